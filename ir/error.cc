@@ -1,0 +1,32 @@
+#include "ir/error.h"
+
+#include <new>
+
+namespace stitchjit {
+
+const Failure& OutOfHostMemory() {
+  static const Failure& failure =
+      *new Failure(std::make_shared<Error>(ErrorCode::kMemory, "the host is out of memory"));
+  return failure;
+}
+
+void Unreachable(const char* what) { Fail(ErrorCode::kInternal, "internal error: ", what); }
+
+Failure CurrentFailure() noexcept {
+  try {
+    try {
+      throw;
+    } catch (const Error& error) {
+      return std::make_shared<Error>(error);
+    } catch (const std::bad_alloc&) {
+      return OutOfHostMemory();
+    } catch (const std::exception& error) {
+      return std::make_shared<Error>(ErrorCode::kInternal,
+                                     absl::StrCat("internal error: ", error.what()));
+    }
+  } catch (...) {
+    return OutOfHostMemory();
+  }
+}
+
+}  // namespace stitchjit

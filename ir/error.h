@@ -1,0 +1,58 @@
+// The one kind of failure in the library.
+//
+// Bad input throws an Error, which the C boundary turns into a value. A failure found during
+// replay is stored with the results that it spoils, and thrown when one of them is read.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+
+namespace stitchjit {
+
+// The numbers are public: they equal the SJ_ERROR_ constants.
+enum class ErrorCode : int32_t {
+  kValue = 1,
+  kType = 2,
+  kIndex = 3,
+  kMemory = 4,
+  kIo = 5,
+  kInternal = 6,
+};
+
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ErrorCode code() const { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+// A stored error; null means success.
+using Failure = std::shared_ptr<const Error>;
+
+// A stored error that is met again. Its message already names the op that caused it.
+class EarlierError : public Error {
+ public:
+  explicit EarlierError(const Error& error) : Error(error) {}
+};
+
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
+  throw Error(code, absl::StrCat(parts...));
+}
+
+// Reports a broken invariant. It throws rather than aborts, because the process is the host's.
+[[noreturn, gnu::cold]] void Unreachable(const char* what);
+
+// Needs no memory after its first call.
+const Failure& OutOfHostMemory();
+
+// Describes the exception being handled. Never null, even when memory has run out.
+Failure CurrentFailure() noexcept;
+
+}  // namespace stitchjit

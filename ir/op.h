@@ -1,0 +1,185 @@
+// The primitives. Everything else is recorded as a composition of these.
+#pragma once
+
+#include <cstdint>
+
+#include "ir/dtype.h"
+#include "ir/scalar.h"
+
+namespace stitchjit::ir {
+
+enum class OpClass : uint8_t {
+  kSource,       // No operands.
+  kElementwise,  // Operands broadcast as in NumPy.
+  kView,         // Rearranges its operand: an index map.
+  kGather,
+  kWrite,  // Fills its result piece by piece.
+  kReduce,
+  kScan,
+  kContraction,
+};
+
+// The dtypes that an op is defined on.
+enum class Domain : uint8_t {
+  kAny,
+  kNumber,  // Not bool.
+  kFloat,
+  kInteger,
+  kBits,  // Integer or bool.
+};
+
+// Attributes, in braces, are part of a trace's signature. Slots, in parentheses, are read anew at
+// each replay.
+//
+//   input                {position}
+//   constant             (bits); a scalar
+//   iota                 0, 1, 2... as i64
+//   permute              {the operand's axis for each axis of the result}
+//   reshape              {operand axes, result axes that begin a group}; paired groups have equal
+//                        element counts, and axes of size 1 are in none
+//   slice, update        {axes cut, axes with a step above 1} (start, step for each axis cut)
+//   strided              {axes of stride 1, axes that continue the next one densely}
+//                        (offset, a stride for each axis); views a flat input
+//   flip, concat, scans  {axis}
+//   gather               {axis}; x, indices of one rank, which broadcast on the other axes
+//   scatter              {axis}; x, indices, updates; applied in index order
+//   reductions           {first axis, end axis}; the reduced axes stay, with size 1
+//   matmul               [..., m, k] by [..., k, n] of one rank, or by a plain [k, n]
+//   random_bits          key, counter: Threefry-2x32 with 20 rounds
+//
+// Cost is roughly the vector instructions for each element. An arity of -1 means any.
+//
+// clang-format off
+//  enumerator     name                   class      arity cost  domain
+#define STITCHJIT_OPS(X)                                                 \
+  X(Input,         "input",               Source,       0,   0, Any)     \
+  X(Constant,      "constant",            Source,       0,   0, Any)     \
+  X(Iota,          "iota",                Source,       0,   1, Integer) \
+  X(Cast,          "astype",              Elementwise,  1,   1, Any)     \
+  X(Negative,      "negative",            Elementwise,  1,   1, Number)  \
+  X(Abs,           "abs",                 Elementwise,  1,   1, Any)     \
+  X(Invert,        "bitwise_invert",      Elementwise,  1,   1, Bits)    \
+  X(Signbit,       "signbit",             Elementwise,  1,   1, Float)   \
+  X(Floor,         "floor",               Elementwise,  1,   1, Float)   \
+  X(Ceil,          "ceil",                Elementwise,  1,   1, Float)   \
+  X(Trunc,         "trunc",               Elementwise,  1,   1, Float)   \
+  X(Round,         "round",               Elementwise,  1,   1, Float)   \
+  X(Sqrt,          "sqrt",                Elementwise,  1,   5, Float)   \
+  X(Exp,           "exp",                 Elementwise,  1,  16, Float)   \
+  X(Expm1,         "expm1",               Elementwise,  1,  20, Float)   \
+  X(Log,           "log",                 Elementwise,  1,  24, Float)   \
+  X(Log1p,         "log1p",               Elementwise,  1,  30, Float)   \
+  X(Log2,          "log2",                Elementwise,  1,  24, Float)   \
+  X(Log10,         "log10",               Elementwise,  1,  24, Float)   \
+  X(Sin,           "sin",                 Elementwise,  1,  30, Float)   \
+  X(Cos,           "cos",                 Elementwise,  1,  30, Float)   \
+  X(Tan,           "tan",                 Elementwise,  1,  35, Float)   \
+  X(Asin,          "asin",                Elementwise,  1,  24, Float)   \
+  X(Acos,          "acos",                Elementwise,  1,  24, Float)   \
+  X(Atan,          "atan",                Elementwise,  1,  24, Float)   \
+  X(Sinh,          "sinh",                Elementwise,  1,  36, Float)   \
+  X(Cosh,          "cosh",                Elementwise,  1,  24, Float)   \
+  X(Tanh,          "tanh",                Elementwise,  1,  24, Float)   \
+  X(Asinh,         "asinh",               Elementwise,  1,  45, Float)   \
+  X(Acosh,         "acosh",               Elementwise,  1,  45, Float)   \
+  X(Atanh,         "atanh",               Elementwise,  1,  40, Float)   \
+  X(Erf,           "erf",                 Elementwise,  1,  32, Float)   \
+  X(Add,           "add",                 Elementwise,  2,   1, Any)     \
+  X(Subtract,      "subtract",            Elementwise,  2,   1, Number)  \
+  X(Multiply,      "multiply",            Elementwise,  2,   1, Any)     \
+  X(Divide,        "divide",              Elementwise,  2,   4, Float)   \
+  X(FloorDivide,   "floor_divide",        Elementwise,  2,  40, Number)  \
+  X(Remainder,     "remainder",           Elementwise,  2,  40, Number)  \
+  X(Pow,           "pow",                 Elementwise,  2,  90, Number)  \
+  X(Maximum,       "maximum",             Elementwise,  2,   2, Any)     \
+  X(Minimum,       "minimum",             Elementwise,  2,   2, Any)     \
+  X(Atan2,         "atan2",               Elementwise,  2,  32, Float)   \
+  X(Hypot,         "hypot",               Elementwise,  2,  20, Float)   \
+  X(Copysign,      "copysign",            Elementwise,  2,   2, Float)   \
+  X(Nextafter,     "nextafter",           Elementwise,  2,  10, Float)   \
+  X(And,           "bitwise_and",         Elementwise,  2,   1, Bits)    \
+  X(Or,            "bitwise_or",          Elementwise,  2,   1, Bits)    \
+  X(Xor,           "bitwise_xor",         Elementwise,  2,   1, Bits)    \
+  X(ShiftLeft,     "bitwise_left_shift",  Elementwise,  2,   2, Integer) \
+  X(ShiftRight,    "bitwise_right_shift", Elementwise,  2,   2, Integer) \
+  X(Equal,         "equal",               Elementwise,  2,   1, Any)     \
+  X(NotEqual,      "not_equal",           Elementwise,  2,   1, Any)     \
+  X(Less,          "less",                Elementwise,  2,   1, Any)     \
+  X(LessEqual,     "less_equal",          Elementwise,  2,   1, Any)     \
+  X(RandomBits,    "random_bits",         Elementwise,  2, 100, Integer) \
+  X(Where,         "where",               Elementwise,  3,   1, Any)     \
+  X(Broadcast,     "broadcast_to",        View,         1,   0, Any)     \
+  X(Permute,       "permute_dims",        View,         1,   0, Any)     \
+  X(Reshape,       "reshape",             View,         1,   0, Any)     \
+  X(Slice,         "slice",               View,         1,   0, Any)     \
+  X(Flip,          "flip",                View,         1,   0, Any)     \
+  X(Strided,       "strided",             View,         1,   0, Any)     \
+  X(Gather,        "take",                Gather,       2,   6, Any)     \
+  X(Concat,        "concat",              Write,       -1,   1, Any)     \
+  X(Update,        "slice_update",        Write,        2,   1, Any)     \
+  X(Scatter,       "scatter",             Write,        3,   6, Any)     \
+  X(ScatterAdd,    "scatter_add",         Write,        3,   6, Any)     \
+  X(Sum,           "sum",                 Reduce,       1,   1, Number)  \
+  X(Prod,          "prod",                Reduce,       1,   1, Number)  \
+  X(Max,           "max",                 Reduce,       1,   2, Any)     \
+  X(Min,           "min",                 Reduce,       1,   2, Any)     \
+  X(CumulativeSum, "cumulative_sum",      Scan,         1,   4, Number)  \
+  X(CumulativeProd,"cumulative_prod",     Scan,         1,   4, Number)  \
+  X(Matmul,        "matmul",              Contraction,  2,   1, Number)
+// clang-format on
+
+enum class Op : uint8_t {
+#define X(enumerator, ...) k##enumerator,
+  STITCHJIT_OPS(X)
+#undef X
+};
+
+struct OpInfo {
+  Op op;
+  const char* name;
+  OpClass op_class;
+  int arity;
+  int cost;
+  Domain domain;
+};
+
+inline constexpr OpInfo kOps[] = {
+#define X(enumerator, name, op_class, arity, cost, domain) \
+  {Op::k##enumerator, name, OpClass::k##op_class, arity, cost, Domain::k##domain},
+    STITCHJIT_OPS(X)
+#undef X
+};
+
+constexpr const OpInfo& Info(Op op) { return kOps[static_cast<int>(op)]; }
+constexpr const char* Name(Op op) { return Info(op).name; }
+constexpr OpClass ClassOf(Op op) { return Info(op).op_class; }
+
+// Whether one element of the result is a small expression, which a consumer can compute in place.
+constexpr bool IsPointwise(Op op) { return ClassOf(op) <= OpClass::kGather; }
+
+// Whether the result is bool, whatever the operands are.
+constexpr bool IsPredicate(Op op) {
+  return op == Op::kSignbit || (op >= Op::kEqual && op <= Op::kLessEqual);
+}
+
+constexpr bool Accepts(Domain domain, DType dtype) {
+  switch (domain) {
+    case Domain::kAny:
+      return true;
+    case Domain::kNumber:
+      return dtype != DType::kBool;
+    case Domain::kFloat:
+      return IsFloat(dtype);
+    case Domain::kInteger:
+      return IsInteger(dtype);
+    case Domain::kBits:
+      return !IsFloat(dtype);
+  }
+  return false;
+}
+
+// The elementwise op that a reduction, scan or scatter_add folds with, and its neutral element.
+Op Combiner(Op op);
+Scalar Identity(Op combiner, DType dtype);
+
+}  // namespace stitchjit::ir

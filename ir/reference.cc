@@ -1,0 +1,237 @@
+#include "ir/reference.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/functional/function_ref.h"
+#include "ir/error.h"
+
+namespace stitchjit::ir {
+namespace {
+
+using Array = ReferenceArray;
+
+// The position of `index` in an array of `shape`, which broadcasts.
+int64_t Offset(Integers shape, Integers index) {
+  const size_t extra = index.size() - shape.size();
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    offset = offset * shape[axis] + (shape[axis] == 1 ? 0 : index[extra + axis]);
+  }
+  return offset;
+}
+
+template <typename A>
+auto& At(A& array, Integers index) {
+  return array.elements[Offset(array.shape, index)];
+}
+
+void ForEachIndex(Integers shape, absl::FunctionRef<void(const Shape&)> visit) {
+  Shape index(shape.size(), 0);
+  do visit(index);
+  while (Advance(index, shape));
+}
+
+// Computes one node from the arrays of those before it.
+class NodeEvaluator {
+ public:
+  NodeEvaluator(const Node& node, Integers slots, const std::vector<Array>& arrays)
+      : node_(node), slots_(slots), arrays_(arrays) {
+    result_.dtype = node.dtype;
+    result_.shape = ConcreteShape(node.shape, slots);
+    result_.elements.resize(ElementCount(result_.shape));
+    for (const NodeId operand : node.operands) result_.may_fail |= arrays[operand].may_fail;
+  }
+
+  Array Run(absl::Span<const void* const> inputs) && {
+    switch (ClassOf(node_.op)) {
+      case OpClass::kSource:
+        Generate([&](const Shape& index) { return Estimate{Source(index, inputs)}; });
+        break;
+      case OpClass::kElementwise:
+        Generate([&](const Shape& index) { return Elementwise(index); });
+        break;
+      case OpClass::kView:
+        Generate([&](const Shape& index) { return View(index); });
+        break;
+      case OpClass::kGather:
+        Generate([&](const Shape& index) { return At(operand(0), Indexed(index)); });
+        break;
+      case OpClass::kWrite:
+        Write();
+        break;
+      case OpClass::kReduce:
+        Generate([&](const Shape& index) { return Reduce(index); });
+        break;
+      case OpClass::kScan:
+        Scan();
+        break;
+      case OpClass::kContraction:
+        Generate([&](const Shape& index) { return Matmul(index); });
+        break;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  const Array& operand(size_t position) const { return arrays_[node_.operands[position]]; }
+  int64_t slot(size_t position) const { return slots_[node_.slots[position]]; }
+  int64_t axis() const { return node_.attributes[0]; }
+
+  void Generate(absl::FunctionRef<Estimate(const Shape&)> element) {
+    ForEachIndex(result_.shape, [&](const Shape& index) { At(result_, index) = element(index); });
+  }
+
+  Scalar Source(const Shape& index, absl::Span<const void* const> inputs) const {
+    if (node_.op == Op::kConstant) return {node_.dtype, static_cast<uint64_t>(slot(0))};
+    const int64_t offset = Offset(result_.shape, index);
+    if (node_.op == Op::kIota) return Scalar::FromInteger(node_.dtype, offset);
+    const auto* data = static_cast<const std::byte*>(inputs[node_.attributes[0]]);
+    return Scalar::Load(node_.dtype, data + offset * ByteWidth(node_.dtype));
+  }
+
+  Estimate Elementwise(const Shape& index) const {
+    absl::InlinedVector<Estimate, 3> operands;
+    for (const NodeId id : node_.operands) operands.push_back(At(arrays_[id], index));
+    return EstimateElementwise(node_.op, node_.dtype, operands);
+  }
+
+  // From an index into a slice to the index into the whole.
+  Shape Unslice(Shape index) const {
+    size_t next = 0;
+    for (size_t i = 0; i < index.size(); ++i) {
+      if (!Contains(node_.attributes[0], i)) continue;
+      index[i] = slot(next) + index[i] * slot(next + 1);
+      next += 2;
+    }
+    return index;
+  }
+
+  Estimate View(const Shape& index) const {
+    const Array& x = operand(0);
+    if (node_.op == Op::kReshape) return x.elements[Offset(result_.shape, index)];
+    if (node_.op == Op::kStrided) {
+      int64_t offset = slot(0);
+      for (size_t i = 0; i < index.size(); ++i) offset += index[i] * slot(1 + i);
+      return x.elements[offset];
+    }
+    Shape source = node_.op == Op::kSlice ? Unslice(index) : index;
+    if (node_.op == Op::kFlip) source[axis()] = x.shape[axis()] - 1 - index[axis()];
+    if (node_.op == Op::kPermute) {
+      for (size_t i = 0; i < index.size(); ++i) source[node_.attributes[i]] = index[i];
+    }
+    return At(x, source);
+  }
+
+  // Replaces the coordinate on the op's axis by the one that the indices hold there.
+  Shape Indexed(Shape index) {
+    const int64_t size = operand(0).shape[axis()];
+    const Estimate& chosen = At(operand(1), index);
+    const int64_t position = chosen.value.AsInteger();
+    const bool valid = position >= -size && position < size;
+    result_.may_fail |= !valid || chosen.slack > 0;
+    index[axis()] = valid ? (position + size) % size : 0;
+    return index;
+  }
+
+  void Write() {
+    if (node_.op == Op::kConcat) return Concat();
+    result_.elements = operand(0).elements;
+    const Array& updates = arrays_[node_.operands.back()];
+    ForEachIndex(updates.shape, [&](const Shape& index) {
+      Estimate& target = At(result_, node_.op == Op::kUpdate ? Unslice(index) : Indexed(index));
+      const Estimate& update = At(updates, index);
+      target = node_.op == Op::kScatterAdd
+                   ? EstimateElementwise(Op::kAdd, node_.dtype, {target, update})
+                   : update;
+    });
+  }
+
+  void Concat() {
+    int64_t start = 0;
+    for (const NodeId id : node_.operands) {
+      ForEachIndex(arrays_[id].shape, [&](const Shape& index) {
+        Shape target = index;
+        target[axis()] += start;
+        At(result_, target) = At(arrays_[id], index);
+      });
+      start += arrays_[id].shape[axis()];
+    }
+  }
+
+  Estimate Reduce(const Shape& index) const {
+    const Array& x = operand(0);
+    Shape window(index.size(), 1);
+    for (int64_t i = node_.attributes[0]; i < node_.attributes[1]; ++i) window[i] = x.shape[i];
+    Fold fold(Combiner(node_.op), node_.dtype);
+    ForEachIndex(window, [&](const Shape& within) {
+      fold.Add(x.elements[Offset(x.shape, index) + Offset(x.shape, within)]);
+    });
+    return fold.Result();
+  }
+
+  void Scan() {
+    Shape lines = result_.shape;
+    lines[axis()] = 1;
+    ForEachIndex(lines, [&](Shape index) {
+      Fold fold(Combiner(node_.op), node_.dtype);
+      for (; index[axis()] < result_.shape[axis()]; ++index[axis()]) {
+        fold.Add(At(operand(0), index));
+        At(result_, index) = fold.Result();
+      }
+    });
+  }
+
+  Estimate Matmul(const Shape& index) const {
+    Shape left = index;
+    Shape right = index;
+    Fold fold(Op::kAdd, node_.dtype);
+    for (int64_t k = 0; k < operand(0).shape.back(); ++k) {
+      left.back() = right[index.size() - 2] = k;
+      fold.AddProduct(At(operand(0), left), At(operand(1), right));
+    }
+    return fold.Result();
+  }
+
+  const Node& node_;
+  Integers slots_;
+  const std::vector<Array>& arrays_;
+  Array result_;
+};
+
+}  // namespace
+
+std::optional<std::string> ReferenceArray::FindMismatch(const void* actual) const {
+  if (may_fail) return std::nullopt;
+  const auto* data = static_cast<const std::byte*>(actual);
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const Scalar found = Scalar::Load(dtype, data + i * ByteWidth(dtype));
+    if (elements[i].Admits(found)) continue;
+    return absl::StrCat("element ", i, " of ", Describe(dtype, shape), " is ", found.ToString(),
+                        ", but the reference has ", elements[i].value.ToString(), " +- ",
+                        elements[i].slack);
+  }
+  return std::nullopt;
+}
+
+std::vector<ReferenceArray> EvaluateReference(const Graph& graph, Integers slots,
+                                              absl::Span<const void* const> inputs) {
+  std::vector<NodeId> last_use(graph.size(), 0);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const NodeId operand : graph[id].operands) last_use[operand] = id;
+  }
+  for (const NodeId output : graph.outputs) last_use[output] = graph.size();
+
+  std::vector<Array> arrays;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    arrays.push_back(NodeEvaluator(graph[id], slots, arrays).Run(inputs));
+    for (const NodeId operand : graph[id].operands) {
+      if (last_use[operand] == id) arrays[operand] = {};
+    }
+  }
+  std::vector<Array> outputs;
+  for (const NodeId output : graph.outputs) outputs.push_back(arrays[output]);
+  return outputs;
+}
+
+}  // namespace stitchjit::ir
