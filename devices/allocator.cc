@@ -1,0 +1,122 @@
+#include "devices/allocator.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "devices/host_callbacks.h"
+
+namespace stitchjit::devices {
+namespace {
+
+// Sizes step by quarters of a power of two: 256, 320, 384, 448, 512, 640...
+constexpr int kSmallestShift = 6;
+constexpr int64_t kLargestBytes = int64_t{1} << 60;
+constexpr int64_t kPoolAllowance = int64_t{64} << 20;
+
+constexpr int64_t BytesOf(int size_class) {
+  return int64_t{4 + size_class % 4} << (kSmallestShift + size_class / 4);
+}
+
+constexpr int ClassOf(int64_t bytes) {
+  if (bytes <= BytesOf(0)) return 0;
+  const int shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(bytes - 1))) - 3;
+  return 4 * (shift - kSmallestShift) + static_cast<int>((bytes - 1) >> shift) - 3;
+}
+
+static_assert(BytesOf(ClassOf(257)) == 320 && BytesOf(ClassOf(512)) == 512);
+
+}  // namespace
+
+Buffer::Buffer(const void* data) : data_(static_cast<std::byte*>(const_cast<void*>(data))) {}
+
+Buffer::Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class)
+    : data_(static_cast<std::byte*>(data)), owner_(std::move(owner)), size_class_(size_class) {}
+
+Buffer::~Buffer() {
+  if (owner_) owner_->Return(data_, size_class_);
+  if (release_) RunHostCallback(std::move(release_));
+}
+
+int64_t Buffer::capacity() const { return owner_ ? BytesOf(size_class_) : 0; }
+
+Allocator::Allocator(std::unique_ptr<MemorySource> source)
+    : source_(std::move(source)), pool_(ClassOf(kLargestBytes) + 1) {}
+
+std::shared_ptr<Allocator> Allocator::Create(std::unique_ptr<MemorySource> source) {
+  std::shared_ptr<Allocator> allocator(new Allocator(std::move(source)));
+  Enlist(allocator);
+  return allocator;
+}
+
+BufferRef Allocator::TryAllocate(int64_t bytes) {
+  if (bytes > kLargestBytes) return nullptr;
+  const int size_class = ClassOf(bytes);
+  void* block = Take(size_class);
+  if (block == nullptr) return nullptr;
+  try {
+    return std::make_shared<Buffer>(shared_from_this(), block, size_class);
+  } catch (...) {
+    Return(block, size_class);
+    throw;
+  }
+}
+
+void* Allocator::Take(int size_class) {
+  const int64_t bytes = BytesOf(size_class);
+  const std::lock_guard lock(mutex_);
+  if (bytes > usage_.limit - usage_.live) return nullptr;
+  void* block = nullptr;
+  if (std::vector<void*>& spare = pool_[size_class]; !spare.empty()) {
+    block = spare.back();
+    spare.pop_back();
+    usage_.pooled -= bytes;
+  } else {
+    if (usage_.pooled > 2 * usage_.peak + kPoolAllowance ||
+        usage_.pooled > usage_.limit - usage_.live - bytes) {
+      ReleasePool();
+    }
+    block = source_->Acquire(bytes);
+    if (block == nullptr) {
+      ReleasePool();
+      block = source_->Acquire(bytes);
+    }
+    if (block == nullptr) return nullptr;
+  }
+  usage_.live += bytes;
+  usage_.peak = std::max(usage_.peak, usage_.live);
+  return block;
+}
+
+void Allocator::Return(void* block, int size_class) noexcept {
+  const int64_t bytes = BytesOf(size_class);
+  const std::lock_guard lock(mutex_);
+  usage_.live -= bytes;
+  try {
+    pool_[size_class].push_back(block);
+    usage_.pooled += bytes;
+  } catch (const std::bad_alloc&) {
+    source_->Release(block, bytes);
+  }
+}
+
+void Allocator::ReleasePool() {
+  for (int size_class = 0; size_class < std::ssize(pool_); ++size_class) {
+    for (void* block : pool_[size_class]) source_->Release(block, BytesOf(size_class));
+    pool_[size_class].clear();
+  }
+  usage_.pooled = 0;
+}
+
+Allocator::Usage Allocator::usage() {
+  const std::lock_guard lock(mutex_);
+  return usage_;
+}
+
+void Allocator::SetLimit(int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  usage_.limit = bytes;
+  if (usage_.pooled > usage_.limit - usage_.live) ReleasePool();
+}
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "devices/lifecycle.h"
+#include "devices/stream.h"
+#include "ir/error.h"
+
+namespace stitchjit::devices {
+
+// Where an allocator gets its blocks.
+class MemorySource {
+ public:
+  virtual ~MemorySource() = default;
+  // Aligned to a cache line. Null if there is no room.
+  virtual void* Acquire(int64_t bytes) = 0;
+  virtual void Release(void* block, int64_t bytes) = 0;
+};
+
+class Allocator;
+
+// Device memory, with the state of the value in it.
+class Buffer {
+ public:
+  // Memory of the host's, which is never written.
+  explicit Buffer(const void* data);
+  Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  std::byte* data() const { return data_; }
+  bool borrowed() const { return owner_ == nullptr; }
+  int64_t capacity() const;
+  // Runs as a host callback once the buffer is gone.
+  void OnRelease(std::function<void()> release) { release_ = std::move(release); }
+
+  Event ready = 0;  // In its device's stream. Until then only the stream may touch `failure`.
+  Failure failure;
+
+ private:
+  std::byte* data_;
+  std::shared_ptr<Allocator> owner_;
+  int size_class_ = 0;
+  std::function<void()> release_;
+};
+
+using BufferRef = std::shared_ptr<Buffer>;
+
+// Keeps freed blocks for reuse, since mapping fresh pages costs several times more than filling
+// them. What it keeps is bounded by the most that was ever in use. Thread-safe.
+class Allocator final : public Participant, public std::enable_shared_from_this<Allocator> {
+ public:
+  struct Usage {
+    int64_t live = 0;  // In buffers, each rounded up by a quarter at most.
+    int64_t peak = 0;
+    int64_t pooled = 0;
+    int64_t limit = std::numeric_limits<int64_t>::max();  // On live and pooled together.
+  };
+
+  static std::shared_ptr<Allocator> Create(std::unique_ptr<MemorySource> source);
+  ~Allocator() override { ReleasePool(); }
+
+  // Null if the limit or the source forbids it.
+  BufferRef TryAllocate(int64_t bytes);
+  Usage usage();
+  void SetLimit(int64_t bytes);
+
+  Stage stage() const override { return Stage::kLocks; }
+  void Pause() override { mutex_.lock(); }
+  void Resume(bool) override { mutex_.unlock(); }
+
+ private:
+  friend class Buffer;
+
+  explicit Allocator(std::unique_ptr<MemorySource> source);
+  void* Take(int size_class);
+  void Return(void* block, int size_class) noexcept;
+  void ReleasePool();
+
+  std::mutex mutex_;
+  std::unique_ptr<MemorySource> source_;
+  std::vector<std::vector<void*>> pool_;  // By size class.
+  Usage usage_;
+};
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "devices/lifecycle.h"
+
+namespace stitchjit::devices::cpu {
+
+// A share of oneTBB's threads, for one caller at a time.
+class ThreadPool final : public Participant {
+ public:
+  using Body = absl::FunctionRef<void(int64_t task, int worker)>;
+
+  static std::shared_ptr<ThreadPool> Create(int size);
+  ~ThreadPool() override;
+
+  int size() const { return size_; }
+
+  // Runs every task, and rethrows what one throws. No two that run at once have the same worker
+  // number. With more than one task the caller must be a stream's thread: a host thread that had
+  // entered oneTBB would keep a forked child from having workers.
+  void ForEach(int64_t tasks, Body body) {
+    if (tasks > 1 && size_ > 1) return InParallel(tasks, body);
+    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+  }
+
+  Stage stage() const override { return Stage::kThreadPools; }
+  void Pause() override;
+  void Resume(bool) override {}
+
+ private:
+  struct Arena;
+
+  explicit ThreadPool(int size);
+  void InParallel(int64_t tasks, Body body);
+
+  int size_;
+  std::unique_ptr<Arena> arena_;  // Made on first need, and again after a fork.
+};
+
+}  // namespace stitchjit::devices::cpu

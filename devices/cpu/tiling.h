@@ -1,0 +1,37 @@
+// Shares a launch out among threads. Results never depend on how: kernels fix their own order.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "devices/plan.h"
+
+namespace stitchjit::devices::cpu {
+
+// About 10 us of vector work, which is what it takes to bring in a second thread.
+inline constexpr int64_t kMinWorkPerTile = 400'000;
+
+struct Tile {
+  const Launch::Call* call;
+  int64_t first_block, end_block, first_column, end_column;
+};
+
+// Large calls are split into tiles, and small ones are gathered; a task is a run of tiles.
+class Tiling {
+ public:
+  Tiling(const Launch& launch, const int64_t* registers, int workers);
+
+  int64_t task_count() const { return std::ssize(starts_) - 1; }
+  absl::Span<const Tile> task(int64_t number) const {
+    return {tiles_.data() + starts_[number], starts_[number + 1] - starts_[number]};
+  }
+
+ private:
+  void Split(const Launch& launch, const Tile& whole, int64_t parts);
+
+  absl::InlinedVector<Tile, 8> tiles_;
+  absl::InlinedVector<size_t, 9> starts_ = {0};
+};
+
+}  // namespace stitchjit::devices::cpu

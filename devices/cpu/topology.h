@@ -1,0 +1,15 @@
+// What the operating system says of this machine's processors.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace stitchjit::devices::cpu {
+
+// The CPUs that this process's affinity and control groups allow it. Files are read under `root`.
+int AllowedThreads(const std::string& root = "");
+
+// The size of one core's level 2 cache.
+int64_t PrivateCacheBytes();
+
+}  // namespace stitchjit::devices::cpu

@@ -1,0 +1,35 @@
+#include "devices/device.h"
+
+#include <utility>
+
+#include "devices/host_callbacks.h"
+
+namespace stitchjit::devices {
+
+Device::Device(std::string name, std::unique_ptr<MemorySource> memory,
+               std::shared_ptr<Telemetry> telemetry)
+    : name_(std::move(name)),
+      allocator_(Allocator::Create(std::move(memory))),
+      stream_(Stream::Create()),
+      telemetry_(std::move(telemetry)) {
+  PrepareHostCallbacks();
+}
+
+BufferRef Device::Allocate(int64_t bytes) {
+  if (BufferRef buffer = allocator_->TryAllocate(bytes)) return buffer;
+  stream_->Wait(stream_->last());
+  if (BufferRef buffer = allocator_->TryAllocate(bytes)) return buffer;
+  const Allocator::Usage usage = allocator_->usage();
+  const bool limited = usage.limit != Allocator::Usage().limit;
+  Fail(ErrorCode::kMemory, "out of memory on ", name_, ": ", bytes, " more bytes are needed, with ",
+       usage.live, " in use", limited ? absl::StrCat(" and a limit of ", usage.limit) : "");
+}
+
+BufferRef Device::Arena(int64_t bytes) {
+  if (BufferRef shared = arena_.lock(); shared && shared->capacity() >= bytes) return shared;
+  BufferRef fresh = Allocate(bytes);
+  arena_ = fresh;
+  return fresh;
+}
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/types/span.h"
+#include "devices/allocator.h"
+#include "devices/plan.h"
+#include "devices/stream.h"
+#include "devices/telemetry.h"
+
+namespace stitchjit::devices {
+
+// Memory, an in-order stream, and a way to run kernels.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() { stream_->Close(); }
+
+  const std::string& name() const { return name_; }
+  Allocator& allocator() const { return *allocator_; }
+  Stream& stream() const { return *stream_; }
+  Telemetry& telemetry() const { return *telemetry_; }
+
+  // If there is no room, it waits for queued work to give memory back before it throws.
+  BufferRef Allocate(int64_t bytes);
+  // Memory for one replay's temporaries. Replays run in order, so queued ones share it. Only for
+  // the one thread that is submitting.
+  BufferRef Arena(int64_t bytes);
+
+  // How many tiles may run at once, each with scratch of its own.
+  virtual int workers() const = 0;
+  // Whether this much work is better done at once by the thread that submits it.
+  virtual bool IsTiny(int64_t work) const = 0;
+
+  // The rest is for replays, on the stream's thread or when tiny.
+  // Returns whether any had to be compiled.
+  virtual bool Load(absl::Span<Kernel* const> kernels) = 0;
+  virtual void Run(const Launch& launch, const int64_t* registers, std::byte* scratch,
+                   int64_t scratch_bytes) = 0;
+  virtual void Copy(std::byte* to, const std::byte* from, int64_t bytes) = 0;
+
+ protected:
+  Device(std::string name, std::unique_ptr<MemorySource> memory,
+         std::shared_ptr<Telemetry> telemetry);
+
+ private:
+  std::string name_;
+  std::shared_ptr<Allocator> allocator_;
+  std::shared_ptr<Stream> stream_;
+  std::shared_ptr<Telemetry> telemetry_;
+  std::weak_ptr<Buffer> arena_;
+};
+
+}  // namespace stitchjit::devices

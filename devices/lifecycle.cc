@@ -1,0 +1,74 @@
+#include "devices/lifecycle.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+namespace stitchjit::devices {
+namespace {
+
+struct Roster {
+  std::mutex mutex;  // Held while paused.
+  std::vector<std::weak_ptr<Participant>> enlisted;
+  std::vector<std::shared_ptr<Participant>> paused;
+};
+
+Roster& TheRoster() {
+  static Roster& roster = *new Roster;
+  return roster;
+}
+
+void PauseUpTo(Participant::Stage last) {
+  Roster& roster = TheRoster();
+  roster.mutex.lock();
+  for (const auto& weak : roster.enlisted) {
+    auto participant = weak.lock();
+    if (participant && participant->stage() <= last) roster.paused.push_back(participant);
+  }
+  std::ranges::stable_sort(roster.paused, {}, &Participant::stage);
+  for (const auto& participant : roster.paused) participant->Pause();
+}
+
+void ResumeAll(bool in_child) {
+  Roster& roster = TheRoster();
+  const auto paused = std::move(roster.paused);
+  std::for_each(paused.rbegin(), paused.rend(), [&](auto& p) { p->Resume(in_child); });
+  roster.mutex.unlock();
+}
+
+void FinishWork() {
+  PauseUpTo(Participant::Stage::kStreams);
+  ResumeAll(false);
+}
+
+}  // namespace
+
+void Enlist(const std::shared_ptr<Participant>& participant) {
+  static std::once_flag hooked;
+  std::call_once(hooked, [] {
+    pthread_atfork([] { PauseUpTo(Participant::Stage::kLocks); }, [] { ResumeAll(false); },
+                   [] { ResumeAll(true); });
+    std::atexit(FinishWork);
+  });
+  Roster& roster = TheRoster();
+  const std::lock_guard lock(roster.mutex);
+  std::erase_if(roster.enlisted, [](const auto& weak) { return weak.expired(); });
+  roster.enlisted.push_back(participant);
+}
+
+// The atexit handler alone would run after the destructors of statics that LLVM makes later than
+// it. The main thread's thread-local destructors run before all of them.
+void FinishWorkAtExit() {
+  struct Guard {
+    ~Guard() {
+      if (gettid() == getpid()) FinishWork();
+    }
+  };
+  static thread_local const Guard guard;
+}
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,47 @@
+// Brings the library's threads to rest when the process forks or exits.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace stitchjit::devices {
+
+// Holds a lock or runs a thread. Participants pause in the order of their stages, and resume in
+// the opposite order.
+class Participant {
+ public:
+  enum class Stage : uint8_t {
+    kSubmitters,  // Stop new work,
+    kStreams,     // finish what is queued,
+    kThreadPools,
+    kScheduler,  // let go of oneTBB,
+    kLocks,      // and take the locks that all of those used.
+  };
+
+  virtual ~Participant() = default;
+  virtual Stage stage() const = 0;
+  // Must not wait for host code.
+  virtual void Pause() = 0;
+  // In the child, only the calling thread exists.
+  virtual void Resume(bool in_child) = 0;
+};
+
+// Enlists a participant for as long as it lives. Call it with no other lock held.
+void Enlist(const std::shared_ptr<Participant>& participant);
+
+// The process's one participant of a type, which is never destroyed. The first call enlists it.
+template <typename T>
+T& Singleton() {
+  static const std::shared_ptr<T>& instance = *[] {
+    auto* created = new std::shared_ptr<T>(std::make_shared<T>());
+    Enlist(*created);
+    return created;
+  }();
+  return *instance;
+}
+
+// Call on a thread that queues work. If it is the main thread, the process then finishes that work
+// at exit, before any static object that a compile relies on is destroyed.
+void FinishWorkAtExit();
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,93 @@
+// A finished plan: all that replay needs, for every trace of one signature and size class.
+//
+// Sizes, scalars and pointers meet in one file of 64-bit registers: first the trace's slots, then
+// the results of the plan's arithmetic, then its pointers. Kernels' arguments are copied from
+// there.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "ir/graph.h"
+
+namespace stitchjit::devices {
+
+using Register = int32_t;
+using Registers = absl::InlinedVector<int64_t, 128>;
+
+// Machine code, made on first need.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  // Null until Load has returned.
+  void* entry() const { return entry_.load(std::memory_order_acquire); }
+  // Thread-safe. Returns true if it had to compile.
+  virtual bool Load() = 0;
+  // For logs and timelines.
+  virtual int64_t number() const = 0;
+
+ protected:
+  std::atomic<void*> entry_ = nullptr;
+};
+
+// Where a kernel reports an index that is out of range.
+struct Fault {
+  int64_t raised;
+  int64_t index;
+};
+
+struct Launch {
+  struct Call {
+    std::vector<Register> arguments;
+    Register blocks, columns;  // A grid; any tile of it can run by itself.
+    Register work;             // Roughly, in vector-lane instructions.
+  };
+
+  std::shared_ptr<Kernel> kernel;  // If null, one call copies: (to, from, bytes).
+  std::vector<Call> calls;
+  int64_t column_granule = 0;  // Tiles begin at its multiples. If 0, they span all columns.
+  int64_t rows_per_block = 0;  // Of a matmul, whose tiles are best square. Otherwise 0.
+};
+
+struct Plan {
+  struct Arithmetic {
+    // Sums and products saturate, so an absurd size fails to allocate instead of wrapping.
+    enum class Op : uint8_t { kConstant, kAdd, kMultiply, kQuotient, kMax };
+    Op op;
+    int64_t a, b;  // Registers, or in `a` the constant.
+  };
+  struct Guard {
+    Register value;
+    int64_t low, high;
+  };
+  struct Pointer {
+    enum class Into : uint8_t { kInput, kOutput, kArena };
+    Into into;
+    int32_t where;  // The input's or output's number, or the register of an offset.
+  };
+  struct Output {
+    Register bytes;
+    std::vector<int32_t> donors;  // The inputs that it may overwrite.
+  };
+
+  // Appends the arithmetic's results to the slots in `registers`, and returns whether this plan
+  // serves them. If not, it leaves only the slots.
+  bool Admit(Registers& registers) const;
+
+  ir::Graph graph;  // Failures follow its edges.
+  std::vector<Arithmetic> arithmetic;
+  std::vector<Guard> guards;
+  std::vector<Pointer> pointers;
+  std::vector<Output> outputs;
+  std::vector<Launch> launches;
+  std::vector<ir::NodeId> fault_sites;  // The arena begins with a Fault for each.
+  Register arena_bytes = 0;
+  Register scratch_offset = 0;  // In the arena,
+  Register scratch_bytes = 0;   // for each of the device's workers.
+  Register work = 0;
+};
+
+}  // namespace stitchjit::devices

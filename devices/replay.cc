@@ -1,0 +1,171 @@
+#include "devices/replay.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "devices/failures.h"
+#include "devices/float_mode.h"
+#include "ir/reference.h"
+
+namespace stitchjit::devices {
+namespace {
+
+bool IsLoaded(const Launch& launch) { return !launch.kernel || launch.kernel->entry() != nullptr; }
+
+// A replay with its memory.
+class Execution {
+ public:
+  Execution(Device& device, Replay& replay) : device_(device), replay_(replay) {}
+
+  void Run(const Buffers& outputs, const Buffer* arena) noexcept {
+    const StandardFloatMode float_mode;
+    const Telemetry::Span span(device_.telemetry(), "replay");
+    try {
+      const auto expected = Expect();
+      Load();
+      SetPointers(outputs, arena);
+      const absl::Span<Fault> faults(reinterpret_cast<Fault*>(arena ? arena->data() : nullptr),
+                                     plan().fault_sites.size());
+      std::ranges::fill(faults, Fault{});
+      for (const Launch& launch : plan().launches) Start(launch, arena);
+      MarkFailures(plan(), replay_.registers, faults, replay_.inputs, outputs);
+      for (size_t i = 0; i < expected.size(); ++i) Compare(expected[i], i, *outputs[i]);
+    } catch (...) {
+      const Failure failure = CurrentFailure();
+      for (const BufferRef& output : outputs) output->failure = failure;
+    }
+  }
+
+ private:
+  const Plan& plan() const { return *replay_.plan; }
+
+  // Runs first, while donated inputs are still whole.
+  std::vector<ir::ReferenceArray> Expect() const {
+    if (!replay_.check) return {};
+    std::vector<const void*> inputs;
+    for (const BufferRef& input : replay_.inputs) inputs.push_back(input->data());
+    return EvaluateReference(*replay_.check, replay_.registers, inputs);
+  }
+
+  static void Compare(const ir::ReferenceArray& expected, size_t number, Buffer& output) {
+    if (output.failure) return;
+    if (const auto mismatch = expected.FindMismatch(output.data())) {
+      output.failure = std::make_shared<Error>(
+          ErrorCode::kInternal,
+          absl::StrCat("STITCHJIT_CHECK: in result ", number, ", ", *mismatch));
+    }
+  }
+
+  void Load() {
+    std::vector<Kernel*> missing;
+    for (const Launch& launch : plan().launches) {
+      if (!IsLoaded(launch) && std::ranges::find(missing, launch.kernel.get()) == missing.end()) {
+        missing.push_back(launch.kernel.get());
+      }
+    }
+    if (!missing.empty() && device_.Load(missing)) ++device_.telemetry().compile_waits;
+  }
+
+  void SetPointers(const Buffers& outputs, const Buffer* arena) {
+    using Into = Plan::Pointer::Into;
+    Registers& registers = replay_.registers;
+    for (const auto& [into, where] : plan().pointers) {
+      const std::byte* address = into == Into::kInput    ? replay_.inputs[where]->data()
+                                 : into == Into::kOutput ? outputs[where]->data()
+                                                         : arena->data() + registers[where];
+      registers.push_back(reinterpret_cast<intptr_t>(address));
+    }
+  }
+
+  void Start(const Launch& launch, const Buffer* arena) {
+    const int64_t* registers = replay_.registers.data();
+    Telemetry& telemetry = device_.telemetry();
+    if (!launch.kernel) {
+      const std::vector<Register>& arguments = launch.calls[0].arguments;
+      auto* to = std::bit_cast<std::byte*>(registers[arguments[0]]);
+      const auto* from = std::bit_cast<const std::byte*>(registers[arguments[1]]);
+      if (to != from) device_.Copy(to, from, registers[arguments[2]]);
+      return;
+    }
+    const Telemetry::Span span(telemetry, "kernel", launch.kernel->number());
+    device_.Run(launch, registers,
+                arena ? arena->data() + registers[plan().scratch_offset] : nullptr,
+                registers[plan().scratch_bytes]);
+    ++telemetry.kernels_launched;
+    if (launch.rows_per_block != 0) telemetry.matmuls_run += std::ssize(launch.calls);
+  }
+
+  Device& device_;
+  Replay& replay_;
+};
+
+class QueuedReplay final : public Stream::Task {
+ public:
+  QueuedReplay(Device& device, Replay&& replay, Buffers outputs, BufferRef arena)
+      : device_(device.shared_from_this()),
+        replay_(std::move(replay)),
+        outputs_(std::move(outputs)),
+        arena_(std::move(arena)) {}
+
+  void Run() noexcept override { Execution(*device_, replay_).Run(outputs_, arena_.get()); }
+
+  int64_t bytes() const override {
+    int64_t total = 0;
+    for (const BufferRef& output : outputs_) total += output->capacity();
+    for (size_t i = 0; i < replay_.inputs.size(); ++i) {
+      if (replay_.dying[i]) total += replay_.inputs[i]->capacity();
+    }
+    return total;
+  }
+
+ private:
+  std::shared_ptr<Device> device_;
+  Replay replay_;
+  Buffers outputs_;
+  BufferRef arena_;
+};
+
+Buffers AllocateOutputs(Device& device, const Replay& replay) {
+  auto available = replay.dying;
+  Buffers outputs;
+  int64_t donated = 0;
+  for (const auto& [bytes, donors] : replay.plan->outputs) {
+    const auto donor = std::ranges::find_if(donors, [&](int32_t input) {
+      return available[input] && !replay.inputs[input]->borrowed();
+    });
+    if (donor == donors.end()) {
+      outputs.push_back(device.Allocate(replay.registers[bytes]));
+      continue;
+    }
+    available[*donor] = false;
+    outputs.push_back(replay.inputs[*donor]);
+    ++donated;
+  }
+  device.telemetry().buffers_donated += donated;
+  device.telemetry().buffers_allocated += std::ssize(outputs) - donated;
+  return outputs;
+}
+
+}  // namespace
+
+Buffers Submit(Device& device, Replay&& replay) {
+  const Plan& plan = *replay.plan;
+  const int64_t arena_bytes = replay.registers[plan.arena_bytes];
+  BufferRef arena = arena_bytes == 0 ? nullptr : device.Arena(arena_bytes);
+  Buffers outputs = AllocateOutputs(device, replay);
+
+  Stream& stream = device.stream();
+  if (device.IsTiny(replay.registers[plan.work]) && stream.Reached(stream.last()) &&
+      std::ranges::all_of(plan.launches, IsLoaded)) {
+    Execution(device, replay).Run(outputs, arena.get());
+    return outputs;
+  }
+  const Event done =
+      stream.Submit(std::make_unique<QueuedReplay>(device, std::move(replay), outputs, arena));
+  for (const BufferRef& output : outputs) output->ready = done;
+  return outputs;
+}
+
+}  // namespace stitchjit::devices

@@ -1,0 +1,116 @@
+#include "devices/stream.h"
+
+#include <chrono>
+#include <utility>
+
+#include "devices/host_callbacks.h"
+
+namespace stitchjit::devices {
+namespace {
+
+constexpr Event kMaxQueuedTasks = 32;
+constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
+constexpr Event kAlwaysAllowedTasks = 2;  // One to run and one to follow it, of any size.
+
+// Sleeping and waking cost 13 to 32 us, so a wait that may be shorter spins first. It yields, so
+// that a thread that has work gets the core.
+template <typename Predicate>
+bool SpinUntil(Predicate done) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (!done()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+}  // namespace
+
+std::shared_ptr<Stream> Stream::Create() {
+  std::shared_ptr<Stream> stream(new Stream);
+  Enlist(stream);
+  return stream;
+}
+
+void Stream::Close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  has_work_.notify_one();
+}
+
+Event Stream::Submit(std::unique_ptr<Task> task) {
+  FinishWorkAtExit();
+  const std::lock_guard lock(mutex_);
+  if (!thread_.joinable()) thread_ = std::thread([self = shared_from_this()] { self->Serve(); });
+  queue_.push_back(std::move(task));
+  queued_bytes_ += queue_.back()->bytes();
+  has_work_.notify_one();
+  return ++submitted_;
+}
+
+void Stream::Wait(Event event) {
+  if (Reached(event) || SpinUntil([&] { return Reached(event); })) return;
+  std::unique_lock lock(mutex_);
+  has_progress_.wait(lock, [&] { return Reached(event); });
+}
+
+void Stream::Throttle() {
+  const Event end = last();
+  for (Event next = finished_ + 1; next + kAlwaysAllowedTasks <= end; ++next) {
+    if (end - next < kMaxQueuedTasks && queued_bytes_ <= kMaxQueuedBytes) return;
+    Wait(next);
+  }
+}
+
+void Stream::Notify(Event event, std::function<void()> callback) {
+  const std::lock_guard lock(mutex_);
+  if (Reached(event)) return RunHostCallback(std::move(callback));
+  callbacks_.emplace(event, std::move(callback));
+}
+
+std::unique_ptr<Stream::Task> Stream::NextTask() {
+  SpinUntil([&] { return !Reached(last()); });
+  std::unique_lock lock(mutex_);
+  has_work_.wait(lock, [&] { return !queue_.empty() || closed_ || pausing_; });
+  if (queue_.empty()) {
+    if (thread_.joinable()) thread_.detach();  // Closed, and nobody is left to join it.
+    return nullptr;
+  }
+  std::unique_ptr<Task> task = std::move(queue_.front());
+  queue_.pop_front();
+  return task;
+}
+
+void Stream::Serve() {
+  while (std::unique_ptr<Task> task = NextTask()) {
+    task->Run();
+    queued_bytes_ -= task->bytes();
+    task.reset();
+    const std::lock_guard lock(mutex_);
+    const Event reached = ++finished_;
+    has_progress_.notify_all();
+    while (!callbacks_.empty() && callbacks_.begin()->first <= reached) {
+      RunHostCallback(std::move(callbacks_.extract(callbacks_.begin()).mapped()));
+    }
+  }
+}
+
+// The thread is joined, not merely idle: oneTBB lets go of its workers only once every thread that
+// used it has ended.
+void Stream::Pause() {
+  std::unique_lock lock(mutex_);
+  pausing_ = true;
+  has_work_.notify_one();
+  std::thread thread = std::move(thread_);
+  lock.unlock();
+  if (thread.joinable()) thread.join();
+  mutex_.lock();
+}
+
+void Stream::Resume(bool in_child) {
+  if (in_child) std::construct_at(&has_progress_);  // It may count waiters that are now gone.
+  pausing_ = false;
+  mutex_.unlock();
+}
+
+}  // namespace stitchjit::devices
