@@ -1,0 +1,14 @@
+// All that the optimizer knows of a device.
+#pragma once
+
+#include <cstdint>
+
+namespace stitchjit::optimizer {
+
+struct DeviceFacts {
+  int vector_bytes = 32;
+  int vector_registers = 16;
+  int64_t private_cache_bytes = int64_t{512} << 10;  // The largest cache that one core owns.
+};
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,204 @@
+#include "optimizer/formula.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using Kind = Statement::Kind;
+
+// A row reduction adds a pass: a loop with its tail, and a fold across lanes.
+constexpr int kPassSize = 24;
+
+// How badly an expression suits vectors along its columns: {divisions, strided reads}.
+std::pair<size_t, int> Awkwardness(const Inliner& inliner, TermId root) {
+  std::pair<size_t, int> total;
+  for (const TermId id : inliner.Closure({root}, 0)) {
+    const Term& term = inliner[id];
+    total.first += inliner.algebra().ColumnDivisors(term.index).size();
+    const Polynomial step = inliner.algebra().SplitColumn(term.index).second;
+    if (term.reads() && step != 0 && step != 1) ++total.second;
+  }
+  return total;
+}
+
+}  // namespace
+
+MatmulSizes SizesOf(const ir::Graph& graph, const Node& matmul) {
+  const ir::SymbolicShape& shape = matmul.shape;
+  const auto* rows = graph.operand(matmul, 1).shape.size() == 2 ? shape.begin() : shape.end() - 2;
+  return {.batch = {shape.begin(), rows},
+          .rows = {rows, shape.end() - 1},
+          .depth = graph.operand(matmul, 0).shape.back(),
+          .columns = shape.back()};
+}
+
+const Formula& Formulas::In(const Space& space, StatementId id) {
+  const auto [place, added] = known_.try_emplace({id, space.rows, space.columns});
+  if (added) place->second = Derive(space, program_.statements[id]);
+  return place->second;
+}
+
+Space Formulas::Widest(absl::Span<const StatementId> members) {
+  Space space{.rows = 1, .columns = program_.statements[members[0]].elements};
+  const auto narrow = [&](StatementId id) {
+    for (const Polynomial& divisor : In(space, id).divisors) {
+      const auto parts = space.columns.DividedBy(divisor);
+      if (!parts || *parts == 1) continue;
+      space = {space.rows * *parts, divisor};
+      return true;
+    }
+    return false;
+  };
+  while (std::ranges::any_of(members, narrow)) {
+  }
+  return space;
+}
+
+Space Formulas::Natural(StatementId id) {
+  const Statement& statement = program_.statements[id];
+  if (!statement.columns) return Widest({id});
+  return {statement.elements.SplitBy(*statement.columns).first, *statement.columns};
+}
+
+Formula Formulas::Derive(const Space& space, const Statement& statement) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  Formula formula;
+  formula.per_row = space.columns == 1 || statement.elements != space.elements();
+  formula.address = algebra.Loop(kByRow, space.rows);
+  if (!formula.per_row) {
+    formula.address = formula.address * space.columns + algebra.Loop(kByColumn, space.columns);
+  }
+  DeriveValue(statement, space, formula);
+
+  const bool packs = statement.kind == Kind::kMatmul;
+  std::vector<TermId> starts = {formula.value};
+  if (packs) starts = {formula.factors[0].term, formula.factors[1].term};
+  formula.divisors = algebra.ColumnDivisors(formula.address);
+  formula.size = statement.columns ? kPassSize : 1;
+  for (const TermId id : inliner_.Closure(starts, formula.address)) {
+    const Term& term = inliner_[id];
+    formula.size += term.kind == Term::Kind::kApply ? Info(term.op).cost : 1;
+    if (term.reads()) formula.reads.push_back(id);
+    if (packs) continue;
+    for (Polynomial& divisor : algebra.ColumnDivisors(term.index)) {
+      formula.divisors.push_back(std::move(divisor));
+    }
+  }
+  return formula;
+}
+
+// On entry the formula's address is the position in the statement's loop.
+void Formulas::DeriveValue(const Statement& statement, const Space& space, Formula& formula) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const ir::Graph& graph = inliner_.graph();
+  const Node& node = graph[statement.node];
+  const Polynomial position = formula.address;
+  const Polynomial row = algebra.Loop(kByRow, space.rows);
+  Index index;
+  const auto visit = [&](NodeId operand) {
+    index = algebra.Split(position, graph[operand].shape);
+    formula.value = inliner_.Element(operand, index);
+  };
+  switch (statement.kind) {
+    case Kind::kPointwise:
+      formula.value = inliner_.Define(statement.node, algebra.Split(position, node.shape));
+      return;
+    case Kind::kCombine: {
+      const AxisSplit split = SplitAtAxis(graph, node);
+      const Polynomial blocks = BlockCount(split, algebra);
+      index = algebra.Split(position, {split.outer, split.inner});
+      formula.value = inliner_.Intern({.kind = Term::Kind::kCombine,
+                                       .op = Combiner(node.op),
+                                       .dtype = node.dtype,
+                                       .id = PartialsOf(graph, statement.node),
+                                       .index = index[0] * blocks * split.inner + index[1],
+                                       .stride = split.inner,
+                                       .count = blocks});
+      return;
+    }
+    case Kind::kMatmul:
+      formula.factors = {Pack(node, 0), Pack(node, 1)};
+      return;
+    case Kind::kRowReduce:
+      visit(node.operands[0]);
+      formula.address = row;
+      return;
+    case Kind::kRowPartial:
+      visit(node.operands[0]);
+      formula.address = row * BlockCount(SplitAtAxis(graph, node), algebra);
+      return;
+    case Kind::kColumnPartial: {
+      const AxisSplit split = SplitAtAxis(graph, node);
+      const Polynomial block = algebra.Loop(kByBlock, split.outer * BlockCount(split, algebra));
+      visit(node.operands[0]);
+      formula.address = position + (block - row) * space.columns;
+      return;
+    }
+    case Kind::kScan:
+    case Kind::kCopy:
+      return visit(node.operands[0]);
+    case Kind::kConcatPiece:
+      visit(node.operands[statement.piece]);
+      index[node.attributes[0]] += statement.start;
+      break;
+    case Kind::kUpdate:
+      visit(node.operands[1]);
+      index = Inliner::Unslice(node, index);
+      break;
+    case Kind::kScatter:
+      visit(node.operands[2]);
+      inliner_.LookUp(statement.node, index);
+      break;
+  }
+  formula.address = IndexAlgebra::Join(index, node.shape);
+}
+
+PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const MatmulSizes sizes = SizesOf(inliner_.graph(), matmul);
+  const ir::SymbolicShape rows = side == 0 ? sizes.rows : ir::SymbolicShape{sizes.depth};
+  const Polynomial& columns = side == 0 ? sizes.depth : sizes.columns;
+  const auto element = [&](Variance down, Variance across) {
+    Index index = algebra.Split(algebra.Loop(kByBlock, Product(sizes.batch)), sizes.batch);
+    for (Polynomial& row : algebra.Split(algebra.Loop(down, Product(rows)), rows)) {
+      index.push_back(std::move(row));
+    }
+    index.push_back(algebra.Loop(across, columns));
+    return inliner_.Element(matmul.operands[side], index);
+  };
+  const TermId straight = element(kByRow, kByColumn);
+  const TermId swapped = element(kByColumn, kByRow);
+  const bool transposed = Awkwardness(inliner_, swapped) < Awkwardness(inliner_, straight);
+  const TermId term = transposed ? swapped : straight;
+  return {term, transposed, Awkwardness(inliner_, term) > std::pair<size_t, int>()};
+}
+
+Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
+  const Inliner& inliner = formulas.inliner();
+  const std::vector<Statement>& statements = formulas.program().statements;
+  for (StatementId id = 0; id < std::ssize(statements); ++id) {
+    const Statement& statement = statements[id];
+    const bool in_place = statement.kind == Kind::kUpdate || statement.kind == Kind::kScatter;
+    if (!statement.columns && !in_place) continue;
+    const auto& operands = inliner.graph()[statement.node].operands;
+    const Formula& formula = formulas.In(formulas.Natural(id), id);
+    if (statement.kind == Kind::kMatmul) {
+      for (const size_t side : {0, 1}) {
+        if (formula.factors[side].awkward) roots[operands[side]] = true;
+      }
+      continue;
+    }
+    const auto reads_base = [&](TermId read) { return inliner[read].id == operands[0]; };
+    if (in_place && std::ranges::any_of(formula.reads, reads_base)) {
+      for (const NodeId operand : operands) roots[operand] = true;
+    }
+    if (statement.columns && !formula.divisors.empty()) roots[operands.back()] = true;
+  }
+  return roots;
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,78 @@
+// A statement laid over a kernel's rows and columns: what it reads, computes and writes there.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "optimizer/inliner.h"
+#include "optimizer/statement.h"
+
+namespace stitchjit::optimizer {
+
+using StatementId = int32_t;
+
+struct Space {
+  Polynomial rows = 1;
+  Polynomial columns = 1;
+
+  Polynomial elements() const { return rows * columns; }
+};
+
+// One side of a matmul; see Factor.
+struct PackedTerm {
+  TermId term = -1;
+  bool transposed = false;
+  bool awkward = false;  // Neither way round are its columns adjacent in memory.
+};
+
+struct Formula {
+  bool per_row = false;    // It has one iteration for each row, not for each element.
+  TermId value = -1;       // Absent from a matmul, which has factors instead.
+  Polynomial address = 0;  // In the statement's result.
+  std::array<PackedTerm, 2> factors = {};
+  std::vector<TermId> reads = {};
+  std::vector<Polynomial> divisors = {};  // Of the divisions needed for each column.
+  int size = 0;                           // Of its code, in the units of the op table.
+};
+
+class Formulas {
+ public:
+  Formulas(const Program& program, Inliner& inliner) : program_(program), inliner_(inliner) {}
+
+  // The statement has as many iterations as `space` has elements, or rows.
+  const Formula& In(const Space& space, StatementId id);
+
+  // The space for statements that have the same number of iterations and no fixed columns: the
+  // widest in which their addresses are linear along a row.
+  Space Widest(absl::Span<const StatementId> members);
+  // The space that a statement would have in a kernel of its own.
+  Space Natural(StatementId id);
+
+  const Program& program() const { return program_; }
+  Inliner& inliner() const { return inliner_; }
+
+ private:
+  Formula Derive(const Space& space, const Statement& statement);
+  void DeriveValue(const Statement& statement, const Space& space, Formula& formula);
+  PackedTerm Pack(const ir::Node& matmul, size_t side);
+
+  const Program& program_;
+  Inliner& inliner_;
+  absl::node_hash_map<std::tuple<StatementId, Polynomial, Polynomial>, Formula> known_;
+};
+
+// A matmul as `batch` products of [rows, depth] by [depth, columns]. When the right side is one
+// plain matrix, the left side's leading axes all count as rows.
+struct MatmulSizes {
+  ir::SymbolicShape batch, rows;
+  Polynomial depth, columns;
+};
+MatmulSizes SizesOf(const ir::Graph& graph, const ir::Node& matmul);
+
+// Adds as roots the operands that are better stored than inlined, now that addresses are known:
+// those whose statement would divide for each element, and those that read what their statement
+// overwrites, which could then not work in place.
+Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots);
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,232 @@
+#include "optimizer/fuse.h"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using Kind = Statement::Kind;
+using Members = std::vector<StatementId>;
+using Refusal = const char*;  // Null when there is none.
+
+// In the units of the op table. Compile time grows faster than code, and passes 30 ms near here.
+constexpr int kMaxKernelSize = 400;
+// How many of an array's latest readers a statement tries to join, to read it only once.
+constexpr size_t kMaxSiblings = 4;
+
+// Adds statements in order, each to the groups of its producers and siblings if it can. A group
+// is named by its first statement.
+class Fuser {
+ public:
+  explicit Fuser(Formulas& formulas)
+      : formulas_(formulas),
+        inliner_(formulas.inliner()),
+        statements_(formulas.program().statements),
+        arrays_(formulas.program().arrays),
+        writers_(arrays_.size()),
+        readers_(arrays_.size()),
+        users_(statements_.size()) {}
+
+  Fusion Run() && {
+    for (StatementId id = 0; id < std::ssize(statements_); ++id) Add(id);
+    return Finish();
+  }
+
+ private:
+  struct Edge {
+    StatementId producer, consumer;
+    Refusal refusal;
+  };
+
+  void Add(StatementId id) {
+    const Statement& statement = statements_[id];
+    group_of_.push_back(id);
+    groups_.push_back({.members = {id}, .space = formulas_.Natural(id)});
+
+    Members producers;
+    Members siblings;
+    if (statement.kind == Kind::kUpdate || statement.kind == Kind::kScatter) {
+      users_[writers_[statement.result].front()].push_back(id);  // The copy that it changes.
+    }
+    for (const TermId read : formulas_.In(groups_[id].space, id).reads) {
+      const ArrayId array = inliner_[read].id;
+      Members& readers = readers_[array];
+      if (!readers.empty() && readers.back() == id) continue;
+      std::ranges::copy(writers_[array], std::back_inserter(producers));
+      if (arrays_[array].elements == statement.elements && statement.elements != 1) {
+        std::copy_n(readers.rbegin(), std::min(readers.size(), kMaxSiblings),
+                    std::back_inserter(siblings));
+      }
+      readers.push_back(id);
+    }
+    writers_[statement.result].push_back(id);
+    for (const StatementId producer : producers) users_[producer].push_back(id);
+
+    // The latest producer first: an earlier one may only be reachable through it.
+    std::ranges::sort(producers, std::greater<>());
+    for (const StatementId producer : producers) {
+      edges_.push_back({producer, id, TryMerge(producer, id)});
+    }
+    for (const StatementId sibling : siblings) {
+      if (!HasMatmul(sibling) && !HasMatmul(id)) TryMerge(sibling, id);
+    }
+  }
+
+  bool Any(const Members& members, Kind kind) const {
+    return std::ranges::any_of(members, [&](auto id) { return statements_[id].kind == kind; });
+  }
+  bool HasMatmul(StatementId id) const {
+    return Any(groups_[group_of_[id]].members, Kind::kMatmul);
+  }
+
+  Refusal TryMerge(StatementId x, StatementId y) {
+    const StatementId first = std::min(group_of_[x], group_of_[y]);
+    const StatementId second = std::max(group_of_[x], group_of_[y]);
+    if (first == second) return nullptr;
+    Group merged;
+    std::ranges::merge(groups_[first].members, groups_[second].members,
+                       std::back_inserter(merged.members));
+    if (const Refusal refusal = CheckKinds(merged.members)) return refusal;
+    const std::optional<Space> space = FindSpace(merged.members);
+    if (!space) return "their loops have different shapes";
+    merged.space = *space;
+    if (const Refusal refusal = CheckFormulas(merged)) return refusal;
+    if (Divisions(merged) > Divisions(groups_[first]) + Divisions(groups_[second])) {
+      return "one loop for both would divide for each element";
+    }
+    if (ReachesIndirectly(first, second) || ReachesIndirectly(second, first)) {
+      return "another kernel has to run between them";
+    }
+    for (const StatementId id : merged.members) group_of_[id] = first;
+    groups_[first] = std::move(merged);
+    groups_[second].members.clear();
+    return nullptr;
+  }
+
+  Refusal CheckKinds(const Members& members) const {
+    int matmuls = 0;
+    int reductions = 0;
+    for (const StatementId id : members) {
+      const Statement& statement = statements_[id];
+      if (statement.stands_alone()) return "a scan or a write in place has a kernel to itself";
+      if (statement.columns) ++(statement.kind == Kind::kMatmul ? matmuls : reductions);
+    }
+    if (matmuls > 0 && matmuls + reductions > 1) return "a matmul takes only elementwise consumers";
+    if (Any(members, Kind::kRowPartial) && Any(members, Kind::kColumnPartial)) {
+      return "the rows are too long to reduce both ways at once";
+    }
+    return nullptr;
+  }
+
+  std::optional<Space> FindSpace(const Members& members) {
+    const auto fixed =
+        std::ranges::find_if(members, [&](auto id) { return !!statements_[id].columns; });
+    const Statement& leader = statements_[fixed == members.end() ? members[0] : *fixed];
+    // Only a kernel that owns whole rows can do something once for each.
+    std::optional<Polynomial> rows;
+    if (Any(members, Kind::kRowReduce)) rows = formulas_.Natural(*fixed).rows;
+    std::optional<Polynomial> run;
+    for (const StatementId id : members) {
+      const Statement& statement = statements_[id];
+      if (statement.columns && statement.columns != leader.columns) return std::nullopt;
+      if (!run) run = statement.run;
+      if (statement.run && statement.run != run) return std::nullopt;
+      const bool per_row = statement.elements == rows && !statement.columns;
+      if (statement.elements != leader.elements && !per_row) return std::nullopt;
+    }
+    return fixed == members.end() ? formulas_.Widest(members) : formulas_.Natural(*fixed);
+  }
+
+  Refusal CheckFormulas(const Group& group) {
+    int size = 0;
+    for (const StatementId id : group.members) {
+      const Formula& formula = formulas_.In(group.space, id);
+      size += formula.size;
+      for (const TermId read : formula.reads) {
+        const Polynomial index = inliner_[read].index;
+        for (const StatementId writer : writers_[inliner_[read].id]) {
+          if (!std::ranges::binary_search(group.members, writer)) continue;
+          if (statements_[id].kind == Kind::kMatmul)
+            return "a matmul reads its operands many times";
+          if (!statements_[writer].yields_value())
+            return "it is complete only when its kernel ends";
+          if (index != formulas_.In(group.space, writer).address) {
+            return "it is read at other positions than it is computed";
+          }
+        }
+      }
+    }
+    return size > kMaxKernelSize ? "one kernel for both would be too large" : nullptr;
+  }
+
+  size_t Divisions(const Group& group) {
+    size_t count = 0;
+    for (const StatementId id : group.members)
+      count += formulas_.In(group.space, id).divisors.size();
+    return count;
+  }
+
+  // Whether a path leads from one group to another through a third.
+  bool ReachesIndirectly(StatementId from, StatementId to) const {
+    absl::flat_hash_set<StatementId> seen = {from};
+    for (Members open = {from}; !open.empty();) {
+      const StatementId group = open.back();
+      open.pop_back();
+      for (const StatementId member : groups_[group].members) {
+        for (const StatementId user : users_[member]) {
+          const StatementId next = group_of_[user];
+          if (next == to && group != from) return true;
+          if (next != to && seen.insert(next).second) open.push_back(next);
+        }
+      }
+    }
+    return false;
+  }
+
+  Fusion Finish() {
+    Fusion fusion;
+    fusion.stored.resize(arrays_.size());
+    for (const ir::NodeId output : inliner_.graph().outputs) fusion.stored[output] = true;
+    std::vector<int32_t> position(groups_.size());
+    for (size_t name = 0; name < groups_.size(); ++name) {
+      if (groups_[name].members.empty()) continue;
+      position[name] = static_cast<int32_t>(fusion.groups.size());
+      fusion.groups.push_back(std::move(groups_[name]));
+    }
+    for (StatementId id = 0; id < std::ssize(statements_); ++id) {
+      for (const StatementId user : users_[id]) {
+        if (group_of_[user] == group_of_[id]) continue;
+        fusion.stored[statements_[id].result] = true;
+        fusion.groups[position[group_of_[id]]].successors.push_back(position[group_of_[user]]);
+      }
+    }
+    for (const auto& [producer, consumer, refusal] : edges_) {
+      if (group_of_[producer] == group_of_[consumer]) continue;
+      fusion.boundaries.push_back(
+          {statements_[producer].node, statements_[consumer].node, refusal});
+    }
+    return fusion;
+  }
+
+  Formulas& formulas_;
+  const Inliner& inliner_;
+  const std::vector<Statement>& statements_;
+  const std::vector<Array>& arrays_;
+  std::vector<Members> writers_;  // By array.
+  std::vector<Members> readers_;  // By array.
+  std::vector<Members> users_;    // By statement.
+  Members group_of_;
+  std::vector<Group> groups_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace
+
+Fusion Fuse(Formulas& formulas) { return Fuser(formulas).Run(); }
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,153 @@
+#include "optimizer/inliner.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+using Kind = Term::Kind;
+
+// Known strides are written as products of sizes, so that dense axes still collapse.
+Polynomial StridedOffset(const Node& view, const Index& index) {
+  Polynomial offset = Polynomial::Of(view.slots[0]);
+  Polynomial dense = 1;  // The stride that would continue the next axis.
+  for (size_t axis = index.size(); axis-- > 0;) {
+    if (view.shape[axis] == 1) continue;
+    Polynomial stride = Polynomial::Of(view.slots[1 + axis]);
+    if (ir::Contains(view.attributes[1], axis)) stride = dense;
+    if (ir::Contains(view.attributes[0], axis)) stride = 1;
+    offset += index[axis] * stride;
+    dense = stride * view.shape[axis];
+  }
+  return offset;
+}
+
+}  // namespace
+
+TermId Inliner::Intern(Term term) {
+  term.varies = algebra_.VarianceOf(term.index);
+  for (const TermId operand : term.operands) term.varies |= terms_[operand].varies;
+  const auto [place, added] = known_.try_emplace(term, static_cast<TermId>(terms_.size()));
+  if (added) terms_.push_back(std::move(term));
+  return place->second;
+}
+
+TermId Inliner::Element(NodeId id, Index index) {
+  const Node& node = graph_[id];
+  index.erase(index.begin(), index.end() - node.shape.size());
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    if (node.shape[axis] == 1) index[axis] = 0;
+  }
+  if (roots_[id]) {
+    return Intern({.kind = Kind::kRead,
+                   .dtype = node.dtype,
+                   .id = id,
+                   .index = IndexAlgebra::Join(index, node.shape)});
+  }
+  std::pair key(id, std::move(index));
+  if (const auto found = defined_.find(key); found != defined_.end()) return found->second;
+  const TermId term = Define(id, key.second);
+  defined_.emplace(std::move(key), term);
+  return term;
+}
+
+TermId Inliner::Define(NodeId id, const Index& index) {
+  const Node& node = graph_[id];
+  if (node.op == Op::kConstant) {
+    return Intern({.kind = Kind::kScalar, .dtype = node.dtype, .id = node.slots[0]});
+  }
+  if (node.op == Op::kIota) return Intern({.kind = Kind::kIndex, .index = index[0]});
+  if (node.op == Op::kGather) {
+    Index source = index;
+    const TermId check = LookUp(id, source);
+    const TermId element = Element(node.operands[0], std::move(source));
+    return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, check}});
+  }
+  if (ClassOf(node.op) == ir::OpClass::kView) {
+    return Element(node.operands[0], OperandIndex(node, index));
+  }
+  absl::InlinedVector<TermId, 3> operands;
+  for (const NodeId operand : node.operands) operands.push_back(Element(operand, index));
+  return Intern({.op = node.op, .dtype = node.dtype, .operands = operands});
+}
+
+Index Inliner::OperandIndex(const Node& view, const Index& index) {
+  const ir::SymbolicShape& from = graph_.operand(view, 0).shape;
+  if (view.op == Op::kBroadcast) return index;
+  if (view.op == Op::kSlice) return Unslice(view, index);
+  if (view.op == Op::kStrided) return {StridedOffset(view, index)};
+  Index source(from.size());
+  if (view.op == Op::kFlip) {
+    const int64_t axis = view.attributes[0];
+    source = index;
+    source[axis] = from[axis] - 1 - index[axis];
+  } else if (view.op == Op::kPermute) {
+    for (size_t axis = 0; axis < index.size(); ++axis) source[view.attributes[axis]] = index[axis];
+  } else {
+    for (const ir::ReshapeGroup& group : ReshapeGroups(graph_, view)) {
+      const size_t length = group.result_end - group.result_first;
+      const Polynomial position =
+          IndexAlgebra::Join(absl::MakeConstSpan(index).subspan(group.result_first, length),
+                             absl::MakeConstSpan(view.shape).subspan(group.result_first, length));
+      const Index parts = algebra_.Split(
+          position, absl::MakeConstSpan(from).subspan(group.operand_first,
+                                                      group.operand_end - group.operand_first));
+      std::ranges::copy(parts, source.begin() + group.operand_first);
+    }
+  }
+  return source;
+}
+
+Index Inliner::Unslice(const Node& node, Index index) {
+  const ir::Variable* slot = node.slots.data();
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    if (!ir::Contains(node.attributes[0], axis)) continue;
+    if (ir::Contains(node.attributes[1], axis)) index[axis] *= Polynomial::Of(slot[1]);
+    index[axis] += Polynomial::Of(slot[0]);
+    slot += 2;
+  }
+  return index;
+}
+
+TermId Inliner::LookUp(NodeId id, Index& index) {
+  const Node& node = graph_[id];
+  const int64_t axis = node.attributes[0];
+  const TermId checked = Intern({.kind = Kind::kCheck,
+                                 .id = id,
+                                 .count = graph_.operand(node, 0).shape[axis],
+                                 .operands = {Element(node.operands[1], index)}});
+  index[axis] = algebra_.Lookup(checked, terms_[checked].varies);
+  return checked;
+}
+
+void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const {
+  for (const Polynomial::Term& term : polynomial.terms()) {
+    for (const ir::Variable factor : term.factors) {
+      const Atom& atom = algebra_.atom(factor);
+      if (atom.kind == Atom::Kind::kLookup) lookups.push_back(atom.term);
+      if (atom.kind == Atom::Kind::kQuotient) AppendLookups(atom.numerator, lookups);
+    }
+  }
+}
+
+std::vector<TermId> Inliner::Closure(std::vector<TermId> starts, const Polynomial& address) const {
+  AppendLookups(address, starts);
+  std::vector<TermId> closure;
+  absl::flat_hash_set<TermId> seen;
+  while (!starts.empty()) {
+    const TermId id = starts.back();
+    starts.pop_back();
+    if (!seen.insert(id).second) continue;
+    closure.push_back(id);
+    starts.insert(starts.end(), terms_[id].operands.begin(), terms_[id].operands.end());
+    AppendLookups(terms_[id].index, starts);
+  }
+  return closure;
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,88 @@
+// Turns "this element of that node" into an expression over reads of roots. Views vanish into the
+// addresses on the way.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/graph.h"
+#include "optimizer/index_algebra.h"
+#include "optimizer/roots.h"
+
+namespace stitchjit::optimizer {
+
+// A dense array. A root's has the root's number; a reduction's partial results follow the nodes.
+using ArrayId = int32_t;
+using TermId = int32_t;
+
+struct Term {
+  enum class Kind : uint8_t {
+    kRead,     // The element of array `id` at `index`.
+    kCombine,  // `count` elements of array `id`, `stride` apart from `index`, folded with `op`.
+    kScalar,   // Slot `id`.
+    kIndex,    // The value of `index`.
+    kApply,    // The elementwise `op`.
+    kCheck,    // Its operand as a position on an axis of `count` elements, for node `id`.
+    kGuarded,  // Its first operand. The second is a check, which must run even if unused.
+  };
+
+  Kind kind = Kind::kApply;
+  ir::Op op = ir::Op::kAdd;
+  ir::DType dtype = ir::DType::kI64;
+  int32_t id = -1;
+  Polynomial index = 0;
+  Polynomial stride = 0;
+  Polynomial count = 0;
+  absl::InlinedVector<TermId, 3> operands = {};
+  Variance varies = 0;  // Derived from the rest.
+
+  bool reads() const { return kind == Kind::kRead || kind == Kind::kCombine; }
+
+  bool operator==(const Term&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Term& t) {
+    return H::combine(std::move(hash), t.kind, t.op, t.dtype, t.id, t.index, t.operands);
+  }
+};
+
+class Inliner {
+ public:
+  Inliner(const ir::Graph& graph, Roots roots, IndexAlgebra& algebra)
+      : graph_(graph), roots_(std::move(roots)), algebra_(algebra) {}
+
+  // A read if the node is a root, and otherwise its definition. `index` may be into a shape that
+  // the node's broadcasts to.
+  TermId Element(ir::NodeId id, Index index);
+  // Expands a pointwise node, root or not.
+  TermId Define(ir::NodeId id, const Index& index);
+
+  // From an index into the slice that `node` takes or updates, to one into the whole.
+  static Index Unslice(const ir::Node& node, Index index);
+  // For a gather or scatter: puts the checked index from its second operand on its axis of
+  // `index`, and returns the check.
+  TermId LookUp(ir::NodeId id, Index& index);
+
+  TermId Intern(Term term);
+  const Term& operator[](TermId id) const { return terms_[id]; }
+
+  // Every term that `starts`, or the lookups in `address`, depend on.
+  std::vector<TermId> Closure(std::vector<TermId> starts, const Polynomial& address) const;
+
+  const ir::Graph& graph() const { return graph_; }
+  IndexAlgebra& algebra() const { return algebra_; }
+
+ private:
+  Index OperandIndex(const ir::Node& view, const Index& index);
+  void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
+
+  const ir::Graph& graph_;
+  Roots roots_;
+  IndexAlgebra& algebra_;
+  std::vector<Term> terms_;
+  absl::flat_hash_map<Term, TermId> known_;
+  absl::flat_hash_map<std::pair<ir::NodeId, Index>, TermId> defined_;
+};
+
+}  // namespace stitchjit::optimizer

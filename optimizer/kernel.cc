@@ -1,0 +1,158 @@
+#include "optimizer/kernel.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+using Kind = Value::Kind;
+
+class Printer {
+ public:
+  explicit Printer(const Kernel& kernel) : kernel_(kernel) {}
+
+  std::string Print() && {
+    Define(0, [](const Value& v) { return v.varies == 0; });
+    PrintRowLoop();
+    const int last = kernel_.last_pass();
+    for (int pass = 0; pass <= last; ++pass) {
+      Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
+      Line(1, StrCat("for column < ", Name(kernel_.columns), ":"));
+      Define(2, [&](const Value& v) { return v.stage == pass && (v.varies & kByColumn) != 0; });
+      for (const Kept& kept : kernel_.kept) {
+        if (kept.pass == pass) Line(2, StrCat("keep ", Name(kept.value)));
+      }
+      for (const Value& v : kernel_.values) {
+        if (v.kind != Kind::kRowReduce || v.stage != pass + 1) continue;
+        Line(2, StrCat("fold ", Name(v.operands[0])));
+      }
+    }
+    for (const bool per_row : {false, true}) {
+      for (const Effect& effect : kernel_.effects) {
+        if (effect.per_row == per_row) Line(per_row ? 1 : 2, Describe(effect));
+      }
+    }
+    return std::move(text_);
+  }
+
+ private:
+  static bool IsPerRow(const Value& v) { return v.varies != 0 && (v.varies & kByColumn) == 0; }
+  static bool IsLeaf(const Value& v) { return v.kind <= Kind::kLoop; }
+
+  void Line(int depth, const std::string& line) {
+    StrAppend(&text_, std::string(size_t{2} * depth, ' '), line, "\n");
+  }
+
+  std::string Name(ValueId id) const {
+    const Value& v = kernel_[id];
+    if (v.kind == Kind::kLiteral) return StrCat(v.immediate);
+    if (v.kind == Kind::kLoop) return AxisName(v.varies);
+    if (!IsLeaf(v)) return StrCat("%", id);
+    return StrCat("$", v.immediate, v.dtype == ir::DType::kI64 ? "" : ir::Name(v.dtype));
+  }
+
+  std::string Describe(const Address& a) const {
+    const std::string step = Name(a.step);
+    const std::string along = step == "0"   ? ""
+                              : step == "1" ? " + column"
+                                            : StrCat(" + ", step, " * column");
+    return StrCat(Name(a.pointer), "[", Name(a.base), along, "]");
+  }
+
+  std::string Describe(const Effect& effect) const {
+    constexpr const char* kVerbs[] = {"store", "accumulate", "column_partial", "row_partial",
+                                      "scan"};
+    const bool folds = effect.kind != Effect::Kind::kStore;
+    return StrCat(kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
+                  folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value));
+  }
+
+  std::string Describe(const Value& v) const {
+    const auto& in = v.operands;
+    const auto address = [&] { return Describe(Address{in[0], in[1], in[2]}); };
+    std::vector<std::string> names;
+    for (const ValueId operand : in) {
+      if (operand != kNoValue) names.push_back(Name(operand));
+    }
+    const std::string call = StrCat("(", absl::StrJoin(names, ", "), ")");
+    switch (v.kind) {
+      case Kind::kApply:
+        return ir::Name(v.op) + call;
+      case Kind::kQuotient:
+        return "quotient" + call;
+      case Kind::kCheck:
+        return "check_index" + call;
+      case Kind::kGuarded:
+        return "guarded" + call;
+      case Kind::kRowReduce:
+        return StrCat("row_", ir::Name(v.op), call);
+      case Kind::kLoad:
+        return address();
+      case Kind::kCombine:
+        return StrCat(ir::Name(v.op), " of ", names[4], " partials ", names[3], " apart from ",
+                      address());
+      case Kind::kProduct:
+        return "product";
+      case Kind::kArgument:
+      case Kind::kPointer:
+      case Kind::kLiteral:
+      case Kind::kLoop:
+        break;
+    }
+    return "";
+  }
+
+  template <typename Predicate>
+  void Define(int depth, Predicate belongs_here) {
+    for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
+      const Value& v = kernel_[id];
+      if (IsLeaf(v) || !belongs_here(v)) continue;
+      Line(depth, StrCat(Name(id), ":", ir::Name(v.dtype), " = ", Describe(v)));
+    }
+  }
+
+  void PrintRowLoop() {
+    if (const auto& c = kernel_.contraction) {
+      const auto side = [&](const Factor& f) { return Name(f.value) + (f.transposed ? "'" : ""); };
+      Line(0, StrCat("product = ", side(c->left), " @ ", side(c->right), ", ", Name(c->rows),
+                     " rows by depth ", Name(c->depth), ", in tiles of ", c->tile_rows, "x",
+                     c->tile_columns, " and panels of ", c->panel_rows, "x", c->panel_columns));
+    }
+    if (kernel_.run == kNoValue) return Line(0, "for row:");
+    Line(0, StrCat("for row, in blocks of ", Name(kernel_.block_rows), " within runs of ",
+                   Name(kernel_.run), ":"));
+  }
+
+  const Kernel& kernel_;
+  std::string text_;
+};
+
+}  // namespace
+
+const char* AxisName(Variance axis) {
+  return axis == kByBlock ? "block" : axis == kByRow ? "row" : "column";
+}
+
+bool Kernel::Has(Effect::Kind kind) const {
+  return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
+}
+
+int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
+
+int64_t Kernel::Cost() const {
+  int64_t cost = 2 * std::ssize(effects);
+  for (const Value& v : values) {
+    const bool per_element = (v.varies & kByColumn) != 0 || values[columns].kind == Kind::kLiteral;
+    if (per_element) cost += v.kind == Kind::kApply ? ir::Info(v.op).cost : 2;
+  }
+  return cost;
+}
+
+std::string Kernel::ToString() const { return Printer(*this).Print(); }
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,133 @@
+// The structure of a kernel: all that its code depends on, and no size, rank or scalar. Equal
+// kernels share machine code, across calls, layers and traces.
+//
+// Every kernel covers a space of rows by columns. It takes rows in blocks, and makes one or more
+// passes along the columns of each:
+//
+//   for block:                      one row, or part of a `run` of rows that must go in order
+//     for row in block:
+//       for column: ...             a pass for each stage of row reductions
+//       for column: effects         the last pass writes
+//
+// A matmul kernel is the same, with a contraction that feeds the last pass tile by tile.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/dtype.h"
+#include "ir/op.h"
+
+namespace stitchjit::optimizer {
+
+// These fix the order of float sums, so they are the same for every kernel and size class.
+// Elements are summed in their dtype within a block, and blocks are added in order in float64.
+inline constexpr int64_t kColumnsPerBlock = 512;  // Of a reduction along a row.
+inline constexpr int64_t kRowsPerBlock = 64;      // Of a reduction down the columns.
+inline constexpr int64_t kDepthPerBlock = 256;    // Of a matmul, whose blocks add in its dtype.
+
+// The loops that a value changes with, as a set. It is computed outside the others.
+using Variance = uint8_t;
+inline constexpr Variance kByBlock = 1;  // In a matmul's operand: by matrix of the batch.
+inline constexpr Variance kByRow = 2;
+inline constexpr Variance kByColumn = 4;
+const char* AxisName(Variance axis);
+
+using ValueId = int32_t;
+inline constexpr ValueId kNoValue = -1;
+
+// An address is three operands: pointer, base and step. The element is at base + step * column.
+struct Value {
+  enum class Kind : uint8_t {
+    kArgument,   // Argument number `immediate`: a size or a scalar.
+    kPointer,    // The same, for a pointer.
+    kLiteral,    // The integer `immediate`.
+    kLoop,       // The position along the axis in `varies`.
+    kApply,      // The elementwise `op`.
+    kQuotient,   // (numerator, positive divisor), rounded down.
+    kLoad,       // (address)
+    kCheck,      // (index, size, fault pointer): in [0, size), whatever the index was.
+    kGuarded,    // (value, check): the value, once the check has run.
+    kRowReduce,  // (value) folded with `op` over the row.
+    kCombine,    // (address, stride, count): partial results folded with `op`, in order.
+    kProduct,    // The contraction's element.
+  };
+
+  Kind kind = Kind::kLiteral;
+  ir::Op op = ir::Op::kAdd;
+  ir::DType dtype = ir::DType::kI64;
+  Variance varies = 0;
+  int32_t stage = 0;  // The first pass in which it can be known.
+  std::array<ValueId, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue, kNoValue};
+  int64_t immediate = 0;
+
+  bool operator==(const Value&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Value& v) {
+    return H::combine(std::move(hash), v.kind, v.op, v.dtype, v.varies, v.operands, v.immediate);
+  }
+};
+
+struct Address {
+  ValueId pointer, base, step;
+};
+
+struct Effect {
+  enum class Kind : uint8_t {
+    kStore,
+    kAccumulate,     // Folds the value into memory with `op`.
+    kColumnPartial,  // The same, but each block starts from the neutral element.
+    kRowPartial,     // Folds each block of columns; the address is that of the row's first.
+    kScan,           // Stores the fold of the run's rows so far.
+  };
+
+  Kind kind;
+  ir::Op op;
+  bool per_row;  // Happens once for each row, not for each element.
+  ValueId value;
+  Address address;
+};
+
+// One side of a matmul, as an expression that packing evaluates. Its rows and columns are those of
+// the matrix, or swapped if `transposed`, whichever makes columns adjacent in memory.
+struct Factor {
+  ValueId value;
+  bool transposed;
+};
+
+struct Contraction {
+  Factor left, right;
+  ValueId rows, depth;                // Of each matrix in the batch.
+  int32_t tile_rows, tile_columns;    // What the registers hold.
+  int32_t panel_rows, panel_columns;  // What the cache holds.
+};
+
+// A value that a later pass reads from scratch instead of computing it again.
+struct Kept {
+  ValueId value;
+  int32_t pass;  // The one that computes it.
+};
+
+struct Kernel {
+  std::vector<Value> values;  // Operands come first.
+  std::vector<Effect> effects;
+  std::vector<Kept> kept;
+  ValueId columns = kNoValue;
+  ValueId run = kNoValue;         // If absent, each block is one row.
+  ValueId block_rows = kNoValue;  // Present with `run`.
+  std::optional<Contraction> contraction;
+
+  const Value& operator[](ValueId id) const { return values[id]; }
+  bool Has(Effect::Kind kind) const;
+  int last_pass() const;
+  // The work on one element, in the units of the op table, without the contraction.
+  int64_t Cost() const;
+
+  // The kernel as a readable loop nest. It omits nothing, so it is also the kernel's cache key.
+  std::string ToString() const;
+};
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,281 @@
+#include "optimizer/kernel_builder.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/error.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::DType;
+using ir::Op;
+using Kind = Value::Kind;
+
+// The tile is two vectors wide and as tall as the registers allow, with four left for operands.
+// The packed right side fills half of the cache.
+void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
+  contraction.tile_rows = std::min((device.vector_registers - 4) / 2, 12);
+  contraction.tile_columns = 2 * device.vector_bytes / ByteWidth(dtype);
+  contraction.panel_rows = 516;  // A multiple of either height.
+  const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
+  contraction.panel_columns = static_cast<int32_t>(
+      std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512))));
+}
+
+class KernelBuilder {
+ public:
+  KernelBuilder(const Group& group, Formulas& formulas)
+      : group_(group),
+        formulas_(formulas),
+        inliner_(formulas.inliner()),
+        algebra_(inliner_.algebra()),
+        position_(algebra_.Loop(kByRow, group.space.rows) * group.space.columns +
+                  algebra_.Loop(kByColumn, group.space.columns)) {}
+
+  BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device) && {
+    kernel_.columns = Number(group_.space.columns);
+    call_.blocks = group_.space.rows;
+    call_.columns = group_.space.columns;
+    for (const StatementId id : group_.members) {
+      const Statement& statement = formulas_.program().statements[id];
+      const Formula& formula = formulas_.In(group_.space, id);
+      const ValueId value = statement.kind == Statement::Kind::kMatmul
+                                ? Contract(statement, formula, device)
+                                : Compute(statement, formula);
+      call_.nodes.push_back(statement.node);
+      if (statement.yields_value()) local_[statement.result] = value;
+      if (statement.run) TakeRowsInOrder(statement);
+      if (stored[statement.result]) Write(statement, formula, value);
+    }
+    ChooseKept();
+    call_.work += group_.space.elements() * kernel_.Cost();
+    return {std::move(kernel_), std::move(call_)};
+  }
+
+ private:
+  ValueId Add(Value value) {
+    for (const ValueId operand : value.operands) {
+      if (operand == kNoValue) continue;
+      value.varies |= kernel_[operand].varies;
+      value.stage = std::max(value.stage, kernel_[operand].stage);
+    }
+    if (value.kind == Kind::kRowReduce) {
+      value.varies = kByRow;
+      ++value.stage;
+    }
+    const auto [place, added] = known_.try_emplace(value, std::ssize(kernel_.values));
+    if (added) kernel_.values.push_back(value);
+    return place->second;
+  }
+
+  ValueId Add(Kind kind, Op op, DType dtype, absl::Span<const ValueId> operands,
+              Variance varies = 0) {
+    Value value{.kind = kind, .op = op, .dtype = dtype, .varies = varies};
+    std::ranges::copy(operands, value.operands.begin());
+    return Add(value);
+  }
+
+  ValueId Pass(const Argument& argument, DType dtype = DType::kI64) {
+    const auto number = std::ranges::find(call_.arguments, argument) - call_.arguments.begin();
+    if (number == std::ssize(call_.arguments)) call_.arguments.push_back(argument);
+    const Kind kind = argument.kind == Argument::Kind::kNumber ? Kind::kArgument : Kind::kPointer;
+    return Add({.kind = kind, .dtype = dtype, .immediate = number});
+  }
+
+  // A polynomial that replay can compute.
+  ValueId Number(const Polynomial& number) {
+    if (const auto constant = number.AsConstant()) return Add({.immediate = *constant});
+    return Pass({.number = number});
+  }
+
+  ValueId AtomValue(ir::Variable variable) {
+    const Atom& atom = algebra_.atom(variable);
+    if (atom.kind == Atom::Kind::kLoop) return Add({.kind = Kind::kLoop, .varies = atom.varies});
+    if (atom.kind == Atom::Kind::kLookup) return TermValue(atom.term);
+    return Add(Kind::kQuotient, Op::kAdd, DType::kI64,
+               {IndexValue(atom.numerator), Number(atom.bound)});
+  }
+
+  // A sum of the kernel's own atoms, each times one argument. The parts that vary least come
+  // first, so that their sum leaves the inner loops.
+  ValueId IndexValue(const Polynomial& index) {
+    std::map<std::pair<Variance, Polynomial::Factors>, Polynomial> coefficients;
+    for (const Polynomial::Term& term : index.terms()) {
+      Polynomial::Term known{term.coefficient, {}};
+      Polynomial::Factors own;
+      for (const ir::Variable factor : term.factors) {
+        (algebra_.atom(factor).from_slots ? known.factors : own).push_back(factor);
+      }
+      coefficients[{algebra_.VarianceOf(Polynomial(term)), own}] += Polynomial(known);
+    }
+    const auto join = [&](Op op, ValueId a, ValueId b) {
+      return a == kNoValue ? b : Add(Kind::kApply, op, DType::kI64, {a, b});
+    };
+    ValueId sum = kNoValue;
+    for (const auto& [key, coefficient] : coefficients) {
+      ValueId product = coefficient == 1 && !key.second.empty() ? kNoValue : Number(coefficient);
+      for (const ir::Variable factor : key.second) {
+        product = join(Op::kMultiply, product, AtomValue(factor));
+      }
+      sum = join(Op::kAdd, sum, product);
+    }
+    return sum == kNoValue ? Number(0) : sum;
+  }
+
+  Address Access(ArrayId array, const Polynomial& index, bool writes, bool elementwise) {
+    const bool aligned = elementwise && index == position_ &&
+                         formulas_.program().arrays[array].elements == group_.space.elements();
+    call_.uses.push_back({array, writes, aligned});
+    const auto [base, step] = algebra_.SplitColumn(index);
+    return {Pass({.kind = Argument::Kind::kArray, .id = array}), IndexValue(base),
+            IndexValue(step)};
+  }
+
+  ValueId Read(const Term& term) {
+    // Fusion has checked that a member's value is read where it is computed.
+    if (const auto found = local_.find(term.id); found != local_.end()) return found->second;
+    const bool plain = term.kind == Term::Kind::kRead;
+    const Address at = Access(term.id, term.index, false, plain && !packing_);
+    if (plain)
+      return Add(Kind::kLoad, term.op, term.dtype, {at.pointer, at.base, at.step}, term.varies);
+    call_.work += group_.space.elements() * term.count;
+    return Add(Kind::kCombine, term.op, term.dtype,
+               {at.pointer, at.base, at.step, Number(term.stride), Number(term.count)},
+               term.varies);
+  }
+
+  ValueId Translate(const Term& term) {
+    absl::InlinedVector<ValueId, 3> operands;
+    for (const TermId operand : term.operands) operands.push_back(TermValue(operand));
+    switch (term.kind) {
+      case Term::Kind::kRead:
+      case Term::Kind::kCombine:
+        return Read(term);
+      case Term::Kind::kScalar:
+        return Pass({.number = Polynomial::Of(term.id)}, term.dtype);
+      case Term::Kind::kIndex:
+        return IndexValue(term.index);
+      case Term::Kind::kApply:
+        return Add(Kind::kApply, term.op, term.dtype, operands);
+      case Term::Kind::kGuarded:
+        return Add(Kind::kGuarded, term.op, term.dtype, operands);
+      case Term::Kind::kCheck:
+        return Add(Kind::kCheck, term.op, term.dtype,
+                   {operands[0], Number(term.count),
+                    Pass({.kind = Argument::Kind::kFault, .id = term.id})});
+    }
+    Unreachable("unknown term");
+  }
+
+  ValueId TermValue(TermId id) {
+    if (const auto found = translated_.find(id); found != translated_.end()) return found->second;
+    const ValueId value = Translate(inliner_[id]);
+    return translated_[id] = value;
+  }
+
+  const ir::Node& NodeOf(const Statement& statement) const {
+    return inliner_.graph()[statement.node];
+  }
+
+  ValueId Compute(const Statement& statement, const Formula& formula) {
+    const ValueId value = TermValue(formula.value);
+    if (statement.kind != Statement::Kind::kRowReduce) return value;
+    return Add(Kind::kRowReduce, Combiner(NodeOf(statement).op), kernel_[value].dtype, {value});
+  }
+
+  ValueId Contract(const Statement& statement, const Formula& formula, const DeviceFacts& device) {
+    const ir::Node& node = NodeOf(statement);
+    const MatmulSizes sizes = SizesOf(inliner_.graph(), node);
+    Contraction& contraction = kernel_.contraction.emplace();
+    // A term means something else in a factor's loops than in the kernel's.
+    auto outside = std::exchange(translated_, {});
+    packing_ = true;
+    contraction.left = {TermValue(formula.factors[0].term), formula.factors[0].transposed};
+    contraction.right = {TermValue(formula.factors[1].term), formula.factors[1].transposed};
+    packing_ = false;
+    translated_ = std::move(outside);
+    contraction.rows = Number(Product(sizes.rows));
+    contraction.depth = Number(sizes.depth);
+    ChooseTiles(device, node.dtype, contraction);
+    call_.blocks =
+        Product(sizes.batch) * algebra_.CeilQuotient(Product(sizes.rows), contraction.tile_rows);
+    call_.work += statement.elements * sizes.depth;
+    return Add(Kind::kProduct, Op::kAdd, node.dtype, {}, kByRow | kByColumn);
+  }
+
+  void TakeRowsInOrder(const Statement& statement) {
+    const AxisSplit split = SplitAtAxis(inliner_.graph(), NodeOf(statement));
+    const bool blocked = statement.kind == Statement::Kind::kColumnPartial;
+    kernel_.run = Number(split.length);
+    kernel_.block_rows = blocked ? Number(kRowsPerBlock) : kernel_.run;
+    call_.blocks = split.outer * (blocked ? BlockCount(split, algebra_) : 1);
+  }
+
+  void Write(const Statement& statement, const Formula& formula, ValueId value) {
+    const Op op = NodeOf(statement).op;
+    Effect::Kind kind = op == Op::kScatterAdd ? Effect::Kind::kAccumulate : Effect::Kind::kStore;
+    if (statement.kind == Statement::Kind::kScan) kind = Effect::Kind::kScan;
+    if (statement.kind == Statement::Kind::kRowPartial) kind = Effect::Kind::kRowPartial;
+    if (statement.kind == Statement::Kind::kColumnPartial) kind = Effect::Kind::kColumnPartial;
+    kernel_.effects.push_back(
+        {.kind = kind,
+         .op = kind == Effect::Kind::kStore ? Op::kAdd : Combiner(op),
+         .per_row = formula.per_row || statement.kind == Statement::Kind::kRowReduce,
+         .value = value,
+         .address = Access(statement.result, formula.address, true, statement.yields_value())});
+  }
+
+  // A root is costly, so one that several passes need is computed in the first of them.
+  void ChooseKept() {
+    std::vector<bool> is_root(kernel_.values.size());
+    for (const auto& [array, value] : local_) is_root[value] = true;
+    std::vector<uint64_t> passes(kernel_.values.size());  // That need each value, as a set.
+    const uint64_t last = uint64_t{1} << kernel_.last_pass();
+    for (const Effect& effect : kernel_.effects) {
+      passes[effect.value] = passes[effect.address.base] = last;
+    }
+    for (auto id = static_cast<ValueId>(kernel_.values.size()); id-- > 0;) {
+      const Value& value = kernel_[id];
+      if (value.kind == Kind::kRowReduce) passes[id] = uint64_t{1} << (value.stage - 1);
+      if (is_root[id] && (value.varies & kByColumn) != 0 && std::popcount(passes[id]) > 1) {
+        kernel_.kept.push_back({id, std::countr_zero(passes[id])});
+        passes[id] &= -passes[id];
+      }
+      for (const ValueId operand : value.operands) {
+        if (operand != kNoValue) passes[operand] |= passes[id];
+      }
+    }
+  }
+
+  const Group& group_;
+  Formulas& formulas_;
+  const Inliner& inliner_;
+  IndexAlgebra& algebra_;
+  const Polynomial position_;
+  Kernel kernel_;
+  Call call_;
+  bool packing_ = false;
+  absl::flat_hash_map<Value, ValueId> known_;
+  absl::flat_hash_map<TermId, ValueId> translated_;
+  absl::flat_hash_map<ArrayId, ValueId> local_;  // The values of the group's own roots.
+};
+
+}  // namespace
+
+BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+                        const DeviceFacts& device) {
+  const Statement& first = formulas.program().statements[group.members[0]];
+  if (first.kind != Statement::Kind::kCopy) {
+    return KernelBuilder(group, formulas).Build(stored, device);
+  }
+  BuiltKernel copy;
+  const ArrayId base = formulas.inliner().graph()[first.node].operands[0];
+  copy.call.uses = {{base, false, true}, {first.result, true, true}};
+  return copy;
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,21 @@
+// Parts a group of statements into the structure of a kernel and the arguments of one call.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "optimizer/device_facts.h"
+#include "optimizer/fuse.h"
+#include "optimizer/schedule.h"
+
+namespace stitchjit::optimizer {
+
+struct BuiltKernel {
+  std::optional<Kernel> kernel;  // Absent for a copy.
+  Call call;
+};
+
+BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+                        const DeviceFacts& device);
+
+}  // namespace stitchjit::optimizer

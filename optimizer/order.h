@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "optimizer/fuse.h"
+#include "optimizer/kernel_builder.h"
+#include "optimizer/schedule.h"
+
+namespace stitchjit::optimizer {
+
+// Fills in the schedule's kernels and steps from one built kernel for each group.
+//
+// Groups run in the order recorded, which keeps temporaries short-lived and in cache, with two
+// exceptions. Ready calls of the same kernel join one launch. And a copy waits as long as it can,
+// since it vanishes if nothing reads its source afterwards.
+void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
+                   Schedule& schedule);
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,97 @@
+#include "optimizer/roots.h"
+
+#include <algorithm>
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Graph;
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+
+// In the units of the op table. Storing a value and loading it again costs about as much as
+// `a + b`, so `a + b` and `(x - mean) * scale` are recomputed, and `a + b + c` is not.
+constexpr int kLoadCost = 4;
+constexpr int kMaxRecomputedCost = 2 * kLoadCost + 2;
+// Packing evaluates a matmul's operand once for each panel: it takes a load and a cast or two.
+constexpr int kMaxPackedCost = kLoadCost + 2;
+// Bounds the code of one statement, and so its compile time.
+constexpr int kMaxStatementSize = 160;
+
+// How a node's elements are asked for.
+struct Demand {
+  NodeId user = -1;       // The last one seen.
+  bool repeated = false;  // By several users, or through a broadcast.
+  bool packed = false;    // By a matmul.
+  bool stored = false;    // As a whole array.
+};
+
+// Views compute nothing, so demands on one pass to its operand.
+std::vector<Demand> FindDemands(const Graph& graph) {
+  std::vector<Demand> demands(graph.size());
+  for (const NodeId output : graph.outputs) demands[output].stored = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const Node& node = graph[id];
+    const bool broadcasts =
+        ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kBroadcast;
+    const bool inherits = ClassOf(node.op) == ir::OpClass::kView && !demands[id].stored;
+    for (const NodeId operand : node.operands) {
+      Demand& demand = demands[operand];
+      demand.repeated |= (demand.user >= 0 && demand.user != id) ||
+                         (broadcasts && graph[operand].element_count() != node.element_count()) ||
+                         (inherits && demands[id].repeated);
+      demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
+      demand.user = id;
+    }
+    const bool overwrites = ClassOf(node.op) == ir::OpClass::kWrite && node.op != Op::kConcat;
+    if (overwrites) demands[node.operands[0]].stored = true;
+  }
+  return demands;
+}
+
+// What it takes to produce one element of a node from the roots.
+struct Expression {
+  int cost = kLoadCost;  // At run time, where a broadcast operand is nearly free.
+  int size = 1;          // As code.
+  int depth = 0;
+};
+
+Expression Measure(const Graph& graph, const Node& node, const std::vector<Expression>& known) {
+  Expression total{.cost = Info(node.op).cost, .size = Info(node.op).cost};
+  for (const NodeId operand : node.operands) {
+    const Expression& part = known[operand];
+    const bool broadcast =
+        (ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kBroadcast) &&
+        graph[operand].element_count() != node.element_count();
+    total.cost += broadcast ? std::min(part.cost, 1) : part.cost;
+    total.size += part.size;
+    total.depth = std::max(total.depth, part.depth + 1);
+  }
+  return total;
+}
+
+bool DeservesHome(const Node& node, const Demand& demand, const Expression& expression) {
+  if (!IsPointwise(node.op) || node.op == Op::kInput || demand.stored) return true;
+  if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
+  // A scalar is hoisted out of every loop, so repeating it is free.
+  if (ClassOf(node.op) == ir::OpClass::kView || node.element_count() == 1) return false;
+  return (demand.repeated && expression.cost > kMaxRecomputedCost) ||
+         (demand.packed && expression.cost > kMaxPackedCost);
+}
+
+}  // namespace
+
+Roots ChooseRoots(const Graph& graph) {
+  const std::vector<Demand> demands = FindDemands(graph);
+  std::vector<Expression> expressions(graph.size());
+  Roots roots(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Expression expression = Measure(graph, graph[id], expressions);
+    roots[id] = DeservesHome(graph[id], demands[id], expression);
+    if (!roots[id]) expressions[id] = expression;
+  }
+  return roots;
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,71 @@
+#include "optimizer/schedule.h"
+
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "ir/text.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+
+std::string Indented(const std::string& lines) {
+  std::string text = "  " + absl::StrReplaceAll(lines, {{"\n", "\n  "}});
+  text.resize(text.size() - 2);
+  return text;
+}
+
+std::string Describe(const Schedule& schedule, const Guard& guard) {
+  const std::string value = schedule.algebra.ToString(guard.value);
+  if (guard.low == guard.high) return StrCat(value, " == ", guard.low);
+  if (guard.low == std::numeric_limits<int64_t>::min()) return StrCat(value, " <= ", guard.high);
+  return StrCat(value, " >= ", guard.low);
+}
+
+std::string NameOf(const Schedule& schedule, ArrayId array) {
+  const ir::NodeId nodes = schedule.graph.size();
+  return array < nodes ? StrCat("%", array) : StrCat("partials of %", array - nodes);
+}
+
+std::string Describe(const Schedule& schedule, const Call& call) {
+  const auto argument = [&](std::string* out, const Argument& a) {
+    *out += a.kind == Argument::Kind::kNumber  ? schedule.algebra.ToString(a.number)
+            : a.kind == Argument::Kind::kArray ? NameOf(schedule, a.id)
+                                               : "fault";
+  };
+  return StrCat("computes %", absl::StrJoin(call.nodes, " %"), " over ",
+                schedule.algebra.ToString(call.blocks), " x ",
+                schedule.algebra.ToString(call.columns), " with (",
+                absl::StrJoin(call.arguments, ", ", argument), ")\n");
+}
+
+}  // namespace
+
+std::string Schedule::ToString() const {
+  std::string text = "graph:\n" + Indented(ToText(graph));
+  for (const Guard& guard : guards) StrAppend(&text, "when ", Describe(*this, guard), "\n");
+  for (const Step& step : steps) {
+    if (step.kernel == Step::kCopy) {
+      const std::vector<Use>& uses = step.calls[0].uses;
+      StrAppend(&text, NameOf(*this, uses[1].array), " starts as ", NameOf(*this, uses[0].array),
+                ", in place if that is free\n");
+      continue;
+    }
+    StrAppend(&text, "launch kernel ", step.kernel, ":\n");
+    for (const Call& call : step.calls) text += Indented(Describe(*this, call));
+  }
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    StrAppend(&text, "kernel ", i, ":\n", Indented(kernels[i].ToString()));
+  }
+  for (const auto& [producer, consumer, reason] : boundaries) {
+    StrAppend(&text, "not fused: %", producer, " (", Name(graph[producer].op), ") into %", consumer,
+              " (", Name(graph[consumer].op), "): ", reason, "\n");
+  }
+  return text;
+}
+
+}  // namespace stitchjit::optimizer

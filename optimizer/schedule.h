@@ -1,0 +1,87 @@
+// The optimizer's result: kernels, the order of their launches, and where each array lives.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/graph.h"
+#include "optimizer/fuse.h"
+#include "optimizer/index_algebra.h"
+#include "optimizer/kernel.h"
+#include "optimizer/size_class.h"
+
+namespace stitchjit::optimizer {
+
+struct Argument {
+  enum class Kind : uint8_t {
+    kNumber,  // The size or scalar `number`.
+    kArray,   // A pointer to array `id`.
+    kFault,   // A pointer to where node `id` reports a bad index.
+  };
+
+  Kind kind = Kind::kNumber;
+  int32_t id = -1;
+  Polynomial number = 0;
+
+  bool operator==(const Argument&) const = default;
+};
+
+// What a call does to one array.
+struct Use {
+  ArrayId array;
+  bool writes;
+  bool aligned;  // It touches each element only in the iteration of the same number.
+};
+
+// One kernel applied to one set of arguments.
+struct Call {
+  std::vector<Argument> arguments;
+  Polynomial blocks, columns;  // The grid that threads share out.
+  Polynomial work;             // In the units of the op table.
+  std::vector<Use> uses;
+  std::vector<ir::NodeId> nodes;  // The roots that it computes.
+};
+
+// Independent calls of one kernel, started together.
+struct Step {
+  // In place of a kernel: one call, which copies the array of its first use to that of its second.
+  static constexpr int32_t kCopy = -1;
+
+  int32_t kernel;
+  std::vector<Call> calls;
+};
+
+struct Home {
+  enum class Kind : uint8_t { kNone, kInput, kOutput, kCell };
+
+  Kind kind = Kind::kNone;
+  int32_t number = 0;
+
+  bool operator==(const Home&) const = default;
+};
+
+struct MemoryPlan {
+  std::vector<Home> homes;  // By array.
+  // The parts of the arena. Each is as large as the largest of the byte counts that take turns in
+  // it.
+  std::vector<std::vector<Polynomial>> cells;
+  // For each output, the inputs whose buffer it may take if nothing else needs them.
+  std::vector<std::vector<int32_t>> donors;
+};
+
+struct Schedule {
+  ir::Graph graph;
+  IndexAlgebra algebra;  // Defines the variables of the polynomials here.
+  std::vector<Guard> guards = {};
+  std::vector<Array> arrays = {};
+  std::vector<Kernel> kernels = {};
+  std::vector<Step> steps = {};
+  MemoryPlan memory = {};
+  std::vector<Boundary> boundaries = {};
+
+  // The graph, the launches, the kernels' loop nests, and why each fusion stopped.
+  std::string ToString() const;
+};
+
+}  // namespace stitchjit::optimizer

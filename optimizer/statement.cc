@@ -1,0 +1,136 @@
+#include "optimizer/statement.h"
+
+#include <utility>
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+using ir::OpClass;
+using Kind = Statement::Kind;
+
+// A longer row no longer stays in a core's cache between passes, and is worth sharing out.
+constexpr int64_t kMaxStitchedColumns = 65536;
+
+class Writer {
+ public:
+  Writer(const ir::Graph& graph, IndexAlgebra& algebra, SizeClass& size_class)
+      : graph_(graph), algebra_(algebra), size_class_(size_class) {
+    for (const Node& node : graph.nodes) {
+      program_.arrays.push_back({node.dtype, node.element_count()});
+    }
+    program_.arrays.resize(size_t{2} * graph.size());
+  }
+
+  void Write(NodeId id) {
+    const Node& node = graph_[id];
+    switch (ClassOf(node.op)) {
+      case OpClass::kSource:
+      case OpClass::kElementwise:
+      case OpClass::kView:
+      case OpClass::kGather:
+        if (node.op != Op::kInput) Add(Kind::kPointwise, id, node);
+        return;
+      case OpClass::kWrite:
+        return node.op == Op::kConcat ? WriteConcat(id) : WriteInPlace(id);
+      case OpClass::kReduce:
+        return WriteReduction(id);
+      case OpClass::kScan:
+        return RunAlongAxis(Add(Kind::kScan, id, node));
+      case OpClass::kContraction:
+        Add(Kind::kMatmul, id, node).columns = node.shape.back();
+        return;
+    }
+  }
+
+  Program Finish() && { return std::move(program_); }
+
+ private:
+  // Adds a statement with an iteration for each element of `domain`.
+  Statement& Add(Kind kind, NodeId id, const Node& domain) {
+    program_.statements.push_back(
+        {.kind = kind, .node = id, .result = id, .elements = domain.element_count()});
+    return program_.statements.back();
+  }
+
+  void RunAlongAxis(Statement& statement) const {
+    const AxisSplit split = SplitAtAxis(graph_, graph_[statement.node]);
+    statement.columns = split.inner;
+    statement.run = split.length;
+  }
+
+  void WriteConcat(NodeId id) {
+    const Node& node = graph_[id];
+    Polynomial start;
+    for (size_t piece = 0; piece < node.operands.size(); ++piece) {
+      Statement& statement = Add(Kind::kConcatPiece, id, graph_.operand(node, piece));
+      statement.piece = piece;
+      statement.start = start;
+      start += graph_.operand(node, piece).shape[node.attributes[0]];
+    }
+  }
+
+  void WriteInPlace(NodeId id) {
+    const Node& node = graph_[id];
+    const Node& updates = graph_[node.operands.back()];
+    Add(Kind::kCopy, id, node);
+    if (node.op == Op::kUpdate) {
+      Add(Kind::kUpdate, id, updates);
+    } else {
+      RunAlongAxis(Add(Kind::kScatter, id, updates));
+    }
+  }
+
+  void WriteReduction(NodeId id) {
+    const Node& node = graph_[id];
+    const AxisSplit split = SplitAtAxis(graph_, node);
+    const bool along_row = split.inner == 1;
+    const bool whole =
+        size_class_.AtMost(split.length, along_row ? kMaxStitchedColumns : kRowsPerBlock);
+    const Kind kind = !along_row ? Kind::kColumnPartial
+                      : whole    ? Kind::kRowReduce
+                                 : Kind::kRowPartial;
+    Statement& first = Add(kind, id, graph_.operand(node, 0));
+    if (along_row) {
+      first.columns = split.length;
+    } else {
+      RunAlongAxis(first);
+    }
+    if (whole) return;
+    first.result = PartialsOf(graph_, id);
+    program_.arrays[first.result] = {node.dtype,
+                                     node.element_count() * BlockCount(split, algebra_)};
+    Add(Kind::kCombine, id, node);
+  }
+
+  const ir::Graph& graph_;
+  IndexAlgebra& algebra_;
+  SizeClass& size_class_;
+  Program program_;
+};
+
+}  // namespace
+
+AxisSplit SplitAtAxis(const ir::Graph& graph, const Node& node) {
+  const Node& operand = graph[node.operands.back()];
+  const size_t first = node.attributes[0];
+  const size_t end = ClassOf(node.op) == OpClass::kReduce ? node.attributes[1] : first + 1;
+  return {operand.Extent(0, first), operand.Extent(first, end), operand.Extent(end)};
+}
+
+Polynomial BlockCount(const AxisSplit& split, IndexAlgebra& algebra) {
+  return algebra.CeilQuotient(split.length, split.inner == 1 ? kColumnsPerBlock : kRowsPerBlock);
+}
+
+Program WriteStatements(const ir::Graph& graph, const Roots& roots, IndexAlgebra& algebra,
+                        SizeClass& size_class) {
+  Writer writer(graph, algebra, size_class);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (roots[id]) writer.Write(id);
+  }
+  return std::move(writer).Finish();
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,72 @@
+// Statements: the loops that compute the roots, before any are fused.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/graph.h"
+#include "optimizer/inliner.h"
+#include "optimizer/size_class.h"
+
+namespace stitchjit::optimizer {
+
+struct Statement {
+  enum class Kind : uint8_t {
+    // These yield a value that other statements of the same kernel can use.
+    kPointwise,
+    kCombine,  // Finishes a reduction from its partial results.
+    kRowReduce,
+    kMatmul,
+    // These only write memory.
+    kRowPartial,     // Reduces blocks of a row too long for one thread.
+    kColumnPartial,  // Reduces blocks of rows, column by column.
+    kConcatPiece,
+    // These share no kernel. The last three change an array in place.
+    kScan,
+    kCopy,  // Starts an update or scatter from its base. It is no kernel at all.
+    kUpdate,
+    kScatter,
+  };
+
+  Kind kind = Kind::kPointwise;
+  ir::NodeId node = -1;
+  ArrayId result = -1;
+  Polynomial elements = 0;                           // The iterations of its loop.
+  std::optional<Polynomial> columns = std::nullopt;  // Absent if any split of them will do.
+  std::optional<Polynomial> run = std::nullopt;      // Consecutive rows that it takes in order.
+  size_t piece = 0;                                  // Of a concat: which operand,
+  Polynomial start = 0;                              // and where it goes on the axis.
+
+  bool yields_value() const { return kind <= Kind::kMatmul; }
+  bool stands_alone() const { return kind >= Kind::kScan; }
+};
+
+struct Array {
+  ir::DType dtype = ir::DType::kF32;
+  Polynomial elements = 0;
+
+  Polynomial bytes() const { return elements * ByteWidth(dtype); }
+};
+
+struct Program {
+  std::vector<Statement> statements;  // Writers precede readers.
+  std::vector<Array> arrays;
+};
+
+Program WriteStatements(const ir::Graph& graph, const Roots& roots, IndexAlgebra& algebra,
+                        SizeClass& size_class);
+
+// A reduction's or scan's operand as [outer, length, inner], with the op along `length`.
+struct AxisSplit {
+  Polynomial outer, length, inner;
+};
+AxisSplit SplitAtAxis(const ir::Graph& graph, const ir::Node& node);
+
+// How many partial results make up each element of a reduction.
+Polynomial BlockCount(const AxisSplit& split, IndexAlgebra& algebra);
+
+inline ArrayId PartialsOf(const ir::Graph& graph, ir::NodeId reduction) {
+  return graph.size() + reduction;
+}
+
+}  // namespace stitchjit::optimizer
