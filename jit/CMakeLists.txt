@@ -1,0 +1,13 @@
+# The only files that see LLVM's headers, which are slow to compile.
+set(llvm_sources cpu/target.cc disk_cache.cc native/compiler.cc native/loader.cc native/render.cc)
+
+stitchjit_layer(jit
+  SOURCES assemble.cc elements.cc elementwise.cc evaluator.cc kernel_cache.cc planner.cc
+          cpu/lower.cc cpu/matmul.cc cpu/row.cc
+          loop/builder.cc loop/function.cc
+          math/algebraic.cc math/exponential.cc math/logarithm.cc math/support.cc
+          math/trigonometric.cc
+          ${llvm_sources}
+  USES stitchjit_devices stitchjit_optimizer absl::cleanup)
+target_link_libraries(stitchjit_jit PRIVATE ${STITCHJIT_LLVM_LIBRARIES})
+set_source_files_properties(${llvm_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${LLVM_INCLUDE_DIR}")

@@ -1,0 +1,68 @@
+#include "jit/cpu/lower.h"
+
+#include <numeric>
+#include <vector>
+
+#include "jit/cpu/matmul.h"
+#include "jit/cpu/row.h"
+#include "jit/evaluator.h"
+
+namespace stitchjit::jit::cpu {
+namespace {
+
+using optimizer::Effect;
+using optimizer::Kernel;
+
+void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
+  const Kernel& kernel = top.kernel();
+  loop::Builder& builder = top.builder();
+  const Span columns = tile.columns;
+  if (kernel.run == optimizer::kNoValue) {
+    builder.For(tile.blocks.begin, tile.blocks.end, 1,
+                [&](Val row) { LowerRow(top.AtRow(row), {.columns = columns, .lanes = lanes}); });
+    return;
+  }
+  const Val run = top[kernel.run];
+  const Val block_rows = top[kernel.block_rows];
+  const Val blocks_per_run = (run + block_rows - 1) / block_rows;
+  builder.For(tile.blocks.begin, tile.blocks.end, 1, [&](Val block) {
+    const Val run_start = block / blocks_per_run * run;
+    const Val first = run_start + block % blocks_per_run * block_rows;
+    const Evaluator in_block = top.AtBlock(block);
+    builder.For(first, Min(first + block_rows, run_start + run), 1, [&](Val row) {
+      LowerRow(in_block.AtRow(row), {.columns = columns, .lanes = lanes, .is_first = row == first});
+    });
+  });
+}
+
+}  // namespace
+
+loop::Function Lower(const Kernel& kernel, const Target& target) {
+  loop::Builder builder(target.native_half);
+  const auto bound = [&](int number) { return builder.Emit(loop::Opcode::kBound, {}, {}, number); };
+  const TileBounds tile = {{bound(0), bound(1)}, {bound(2), bound(3)}};
+  std::vector<ValueId> everything(kernel.values.size());
+  std::iota(everything.begin(), everything.end(), 0);
+  Evaluator top(kernel, builder);
+  top.Compute(everything);
+  if (kernel.contraction) {
+    LowerMatmul(top, tile, target.lanes());
+  } else {
+    LowerRows(top, tile, target.lanes());
+  }
+  return builder.Finish();
+}
+
+CallingNeeds NeedsOf(const Kernel& kernel) {
+  if (kernel.contraction) {
+    return {.column_granule = kernel.contraction->tile_columns,
+            .scratch_bytes = MatmulScratchBytes(kernel)};
+  }
+  const int64_t granule = kernel.last_pass() > 0                  ? 0
+                          : kernel.Has(Effect::Kind::kRowPartial) ? optimizer::kColumnsPerBlock
+                                                                  : kColumnPadding;
+  return {.column_granule = granule,
+          .scratch_lines = std::ssize(kernel.kept) + (kernel.Has(Effect::Kind::kScan) ? 1 : 0)};
+}
+
+}  // namespace stitchjit::jit::cpu

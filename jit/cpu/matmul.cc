@@ -1,0 +1,241 @@
+// The loop nest of Goto and van de Geijn, around a generated register tile:
+//
+//   for each panel of columns, and of rows:
+//     for each block of depth:
+//       pack the right side                      stays in the level 2 cache
+//       for each strip of rows:
+//         pack the left side                     stays in the level 1 cache
+//         for each tile of columns: multiply     stays in registers
+//         after the last block: run the strip's epilogue
+//
+// Packing evaluates each side's expression, so views, casts and cheap producers cost no pass of
+// their own, and the tile always sees dense, padded operands.
+#include "jit/cpu/matmul.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace stitchjit::jit::cpu {
+namespace {
+
+using loop::Variable;
+using optimizer::Contraction;
+using optimizer::Kernel;
+using optimizer::Value;
+
+constexpr int64_t kDepth = optimizer::kDepthPerBlock;
+
+ValueId ProductOf(const Kernel& kernel) {
+  return static_cast<ValueId>(
+      std::ranges::find(kernel.values, Value::Kind::kProduct, &Value::kind) -
+      kernel.values.begin());
+}
+
+int64_t RoundUp(int64_t n, int64_t unit) { return (n + unit - 1) / unit * unit; }
+Val RoundUp(Val n, int64_t unit) { return (n + (unit - 1)) / unit * unit; }
+
+// Offsets in scratch, in elements.
+struct Layout {
+  explicit Layout(const Contraction& c)
+      : lanes(c.tile_columns / 2),
+        padded_rows(RoundUp(c.tile_rows, lanes)),
+        right(left + padded_rows * kDepth),
+        staging(right + c.panel_columns * kDepth),
+        sums(staging + lanes * kDepth),
+        end(sums + int64_t{c.panel_rows} * c.panel_columns) {}
+
+  int lanes;
+  int64_t padded_rows;
+  int64_t left = 0;  // [row][depth], or [depth][padded row] if that side is transposed.
+  int64_t right;     // [tile][depth][column]
+  int64_t staging;   // [column][depth], on its way to `right`.
+  int64_t sums;      // [row][column]
+  int64_t end;
+};
+
+// Interleaving the two halves log2(n) times transposes n vectors of n lanes.
+std::vector<Val> Transpose(std::vector<Val> vectors) {
+  const size_t n = vectors.size();
+  for (size_t round = 1; round < n; round *= 2) {
+    std::vector<Val> next;
+    for (size_t i = 0; i < n; ++i) {
+      std::vector<uint64_t> lanes(n);
+      for (size_t lane = 0; lane < n; ++lane) lanes[lane] = i % 2 * n / 2 + lane / 2 + lane % 2 * n;
+      next.push_back(Shuffle(vectors[i / 2], vectors[i / 2 + n / 2], lanes));
+    }
+    vectors = std::move(next);
+  }
+  return vectors;
+}
+
+class MatmulLowering {
+ public:
+  MatmulLowering(Evaluator& top, int epilogue_lanes)
+      : top_(top),
+        builder_(top.builder()),
+        c_(top.kernel().contraction.value()),
+        layout_(c_),
+        product_(ProductOf(top.kernel())),
+        vector_{top.kernel()[product_].dtype, layout_.lanes},
+        epilogue_lanes_(epilogue_lanes),
+        scratch_(builder_.Emit(loop::Opcode::kScratch, {}, {builder_.Index(0)})),
+        rows_(top[c_.rows]),
+        depth_(top[c_.depth]) {}
+
+  void Run(const TileBounds& tile) {
+    const Val strips = (rows_ + (c_.tile_rows - 1)) / c_.tile_rows;
+    builder_.For(
+        tile.blocks.begin / strips, (tile.blocks.end - 1) / strips + 1, 1, [&](Val matrix) {
+          Evaluator operands = top_.AtBlock(matrix);
+          operands.Compute({c_.left.value, c_.right.value});
+          const Span rows = {Max(tile.blocks.begin - matrix * strips, 0) * c_.tile_rows,
+                             Min((tile.blocks.end - matrix * strips) * c_.tile_rows, rows_)};
+          InSteps(tile.columns, c_.panel_columns, [&](Span columns) {
+            InSteps(rows, c_.panel_rows,
+                    [&](Span panel) { Panel(operands, matrix, panel, columns); });
+          });
+        });
+  }
+
+ private:
+  void InSteps(Span whole, int64_t step, absl::FunctionRef<void(Span)> body) {
+    builder_.For(whole.begin, whole.end, step,
+                 [&](Val begin) { body({begin, Min(begin + step, whole.end)}); });
+  }
+
+  void Panel(const Evaluator& operands, Val matrix, Span rows, Span columns) {
+    InSteps({builder_.Index(0), depth_}, kDepth, [&](Span depth) {
+      PackRight(operands, depth, columns);
+      InSteps(rows, c_.tile_rows, [&](Span strip) {
+        PackLeft(operands, strip, depth);
+        // With one block of depth no sum outlives its strip, so all strips share a place.
+        const Val sums =
+            layout_.sums + Select(depth_ > kDepth, strip.begin - rows.begin, 0) * c_.panel_columns;
+        builder_.For(0, columns.end - columns.begin, c_.tile_columns, [&](Val column) {
+          MultiplyTile(layout_.right + column * kDepth, depth, sums + column);
+        });
+        builder_.If(depth.end == depth_, [&] { Epilogue(matrix, strip, columns, sums); });
+      });
+    });
+  }
+
+  // Writes `count` lines of a side whose depth is adjacent in memory, each to a row of kDepth at
+  // `to`. Lines past the end repeat the last.
+  void PackLines(const Evaluator& operands, ValueId side, Span lines, int count, Span depth,
+                 int64_t to) {
+    builder_.For(0, count, 1, [&](Val line) {
+      Evaluator row = operands.AtRow(Min(lines.begin + line, lines.end - 1));
+      row.Compute({side});
+      const Val start = to + line * kDepth - depth.begin;
+      Sweep(row, depth, depth.end, layout_.lanes,
+            [&](Evaluator& at) { Store(scratch_, start + at.column(), at[side]); });
+    });
+  }
+
+  // Writes a side whose lines are adjacent in memory, a level of depth at a time.
+  void PackLevels(const Evaluator& operands, ValueId side, Span lines, Val padded_count, Span depth,
+                  absl::FunctionRef<Val(Val level, Val line)> offset) {
+    builder_.For(depth.begin, depth.end, 1, [&](Val k) {
+      Evaluator row = operands.AtRow(k);
+      row.Compute({side});
+      Sweep(row, lines, lines.begin + padded_count, layout_.lanes, [&](Evaluator& at) {
+        Store(scratch_, offset(k - depth.begin, at.column() - lines.begin), at[side]);
+      });
+    });
+  }
+
+  void PackLeft(const Evaluator& operands, Span strip, Span depth) {
+    if (!c_.left.transposed) {
+      return PackLines(operands, c_.left.value, strip, c_.tile_rows, depth, layout_.left);
+    }
+    PackLevels(operands, c_.left.value, strip, layout_.padded_rows, depth, [&](Val level, Val row) {
+      return layout_.left + level * layout_.padded_rows + row;
+    });
+  }
+
+  Val RightOffset(Val level, Val column) const {
+    return layout_.right + (column & -c_.tile_columns) * kDepth + level * c_.tile_columns +
+           (column & (c_.tile_columns - 1));
+  }
+
+  void PackRight(const Evaluator& operands, Span depth, Span columns) {
+    const Val padded_count = RoundUp(columns.end - columns.begin, c_.tile_columns);
+    if (!c_.right.transposed) {
+      return PackLevels(operands, c_.right.value, columns, padded_count, depth,
+                        [&](Val level, Val column) { return RightOffset(level, column); });
+    }
+    const int lanes = layout_.lanes;
+    builder_.For(0, padded_count, lanes, [&](Val column) {
+      PackLines(operands, c_.right.value, {columns.begin + column, columns.end}, lanes, depth,
+                layout_.staging);
+      builder_.For(0, depth.end - depth.begin, lanes, [&](Val level) {
+        std::vector<Val> square(lanes);
+        for (int i = 0; i < lanes; ++i) {
+          square[i] = Load(vector_, scratch_, level + (layout_.staging + i * kDepth));
+        }
+        square = Transpose(std::move(square));
+        const Val to = RightOffset(level, column);
+        for (int i = 0; i < lanes; ++i) Store(scratch_, to + i * c_.tile_columns, square[i]);
+      });
+    });
+  }
+
+  void MultiplyTile(Val right, Span depth, Val sums) {
+    const int lanes = layout_.lanes;
+    std::vector<Variable> tile;  // [row][half]
+    tile.reserve(size_t{2} * c_.tile_rows);
+    for (int i = 0; i < 2 * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
+    builder_.For(0, depth.end - depth.begin, 1, [&](Val level) {
+      const Val at = right + level * c_.tile_columns;
+      const Val halves[] = {Load(vector_, scratch_, at), Load(vector_, scratch_, at + lanes)};
+      const Val left = c_.left.transposed ? level * layout_.padded_rows : level;
+      for (int row = 0; row < c_.tile_rows; ++row) {
+        const int64_t down = layout_.left + (c_.left.transposed ? row : row * kDepth);
+        const Val a = Splat(Load({vector_.dtype}, scratch_, left + down), lanes);
+        for (const int half : {0, 1}) {
+          const Variable& sum = tile[2 * row + half];
+          sum.set(MulAdd(a, halves[half], sum.get()));
+        }
+      }
+    });
+    const auto place = [&](int i) { return sums + (i / 2 * c_.panel_columns + i % 2 * lanes); };
+    builder_.If(depth.begin > 0, [&] {
+      for (int i = 0; i < std::ssize(tile); ++i) {
+        tile[i].set(Load(vector_, scratch_, place(i)) + tile[i].get());
+      }
+    });
+    for (int i = 0; i < std::ssize(tile); ++i) Store(scratch_, place(i), tile[i].get());
+  }
+
+  void Epilogue(Val matrix, Span strip, Span columns, Val sums) {
+    builder_.For(strip.begin, strip.end, 1, [&](Val row) {
+      const Val start = sums + (row - strip.begin) * c_.panel_columns - columns.begin;
+      const auto supply = [&](Evaluator& at) {
+        at.Bind(product_, Load({vector_.dtype, at.lanes()}, scratch_, start + at.column()));
+      };
+      LowerRow(top_.AtRow(matrix * rows_ + row),
+               {.columns = columns, .lanes = epilogue_lanes_, .supply = supply});
+    });
+  }
+
+  const Evaluator& top_;
+  loop::Builder& builder_;
+  const Contraction& c_;
+  const Layout layout_;
+  const ValueId product_;
+  const loop::Type vector_;
+  const int epilogue_lanes_;
+  const Val scratch_, rows_, depth_;
+};
+
+}  // namespace
+
+void LowerMatmul(Evaluator& top, const TileBounds& tile, int lanes) {
+  MatmulLowering(top, lanes).Run(tile);
+}
+
+int64_t MatmulScratchBytes(const Kernel& kernel) {
+  return Layout(kernel.contraction.value()).end * ByteWidth(kernel[ProductOf(kernel)].dtype);
+}
+
+}  // namespace stitchjit::jit::cpu

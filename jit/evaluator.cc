@@ -1,0 +1,186 @@
+#include "jit/evaluator.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/container/inlined_vector.h"
+#include "devices/plan.h"
+#include "ir/error.h"
+#include "jit/elements.h"
+#include "jit/elementwise.h"
+
+namespace stitchjit::jit {
+namespace {
+
+using ir::DType;
+using ir::Op;
+using loop::Opcode;
+using optimizer::Address;
+using optimizer::kNoValue;
+using optimizer::Value;
+using Kind = Value::Kind;
+
+Address AddressOf(const Value& value) {
+  return {value.operands[0], value.operands[1], value.operands[2]};
+}
+
+// Complementing a negative numerator before and after makes unsigned division round down.
+Val FloorQuotient(Val numerator, Val divisor) {
+  const Val sign = numerator >> 63;
+  const Val magnitude = Bitcast(numerator ^ sign, DType::kU64) / Bitcast(divisor, DType::kU64);
+  return Bitcast(magnitude, DType::kI64) ^ sign;
+}
+
+}  // namespace
+
+DType WideType(Op combiner, DType dtype) {
+  return IsFloat(dtype) && (combiner == Op::kAdd || combiner == Op::kMultiply) ? DType::kF64
+                                                                               : ComputeType(dtype);
+}
+
+Val Neutral(loop::Builder& builder, Op combiner, DType dtype, int lanes) {
+  return builder.Constant(Identity(combiner, ComputeType(dtype)), lanes);
+}
+
+Evaluator::Evaluator(const optimizer::Kernel& kernel, loop::Builder& builder)
+    : kernel_(&kernel),
+      builder_(&builder),
+      known_(kernel.values.size()),
+      column_(builder.Index(0)) {}
+
+Evaluator Evaluator::AtBlock(Val block) const {
+  Evaluator inner = *this;
+  inner.bound_ |= optimizer::kByBlock;
+  inner.block_ = block;
+  return inner;
+}
+
+Evaluator Evaluator::AtRow(Val row) const {
+  Evaluator inner = *this;
+  inner.bound_ |= optimizer::kByRow;
+  inner.row_ = row;
+  return inner;
+}
+
+Evaluator Evaluator::AtColumns(Val column, int lanes, loop::Mask mask) const {
+  Evaluator inner = *this;
+  inner.bound_ |= optimizer::kByColumn;
+  inner.column_ = column;
+  inner.lanes_ = lanes;
+  inner.mask_ = mask;
+  return inner;
+}
+
+void Evaluator::Compute(absl::Span<const ValueId> roots) {
+  std::vector<bool> wanted(known_.size());
+  for (const ValueId root : roots) wanted[root] = true;
+  for (size_t id = known_.size(); id-- > 0;) {
+    if (!wanted[id] || known_[id]) continue;
+    for (const ValueId operand : kernel_->values[id].operands) {
+      if (operand != kNoValue) wanted[operand] = true;
+    }
+  }
+  for (size_t id = 0; id < known_.size(); ++id) {
+    const Value& value = kernel_->values[id];
+    if (wanted[id] && !known_[id] && (value.varies & ~bound_) == 0) known_[id] = Emit(value);
+  }
+}
+
+Val Evaluator::operator[](ValueId id) {
+  if (!known_[id]) Compute({id});
+  return Splat(known(id), lanes_);
+}
+
+Val Evaluator::Emit(const Value& value) const {
+  const auto operand = [&](size_t position) { return known(value.operands[position]); };
+  switch (value.kind) {
+    case Kind::kArgument:
+      return Decode(value.dtype, builder_->Emit(Opcode::kArgument, {StorageType(value.dtype)}, {},
+                                                value.immediate));
+    case Kind::kPointer:
+      return builder_->Emit(Opcode::kPointer, {}, {}, value.immediate);
+    case Kind::kLiteral:
+      return builder_->Index(value.immediate);
+    case Kind::kLoop:
+      if (value.varies != optimizer::kByColumn) {
+        return value.varies == optimizer::kByRow ? row_ : block_;
+      }
+      return column_ + builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
+    case Kind::kApply: {
+      absl::InlinedVector<Val, 3> operands;
+      for (int i = 0; i < Info(value.op).arity; ++i) operands.push_back(operand(i));
+      return LowerElementwise(value.op, value.dtype, operands);
+    }
+    case Kind::kQuotient:
+      return FloorQuotient(operand(0), operand(1));
+    case Kind::kLoad:
+      if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, AddressOf(value));
+      return LoadAt(value.dtype, operand(0), operand(1), 1);
+    case Kind::kCheck:
+      return Check(operand(0), operand(1), operand(2));
+    case Kind::kGuarded:
+      return Splat(operand(0), std::max(operand(0).lanes(), operand(1).lanes()));
+    case Kind::kCombine:
+      return Combine(value);
+    case Kind::kRowReduce:
+    case Kind::kProduct:
+      break;
+  }
+  Unreachable("a kernel's value is used before its loop has made it");
+}
+
+// A scalar if the lanes' elements are adjacent, and otherwise one for each lane.
+Val Evaluator::Offset(const Address& address) const {
+  const Val base = known(address.base);
+  if (lanes_ == 1) return base;
+  const Value& step = (*kernel_)[address.step];
+  const bool literal = step.kind == Kind::kLiteral;
+  if (literal && step.immediate == 0) return Splat(base, lanes_);
+  if (literal && step.immediate == 1 && base.lanes() == 1) return base + column_;
+  const Val stride = known(address.step);
+  return base + stride * column_ + stride * builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
+}
+
+Val Evaluator::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
+  const loop::Type type{StorageType(dtype), lanes};
+  if (lanes == 1 || !mask_) return Decode(dtype, loop::Load(type, pointer, offset));
+  if (offset.lanes() == 1) return Decode(dtype, loop::Load(type, pointer, offset, mask_));
+  // No array is empty, and reading its first element is cheaper than a branch for each lane.
+  return Decode(dtype, loop::Load(type, pointer, Select(*mask_, offset, 0)));
+}
+
+Val Evaluator::Load(DType dtype, const Address& address) const {
+  return LoadAt(dtype, known(address.pointer), Offset(address), lanes_);
+}
+
+void Evaluator::Store(DType dtype, const Address& address, Val value) const {
+  loop::Store(known(address.pointer), Offset(address), Encode(dtype, value), mask_);
+}
+
+Val Evaluator::Combine(const Value& value) const {
+  const Address address = AddressOf(value);
+  const int lanes = (value.varies & optimizer::kByColumn) != 0 ? lanes_ : 1;
+  const Val first = lanes == 1 ? known(address.base) : Offset(address);
+  const DType wide = WideType(value.op, value.dtype);
+  const loop::Variable total(Neutral(*builder_, value.op, wide, lanes));
+  builder_->For(0, known(value.operands[4]), 1, [&](Val block) {
+    const Val offset = first + block * known(value.operands[3]);
+    const Val partial = LoadAt(value.dtype, known(address.pointer), offset, lanes);
+    total.set(LowerElementwise(value.op, wide, {total.get(), Convert(partial, wide)}));
+  });
+  return Cast(total.get(), value.dtype);
+}
+
+Val Evaluator::Check(Val index, Val size, Val fault) const {
+  const Val position = Select(index < 0, index + size, index);
+  const Val outside = Bitcast(position, DType::kU64) >= Bitcast(size, DType::kU64);
+  const Val wrong = mask_ && index.lanes() > 1 ? outside & *mask_ : outside;
+  builder_->If(Any(wrong), [&] {
+    const Val culprit = FoldLanes(Select(wrong, index, INT64_MIN), loop::Max);
+    loop::Store(fault, offsetof(devices::Fault, index) / sizeof(int64_t), culprit);
+    loop::Store(fault, offsetof(devices::Fault, raised) / sizeof(int64_t), builder_->Index(1));
+  });
+  return Select(outside, 0, position);
+}
+
+}  // namespace stitchjit::jit

@@ -1,0 +1,67 @@
+// Emits the values of a kernel at one point of its loop nest.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "jit/loop/builder.h"
+#include "optimizer/kernel.h"
+
+namespace stitchjit::jit {
+
+using loop::Val;
+using optimizer::ValueId;
+
+// The type in which blocks of a sum or product, and scans, are accumulated.
+ir::DType WideType(ir::Op combiner, ir::DType dtype);
+
+// The neutral element of `combiner`, as a register holds it.
+Val Neutral(loop::Builder& builder, ir::Op combiner, ir::DType dtype, int lanes = 1);
+
+// Remembers what it has emitted. An inner loop works on a copy, so what the outer one computed is
+// reused, and what the inner one computes does not leak out.
+class Evaluator {
+ public:
+  Evaluator(const optimizer::Kernel& kernel, loop::Builder& builder);
+
+  Evaluator AtBlock(Val block) const;
+  Evaluator AtRow(Val row) const;
+  // At `lanes` columns from `column`.
+  Evaluator AtColumns(Val column, int lanes, loop::Mask mask) const;
+
+  // Emits all that `roots` need and that this point of the nest already determines. Called before
+  // entering a loop, this hoists the loop's invariants.
+  void Compute(absl::Span<const ValueId> roots);
+  // In this point's lanes.
+  Val operator[](ValueId id);
+  // Supplies a value that the loop nest makes itself.
+  void Bind(ValueId id, Val value) { known_[id] = value; }
+
+  // At this point's lanes. The address has been computed.
+  Val Load(ir::DType dtype, const optimizer::Address& address) const;
+  void Store(ir::DType dtype, const optimizer::Address& address, Val value) const;
+
+  const optimizer::Kernel& kernel() const { return *kernel_; }
+  loop::Builder& builder() const { return *builder_; }
+  Val column() const { return column_; }
+  int lanes() const { return lanes_; }
+  const loop::Mask& mask() const { return mask_; }
+
+ private:
+  Val Emit(const optimizer::Value& value) const;
+  Val Offset(const optimizer::Address& address) const;
+  Val LoadAt(ir::DType dtype, Val pointer, Val offset, int lanes) const;
+  Val Combine(const optimizer::Value& value) const;
+  Val Check(Val index, Val size, Val fault) const;
+  Val known(ValueId id) const { return known_[id].value(); }
+
+  const optimizer::Kernel* kernel_;
+  loop::Builder* builder_;
+  std::vector<std::optional<Val>> known_;
+  optimizer::Variance bound_ = 0;
+  Val block_, row_, column_;
+  int lanes_ = 1;
+  loop::Mask mask_;
+};
+
+}  // namespace stitchjit::jit

@@ -1,0 +1,139 @@
+// Writes loop IR as ordinary C++ expressions: `Select(x < 0, -x, x * 0.5)`.
+//
+// A C++ number takes the type of the value beside it, and a scalar beside a vector is splat.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "ir/scalar.h"
+#include "jit/loop/function.h"
+
+namespace stitchjit::jit::loop {
+
+class Builder;
+
+// The result of an instruction, or a number that has yet to meet one.
+class Val {
+ public:
+  Val() = default;
+  Val(Builder* builder, InstructionId id) : builder_(builder), id_(id) {}
+  template <typename T>
+    requires std::integral<T> || std::floating_point<T>
+  Val(T number) : number_(static_cast<long double>(number)) {}  // Implicit, on purpose.
+
+  bool is_number() const { return builder_ == nullptr; }
+  long double number() const { return number_; }
+  Builder& builder() const { return *builder_; }
+  InstructionId id() const { return id_; }
+  Type type() const;
+  ir::DType dtype() const { return type().dtype; }
+  int lanes() const { return type().lanes; }
+
+ private:
+  Builder* builder_ = nullptr;
+  InstructionId id_ = kAbsent;
+  long double number_ = 0;
+};
+
+using Mask = std::optional<Val>;  // The lanes that exist; absent if all do.
+
+class Builder {
+ public:
+  // `native_half`: the target converts between f16 and f32.
+  explicit Builder(bool native_half) : native_half_(native_half) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  Val Emit(Opcode opcode, Type type, absl::Span<const Val> operands = {}, int64_t immediate = 0);
+  Val Constant(ir::Scalar value, int lanes = 1);
+  // Gives a number the type, or a scalar its lanes.
+  Val As(Type type, Val value);
+  Val Index(Val value) { return As({}, value); }
+  int64_t AddList(std::vector<uint64_t> list);
+
+  void For(Val begin, Val end, int64_t step, absl::FunctionRef<void(Val)> body);
+  void If(Val condition, absl::FunctionRef<void()> body);
+
+  bool native_half() const { return native_half_; }
+  const Function& function() const { return function_; }
+  Function Finish() { return std::move(function_); }
+
+ private:
+  Function function_;
+  bool native_half_;
+};
+
+// A value that loops and conditions can change. Renderers keep it in a register.
+class Variable {
+ public:
+  explicit Variable(Val initial);
+  Val get() const;
+  void set(Val value) const;
+
+ private:
+  Val place_;
+};
+
+// Applies `opcode` to operands brought to one type.
+Val Apply(Opcode opcode, absl::Span<const Val> operands);
+
+inline Val operator+(Val a, Val b) { return Apply(Opcode::kAdd, {a, b}); }
+inline Val operator-(Val a, Val b) { return Apply(Opcode::kSub, {a, b}); }
+inline Val operator*(Val a, Val b) { return Apply(Opcode::kMul, {a, b}); }
+inline Val operator/(Val a, Val b) { return Apply(Opcode::kDiv, {a, b}); }
+inline Val operator%(Val a, Val b) { return Apply(Opcode::kRem, {a, b}); }
+inline Val operator&(Val a, Val b) { return Apply(Opcode::kAnd, {a, b}); }
+inline Val operator|(Val a, Val b) { return Apply(Opcode::kOr, {a, b}); }
+inline Val operator^(Val a, Val b) { return Apply(Opcode::kXor, {a, b}); }
+inline Val operator<<(Val a, Val b) { return Apply(Opcode::kShl, {a, b}); }
+inline Val operator>>(Val a, Val b) { return Apply(Opcode::kShr, {a, b}); }
+inline Val operator==(Val a, Val b) { return Apply(Opcode::kEq, {a, b}); }
+inline Val operator!=(Val a, Val b) { return Apply(Opcode::kNe, {a, b}); }
+inline Val operator<(Val a, Val b) { return Apply(Opcode::kLt, {a, b}); }
+inline Val operator<=(Val a, Val b) { return Apply(Opcode::kLe, {a, b}); }
+inline Val operator>(Val a, Val b) { return b < a; }
+inline Val operator>=(Val a, Val b) { return b <= a; }
+inline Val operator-(Val a) { return Apply(Opcode::kNeg, {a}); }
+inline Val operator~(Val a) { return a ^ -1; }
+
+inline Val Min(Val a, Val b) { return Apply(Opcode::kMin, {a, b}); }
+inline Val Max(Val a, Val b) { return Apply(Opcode::kMax, {a, b}); }
+inline Val Abs(Val x) { return Apply(Opcode::kAbs, {x}); }
+inline Val Sqrt(Val x) { return Apply(Opcode::kSqrt, {x}); }
+inline Val Floor(Val x) { return Apply(Opcode::kFloor, {x}); }
+inline Val Trunc(Val x) { return Apply(Opcode::kTrunc, {x}); }
+inline Val CopySign(Val x, Val sign) { return Apply(Opcode::kCopySign, {x, sign}); }
+inline Val MulHigh(Val a, Val b) { return Apply(Opcode::kMulHigh, {a, b}); }
+inline Val Fma(Val a, Val b, Val c) { return Apply(Opcode::kFma, {a, b, c}); }
+inline Val MulAdd(Val a, Val b, Val c) { return Apply(Opcode::kMulAdd, {a, b, c}); }
+inline Val IsNan(Val x) { return x != x; }  // NOLINT(misc-redundant-expression)
+
+// `number` in the type of `like`.
+inline Val Like(Val like, Val number) { return like.builder().As(like.type(), number); }
+inline Val Splat(Val x, int lanes) { return x.builder().As({x.dtype(), lanes}, x); }
+
+Val Select(Val condition, Val yes, Val no);
+Val Convert(Val x, ir::DType dtype);
+Val Bitcast(Val x, ir::DType dtype);
+Val Shuffle(Val a, Val b, std::vector<uint64_t> lanes);
+Val Extract(Val vector, Val lane);
+Val Insert(Val vector, Val lane, Val scalar);
+Val Any(Val predicate);
+
+// Offsets count elements. Masked lanes load as zero.
+Val Load(Type type, Val pointer, Val offset, Mask mask = std::nullopt);
+void Store(Val pointer, Val offset, Val value, Mask mask = std::nullopt);
+
+// Folds a vector's lanes into a scalar, halves first.
+Val FoldLanes(Val vector, absl::FunctionRef<Val(Val, Val)> fold);
+
+// Runs `body` as scalar code for each lane where `needed` holds: the way for a rare, long path to
+// cost neither time nor much code.
+void ForLanesWhere(Val needed, absl::FunctionRef<void(Val lane)> body);
+
+}  // namespace stitchjit::jit::loop

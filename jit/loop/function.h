@@ -1,0 +1,80 @@
+// The loop IR: typed scalar and vector instructions in structured loops, close enough to a machine
+// that a renderer translates it one instruction at a time.
+//
+// Nothing here guards its operands. Lowering sees to it that no divisor is zero, no shift is too
+// long and no conversion overflows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/dtype.h"
+
+namespace stitchjit::jit::loop {
+
+// The dtype says whether an integer is signed. Bool is a predicate, which cannot be in memory.
+struct Type {
+  ir::DType dtype = ir::DType::kI64;
+  int lanes = 1;
+
+  bool operator==(const Type&) const = default;
+};
+
+// clang-format off
+#define STITCHJIT_LOOP_OPCODES(X)                                                                 \
+  X(Constant)   /* The bits `immediate` in every lane. */                                         \
+  X(Bound)      /* One of the four bounds of the tile to compute. */                              \
+  X(Argument)   /* The low bits of argument number `immediate`. */                                \
+  X(Pointer)    /* Argument number `immediate`, as a pointer. */                                  \
+  X(Scratch)    /* (bytes): a pointer into this thread's scratch. */                              \
+  X(Table)      /* A pointer to the 64-bit words of list `immediate`. */                          \
+  X(Add) X(Sub) X(Mul) X(Div) X(Rem) X(And) X(Or) X(Xor) X(Shl) X(Shr)                            \
+  X(MulHigh)    /* The upper half of an unsigned product. */                                      \
+  X(Min) X(Max) /* On floats, NaN wins and -0 lies below +0. */                                   \
+  X(Neg) X(Abs) X(Sqrt) X(Floor) X(Ceil) X(Trunc) X(Round) X(CopySign)                            \
+  X(Fma)        /* Rounds once. */                                                                \
+  X(MulAdd)     /* Rounds once if the target does that quickly, and otherwise twice. */           \
+  X(Eq) X(Ne) X(Lt) X(Le) X(Select)                                                               \
+  X(Convert) X(Bitcast)                                                                           \
+  X(Splat)                                                                                        \
+  X(LaneIds)    /* 0, 1, 2... */                                                                  \
+  X(Shuffle)    /* (a, b): the lanes of both that list `immediate` names. */                      \
+  X(Extract)    /* (vector, lane) */                                                              \
+  X(Insert)     /* (vector, lane, scalar) */                                                      \
+  X(Any)                                                                                          \
+  X(Load)       /* (pointer, offset, optional mask). A vector of offsets gathers. */              \
+  X(Store)      /* (pointer, offset, value, optional mask). A vector of offsets scatters. */      \
+  X(Prefetch)   /* (pointer, offset), which need not be valid. */                                 \
+  X(Variable) X(Get) X(Set)                                                                       \
+  X(For)        /* (begin, end) in steps of `immediate`; its value is the counter. */             \
+  X(If)                                                                                           \
+  X(End)
+// clang-format on
+
+enum class Opcode : uint8_t {
+#define X(name) k##name,
+  STITCHJIT_LOOP_OPCODES(X)
+#undef X
+};
+
+using InstructionId = int32_t;
+inline constexpr InstructionId kAbsent = -1;
+
+struct Instruction {
+  Opcode opcode;
+  Type type;  // Of its value, or of what it stores or prefetches.
+  std::array<InstructionId, 4> operands = {kAbsent, kAbsent, kAbsent, kAbsent};
+  int64_t immediate = 0;
+};
+
+// A value may be used until the End of the For or If that it is in.
+struct Function {
+  std::vector<Instruction> instructions;
+  std::vector<std::vector<uint64_t>> lists;
+
+  std::string ToString() const;
+};
+
+}  // namespace stitchjit::jit::loop

@@ -1,0 +1,118 @@
+#include "jit/native/loader.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/MapperJITLinkMemoryManager.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+#include "ir/error.h"
+#include "jit/native/compiler.h"
+
+namespace stitchjit::jit::native {
+namespace {
+
+namespace orc = llvm::orc;
+namespace jitlink = llvm::jitlink;
+
+constexpr size_t kSlabBytes = size_t{4} << 20;
+
+void Check(llvm::Error error) {
+  if (error) Fail(ErrorCode::kInternal, "cannot load a kernel: ", toString(std::move(error)));
+}
+
+template <typename T>
+T Check(llvm::Expected<T> expected) {
+  Check(expected.takeError());
+  return std::move(*expected);
+}
+
+// Gives constants the protection of code. Neighbouring kernels then form one mapping, where they
+// would take two each of the 65,530 that Linux allows a process.
+class ShareProtection final : public orc::ObjectLinkingLayer::Plugin {
+ public:
+  void modifyPassConfig(orc::MaterializationResponsibility&, jitlink::LinkGraph&,
+                        jitlink::PassConfiguration& passes) override {
+    passes.PostPrunePasses.emplace_back([](jitlink::LinkGraph& graph) {
+      for (jitlink::Section& section : graph.sections()) {
+        section.setMemProt(
+            llvm::BitmaskEnumDetail::operator|(orc::MemProt::Read, orc::MemProt::Exec));
+      }
+      return llvm::Error::success();
+    });
+  }
+  llvm::Error notifyFailed(orc::MaterializationResponsibility&) override {
+    return llvm::Error::success();
+  }
+  llvm::Error notifyRemovingResources(orc::JITDylib&, orc::ResourceKey) override {
+    return llvm::Error::success();
+  }
+  void notifyTransferringResources(orc::JITDylib&, orc::ResourceKey, orc::ResourceKey) override {}
+};
+
+// What LLVM calls where a processor lacks an instruction. Kernels see no other symbol.
+orc::SymbolMap Fallbacks(orc::ExecutionSession& session) {
+  orc::SymbolMap symbols;
+  const auto add = [&](const char* name, auto* function) {
+    symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(function),
+                                     llvm::JITSymbolFlags::Exported};
+  };
+  using Unary = double(double);
+  add("fma", static_cast<double (*)(double, double, double)>(fma));
+  add("floor", static_cast<Unary*>(floor));
+  add("ceil", static_cast<Unary*>(ceil));
+  add("trunc", static_cast<Unary*>(trunc));
+  add("nearbyint", static_cast<Unary*>(nearbyint));
+  add("fmaf", fmaf);
+  add("floorf", floorf);
+  add("ceilf", ceilf);
+  add("truncf", truncf);
+  add("nearbyintf", nearbyintf);
+  return symbols;
+}
+
+}  // namespace
+
+struct Loader::Session {
+  Session()
+      : orc(Check(orc::SelfExecutorProcessControl::Create(
+            nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
+        linker(orc,
+               Check(orc::MapperJITLinkMemoryManager::CreateWithMapper<orc::InProcessMemoryMapper>(
+                   kSlabBytes))),
+        fallbacks(orc.createBareJITDylib("fallbacks")) {
+    orc.setErrorReporter(
+        [](llvm::Error error) { consumeError(std::move(error)); });  // Lookup fails too.
+    linker.addPlugin(std::make_shared<ShareProtection>());
+    Check(fallbacks.define(orc::absoluteSymbols(Fallbacks(orc))));
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { consumeError(orc.endSession()); }
+
+  orc::ExecutionSession orc;
+  orc::ObjectLinkingLayer linker;
+  orc::JITDylib& fallbacks;
+  std::atomic<int64_t> loaded = 0;
+};
+
+Loader::Loader() : session_(std::make_shared<Session>()) {}
+
+// Each kernel is a library of its own, so all can have one name and be removed one by one.
+std::shared_ptr<void> Loader::Load(const std::string& object) const {
+  const std::shared_ptr<orc::JITDylib> library(
+      &session_->orc.createBareJITDylib(std::to_string(session_->loaded++)),
+      [session = session_](orc::JITDylib* done) {
+        consumeError(session->orc.removeJITDylib(*done));
+      });
+  library->addToLinkOrder(session_->fallbacks);
+  Check(session_->linker.add(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  const auto entry = Check(session_->orc.lookup({library.get()}, kEntryName));
+  return {library, entry.getAddress().toPtr<void*>()};
+}
+
+}  // namespace stitchjit::jit::native

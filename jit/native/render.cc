@@ -1,0 +1,284 @@
+#include "jit/native/render.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <vector>
+
+#include "ir/error.h"
+
+namespace stitchjit::jit::native {
+namespace {
+
+using ir::DType;
+using llvm::BasicBlock;
+using llvm::Value;
+using loop::Instruction;
+using loop::Opcode;
+namespace Intrinsic = llvm::Intrinsic;
+
+// One of three things, by the kind of a dtype.
+template <typename T>
+T ByKind(DType dtype, T for_float, T for_signed, T for_unsigned) {
+  return IsFloat(dtype) ? for_float : IsSigned(dtype) ? for_signed : for_unsigned;
+}
+
+class Renderer {
+ public:
+  Renderer(const loop::Function& source, const char* name, llvm::Module& module)
+      : source_(source), module_(module), b_(module.getContext()) {
+    llvm::Type* const word = b_.getInt64Ty();
+    llvm::Type* const pointer = b_.getPtrTy();
+    function_ = llvm::Function::Create(
+        llvm::FunctionType::get(b_.getVoidTy(), {pointer, word, word, word, word, pointer}, false),
+        llvm::Function::ExternalLinkage, name, module);
+    function_->setDoesNotThrow();
+    b_.SetInsertPoint(NewBlock());
+  }
+
+  llvm::Function* Run() && {
+    for (const Instruction& instruction : source_.instructions)
+      values_.push_back(Emit(instruction));
+    b_.CreateRetVoid();
+    llvm::DominatorTree dominators(*function_);
+    llvm::PromoteMemToReg(variables_, dominators);
+    RemoveUnusedValues();
+    return function_;
+  }
+
+ private:
+  // An open For or If.
+  struct Region {
+    BasicBlock* exit;
+    llvm::PHINode* counter = nullptr;
+    Value* end = nullptr;
+    int64_t step = 0;
+  };
+
+  BasicBlock* NewBlock() { return BasicBlock::Create(b_.getContext(), "", function_); }
+
+  llvm::Type* TypeOf(loop::Type type) {
+    llvm::Type* const element = type.dtype == DType::kBool  ? b_.getInt1Ty()
+                                : type.dtype == DType::kF16 ? b_.getHalfTy()
+                                : type.dtype == DType::kF32 ? b_.getFloatTy()
+                                : type.dtype == DType::kF64 ? b_.getDoubleTy()
+                                                            : b_.getIntNTy(BitWidth(type.dtype));
+    return type.lanes == 1 ? element : llvm::FixedVectorType::get(element, type.lanes);
+  }
+
+  Value* Emit(const Instruction& instruction) {
+    const auto& [opcode, type, operands, immediate] = instruction;
+    std::array<Value*, 4> in = {};
+    for (size_t i = 0; i < in.size(); ++i) {
+      if (operands[i] != loop::kAbsent) in[i] = values_[operands[i]];
+    }
+    const DType from = in[0] ? source_.instructions[operands[0]].type.dtype : type.dtype;
+    llvm::Type* const result = TypeOf(type);
+    const auto binary = [&](auto f, auto s, auto u) {
+      return b_.CreateBinOp(ByKind(from, f, s, u), in[0], in[1]);
+    };
+    const auto compare = [&](auto f, auto s, auto u) {
+      return b_.CreateCmp(ByKind(from, f, s, u), in[0], in[1]);
+    };
+    const auto call = [&](Intrinsic::ID id, size_t arity) {
+      return b_.CreateIntrinsic(id, {result}, llvm::ArrayRef(in.data(), arity));
+    };
+    using I = llvm::Instruction;
+    using C = llvm::CmpInst;
+    switch (opcode) {
+        // clang-format off
+      case Opcode::kConstant: return Constant(type, immediate);
+      case Opcode::kBound: return function_->getArg(1 + immediate);
+      case Opcode::kArgument: return Argument(result, immediate);
+      case Opcode::kPointer: return Argument(b_.getPtrTy(), immediate);
+      case Opcode::kScratch: return b_.CreatePtrAdd(function_->getArg(5), in[0]);
+      case Opcode::kTable: return Table(source_.lists[immediate]);
+      case Opcode::kAdd: return binary(I::FAdd, I::Add, I::Add);
+      case Opcode::kSub: return binary(I::FSub, I::Sub, I::Sub);
+      case Opcode::kMul: return binary(I::FMul, I::Mul, I::Mul);
+      case Opcode::kDiv: return binary(I::FDiv, I::SDiv, I::UDiv);
+      case Opcode::kRem: return binary(I::FRem, I::SRem, I::URem);
+      case Opcode::kAnd: return b_.CreateAnd(in[0], in[1]);
+      case Opcode::kOr: return b_.CreateOr(in[0], in[1]);
+      case Opcode::kXor: return b_.CreateXor(in[0], in[1]);
+      case Opcode::kShl: return b_.CreateShl(in[0], in[1]);
+      case Opcode::kShr: return binary(I::LShr, I::AShr, I::LShr);
+      case Opcode::kMulHigh: return MulHigh(in[0], in[1]);
+      case Opcode::kMin: return call(ByKind(from, Intrinsic::minimum, Intrinsic::smin, Intrinsic::umin), 2);
+      case Opcode::kMax: return call(ByKind(from, Intrinsic::maximum, Intrinsic::smax, Intrinsic::umax), 2);
+      case Opcode::kNeg: return IsFloat(from) ? b_.CreateFNeg(in[0]) : b_.CreateNeg(in[0]);
+      case Opcode::kAbs:
+        if (IsFloat(from)) return call(Intrinsic::fabs, 1);
+        return b_.CreateBinaryIntrinsic(Intrinsic::abs, in[0], b_.getFalse());
+      case Opcode::kSqrt: return call(Intrinsic::sqrt, 1);
+      case Opcode::kFloor: return call(Intrinsic::floor, 1);
+      case Opcode::kCeil: return call(Intrinsic::ceil, 1);
+      case Opcode::kTrunc: return call(Intrinsic::trunc, 1);
+      case Opcode::kRound: return call(Intrinsic::nearbyint, 1);
+      case Opcode::kCopySign: return call(Intrinsic::copysign, 2);
+      case Opcode::kFma: return call(Intrinsic::fma, 3);
+      case Opcode::kMulAdd:
+        if (IsFloat(from)) return call(Intrinsic::fmuladd, 3);
+        return b_.CreateAdd(b_.CreateMul(in[0], in[1]), in[2]);
+      case Opcode::kEq: return compare(C::FCMP_OEQ, C::ICMP_EQ, C::ICMP_EQ);
+      case Opcode::kNe: return compare(C::FCMP_UNE, C::ICMP_NE, C::ICMP_NE);
+      case Opcode::kLt: return compare(C::FCMP_OLT, C::ICMP_SLT, C::ICMP_ULT);
+      case Opcode::kLe: return compare(C::FCMP_OLE, C::ICMP_SLE, C::ICMP_ULE);
+      case Opcode::kSelect: return b_.CreateSelect(in[0], in[1], in[2]);
+      case Opcode::kConvert: return Convert(in[0], from, type);
+      case Opcode::kBitcast: return b_.CreateBitCast(in[0], result);
+      case Opcode::kSplat: return b_.CreateVectorSplat(type.lanes, in[0]);
+      case Opcode::kLaneIds: return b_.CreateStepVector(result);
+      case Opcode::kShuffle: return Shuffle(in[0], in[1], source_.lists[immediate]);
+      case Opcode::kExtract: return b_.CreateExtractElement(in[0], in[1]);
+      case Opcode::kInsert: return b_.CreateInsertElement(in[0], in[2], in[1]);
+      case Opcode::kAny: return b_.CreateOrReduce(in[0]);
+      case Opcode::kLoad: return Load(type, Address(type, in[0], in[1]), in[2]);
+      case Opcode::kStore: return Store(in[2], Address(type, in[0], in[1]), in[3]);
+      case Opcode::kPrefetch: return Prefetch(Address(type, in[0], in[1]));
+      case Opcode::kVariable: return Variable(result);
+      case Opcode::kGet: return b_.CreateLoad(result, in[0]);
+      case Opcode::kSet: return b_.CreateStore(in[1], in[0]);
+      case Opcode::kFor: return BeginFor(in[0], in[1], immediate);
+      case Opcode::kIf: return BeginIf(in[0]);
+      case Opcode::kEnd: return End();
+        // clang-format on
+    }
+    Unreachable("unknown loop IR opcode");
+  }
+
+  Value* Constant(loop::Type type, int64_t bits) {
+    llvm::Type* const result = TypeOf(type);
+    llvm::Type* const word = result->getWithNewType(b_.getIntNTy(result->getScalarSizeInBits()));
+    return b_.CreateBitCast(llvm::ConstantInt::get(word, static_cast<uint64_t>(bits)), result);
+  }
+
+  Value* Argument(llvm::Type* type, int64_t number) {
+    return b_.CreateLoad(type,
+                         b_.CreateConstGEP1_64(b_.getInt64Ty(), function_->getArg(0), number));
+  }
+
+  Value* Table(const std::vector<uint64_t>& words) {
+    llvm::Constant* const data = llvm::ConstantDataArray::get(b_.getContext(), words);
+    return new llvm::GlobalVariable(module_, data->getType(), true,  // The module owns it.
+                                    llvm::GlobalValue::PrivateLinkage, data);
+  }
+
+  Value* MulHigh(Value* x, Value* y) {
+    llvm::Type* const wide = x->getType()->getExtendedType();
+    Value* const product = b_.CreateMul(b_.CreateZExt(x, wide), b_.CreateZExt(y, wide));
+    return b_.CreateTrunc(b_.CreateLShr(product, x->getType()->getScalarSizeInBits()),
+                          x->getType());
+  }
+
+  Value* Convert(Value* x, DType from, loop::Type to) {
+    llvm::Type* const type = TypeOf(to);
+    return b_.CreateCast(llvm::CastInst::getCastOpcode(x, IsSigned(from), type, IsSigned(to.dtype)),
+                         x, type);
+  }
+
+  Value* Shuffle(Value* x, Value* y, const std::vector<uint64_t>& lanes) {
+    return b_.CreateShuffleVector(x, y, std::vector<int>(lanes.begin(), lanes.end()));
+  }
+
+  Value* Address(loop::Type type, Value* pointer, Value* offset) {
+    return b_.CreateGEP(TypeOf({type.dtype}), pointer, offset);
+  }
+
+  // Arrays are aligned to their elements and no more.
+  static llvm::Align AlignmentOf(llvm::Type* type) {
+    return llvm::Align(type->getScalarSizeInBits() / 8);
+  }
+
+  Value* Load(loop::Type loaded, Value* address, Value* mask) {
+    llvm::Type* const type = TypeOf(loaded);
+    Value* const zero = llvm::Constant::getNullValue(type);
+    if (address->getType()->isVectorTy()) {
+      return b_.CreateMaskedGather(type, address, AlignmentOf(type), mask, zero);
+    }
+    if (mask) return b_.CreateMaskedLoad(type, address, AlignmentOf(type), mask, zero);
+    return b_.CreateAlignedLoad(type, address, AlignmentOf(type));
+  }
+
+  Value* Store(Value* value, Value* address, Value* mask) {
+    const llvm::Align alignment = AlignmentOf(value->getType());
+    if (address->getType()->isVectorTy())
+      return b_.CreateMaskedScatter(value, address, alignment, mask);
+    if (mask) return b_.CreateMaskedStore(value, address, alignment, mask);
+    return b_.CreateAlignedStore(value, address, alignment);
+  }
+
+  Value* Prefetch(Value* address) {
+    return b_.CreateIntrinsic(Intrinsic::prefetch, {address->getType()},
+                              {address, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
+  }
+
+  Value* Variable(llvm::Type* type) {
+    BasicBlock& entry = function_->getEntryBlock();
+    return variables_.emplace_back(llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type));
+  }
+
+  // Loops come out rotated: one test to enter, and one at the bottom.
+  Value* BeginFor(Value* begin, Value* end, int64_t step) {
+    BeginIf(b_.CreateICmpSLT(begin, end));
+    BasicBlock* const preheader = b_.GetInsertBlock();
+    BasicBlock* const body = NewBlock();
+    b_.CreateBr(body);
+    b_.SetInsertPoint(body);
+    Region& region = open_.back();
+    region = {region.exit, b_.CreatePHI(b_.getInt64Ty(), 2), end, step};
+    region.counter->addIncoming(begin, preheader);
+    return region.counter;
+  }
+
+  Value* BeginIf(Value* condition) {
+    BasicBlock* const body = NewBlock();
+    open_.push_back({NewBlock()});
+    b_.CreateCondBr(condition, body, open_.back().exit);
+    b_.SetInsertPoint(body);
+    return nullptr;
+  }
+
+  Value* End() {
+    const auto [exit, counter, end, step] = open_.back();
+    open_.pop_back();
+    if (counter) {
+      Value* const next = b_.CreateNSWAdd(counter, b_.getInt64(step));
+      counter->addIncoming(next, b_.GetInsertBlock());
+      b_.CreateCondBr(b_.CreateICmpSLT(next, end), counter->getParent(), exit);
+    } else {
+      b_.CreateBr(exit);
+    }
+    exit->moveAfter(b_.GetInsertBlock());
+    b_.SetInsertPoint(exit);
+    return nullptr;
+  }
+
+  // Lowering emits freely what a kernel may turn out not to use.
+  void RemoveUnusedValues() {
+    for (BasicBlock& block : llvm::reverse(*function_)) {
+      for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
+        if (llvm::isInstructionTriviallyDead(&instruction)) instruction.eraseFromParent();
+      }
+    }
+  }
+
+  const loop::Function& source_;
+  llvm::Module& module_;
+  llvm::IRBuilder<> b_;
+  llvm::Function* function_;
+  std::vector<Value*> values_;
+  std::vector<llvm::AllocaInst*> variables_;
+  std::vector<Region> open_;
+};
+
+}  // namespace
+
+llvm::Function* Render(const loop::Function& function, const char* name, llvm::Module& module) {
+  return Renderer(function, name, module).Run();
+}
+
+}  // namespace stitchjit::jit::native

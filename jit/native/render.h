@@ -1,0 +1,15 @@
+#pragma once
+
+#include "jit/loop/function.h"
+
+namespace llvm {
+class Function;
+class Module;
+}  // namespace llvm
+
+namespace stitchjit::jit::native {
+
+// Adds `function` to `module` as SSA that is fit for the code generator without any IR pass.
+llvm::Function* Render(const loop::Function& function, const char* name, llvm::Module& module);
+
+}  // namespace stitchjit::jit::native

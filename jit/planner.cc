@@ -1,0 +1,51 @@
+#include "jit/planner.h"
+
+#include <utility>
+
+#include "jit/assemble.h"
+#include "jit/kernel_cache.h"
+#include "optimizer/optimize.h"
+
+namespace stitchjit::jit {
+namespace {
+
+using devices::Telemetry;
+using devices::Topic;
+
+class CompilingPlanner final : public devices::Planner {
+ public:
+  CompilingPlanner(cpu::Target target, int workers, const std::string& cache_folder,
+                   std::shared_ptr<Telemetry> telemetry)
+      : facts_(target.facts),
+        workers_(workers),
+        telemetry_(std::move(telemetry)),
+        kernels_(std::move(target), cache_folder, telemetry_) {}
+
+  std::shared_ptr<const devices::Plan> Build(const ir::Graph& graph, ir::Integers slots) override {
+    const Telemetry::Span span(*telemetry_, "plan");
+    optimizer::Schedule schedule = optimizer::Optimize(graph, slots, facts_);
+    if (telemetry_->Logs(Topic::kPlans)) Telemetry::Log(Topic::kPlans, schedule.ToString());
+    return std::make_shared<devices::Plan>(Assemble(std::move(schedule), kernels_, workers_));
+  }
+
+  std::string Explain(const ir::Graph& graph, ir::Integers slots) override {
+    return optimizer::Optimize(graph, slots, facts_).ToString();
+  }
+
+ private:
+  optimizer::DeviceFacts facts_;
+  int workers_;
+  std::shared_ptr<Telemetry> telemetry_;
+  KernelCache kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<devices::Planner> CreatePlanner(cpu::Target target, int workers,
+                                                const std::string& cache_folder,
+                                                std::shared_ptr<Telemetry> telemetry) {
+  return std::make_unique<CompilingPlanner>(std::move(target), workers, cache_folder,
+                                            std::move(telemetry));
+}
+
+}  // namespace stitchjit::jit
