@@ -1,0 +1,121 @@
+#include "capture/autodiff.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "capture/derivatives.h"
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/reductions.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+struct Visit {
+  bool is_parameter = false;
+  bool entered = false;
+  bool leads_to_parameter = false;  // Through an operand.
+  Tensor gradient = {};
+
+  bool wanted() const { return is_parameter || leads_to_parameter; }
+};
+
+using Visits = absl::flat_hash_map<const TapeEntry*, Visit>;
+
+// The entries between the loss and the parameters, operands first.
+std::vector<TapeRef> FindPaths(TapeEntry* loss, Visits& visits) {
+  std::vector<TapeRef> order;
+  std::vector<std::pair<TapeEntry*, size_t>> stack;
+  const auto enter = [&](TapeEntry* entry) {
+    if (entry == nullptr || std::exchange(visits[entry].entered, true)) return;
+    if (entry->spent && !visits[entry].is_parameter) {
+      Fail(ErrorCode::kValue, "an earlier grad freed the tape at ", Name(entry->op),
+           "; have it keep the tape, or detach what is carried over");
+    }
+    stack.emplace_back(entry, 0);
+  };
+  enter(loss);
+  while (!stack.empty()) {
+    auto& [entry, next] = stack.back();
+    if (next < entry->operands.size()) {
+      enter(entry->operands[next++].tape.get());
+      continue;
+    }
+    const bool leads = std::ranges::any_of(entry->operands, [&](const TapeEntry::Operand& operand) {
+      return operand.tape && visits.at(operand.tape.get()).wanted();
+    });
+    visits.at(entry).leads_to_parameter = leads;
+    if (leads) order.push_back(TapeRef::Share(entry));
+    stack.pop_back();
+  }
+  return order;
+}
+
+void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
+  Visit& visit = visits.at(entry.get());
+  const Tensor gradient = visit.is_parameter ? visit.gradient : std::exchange(visit.gradient, {});
+  if (!gradient) return;
+  for (size_t position = 0; position < entry->operands.size(); ++position) {
+    const TapeEntry::Operand& operand = entry->operands[position];
+    if (!operand.tape || !visits.at(operand.tape.get()).wanted()) continue;
+    const Tensor partial = Differentiate({entry, position, gradient, create_graph});
+    if (!partial) continue;
+    Tensor part = SumTo(partial, operand.shape);
+    Tensor& total = visits.at(operand.tape.get()).gradient;
+    total = total ? total + std::move(part) : std::move(part);
+  }
+}
+
+void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
+  if (loss.element_count() != 1) {
+    Fail(ErrorCode::kValue, "the loss must have one element, but is ", loss.Describe());
+  }
+  if (!loss.tape) {
+    Fail(ErrorCode::kValue, "the loss ", loss.Describe(),
+         " is not on the tape: it was not computed, with gradients on, from a tensor that requires "
+         "them");
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].tape) continue;
+    Fail(ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
+         ", does not require gradients");
+  }
+}
+
+}  // namespace
+
+Tensor MakeLeaf(const Tensor& x) {
+  if (!IsFloat(x.dtype())) Fail(ErrorCode::kType, "only floats have gradients, not ", x.Describe());
+  return {Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
+}
+
+std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
+                         GradOptions options) {
+  CheckArguments(loss, parameters);
+  const std::lock_guard lock(loss.place().context->tape_lock());
+  Visits visits;
+  for (const Tensor& parameter : parameters) visits[parameter.tape.get()].is_parameter = true;
+  const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);
+
+  visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
+  std::for_each(order.rbegin(), order.rend(),
+                [&](const TapeRef& entry) { Propagate(entry, options.create_graph, visits); });
+
+  std::vector<Tensor> gradients;
+  for (const Tensor& parameter : parameters) {
+    const Tensor& found = visits.at(parameter.tape.get()).gradient;
+    gradients.push_back(found ? found : FullLike(parameter, 0));
+  }
+  if (options.keep_tape || options.create_graph) return gradients;
+  for (const TapeRef& entry : order) {
+    entry->operands.clear();
+    entry->result = {};
+    entry->spent = true;
+  }
+  return gradients;
+}
+
+}  // namespace stitchjit::capture

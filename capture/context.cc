@@ -1,0 +1,67 @@
+#include "capture/context.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/cuts.h"
+#include "capture/plan_cache.h"
+#include "capture/trace.h"
+#include "devices/cpu/cpu_device.h"
+
+namespace stitchjit::capture {
+
+struct Context::Locks final : devices::Participant {
+  Stage stage() const override { return Stage::kSubmitters; }
+  void Pause() override {
+    tape.lock();
+    trace.lock();
+  }
+  void Resume(bool) override {
+    trace.unlock();
+    tape.unlock();
+  }
+
+  std::mutex tape, trace;
+};
+
+Context::Context(Settings settings, const PlannerFactory& make_planner)
+    : settings_(std::move(settings)),
+      telemetry_(std::make_shared<devices::Telemetry>(settings_.log_topics, settings_.profile)),
+      locks_(std::make_shared<Locks>()),
+      trace_(std::make_unique<Trace>()),
+      max_pinned_bytes_(kMaxPinnedBytes) {
+  places_.push_back(std::make_unique<Place>(
+      Place{this, devices::cpu::CreateDevice(settings_.threads, telemetry_),
+            make_planner(settings_, telemetry_), std::make_unique<PlanCache>()}));
+  Enlist(locks_);
+}
+
+Context::~Context() = default;
+
+Ref<Context> Context::Create(const Options& options, const PlannerFactory& make_planner) {
+  return Ref<Context>::Adopt(new Context(Resolve(options), make_planner));
+}
+
+void Context::Destroy(Context* context) { delete context; }
+
+std::mutex& Context::lock() { return locks_->trace; }
+std::mutex& Context::tape_lock() { return locks_->tape; }
+
+void Context::CountOp() {
+  // Threads' control blocks are whole stacks apart, so these address bits tell most of them apart.
+  const auto thread = reinterpret_cast<uintptr_t>(__builtin_thread_pointer()) >> 12;
+  ops_recorded_[thread % ops_recorded_.size()].count.fetch_add(1, std::memory_order_relaxed);
+}
+
+int64_t Context::ops_recorded() const {
+  int64_t total = 0;
+  for (const Stripe& stripe : ops_recorded_) total += stripe.count;
+  return total;
+}
+
+void Context::SetMemoryLimit(int64_t bytes) {
+  for (const auto& place : places_) place->device->allocator().SetLimit(bytes);
+  max_pinned_bytes_ = std::min(kMaxPinnedBytes, bytes / 4);
+}
+
+}  // namespace stitchjit::capture

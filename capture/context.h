@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "capture/ref.h"
+#include "capture/settings.h"
+#include "devices/device.h"
+#include "devices/planner.h"
+
+namespace stitchjit::capture {
+
+class Context;
+class PlanCache;
+class Trace;
+
+// A device as one context uses it.
+struct Place {
+  Context* context;
+  std::shared_ptr<devices::Device> device;
+  std::unique_ptr<devices::Planner> planner;
+  std::unique_ptr<PlanCache> plans;
+};
+
+// Devices, caches and statistics. It lives as long as anything that was made in it.
+class Context final : public Counted {
+ public:
+  using PlannerFactory = std::function<std::unique_ptr<devices::Planner>(
+      const Settings&, const std::shared_ptr<devices::Telemetry>&)>;
+
+  static Ref<Context> Create(const Options& options, const PlannerFactory& make_planner);
+  static void Destroy(Context* context);
+
+  const Settings& settings() const { return settings_; }
+  devices::Telemetry& telemetry() const { return *telemetry_; }
+  const std::vector<std::unique_ptr<Place>>& places() const { return places_; }
+  Place& default_place() const { return *places_.front(); }
+
+  // Held while a trace is walked and submitted, but not to record an op or to wait for a result.
+  std::mutex& lock();
+  Trace& trace() const { return *trace_; }  // Reused by each holder of the lock.
+  // Held while a tape is walked. Take it before the other.
+  std::mutex& tape_lock();
+
+  void CountOp();
+  int64_t ops_recorded() const;
+
+  // On each device. It also lowers the bytes that a pending trace may pin.
+  void SetMemoryLimit(int64_t bytes);
+  int64_t max_pinned_bytes() const { return max_pinned_bytes_.load(std::memory_order_relaxed); }
+
+ private:
+  struct Locks;
+  struct alignas(64) Stripe {
+    std::atomic<int64_t> count = 0;
+  };
+
+  Context(Settings settings, const PlannerFactory& make_planner);
+  ~Context();
+
+  Settings settings_;
+  std::shared_ptr<devices::Telemetry> telemetry_;
+  std::vector<std::unique_ptr<Place>> places_;
+  std::shared_ptr<Locks> locks_;
+  std::unique_ptr<Trace> trace_;
+  std::atomic<int64_t> max_pinned_bytes_;
+  std::array<Stripe, 16> ops_recorded_;  // Striped, so that recording threads share no cache line.
+};
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,82 @@
+#include "capture/cuts.h"
+
+#include <algorithm>
+
+#include "capture/context.h"
+#include "capture/sync.h"
+#include "capture/trace.h"
+
+namespace stitchjit::capture {
+namespace {
+
+uint32_t Scramble(uint32_t word) {
+  word = (word ^ (word >> 15)) * 0x9E3779B1U;
+  return word ^ (word >> 13);
+}
+
+Backlog Estimate(const Node& node) {
+  Backlog total{.own_nodes = 1};
+  for (const NodeRef& operand : node.operands) {
+    const bool first_use = !operand->claimed.load(std::memory_order_relaxed);
+    if (first_use) operand->claimed.store(true, std::memory_order_relaxed);
+    if (operand->is_computed()) {
+      if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxPinnedBytes);
+      continue;
+    }
+    const Backlog& part = operand->backlog;
+    if (first_use) {
+      total.own_nodes += std::max(part.own_nodes, 1);
+      total.own_bytes += part.own_bytes;
+    }
+    if (part.nodes > total.nodes) {  // Landmarks are sought along the longest branch.
+      total.nodes = part.nodes;
+      total.recent_ops = part.recent_ops;
+      total.landmark = part.landmark;
+    }
+    total.bytes = std::max(total.bytes, part.bytes);
+  }
+  total.nodes = std::max(total.nodes + 1, total.own_nodes);
+  total.bytes = std::max(total.bytes, total.own_bytes);
+  // Each op is shifted out after sixteen more.
+  total.recent_ops = (total.recent_ops << 2) + Scramble(static_cast<uint32_t>(node.op));
+  // The first half may begin with ops that never come round again.
+  if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes) {
+    total.landmark = std::max(total.landmark, Scramble(total.recent_ops));
+  }
+  return total;
+}
+
+[[gnu::noinline]] void CutIfDue(const NodeRef& node, bool long_enough) {
+  Context& context = *node->place->context;
+  Trace::Extent extent;
+  {
+    const std::lock_guard lock(context.lock());
+    extent = context.trace().Measure(node);
+  }
+  if ((long_enough && extent.nodes >= kCutNodes / 2) ||
+      extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
+    ++context.telemetry().trace_cuts;
+    return Evaluate({node});
+  }
+  // Syncs have since computed much of what was counted, or the host holds it anyway.
+  Backlog& backlog = node->backlog;
+  backlog.bytes = backlog.own_bytes = extent.pinned_bytes;
+  backlog.nodes = std::min(backlog.nodes, extent.nodes);
+  backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
+}
+
+}  // namespace
+
+void TrackBacklog(const NodeRef& node) {
+  const Backlog& backlog = node->backlog = Estimate(*node);
+  // A view is no place to cut: it may be a broadcast, far larger than anything stored.
+  const bool at_landmark = backlog.nodes >= kCutNodes && !node->is_view() &&
+                           Scramble(backlog.recent_ops) >= backlog.landmark;
+  const bool long_enough = at_landmark || backlog.nodes >= 2 * kCutNodes;
+  if (long_enough ||
+      (backlog.bytes > node->place->context->max_pinned_bytes() && !node->is_view())) {
+    CutIfDue(node, long_enough);
+  }
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,25 @@
+// Bounds a trace that is never synced, by evaluating it when it grows too long or keeps too much
+// memory alive.
+//
+// Each node estimates the work behind it in constant time. A node is counted by its first user
+// only, so shared operands do not count twice; when an estimate passes a bound, a walk checks it.
+//
+// A cut falls on a landmark: the run of ops with the greatest hash among those seen on the way. A
+// loop therefore cuts at the same place each time round, and its pieces hit the plan cache.
+#pragma once
+
+#include <cstdint>
+
+#include "capture/node.h"
+
+namespace stitchjit::capture {
+
+// A cut comes at the first landmark past this many nodes, and at twice as many regardless.
+inline constexpr int32_t kCutNodes = 8192;
+// Of buffers that nothing but the trace keeps alive.
+inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
+
+// Call once for each new node that has operands, before it is shared.
+void TrackBacklog(const NodeRef& node);
+
+}  // namespace stitchjit::capture

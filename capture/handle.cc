@@ -1,0 +1,173 @@
+#include "capture/handle.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "capture/autodiff.h"
+#include "capture/host_access.h"
+
+namespace stitchjit::capture {
+
+// Held for a few instructions, to copy or swap the value.
+class Handle::Lock {
+ public:
+  explicit Lock(const Handle& handle) : locked_(handle.locked_) {
+    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool>& locked_;
+};
+
+// One thread's held handles whose values may be pending.
+class HeldList {
+ public:
+  // Null while the thread is ending.
+  static HeldList* OfThisThread() {
+    static thread_local HeldList list;
+    return ended_ ? nullptr : &list;
+  }
+
+  HeldList() = default;
+  HeldList(const HeldList&) = delete;
+  HeldList& operator=(const HeldList&) = delete;
+  ~HeldList() {
+    ended_ = true;
+    for (const Item& item : items_) Forget(*item.handle);
+  }
+
+  static void Add(Handle& handle) {
+    HeldList* const list = OfThisThread();
+    if (list == nullptr || handle.listed_by_.load(std::memory_order_relaxed) == list) return;
+    if (list->items_.size() >= list->prune_at_) list->Prune([](Item&, NodeRef) {});
+    list->items_.push_back({&handle});
+    handle.counts_.fetch_add(Handle::kWeak, std::memory_order_relaxed);
+    handle.listed_by_.store(list, std::memory_order_relaxed);
+  }
+
+  NodeRefs Pending(const Context& context, Held which) {
+    NodeRefs nodes;
+    nodes.reserve(items_.size());  // So that pruning cannot be interrupted.
+    Prune([&](Item& item, NodeRef node) {
+      if (node->place->context != &context) return;
+      if (std::exchange(item.passed_over, true) || which == Held::kAll)
+        nodes.push_back(std::move(node));
+    });
+    return nodes;
+  }
+
+ private:
+  struct Item {
+    Handle* handle;
+    bool passed_over = false;
+  };
+
+  static NodeRef PendingValue(const Handle& handle) {
+    const Handle::Lock lock(handle);
+    const NodeRef& node = handle.value_.node;
+    return node && !node->is_computed() ? node : NodeRef();
+  }
+
+  void Forget(Handle& handle) const {
+    if (handle.listed_by_.load(std::memory_order_relaxed) == this) {
+      handle.listed_by_.store(nullptr, std::memory_order_relaxed);
+    }
+    handle.ReleaseWeak();
+  }
+
+  // Drops the items that are released or computed, and visits the others.
+  template <typename Visit>
+  void Prune(Visit visit) {
+    size_t kept = 0;
+    for (Item& item : items_) {
+      if (NodeRef node = PendingValue(*item.handle)) {
+        visit(item, std::move(node));
+        items_[kept++] = item;
+      } else {
+        Forget(*item.handle);
+      }
+    }
+    items_.resize(kept);
+    prune_at_ = std::max(kFirstPrune, 2 * kept);
+  }
+
+  static constexpr size_t kFirstPrune = 256;
+  static inline thread_local constinit bool ended_ = false;
+
+  std::vector<Item> items_;
+  size_t prune_at_ = kFirstPrune;
+};
+
+NodeRefs HeldByThisThread(const Context& context, Held which) {
+  HeldList* const list = HeldList::OfThisThread();
+  return list == nullptr ? NodeRefs() : list->Pending(context, which);
+}
+
+Handle::Handle(Tensor value, bool held) : held_(held), value_(std::move(value)) {
+  if (held && !value_.node->is_computed()) HeldList::Add(*this);
+  value_.node->handles.fetch_add(weight(), std::memory_order_relaxed);
+}
+
+void Handle::Release() {
+  // Most handles have one owner and are in no list, and then nobody else can be looking.
+  const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
+  if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
+  if (value_) value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
+  if (alone) {
+    delete this;
+    return;
+  }
+  Tensor last;
+  {
+    const Lock lock(*this);
+    std::swap(last, value_);
+  }
+  ReleaseWeak();
+}
+
+void Handle::ReleaseWeak() {
+  if (counts_.fetch_sub(kWeak, std::memory_order_acq_rel) == kWeak) delete this;
+}
+
+Tensor Handle::Read(bool with_tape) const {
+  if (failure_) throw EarlierError(*failure_);
+  const Lock lock(*this);
+  return with_tape ? value_ : value_.Detached();
+}
+
+void Handle::Hold() {
+  if (failure_) return;
+  HeldList::Add(*this);
+  const Lock lock(*this);
+  value_.node->handles.fetch_add(Node::kHeld - weight(), std::memory_order_relaxed);
+  held_ = true;
+}
+
+Tensor Handle::Exchange(Tensor value) {
+  if (failure_) throw EarlierError(*failure_);
+  HeldList::Add(*this);
+  value.node->handles.fetch_add(Node::kHeld, std::memory_order_relaxed);
+  const Lock lock(*this);
+  value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
+  held_ = true;
+  std::swap(value, value_);
+  return value;
+}
+
+Tensor Handle::Assign(Tensor value) {
+  if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
+  const Tensor current = Read(true);
+  if (current.place().context != value.place().context) {
+    Fail(ErrorCode::kValue, "the target and the value belong to different contexts");
+  }
+  const TapeRef& tape = current.tape;
+  const bool is_leaf = tape && tape->op == ir::Op::kInput;
+  return Exchange(is_leaf ? MakeLeaf(value) : std::move(value));
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,64 @@
+// What a host has in place of a tensor: a counted cell that holds a value or an error.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "capture/tensor.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+
+enum class Held : uint8_t {
+  kOverdue,  // Those that an earlier call passed over.
+  kAll,
+};
+
+// The pending values of the handles that this thread made held.
+NodeRefs HeldByThisThread(const Context& context, Held which);
+
+// Thread-safe. A handle is held, so that syncs store its value, or a temporary.
+class Handle final : public Pooled<Handle> {
+ public:
+  Handle(Tensor value, bool held);
+  explicit Handle(Failure failure) : failure_(std::move(failure)) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  void Retain() { counts_.fetch_add(kStrong, std::memory_order_relaxed); }
+  void Release();
+
+  // Throws the error that it holds instead.
+  Tensor value() const { return Read(true); }
+  Tensor Read(bool with_tape) const;
+
+  void Hold();
+  // Swaps in a new value, holds it, and returns the old one.
+  Tensor Exchange(Tensor value);
+  // As Exchange, except that a leaf of the tape stays a leaf, a fresh one, so that the steps of a
+  // training loop do not chain. Throws if `value` is known to have failed.
+  Tensor Assign(Tensor value);
+
+  const Failure& failure() const { return failure_; }
+
+ private:
+  friend class HeldList;
+  class Lock;
+
+  // A thread's list of held handles keeps the cell, but not the value.
+  static constexpr uint64_t kStrong = 1;
+  static constexpr uint64_t kWeak = uint64_t{1} << 40;
+
+  ~Handle() = default;
+  int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
+  void ReleaseWeak();
+
+  std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
+  mutable std::atomic<bool> locked_ = false;
+  bool held_ = false;
+  std::atomic<const void*> listed_by_ = nullptr;
+  Tensor value_;
+  const Failure failure_;
+};
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,79 @@
+// One recorded value: pending, with the op and operands that make it, or computed, with a buffer.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "capture/context.h"
+#include "capture/ref.h"
+#include "devices/allocator.h"
+#include "ir/op.h"
+#include "ir/shape.h"
+
+namespace stitchjit::capture {
+
+struct Node;
+using NodeRef = Ref<Node>;
+using NodeRefs = absl::InlinedVector<NodeRef, 4>;
+using Numbers = absl::InlinedVector<int64_t, 2>;
+
+// An estimate of the pending work behind a node; see capture/cuts.h.
+struct Backlog {
+  int32_t nodes = 0, own_nodes = 0;
+  int64_t bytes = 0, own_bytes = 0;
+  uint32_t recent_ops = 0;
+  uint32_t landmark = 0;
+};
+
+// Where a recipe was last computed without being stored.
+struct Origin {
+  // In place of a signature: it was known to be needed again, and is cheaper to repeat than store.
+  static constexpr int64_t kExpected = -1;
+
+  int64_t signature = 0;  // 0 if never.
+  int32_t position = 0;
+};
+
+struct Node final : Counted, Pooled<Node> {
+  Node(Place& place, ir::Op op, ir::DType dtype) : place(&place), op(op), dtype(dtype) {}
+  static void Destroy(Node* node);
+
+  // Handles of each kind, in one word.
+  static constexpr int64_t kTemporary = 1;
+  static constexpr int64_t kHeld = int64_t{1} << 32;
+  bool is_held() const { return handles.load(std::memory_order_relaxed) >= kHeld; }
+  int64_t handle_count() const {
+    const int64_t both = handles.load(std::memory_order_relaxed);
+    return both / kHeld + both % kHeld;
+  }
+
+  bool is_computed() const { return computed.load(std::memory_order_acquire); }
+  bool is_view() const { return ClassOf(op) == ir::OpClass::kView && !is_computed(); }
+  int64_t bytes() const { return ir::ElementCount(shape) * ByteWidth(dtype); }
+
+  // Fixed once recorded. See ir/op.h for attributes and slots.
+  Place* place;
+  ir::Op op;
+  ir::DType dtype;
+  bool is_host_scalar = false;  // A constant that adopts the dtype of the tensor it meets.
+  std::atomic<bool> computed = false;
+  std::atomic<bool> claimed = false;  // Some user has counted its backlog.
+  ir::AxisSet unit_axes = 0;          // Those of size 1.
+  ir::Shape shape;
+  Numbers attributes;
+  Numbers slots;
+  Backlog backlog;
+  std::atomic<int64_t> handles = 0;
+
+  // Guarded by the context's lock. A node without operands keeps the context alive, so all do.
+  NodeRefs operands;
+  devices::BufferRef buffer;
+  Ref<Context> context;
+  Origin origin;
+  int64_t visit = 0;     // The last walk that met it,
+  int32_t position = 0;  // and its place in that walk's order.
+  Node* next_to_delete = nullptr;
+};
+
+}  // namespace stitchjit::capture

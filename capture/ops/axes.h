@@ -1,0 +1,34 @@
+// Checks the axes that callers name. A negative one counts from the end.
+#pragma once
+
+#include <optional>
+
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+// Some axes of a tensor that is yet to be named.
+class Axes {
+ public:
+  static Axes All() { return Axes(std::nullopt, 0); }
+  static Axes One(int64_t resolved) { return Axes(ir::Integers(), ir::AxisBit(resolved)); }
+  static Axes Resolved(ir::AxisSet set) { return Axes(ir::Integers(), set); }
+  // Refers to the list.
+  static Axes Listed(ir::Integers list) { return Axes(list, 0); }
+
+  ir::AxisSet Of(const Tensor& x) const;
+
+ private:
+  Axes(std::optional<ir::Integers> list, ir::AxisSet resolved) : list_(list), resolved_(resolved) {}
+
+  std::optional<ir::Integers> list_;
+  ir::AxisSet resolved_;
+};
+
+// For a result with `extra` more axes than x.
+int64_t ResolveAxis(const Tensor& x, int64_t axis, int64_t extra = 0);
+
+// `shape` with another size on one axis.
+ir::Shape WithSize(ir::Integers shape, int64_t axis, int64_t size);
+
+}  // namespace stitchjit::capture

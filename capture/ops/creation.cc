@@ -1,0 +1,87 @@
+#include "capture/ops/creation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "capture/ops/axes.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::DType;
+
+Tensor DiagonalsOf(const Tensor& x) {
+  RequireMatrices(x);
+  return Diagonals(x.place(), x.shape().end()[-2], x.shape().back());
+}
+
+template <typename T>
+[[noreturn]] void FailRange(T start, T stop, T step) {
+  Fail(ErrorCode::kValue, "cannot count from ", start, " to ", stop, " in steps of ", step);
+}
+
+}  // namespace
+
+Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) {
+  if (&value.place() != &place)
+    Fail(ErrorCode::kValue, "the value to fill with is on another device");
+  if (value.rank() != 0)
+    Fail(ErrorCode::kValue, "needs a scalar to fill with, but got ", value.Describe());
+  return BroadcastTo(Coerce(value, dtype), shape);
+}
+
+Tensor Full(Place& place, double value, DType dtype, ir::Integers shape) {
+  return BroadcastTo(RecordConstant(place, ir::Scalar::FromDouble(dtype, value)), shape);
+}
+
+Tensor FullLike(const Tensor& x, double value) {
+  return Full(x.place(), value, x.dtype(), x.shape());
+}
+
+uint64_t RangeLength(int64_t start, int64_t stop, int64_t step) {
+  if (step > 0 ? stop <= start : stop >= start) return 0;
+  const uint64_t distance = static_cast<uint64_t>(std::max(start, stop)) - std::min(start, stop);
+  return (distance - 1) / (step > 0 ? step : -static_cast<uint64_t>(step)) + 1;
+}
+
+Tensor Arange(Place& place, int64_t start, int64_t stop, int64_t step, DType dtype) {
+  if (step == 0 || RangeLength(start, stop, step) > ir::kMaxElements) FailRange(start, stop, step);
+  const auto count = static_cast<int64_t>(RangeLength(start, stop, step));
+  return Cast(RecordIota(place, count) * step + start, dtype);
+}
+
+Tensor ArangeReal(Place& place, double start, double stop, double step, DType dtype) {
+  const double count = std::ceil((stop - start) / step);
+  if (step == 0 || !(count <= ir::kMaxElements)) FailRange(start, stop, step);
+  return Cast(RecordIota(place, static_cast<int64_t>(std::max(count, 0.0))) * step + start, dtype);
+}
+
+Tensor Linspace(Place& place, double start, double stop, int64_t count, bool endpoint,
+                DType dtype) {
+  const Tensor positions = RecordIota(place, count);
+  const int64_t steps = std::max<int64_t>(endpoint ? count - 1 : count, 1);
+  const Tensor points = positions * ((stop - start) / static_cast<double>(steps)) + start;
+  return Cast(Where(Equal(positions, steps), stop, points), dtype);
+}
+
+Tensor Diagonals(Place& place, int64_t rows, int64_t columns) {
+  return RecordIota(place, columns) - PositionsAlong(place, {rows, columns}, 0);
+}
+
+Tensor PositionsAlong(Place& place, ir::Integers shape, int64_t axis) {
+  return Reshape(RecordIota(place, shape[axis]),
+                 WithSize(ir::Shape(shape.size(), 1), axis, shape[axis]));
+}
+
+Tensor Eye(Place& place, int64_t rows, int64_t columns, int64_t offset, DType dtype) {
+  CheckShape({rows, columns});
+  return Cast(Equal(Diagonals(place, rows, columns), offset), dtype);
+}
+
+Tensor Tril(const Tensor& x, int64_t offset) { return Where(DiagonalsOf(x) <= offset, x, false); }
+Tensor Triu(const Tensor& x, int64_t offset) { return Where(DiagonalsOf(x) >= offset, x, false); }
+
+}  // namespace stitchjit::capture

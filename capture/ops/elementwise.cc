@@ -1,0 +1,163 @@
+#include "capture/ops/elementwise.h"
+
+#include <limits>
+
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::Domain;
+using ir::DType;
+using ir::Op;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+ir::Scalar ValueOf(const Tensor& host_scalar) {
+  return {host_scalar.dtype(), static_cast<uint64_t>(host_scalar.node->slots[0])};
+}
+
+bool Fits(const Tensor& x, DType dtype) {
+  if (!x.node->is_host_scalar || !IsInteger(x.dtype()) || !IsInteger(dtype)) return true;
+  const ir::Scalar value = ValueOf(x);
+  const ir::Scalar cast = value.CastTo(dtype);
+  return cast.CastTo(value.dtype) == value && (cast.AsDouble() < 0) == (value.AsDouble() < 0);
+}
+
+// The dtype in which `op` takes operands that promote to `common`.
+DType OperandType(Op op, DType common, const Tensor& a, const Tensor* b) {
+  const Domain domain = Info(op).domain;
+  if (Accepts(domain, common)) return common;
+  if (domain == Domain::kFloat) return op == Op::kDivide ? DType::kF64 : FloatFor(common);
+  const char* const needed = domain == Domain::kNumber    ? "numbers"
+                             : domain == Domain::kInteger ? "integers"
+                                                          : "integers or bools";
+  Fail(ErrorCode::kType, "needs ", needed, ", but got ", a.Describe(),
+       b ? " and " + b->Describe() : "");
+}
+
+bool BroadcastInto(ir::Shape& shape, const ir::Shape& other) {
+  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
+  int64_t* size = shape.data() + (shape.size() - other.size());
+  for (const int64_t wanted : other) {
+    if (*size == 1) *size = wanted;
+    if (*size++ != wanted && wanted != 1) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b) {
+  ir::Shape shape = a.shape();
+  if (!BroadcastInto(shape, b.shape())) {
+    Fail(ErrorCode::kValue, "cannot broadcast ", a.Describe(), " with ", b.Describe(),
+         "; from the last axis back, sizes must match or be 1");
+  }
+  return shape;
+}
+
+DType ResultType(const Tensor& a, const Tensor& b) {
+  if (a.node->is_host_scalar == b.node->is_host_scalar) return Promote(a.dtype(), b.dtype());
+  return a.node->is_host_scalar ? PromoteWithScalar(b.dtype(), a.dtype())
+                                : PromoteWithScalar(a.dtype(), b.dtype());
+}
+
+Tensor Cast(Tensor x, DType dtype) {
+  if (x.node->is_host_scalar) return RecordConstant(x.place(), ValueOf(x).CastTo(dtype));
+  if (x.dtype() == dtype) return x;
+  const ir::Integers shape = x.shape();
+  return Record({Op::kCast, dtype, shape}, std::move(x));
+}
+
+Tensor Coerce(Tensor x, DType dtype) {
+  if (x.dtype() == dtype && !x.node->is_host_scalar) return x;
+  if (!Fits(x, dtype)) {
+    Fail(ErrorCode::kValue, "the scalar ", ValueOf(x).ToString(), " does not fit ", Name(dtype));
+  }
+  return Cast(std::move(x), dtype);
+}
+
+Tensor Unary(Op op, Tensor x) {
+  if (op >= Op::kFloor && op <= Op::kRound && !IsFloat(x.dtype())) return x;
+  const DType dtype = OperandType(op, x.dtype(), x, nullptr);
+  x = Coerce(std::move(x), dtype);
+  const ir::Integers shape = x.shape();
+  return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, std::move(x));
+}
+
+Tensor Binary(Op op, Tensor a, Tensor b) {
+  DType dtype = OperandType(op, ResultType(a, b), a, &b);
+  // A comparison has an answer even if the scalar is beyond the tensor's range.
+  if (IsPredicate(op) && !(Fits(a, dtype) && Fits(b, dtype))) dtype = Promote(a.dtype(), b.dtype());
+  const ir::Shape shape = BroadcastShapes(a, b);
+  return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, Coerce(std::move(a), dtype),
+                Coerce(std::move(b), dtype));
+}
+
+Tensor Where(Tensor condition, Tensor yes, Tensor no) {
+  const DType dtype = ResultType(yes, no);
+  ir::Shape shape = BroadcastShapes(yes, no);
+  if (!BroadcastInto(shape, condition.shape())) {
+    Fail(ErrorCode::kValue, "cannot broadcast the condition ", condition.Describe(), " with ",
+         yes.Describe(), " and ", no.Describe());
+  }
+  return Record({Op::kWhere, dtype, shape}, Cast(std::move(condition), DType::kBool),
+                Coerce(std::move(yes), dtype), Coerce(std::move(no), dtype));
+}
+
+Tensor Pow(Tensor base, Tensor exponent) {
+  const double power = exponent.node->is_host_scalar ? ValueOf(exponent).AsDouble() : 0;
+  const DType dtype = ResultType(base, exponent);
+  if (power != 2 && power != 3 && power != 4)
+    return Binary(Op::kPow, std::move(base), std::move(exponent));
+  const Tensor x = Cast(std::move(base), ComputeType(dtype));
+  const Tensor square = x * x;
+  return Cast(power == 2 ? square : square * (power == 3 ? x : square), dtype);
+}
+
+Tensor Positive(const Tensor& x) {
+  return Cast(x, OperandType(Op::kNegative, x.dtype(), x, nullptr));
+}
+
+Tensor Square(const Tensor& x) { return x * x; }
+
+Tensor Sign(const Tensor& x) {
+  const DType dtype = OperandType(Op::kNegative, x.dtype(), x, nullptr);
+  if (!IsFloat(dtype)) return Cast(x > 0, dtype) - Cast(x < 0, dtype);
+  // Through ops with no gradient, so that the result stays on the tape. A NaN passes.
+  return Unary(Op::kCeil, Minimum(Maximum(x, 0), 1)) +
+         Unary(Op::kFloor, Maximum(Minimum(x, 0), -1));
+}
+
+Tensor Reciprocal(const Tensor& x) { return 1.0 / x; }
+
+Tensor Rsqrt(const Tensor& x) { return Cast(1.0 / Sqrt(Widened(x)), FloatFor(x.dtype())); }
+
+Tensor IsNan(const Tensor& x) { return NotEqual(x, x); }
+
+Tensor IsInf(const Tensor& x) { return Equal(Abs(x), kInfinity); }
+
+Tensor IsFinite(const Tensor& x) { return Abs(x) < kInfinity; }
+
+// In f64, because the two terms cancel where the result is near zero.
+Tensor LogAddExp(const Tensor& a, const Tensor& b) {
+  const DType dtype = FloatFor(ResultType(a, b));
+  BroadcastShapes(a, b);
+  const Tensor x = Cast(Coerce(a, dtype), DType::kF64);
+  const Tensor y = Cast(Coerce(b, dtype), DType::kF64);
+  const Tensor first = x > y;
+  const Tensor larger = Where(first, x, y);
+  const Tensor gap = Where(Equal(x, y) & IsInf(x), 0, Where(first, y, x) - larger);
+  return Cast(larger + Unary(Op::kLog1p, Exp(gap)), dtype);
+}
+
+// The gradient goes to x wherever it is within the bounds, and on them too.
+Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high) {
+  Tensor result = Cast(x, x.dtype());
+  if (low) result = Where((result < low) | IsNan(low), Cast(low, x.dtype()), result);
+  if (high) result = Where((result > high) | IsNan(high), Cast(high, x.dtype()), result);
+  return result;
+}
+
+}  // namespace stitchjit::capture

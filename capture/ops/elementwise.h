@@ -1,0 +1,124 @@
+// Elementwise ops, with NumPy's broadcasting and the array API's promotion.
+//
+// Like all ops, these throw an Error whose message says what arrived and what was needed. The C
+// boundary puts the name of the public op before it.
+#pragma once
+
+#include <concepts>
+#include <utility>
+
+#include "capture/record.h"
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+template <typename T>
+concept Number = std::integral<T> || std::floating_point<T>;
+
+// A number that adopts the dtype of the tensor that it meets.
+template <Number T>
+Tensor HostScalar(Place& place, T value) {
+  if constexpr (std::floating_point<T>) {
+    return RecordConstant(place, ir::Scalar::FromDouble(ir::DType::kF64, value), true);
+  } else {
+    const bool needs_u64 = std::unsigned_integral<T> && static_cast<int64_t>(value) < 0;
+    const ir::DType dtype = std::same_as<T, bool> ? ir::DType::kBool
+                            : needs_u64           ? ir::DType::kU64
+                                                  : ir::DType::kI64;
+    return RecordConstant(place, {dtype, static_cast<uint64_t>(value)}, true);
+  }
+}
+
+// The shape that both broadcast to.
+ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b);
+ir::DType ResultType(const Tensor& a, const Tensor& b);
+
+Tensor Cast(Tensor x, ir::DType dtype);
+// As Cast, but an integer host scalar must fit.
+Tensor Coerce(Tensor x, ir::DType dtype);
+
+Tensor Unary(ir::Op op, Tensor x);
+Tensor Binary(ir::Op op, Tensor a, Tensor b);
+Tensor Where(Tensor condition, Tensor yes, Tensor no);
+// Multiplies where the exponent is a host scalar of 2, 3 or 4.
+Tensor Pow(Tensor base, Tensor exponent);
+
+// Lets a C++ number stand for a host scalar beside a tensor.
+inline Tensor Beside(const Tensor&, Tensor x) { return x; }
+template <Number T>
+Tensor Beside(const Tensor& other, T number) {
+  return HostScalar(other.place(), number);
+}
+
+template <typename A, typename B>
+concept Operands = (std::same_as<A, Tensor> && (std::same_as<B, Tensor> || Number<B>)) ||
+                   (Number<A> && std::same_as<B, Tensor>);
+
+template <typename A, typename B>
+  requires Operands<A, B>
+Tensor Apply(ir::Op op, A a, B b) {
+  if constexpr (Number<A>) {
+    Tensor left = Beside(b, a);
+    return Binary(op, std::move(left), std::move(b));
+  } else {
+    Tensor right = Beside(a, std::move(b));
+    return Binary(op, std::move(a), std::move(right));
+  }
+}
+
+#define STITCHJIT_OPERATOR(symbol, op, first, second)              \
+  template <typename A, typename B>                                \
+    requires Operands<A, B>                                        \
+  Tensor symbol(A a, B b) {                                        \
+    return Apply(ir::Op::op, std::move(first), std::move(second)); \
+  }
+STITCHJIT_OPERATOR(operator+, kAdd, a, b)
+STITCHJIT_OPERATOR(operator-, kSubtract, a, b)
+STITCHJIT_OPERATOR(operator*, kMultiply, a, b)
+STITCHJIT_OPERATOR(operator/, kDivide, a, b)
+STITCHJIT_OPERATOR(operator&, kAnd, a, b)
+STITCHJIT_OPERATOR(operator|, kOr, a, b)
+STITCHJIT_OPERATOR(operator>>, kShiftRight, a, b)
+STITCHJIT_OPERATOR(operator<, kLess, a, b)
+STITCHJIT_OPERATOR(operator<=, kLessEqual, a, b)
+STITCHJIT_OPERATOR(operator>, kLess, b, a)
+STITCHJIT_OPERATOR(operator>=, kLessEqual, b, a)
+STITCHJIT_OPERATOR(Equal, kEqual, a, b)
+STITCHJIT_OPERATOR(NotEqual, kNotEqual, a, b)
+STITCHJIT_OPERATOR(Maximum, kMaximum, a, b)
+STITCHJIT_OPERATOR(Minimum, kMinimum, a, b)
+#undef STITCHJIT_OPERATOR
+
+template <typename A, typename B>
+  requires(Number<A> || Number<B>)
+Tensor Where(const Tensor& condition, A yes, B no) {
+  return Where(condition, Beside(condition, std::move(yes)), Beside(condition, std::move(no)));
+}
+
+inline Tensor operator-(Tensor x) { return Unary(ir::Op::kNegative, std::move(x)); }
+inline Tensor operator~(Tensor x) { return Unary(ir::Op::kInvert, std::move(x)); }
+inline Tensor Abs(Tensor x) { return Unary(ir::Op::kAbs, std::move(x)); }
+inline Tensor Sqrt(Tensor x) { return Unary(ir::Op::kSqrt, std::move(x)); }
+inline Tensor Exp(Tensor x) { return Unary(ir::Op::kExp, std::move(x)); }
+inline Tensor Log(Tensor x) { return Unary(ir::Op::kLog, std::move(x)); }
+
+inline Tensor Truth(Tensor x) { return Cast(std::move(x), ir::DType::kBool); }
+
+// The float type in which to compute a function of `x` in several steps, before rounding to
+// ir::FloatFor of its dtype.
+inline Tensor Widened(const Tensor& x) { return Cast(x, ComputeType(FloatFor(x.dtype()))); }
+
+// Compositions.
+Tensor Positive(const Tensor& x);
+Tensor Square(const Tensor& x);
+Tensor Sign(const Tensor& x);
+Tensor Reciprocal(const Tensor& x);
+Tensor Rsqrt(const Tensor& x);
+Tensor IsNan(const Tensor& x);
+Tensor IsInf(const Tensor& x);
+Tensor IsFinite(const Tensor& x);
+Tensor LogAddExp(const Tensor& a, const Tensor& b);
+// A null bound is none. The result has the dtype of x.
+Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high);
+
+}  // namespace stitchjit::capture

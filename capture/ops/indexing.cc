@@ -1,0 +1,203 @@
+#include "capture/ops/indexing.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "capture/ops/axes.h"
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::DType;
+using ir::Op;
+
+// Ranges as the primitives take them: in bounds, ascending, and followed by a flip.
+struct Window {
+  ir::Shape shape;
+  Numbers attributes, slots;
+  ir::AxisSet flipped = 0;
+};
+
+Window ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
+  ir::Shape axes;
+  for (const Range& range : ranges) axes.push_back(range.axis);
+  const ir::AxisSet cut = Axes::Listed(axes).Of(x);
+  ir::AxisSet stepped = 0;
+  Window window{x.shape(), {}, Numbers(2 * ranges.size())};
+  for (const auto& [given_axis, given_start, given_stop, step] : ranges) {
+    const int64_t axis = ResolveAxis(x, given_axis);
+    if (step == 0)
+      Fail(ErrorCode::kValue, "the step on axis ", axis, " of ", x.Describe(), " is 0");
+    const int64_t size = x.shape()[axis];
+    const int64_t lowest = step < 0 ? -1 : 0;
+    const auto clamp = [&](int64_t i) {
+      return std::clamp(i < 0 ? i + size : i, lowest, size + lowest);
+    };
+    const int64_t start = clamp(given_start);
+    const auto count = static_cast<int64_t>(RangeLength(start, clamp(given_stop), step));
+    const int64_t stride = count > 1 ? std::abs(step) : 1;
+    const size_t place = std::popcount(cut & (ir::AxisBit(axis) - 1));
+    window.slots[2 * place] = step < 0 ? start - (count - 1) * stride : start;
+    window.slots[2 * place + 1] = stride;
+    window.shape[axis] = count;
+    if (step < 0) window.flipped |= ir::AxisBit(axis);
+    if (stride != 1) stepped |= ir::AxisBit(axis);
+  }
+  window.attributes = {static_cast<int64_t>(cut), static_cast<int64_t>(stepped)};
+  return window;
+}
+
+Tensor AsIndices(const Tensor& indices) {
+  if (!IsInteger(indices.dtype())) {
+    Fail(ErrorCode::kType, "needs integer indices, but got ", indices.Describe());
+  }
+  // The upper half of u64 must not wrap to a valid index from the end.
+  const bool wraps = indices.dtype() == DType::kU64;
+  return Cast(wraps ? Minimum(indices, std::numeric_limits<int64_t>::max()) : indices, DType::kI64);
+}
+
+// The shape of the elements that `indices` pick along `axis`.
+ir::Shape PickedShape(const Tensor& x, const Tensor& indices, int64_t axis, bool x_broadcasts) {
+  ir::Shape shape = indices.shape();
+  bool matches = indices.rank() == x.rank();
+  for (int64_t i = 0; matches && i < x.rank(); ++i) {
+    if (i == axis) continue;
+    if (shape[i] == 1) shape[i] = x.shape()[i];
+    matches = shape[i] == x.shape()[i] || (x_broadcasts && x.shape()[i] == 1);
+  }
+  if (!matches) {
+    Fail(ErrorCode::kValue, "indices ", indices.Describe(), " must have the rank of ", x.Describe(),
+         ", and broadcast with it except on axis ", axis);
+  }
+  CheckShape(shape);
+  if (x.shape()[axis] == 0 && ir::ElementCount(shape) != 0) {
+    Fail(ErrorCode::kIndex, "every index is out of range for axis ", axis, " of ", x.Describe());
+  }
+  return shape;
+}
+
+// Indices of any shape, laid along one axis of x.
+Tensor AlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
+  return Reshape(AsIndices(indices),
+                 WithSize(ir::Shape(x.rank(), 1), axis, indices.element_count()));
+}
+
+ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& replacement) {
+  ir::Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis), replacement.begin(), replacement.end());
+  return shape;
+}
+
+void RequireSome(absl::Span<const Tensor> parts) {
+  if (parts.empty()) Fail(ErrorCode::kValue, "needs at least one tensor");
+}
+
+}  // namespace
+
+Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
+  if (ranges.empty()) return x;
+  const Window window = ResolveRanges(x, ranges);
+  const DType dtype = x.dtype();
+  return Flip(
+      Record({Op::kSlice, dtype, window.shape, window.attributes, window.slots}, std::move(x)),
+      Axes::Resolved(window.flipped));
+}
+
+Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values) {
+  const Window window = ResolveRanges(x, ranges);
+  const Tensor update =
+      Flip(BroadcastTo(Coerce(values, x.dtype()), window.shape), Axes::Resolved(window.flipped));
+  const Primitive primitive{Op::kUpdate, x.dtype(), x.shape(), window.attributes, window.slots};
+  if (update.element_count() == 0) return RecordKnown(primitive, {x, update}, x);
+  return Record(primitive, x, update);
+}
+
+Tensor Concat(absl::Span<const Tensor> parts, int64_t axis) {
+  RequireSome(parts);
+  axis = ResolveAxis(parts[0], axis);
+  ir::Shape shape = WithSize(parts[0].shape(), axis, 0);
+  DType dtype = parts[0].dtype();
+  for (const Tensor& part : parts) {
+    if (part.rank() != parts[0].rank() || WithSize(part.shape(), axis, shape[axis]) != shape) {
+      Fail(ErrorCode::kValue, "cannot join ", parts[0].Describe(), " and ", part.Describe(),
+           " along axis ", axis, "; their other sizes must match");
+    }
+    shape[axis] += part.shape()[axis];
+    CheckShape(shape);
+    dtype = Promote(dtype, part.dtype());
+  }
+  std::vector<Tensor> operands;
+  for (const Tensor& part : parts) {
+    if (part.shape()[axis] != 0 || shape[axis] == 0) operands.push_back(Cast(part, dtype));
+  }
+  if (operands.size() == 1) return operands[0];
+  return RecordMany({Op::kConcat, dtype, shape, {axis}}, absl::MakeSpan(operands));
+}
+
+Tensor Stack(absl::Span<const Tensor> parts, int64_t axis) {
+  std::vector<Tensor> expanded;
+  for (const Tensor& part : parts) {
+    if (part.shape() != parts[0].shape()) {
+      Fail(ErrorCode::kValue, parts[0].Describe(), " and ", part.Describe(), " differ in shape");
+    }
+    expanded.push_back(ExpandDims(part, axis));
+  }
+  return Concat(expanded, axis);
+}
+
+Tensor Pad(const Tensor& x, ir::Integers before, ir::Integers after, const Tensor& value) {
+  const auto is_valid = [](int64_t n) { return n >= 0 && n <= ir::kMaxElements; };
+  if (std::ssize(before) != x.rank() || !std::ranges::all_of(before, is_valid) ||
+      !std::ranges::all_of(after, is_valid)) {
+    Fail(ErrorCode::kValue, "cannot pad ", x.Describe(), " by ", ir::Describe(before), " and ",
+         ir::Describe(after), "; each axis needs two amounts from 0 to 2^56");
+  }
+  ir::Shape shape = x.shape();
+  std::vector<Range> inside;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    inside.push_back({axis, before[axis], before[axis] + shape[axis], 1});
+    shape[axis] += before[axis] + after[axis];
+  }
+  return SliceUpdate(Full(x.place(), value, x.dtype(), shape), inside, x);
+}
+
+Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  return Record({Op::kGather, x.dtype(), PickedShape(x, indices, axis, true), {axis}}, x,
+                AsIndices(indices));
+}
+
+Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  return Reshape(TakeAlongAxis(x, AlongAxis(x, indices, axis), axis),
+                 WithAxisReplaced(x, axis, indices.shape()));
+}
+
+Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
+                    int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  const Tensor updates =
+      BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
+  const Primitive primitive{op, x.dtype(), x.shape(), {&axis, 1}};
+  if (updates.element_count() == 0)
+    return RecordKnown(primitive, {x, AsIndices(indices), updates}, x);
+  return Record(primitive, x, AsIndices(indices), updates);
+}
+
+Tensor Put(Op op, const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  const Tensor spread =
+      BroadcastTo(Coerce(values, x.dtype()), WithAxisReplaced(x, axis, indices.shape()));
+  return PutAlongAxis(op, x, AlongAxis(x, indices, axis),
+                      Reshape(spread, WithSize(x.shape(), axis, indices.element_count())), axis);
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,113 @@
+#include "capture/ops/nn.h"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/indexing.h"
+#include "capture/ops/reductions.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::Op;
+
+Tensor Narrowed(const Tensor& result, const Tensor& x) { return Cast(result, FloatFor(x.dtype())); }
+
+// The shift cancels, so no gradient needs to flow through it.
+Tensor BelowMax(const Tensor& x, Axes axes) {
+  const Tensor wide = Widened(x);
+  return x.element_count() == 0 ? wide : wide - Reduce(Op::kMax, wide.Detached(), axes, true);
+}
+
+Tensor LogSumExp(const Tensor& shifted, Axes axes) {
+  return Log(Reduce(Op::kSum, Exp(shifted), axes, true));
+}
+
+// The exponent is never positive, so neither the value nor its gradient overflows.
+Tensor WideSigmoid(const Tensor& x) {
+  const Tensor negative = x < 0;
+  const Tensor small = Exp(Where(negative, x, -x));
+  return Where(negative, small, 1) / (1 + small);
+}
+
+Tensor Normalized(const Tensor& x, const Tensor& weight, double epsilon) {
+  const Tensor unit = x * Rsqrt(Mean(Square(x), Axes::One(ResolveAxis(x, -1)), true) + epsilon);
+  return weight ? unit * BroadcastTo(Cast(weight, x.dtype()), {x.shape().back()}) : unit;
+}
+
+}  // namespace
+
+Tensor Relu(const Tensor& x) { return Where(x <= 0, 0, x); }
+
+Tensor Sigmoid(const Tensor& x) { return Narrowed(WideSigmoid(Widened(x)), x); }
+
+Tensor Silu(const Tensor& x) {
+  const Tensor wide = Widened(x);
+  return Narrowed(wide * WideSigmoid(wide), x);
+}
+
+Tensor Gelu(const Tensor& x) {
+  const Tensor wide = Widened(x);
+  return Narrowed(wide * (0.5 * Unary(Op::kErf, wide * (std::numbers::sqrt2 / 2)) + 0.5), x);
+}
+
+Tensor Softmax(const Tensor& x, int64_t axis) {
+  const Axes axes = Axes::One(ResolveAxis(x, axis));
+  const Tensor weights = Exp(BelowMax(x, axes));
+  return Narrowed(weights / Reduce(Op::kSum, weights, axes, true), x);
+}
+
+Tensor LogSoftmax(const Tensor& x, int64_t axis) {
+  const Axes axes = Axes::One(ResolveAxis(x, axis));
+  const Tensor shifted = BelowMax(x, axes);
+  return Narrowed(shifted - LogSumExp(shifted, axes), x);
+}
+
+Tensor LayerNorm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon) {
+  const Tensor wide = Widened(x);
+  const Tensor scaled =
+      Normalized(wide - Mean(wide, Axes::One(ResolveAxis(x, -1)), true), weight, epsilon);
+  return Narrowed(
+      bias ? scaled + BroadcastTo(Cast(bias, wide.dtype()), {x.shape().back()}) : scaled, x);
+}
+
+Tensor RmsNorm(const Tensor& x, const Tensor& weight, double epsilon) {
+  return Narrowed(Normalized(Widened(x), weight, epsilon), x);
+}
+
+Tensor CrossEntropy(const Tensor& logits, const Tensor& labels) {
+  const Axes classes = Axes::One(ResolveAxis(logits, -1));
+  if (labels.shape() != ir::Integers(logits.shape()).first(logits.rank() - 1)) {
+    Fail(ErrorCode::kValue, "labels ", labels.Describe(), " must have the shape of logits ",
+         logits.Describe(), " without the last axis");
+  }
+  const Tensor shifted = BelowMax(logits, classes);
+  const Tensor chosen = TakeAlongAxis(shifted, ExpandDims(labels, -1), -1);
+  return Narrowed(Squeeze(LogSumExp(shifted, classes) - chosen, classes), logits);
+}
+
+Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, bool causal) {
+  for (const Tensor* operand : {&query, &key, &value}) RequireMatrices(*operand);
+  const int64_t queries = query.shape().end()[-2];
+  const int64_t keys = key.shape().end()[-2];
+  if (query.shape().back() != key.shape().back() || keys != value.shape().end()[-2] ||
+      (causal && queries > keys)) {
+    Fail(ErrorCode::kValue, "query ", query.Describe(), ", key ", key.Describe(), " and value ",
+         value.Describe(), " must be [..., m, d], [..., n, d] and [..., n, e]",
+         causal ? ", with m at most n" : "");
+  }
+  const double scale = 1 / std::sqrt(static_cast<double>(query.shape().back()));
+  Tensor scores = Matmul(Widened(query), MatrixTranspose(Widened(key))) * scale;
+  if (causal) {
+    scores = Where(Diagonals(query.place(), queries, keys) <= keys - queries, scores,
+                   -std::numeric_limits<double>::infinity());
+  }
+  return Narrowed(Matmul(Softmax(scores, -1), Widened(value)), query);
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,28 @@
+// Layers and losses. They are ordinary compositions, with no privilege over a user's own.
+// Half types are computed in f32 and rounded once.
+#pragma once
+
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+Tensor Relu(const Tensor& x);
+Tensor Sigmoid(const Tensor& x);
+Tensor Silu(const Tensor& x);
+Tensor Gelu(const Tensor& x);  // The exact one, with erf.
+
+Tensor Softmax(const Tensor& x, int64_t axis);
+Tensor LogSoftmax(const Tensor& x, int64_t axis);
+
+// Over the last axis. A null weight or bias is none.
+Tensor LayerNorm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon);
+Tensor RmsNorm(const Tensor& x, const Tensor& weight, double epsilon);
+
+// The loss of each label, with the classes on the last axis of the logits.
+Tensor CrossEntropy(const Tensor& logits, const Tensor& labels);
+
+// softmax(query key^T / sqrt(depth)) value, each [..., position, depth]. If `causal`, the queries
+// are the last positions of the keys, and see none after their own.
+Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, bool causal);
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,183 @@
+#include "capture/ops/reductions.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/indexing.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::AxisSet;
+using ir::DType;
+using ir::Op;
+
+Tensor Neutral(Op op, const Tensor& like, ir::Integers shape) {
+  return BroadcastTo(RecordConstant(like.place(), Identity(Combiner(op), like.dtype())), shape);
+}
+
+// The dtype in which the primitive folds x.
+DType FoldType(Op op, const Tensor& x) {
+  if (!Accepts(Info(op).domain, x.dtype()))
+    Fail(ErrorCode::kType, "needs numbers, but got ", x.Describe());
+  return ComputeType(x.dtype());
+}
+
+Tensor ReduceAdjacent(Op op, Tensor x, int64_t first, int64_t end) {
+  ir::Shape shape = x.shape();
+  std::fill(shape.begin() + first, shape.begin() + end, 1);
+  const int64_t attributes[] = {first, end};
+  const Primitive primitive{op, x.dtype(), shape, attributes};
+  if (x.element_count() == 0) return RecordKnown(primitive, {x}, Neutral(op, x, shape));
+  return Record(primitive, std::move(x));
+}
+
+double CountOver(const Tensor& x, Axes which) {
+  const AxisSet axes = which.Of(x);
+  int64_t count = 1;
+  for (int64_t axis = 0; axis < x.rank(); ++axis)
+    count *= ir::Contains(axes, axis) ? x.shape()[axis] : 1;
+  return static_cast<double>(count);
+}
+
+// Statistics of integers are f64, as in NumPy.
+DType StatisticType(const Tensor& x) { return IsFloat(x.dtype()) ? x.dtype() : DType::kF64; }
+
+Tensor WideVariance(const Tensor& x, Axes axes, double correction, bool keep) {
+  const Tensor wide = Cast(x, ComputeType(StatisticType(x)));
+  const Tensor squares = Square(wide - Mean(wide, axes, true));
+  return Reduce(Op::kSum, squares, axes, keep) / std::max(CountOver(x, axes) - correction, 0.0);
+}
+
+// Both are stacks of matrices of one dtype.
+Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
+  const int64_t rank = std::ssize(shape);
+  const int64_t depth = a.shape().back();
+  // With nothing to reuse, tiles and packing only cost.
+  if (depth == 1) return a * b;
+  if (shape.back() == 1) {
+    return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
+  }
+  a = WithRank(std::move(a), rank);
+  if (b.rank() > 2) b = WithRank(std::move(b), rank);
+  const Primitive primitive{Op::kMatmul, a.dtype(), shape};
+  if (depth == 0) return RecordKnown(primitive, {a, b}, Neutral(Op::kSum, a, shape));
+  return Record(primitive, std::move(a), std::move(b));
+}
+
+// The primitive takes adjacent axes, so each run of them is reduced in turn, the last first.
+Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
+  const AxisSet axes = which.Of(x);
+  Tensor result = Cast(x, FoldType(op, x));
+  const AxisSet unit = x.node->unit_axes;
+  for (int64_t end = x.rank(); end > 0; --end) {
+    if (!ir::Contains(axes & ~unit, end - 1)) continue;
+    int64_t first = end - 1;
+    while (first > 0 && ir::Contains(axes | unit, first - 1)) --first;
+    result = ReduceAdjacent(op, std::move(result), first, end);
+    end = first + 1;
+  }
+  return Squeeze(Cast(std::move(result), x.dtype()), Axes::Resolved(keep ? 0 : axes));
+}
+
+}  // namespace
+
+Tensor Reduce(Op op, const Tensor& x, Axes axes, bool keep) {
+  if ((op == Op::kMax || op == Op::kMin) && CountOver(x, axes) == 0) {
+    Fail(ErrorCode::kValue, x.Describe(), " has no elements along the axes to reduce");
+  }
+  return ReduceOrNeutral(op, x, axes, keep);
+}
+
+Tensor All(const Tensor& x, Axes axes, bool keep) {
+  return ReduceOrNeutral(Op::kMin, Truth(x), axes, keep);
+}
+
+Tensor Any(const Tensor& x, Axes axes, bool keep) {
+  return ReduceOrNeutral(Op::kMax, Truth(x), axes, keep);
+}
+
+Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
+  axis = ResolveAxis(x, axis);
+  const DType dtype = FoldType(op, x);
+  Tensor result = Cast(x, dtype);
+  if (x.shape()[axis] != 1) result = Record({op, dtype, x.shape(), {axis}}, std::move(result));
+  result = Cast(std::move(result), x.dtype());
+  if (!include_initial) return result;
+  return Concat({Neutral(op, x, WithSize(x.shape(), axis, 1)), result}, axis);
+}
+
+Tensor ForSumming(const Tensor& x, std::optional<DType> dtype) {
+  const DType own = x.dtype();
+  return Cast(x, dtype.value_or(IsFloat(own) ? own : IsUnsigned(own) ? DType::kU64 : DType::kI64));
+}
+
+Tensor SumTo(const Tensor& x, ir::Integers shape) {
+  if (x.shape() == shape) return x;
+  const int64_t extra = x.rank() - std::ssize(shape);
+  AxisSet axes = 0;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (axis < extra || shape[axis - extra] == 1) axes |= ir::AxisBit(axis);
+  }
+  return Reshape(Reduce(Op::kSum, x, Axes::Resolved(axes), true), shape);
+}
+
+Tensor Mean(const Tensor& x, Axes axes, bool keep) {
+  const DType dtype = StatisticType(x);
+  return Cast(Reduce(Op::kSum, Cast(x, ComputeType(dtype)), axes, keep) / CountOver(x, axes),
+              dtype);
+}
+
+Tensor Variance(const Tensor& x, Axes axes, double correction, bool keep) {
+  return Cast(WideVariance(x, axes, correction, keep), StatisticType(x));
+}
+
+Tensor StandardDeviation(const Tensor& x, Axes axes, double correction, bool keep) {
+  return Cast(Sqrt(WideVariance(x, axes, correction, keep)), StatisticType(x));
+}
+
+// Two passes of one kernel: the extreme, then the least position that has it.
+Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep) {
+  const Tensor values = axis ? x.Detached() : Reshape(x.Detached(), {x.element_count()});
+  const int64_t along = ResolveAxis(values, axis.value_or(0));
+  const Tensor found = Equal(values, Reduce(op, values, Axes::One(along), true)) | IsNan(values);
+  const Tensor positions = PositionsAlong(x.place(), values.shape(), along);
+  const Tensor first =
+      Reduce(Op::kMin, Where(found, positions, values.shape()[along]), Axes::One(along), keep);
+  return keep ? Reshape(first, axis ? first.shape() : ir::Shape(x.rank(), 1)) : first;
+}
+
+Tensor Matmul(const Tensor& a, const Tensor& b) {
+  const auto refuse = [&](const auto&... reason) {
+    Fail(ErrorCode::kValue, "cannot multiply ", a.Describe(), " by ", b.Describe(), "; ",
+         reason...);
+  };
+  if (a.rank() == 0 || b.rank() == 0) refuse("each needs at least one axis");
+  const DType dtype = Promote(a.dtype(), b.dtype());
+  // Narrow integers wrap to the same result from 32 bits, where vectors can multiply.
+  const DType wide = IsFloat(dtype) || ByteWidth(dtype) >= 4 ? ComputeType(dtype) : DType::kI32;
+  const Tensor left = Cast(a.rank() == 1 ? ExpandDims(a, 0) : a, wide);
+  const Tensor right = Cast(b.rank() == 1 ? ExpandDims(b, 1) : b, wide);
+  if (left.shape().back() != right.shape().end()[-2]) {
+    refuse("inner sizes ", left.shape().back(), " and ", right.shape().end()[-2], " must match");
+  }
+  const int64_t rank = std::max(left.rank(), right.rank());
+  ir::Shape shape(rank);
+  for (int64_t back = 3; back <= rank; ++back) {
+    const int64_t x = back <= left.rank() ? left.shape().end()[-back] : 1;
+    const int64_t y = back <= right.rank() ? right.shape().end()[-back] : 1;
+    if (x != y && x != 1 && y != 1) refuse("batch sizes ", x, " and ", y, " must match or be 1");
+    shape[rank - back] = x == 1 ? y : x;
+  }
+  shape[rank - 2] = left.shape().end()[-2];
+  shape[rank - 1] = right.shape().back();
+  const AxisSet added =
+      (a.rank() == 1 ? ir::AxisBit(rank - 2) : 0) | (b.rank() == 1 ? ir::AxisBit(rank - 1) : 0);
+  return Squeeze(Cast(MultiplyMatrices(left, right, shape), dtype), Axes::Resolved(added));
+}
+
+}  // namespace stitchjit::capture

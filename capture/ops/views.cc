@@ -1,0 +1,134 @@
+#include "capture/ops/views.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "capture/record.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::Op;
+
+Tensor RecordView(Op op, Tensor x, ir::Integers shape, ir::Integers attributes = {}) {
+  const ir::DType dtype = x.dtype();
+  return Record({op, dtype, shape, attributes}, std::move(x));
+}
+
+// The attributes of a reshape: a group begins wherever the two shapes have had equally many
+// elements so far.
+Numbers GroupAxes(ir::Integers from, ir::Integers to) {
+  const ir::Integers shapes[] = {from, to};
+  ir::AxisSet starts[] = {0, 0};
+  size_t next[] = {0, 0};
+  int64_t count[] = {1, 1};
+  const auto take = [&](int side, bool begins) {
+    while (shapes[side][next[side]] == 1) ++next[side];
+    if (begins) starts[side] |= ir::AxisBit(next[side]);
+    count[side] *= shapes[side][next[side]++];
+  };
+  for (const int64_t total = ir::ElementCount(from); std::min(count[0], count[1]) < total;) {
+    if (count[0] == count[1]) {
+      take(0, true);
+      take(1, true);
+    } else {
+      take(count[0] < count[1] ? 0 : 1, false);
+    }
+  }
+  return {static_cast<int64_t>(starts[0]), static_cast<int64_t>(starts[1])};
+}
+
+}  // namespace
+
+Tensor BroadcastTo(Tensor x, ir::Integers shape) {
+  if (x.shape() == shape) return x;
+  CheckShape(shape);
+  const ir::Shape& from = x.shape();
+  if (from.size() > shape.size() ||
+      !std::equal(from.rbegin(), from.rend(), shape.rbegin(),
+                  [](int64_t have, int64_t want) { return have == want || have == 1; })) {
+    Fail(ErrorCode::kValue, "cannot broadcast ", x.Describe(), " to ", ir::Describe(shape));
+  }
+  return RecordView(Op::kBroadcast, std::move(x), shape);
+}
+
+Tensor Reshape(Tensor x, ir::Integers shape) {
+  ir::Shape sizes(shape.begin(), shape.end());
+  auto* const inferred = std::ranges::find(sizes, -1);
+  const bool infers = inferred != sizes.end() && std::ranges::count(sizes, -1) == 1;
+  if (infers) *inferred = 1;
+  CheckShape(sizes);
+  const int64_t given = ir::ElementCount(sizes);
+  if (infers && given != 0) *inferred = x.element_count() / given;
+  if (ir::ElementCount(sizes) != x.element_count() || (infers && given == 0)) {
+    Fail(ErrorCode::kValue, "cannot arrange the ", x.element_count(), " elements of ", x.Describe(),
+         " as ", ir::Describe(shape));
+  }
+  if (sizes == x.shape()) return x;
+  const Numbers groups = GroupAxes(x.shape(), sizes);
+  return RecordView(Op::kReshape, std::move(x), sizes, groups);
+}
+
+Tensor Permute(Tensor x, ir::Integers axes) {
+  if (Axes::Listed(axes).Of(x) != Axes::All().Of(x)) {
+    Fail(ErrorCode::kValue, "axes ", ir::Describe(axes), " do not name every axis of ",
+         x.Describe());
+  }
+  ir::Shape order;
+  ir::Shape shape;
+  for (const int64_t axis : axes)
+    shape.push_back(x.shape()[order.emplace_back(ResolveAxis(x, axis))]);
+  if (std::ranges::is_sorted(order)) return x;
+  return RecordView(Op::kPermute, std::move(x), shape, order);
+}
+
+Tensor Flip(Tensor x, Axes which) {
+  const ir::AxisSet axes = which.Of(x);
+  const ir::Shape shape = x.shape();
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (ir::Contains(axes, axis) && shape[axis] != 1)
+      x = RecordView(Op::kFlip, std::move(x), shape, {axis});
+  }
+  return x;
+}
+
+void RequireMatrices(const Tensor& x) {
+  if (x.rank() < 2) Fail(ErrorCode::kValue, "needs at least 2 axes, but got ", x.Describe());
+}
+
+Tensor MatrixTranspose(Tensor x) {
+  RequireMatrices(x);
+  ir::Shape axes(x.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes.end()[-1], axes.end()[-2]);
+  return Permute(std::move(x), axes);
+}
+
+Tensor ExpandDims(Tensor x, int64_t axis) {
+  ir::Shape shape = x.shape();
+  shape.insert(shape.begin() + ResolveAxis(x, axis, 1), 1);
+  return Reshape(std::move(x), shape);
+}
+
+Tensor Squeeze(Tensor x, Axes which) {
+  const ir::AxisSet axes = which.Of(x);
+  ir::Shape shape;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!ir::Contains(axes, axis)) {
+      shape.push_back(x.shape()[axis]);
+    } else if (x.shape()[axis] != 1) {
+      Fail(ErrorCode::kValue, "axis ", axis, " of ", x.Describe(), " does not have size 1");
+    }
+  }
+  return Reshape(std::move(x), shape);
+}
+
+Tensor WithRank(Tensor x, int64_t rank) {
+  ir::Shape shape = x.shape();
+  shape.insert(shape.begin(), rank - x.rank(), 1);
+  return Reshape(std::move(x), shape);
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,24 @@
+// Ops that rearrange elements. They copy nothing.
+#pragma once
+
+#include "capture/ops/axes.h"
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+Tensor BroadcastTo(Tensor x, ir::Integers shape);
+// One size may be -1, for what the others leave.
+Tensor Reshape(Tensor x, ir::Integers shape);
+Tensor Permute(Tensor x, ir::Integers axes);
+Tensor Flip(Tensor x, Axes axes);
+
+// Swaps the last two axes.
+Tensor MatrixTranspose(Tensor x);
+Tensor ExpandDims(Tensor x, int64_t axis);
+Tensor Squeeze(Tensor x, Axes axes);
+// Adds leading axes of size 1.
+Tensor WithRank(Tensor x, int64_t rank);
+
+void RequireMatrices(const Tensor& x);
+
+}  // namespace stitchjit::capture

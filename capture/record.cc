@@ -1,0 +1,124 @@
+#include "capture/record.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "capture/cuts.h"
+#include "capture/derivatives.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+struct ShapeFacts {
+  ir::AxisSet unit_axes = 0;
+  bool empty = false;
+};
+
+ShapeFacts Examine(ir::Integers shape) {
+  if (shape.size() > ir::kMaxRank) {
+    Fail(ErrorCode::kValue, "a shape of ", shape.size(), " axes has more than ", ir::kMaxRank);
+  }
+  ShapeFacts facts;
+  int64_t count = 1;  // Without the zeros, so that no part of a shape can overflow either.
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t size = shape[axis];
+    if (size < 0) Fail(ErrorCode::kValue, "shape ", ir::Describe(shape), " has a negative size");
+    if (size == 1) facts.unit_axes |= ir::AxisBit(axis);
+    facts.empty |= size == 0;
+    if (size != 0 && (__builtin_mul_overflow(count, size, &count) || count > ir::kMaxElements)) {
+      Fail(ErrorCode::kValue, "shape ", ir::Describe(shape), " has more than 2^56 elements");
+    }
+  }
+  return facts;
+}
+
+// An empty node comes back computed.
+NodeRef NewNode(Place& place, const Primitive& primitive) {
+  const ShapeFacts facts = Examine(primitive.shape);
+  NodeRef node = NodeRef::Adopt(new Node(place, primitive.op, primitive.dtype));
+  node->unit_axes = facts.unit_axes;
+  for (const int64_t size : primitive.shape) node->shape.push_back(size);
+  for (const int64_t attribute : primitive.attributes) node->attributes.push_back(attribute);
+  for (const int64_t slot : primitive.slots) node->slots.push_back(slot);
+  if (facts.empty) {
+    node->buffer = std::make_shared<devices::Buffer>(nullptr);
+    node->computed.store(true, std::memory_order_relaxed);
+  }
+  if (facts.empty || ClassOf(primitive.op) == ir::OpClass::kSource) {
+    node->context = Ref<Context>::Share(place.context);
+  }
+  return node;
+}
+
+TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, const NodeRef& result) {
+  const auto on_tape = [](const Tensor& operand) { return !!operand.tape; };
+  if (std::ranges::none_of(operands, on_tape) || !IsFloat(primitive.dtype)) return {};
+  TapeRef entry = TapeRef::Adopt(new TapeEntry);
+  entry->op = primitive.op;
+  entry->attributes.assign(primitive.attributes.begin(), primitive.attributes.end());
+  entry->slots.assign(primitive.slots.begin(), primitive.slots.end());
+  Needs needs = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].tape) needs |= NeedsOf(primitive.op, i);
+  }
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Tensor& operand = operands[i];
+    entry->operands.push_back({operand.tape, NeedsOperand(needs, i) ? operand.node : NodeRef(),
+                               operand.dtype(), operand.shape()});
+  }
+  if ((needs & kNeedsResult) != 0) entry->result = result;
+  return entry;
+}
+
+Place& CommonPlace(absl::Span<const Tensor> operands) {
+  Place& place = operands[0].place();
+  for (const Tensor& operand : operands) {
+    if (&operand.place() == &place) continue;
+    Fail(ErrorCode::kValue, operands[0].Describe(), " and ", operand.Describe(),
+         " belong to different contexts");
+  }
+  return place;
+}
+
+}  // namespace
+
+void CheckShape(ir::Integers shape) { Examine(shape); }
+
+Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
+  Place& place = CommonPlace(operands);
+  Tensor result{NewNode(place, primitive)};
+  result.tape = Tape(primitive, operands, result.node);
+  place.context->CountOp();
+  if (result.node->is_computed()) return result;
+  for (Tensor& operand : operands) result.node->operands.push_back(std::move(operand.node));
+  TrackBacklog(result.node);
+  return result;
+}
+
+Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
+                   const Tensor& known) {
+  CommonPlace(operands);
+  return {known.node, Tape(primitive, operands, known.node)};
+}
+
+Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::BufferRef buffer) {
+  NodeRef node = NewNode(place, {ir::Op::kInput, dtype, shape});
+  node->buffer = std::move(buffer);
+  node->computed.store(true, std::memory_order_relaxed);
+  return {std::move(node)};
+}
+
+Tensor RecordConstant(Place& place, ir::Scalar value, bool is_host_scalar) {
+  const auto bits = static_cast<int64_t>(value.bits);
+  NodeRef node = NewNode(place, {ir::Op::kConstant, value.dtype, {}, {}, {&bits, 1}});
+  node->is_host_scalar = is_host_scalar;
+  return {std::move(node)};
+}
+
+Tensor RecordIota(Place& place, int64_t count) {
+  place.context->CountOp();
+  return {NewNode(place, {ir::Op::kIota, ir::DType::kI64, {&count, 1}})};
+}
+
+}  // namespace stitchjit::capture

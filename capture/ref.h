@@ -1,0 +1,125 @@
+// Counted references to pooled objects: what makes recording an op cheap.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace stitchjit::capture {
+
+// Gives `T` a free list on each thread. An object may be deleted on any thread.
+template <typename T>
+class Pooled {
+ public:
+  static void* operator new(size_t size) {
+    FreeList& list = free_list_;
+    if (list.head == nullptr) return ::operator new(size);
+    ++list.room;
+    return std::exchange(list.head, list.head->next);
+  }
+
+  static void operator delete(void* memory) {
+    FreeList& list = free_list_;
+    if (list.room == 0 && !Open()) return ::operator delete(memory);
+    --list.room;
+    list.head = ::new (memory) Block{list.head};
+  }
+
+ private:
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr int kCapacity = 1;  // Reuse would hide a use after free.
+#else
+  static constexpr int kCapacity = 1 << 14;  // The longest trace.
+#endif
+
+  struct Block {
+    Block* next;
+  };
+  // Trivial, so that using it needs no check that it is constructed or not yet destroyed.
+  struct FreeList {
+    Block* head;
+    int room;
+    bool opened;
+  };
+  struct Closer {
+    ~Closer() {
+      FreeList& list = free_list_;
+      list.room = 0;
+      while (list.head != nullptr) ::operator delete(std::exchange(list.head, list.head->next));
+    }
+  };
+
+  [[gnu::noinline]] static bool Open() {
+    if (std::exchange(free_list_.opened, true)) return false;
+    static thread_local const Closer closer;
+    free_list_.room = kCapacity;
+    return true;
+  }
+
+  static inline thread_local constinit FreeList free_list_ = {};
+};
+
+class Counted {
+ public:
+  void Retain() { count_.fetch_add(1, std::memory_order_relaxed); }
+  // True if this was the last reference. Its only owner need not write to say so.
+  [[nodiscard]] bool Drop() {
+    return references() == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  }
+  int64_t references() const { return count_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<int64_t> count_ = 1;
+};
+
+// Owns one reference to a Counted `T`, and calls T::Destroy after the last.
+template <typename T>
+class Ref {
+ public:
+  Ref() = default;
+  static Ref Adopt(T* object) { return Ref(object); }
+  static Ref Share(T* object) {
+    if (object != nullptr) object->Retain();
+    return Ref(object);
+  }
+  Ref(const Ref& other) : Ref(Share(other.object_)) {}
+  Ref(Ref&& other) noexcept : object_(other.release()) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Ref() {
+    if (object_ != nullptr && object_->Drop()) T::Destroy(object_);
+  }
+
+  T* get() const { return object_; }
+  T* operator->() const { return object_; }
+  T& operator*() const { return *object_; }
+  explicit operator bool() const { return object_ != nullptr; }
+  T* release() { return std::exchange(object_, nullptr); }
+
+ private:
+  explicit Ref(T* object) : object_(object) {}
+
+  T* object_ = nullptr;
+};
+
+// Deletes `first` and all that only it kept alive, without recursion or allocation. `edges` visits
+// an object's references to others, and `T::next_to_delete` links those that wait.
+template <typename T, typename Edges>
+void DeleteChain(T* first, Edges edges) {
+  first->next_to_delete = nullptr;
+  for (T* waiting = first; waiting != nullptr;) {
+    T* const object = std::exchange(waiting, waiting->next_to_delete);
+    edges(*object, [&](Ref<T>& edge) {
+      T* const target = edge.release();
+      if (target != nullptr && target->Drop())
+        target->next_to_delete = std::exchange(waiting, target);
+    });
+    delete object;
+  }
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "capture/context.h"
+#include "capture/handle.h"
+
+namespace stitchjit::capture {
+
+// Says who owns the results of ops, and whether gradients are recorded. One thread at a time.
+class Scope {
+ public:
+  enum class Kind : uint8_t {
+    kOwning,     // Results are temporaries, which the scope releases.
+    kManual,     // Results are held, and the caller releases them.
+    kCollected,  // Results are temporaries, and the caller's garbage collector releases them.
+  };
+
+  Scope(Context& context, Kind kind) : context_(Ref<Context>::Share(&context)), kind_(kind) {
+    if (kind == Kind::kOwning) owned_.reserve(64);
+  }
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() { Clear(); }
+
+  Handle* Adopt(Tensor value) {
+    MakeRoom();
+    return Own(new Handle(std::move(value), kind_ == Kind::kManual));
+  }
+  Handle* Adopt(Failure failure) {
+    MakeRoom();
+    return Own(new Handle(std::move(failure)));
+  }
+
+  // Latest first, so that each node is deleted when its own handle goes.
+  void Clear() {
+    for (; !owned_.empty(); owned_.pop_back()) owned_.back()->Release();
+  }
+
+  Context& context() const { return *context_; }
+  bool owns_results() const { return kind_ == Kind::kOwning; }
+
+  bool records_gradients = true;
+
+ private:
+  void MakeRoom() {
+    if (owned_.size() == owned_.capacity()) owned_.reserve(2 * owned_.size());
+  }
+  Handle* Own(Handle* handle) {
+    if (owns_results()) owned_.push_back(handle);
+    return handle;
+  }
+
+  Ref<Context> context_;
+  Kind kind_;
+  std::vector<Handle*> owned_;
+};
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,104 @@
+#include "capture/settings.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "devices/cpu/topology.h"
+#include "devices/telemetry.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+std::string Environment(const char* variable) {
+  const char* const value = secure_getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+// A setting's text, and the name by which its user knows it.
+struct Setting {
+  Setting(const std::optional<std::string>& given, const char* option, const char* variable)
+      : text(given ? *given : Environment(variable)),
+        name(given ? absl::StrCat("the option ", option, " (", variable, ")") : variable) {}
+
+  [[noreturn]] void Reject(const std::string& expected) const {
+    Fail(ErrorCode::kValue, name, " is \"", absl::CHexEscape(text), "\", but must be ", expected);
+  }
+
+  std::string text;
+  std::string name;
+};
+
+template <typename T>
+std::optional<std::string> AsText(const std::optional<T>& number) {
+  return number ? std::optional(absl::StrCat(static_cast<int64_t>(*number))) : std::nullopt;
+}
+
+std::string DeviceName(const Setting& setting) {
+  if (!setting.text.empty() && setting.text != "cpu" && setting.text != "cpu:0") {
+    setting.Reject("the name of a device: cpu");
+  }
+  return "cpu";
+}
+
+int Threads(const Setting& setting) {
+  if (setting.text.empty()) return std::min(devices::cpu::AllowedThreads(), kMaxThreads);
+  int count = 0;
+  if (!absl::SimpleAtoi(setting.text, &count) || count < 1 || count > kMaxThreads) {
+    setting.Reject(absl::StrCat("a whole number from 1 to ", kMaxThreads));
+  }
+  return count;
+}
+
+bool Flag(const Setting& setting) {
+  bool on = false;
+  if (!setting.text.empty() && !absl::SimpleAtob(setting.text, &on)) setting.Reject("0 or 1");
+  return on;
+}
+
+unsigned LogTopics(const Setting& setting) {
+  unsigned topics = 0;
+  for (const absl::string_view word :
+       absl::StrSplit(setting.text, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+    const auto* found = std::ranges::find(devices::kTopicNames, word);
+    if (found == std::end(devices::kTopicNames)) {
+      setting.Reject("a list of: " + absl::StrJoin(devices::kTopicNames, ", "));
+    }
+    topics |= 1U << (found - devices::kTopicNames);
+  }
+  return topics;
+}
+
+// Absolute, so that it survives a change of the working directory.
+std::string CacheFolder(const Setting& setting) {
+  if (setting.text == "off") return "";
+  std::error_code error;
+  if (!setting.text.empty()) return std::filesystem::absolute(setting.text, error);
+  if (const std::string xdg = Environment("XDG_CACHE_HOME"); xdg.starts_with('/')) {
+    return xdg + "/stitchjit";
+  }
+  const std::string home = Environment("HOME");
+  return home.starts_with('/') ? home + "/.cache/stitchjit" : "";
+}
+
+}  // namespace
+
+Settings Resolve(const Options& options) {
+  return {
+      .device = DeviceName({options.device, "device", "STITCHJIT_DEVICE"}),
+      .cache_folder = CacheFolder({options.cache_dir, "cache_dir", "STITCHJIT_CACHE_DIR"}),
+      .profile = Setting(options.profile, "profile", "STITCHJIT_PROFILE").text,
+      .log_topics = LogTopics({options.log, "log", "STITCHJIT_LOG"}),
+      .threads = Threads({AsText(options.threads), "num_threads", "STITCHJIT_NUM_THREADS"}),
+      .check = Flag({AsText(options.check), "check", "STITCHJIT_CHECK"}),
+  };
+}
+
+}  // namespace stitchjit::capture

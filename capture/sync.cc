@@ -1,0 +1,152 @@
+#include "capture/sync.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "capture/context.h"
+#include "capture/handle.h"
+#include "capture/plan_cache.h"
+#include "capture/trace.h"
+#include "devices/replay.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using devices::Telemetry;
+using devices::Topic;
+
+bool IsPending(const Node* node) {
+  while (node->is_view()) node = node->operands[0].get();
+  return !node->is_computed();
+}
+
+NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
+  NodeRefs pending;
+  for (const NodeRef& node : nodes) {
+    if (node->place == &place && IsPending(node.get())) pending.push_back(node);
+  }
+  return pending;
+}
+
+// Nobody has asked for these yet, so a broadcast is not expanded, nor a constant stored.
+void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots) {
+  for (const NodeRef& node : PendingOn(place, held)) {
+    const NodeRef* root = &node;
+    const NodeRef* base = &node;
+    for (; (*base)->is_view(); base = (*base)->operands.data()) {
+      if ((*base)->op == ir::Op::kBroadcast) root = (*base)->operands.data();
+    }
+    if ((*base)->op != ir::Op::kConstant) roots.push_back(*root);
+  }
+}
+
+std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& entry,
+                                               const Trace& trace, devices::Registers& registers) {
+  Telemetry& telemetry = place.context->telemetry();
+  ir::Graph graph = trace.ToGraph();
+  auto plan = place.planner->Build(graph, registers);
+  if (!plan->Admit(registers)) Unreachable("a plan refuses the sizes that it was built for");
+  place.plans->Add(entry, std::move(graph), plan);
+  ++telemetry.plans_built;
+  if (telemetry.Logs(Topic::kMisses)) Telemetry::Log(Topic::kMisses, place.plans->last_miss());
+  return plan;
+}
+
+// The whole way from recorded ops to a running device.
+void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring) {
+  if (roots.empty()) return;
+  Context& context = *place.context;
+  Trace& trace = context.trace();
+  trace.Collect(roots, expiring);
+  for (const Origin& recipe : trace.reused()) place.plans->StoreFromNowOn(recipe);
+  PlanCache::Entry& entry = place.plans->Find(trace.signature());
+  for (const int32_t position : entry.also_stored) trace.AlsoStore(position);
+
+  devices::Replay replay;
+  trace.WriteSlots(replay.registers);
+  replay.plan = PlanCache::Admit(entry, replay.registers);
+  if (replay.plan) {
+    ++context.telemetry().plan_hits;
+  } else {
+    replay.plan = BuildPlan(place, entry, trace, replay.registers);
+  }
+  if (context.settings().check) replay.check = entry.graph;
+  trace.WriteInputs(replay);
+  trace.Commit(devices::Submit(*place.device, std::move(replay)), entry.number);
+}
+
+void RunWithHeld(Place& place, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
+                 absl::Span<const NodeRef> expiring) {
+  const std::lock_guard lock(place.context->lock());
+  NodeRefs roots = PendingOn(place, requested);
+  const size_t asked_for = roots.size();
+  AppendHeld(place, held, roots);
+  try {
+    Run(place, roots, expiring);
+  } catch (const Error& error) {
+    // A held tensor too large to store must not fail every later sync.
+    if (error.code() != ErrorCode::kMemory || roots.size() == asked_for) throw;
+    roots.resize(asked_for);
+    Run(place, roots, expiring);
+  }
+}
+
+void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
+          absl::Span<const NodeRef> expiring) {
+  for (const auto& place : context.places()) {
+    RunWithHeld(*place, requested, held, expiring);
+    place->device->stream().Throttle();
+  }
+}
+
+Context& ContextOf(absl::Span<const NodeRef> nodes) {
+  Context* const context = nodes[0]->place->context;
+  if (std::ranges::any_of(nodes, [&](auto& node) { return node->place->context != context; })) {
+    Fail(ErrorCode::kValue, "the tensors belong to different contexts");
+  }
+  return *context;
+}
+
+}  // namespace
+
+void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring) {
+  if (std::ranges::all_of(requested, [](const NodeRef& node) { return node->is_computed(); }))
+    return;
+  Context& context = ContextOf(requested);
+  Sync(context, requested, HeldByThisThread(context, Held::kOverdue), expiring);
+}
+
+void EvaluateWithHeld(Context& context, absl::Span<const NodeRef> requested) {
+  NodeRefs all(requested.begin(), requested.end());
+  const NodeRefs held = HeldByThisThread(context, Held::kAll);
+  {
+    const std::lock_guard lock(context.lock());
+    for (const auto& place : context.places()) AppendHeld(*place, held, all);
+  }
+  Sync(context, all, {}, {});
+}
+
+std::string Explain(absl::Span<const NodeRef> requested) {
+  if (requested.empty()) return "nothing to compute\n";
+  Context& context = ContextOf(requested);
+  const std::lock_guard lock(context.lock());
+  std::string text;
+  for (const auto& place : context.places()) {
+    if (const NodeRefs roots = PendingOn(*place, requested); roots.empty()) {
+      text += "nothing to compute\n";
+    } else {
+      Trace& trace = context.trace();
+      trace.Collect(roots, {});
+      devices::Registers slots;
+      trace.WriteSlots(slots);
+      text += place->planner->Explain(trace.ToGraph(), slots);
+    }
+    const std::string& miss = place->plans->last_miss();
+    if (!miss.empty()) text += "last miss: " + miss + "\n";
+  }
+  return text;
+}
+
+}  // namespace stitchjit::capture

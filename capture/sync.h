@@ -1,0 +1,24 @@
+// Sync points: where recorded work is signed, planned and handed to its device.
+#pragma once
+
+#include <string>
+
+#include "absl/types/span.h"
+#include "capture/node.h"
+
+namespace stitchjit::capture {
+
+// Starts computing `requested`, which are of one context, and returns without waiting for them.
+// It also computes this thread's held tensors that an earlier sync left pending. If it throws,
+// they are all still pending, and it can be called again.
+//
+// The caller drops the references in `expiring` on success, so their buffers may be donated.
+void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring = {});
+
+// The same, with every pending tensor that this thread holds in `context`.
+void EvaluateWithHeld(Context& context, absl::Span<const NodeRef> requested);
+
+// Describes what Evaluate would do for `requested` alone, and why the last plan was built.
+std::string Explain(absl::Span<const NodeRef> requested);
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,58 @@
+// An immutable value, and its place on the gradient tape if it has one.
+#pragma once
+
+#include <string>
+
+#include "absl/container/inlined_vector.h"
+#include "capture/context.h"
+#include "capture/node.h"
+#include "capture/ref.h"
+
+namespace stitchjit::capture {
+
+struct TapeEntry;
+using TapeRef = Ref<TapeEntry>;
+
+// One op on the tape, with only those values that its derivative needs. A leaf has op kInput.
+struct TapeEntry final : Counted, Pooled<TapeEntry> {
+  struct Operand {
+    TapeRef tape;   // Null if no gradient flows to it.
+    NodeRef value;  // Null if not needed.
+    ir::DType dtype;
+    ir::Shape shape;
+  };
+
+  static void Destroy(TapeEntry* entry) {
+    DeleteChain(entry, [](TapeEntry& dying, auto drop) {
+      for (Operand& operand : dying.operands) drop(operand.tape);
+    });
+  }
+
+  ir::Op op = ir::Op::kInput;
+  Numbers attributes;
+  Numbers slots;
+
+  // Guarded by the context's tape lock. Taking a gradient clears them.
+  absl::InlinedVector<Operand, 2> operands;
+  NodeRef result;
+  bool spent = false;
+  TapeEntry* next_to_delete = nullptr;
+};
+
+struct Tensor {
+  NodeRef node;
+  TapeRef tape = {};
+
+  explicit operator bool() const { return !!node; }
+  ir::DType dtype() const { return node->dtype; }
+  const ir::Shape& shape() const { return node->shape; }
+  int64_t rank() const { return std::ssize(node->shape); }
+  int64_t element_count() const { return ir::ElementCount(node->shape); }
+  Place& place() const { return *node->place; }
+
+  Tensor Detached() const { return {node}; }
+  // "f32[4,3]"
+  std::string Describe() const { return ir::Describe(dtype(), shape()); }
+};
+
+}  // namespace stitchjit::capture

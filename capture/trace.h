@@ -1,0 +1,71 @@
+// The pending work behind some nodes, as one sync sees it. Use it under the context's lock.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "capture/node.h"
+#include "devices/replay.h"
+#include "ir/graph.h"
+
+namespace stitchjit::capture {
+
+class Trace {
+ public:
+  struct Extent {
+    int32_t nodes = 0;
+    int64_t pinned_bytes = 0;  // Of computed nodes to which no handle refers.
+  };
+  Extent Measure(const NodeRef& root);
+
+  // Walks from `roots`, and chooses what to store:
+  //   - the roots, and nodes that the host holds;
+  //   - costly nodes that a tape, or pending work elsewhere, will need;
+  //   - recipes: nodes that an earlier sync computed and dropped, and that are used after all.
+  // The caller will drop the references in `expiring` if the sync succeeds.
+  void Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring);
+
+  // Where the recipes that are used after all were first computed.
+  absl::Span<const Origin> reused() const { return reused_; }
+  // The ops, wiring, dtypes, ranks and unit axes, and what is stored: all that a plan depends on.
+  absl::Span<const uint64_t> signature() const { return signature_; }
+  // Stores one more node than the signature says.
+  void AlsoStore(int32_t position) { entries_[position].stored = true; }
+
+  // The signature as a graph, in which each size and scalar is a slot.
+  ir::Graph ToGraph() const;
+  void WriteSlots(devices::Registers& slots) const;
+  void WriteInputs(devices::Replay& replay);
+
+  // Gives the stored nodes their buffers, and marks the surviving others as recipes of `signature`.
+  void Commit(devices::Buffers outputs, int64_t signature);
+
+ private:
+  struct Entry {
+    Node* node;
+    int32_t uses = 0;  // By the trace itself.
+    int32_t cost = 0;  // Of computing it again from what is stored.
+    bool is_input = false;
+    bool requested = false;
+    bool needed = false;
+    bool reused = false;
+    bool stored = false;
+    bool in_memory = false;  // An input, stored, or a view of either.
+    bool survives = false;   // Something will still refer to it, as it is, after the sync.
+  };
+
+  void Walk(absl::Span<const NodeRef> roots);
+  void FindDemands();
+  void ChooseStored();
+  void Sign();
+  Entry& EntryOf(const NodeRef& node) { return entries_[node->position]; }
+
+  std::vector<Entry> entries_;  // Operands first.
+  std::vector<std::pair<Node*, size_t>> stack_;
+  std::vector<Origin> reused_;
+  std::vector<uint64_t> signature_;
+  int64_t visit_ = 0;
+};
+
+}  // namespace stitchjit::capture
