@@ -1,0 +1,12 @@
+add_library(stitchjit SHARED boundary.cc context.cc elementwise.cc ops.cc tensor.cc training.cc)
+add_library(stitchjit::stitchjit ALIAS stitchjit)
+target_link_libraries(stitchjit PRIVATE stitchjit_capture stitchjit_jit)
+target_include_directories(stitchjit PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# nodelete: the library's threads and fork handlers outlive a dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(stitchjit PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(stitchjit PROPERTIES
+  SOVERSION 1 VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} LINK_DEPENDS ${exports})

@@ -1,0 +1,142 @@
+#include "bindings_c/boundary.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <new>
+
+#include "absl/strings/strip.h"
+
+namespace stitchjit::bindings_c {
+namespace {
+
+static_assert(SJ_ERROR_VALUE == static_cast<int>(ErrorCode::kValue) &&
+              SJ_ERROR_INTERNAL == static_cast<int>(ErrorCode::kInternal));
+static_assert(SJ_BOOL == static_cast<int>(ir::DType::kBool) &&
+              SJ_FLOAT64 == static_cast<int>(ir::DType::kF64));
+static_assert(SJ_MAX_RANK == ir::kMaxRank);
+
+// Far more than any of our structs will grow to.
+constexpr int64_t kMaxStructSize = 4096;
+
+// What is handed out when nothing can be allocated, or nobody would release it. Never freed.
+struct Reserve {
+  sj_error out_of_memory{OutOfHostMemory()};
+  capture::Handle* no_memory = new capture::Handle(OutOfHostMemory());
+  capture::Handle* no_scope = new capture::Handle(
+      std::make_shared<Error>(ErrorCode::kValue, "an op was called with a null scope"));
+};
+Reserve& reserve = *new Reserve;
+
+}  // namespace
+
+void CheckList(const void* items, int64_t count, const char* what, int64_t most) {
+  if (count < 0 || count > most) {
+    Fail(ErrorCode::kValue, "the count of ", what, " is ", count, ", but must be from 0 to ", most);
+  }
+  if (items == nullptr && count > 0)
+    Fail(ErrorCode::kValue, what, " is null, with a count of ", count);
+}
+
+ir::Integers PerAxis(const int64_t* items, int64_t count, const char* what) {
+  CheckList(items, count, what, ir::kMaxRank);
+  return {items, static_cast<size_t>(count)};
+}
+
+capture::Axes ToAxes(const int64_t* axes, int64_t count) {
+  return count == SJ_ALL_AXES ? capture::Axes::All()
+                              : capture::Axes::Listed(PerAxis(axes, count, "axes"));
+}
+
+bool IsDType(sj_dtype dtype) { return dtype >= SJ_BOOL && dtype <= SJ_FLOAT64; }
+
+ir::DType ToDType(sj_dtype dtype) {
+  if (!IsDType(dtype)) Fail(ErrorCode::kType, dtype, " is not a dtype");
+  return static_cast<ir::DType>(dtype);
+}
+
+std::optional<ir::DType> ToOptionalDType(sj_dtype dtype) {
+  if (dtype == SJ_NO_DTYPE) return std::nullopt;
+  return ToDType(dtype);
+}
+
+void ReadVersioned(const void* given, void* known, int64_t known_size, int64_t first_size) {
+  const int64_t size = *static_cast<const int64_t*>(Required(given, "options"));
+  if (size < first_size || size > kMaxStructSize) {
+    Fail(ErrorCode::kValue, "struct_size is ", size, ", but must be the size of the struct, ",
+         known_size);
+  }
+  const auto* bytes = static_cast<const char*>(given);
+  if (size > known_size && std::any_of(bytes + known_size, bytes + size, std::identity())) {
+    Fail(ErrorCode::kValue, "the options set a field that this version of the library lacks");
+  }
+  std::memset(known, 0, known_size);
+  std::memcpy(known, given, std::min(size, known_size));
+}
+
+sj_error* ToError(const Failure& failure) noexcept {
+  if (!failure) return nullptr;
+  sj_error* const error = new (std::nothrow) sj_error{failure};
+  return error ? error : &reserve.out_of_memory;
+}
+
+Failure FailureOf(const char* function) noexcept {
+  try {
+    try {
+      throw;
+    } catch (const EarlierError&) {
+      throw;
+    } catch (const Error& error) {
+      Fail(error.code(), absl::StripPrefix(function, "sj_"), ": ", error.what());
+    }
+  } catch (...) {
+    return CurrentFailure();
+  }
+}
+
+sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept {
+  capture::Handle* shared = reserve.no_scope;
+  try {
+    if (scope != nullptr) return Wrap(Unwrap(scope)->Adopt(failure));
+  } catch (const std::bad_alloc&) {
+    shared = reserve.no_memory;
+  }
+  shared->Retain();  // In case the caller releases it.
+  return Wrap(shared);
+}
+
+std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) const {
+  CheckList(tensors, count, "tensors");
+  std::vector<Tensor> values;
+  values.reserve(count);
+  for (int64_t i = 0; i < count; ++i) values.push_back((*this)(tensors[i]));
+  return values;
+}
+
+capture::Place& Arguments::operator()(sj_device* device) const {
+  capture::Place& place = *Required(Unwrap(device), "the device");
+  if (place.context != &scope_.context()) FailForeign("the device");
+  return place;
+}
+
+void Arguments::FailForeign(const std::string& what) {
+  Fail(ErrorCode::kValue, what, " and the scope belong to different contexts");
+}
+
+}  // namespace stitchjit::bindings_c
+
+using stitchjit::bindings_c::reserve;
+
+int32_t sj_error_code(const sj_error* error) {
+  return error ? static_cast<int32_t>(error->failure->code()) : SJ_OK;
+}
+
+const char* sj_error_message(const sj_error* error) { return error ? error->failure->what() : ""; }
+
+void sj_error_release(sj_error* error) {
+  if (error != &reserve.out_of_memory) delete error;
+}
+
+const char* sj_string_data(const sj_string* string) { return string ? string->text.c_str() : ""; }
+
+void sj_string_release(sj_string* string) { delete string; }

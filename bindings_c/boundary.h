@@ -1,0 +1,129 @@
+// Where C meets C++: handles become objects, arguments are checked, and exceptions become values.
+#pragma once
+
+#include <stitchjit/stitchjit.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "capture/handle.h"
+#include "capture/ops/axes.h"
+#include "capture/scope.h"
+#include "ir/error.h"
+
+struct sj_error {
+  stitchjit::Failure failure;
+};
+
+struct sj_string {
+  std::string text;
+};
+
+namespace stitchjit::capture {
+struct Generator;
+}
+
+namespace stitchjit::bindings_c {
+
+using capture::Tensor;
+
+// Each opaque C type is one of ours under another name.
+#define STITCHJIT_OPAQUE(c_type, type)                                            \
+  inline type* Unwrap(c_type* handle) { return reinterpret_cast<type*>(handle); } \
+  inline const type* Unwrap(const c_type* handle) {                               \
+    return reinterpret_cast<const type*>(handle);                                 \
+  }                                                                               \
+  inline c_type* Wrap(type* object) { return reinterpret_cast<c_type*>(object); }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+STITCHJIT_OPAQUE(sj_context, capture::Context)
+STITCHJIT_OPAQUE(sj_device, capture::Place)
+STITCHJIT_OPAQUE(sj_scope, capture::Scope)
+STITCHJIT_OPAQUE(sj_tensor, capture::Handle)
+STITCHJIT_OPAQUE(sj_generator, capture::Generator)
+// NOLINTEND(bugprone-macro-parentheses)
+#undef STITCHJIT_OPAQUE
+
+template <typename T>
+T* Required(T* pointer, const char* what) {
+  if (pointer == nullptr) Fail(ErrorCode::kValue, what, " is null");
+  return pointer;
+}
+
+void CheckList(const void* items, int64_t count, const char* what, int64_t most = INT32_MAX);
+// A list with no more entries than a tensor has axes.
+ir::Integers PerAxis(const int64_t* items, int64_t count, const char* what);
+capture::Axes ToAxes(const int64_t* axes, int64_t count);
+
+bool IsDType(sj_dtype dtype);
+ir::DType ToDType(sj_dtype dtype);
+std::optional<ir::DType> ToOptionalDType(sj_dtype dtype);
+
+// Reads a struct that the caller may know in an older, shorter form; missing fields are zero.
+void ReadVersioned(const void* given, void* known, int64_t known_size, int64_t first_size);
+
+// Null for success.
+sj_error* ToError(const Failure& failure) noexcept;
+// The exception being handled, as the failure of the C function `function`.
+Failure FailureOf(const char* function) noexcept;
+sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept;
+
+// Runs the body of a C function that returns an error.
+template <typename Body>
+sj_error* Guard(const char* function, Body body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return ToError(FailureOf(function));
+  }
+}
+
+// Translates the arguments of an op.
+class Arguments {
+ public:
+  explicit Arguments(sj_scope* scope)
+      : scope_(*Required(Unwrap(scope), "the scope")), with_tape_(scope_.records_gradients) {}
+
+  // Reads tensors with their tape even if the scope records no gradients.
+  Arguments WithTape() const {
+    Arguments copy = *this;
+    copy.with_tape_ = true;
+    return copy;
+  }
+
+  capture::Scope& scope() const { return scope_; }
+
+  Tensor operator()(const sj_tensor* tensor) const {
+    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_);
+    if (value.place().context != &scope_.context()) FailForeign(value.Describe());
+    return value;
+  }
+  Tensor Optional(const sj_tensor* tensor) const { return tensor ? (*this)(tensor) : Tensor(); }
+  std::vector<Tensor> List(sj_tensor* const* tensors, int64_t count) const;
+  capture::Place& operator()(sj_device* device) const;
+
+ private:
+  [[noreturn]] static void FailForeign(const std::string& what);
+
+  capture::Scope& scope_;
+  bool with_tape_;
+};
+
+// Runs the body of an op, which maps Arguments to a Tensor.
+template <typename Body>
+sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
+  try {
+    const Arguments in(scope);
+    return Wrap(in.scope().Adopt(body(in)));
+  } catch (...) {
+    return FailedTensor(scope, FailureOf(function));
+  }
+}
+
+}  // namespace stitchjit::bindings_c
+
+// The whole body of an op whose scope is `s`. In the expression, `in` is its Arguments.
+#define STITCHJIT_OP(...)   \
+  return RunOp(__func__, s, \
+               [&]([[maybe_unused]] const Arguments& in) -> Tensor { return __VA_ARGS__; })

@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <new>
+
+#include "bindings_c/boundary.h"
+#include "capture/sync.h"
+#include "jit/planner.h"
+
+using namespace stitchjit;
+using namespace stitchjit::bindings_c;
+using capture::Context;
+using capture::Scope;
+
+namespace {
+
+capture::Options ToOptions(const sj_context_options* given) {
+  capture::Options options;
+  if (given == nullptr) return options;
+  sj_context_options c;
+  ReadVersioned(given, &c, sizeof c, offsetof(sj_context_options, check) + sizeof c.check);
+  if (c.device) options.device = c.device;
+  if (c.cache_dir) options.cache_dir = c.cache_dir;
+  if (c.log) options.log = c.log;
+  if (c.profile) options.profile = c.profile;
+  if (c.num_threads != 0) options.threads = c.num_threads;
+  if (c.check < SJ_DEFAULT || c.check > SJ_OFF) {
+    Fail(ErrorCode::kValue, "the option check is ", c.check,
+         ", but must be SJ_DEFAULT, SJ_ON or SJ_OFF");
+  }
+  if (c.check != SJ_DEFAULT) options.check = c.check == SJ_ON;
+  return options;
+}
+
+std::unique_ptr<devices::Planner> MakePlanner(
+    const capture::Settings& settings, const std::shared_ptr<devices::Telemetry>& telemetry) {
+  return jit::CreatePlanner(jit::cpu::HostTarget(), settings.threads, settings.cache_folder,
+                            telemetry);
+}
+
+sj_stats StatsOf(const Context& context) {
+  const devices::Telemetry& t = context.telemetry();
+  sj_stats stats = {
+      .struct_size = 0,
+      .ops_recorded = context.ops_recorded(),
+      .kernels_launched = t.kernels_launched,
+      .matmuls_run = t.matmuls_run,
+      .kernels_compiled = t.kernels_compiled,
+      .kernels_loaded = t.kernels_loaded,
+      .compile_nanoseconds = t.compile_nanoseconds,
+      .compile_waits = t.compile_waits,
+      .plans_built = t.plans_built,
+      .plan_hits = t.plan_hits,
+      .trace_cuts = t.trace_cuts,
+      .buffers_allocated = t.buffers_allocated,
+      .buffers_donated = t.buffers_donated,
+      .bytes_live = 0,
+      .bytes_peak = 0,
+  };
+  for (const auto& place : context.places()) {
+    const devices::Allocator::Usage usage = place->device->allocator().usage();
+    stats.bytes_live += usage.live;
+    stats.bytes_peak += usage.peak;
+  }
+  return stats;
+}
+
+Context& ToContext(sj_context* context) { return *Required(Unwrap(context), "the context"); }
+
+sj_scope* CreateScope(sj_context* context, Scope::Kind kind) noexcept {
+  try {
+    return context ? Wrap(new Scope(*Unwrap(context), kind)) : nullptr;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+int32_t sj_version(void) { return SJ_VERSION; }
+
+int64_t sj_dtype_size(sj_dtype dtype) { return IsDType(dtype) ? ByteWidth(ToDType(dtype)) : 0; }
+
+sj_dtype sj_dtype_promote(sj_dtype a, sj_dtype b) {
+  if (!IsDType(a) || !IsDType(b)) return SJ_NO_DTYPE;
+  return static_cast<sj_dtype>(Promote(ToDType(a), ToDType(b)));
+}
+
+sj_error* sj_context_create(const sj_context_options* options, sj_context** context) {
+  return Guard(__func__, [&] {
+    *Required(context, "the place for the context") = nullptr;
+    *context = Wrap(Context::Create(ToOptions(options), MakePlanner).release());
+  });
+}
+
+sj_context* sj_context_retain(sj_context* context) {
+  return Wrap(capture::Ref<Context>::Share(Unwrap(context)).release());
+}
+
+void sj_context_release(sj_context* context) { capture::Ref<Context>::Adopt(Unwrap(context)); }
+
+sj_device* sj_context_default_device(sj_context* context) {
+  return context ? Wrap(&Unwrap(context)->default_place()) : nullptr;
+}
+
+int64_t sj_context_device_count(const sj_context* context) {
+  return context ? std::ssize(Unwrap(context)->places()) : 0;
+}
+
+sj_device* sj_context_device(sj_context* context, int64_t number) {
+  if (number < 0 || number >= sj_context_device_count(context)) return nullptr;
+  return Wrap(Unwrap(context)->places()[number].get());
+}
+
+const char* sj_device_name(const sj_device* device) {
+  return device ? Unwrap(device)->device->name().c_str() : "";
+}
+
+sj_error* sj_context_evaluate(sj_context* context) {
+  return Guard(__func__, [&] { EvaluateWithHeld(ToContext(context), {}); });
+}
+
+sj_error* sj_context_wait(sj_context* context) {
+  return Guard(__func__, [&] {
+    for (const auto& place : ToContext(context).places()) {
+      devices::Stream& stream = place->device->stream();
+      stream.Wait(stream.last());
+    }
+  });
+}
+
+sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes) {
+  return Guard(__func__, [&] {
+    if (bytes < 0) Fail(ErrorCode::kValue, "the limit ", bytes, " is negative");
+    ToContext(context).SetMemoryLimit(bytes == 0 ? std::numeric_limits<int64_t>::max() : bytes);
+  });
+}
+
+sj_error* sj_context_stats(sj_context* context, sj_stats* stats) {
+  return Guard(__func__, [&] {
+    const int64_t size = Required(stats, "stats")->struct_size;
+    if (size < static_cast<int64_t>(offsetof(sj_stats, bytes_peak) + sizeof stats->bytes_peak)) {
+      Fail(ErrorCode::kValue, "struct_size is ", size, ", but must be the size of the struct, ",
+           sizeof *stats);
+    }
+    sj_stats known = StatsOf(ToContext(context));
+    known.struct_size = size;
+    std::memcpy(stats, &known, std::min<size_t>(size, sizeof known));
+  });
+}
+
+sj_scope* sj_scope_create(sj_context* context) {
+  return CreateScope(context, Scope::Kind::kOwning);
+}
+
+sj_scope* sj_scope_create_manual(sj_context* context) {
+  return CreateScope(context, Scope::Kind::kManual);
+}
+
+sj_scope* sj_scope_create_collected(sj_context* context) {
+  return CreateScope(context, Scope::Kind::kCollected);
+}
+
+void sj_scope_clear(sj_scope* scope) {
+  if (scope) Unwrap(scope)->Clear();
+}
+
+void sj_scope_destroy(sj_scope* scope) { delete Unwrap(scope); }
+
+void sj_scope_set_grad_enabled(sj_scope* scope, bool enabled) {
+  if (scope) Unwrap(scope)->records_gradients = enabled;
+}
+
+bool sj_scope_grad_enabled(const sj_scope* scope) {
+  return scope && Unwrap(scope)->records_gradients;
+}

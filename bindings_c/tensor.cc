@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "bindings_c/boundary.h"
+#include "capture/host_access.h"
+#include "capture/ops/elementwise.h"
+#include "capture/sync.h"
+
+using namespace stitchjit;
+using namespace stitchjit::bindings_c;
+using capture::NodeRef;
+
+namespace {
+
+NodeRef NodeOf(const sj_tensor* tensor) {
+  return Required(Unwrap(tensor), "the tensor")->Read(false).node;
+}
+
+capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {
+  CheckList(tensors, count, "tensors");
+  capture::NodeRefs nodes;
+  for (int64_t i = 0; i < count; ++i) nodes.push_back(NodeOf(tensors[i]));
+  return nodes;
+}
+
+// Null where a query has nothing to describe.
+Tensor ValueOrNull(const sj_tensor* tensor) {
+  return tensor && !Unwrap(tensor)->failure() ? Unwrap(tensor)->value() : Tensor();
+}
+
+template <typename T>
+Tensor ScalarIn(const Arguments& in, T value) {
+  return capture::HostScalar(in.scope().context().default_place(), value);
+}
+
+}  // namespace
+
+sj_tensor* sj_tensor_from_host(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
+                               int64_t rank, const void* data) {
+  STITCHJIT_OP(FromHost(in(device), ToDType(dtype), PerAxis(shape, rank, "shape"), data));
+}
+
+sj_tensor* sj_tensor_borrow(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
+                            const int64_t* strides, int64_t rank, const void* data,
+                            void (*deleter)(void*), void* user) {
+  return RunOp(__func__, s, [&](const Arguments& in) {
+    const ir::Integers sizes = PerAxis(shape, rank, "shape");
+    std::function<void()> release;
+    if (deleter) release = [=] { deleter(user); };
+    return Borrow(in(device), ToDType(dtype), sizes,
+                  strides ? std::optional(ir::Integers(strides, sizes.size())) : std::nullopt, data,
+                  std::move(release));
+  });
+}
+
+sj_tensor* sj_scalar_bool(sj_scope* s, bool value) { STITCHJIT_OP(ScalarIn(in, value)); }
+sj_tensor* sj_scalar_i64(sj_scope* s, int64_t value) { STITCHJIT_OP(ScalarIn(in, value)); }
+sj_tensor* sj_scalar_u64(sj_scope* s, uint64_t value) { STITCHJIT_OP(ScalarIn(in, value)); }
+sj_tensor* sj_scalar_f64(sj_scope* s, double value) { STITCHJIT_OP(ScalarIn(in, value)); }
+
+sj_tensor* sj_tensor_retain(sj_tensor* tensor) {
+  if (tensor) Unwrap(tensor)->Retain();
+  return tensor;
+}
+
+// If there is no memory to note that it is held, it stays a temporary, which has the same value.
+sj_tensor* sj_tensor_keep(sj_tensor* tensor) {
+  if (tensor) sj_error_release(Guard(__func__, [&] { Unwrap(tensor)->Hold(); }));
+  return sj_tensor_retain(tensor);
+}
+
+void sj_tensor_release(sj_tensor* tensor) {
+  if (tensor) Unwrap(tensor)->Release();
+}
+
+sj_error* sj_tensor_assign(sj_tensor* target, const sj_tensor* value) {
+  return Guard(__func__, [&] {
+    Required(Unwrap(target), "the target")->Assign(Required(Unwrap(value), "the value")->value());
+  });
+}
+
+sj_error* sj_tensor_error(const sj_tensor* tensor) {
+  return Guard(__func__, [&] {
+    if (const Failure failure = KnownFailure(NodeOf(tensor))) throw EarlierError(*failure);
+  });
+}
+
+sj_dtype sj_tensor_dtype(const sj_tensor* tensor) {
+  const Tensor x = ValueOrNull(tensor);
+  return x ? static_cast<sj_dtype>(x.dtype()) : SJ_NO_DTYPE;
+}
+
+sj_device* sj_tensor_device(const sj_tensor* tensor) {
+  const Tensor x = ValueOrNull(tensor);
+  return x ? Wrap(&x.place()) : nullptr;
+}
+
+int64_t sj_tensor_element_count(const sj_tensor* tensor) {
+  const Tensor x = ValueOrNull(tensor);
+  return x ? x.element_count() : -1;
+}
+
+int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis) {
+  const Tensor x = ValueOrNull(tensor);
+  return x && axis >= -x.rank() && axis < x.rank() ? x.shape()[ResolveAxis(x, axis)] : -1;
+}
+
+int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity) {
+  const Tensor x = ValueOrNull(tensor);
+  if (x && shape) std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
+  return x ? x.rank() : -1;
+}
+
+bool sj_tensor_requires_grad(const sj_tensor* tensor) { return !!ValueOrNull(tensor).tape; }
+
+sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
+  return Guard(__func__, [&] { capture::Evaluate(NodesOf(tensors, count)); });
+}
+
+bool sj_tensor_is_ready(const sj_tensor* tensor) {
+  bool ready = true;  // If it carries an error, a read returns that at once.
+  sj_error_release(Guard(__func__, [&] { ready = IsReady(NodeOf(tensor)); }));
+  return ready;
+}
+
+sj_error* sj_tensor_wait(const sj_tensor* tensor) {
+  return Guard(__func__, [&] { Wait(NodeOf(tensor)); });
+}
+
+sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity) {
+  return Guard(__func__, [&] {
+    const Tensor x{NodeOf(tensor)};
+    if (capacity < x.node->bytes()) {
+      Fail(ErrorCode::kValue, x.Describe(), " needs ", x.node->bytes(),
+           " bytes, but the buffer has ", capacity);
+    }
+    Read(x.node, data, std::nullopt);
+  });
+}
+
+sj_error* sj_tensor_read_strided(const sj_tensor* tensor, void* data, const int64_t* strides,
+                                 int64_t rank) {
+  return Guard(__func__, [&] {
+    const Tensor x{NodeOf(tensor)};
+    if (rank != x.rank())
+      Fail(ErrorCode::kValue, x.Describe(), " needs ", x.rank(), " strides, but got ", rank);
+    Read(x.node, data, PerAxis(strides, rank, "strides"));
+  });
+}
+
+sj_error* sj_tensor_when_ready(const sj_tensor* tensor, void (*callback)(void*, sj_error*),
+                               void* user) {
+  return Guard(__func__, [&] {
+    Required(callback, "the callback");
+    WhenReady(NodeOf(tensor), [=](const Failure& failure) { callback(user, ToError(failure)); });
+  });
+}
+
+sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text) {
+  return Guard(__func__, [&] {
+    *Required(text, "the place for the text") = nullptr;
+    *text = new sj_string{capture::Explain(NodesOf(tensors, count))};
+  });
+}

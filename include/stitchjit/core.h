@@ -1,0 +1,236 @@
+/* Errors, contexts, scopes and tensors.
+ *
+ * Handles are counted, may be used from any thread, and may be released in any order. Every
+ * release accepts null and never waits. Only a scope serves one thread at a time.
+ *
+ * A call that returns sj_error* returns null on success, and otherwise an error for the caller to
+ * release. A call that returns sj_tensor* never returns null: if it fails, the tensor carries the
+ * error, and so does every tensor computed from it.
+ *
+ * A list is a pointer and a count. A struct begins with its own size, so that it can grow. */
+#ifndef STITCHJIT_CORE_H_
+#define STITCHJIT_CORE_H_
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SJ_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct sj_error sj_error;
+typedef struct sj_string sj_string;
+typedef struct sj_context sj_context;
+typedef struct sj_device sj_device;
+typedef struct sj_scope sj_scope;
+typedef struct sj_tensor sj_tensor;
+
+/* ---- Version ---- */
+
+#define SJ_VERSION_MAJOR 0
+#define SJ_VERSION_MINOR 1
+#define SJ_VERSION_PATCH 0
+#define SJ_VERSION (SJ_VERSION_MAJOR * 1000000 + SJ_VERSION_MINOR * 1000 + SJ_VERSION_PATCH)
+
+/* The SJ_VERSION of the library that is loaded. */
+SJ_API int32_t sj_version(void);
+
+/* ---- Errors and text ---- */
+
+enum {
+  SJ_OK = 0,
+  SJ_ERROR_VALUE = 1,   /* A bad shape, size, pointer or setting. */
+  SJ_ERROR_TYPE = 2,    /* A dtype that the op does not take. */
+  SJ_ERROR_INDEX = 3,   /* An axis or index out of range. */
+  SJ_ERROR_MEMORY = 4,  /* Nothing is lost, and the call can be made again. */
+  SJ_ERROR_IO = 5,      /* A file could not be read or written. */
+  SJ_ERROR_INTERNAL = 6 /* A fault in the library. */
+};
+
+/* SJ_OK and "" for null. The message is UTF-8, and lives as long as the error. */
+SJ_API int32_t sj_error_code(const sj_error* error);
+SJ_API const char* sj_error_message(const sj_error* error);
+SJ_API void sj_error_release(sj_error* error);
+
+/* UTF-8, ending in a zero byte. */
+SJ_API const char* sj_string_data(const sj_string* string);
+SJ_API void sj_string_release(sj_string* string);
+
+/* ---- Dtypes ---- */
+
+typedef int32_t sj_dtype;
+enum {
+  SJ_NO_DTYPE = 0, /* Where a dtype is optional: the op's default. */
+  SJ_BOOL = 1,     /* One byte. Any but 0 is true. */
+  SJ_INT8 = 2,
+  SJ_INT16 = 3,
+  SJ_INT32 = 4,
+  SJ_INT64 = 5,
+  SJ_UINT8 = 6,
+  SJ_UINT16 = 7,
+  SJ_UINT32 = 8,
+  SJ_UINT64 = 9,
+  SJ_FLOAT16 = 10,
+  SJ_BFLOAT16 = 11,
+  SJ_FLOAT32 = 12,
+  SJ_FLOAT64 = 13
+};
+
+/* In bytes. 0 if there is no such dtype. */
+SJ_API int64_t sj_dtype_size(sj_dtype dtype);
+/* The dtype of an op between tensors of these two. SJ_NO_DTYPE if either is none. */
+SJ_API sj_dtype sj_dtype_promote(sj_dtype a, sj_dtype b);
+
+/* ---- Contexts and devices ---- */
+
+enum { SJ_DEFAULT = 0, SJ_ON = 1, SJ_OFF = 2 };
+
+/* A field left null or 0 takes its value from the environment variable named beside it. */
+typedef struct sj_context_options {
+  int64_t struct_size;
+  const char* device;    /* STITCHJIT_DEVICE */
+  const char* cache_dir; /* STITCHJIT_CACHE_DIR; "off" for none */
+  const char* log;       /* STITCHJIT_LOG */
+  const char* profile;   /* STITCHJIT_PROFILE */
+  int32_t num_threads;   /* STITCHJIT_NUM_THREADS */
+  int32_t check;         /* STITCHJIT_CHECK; SJ_ON or SJ_OFF */
+} sj_context_options;
+
+/* `options` may be null. The context lives on while any of its scopes or tensors does. */
+SJ_API sj_error* sj_context_create(const sj_context_options* options, sj_context** context);
+SJ_API sj_context* sj_context_retain(sj_context* context);
+SJ_API void sj_context_release(sj_context* context);
+
+/* Devices are borrowed from their context. Null if there is no such device. */
+SJ_API sj_device* sj_context_default_device(sj_context* context);
+SJ_API int64_t sj_context_device_count(const sj_context* context);
+SJ_API sj_device* sj_context_device(sj_context* context, int64_t number);
+SJ_API const char* sj_device_name(const sj_device* device);
+
+/* Starts computing every pending tensor that this thread holds. */
+SJ_API sj_error* sj_context_evaluate(sj_context* context);
+/* Waits for all work that has been started. */
+SJ_API sj_error* sj_context_wait(sj_context* context);
+
+/* Bounds the bytes that each device allocates. 0 removes the bound. */
+SJ_API sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes);
+
+/* Counters run from the creation of the context. Work still queued has not counted yet. */
+typedef struct sj_stats {
+  int64_t struct_size;
+  int64_t ops_recorded;     /* Primitives; a composite op records several. */
+  int64_t kernels_launched; /* One launch may apply a kernel to many tensors. */
+  int64_t matmuls_run;
+  int64_t kernels_compiled;
+  int64_t kernels_loaded;      /* From the disk cache, in place of compiling. */
+  int64_t compile_nanoseconds; /* Summed over threads. */
+  int64_t compile_waits;       /* Syncs whose work had to wait for the compiler. */
+  int64_t plans_built;
+  int64_t plan_hits;
+  int64_t trace_cuts;
+  int64_t buffers_allocated; /* For the results of syncs, */
+  int64_t buffers_donated;   /* and those that took an operand's buffer instead. */
+  int64_t bytes_live;        /* In buffers that are in use, not in the allocator's pool. */
+  int64_t bytes_peak;
+} sj_stats;
+
+SJ_API sj_error* sj_context_stats(sj_context* context, sj_stats* stats);
+
+/* ---- Scopes ----
+ *
+ * Every op takes a scope, which decides who releases its result, and whether the result is held
+ * or a temporary. A sync stores the held tensors that it computes. It does not store a temporary,
+ * which is what lets ops fuse; one that is used after all is computed again. */
+
+/* Results are temporaries, and the scope releases them. Null for a null context or no memory. */
+SJ_API sj_scope* sj_scope_create(sj_context* context);
+/* Results are held, and the caller releases each: for hosts that count references. */
+SJ_API sj_scope* sj_scope_create_manual(sj_context* context);
+/* Results are temporaries, and the caller releases each: for hosts with a garbage collector. */
+SJ_API sj_scope* sj_scope_create_collected(sj_context* context);
+/* Releases the results that the scope owns. It can then be used again. */
+SJ_API void sj_scope_clear(sj_scope* scope);
+SJ_API void sj_scope_destroy(sj_scope* scope);
+
+/* Whether ops in this scope go on the gradient tape. They do in a new scope. */
+SJ_API void sj_scope_set_grad_enabled(sj_scope* scope, bool enabled);
+SJ_API bool sj_scope_grad_enabled(const sj_scope* scope);
+
+/* ---- Tensors ---- */
+
+/* Copies a dense, row-major array. */
+SJ_API sj_tensor* sj_tensor_from_host(sj_scope* scope, sj_device* device, sj_dtype dtype,
+                                      const int64_t* shape, int64_t rank, const void* data);
+
+/* Reads `data` in place, at any time until `deleter` is called, and never writes it. `strides`
+ * count elements, and may be null for a dense array. The deleter may be null. It runs on a thread
+ * of the library's, and not at all if this call fails. */
+SJ_API sj_tensor* sj_tensor_borrow(sj_scope* scope, sj_device* device, sj_dtype dtype,
+                                   const int64_t* shape, const int64_t* strides, int64_t rank,
+                                   const void* data, void (*deleter)(void* user), void* user);
+
+/* A scalar adopts the dtype of the tensor that it meets in an op, unless it is of a higher kind
+ * (bool, then integer, then float). A new value never causes a compile. */
+SJ_API sj_tensor* sj_scalar_bool(sj_scope* scope, bool value);
+SJ_API sj_tensor* sj_scalar_i64(sj_scope* scope, int64_t value);
+SJ_API sj_tensor* sj_scalar_u64(sj_scope* scope, uint64_t value);
+SJ_API sj_tensor* sj_scalar_f64(sj_scope* scope, double value);
+
+/* Both add a reference, and return their argument. sj_tensor_keep also marks the tensor held. */
+SJ_API sj_tensor* sj_tensor_retain(sj_tensor* tensor);
+SJ_API sj_tensor* sj_tensor_keep(sj_tensor* tensor);
+SJ_API void sj_tensor_release(sj_tensor* tensor);
+
+/* Gives `target` a new value, atomically, and marks it held. Ops already recorded keep the old
+ * value, whose buffer is reused if nothing else needs it. A target that is a leaf of the tape
+ * becomes a fresh leaf. If `value` is known to have failed, returns its error and changes nothing.
+ */
+SJ_API sj_error* sj_tensor_assign(sj_tensor* target, const sj_tensor* value);
+
+/* The tensor's error, if it is known by now. It neither starts nor waits for anything. */
+SJ_API sj_error* sj_tensor_error(const sj_tensor* tensor);
+
+/* For null, or a tensor whose op was refused, these give SJ_NO_DTYPE, -1, null or false. */
+SJ_API sj_dtype sj_tensor_dtype(const sj_tensor* tensor);
+SJ_API sj_device* sj_tensor_device(const sj_tensor* tensor);
+SJ_API int64_t sj_tensor_element_count(const sj_tensor* tensor);
+/* A negative axis counts from the end. */
+SJ_API int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis);
+/* Returns the rank, and writes as many sizes as `capacity` allows. */
+SJ_API int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity);
+SJ_API bool sj_tensor_requires_grad(const sj_tensor* tensor);
+
+#define SJ_MAX_RANK 64
+
+/* ---- Sync points ---- */
+
+/* Starts computing the tensors, together, and returns. It waits only if much work is queued. */
+SJ_API sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count);
+
+/* Whether a read would return without waiting. It starts nothing. */
+SJ_API bool sj_tensor_is_ready(const sj_tensor* tensor);
+
+/* These three compute the tensor, wait for it, and return its error. */
+SJ_API sj_error* sj_tensor_wait(const sj_tensor* tensor);
+/* Writes it densely, in row-major order, to a buffer of `capacity` bytes. */
+SJ_API sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity);
+/* Writes it with a stride, in elements, for each of its axes. */
+SJ_API sj_error* sj_tensor_read_strided(const sj_tensor* tensor, void* data, const int64_t* strides,
+                                        int64_t rank);
+
+/* Starts computing the tensor. Unless this call fails, `callback` then runs once, on a thread of
+ * the library's, with null or an error to release. It may call the library. */
+SJ_API sj_error* sj_tensor_when_ready(const sj_tensor* tensor,
+                                      void (*callback)(void* user, sj_error* error), void* user);
+
+/* Describes, without running it, what evaluating the tensors would do: the kernels, their loop
+ * nests, why each fusion stopped, and why the last plan had to be built. */
+SJ_API sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_CORE_H_ */

@@ -1,0 +1,210 @@
+/* Ops. Names and meanings are the array API standard's, and NumPy's where it is silent.
+ *
+ * Each records its work and returns a new tensor at once, whose dtype and shape are known. A
+ * negative axis counts from the end. */
+#ifndef STITCHJIT_OPS_H_
+#define STITCHJIT_OPS_H_
+
+#include <stitchjit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* As the count of a list of axes: all of them. */
+#define SJ_ALL_AXES (-1)
+/* As an axis: the one axis of the flattened tensor. */
+#define SJ_FLATTENED INT64_MIN
+
+/* ---- Creation ---- */
+
+SJ_API sj_tensor* sj_zeros(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
+                           int64_t rank);
+SJ_API sj_tensor* sj_ones(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
+                          int64_t rank);
+/* `value` is a scalar, or a tensor with no axes. */
+SJ_API sj_tensor* sj_full(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
+                          int64_t rank, const sj_tensor* value);
+SJ_API sj_tensor* sj_zeros_like(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_ones_like(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_arange(sj_scope* s, sj_device* device, sj_dtype dtype, int64_t start,
+                            int64_t stop, int64_t step);
+SJ_API sj_tensor* sj_arange_f64(sj_scope* s, sj_device* device, sj_dtype dtype, double start,
+                                double stop, double step);
+SJ_API sj_tensor* sj_linspace(sj_scope* s, sj_device* device, sj_dtype dtype, double start,
+                              double stop, int64_t count, bool endpoint);
+/* `k` numbers a diagonal: 0 is the main one, and 1 the one above it. */
+SJ_API sj_tensor* sj_eye(sj_scope* s, sj_device* device, sj_dtype dtype, int64_t rows,
+                         int64_t columns, int64_t k);
+SJ_API sj_tensor* sj_tril(sj_scope* s, const sj_tensor* x, int64_t k);
+SJ_API sj_tensor* sj_triu(sj_scope* s, const sj_tensor* x, int64_t k);
+
+/* ---- Elementwise ----
+ *
+ * Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
+ * is fused with, and none traps. */
+
+/* From a float to an integer it truncates and saturates, and NaN gives 0. */
+SJ_API sj_tensor* sj_astype(sj_scope* s, const sj_tensor* x, sj_dtype dtype);
+SJ_API sj_tensor* sj_where(sj_scope* s, const sj_tensor* condition, const sj_tensor* a,
+                           const sj_tensor* b);
+/* A null bound is none. */
+SJ_API sj_tensor* sj_clip(sj_scope* s, const sj_tensor* x, const sj_tensor* min,
+                          const sj_tensor* max);
+
+SJ_API sj_tensor* sj_abs(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_acos(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_acosh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_asin(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_asinh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_atan(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_atanh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_bitwise_invert(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_ceil(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_cos(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_cosh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_erf(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_exp(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_expm1(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_floor(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_isfinite(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_isinf(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_isnan(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_log(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_log10(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_log1p(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_log2(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_logical_not(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_negative(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_positive(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_reciprocal(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_round(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_rsqrt(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_sign(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_signbit(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_sin(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_sinh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_sqrt(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_square(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_tan(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_tanh(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_trunc(sj_scope* s, const sj_tensor* x);
+
+SJ_API sj_tensor* sj_add(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_atan2(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_bitwise_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_bitwise_left_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_bitwise_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_bitwise_right_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_bitwise_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_copysign(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_floor_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_greater(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_greater_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_hypot(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_less(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_less_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_logaddexp(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_logical_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_logical_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_logical_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_maximum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_minimum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_multiply(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_nextafter(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_not_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_pow(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_remainder(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_subtract(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* ---- Views, which copy nothing ---- */
+
+SJ_API sj_tensor* sj_broadcast_to(sj_scope* s, const sj_tensor* x, const int64_t* shape,
+                                  int64_t rank);
+/* One size may be -1, for what the others leave. */
+SJ_API sj_tensor* sj_reshape(sj_scope* s, const sj_tensor* x, const int64_t* shape, int64_t rank);
+SJ_API sj_tensor* sj_permute_dims(sj_scope* s, const sj_tensor* x, const int64_t* axes,
+                                  int64_t count);
+SJ_API sj_tensor* sj_matrix_transpose(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_expand_dims(sj_scope* s, const sj_tensor* x, int64_t axis);
+SJ_API sj_tensor* sj_squeeze(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count);
+SJ_API sj_tensor* sj_flip(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count);
+
+/* Takes start:stop:step, as Python does, on each of `count` axes. Bounds are clamped, so INT64_MAX
+ * and INT64_MIN stand for the two ends. Null `axes` are the first ones, and null `steps` are 1. */
+SJ_API sj_tensor* sj_slice(sj_scope* s, const sj_tensor* x, const int64_t* axes,
+                           const int64_t* starts, const int64_t* stops, const int64_t* steps,
+                           int64_t count);
+
+/* ---- Joining, picking and replacing ----
+ *
+ * To change a tensor in place, assign the result to it with sj_tensor_assign. Replacement values
+ * broadcast, and are cast to the dtype of x. A negative index counts from the end; one that is
+ * out of range is an error of the result, found when it is computed. */
+
+SJ_API sj_tensor* sj_concat(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64_t axis);
+SJ_API sj_tensor* sj_stack(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64_t axis);
+/* Adds `before[i]` and `after[i]` copies of the scalar `value` around each axis. */
+SJ_API sj_tensor* sj_pad(sj_scope* s, const sj_tensor* x, const int64_t* before,
+                         const int64_t* after, int64_t rank, const sj_tensor* value);
+/* x, with the part that sj_slice would take replaced. */
+SJ_API sj_tensor* sj_slice_update(sj_scope* s, const sj_tensor* x, const int64_t* axes,
+                                  const int64_t* starts, const int64_t* stops, const int64_t* steps,
+                                  int64_t count, const sj_tensor* values);
+
+/* The indices may have any shape, which takes the place of the axis. */
+SJ_API sj_tensor* sj_take(sj_scope* s, const sj_tensor* x, const sj_tensor* indices, int64_t axis);
+SJ_API sj_tensor* sj_take_along_axis(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
+                                     int64_t axis);
+/* x, with the elements that those two would pick replaced. The last of equal indices wins. */
+SJ_API sj_tensor* sj_put(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
+                         const sj_tensor* values, int64_t axis);
+SJ_API sj_tensor* sj_put_along_axis(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
+                                    const sj_tensor* values, int64_t axis);
+/* The same, but the values are added, in order. */
+SJ_API sj_tensor* sj_add_at(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
+                            const sj_tensor* values, int64_t axis);
+SJ_API sj_tensor* sj_add_along_axis(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
+                                    const sj_tensor* values, int64_t axis);
+
+/* ---- Reductions ----
+ *
+ * The order of a sum depends on its sizes and the device, and on nothing else. NaN wins a maximum
+ * or minimum. Where a dtype is taken, SJ_NO_DTYPE means that of x, with integers widened to 64
+ * bits. */
+
+SJ_API sj_tensor* sj_sum(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         sj_dtype dtype, bool keepdims);
+SJ_API sj_tensor* sj_prod(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                          sj_dtype dtype, bool keepdims);
+SJ_API sj_tensor* sj_max(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         bool keepdims);
+SJ_API sj_tensor* sj_min(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         bool keepdims);
+SJ_API sj_tensor* sj_all(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         bool keepdims);
+SJ_API sj_tensor* sj_any(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         bool keepdims);
+SJ_API sj_tensor* sj_mean(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                          bool keepdims);
+SJ_API sj_tensor* sj_var(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         double correction, bool keepdims);
+SJ_API sj_tensor* sj_std(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                         double correction, bool keepdims);
+/* The first position of the extreme, or of a NaN. The axis may be SJ_FLATTENED. */
+SJ_API sj_tensor* sj_argmax(sj_scope* s, const sj_tensor* x, int64_t axis, bool keepdims);
+SJ_API sj_tensor* sj_argmin(sj_scope* s, const sj_tensor* x, int64_t axis, bool keepdims);
+SJ_API sj_tensor* sj_cumulative_sum(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
+                                    bool include_initial);
+SJ_API sj_tensor* sj_cumulative_prod(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
+                                     bool include_initial);
+
+SJ_API sj_tensor* sj_matmul(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_OPS_H_ */

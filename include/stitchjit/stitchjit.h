@@ -1,0 +1,12 @@
+/* stitchjit: a trace JIT for tensors. Ops are recorded as they are called, and are fused, compiled
+ * and run when a result is needed.
+ *
+ * This is the C99 interface. Start with core.h, which states the rules that every call follows. */
+#ifndef STITCHJIT_STITCHJIT_H_
+#define STITCHJIT_STITCHJIT_H_
+
+#include <stitchjit/core.h>
+#include <stitchjit/ops.h>
+#include <stitchjit/training.h>
+
+#endif /* STITCHJIT_STITCHJIT_H_ */

@@ -1,0 +1,110 @@
+/* Gradients, random numbers, layers and optimisers. */
+#ifndef STITCHJIT_TRAINING_H_
+#define STITCHJIT_TRAINING_H_
+
+#include <stitchjit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Gradients ---- */
+
+/* The same value, as a fresh leaf of the tape, and off the tape. Neither copies. */
+SJ_API sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x);
+
+enum {
+  SJ_GRAD_KEEP_TAPE = 1,   /* So that it can be walked again. */
+  SJ_GRAD_CREATE_GRAPH = 2 /* Puts the gradients on the tape, and keeps it. */
+};
+
+/* Records the gradient of `loss`, which has one element, for each of `parameters`. The results
+ * belong to the scope, as any op's do; on failure they are null. A parameter that the loss does
+ * not depend on gets zeros. Unless `flags` say otherwise, this frees the tape that it walks. */
+SJ_API sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* parameters,
+                         int64_t count, int32_t flags, sj_tensor** gradients);
+
+/* ---- Random numbers ----
+ *
+ * A draw depends only on the generator's seed and counter, which it advances when it is recorded.
+ */
+
+typedef struct sj_generator sj_generator;
+
+SJ_API sj_error* sj_generator_create(uint64_t seed, sj_generator** generator);
+SJ_API sj_generator* sj_generator_retain(sj_generator* generator);
+SJ_API void sj_generator_release(sj_generator* generator);
+/* To save a generator's state, and to restore it. */
+SJ_API uint64_t sj_generator_counter(const sj_generator* generator);
+SJ_API void sj_generator_set_counter(sj_generator* generator, uint64_t counter);
+
+/* In [0, 1). */
+SJ_API sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                    const int64_t* shape, int64_t rank, sj_generator* generator);
+/* With mean 0 and variance 1. */
+SJ_API sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                   const int64_t* shape, int64_t rank, sj_generator* generator);
+/* In [low, high). */
+SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                     const int64_t* shape, int64_t rank, sj_generator* generator,
+                                     int64_t low, int64_t high);
+
+/* ---- Layers ----
+ *
+ * These are compositions of the ops, and fuse as yours would. Half types are computed in float32.
+ */
+
+SJ_API sj_tensor* sj_relu(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_sigmoid(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_silu(sj_scope* s, const sj_tensor* x);
+/* The exact form, with erf. */
+SJ_API sj_tensor* sj_gelu(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
+SJ_API sj_tensor* sj_log_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
+
+/* Over the last axis. A null weight or bias is none. */
+SJ_API sj_tensor* sj_layer_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
+                                const sj_tensor* bias, double epsilon);
+SJ_API sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
+                              double epsilon);
+
+/* Zeroes each element with probability `rate`, and scales the others to keep the mean. */
+SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator);
+
+/* Scaled dot-product attention on [..., position, depth]. If `causal`, the queries are the last
+ * positions of the keys, and see none after their own. */
+SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
+                               const sj_tensor* value, bool causal);
+
+/* The loss of each integer label, in nats. The classes are the last axis of `logits`, and a label
+ * indexes them as in sj_take. */
+SJ_API sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const sj_tensor* labels);
+
+/* ---- Optimisers ---- */
+
+typedef struct sj_adamw_options {
+  int64_t struct_size;
+  int64_t step; /* 1 for the first. */
+  double learning_rate;
+  double beta1;
+  double beta2;
+  double epsilon;
+  double weight_decay;
+} sj_adamw_options;
+
+/* Assigns new values to the parameters and to their two moments, which begin as zeros, and starts
+ * computing them. First it starts the gradients and all else that this thread holds. If it fails,
+ * it has changed none of them.
+ *
+ * The update is in place if nothing else refers to the old values, so destroy the scope of the
+ * forward pass first, keeping only the gradients and what you will read. */
+SJ_API sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* parameters,
+                               sj_tensor* const* gradients, sj_tensor* const* first_moments,
+                               sj_tensor* const* second_moments, int64_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_TRAINING_H_ */
