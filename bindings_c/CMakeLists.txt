@@ -1,6 +1,12 @@
-add_library(stitchjit SHARED boundary.cc context.cc elementwise.cc ops.cc tensor.cc training.cc)
+# An object library, so that the tests can link the same code and also reach behind it.
+add_library(stitchjit_bindings_c OBJECT
+  boundary.cc context.cc elementwise.cc ops.cc tensor.cc training.cc)
+target_link_libraries(stitchjit_bindings_c PUBLIC stitchjit_capture stitchjit_jit)
+target_include_directories(stitchjit_bindings_c PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+add_library(stitchjit SHARED)
 add_library(stitchjit::stitchjit ALIAS stitchjit)
-target_link_libraries(stitchjit PRIVATE stitchjit_capture stitchjit_jit)
+target_link_libraries(stitchjit PRIVATE stitchjit_bindings_c)
 target_include_directories(stitchjit PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

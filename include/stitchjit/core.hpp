@@ -11,6 +11,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -80,6 +81,9 @@ class Context {
     check(sj_context_create(&options, &context));
     handle_.reset(context, sj_context_release);
   }
+
+  // Takes over one reference.
+  explicit Context(sj_context* handle) : handle_(handle, sj_context_release) {}
 
   sj_context* get() const { return handle_.get(); }
   sj_device* device() const { return sj_context_default_device(get()); }
@@ -211,7 +215,17 @@ concept Operand = std::same_as<T, Tensor> || Number<T>;
 template <typename A, typename B>
 concept Operands = Operand<A> && Operand<B> && !(Number<A> && Number<B>);
 
-inline const Tensor& operand(const Context&, const Tensor& x) { return x; }
+// Applies an op, and lets go of its operands. C++ would keep them until the end of the statement,
+// and a sync within it would store every one, as held.
+template <typename Op, typename... Rest>
+Tensor apply(Op op, Tensor first, Rest... rest) {
+  const std::tuple<Tensor, Rest...> operands(std::move(first), std::move(rest)...);
+  return std::apply(
+      [&](const Tensor& x, const Rest&... others) { return x.context().call(op, x, others...); },
+      operands);
+}
+
+inline Tensor operand(const Context&, Tensor x) { return x; }
 Tensor operand(const Context& context, Number auto x) { return context.scalar(x); }
 
 template <typename A, typename B>

@@ -3,50 +3,53 @@
 
 #include <optional>
 #include <stitchjit/core.hpp>
+#include <utility>
 #include <vector>
 
 namespace sj {
 
 #define STITCHJIT_UNARY(name) \
-  inline Tensor name(const Tensor& x) { return x.context().call(sj_##name, x); }
+  inline Tensor name(Tensor x) { return detail::apply(sj_##name, std::move(x)); }
 
 // Either operand may be a number.
-#define STITCHJIT_BINARY(name)                                                                \
-  template <typename A, typename B>                                                           \
-    requires detail::Operands<A, B>                                                           \
-  Tensor name(const A& a, const B& b) {                                                       \
-    const Context& context = detail::context_of(a, b);                                        \
-    return context.call(sj_##name, detail::operand(context, a), detail::operand(context, b)); \
+#define STITCHJIT_BINARY(name)                                              \
+  template <typename A, typename B>                                         \
+    requires detail::Operands<A, B>                                         \
+  Tensor name(A a, B b) {                                                   \
+    const Context context = detail::context_of(a, b);                       \
+    return detail::apply(sj_##name, detail::operand(context, std::move(a)), \
+                         detail::operand(context, std::move(b)));           \
   }
 
-#define STITCHJIT_OPERATOR(symbol, name)           \
-  template <typename A, typename B>                \
-    requires detail::Operands<A, B>                \
-  Tensor operator symbol(const A& a, const B& b) { \
-    return name(a, b);                             \
+#define STITCHJIT_OPERATOR(symbol, name)     \
+  template <typename A, typename B>          \
+    requires detail::Operands<A, B>          \
+  Tensor operator symbol(A a, B b) {         \
+    return name(std::move(a), std::move(b)); \
   }
 
 // `x += y` assigns to x.
-#define STITCHJIT_ASSIGNING(symbol, name)                                   \
-  STITCHJIT_OPERATOR(symbol, name)                                          \
-  Tensor& operator symbol## = (Tensor & a, const detail::Operand auto& b) { \
-    a.assign(name(a, b));                                                   \
-    return a;                                                               \
+#define STITCHJIT_ASSIGNING(symbol, name)                            \
+  STITCHJIT_OPERATOR(symbol, name)                                   \
+  Tensor& operator symbol## = (Tensor & a, detail::Operand auto b) { \
+    a.assign(name(a, std::move(b)));                                 \
+    return a;                                                        \
   }
 
 // Over the axes listed, or over all.
-#define STITCHJIT_REDUCTION(name, ...)                                                             \
-  inline Tensor name(const Tensor& x, Integers axes, bool keepdims = false) {                      \
-    return x.context().call(sj_##name, x, axes.data(), axes.count(),                               \
-                            __VA_ARGS__ __VA_OPT__(, ) keepdims);                                  \
-  }                                                                                                \
-  inline Tensor name(const Tensor& x) {                                                            \
-    return x.context().call(sj_##name, x, nullptr, SJ_ALL_AXES, __VA_ARGS__ __VA_OPT__(, ) false); \
+#define STITCHJIT_REDUCTION(name, ...)                                       \
+  inline Tensor name(Tensor x, Integers axes, bool keepdims = false) {       \
+    return detail::apply(sj_##name, std::move(x), axes.data(), axes.count(), \
+                         __VA_ARGS__ __VA_OPT__(, ) keepdims);               \
+  }                                                                          \
+  inline Tensor name(Tensor x) {                                             \
+    return detail::apply(sj_##name, std::move(x), nullptr, SJ_ALL_AXES,      \
+                         __VA_ARGS__ __VA_OPT__(, ) false);                  \
   }
 
-#define STITCHJIT_WITH_LIST(name)                                     \
-  inline Tensor name(const Tensor& x, Integers list) {                \
-    return x.context().call(sj_##name, x, list.data(), list.count()); \
+#define STITCHJIT_WITH_LIST(name)                                             \
+  inline Tensor name(Tensor x, Integers list) {                               \
+    return detail::apply(sj_##name, std::move(x), list.data(), list.count()); \
   }
 
 STITCHJIT_UNARY(abs)
@@ -142,8 +145,8 @@ STITCHJIT_OPERATOR(<, less)
 STITCHJIT_OPERATOR(<=, less_equal)
 STITCHJIT_OPERATOR(>, greater)
 STITCHJIT_OPERATOR(>=, greater_equal)
-inline Tensor operator-(const Tensor& x) { return negative(x); }
-inline Tensor operator~(const Tensor& x) { return bitwise_invert(x); }
+inline Tensor operator-(Tensor x) { return negative(std::move(x)); }
+inline Tensor operator~(Tensor x) { return bitwise_invert(std::move(x)); }
 
 STITCHJIT_REDUCTION(sum, SJ_NO_DTYPE)
 STITCHJIT_REDUCTION(prod, SJ_NO_DTYPE)
@@ -167,30 +170,31 @@ STITCHJIT_WITH_LIST(flip)
 #undef STITCHJIT_REDUCTION
 #undef STITCHJIT_WITH_LIST
 
-inline Tensor astype(const Tensor& x, sj_dtype dtype) {
-  return x.context().call(sj_astype, x, dtype);
+inline Tensor astype(Tensor x, sj_dtype dtype) {
+  return detail::apply(sj_astype, std::move(x), dtype);
 }
-Tensor where(const Tensor& condition, const detail::Operand auto& a,
-             const detail::Operand auto& b) {
-  const Context& context = condition.context();
-  return context.call(sj_where, condition, detail::operand(context, a),
-                      detail::operand(context, b));
+Tensor where(Tensor condition, detail::Operand auto a, detail::Operand auto b) {
+  const Context context = condition.context();
+  return detail::apply(sj_where, std::move(condition), detail::operand(context, std::move(a)),
+                       detail::operand(context, std::move(b)));
 }
-Tensor clip(const Tensor& x, const detail::Operand auto& min, const detail::Operand auto& max) {
-  const Context& context = x.context();
-  return context.call(sj_clip, x, detail::operand(context, min), detail::operand(context, max));
+Tensor clip(Tensor x, detail::Operand auto min, detail::Operand auto max) {
+  const Context context = x.context();
+  return detail::apply(sj_clip, std::move(x), detail::operand(context, std::move(min)),
+                       detail::operand(context, std::move(max)));
 }
-inline Tensor expand_dims(const Tensor& x, int64_t axis) {
-  return x.context().call(sj_expand_dims, x, axis);
+inline Tensor expand_dims(Tensor x, int64_t axis) {
+  return detail::apply(sj_expand_dims, std::move(x), axis);
 }
 
 // On one axis.
-inline Tensor slice(const Tensor& x, int64_t axis, int64_t start, int64_t stop, int64_t step = 1) {
-  return x.context().call(sj_slice, x, &axis, &start, &stop, &step, 1);
+inline Tensor slice(Tensor x, int64_t axis, int64_t start, int64_t stop, int64_t step = 1) {
+  return detail::apply(sj_slice, std::move(x), &axis, &start, &stop, &step, 1);
 }
-inline Tensor slice_update(const Tensor& x, const Tensor& values, int64_t axis, int64_t start,
-                           int64_t stop, int64_t step = 1) {
-  return x.context().call(sj_slice_update, x, &axis, &start, &stop, &step, 1, values);
+inline Tensor slice_update(Tensor x, Tensor values, int64_t axis, int64_t start, int64_t stop,
+                           int64_t step = 1) {
+  return detail::apply(sj_slice_update, std::move(x), &axis, &start, &stop, &step, 1,
+                       std::move(values));
 }
 inline Tensor concat(const std::vector<Tensor>& tensors, int64_t axis = 0) {
   return detail::context_of(tensors).call(sj_concat, detail::handles(tensors).data(),
@@ -200,64 +204,63 @@ inline Tensor stack(const std::vector<Tensor>& tensors, int64_t axis = 0) {
   return detail::context_of(tensors).call(sj_stack, detail::handles(tensors).data(),
                                           std::ssize(tensors), axis);
 }
-inline Tensor take(const Tensor& x, const Tensor& indices, int64_t axis) {
-  return x.context().call(sj_take, x, indices, axis);
+inline Tensor take(Tensor x, Tensor indices, int64_t axis) {
+  return detail::apply(sj_take, std::move(x), std::move(indices), axis);
 }
-inline Tensor take_along_axis(const Tensor& x, const Tensor& indices, int64_t axis) {
-  return x.context().call(sj_take_along_axis, x, indices, axis);
+inline Tensor take_along_axis(Tensor x, Tensor indices, int64_t axis) {
+  return detail::apply(sj_take_along_axis, std::move(x), std::move(indices), axis);
 }
-inline Tensor put(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
-  return x.context().call(sj_put, x, indices, values, axis);
+inline Tensor put(Tensor x, Tensor indices, Tensor values, int64_t axis) {
+  return detail::apply(sj_put, std::move(x), std::move(indices), std::move(values), axis);
 }
-inline Tensor put_along_axis(const Tensor& x, const Tensor& indices, const Tensor& values,
-                             int64_t axis) {
-  return x.context().call(sj_put_along_axis, x, indices, values, axis);
+inline Tensor put_along_axis(Tensor x, Tensor indices, Tensor values, int64_t axis) {
+  return detail::apply(sj_put_along_axis, std::move(x), std::move(indices), std::move(values),
+                       axis);
 }
-inline Tensor add_at(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
-  return x.context().call(sj_add_at, x, indices, values, axis);
+inline Tensor add_at(Tensor x, Tensor indices, Tensor values, int64_t axis) {
+  return detail::apply(sj_add_at, std::move(x), std::move(indices), std::move(values), axis);
 }
-inline Tensor add_along_axis(const Tensor& x, const Tensor& indices, const Tensor& values,
-                             int64_t axis) {
-  return x.context().call(sj_add_along_axis, x, indices, values, axis);
+inline Tensor add_along_axis(Tensor x, Tensor indices, Tensor values, int64_t axis) {
+  return detail::apply(sj_add_along_axis, std::move(x), std::move(indices), std::move(values),
+                       axis);
 }
 
-inline Tensor argmax(const Tensor& x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
-  return x.context().call(sj_argmax, x, axis, keepdims);
+inline Tensor argmax(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
+  return detail::apply(sj_argmax, std::move(x), axis, keepdims);
 }
-inline Tensor argmin(const Tensor& x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
-  return x.context().call(sj_argmin, x, axis, keepdims);
+inline Tensor argmin(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
+  return detail::apply(sj_argmin, std::move(x), axis, keepdims);
 }
-inline Tensor cumulative_sum(const Tensor& x, int64_t axis) {
-  return x.context().call(sj_cumulative_sum, x, axis, SJ_NO_DTYPE, false);
+inline Tensor cumulative_sum(Tensor x, int64_t axis) {
+  return detail::apply(sj_cumulative_sum, std::move(x), axis, SJ_NO_DTYPE, false);
 }
-inline Tensor cumulative_prod(const Tensor& x, int64_t axis) {
-  return x.context().call(sj_cumulative_prod, x, axis, SJ_NO_DTYPE, false);
+inline Tensor cumulative_prod(Tensor x, int64_t axis) {
+  return detail::apply(sj_cumulative_prod, std::move(x), axis, SJ_NO_DTYPE, false);
 }
 
 // ---- Training ----
 
-inline Tensor softmax(const Tensor& x, int64_t axis = -1) {
-  return x.context().call(sj_softmax, x, axis);
+inline Tensor softmax(Tensor x, int64_t axis = -1) {
+  return detail::apply(sj_softmax, std::move(x), axis);
 }
-inline Tensor log_softmax(const Tensor& x, int64_t axis = -1) {
-  return x.context().call(sj_log_softmax, x, axis);
+inline Tensor log_softmax(Tensor x, int64_t axis = -1) {
+  return detail::apply(sj_log_softmax, std::move(x), axis);
 }
-inline Tensor layer_norm(const Tensor& x, const std::optional<Tensor>& weight = {},
-                         const std::optional<Tensor>& bias = {}, double epsilon = 1e-5) {
-  return x.context().call(sj_layer_norm, x, weight, bias, epsilon);
+inline Tensor layer_norm(Tensor x, std::optional<Tensor> weight = {},
+                         std::optional<Tensor> bias = {}, double epsilon = 1e-5) {
+  return detail::apply(sj_layer_norm, std::move(x), std::move(weight), std::move(bias), epsilon);
 }
-inline Tensor rms_norm(const Tensor& x, const std::optional<Tensor>& weight = {},
-                       double epsilon = 1e-5) {
-  return x.context().call(sj_rms_norm, x, weight, epsilon);
+inline Tensor rms_norm(Tensor x, std::optional<Tensor> weight = {}, double epsilon = 1e-5) {
+  return detail::apply(sj_rms_norm, std::move(x), std::move(weight), epsilon);
 }
-inline Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, bool causal) {
-  return query.context().call(sj_attention, query, key, value, causal);
+inline Tensor attention(Tensor query, Tensor key, Tensor value, bool causal) {
+  return detail::apply(sj_attention, std::move(query), std::move(key), std::move(value), causal);
 }
-inline Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
-  return logits.context().call(sj_cross_entropy, logits, labels);
+inline Tensor cross_entropy(Tensor logits, Tensor labels) {
+  return detail::apply(sj_cross_entropy, std::move(logits), std::move(labels));
 }
-inline Tensor dropout(const Tensor& x, double rate, const Generator& generator) {
-  return x.context().call(sj_dropout, x, rate, generator);
+inline Tensor dropout(Tensor x, double rate, const Generator& generator) {
+  return detail::apply(sj_dropout, std::move(x), rate, generator);
 }
 inline Tensor random_uniform(const Context& context, const Generator& generator, Integers shape,
                              sj_dtype dtype = SJ_FLOAT32) {

@@ -1,0 +1,8 @@
+find_package(benchmark CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+
+add_executable(stitchjit_bench kernels.cc overhead.cc support.cc)
+target_include_directories(stitchjit_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stitchjit_bench PRIVATE
+  stitchjit::stitchjit benchmark::benchmark_main PkgConfig::OPENBLAS TBB::tbb)

@@ -1,0 +1,48 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_executable(stitchjit_tests
+  support/random_program.cc support/testing.cc
+  ir/ir_test.cc
+  devices/devices_test.cc devices/process_test.cc
+  optimizer/fusion_test.cc optimizer/passes_test.cc
+  jit/caches_test.cc jit/math_test.cc jit/numerics_test.cc jit/random_programs_test.cc
+  capture/autodiff_test.cc capture/memory_test.cc capture/ops_test.cc capture/sync_test.cc
+  capture/training_test.cc
+  bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
+target_link_libraries(stitchjit_tests PRIVATE stitchjit_bindings_c GTest::gmock_main)
+# Tests take longer to optimize than to run.
+target_compile_options(stitchjit_tests PRIVATE -O0 -Wno-missing-field-initializers)
+target_precompile_headers(stitchjit_tests PRIVATE support/testing.h)
+
+set(hermetic "STITCHJIT_CACHE_DIR=off")
+gtest_discover_tests(stitchjit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 3000)
+
+add_executable(train_text_test examples/train_text_test.c)
+target_include_directories(train_text_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(train_text_test PRIVATE stitchjit::stitchjit m)
+
+function(script_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT ${hermetic})
+endfunction()
+
+script_test(Demo.IsCausal train_text_test causality LICENSE)
+script_test(Demo.ReadsTheLossEarlyForFree train_text_test early_read LICENSE)
+script_test(Demo.RefusesBadFiles bash tests/examples/demo.sh bad_files $<TARGET_FILE:train_text>)
+script_test(Architecture.IncludesPointDown bash tests/package/layers.sh)
+if(NOT STITCHJIT_SANITIZE)
+  script_test(Demo.Learns bash tests/examples/demo.sh learns $<TARGET_FILE:train_text>)
+  set_tests_properties(Demo.Learns PROPERTIES RUN_SERIAL TRUE)
+  script_test(Package.ExportsOnlyTheInterface bash tests/package/symbols.sh $<TARGET_FILE:stitchjit>)
+  script_test(Package.InstallsForCMakeAndPkgConfig bash tests/package/install.sh ${PROJECT_BINARY_DIR})
+
+  add_executable(other_llvm_test package/other_llvm_test.c)
+  target_include_directories(other_llvm_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(other_llvm_test PRIVATE ${CMAKE_DL_LIBS})
+  foreach(order before after)
+    script_test(Package.LoadsAnotherLlvm.${order}
+                other_llvm_test ${order} $<TARGET_FILE:stitchjit> $<TARGET_FILE:LLVM>)
+  endforeach()
+endif()

@@ -1,0 +1,108 @@
+// Random numbers and optimiser steps.
+#include "tests/support/testing.h"
+
+namespace stitchjit::test {
+namespace {
+
+using RandomNumbers = Checked;
+using AdamW = Checked;
+using testing::AllOf;
+using testing::Each;
+using testing::Ge;
+using testing::Lt;
+
+TEST_F(RandomNumbers, EachDrawIsFreshButRepeatsWithItsCounter) {
+  const sj::Generator generator(7);
+  const auto draw = [&] { return random_uniform(context, generator, {5}); };
+  const std::vector<float> first = draw().read<float>();
+  EXPECT_EQ(Counting([&] { EXPECT_NE(draw().read<float>(), first); }).plan_hits, 1);
+  EXPECT_THAT(Values(subtract(draw(), draw())), Each(testing::Ne(0)));
+  EXPECT_EQ(sj_generator_counter(generator.get()), 20);
+  sj_generator_set_counter(generator.get(), 0);
+  EXPECT_EQ(draw().read<float>(), first);
+  EXPECT_NE(random_uniform(context, sj::Generator(8), {5}).read<float>(), first);
+}
+
+TEST_F(RandomNumbers, ADrawIsTheSameWhereverItIsRecomputed) {
+  const Tensor draw = Temporary(random_normal(context, sj::Generator(1), {3, 11}));
+  const std::vector<double> transposed = Values(matrix_transpose(draw) * 1);
+  EXPECT_EQ(Values(matrix_transpose(F32(draw.read<float>(), {3, 11}))), transposed);
+}
+
+TEST_F(RandomNumbers, HaveTheirDistributions) {
+  const sj::Generator generator(1);
+  const Shape shape = {100'000};
+  for (const sj_dtype dtype : {SJ_BFLOAT16, SJ_FLOAT32, SJ_FLOAT64}) {
+    const Tensor uniform = astype(random_uniform(context, generator, shape, dtype), SJ_FLOAT64);
+    EXPECT_THAT(Values(uniform), Each(AllOf(Ge(0), Lt(1))));
+    EXPECT_NEAR(mean(uniform).item<double>(), 0.5, 0.006);
+    EXPECT_NEAR(var(uniform).item<double>(), 1.0 / 12, 0.002);
+    const Tensor normal = astype(random_normal(context, generator, shape, dtype), SJ_FLOAT64);
+    EXPECT_NEAR(mean(normal).item<double>(), 0, 0.015);
+    EXPECT_NEAR(var(normal).item<double>(), 1, 0.02);
+    EXPECT_NEAR(mean(pow(normal, 4)).item<double>(), 3, 0.15);
+  }
+  const Tensor dice = context.call(sj_random_integers, context.device(), SJ_INT8, shape.data(), 1,
+                                   generator, -2, 4);
+  EXPECT_THAT(Values(mean(expand_dims(dice, 1) == context.arange(6) - 2, {0})),
+              Each(testing::DoubleNear(1.0 / 6, 0.005)));
+  const Tensor dropped = dropout(context.ones(SJ_FLOAT32, shape), 0.2, generator);
+  EXPECT_THAT(Values(dropped), Each(testing::AnyOf(0, 1.25)));
+  EXPECT_NEAR(mean(dropped).item<double>(), 1, 0.007);
+}
+
+TEST_F(AdamW, FollowsItsFormula) {
+  const Tensor w = require_grad(F64({3}));
+  sj::AdamW adamw({w});
+  adamw.options.learning_rate = 0.1;
+  double p = 3, m = 0, v = 0;
+  for (int t = 1; t <= 20; ++t) {
+    adamw.step(grad(w * w, {w}));
+    m = 0.9 * m + 0.1 * 2 * p;
+    v = 0.999 * v + 0.001 * 4 * p * p;
+    p -= 0.1 *
+         (0.01 * p + m / (1 - std::pow(0.9, t)) / (std::sqrt(v / (1 - std::pow(0.999, t))) + 1e-8));
+    ASSERT_NEAR(w.item<double>(), p, 1e-12);
+  }
+}
+
+TEST_F(AdamW, StepsThirtyTensorsInPlaceInAtMostTwoLaunches) {
+  std::vector<Tensor> parameters;
+  std::vector<Tensor> gradients;
+  for (int64_t i = 0; i < 30; ++i) {
+    const Shape shape = i == 7 ? Shape{1} : i % 2 == 0 ? Shape{i + 2} : Shape{3, 100 * i};
+    parameters.push_back(require_grad(Random(shape)));
+    gradients.push_back(Random(shape));
+  }
+  sj::AdamW adamw(parameters);
+  const sj_stats first = Counting([&] { adamw.step(gradients); });
+  EXPECT_LE(first.kernels_launched, 2);
+  EXPECT_EQ(first.buffers_allocated, 60);  // The moments.
+  adamw.step(gradients);
+  adamw.options.learning_rate /= 2;
+  const sj_stats later = Counting([&] { adamw.step(gradients); });
+  EXPECT_LE(later.kernels_launched, 2);
+  EXPECT_EQ(later.buffers_allocated, 0);
+  EXPECT_EQ(later.buffers_donated, 90);
+  EXPECT_EQ(later.plans_built, 0);
+  for (const Tensor& parameter : parameters) EXPECT_NO_THROW(parameter.wait());
+}
+
+TEST_F(AdamW, AFailedStepChangesNothing) {
+  const Tensor w = require_grad(F32(std::vector(10'000, 1.0F)));
+  const Tensor g = F32(std::vector(10'000, 1.0F));
+  sj::AdamW adamw({w});
+  sj::check(sj_context_set_memory_limit(context.get(), context.stats().bytes_live + 50'000));
+  EXPECT_FAILS(adamw.step({g}), SJ_ERROR_MEMORY, "adamw_step: out of memory");
+  EXPECT_FAILS(adamw.step({F32({1})}), SJ_ERROR_VALUE, "adamw_step: parameter 0", "[10000]",
+               "f32[1]");
+  EXPECT_EQ(w.read<float>()[0], 1);
+  sj::check(sj_context_set_memory_limit(context.get(), 0));
+  adamw.step({g});
+  EXPECT_NEAR(w.read<float>()[0], 1 - 1e-5 - 1e-3, 1e-7);
+  adamw.options.beta1 = 1;
+  EXPECT_FAILS(adamw.step({g}), SJ_ERROR_VALUE, "beta1 is 1");
+}
+
+}  // namespace
+}  // namespace stitchjit::test

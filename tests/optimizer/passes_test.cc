@@ -1,0 +1,112 @@
+#include "absl/strings/str_cat.h"
+#include "ir/text.h"
+#include "optimizer/optimize.h"
+#include "optimizer/simplify.h"
+#include "optimizer/unify_sizes.h"
+#include "tests/support/testing.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::ParseGraph;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::string Unified(const char* text, const std::vector<int64_t>& slots, size_t guards = 0) {
+  SizeClass size_class(slots);
+  const ir::Graph graph = UnifySizes(ParseGraph(text), size_class);
+  EXPECT_EQ(size_class.guards().size(), guards);
+  return ToText(graph);
+}
+
+TEST(UnifySizes, FollowsOpsAndNotCoincidences) {
+  EXPECT_EQ(Unified(R"(%0 = input f32[s0,s1] {0}
+                       %1 = input f32[s2] {1}
+                       %2 = add f32[s3,s4] %0 %1
+                       %3 = reshape f32[s5] %2 {1,1}
+                       return %3)",
+                    {4, 4, 4, 4, 4, 16}),
+            R"(%0 = input f32[s0,s1] {0}
+%1 = input f32[s1] {1}
+%2 = add f32[s0,s1] %0 %1
+%3 = reshape f32[s0*s1] %2 {1,1}
+return %3
+)");
+}
+
+TEST(UnifySizes, GuardsASplitThatUndoesAMerge) {
+  constexpr char kText[] = R"(%0 = input f32[s0,s1] {0}
+                              %1 = reshape f32[s2] %0 {1,1}
+                              %2 = reshape f32[s3,s4] %1 {1,1}
+                              return %2)";
+  EXPECT_THAT(Unified(kText, {2, 6, 12, 2, 6}, 1), testing::HasSubstr("%2 = reshape f32[s0,s1]"));
+  EXPECT_THAT(Unified(kText, {2, 6, 12, 3, 4}, 0), testing::HasSubstr("%2 = reshape f32[s3,s4]"));
+}
+
+TEST(MergeDuplicates, MergesEqualOpsButNoTwoScalars) {
+  EXPECT_EQ(ToText(RemoveDeadNodes(MergeDuplicates(ParseGraph(R"(
+                %0 = constant f32[] (s0)
+                %1 = constant f32[] (s1)
+                %2 = subtract f32[] %0 %1
+                %3 = subtract f32[] %0 %1
+                %4 = subtract f32[] %1 %0
+                %5 = add f32[] %3 %4
+                return %2 %5)")))),
+            R"(%0 = constant f32[] (s0)
+%1 = constant f32[] (s1)
+%2 = subtract f32[] %0 %1
+%3 = subtract f32[] %1 %0
+%4 = add f32[] %2 %3
+return %2 %4
+)");
+}
+
+TEST(SeparateOutputs, DropsReshapesAndCopiesRepeats) {
+  EXPECT_EQ(ToText(RemoveDeadNodes(SeparateOutputs(ParseGraph(R"(
+                %0 = input f32[s0] {0}
+                %1 = abs f32[s0] %0
+                %2 = reshape f32[1,s0] %1 {1,2}
+                return %2 %1)")))),
+            R"(%0 = input f32[s0] {0}
+%1 = abs f32[s0] %0
+%2 = astype f32[s0] %1
+return %1 %2
+)");
+}
+
+TEST(IndexAlgebra, DividesOnlyWhereItMust) {
+  IndexAlgebra algebra(3);
+  const Polynomial a = Polynomial::Of(0);
+  const Polynomial b = Polynomial::Of(1);
+  const Polynomial c = Polynomial::Of(2);
+  const Polynomial row = algebra.Loop(kByRow, a * b);
+  const Polynomial column = algebra.Loop(kByColumn, c);
+  const Index index = algebra.Split(row * c + column, {a, b, c});
+  EXPECT_EQ(index[2], column);
+  EXPECT_EQ(IndexAlgebra::Join(index, {a, b, c}), row * c + column);
+  const Polynomial swapped = IndexAlgebra::Join({index[1], index[0], index[2]}, {b, a, c});
+  EXPECT_THAT(algebra.ColumnDivisors(swapped), IsEmpty());
+  EXPECT_EQ(algebra.SplitColumn(swapped).second, 1);
+}
+
+TEST(PlanMemory, ReusesTheCellsOfAChain) {
+  std::string text = "%0 = input f32[s0,s0] {0}\n";
+  for (int i = 1; i <= 9; ++i)
+    text += absl::StrCat("%", i, " = matmul f32[s0,s0] %", i - 1, " %0\n");
+  const Schedule schedule = Optimize(ParseGraph(text + "return %9"), {5}, {});
+  EXPECT_EQ(schedule.steps.size(), 9);
+  EXPECT_EQ(schedule.memory.cells.size(), 2);
+}
+
+TEST(PlanMemory, OverwritesOnlyWhatIsReadInPlace) {
+  const Schedule schedule = Optimize(ParseGraph(R"(%0 = input f32[s0] {0}
+                                                   %1 = input f32[s0] {1}
+                                                   %2 = flip f32[s0] %0 {0}
+                                                   %3 = add f32[s0] %2 %1
+                                                   return %3)"),
+                                     {5}, {});
+  EXPECT_THAT(schedule.memory.donors, ElementsAre(ElementsAre(1)));
+}
+
+}  // namespace
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,90 @@
+#include "tests/support/testing.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+
+namespace stitchjit::test {
+
+sj::Context NewContext(int threads, int32_t check) {
+  return sj::Context({.cache_dir = "off", .num_threads = threads, .check = check});
+}
+
+int Effort() {
+  const char* const text = std::getenv("STITCHJIT_TEST_EFFORT");
+  return text == nullptr ? 1 : std::stoi(text);
+}
+
+Tensor Checked::Random(const Shape& shape, sj_dtype dtype, double low, double high) {
+  int64_t count = 1;
+  for (const int64_t size : shape) count *= size;
+  std::vector<double> values(count);
+  for (double& value : values) value = std::uniform_real_distribution(low, high)(rng);
+  if (dtype == SJ_FLOAT32) {
+    return context.tensor(dtype, shape, std::vector<float>(values.begin(), values.end()).data());
+  }
+  Tensor result = astype(context.tensor(SJ_FLOAT64, shape, values.data()), dtype);
+  result.wait();
+  return result;
+}
+
+sj_stats Checked::Counting(const std::function<void()>& work) const {
+  const sj_stats before = context.stats();
+  work();
+  sj_stats after = context.stats();
+  for (const auto counter :
+       {&sj_stats::ops_recorded, &sj_stats::kernels_launched, &sj_stats::matmuls_run,
+        &sj_stats::kernels_compiled, &sj_stats::compile_waits, &sj_stats::plans_built,
+        &sj_stats::plan_hits, &sj_stats::trace_cuts, &sj_stats::buffers_allocated,
+        &sj_stats::buffers_donated, &sj_stats::bytes_live}) {
+    after.*counter -= before.*counter;
+  }
+  return after;
+}
+
+int64_t Checked::Launches(const std::vector<Tensor>& results) const {
+  const int64_t before = context.stats().kernels_launched;
+  evaluate(results);
+  for (const Tensor& result : results) result.wait();
+  return context.stats().kernels_launched - before;
+}
+
+std::vector<uint8_t> Bytes(const Tensor& x) {
+  std::vector<uint8_t> bytes(x.element_count() * sj_dtype_size(x.dtype()));
+  sj::check(sj_tensor_read(x.get(), bytes.data(), std::ssize(bytes)));
+  return bytes;
+}
+
+Tensor Temporary(Tensor held) {
+  const Tensor x = std::move(held);
+  sj_scope* const scope = sj_scope_create_collected(x.context().get());
+  Tensor temporary(x.context(), sj_detach(scope, x.get()));
+  sj_scope_destroy(scope);
+  return temporary;
+}
+
+testing::Matcher<std::function<void()>> Fails(int32_t code, const std::vector<std::string>& parts) {
+  std::vector<testing::Matcher<std::string>> matchers = {testing::_};
+  for (const std::string& part : parts) matchers.push_back(HasSubstr(part));
+  return testing::Throws<sj::Error>(
+      AllOf(testing::Property(&sj::Error::code, code),
+            testing::ResultOf([](const sj::Error& e) { return std::string(e.what()); },
+                              AllOfArray(matchers))));
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = std::filesystem::temp_directory_path() / "stitchjit-test-XXXXXX";
+  path = mkdtemp(name.data());
+}
+
+std::string ReadFile(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void WriteFile(const std::filesystem::path& path, const std::string& text) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << text;
+}
+
+}  // namespace stitchjit::test

@@ -1,0 +1,94 @@
+// What the tests share.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <random>
+#include <stitchjit/stitchjit.hpp>
+#include <string>
+#include <vector>
+
+namespace stitchjit::test {
+
+using sj::concat;
+using sj::evaluate;
+using sj::Shape;
+using sj::Tensor;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+inline constexpr float kInf = std::numeric_limits<float>::infinity();
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+inline constexpr sj_dtype kDTypes[] = {SJ_BOOL,     SJ_INT8,    SJ_INT16,  SJ_INT32,  SJ_INT64,
+                                       SJ_UINT8,    SJ_UINT16,  SJ_UINT32, SJ_UINT64, SJ_FLOAT16,
+                                       SJ_BFLOAT16, SJ_FLOAT32, SJ_FLOAT64};
+
+// With no disk cache, so that counts of compiles are the test's own.
+sj::Context NewContext(int threads = 2, int32_t check = SJ_OFF);
+
+// 1 in the quick suite; STITCHJIT_TEST_EFFORT in the full one.
+int Effort();
+
+// Most tests have a context that checks every plan against the reference evaluator.
+class Checked : public testing::Test {
+ protected:
+  explicit Checked(int32_t check = SJ_ON) : context(NewContext(2, check)) {}
+
+  Tensor F32(const std::vector<float>& values) const { return context.tensor(values); }
+  Tensor F32(const std::vector<float>& values, const Shape& shape) const {
+    return context.tensor(values, shape);
+  }
+  Tensor F64(const std::vector<double>& values) const { return context.tensor(values); }
+  Tensor I64(const std::vector<int64_t>& values) const { return context.tensor(values); }
+  Tensor I64(const std::vector<int64_t>& values, const Shape& shape) const {
+    return context.tensor(values, shape);
+  }
+  // Computed, and uniform in [low, high).
+  Tensor Random(const Shape& shape, sj_dtype dtype = SJ_FLOAT32, double low = -1, double high = 1);
+
+  // By how much the counters rise while `work` runs.
+  sj_stats Counting(const std::function<void()>& work) const;
+  int64_t Launches(const std::vector<Tensor>& results) const;
+
+  sj::Context context;
+  std::mt19937_64 rng{1};
+};
+
+// For tensors too large for the reference evaluator.
+class Unchecked : public Checked {
+ protected:
+  Unchecked() : Checked(SJ_OFF) {}
+};
+
+inline std::vector<double> Values(const Tensor& x) { return x.read<double>(); }
+std::vector<uint8_t> Bytes(const Tensor& x);
+
+// The same value in a handle that is a temporary, not held.
+Tensor Temporary(Tensor x);
+
+// Matches a call that throws this code, with a message that has all of the parts.
+testing::Matcher<std::function<void()>> Fails(int32_t code, const std::vector<std::string>& parts);
+#define EXPECT_FAILS(expression, code, ...)               \
+  EXPECT_THAT(std::function<void()>([&] { expression; }), \
+              ::stitchjit::test::Fails(code, {__VA_ARGS__}))
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { std::filesystem::remove_all(path); }
+
+  std::filesystem::path path;
+};
+
+std::string ReadFile(const std::filesystem::path& path);
+void WriteFile(const std::filesystem::path& path, const std::string& text);
+
+}  // namespace stitchjit::test
