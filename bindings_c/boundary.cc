@@ -115,12 +115,14 @@ std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) co
 
 capture::Place& Arguments::operator()(sj_device* device) const {
   capture::Place& place = *Required(Unwrap(device), "the device");
-  if (place.context != &scope_.context()) FailForeign("the device");
+  if (place.context != &scope_.context()) {
+    Fail(ErrorCode::kValue, "the device and the scope belong to different contexts");
+  }
   return place;
 }
 
-void Arguments::FailForeign(const std::string& what) {
-  Fail(ErrorCode::kValue, what, " and the scope belong to different contexts");
+void Arguments::FailForeign(const Tensor& tensor) {
+  Fail(ErrorCode::kValue, tensor.Describe(), " and the scope belong to different contexts");
 }
 
 }  // namespace stitchjit::bindings_c

@@ -94,9 +94,9 @@ class Arguments {
 
   capture::Scope& scope() const { return scope_; }
 
-  Tensor operator()(const sj_tensor* tensor) const {
+  [[gnu::always_inline]] Tensor operator()(const sj_tensor* tensor) const {
     Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_);
-    if (value.place().context != &scope_.context()) FailForeign(value.Describe());
+    if (value.place().context != &scope_.context()) FailForeign(value);
     return value;
   }
   Tensor Optional(const sj_tensor* tensor) const { return tensor ? (*this)(tensor) : Tensor(); }
@@ -104,7 +104,7 @@ class Arguments {
   capture::Place& operator()(sj_device* device) const;
 
  private:
-  [[noreturn]] static void FailForeign(const std::string& what);
+  [[noreturn]] static void FailForeign(const Tensor& tensor);
 
   capture::Scope& scope_;
   bool with_tape_;

@@ -4,3 +4,9 @@ stitchjit_layer(capture
           ops/axes.cc ops/creation.cc ops/elementwise.cc ops/indexing.cc ops/nn.cc ops/random.cc
           ops/reductions.cc ops/views.cc
   USES stitchjit_devices)
+
+# The files that record one op are compiled as one, so that the calls between them are inlined.
+set_target_properties(stitchjit_capture PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(context.cc cuts.cc handle.cc node.cc record.cc ops/elementwise.cc
+                            PROPERTIES UNITY_GROUP recording)
+target_compile_options(stitchjit_capture PRIVATE $<$<CONFIG:Release>:-O3>)

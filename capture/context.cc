@@ -42,7 +42,7 @@ Ref<Context> Context::Create(const Options& options, const PlannerFactory& make_
   return Ref<Context>::Adopt(new Context(Resolve(options), make_planner));
 }
 
-void Context::Destroy(Context* context) { delete context; }
+[[gnu::noinline]] void Context::Destroy(Context* context) { delete context; }
 
 std::mutex& Context::lock() { return locks_->trace; }
 std::mutex& Context::tape_lock() { return locks_->tape; }

@@ -16,7 +16,7 @@ uint32_t Scramble(uint32_t word) {
 
 Backlog Estimate(const Node& node) {
   Backlog total{.own_nodes = 1};
-  for (const NodeRef& operand : node.operands) {
+  for (Node* const operand : node.operands) {
     const bool first_use = !operand->claimed.load(std::memory_order_relaxed);
     if (first_use) operand->claimed.store(true, std::memory_order_relaxed);
     if (operand->is_computed()) {

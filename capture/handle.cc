@@ -1,7 +1,6 @@
 #include "capture/handle.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -9,20 +8,6 @@
 #include "capture/host_access.h"
 
 namespace stitchjit::capture {
-
-// Held for a few instructions, to copy or swap the value.
-class Handle::Lock {
- public:
-  explicit Lock(const Handle& handle) : locked_(handle.locked_) {
-    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-  }
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() { locked_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool>& locked_;
-};
 
 // One thread's held handles whose values may be pending.
 class HeldList {
@@ -108,16 +93,16 @@ NodeRefs HeldByThisThread(const Context& context, Held which) {
   return list == nullptr ? NodeRefs() : list->Pending(context, which);
 }
 
-Handle::Handle(Tensor value, bool held) : held_(held), value_(std::move(value)) {
-  if (held && !value_.node->is_computed()) HeldList::Add(*this);
-  value_.node->handles.fetch_add(weight(), std::memory_order_relaxed);
-}
+void Handle::List() { HeldList::Add(*this); }
+
+void Handle::Rethrow() const { throw EarlierError(*failure_); }
 
 void Handle::Release() {
   // Most handles have one owner and are in no list, and then nobody else can be looking.
   const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
-  if (value_) value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
+  if (value_ && (!alone || value_.node->references() > 1))
+    value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
   if (alone) {
     delete this;
     return;
@@ -134,12 +119,6 @@ void Handle::ReleaseWeak() {
   if (counts_.fetch_sub(kWeak, std::memory_order_acq_rel) == kWeak) delete this;
 }
 
-Tensor Handle::Read(bool with_tape) const {
-  if (failure_) throw EarlierError(*failure_);
-  const Lock lock(*this);
-  return with_tape ? value_ : value_.Detached();
-}
-
 void Handle::Hold() {
   if (failure_) return;
   HeldList::Add(*this);
@@ -149,7 +128,7 @@ void Handle::Hold() {
 }
 
 Tensor Handle::Exchange(Tensor value) {
-  if (failure_) throw EarlierError(*failure_);
+  if (failure_) Rethrow();
   HeldList::Add(*this);
   value.node->handles.fetch_add(Node::kHeld, std::memory_order_relaxed);
   const Lock lock(*this);

@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <thread>
+#include <utility>
 
 #include "capture/tensor.h"
 #include "ir/error.h"
@@ -20,7 +22,7 @@ NodeRefs HeldByThisThread(const Context& context, Held which);
 // Thread-safe. A handle is held, so that syncs store its value, or a temporary.
 class Handle final : public Pooled<Handle> {
  public:
-  Handle(Tensor value, bool held);
+  Handle(Tensor&& value, bool held);
   explicit Handle(Failure failure) : failure_(std::move(failure)) {}
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
@@ -41,6 +43,8 @@ class Handle final : public Pooled<Handle> {
 
   const Failure& failure() const { return failure_; }
 
+  Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
+
  private:
   friend class HeldList;
   class Lock;
@@ -52,6 +56,8 @@ class Handle final : public Pooled<Handle> {
   ~Handle() = default;
   int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
   void ReleaseWeak();
+  void List();
+  [[noreturn]] void Rethrow() const;
 
   std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
   mutable std::atomic<bool> locked_ = false;
@@ -60,5 +66,35 @@ class Handle final : public Pooled<Handle> {
   Tensor value_;
   const Failure failure_;
 };
+
+// Held for a few instructions, to copy or swap the value.
+class Handle::Lock {
+ public:
+  explicit Lock(const Handle& handle) : locked_(handle.locked_) {
+    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool>& locked_;
+};
+
+inline Handle::Handle(Tensor&& value, bool held) : held_(held), value_(std::move(value)) {
+  if (held && !value_.node->is_computed()) List();
+  Node& node = *value_.node;
+  if (node.references() == 1) {  // A new result, which needs no atomic addition.
+    node.handles.store(weight(), std::memory_order_relaxed);
+  } else {
+    node.handles.fetch_add(weight(), std::memory_order_relaxed);
+  }
+}
+
+[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape) const {
+  if (failure_) Rethrow();
+  const Lock lock(*this);
+  return with_tape ? value_ : value_.Detached();
+}
 
 }  // namespace stitchjit::capture

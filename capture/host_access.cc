@@ -28,7 +28,7 @@ Location Locate(const NodeRef& node) {
   Location location{node, {}};
   while (location.base->is_view()) {
     location.views.push_back(location.base);
-    location.base = location.base->operands[0];
+    location.base = NodeRef::Share(location.base->operands[0]);
   }
   std::ranges::reverse(location.views);
   return location.base->is_computed() ? location : Location();

@@ -2,10 +2,15 @@
 
 namespace stitchjit::capture {
 
-void Node::Destroy(Node* node) {
+[[gnu::noinline, gnu::flatten]] void Node::Destroy(Node* node) {
   DeleteChain(node, [](Node& dying, auto drop) {
-    for (NodeRef& operand : dying.operands) drop(operand);
+    for (Node* const operand : dying.operands) drop(operand);
   });
+}
+
+void Node::ReleaseOperands() {
+  for (Node* const operand : operands) NodeRef::Adopt(operand);
+  operands.clear();
 }
 
 }  // namespace stitchjit::capture

@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "capture/context.h"
+#include "capture/fixed_list.h"
 #include "capture/ref.h"
 #include "devices/allocator.h"
 #include "ir/op.h"
@@ -38,6 +39,7 @@ struct Origin {
 struct Node final : Counted, Pooled<Node> {
   Node(Place& place, ir::Op op, ir::DType dtype) : place(&place), op(op), dtype(dtype) {}
   static void Destroy(Node* node);
+  void ReleaseOperands();
 
   // Handles of each kind, in one word.
   static constexpr int64_t kTemporary = 1;
@@ -61,19 +63,19 @@ struct Node final : Counted, Pooled<Node> {
   std::atomic<bool> claimed = false;  // Some user has counted its backlog.
   ir::AxisSet unit_axes = 0;          // Those of size 1.
   ir::Shape shape;
-  Numbers attributes;
-  Numbers slots;
+  FixedList<int64_t, 2> attributes;
+  FixedList<int64_t, 2> slots;
   Backlog backlog;
   std::atomic<int64_t> handles = 0;
 
   // Guarded by the context's lock. A node without operands keeps the context alive, so all do.
-  NodeRefs operands;
+  FixedList<Node*, 3> operands;  // It owns a reference to each.
   devices::BufferRef buffer;
   Ref<Context> context;
   Origin origin;
   int64_t visit = 0;     // The last walk that met it,
   int32_t position = 0;  // and its place in that walk's order.
-  Node* next_to_delete = nullptr;
+  Node* link = nullptr;  // For a walk, or for DeleteChain.
 };
 
 }  // namespace stitchjit::capture

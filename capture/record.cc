@@ -39,8 +39,9 @@ NodeRef NewNode(Place& place, const Primitive& primitive) {
   NodeRef node = NodeRef::Adopt(new Node(place, primitive.op, primitive.dtype));
   node->unit_axes = facts.unit_axes;
   for (const int64_t size : primitive.shape) node->shape.push_back(size);
-  for (const int64_t attribute : primitive.attributes) node->attributes.push_back(attribute);
-  for (const int64_t slot : primitive.slots) node->slots.push_back(slot);
+  node->attributes.Fill(primitive.attributes.size(),
+                        [&](size_t i) { return primitive.attributes[i]; });
+  node->slots.Fill(primitive.slots.size(), [&](size_t i) { return primitive.slots[i]; });
   if (facts.empty) {
     node->buffer = std::make_shared<devices::Buffer>(nullptr);
     node->computed.store(true, std::memory_order_relaxed);
@@ -51,9 +52,8 @@ NodeRef NewNode(Place& place, const Primitive& primitive) {
   return node;
 }
 
-TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, const NodeRef& result) {
-  const auto on_tape = [](const Tensor& operand) { return !!operand.tape; };
-  if (std::ranges::none_of(operands, on_tape) || !IsFloat(primitive.dtype)) return {};
+[[gnu::noinline]] TapeRef NewTapeEntry(const Primitive& primitive,
+                                       absl::Span<const Tensor> operands, const NodeRef& result) {
   TapeRef entry = TapeRef::Adopt(new TapeEntry);
   entry->op = primitive.op;
   entry->attributes.assign(primitive.attributes.begin(), primitive.attributes.end());
@@ -69,6 +69,13 @@ TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, cons
   }
   if ((needs & kNeedsResult) != 0) entry->result = result;
   return entry;
+}
+
+TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, const NodeRef& result) {
+  for (const Tensor& operand : operands) {
+    if (operand.tape && IsFloat(primitive.dtype)) return NewTapeEntry(primitive, operands, result);
+  }
+  return {};
 }
 
 Place& CommonPlace(absl::Span<const Tensor> operands) {
@@ -91,7 +98,7 @@ Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
   result.tape = Tape(primitive, operands, result.node);
   place.context->CountOp();
   if (result.node->is_computed()) return result;
-  for (Tensor& operand : operands) result.node->operands.push_back(std::move(operand.node));
+  result.node->operands.Fill(operands.size(), [&](size_t i) { return operands[i].node.release(); });
   TrackBacklog(result.node);
   return result;
 }

@@ -90,7 +90,7 @@ class Ref {
     std::swap(object_, other.object_);
     return *this;
   }
-  ~Ref() {
+  [[gnu::always_inline]] ~Ref() {
     if (object_ != nullptr && object_->Drop()) T::Destroy(object_);
   }
 
@@ -106,17 +106,15 @@ class Ref {
   T* object_ = nullptr;
 };
 
-// Deletes `first` and all that only it kept alive, without recursion or allocation. `edges` visits
-// an object's references to others, and `T::next_to_delete` links those that wait.
+// Deletes `first` and all that only it kept alive, without recursion or allocation. `edges` hands
+// over an object's references to others, and `T::link` links those that wait.
 template <typename T, typename Edges>
 void DeleteChain(T* first, Edges edges) {
-  first->next_to_delete = nullptr;
+  first->link = nullptr;
   for (T* waiting = first; waiting != nullptr;) {
-    T* const object = std::exchange(waiting, waiting->next_to_delete);
-    edges(*object, [&](Ref<T>& edge) {
-      T* const target = edge.release();
-      if (target != nullptr && target->Drop())
-        target->next_to_delete = std::exchange(waiting, target);
+    T* const object = std::exchange(waiting, waiting->link);
+    edges(*object, [&](T* target) {
+      if (target != nullptr && target->Drop()) target->link = std::exchange(waiting, target);
     });
     delete object;
   }

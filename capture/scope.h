@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <utility>
 
 #include "capture/context.h"
 #include "capture/handle.h"
@@ -17,25 +17,19 @@ class Scope {
     kCollected,  // Results are temporaries, and the caller's garbage collector releases them.
   };
 
-  Scope(Context& context, Kind kind) : context_(Ref<Context>::Share(&context)), kind_(kind) {
-    if (kind == Kind::kOwning) owned_.reserve(64);
-  }
+  Scope(Context& context, Kind kind) : context_(Ref<Context>::Share(&context)), kind_(kind) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope() { Clear(); }
 
-  Handle* Adopt(Tensor value) {
-    MakeRoom();
+  Handle* Adopt(Tensor&& value) {
     return Own(new Handle(std::move(value), kind_ == Kind::kManual));
   }
-  Handle* Adopt(Failure failure) {
-    MakeRoom();
-    return Own(new Handle(std::move(failure)));
-  }
+  Handle* Adopt(Failure failure) { return Own(new Handle(std::move(failure))); }
 
   // Latest first, so that each node is deleted when its own handle goes.
   void Clear() {
-    for (; !owned_.empty(); owned_.pop_back()) owned_.back()->Release();
+    while (latest_ != nullptr) std::exchange(latest_, latest_->earlier_in_scope)->Release();
   }
 
   Context& context() const { return *context_; }
@@ -44,17 +38,14 @@ class Scope {
   bool records_gradients = true;
 
  private:
-  void MakeRoom() {
-    if (owned_.size() == owned_.capacity()) owned_.reserve(2 * owned_.size());
-  }
   Handle* Own(Handle* handle) {
-    if (owns_results()) owned_.push_back(handle);
+    if (owns_results()) handle->earlier_in_scope = std::exchange(latest_, handle);
     return handle;
   }
 
   Ref<Context> context_;
   Kind kind_;
-  std::vector<Handle*> owned_;
+  Handle* latest_ = nullptr;
 };
 
 }  // namespace stitchjit::capture

@@ -18,7 +18,7 @@ using devices::Telemetry;
 using devices::Topic;
 
 bool IsPending(const Node* node) {
-  while (node->is_view()) node = node->operands[0].get();
+  while (node->is_view()) node = node->operands[0];
   return !node->is_computed();
 }
 
@@ -33,12 +33,12 @@ NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
 // Nobody has asked for these yet, so a broadcast is not expanded, nor a constant stored.
 void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots) {
   for (const NodeRef& node : PendingOn(place, held)) {
-    const NodeRef* root = &node;
-    const NodeRef* base = &node;
-    for (; (*base)->is_view(); base = (*base)->operands.data()) {
-      if ((*base)->op == ir::Op::kBroadcast) root = (*base)->operands.data();
+    Node* root = node.get();
+    const Node* base = root;
+    for (; base->is_view(); base = base->operands[0]) {
+      if (base->op == ir::Op::kBroadcast) root = base->operands[0];
     }
-    if ((*base)->op != ir::Op::kConstant) roots.push_back(*root);
+    if (base->op != ir::Op::kConstant) roots.push_back(NodeRef::Share(root));
   }
 }
 
@@ -55,11 +55,12 @@ std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& e
 }
 
 // The whole way from recorded ops to a running device.
-void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring) {
+void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
+         bool scarce) {
   if (roots.empty()) return;
   Context& context = *place.context;
   Trace& trace = context.trace();
-  trace.Collect(roots, expiring);
+  trace.Collect(roots, expiring, scarce);
   for (const Origin& recipe : trace.reused()) place.plans->StoreFromNowOn(recipe);
   PlanCache::Entry& entry = place.plans->Find(trace.signature());
   for (const int32_t position : entry.also_stored) trace.AlsoStore(position);
@@ -74,7 +75,8 @@ void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef
   }
   if (context.settings().check) replay.check = entry.graph;
   trace.WriteInputs(replay);
-  trace.Commit(devices::Submit(*place.device, std::move(replay)), entry.number);
+  trace.Commit(devices::Submit(*place.device, std::move(replay)),
+               scarce ? Origin::kExpected : entry.number);
 }
 
 void RunWithHeld(Place& place, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
@@ -84,12 +86,12 @@ void RunWithHeld(Place& place, absl::Span<const NodeRef> requested, absl::Span<c
   const size_t asked_for = roots.size();
   AppendHeld(place, held, roots);
   try {
-    Run(place, roots, expiring);
+    Run(place, roots, expiring, false);
   } catch (const Error& error) {
-    // A held tensor too large to store must not fail every later sync.
-    if (error.code() != ErrorCode::kMemory || roots.size() == asked_for) throw;
+    // What was not asked for can stay pending, and must not fail every later sync.
+    if (error.code() != ErrorCode::kMemory) throw;
     roots.resize(asked_for);
-    Run(place, roots, expiring);
+    Run(place, roots, expiring, true);
   }
 }
 

@@ -22,9 +22,9 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
     ir::Shape shape;
   };
 
-  static void Destroy(TapeEntry* entry) {
+  [[gnu::noinline]] static void Destroy(TapeEntry* entry) {
     DeleteChain(entry, [](TapeEntry& dying, auto drop) {
-      for (Operand& operand : dying.operands) drop(operand.tape);
+      for (Operand& operand : dying.operands) drop(operand.tape.release());
     });
   }
 
@@ -36,7 +36,7 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
   absl::InlinedVector<Operand, 2> operands;
   NodeRef result;
   bool spent = false;
-  TapeEntry* next_to_delete = nullptr;
+  TapeEntry* link = nullptr;  // For DeleteChain.
 };
 
 struct Tensor {

@@ -1,6 +1,7 @@
 #include "capture/trace.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "capture/context.h"
@@ -17,27 +18,40 @@ constexpr int32_t kLoadCost = 1;
 
 }  // namespace
 
+// Depth first. A node on the path keeps the number of its next operand in `position`, and its
+// user in `link`, so the walk needs no stack.
 void Trace::Walk(absl::Span<const NodeRef> roots) {
   entries_.clear();
-  stack_.clear();
-  ++visit_;
-  const auto enter = [&](Node* node) {
-    if (std::exchange(node->visit, visit_) != visit_) stack_.emplace_back(node, 0);
+  detail_count_ = number_count_ = 0;
+  has_recipes_ = false;
+  const int64_t visit = ++visit_;
+  Node* node = nullptr;
+  const auto enter = [&](Node* next) {
+    if (std::exchange(next->visit, visit) == visit) return;
+    next->position = 0;
+    next->link = std::exchange(node, next);
   };
   for (const NodeRef& root : roots) {
-    enter(root.get());
-    while (!stack_.empty()) {
-      auto& [node, next] = stack_.back();
-      if (next < node->operands.size()) {
-        enter(node->operands[next++].get());
-        continue;
+    for (enter(root.get()); node != nullptr;) {
+      if (const size_t next = node->position++; next < node->operands.size()) {
+        enter(node->operands[next]);
+      } else {
+        Append(*std::exchange(node, node->link));
       }
-      for (const NodeRef& operand : node->operands) ++EntryOf(operand).uses;
-      node->position = static_cast<int32_t>(entries_.size());
-      entries_.push_back({.node = node, .is_input = node->is_computed()});
-      stack_.pop_back();
     }
   }
+}
+
+inline void Trace::Append(Node& node) {
+  for (const Node* const operand : node.operands) ++EntryOf(operand).uses;
+  node.position = static_cast<int32_t>(entries_.size());
+  Entry& entry = entries_.emplace_back();
+  entry.node = &node;
+  entry.is_input = node.is_computed();
+  entry.is_view = !entry.is_input && ClassOf(node.op) == ir::OpClass::kView;
+  detail_count_ += entry.is_input ? 0 : node.operands.size() + node.attributes.size();
+  has_recipes_ |= node.origin.signature > 0;
+  number_count_ += node.shape.size() + node.slots.size();
 }
 
 Trace::Extent Trace::Measure(const NodeRef& root) {
@@ -53,76 +67,86 @@ Trace::Extent Trace::Measure(const NodeRef& root) {
   return extent;
 }
 
-void Trace::Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring) {
+void Trace::Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
+                    bool scarce) {
   Walk(roots);
-  for (const NodeRef& root : roots) {
-    EntryOf(root).requested = true;
-    EntryOf(root).reused = true;
-  }
+  for (const NodeRef& root : roots) EntryOf(root.get()).requested = true;
   for (const NodeRef& node : expiring) {
-    if (node->visit == visit_) ++EntryOf(node).uses;
+    if (node->visit == visit_) ++EntryOf(node.get()).uses;
   }
-  FindDemands();
-  ChooseStored();
-  Sign();
+  reused_.clear();
+  if (has_recipes_) FindReused();
+  ChooseStored(FindNeeded(), scarce);
+  Sign(scarce);
 }
 
-void Trace::FindDemands() {
-  reused_.clear();
-  for (size_t i = entries_.size(); i-- > 0;) {
-    Entry& entry = entries_[i];
-    if (entry.is_input) continue;
+// A recipe is used after all if it is requested or new work reads it, be it through a view.
+void Trace::FindReused() {
+  for (Entry& entry : std::views::reverse(entries_)) {
     const Node& node = *entry.node;
-    entry.needed |= node.references() - node.handle_count() > entry.uses;
-    // So far `reused` says that new work reads the node, be it through a view.
-    const bool is_new = node.origin.signature == 0;
-    for (const NodeRef& operand : node.operands) {
-      EntryOf(operand).reused |= node.is_view() ? entry.reused : is_new;
-      EntryOf(operand).needed |= node.is_view() && (entry.needed || node.is_held());
+    const bool read = entry.reused || entry.requested;
+    for (const Node* const operand : node.operands) {
+      EntryOf(operand).reused |= entry.is_view ? read : node.origin.signature == 0;
     }
-    entry.reused &= node.origin.signature > 0;
+    entry.reused = read && node.origin.signature > 0;
     if (entry.reused) reused_.push_back(node.origin);
   }
 }
 
-void Trace::ChooseStored() {
-  for (Entry& entry : entries_) {
+// References that are neither handles nor this trace's own come from a tape or from pending work.
+bool Trace::FindNeeded() {
+  bool any = false;
+  for (Entry& entry : std::views::reverse(entries_)) {
+    if (entry.is_input) continue;
     const Node& node = *entry.node;
-    if (node.is_view()) {
-      const Entry& base = EntryOf(node.operands[0]);
-      entry.stored = entry.requested && !base.in_memory;
-      entry.in_memory = base.in_memory;
-      entry.cost = base.cost;
-    } else if (node.op == Op::kConstant && !entry.is_input) {
-      entry.stored = entry.requested;
-    } else if (!entry.is_input) {
-      entry.cost = IsPointwise(node.op) ? Info(node.op).cost : kCostly;
-      for (const NodeRef& operand : node.operands) {
-        entry.cost = std::min(entry.cost + EntryOf(operand).cost, kCostly);
-      }
-      entry.stored = entry.requested || entry.reused || node.is_held() ||
-                     (entry.needed && entry.cost > kMaxRecipeCost);
+    entry.needed |= node.references() - node.handle_count() > entry.uses;
+    if (entry.is_view && (entry.needed || node.is_held())) EntryOf(node.operands[0]).needed = true;
+    any |= entry.needed && (entry.is_view || !entry.requested);
+  }
+  return any;
+}
+
+int32_t Trace::CostOf(const Node& node) {
+  int32_t cost = IsPointwise(node.op) ? Info(node.op).cost : kCostly;
+  for (const Node* const operand : node.operands) {
+    const Entry& entry = EntryOf(operand);
+    cost = std::min(cost + (entry.in_memory ? kLoadCost : entry.cost), kCostly);
+  }
+  return cost;
+}
+
+void Trace::ChooseStored(bool any_needed, bool scarce) {
+  for (Entry& entry : entries_) {
+    entry.in_memory = entry.is_input;
+    if (entry.is_input) continue;
+    const Node& node = *entry.node;
+    if (any_needed) entry.cost = CostOf(node);
+    if (entry.is_view) {
+      entry.in_memory = EntryOf(node.operands[0]).in_memory;
+      entry.stored = entry.requested && !entry.in_memory;
+    } else {
+      const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||
+                                 (entry.needed && entry.cost > kMaxRecipeCost);
+      entry.stored = entry.requested || (worth_storing && !scarce);
     }
-    if (entry.is_input || entry.stored) {
-      entry.in_memory = true;
-      entry.cost = kLoadCost;
-    }
+    entry.in_memory |= entry.stored;
   }
 }
 
-void Trace::Sign() {
-  signature_.clear();
+void Trace::Sign(bool scarce) {
+  signature_.resize(1 + 2 * entries_.size() + detail_count_);
+  uint64_t* word = signature_.data();
+  *word++ = scarce;  // Such plans never take on more to store.
   for (const Entry& entry : entries_) {
     const Node& node = *entry.node;
     const Op op = entry.is_input ? Op::kInput : node.op;
     // With the op and rank, this word fixes how many follow it.
-    signature_.push_back(static_cast<uint64_t>(op) | static_cast<uint64_t>(node.dtype) << 8 |
-                         node.shape.size() << 16 | uint64_t{entry.stored} << 24 |
-                         node.operands.size() << 32);
-    signature_.push_back(node.unit_axes);
+    *word++ = static_cast<uint64_t>(op) | static_cast<uint64_t>(node.dtype) << 8 |
+              node.shape.size() << 16 | uint64_t{entry.stored} << 24 | node.operands.size() << 32;
+    *word++ = node.unit_axes;
     if (entry.is_input) continue;
-    for (const NodeRef& operand : node.operands) signature_.push_back(operand->position);
-    for (const int64_t attribute : node.attributes) signature_.push_back(attribute);
+    for (const Node* const operand : node.operands) *word++ = operand->position;
+    for (const int64_t attribute : node.attributes) *word++ = attribute;
   }
 }
 
@@ -142,35 +166,43 @@ ir::Graph Trace::ToGraph() const {
       continue;
     }
     node.op = source.op;
-    node.attributes = source.attributes;
-    for (const NodeRef& operand : source.operands) node.operands.push_back(operand->position);
+    node.attributes.assign(source.attributes.begin(), source.attributes.end());
+    for (const Node* const operand : source.operands) node.operands.push_back(operand->position);
     for (size_t i = 0; i < source.slots.size(); ++i) node.slots.push_back(graph.slot_count++);
   }
   return graph;
 }
 
 void Trace::WriteSlots(devices::Registers& slots) const {
+  slots.resize(number_count_);
+  int64_t* slot = slots.data();
   for (const Entry& entry : entries_) {
     for (const int64_t size : entry.node->shape) {
-      if (size != 1) slots.push_back(size);
+      if (size != 1) *slot++ = size;
     }
     if (entry.is_input) continue;
-    for (const int64_t slot : entry.node->slots) slots.push_back(slot);
+    for (const int64_t number : entry.node->slots) *slot++ = number;
   }
+  slots.resize(slot - slots.data());
 }
 
 // A stored node lets go of its operands. Any other that is referred to from outside keeps them.
-void Trace::WriteInputs(devices::Replay& replay) {
-  for (size_t i = entries_.size(); i-- > 0;) {
-    Entry& entry = entries_[i];
+void Trace::FindSurvivors() {
+  for (Entry& entry : std::views::reverse(entries_)) {
     entry.survives = !entry.stored && (entry.survives || entry.node->references() > entry.uses);
     if (!entry.survives) continue;
-    for (const NodeRef& operand : entry.node->operands) EntryOf(operand).survives = true;
+    for (const Node* const operand : entry.node->operands) EntryOf(operand).survives = true;
   }
+}
+
+void Trace::WriteInputs(devices::Replay& replay) {
+  bool analysed = false;
   for (const Entry& entry : entries_) {
     if (!entry.is_input) continue;
+    const bool may_die = entry.node->references() == entry.uses;
+    if (may_die && !std::exchange(analysed, true)) FindSurvivors();
     replay.inputs.push_back(entry.node->buffer);
-    replay.dying.push_back(!entry.survives);
+    replay.dying.push_back(may_die && !entry.survives);
   }
 }
 
@@ -185,8 +217,8 @@ void Trace::Commit(devices::Buffers outputs, int64_t signature) {
       node.origin = {};
       node.claimed.store(false, std::memory_order_relaxed);
       node.computed.store(true, std::memory_order_release);
-      node.operands.clear();
-    } else if (entry.survives && !node.operands.empty() && !node.is_view()) {
+      node.ReleaseOperands();
+    } else if (!node.operands.empty() && !entry.is_view) {
       node.origin = {entry.needed ? Origin::kExpected : signature, node.position};
     }
   }

@@ -24,7 +24,9 @@ class Trace {
   //   - costly nodes that a tape, or pending work elsewhere, will need;
   //   - recipes: nodes that an earlier sync computed and dropped, and that are used after all.
   // The caller will drop the references in `expiring` if the sync succeeds.
-  void Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring);
+  // If memory is `scarce`, only the roots are stored.
+  void Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
+               bool scarce = false);
 
   // Where the recipes that are used after all were first computed.
   absl::Span<const Origin> reused() const { return reused_; }
@@ -38,15 +40,16 @@ class Trace {
   void WriteSlots(devices::Registers& slots) const;
   void WriteInputs(devices::Replay& replay);
 
-  // Gives the stored nodes their buffers, and marks the surviving others as recipes of `signature`.
+  // Gives the stored nodes their buffers, and marks the others as recipes of `signature`.
   void Commit(devices::Buffers outputs, int64_t signature);
 
  private:
-  struct Entry {
-    Node* node;
+  struct alignas(32) Entry {
+    Node* node = nullptr;
     int32_t uses = 0;  // By the trace itself.
     int32_t cost = 0;  // Of computing it again from what is stored.
     bool is_input = false;
+    bool is_view = false;
     bool requested = false;
     bool needed = false;
     bool reused = false;
@@ -56,15 +59,22 @@ class Trace {
   };
 
   void Walk(absl::Span<const NodeRef> roots);
-  void FindDemands();
-  void ChooseStored();
-  void Sign();
-  Entry& EntryOf(const NodeRef& node) { return entries_[node->position]; }
+  void Append(Node& node);
+  void FindReused();
+  bool FindNeeded();
+  int32_t CostOf(const Node& node);
+  void ChooseStored(bool any_needed, bool scarce);
+  void Sign(bool scarce);
+  void FindSurvivors();
+  Entry& EntryOf(const Node* node) { return entries_[node->position]; }
 
   std::vector<Entry> entries_;  // Operands first.
-  std::vector<std::pair<Node*, size_t>> stack_;
+
   std::vector<Origin> reused_;
   std::vector<uint64_t> signature_;
+  size_t detail_count_ = 0;  // Of operands and attributes.
+  size_t number_count_ = 0;  // Of sizes and slots.
+  bool has_recipes_ = false;
   int64_t visit_ = 0;
 };
 

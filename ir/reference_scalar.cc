@@ -35,7 +35,8 @@ std::optional<long double> MathFunction(Op op, long double x, long double y) {
     case Op::kAcosh: return std::acosh(x);
     case Op::kAtanh: return std::atanh(x);
     case Op::kErf: return std::erf(x);
-    case Op::kPow: return std::pow(x, y);
+    // In double, because glibc's long double pow is wrong for an exponent of -2^63.
+    case Op::kPow: return std::pow(static_cast<double>(x), static_cast<double>(y));
     case Op::kAtan2: return std::atan2(x, y);
     case Op::kHypot: return std::hypot(x, y);
     default: return std::nullopt;

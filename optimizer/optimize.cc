@@ -18,10 +18,11 @@ namespace stitchjit::optimizer {
 namespace {
 
 // Sizes come first, because nodes are duplicates only if their shapes are known to be equal.
-// Merging can make two outputs one, and both it and separating leave dead nodes.
+// Merging can make two outputs one, and every rewrite leaves dead nodes.
 ir::Graph Simplify(ir::Graph graph, SizeClass& size_class) {
   const std::pair<const char*, std::function<ir::Graph(ir::Graph)>> passes[] = {
       {"UnifySizes", [&](ir::Graph g) { return UnifySizes(std::move(g), size_class); }},
+      {"SinkPicks", SinkPicks},
       {"MergeDuplicates", MergeDuplicates},
       {"SeparateOutputs", SeparateOutputs},
       {"RemoveDeadNodes", RemoveDeadNodes},

@@ -1,5 +1,6 @@
 #include "optimizer/simplify.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -13,6 +14,58 @@ using ir::Graph;
 using ir::Node;
 using ir::NodeId;
 using ir::Op;
+
+namespace {
+
+// Enough to reach from a softmax's quotient back to its logits.
+constexpr int kMaxPickDepth = 3;
+
+NodeId Append(Graph& graph, Node node) {
+  graph.nodes.push_back(std::move(node));
+  return graph.size() - 1;
+}
+
+// Appends nodes for what `gather` would pick from `source`.
+NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
+  const auto rank = std::ssize(gather.shape);
+  const int64_t from_end = rank - gather.attributes[0];
+  const auto spans_axis = [&](NodeId id) {
+    return std::ssize(graph[id].shape) >= from_end && graph[id].shape.end()[-from_end] != 1;
+  };
+  const auto can_follow = [&](NodeId id) {
+    return !spans_axis(id) || std::ssize(graph[id].shape) == rank;
+  };
+
+  Node node = graph[source];
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    if (axis == gather.attributes[0] || node.shape[axis] == 1)
+      node.shape[axis] = graph.operand(gather, 1).shape[axis];
+  }
+  if (depth < kMaxPickDepth && ClassOf(node.op) == ir::OpClass::kElementwise &&
+      spans_axis(source) && std::ranges::all_of(node.operands, can_follow)) {
+    for (NodeId& operand : node.operands) {
+      if (spans_axis(operand)) operand = Pick(graph, gather, operand, depth + 1);
+    }
+    return Append(graph, std::move(node));
+  }
+  return Append(
+      graph,
+      {Op::kGather, node.dtype, node.shape, {source, gather.operands[1]}, gather.attributes, {}});
+}
+
+}  // namespace
+
+Graph SinkPicks(Graph graph) {
+  std::vector<NodeId> replacement;
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    for (NodeId& operand : node.operands) operand = replacement[operand];
+    const bool picks = node.op == Op::kGather && node.shape[node.attributes[0]] == 1;
+    replacement.push_back(picks ? Pick(graph, node, node.operands[0], 0)
+                                : Append(graph, std::move(node)));
+  }
+  for (NodeId& output : graph.outputs) output = replacement[output];
+  return graph;
+}
 
 Graph MergeDuplicates(Graph graph) {
   const auto key = [](const Node& n) {
@@ -33,13 +86,7 @@ Graph SeparateOutputs(Graph graph) {
   for (NodeId& output : graph.outputs) {
     while (graph[output].op == Op::kReshape) output = graph[output].operands[0];
     if (graph[output].op != Op::kInput && taken.insert(output).second) continue;
-    Node copy;
-    copy.op = Op::kCast;
-    copy.dtype = graph[output].dtype;
-    copy.shape = graph[output].shape;
-    copy.operands = {output};
-    output = graph.size();
-    graph.nodes.push_back(std::move(copy));
+    output = Append(graph, {Op::kCast, graph[output].dtype, graph[output].shape, {output}, {}, {}});
   }
   return graph;
 }

@@ -9,6 +9,11 @@ namespace stitchjit::optimizer {
 // Merges nodes that apply one op to the same operands and slots.
 ir::Graph MergeDuplicates(ir::Graph graph);
 
+// A gather that picks one element of each line, such as a label's, computes it afresh:
+//   take(f(a, b), i) -> f(take(a, i), take(b, i))
+// The lines then need not be stored for it. Each op rounds alike wherever it runs.
+ir::Graph SinkPicks(ir::Graph graph);
+
 // Gives each output a computed node of its own to fill its buffer.
 //   reshape(x)                    -> x, as both are the same bytes
 //   an input, or a second return  -> a copy

@@ -1,5 +1,7 @@
 #include "capture/ops/elementwise.h"
 
+#include <algorithm>
+#include <functional>
 #include <limits>
 
 #include "ir/error.h"
@@ -46,6 +48,15 @@ bool BroadcastInto(ir::Shape& shape, const ir::Shape& other) {
   return true;
 }
 
+[[gnu::noinline]] Tensor PromotedBinary(Op op, Tensor a, Tensor b) {
+  DType dtype = OperandType(op, ResultType(a, b), a, &b);
+  // A comparison has an answer even if the scalar is beyond the tensor's range.
+  if (IsPredicate(op) && !(Fits(a, dtype) && Fits(b, dtype))) dtype = Promote(a.dtype(), b.dtype());
+  const ir::Shape shape = BroadcastShapes(a, b);
+  return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, Coerce(std::move(a), dtype),
+                Coerce(std::move(b), dtype));
+}
+
 }  // namespace
 
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b) {
@@ -63,7 +74,7 @@ DType ResultType(const Tensor& a, const Tensor& b) {
                                 : PromoteWithScalar(a.dtype(), b.dtype());
 }
 
-Tensor Cast(Tensor x, DType dtype) {
+[[gnu::noinline]] Tensor Cast(Tensor x, DType dtype) {
   if (x.node->is_host_scalar) return RecordConstant(x.place(), ValueOf(x).CastTo(dtype));
   if (x.dtype() == dtype) return x;
   const ir::Integers shape = x.shape();
@@ -78,7 +89,7 @@ Tensor Coerce(Tensor x, DType dtype) {
   return Cast(std::move(x), dtype);
 }
 
-Tensor Unary(Op op, Tensor x) {
+[[gnu::flatten]] Tensor Unary(Op op, Tensor x) {
   if (op >= Op::kFloor && op <= Op::kRound && !IsFloat(x.dtype())) return x;
   const DType dtype = OperandType(op, x.dtype(), x, nullptr);
   x = Coerce(std::move(x), dtype);
@@ -86,13 +97,19 @@ Tensor Unary(Op op, Tensor x) {
   return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, std::move(x));
 }
 
-Tensor Binary(Op op, Tensor a, Tensor b) {
-  DType dtype = OperandType(op, ResultType(a, b), a, &b);
-  // A comparison has an answer even if the scalar is beyond the tensor's range.
-  if (IsPredicate(op) && !(Fits(a, dtype) && Fits(b, dtype))) dtype = Promote(a.dtype(), b.dtype());
-  const ir::Shape shape = BroadcastShapes(a, b);
-  return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, Coerce(std::move(a), dtype),
-                Coerce(std::move(b), dtype));
+// Flattened, as this is the call that hosts make most.
+[[gnu::flatten]] Tensor Binary(Op op, Tensor a, Tensor b) {
+  const Node& x = *a.node;
+  const Node& y = *b.node;
+  const bool same_shape =
+      std::equal(x.shape.begin(), x.shape.end(), y.shape.begin(), y.shape.end(), std::equal_to());
+  if (x.is_host_scalar || !Accepts(Info(op).domain, x.dtype) || !(same_shape || y.shape.empty()) ||
+      (y.is_host_scalar ? !IsFloat(x.dtype) : x.dtype != y.dtype)) {
+    return PromotedBinary(op, std::move(a), std::move(b));
+  }
+  if (y.is_host_scalar) b = RecordConstant(b.place(), ValueOf(b).CastTo(x.dtype));
+  return Record({op, IsPredicate(op) ? DType::kBool : x.dtype, x.shape}, std::move(a),
+                std::move(b));
 }
 
 Tensor Where(Tensor condition, Tensor yes, Tensor no) {

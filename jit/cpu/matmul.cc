@@ -127,7 +127,7 @@ class MatmulLowering {
       Evaluator row = operands.AtRow(Min(lines.begin + line, lines.end - 1));
       row.Compute({side});
       const Val start = to + line * kDepth - depth.begin;
-      Sweep(row, depth, depth.end, layout_.lanes,
+      Sweep(row, {depth, layout_.lanes},
             [&](Evaluator& at) { Store(scratch_, start + at.column(), at[side]); });
     });
   }
@@ -138,7 +138,7 @@ class MatmulLowering {
     builder_.For(depth.begin, depth.end, 1, [&](Val k) {
       Evaluator row = operands.AtRow(k);
       row.Compute({side});
-      Sweep(row, lines, lines.begin + padded_count, layout_.lanes, [&](Evaluator& at) {
+      Sweep(row, {lines, layout_.lanes, 1, lines.begin + padded_count}, [&](Evaluator& at) {
         Store(scratch_, offset(k - depth.begin, at.column() - lines.begin), at[side]);
       });
     });

@@ -1,7 +1,6 @@
 #include "jit/cpu/row.h"
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <utility>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "jit/cpu/lower.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
+#include "jit/math/support.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -20,33 +20,69 @@ using optimizer::Effect;
 using optimizer::kColumnsPerBlock;
 using optimizer::Value;
 
-// Folds one block of a row. Successive vectors go to four accumulators in turn, which hides the
-// latency of the op; they rotate, so that the loop need not be unrolled.
+// In the units of the op table. A processor cannot see past a longer loop body to overlap it with
+// the next iteration, so such a loop takes two vectors at a time.
+constexpr int64_t kLongChain = 64;
+
+// Maps a float's bits to an integer of the same order, and back again.
+Val ToggleOrder(Val bits) {
+  return bits ^ Bitcast(Bitcast(bits >> (BitWidth(bits.dtype()) - 1),
+                                ir::UnsignedOfWidth(ByteWidth(bits.dtype()))) >>
+                            1,
+                        bits.dtype());
+}
+
+// Whether the order of a fold shows in its result.
+bool Rounds(Op op, DType dtype) {
+  return IsFloat(dtype) && (op == Op::kAdd || op == Op::kMultiply);
+}
+
+// Folds one block of a row.
+//
+// Where the op rounds, successive vectors go to four accumulators in turn, which hides its latency;
+// they rotate, so that the loop need not be unrolled. The extreme of floats is found among
+// integers, which takes one quick instruction where NaN and signed zeros would take five.
 class BlockFold {
  public:
   BlockFold(loop::Builder& builder, Op op, DType dtype, int lanes)
       : op_(op),
-        neutral_(Neutral(builder, op, dtype, lanes)),
-        parts_{Variable(neutral_), Variable(neutral_), Variable(neutral_), Variable(neutral_)} {}
+        as_integers_(IsFloat(dtype) && !Rounds(op, dtype)),
+        neutral_(ToKey(Neutral(builder, op, dtype, lanes))) {
+    for (int i = Rounds(op, dtype) ? 4 : 1; i > 0; --i) parts_.emplace_back(neutral_);
+  }
 
   void Add(Val vector, const loop::Mask& mask) const {
-    const Val folded = Fold(parts_[0].get(), mask ? Select(*mask, vector, neutral_) : vector);
+    const Val key = ToKey(vector);
+    const Val folded = Fold(parts_[0].get(), mask ? Select(*mask, key, neutral_) : key);
     for (size_t i = 0; i + 1 < parts_.size(); ++i) parts_[i].set(parts_[i + 1].get());
     parts_.back().set(folded);
   }
 
   Val Result() const {
+    const auto part = [&](size_t i) { return parts_[i].get(); };
     const Val vector =
-        Fold(Fold(parts_[0].get(), parts_[2].get()), Fold(parts_[1].get(), parts_[3].get()));
-    return FoldLanes(vector, [&](Val a, Val b) { return Fold(a, b); });
+        parts_.size() == 1 ? part(0) : Fold(Fold(part(0), part(2)), Fold(part(1), part(3)));
+    const Val key = FoldLanes(vector, [&](Val a, Val b) { return Fold(a, b); });
+    return as_integers_ ? math::FromBits(ToggleOrder(key)) : key;
   }
 
  private:
   Val Fold(Val a, Val b) const { return LowerElementwise(op_, a.dtype(), {a, b}); }
 
+  // A NaN becomes the key that wins, which is also that of a NaN.
+  Val ToKey(Val x) const {
+    if (!as_integers_) return x;
+    const Val key = ToggleOrder(math::Bits(x));
+    const DType word = key.dtype();
+    const ir::Scalar winner =
+        op_ == Op::kMaximum ? ir::Scalar::Highest(word) : ir::Scalar::Lowest(word);
+    return Select(IsNan(x), x.builder().Constant(winner, x.lanes()), key);
+  }
+
   Op op_;
+  bool as_integers_;
   Val neutral_;
-  std::array<Variable, 4> parts_;
+  std::vector<Variable> parts_;
 };
 
 class RowLowering {
@@ -127,7 +163,9 @@ class RowLowering {
     row_.Compute(roots);
     std::vector<BlockFold> folds;
     const auto sweep = [&](Span columns) {
-      Sweep(row_, columns, columns.end, context_.lanes, [&](Evaluator& at) {
+      const bool paired =
+          kernel_.last_pass() == 0 && reductions.empty() && kernel_.Cost() > kLongChain;
+      Sweep(row_, {columns, context_.lanes, paired ? 2 : 1}, [&](Evaluator& at) {
         if (context_.supply) context_.supply(at);
         ExchangeKept(pass, at);
         at.Compute(roots);
@@ -136,13 +174,19 @@ class RowLowering {
       });
     };
     if (reductions.empty()) return sweep(context_.columns);
-    builder_.For(context_.columns.begin, context_.columns.end, kColumnsPerBlock, [&](Val start) {
+    const auto fold_block = [&](Span block) {
       for (const Reduction& reduction : reductions) {
         folds.emplace_back(builder_, reduction.op, kernel_[reduction.value].dtype, context_.lanes);
       }
-      sweep({start, Min(start + kColumnsPerBlock, context_.columns.end)});
+      sweep(block);
       for (size_t i = 0; i < folds.size(); ++i)
-        reductions[i].finish_block(start, folds[i].Result());
+        reductions[i].finish_block(block.begin, folds[i].Result());
+    };
+    const auto rounds = [&](const Reduction& r) { return Rounds(r.op, kernel_[r.value].dtype); };
+    if (pass < kernel_.last_pass() && std::ranges::none_of(reductions, rounds))
+      return fold_block(context_.columns);
+    builder_.For(context_.columns.begin, context_.columns.end, kColumnsPerBlock, [&](Val start) {
+      fold_block({start, Min(start + kColumnsPerBlock, context_.columns.end)});
     });
   }
 
@@ -205,27 +249,25 @@ class RowLowering {
 
 }  // namespace
 
-Val LanesBefore(Val end, Val column, int lanes) {
-  const Val ids = column.builder().Emit(loop::Opcode::kLaneIds, {DType::kI32, lanes});
-  return ids < Convert(Min(end - column, lanes), DType::kI32);
-}
-
-void Sweep(const Evaluator& row, Span columns, Val padded_end, int lanes,
-           absl::FunctionRef<void(Evaluator&)> body) {
-  const Val whole_end = columns.end - ((columns.end - columns.begin) & (lanes - 1));
-  row.builder().For(columns.begin, whole_end, lanes, [&](Val column) {
-    Evaluator at = row.AtColumns(column, lanes, std::nullopt);
+void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(Evaluator&)> body) {
+  loop::Builder& builder = row.builder();
+  const auto [begin, end] = stretch.columns;
+  const int lanes = stretch.lanes;
+  const int step = lanes * stretch.vectors;
+  const Val whole_end = end - ((end - begin) & (step - 1));
+  builder.For(begin, whole_end, step, [&](Val column) {
+    Evaluator at = row.AtColumns(column, step, std::nullopt);
     body(at);
   });
   const auto masked = [&](Val column) {
-    Evaluator at = row.AtColumns(column, lanes, LanesBefore(columns.end, column, lanes));
+    const Val ids = builder.Emit(loop::Opcode::kLaneIds, {DType::kI32, lanes});
+    Evaluator at =
+        row.AtColumns(column, lanes, ids < Convert(stretch.columns.end - column, DType::kI32));
     body(at);
   };
-  if (padded_end.id() == columns.end.id()) {
-    row.builder().If(whole_end < columns.end, [&] { masked(whole_end); });
-  } else {
-    row.builder().For(whole_end, padded_end, lanes, masked);
-  }
+  if (step == lanes && !stretch.padded_end)
+    return builder.If(whole_end < end, [&] { masked(whole_end); });
+  builder.For(whole_end, stretch.padded_end.value_or(end), lanes, masked);
 }
 
 void LowerRow(Evaluator row, const RowContext& context) {

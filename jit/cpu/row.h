@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "jit/evaluator.h"
@@ -16,12 +17,15 @@ struct TileBounds {
   Span blocks, columns;
 };
 
-// The lanes from `column` that lie before `end`.
-Val LanesBefore(Val end, Val column, int lanes);
+struct Stretch {
+  Span columns;
+  int lanes;
+  int vectors = 1;  // At a time, while they are whole.
+  std::optional<Val> padded_end = std::nullopt;
+};
 
-// Visits whole vectors of `columns`, then masked ones as far as `padded_end`.
-void Sweep(const Evaluator& row, Span columns, Val padded_end, int lanes,
-           absl::FunctionRef<void(Evaluator&)> body);
+// Visits whole vectors of the columns, then masked ones as far as their end, or the padded end.
+void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(Evaluator&)> body);
 
 struct RowContext {
   Span columns;

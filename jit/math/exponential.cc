@@ -11,6 +11,7 @@ namespace {
 // exp(x) == 2^n * (1 + p), with |p| < 0.42.
 struct Exponential {
   Val n, p;
+  Val scale;  // 2^n, if that is a normal number.
 };
 
 Exponential Reduce(Val x, std::optional<Val> tail = std::nullopt) {
@@ -20,7 +21,7 @@ Exponential Reduce(Val x, std::optional<Val> tail = std::nullopt) {
   const Nearest n = RoundProduct(x, std::numbers::log2e_v<Real>);
   const Val head = MulAdd(n.real, -ln2[0], x);
   const Val r = tail ? head + MulAdd(n.real, -ln2[1], *tail) : MulAdd(n.real, -ln2[1], head);
-  return {n.integer, MulAdd(r * r, rest(r), r)};
+  return {n.integer, MulAdd(r * r, rest(r), r), n.pow2};
 }
 
 // A little beyond where exp(x) / 2 overflows.
@@ -30,12 +31,12 @@ Val BelowOverflow(Val x) { return AtMost(x, (MaxExponent(x.dtype()) + 3) * kLn2[
 // and some processors take a hundred cycles over a product that underflows.
 Val Exp(Val x, std::optional<Val> tail) {
   const Val vanishes = x < -(MaxExponent(x.dtype()) + Precision(x.dtype())) * kLn2[0];
-  const auto [n, p] = Reduce(BelowOverflow(Select(vanishes, 0, x)), tail);
+  const auto [n, p, scale] = Reduce(BelowOverflow(Select(vanishes, 0, x)), tail);
   return Select(vanishes, 0, Scale(1 + p, n));
 }
 
 Val HalfExp(Val x) {
-  const auto [n, p] = Reduce(BelowOverflow(x));
+  const auto [n, p, scale] = Reduce(BelowOverflow(x));
   return Scale(1 + p, n - 1);
 }
 
@@ -47,7 +48,7 @@ Val ExpOfSum(Val x, Val tail) { return Exp(x, tail); }
 
 Val Expm1(Val x) {
   const Real overflow = (MaxExponent(x.dtype()) + 1.25L) * kLn2[0];
-  const auto [n, p] = Reduce(AtLeast(AtMost(x, overflow), -50));
+  const auto [n, p, scale] = Reduce(AtLeast(AtMost(x, overflow), -50));
   const Val half = Pow2(n - 1);  // 2^n itself may overflow.
   return CopySign(Select(n == 0, p, 2 * MulAdd(half, p, half - 0.5)), x);
 }
@@ -69,10 +70,9 @@ Val Cosh(Val x) {
 
 // tanh(a) == t / (t + 2), with t == expm1(2a).
 Val Tanh(Val x) {
-  const auto [n, p] = Reduce(AtMost(2 * Abs(x), 40));
-  const Val scale = Pow2(n);
+  const auto [n, p, scale] = Reduce(AtMost(2 * Abs(x), 40));
   const Val t = MulAdd(scale, p, scale - 1);
-  return CopySign(t / (t + 2), x);
+  return FlipSign(t / (t + 2), x);
 }
 
 Val Erf(Val x) {
@@ -81,9 +81,8 @@ Val Erf(Val x) {
   static const Approximation log_erfc([](Real u) { return std::log(std::erfc(1 + u)); }, {0, 3, 8},
                                       {0, 5, 25});
   const Val a = AtMost(Abs(x), IsDouble(x) ? 6 : 4);  // Where it rounds to 1.
-  const auto [n, p] = Reduce(log_erfc(a - 1));
-  const Val scale = Pow2(n);
-  return CopySign(Select(a >= 1, 1 - MulAdd(scale, p, scale), MulAdd(a, near_zero(a * a), a)), x);
+  const auto [n, p, scale] = Reduce(log_erfc(a - 1));
+  return FlipSign(Select(a >= 1, 1 - MulAdd(scale, p, scale), MulAdd(a, near_zero(a * a), a)), x);
 }
 
 }  // namespace stitchjit::jit::math

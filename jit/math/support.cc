@@ -72,11 +72,13 @@ Val Scale(Val x, Val n) {
   return x * Pow2(half) * Pow2(n - half);
 }
 
-// Adding a number whose last place is 1 rounds, and leaves the integer in the low bits.
+// Adding a number whose last place is 1 rounds, and leaves the integer in the low bits. With the
+// exponent's bias there too, one shift makes the power of two.
 Nearest RoundProduct(Val x, Real factor) {
-  const Val shifter = Like(x, std::ldexp(1.5, Precision(x.dtype()) - 1));
+  const Val shifter = Like(x, std::ldexp(1.5, Precision(x.dtype()) - 1) + MaxExponent(x.dtype()));
   const Val shifted = MulAdd(x, factor, shifter);
-  return {shifted - shifter, Bits(shifted) - Bits(shifter)};
+  return {shifted - shifter, Bits(shifted) - Bits(shifter),
+          FromBits(Bits(shifted) << (Precision(x.dtype()) - 1))};
 }
 
 }  // namespace stitchjit::jit::math

@@ -64,6 +64,7 @@ Val Scale(Val x, Val n);
 // The integer nearest to x * factor, which must be well inside the float's precision.
 struct Nearest {
   Val real, integer;
+  Val pow2;  // As Pow2(integer).
 };
 Nearest RoundProduct(Val x, Real factor);
 

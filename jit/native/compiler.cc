@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Target/TargetMachine.h>
@@ -61,6 +62,10 @@ Compiler::Compiler(cpu::Target target) : target_(std::move(target)) {
   std::call_once(initialized, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    // Loop strength reduction takes a fifth of a compile, and our addresses already have the form
+    // that it would find. This copy of LLVM, with its options, is ours alone.
+    const char* const options[] = {"stitchjit", "-disable-lsr"};
+    llvm::cl::ParseCommandLineOptions(std::size(options), options, "", &llvm::nulls());
   });
 }
 

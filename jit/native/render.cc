@@ -184,7 +184,14 @@ class Renderer {
     return b_.CreateShuffleVector(x, y, std::vector<int>(lanes.begin(), lanes.end()));
   }
 
+  // Lowering writes an offset with its most variable part last. Stepping the pointer by the others
+  // first lets that step leave the loop, and the last fit an addressing mode.
   Value* Address(loop::Type type, Value* pointer, Value* offset) {
+    const auto* const sum = llvm::dyn_cast<llvm::BinaryOperator>(offset);
+    if (sum && sum->getOpcode() == llvm::Instruction::Add && !offset->getType()->isVectorTy()) {
+      pointer = Address(type, pointer, sum->getOperand(0));
+      offset = sum->getOperand(1);
+    }
     return b_.CreateGEP(TypeOf({type.dtype}), pointer, offset);
   }
 

@@ -101,7 +101,7 @@ TEST_F(Limit, RunningOutFailsOneSyncWhichCanBeTriedAgain) {
   sj::check(sj_context_set_memory_limit(context.get(), 1 << 20));
   EXPECT_FAILS(sj::evaluate({x, large}), SJ_ERROR_MEMORY,
                "out of memory on cpu: 4000000 more bytes", "limit of 1048576");
-  EXPECT_EQ(sum(large).item<float>(), 2e6);  // Which needs no room for it.
+  EXPECT_EQ(sum(sum(large, {1})).item<float>(), 2e6);  // Which needs no room for it.
   sj::check(sj_context_set_memory_limit(context.get(), 0));
   EXPECT_EQ(large.read<float>().back(), 2);
   EXPECT_EQ(x.read<float>().back(), 2);

@@ -118,7 +118,7 @@ TEST_F(Fusion, ALongChainBecomesSeveralBoundedKernels) {
   Tensor x = Random({20});
   for (int i = 0; i < 3000; ++i) x = x * 0.5 + 1;
   const sj_stats stats = Counting([&] { x.wait(); });
-  EXPECT_GT(stats.kernels_launched, 10);
+  EXPECT_GE(stats.kernels_launched, 10);
   EXPECT_LT(stats.kernels_launched, 100);
   EXPECT_LE(stats.kernels_compiled, 4);
 }

@@ -61,6 +61,24 @@ return %2 %4
 )");
 }
 
+TEST(SinkPicks, MovesOnlyAGatherOfOneElementALine) {
+  const auto sunk = [](const std::string& count) {
+    return ToText(RemoveDeadNodes(SinkPicks(ParseGraph(absl::StrCat(R"(
+        %0 = input f32[s0,s1] {0}
+        %1 = input f32[s0,1] {1}
+        %2 = input i64[s0,)",
+                                                                    count, R"(] {2}
+        %3 = divide f32[s0,s1] %0 %1
+        %4 = take f32[s0,)",
+                                                                    count, R"(] %3 %2 {1}
+        return %4)")))));
+  };
+  EXPECT_THAT(
+      sunk("1"),
+      testing::EndsWith("%3 = take f32[s0,1] %0 %2 {1}\n%4 = divide f32[s0,1] %3 %1\nreturn %4\n"));
+  EXPECT_THAT(sunk("s2"), testing::EndsWith("%4 = take f32[s0,s2] %3 %2 {1}\nreturn %4\n"));
+}
+
 TEST(SeparateOutputs, DropsReshapesAndCopiesRepeats) {
   EXPECT_EQ(ToText(RemoveDeadNodes(SeparateOutputs(ParseGraph(R"(
                 %0 = input f32[s0] {0}
