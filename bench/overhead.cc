@@ -11,6 +11,16 @@ namespace {
 constexpr int kOps = 20;
 constexpr int64_t kElements = 256;
 
+// Many short runs, since a neighbour on the same core can halve the speed for seconds at a time.
+void Repeated(benchmark::internal::Benchmark* benchmark) {
+  benchmark->UseRealTime()
+      ->MinTime(0.05)
+      ->Repetitions(60)
+      ->DisplayAggregatesOnly()
+      ->ComputeStatistics("min",
+                          [](const std::vector<double>& times) { return std::ranges::min(times); });
+}
+
 // Twenty ops through the C interface. Four take a scalar, which is a call more for each.
 sj_tensor* TwentyOps(sj_scope* s, const sj_tensor* a, const sj_tensor* b, sj_tensor* x) {
   for (int round = 0; round < kOps / 5; ++round) {
@@ -33,7 +43,7 @@ void Record(benchmark::State& state) {
   state.counters["per_op"] = {
       kOps, benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
 }
-BENCHMARK(Record)->Name("record")->UseRealTime();
+BENCHMARK(Record)->Name("record")->Apply(Repeated);
 
 // Recorded, signed, found, run, read and released.
 void SmallTrace(benchmark::State& state) {
@@ -56,7 +66,7 @@ void SmallTrace(benchmark::State& state) {
   }
   for ([[maybe_unused]] auto iteration : state) run();
 }
-BENCHMARK(SmallTrace)->Name("small_trace")->UseRealTime()->Unit(benchmark::kMicrosecond);
+BENCHMARK(SmallTrace)->Name("small_trace")->Apply(Repeated)->Unit(benchmark::kMicrosecond);
 
 using Formula = std::function<sj::Tensor(const sj::Tensor& x, const sj::Tensor& row)>;
 

@@ -97,7 +97,7 @@ void Handle::List() { HeldList::Add(*this); }
 
 void Handle::Rethrow() const { throw EarlierError(*failure_); }
 
-void Handle::Release() {
+[[gnu::flatten]] void Handle::Release() {
   // Most handles have one owner and are in no list, and then nobody else can be looking.
   const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;

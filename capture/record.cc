@@ -116,7 +116,7 @@ Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::B
   return {std::move(node)};
 }
 
-Tensor RecordConstant(Place& place, ir::Scalar value, bool is_host_scalar) {
+[[gnu::flatten]] Tensor RecordConstant(Place& place, ir::Scalar value, bool is_host_scalar) {
   const auto bits = static_cast<int64_t>(value.bits);
   NodeRef node = NewNode(place, {ir::Op::kConstant, value.dtype, {}, {}, {&bits, 1}});
   node->is_host_scalar = is_host_scalar;

@@ -22,7 +22,7 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
   ~Scope() { Clear(); }
 
-  Handle* Adopt(Tensor&& value) {
+  [[gnu::always_inline]] Handle* Adopt(Tensor&& value) {
     return Own(new Handle(std::move(value), kind_ == Kind::kManual));
   }
   Handle* Adopt(Failure failure) { return Own(new Handle(std::move(failure))); }

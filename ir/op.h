@@ -19,14 +19,8 @@ enum class OpClass : uint8_t {
   kContraction,
 };
 
-// The dtypes that an op is defined on.
-enum class Domain : uint8_t {
-  kAny,
-  kNumber,  // Not bool.
-  kFloat,
-  kInteger,
-  kBits,  // Integer or bool.
-};
+// The dtypes that an op is defined on, as a set of bool (1), integer (2) and float (4).
+enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, kAny = 7 };
 
 // Attributes, in braces, are part of a trace's signature. Slots, in parentheses, are read anew at
 // each replay.
@@ -163,19 +157,8 @@ constexpr bool IsPredicate(Op op) {
 }
 
 constexpr bool Accepts(Domain domain, DType dtype) {
-  switch (domain) {
-    case Domain::kAny:
-      return true;
-    case Domain::kNumber:
-      return dtype != DType::kBool;
-    case Domain::kFloat:
-      return IsFloat(dtype);
-    case Domain::kInteger:
-      return IsInteger(dtype);
-    case Domain::kBits:
-      return !IsFloat(dtype);
-  }
-  return false;
+  const int kind = IsFloat(dtype) ? 4 : IsInteger(dtype) ? 2 : 1;
+  return (static_cast<int>(domain) & kind) != 0;
 }
 
 // The elementwise op that a reduction, scan or scatter_add folds with, and its neutral element.

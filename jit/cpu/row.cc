@@ -20,9 +20,25 @@ using optimizer::Effect;
 using optimizer::kColumnsPerBlock;
 using optimizer::Value;
 
-// In the units of the op table. A processor cannot see past a longer loop body to overlap it with
-// the next iteration, so such a loop takes two vectors at a time.
-constexpr int64_t kLongChain = 64;
+// A processor cannot see past a long chain of dependent float ops to overlap it with the next
+// iteration, so a loop with one takes several vectors at a time. For four tanh in a row, four
+// vectors take half the time of one.
+int VectorsAtATime(const optimizer::Kernel& kernel) {
+  std::vector<int> chain;  // In the units of the op table.
+  for (const Value& value : kernel.values) {
+    int longest = 0;
+    for (const ValueId operand : value.operands) {
+      if (operand != optimizer::kNoValue) longest = std::max(longest, chain[operand]);
+    }
+    const bool counts = value.kind == Value::Kind::kApply && IsFloat(value.dtype) &&
+                        (value.varies & optimizer::kByColumn) != 0;
+    chain.push_back(longest + (counts ? Info(value.op).cost : 0));
+  }
+  const int longest = std::ranges::max(chain);
+  // Beyond this much code, the time to compile it counts for more.
+  if (kernel.Cost() > 160) return 1;
+  return longest > 96 ? 4 : longest > 48 ? 2 : 1;
+}
 
 // Maps a float's bits to an integer of the same order, and back again.
 Val ToggleOrder(Val bits) {
@@ -163,9 +179,9 @@ class RowLowering {
     row_.Compute(roots);
     std::vector<BlockFold> folds;
     const auto sweep = [&](Span columns) {
-      const bool paired =
-          kernel_.last_pass() == 0 && reductions.empty() && kernel_.Cost() > kLongChain;
-      Sweep(row_, {columns, context_.lanes, paired ? 2 : 1}, [&](Evaluator& at) {
+      const int vectors =
+          kernel_.last_pass() == 0 && reductions.empty() ? VectorsAtATime(kernel_) : 1;
+      Sweep(row_, {columns, context_.lanes, vectors}, [&](Evaluator& at) {
         if (context_.supply) context_.supply(at);
         ExchangeKept(pass, at);
         at.Compute(roots);
