@@ -46,7 +46,6 @@ struct Type {
   X(Any)                                                                                          \
   X(Load)       /* (pointer, offset, optional mask). A vector of offsets gathers. */              \
   X(Store)      /* (pointer, offset, value, optional mask). A vector of offsets scatters. */      \
-  X(Prefetch)   /* (pointer, offset), which need not be valid. */                                 \
   X(Variable) X(Get) X(Set)                                                                       \
   X(For)        /* (begin, end) in steps of `immediate`; its value is the counter. */             \
   X(If)                                                                                           \
@@ -64,7 +63,7 @@ inline constexpr InstructionId kAbsent = -1;
 
 struct Instruction {
   Opcode opcode;
-  Type type;  // Of its value, or of what it stores or prefetches.
+  Type type;  // Of its value, or of what it stores.
   std::array<InstructionId, 4> operands = {kAbsent, kAbsent, kAbsent, kAbsent};
   int64_t immediate = 0;
 };

@@ -138,7 +138,6 @@ class Renderer {
       case Opcode::kAny: return b_.CreateOrReduce(in[0]);
       case Opcode::kLoad: return Load(type, Address(type, in[0], in[1]), in[2]);
       case Opcode::kStore: return Store(in[2], Address(type, in[0], in[1]), in[3]);
-      case Opcode::kPrefetch: return Prefetch(Address(type, in[0], in[1]));
       case Opcode::kVariable: return Variable(result);
       case Opcode::kGet: return b_.CreateLoad(result, in[0]);
       case Opcode::kSet: return b_.CreateStore(in[1], in[0]);
@@ -216,11 +215,6 @@ class Renderer {
       return b_.CreateMaskedScatter(value, address, alignment, mask);
     if (mask) return b_.CreateMaskedStore(value, address, alignment, mask);
     return b_.CreateAlignedStore(value, address, alignment);
-  }
-
-  Value* Prefetch(Value* address) {
-    return b_.CreateIntrinsic(Intrinsic::prefetch, {address->getType()},
-                              {address, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
   }
 
   Value* Variable(llvm::Type* type) {
