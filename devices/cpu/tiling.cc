@@ -1,6 +1,7 @@
 #include "devices/cpu/tiling.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace stitchjit::devices::cpu {
 namespace {
@@ -30,7 +31,7 @@ Tiling::Tiling(const Launch& launch, const int64_t* registers, int workers) {
     const auto work = static_cast<double>(registers[call.work]);
     const Tile whole{&call, 0, registers[call.blocks], 0, registers[call.columns]};
     if (work > 1.5 * share) {
-      Split(launch, whole, static_cast<int64_t>(work / share + 0.5));
+      Split(launch, whole, std::lround(work / share));
       gathered = 0;
       continue;
     }

@@ -20,6 +20,10 @@ lint_base() {
 }
 
 # A header is linted through one source that includes it: its own if it has one.
+source_of() {
+  if [[ -e ${1%.h}.cc ]]; then echo "${1%.h}.cc"; else git grep -l -F "\"$1\"" -- '*.cc' | sed -n 1p || true; fi
+}
+
 changed_sources() {
   local file
   { git diff --name-only --diff-filter=d "$(lint_base)" && git ls-files --others --exclude-standard; } |
@@ -27,7 +31,7 @@ changed_sources() {
       case $file in
         *.c | *.cc) echo "$file" ;;
         include/*) echo examples/fit_line.cc ;;
-        *.h) [[ -e ${file%.h}.cc ]] && echo "${file%.h}.cc" || git grep -l -F "\"$file\"" -- '*.cc' | sed -n 1p ;;
+        *.h) source_of "$file" ;;
       esac
     done | sort -u
 }
