@@ -17,6 +17,7 @@ add_subdirectory(devices)
 add_subdirectory(capture)
 add_subdirectory(optimizer)
 add_subdirectory(jit)
+add_subdirectory(formats)
 add_subdirectory(bindings_c)
 
 include(cmake/install.cmake)

@@ -5,15 +5,16 @@
 #include <functional>
 #include <new>
 
+#include <numeric>
 #include "absl/strings/strip.h"
 
 namespace stitchjit::bindings_c {
 namespace {
 
 static_assert(SJ_ERROR_VALUE == static_cast<int>(ErrorCode::kValue) &&
-              SJ_ERROR_INTERNAL == static_cast<int>(ErrorCode::kInternal));
+              SJ_ERROR_INTERRUPTED == static_cast<int>(ErrorCode::kInterrupted));
 static_assert(SJ_BOOL == static_cast<int>(ir::DType::kBool) &&
-              SJ_FLOAT64 == static_cast<int>(ir::DType::kF64));
+              SJ_COMPLEX128 == static_cast<int>(ir::DType::kC128));
 static_assert(SJ_MAX_RANK == ir::kMaxRank);
 
 // Far more than any of our structs will grow to.
@@ -48,7 +49,7 @@ capture::Axes ToAxes(const int64_t* axes, int64_t count) {
                               : capture::Axes::Listed(PerAxis(axes, count, "axes"));
 }
 
-bool IsDType(sj_dtype dtype) { return dtype >= SJ_BOOL && dtype <= SJ_FLOAT64; }
+bool IsDType(sj_dtype dtype) { return dtype >= SJ_BOOL && dtype <= SJ_COMPLEX128; }
 
 ir::DType ToDType(sj_dtype dtype) {
   if (!IsDType(dtype)) Fail(ErrorCode::kType, dtype, " is not a dtype");
@@ -87,7 +88,8 @@ Failure FailureOf(const char* function) noexcept {
     } catch (const EarlierError&) {
       throw;
     } catch (const Error& error) {
-      Fail(error.code(), absl::StripPrefix(function, "sj_"), ": ", error.what());
+      throw Error(error.code(), absl::StrCat(PublicName(function), ": ", error.what()),
+                  error.os_code());
     }
   } catch (...) {
     return CurrentFailure();
@@ -103,6 +105,43 @@ sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept {
   }
   shared->Retain();  // In case the caller releases it.
   return Wrap(shared);
+}
+
+sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor** const> places,
+                    OpWithResults body) noexcept {
+  const auto clear = [&](bool release) {
+    for (sj_tensor** const place : places) {
+      if (place != nullptr)
+        sj_tensor_release(release ? std::exchange(*place, nullptr) : * place = nullptr);
+    }
+  };
+  bool adopting = false;
+  sj_error* const error = Guard(function, [&] {
+    const Arguments in(scope);
+    const capture::Caller caller(PublicName(function), in.scope().label);
+    std::vector<Tensor> values = body(in);  // First, as the places may be those of the operands.
+    clear(false);
+    adopting = true;
+    for (size_t i = 0; i < places.size(); ++i) {
+      if (places[i] != nullptr) *places[i] = Wrap(in.scope().Adopt(std::move(values[i])));
+    }
+  });
+  if (error != nullptr) clear(adopting && !Unwrap(scope)->owns_results());
+  return error;
+}
+
+sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, int64_t count,
+                    OpWithResults body) noexcept {
+  std::vector<sj_tensor**> places;
+  sj_error* const error = Guard(function, [&] { places = PlacesOf(results, count); });
+  return error ? error : RunOpInto(function, scope, places, body);
+}
+
+std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count) {
+  CheckList(results, count, "results");
+  std::vector<sj_tensor**> places(count);
+  std::iota(places.begin(), places.end(), results);
+  return places;
 }
 
 std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) const {
@@ -134,6 +173,8 @@ int32_t sj_error_code(const sj_error* error) {
 }
 
 const char* sj_error_message(const sj_error* error) { return error ? error->failure->what() : ""; }
+
+int32_t sj_error_os_code(const sj_error* error) { return error ? error->failure->os_code() : 0; }
 
 void sj_error_release(sj_error* error) {
   if (error != &reserve.out_of_memory) delete error;

@@ -7,8 +7,11 @@
 #include <string>
 #include <vector>
 
+#include <cstring>
+#include "absl/functional/function_ref.h"
 #include "capture/handle.h"
 #include "capture/ops/axes.h"
+#include "capture/record.h"
 #include "capture/scope.h"
 #include "ir/error.h"
 
@@ -41,6 +44,7 @@ STITCHJIT_OPAQUE(sj_device, capture::Place)
 STITCHJIT_OPAQUE(sj_scope, capture::Scope)
 STITCHJIT_OPAQUE(sj_tensor, capture::Handle)
 STITCHJIT_OPAQUE(sj_generator, capture::Generator)
+STITCHJIT_OPAQUE(sj_wait, capture::PendingWait)
 // NOLINTEND(bugprone-macro-parentheses)
 #undef STITCHJIT_OPAQUE
 
@@ -61,6 +65,9 @@ std::optional<ir::DType> ToOptionalDType(sj_dtype dtype);
 
 // Reads a struct that the caller may know in an older, shorter form; missing fields are zero.
 void ReadVersioned(const void* given, void* known, int64_t known_size, int64_t first_size);
+
+// Without its prefix.
+inline const char* PublicName(const char* function) { return function + std::strlen("sj_"); }
 
 // Null for success.
 sj_error* ToError(const Failure& failure) noexcept;
@@ -110,20 +117,41 @@ class Arguments {
   bool with_tape_;
 };
 
-// Runs the body of an op, which maps Arguments to a Tensor.
+// Runs the body of an op that takes no indices, and maps Arguments to a Tensor.
 template <typename Body>
-sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
+sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
   try {
     const Arguments in(scope);
+
     return Wrap(in.scope().Adopt(body(in)));
   } catch (...) {
     return FailedTensor(scope, FailureOf(function));
   }
 }
 
-}  // namespace stitchjit::bindings_c
+// The same for any op: a bad index will be blamed on it.
+template <typename Body>
+sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
+  return RunElementwiseOp(function, scope, [&](const Arguments& in) {
+    const capture::Caller caller(PublicName(function), in.scope().label);
+    return body(in);
+  });
+}
+
+// Runs the body of an op with several results, and gives all of them to the scope or none. Each
+// goes to its place, unless that is null.
+using OpWithResults = absl::FunctionRef<std::vector<Tensor>(const Arguments&)>;
+sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor** const> places,
+                    OpWithResults body) noexcept;
+sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, int64_t count,
+                    OpWithResults body) noexcept;
+std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count);
 
 // The whole body of an op whose scope is `s`. In the expression, `in` is its Arguments.
 #define STITCHJIT_OP(...)   \
   return RunOp(__func__, s, \
                [&]([[maybe_unused]] const Arguments& in) -> Tensor { return __VA_ARGS__; })
+#define STITCHJIT_ELEMENTWISE_OP(...) \
+  return RunElementwiseOp(__func__, s, [&](const Arguments& in) -> Tensor { return __VA_ARGS__; })
+
+}  // namespace stitchjit::bindings_c

@@ -46,6 +46,7 @@ sj_stats StatsOf(const Context& context) {
       .kernels_launched = t.kernels_launched,
       .matmuls_run = t.matmuls_run,
       .kernels_compiled = t.kernels_compiled,
+      .kernels_specialised = t.kernels_specialised,
       .kernels_loaded = t.kernels_loaded,
       .compile_nanoseconds = t.compile_nanoseconds,
       .compile_waits = t.compile_waits,
@@ -86,6 +87,15 @@ sj_dtype sj_dtype_promote(sj_dtype a, sj_dtype b) {
   return static_cast<sj_dtype>(Promote(ToDType(a), ToDType(b)));
 }
 
+sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar) {
+  if (!IsDType(tensor) || !IsDType(scalar)) return SJ_NO_DTYPE;
+  const ir::DType kind = ToDType(scalar);
+  const ir::DType widest = IsInteger(kind)            ? ir::DType::kI64
+                           : kind == ir::DType::kBool ? kind
+                                                      : Promote(kind, ir::DType::kF64);
+  return static_cast<sj_dtype>(PromoteWithScalar(ToDType(tensor), widest));
+}
+
 sj_error* sj_context_create(const sj_context_options* options, sj_context** context) {
   return Guard(__func__, [&] {
     *Required(context, "the place for the context") = nullptr;
@@ -117,14 +127,14 @@ const char* sj_device_name(const sj_device* device) {
 }
 
 sj_error* sj_context_evaluate(sj_context* context) {
-  return Guard(__func__, [&] { EvaluateWithHeld(ToContext(context), {}); });
+  return Guard(__func__, [&] { EvaluateHeld(ToContext(context)); });
 }
 
 sj_error* sj_context_wait(sj_context* context) {
   return Guard(__func__, [&] {
     for (const auto& place : ToContext(context).places()) {
       devices::Stream& stream = place->device->stream();
-      stream.Wait(stream.last());
+      place->context->Await(stream, stream.last());
     }
   });
 }
@@ -134,6 +144,24 @@ sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes) {
     if (bytes < 0) Fail(ErrorCode::kValue, "the limit ", bytes, " is negative");
     ToContext(context).SetMemoryLimit(bytes == 0 ? std::numeric_limits<int64_t>::max() : bytes);
   });
+}
+
+sj_error* sj_context_set_profile(sj_context* context, const char* path) {
+  return Guard(__func__, [&] {
+    const std::lock_guard lock(ToContext(context).lock());  // Keeps a fork out.
+    ToContext(context).telemetry().SetTimeline(path ? path : "");
+  });
+}
+
+void sj_context_set_waiter(sj_context* context, bool (*waiter)(void*, sj_wait*), void* user) {
+  if (context == nullptr) return;
+  Unwrap(context)->SetWaiter(
+      [=](capture::PendingWait& wait) { return !waiter || waiter(user, Wrap(&wait)); });
+}
+
+bool sj_wait_for(sj_wait* wait, int64_t milliseconds) {
+  const std::chrono::milliseconds patience(std::clamp<int64_t>(milliseconds, 0, INT32_MAX));
+  return !wait || Unwrap(wait)->stream.WaitFor(Unwrap(wait)->event, patience);
 }
 
 sj_error* sj_context_stats(sj_context* context, sj_stats* stats) {
@@ -173,4 +201,12 @@ void sj_scope_set_grad_enabled(sj_scope* scope, bool enabled) {
 
 bool sj_scope_grad_enabled(const sj_scope* scope) {
   return scope && Unwrap(scope)->records_gradients;
+}
+
+sj_error* sj_scope_set_label(sj_scope* scope, const char* label) {
+  return Guard(__func__, [&] {
+    Context& context = Required(Unwrap(scope), "the scope")->context();
+    const std::lock_guard lock(context.lock());
+    Unwrap(scope)->label = label ? context.telemetry().InternLabel(label) : nullptr;
+  });
 }

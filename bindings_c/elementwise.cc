@@ -1,29 +1,30 @@
 #include "capture/ops/elementwise.h"
 
 #include "bindings_c/boundary.h"
+#include "capture/ops/complex.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
 using ir::Op;
 
 sj_tensor* sj_astype(sj_scope* s, const sj_tensor* x, sj_dtype dtype) {
-  STITCHJIT_OP(Cast(in(x), ToDType(dtype)));
+  STITCHJIT_ELEMENTWISE_OP(Cast(in(x), ToDType(dtype)));
 }
 
 sj_tensor* sj_where(sj_scope* s, const sj_tensor* condition, const sj_tensor* a,
                     const sj_tensor* b) {
-  STITCHJIT_OP(Where(in(condition), in(a), in(b)));
+  STITCHJIT_ELEMENTWISE_OP(Where(in(condition), in(a), in(b)));
 }
 
 sj_tensor* sj_clip(sj_scope* s, const sj_tensor* x, const sj_tensor* min, const sj_tensor* max) {
-  STITCHJIT_OP(Clip(in(x), in.Optional(min), in.Optional(max)));
+  STITCHJIT_ELEMENTWISE_OP(Clip(in(x), in.Optional(min), in.Optional(max)));
 }
 
 #define UNARY(name, result) \
-  sj_tensor* sj_##name(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(result); }
+  sj_tensor* sj_##name(sj_scope* s, const sj_tensor* x) { STITCHJIT_ELEMENTWISE_OP(result); }
 #define BINARY(name, result)                                                  \
   sj_tensor* sj_##name(sj_scope* s, const sj_tensor* a, const sj_tensor* b) { \
-    STITCHJIT_OP(result);                                                     \
+    STITCHJIT_ELEMENTWISE_OP(result);                                         \
   }
 
 UNARY(abs, Unary(Op::kAbs, in(x)))
@@ -35,12 +36,14 @@ UNARY(atan, Unary(Op::kAtan, in(x)))
 UNARY(atanh, Unary(Op::kAtanh, in(x)))
 UNARY(bitwise_invert, Unary(Op::kInvert, in(x)))
 UNARY(ceil, Unary(Op::kCeil, in(x)))
+UNARY(conj, Conjugate(in(x)))
 UNARY(cos, Unary(Op::kCos, in(x)))
 UNARY(cosh, Unary(Op::kCosh, in(x)))
 UNARY(erf, Unary(Op::kErf, in(x)))
 UNARY(exp, Unary(Op::kExp, in(x)))
 UNARY(expm1, Unary(Op::kExpm1, in(x)))
 UNARY(floor, Unary(Op::kFloor, in(x)))
+UNARY(imag, Imag(in(x)))
 UNARY(isfinite, IsFinite(in(x)))
 UNARY(isinf, IsInf(in(x)))
 UNARY(isnan, IsNan(in(x)))
@@ -51,6 +54,7 @@ UNARY(log2, Unary(Op::kLog2, in(x)))
 UNARY(logical_not, ~Truth(in(x)))
 UNARY(negative, Unary(Op::kNegative, in(x)))
 UNARY(positive, Positive(in(x)))
+UNARY(real, Real(in(x)))
 UNARY(reciprocal, Reciprocal(in(x)))
 UNARY(round, Unary(Op::kRound, in(x)))
 UNARY(rsqrt, Rsqrt(in(x)))
@@ -71,6 +75,7 @@ BINARY(bitwise_left_shift, Binary(Op::kShiftLeft, in(a), in(b)))
 BINARY(bitwise_or, Binary(Op::kOr, in(a), in(b)))
 BINARY(bitwise_right_shift, Binary(Op::kShiftRight, in(a), in(b)))
 BINARY(bitwise_xor, Binary(Op::kXor, in(a), in(b)))
+BINARY(complex, Complex(in(a), in(b)))
 BINARY(copysign, Binary(Op::kCopysign, in(a), in(b)))
 BINARY(divide, Binary(Op::kDivide, in(a), in(b)))
 BINARY(equal, Binary(Op::kEqual, in(a), in(b)))

@@ -1,6 +1,8 @@
 #include <optional>
 
 #include "bindings_c/boundary.h"
+#include "capture/ops/arranging.h"
+#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
@@ -22,6 +24,13 @@ absl::InlinedVector<capture::Range, 4> ToRanges(const int64_t* axes, const int64
     ranges.push_back({axes ? axes[i] : i, starts[i], stops[i], steps ? steps[i] : 1});
   }
   return ranges;
+}
+
+capture::PadMode ToPadMode(int32_t mode) {
+  static_assert(SJ_PAD_WRAP == static_cast<int>(capture::PadMode::kWrap));
+  if (mode < SJ_PAD_CONSTANT || mode > SJ_PAD_WRAP)
+    Fail(ErrorCode::kValue, mode, " is not an SJ_PAD_ mode");
+  return static_cast<capture::PadMode>(mode);
 }
 
 std::optional<int64_t> ToAxis(int64_t axis) {
@@ -85,6 +94,12 @@ sj_tensor* sj_permute_dims(sj_scope* s, const sj_tensor* x, const int64_t* axes,
   STITCHJIT_OP(Permute(in(x), PerAxis(axes, count, "axes")));
 }
 
+sj_tensor* sj_moveaxis(sj_scope* s, const sj_tensor* x, const int64_t* source,
+                       const int64_t* destination, int64_t count) {
+  STITCHJIT_OP(MoveAxes(in(x), PerAxis(source, count, "source"),
+                        PerAxis(destination, count, "destination")));
+}
+
 sj_tensor* sj_matrix_transpose(sj_scope* s, const sj_tensor* x) {
   STITCHJIT_OP(MatrixTranspose(in(x)));
 }
@@ -115,9 +130,21 @@ sj_tensor* sj_stack(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64
 }
 
 sj_tensor* sj_pad(sj_scope* s, const sj_tensor* x, const int64_t* before, const int64_t* after,
-                  int64_t rank, const sj_tensor* value) {
-  STITCHJIT_OP(
-      Pad(in(x), PerAxis(before, rank, "before"), PerAxis(after, rank, "after"), in(value)));
+                  int64_t rank, int32_t mode, const sj_tensor* value) {
+  STITCHJIT_OP(Pad(in(x), PerAxis(before, rank, "before"), PerAxis(after, rank, "after"),
+                   ToPadMode(mode), in.Optional(value)));
+}
+
+sj_tensor* sj_tile(sj_scope* s, const sj_tensor* x, const int64_t* repetitions, int64_t count) {
+  STITCHJIT_OP(Tile(in(x), PerAxis(repetitions, count, "repetitions")));
+}
+
+sj_tensor* sj_roll(sj_scope* s, const sj_tensor* x, int64_t shift, int64_t axis) {
+  STITCHJIT_OP(Roll(in(x), shift, ToAxis(axis)));
+}
+
+sj_tensor* sj_repeat(sj_scope* s, const sj_tensor* x, const sj_tensor* repeats, int64_t axis) {
+  STITCHJIT_OP(Repeat(in(x), in(repeats), ToAxis(axis)));
 }
 
 sj_tensor* sj_slice_update(sj_scope* s, const sj_tensor* x, const int64_t* axes,
@@ -187,6 +214,11 @@ sj_tensor* sj_any(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t 
   STITCHJIT_OP(Any(in(x), ToAxes(axes, count), keepdims));
 }
 
+sj_tensor* sj_count_nonzero(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                            bool keepdims) {
+  STITCHJIT_OP(CountNonzero(in(x), ToAxes(axes, count), keepdims));
+}
+
 sj_tensor* sj_mean(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
                    bool keepdims) {
   STITCHJIT_OP(Mean(in(x), ToAxes(axes, count), keepdims));
@@ -222,6 +254,25 @@ sj_tensor* sj_cumulative_prod(sj_scope* s, const sj_tensor* x, int64_t axis, sj_
       Scan(Op::kCumulativeProd, ForSumming(in(x), ToOptionalDType(dtype)), axis, include_initial));
 }
 
+sj_tensor* sj_diff(sj_scope* s, const sj_tensor* x, int64_t order, int64_t axis) {
+  STITCHJIT_OP(Diff(in(x), order, axis));
+}
+
 sj_tensor* sj_matmul(sj_scope* s, const sj_tensor* a, const sj_tensor* b) {
   STITCHJIT_OP(Matmul(in(a), in(b)));
+}
+
+sj_tensor* sj_vecdot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, int64_t axis) {
+  STITCHJIT_OP(VecDot(in(a), in(b), axis));
+}
+
+sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, const int64_t* a_axes,
+                        const int64_t* b_axes, int64_t count) {
+  STITCHJIT_OP(
+      TensorDot(in(a), in(b), PerAxis(a_axes, count, "a_axes"), PerAxis(b_axes, count, "b_axes")));
+}
+
+sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
+                     int64_t count) {
+  STITCHJIT_OP(Einsum(Required(subscripts, "the subscripts"), in.List(operands, count)));
 }

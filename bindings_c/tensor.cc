@@ -4,6 +4,7 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/host_access.h"
+#include "capture/ops/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/sync.h"
 
@@ -24,6 +25,12 @@ capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {
   return nodes;
 }
 
+void Explain(sj_tensor* const* tensors, int64_t count, devices::Notation notation,
+             sj_string** text) {
+  *Required(text, "the place for the text") = nullptr;
+  *text = new sj_string{capture::Explain(NodesOf(tensors, count), notation)};
+}
+
 // Null where a query has nothing to describe.
 Tensor ValueOrNull(const sj_tensor* tensor) {
   return tensor && !Unwrap(tensor)->failure() ? Unwrap(tensor)->value() : Tensor();
@@ -41,6 +48,13 @@ sj_tensor* sj_tensor_from_host(sj_scope* s, sj_device* device, sj_dtype dtype, c
   STITCHJIT_OP(FromHost(in(device), ToDType(dtype), PerAxis(shape, rank, "shape"), data));
 }
 
+sj_tensor* sj_tensor_from_host_strided(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                       const int64_t* shape, const int64_t* strides, int64_t rank,
+                                       const void* data) {
+  STITCHJIT_OP(FromHost(in(device), ToDType(dtype), PerAxis(shape, rank, "shape"), data,
+                        PerAxis(strides, rank, "strides")));
+}
+
 sj_tensor* sj_tensor_borrow(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
                             const int64_t* strides, int64_t rank, const void* data,
                             void (*deleter)(void*), void* user) {
@@ -54,10 +68,24 @@ sj_tensor* sj_tensor_borrow(sj_scope* s, sj_device* device, sj_dtype dtype, cons
   });
 }
 
-sj_tensor* sj_scalar_bool(sj_scope* s, bool value) { STITCHJIT_OP(ScalarIn(in, value)); }
-sj_tensor* sj_scalar_i64(sj_scope* s, int64_t value) { STITCHJIT_OP(ScalarIn(in, value)); }
-sj_tensor* sj_scalar_u64(sj_scope* s, uint64_t value) { STITCHJIT_OP(ScalarIn(in, value)); }
-sj_tensor* sj_scalar_f64(sj_scope* s, double value) { STITCHJIT_OP(ScalarIn(in, value)); }
+sj_tensor* sj_copy(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Unborrowed(in(x))); }
+
+sj_tensor* sj_scalar_bool(sj_scope* s, bool value) {
+  STITCHJIT_ELEMENTWISE_OP(ScalarIn(in, value));
+}
+sj_tensor* sj_scalar_i64(sj_scope* s, int64_t value) {
+  STITCHJIT_ELEMENTWISE_OP(ScalarIn(in, value));
+}
+sj_tensor* sj_scalar_u64(sj_scope* s, uint64_t value) {
+  STITCHJIT_ELEMENTWISE_OP(ScalarIn(in, value));
+}
+sj_tensor* sj_scalar_f64(sj_scope* s, double value) {
+  STITCHJIT_ELEMENTWISE_OP(ScalarIn(in, value));
+}
+
+sj_tensor* sj_scalar_c128(sj_scope* s, double real, double imag) {
+  STITCHJIT_OP(ComplexScalar(in.scope().context().default_place(), real, imag));
+}
 
 sj_tensor* sj_tensor_retain(sj_tensor* tensor) {
   if (tensor) Unwrap(tensor)->Retain();
@@ -114,6 +142,8 @@ int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacit
 
 bool sj_tensor_requires_grad(const sj_tensor* tensor) { return !!ValueOrNull(tensor).tape; }
 
+bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor)->is_leaf(); }
+
 sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
   return Guard(__func__, [&] { capture::Evaluate(NodesOf(tensors, count)); });
 }
@@ -158,8 +188,9 @@ sj_error* sj_tensor_when_ready(const sj_tensor* tensor, void (*callback)(void*, 
 }
 
 sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text) {
-  return Guard(__func__, [&] {
-    *Required(text, "the place for the text") = nullptr;
-    *text = new sj_string{capture::Explain(NodesOf(tensors, count))};
-  });
+  return Guard(__func__, [&] { Explain(tensors, count, devices::Notation::kText, text); });
+}
+
+sj_error* sj_explain_dot(sj_tensor* const* tensors, int64_t count, sj_string** text) {
+  return Guard(__func__, [&] { Explain(tensors, count, devices::Notation::kGraphviz, text); });
 }

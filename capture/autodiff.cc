@@ -73,6 +73,11 @@ void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
   if (loss.element_count() != 1) {
     Fail(ErrorCode::kValue, "the loss must have one element, but is ", loss.Describe());
   }
+  const auto is_complex = [](const Tensor& x) { return IsComplex(x.dtype()); };
+  if (is_complex(loss) || std::ranges::any_of(parameters, is_complex)) {
+    Fail(ErrorCode::kType,
+         "the loss and the parameters must be real, though values between may be complex");
+  }
   if (!loss.tape) {
     Fail(ErrorCode::kValue, "the loss ", loss.Describe(),
          " is not on the tape: it was not computed, with gradients on, from a tensor that requires "
@@ -88,7 +93,8 @@ void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
 }  // namespace
 
 Tensor MakeLeaf(const Tensor& x) {
-  if (!IsFloat(x.dtype())) Fail(ErrorCode::kType, "only floats have gradients, not ", x.Describe());
+  if (!IsFloat(x.dtype()))
+    Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
   return {Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
 }
 
@@ -96,6 +102,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
                          GradOptions options) {
   CheckArguments(loss, parameters);
   const std::lock_guard lock(loss.place().context->tape_lock());
+  const QuietWaits quiet;  // Recording may cut the trace.
   Visits visits;
   for (const Tensor& parameter : parameters) visits[parameter.tape.get()].is_parameter = true;
   const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);

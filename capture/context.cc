@@ -47,6 +47,15 @@ Ref<Context> Context::Create(const Options& options, const PlannerFactory& make_
 std::mutex& Context::lock() { return locks_->trace; }
 std::mutex& Context::tape_lock() { return locks_->tape; }
 
+void Context::Await(devices::Stream& stream, devices::Event event) const {
+  if (stream.Reached(event)) return;
+  PendingWait wait{stream, event};
+  if (waiter_ && !QuietWaits::active() && !waiter_(wait)) {
+    Fail(ErrorCode::kInterrupted, "the wait was interrupted");
+  }
+  stream.Wait(event);
+}
+
 void Context::CountOp() {
   // Threads' control blocks are whole stacks apart, so these address bits tell most of them apart.
   const auto thread = reinterpret_cast<uintptr_t>(__builtin_thread_pointer()) >> 12;

@@ -26,6 +26,12 @@ struct Place {
   std::unique_ptr<PlanCache> plans;
 };
 
+// A wait that has begun, as a host's waiter sees it.
+struct PendingWait {
+  devices::Stream& stream;
+  devices::Event event;
+};
+
 // Devices, caches and statistics. It lives as long as anything that was made in it.
 class Context final : public Counted {
  public:
@@ -45,6 +51,12 @@ class Context final : public Counted {
   Trace& trace() const { return *trace_; }  // Reused by each holder of the lock.
   // Held while a tape is walked. Take it before the other.
   std::mutex& tape_lock();
+
+  // Blocks until the event is reached, or throws if the host's waiter gives up. The waiter may run
+  // any code of the host's, so call this with neither lock held, or within a QuietWaits.
+  void Await(devices::Stream& stream, devices::Event event) const;
+  // The waiter returns false to give up. Set it before the context is shared.
+  void SetWaiter(std::function<bool(PendingWait&)> waiter) { waiter_ = std::move(waiter); }
 
   void CountOp();
   int64_t ops_recorded() const;
@@ -67,8 +79,23 @@ class Context final : public Counted {
   std::vector<std::unique_ptr<Place>> places_;
   std::shared_ptr<Locks> locks_;
   std::unique_ptr<Trace> trace_;
+  std::function<bool(PendingWait&)> waiter_;
   std::atomic<int64_t> max_pinned_bytes_;
   std::array<Stripe, 16> ops_recorded_;  // Striped, so that recording threads share no cache line.
+};
+
+// While one lives, this thread's waits bypass the host's waiter.
+class QuietWaits {
+ public:
+  QuietWaits() { ++depth_; }
+  QuietWaits(const QuietWaits&) = delete;
+  QuietWaits& operator=(const QuietWaits&) = delete;
+  ~QuietWaits() { --depth_; }
+
+  static bool active() { return depth_ > 0; }
+
+ private:
+  static inline thread_local constinit int depth_ = 0;
 };
 
 }  // namespace stitchjit::capture

@@ -1,5 +1,6 @@
-// A rule masks by selecting, never by multiplying with zero, so an infinity or NaN on a path not
-// taken stays there. Comments give the value chosen where a function has no derivative.
+// A rule masks by selecting, never by multiplying with zero, so a path not taken gets a zero
+// even if the gradient is an infinity or NaN. Comments give the value chosen where a function has
+// no derivative.
 #include "capture/derivatives.h"
 
 #include <array>
@@ -92,9 +93,14 @@ Tensor ConcatPart(B b) {
   return Slice(b.g, {{b.axis(), start, start + b.shape()[b.axis()], 1}});
 }
 
+// A scatter keeps running sums, so it works in a type that has the precision for its many terms.
 Tensor Ungather(B b) {
-  const Tensor zeros = Zeros(b, WithSize(b.g.shape(), b.axis(), b.shape()[b.axis()]));
-  return PutAlongAxis(Op::kScatterAdd, zeros, b.y(), b.g, b.axis());
+  constexpr int64_t kMaxTermsInF32 = 8192;
+  const ir::DType wide =
+      b.g.shape()[b.axis()] > kMaxTermsInF32 ? ir::DType::kF64 : ComputeType(b.g.dtype());
+  const Tensor zeros =
+      Full(b.g.place(), 0, wide, WithSize(b.g.shape(), b.axis(), b.shape()[b.axis()]));
+  return Cast(PutAlongAxis(Op::kScatterAdd, zeros, b.y(), b.g, b.axis()), b.g.dtype());
 }
 
 Tensor Picked(B b) { return TakeAlongAxis(b.g, b.y(), b.axis()); }
@@ -135,9 +141,27 @@ Tensor ProductOfOthers(B b) {
   return b.g * Reshape(before(x) * Reversed(before(Reversed(x, axis)), axis), b.shape());
 }
 
+// Solves s[i] = g[i] + x[i + 1] * s[i + 1] by doubling. With no case for zeros, it can be
+// differentiated again at them.
+Tensor CumulativeProductExactly(B b) {
+  const int64_t axis = b.axis();
+  const auto ahead = [&](const Tensor& x, int64_t distance) {
+    return SliceUpdate(FullLike(x, 0), {{axis, 0, -distance, 1}},
+                       Slice(x, {{axis, distance, INT64_MAX, 1}}));
+  };
+  Tensor sums = b.g;
+  Tensor factors = ahead(b.x(), 1);
+  for (int64_t distance = 1; distance < b.shape()[axis]; distance *= 2) {
+    sums = sums + factors * ahead(sums, distance);
+    factors = factors * ahead(factors, distance);
+  }
+  return sums * Slice(Scan(Op::kCumulativeProd, b.x(), axis, true), {{axis, 0, -1, 1}});
+}
+
 // Before a line's first zero this divides; at that zero it takes the products without it; after
 // it, every product is zero anyway.
 Tensor CumulativeProduct(B b) {
+  if (b.create_graph) return CumulativeProductExactly(b);
   const int64_t axis = b.axis();
   const Tensor is_zero = Equal(b.x(), 0);
   const Tensor zeros_so_far = Scan(Op::kCumulativeSum, Cast(is_zero, ir::DType::kI64), axis);

@@ -6,6 +6,7 @@
 
 #include "capture/autodiff.h"
 #include "capture/host_access.h"
+#include "capture/ops/elementwise.h"
 
 namespace stitchjit::capture {
 
@@ -55,7 +56,7 @@ class HeldList {
   static NodeRef PendingValue(const Handle& handle) {
     const Handle::Lock lock(handle);
     const NodeRef& node = handle.value_.node;
-    return node && !node->is_computed() ? node : NodeRef();
+    return node && !node->is_settled() ? node : NodeRef();
   }
 
   void Forget(Handle& handle) const {
@@ -140,13 +141,15 @@ Tensor Handle::Exchange(Tensor value) {
 
 Tensor Handle::Assign(Tensor value) {
   if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
-  const Tensor current = Read(true);
+  const Tensor current = Read(false);
   if (current.place().context != value.place().context) {
     Fail(ErrorCode::kValue, "the target and the value belong to different contexts");
   }
-  const TapeRef& tape = current.tape;
-  const bool is_leaf = tape && tape->op == ir::Op::kInput;
-  return Exchange(is_leaf ? MakeLeaf(value) : std::move(value));
+  if (value.node->is_host_scalar) {
+    const ir::DType dtype = ResultType(current, value);
+    value = Coerce(std::move(value), dtype);
+  }
+  return Exchange(is_leaf_ ? MakeLeaf(value) : std::move(value));
 }
 
 }  // namespace stitchjit::capture

@@ -41,6 +41,10 @@ class Handle final : public Pooled<Handle> {
   // training loop do not chain. Throws if `value` is known to have failed.
   Tensor Assign(Tensor value);
 
+  // Whether it was made as a leaf of the tape. Another handle to the same value is not one.
+  bool is_leaf() const { return is_leaf_; }
+  void MarkLeaf() { is_leaf_ = true; }  // Before it is shared.
+
   const Failure& failure() const { return failure_; }
 
   Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
@@ -62,6 +66,7 @@ class Handle final : public Pooled<Handle> {
   std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
   mutable std::atomic<bool> locked_ = false;
   bool held_ = false;
+  bool is_leaf_ = false;
   std::atomic<const void*> listed_by_ = nullptr;
   Tensor value_;
   const Failure failure_;

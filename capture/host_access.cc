@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "capture/ops/views.h"
 #include "capture/record.h"
 #include "capture/strided.h"
 #include "capture/sync.h"
@@ -37,7 +38,7 @@ Location Locate(const NodeRef& node) {
 Location Await(const NodeRef& node) {
   Evaluate({&node, 1});
   Location location = Locate(node);
-  location.stream().Wait(location.buffer().ready);
+  node->place->context->Await(location.stream(), location.buffer().ready);
   if (const Failure& failure = location.buffer().failure) throw EarlierError(*failure);
   return location;
 }
@@ -79,14 +80,53 @@ Numbers ClassifyStrides(ir::Integers shape, ir::Integers strides) {
   return {static_cast<int64_t>(unit), static_cast<int64_t>(dense)};
 }
 
+// The strides of either part of an array of interleaved complex numbers.
+ir::Shape PartStrides(ir::Integers shape, std::optional<ir::Integers> strides) {
+  ir::Shape doubled =
+      strides ? ir::Shape(strides->begin(), strides->end()) : ir::DenseStrides(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    doubled[axis] = shape[axis] > 1 ? 2 * doubled[axis] : 0;
+  return doubled;
+}
+
+HostView ViewOf(const Location& location) {
+  HostView view(location.buffer().data(), location.base->dtype, location.base->shape);
+  for (const NodeRef& step : location.views) view.Apply(*step);
+  return view;
+}
+
+Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides) {
+  Numbers slots = {offset};
+  slots.insert(slots.end(), strides.begin(), strides.end());
+  return Record({ir::Op::kStrided, flat.dtype(), shape, ClassifyStrides(shape, strides), slots},
+                flat);
+}
+
+NodeRefs PartsOf(const NodeRef& node) {
+  NodeRefs parts;
+  AppendParts(node, parts);
+  return parts;
+}
+
 }  // namespace
 
-Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* data) {
+Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* data,
+                std::optional<ir::Integers> strides) {
   CheckShape(shape);
   RequireData(data, dtype, shape);
   const int64_t bytes = ir::ElementCount(shape) * ByteWidth(dtype);
+  if (strides && bytes != 0) Reach(shape, *strides);
+  const auto* const first = static_cast<const std::byte*>(data);
+  if (IsComplex(dtype)) {
+    const ir::DType part = PartType(dtype);
+    const ir::Shape apart = PartStrides(shape, bytes == 0 ? std::nullopt : strides);
+    return Pair(FromHost(place, part, shape, first, apart),
+                FromHost(place, part, shape, bytes == 0 ? first : first + ByteWidth(part), apart));
+  }
   devices::BufferRef buffer = place.device->Allocate(bytes);
-  if (bytes != 0) std::memcpy(buffer->data(), data, bytes);
+  if (bytes != 0 && !strides) std::memcpy(buffer->data(), data, bytes);
+  if (bytes != 0 && strides)
+    HostView(first, dtype, shape, strides).CopyTo(buffer->data(), ir::DenseStrides(shape));
   return RecordInput(place, dtype, shape, std::move(buffer));
 }
 
@@ -95,57 +135,121 @@ Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
               std::function<void()> release) {
   CheckShape(shape);
   RequireData(data, dtype, shape);
-  if (reinterpret_cast<uintptr_t>(data) % ByteWidth(dtype) != 0) {
+  const ir::DType part = PartType(dtype);
+  const bool empty = ir::ElementCount(shape) == 0;
+  if (!empty && reinterpret_cast<uintptr_t>(data) % ByteWidth(part) != 0) {
     Fail(ErrorCode::kValue, "the data of ", ir::Describe(dtype, shape), " is not aligned to ",
-         ByteWidth(dtype), " bytes; copy it instead");
+         ByteWidth(part), " bytes; copy it instead");
   }
-  const bool strided = strides && ir::ElementCount(shape) != 0;
-  const auto [low, high] = strided ? Reach(shape, *strides) : std::pair<int64_t, int64_t>();
+  if (empty) strides.reset();
+  const auto [low, high] = strides ? Reach(shape, *strides)
+                                   : std::pair<int64_t, int64_t>(0, ir::ElementCount(shape) - 1);
   const auto buffer = std::make_shared<devices::Buffer>(static_cast<const std::byte*>(data) +
                                                         low * ByteWidth(dtype));
-  const ir::Shape flat = {high - low + 1};
-  Tensor tensor = RecordInput(place, dtype, strided ? flat : shape, buffer);
-  if (strided) {
-    Numbers slots = {-low};
-    slots.insert(slots.end(), strides->begin(), strides->end());
-    tensor = Record({ir::Op::kStrided, dtype, shape, ClassifyStrides(shape, *strides), slots},
-                    std::move(tensor));
+  Tensor tensor;
+  if (IsComplex(dtype)) {
+    const Tensor flat = RecordInput(place, part, {2 * (high - low + 1)}, buffer);
+    const ir::Shape apart = PartStrides(shape, strides);
+    tensor = Pair(StridedView(flat, -2 * low, shape, apart),
+                  StridedView(flat, 1 - 2 * low, shape, apart));
+  } else if (strides) {
+    tensor =
+        StridedView(RecordInput(place, dtype, {high - low + 1}, buffer), -low, shape, *strides);
+  } else {
+    tensor = RecordInput(place, dtype, shape, buffer);
   }
   buffer->OnRelease(std::move(release));
   return tensor;
 }
 
+Tensor Unborrowed(const Tensor& x) {
+  if (x.node->is_host_scalar) return x;
+  if (x.node->is_pair()) return Pair(Unborrowed(x.Part(0)), Unborrowed(x.Part(1)));
+  const Location location = Locate(x.node);
+  if (!location.base || !location.buffer().borrowed()) return x;
+  Tensor copy = Record({ir::Op::kCast, x.dtype(), x.shape()}, x);
+  Wait(copy.node);
+  return copy;
+}
+
+NodeRef CollapseViews(const NodeRef& view) {
+  if (const Location location = Locate(view); location.base) {
+    const std::byte* const start = location.buffer().data();
+    HostView strided(start, view->dtype, location.base->shape);
+    if (std::ranges::all_of(location.views,
+                            [&](const NodeRef& step) { return strided.TryApply(*step); })) {
+      const int64_t offset = (strided.data() - start) / ByteWidth(view->dtype);
+      return StridedView(Flatten({location.base}), offset, view->shape, strided.strides()).node;
+    }
+  }
+  return Record({ir::Op::kCast, view->dtype, view->shape}, Tensor{view}).node;
+}
+
 bool IsReady(const NodeRef& node) {
+  if (node->is_pair()) return std::ranges::all_of(PartsOf(node), IsReady);
   const Location location = Locate(node);
   return location.base && location.stream().Reached(location.buffer().ready);
 }
 
 Failure KnownFailure(const NodeRef& node) {
+  if (node->is_pair()) {
+    const NodeRefs parts = PartsOf(node);
+    const Failure real = KnownFailure(parts[0]);
+    return real ? real : KnownFailure(parts[1]);
+  }
   return IsReady(node) ? Locate(node).buffer().failure : nullptr;
 }
 
-void Wait(const NodeRef& node) { Await(node); }
+void Wait(const NodeRef& node) {
+  Evaluate({&node, 1});
+  for (const NodeRef& part : PartsOf(node)) Await(part);
+}
 
 void Read(const NodeRef& node, void* destination, std::optional<ir::Integers> strides) {
   RequireData(destination, node->dtype, node->shape);
   if (node->bytes() == 0) return;
   if (strides) Reach(node->shape, *strides);
+  if (node->is_pair()) {
+    Wait(node);
+    auto* to = static_cast<std::byte*>(destination);
+    for (const NodeRef& part : PartsOf(node)) {
+      Read(part, std::exchange(to, to + ByteWidth(part->dtype)), PartStrides(node->shape, strides));
+    }
+    return;
+  }
   const Location location = Await(node);
   if (!strides && location.views.empty()) {
     std::memcpy(destination, location.buffer().data(), node->bytes());
     return;
   }
-  HostView view(location.buffer().data(), node->dtype, location.base->shape);
-  for (const NodeRef& step : location.views) view.Apply(*step);
-  view.CopyTo(destination, strides.value_or(ir::DenseStrides(node->shape)));
+  ViewOf(location).CopyTo(destination, strides.value_or(ir::DenseStrides(node->shape)));
+}
+
+int64_t ReadInteger(const Tensor& x) {
+  int64_t value = 0;
+  Read(x.node, &value, std::nullopt);
+  return value;
+}
+
+HostArray Lend(const NodeRef& node, bool may_share) {
+  if (may_share && !node->is_pair() && node->bytes() != 0) {
+    const Location location = Await(node);
+    const HostView view = ViewOf(location);
+    if (!view.is_copy() && std::ranges::all_of(view.strides(), [](int64_t s) { return s >= 0; })) {
+      return {view.data(), view.strides(), std::make_shared<NodeRef>(location.base)};
+    }
+  }
+  const devices::BufferRef copy = node->place->device->Allocate(node->bytes());
+  Read(node, copy->data(), std::nullopt);
+  return {copy->data(), ir::DenseStrides(node->shape), copy};
 }
 
 void WhenReady(const NodeRef& node, std::function<void(const Failure&)> callback) {
   Evaluate({&node, 1});
-  const Location location = Locate(node);
-  location.stream().Notify(
-      location.buffer().ready,
-      [base = location.base, callback = std::move(callback)] { callback(base->buffer->failure); });
+  devices::Event ready = 0;
+  for (const NodeRef& part : PartsOf(node)) ready = std::max(ready, Locate(part).buffer().ready);
+  node->place->device->stream().Notify(
+      ready, [node, callback = std::move(callback)] { callback(KnownFailure(node)); });
 }
 
 }  // namespace stitchjit::capture

@@ -9,13 +9,21 @@
 
 namespace stitchjit::capture {
 
-// Copies a dense, row-major array.
-Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* data);
+// Copies an array, aligned or not. Strides count elements; without them the array is dense.
+Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* data,
+                std::optional<ir::Integers> strides = std::nullopt);
 
-// Reads the host's memory in place until `release` is called, and never writes it. Strides count
-// elements; without them the array is dense. If this throws, `release` is never called.
+// Reads the host's memory in place until `release` is called, and never writes it. If this throws,
+// `release` is never called.
 Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
               std::optional<ir::Integers> strides, const void* data, std::function<void()> release);
+
+// x, or if it shows borrowed memory, a copy that has been made.
+Tensor Unborrowed(const Tensor& x);
+
+// The same value with few views or none: one of computed memory if strides can express it, and
+// otherwise a pending copy.
+NodeRef CollapseViews(const NodeRef& view);
 
 // These two neither start nor wait for anything.
 bool IsReady(const NodeRef& node);
@@ -25,6 +33,20 @@ Failure KnownFailure(const NodeRef& node);
 void Wait(const NodeRef& node);
 // Without strides, the destination is dense. A view of a computed tensor compiles nothing.
 void Read(const NodeRef& node, void* destination, std::optional<ir::Integers> strides);
+
+// The one element of an i64 tensor.
+int64_t ReadInteger(const Tensor& x);
+
+// A value in host memory, which stays valid and unchanged while `owner` lives.
+struct HostArray {
+  const void* data;
+  ir::Shape strides;  // In elements. None is negative.
+  std::shared_ptr<const void> owner;
+};
+// Waits for the node, and lends its buffer if `may_share` and its layout allows. Otherwise the
+// array is a dense copy.
+HostArray Lend(const NodeRef& node, bool may_share);
+
 void WhenReady(const NodeRef& node, std::function<void(const Failure&)> callback);
 
 }  // namespace stitchjit::capture

@@ -4,7 +4,10 @@ namespace stitchjit::capture {
 
 [[gnu::noinline, gnu::flatten]] void Node::Destroy(Node* node) {
   DeleteChain(node, [](Node& dying, auto drop) {
-    for (Node* const operand : dying.operands) drop(operand);
+    for (Node* const operand : dying.operands) {
+      if (dying.is_pair()) operand->handles.fetch_sub(kTemporary, std::memory_order_relaxed);
+      drop(operand);
+    }
   });
 }
 

@@ -52,6 +52,11 @@ struct Node final : Counted, Pooled<Node> {
 
   bool is_computed() const { return computed.load(std::memory_order_acquire); }
   bool is_view() const { return ClassOf(op) == ir::OpClass::kView && !is_computed(); }
+  // A complex value is a pair of real nodes, its operands. No trace contains the pair itself.
+  bool is_pair() const { return IsComplex(dtype); }
+  bool is_settled() const {
+    return is_pair() ? operands[0]->is_computed() && operands[1]->is_computed() : is_computed();
+  }
   int64_t bytes() const { return ir::ElementCount(shape) * ByteWidth(dtype); }
 
   // Fixed once recorded. See ir/op.h for attributes and slots.
@@ -61,6 +66,7 @@ struct Node final : Counted, Pooled<Node> {
   bool is_host_scalar = false;  // A constant that adopts the dtype of the tensor it meets.
   std::atomic<bool> computed = false;
   std::atomic<bool> claimed = false;  // Some user has counted its backlog.
+  uint8_t view_depth = 0;             // How many views, with this one, follow each other.
   ir::AxisSet unit_axes = 0;          // Those of size 1.
   ir::Shape shape;
   FixedList<int64_t, 2> attributes;
@@ -77,5 +83,11 @@ struct Node final : Counted, Pooled<Node> {
   int32_t position = 0;  // and its place in that walk's order.
   Node* link = nullptr;  // For a walk, or for DeleteChain.
 };
+
+// Appends the node, or in place of a pair its parts.
+inline void AppendParts(const NodeRef& node, NodeRefs& parts) {
+  if (!node->is_pair()) return parts.push_back(node);
+  for (Node* const part : node->operands) parts.push_back(NodeRef::Share(part));
+}
 
 }  // namespace stitchjit::capture

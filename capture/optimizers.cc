@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "capture/host_access.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/reductions.h"
 #include "capture/sync.h"
 
 namespace stitchjit::capture {
@@ -36,69 +38,113 @@ void AssignAndEvaluate(std::vector<Assignment> assignments) {
   }
 }
 
-void Validate(const AdamW& a) {
-  const auto require = [](const char* name, double value, double below) {
-    if (value >= 0 && value < below) return;
-    Fail(ErrorCode::kValue, name, " is ", value, ", but must be at least 0 and below ", below);
-  };
-  require("learning_rate", a.learning_rate, INFINITY);
-  require("beta1", a.beta1, 1);
-  require("beta2", a.beta2, 1);
-  require("epsilon", a.epsilon, INFINITY);
-  require("weight_decay", a.weight_decay, INFINITY);
-  if (a.step < 1) Fail(ErrorCode::kValue, "step is ", a.step, ", but counts from 1");
+void RequireBelow(const char* name, double value, double bound) {
+  if (value >= 0 && value < bound) return;
+  Fail(ErrorCode::kValue, name, " is ", value, ", but must be at least 0 and below ", bound);
 }
 
-void Validate(absl::Span<const AdamWSlot> slots) {
+void Validate(absl::Span<const Trainable> all) {
   absl::flat_hash_set<const Handle*> seen;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    const auto& [handle, gradient, mean, square] = slots[i];
-    if (!seen.insert(handle).second || !seen.insert(mean).second || !seen.insert(square).second) {
-      Fail(ErrorCode::kValue, "parameter ", i, " or one of its moments is listed twice");
+  for (size_t i = 0; i < all.size(); ++i) {
+    std::vector<Tensor> values;
+    for (const Handle* handle : all[i].handles) {
+      if (!seen.insert(handle).second) {
+        Fail(ErrorCode::kValue, "parameter ", i, " or a part of its state is listed twice");
+      }
+      values.push_back(handle->value());
     }
-    const Tensor parameter = handle->value();
-    for (const Tensor& x : {parameter, gradient, mean->value(), square->value()}) {
-      if (!IsFloat(x.dtype()) || x.shape() != parameter.shape()) {
+    values.push_back(all[i].gradient);
+    for (const Tensor& x : values) {
+      if (!IsFloat(x.dtype()) || x.shape() != values[0].shape()) {
         Fail(IsFloat(x.dtype()) ? ErrorCode::kValue : ErrorCode::kType, "parameter ", i,
-             ", its gradient and its moments must be floats of shape ",
-             ir::Describe(parameter.shape()), ", but one is ", x.Describe());
+             ", its gradient and its state must be floats of shape ",
+             ir::Describe(values[0].shape()), ", but one is ", x.Describe());
       }
       if (const Failure failure = KnownFailure(x.node)) throw EarlierError(*failure);
     }
   }
 }
 
-void RecordUpdate(const AdamW& a, const AdamWSlot& slot, std::vector<Assignment>& assignments) {
-  const auto steps = static_cast<double>(a.step);
-  const Tensor p = slot.parameter->Read(false);
-  const Tensor m = slot.mean->Read(false);
-  const Tensor v = slot.square->Read(false);
-  const Tensor g = Widened(slot.gradient.Detached());
-  const Tensor mean = Widened(m) * a.beta1 + g * (1 - a.beta1);
-  const Tensor square = Widened(v) * a.beta2 + g * g * (1 - a.beta2);
-  const Tensor spread = Sqrt(square) * (1 / std::sqrt(1 - std::pow(a.beta2, steps))) + a.epsilon;
-  const Tensor moved = Widened(p) * (1 - a.learning_rate * a.weight_decay) -
-                       mean / spread * (a.learning_rate / (1 - std::pow(a.beta1, steps)));
-  assignments.emplace_back(slot.parameter, Cast(moved, p.dtype()));
-  assignments.emplace_back(slot.mean, Cast(mean, m.dtype()));
-  assignments.emplace_back(slot.square, Cast(square, v.dtype()));
+// Changes the values of a parameter and its state, which are widened, given the gradient.
+using Rule = absl::FunctionRef<void(const Tensor& gradient, absl::Span<Tensor> values)>;
+
+void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>& assignments) {
+  absl::InlinedVector<Tensor, 3> values;
+  for (const Handle* handle : trainable.handles) values.push_back(Widened(handle->Read(false)));
+  rule(Widened(trainable.gradient.Detached()), absl::MakeSpan(values));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Tensor old = trainable.handles[i]->Read(false);
+    assignments.emplace_back(trainable.handles[i],
+                             Record({ir::Op::kRescue, old.dtype(), old.shape(), {}, {0}},
+                                    Cast(values[i], old.dtype()), old));
+  }
+}
+
+void Update(absl::Span<const Trainable> all, Rule rule) {
+  Validate(all);
+  if (all.empty()) return;
+  // The backward pass goes first, with whatever else is held. Nothing pending then reads the old
+  // parameters, and the updates, all alike, make one launch in place.
+  NodeRefs gradients;
+  for (const Trainable& trainable : all) gradients.push_back(trainable.gradient.node);
+  EvaluateWithHeld(gradients);
+
+  std::vector<Assignment> assignments;
+  for (const Trainable& trainable : all) RecordUpdate(rule, trainable, assignments);
+  AssignAndEvaluate(std::move(assignments));
 }
 
 }  // namespace
 
-void Step(const AdamW& adamw, absl::Span<const AdamWSlot> slots) {
-  Validate(adamw);
-  Validate(slots);
-  if (slots.empty()) return;
-  // The backward pass goes first, with whatever else is held. Nothing pending then reads the old
-  // parameters, and the updates, all alike, make one launch in place.
-  NodeRefs gradients;
-  for (const AdamWSlot& slot : slots) gradients.push_back(slot.gradient.node);
-  EvaluateWithHeld(*gradients[0]->place->context, gradients);
+void Step(const AdamW& a, absl::Span<const Trainable> all) {
+  RequireBelow("learning_rate", a.learning_rate, INFINITY);
+  RequireBelow("beta1", a.beta1, 1);
+  RequireBelow("beta2", a.beta2, 1);
+  RequireBelow("epsilon", a.epsilon, INFINITY);
+  RequireBelow("weight_decay", a.weight_decay, INFINITY);
+  if (a.step < 1) Fail(ErrorCode::kValue, "step is ", a.step, ", but counts from 1");
+  const auto steps = static_cast<double>(a.step);
+  Update(all, [&](const Tensor& g, absl::Span<Tensor> values) {
+    const Tensor& mean = values[1] = values[1] * a.beta1 + g * (1 - a.beta1);
+    const Tensor& square = values[2] = values[2] * a.beta2 + g * g * (1 - a.beta2);
+    const Tensor spread = Sqrt(square) * (1 / std::sqrt(1 - std::pow(a.beta2, steps))) + a.epsilon;
+    values[0] = values[0] * (1 - a.learning_rate * a.weight_decay) -
+                mean / spread * (a.learning_rate / (1 - std::pow(a.beta1, steps)));
+  });
+}
 
-  std::vector<Assignment> assignments;
-  for (const AdamWSlot& slot : slots) RecordUpdate(adamw, slot, assignments);
-  AssignAndEvaluate(std::move(assignments));
+void Step(const Sgd& sgd, absl::Span<const Trainable> all) {
+  RequireBelow("learning_rate", sgd.learning_rate, INFINITY);
+  RequireBelow("momentum", sgd.momentum, INFINITY);
+  RequireBelow("weight_decay", sgd.weight_decay, INFINITY);
+  Update(all, [&](const Tensor& g, absl::Span<Tensor> values) {
+    Tensor direction = g + values[0] * sgd.weight_decay;
+    if (values.size() > 1) {
+      const Tensor& velocity = values[1] = values[1] * sgd.momentum + direction;
+      direction = sgd.nesterov ? direction + velocity * sgd.momentum : velocity;
+    }
+    values[0] = values[0] - direction * sgd.learning_rate;
+  });
+}
+
+// Squares are summed in f64, where those of exploding f32 gradients do not overflow.
+Tensor ClipNorm(absl::Span<Tensor> gradients, double max_norm) {
+  if (gradients.empty()) Fail(ErrorCode::kValue, "needs at least one gradient");
+  if (!(max_norm >= 0))
+    Fail(ErrorCode::kValue, "max_norm is ", max_norm, ", but must be at least 0");
+  Tensor total;
+  ir::DType dtype = ir::DType::kF32;
+  for (const Tensor& g : gradients) {
+    if (!IsFloat(g.dtype())) Fail(ErrorCode::kType, "needs floats, but got ", g.Describe());
+    const Tensor squares =
+        Reduce(ir::Op::kSum, Square(Cast(g, ir::DType::kF64)), Axes::All(), false);
+    total = total ? total + squares : squares;
+    dtype = Promote(dtype, g.dtype());
+  }
+  const Tensor norm = Sqrt(total);
+  const Tensor scale = Minimum(max_norm / (norm + 1e-6), 1);
+  for (Tensor& g : gradients) g = Cast(Widened(g) * Cast(scale, ComputeType(g.dtype())), g.dtype());
+  return Cast(norm, dtype);
 }
 
 }  // namespace stitchjit::capture

@@ -13,14 +13,23 @@ struct AdamW {
   int64_t step;  // From 1.
 };
 
-struct AdamWSlot {
-  Handle* parameter;
-  Tensor gradient;
-  Handle* mean;    // Of the gradient,
-  Handle* square;  // and of its square.
+struct Sgd {
+  double learning_rate, momentum, weight_decay;
+  bool nesterov;
 };
 
-// If it throws, every handle has the value that it had.
-void Step(const AdamW& adamw, absl::Span<const AdamWSlot> slots);
+struct Trainable {
+  // The parameter, then its state. AdamW's is the mean of the gradient and of its square. SGD's is
+  // a velocity, or without momentum nothing.
+  absl::InlinedVector<Handle*, 3> handles;
+  Tensor gradient;
+};
+
+// If one throws, every handle has the value that it had. So do those whose gradient fails later.
+void Step(const AdamW& adamw, absl::Span<const Trainable> all);
+void Step(const Sgd& sgd, absl::Span<const Trainable> all);
+
+// Scales the gradients so that their joint 2-norm is at most `max_norm`, and returns what it was.
+Tensor ClipNorm(absl::Span<Tensor> gradients, double max_norm);
 
 }  // namespace stitchjit::capture

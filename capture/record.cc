@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <memory>
 
+#include <vector>
 #include "capture/cuts.h"
 #include "capture/derivatives.h"
+#include "capture/host_access.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -71,11 +73,30 @@ NodeRef NewNode(Place& place, const Primitive& primitive) {
   return entry;
 }
 
+[[gnu::noinline]] Tensor RecordOnParts(const Primitive& primitive,
+                                       absl::Span<const Tensor> operands) {
+  const auto record = [&](size_t which) {
+    std::vector<Tensor> parts;
+    for (const Tensor& x : operands) parts.push_back(IsComplex(x.dtype()) ? x.Part(which) : x);
+    Primitive real = primitive;
+    real.dtype = PartType(primitive.dtype);
+    return RecordMany(real, absl::MakeSpan(parts));
+  };
+  return Pair(record(0), record(1));
+}
+
 TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, const NodeRef& result) {
   for (const Tensor& operand : operands) {
     if (operand.tape && IsFloat(primitive.dtype)) return NewTapeEntry(primitive, operands, result);
   }
   return {};
+}
+
+// A loop such as x = x[1:] computes nothing, so no sync would ever shorten its chain.
+[[gnu::noinline]] int BoundViewDepth(NodeRef& operand) {
+  constexpr int kMaxViewDepth = 12;
+  if (operand->is_view() && operand->view_depth >= kMaxViewDepth) operand = CollapseViews(operand);
+  return operand->is_view() ? operand->view_depth : 0;
 }
 
 Place& CommonPlace(absl::Span<const Tensor> operands) {
@@ -92,9 +113,30 @@ Place& CommonPlace(absl::Span<const Tensor> operands) {
 
 void CheckShape(ir::Integers shape) { Examine(shape); }
 
+// The pair counts as a temporary handle on each part, so a part is stored as any temporary is.
+Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
+  Tensor parts[] = {std::move(real), std::move(imag)};
+  const ir::DType dtype = Promote(parts[0].dtype(), ir::DType::kC64);
+  Tensor pair{NodeRef::Adopt(new Node(CommonPlace(parts), ir::Op::kConcat, dtype))};
+  Node& node = *pair.node;
+  node.shape = parts[0].shape();
+  node.unit_axes = parts[0].node->unit_axes;
+  node.is_host_scalar = is_host_scalar;
+  if (parts[0].tape || parts[1].tape) pair.tape = NewTapeEntry({node.op, dtype, {}}, parts, {});
+  node.operands.Fill(2, [&](size_t i) {
+    parts[i].node->handles.fetch_add(Node::kTemporary, std::memory_order_relaxed);
+    return parts[i].node.release();
+  });
+  return pair;
+}
+
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
+  if (IsComplex(primitive.dtype)) [[unlikely]]
+    return RecordOnParts(primitive, operands);
   Place& place = CommonPlace(operands);
   Tensor result{NewNode(place, primitive)};
+  if (ClassOf(primitive.op) == ir::OpClass::kView)
+    result.node->view_depth = BoundViewDepth(operands[0].node) + 1;
   result.tape = Tape(primitive, operands, result.node);
   place.context->CountOp();
   if (result.node->is_computed()) return result;
@@ -106,6 +148,7 @@ Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
 Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
                    const Tensor& known) {
   CommonPlace(operands);
+  if (IsComplex(known.dtype())) return known;
   return {known.node, Tape(primitive, operands, known.node)};
 }
 

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <array>
 #include "absl/types/span.h"
 #include "capture/tensor.h"
 #include "ir/scalar.h"
@@ -22,6 +23,7 @@ struct Primitive {
 void CheckShape(ir::Integers shape);
 
 // Moves from the operands. An empty result is computed at once, so no trace has a size of 0.
+// With a complex dtype the primitive must be linear: it is applied to each part.
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands);
 
 template <typename... Operands>
@@ -35,8 +37,29 @@ Tensor Record(const Primitive& primitive, Operands&&... operands) {
 Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
                    const Tensor& known);
 
+// A complex tensor, from f32 or f64 parts of one shape.
+Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar = false);
+
 Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::BufferRef buffer);
 Tensor RecordConstant(Place& place, ir::Scalar value, bool is_host_scalar = false);
 Tensor RecordIota(Place& place, int64_t count);
+
+// While one lives, the late errors of what this thread records name its op, and quote its label if
+// that is not null. Both must outlive the context's work.
+class Caller {
+ public:
+  Caller(const char* op, const char* label)
+      : outer_(std::exchange(
+            slots_, {reinterpret_cast<intptr_t>(op), reinterpret_cast<intptr_t>(label)})) {}
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  ~Caller() { slots_ = outer_; }
+
+  static ir::Integers slots() { return slots_; }
+
+ private:
+  static inline thread_local constinit std::array<int64_t, 2> slots_ = {};
+  std::array<int64_t, 2> outer_;
+};
 
 }  // namespace stitchjit::capture

@@ -36,6 +36,7 @@ class Scope {
   bool owns_results() const { return kind_ == Kind::kOwning; }
 
   bool records_gradients = true;
+  const char* label = nullptr;  // Interned; see Caller.
 
  private:
   Handle* Own(Handle* handle) {

@@ -22,11 +22,12 @@ void CopyLine(std::byte* to, int64_t to_stride, const std::byte* from, int64_t f
 
 }  // namespace
 
-HostView::HostView(const std::byte* dense, ir::DType dtype, ir::Integers shape)
-    : data_(dense),
+HostView::HostView(const std::byte* data, ir::DType dtype, ir::Integers shape,
+                   std::optional<ir::Integers> strides)
+    : data_(data),
       width_(ByteWidth(dtype)),
       shape_(shape.begin(), shape.end()),
-      strides_(ir::DenseStrides(shape)) {}
+      strides_(strides ? ir::Shape(strides->begin(), strides->end()) : ir::DenseStrides(shape)) {}
 
 // Hands out the old axes' elements to the new ones, innermost first.
 bool HostView::TryReshape(ir::Integers shape, ir::Shape& strides) const {
@@ -47,7 +48,7 @@ bool HostView::TryReshape(ir::Integers shape, ir::Shape& strides) const {
   return true;
 }
 
-void HostView::Apply(const Node& view) {
+bool HostView::TryApply(const Node& view) {
   const size_t rank = view.shape.size();
   ir::Shape strides = strides_;
   strides.resize(rank);
@@ -73,14 +74,21 @@ void HostView::Apply(const Node& view) {
     data_ += view.slots[0] * width_;
     strides.assign(view.slots.begin() + 1, view.slots.end());
   } else if (!TryReshape(view.shape, strides)) {
-    std::vector<std::byte> dense(view.bytes());
-    CopyTo(dense.data(), ir::DenseStrides(shape_));
-    copy_ = std::move(dense);
-    data_ = copy_.data();
-    strides = ir::DenseStrides(view.shape);
+    return false;
   }
   shape_ = view.shape;
   strides_ = std::move(strides);
+  return true;
+}
+
+void HostView::Apply(const Node& view) {
+  if (TryApply(view)) return;
+  std::vector<std::byte> dense(view.bytes());
+  CopyTo(dense.data(), ir::DenseStrides(shape_));
+  copy_ = std::move(dense);
+  data_ = copy_.data();
+  shape_ = view.shape;
+  strides_ = ir::DenseStrides(shape_);
 }
 
 void HostView::CopyTo(void* destination, ir::Integers strides) const {

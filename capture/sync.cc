@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include <functional>
 #include "capture/context.h"
 #include "capture/handle.h"
 #include "capture/plan_cache.h"
@@ -17,7 +18,8 @@ namespace {
 using devices::Telemetry;
 using devices::Topic;
 
-bool IsPending(const Node* node) {
+bool IsPending(const NodeRef& value) {
+  const Node* node = value.get();
   while (node->is_view()) node = node->operands[0];
   return !node->is_computed();
 }
@@ -25,8 +27,10 @@ bool IsPending(const Node* node) {
 NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   NodeRefs pending;
   for (const NodeRef& node : nodes) {
-    if (node->place == &place && IsPending(node.get())) pending.push_back(node);
+    if (node->place == &place) AppendParts(node, pending);
   }
+  pending.erase(std::remove_if(pending.begin(), pending.end(), std::not_fn(IsPending)),
+                pending.end());
   return pending;
 }
 
@@ -98,8 +102,9 @@ void RunWithHeld(Place& place, absl::Span<const NodeRef> requested, absl::Span<c
 void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
           absl::Span<const NodeRef> expiring) {
   for (const auto& place : context.places()) {
+    devices::Stream& stream = place->device->stream();
+    while (const devices::Event event = stream.Congestion()) context.Await(stream, event);
     RunWithHeld(*place, requested, held, expiring);
-    place->device->stream().Throttle();
   }
 }
 
@@ -114,14 +119,19 @@ Context& ContextOf(absl::Span<const NodeRef> nodes) {
 }  // namespace
 
 void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring) {
-  if (std::ranges::all_of(requested, [](const NodeRef& node) { return node->is_computed(); }))
+  if (std::ranges::all_of(requested, [](const NodeRef& node) { return node->is_settled(); }))
     return;
   Context& context = ContextOf(requested);
   Sync(context, requested, HeldByThisThread(context, Held::kOverdue), expiring);
 }
 
-void EvaluateWithHeld(Context& context, absl::Span<const NodeRef> requested) {
-  NodeRefs all(requested.begin(), requested.end());
+void EvaluateWithHeld(absl::Span<const NodeRef> requested) {
+  Context& context = ContextOf(requested);
+  Sync(context, requested, HeldByThisThread(context, Held::kAll), {});
+}
+
+void EvaluateHeld(Context& context) {
+  NodeRefs all;
   const NodeRefs held = HeldByThisThread(context, Held::kAll);
   {
     const std::lock_guard lock(context.lock());
@@ -130,23 +140,26 @@ void EvaluateWithHeld(Context& context, absl::Span<const NodeRef> requested) {
   Sync(context, all, {}, {});
 }
 
-std::string Explain(absl::Span<const NodeRef> requested) {
-  if (requested.empty()) return "nothing to compute\n";
+std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notation) {
+  const bool as_text = notation == devices::Notation::kText;
+  const char* const nothing =
+      as_text ? "nothing to compute\n" : "digraph plan { label=\"nothing to compute\"; }\n";
+  if (requested.empty()) return nothing;
   Context& context = ContextOf(requested);
   const std::lock_guard lock(context.lock());
   std::string text;
   for (const auto& place : context.places()) {
     if (const NodeRefs roots = PendingOn(*place, requested); roots.empty()) {
-      text += "nothing to compute\n";
+      text += nothing;
     } else {
       Trace& trace = context.trace();
       trace.Collect(roots, {});
       devices::Registers slots;
       trace.WriteSlots(slots);
-      text += place->planner->Explain(trace.ToGraph(), slots);
+      text += place->planner->Explain(trace.ToGraph(), slots, notation);
     }
     const std::string& miss = place->plans->last_miss();
-    if (!miss.empty()) text += "last miss: " + miss + "\n";
+    if (as_text && !miss.empty()) text += "last miss: " + miss + "\n";
   }
   return text;
 }

@@ -15,10 +15,12 @@ namespace stitchjit::capture {
 // The caller drops the references in `expiring` on success, so their buffers may be donated.
 void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring = {});
 
-// The same, with every pending tensor that this thread holds in `context`.
-void EvaluateWithHeld(Context& context, absl::Span<const NodeRef> requested);
+// The same, with every pending tensor that this thread holds, if there is memory for those.
+void EvaluateWithHeld(absl::Span<const NodeRef> requested);
+// Requests all of those.
+void EvaluateHeld(Context& context);
 
 // Describes what Evaluate would do for `requested` alone, and why the last plan was built.
-std::string Explain(absl::Span<const NodeRef> requested);
+std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notation);
 
 }  // namespace stitchjit::capture

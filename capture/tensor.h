@@ -51,6 +51,10 @@ struct Tensor {
   Place& place() const { return *node->place; }
 
   Tensor Detached() const { return {node}; }
+  // Of a complex tensor: 0 for the real part, 1 for the imaginary.
+  Tensor Part(size_t which) const {
+    return {NodeRef::Share(node->operands[which]), tape ? tape->operands[which].tape : TapeRef()};
+  }
   // "f32[4,3]"
   std::string Describe() const { return ir::Describe(dtype(), shape()); }
 };

@@ -1,7 +1,28 @@
+# Finds a library, or says which package provides it.
+macro(stitchjit_require name debian conda)
+  find_package(${name} ${ARGN} CONFIG QUIET HINTS /usr/lib/llvm-22/lib/cmake/llvm)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_names "${name} ${ARGN}")
+    list(APPEND missing_debian ${debian})
+    list(APPEND missing_conda ${conda})
+  endif()
+endmacro()
+
 find_package(Threads REQUIRED)
-find_package(absl CONFIG REQUIRED)
-find_package(TBB CONFIG REQUIRED)
-find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22/lib/cmake/llvm)
+stitchjit_require(LLVM "llvm-22-dev;libpolly-22-dev;zlib1g-dev;libzstd-dev" llvmdev=22.1 22.1)
+stitchjit_require(absl libabsl-dev libabseil)
+stitchjit_require(TBB libtbb-dev tbb-devel)
+stitchjit_require(nlohmann_json nlohmann-json3-dev nlohmann_json)
+if(missing_names)
+  list(TRANSFORM missing_names STRIP)
+  list(JOIN missing_names ", " missing_names)
+  list(JOIN missing_debian " " missing_debian)
+  list(JOIN missing_conda " " missing_conda)
+  message(FATAL_ERROR
+    "Building stitchjit needs ${missing_names}. Run one of these, then build again:\n"
+    "  sudo apt-get install ${missing_debian}\n"
+    "  conda install -c conda-forge ${missing_conda}\n")
+endif()
 
 # LLVM is linked statically and hidden, so that a host's own copy never meets ours.
 llvm_map_components_to_libnames(STITCHJIT_LLVM_LIBRARIES orcjit transformutils native)

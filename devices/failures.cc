@@ -1,6 +1,7 @@
 #include "devices/failures.h"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 namespace stitchjit::devices {
@@ -10,32 +11,52 @@ Failure Describe(const ir::Graph& graph, const ir::Node& node, ir::Integers slot
                  const Fault& fault) {
   const int64_t axis = node.attributes[0];
   const int64_t size = ConcreteShape(graph.operand(node, 0).shape, slots)[axis];
+  const auto* const op = std::bit_cast<const char*>(slots[node.slots[0]]);
+  const auto* const label = std::bit_cast<const char*>(slots[node.slots[1]]);
   return std::make_shared<Error>(
-      ErrorCode::kIndex, absl::StrCat(Name(node.op), ": index ", fault.index,
-                                      " is out of range for axis ", axis, " of size ", size));
+      ErrorCode::kIndex, absl::StrCat(op ? op : Name(node.op), ": index ", fault.index,
+                                      " is out of range for an axis of size ", size,
+                                      label ? absl::StrCat(" (recorded at ", label, ")") : ""));
+}
+
+bool AnyFailed(absl::Span<const BufferRef> inputs) {
+  return std::ranges::any_of(inputs, [](const BufferRef& input) { return !!input->failure; });
+}
+
+// Adds to the nodes' own failures those that reach them from the inputs and from each other.
+void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs,
+            std::vector<Failure>& failures) {
+  for (ir::NodeId id = 0; id < graph.size(); ++id) {
+    const ir::Node& node = graph[id];
+    if (node.op == ir::Op::kInput) failures[id] = inputs[node.attributes[0]]->failure;
+    // An operand's failure is the cause of any here: its values are meaningless.
+    const auto* cause = std::find_if(node.operands.begin() + (node.op == ir::Op::kRescue ? 1 : 0),
+                                     node.operands.end(), [&](auto x) { return !!failures[x]; });
+    if (cause != node.operands.end()) failures[id] = failures[*cause];
+  }
 }
 
 }  // namespace
 
+void PrepareRescues(const Plan& plan, absl::Span<const BufferRef> inputs, Registers& slots) {
+  if (!AnyFailed(inputs)) return;
+  std::vector<Failure> failures(plan.graph.size());
+  Spread(plan.graph, inputs, failures);
+  for (const ir::Node& node : plan.graph.nodes) {
+    if (node.op == ir::Op::kRescue) slots[node.slots[0]] = failures[node.operands[0]] != nullptr;
+  }
+}
+
 void MarkFailures(const Plan& plan, ir::Integers slots, absl::Span<const Fault> faults,
                   absl::Span<const BufferRef> inputs, absl::Span<const BufferRef> outputs) {
-  if (std::ranges::none_of(faults, &Fault::raised) &&
-      std::ranges::none_of(inputs, [](const BufferRef& input) { return !!input->failure; })) {
-    return;
-  }
+  if (std::ranges::none_of(faults, &Fault::raised) && !AnyFailed(inputs)) return;
   const ir::Graph& graph = plan.graph;
   std::vector<Failure> failures(graph.size());
   for (size_t i = 0; i < faults.size(); ++i) {
     const ir::NodeId site = plan.fault_sites[i];
     if (faults[i].raised != 0) failures[site] = Describe(graph, graph[site], slots, faults[i]);
   }
-  for (ir::NodeId id = 0; id < graph.size(); ++id) {
-    const ir::Node& node = graph[id];
-    if (node.op == ir::Op::kInput) failures[id] = inputs[node.attributes[0]]->failure;
-    // An operand's failure is the cause of any here: its values are meaningless.
-    const auto* cause = std::ranges::find_if(node.operands, [&](auto x) { return !!failures[x]; });
-    if (cause != node.operands.end()) failures[id] = failures[*cause];
-  }
+  Spread(graph, inputs, failures);
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i]->failure = failures[graph.outputs[i]];
 }
 

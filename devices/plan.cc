@@ -16,7 +16,7 @@ int64_t Compute(const Plan::Arithmetic& step, const int64_t* registers) {
   if (step.op == Op::kAdd) return __builtin_add_overflow(a, b, &result) ? kHuge : result;
   if (step.op == Op::kMultiply) return __builtin_mul_overflow(a, b, &result) ? kHuge : result;
   if (step.op == Op::kQuotient) return a / b - (a % b < 0 ? 1 : 0);
-  return std::max(a, b);
+  return step.op == Op::kMax ? std::max(a, b) : std::min(a, b);
 }
 
 }  // namespace

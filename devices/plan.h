@@ -50,12 +50,13 @@ struct Launch {
   std::vector<Call> calls;
   int64_t column_granule = 0;  // Tiles begin at its multiples. If 0, they span all columns.
   int64_t rows_per_block = 0;  // Of a matmul, whose tiles are best square. Otherwise 0.
+  Register scratch_bytes = 0;  // For each tile that runs at once.
 };
 
 struct Plan {
   struct Arithmetic {
     // Sums and products saturate, so an absurd size fails to allocate instead of wrapping.
-    enum class Op : uint8_t { kConstant, kAdd, kMultiply, kQuotient, kMax };
+    enum class Op : uint8_t { kConstant, kAdd, kMultiply, kQuotient, kMax, kMin };
     Op op;
     int64_t a, b;  // Registers, or in `a` the constant.
   };
@@ -85,8 +86,7 @@ struct Plan {
   std::vector<Launch> launches;
   std::vector<ir::NodeId> fault_sites;  // The arena begins with a Fault for each.
   Register arena_bytes = 0;
-  Register scratch_offset = 0;  // In the arena,
-  Register scratch_bytes = 0;   // for each of the device's workers.
+  Register scratch_offset = 0;  // In the arena.
   Register work = 0;
 };
 

@@ -8,6 +8,8 @@
 
 namespace stitchjit::devices {
 
+enum class Notation : uint8_t { kText, kGraphviz };
+
 // Makes plans for one device. One thread at a time may call it.
 class Planner {
  public:
@@ -17,7 +19,7 @@ class Planner {
   virtual std::shared_ptr<const Plan> Build(const ir::Graph& graph, ir::Integers slots) = 0;
 
   // Describes the plan that Build would make.
-  virtual std::string Explain(const ir::Graph& graph, ir::Integers slots) = 0;
+  virtual std::string Explain(const ir::Graph& graph, ir::Integers slots, Notation notation) = 0;
 };
 
 }  // namespace stitchjit::devices

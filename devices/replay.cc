@@ -23,6 +23,7 @@ class Execution {
     const StandardFloatMode float_mode;
     const Telemetry::Span span(device_.telemetry(), "replay");
     try {
+      PrepareRescues(plan(), replay_.inputs, replay_.registers);
       const auto expected = Expect();
       Load();
       SetPointers(outputs, arena);
@@ -91,8 +92,7 @@ class Execution {
     }
     const Telemetry::Span span(telemetry, "kernel", launch.kernel->number());
     device_.Run(launch, registers,
-                arena ? arena->data() + registers[plan().scratch_offset] : nullptr,
-                registers[plan().scratch_bytes]);
+                arena ? arena->data() + registers[plan().scratch_offset] : nullptr);
     ++telemetry.kernels_launched;
     if (launch.rows_per_block != 0) telemetry.matmuls_run += std::ssize(launch.calls);
   }

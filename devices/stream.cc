@@ -10,7 +10,6 @@ namespace {
 
 constexpr Event kMaxQueuedTasks = 32;
 constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
-constexpr Event kAlwaysAllowedTasks = 2;  // One to run and one to follow it, of any size.
 
 // Sleeping and waking cost 13 to 32 us, so a wait that may be shorter spins first. It yields, so
 // that a thread that has work gets the core.
@@ -54,12 +53,18 @@ void Stream::Wait(Event event) {
   has_progress_.wait(lock, [&] { return Reached(event); });
 }
 
-void Stream::Throttle() {
-  const Event end = last();
-  for (Event next = finished_ + 1; next + kAlwaysAllowedTasks <= end; ++next) {
-    if (end - next < kMaxQueuedTasks && queued_bytes_ <= kMaxQueuedBytes) return;
-    Wait(next);
-  }
+bool Stream::WaitFor(Event event, std::chrono::milliseconds patience) {
+  if (Reached(event) || SpinUntil([&] { return Reached(event); })) return true;
+  std::unique_lock lock(mutex_);
+  return has_progress_.wait_for(lock, patience, [&] { return Reached(event); });
+}
+
+// One task may always follow the one that runs, whatever their sizes.
+Event Stream::Congestion() const {
+  const Event finished = finished_;
+  const Event queued = last() - finished;
+  return queued >= kMaxQueuedTasks || (queued > 1 && queued_bytes_ > kMaxQueuedBytes) ? finished + 1
+                                                                                      : 0;
 }
 
 void Stream::Notify(Event event, std::function<void()> callback) {

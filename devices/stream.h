@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include <chrono>
 #include "devices/lifecycle.h"
 
 namespace stitchjit::devices {
@@ -36,8 +37,11 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
   Event last() const { return submitted_.load(std::memory_order_acquire); }
   bool Reached(Event event) const { return finished_.load(std::memory_order_acquire) >= event; }
   void Wait(Event event);
-  // Blocks while the queue is too long or holds too much memory.
-  void Throttle();
+  // Waits no longer than `patience`, and returns whether the event is reached.
+  bool WaitFor(Event event, std::chrono::milliseconds patience);
+  // The event to wait for before submitting more, or 0 unless the queue is too long or holds too
+  // much memory.
+  Event Congestion() const;
   // Passes `callback` to RunHostCallback once the event is reached.
   void Notify(Event event, std::function<void()> callback);
 

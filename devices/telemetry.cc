@@ -2,14 +2,13 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
 #include "absl/strings/str_format.h"
 #include "ir/error.h"
 
 namespace stitchjit::devices {
 namespace {
+
+constexpr size_t kMaxLabels = 65536;
 
 // The file ends with this after every event, so it is whole whenever the process stops.
 constexpr char kClosing[] = "\n]\n";
@@ -17,18 +16,28 @@ constexpr char kClosing[] = "\n]\n";
 }  // namespace
 
 Telemetry::Telemetry(unsigned topics, const std::string& timeline_path) : topics_(topics) {
-  if (timeline_path.empty()) return;
-  timeline_.reset(std::fopen(timeline_path.c_str(), "we"));
-  if (!timeline_) {
-    Fail(ErrorCode::kIo, "STITCHJIT_PROFILE: cannot write \"", timeline_path,
-         "\": ", std::generic_category().message(errno));
+  SetTimeline(timeline_path);
+}
+
+void Telemetry::SetTimeline(const std::string& path) {
+  decltype(timeline_) file(path.empty() ? nullptr : std::fopen(path.c_str(), "we"), std::fclose);
+  if (!path.empty()) {
+    if (!file) FailIo("write the timeline (STITCHJIT_PROFILE)", path);
+    std::fprintf(file.get(),
+                 "[\n"
+                 R"({"name":"process_name","ph":"M","pid":%d,"args":{"name":"stitchjit"}}%s)",
+                 getpid(), kClosing);
+    std::fflush(file.get());
   }
+  const std::lock_guard lock(timeline_mutex_);
+  timeline_ = std::move(file);
+  has_timeline_ = timeline_ != nullptr;
   process_ = getpid();
-  std::fprintf(timeline_.get(),
-               "[\n"
-               R"({"name":"process_name","ph":"M","pid":%d,"args":{"name":"stitchjit"}}%s)",
-               process_, kClosing);
-  std::fflush(timeline_.get());
+}
+
+const char* Telemetry::InternLabel(const std::string& text) {
+  if (labels_.size() >= kMaxLabels && !labels_.contains(text)) return nullptr;
+  return labels_.insert(text).first->c_str();
 }
 
 void Telemetry::Log(Topic topic, const std::string& text) {
@@ -46,6 +55,7 @@ void Telemetry::Append(const char* name, int64_t number, Clock::time_point start
                       number < 0 ? "" : absl::StrCat(" ", number), process_, gettid(),
                       Microseconds(start.time_since_epoch()).count(), duration.count());
   const std::lock_guard lock(timeline_mutex_);
+  if (!timeline_) return;
   std::fseek(timeline_.get(), 1 - static_cast<int>(sizeof kClosing), SEEK_END);
   std::fprintf(timeline_.get(), ",\n%s%s", event.c_str(), kClosing);
   std::fflush(timeline_.get());

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <unordered_set>
 
 namespace stitchjit::devices {
 
@@ -24,12 +25,12 @@ class Telemetry {
     // The name is ours, and needs no escaping in JSON.
     Span(Telemetry& telemetry, const char* name, int64_t number = -1)
         : telemetry_(telemetry), name_(name), number_(number) {
-      if (telemetry.timeline_) start_ = Clock::now();
+      if (telemetry.has_timeline_) start_ = Clock::now();
     }
     Span(const Span&) = delete;
     Span& operator=(const Span&) = delete;
     ~Span() {
-      if (telemetry_.timeline_) telemetry_.Append(name_, number_, start_);
+      if (start_ != Clock::time_point()) telemetry_.Append(name_, number_, start_);
     }
 
    private:
@@ -42,11 +43,20 @@ class Telemetry {
   // `topics` has a bit for each Topic. Throws if a timeline is named and cannot be written.
   explicit Telemetry(unsigned topics = 0, const std::string& timeline_path = "");
 
+  // Ends the timeline, and begins another unless the path is empty. If that cannot be written, it
+  // throws and changes nothing.
+  void SetTimeline(const std::string& path);
+
+  // A copy of the text that lives as long as this does, or null if there are too many. One thread
+  // at a time may call it.
+  const char* InternLabel(const std::string& text);
+
   bool Logs(Topic topic) const { return (topics_ >> static_cast<int>(topic) & 1) != 0; }
   // Writes to standard error.
   static void Log(Topic topic, const std::string& text);
 
   std::atomic<int64_t> kernels_compiled = 0;
+  std::atomic<int64_t> kernels_specialised = 0;
   std::atomic<int64_t> kernels_loaded = 0;  // From the disk cache.
   std::atomic<int64_t> compile_nanoseconds = 0;
   std::atomic<int64_t> compile_waits = 0;
@@ -62,9 +72,11 @@ class Telemetry {
   void Append(const char* name, int64_t number, Clock::time_point start);
 
   unsigned topics_;
+  std::unordered_set<std::string> labels_;
+  std::atomic<bool> has_timeline_ = false;
   std::mutex timeline_mutex_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> timeline_{nullptr, std::fclose};
-  int process_ = 0;  // A forked child leaves its parent's file alone.
+  std::atomic<int> process_ = 0;  // A forked child leaves its parent's file alone.
 };
 
 }  // namespace stitchjit::devices

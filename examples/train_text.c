@@ -147,7 +147,7 @@ static sj_tensor* attend(sj_scope* s, const Layer* layer, sj_tensor* x) {
   for (int i = 0; i < 3; ++i) {
     heads[i] = sj_permute_dims(s, sj_reshape(s, linear(s, projections[i], x), split, 4), swap, 4);
   }
-  sj_tensor* mixed = sj_attention(s, heads[0], heads[1], heads[2], true);
+  sj_tensor* mixed = sj_attention(s, heads[0], heads[1], heads[2], NULL, true);
   return linear(s, layer->mix, sj_reshape(s, sj_permute_dims(s, mixed, swap, 4), whole, 3));
 }
 

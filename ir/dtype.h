@@ -20,8 +20,11 @@ enum class DType : uint8_t {
   kBF16 = 11,
   kF32 = 12,
   kF64 = 13,
+  kC64 = 14,
+  kC128 = 15,
 };
 
+// Those that a graph may have. Recording turns ops on complex numbers into ops on their parts.
 inline constexpr DType kAllDTypes[] = {
     DType::kBool, DType::kI8,  DType::kI16, DType::kI32,  DType::kI64, DType::kU8,  DType::kU16,
     DType::kU32,  DType::kU64, DType::kF16, DType::kBF16, DType::kF32, DType::kF64,
@@ -30,11 +33,12 @@ inline constexpr DType kAllDTypes[] = {
 constexpr bool IsSigned(DType t) { return t >= DType::kI8 && t <= DType::kI64; }
 constexpr bool IsUnsigned(DType t) { return t >= DType::kU8 && t <= DType::kU64; }
 constexpr bool IsInteger(DType t) { return IsSigned(t) || IsUnsigned(t); }
-constexpr bool IsFloat(DType t) { return t >= DType::kF16; }
+constexpr bool IsFloat(DType t) { return t >= DType::kF16 && t <= DType::kF64; }
+constexpr bool IsComplex(DType t) { return t >= DType::kC64; }
 constexpr bool IsHalf(DType t) { return t == DType::kF16 || t == DType::kBF16; }
 
 constexpr int ByteWidth(DType t) {
-  constexpr int8_t kWidths[] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  constexpr int8_t kWidths[] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
   return kWidths[static_cast<int>(t)];
 }
 constexpr int BitWidth(DType t) { return 8 * ByteWidth(t); }
@@ -49,6 +53,11 @@ constexpr int MaxExponent(DType t) { return t == DType::kF16 ? 15 : t == DType::
 // The type in which arithmetic on `t` is carried out before it is rounded back.
 constexpr DType ComputeType(DType t) { return IsHalf(t) ? DType::kF32 : t; }
 
+// The type of each part of a complex type. Any other is its own real part.
+constexpr DType PartType(DType t) {
+  return t == DType::kC64 ? DType::kF32 : t == DType::kC128 ? DType::kF64 : t;
+}
+
 // "f32", "u8", "bool".
 const char* Name(DType t);
 
@@ -60,7 +69,7 @@ DType UnsignedOfWidth(int bytes);
 DType Promote(DType a, DType b);
 
 // The type of an op between a tensor and a host scalar: the tensor's, unless the scalar is of a
-// higher kind (bool < integer < float).
+// higher kind (bool < integer < float < complex). A float keeps its precision.
 DType PromoteWithScalar(DType tensor, DType scalar);
 
 // The type in which a float function takes `t`: the narrowest float that holds its values.

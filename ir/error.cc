@@ -1,5 +1,8 @@
 #include "ir/error.h"
 
+#include <cerrno>
+#include <system_error>
+
 #include <new>
 
 namespace stitchjit {
@@ -8,6 +11,14 @@ const Failure& OutOfHostMemory() {
   static const Failure& failure =
       *new Failure(std::make_shared<Error>(ErrorCode::kMemory, "the host is out of memory"));
   return failure;
+}
+
+void FailIo(const char* action, const std::string& path) {
+  const int cause = errno;
+  throw Error(
+      ErrorCode::kIo,
+      absl::StrCat("cannot ", action, " \"", path, "\": ", std::generic_category().message(cause)),
+      cause);
 }
 
 void Unreachable(const char* what) { Fail(ErrorCode::kInternal, "internal error: ", what); }

@@ -21,15 +21,21 @@ enum class ErrorCode : int32_t {
   kMemory = 4,
   kIo = 5,
   kInternal = 6,
+  kAxis = 7,
+  kOverflow = 8,
+  kInterrupted = 9,
 };
 
 class Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorCode code, const std::string& message, int os_code = 0)
+      : std::runtime_error(message), code_(code), os_code_(os_code) {}
   ErrorCode code() const { return code_; }
+  int os_code() const { return os_code_; }  // The errno behind it, or 0.
 
  private:
   ErrorCode code_;
+  int os_code_;
 };
 
 // A stored error; null means success.
@@ -45,6 +51,9 @@ template <typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
   throw Error(code, absl::StrCat(parts...));
 }
+
+// Reports errno: `cannot <action> "<path>": <reason>`.
+[[noreturn, gnu::cold]] void FailIo(const char* action, const std::string& path);
 
 // Reports a broken invariant. It throws rather than aborts, because the process is the host's.
 [[noreturn, gnu::cold]] void Unreachable(const char* what);

@@ -24,7 +24,7 @@ bool Broadcasts(const SymbolicShape& from, const SymbolicShape& to) {
 size_t AttributeCount(const Node& node) {
   if (node.op == Op::kPermute) return node.shape.size();
   if (node.op == Op::kReshape || node.op == Op::kSlice || node.op == Op::kUpdate ||
-      node.op == Op::kStrided || ClassOf(node.op) == OpClass::kReduce) {
+      node.op == Op::kStrided || TakesIndices(node.op) || ClassOf(node.op) == OpClass::kReduce) {
     return 2;
   }
   const bool has_none = node.op == Op::kConstant || node.op == Op::kIota ||
@@ -38,17 +38,19 @@ size_t SlotCount(const Node& node) {
     return size_t{2} * std::popcount(static_cast<AxisSet>(node.attributes[0]));
   }
   if (node.op == Op::kStrided) return 1 + node.shape.size();
-  return node.op == Op::kConstant ? 1 : 0;
+  if (TakesIndices(node.op)) return 2;
+  return node.op == Op::kConstant || node.op == Op::kRescue ? 1 : 0;
 }
 
 const char* FindOperandFault(const Graph& graph, const Node& node, size_t position) {
   const Node& operand = graph.operand(node, position);
-  const bool is_index = position == 1 && (node.op == Op::kGather || node.op == Op::kScatter ||
-                                          node.op == Op::kScatterAdd);
+  const bool is_index = position == 1 && TakesIndices(node.op);
   DType expected = node.dtype;
   if (is_index) expected = DType::kI64;
   if (node.op == Op::kWhere && position == 0) expected = DType::kBool;
-  if (node.op == Op::kCast || IsPredicate(node.op)) expected = graph.operand(node, 0).dtype;
+  if (node.op == Op::kCast || node.op == Op::kSearch || node.op == Op::kArgSort ||
+      IsPredicate(node.op))
+    expected = graph.operand(node, 0).dtype;
   if (operand.dtype != expected) return "an operand has the wrong dtype";
   if (!is_index && !Accepts(Info(node.op).domain, operand.dtype)) return "undefined on its dtype";
 
@@ -56,6 +58,7 @@ const char* FindOperandFault(const Graph& graph, const Node& node, size_t positi
     return Broadcasts(operand.shape, node.shape) ? nullptr : "an operand does not broadcast";
   }
   const bool any_rank = node.op == Op::kReshape || node.op == Op::kStrided ||
+                        (node.op == Op::kSearch && position == 0) ||
                         (node.op == Op::kMatmul && position == 1 && operand.shape.size() == 2);
   if (!any_rank && operand.shape.size() != node.shape.size()) return "an operand's rank is wrong";
   return nullptr;

@@ -16,6 +16,7 @@ enum class OpClass : uint8_t {
   kWrite,  // Fills its result piece by piece.
   kReduce,
   kScan,
+  kSort,
   kContraction,
 };
 
@@ -35,10 +36,16 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
 //   strided              {axes of stride 1, axes that continue the next one densely}
 //                        (offset, a stride for each axis); views a flat input
 //   flip, concat, scans  {axis}
-//   gather               {axis}; x, indices of one rank, which broadcast on the other axes
-//   scatter              {axis}; x, indices, updates; applied in index order
+//   gather               {axis, negative indices count from the end} (op, label); x, indices of one
+//                        rank, which broadcast on the other axes. The slots are the addresses of
+//                        text for a bad index's error, or 0
+//   searchsorted         {after equal elements}; a sorted vector of at least 2, values
+//   argsort              {descending}; stable, along the last axis, with NaN the greatest
+//   scatter              as gather; x, indices, updates; applied in index order
 //   reductions           {first axis, end axis}; the reduced axes stay, with size 1
 //   matmul               [..., m, k] by [..., k, n] of one rank, or by a plain [k, n]
+//   rescue               (failed); the first operand, or the second if the first depends on an
+//                        input that has failed. Replay sets the slot
 //   random_bits          key, counter: Threefry-2x32 with 20 rounds
 //
 // Cost is roughly the vector instructions for each element. An arity of -1 means any.
@@ -101,6 +108,7 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Less,          "less",                Elementwise,  2,   1, Any)     \
   X(LessEqual,     "less_equal",          Elementwise,  2,   1, Any)     \
   X(RandomBits,    "random_bits",         Elementwise,  2, 100, Integer) \
+  X(Rescue,        "rescue",              Elementwise,  2,   1, Any)     \
   X(Where,         "where",               Elementwise,  3,   1, Any)     \
   X(Broadcast,     "broadcast_to",        View,         1,   0, Any)     \
   X(Permute,       "permute_dims",        View,         1,   0, Any)     \
@@ -109,6 +117,7 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Flip,          "flip",                View,         1,   0, Any)     \
   X(Strided,       "strided",             View,         1,   0, Any)     \
   X(Gather,        "take",                Gather,       2,   6, Any)     \
+  X(Search,        "searchsorted",        Gather,       2,  80, Any)     \
   X(Concat,        "concat",              Write,       -1,   1, Any)     \
   X(Update,        "slice_update",        Write,        2,   1, Any)     \
   X(Scatter,       "scatter",             Write,        3,   6, Any)     \
@@ -119,6 +128,7 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Min,           "min",                 Reduce,       1,   2, Any)     \
   X(CumulativeSum, "cumulative_sum",      Scan,         1,   4, Number)  \
   X(CumulativeProd,"cumulative_prod",     Scan,         1,   4, Number)  \
+  X(ArgSort,       "argsort",             Sort,         1,  60, Any)     \
   X(Matmul,        "matmul",              Contraction,  2,   1, Number)
 // clang-format on
 
@@ -156,8 +166,13 @@ constexpr bool IsPredicate(Op op) {
   return op == Op::kSignbit || (op >= Op::kEqual && op <= Op::kLessEqual);
 }
 
+// Whether the second operand holds positions in the first, which may be out of range.
+constexpr bool TakesIndices(Op op) {
+  return op == Op::kGather || op == Op::kScatter || op == Op::kScatterAdd;
+}
+
 constexpr bool Accepts(Domain domain, DType dtype) {
-  const int kind = IsFloat(dtype) ? 4 : IsInteger(dtype) ? 2 : 1;
+  const int kind = IsFloat(dtype) ? 4 : IsInteger(dtype) ? 2 : dtype == DType::kBool;
   return (static_cast<int>(domain) & kind) != 0;
 }
 

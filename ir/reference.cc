@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 
+#include <cmath>
+#include <numeric>
 #include "absl/functional/function_ref.h"
 #include "ir/error.h"
+#include "ir/reference_scalar.h"
 
 namespace stitchjit::ir {
 namespace {
@@ -32,6 +35,20 @@ void ForEachIndex(Integers shape, absl::FunctionRef<void(const Shape&)> visit) {
   while (Advance(index, shape));
 }
 
+// The order of sorting: NaN comes last, and the two zeros are equal.
+bool Precedes(const Estimate& a, const Estimate& b) {
+  const auto is_nan = [](const Estimate& x) { return std::isnan(x.value.AsDouble()); };
+  return is_nan(b) ? !is_nan(a)
+                   : ApplyScalar(Op::kLess, DType::kBool, {a.value, b.value}).bits != 0;
+}
+
+bool IsExact(const Estimate& x) { return x.slack == 0; }
+
+Estimate Position(int64_t position, bool is_certain) {
+  const Scalar value = Scalar::FromInteger(DType::kI64, position);
+  return is_certain ? Estimate{value} : Estimate::Unknown(value);
+}
+
 // Computes one node from the arrays of those before it.
 class NodeEvaluator {
  public:
@@ -55,7 +72,9 @@ class NodeEvaluator {
         Generate([&](const Shape& index) { return View(index); });
         break;
       case OpClass::kGather:
-        Generate([&](const Shape& index) { return At(operand(0), Indexed(index)); });
+        Generate([&](const Shape& index) {
+          return node_.op == Op::kSearch ? Search(index) : At(operand(0), Indexed(index));
+        });
         break;
       case OpClass::kWrite:
         Write();
@@ -65,6 +84,9 @@ class NodeEvaluator {
         break;
       case OpClass::kScan:
         Scan();
+        break;
+      case OpClass::kSort:
+        ArgSort();
         break;
       case OpClass::kContraction:
         Generate([&](const Shape& index) { return Matmul(index); });
@@ -91,6 +113,7 @@ class NodeEvaluator {
   }
 
   Estimate Elementwise(const Shape& index) const {
+    if (node_.op == Op::kRescue) return At(operand(slot(0)), index);
     absl::InlinedVector<Estimate, 3> operands;
     for (const NodeId id : node_.operands) operands.push_back(At(arrays_[id], index));
     return EstimateElementwise(node_.op, node_.dtype, operands);
@@ -128,7 +151,7 @@ class NodeEvaluator {
     const int64_t size = operand(0).shape[axis()];
     const Estimate& chosen = At(operand(1), index);
     const int64_t position = chosen.value.AsInteger();
-    const bool valid = position >= -size && position < size;
+    const bool valid = position >= -size * node_.attributes[1] && position < size;
     result_.may_fail |= !valid || chosen.slack > 0;
     index[axis()] = valid ? (position + size) % size : 0;
     return index;
@@ -180,6 +203,32 @@ class NodeEvaluator {
         At(result_, index) = fold.Result();
       }
     });
+  }
+
+  void ArgSort() {
+    const bool descending = node_.attributes[0] != 0;
+    std::vector<int64_t> order(result_.shape.back());
+    for (size_t start = 0; start < result_.elements.size(); start += order.size()) {
+      const auto line = absl::MakeConstSpan(operand(0).elements).subspan(start, order.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, [&](int64_t i, int64_t j) {
+        return descending ? Precedes(line[j], line[i]) : Precedes(line[i], line[j]);
+      });
+      const bool is_certain = std::ranges::all_of(line, IsExact);
+      for (size_t i = 0; i < order.size(); ++i)
+        result_.elements[start + i] = Position(order[i], is_certain);
+    }
+  }
+
+  Estimate Search(const Shape& index) const {
+    const std::vector<Estimate>& sorted = operand(0).elements;
+    const Estimate& value = At(operand(1), index);
+    const auto comes_first = [&](const Estimate& x) {
+      return node_.attributes[0] != 0 ? !Precedes(value, x) : Precedes(x, value);
+    };
+    return Position(std::ranges::count_if(sorted, comes_first),
+                    IsExact(value) && std::ranges::all_of(sorted, IsExact) &&
+                        std::ranges::is_partitioned(sorted, comes_first));
   }
 
   Estimate Matmul(const Shape& index) const {

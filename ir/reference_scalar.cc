@@ -53,11 +53,13 @@ std::optional<bool> Compare(Op op, T x, T y) {
   return std::nullopt;
 }
 
-// Python's divmod: the quotient rounds down, and the remainder takes the divisor's sign.
+// Python's divmod: the quotient rounds down, and the remainder takes the divisor's sign. With an
+// infinite operand the quotient is the true one, as the array API has it.
 template <typename T>
 std::pair<T, T> FloatDivMod(T x, T y) {
   T remainder = std::fmod(x, y);
   if (y == 0) return {x / y, remainder};
+  const bool infinite = std::isinf(x) || std::isinf(y);
   T quotient = (x - remainder) / y;
   if (remainder == 0) {
     remainder = std::copysign(T{0}, y);
@@ -65,6 +67,7 @@ std::pair<T, T> FloatDivMod(T x, T y) {
     remainder += y;
     quotient -= 1;
   }
+  if (infinite) return {x / y, remainder};
   if (quotient == 0) return {std::copysign(T{0}, x / y), remainder};
   const T whole = std::floor(quotient);
   return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};

@@ -25,11 +25,11 @@ constexpr int64_t kAlignment = 64;
 
 class Assembler {
  public:
-  Assembler(optimizer::Schedule schedule, KernelCache& kernels)
-      : schedule_(std::move(schedule)), kernels_(kernels) {}
+  Assembler(optimizer::Schedule schedule, KernelCache& kernels, int workers)
+      : schedule_(std::move(schedule)), kernels_(kernels), workers_(workers) {}
 
-  Plan Run(int workers) && {
-    plan_.work = plan_.scratch_bytes = Constant(0);
+  Plan Run() && {
+    plan_.work = scratch_bytes_ = Constant(0);
     for (const optimizer::Guard& guard : schedule_.guards) {
       plan_.guards.push_back({Evaluate(guard.value), guard.low, guard.high});
     }
@@ -40,8 +40,7 @@ class Assembler {
     for (const Step& step : schedule_.steps) {
       plan_.launches.push_back(step.kernel == Step::kCopy ? Copy(step.calls[0]) : Launches(step));
     }
-    plan_.arena_bytes = Emit(Op::kAdd, plan_.scratch_offset,
-                             Emit(Op::kMultiply, plan_.scratch_bytes, Constant(workers)));
+    plan_.arena_bytes = Emit(Op::kAdd, plan_.scratch_offset, scratch_bytes_);
     NumberPointers();
     plan_.graph = std::move(schedule_.graph);
     return std::move(plan_);
@@ -87,10 +86,7 @@ class Assembler {
   // Faults, then cells, then scratch.
   void LayOutArena() {
     for (ir::NodeId id = 0; id < schedule_.graph.size(); ++id) {
-      const ir::Op op = schedule_.graph[id].op;
-      if (op == ir::Op::kGather || op == ir::Op::kScatter || op == ir::Op::kScatterAdd) {
-        plan_.fault_sites.push_back(id);
-      }
+      if (TakesIndices(schedule_.graph[id].op)) plan_.fault_sites.push_back(id);
     }
     const auto fault_bytes =
         static_cast<int64_t>(plan_.fault_sites.size() * sizeof(devices::Fault));
@@ -151,7 +147,9 @@ class Assembler {
     Launch launch{.kernel = kernels_.Find(structure),
                   .calls = {},
                   .column_granule = needs.column_granule,
-                  .rows_per_block = structure.contraction ? structure.contraction->tile_rows : 0};
+                  .rows_per_block = structure.contraction ? structure.contraction->tile_rows : 0,
+                  .scratch_bytes = Constant(0)};
+    Register blocks = Constant(0);
     for (const optimizer::Call& source : step.calls) {
       Launch::Call& call = launch.calls.emplace_back(Launch::Call{
           {}, Evaluate(source.blocks), Evaluate(source.columns), Evaluate(source.work)});
@@ -160,15 +158,23 @@ class Assembler {
       if (needs.scratch_bytes == 0 && needs.scratch_lines == 0) continue;
       const Register lines = Emit(Op::kMultiply, RoundUp(call.columns, cpu::kColumnPadding),
                                   Constant(8 * needs.scratch_lines));
-      plan_.scratch_bytes =
-          Emit(Op::kMax, plan_.scratch_bytes, Emit(Op::kAdd, lines, Constant(needs.scratch_bytes)));
+      launch.scratch_bytes = Emit(Op::kMax, launch.scratch_bytes,
+                                  Emit(Op::kAdd, lines, Constant(needs.scratch_bytes)));
+      blocks = Emit(Op::kAdd, blocks, call.blocks);
     }
+    // One long row needs one thread's scratch, however many threads there are.
+    const Register users =
+        needs.column_granule == 0 ? Emit(Op::kMin, blocks, Constant(workers_)) : Constant(workers_);
+    scratch_bytes_ =
+        Emit(Op::kMax, scratch_bytes_, Emit(Op::kMultiply, launch.scratch_bytes, users));
     return launch;
   }
 
   optimizer::Schedule schedule_;
   KernelCache& kernels_;
+  int workers_;
   Plan plan_;
+  Register scratch_bytes_ = 0;  // The most that a launch needs.
   std::vector<Register> cell_offsets_;
   absl::flat_hash_map<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
   absl::flat_hash_map<std::pair<Into, int32_t>, Register> pointers_;
@@ -177,7 +183,7 @@ class Assembler {
 }  // namespace
 
 Plan Assemble(optimizer::Schedule schedule, KernelCache& kernels, int workers) {
-  return Assembler(std::move(schedule), kernels).Run(workers);
+  return Assembler(std::move(schedule), kernels, workers).Run();
 }
 
 }  // namespace stitchjit::jit

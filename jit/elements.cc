@@ -84,4 +84,13 @@ Val Cast(Val value, DType to) {
                  fits_f32 ? Convert(value, DType::kF32) : RoundToOdd(Convert(value, DType::kF64)));
 }
 
+Val SortKey(Val value) {
+  const DType from = value.dtype();
+  const DType word = ByteWidth(from) == 8 ? DType::kU64 : DType::kU32;
+  const uint64_t top = uint64_t{1} << (BitWidth(word) - 1);
+  if (!IsFloat(from)) return Convert(value, word) + (IsSigned(from) ? top : 0);
+  const Val magnitude = Bitcast(Abs(value), word);
+  return Select(IsNan(value), -1, Select(value < 0, top - magnitude, top + magnitude));
+}
+
 }  // namespace stitchjit::jit

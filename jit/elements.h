@@ -22,4 +22,7 @@ Val RoundTo(ir::DType dtype, Val value);
 // As ir::Scalar::CastTo.
 Val Cast(Val value, ir::DType to);
 
+// An unsigned integer of 32 or 64 bits that sorts as the value does: NaN last, the zeros equal.
+Val SortKey(Val value);
+
 }  // namespace stitchjit::jit

@@ -28,7 +28,8 @@ Division DivideFloats(Val x, Val y) {
   const Val whole = Floor(near);
   const Val quotient =
       Select(near == 0, CopySign(near, x / y), Select(near - whole > 0.5, whole + 1, whole));
-  return {Select(y == 0, x / y, quotient),
+  const Val infinite = (Abs(x) == math::kInfinity) | (Abs(y) == math::kInfinity);
+  return {Select((y == 0) | infinite, x / y, quotient),
           Select(truncated == 0, CopySign(truncated, y), Select(wraps, truncated + y, truncated))};
 }
 

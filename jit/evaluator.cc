@@ -117,11 +117,13 @@ Val Evaluator::Emit(const Value& value) const {
       if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, AddressOf(value));
       return LoadAt(value.dtype, operand(0), operand(1), 1);
     case Kind::kCheck:
-      return Check(operand(0), operand(1), operand(2));
+      return Check(operand(0), operand(1), operand(2), operand(3));
     case Kind::kGuarded:
       return Splat(operand(0), std::max(operand(0).lanes(), operand(1).lanes()));
     case Kind::kCombine:
       return Combine(value);
+    case Kind::kSearch:
+      return Search(value);
     case Kind::kRowReduce:
     case Kind::kProduct:
       break;
@@ -171,8 +173,29 @@ Val Evaluator::Combine(const Value& value) const {
   return Cast(total.get(), value.dtype);
 }
 
-Val Evaluator::Check(Val index, Val size, Val fault) const {
-  const Val position = Select(index < 0, index + size, index);
+// A binary search with no branch. Every lane takes the same steps, and stays inside the array.
+Val Evaluator::Search(const Value& value) const {
+  const Val count = known(value.operands[1]);
+  const Val key = SortKey(known(value.operands[2]));
+  const DType dtype = (*kernel_)[value.operands[2]].dtype;
+  const auto comes_first = [&](Val position) {
+    const Val other = SortKey(LoadAt(dtype, known(value.operands[0]), position, key.lanes()));
+    return value.op == Op::kLess ? other < key : other <= key;
+  };
+  const loop::Variable low(builder_->As({DType::kI64, key.lanes()}, 0));
+  const loop::Variable length(count);
+  const Val bit_width = (Bitcast(Convert(count, DType::kF64), DType::kI64) >> 52) - 1022;
+  builder_->For(0, bit_width, 1, [&](Val) {
+    const Val half = length.get() >> 1;
+    const Val middle = low.get() + half;
+    low.set(Select(comes_first(middle), middle, low.get()));
+    length.set(length.get() - half);
+  });
+  return low.get() + Convert(comes_first(low.get()), DType::kI64);
+}
+
+Val Evaluator::Check(Val index, Val wrap, Val size, Val fault) const {
+  const Val position = Select(index < 0, index + wrap, index);
   const Val outside = Bitcast(position, DType::kU64) >= Bitcast(size, DType::kU64);
   const Val wrong = mask_ && index.lanes() > 1 ? outside & *mask_ : outside;
   builder_->If(Any(wrong), [&] {

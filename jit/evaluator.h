@@ -52,7 +52,8 @@ class Evaluator {
   Val Offset(const optimizer::Address& address) const;
   Val LoadAt(ir::DType dtype, Val pointer, Val offset, int lanes) const;
   Val Combine(const optimizer::Value& value) const;
-  Val Check(Val index, Val size, Val fault) const;
+  Val Search(const optimizer::Value& value) const;
+  Val Check(Val index, Val wrap, Val size, Val fault) const;
   Val known(ValueId id) const { return known_[id].value(); }
 
   const optimizer::Kernel* kernel_;

@@ -5,6 +5,7 @@
 #include "jit/assemble.h"
 #include "jit/kernel_cache.h"
 #include "optimizer/optimize.h"
+#include "optimizer/picture.h"
 
 namespace stitchjit::jit {
 namespace {
@@ -28,8 +29,10 @@ class CompilingPlanner final : public devices::Planner {
     return std::make_shared<devices::Plan>(Assemble(std::move(schedule), kernels_, workers_));
   }
 
-  std::string Explain(const ir::Graph& graph, ir::Integers slots) override {
-    return optimizer::Optimize(graph, slots, facts_).ToString();
+  std::string Explain(const ir::Graph& graph, ir::Integers slots,
+                      devices::Notation notation) override {
+    const optimizer::Schedule schedule = optimizer::Optimize(graph, slots, facts_);
+    return notation == devices::Notation::kText ? schedule.ToString() : Draw(schedule, slots);
   }
 
  private:

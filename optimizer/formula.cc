@@ -139,6 +139,7 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
       return;
     }
     case Kind::kScan:
+    case Kind::kSort:
     case Kind::kCopy:
       return visit(node.operands[0]);
     case Kind::kConcatPiece:

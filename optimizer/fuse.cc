@@ -58,7 +58,7 @@ class Fuser {
       Members& readers = readers_[array];
       if (!readers.empty() && readers.back() == id) continue;
       std::ranges::copy(writers_[array], std::back_inserter(producers));
-      if (arrays_[array].elements == statement.elements && statement.elements != 1) {
+      if (arrays_[array].elements == statement.elements) {
         std::copy_n(readers.rbegin(), std::min(readers.size(), kMaxSiblings),
                     std::back_inserter(siblings));
       }
@@ -113,7 +113,8 @@ class Fuser {
     int reductions = 0;
     for (const StatementId id : members) {
       const Statement& statement = statements_[id];
-      if (statement.stands_alone()) return "a scan or a write in place has a kernel to itself";
+      if (statement.stands_alone())
+        return "a scan, a sort or a write in place has a kernel to itself";
       if (statement.columns) ++(statement.kind == Kind::kMatmul ? matmuls : reductions);
     }
     if (matmuls > 0 && matmuls + reductions > 1) return "a matmul takes only elementwise consumers";

@@ -68,11 +68,24 @@ TermId Inliner::Define(NodeId id, const Index& index) {
     const TermId element = Element(node.operands[0], std::move(source));
     return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, check}});
   }
+  if (node.op == Op::kSearch) {
+    return Intern({.kind = Kind::kSearch,
+                   .op = node.attributes[0] != 0 ? Op::kLessEqual : Op::kLess,
+                   .id = node.operands[0],
+                   .count = graph_.operand(node, 0).shape[0],
+                   .operands = {Element(node.operands[1], index)}});
+  }
   if (ClassOf(node.op) == ir::OpClass::kView) {
     return Element(node.operands[0], OperandIndex(node, index));
   }
   absl::InlinedVector<TermId, 3> operands;
   for (const NodeId operand : node.operands) operands.push_back(Element(operand, index));
+  if (node.op == Op::kRescue) {
+    const TermId failed =
+        Intern({.kind = Kind::kScalar, .dtype = ir::DType::kBool, .id = node.slots[0]});
+    return Intern(
+        {.op = Op::kWhere, .dtype = node.dtype, .operands = {failed, operands[1], operands[0]}});
+  }
   return Intern({.op = node.op, .dtype = node.dtype, .operands = operands});
 }
 
@@ -117,9 +130,11 @@ Index Inliner::Unslice(const Node& node, Index index) {
 TermId Inliner::LookUp(NodeId id, Index& index) {
   const Node& node = graph_[id];
   const int64_t axis = node.attributes[0];
+  const Polynomial& size = graph_.operand(node, 0).shape[axis];
   const TermId checked = Intern({.kind = Kind::kCheck,
                                  .id = id,
-                                 .count = graph_.operand(node, 0).shape[axis],
+                                 .stride = size * node.attributes[1],
+                                 .count = size,
                                  .operands = {Element(node.operands[1], index)}});
   index[axis] = algebra_.Lookup(checked, terms_[checked].varies);
   return checked;

@@ -21,10 +21,11 @@ struct Term {
   enum class Kind : uint8_t {
     kRead,     // The element of array `id` at `index`.
     kCombine,  // `count` elements of array `id`, `stride` apart from `index`, folded with `op`.
+    kSearch,   // How many of the `count` sorted elements of array `id` are `op` its operand.
     kScalar,   // Slot `id`.
     kIndex,    // The value of `index`.
     kApply,    // The elementwise `op`.
-    kCheck,    // Its operand as a position on an axis of `count` elements, for node `id`.
+    kCheck,  // Its operand, plus `stride` if negative, as one of `count` positions, for node `id`.
     kGuarded,  // Its first operand. The second is a check, which must run even if unused.
   };
 
@@ -38,7 +39,7 @@ struct Term {
   absl::InlinedVector<TermId, 3> operands = {};
   Variance varies = 0;  // Derived from the rest.
 
-  bool reads() const { return kind == Kind::kRead || kind == Kind::kCombine; }
+  bool reads() const { return kind <= Kind::kSearch; }
 
   bool operator==(const Term&) const = default;
   template <typename H>

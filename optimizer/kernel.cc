@@ -65,8 +65,8 @@ class Printer {
   }
 
   std::string Describe(const Effect& effect) const {
-    constexpr const char* kVerbs[] = {"store", "accumulate", "column_partial", "row_partial",
-                                      "scan"};
+    constexpr const char* kVerbs[] = {"store",       "accumulate", "column_partial",
+                                      "row_partial", "scan",       "argsort"};
     const bool folds = effect.kind != Effect::Kind::kStore;
     return StrCat(kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
                   folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value));
@@ -89,6 +89,8 @@ class Printer {
         return "check_index" + call;
       case Kind::kGuarded:
         return "guarded" + call;
+      case Kind::kSearch:
+        return StrCat("count_", ir::Name(v.op), call);
       case Kind::kRowReduce:
         return StrCat("row_", ir::Name(v.op), call);
       case Kind::kLoad:
@@ -145,10 +147,14 @@ bool Kernel::Has(Effect::Kind kind) const {
 int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
 
 int64_t Kernel::Cost() const {
-  int64_t cost = 2 * std::ssize(effects);
+  int64_t cost =
+      Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
   for (const Value& v : values) {
     const bool per_element = (v.varies & kByColumn) != 0 || values[columns].kind == Kind::kLiteral;
-    if (per_element) cost += v.kind == Kind::kApply ? ir::Info(v.op).cost : 2;
+    if (!per_element) continue;
+    cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
+            : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost
+                                      : 2;
   }
   return cost;
 }

@@ -49,10 +49,11 @@ struct Value {
     kApply,      // The elementwise `op`.
     kQuotient,   // (numerator, positive divisor), rounded down.
     kLoad,       // (address)
-    kCheck,      // (index, size, fault pointer): in [0, size), whatever the index was.
+    kCheck,      // (index, what to add if it is negative, size, fault pointer): in [0, size).
     kGuarded,    // (value, check): the value, once the check has run.
     kRowReduce,  // (value) folded with `op` over the row.
     kCombine,    // (address, stride, count): partial results folded with `op`, in order.
+    kSearch,     // (pointer, count, value): how many of the sorted elements are `op` the value.
     kProduct,    // The contraction's element.
   };
 
@@ -82,6 +83,7 @@ struct Effect {
     kColumnPartial,  // The same, but each block starts from the neutral element.
     kRowPartial,     // Folds each block of columns; the address is that of the row's first.
     kScan,           // Stores the fold of the run's rows so far.
+    kSort,  // Stores the row's columns in the order of their values, the `op` of all first.
   };
 
   Kind kind;

@@ -26,6 +26,11 @@ void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contractio
       std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512))));
 }
 
+Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {
+  if (kind == Effect::Kind::kSort) return node.attributes[0] != 0 ? Op::kMaximum : Op::kMinimum;
+  return kind == Effect::Kind::kStore ? Op::kAdd : Combiner(node.op);
+}
+
 class KernelBuilder {
  public:
   KernelBuilder(const Group& group, Formulas& formulas)
@@ -155,6 +160,9 @@ class KernelBuilder {
       case Term::Kind::kRead:
       case Term::Kind::kCombine:
         return Read(term);
+      case Term::Kind::kSearch:
+        return Add(Kind::kSearch, term.op, term.dtype,
+                   {Access(term.id, 0, false, false).pointer, Number(term.count), operands[0]});
       case Term::Kind::kScalar:
         return Pass({.number = Polynomial::Of(term.id)}, term.dtype);
       case Term::Kind::kIndex:
@@ -165,7 +173,7 @@ class KernelBuilder {
         return Add(Kind::kGuarded, term.op, term.dtype, operands);
       case Term::Kind::kCheck:
         return Add(Kind::kCheck, term.op, term.dtype,
-                   {operands[0], Number(term.count),
+                   {operands[0], Number(term.stride), Number(term.count),
                     Pass({.kind = Argument::Kind::kFault, .id = term.id})});
     }
     Unreachable("unknown term");
@@ -218,12 +226,13 @@ class KernelBuilder {
   void Write(const Statement& statement, const Formula& formula, ValueId value) {
     const Op op = NodeOf(statement).op;
     Effect::Kind kind = op == Op::kScatterAdd ? Effect::Kind::kAccumulate : Effect::Kind::kStore;
+    if (statement.kind == Statement::Kind::kSort) kind = Effect::Kind::kSort;
     if (statement.kind == Statement::Kind::kScan) kind = Effect::Kind::kScan;
     if (statement.kind == Statement::Kind::kRowPartial) kind = Effect::Kind::kRowPartial;
     if (statement.kind == Statement::Kind::kColumnPartial) kind = Effect::Kind::kColumnPartial;
     kernel_.effects.push_back(
         {.kind = kind,
-         .op = kind == Effect::Kind::kStore ? Op::kAdd : Combiner(op),
+         .op = OpOfEffect(kind, NodeOf(statement)),
          .per_row = formula.per_row || statement.kind == Statement::Kind::kRowReduce,
          .value = value,
          .address = Access(statement.result, formula.address, true, statement.yields_value())});

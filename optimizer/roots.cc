@@ -19,6 +19,10 @@ constexpr int kMaxPackedCost = kLoadCost + 2;
 // Bounds the code of one statement, and so its compile time.
 constexpr int kMaxStatementSize = 160;
 
+// Each reshape that merges axes may nest one more division in an address, and the polynomials
+// grow exponentially with that depth.
+constexpr int kMaxNestedMerges = 4;
+
 // How a node's elements are asked for.
 struct Demand {
   NodeId user = -1;       // The last one seen.
@@ -45,7 +49,7 @@ std::vector<Demand> FindDemands(const Graph& graph) {
       demand.user = id;
     }
     const bool overwrites = ClassOf(node.op) == ir::OpClass::kWrite && node.op != Op::kConcat;
-    if (overwrites) demands[node.operands[0]].stored = true;
+    if (overwrites || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
   }
   return demands;
 }
@@ -55,7 +59,16 @@ struct Expression {
   int cost = kLoadCost;  // At run time, where a broadcast operand is nearly free.
   int size = 1;          // As code.
   int depth = 0;
+  int merges = 0;
 };
+
+bool MergesAxes(const Graph& graph, const Node& node) {
+  return node.op == Op::kReshape &&
+         std::ranges::any_of(ReshapeGroups(graph, node), [&](const ir::ReshapeGroup& group) {
+           const Node& operand = graph.operand(node, 0);
+           return operand.Extent(group.operand_first + 1, group.operand_end) != 1;
+         });
+}
 
 Expression Measure(const Graph& graph, const Node& node, const std::vector<Expression>& known) {
   Expression total{.cost = Info(node.op).cost, .size = Info(node.op).cost};
@@ -67,13 +80,16 @@ Expression Measure(const Graph& graph, const Node& node, const std::vector<Expre
     total.cost += broadcast ? std::min(part.cost, 1) : part.cost;
     total.size += part.size;
     total.depth = std::max(total.depth, part.depth + 1);
+    total.merges = std::max(total.merges, part.merges);
   }
+  if (MergesAxes(graph, node)) ++total.merges;
   return total;
 }
 
 bool DeservesHome(const Node& node, const Demand& demand, const Expression& expression) {
   if (!IsPointwise(node.op) || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
+  if (expression.merges >= kMaxNestedMerges) return true;
   // A scalar is hoisted out of every loop, so repeating it is free.
   if (ClassOf(node.op) == ir::OpClass::kView || node.element_count() == 1) return false;
   return (demand.repeated && expression.cost > kMaxRecomputedCost) ||

@@ -48,9 +48,12 @@ NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
     }
     return Append(graph, std::move(node));
   }
-  return Append(
-      graph,
-      {Op::kGather, node.dtype, node.shape, {source, gather.operands[1]}, gather.attributes, {}});
+  return Append(graph, {Op::kGather,
+                        node.dtype,
+                        node.shape,
+                        {source, gather.operands[1]},
+                        gather.attributes,
+                        gather.slots});
 }
 
 }  // namespace

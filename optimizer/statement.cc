@@ -39,6 +39,9 @@ class Writer {
         return WriteReduction(id);
       case OpClass::kScan:
         return RunAlongAxis(Add(Kind::kScan, id, node));
+      case OpClass::kSort:
+        Add(Kind::kSort, id, node).columns = node.shape.back();
+        return;
       case OpClass::kContraction:
         Add(Kind::kMatmul, id, node).columns = node.shape.back();
         return;

@@ -23,6 +23,7 @@ struct Statement {
     kConcatPiece,
     // These share no kernel. The last three change an array in place.
     kScan,
+    kSort,
     kCopy,  // Starts an update or scatter from its base. It is no kernel at all.
     kUpdate,
     kScatter,

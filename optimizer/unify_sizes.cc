@@ -122,6 +122,7 @@ ir::AxisSet UnrelatedAxes(const Node& node, size_t position) {
       (scatters && position > 0)) {
     return ir::AxisBit(node.attributes[0]);
   }
+  if (node.op == Op::kSearch && position == 0) return ~ir::AxisSet{0};
   if (node.op == Op::kMatmul) return ir::AxisBit(node.shape.size() - 1 - position);
   return 0;
 }

@@ -8,7 +8,8 @@ add_executable(stitchjit_tests
   optimizer/fusion_test.cc optimizer/passes_test.cc
   jit/caches_test.cc jit/math_test.cc jit/numerics_test.cc jit/random_programs_test.cc
   capture/autodiff_test.cc capture/memory_test.cc capture/ops_test.cc capture/sync_test.cc
-  capture/training_test.cc
+  capture/selection_test.cc capture/complex_test.cc capture/training_test.cc
+  formats/exchange_test.cc
   bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
 target_link_libraries(stitchjit_tests PRIVATE stitchjit_bindings_c GTest::gmock_main)
 # Tests take longer to optimize than to run.

@@ -7,7 +7,7 @@ namespace stitchjit::capture {
 int64_t ResolveAxis(const Tensor& x, int64_t axis, int64_t extra) {
   const int64_t rank = x.rank() + extra;
   if (axis < -rank || axis >= rank) {
-    Fail(ErrorCode::kIndex, "axis ", axis, " is out of range for ", x.Describe());
+    Fail(ErrorCode::kAxis, "axis ", axis, " is out of range for ", x.Describe());
   }
   return axis < 0 ? axis + rank : axis;
 }

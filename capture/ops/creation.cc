@@ -34,7 +34,7 @@ Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) 
 }
 
 Tensor Full(Place& place, double value, DType dtype, ir::Integers shape) {
-  return BroadcastTo(RecordConstant(place, ir::Scalar::FromDouble(dtype, value)), shape);
+  return BroadcastTo(Cast(HostScalar(place, value), dtype), shape);
 }
 
 Tensor FullLike(const Tensor& x, double value) {

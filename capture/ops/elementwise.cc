@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 
+#include "capture/ops/complex.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -29,7 +30,11 @@ bool Fits(const Tensor& x, DType dtype) {
 // The dtype in which `op` takes operands that promote to `common`.
 DType OperandType(Op op, DType common, const Tensor& a, const Tensor* b) {
   const Domain domain = Info(op).domain;
-  if (Accepts(domain, common)) return common;
+  if (Accepts(domain, common) || TakesComplex(op, common)) return common;
+  if (IsComplex(common)) {
+    Fail(ErrorCode::kType, "needs real numbers, but got ", a.Describe(),
+         b ? " and " + b->Describe() : "");
+  }
   if (domain == Domain::kFloat) return op == Op::kDivide ? DType::kF64 : FloatFor(common);
   const char* const needed = domain == Domain::kNumber    ? "numbers"
                              : domain == Domain::kInteger ? "integers"
@@ -48,11 +53,23 @@ bool BroadcastInto(ir::Shape& shape, const ir::Shape& other) {
   return true;
 }
 
+// A signed integer and a u64 promote to f64, which cannot tell all of their values apart.
+Tensor CompareAcrossSigns(Op op, const Tensor& a, const Tensor& b) {
+  const bool first_is_signed = IsSigned(a.dtype());
+  const bool if_negative = op == Op::kNotEqual || (op != Op::kEqual && first_is_signed);
+  return Where((first_is_signed ? a : b) < 0, if_negative,
+               Binary(op, Cast(a, DType::kU64), Cast(b, DType::kU64)));
+}
+
 [[gnu::noinline]] Tensor PromotedBinary(Op op, Tensor a, Tensor b) {
-  DType dtype = OperandType(op, ResultType(a, b), a, &b);
-  // A comparison has an answer even if the scalar is beyond the tensor's range.
-  if (IsPredicate(op) && !(Fits(a, dtype) && Fits(b, dtype))) dtype = Promote(a.dtype(), b.dtype());
+  const DType dtype =
+      OperandType(op, IsPredicate(op) ? ComparisonType(a, b) : ResultType(a, b), a, &b);
   const ir::Shape shape = BroadcastShapes(a, b);
+  if (IsPredicate(op) && IsFloat(dtype) && IsInteger(a.dtype()) && IsInteger(b.dtype())) {
+    return CompareAcrossSigns(op, a, b);
+  }
+  if (IsComplex(dtype))
+    return ComplexBinary(op, Cast(std::move(a), dtype), Cast(std::move(b), dtype));
   return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, Coerce(std::move(a), dtype),
                 Coerce(std::move(b), dtype));
 }
@@ -74,7 +91,13 @@ DType ResultType(const Tensor& a, const Tensor& b) {
                                 : PromoteWithScalar(a.dtype(), b.dtype());
 }
 
+DType ComparisonType(const Tensor& a, const Tensor& b) {
+  const DType dtype = ResultType(a, b);
+  return Fits(a, dtype) && Fits(b, dtype) ? dtype : Promote(a.dtype(), b.dtype());
+}
+
 [[gnu::noinline]] Tensor Cast(Tensor x, DType dtype) {
+  if (IsComplex(x.dtype()) || IsComplex(dtype)) return ComplexCast(x, dtype);
   if (x.node->is_host_scalar) return RecordConstant(x.place(), ValueOf(x).CastTo(dtype));
   if (x.dtype() == dtype) return x;
   const ir::Integers shape = x.shape();
@@ -84,15 +107,16 @@ DType ResultType(const Tensor& a, const Tensor& b) {
 Tensor Coerce(Tensor x, DType dtype) {
   if (x.dtype() == dtype && !x.node->is_host_scalar) return x;
   if (!Fits(x, dtype)) {
-    Fail(ErrorCode::kValue, "the scalar ", ValueOf(x).ToString(), " does not fit ", Name(dtype));
+    Fail(ErrorCode::kOverflow, "the scalar ", ValueOf(x).ToString(), " does not fit ", Name(dtype));
   }
   return Cast(std::move(x), dtype);
 }
 
 [[gnu::flatten]] Tensor Unary(Op op, Tensor x) {
-  if (op >= Op::kFloor && op <= Op::kRound && !IsFloat(x.dtype())) return x;
+  if (op >= Op::kFloor && op <= Op::kRound && x.dtype() < DType::kF16) return Cast(x, x.dtype());
   const DType dtype = OperandType(op, x.dtype(), x, nullptr);
   x = Coerce(std::move(x), dtype);
+  if (IsComplex(dtype)) return ComplexUnary(op, x);
   const ir::Integers shape = x.shape();
   return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, std::move(x));
 }
@@ -104,7 +128,7 @@ Tensor Coerce(Tensor x, DType dtype) {
   const bool same_shape =
       std::equal(x.shape.begin(), x.shape.end(), y.shape.begin(), y.shape.end(), std::equal_to());
   if (x.is_host_scalar || !Accepts(Info(op).domain, x.dtype) || !(same_shape || y.shape.empty()) ||
-      (y.is_host_scalar ? !IsFloat(x.dtype) : x.dtype != y.dtype)) {
+      (y.is_host_scalar ? !IsFloat(x.dtype) || y.is_pair() : x.dtype != y.dtype)) {
     return PromotedBinary(op, std::move(a), std::move(b));
   }
   if (y.is_host_scalar) b = RecordConstant(b.place(), ValueOf(b).CastTo(x.dtype));
@@ -124,7 +148,8 @@ Tensor Where(Tensor condition, Tensor yes, Tensor no) {
 }
 
 Tensor Pow(Tensor base, Tensor exponent) {
-  const double power = exponent.node->is_host_scalar ? ValueOf(exponent).AsDouble() : 0;
+  const double power =
+      exponent.node->is_host_scalar && !exponent.node->is_pair() ? ValueOf(exponent).AsDouble() : 0;
   const DType dtype = ResultType(base, exponent);
   if (power != 2 && power != 3 && power != 4)
     return Binary(Op::kPow, std::move(base), std::move(exponent));
@@ -141,6 +166,7 @@ Tensor Square(const Tensor& x) { return x * x; }
 
 Tensor Sign(const Tensor& x) {
   const DType dtype = OperandType(Op::kNegative, x.dtype(), x, nullptr);
+  if (IsComplex(dtype)) return ComplexSign(Cast(x, dtype));
   if (!IsFloat(dtype)) return Cast(x > 0, dtype) - Cast(x < 0, dtype);
   // Through ops with no gradient, so that the result stays on the tape. A NaN passes.
   return Unary(Op::kCeil, Minimum(Maximum(x, 0), 1)) +
@@ -153,9 +179,13 @@ Tensor Rsqrt(const Tensor& x) { return Cast(1.0 / Sqrt(Widened(x)), FloatFor(x.d
 
 Tensor IsNan(const Tensor& x) { return NotEqual(x, x); }
 
-Tensor IsInf(const Tensor& x) { return Equal(Abs(x), kInfinity); }
+Tensor IsInf(const Tensor& x) {
+  return IsComplex(x.dtype()) ? IsInf(Real(x)) | IsInf(Imag(x)) : Equal(Abs(x), kInfinity);
+}
 
-Tensor IsFinite(const Tensor& x) { return Abs(x) < kInfinity; }
+Tensor IsFinite(const Tensor& x) {
+  return IsComplex(x.dtype()) ? IsFinite(Real(x)) & IsFinite(Imag(x)) : Abs(x) < kInfinity;
+}
 
 // In f64, because the two terms cancel where the result is near zero.
 Tensor LogAddExp(const Tensor& a, const Tensor& b) {
@@ -171,9 +201,13 @@ Tensor LogAddExp(const Tensor& a, const Tensor& b) {
 
 // The gradient goes to x wherever it is within the bounds, and on them too.
 Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high) {
-  Tensor result = Cast(x, x.dtype());
-  if (low) result = Where((result < low) | IsNan(low), Cast(low, x.dtype()), result);
-  if (high) result = Where((result > high) | IsNan(high), Cast(high, x.dtype()), result);
+  DType dtype = x.dtype();
+  for (const Tensor& bound : {low, high}) {
+    if (bound && IsFloat(bound.dtype()) && !IsFloat(dtype)) dtype = ResultType(x, bound);
+  }
+  Tensor result = Cast(x, dtype);
+  if (low) result = Where((result < low) | IsNan(low), Cast(low, dtype), result);
+  if (high) result = Where((result > high) | IsNan(high), Cast(high, dtype), result);
   return result;
 }
 

@@ -33,6 +33,9 @@ Tensor HostScalar(Place& place, T value) {
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b);
 ir::DType ResultType(const Tensor& a, const Tensor& b);
 
+// The same, unless one is a host scalar beyond its range: a comparison still has an answer then.
+ir::DType ComparisonType(const Tensor& a, const Tensor& b);
+
 Tensor Cast(Tensor x, ir::DType dtype);
 // As Cast, but an integer host scalar must fit.
 Tensor Coerce(Tensor x, ir::DType dtype);
@@ -118,7 +121,7 @@ Tensor IsNan(const Tensor& x);
 Tensor IsInf(const Tensor& x);
 Tensor IsFinite(const Tensor& x);
 Tensor LogAddExp(const Tensor& a, const Tensor& b);
-// A null bound is none. The result has the dtype of x.
+// A null bound is none. The result has the dtype of x, unless only a bound is a float.
 Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high);
 
 }  // namespace stitchjit::capture

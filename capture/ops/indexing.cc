@@ -153,26 +153,11 @@ Tensor Stack(absl::Span<const Tensor> parts, int64_t axis) {
   return Concat(expanded, axis);
 }
 
-Tensor Pad(const Tensor& x, ir::Integers before, ir::Integers after, const Tensor& value) {
-  const auto is_valid = [](int64_t n) { return n >= 0 && n <= ir::kMaxElements; };
-  if (std::ssize(before) != x.rank() || !std::ranges::all_of(before, is_valid) ||
-      !std::ranges::all_of(after, is_valid)) {
-    Fail(ErrorCode::kValue, "cannot pad ", x.Describe(), " by ", ir::Describe(before), " and ",
-         ir::Describe(after), "; each axis needs two amounts from 0 to 2^56");
-  }
-  ir::Shape shape = x.shape();
-  std::vector<Range> inside;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    inside.push_back({axis, before[axis], before[axis] + shape[axis], 1});
-    shape[axis] += before[axis] + after[axis];
-  }
-  return SliceUpdate(Full(x.place(), value, x.dtype(), shape), inside, x);
-}
-
 Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
   axis = ResolveAxis(x, axis);
-  return Record({Op::kGather, x.dtype(), PickedShape(x, indices, axis, true), {axis}}, x,
-                AsIndices(indices));
+  return Record(
+      {Op::kGather, x.dtype(), PickedShape(x, indices, axis, true), {axis, 1}, Caller::slots()}, x,
+      AsIndices(indices));
 }
 
 Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
@@ -181,12 +166,27 @@ Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
                  WithAxisReplaced(x, axis, indices.shape()));
 }
 
+Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
+  const Tensor all =
+      WithRank(RecordIota(indices.place(), size), std::max<int64_t>(indices.rank(), 1));
+  const Tensor given = WithRank(AsIndices(indices), all.rank());
+  const int64_t axis = all.rank() - 1;
+  return Reshape(Record({Op::kGather,
+                         DType::kI64,
+                         PickedShape(all, given, axis, true),
+                         {axis, from_the_end},
+                         Caller::slots()},
+                        all, given),
+                 indices.shape());
+}
+
 Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
                     int64_t axis) {
   axis = ResolveAxis(x, axis);
   const Tensor updates =
       BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
-  const Primitive primitive{op, x.dtype(), x.shape(), {&axis, 1}};
+  const int64_t attributes[] = {axis, 1};
+  const Primitive primitive{op, x.dtype(), x.shape(), attributes, Caller::slots()};
   if (updates.element_count() == 0)
     return RecordKnown(primitive, {x, AsIndices(indices), updates}, x);
   return Record(primitive, x, AsIndices(indices), updates);

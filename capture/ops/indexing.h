@@ -17,8 +17,6 @@ Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor
 
 Tensor Concat(absl::Span<const Tensor> parts, int64_t axis);
 Tensor Stack(absl::Span<const Tensor> parts, int64_t axis);
-// `before` and `after` have an entry for each axis.
-Tensor Pad(const Tensor& x, ir::Integers before, ir::Integers after, const Tensor& value);
 
 // Negative indices count from the end, and one out of range is a late error.
 //
@@ -27,7 +25,11 @@ Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis);
 // The indices have any shape, which takes the place of the axis.
 Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis);
 
-// Their inverses, with `op` kScatter, where the last of equal indices wins, or kScatterAdd.
+// The indices as positions from 0, or a late error if one is not on an axis of `size`.
+Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end);
+
+// The inverses of the two takes, with `op` kScatter, where the last of equal indices wins, or
+// kScatterAdd.
 Tensor PutAlongAxis(ir::Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
                     int64_t axis);
 Tensor Put(ir::Op op, const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis);

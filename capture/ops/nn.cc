@@ -44,6 +44,15 @@ Tensor Normalized(const Tensor& x, const Tensor& weight, double epsilon) {
 
 Tensor Relu(const Tensor& x) { return Where(x <= 0, 0, x); }
 
+Tensor LeakyRelu(const Tensor& x, double slope) { return Where(x <= 0, x * slope, x); }
+
+Tensor Softplus(const Tensor& x) {
+  const Tensor wide = Widened(x);
+  const Tensor negative = wide < 0;
+  return Narrowed(Where(negative, 0, wide) + Unary(Op::kLog1p, Exp(Where(negative, wide, -wide))),
+                  x);
+}
+
 Tensor Sigmoid(const Tensor& x) { return Narrowed(WideSigmoid(Widened(x)), x); }
 
 Tensor Silu(const Tensor& x) {
@@ -54,6 +63,13 @@ Tensor Silu(const Tensor& x) {
 Tensor Gelu(const Tensor& x) {
   const Tensor wide = Widened(x);
   return Narrowed(wide * (0.5 * Unary(Op::kErf, wide * (std::numbers::sqrt2 / 2)) + 0.5), x);
+}
+
+Tensor GeluTanh(const Tensor& x) {
+  const Tensor wide = Widened(x);
+  const double scale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  const Tensor inner = wide * (Square(wide) * (0.044715 * scale) + scale);
+  return Narrowed(wide * (0.5 * Unary(Op::kTanh, inner) + 0.5), x);
 }
 
 Tensor Softmax(const Tensor& x, int64_t axis) {
@@ -87,11 +103,23 @@ Tensor CrossEntropy(const Tensor& logits, const Tensor& labels) {
          logits.Describe(), " without the last axis");
   }
   const Tensor shifted = BelowMax(logits, classes);
-  const Tensor chosen = TakeAlongAxis(shifted, ExpandDims(labels, -1), -1);
+  const Tensor chosen =
+      TakeAlongAxis(shifted, Checked(ExpandDims(labels, -1), logits.shape().back(), false), -1);
   return Narrowed(Squeeze(LogSumExp(shifted, classes) - chosen, classes), logits);
 }
 
-Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, bool causal) {
+Tensor BinaryCrossEntropy(const Tensor& logits, const Tensor& targets) {
+  if (targets.shape() != logits.shape()) {
+    Fail(ErrorCode::kValue, "targets ", targets.Describe(), " must have the shape of logits ",
+         logits.Describe());
+  }
+  const Tensor wide = Widened(logits);
+  const Tensor truth = Cast(targets, wide.dtype());
+  return Narrowed(truth * Softplus(-wide) + (1 - truth) * Softplus(wide), logits);
+}
+
+Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+                 bool causal) {
   for (const Tensor* operand : {&query, &key, &value}) RequireMatrices(*operand);
   const int64_t queries = query.shape().end()[-2];
   const int64_t keys = key.shape().end()[-2];
@@ -103,9 +131,15 @@ Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, bo
   }
   const double scale = 1 / std::sqrt(static_cast<double>(query.shape().back()));
   Tensor scores = Matmul(Widened(query), MatrixTranspose(Widened(key))) * scale;
-  if (causal) {
-    scores = Where(Diagonals(query.place(), queries, keys) <= keys - queries, scores,
-                   -std::numeric_limits<double>::infinity());
+  constexpr double kHidden = -std::numeric_limits<double>::infinity();
+  if (causal)
+    scores = Where(Diagonals(query.place(), queries, keys) <= keys - queries, scores, kHidden);
+  if (mask) {
+    if (IsInteger(mask.dtype()))
+      Fail(ErrorCode::kType, "needs a mask of bools or floats, but got ", mask.Describe());
+    const Tensor spread = BroadcastTo(mask, scores.shape());
+    scores = mask.dtype() == ir::DType::kBool ? Where(spread, scores, kHidden)
+                                              : scores + Cast(spread, scores.dtype());
   }
   return Narrowed(Matmul(Softmax(scores, -1), Widened(value)), query);
 }

@@ -7,10 +7,13 @@
 namespace stitchjit::capture {
 
 Tensor Relu(const Tensor& x);
+Tensor LeakyRelu(const Tensor& x, double slope);
+Tensor Softplus(const Tensor& x);
 Tensor Sigmoid(const Tensor& x);
 Tensor Silu(const Tensor& x);
 Tensor Gelu(const Tensor& x);  // The exact one, with erf.
 
+Tensor GeluTanh(const Tensor& x);
 Tensor Softmax(const Tensor& x, int64_t axis);
 Tensor LogSoftmax(const Tensor& x, int64_t axis);
 
@@ -21,8 +24,13 @@ Tensor RmsNorm(const Tensor& x, const Tensor& weight, double epsilon);
 // The loss of each label, with the classes on the last axis of the logits.
 Tensor CrossEntropy(const Tensor& logits, const Tensor& labels);
 
+// The loss of each logit, for targets between 0 and 1.
+Tensor BinaryCrossEntropy(const Tensor& logits, const Tensor& targets);
+
 // softmax(query key^T / sqrt(depth)) value, each [..., position, depth]. If `causal`, the queries
-// are the last positions of the keys, and see none after their own.
-Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, bool causal);
+// are the last positions of the keys, and see none after their own. A mask is null, or says with
+// bools which keys each query sees, or is added to the scores.
+Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+                 bool causal);
 
 }  // namespace stitchjit::capture

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <cmath>
+#include "capture/ops/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -17,14 +19,40 @@ using ir::DType;
 using ir::Op;
 
 Tensor Neutral(Op op, const Tensor& like, ir::Integers shape) {
-  return BroadcastTo(RecordConstant(like.place(), Identity(Combiner(op), like.dtype())), shape);
+  const ir::Scalar neutral = Identity(Combiner(op), PartType(like.dtype()));
+  return BroadcastTo(Cast(RecordConstant(like.place(), neutral), like.dtype()), shape);
 }
 
 // The dtype in which the primitive folds x.
 DType FoldType(Op op, const Tensor& x) {
-  if (!Accepts(Info(op).domain, x.dtype()))
-    Fail(ErrorCode::kType, "needs numbers, but got ", x.Describe());
+  const bool compares = op == Op::kMax || op == Op::kMin;
+  if (!Accepts(Info(op).domain, compares ? x.dtype() : PartType(x.dtype()))) {
+    Fail(ErrorCode::kType, "needs ", compares ? "real " : "", "numbers, but got ", x.Describe());
+  }
   return ComputeType(x.dtype());
+}
+
+// The parts of a complex product do not fold apart, so these two take a logarithmic number of
+// steps.
+Tensor ProductByHalves(Tensor z, int64_t axis) {
+  for (int64_t n; (n = z.shape()[axis]) > 1;) {
+    const auto part = [&](int64_t start, int64_t stop) {
+      return Slice(z, {{axis, start, stop, 1}});
+    };
+    z = Concat({part(0, n / 2) * part(n / 2, n / 2 * 2), part(n / 2 * 2, n)}, axis);
+  }
+  return z;
+}
+
+Tensor ProductsByDoubling(Tensor z, int64_t axis) {
+  const int64_t n = z.shape()[axis];
+  for (int64_t done = 1; done < n; done *= 2) {
+    const auto part = [&](int64_t start, int64_t stop) {
+      return Slice(z, {{axis, start, stop, 1}});
+    };
+    z = Concat({part(0, done), part(0, n - done) * part(done, n)}, axis);
+  }
+  return z;
 }
 
 Tensor ReduceAdjacent(Op op, Tensor x, int64_t first, int64_t end) {
@@ -33,7 +61,9 @@ Tensor ReduceAdjacent(Op op, Tensor x, int64_t first, int64_t end) {
   const int64_t attributes[] = {first, end};
   const Primitive primitive{op, x.dtype(), shape, attributes};
   if (x.element_count() == 0) return RecordKnown(primitive, {x}, Neutral(op, x, shape));
-  return Record(primitive, std::move(x));
+  if (op != Op::kProd || !IsComplex(x.dtype())) return Record(primitive, std::move(x));
+  for (int64_t axis = first; axis < end; ++axis) x = ProductByHalves(std::move(x), axis);
+  return x;
 }
 
 double CountOver(const Tensor& x, Axes which) {
@@ -45,12 +75,17 @@ double CountOver(const Tensor& x, Axes which) {
 }
 
 // Statistics of integers are f64, as in NumPy.
-DType StatisticType(const Tensor& x) { return IsFloat(x.dtype()) ? x.dtype() : DType::kF64; }
+DType StatisticType(const Tensor& x) {
+  return IsFloat(PartType(x.dtype())) ? x.dtype() : DType::kF64;
+}
 
 Tensor WideVariance(const Tensor& x, Axes axes, double correction, bool keep) {
   const Tensor wide = Cast(x, ComputeType(StatisticType(x)));
-  const Tensor squares = Square(wide - Mean(wide, axes, true));
-  return Reduce(Op::kSum, squares, axes, keep) / std::max(CountOver(x, axes) - correction, 0.0);
+  const Tensor deviation = wide - Mean(wide, axes, true);
+  const Tensor squares =
+      IsComplex(x.dtype()) ? Square(Real(deviation)) + Square(Imag(deviation)) : Square(deviation);
+  const double freedom = CountOver(x, axes) - correction;
+  return Reduce(Op::kSum, squares, axes, keep) / (freedom > 0 ? freedom : std::nan(""));
 }
 
 // Both are stacks of matrices of one dtype.
@@ -61,6 +96,12 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   if (depth == 1) return a * b;
   if (shape.back() == 1) {
     return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
+  }
+  if (IsComplex(a.dtype())) {
+    const auto product = [&](size_t i, size_t j) {
+      return MultiplyMatrices(a.Part(i), b.Part(j), shape);
+    };
+    return Pair(product(0, 0) - product(1, 1), product(0, 1) + product(1, 0));
   }
   a = WithRank(std::move(a), rank);
   if (b.rank() > 2) b = WithRank(std::move(b), rank);
@@ -101,11 +142,19 @@ Tensor Any(const Tensor& x, Axes axes, bool keep) {
   return ReduceOrNeutral(Op::kMax, Truth(x), axes, keep);
 }
 
+Tensor CountNonzero(const Tensor& x, Axes axes, bool keep) {
+  return Reduce(Op::kSum, Cast(Truth(x), DType::kI64), axes, keep);
+}
+
 Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
   axis = ResolveAxis(x, axis);
   const DType dtype = FoldType(op, x);
   Tensor result = Cast(x, dtype);
-  if (x.shape()[axis] != 1) result = Record({op, dtype, x.shape(), {axis}}, std::move(result));
+  if (op == Op::kCumulativeProd && IsComplex(dtype)) {
+    result = ProductsByDoubling(std::move(result), axis);
+  } else if (x.shape()[axis] != 1) {
+    result = Record({op, dtype, x.shape(), {axis}}, std::move(result));
+  }
   result = Cast(std::move(result), x.dtype());
   if (!include_initial) return result;
   return Concat({Neutral(op, x, WithSize(x.shape(), axis, 1)), result}, axis);
@@ -113,7 +162,9 @@ Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
 
 Tensor ForSumming(const Tensor& x, std::optional<DType> dtype) {
   const DType own = x.dtype();
-  return Cast(x, dtype.value_or(IsFloat(own) ? own : IsUnsigned(own) ? DType::kU64 : DType::kI64));
+  return Cast(x, dtype.value_or(IsFloat(PartType(own)) ? own
+                                : IsUnsigned(own)      ? DType::kU64
+                                                       : DType::kI64));
 }
 
 Tensor SumTo(const Tensor& x, ir::Integers shape) {
@@ -133,16 +184,16 @@ Tensor Mean(const Tensor& x, Axes axes, bool keep) {
 }
 
 Tensor Variance(const Tensor& x, Axes axes, double correction, bool keep) {
-  return Cast(WideVariance(x, axes, correction, keep), StatisticType(x));
+  return Cast(WideVariance(x, axes, correction, keep), PartType(StatisticType(x)));
 }
 
 Tensor StandardDeviation(const Tensor& x, Axes axes, double correction, bool keep) {
-  return Cast(Sqrt(WideVariance(x, axes, correction, keep)), StatisticType(x));
+  return Cast(Sqrt(WideVariance(x, axes, correction, keep)), PartType(StatisticType(x)));
 }
 
 // Two passes of one kernel: the extreme, then the least position that has it.
 Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep) {
-  const Tensor values = axis ? x.Detached() : Reshape(x.Detached(), {x.element_count()});
+  const Tensor values = axis ? x.Detached() : Flatten(x.Detached());
   const int64_t along = ResolveAxis(values, axis.value_or(0));
   const Tensor found = Equal(values, Reduce(op, values, Axes::One(along), true)) | IsNan(values);
   const Tensor positions = PositionsAlong(x.place(), values.shape(), along);

@@ -22,6 +22,7 @@ Tensor SumTo(const Tensor& x, ir::Integers shape);
 Tensor All(const Tensor& x, Axes axes, bool keep);
 Tensor Any(const Tensor& x, Axes axes, bool keep);
 
+Tensor CountNonzero(const Tensor& x, Axes axes, bool keep);
 Tensor Mean(const Tensor& x, Axes axes, bool keep);
 // Subtracts the mean first.
 Tensor Variance(const Tensor& x, Axes axes, double correction, bool keep);

@@ -71,6 +71,11 @@ Tensor Reshape(Tensor x, ir::Integers shape) {
   return RecordView(Op::kReshape, std::move(x), sizes, groups);
 }
 
+Tensor Flatten(Tensor x) {
+  const int64_t count = x.element_count();
+  return Reshape(std::move(x), {count});
+}
+
 Tensor Permute(Tensor x, ir::Integers axes) {
   if (Axes::Listed(axes).Of(x) != Axes::All().Of(x)) {
     Fail(ErrorCode::kValue, "axes ", ir::Describe(axes), " do not name every axis of ",
@@ -82,6 +87,19 @@ Tensor Permute(Tensor x, ir::Integers axes) {
     shape.push_back(x.shape()[order.emplace_back(ResolveAxis(x, axis))]);
   if (std::ranges::is_sorted(order)) return x;
   return RecordView(Op::kPermute, std::move(x), shape, order);
+}
+
+Tensor MoveAxes(Tensor x, ir::Integers from, ir::Integers to) {
+  const ir::AxisSet moved = Axes::Listed(from).Of(x);
+  const ir::AxisSet taken = Axes::Listed(to).Of(x);
+  ir::Shape order(x.rank());
+  for (size_t i = 0; i < from.size(); ++i) order[ResolveAxis(x, to[i])] = from[i];
+  for (int64_t place = 0, next = 0; place < x.rank(); ++place) {
+    if (ir::Contains(taken, place)) continue;
+    while (ir::Contains(moved, next)) ++next;
+    order[place] = next++;
+  }
+  return Permute(std::move(x), order);
 }
 
 Tensor Flip(Tensor x, Axes which) {

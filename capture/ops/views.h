@@ -9,9 +9,12 @@ namespace stitchjit::capture {
 Tensor BroadcastTo(Tensor x, ir::Integers shape);
 // One size may be -1, for what the others leave.
 Tensor Reshape(Tensor x, ir::Integers shape);
+Tensor Flatten(Tensor x);
 Tensor Permute(Tensor x, ir::Integers axes);
 Tensor Flip(Tensor x, Axes axes);
 
+// Moves each of the axes `from` to its place in `to`. The others keep their order.
+Tensor MoveAxes(Tensor x, ir::Integers from, ir::Integers to);
 // Swaps the last two axes.
 Tensor MatrixTranspose(Tensor x);
 Tensor ExpandDims(Tensor x, int64_t axis);

@@ -59,17 +59,18 @@ class CpuDevice final : public Device {
     return compiled;
   }
 
-  void Run(const Launch& launch, const int64_t* registers, std::byte* scratch,
-           int64_t scratch_bytes) override {
+  void Run(const Launch& launch, const int64_t* registers, std::byte* scratch) override {
     auto* const function = reinterpret_cast<KernelFunction*>(launch.kernel->entry());
     const Tiling tiling(launch, registers, workers());
     pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
+      // A launch with fewer blocks than there are workers has scratch for only so many.
+      const int64_t share = tiling.task_count() <= workers() ? task : worker;
       for (const Tile& tile : tiling.task(task)) {
         absl::InlinedVector<int64_t, 64> arguments(tile.call->arguments.size());
         std::ranges::transform(tile.call->arguments, arguments.data(),
                                [&](Register source) { return registers[source]; });
         function(arguments.data(), tile.first_block, tile.end_block, tile.first_column,
-                 tile.end_column, scratch + worker * scratch_bytes);
+                 tile.end_column, scratch + share * registers[launch.scratch_bytes]);
       }
     });
   }

@@ -41,17 +41,22 @@ SJ_API int32_t sj_version(void);
 
 enum {
   SJ_OK = 0,
-  SJ_ERROR_VALUE = 1,   /* A bad shape, size, pointer or setting. */
-  SJ_ERROR_TYPE = 2,    /* A dtype that the op does not take. */
-  SJ_ERROR_INDEX = 3,   /* An axis or index out of range. */
-  SJ_ERROR_MEMORY = 4,  /* Nothing is lost, and the call can be made again. */
-  SJ_ERROR_IO = 5,      /* A file could not be read or written. */
-  SJ_ERROR_INTERNAL = 6 /* A fault in the library. */
+  SJ_ERROR_VALUE = 1,      /* A bad shape, size, pointer or setting. */
+  SJ_ERROR_TYPE = 2,       /* A dtype that the op does not take. */
+  SJ_ERROR_INDEX = 3,      /* An index out of range. */
+  SJ_ERROR_MEMORY = 4,     /* Nothing is lost, and the call can be made again. */
+  SJ_ERROR_IO = 5,         /* A file could not be read or written. */
+  SJ_ERROR_INTERNAL = 6,   /* A fault in the library. */
+  SJ_ERROR_AXIS = 7,       /* An axis that the tensor lacks. */
+  SJ_ERROR_OVERFLOW = 8,   /* An integer scalar that does not fit the dtype. */
+  SJ_ERROR_INTERRUPTED = 9 /* The host's waiter gave up. The call can be made again. */
 };
 
 /* SJ_OK and "" for null. The message is UTF-8, and lives as long as the error. */
 SJ_API int32_t sj_error_code(const sj_error* error);
 SJ_API const char* sj_error_message(const sj_error* error);
+/* The errno behind an SJ_ERROR_IO, or 0. */
+SJ_API int32_t sj_error_os_code(const sj_error* error);
 SJ_API void sj_error_release(sj_error* error);
 
 /* UTF-8, ending in a zero byte. */
@@ -75,13 +80,18 @@ enum {
   SJ_FLOAT16 = 10,
   SJ_BFLOAT16 = 11,
   SJ_FLOAT32 = 12,
-  SJ_FLOAT64 = 13
+  SJ_FLOAT64 = 13,
+  SJ_COMPLEX64 = 14, /* The real part, then the imaginary. */
+  SJ_COMPLEX128 = 15
 };
 
 /* In bytes. 0 if there is no such dtype. */
 SJ_API int64_t sj_dtype_size(sj_dtype dtype);
 /* The dtype of an op between tensors of these two. SJ_NO_DTYPE if either is none. */
 SJ_API sj_dtype sj_dtype_promote(sj_dtype a, sj_dtype b);
+
+/* The same, for a tensor and a scalar of the kind of `scalar`. */
+SJ_API sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar);
 
 /* ---- Contexts and devices ---- */
 
@@ -117,6 +127,19 @@ SJ_API sj_error* sj_context_wait(sj_context* context);
 /* Bounds the bytes that each device allocates. 0 removes the bound. */
 SJ_API sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes);
 
+/* Ends the timeline of STITCHJIT_PROFILE, and unless `path` is null begins another. */
+SJ_API sj_error* sj_context_set_profile(sj_context* context, const char* path);
+
+/* For hosts that must release a lock or hear signals while they wait. Whichever call is about to
+ * block first calls `waiter`, on its own thread, which may use the library. The waiter polls with
+ * sj_wait_for. It returns true to finish the wait, or false to make the call fail with
+ * SJ_ERROR_INTERRUPTED while the work goes on. Set it before other threads use the context. */
+typedef struct sj_wait sj_wait;
+SJ_API void sj_context_set_waiter(sj_context* context, bool (*waiter)(void* user, sj_wait* wait),
+                                  void* user);
+/* Returns whether the wait is over. */
+SJ_API bool sj_wait_for(sj_wait* wait, int64_t milliseconds);
+
 /* Counters run from the creation of the context. Work still queued has not counted yet. */
 typedef struct sj_stats {
   int64_t struct_size;
@@ -124,7 +147,9 @@ typedef struct sj_stats {
   int64_t kernels_launched; /* One launch may apply a kernel to many tensors. */
   int64_t matmuls_run;
   int64_t kernels_compiled;
-  int64_t kernels_loaded;      /* From the disk cache, in place of compiling. */
+  int64_t
+      kernels_specialised; /* Later versions of those, for sizes or scalars that stay the same. */
+  int64_t kernels_loaded;  /* From the disk cache, in place of compiling. */
   int64_t compile_nanoseconds; /* Summed over threads. */
   int64_t compile_waits;       /* Syncs whose work had to wait for the compiler. */
   int64_t plans_built;
@@ -158,12 +183,20 @@ SJ_API void sj_scope_destroy(sj_scope* scope);
 SJ_API void sj_scope_set_grad_enabled(sj_scope* scope, bool enabled);
 SJ_API bool sj_scope_grad_enabled(const sj_scope* scope);
 
+/* Text for the late errors of this scope's next ops to quote, such as a line of the host's source.
+ * Null for none. A context remembers 65,536 different labels, and ignores any more. */
+SJ_API sj_error* sj_scope_set_label(sj_scope* scope, const char* label);
+
 /* ---- Tensors ---- */
 
 /* Copies a dense, row-major array. */
 SJ_API sj_tensor* sj_tensor_from_host(sj_scope* scope, sj_device* device, sj_dtype dtype,
                                       const int64_t* shape, int64_t rank, const void* data);
 
+/* Copies an array with a stride, in elements, for each of its axes. It need not be aligned. */
+SJ_API sj_tensor* sj_tensor_from_host_strided(sj_scope* scope, sj_device* device, sj_dtype dtype,
+                                              const int64_t* shape, const int64_t* strides,
+                                              int64_t rank, const void* data);
 /* Reads `data` in place, at any time until `deleter` is called, and never writes it. `strides`
  * count elements, and may be null for a dense array. The deleter may be null. It runs on a thread
  * of the library's, and not at all if this call fails. */
@@ -171,22 +204,30 @@ SJ_API sj_tensor* sj_tensor_borrow(sj_scope* scope, sj_device* device, sj_dtype 
                                    const int64_t* shape, const int64_t* strides, int64_t rank,
                                    const void* data, void (*deleter)(void* user), void* user);
 
+/* Another handle to the same value and tape. Only borrowed memory is copied, before this returns.
+ */
+SJ_API sj_tensor* sj_copy(sj_scope* scope, const sj_tensor* x);
+
 /* A scalar adopts the dtype of the tensor that it meets in an op, unless it is of a higher kind
- * (bool, then integer, then float). A new value never causes a compile. */
+ * (bool, integer, float, complex). The result of any op, even between scalars, is a tensor.
+ * A new value never causes a compile. */
 SJ_API sj_tensor* sj_scalar_bool(sj_scope* scope, bool value);
 SJ_API sj_tensor* sj_scalar_i64(sj_scope* scope, int64_t value);
 SJ_API sj_tensor* sj_scalar_u64(sj_scope* scope, uint64_t value);
 SJ_API sj_tensor* sj_scalar_f64(sj_scope* scope, double value);
+SJ_API sj_tensor* sj_scalar_c128(sj_scope* scope, double real, double imag);
 
 /* Both add a reference, and return their argument. sj_tensor_keep also marks the tensor held. */
 SJ_API sj_tensor* sj_tensor_retain(sj_tensor* tensor);
 SJ_API sj_tensor* sj_tensor_keep(sj_tensor* tensor);
 SJ_API void sj_tensor_release(sj_tensor* tensor);
 
-/* Gives `target` a new value, atomically, and marks it held. Ops already recorded keep the old
- * value, whose buffer is reused if nothing else needs it. A target that is a leaf of the tape
- * becomes a fresh leaf. If `value` is known to have failed, returns its error and changes nothing.
- */
+/* Gives `target` a new value, of any dtype and shape, atomically, and marks it held. Ops already
+ * recorded keep the old value, whose buffer is reused if nothing else needs it. If `value` is known
+ * to have failed, returns its error and changes nothing.
+ *
+ * A target that is a leaf of the tape becomes a fresh leaf. Any other takes over the value's tape,
+ * so detach what goes into a running statistic. */
 SJ_API sj_error* sj_tensor_assign(sj_tensor* target, const sj_tensor* value);
 
 /* The tensor's error, if it is known by now. It neither starts nor waits for anything. */
@@ -201,6 +242,8 @@ SJ_API int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis);
 /* Returns the rank, and writes as many sizes as `capacity` allows. */
 SJ_API int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity);
 SJ_API bool sj_tensor_requires_grad(const sj_tensor* tensor);
+/* Whether sj_require_grad made this handle. */
+SJ_API bool sj_tensor_is_leaf(const sj_tensor* tensor);
 
 #define SJ_MAX_RANK 64
 
@@ -214,7 +257,8 @@ SJ_API bool sj_tensor_is_ready(const sj_tensor* tensor);
 
 /* These three compute the tensor, wait for it, and return its error. */
 SJ_API sj_error* sj_tensor_wait(const sj_tensor* tensor);
-/* Writes it densely, in row-major order, to a buffer of `capacity` bytes. */
+/* Writes it densely, in row-major order, to a buffer of `capacity` bytes. The buffer, here and
+ * below, must not be memory that a tensor has borrowed. */
 SJ_API sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity);
 /* Writes it with a stride, in elements, for each of its axes. */
 SJ_API sj_error* sj_tensor_read_strided(const sj_tensor* tensor, void* data, const int64_t* strides,
@@ -228,6 +272,8 @@ SJ_API sj_error* sj_tensor_when_ready(const sj_tensor* tensor,
 /* Describes, without running it, what evaluating the tensors would do: the kernels, their loop
  * nests, why each fusion stopped, and why the last plan had to be built. */
 SJ_API sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text);
+/* The same as a picture, in Graphviz's DOT language, with each kernel's ops in a box. */
+SJ_API sj_error* sj_explain_dot(sj_tensor* const* tensors, int64_t count, sj_string** text);
 
 #ifdef __cplusplus
 }

@@ -44,7 +44,8 @@ SJ_API sj_tensor* sj_triu(sj_scope* s, const sj_tensor* x, int64_t k);
  * Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
  * is fused with, and none traps. */
 
-/* From a float to an integer it truncates and saturates, and NaN gives 0. */
+/* From a float to an integer it truncates and saturates, and NaN gives 0. A complex number
+ * becomes no real one but a bool. */
 SJ_API sj_tensor* sj_astype(sj_scope* s, const sj_tensor* x, sj_dtype dtype);
 SJ_API sj_tensor* sj_where(sj_scope* s, const sj_tensor* condition, const sj_tensor* a,
                            const sj_tensor* b);
@@ -61,12 +62,14 @@ SJ_API sj_tensor* sj_atan(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_atanh(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_bitwise_invert(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_ceil(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_conj(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_cos(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_cosh(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_erf(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_exp(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_expm1(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_floor(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_imag(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_isfinite(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_isinf(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_isnan(sj_scope* s, const sj_tensor* x);
@@ -77,6 +80,7 @@ SJ_API sj_tensor* sj_log2(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_logical_not(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_negative(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_positive(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_real(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_reciprocal(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_round(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_rsqrt(sj_scope* s, const sj_tensor* x);
@@ -97,6 +101,7 @@ SJ_API sj_tensor* sj_bitwise_left_shift(sj_scope* s, const sj_tensor* a, const s
 SJ_API sj_tensor* sj_bitwise_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 SJ_API sj_tensor* sj_bitwise_right_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 SJ_API sj_tensor* sj_bitwise_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_complex(sj_scope* s, const sj_tensor* real, const sj_tensor* imag);
 SJ_API sj_tensor* sj_copysign(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 SJ_API sj_tensor* sj_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 SJ_API sj_tensor* sj_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
@@ -127,6 +132,8 @@ SJ_API sj_tensor* sj_broadcast_to(sj_scope* s, const sj_tensor* x, const int64_t
 SJ_API sj_tensor* sj_reshape(sj_scope* s, const sj_tensor* x, const int64_t* shape, int64_t rank);
 SJ_API sj_tensor* sj_permute_dims(sj_scope* s, const sj_tensor* x, const int64_t* axes,
                                   int64_t count);
+SJ_API sj_tensor* sj_moveaxis(sj_scope* s, const sj_tensor* x, const int64_t* source,
+                              const int64_t* destination, int64_t count);
 SJ_API sj_tensor* sj_matrix_transpose(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_expand_dims(sj_scope* s, const sj_tensor* x, int64_t axis);
 SJ_API sj_tensor* sj_squeeze(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count);
@@ -146,9 +153,25 @@ SJ_API sj_tensor* sj_slice(sj_scope* s, const sj_tensor* x, const int64_t* axes,
 
 SJ_API sj_tensor* sj_concat(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64_t axis);
 SJ_API sj_tensor* sj_stack(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64_t axis);
-/* Adds `before[i]` and `after[i]` copies of the scalar `value` around each axis. */
+/* What comes before 1 2 3 in each mode. */
+enum {
+  SJ_PAD_CONSTANT = 0,  /* The scalar `value`, or 0 if that is null. */
+  SJ_PAD_EDGE = 1,      /* 1 1 */
+  SJ_PAD_REFLECT = 2,   /* 3 2 */
+  SJ_PAD_SYMMETRIC = 3, /* 2 1 */
+  SJ_PAD_WRAP = 4       /* 2 3 */
+};
+/* Adds `before[i]` and `after[i]` elements around each axis. */
 SJ_API sj_tensor* sj_pad(sj_scope* s, const sj_tensor* x, const int64_t* before,
-                         const int64_t* after, int64_t rank, const sj_tensor* value);
+                         const int64_t* after, int64_t rank, int32_t mode, const sj_tensor* value);
+SJ_API sj_tensor* sj_tile(sj_scope* s, const sj_tensor* x, const int64_t* repetitions,
+                          int64_t count);
+/* For these two the axis may be SJ_FLATTENED. Unless `repeats` is a scalar, sj_repeat waits for it.
+ */
+SJ_API sj_tensor* sj_roll(sj_scope* s, const sj_tensor* x, int64_t shift, int64_t axis);
+SJ_API sj_tensor* sj_repeat(sj_scope* s, const sj_tensor* x, const sj_tensor* repeats,
+                            int64_t axis);
+
 /* x, with the part that sj_slice would take replaced. */
 SJ_API sj_tensor* sj_slice_update(sj_scope* s, const sj_tensor* x, const int64_t* axes,
                                   const int64_t* starts, const int64_t* stops, const int64_t* steps,
@@ -169,6 +192,51 @@ SJ_API sj_tensor* sj_add_at(sj_scope* s, const sj_tensor* x, const sj_tensor* in
 SJ_API sj_tensor* sj_add_along_axis(sj_scope* s, const sj_tensor* x, const sj_tensor* indices,
                                     const sj_tensor* values, int64_t axis);
 
+/* ---- Subscripts, as in NumPy's x[a, b, ...] ---- */
+
+enum {
+  SJ_SUBSCRIPT_INTEGER = 1, /* `start` */
+  SJ_SUBSCRIPT_SLICE = 2,   /* `start`, `stop` and `step`, as in sj_slice */
+  SJ_SUBSCRIPT_NEW_AXIS = 3,
+  SJ_SUBSCRIPT_ELLIPSIS = 4,
+  SJ_SUBSCRIPT_TENSOR = 5 /* `tensor`, of integers or bools */
+};
+
+typedef struct sj_subscript {
+  int32_t kind;
+  int64_t start, stop, step;
+  const sj_tensor* tensor;
+} sj_subscript;
+
+/* Waits for the tensors of bools among the subscripts. */
+SJ_API sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,
+                           int64_t count);
+/* Waits for all of their tensors, so that a bad index is refused at once, unless one value is
+ * assigned through one mask. */
+SJ_API sj_tensor* sj_index_update(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,
+                                  int64_t count, const sj_tensor* values);
+
+/* ---- Sorting, searching and sets ----
+ *
+ * Sorts are stable. NaN is the greatest value, and complex numbers go by their real parts first.
+ *
+ * An op with several results puts each where its pointer says, unless that is null. They belong to
+ * the scope, as any op's do; on failure they are null. */
+
+SJ_API sj_tensor* sj_sort(sj_scope* s, const sj_tensor* x, int64_t axis, bool descending);
+SJ_API sj_tensor* sj_argsort(sj_scope* s, const sj_tensor* x, int64_t axis, bool descending);
+/* The k largest or smallest along an axis, in order. */
+SJ_API sj_error* sj_topk(sj_scope* s, const sj_tensor* x, int64_t k, int64_t axis, bool largest,
+                         sj_tensor** values, sj_tensor** indices);
+/* Where each value would go in a sorted vector: before its equals, or after them if `right`. */
+SJ_API sj_tensor* sj_searchsorted(sj_scope* s, const sj_tensor* sorted, const sj_tensor* values,
+                                  bool right);
+SJ_API sj_tensor* sj_isin(sj_scope* s, const sj_tensor* x, const sj_tensor* candidates);
+/* The shapes of these two depend on x, so they wait for it. `positions` has room for each axis. */
+SJ_API sj_error* sj_nonzero(sj_scope* s, const sj_tensor* x, sj_tensor** positions, int64_t rank);
+SJ_API sj_error* sj_unique(sj_scope* s, const sj_tensor* x, sj_tensor** values, sj_tensor** indices,
+                           sj_tensor** inverse_indices, sj_tensor** counts);
+
 /* ---- Reductions ----
  *
  * The order of a sum depends on its sizes and the device, and on nothing else. NaN wins a maximum
@@ -187,6 +255,8 @@ SJ_API sj_tensor* sj_all(sj_scope* s, const sj_tensor* x, const int64_t* axes, i
                          bool keepdims);
 SJ_API sj_tensor* sj_any(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
                          bool keepdims);
+SJ_API sj_tensor* sj_count_nonzero(sj_scope* s, const sj_tensor* x, const int64_t* axes,
+                                   int64_t count, bool keepdims);
 SJ_API sj_tensor* sj_mean(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
                           bool keepdims);
 SJ_API sj_tensor* sj_var(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
@@ -201,7 +271,17 @@ SJ_API sj_tensor* sj_cumulative_sum(sj_scope* s, const sj_tensor* x, int64_t axi
 SJ_API sj_tensor* sj_cumulative_prod(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
                                      bool include_initial);
 
+SJ_API sj_tensor* sj_diff(sj_scope* s, const sj_tensor* x, int64_t order, int64_t axis);
+
+/* ---- Contractions ---- */
+
 SJ_API sj_tensor* sj_matmul(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+SJ_API sj_tensor* sj_vecdot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, int64_t axis);
+SJ_API sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor* b,
+                               const int64_t* a_axes, const int64_t* b_axes, int64_t count);
+/* Subscripts such as "bij,bjk->bik" or "...ii". */
+SJ_API sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
+                            int64_t count);
 
 #ifdef __cplusplus
 }

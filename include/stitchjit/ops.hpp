@@ -61,12 +61,14 @@ STITCHJIT_UNARY(atan)
 STITCHJIT_UNARY(atanh)
 STITCHJIT_UNARY(bitwise_invert)
 STITCHJIT_UNARY(ceil)
+STITCHJIT_UNARY(conj)
 STITCHJIT_UNARY(cos)
 STITCHJIT_UNARY(cosh)
 STITCHJIT_UNARY(erf)
 STITCHJIT_UNARY(exp)
 STITCHJIT_UNARY(expm1)
 STITCHJIT_UNARY(floor)
+STITCHJIT_UNARY(imag)
 STITCHJIT_UNARY(isfinite)
 STITCHJIT_UNARY(isinf)
 STITCHJIT_UNARY(isnan)
@@ -77,6 +79,7 @@ STITCHJIT_UNARY(log2)
 STITCHJIT_UNARY(logical_not)
 STITCHJIT_UNARY(negative)
 STITCHJIT_UNARY(positive)
+STITCHJIT_UNARY(real)
 STITCHJIT_UNARY(reciprocal)
 STITCHJIT_UNARY(round)
 STITCHJIT_UNARY(rsqrt)
@@ -92,7 +95,9 @@ STITCHJIT_UNARY(trunc)
 STITCHJIT_UNARY(relu)
 STITCHJIT_UNARY(sigmoid)
 STITCHJIT_UNARY(silu)
+STITCHJIT_UNARY(softplus)
 STITCHJIT_UNARY(gelu)
+STITCHJIT_UNARY(gelu_tanh)
 STITCHJIT_UNARY(zeros_like)
 STITCHJIT_UNARY(ones_like)
 STITCHJIT_UNARY(matrix_transpose)
@@ -106,6 +111,7 @@ STITCHJIT_BINARY(bitwise_left_shift)
 STITCHJIT_BINARY(bitwise_or)
 STITCHJIT_BINARY(bitwise_right_shift)
 STITCHJIT_BINARY(bitwise_xor)
+STITCHJIT_BINARY(complex)
 STITCHJIT_BINARY(copysign)
 STITCHJIT_BINARY(divide)
 STITCHJIT_BINARY(equal)
@@ -128,6 +134,8 @@ STITCHJIT_BINARY(pow)
 STITCHJIT_BINARY(remainder)
 STITCHJIT_BINARY(subtract)
 STITCHJIT_BINARY(matmul)
+STITCHJIT_BINARY(isin)
+STITCHJIT_BINARY(binary_cross_entropy)
 
 STITCHJIT_ASSIGNING(+, add)
 STITCHJIT_ASSIGNING(-, subtract)
@@ -154,6 +162,7 @@ STITCHJIT_REDUCTION(max)
 STITCHJIT_REDUCTION(min)
 STITCHJIT_REDUCTION(all)
 STITCHJIT_REDUCTION(any)
+STITCHJIT_REDUCTION(count_nonzero)
 STITCHJIT_REDUCTION(mean)
 STITCHJIT_REDUCTION(var, 0.0)
 
@@ -162,6 +171,7 @@ STITCHJIT_WITH_LIST(reshape)
 STITCHJIT_WITH_LIST(permute_dims)
 STITCHJIT_WITH_LIST(squeeze)
 STITCHJIT_WITH_LIST(flip)
+STITCHJIT_WITH_LIST(tile)
 
 #undef STITCHJIT_UNARY
 #undef STITCHJIT_BINARY
@@ -238,6 +248,23 @@ inline Tensor cumulative_prod(Tensor x, int64_t axis) {
   return detail::apply(sj_cumulative_prod, std::move(x), axis, SJ_NO_DTYPE, false);
 }
 
+inline Tensor sort(Tensor x, int64_t axis = -1, bool descending = false) {
+  return detail::apply(sj_sort, std::move(x), axis, descending);
+}
+
+inline Tensor argsort(Tensor x, int64_t axis = -1, bool descending = false) {
+  return detail::apply(sj_argsort, std::move(x), axis, descending);
+}
+
+inline Tensor searchsorted(Tensor sorted, Tensor values, bool right = false) {
+  return detail::apply(sj_searchsorted, std::move(sorted), std::move(values), right);
+}
+
+inline Tensor einsum(const std::string& subscripts, const std::vector<Tensor>& operands) {
+  return detail::context_of(operands).call(sj_einsum, subscripts.c_str(),
+                                           detail::handles(operands).data(), std::ssize(operands));
+}
+
 // ---- Training ----
 
 inline Tensor softmax(Tensor x, int64_t axis = -1) {
@@ -253,8 +280,10 @@ inline Tensor layer_norm(Tensor x, std::optional<Tensor> weight = {},
 inline Tensor rms_norm(Tensor x, std::optional<Tensor> weight = {}, double epsilon = 1e-5) {
   return detail::apply(sj_rms_norm, std::move(x), std::move(weight), epsilon);
 }
-inline Tensor attention(Tensor query, Tensor key, Tensor value, bool causal) {
-  return detail::apply(sj_attention, std::move(query), std::move(key), std::move(value), causal);
+inline Tensor attention(Tensor query, Tensor key, Tensor value, bool causal,
+                        std::optional<Tensor> mask = {}) {
+  return detail::apply(sj_attention, std::move(query), std::move(key), std::move(value),
+                       std::move(mask), causal);
 }
 inline Tensor cross_entropy(Tensor logits, Tensor labels) {
   return detail::apply(sj_cross_entropy, std::move(logits), std::move(labels));

@@ -6,6 +6,7 @@
 #define STITCHJIT_STITCHJIT_H_
 
 #include <stitchjit/core.h>
+#include <stitchjit/exchange.h>
 #include <stitchjit/ops.h>
 #include <stitchjit/training.h>
 

@@ -56,10 +56,13 @@ SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dt
  */
 
 SJ_API sj_tensor* sj_relu(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_leaky_relu(sj_scope* s, const sj_tensor* x, double slope);
+SJ_API sj_tensor* sj_softplus(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_sigmoid(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_silu(sj_scope* s, const sj_tensor* x);
-/* The exact form, with erf. */
+/* The exact form, with erf, and the approximation with tanh. */
 SJ_API sj_tensor* sj_gelu(sj_scope* s, const sj_tensor* x);
+SJ_API sj_tensor* sj_gelu_tanh(sj_scope* s, const sj_tensor* x);
 SJ_API sj_tensor* sj_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
 SJ_API sj_tensor* sj_log_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
 
@@ -73,15 +76,25 @@ SJ_API sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* 
 SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator);
 
 /* Scaled dot-product attention on [..., position, depth]. If `causal`, the queries are the last
- * positions of the keys, and see none after their own. */
+ * positions of the keys, and see none after their own. `mask` is null, or broadcasts to
+ * [..., query, key]: bools say which keys are seen, and floats are added to the scores. */
 SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
-                               const sj_tensor* value, bool causal);
+                               const sj_tensor* value, const sj_tensor* mask, bool causal);
 
 /* The loss of each integer label, in nats. The classes are the last axis of `logits`, and a label
- * indexes them as in sj_take. */
+ * that is none of them, counting from 0, is a late error. */
 SJ_API sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const sj_tensor* labels);
 
+/* The loss of each logit, in nats, for targets of the same shape between 0 and 1. */
+SJ_API sj_tensor* sj_binary_cross_entropy(sj_scope* s, const sj_tensor* logits,
+                                          const sj_tensor* targets);
+
 /* ---- Optimisers ---- */
+
+/* Scales the gradients so that their joint 2-norm is at most `max_norm`. `clipped` has room for
+ * `count` results, and `norm`, unless null, gets what the norm was. */
+SJ_API sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
+                                   double max_norm, sj_tensor** clipped, sj_tensor** norm);
 
 typedef struct sj_adamw_options {
   int64_t struct_size;
@@ -95,13 +108,28 @@ typedef struct sj_adamw_options {
 
 /* Assigns new values to the parameters and to their two moments, which begin as zeros, and starts
  * computing them. First it starts the gradients and all else that this thread holds. If it fails,
- * it has changed none of them.
+ * it has changed none of them. A parameter whose gradient fails later, as on a bad label, keeps
+ * its value and its moments too; that error shows when the loss or the gradient is read.
  *
  * The update is in place if nothing else refers to the old values, so destroy the scope of the
  * forward pass first, keeping only the gradients and what you will read. */
 SJ_API sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* parameters,
                                sj_tensor* const* gradients, sj_tensor* const* first_moments,
                                sj_tensor* const* second_moments, int64_t count);
+
+typedef struct sj_sgd_options {
+  int64_t struct_size;
+  double learning_rate;
+  double momentum;
+  double weight_decay;
+  int64_t nesterov; /* 0 or 1. */
+} sj_sgd_options;
+
+/* The same for gradient descent. The velocities begin as zeros, and may be null without momentum.
+ */
+SJ_API sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameters,
+                             sj_tensor* const* gradients, sj_tensor* const* velocities,
+                             int64_t count);
 
 #ifdef __cplusplus
 }

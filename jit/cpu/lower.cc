@@ -5,6 +5,7 @@
 
 #include "jit/cpu/matmul.h"
 #include "jit/cpu/row.h"
+#include "jit/cpu/sort.h"
 #include "jit/evaluator.h"
 
 namespace stitchjit::jit::cpu {
@@ -47,6 +48,8 @@ loop::Function Lower(const Kernel& kernel, const Target& target) {
   top.Compute(everything);
   if (kernel.contraction) {
     LowerMatmul(top, tile, target.lanes());
+  } else if (kernel.Has(Effect::Kind::kSort)) {
+    LowerSort(top, tile, target.lanes());
   } else {
     LowerRows(top, tile, target.lanes());
   }
@@ -57,6 +60,9 @@ CallingNeeds NeedsOf(const Kernel& kernel) {
   if (kernel.contraction) {
     return {.column_granule = kernel.contraction->tile_columns,
             .scratch_bytes = MatmulScratchBytes(kernel)};
+  }
+  if (kernel.Has(Effect::Kind::kSort)) {
+    return {.scratch_bytes = kSortScratchBytes, .scratch_lines = kSortScratchLines};
   }
   const int64_t granule = kernel.last_pass() > 0                  ? 0
                           : kernel.Has(Effect::Kind::kRowPartial) ? optimizer::kColumnsPerBlock

@@ -10,7 +10,9 @@
 #include <cmath>
 #include <utility>
 
+#include <bit>
 #include "ir/error.h"
+#include "ir/scalar.h"
 #include "jit/native/compiler.h"
 
 namespace stitchjit::jit::native {
@@ -54,6 +56,12 @@ class ShareProtection final : public orc::ObjectLinkingLayer::Plugin {
   void notifyTransferringResources(orc::JITDylib&, orc::ResourceKey, orc::ResourceKey) override {}
 };
 
+// A half is returned in the low bits of a float's register.
+float DoubleToHalf(double x) {
+  return std::bit_cast<float>(
+      static_cast<uint32_t>(ir::Scalar::FromDouble(ir::DType::kF16, x).bits));
+}
+
 // What LLVM calls where a processor lacks an instruction. Kernels see no other symbol.
 orc::SymbolMap Fallbacks(orc::ExecutionSession& session) {
   orc::SymbolMap symbols;
@@ -67,6 +75,7 @@ orc::SymbolMap Fallbacks(orc::ExecutionSession& session) {
   add("ceil", static_cast<Unary*>(ceil));
   add("trunc", static_cast<Unary*>(trunc));
   add("nearbyint", static_cast<Unary*>(nearbyint));
+  add("__truncdfhf2", DoubleToHalf);
   add("fmaf", fmaf);
   add("floorf", floorf);
   add("ceilf", ceilf);

@@ -99,7 +99,7 @@ class Renderer {
       case Opcode::kAdd: return binary(I::FAdd, I::Add, I::Add);
       case Opcode::kSub: return binary(I::FSub, I::Sub, I::Sub);
       case Opcode::kMul: return binary(I::FMul, I::Mul, I::Mul);
-      case Opcode::kDiv: return binary(I::FDiv, I::SDiv, I::UDiv);
+      case Opcode::kDiv: return IsFloat(from) ? FloatDivide(in[0], in[1]) : binary(I::FDiv, I::SDiv, I::UDiv);
       case Opcode::kRem: return binary(I::FRem, I::SRem, I::URem);
       case Opcode::kAnd: return b_.CreateAnd(in[0], in[1]);
       case Opcode::kOr: return b_.CreateOr(in[0], in[1]);
@@ -164,6 +164,13 @@ class Renderer {
     llvm::Constant* const data = llvm::ConstantDataArray::get(b_.getContext(), words);
     return new llvm::GlobalVariable(module_, data->getType(), true,  // The module owns it.
                                     llvm::GlobalValue::PrivateLinkage, data);
+  }
+
+  // Where LLVM 22 can prove both vectors zero, it takes their quotient for zero too. The fence
+  // costs no instruction, and keeps it from looking.
+  Value* FloatDivide(Value* x, Value* y) {
+    const bool exposed = y->getType()->isVectorTy() && !llvm::isa<llvm::Constant>(y);
+    return b_.CreateFDiv(x, exposed ? b_.CreateArithmeticFence(y, y->getType()) : y);
   }
 
   Value* MulHigh(Value* x, Value* y) {

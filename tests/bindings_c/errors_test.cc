@@ -40,14 +40,14 @@ TEST_F(BadInput, Shapes) {
 }
 
 TEST_F(BadInput, Axes) {
-  EXPECT_FAILS(sum(x, {2}), SJ_ERROR_INDEX, "sum: axis 2 is out of range for f32[4,3]");
-  EXPECT_FAILS(softmax(x, -3), SJ_ERROR_INDEX, "softmax: axis -3");
+  EXPECT_FAILS(sum(x, {2}), SJ_ERROR_AXIS, "sum: axis 2 is out of range for f32[4,3]");
+  EXPECT_FAILS(softmax(x, -3), SJ_ERROR_AXIS, "softmax: axis -3");
   EXPECT_FAILS(mean(x, {1, -1}), SJ_ERROR_VALUE, "mean: axes [1,-1] name axis 1 of f32[4,3] twice");
   EXPECT_FAILS(permute_dims(x, {0}), SJ_ERROR_VALUE, "permute_dims: axes [0]");
   EXPECT_FAILS(squeeze(x, {0}), SJ_ERROR_VALUE, "squeeze: axis 0 of f32[4,3]");
   EXPECT_FAILS(slice(x, 0, 0, 1, 0), SJ_ERROR_VALUE, "slice: the step on axis 0");
-  EXPECT_FAILS(expand_dims(x, INT64_MIN), SJ_ERROR_INDEX, "expand_dims");
-  EXPECT_FAILS(layer_norm(sum(x)), SJ_ERROR_INDEX, "layer_norm: axis -1 is out of range for f32[]");
+  EXPECT_FAILS(expand_dims(x, INT64_MIN), SJ_ERROR_AXIS, "expand_dims");
+  EXPECT_FAILS(layer_norm(sum(x)), SJ_ERROR_AXIS, "layer_norm: axis -1 is out of range for f32[]");
 }
 
 TEST_F(BadInput, DTypesAndValues) {
@@ -57,9 +57,9 @@ TEST_F(BadInput, DTypesAndValues) {
   EXPECT_FAILS(astype(x, 99), SJ_ERROR_TYPE, "astype: 99 is not a dtype");
   EXPECT_FAILS(take(x, x, 0), SJ_ERROR_TYPE, "take: needs integer indices, but got f32[4,3]");
   EXPECT_FAILS(require_grad(I64({1})), SJ_ERROR_TYPE, "require_grad:", "i64[1]");
-  EXPECT_FAILS(context.tensor<uint8_t>({1}) + 256, SJ_ERROR_VALUE,
+  EXPECT_FAILS(context.tensor<uint8_t>({1}) + 256, SJ_ERROR_OVERFLOW,
                "add: the scalar 256 does not fit u8");
-  EXPECT_FAILS(context.tensor<uint64_t>({1}) + -1, SJ_ERROR_VALUE,
+  EXPECT_FAILS(context.tensor<uint64_t>({1}) + -1, SJ_ERROR_OVERFLOW,
                "add: the scalar -1 does not fit u64");
   EXPECT_FAILS(dropout(x, kNan, sj::Generator(0)), SJ_ERROR_VALUE, "dropout: the rate nan");
   EXPECT_FAILS(x + NewContext().tensor<float>({1}), SJ_ERROR_VALUE, "add: f32[1]",
@@ -81,9 +81,9 @@ TEST_F(BadInput, OverflowingSizes) {
                "arange: cannot count");
   EXPECT_FAILS(context.call(sj_arange_f64, cpu, SJ_INT64, 0, kNan, 1), SJ_ERROR_VALUE,
                "arange_f64: cannot count");
-  EXPECT_FAILS(
-      context.call(sj_pad, x, Shape{INT64_MAX, 0}.data(), Shape{1, 0}.data(), 2, context.scalar(0)),
-      SJ_ERROR_VALUE, "pad: cannot pad");
+  EXPECT_FAILS(context.call(sj_pad, x, Shape{INT64_MAX, 0}.data(), Shape{1, 0}.data(), 2,
+                            SJ_PAD_CONSTANT, context.scalar(0)),
+               SJ_ERROR_VALUE, "pad: cannot pad");
   EXPECT_FAILS(context.call(sj_tensor_borrow, cpu, SJ_INT8, Shape{9}.data(),
                             Shape{INT64_MAX}.data(), 1, &big, nullptr, nullptr),
                SJ_ERROR_VALUE, "tensor_borrow:", "beyond any memory");

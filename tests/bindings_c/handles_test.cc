@@ -107,5 +107,41 @@ TEST(Structs, MayGrow) {
   EXPECT_EQ(context, nullptr);
 }
 
+using Hosts = Unchecked;
+
+TEST_F(Hosts, AWaiterCanGiveUpAndTryAgain) {
+  bool patient = false;
+  sj_context_set_waiter(
+      context.get(),
+      [](void* user, sj_wait* wait) {
+        const bool stays = *static_cast<bool*>(user);
+        while (stays && !sj_wait_for(wait, 1)) continue;
+        return stays;
+      },
+      &patient);
+  const Tensor ones = context.ones(SJ_FLOAT32, {2000, 2000});
+  const Tensor slow = max(matmul(ones, ones));
+  EXPECT_FAILS(slow.wait(), SJ_ERROR_INTERRUPTED, "tensor_wait: the wait was interrupted");
+  patient = true;
+  EXPECT_EQ(slow.item<float>(), 2000);
+}
+
+TEST_F(Hosts, ALateErrorQuotesItsLabel) {
+  const auto scope = context.scope();
+  const Tensor x = F32({1, 2});
+  for (const char* label : {"model.py:12", "100% \"odd\""}) {
+    sj::check(sj_scope_set_label(scope.get(), label));
+    const Tensor bad(context, sj_take(scope.get(), x.get(), I64({2}).get(), 0));
+    EXPECT_FAILS(sum(bad).wait(), SJ_ERROR_INDEX, "take: index 2", label);
+  }
+  EXPECT_EQ(context.stats().plans_built, 1);
+}
+
+TEST_F(Hosts, AnAssignedScalarAdoptsTheTargetsDtype) {
+  Tensor x = F32({1, 2});
+  x.assign(context.scalar(0.5));
+  EXPECT_EQ(x.dtype(), SJ_FLOAT32);
+}
+
 }  // namespace
 }  // namespace stitchjit::test

@@ -71,6 +71,12 @@ std::vector<Case> Cases() {
           CASE(broadcast_to, broadcast_to(y, {2, 3, 4})),
           CASE(permute_dims, permute_dims(x, {2, 0, 1})),
           CASE(reshape, reshape(x, {4, 6})),
+          CASE(sort, sort(x, 1, true)),
+          CASE(through_complex, abs(exp(complex(x, y)) * complex(y, 1.0) / complex(x, 2.0))),
+          CASE(einsum, sj::einsum("bij,kj,ik->b", {x, y, slice(y, 1, 0, 3)})),
+          UNARY(softplus),
+          UNARY(gelu_tanh),
+          CASE(binary_cross_entropy, binary_cross_entropy(x - 0.5, x * y)),
           CASE(flip, flip(x, {0, 2})),
           CASE(slice, slice(x, 2, 3, 0, -2)),
           CASE(slice_update, slice_update(x, slice(y, 1, 0, 2), 2, 1, 4, 2)),
@@ -218,6 +224,34 @@ TEST_F(Tape, AssigningToALeafMakesAFreshLeaf) {
   for (int step = 0; step < 3; ++step) w -= grad(w * w, {w})[0] * 0.25;
   EXPECT_EQ(w.item<float>(), 1);
   EXPECT_EQ(grad(w * w, {w})[0].item<float>(), 2);
+}
+
+using ManyTerms = Unchecked;
+
+TEST_F(ManyTerms, TheGradientOfATakeIsSummedWide) {
+  for (const auto& [dtype, count] :
+       {std::pair{SJ_BFLOAT16, 4096}, {SJ_FLOAT16, 4096}, {SJ_FLOAT32, 1 << 20}}) {
+    const Tensor w = require_grad(context.ones(dtype, {2}));
+    const Tensor tenth = astype(context.scalar(0.1), dtype);
+    const Tensor loss = sum(take(w, context.zeros(SJ_INT64, {count}), 0) * tenth);
+    EXPECT_EQ(Values(grad(loss, {w})[0])[0], tenth.item<double>() * count);
+  }
+}
+
+TEST_F(ManyTerms, CumulativeProductsHaveSecondDerivativesAtZeros) {
+  const Tensor x = require_grad(F64({0, 0, 3}));
+  const Tensor first = grad(sum(cumulative_prod(x, 0)), {x}, SJ_GRAD_CREATE_GRAPH)[0];
+  EXPECT_THAT(Values(grad(sum(first), {x})[0]), ElementsAre(4, 4, 0));
+}
+
+using Leaves = Checked;
+
+TEST_F(Leaves, ACopyStaysOnTheTapeWhenItIsChanged) {
+  const Tensor x = require_grad(F64({1, 2}));
+  Tensor y = context.call(sj_copy, x);
+  y *= 3;
+  EXPECT_TRUE(sj_tensor_is_leaf(x.get()) && !sj_tensor_is_leaf(y.get()));
+  EXPECT_THAT(Values(grad(sum(y), {x})[0]), ElementsAre(3, 3));
 }
 
 }  // namespace

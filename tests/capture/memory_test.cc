@@ -125,5 +125,43 @@ TEST_F(Limit, EverythingComesBack) {
   EXPECT_GT(context.stats().bytes_peak, 2 * 50 * 50 * 4);
 }
 
+using ViewChains = Unchecked;
+
+TEST_F(ViewChains, DoNotGrowInALoop) {
+  Tensor x = context.arange(4000) + 0;
+  x.wait();
+  const auto steps = [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i) {
+      ASSERT_EQ(sum(slice(x, 0, 0, 4)).item<int64_t>(), 16 * i + 6);
+      x.assign(slice(x, 0, 4, INT64_MAX));
+    }
+  };
+  steps(0, 50);
+  const sj_stats later = Counting([&] { steps(50, 900); });
+  EXPECT_EQ(later.plans_built, 0);
+  EXPECT_EQ(later.kernels_launched, 850);
+}
+
+TEST_F(ViewChains, OfAnyLengthKeepTheirValues) {
+  Tensor x = I64({0, 1, 2, 3, 4, 5}, {2, 3});
+  for (int i = 0; i < 50'000; ++i) x = matrix_transpose(x);
+  EXPECT_THAT(Values(x + 0), ElementsAre(0, 1, 2, 3, 4, 5));
+  // Each round is a permutation of order 4 that strides cannot express.
+  for (int i = 0; i < 400; ++i) x = reshape(matrix_transpose(x), {2, 3});
+  EXPECT_THAT(Values(x), ElementsAre(0, 1, 2, 3, 4, 5));
+}
+
+TEST_F(ViewChains, ThatRegroupAxesAreOptimizedQuickly) {
+  const Shape shapes[] = {{2, 3, 4, 15}, {5, 6, 2, 6}, {3, 10, 4, 3}};
+  Tensor fused = context.arange(360);
+  Tensor stepwise = context.arange(360);
+  for (int round = 0; round < 30; ++round) {
+    for (Tensor* x : {&fused, &stepwise})
+      *x = permute_dims(reshape(*x, shapes[round % 3]), {2, 0, 3, 1}) + 1;
+    stepwise.wait();
+  }
+  EXPECT_EQ(Values(fused), Values(stepwise));
+}
+
 }  // namespace
 }  // namespace stitchjit::test

@@ -81,7 +81,7 @@ TEST_F(Ops, JoiningPickingAndReplacing) {
          {0, 1, 2, 9, 3, 4, 5, 8});
   Expect(sj::stack({I64({1, 2}), I64({3, 4})}, 1), {2, 2}, {1, 3, 2, 4});
   Expect(context.call(sj_pad, I64({1, 2}, {1, 2}), Shape{1, 0}.data(), Shape{0, 1}.data(), 2,
-                      context.scalar(9)),
+                      SJ_PAD_CONSTANT, context.scalar(9)),
          {2, 3}, {9, 9, 9, 1, 2, 9});
   Expect(slice_update(Grid(), I64({7, 8}), 1, INT64_MAX, INT64_MIN, -2), {2, 3},
          {8, 1, 7, 8, 4, 7});
@@ -150,6 +150,29 @@ TEST_F(Ops, Layers) {
   Expect(attention(F32({1, 0, 0, 0}, {1, 4}), F32({2, 0, 0, 0, 0, 0, 0, 0}, {2, 4}),
                    F32({1, 0}, {2, 1}), false),
          {1, 1}, {0.731058579});
+}
+
+TEST_F(Ops, Arranging) {
+  const auto pad = [&](int32_t mode) {
+    return context.call(sj_pad, I64({1, 2, 3}), Shape{4}.data(), Shape{1}.data(), 1, mode, nullptr);
+  };
+  Expect(pad(SJ_PAD_CONSTANT), {8}, {0, 0, 0, 0, 1, 2, 3, 0});
+  Expect(pad(SJ_PAD_EDGE), {8}, {1, 1, 1, 1, 1, 2, 3, 3});
+  Expect(pad(SJ_PAD_REFLECT), {8}, {1, 2, 3, 2, 1, 2, 3, 2});
+  Expect(pad(SJ_PAD_SYMMETRIC), {8}, {3, 3, 2, 1, 1, 2, 3, 3});
+  Expect(pad(SJ_PAD_WRAP), {8}, {3, 1, 2, 3, 1, 2, 3, 1});
+  Expect(context.call(sj_roll, Grid(), -7, SJ_FLATTENED), {2, 3}, {1, 2, 3, 4, 5, 0});
+  Expect(context.call(sj_repeat, Grid(), I64({2, 0, 1}), 1), {2, 3}, {0, 0, 2, 3, 3, 5});
+  Expect(tile(I64({1, 2}), {2, 2}), {2, 4}, {1, 2, 1, 2, 1, 2, 1, 2});
+  Expect(context.call(sj_diff, I64({1, 4, 9, 16}), 2, 0), {2}, {2, 2});
+}
+
+TEST_F(Ops, Contractions) {
+  Expect(sj::einsum("ij,kj", {Grid(), Grid()}), {2, 2}, {5, 14, 14, 50});
+  Expect(sj::einsum("ii", {slice(Grid(), 1, 0, 2)}), {}, {4});
+  Expect(sj::einsum("...j,j->...", {Grid(), I64({1, 0, 1})}), {2}, {2, 8});
+  Expect(context.call(sj_vecdot, Grid(), I64({1, 0, 1}), -1), {2}, {2, 8});
+  EXPECT_FAILS(sj::einsum("ij,jk", {Grid(), Grid()}), SJ_ERROR_VALUE, "einsum:", "size 2 for 'j'");
 }
 
 }  // namespace

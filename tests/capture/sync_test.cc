@@ -153,7 +153,7 @@ TEST_F(LateErrors, ABadIndexSpoilsOnlyWhatDependsOnIt) {
   const Tensor good = take(x, I64({-2}), 0) + 1;
   sj::evaluate({bad, good});
   EXPECT_EQ(good.item<float>(), 2);
-  EXPECT_FAILS(bad.wait(), SJ_ERROR_INDEX, "take: index 2 is out of range for axis 0 of size 2");
+  EXPECT_FAILS(bad.wait(), SJ_ERROR_INDEX, "take: index 2 is out of range for an axis of size 2");
   EXPECT_FAILS(sum(bad * x).wait(), SJ_ERROR_INDEX, "take: index 2");
   EXPECT_FAILS(sj::check(sj_tensor_error(bad.get())), SJ_ERROR_INDEX, "take: index 2");
   Tensor target = F32({7});
@@ -166,7 +166,7 @@ TEST_F(LateErrors, EveryKindOfIndexIsChecked) {
   for (const int64_t index : {int64_t{3}, int64_t{-4}, INT64_MAX, INT64_MIN}) {
     const Tensor indices = I64({0, 0, 0, 0, 0, 0, 0, 0, 0, index});
     EXPECT_FAILS(take(x, indices, 0).wait(), SJ_ERROR_INDEX, std::to_string(index));
-    EXPECT_FAILS(put(x, indices, context.scalar(0), 0).wait(), SJ_ERROR_INDEX, "scatter: index");
+    EXPECT_FAILS(put(x, indices, context.scalar(0), 0).wait(), SJ_ERROR_INDEX, "put: index");
     EXPECT_FAILS(take(context.ones(SJ_FLOAT32, {3}), indices, 0).wait(), SJ_ERROR_INDEX, "take");
   }
   EXPECT_FAILS(take(x, context.tensor<uint64_t>({UINT64_MAX}), 0).wait(), SJ_ERROR_INDEX, "take");

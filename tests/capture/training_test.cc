@@ -104,5 +104,53 @@ TEST_F(AdamW, AFailedStepChangesNothing) {
   EXPECT_FAILS(adamw.step({g}), SJ_ERROR_VALUE, "beta1 is 1");
 }
 
+TEST_F(AdamW, ABadLabelLosesNothing) {
+  const Tensor w = require_grad(F32({1, 2, 3}, {1, 3}));
+  const Tensor twin = require_grad(F32({1, 2, 3}, {1, 3}));
+  sj::AdamW adamw({w});
+  sj::AdamW undisturbed({twin});
+  const auto loss = [&](const Tensor& logits, int64_t label) {
+    return sum(cross_entropy(logits, I64({label})));
+  };
+  for (const int64_t bad : {3, -1, -100}) {
+    const Tensor spoiled = loss(w, bad);
+    try {
+      adamw.step(grad(spoiled, {w}));
+    } catch (const sj::Error& error) {  // If the failure is known by then.
+      EXPECT_EQ(error.code(), SJ_ERROR_INDEX);
+    }
+    EXPECT_FAILS(spoiled.wait(), SJ_ERROR_INDEX, "cross_entropy: index " + std::to_string(bad));
+    adamw.options.step = undisturbed.options.step;
+    adamw.step(grad(loss(w, 0), {w}));
+    undisturbed.step(grad(loss(twin, 0), {twin}));
+    EXPECT_EQ(Bytes(w), Bytes(twin));
+  }
+}
+
+TEST_F(AdamW, IsNotBlockedByAHeldTensorThatDoesNotFit) {
+  const Tensor w = require_grad(F32({1, 2}));
+  const Tensor large = exp(context.arange(1'000'000, SJ_FLOAT32));
+  sj::check(sj_context_set_memory_limit(context.get(), 1 << 20));
+  sj::AdamW({w}).step(grad(sum(w * w), {w}));
+  EXPECT_NEAR(Values(w)[0], 0.999, 1e-4);
+}
+
+using Sgd = Checked;
+
+TEST_F(Sgd, FollowsItsFormulaOnClippedGradients) {
+  const Tensor w = F64({3, 4});
+  const Tensor velocity = zeros_like(w);
+  const sj_sgd_options options = {
+      .struct_size = sizeof options, .learning_rate = 0.5, .momentum = 0.5};
+  for (int step = 0; step < 2; ++step) {
+    sj_tensor* handles[] = {w.get(), velocity.get(), nullptr, nullptr};
+    sj::check(sj_clip_grad_norm(context.scope().get(), handles, 1, 1, &handles[2], &handles[3]));
+    const Tensor clipped(context, handles[2]);
+    EXPECT_NEAR(Tensor(context, handles[3]).item<double>(), 5 - 0.5 * step, 1e-5);
+    sj::check(sj_sgd_step(&options, handles, &handles[2], &handles[1], 1));
+  }
+  EXPECT_NEAR(Values(w)[0], 3 - 0.6 * (0.5 + 0.75), 1e-5);
+}
+
 }  // namespace
 }  // namespace stitchjit::test

@@ -179,5 +179,26 @@ TEST_F(Numerics, MatmulEdgesInEveryLayout) {
   EXPECT_EQ(context.stats().matmuls_run, 80);
 }
 
+// LLVM can see that both vectors are zero.
+TEST_F(Numerics, ZeroOverZeroIsNanWhenBothAreKnown) {
+  const Tensor x = context.tensor<int32_t>({1, 2, 3});
+  EXPECT_TRUE(std::isnan(mean((x - x) / (x - x)).item<double>()));
+}
+
+// For the sign, LLVM narrows the f64 total to f16 in one call of its run-time library.
+TEST_F(Numerics, AHalfTakesTheSignOfASum) {
+  const Tensor total = sum(astype(F32({-1, -2, 1, 2}, {2, 2}), SJ_FLOAT16), {1});
+  EXPECT_THAT(Values(asinh(total)), ElementsAre(-1.818359375, 1.818359375));
+}
+
+TEST_F(Numerics, ComparisonsAcrossSignsAreExact) {
+  const Tensor large = context.tensor<uint64_t>({uint64_t{1} << 63, UINT64_MAX});
+  const Tensor signed_ones = I64({INT64_MAX, -1});
+  EXPECT_THAT(Values(large == signed_ones), ElementsAre(0, 0));
+  EXPECT_THAT(Values(large != signed_ones), ElementsAre(1, 1));
+  EXPECT_THAT(Values(large <= signed_ones), ElementsAre(0, 0));
+  EXPECT_THAT(Values(signed_ones < (uint64_t{1} << 63)), ElementsAre(1, 1));
+}
+
 }  // namespace
 }  // namespace stitchjit::test

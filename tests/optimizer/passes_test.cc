@@ -70,13 +70,15 @@ TEST(SinkPicks, MovesOnlyAGatherOfOneElementALine) {
                                                                     count, R"(] {2}
         %3 = divide f32[s0,s1] %0 %1
         %4 = take f32[s0,)",
-                                                                    count, R"(] %3 %2 {1}
+                                                                    count, R"(] %3 %2 {1,1} (s3,s4)
         return %4)")))));
   };
   EXPECT_THAT(
       sunk("1"),
-      testing::EndsWith("%3 = take f32[s0,1] %0 %2 {1}\n%4 = divide f32[s0,1] %3 %1\nreturn %4\n"));
-  EXPECT_THAT(sunk("s2"), testing::EndsWith("%4 = take f32[s0,s2] %3 %2 {1}\nreturn %4\n"));
+      testing::EndsWith(
+          "%3 = take f32[s0,1] %0 %2 {1,1} (s3,s4)\n%4 = divide f32[s0,1] %3 %1\nreturn %4\n"));
+  EXPECT_THAT(sunk("s2"),
+              testing::EndsWith("%4 = take f32[s0,s2] %3 %2 {1,1} (s3,s4)\nreturn %4\n"));
 }
 
 TEST(SeparateOutputs, DropsReshapesAndCopiesRepeats) {

@@ -9,10 +9,11 @@ declare -A may_use=(
   [capture]="ir devices absl"
   [optimizer]="ir absl"
   [jit]="ir devices optimizer absl llvm"
-  [bindings_c]="ir devices capture optimizer jit absl"
+  [formats]="ir devices capture absl"
+  [bindings_c]="ir devices capture optimizer jit formats absl"
   [examples]=""
 )
-known="ir|devices|capture|optimizer|jit|bindings_c|absl|oneapi|llvm"
+known="ir|devices|capture|optimizer|jit|formats|bindings_c|absl|oneapi|llvm"
 
 status=0
 for folder in "${!may_use[@]}"; do

@@ -240,7 +240,13 @@ class Program {
       return statistic.shape().size() == x.shape().size() ? x - statistic : statistic;
     }
     if (kind < 77) return Multiplied(x);
-    if (kind < 79) return flip(x, SomeAxes(x));
+    if (kind < 78) return flip(x, SomeAxes(x));
+    if (kind < 79) {
+      if (Chance(30)) return searchsorted(sort(Input({1 + Size()}, x.dtype())), x, Chance(50));
+      const int64_t along = Below(std::ssize(x.shape()));
+      const bool descending = Chance(50);
+      return context_.call(Pick(std::array{sj_sort, sj_argsort}), x, along, descending);
+    }
     const int64_t axis = Below(std::ssize(x.shape()));
     const int64_t size = x.size(axis);
     Shape other = x.shape();

@@ -1,0 +1,101 @@
+#include <vector>
+
+#include "bindings_c/boundary.h"
+#include "formats/dlpack.h"
+#include "formats/safetensors.h"
+
+struct sj_safetensors : stitchjit::formats::SafetensorsFile {
+  using SafetensorsFile::SafetensorsFile;
+};
+
+namespace {
+
+using namespace stitchjit;
+using namespace stitchjit::bindings_c;
+namespace dlpack = formats::dlpack;
+
+bool Copies(int32_t flags) {
+  if ((flags & ~(SJ_DLPACK_SHARE | SJ_DLPACK_LEGACY)) != 0) {
+    Fail(ErrorCode::kValue, flags, " is not a set of SJ_DLPACK_ flags");
+  }
+  return (flags & SJ_DLPACK_SHARE) == 0;
+}
+
+// Calls `use` with `managed` as the struct that the flags name.
+auto AsFlagged(void* managed, int32_t flags, auto use) {
+  if ((flags & SJ_DLPACK_LEGACY) != 0) return use(static_cast<dlpack::Legacy*>(managed));
+  return use(static_cast<dlpack::Versioned*>(managed));
+}
+
+bool InRange(const auto& list, int64_t number) { return number >= 0 && number < std::ssize(list); }
+
+}  // namespace
+
+sj_error* sj_tensor_to_dlpack(const sj_tensor* tensor, int32_t flags, void** managed) {
+  return Guard(__func__, [&] {
+    *Required(managed, "the place for the result") = nullptr;
+    const Tensor x = Required(Unwrap(tensor), "the tensor")->Read(false);
+    *managed = AsFlagged(nullptr, flags, [&]<typename Managed>(Managed*) -> void* {
+      return dlpack::Export<Managed>(x, Copies(flags));
+    });
+  });
+}
+
+sj_tensor* sj_tensor_from_dlpack(sj_scope* s, void* managed, int32_t flags) {
+  STITCHJIT_OP(AsFlagged(Required(managed, "the DLPack tensor"), flags, [&](auto* given) {
+    return dlpack::Import(in.scope().context().default_place(), given, Copies(flags));
+  }));
+}
+
+void sj_dlpack_release(void* managed, int32_t flags) {
+  AsFlagged(managed, flags, [](auto* given) { dlpack::Delete(given); });
+}
+
+sj_error* sj_safetensors_save(const char* path, const char* const* names, sj_tensor* const* tensors,
+                              int64_t count, const char* const* metadata_keys,
+                              const char* const* metadata_values, int64_t metadata_count) {
+  return Guard(__func__, [&] {
+    CheckList(names, count, "names");
+    CheckList(tensors, count, "tensors");
+    CheckList(metadata_keys, metadata_count, "metadata_keys");
+    CheckList(metadata_values, metadata_count, "metadata_values");
+    std::vector<formats::NamedTensor> named(count);
+    for (int64_t i = 0; i < count; ++i) {
+      named[i] = {Required(names[i], "a name"),
+                  Required(Unwrap(tensors[i]), "a tensor")->Read(false)};
+    }
+    formats::Metadata metadata(metadata_count);
+    for (int64_t i = 0; i < metadata_count; ++i) {
+      metadata[i] = {Required(metadata_keys[i], "a key"), Required(metadata_values[i], "a value")};
+    }
+    SaveSafetensors(Required(path, "the path"), std::move(named), metadata);
+  });
+}
+
+sj_error* sj_safetensors_open(const char* path, sj_safetensors** file) {
+  return Guard(__func__, [&] {
+    *Required(file, "the place for the file") = nullptr;
+    *file = new sj_safetensors(Required(path, "the path"));
+  });
+}
+
+void sj_safetensors_close(sj_safetensors* file) { delete file; }
+
+const char* sj_safetensors_name(const sj_safetensors* file, int64_t number) {
+  return file && InRange(file->entries(), number) ? file->entries()[number].name.c_str() : nullptr;
+}
+
+const char* sj_safetensors_metadata_key(const sj_safetensors* file, int64_t number) {
+  return file && InRange(file->metadata(), number) ? file->metadata()[number].first.c_str()
+                                                   : nullptr;
+}
+
+const char* sj_safetensors_metadata_value(const sj_safetensors* file, int64_t number) {
+  return file && InRange(file->metadata(), number) ? file->metadata()[number].second.c_str()
+                                                   : nullptr;
+}
+
+sj_tensor* sj_safetensors_load(sj_scope* s, sj_device* device, const sj_safetensors* file,
+                               const char* name) {
+  STITCHJIT_OP(Required(file, "the file")->Load(in(device), Required(name, "the name")));
+}

@@ -1,0 +1,25 @@
+// Complex numbers, as formulas on their two real parts. The optimizer and the devices never see
+// one, so they fuse, and pass gradients between real tensors, like any other composition.
+#pragma once
+
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+// The parts broadcast, and promote to f32 or f64.
+Tensor Complex(const Tensor& real, const Tensor& imag);
+Tensor ComplexScalar(Place& place, double real, double imag);
+
+// These take real tensors too.
+Tensor Real(const Tensor& z);
+Tensor Imag(const Tensor& z);
+Tensor Conjugate(const Tensor& z);
+
+// What the elementwise ops do for a complex dtype.
+bool TakesComplex(ir::Op op, ir::DType dtype);
+Tensor ComplexCast(const Tensor& x, ir::DType dtype);
+Tensor ComplexUnary(ir::Op op, const Tensor& z);
+Tensor ComplexBinary(ir::Op op, const Tensor& a, const Tensor& b);
+Tensor ComplexSign(const Tensor& z);
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,18 @@
+// Sums of products over named axes, as matmuls.
+#pragma once
+
+#include <string>
+
+#include "capture/tensor.h"
+
+namespace stitchjit::capture {
+
+// NumPy's notation: "ij,jk->ik", with "..." for axes that broadcast. Of several operands, the pair
+// with the smallest product goes first.
+Tensor Einsum(const std::string& subscripts, absl::Span<const Tensor> operands);
+// Contracts the axes of `a` with those of `b`, in pairs.
+Tensor TensorDot(const Tensor& a, const Tensor& b, ir::Integers a_axes, ir::Integers b_axes);
+// The sum of conj(a) * b along an axis. The other axes broadcast.
+Tensor VecDot(const Tensor& a, const Tensor& b, int64_t axis);
+
+}  // namespace stitchjit::capture

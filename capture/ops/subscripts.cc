@@ -1,0 +1,208 @@
+// Indexing has two steps. Integers, slices and new axes make a view. Then the axes that tensors
+// index are merged into one, and a single gather or scatter works along it.
+#include "capture/ops/subscripts.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "capture/host_access.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/indexing.h"
+#include "capture/ops/sorting.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using Kind = Subscript::Kind;
+
+bool IsMask(const Tensor& x) { return x.dtype() == ir::DType::kBool; }
+
+int64_t AxesTaken(const Subscript& s) {
+  if (s.kind == Kind::kTensor) return IsMask(s.tensor) ? s.tensor.rank() : 1;
+  return s.kind == Kind::kInteger || s.kind == Kind::kSlice ? 1 : 0;
+}
+
+// Values may have more axes than their target, if those have size 1.
+Tensor Fitted(const Tensor& values, ir::DType dtype, ir::Integers shape) {
+  ir::Integers own = values.shape();
+  while (own.size() > shape.size() && own[0] == 1) own.remove_prefix(1);
+  return BroadcastTo(Reshape(Coerce(values, dtype), own), shape);
+}
+
+class Selection {
+ public:
+  Selection(const Tensor& x, absl::Span<const Subscript> subscripts) : x_(x) {
+    int64_t spare = x.rank();
+    for (const Subscript& s : subscripts) spare -= AxesTaken(s);
+    if (spare < 0) {
+      Fail(ErrorCode::kIndex, "too many indices for ", x.Describe(), ": it has ", x.rank(),
+           " axes, but ", x.rank() - spare, " are indexed");
+    }
+    if (std::ranges::count(subscripts, Kind::kEllipsis, &Subscript::kind) > 1) {
+      Fail(ErrorCode::kIndex, "an index can have only one ellipsis");
+    }
+    int runs = 0;
+    bool in_run = false;
+    for (const Subscript& s : subscripts) {
+      const bool picks = s.kind == Kind::kTensor || s.kind == Kind::kInteger;
+      if (picks && !in_run) place_ = runs++ == 0 ? std::ssize(sources_) : 0;
+      in_run = picks;
+      Add(s, spare);
+    }
+    while (axis_ < x.rank()) sources_.push_back(axis_++);
+    window_ = Slice(x, ranges_);
+    for (const int64_t axis : sources_) shape_.push_back(axis == kNew ? 1 : window_.shape()[axis]);
+  }
+
+  Tensor Read() const {
+    if (picks_.empty()) return Reshape(window_, shape_);
+    return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
+  }
+
+  Tensor Write(const Tensor& values) const {
+    const Tensor view = picks_.empty() ? Fitted(values, x_.dtype(), shape_) : Picked(values);
+    const Tensor window = Reshape(view, window_.shape());
+    return ranges_.empty() ? window : SliceUpdate(x_, ranges_, window);
+  }
+
+ private:
+  static constexpr int64_t kNew = -1;
+
+  // A tensor, and the axes of the view that it indexes.
+  struct Pick {
+    Tensor tensor;
+    int64_t first, count;
+  };
+
+  void Add(const Subscript& s, int64_t spare) {
+    switch (s.kind) {
+      case Kind::kInteger: {
+        const int64_t size = x_.shape()[axis_];
+        if (s.start < -size || s.start >= size) {
+          Fail(ErrorCode::kIndex, "index ", s.start, " is out of range for axis ", axis_, " of ",
+               x_.Describe());
+        }
+        const int64_t position = s.start < 0 ? s.start + size : s.start;
+        return ranges_.push_back({axis_++, position, position + 1, 1});
+      }
+      case Kind::kSlice:
+        if (s.start != INT64_MIN || s.stop != INT64_MAX || s.step != 1) {
+          ranges_.push_back({axis_, s.start, s.stop, s.step});
+        }
+        return sources_.push_back(axis_++);
+      case Kind::kNewAxis:
+        return sources_.push_back(kNew);
+      case Kind::kEllipsis:
+        while (spare-- > 0) sources_.push_back(axis_++);
+        return;
+      case Kind::kTensor:
+        return AddTensor(s.tensor);
+    }
+  }
+
+  void AddTensor(const Tensor& tensor) {
+    if (!IsMask(tensor) && !IsInteger(tensor.dtype())) {
+      Fail(ErrorCode::kIndex, "an index must hold integers or bools, but is ", tensor.Describe());
+    }
+    picks_.push_back(
+        {tensor, std::ssize(sources_), IsMask(tensor) ? std::max<int64_t>(tensor.rank(), 1) : 1});
+    if (!IsMask(tensor)) return sources_.push_back(axis_++);
+    if (tensor.rank() == 0) sources_.push_back(kNew);
+    for (const int64_t size : tensor.shape()) {
+      if (size == 0) {
+        ranges_.push_back({axis_, 0, 0, 1});
+      } else if (size != x_.shape()[axis_]) {
+        Fail(ErrorCode::kIndex, "the mask ", tensor.Describe(), " does not match axis ", axis_,
+             " of ", x_.Describe());
+      }
+      sources_.push_back(axis_++);
+    }
+  }
+
+  // The view's axes that tensors index, and the places where they come together.
+  std::pair<ir::Shape, ir::Shape> Moves() const {
+    ir::Shape from;
+    for (const Pick& pick : picks_) {
+      for (int64_t i = 0; i < pick.count; ++i) from.push_back(pick.first + i);
+    }
+    ir::Shape to(from.size());
+    std::iota(to.begin(), to.end(), place_);
+    return {from, to};
+  }
+
+  Tensor Arranged() const {
+    const auto [from, to] = Moves();
+    return MoveAxes(Reshape(window_, shape_), from, to);
+  }
+
+  Tensor Merged(const Tensor& arranged) const {
+    const size_t count = Moves().first.size();
+    ir::Shape shape = arranged.shape();
+    shape[place_] = ir::ElementCount(ir::Integers(shape).subspan(place_, count));
+    shape.erase(shape.begin() + place_ + 1, shape.begin() + place_ + count);
+    return Reshape(arranged, shape);
+  }
+
+  // If `checked`, a bad index fails the result itself, and not only what it picks.
+  Tensor FlatIndices(bool checked) const {
+    Tensor flat;
+    for (const auto& [tensor, first, count] : picks_) {
+      const int64_t size = ir::ElementCount(ir::Integers(shape_).subspan(first, count));
+      Tensor positions = IsMask(tensor) ? FlatNonzero(tensor) : tensor;
+      if (checked && !IsMask(tensor)) positions = Checked(tensor, size, true);
+      try {
+        if (flat) BroadcastShapes(flat, positions);
+      } catch (const Error& error) {
+        Fail(ErrorCode::kIndex, "the indices do not fit together: ", error.what());
+      }
+      flat = flat ? flat * size + positions : positions;
+    }
+    return flat;
+  }
+
+  // The view, with the picked elements replaced.
+  Tensor Picked(const Tensor& values) const {
+    const Pick& pick = picks_[0];
+    if (picks_.size() == 1 && IsMask(pick.tensor) && values.element_count() == 1) {
+      ir::Shape spread = pick.tensor.shape();
+      spread.resize(shape_.size() - pick.first, 1);
+      return Where(Reshape(pick.tensor, spread), Fitted(values, x_.dtype(), {}),
+                   Reshape(window_, shape_));
+    }
+    const Tensor arranged = Arranged();
+    const Tensor merged = Merged(arranged);
+    const Tensor indices = FlatIndices(true);
+    Wait(indices.node);  // The result is to replace x, which a late error would lose.
+    ir::Shape picked = merged.shape();
+    picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
+                  indices.shape().end());
+    const Tensor updated =
+        Put(ir::Op::kScatter, merged, indices, Fitted(values, x_.dtype(), picked), place_);
+    const auto [from, to] = Moves();
+    return MoveAxes(Reshape(updated, arranged.shape()), to, from);
+  }
+
+  const Tensor& x_;
+  int64_t axis_ = 0;  // The next one of x to be indexed.
+  absl::InlinedVector<Range, 4> ranges_;
+  Tensor window_;      // x, sliced.
+  ir::Shape sources_;  // For each axis of the view: that of x, or kNew.
+  ir::Shape shape_;    // Of the view.
+  std::vector<Pick> picks_;
+  int64_t place_ = 0;  // Of the picked axes: where they were if they were adjacent, and else first.
+};
+
+}  // namespace
+
+Tensor Index(const Tensor& x, absl::Span<const Subscript> subscripts) {
+  return Selection(x, subscripts).Read();
+}
+
+Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values) {
+  return Selection(x, subscripts).Write(values);
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,4 @@
+stitchjit_layer(formats
+  SOURCES dlpack.cc files.cc safetensors.cc
+  USES stitchjit_capture)
+target_link_libraries(stitchjit_formats PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,99 @@
+#include "formats/dlpack.h"
+
+#include <memory>
+
+#include "capture/host_access.h"
+#include "ir/error.h"
+
+namespace stitchjit::formats::dlpack {
+namespace {
+
+using ir::DType;
+
+constexpr int32_t kCpu = 1;
+constexpr int32_t kCudaHost = 3;
+constexpr int32_t kRocmHost = 11;
+constexpr uint64_t kReadOnly = 1;
+constexpr uint64_t kIsCopy = 2;
+
+uint8_t TypeCode(DType dtype) {
+  if (IsInteger(dtype)) return IsSigned(dtype) ? 0 : 1;
+  if (IsFloat(dtype)) return dtype == DType::kBF16 ? 4 : 2;
+  return IsComplex(dtype) ? 5 : 6;
+}
+
+DType DTypeOf(const Array& array) {
+  for (int number = static_cast<int>(DType::kBool); number <= static_cast<int>(DType::kC128);
+       ++number) {
+    const auto dtype = static_cast<DType>(number);
+    if (TypeCode(dtype) == array.type_code && BitWidth(dtype) == array.type_bits &&
+        array.type_lanes == 1)
+      return dtype;
+  }
+  Fail(ErrorCode::kType, "there is no dtype for DLPack's code ", +array.type_code, " with ",
+       +array.type_bits, " bits and ", array.type_lanes, " lanes");
+}
+
+}  // namespace
+
+template <typename Managed>
+Managed* Export(const capture::Tensor& x, bool copy) {
+  struct Loan {
+    capture::HostArray host;
+    ir::Shape shape;
+    Managed managed = {};
+  };
+  auto* const loan = new Loan{capture::Lend(x.node, !copy), x.shape()};
+  Managed& managed = loan->managed;
+  managed.array = {.data = const_cast<void*>(loan->host.data),
+                   .device_type = kCpu,
+                   .device_id = 0,
+                   .rank = static_cast<int32_t>(x.rank()),
+                   .type_code = TypeCode(x.dtype()),
+                   .type_bits = static_cast<uint8_t>(BitWidth(x.dtype())),
+                   .type_lanes = 1,
+                   .shape = loan->shape.data(),
+                   .strides = loan->host.strides.data(),
+                   .byte_offset = 0};
+  managed.context = loan;
+  managed.deleter = [](Managed* self) { delete static_cast<Loan*>(self->context); };
+  if constexpr (std::same_as<Managed, Versioned>) {
+    managed.major = 1;
+    managed.flags = copy ? kIsCopy : kReadOnly;
+  }
+  return &managed;
+}
+
+template <typename Managed>
+capture::Tensor Import(capture::Place& place, Managed* managed, bool copy) {
+  if constexpr (std::same_as<Managed, Versioned>) {
+    if (managed->major != 1)
+      Fail(ErrorCode::kValue, "needs DLPack 1, but got version ", managed->major);
+  }
+  const Array& array = managed->array;
+  if (array.device_type != kCpu && array.device_type != kCudaHost &&
+      array.device_type != kRocmHost) {
+    Fail(ErrorCode::kValue, "needs host memory, but the data is on a device of DLPack type ",
+         array.device_type);
+  }
+  if (array.rank < 0 || (array.rank > 0 && array.shape == nullptr)) {
+    Fail(ErrorCode::kValue, "the rank is ", array.rank, ", or the shape is null");
+  }
+  const ir::Integers shape(array.shape, array.rank);
+  const auto strides =
+      array.strides ? std::optional(ir::Integers(array.strides, array.rank)) : std::nullopt;
+  const void* const data =
+      array.data ? static_cast<const char*>(array.data) + array.byte_offset : nullptr;
+  if (!copy)
+    return Borrow(place, DTypeOf(array), shape, strides, data, [managed] { Delete(managed); });
+  capture::Tensor tensor = FromHost(place, DTypeOf(array), shape, data, strides);
+  Delete(managed);
+  return tensor;
+}
+
+template Versioned* Export(const capture::Tensor&, bool);
+template Legacy* Export(const capture::Tensor&, bool);
+template capture::Tensor Import(capture::Place&, Versioned*, bool);
+template capture::Tensor Import(capture::Place&, Legacy*, bool);
+
+}  // namespace stitchjit::formats::dlpack

@@ -1,0 +1,55 @@
+/* Tensors to and from other libraries and files. */
+#ifndef STITCHJIT_EXCHANGE_H_
+#define STITCHJIT_EXCHANGE_H_
+
+#include <stitchjit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- DLPack ----
+ *
+ * `managed` is a DLManagedTensorVersioned*, or with SJ_DLPACK_LEGACY a DLManagedTensor*. */
+
+enum {
+  SJ_DLPACK_SHARE = 1, /* Use the same memory, which nobody may then write. The default copies. */
+  SJ_DLPACK_LEGACY = 2
+};
+
+/* Computes the tensor, and waits for it. Shared memory is marked read-only. It is a copy all the
+ * same if the tensor is complex, or has a layout that not every library takes. */
+SJ_API sj_error* sj_tensor_to_dlpack(const sj_tensor* tensor, int32_t flags, void** managed);
+/* Takes `managed` over, unless it fails. Sharing works as in sj_tensor_borrow. */
+SJ_API sj_tensor* sj_tensor_from_dlpack(sj_scope* s, void* managed, int32_t flags);
+/* Calls the deleter of one that nobody took. */
+SJ_API void sj_dlpack_release(void* managed, int32_t flags);
+
+/* ---- Safetensors files ---- */
+
+/* Computes the tensors, and writes them with pairs of metadata. All text is UTF-8. Whatever
+ * happens, the path holds either what it held or the whole new file. The format has no complex128.
+ */
+SJ_API sj_error* sj_safetensors_save(const char* path, const char* const* names,
+                                     sj_tensor* const* tensors, int64_t count,
+                                     const char* const* metadata_keys,
+                                     const char* const* metadata_values, int64_t metadata_count);
+
+typedef struct sj_safetensors sj_safetensors;
+
+/* Reads and checks the header. */
+SJ_API sj_error* sj_safetensors_open(const char* path, sj_safetensors** file);
+SJ_API void sj_safetensors_close(sj_safetensors* file);
+/* These list what it holds, by number from 0, and give null after the last. */
+SJ_API const char* sj_safetensors_name(const sj_safetensors* file, int64_t number);
+SJ_API const char* sj_safetensors_metadata_key(const sj_safetensors* file, int64_t number);
+SJ_API const char* sj_safetensors_metadata_value(const sj_safetensors* file, int64_t number);
+/* Reads one tensor into memory of its own. */
+SJ_API sj_tensor* sj_safetensors_load(sj_scope* s, sj_device* device, const sj_safetensors* file,
+                                      const char* name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_EXCHANGE_H_ */

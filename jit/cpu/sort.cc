@@ -1,0 +1,128 @@
+// Both methods work on integer keys, are stable, and have no branch that depends on the order of
+// the data: short rows count each key's rank, and long ones take a radix sort.
+#include "jit/cpu/sort.h"
+
+#include "jit/cpu/lower.h"
+#include "jit/elements.h"
+
+namespace stitchjit::jit::cpu {
+namespace {
+
+using ir::DType;
+using loop::Variable;
+
+// Near here, comparing all pairs a vector at a time costs as much as the radix sort's tallies.
+constexpr int64_t kMaxRankedColumns = 64;
+constexpr int kDigitBits = 8;
+constexpr int64_t kDigits = 1 << kDigitBits;
+static_assert(kSortScratchBytes == 8 * kDigits);
+
+class SortLowering {
+ public:
+  SortLowering(Evaluator& top, int lanes)
+      : builder_(top.builder()),
+        effect_(top.kernel().effects[0]),
+        lanes_(lanes),
+        word_(ByteWidth(top.kernel()[effect_.value].dtype) == 8 ? DType::kU64 : DType::kU32),
+        count_(top[top.kernel().columns]),
+        padded_((count_ + (kColumnPadding - 1)) & -kColumnPadding),
+        tallies_(Scratch(builder_.Index(0))),
+        keys_(Scratch(builder_.Index(kSortScratchBytes))),
+        order_(Scratch(padded_ * 16 + kSortScratchBytes)) {}
+
+  void Row(Evaluator row) {
+    const optimizer::Address& to = effect_.address;
+    row.Compute({effect_.value, to.pointer, to.base, to.step});
+    const Stretch whole = {{builder_.Index(0), count_}, lanes_};
+    Sweep(row, whole, [&](Evaluator& at) {
+      const Val key = SortKey(at[effect_.value]);
+      Store(keys_, at.column(), effect_.op == ir::Op::kMaximum ? ~key : key);
+      Store(order_, at.column(), Positions(at.column(), DType::kI64));
+    });
+
+    const Variable half(builder_.Index(0));
+    builder_.If(count_ <= kMaxRankedColumns, [&] { CountRanks(); });
+    builder_.If(count_ > kMaxRankedColumns, [&] {
+      builder_.For(0, BitWidth(word_), kDigitBits,
+                   [&](Val shift) { SortByDigit(Convert(shift, word_), half); });
+    });
+
+    Sweep(row, whole, [&](Evaluator& at) {
+      at.Store(DType::kI64, to, Load({DType::kI64, lanes_}, order_, half.get() + at.column()));
+    });
+  }
+
+ private:
+  Val Scratch(Val bytes) const { return builder_.Emit(loop::Opcode::kScratch, {}, {bytes}); }
+
+  Val Positions(Val first, DType dtype) const {
+    return Convert(first, dtype) + builder_.Emit(loop::Opcode::kLaneIds, {dtype, lanes_});
+  }
+
+  void CountRanks() {
+    builder_.For(0, count_, lanes_, [&](Val first) {
+      const Val mine = Load({word_, lanes_}, keys_, first);
+      const Val positions = Positions(first, DType::kI32);
+      const Variable rank(Like(positions, 0));
+      builder_.For(0, count_, 1, [&](Val other) {
+        const Val key = Load({word_}, keys_, other);
+        const Val wins_tie = Convert(other, DType::kI32) < positions;
+        rank.set(rank.get() + Convert((key < mine) | ((key == mine) & wins_tie), DType::kI32));
+      });
+      Store(order_, Convert(rank.get(), DType::kI64), Convert(positions, DType::kI64),
+            positions < Convert(count_, DType::kI32));
+    });
+  }
+
+  // Moves the keys and their positions to the other half of their arrays, unless all have the
+  // same digit.
+  void SortByDigit(Val shift, const Variable& half) {
+    const Val from = half.get();
+    const Val to = padded_ - from;
+    const auto key_at = [&](Val i) { return Load({word_}, keys_, i); };
+    const auto digit = [&](Val key) {
+      return Convert((key >> shift) & (kDigits - 1), DType::kI64);
+    };
+    const auto post_increment = [&](Val which) {
+      const Val tally = Load({}, tallies_, which);
+      Store(tallies_, which, tally + 1);
+      return tally;
+    };
+
+    builder_.For(0, kDigits, lanes_,
+                 [&](Val d) { Store(tallies_, d, builder_.As({DType::kI64, lanes_}, 0)); });
+    builder_.For(from, from + count_, 1, [&](Val i) { post_increment(digit(key_at(i))); });
+    builder_.If(Load({}, tallies_, digit(key_at(from))) != count_, [&] {
+      const Variable next(to);
+      builder_.For(0, kDigits, 1, [&](Val d) {
+        const Val start = next.get();
+        next.set(start + Load({}, tallies_, d));
+        Store(tallies_, d, start);
+      });
+      builder_.For(from, from + count_, 1, [&](Val i) {
+        const Val key = key_at(i);
+        const Val place = post_increment(digit(key));
+        Store(keys_, place, key);
+        Store(order_, place, Load({}, order_, i));
+      });
+      half.set(to);
+    });
+  }
+
+  loop::Builder& builder_;
+  const optimizer::Effect& effect_;
+  const int lanes_;
+  const DType word_;
+  const Val count_, padded_;
+  const Val tallies_, keys_, order_;  // The last two have two halves of `padded_` elements.
+};
+
+}  // namespace
+
+void LowerSort(Evaluator& top, const TileBounds& tile, int lanes) {
+  SortLowering sort(top, lanes);
+  top.builder().For(tile.blocks.begin, tile.blocks.end, 1,
+                    [&](Val row) { sort.Row(top.AtRow(row)); });
+}
+
+}  // namespace stitchjit::jit::cpu

@@ -1,0 +1,78 @@
+// DLPack and safetensors. The Python tests exchange both with other libraries.
+#include "formats/dlpack.h"
+#include "tests/support/testing.h"
+
+namespace stitchjit::test {
+namespace {
+
+using DLPack = Checked;
+
+TEST_F(DLPack, ASharedBufferIsNotDonated) {
+  Tensor x = F32({1, 2, 3, 4}, {2, 2}) + 0;
+  x.wait();
+  void* managed = nullptr;
+  sj::check(sj_tensor_to_dlpack(matrix_transpose(x).get(), SJ_DLPACK_SHARE, &managed));
+  const auto& lent = *static_cast<formats::dlpack::Versioned*>(managed);
+  EXPECT_EQ(lent.flags, 1);
+  EXPECT_THAT(Shape(lent.array.strides, lent.array.strides + 2), ElementsAre(1, 2));
+  x += 10;
+  x.wait();
+  EXPECT_THAT(Values(context.call(sj_tensor_from_dlpack, managed, 0)), ElementsAre(1, 3, 2, 4));
+}
+
+TEST_F(DLPack, ARefusedTensorStaysItsOwners) {
+  void* managed = nullptr;
+  sj::check(sj_tensor_to_dlpack(F32({1}).get(), SJ_DLPACK_LEGACY, &managed));
+  static_cast<formats::dlpack::Legacy*>(managed)->array.device_type = 2;
+  EXPECT_FAILS(context.call(sj_tensor_from_dlpack, managed, SJ_DLPACK_LEGACY), SJ_ERROR_VALUE,
+               "needs host memory");
+  sj_dlpack_release(managed, SJ_DLPACK_LEGACY);
+  EXPECT_EQ(context.stats().bytes_live, 0);
+}
+
+class Safetensors : public Checked {
+ protected:
+  void Save(const char* name, const Tensor& x) const {
+    sj_tensor* const handle = x.get();
+    sj::check(sj_safetensors_save(path.c_str(), &name, &handle, 1, &name, &name, 1));
+  }
+
+  Tensor Load(const char* name) const {
+    sj_safetensors* file = nullptr;
+    sj::check(sj_safetensors_open(path.c_str(), &file));
+    const std::unique_ptr<sj_safetensors, decltype(&sj_safetensors_close)> owned(
+        file, sj_safetensors_close);
+    return context.call(sj_safetensors_load, context.device(), file, name);
+  }
+
+  TemporaryFolder folder;
+  std::string path = folder.path / "model.safetensors";
+};
+
+TEST_F(Safetensors, AFailedSaveLeavesTheOldFile) {
+  Save("a \"quoted\" name", F32({1, 2}));
+  EXPECT_FAILS(Save("w", take(F32({1}), I64({1}), 0)), SJ_ERROR_INDEX, "take");
+  EXPECT_FAILS(Save("\xff", F32({1})), SJ_ERROR_VALUE, "UTF-8");
+  EXPECT_THAT(Values(Load("a \"quoted\" name")), ElementsAre(1, 2));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path), {}), 1);
+}
+
+TEST_F(Safetensors, EveryTruncationAndChangedByteIsHandled) {
+  Save("w", F32({1, 2, 3, 4}, {2, 2}));
+  const std::string whole = ReadFile(path);
+  for (size_t size = 0; size < whole.size(); ++size) {
+    WriteFile(path, whole.substr(0, size));
+    EXPECT_FAILS(Load("w"), SJ_ERROR_VALUE, path, "not a whole safetensors file");
+    for (const char byte : {'9', '-', '[', '"', '\0'}) {
+      WriteFile(path, std::string(whole).replace(size, 1, 1, byte));
+      try {
+        EXPECT_EQ(Load("w").element_count(), 4);
+      } catch (const sj::Error& error) {
+        EXPECT_THAT(error.code(), testing::AnyOf(SJ_ERROR_VALUE, SJ_ERROR_TYPE)) << error.what();
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace stitchjit::test
