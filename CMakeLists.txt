@@ -4,6 +4,7 @@ project(stitchjit VERSION 0.1.0 LANGUAGES C CXX
 
 option(STITCHJIT_BUILD_TESTS "Build the tests" OFF)
 option(STITCHJIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(STITCHJIT_BUILD_PYTHON "Build the Python package" OFF)
 option(STITCHJIT_BUILD_EXAMPLES "Build the examples" ON)
 set(STITCHJIT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -22,6 +23,9 @@ add_subdirectory(bindings_c)
 
 include(cmake/install.cmake)
 
+if(STITCHJIT_BUILD_PYTHON)
+  add_subdirectory(bindings_python)
+endif()
 if(STITCHJIT_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -31,9 +31,9 @@ void Explain(sj_tensor* const* tensors, int64_t count, devices::Notation notatio
   *text = new sj_string{capture::Explain(NodesOf(tensors, count), notation)};
 }
 
-// Null where a query has nothing to describe.
-Tensor ValueOrNull(const sj_tensor* tensor) {
-  return tensor && !Unwrap(tensor)->failure() ? Unwrap(tensor)->value() : Tensor();
+template <typename Answer>
+Answer Ask(const sj_tensor* tensor, Answer otherwise, auto query) {
+  return tensor ? Unwrap(tensor)->Ask(query, otherwise) : otherwise;
 }
 
 template <typename T>
@@ -115,32 +115,34 @@ sj_error* sj_tensor_error(const sj_tensor* tensor) {
 }
 
 sj_dtype sj_tensor_dtype(const sj_tensor* tensor) {
-  const Tensor x = ValueOrNull(tensor);
-  return x ? static_cast<sj_dtype>(x.dtype()) : SJ_NO_DTYPE;
+  return Ask<sj_dtype>(tensor, SJ_NO_DTYPE,
+                       [](const Tensor& x) { return static_cast<sj_dtype>(x.dtype()); });
 }
 
 sj_device* sj_tensor_device(const sj_tensor* tensor) {
-  const Tensor x = ValueOrNull(tensor);
-  return x ? Wrap(&x.place()) : nullptr;
+  return Ask<sj_device*>(tensor, nullptr, [](const Tensor& x) { return Wrap(&x.place()); });
 }
 
 int64_t sj_tensor_element_count(const sj_tensor* tensor) {
-  const Tensor x = ValueOrNull(tensor);
-  return x ? x.element_count() : -1;
+  return Ask<int64_t>(tensor, -1, [](const Tensor& x) { return x.element_count(); });
 }
 
 int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis) {
-  const Tensor x = ValueOrNull(tensor);
-  return x && axis >= -x.rank() && axis < x.rank() ? x.shape()[ResolveAxis(x, axis)] : -1;
+  return Ask<int64_t>(tensor, -1, [&](const Tensor& x) {
+    return axis >= -x.rank() && axis < x.rank() ? x.shape()[ResolveAxis(x, axis)] : -1;
+  });
 }
 
 int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity) {
-  const Tensor x = ValueOrNull(tensor);
-  if (x && shape) std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
-  return x ? x.rank() : -1;
+  return Ask<int64_t>(tensor, -1, [&](const Tensor& x) {
+    if (shape) std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
+    return x.rank();
+  });
 }
 
-bool sj_tensor_requires_grad(const sj_tensor* tensor) { return !!ValueOrNull(tensor).tape; }
+bool sj_tensor_requires_grad(const sj_tensor* tensor) {
+  return Ask(tensor, false, [](const Tensor& x) { return !!x.tape; });
+}
 
 bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor)->is_leaf(); }
 

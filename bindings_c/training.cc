@@ -174,6 +174,10 @@ sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
   STITCHJIT_OP(RmsNorm(in(x), in.Optional(weight), epsilon));
 }
 
+sj_tensor* sj_embedding(sj_scope* s, const sj_tensor* indices, const sj_tensor* weight) {
+  STITCHJIT_OP(Embedding(in(indices), in(weight)));
+}
+
 sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator) {
   STITCHJIT_OP(Dropout(in(x), ToGenerator(generator), rate));
 }

@@ -33,6 +33,9 @@ class Handle final : public Pooled<Handle> {
   // Throws the error that it holds instead.
   Tensor value() const { return Read(true); }
   Tensor Read(bool with_tape) const;
+  // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
+  template <typename Query, typename Answer>
+  Answer Ask(Query query, Answer otherwise) const;
 
   void Hold();
   // Swaps in a new value, holds it, and returns the old one.
@@ -100,6 +103,13 @@ inline Handle::Handle(Tensor&& value, bool held) : held_(held), value_(std::move
   if (failure_) Rethrow();
   const Lock lock(*this);
   return with_tape ? value_ : value_.Detached();
+}
+
+template <typename Query, typename Answer>
+Answer Handle::Ask(Query query, Answer otherwise) const {
+  if (failure_) return otherwise;
+  const Lock lock(*this);
+  return query(value_);
 }
 
 }  // namespace stitchjit::capture

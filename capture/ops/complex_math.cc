@@ -87,7 +87,8 @@ Parts Logarithm1p(const Parts& z) {
 
 Parts Root(const Parts& z) {
   const Balanced b(z);
-  const Tensor larger = Sqrt(0.5 * (Abs(b.x) + b.radius)) / Sqrt(b.factor);
+  const Tensor larger =
+      Where(IsInf(z.y), b.radius, Sqrt(0.5 * (Abs(b.x) + b.radius)) / Sqrt(b.factor));
   const Tensor smaller = Where(Equal(larger, 0), 0, Abs(z.y) / (2 * larger));
   const Tensor across = Where(IsInf(z.y), larger, smaller);
   return {Where(z.x < 0, across, larger), CopySign(Where(z.x < 0, larger, across), z.y)};

@@ -96,6 +96,12 @@ Tensor RmsNorm(const Tensor& x, const Tensor& weight, double epsilon) {
   return Narrowed(Normalized(Widened(x), weight, epsilon), x);
 }
 
+Tensor Embedding(const Tensor& indices, const Tensor& weight) {
+  if (weight.rank() != 2)
+    Fail(ErrorCode::kValue, "needs a matrix of weights, but got ", weight.Describe());
+  return Take(weight, Checked(indices, weight.shape()[0], false), 0);
+}
+
 Tensor CrossEntropy(const Tensor& logits, const Tensor& labels) {
   const Axes classes = Axes::One(ResolveAxis(logits, -1));
   if (labels.shape() != ir::Integers(logits.shape()).first(logits.rank() - 1)) {

@@ -21,6 +21,8 @@ Tensor LogSoftmax(const Tensor& x, int64_t axis);
 Tensor LayerNorm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon);
 Tensor RmsNorm(const Tensor& x, const Tensor& weight, double epsilon);
 
+Tensor Embedding(const Tensor& indices, const Tensor& weight);
+
 // The loss of each label, with the classes on the last axis of the logits.
 Tensor CrossEntropy(const Tensor& logits, const Tensor& labels);
 

@@ -58,7 +58,7 @@ class Selection {
   }
 
   Tensor Read() const {
-    if (picks_.empty()) return Reshape(window_, shape_);
+    if (picks_.empty()) return shape_ == window_.shape() ? window_ : Reshape(window_, shape_);
     return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
   }
 

@@ -72,6 +72,8 @@ SJ_API sj_tensor* sj_layer_norm(sj_scope* s, const sj_tensor* x, const sj_tensor
 SJ_API sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
                               double epsilon);
 
+/* The rows of a matrix that the indices name. A negative one is a late error. */
+SJ_API sj_tensor* sj_embedding(sj_scope* s, const sj_tensor* indices, const sj_tensor* weight);
 /* Zeroes each element with probability `rate`, and scales the others to keep the mean. */
 SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator);
 

@@ -11,6 +11,7 @@ declare -A may_use=(
   [jit]="ir devices optimizer absl llvm"
   [formats]="ir devices capture absl"
   [bindings_c]="ir devices capture optimizer jit formats absl"
+  [bindings_python]=""
   [examples]=""
 )
 known="ir|devices|capture|optimizer|jit|formats|bindings_c|absl|oneapi|llvm"

@@ -38,14 +38,21 @@ changed_sources() {
 
 format() {
   need "${LINT_PACKAGES[@]}"
+  need_python lint
   c_files | xargs clang-format -i
+  "$VENV/bin/ruff" check --quiet --select I --fix
+  "$VENV/bin/ruff" format --quiet
 }
 
 # lint (changed | all)
 lint() {
-  need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+  need "${LINT_PACKAGES[@]}"
+  need_python lint
   c_files | xargs clang-format --dry-run --Werror
   project_files dev .ci/run '*.sh' | xargs shellcheck --external-sources
+  "$VENV/bin/ruff" format --quiet --diff
+  "$VENV/bin/ruff" check --quiet
+  "$VENV/bin/mypy"
   configure dev
   if [[ $1 == all ]]; then project_files '*.c' '*.cc'; else changed_sources; fi |
     xargs --no-run-if-empty -n 1 -P "$(nproc)" clang-tidy -p build/dev --quiet

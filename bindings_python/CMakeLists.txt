@@ -1,0 +1,31 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir COMMAND_ERROR_IS_FATAL ANY
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(stitchjit_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  native/arguments.cc native/array.cc native/elementwise.cc native/exchange.cc native/module.cc
+  native/ops.cc native/session.cc native/subscripts.cc native/training.cc)
+target_include_directories(stitchjit_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stitchjit_python PRIVATE stitchjit::stitchjit)
+
+# The build tree has an importable package, python/stitchjit, whose modules link to the sources.
+set(package ${PROJECT_BINARY_DIR}/python/stitchjit)
+set_target_properties(stitchjit_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN"
+  INSTALL_RPATH_USE_LINK_PATH ON)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS stitchjit/*)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  if(NOT name STREQUAL "__pycache__")
+    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+  endif()
+endforeach()
+
+if(SKBUILD)
+  # A wheel cannot hold links, so the library's file has its soname.
+  set_target_properties(stitchjit PROPERTIES VERSION 1 INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS stitchjit_python stitchjit
+          LIBRARY DESTINATION stitchjit COMPONENT python NAMELINK_SKIP)
+endif()

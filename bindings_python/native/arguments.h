@@ -1,0 +1,176 @@
+// Python values as arguments of the C interface. Each kind is made from one value, or throws, and
+// `c()` gives the C arguments that stand for it.
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "bindings_python/native/array.h"
+
+namespace stitchjit::python {
+
+// An array, a Python scalar, or anything that asarray takes.
+class Operand {
+ public:
+  explicit Operand(nb::handle value) {
+    if (IsArray(value)) {
+      handle_ = HandleOf(value);
+    } else {
+      Convert(value);
+    }
+  }
+  Operand(Operand&& other) noexcept
+      : handle_(other.handle_),
+        is_scalar_(std::exchange(other.is_scalar_, false)),
+        array_(std::move(other.array_)) {}
+  ~Operand() {
+    if (is_scalar_) sj_tensor_release(handle_);
+  }
+
+  // Whether it is exactly a bool, int, float or complex, which adopts the dtype that it meets.
+  static bool IsScalar(nb::handle value);
+
+  sj_tensor* get() const { return handle_; }
+  auto c() const { return std::tuple(handle_); }
+
+ private:
+  void Convert(nb::handle value);
+
+  sj_tensor* handle_ = nullptr;
+  bool is_scalar_ = false;
+  nb::object array_;
+};
+
+struct OptionalOperand {
+  explicit OptionalOperand(nb::handle value) {
+    if (!value.is_none()) operand.emplace(value);
+  }
+  auto c() const { return std::tuple(operand ? operand->get() : nullptr); }
+
+  std::optional<Operand> operand;
+};
+
+// Any iterable of operands.
+class Operands {
+ public:
+  explicit Operands(nb::handle values);
+
+  sj_tensor* const* data() const { return handles_.data(); }
+  int64_t count() const { return std::ssize(handles_); }
+  auto c() const { return std::tuple(data(), count()); }
+
+ private:
+  nb::tuple values_;  // Another thread may change a list while this one waits.
+  std::vector<Operand> operands_;
+  std::vector<sj_tensor*> handles_;
+};
+
+template <typename T, T (*kConvert)(nb::handle)>
+struct Plain {
+  explicit Plain(nb::handle given) : value(kConvert(given)) {}
+  auto c() const { return std::tuple(value); }
+
+  T value;
+};
+
+int64_t ToInteger(nb::handle value);
+double ToReal(nb::handle value);
+bool ToFlag(nb::handle value);
+int64_t ToAxisOrNone(nb::handle value);
+const char* ToText(nb::handle value);  // From a str or bytes, which it lives as long as.
+sj_device* ToDevice(nb::handle name);  // None is the default one.
+
+using Integer = Plain<int64_t, ToInteger>;
+using Real = Plain<double, ToReal>;
+using Flag = Plain<bool, ToFlag>;
+using AxisOrNone = Plain<int64_t, ToAxisOrNone>;
+using Text = Plain<const char*, ToText>;
+using Device = Plain<sj_device*, ToDevice>;
+
+// A constant of one of the C enumerations, such as a dtype.
+struct Code : Integer {
+  using Integer::Integer;
+  auto c() const { return std::tuple(static_cast<int32_t>(value)); }
+};
+
+// One integer, or a sequence of them.
+struct Integers {
+  explicit Integers(nb::handle given);
+  auto c() const { return std::tuple(+values, count); }
+
+  int64_t values[SJ_MAX_RANK];
+  int64_t count = 0;
+};
+
+// The same, or None for all.
+struct Axes {
+  explicit Axes(nb::handle given) {
+    if (!given.is_none()) listed.emplace(given);
+  }
+  std::tuple<const int64_t*, int64_t> c() const {
+    return listed ? listed->c() : std::tuple<const int64_t*, int64_t>(nullptr, SJ_ALL_AXES);
+  }
+
+  std::optional<Integers> listed;
+};
+
+// Two Integers of one length.
+struct IntegerPairs {
+  explicit IntegerPairs(nb::handle pair);
+  auto c() const { return std::tuple_cat(std::tuple(+first.values), second.c()); }
+
+  Integers first, second;
+};
+
+template <typename Function>
+PyCFunction Erased(Function* function) {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+// Converts one value to each kind in turn, and then calls the op with all of their C arguments.
+template <auto kOp, typename... Kinds>
+struct Applier {
+  static sj_tensor* Apply(PyObject* const*, auto... in_c) { return kOp(LabelledScope(), in_c...); }
+};
+
+template <auto kOp, typename Kind, typename... Rest>
+struct Applier<kOp, Kind, Rest...> {
+  static sj_tensor* Apply(PyObject* const* values, auto... in_c) {
+    const Kind argument(*values);
+    return std::apply(
+        [&](auto... more) { return Applier<kOp, Rest...>::Apply(values + 1, in_c..., more...); },
+        argument.c());
+  }
+};
+
+// Defines a Python function that takes one value of each kind.
+template <auto kOp, typename... Kinds>
+void DefineOp(nb::module_& module, const char* name) {
+  const auto call = [](PyObject*, PyObject* const* values, Py_ssize_t count) {
+    return Catching<PyObject*>(nullptr, [&] {
+      if (count != sizeof...(Kinds)) Raise(PyExc_TypeError, "wrong number of arguments");
+      return NewArray(Applier<kOp, Kinds...>::Apply(values)).release().ptr();
+    });
+  };
+  static PyMethodDef definition[] = {{name, Erased(+call), METH_FASTCALL, nullptr}, {}};
+  if (PyModule_AddFunctions(module.ptr(), definition) != 0) throw nb::python_error();
+}
+
+// Room for the results of an op that has several.
+class Results {
+ public:
+  explicit Results(int64_t count) : handles_(count) {}
+  Results(const Results&) = delete;
+  Results& operator=(const Results&) = delete;
+  ~Results();
+
+  sj_tensor** at(int64_t number) { return handles_.data() + number; }
+  // Throws the op's error, if it has one.
+  nb::list Take(sj_error* error);
+
+ private:
+  std::vector<sj_tensor*> handles_;
+};
+
+}  // namespace stitchjit::python

@@ -1,0 +1,181 @@
+#include "bindings_python/native/array.h"
+
+#include <structmember.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/elementwise.h"
+#include "bindings_python/native/subscripts.h"
+
+namespace stitchjit::python {
+
+PyTypeObject* array_type = nullptr;
+
+namespace {
+
+using Owned = std::unique_ptr<sj_tensor, decltype(&sj_tensor_release)>;
+
+Owned Accepted(sj_tensor* handle) {
+  Owned owned(handle, sj_tensor_release);
+  if (sj_tensor_dtype(handle) == SJ_NO_DTYPE) Check(sj_tensor_error(handle));
+  return owned;
+}
+
+nb::tuple ShapeOf(const sj_tensor* handle) {
+  int64_t sizes[SJ_MAX_RANK];
+  const int64_t rank = sj_tensor_shape(handle, sizes, SJ_MAX_RANK);
+  const auto shape = nb::steal<nb::tuple>(PyTuple_New(rank));
+  if (!shape) throw nb::python_error();
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    PyTuple_SET_ITEM(shape.ptr(), axis, nb::int_(sizes[axis]).release().ptr());
+  }
+  return shape;
+}
+
+// NumPy's order for casting in place: a result may become any dtype of its kind or a later one.
+int KindOf(sj_dtype dtype) {
+  if (dtype >= SJ_FLOAT16) return dtype >= SJ_COMPLEX64 ? 4 : 3;
+  return dtype == SJ_BOOL ? 0 : dtype >= SJ_UINT8 ? 1 : 2;
+}
+
+template <BinaryOp* kOp>
+PyObject* Operator(PyObject* a, PyObject* b) {
+  return Catching<PyObject*>(
+      nullptr, [&] { return ApplyBinary(kOp, a, b, Foreign::kDecline).release().ptr(); });
+}
+
+template <BinaryOp* kOp>
+PyObject* InPlace(PyObject* self, PyObject* other) {
+  return Catching<PyObject*>(nullptr, [&] {
+    nb::object result = ApplyBinary(kOp, self, other, Foreign::kDecline);
+    if (!IsArray(result)) return result.release().ptr();
+    const sj_dtype dtype = sj_tensor_dtype(HandleOf(self));
+    if (KindOf(sj_tensor_dtype(HandleOf(result))) > KindOf(dtype)) {
+      Raise(
+          PyExc_TypeError,
+          nb::str("cannot store a result of {} in an array of {} in place; use x = x + y or astype")
+              .format(result.attr("dtype"), nb::handle(self).attr("dtype"))
+              .c_str());
+    }
+    const nb::tuple shape = ShapeOf(HandleOf(self));
+    if (const nb::tuple found = ShapeOf(HandleOf(result)); found.not_equal(shape)) {
+      Raise(PyExc_ValueError,
+            nb::str("cannot store a result of shape {} in an array of shape {} in place")
+                .format(found, shape)
+                .c_str());
+    }
+    AssignResult(self, sj_astype(ThreadScopes().results, HandleOf(result), dtype));
+    return Py_NewRef(self);
+  });
+}
+
+template <PyObject* (*kOperator)(PyObject*, PyObject*)>
+PyObject* WithoutModulus(PyObject* base, PyObject* exponent, PyObject* modulus) {
+  return modulus == Py_None ? kOperator(base, exponent) : Py_NewRef(Py_NotImplemented);
+}
+
+template <UnaryOp* kOp>
+PyObject* UnaryOperator(PyObject* self) {
+  return Catching<PyObject*>(nullptr, [&] { return ApplyUnary(kOp, self).release().ptr(); });
+}
+
+PyObject* Compare(PyObject* self, PyObject* other, int which) {
+  static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
+  constexpr binaryfunc kComparisons[] = {Operator<sj_less>,    Operator<sj_less_equal>,
+                                         Operator<sj_equal>,   Operator<sj_not_equal>,
+                                         Operator<sj_greater>, Operator<sj_greater_equal>};
+  return kComparisons[which](self, other);
+}
+
+void Deallocate(PyObject* self) {
+  if (reinterpret_cast<ArrayObject*>(self)->weak_references) PyObject_ClearWeakRefs(self);
+  sj_tensor_release(HandleOf(self));
+  PyObject_Free(self);
+  Py_DECREF(array_type);
+}
+
+template <auto kQuery>
+PyGetSetDef Property(const char* name, const char* doc) {
+  const auto get = [](PyObject* self, void*) {
+    return Catching<PyObject*>(nullptr,
+                               [&] { return nb::cast(kQuery(HandleOf(self))).release().ptr(); });
+  };
+  return {name, get, nullptr, doc, nullptr};
+}
+
+int64_t RankOf(const sj_tensor* handle) { return sj_tensor_shape(handle, nullptr, 0); }
+const char* DeviceOf(const sj_tensor* handle) { return sj_device_name(sj_tensor_device(handle)); }
+
+template <typename Function>
+PyType_Slot Slot(int number, Function* function) {
+  return {number, reinterpret_cast<void*>(function)};
+}
+
+}  // namespace
+
+nb::object NewArray(sj_tensor* handle) {
+  Owned owned = Accepted(handle);
+  ArrayObject* const array = PyObject_New(ArrayObject, array_type);
+  if (array == nullptr) throw nb::python_error();
+  array->handle = owned.release();
+  array->weak_references = nullptr;
+  return nb::steal(&array->ob_base);
+}
+
+void AssignResult(nb::handle array, sj_tensor* result) {
+  Check(sj_tensor_assign(HandleOf(array), Accepted(result).get()));
+}
+
+void DefineArray(nb::module_& module) {
+  static PyGetSetDef properties[] = {
+      Property<ShapeOf>("shape", "The size of each axis. It is known without computing."),
+      Property<RankOf>("ndim", "The number of axes."),
+      Property<sj_tensor_element_count>("size", "The number of elements."),
+      Property<sj_tensor_requires_grad>("requires_grad", "Whether it is on the gradient tape."),
+      Property<sj_tensor_is_leaf>("is_leaf", "Whether asarray made it with requires_grad=True."),
+      Property<sj_tensor_is_ready>("is_ready", "Whether reading it would not have to wait."),
+      Property<sj_tensor_dtype>("_dtype_code", nullptr),
+      Property<DeviceOf>("_device_name", nullptr),
+      {}};
+  static PyMemberDef members[] = {
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayObject, weak_references), READONLY, nullptr},
+      {}};
+#define OPERATOR(name, op) Slot(Py_nb_##name, Operator<op>), Slot(Py_nb_inplace_##name, InPlace<op>)
+  PyType_Slot slots[] = {OPERATOR(add, sj_add),
+                         OPERATOR(subtract, sj_subtract),
+                         OPERATOR(multiply, sj_multiply),
+                         OPERATOR(true_divide, sj_divide),
+                         OPERATOR(floor_divide, sj_floor_divide),
+                         OPERATOR(remainder, sj_remainder),
+                         OPERATOR(matrix_multiply, sj_matmul),
+                         OPERATOR(and, sj_bitwise_and),
+                         OPERATOR(or, sj_bitwise_or),
+                         OPERATOR(xor, sj_bitwise_xor),
+                         OPERATOR(lshift, sj_bitwise_left_shift),
+                         OPERATOR(rshift, sj_bitwise_right_shift),
+                         Slot(Py_nb_power, WithoutModulus<Operator<sj_pow>>),
+                         Slot(Py_nb_inplace_power, WithoutModulus<InPlace<sj_pow>>),
+                         Slot(Py_nb_negative, UnaryOperator<sj_negative>),
+                         Slot(Py_nb_positive, UnaryOperator<sj_positive>),
+                         Slot(Py_nb_absolute, UnaryOperator<sj_abs>),
+                         Slot(Py_nb_invert, UnaryOperator<sj_bitwise_invert>),
+                         Slot(Py_tp_richcompare, Compare),
+                         Slot(Py_mp_subscript, GetItem),
+                         Slot(Py_mp_ass_subscript, SetItem),
+                         Slot(Py_tp_dealloc, Deallocate),
+                         Slot(Py_tp_getset, properties),
+                         Slot(Py_tp_members, members),
+                         {}};
+#undef OPERATOR
+  PyType_Spec spec = {"stitchjit.Array", sizeof(ArrayObject), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                      slots};
+  const nb::object type = nb::steal(PyType_FromSpec(&spec));
+  if (!type) throw nb::python_error();
+  module.attr("ArrayBase") = type;
+  array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+}
+
+}  // namespace stitchjit::python

@@ -1,0 +1,12 @@
+// The parts of the module that nothing else uses.
+#pragma once
+
+#include "bindings_python/native/session.h"
+
+namespace stitchjit::python {
+
+void DefineOps(nb::module_& module);
+void DefineExchange(nb::module_& module);
+void DefineTraining(nb::module_& module);
+
+}  // namespace stitchjit::python

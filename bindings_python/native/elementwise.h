@@ -1,0 +1,23 @@
+// The ops that programs call most. CPython calls them directly, with no Python wrapper.
+#pragma once
+
+#include "bindings_python/native/session.h"
+
+namespace stitchjit::python {
+
+using UnaryOp = sj_tensor*(sj_scope*, const sj_tensor*);
+using BinaryOp = sj_tensor*(sj_scope*, const sj_tensor*, const sj_tensor*);
+
+// What to do with an operand of a type that may have operators of its own.
+enum class Foreign : uint8_t {
+  kConvert,
+  kDecline,  // Return NotImplemented.
+};
+
+nb::object ApplyUnary(UnaryOp* op, nb::handle x);
+nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign);
+
+// Makes the module stitchjit._elementwise.
+void DefineElementwise();
+
+}  // namespace stitchjit::python

@@ -1,0 +1,184 @@
+// Data in and out: the buffer protocol, DLPack capsules and safetensors files.
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/definitions.h"
+
+namespace stitchjit::python {
+namespace {
+
+// A shorter copy is over before another thread could use the time.
+constexpr Py_ssize_t kMinBytesWithoutGil = 1 << 20;
+
+class Buffer {
+ public:
+  Buffer(nb::handle object, int flags) {
+    if (PyObject_GetBuffer(object.ptr(), &view_, flags) != 0) throw nb::python_error();
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { PyBuffer_Release(&view_); }
+
+  const Py_buffer* operator->() const { return &view_; }
+
+  template <typename Copy>
+  auto Copying(Copy copy) const {
+    if (view_.len < kMinBytesWithoutGil) return copy();
+    const WithoutGil others_run;
+    return copy();
+  }
+
+ private:
+  Py_buffer view_;
+};
+
+// The strides are multiples of the item size.
+nb::object FromBuffer(nb::handle object, sj_dtype dtype, nb::handle device_name, bool borrow) {
+  static_assert(std::same_as<Py_ssize_t, int64_t>);
+  sj_device* const device = ToDevice(device_name);
+  sj_scope* const scope = ThreadScopes().results;
+  auto owner = std::make_unique<Buffer>(object, PyBUF_STRIDES);
+  const Buffer& buffer = *owner;
+  if (buffer->itemsize != sj_dtype_size(dtype) || buffer->ndim > SJ_MAX_RANK) {
+    Raise(PyExc_ValueError, "the buffer does not hold an array of this dtype");
+  }
+  int64_t strides[SJ_MAX_RANK];
+  for (int axis = 0; axis < buffer->ndim; ++axis)
+    strides[axis] = buffer->strides[axis] / buffer->itemsize;
+  if (!borrow) {
+    return NewArray(buffer.Copying([&] {
+      return sj_tensor_from_host_strided(scope, device, dtype, buffer->shape, strides, buffer->ndim,
+                                         buffer->buf);
+    }));
+  }
+  const auto release = [](void* user) {
+    RunWithGil([](void* lent) { delete static_cast<Buffer*>(lent); }, user);
+  };
+  const bool dense = PyBuffer_IsContiguous(buffer.operator->(), 'C') != 0;
+  sj_tensor* const tensor =
+      sj_tensor_borrow(scope, device, dtype, buffer->shape, dense ? nullptr : strides, buffer->ndim,
+                       buffer->buf, release, owner.get());
+  if (sj_tensor_dtype(tensor) != SJ_NO_DTYPE) std::ignore = owner.release();
+  return NewArray(tensor);
+}
+
+void ReadInto(nb::handle array, nb::handle destination) {
+  const Operand x(array);
+  const Buffer buffer(destination, PyBUF_WRITABLE);
+  Check(sj_tensor_wait(x.get()));
+  Check(buffer.Copying([&] { return sj_tensor_read(x.get(), buffer->buf, buffer->len); }));
+}
+
+// A consumer renames the capsule when it takes the tensor over.
+struct CapsuleKind {
+  const char* name;
+  const char* used_name;
+  int32_t flags;
+};
+constexpr CapsuleKind kCapsuleKinds[] = {{"dltensor_versioned", "used_dltensor_versioned", 0},
+                                         {"dltensor", "used_dltensor", SJ_DLPACK_LEGACY}};
+
+const CapsuleKind* KindOfUnused(PyObject* capsule) {
+  for (const CapsuleKind& kind : kCapsuleKinds) {
+    if (PyCapsule_IsValid(capsule, kind.name) != 0) return &kind;
+  }
+  return nullptr;
+}
+
+nb::object ToCapsule(nb::handle array, bool legacy, bool share) {
+  const CapsuleKind& kind = kCapsuleKinds[legacy ? 1 : 0];
+  void* managed = nullptr;
+  Check(sj_tensor_to_dlpack(Operand(array).get(), kind.flags | (share ? SJ_DLPACK_SHARE : 0),
+                            &managed));
+  PyObject* const capsule = PyCapsule_New(managed, kind.name, [](PyObject* self) {
+    if (const CapsuleKind* const unused = KindOfUnused(self)) {
+      sj_dlpack_release(PyCapsule_GetPointer(self, unused->name), unused->flags);
+    }
+  });
+  if (capsule != nullptr) return nb::steal(capsule);
+  sj_dlpack_release(managed, kind.flags);
+  throw nb::python_error();
+}
+
+nb::object FromCapsule(nb::handle capsule, bool share) {
+  const CapsuleKind* const kind = KindOfUnused(capsule.ptr());
+  if (kind == nullptr)
+    Raise(PyExc_BufferError, "from_dlpack: __dlpack__ gave no unused DLPack capsule");
+  sj_tensor* const tensor =
+      sj_tensor_from_dlpack(ThreadScopes().results, PyCapsule_GetPointer(capsule.ptr(), kind->name),
+                            kind->flags | (share ? SJ_DLPACK_SHARE : 0));
+  if (sj_tensor_dtype(tensor) != SJ_NO_DTYPE) PyCapsule_SetName(capsule.ptr(), kind->used_name);
+  return NewArray(tensor);
+}
+
+std::vector<const char*> ToTexts(const nb::tuple& strings) {
+  std::vector<const char*> texts(strings.size());
+  std::transform(strings.begin(), strings.end(), texts.begin(), ToText);
+  return texts;
+}
+
+template <typename Call>
+auto WhileOthersRun(Call call) {
+  const WithoutGil others_run;
+  return call();
+}
+
+void SaveSafetensors(nb::handle path, const nb::dict& arrays, const nb::dict& metadata) {
+  const nb::tuple strings[] = {nb::tuple(arrays.keys()), nb::tuple(metadata.keys()),
+                               nb::tuple(metadata.values())};
+  const std::vector<const char*> texts[] = {ToTexts(strings[0]), ToTexts(strings[1]),
+                                            ToTexts(strings[2])};
+  const Operands list(arrays.values());
+  const char* const file = ToText(path);
+  Check(sj_evaluate(list.data(), list.count()));
+  for (int64_t i = 0; i < list.count(); ++i) Check(sj_tensor_wait(list.data()[i]));
+  Check(WhileOthersRun([&] {
+    return sj_safetensors_save(file, texts[0].data(), list.data(), list.count(), texts[1].data(),
+                               texts[2].data(), std::ssize(texts[1]));
+  }));
+}
+
+auto OpenSafetensors(nb::handle path) {
+  sj_safetensors* file = nullptr;
+  Check(sj_safetensors_open(ToText(path), &file));
+  return std::unique_ptr<sj_safetensors, decltype(&sj_safetensors_close)>(file,
+                                                                          sj_safetensors_close);
+}
+
+nb::dict LoadSafetensors(nb::handle path, nb::handle device_name) {
+  const auto file = OpenSafetensors(path);
+  sj_device* const device = ToDevice(device_name);
+  sj_scope* const scope = ThreadScopes().results;
+  nb::dict arrays;
+  for (int64_t i = 0; const char* const name = sj_safetensors_name(file.get(), i); ++i) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    arrays[name] = NewArray(
+        WhileOthersRun([&] { return sj_safetensors_load(scope, device, file.get(), name); }));
+  }
+  return arrays;
+}
+
+nb::dict SafetensorsMetadata(nb::handle path) {
+  const auto file = OpenSafetensors(path);
+  nb::dict metadata;
+  for (int64_t i = 0; const char* const key = sj_safetensors_metadata_key(file.get(), i); ++i) {
+    metadata[key] = sj_safetensors_metadata_value(file.get(), i);
+  }
+  return metadata;
+}
+
+}  // namespace
+
+void DefineExchange(nb::module_& module) {
+  module.def("from_buffer", FromBuffer, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("read_into", ReadInto);
+  module.def("to_capsule", ToCapsule);
+  module.def("from_capsule", FromCapsule);
+  module.def("save_safetensors", SaveSafetensors);
+  module.def("load_safetensors", LoadSafetensors, nb::arg(), nb::arg().none());
+  module.def("safetensors_metadata", SafetensorsMetadata);
+}
+
+}  // namespace stitchjit::python

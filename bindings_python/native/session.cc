@@ -1,0 +1,213 @@
+#include "bindings_python/native/session.h"
+
+#include <cxxabi.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+namespace stitchjit::python {
+
+Hooks hooks;
+
+namespace {
+
+using Text = std::optional<std::string>;
+
+constexpr int64_t kSignalCheckMilliseconds = 20;
+
+sj_context* context = nullptr;
+bool labels_errors = false;
+std::atomic<bool> shutting_down = false;
+
+// At shutdown, CPython ends any other thread that asks for the GIL by unwinding its stack, which
+// the frames beneath us cannot allow. The thread sleeps until the process ends instead.
+template <typename Acquire>
+auto AcquireOrSleep(Acquire acquire) {
+  try {
+    return acquire();
+  } catch (abi::__forced_unwind&) {
+    for (;;) pause();
+  }
+}
+
+bool Waiter(void*, sj_wait* wait) {
+  if (PyGILState_Check() == 0) return true;
+  while (PyErr_CheckSignals() == 0) {
+    const WithoutGil others_run;
+    if (sj_wait_for(wait, kSignalCheckMilliseconds)) return true;
+  }
+  return false;
+}
+
+void CreateContext(const sj_context_options* options) {
+  Check(sj_context_create(options, &context));
+  sj_context_set_waiter(context, Waiter, nullptr);
+}
+
+nb::handle ExceptionFor(int32_t code) {
+  switch (code) {
+      // clang-format off
+    case SJ_ERROR_VALUE: return PyExc_ValueError;
+    case SJ_ERROR_TYPE: return PyExc_TypeError;
+    case SJ_ERROR_INDEX: return PyExc_IndexError;
+    case SJ_ERROR_MEMORY: return PyExc_MemoryError;
+    case SJ_ERROR_IO: return PyExc_OSError;
+    case SJ_ERROR_AXIS: return hooks.axis_error;
+    case SJ_ERROR_OVERFLOW: return PyExc_OverflowError;
+    default: return PyExc_RuntimeError;
+      // clang-format on
+  }
+}
+
+nb::object Decoded(const char* text) { return nb::steal(PyUnicode_DecodeFSDefault(text)); }
+
+struct OwnedScopes : Scopes {
+  OwnedScopes() : Scopes{sj_scope_create_manual(Context()), sj_scope_create_collected(Context())} {}
+  OwnedScopes(const OwnedScopes&) = delete;
+  OwnedScopes& operator=(const OwnedScopes&) = delete;
+  ~OwnedScopes() {
+    sj_scope_destroy(results);
+    sj_scope_destroy(scalars);
+  }
+};
+
+void Start(const Text& device, const Text& cache_dir, const Text& log, int32_t num_threads,
+           std::optional<bool> check) {
+  if (context != nullptr) {
+    Raise(PyExc_RuntimeError,
+          "configure: device, num_threads, cache_dir, log and check can be set only once, before "
+          "the first array is made");
+  }
+  const auto c_str = [](const Text& text) { return text ? text->c_str() : nullptr; };
+  const sj_context_options options = {.struct_size = sizeof options,
+                                      .device = c_str(device),
+                                      .cache_dir = c_str(cache_dir),
+                                      .log = c_str(log),
+                                      .profile = nullptr,
+                                      .num_threads = num_threads,
+                                      .check = !check   ? SJ_DEFAULT
+                                               : *check ? SJ_ON
+                                                        : SJ_OFF};
+  CreateContext(&options);
+}
+
+nb::dict Stats() {
+  sj_stats stats = {};
+  stats.struct_size = sizeof stats;
+  Check(sj_context_stats(Context(), &stats));
+  nb::dict result;
+#define COPY(field) result[#field] = stats.field
+  COPY(ops_recorded);
+  COPY(kernels_launched);
+  COPY(matmuls_run);
+  COPY(kernels_compiled);
+  COPY(kernels_specialised);
+  COPY(kernels_loaded);
+  COPY(compile_nanoseconds);
+  COPY(compile_waits);
+  COPY(plans_built);
+  COPY(plan_hits);
+  COPY(trace_cuts);
+  COPY(buffers_allocated);
+  COPY(buffers_donated);
+  COPY(bytes_live);
+  COPY(bytes_peak);
+#undef COPY
+  return result;
+}
+
+nb::list DeviceNames() {
+  nb::list names;
+  for (int64_t i = 0; i < sj_context_device_count(Context()); ++i) {
+    names.append(sj_device_name(sj_context_device(Context(), i)));
+  }
+  return names;
+}
+
+}  // namespace
+
+sj_context* Context() {
+  if (context == nullptr) CreateContext(nullptr);
+  return context;
+}
+
+const Scopes& ThreadScopes() {
+  static thread_local const OwnedScopes scopes;
+  return scopes;
+}
+
+sj_scope* LabelledScope() {
+  sj_scope* const scope = ThreadScopes().results;
+  static thread_local bool labelled = false;
+  if (labels_errors) {
+    Check(sj_scope_set_label(scope, nb::bytes(hooks.caller()).c_str()));
+  } else if (labelled) {
+    Check(sj_scope_set_label(scope, nullptr));
+  }
+  labelled = labels_errors;
+  return scope;
+}
+
+void Raise(nb::handle type, const std::string& message) {
+  PyErr_SetObject(type.ptr(), Decoded(message.c_str()).ptr());
+  throw nb::python_error();
+}
+
+void Check(sj_error* error) {
+  if (error == nullptr) return;
+  const std::unique_ptr<sj_error, decltype(&sj_error_release)> owned(error, sj_error_release);
+  // A signal handler's exception is what interrupted the wait.
+  if (sj_error_code(error) == SJ_ERROR_INTERRUPTED && PyErr_Occurred()) throw nb::python_error();
+  if (sj_error_os_code(error) == 0)
+    Raise(ExceptionFor(sj_error_code(error)), sj_error_message(error));
+  PyErr_SetObject(PyExc_OSError,
+                  nb::make_tuple(sj_error_os_code(error), Decoded(sj_error_message(error))).ptr());
+  throw nb::python_error();
+}
+
+WithoutGil::~WithoutGil() {
+  AcquireOrSleep([&] { PyEval_RestoreThread(state_); });
+}
+
+void RunWithGil(void (*work)(void*), void* argument) {
+  if (shutting_down) return;
+  AcquireOrSleep([&] {
+    const PyGILState_STATE state = PyGILState_Ensure();
+    work(argument);
+    PyGILState_Release(state);
+  });
+}
+
+void DefineSession(nb::module_& module) {
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { shutting_down = true; }));
+
+  module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
+                           nb::object caller, nb::object axis_error) {
+    hooks = {asarray.release(), as_operand.release(), as_index.release(), caller.release(),
+             axis_error.release()};
+  });
+  module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg().none());
+  module.def("version", sj_version);
+  module.def("stats", Stats);
+  module.def("device_names", DeviceNames);
+  module.def("default_device", [] { return sj_device_name(sj_context_default_device(Context())); });
+  module.def("promote", sj_dtype_promote);
+  module.def("promote_scalar", sj_dtype_promote_scalar);
+  module.def("evaluate_held", [] { Check(sj_context_evaluate(Context())); });
+  module.def("wait_for_all", [] { Check(sj_context_wait(Context())); });
+  module.def("set_memory_limit",
+             [](int64_t bytes) { Check(sj_context_set_memory_limit(Context(), bytes)); });
+  module.def("set_profile",
+             [](const nb::bytes& path) { Check(sj_context_set_profile(Context(), path.c_str())); });
+  module.def("set_error_lines", [](bool on) { labels_errors = on; });
+  module.def("grad_enabled", [] { return sj_scope_grad_enabled(ThreadScopes().results); });
+  module.def("set_grad_enabled",
+             [](bool on) { sj_scope_set_grad_enabled(ThreadScopes().results, on); });
+}
+
+}  // namespace stitchjit::python

@@ -1,0 +1,11 @@
+// x[key] and x[key] = values, as CPython calls them.
+#pragma once
+
+#include "bindings_python/native/session.h"
+
+namespace stitchjit::python {
+
+PyObject* GetItem(PyObject* self, PyObject* key);
+int SetItem(PyObject* self, PyObject* key, PyObject* values);
+
+}  // namespace stitchjit::python

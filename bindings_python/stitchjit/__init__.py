@@ -1,0 +1,54 @@
+"""A NumPy-style array library that fuses and compiles by itself.
+
+Calls are recorded. When a value is needed, they are fused into a few kernels, compiled for any
+shape, and run on all cores. This module is an array API standard namespace; where the standard is
+silent, it follows NumPy.
+"""
+
+import numpy as _numpy
+
+from . import _core  # isort: skip  It makes _elementwise.
+
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from . import _array, _conversion, _dtypes, _runtime
+from . import nn as nn
+from . import optim as optim
+from . import random as random
+from ._array import *
+from ._autodiff import *
+from ._checkpoints import *
+from ._conversion import *
+from ._creation import *
+from ._devices import *
+from ._diagnosis import *
+from ._dtypes import *
+from ._elementwise import *
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._manipulation import *
+from ._numpy_names import *
+from ._products import *
+from ._runtime import *
+from ._searching import *
+from ._statistics import *
+
+newaxis = None
+
+__array_api_version__ = _array.API_VERSIONS[-1]
+__version__ = ".".join(str(_core.version() // scale % 1000) for scale in (1_000_000, 1000, 1))
+
+_core.install(
+    _conversion.asarray,
+    _conversion.as_operand,
+    _conversion.as_index,
+    _runtime.caller,
+    _numpy.exceptions.AxisError,
+)
+
+# Pickles name these by their public homes, which never change.
+for _value in [*globals().values()]:
+    if callable(_value) and not isinstance(_value, _dtypes.DType):
+        _value.__module__ = __name__

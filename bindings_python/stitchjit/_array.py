@@ -1,0 +1,250 @@
+"""The array class, and how Python, NumPy and DLPack talk to it."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core, _dtypes, _elementwise, _numpy_names
+from ._conversion import DLPACK_CPU, asarray, is_array, to_numpy
+from ._devices import Device, to_device
+from ._dtypes import DType
+from ._methods import Methods
+from ._typing import ArrayLike, DeviceLike
+
+__all__ = ["Array", "ndarray"]
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_FOR_UFUNC: dict[np.ufunc, Callable[..., Array]] = {
+    ufunc: function
+    for name, function in {**vars(_elementwise), **vars(_numpy_names)}.items()
+    if isinstance(ufunc := vars(np).get(name), np.ufunc)
+}
+
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def _added_to_native_type(definition: _Class) -> _Class:
+    """Instances of a real subclass would take a sixth longer to make and free."""
+    for name, value in {**vars(Methods), **vars(definition)}.items():
+        setattr(_core.ArrayBase, name, value)
+    return cast("_Class", _core.ArrayBase)
+
+
+@_added_to_native_type
+class Array(Methods):
+    """An array whose dtype and shape are known, and whose values are computed when they are needed.
+
+    Make one with :func:`asarray`. Assignment changes this array alone: a slice is a value, so
+    writing to it leaves its base as it was.
+    """
+
+    __slots__ = ()
+    __hash__ = None  # type: ignore[assignment]
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return _dtypes.BY_CODE[self._dtype_code]
+
+    @property
+    def device(self) -> Device:
+        """Where it lives."""
+        return Device(self._device_name)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in all elements."""
+        return self.size * self.itemsize
+
+    @property
+    def T(self) -> Array:
+        """The axes in reverse order."""
+        return self.transpose()
+
+    @property
+    def mT(self) -> Array:
+        """The last two axes swapped."""
+        return _core.matrix_transpose(self)
+
+    @property
+    def real(self) -> Array:
+        """The real part."""
+        return _elementwise.real(self)
+
+    @property
+    def imag(self) -> Array:
+        """The imaginary part."""
+        return _elementwise.imag(self)
+
+    def detach(self) -> Array:
+        """The same values, off the gradient tape."""
+        return _core.detach(self)
+
+    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Array:
+        """The same values on a device."""
+        if stream is not None:
+            raise ValueError(f"to_device: the CPU has no streams, but got {stream!r}")
+        return asarray(self, device=to_device(device))
+
+    # Reading values. All of these wait.
+
+    def numpy(self) -> npt.NDArray[Any]:
+        """A copy as a NumPy array."""
+        return to_numpy(self).astype(self.dtype.dtype, copy=False)
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python scalars."""
+        return to_numpy(self).tolist()
+
+    def item(self, *index: int) -> Any:
+        """The one element as a Python scalar, or the one at a flat position or a full index."""
+        x = self.ravel()[index] if len(index) == 1 else self[index] if index else self
+        if x.size != 1:
+            raise ValueError(f"item: needs one element, but the shape is {x.shape}")
+        return to_numpy(x).item()
+
+    def _scalar(self, kind: str) -> Any:
+        if self.size != 1:
+            raise TypeError(f"an array of shape {self.shape} cannot be converted to one {kind}")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"an array of shape {self.shape} has no one truth value; use .any() or .all()"
+            )
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar("int"))
+
+    def __float__(self) -> float:
+        return float(self._scalar("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar("complex"))
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(
+                f"needs one integer, but got an array of {self.dtype} with shape {self.shape}"
+            )
+        return int(self)
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self._scalar("float"), ndigits)
+
+    def __format__(self, spec: str) -> str:
+        return format(to_numpy(self), spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        return str(to_numpy(self))
+
+    def __repr__(self) -> str:
+        host = to_numpy(self)
+        extras = f", dtype={self.dtype}"
+        if (host.size == 0 and host.ndim > 1) or host.size > np.get_printoptions()["threshold"]:
+            extras = f", shape={self.shape}{extras}"
+        if self.requires_grad:
+            extras += ", requires_grad=True"
+        return f"Array({np.array2string(host, separator=', ', prefix='Array(')}{extras})"
+
+    # As a sequence.
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("an array with no axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: ArrayLike) -> bool:
+        return bool(_elementwise.equal(self, value).any())
+
+    def __divmod__(self, other: ArrayLike) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: ArrayLike) -> tuple[Array, Array]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
+
+    # Copies and pickles. A leaf of the tape becomes a new leaf.
+
+    def __copy__(self) -> Array:
+        return asarray(self, copy=True, requires_grad=self.is_leaf)
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rebuild = functools.partial(asarray, dtype=self.dtype.name, requires_grad=self.is_leaf)
+        return rebuild, (to_numpy(self),)
+
+    # Other libraries.
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"api_version is {api_version!r}, but must be one of {API_VERSIONS}")
+        return sys.modules["stitchjit"]
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return DLPACK_CPU
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if stream is not None:
+            raise ValueError(f"__dlpack__: the CPU has no streams, but got {stream!r}")
+        if dl_device is not None and tuple(dl_device) != DLPACK_CPU:
+            raise BufferError(f"__dlpack__: cannot export to the device {dl_device}")
+        # A consumer from before DLPack 1 cannot be told that shared memory is read-only.
+        legacy = max_version is None or max_version[0] < 1
+        return _core.to_capsule(self, legacy, not (legacy if copy is None else copy))
+
+    def __array__(
+        self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
+    ) -> npt.NDArray[Any]:
+        if copy is False:
+            if self.dtype is _dtypes.bfloat16:
+                raise ValueError("NumPy cannot share an array of bfloat16")
+            return np.from_dlpack(self)
+        return np.asarray(self.numpy(), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        """Record a ufunc that we have. For any other, NumPy works on copies."""
+        if method == "__call__" and not options and ufunc in _FOR_UFUNC:
+            return _FOR_UFUNC[ufunc](*inputs)
+        if any(map(is_array, options.get("out", ()))) or (method == "at" and is_array(inputs[0])):
+            raise TypeError(
+                f"numpy.{ufunc.__name__} cannot write into a stitchjit array; assign to it"
+            )
+
+        def on_host(x: Any) -> Any:
+            return x.numpy() if is_array(x) else x
+
+        return getattr(ufunc, method)(
+            *map(on_host, inputs), **{k: on_host(v) for k, v in options.items()}
+        )
+
+
+ndarray = Array

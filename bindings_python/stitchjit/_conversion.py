@@ -1,0 +1,241 @@
+"""From what users have to arrays, and from arrays to NumPy."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core, _dtypes
+from ._devices import to_device
+from ._dtypes import DType, to_dtype
+from ._typing import ArrayLike, DeviceLike, DTypeLike
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = ["asarray", "astype", "from_dlpack"]
+
+DLPACK_VERSION = (1, 0)
+DLPACK_CPU = (1, 0)
+
+_NOT_NUMBERS = {
+    "U": "strings",
+    "T": "strings",
+    "S": "byte strings",
+    "M": "dates",
+    "m": "time spans",
+    "V": "records",
+}
+
+
+def is_array(value: object) -> TypeGuard[Array]:
+    return isinstance(value, _core.ArrayBase)
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool = False,
+) -> Array:
+    """An array with the values of a scalar, nested lists, a buffer or another library's array.
+
+    Foreign memory is copied, because it may be read long after this returns. With ``copy=False``
+    it is read in place, and must then not change while any result is pending. One of our own
+    arrays is returned as it is, unless ``copy`` is true.
+
+    With ``requires_grad``, the result is a fresh leaf of the gradient tape.
+    """
+    device = to_device(device)
+    target = None if dtype is None else to_dtype(dtype)
+    x = obj if is_array(obj) else _convert(obj, target, device, borrow=copy is False)
+    if target is not None and x.dtype is not target:
+        if copy is False:
+            raise ValueError(f"asarray: converting {x.dtype} to {target} needs a copy")
+        x = _core.astype(x, target.code)
+    elif copy and x is obj:
+        x = _core.copy(x)
+    return _core.require_grad(x) if requires_grad else x
+
+
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> Array:
+    """Convert to a dtype. Floats truncate and saturate to integers, with NaN giving 0."""
+    return asarray(asarray(x), to_dtype(dtype), device=device, copy=copy or None)
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An array from any library that supports DLPack. It copies, as :func:`asarray` does."""
+    to_device(device)
+    if is_array(x):
+        return asarray(x, copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
+    on_host = x.__dlpack_device__()[0] == DLPACK_CPU[0]
+    moving = {} if on_host or device is None else {"dl_device": DLPACK_CPU, "copy": copy}
+    try:
+        capsule = x.__dlpack__(max_version=DLPACK_VERSION, **moving)
+    except TypeError:  # A producer from before DLPack 1.
+        capsule = x.__dlpack__()
+    try:
+        return _core.from_capsule(capsule, copy is False)
+    except ValueError as error:
+        raise BufferError(str(error)) from None
+
+
+def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
+    """An array of ``target``, or of a dtype that casts to it."""
+    if isinstance(obj, list | tuple | range) or type(obj) in _dtypes.OF_SCALAR:
+        if borrow:
+            raise ValueError(f"asarray: a {type(obj).__name__} cannot be used without a copy")
+        if _holds_arrays(obj):
+            return _core.stack([asarray(item, target) for item in obj], 0)
+        host = _from_python(obj, target)
+    elif _is_torch_tensor(obj):
+        plain = obj.detach().resolve_conj().resolve_neg()
+        return from_dlpack(plain if borrow else plain.cpu(), copy=False if borrow else None)
+    elif isinstance(obj, bytes):
+        host = np.frombuffer(obj, np.uint8)
+    elif hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
+        return from_dlpack(obj, copy=False if borrow else None)
+    else:
+        _refuse_hidden_data(obj)
+        host = np.asarray(obj)
+    return _from_numpy(host, target, device, borrow)
+
+
+def _is_torch_tensor(obj: object) -> bool:
+    return isinstance(obj, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _holds_arrays(obj: Any) -> bool:
+    """Whether ours are among the items, or among the first item's. They then stay lazy."""
+    for _ in range(64):
+        if not isinstance(obj, list | tuple) or not obj:
+            break
+        if any(issubclass(kind, _core.ArrayBase) for kind in set(map(type, obj))):
+            return True
+        obj = obj[0]
+    return False
+
+
+def _from_python(obj: Any, target: DType | None) -> npt.NDArray[Any]:
+    try:
+        host = np.asarray(obj)
+    except ValueError as error:
+        raise ValueError(f"asarray: {_describe_ragged(obj) or error}") from None
+    # NumPy then sees each number by itself: it checks that it fits, and rounds it once.
+    if target is not None and target is not _dtypes.bfloat16 and host.dtype.kind in "iuf":
+        return host if host.dtype == target.dtype else np.asarray(obj, target.dtype)
+    return host
+
+
+def _describe_ragged(obj: Any) -> str | None:
+    """Name the first two items at one depth whose lengths differ."""
+    level = [("", obj)]
+    for _ in range(64):
+        lengths = [
+            len(x) if isinstance(x, list | tuple | range) or np.ndim(x) else None for _, x in level
+        ]
+        for (path, _), length in zip(level, lengths, strict=True):
+            if length != lengths[0]:
+                a, b = (
+                    "is a scalar" if n is None else f"has length {n}" for n in (lengths[0], length)
+                )
+                return f"the nested lists are ragged: item {level[0][0]} {a}, but item {path} {b}"
+        if not lengths[0]:
+            break
+        level = [(f"{path}[{i}]", item) for path, x in level for i, item in enumerate(x)]
+    return None
+
+
+def _refuse_hidden_data(obj: Any) -> None:
+    """NumPy would drop a mask, and wrap a sparse matrix as one object."""
+    if type(obj) is not np.ndarray and isinstance(obj, np.ndarray) and np.ma.is_masked(obj):
+        raise ValueError(
+            "asarray: the array has masked elements; choose their value with .filled()"
+        )
+    if hasattr(obj, "toarray"):
+        raise TypeError("asarray: needs a dense array; call .toarray() on a sparse one")
+
+
+def _from_numpy(
+    host: npt.NDArray[Any], target: DType | None, device: str | None, borrow: bool
+) -> Array:
+    given = host
+    kind = host.dtype.kind
+    if kind == "O":
+        host = _unbox(host, target)
+    elif kind in _NOT_NUMBERS and host.dtype.name != "bfloat16":
+        raise TypeError(
+            f"asarray: needs numbers, but got {_NOT_NUMBERS[kind]} (dtype {host.dtype})"
+        )
+    elif target is not None and host.dtype.char in "gG":  # Long doubles.
+        host = host.astype(np.float64 if kind == "f" else np.complex128)
+    if not host.dtype.isnative or any(stride % host.itemsize for stride in host.strides):
+        host = np.array(host, host.dtype.newbyteorder("="), order="C")
+    if borrow and host is not given:
+        raise ValueError(
+            f"asarray: an array of {given.dtype} with strides {given.strides} needs a copy"
+        )
+    return _core.from_buffer(host, to_dtype(host.dtype).code, device, borrow)
+
+
+def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
+    """An object array is taken if it holds only numbers, and a dtype is given."""
+    for item in host.flat:
+        if not (hasattr(item, "__float__") or isinstance(item, complex)) or np.ndim(item):
+            raise TypeError(
+                f"asarray: needs numbers, but got an object of type {type(item).__name__}"
+            )
+    if target is not None:
+        return host.astype(np.float64 if target is _dtypes.bfloat16 else target.dtype)
+    if any(isinstance(item, int) and not -(2**63) <= item < 2**64 for item in host.flat):
+        raise OverflowError(
+            "asarray: an integer has more than 64 bits; give a floating-point dtype"
+        )
+    raise TypeError("asarray: got an array of Python objects; give the dtype to convert them to")
+
+
+def as_operand(value: object) -> Array | None:
+    """The other side of an operator as an array, or None if it is not ours to convert."""
+    if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):
+        return asarray(value)
+    return None
+
+
+def as_index(value: Any) -> Array | int:
+    """A subscript that is not already an int, a slice or an array of ours, as an int or array."""
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, list | tuple | range) and not np.size(value):
+        return asarray(value, _dtypes.int64)
+    if isinstance(value, list | tuple | range | bool) or hasattr(value, "__array__"):
+        return asarray(value)
+    try:
+        return int(operator.index(value))
+    except TypeError:
+        raise IndexError(
+            "an index must be an integer, a slice, None, ..., or an array of integers or bools, "
+            f"but is a {type(value).__name__}"
+        ) from None
+
+
+def to_numpy(x: Array) -> npt.NDArray[Any]:
+    """Wait for an array, and copy it out. bfloat16 becomes float32."""
+    dtype = x.dtype
+    host = np.empty(x.shape, np.uint16 if dtype is _dtypes.bfloat16 else dtype.dtype)
+    _core.read_into(x, host)
+    if dtype is _dtypes.bfloat16:
+        host = host.astype(np.uint32)
+        host <<= 16
+        return host.view(np.float32)
+    return host

@@ -1,0 +1,181 @@
+"""Arrays made from numbers alone. They take no memory until they are needed."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from . import _core, _dtypes
+from ._conversion import asarray, is_array
+from ._devices import to_device
+from ._dtypes import OF_SCALAR, result_type, to_dtype
+from ._manipulation import broadcast_arrays
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Integers
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = [
+    "arange", "empty", "empty_like", "eye", "full", "full_like", "linspace", "meshgrid", "ones",
+    "ones_like", "tril", "triu", "zeros", "zeros_like",
+]  # fmt: skip
+
+
+def _number(value: Any) -> Any:
+    return value.item() if is_array(value) or isinstance(value, np.ndarray | np.generic) else value
+
+
+def full(
+    shape: Integers,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """An array of one value, by default in that value's dtype."""
+    if type(fill_value) not in OF_SCALAR:
+        return _core.broadcast_to(asarray(fill_value, dtype, device=device), shape)
+    target = to_dtype(dtype, OF_SCALAR[type(fill_value)])
+    if type(fill_value) is int and target.kind in "fc":
+        fill_value = float(fill_value)
+    return _core.full(to_device(device), target.code, shape, fill_value)
+
+
+def zeros(
+    shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """An array of zeros, by default float64."""
+    return full(shape, 0, to_dtype(dtype), device=device)
+
+
+def ones(
+    shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """An array of ones, by default float64."""
+    return full(shape, 1, to_dtype(dtype), device=device)
+
+
+def empty(
+    shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """An array whose values are yet to be assigned, by default float64."""
+    return zeros(shape, dtype, device=device)
+
+
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """An array of one value, with the shape and by default the dtype of ``x``."""
+    x = asarray(x)
+    return full(x.shape, fill_value, to_dtype(dtype, x.dtype), device=device or x.device)
+
+
+def zeros_like(
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """Zeros, with the shape and by default the dtype of ``x``."""
+    return full_like(x, 0, dtype, device=device)
+
+
+def ones_like(
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """Ones, with the shape and by default the dtype of ``x``."""
+    return full_like(x, 1, dtype, device=device)
+
+
+def empty_like(
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> Array:
+    """An array yet to be assigned, with the shape and by default the dtype of ``x``."""
+    return zeros_like(x, dtype, device=device)
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """From ``start`` in steps, up to but without ``stop``. With one bound, from 0 up to that."""
+    bounds = [_number(n) for n in ((0, start, step) if stop is None else (start, stop, step))]
+    device = to_device(device)
+    whole = all(isinstance(n, int) for n in bounds)
+    target = to_dtype(dtype, _dtypes.int64 if whole else _dtypes.float64)
+    if whole and all(-(2**63) <= n < 2**63 for n in bounds):
+        return _core.arange(device, target.code, *bounds)
+    if not whole or target.kind not in "iu":
+        return _core.arange_f64(device, target.code, *bounds)
+    values = range(*bounds)
+    asarray([*values[:1], *values[-1:]], target)  # Raises if they do not fit.
+    wrapped = _core.arange(device, _dtypes.uint64.code, 0, len(values), 1) * (values.step % 2**64)
+    return _core.astype(wrapped + values.start % 2**64, target.code)
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int = 50,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> Array:
+    """``num`` evenly spaced values from ``start`` to ``stop``, or without it."""
+    start, stop, device = _number(start), _number(stop), to_device(device)
+    if operator.index(num) < 0:
+        raise ValueError(f"linspace: num is {num}, but must be at least 0")
+    points = _core.linspace(device, _dtypes.float64.code, start.real, stop.real, num, endpoint)
+    if result_type(start, stop).kind == "c":
+        points = _core.complex(points, linspace(start.imag, stop.imag, num, endpoint=endpoint))
+    target = to_dtype(dtype, points.dtype)
+    return _core.astype(points // 1 if target.kind in "iu" else points, target.code)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """A matrix with ones on the diagonal ``k`` above the main one, and zeros elsewhere."""
+    columns = n_rows if n_cols is None else n_cols
+    return _core.eye(to_device(device), to_dtype(dtype).code, n_rows, columns, k)
+
+
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
+    """Zero what lies above diagonal ``k`` of the last two axes."""
+    return _core.tril(x, k)
+
+
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
+    """Zero what lies below diagonal ``k`` of the last two axes."""
+    return _core.triu(x, k)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Spread each vector along its own axis of a grid. ``"xy"`` swaps the first two axes."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing is {indexing!r}, but must be 'xy' or 'ij'")
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = axes[1::-1]
+    lines = [
+        _core.reshape(x, [asarray(x).size if i == axis else 1 for i in range(len(arrays))])
+        for x, axis in zip(arrays, axes, strict=True)
+    ]
+    return broadcast_arrays(*lines)

@@ -1,0 +1,228 @@
+"""What NumPy code commonly calls that the standard renamed or left out."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _creation, _dtypes, _elementwise, _manipulation, _searching, _statistics
+from ._conversion import asarray
+from ._manipulation import concat, flatten, resolve_axes
+from ._typing import ArrayLike, DTypeLike, Integers
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = [
+    "absolute", "allclose", "amax", "amin", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
+    "arctan2", "arctanh", "array", "array_equal", "bool_", "concatenate", "conjugate", "copy",
+    "cumprod", "cumsum", "diag", "diagonal", "hstack", "identity", "invert", "isclose",
+    "left_shift", "median", "mod", "nan_to_num", "power", "ravel", "right_shift", "split",
+    "swapaxes", "trace", "transpose", "true_divide", "unique", "vstack",
+]  # fmt: skip
+
+absolute = _elementwise.abs
+amax = _statistics.max
+amin = _statistics.min
+arccos = _elementwise.acos
+arccosh = _elementwise.acosh
+arcsin = _elementwise.asin
+arcsinh = _elementwise.asinh
+arctan = _elementwise.atan
+arctan2 = _elementwise.atan2
+arctanh = _elementwise.atanh
+bool_ = _dtypes.bool
+concatenate = concat
+conjugate = _elementwise.conj
+invert = _elementwise.bitwise_invert
+left_shift = _elementwise.bitwise_left_shift
+mod = _elementwise.remainder
+power = _elementwise.pow
+right_shift = _elementwise.bitwise_right_shift
+true_divide = _elementwise.divide
+
+
+def array(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    requires_grad: bool = False,
+) -> Array:
+    """As :func:`asarray`, but the result is never ``obj`` itself."""
+    return asarray(obj, dtype, copy=copy, requires_grad=requires_grad)
+
+
+def copy(x: ArrayLike, /) -> Array:
+    """An array with the same values, which assignments to ``x`` leave alone."""
+    return asarray(x, copy=True)
+
+
+def identity(n: int, dtype: DTypeLike | None = None) -> Array:
+    """The identity matrix."""
+    return _creation.eye(n, dtype=dtype)
+
+
+def ravel(x: ArrayLike, /) -> Array:
+    """The elements as one vector, in row-major order."""
+    return flatten(x)
+
+
+def transpose(x: ArrayLike, /, axes: Integers | None = None) -> Array:
+    """Reorder the axes, by default in reverse."""
+    x = asarray(x)
+    return _core.permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
+
+
+def swapaxes(x: ArrayLike, axis1: int, axis2: int, /) -> Array:
+    """Swap two axes."""
+    x = asarray(x)
+    axes = list(range(x.ndim))
+    (first,), (second,) = resolve_axes(axis1, x.ndim), resolve_axes(axis2, x.ndim)
+    axes[first], axes[second] = second, first
+    return _core.permute_dims(x, axes)
+
+
+def _at_least(ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
+    return [x[(None,) * (ndim - x.ndim)] for x in map(asarray, arrays)]
+
+
+def vstack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join along the first axis, with vectors as rows."""
+    return concat(_at_least(2, arrays))
+
+
+def hstack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join along the second axis, or vectors end to end."""
+    parts = _at_least(1, arrays)
+    return concat(parts, 1 if parts and parts[0].ndim > 1 else 0)
+
+
+def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
+    """Cut along an axis into so many equal parts, or at these positions."""
+    x = asarray(x)
+    (axis,) = resolve_axes(axis, x.ndim)
+    size = x.shape[axis]
+    cuts = _manipulation.to_tuple(indices_or_sections)
+    if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
+        if cuts[0] < 1 or size % cuts[0]:
+            raise ValueError(f"split: an axis of size {size} has no {cuts[0]} equal parts")
+        cuts = tuple(i * size // cuts[0] for i in range(1, cuts[0]))
+    before = (slice(None),) * axis
+    return [x[(*before, slice(*ends))] for ends in itertools.pairwise((0, *cuts, size))]
+
+
+def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """A diagonal of the matrices that two axes make, as the last axis."""
+    matrices = _manipulation.moveaxis(x, (axis1, axis2), (-2, -1))
+    corner = matrices[..., max(-offset, 0) :, max(offset, 0) :]
+    length = min(corner.shape[-2:])
+    return _core.einsum("...ii->...i", [corner[..., :length, :length]])
+
+
+def diag(x: ArrayLike, /, k: int = 0) -> Array:
+    """Diagonal ``k`` of a matrix, or a matrix with a vector on that diagonal."""
+    x = asarray(x)
+    if x.ndim == 2:
+        return diagonal(x, k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: needs a vector or a matrix, but got shape {x.shape}")
+    columns = _manipulation.pad(x, (max(k, 0), max(-k, 0)))
+    return _core.where(_creation.eye(columns.size, k=k, dtype=_dtypes.bool), columns, False)
+
+
+def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """The sum of a :func:`diagonal`."""
+    return _statistics.sum(diagonal(x, offset, axis1, axis2), -1)
+
+
+def cumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+    """Running sums along an axis, or by default of the flattened array."""
+    return _statistics.cumulative_sum(flatten(x) if axis is None else x, axis, dtype)
+
+
+def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+    """Running products along an axis, or by default of the flattened array."""
+    return _statistics.cumulative_prod(flatten(x) if axis is None else x, axis, dtype)
+
+
+def median(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+    """The median over some axes, by default all, or NaN if there is one."""
+    x = asarray(x)
+    axes = resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+    kept = [n for i, n in enumerate(x.shape) if i not in axes]
+    count = math.prod(x.shape[i] for i in axes)
+    lines = _manipulation.moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count)
+    middle = _searching.sort(lines)[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
+    result = _core.where(_elementwise.isnan(lines).any(-1), math.nan, middle)
+    return _manipulation.expand_dims(result, axes) if keepdims else result
+
+
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+) -> Any:
+    """The sorted distinct values, with NaN once, and whichever other results are asked for."""
+    values, indices, inverse, counts = _searching.unique_all(x)
+    nans = int(_elementwise.isnan(values).sum()) if values.dtype.kind == "f" else 0
+    if nans > 1:
+        end = values.size - nans + 1
+        values, indices, counts = values[:end], indices[:end], counts[:end]
+        inverse = _elementwise.minimum(inverse, end - 1)
+        counts[-1] = nans
+    extras = list(
+        itertools.compress(
+            (indices, inverse, counts), (return_index, return_inverse, return_counts)
+        )
+    )
+    return (values, *extras) if extras else values
+
+
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Array:
+    """Whether ``abs(a - b) <= atol + rtol * abs(b)``, element by element."""
+    dtype = _dtypes.result_type(
+        *(x if type(x) in _dtypes.OF_SCALAR else asarray(x) for x in (a, b)), 1.0
+    )
+    a, b = asarray(a, dtype), asarray(b, dtype)
+    close = (abs(a - b) <= atol + rtol * abs(b)) & _elementwise.isfinite(b) | (a == b)
+    return close | _elementwise.isnan(a) & _elementwise.isnan(b) if equal_nan else close
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether :func:`isclose` holds everywhere. It waits for the answer."""
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(a: ArrayLike, b: ArrayLike) -> bool:
+    """Whether two arrays have one shape and equal elements. It waits for the answer."""
+    a, b = asarray(a), asarray(b)
+    return a.shape == b.shape and bool((a == b).all())
+
+
+def nan_to_num(
+    x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Array:
+    """Replace NaN and the infinities, by default with 0 and the extreme finite values."""
+    x = copy(x)
+    if x.dtype.kind == "c":
+        return _core.complex(
+            *(nan_to_num(part, nan=nan, posinf=posinf, neginf=neginf) for part in (x.real, x.imag))
+        )
+    if x.dtype.kind == "f":
+        limits = _dtypes.finfo(x)
+        x[x == math.inf] = limits.max if posinf is None else posinf
+        x[x == -math.inf] = limits.min if neginf is None else neginf
+        x[_elementwise.isnan(x)] = nan
+    return x

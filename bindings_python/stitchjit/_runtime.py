@@ -1,0 +1,84 @@
+"""Starting work, waiting for it, and the settings that it runs with."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._conversion import is_array
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = ["configure", "eval", "sync"]
+
+
+def arrays_in(tree: Any) -> Iterator[Array]:
+    """The arrays among nested lists, tuples, dicts and modules."""
+    if is_array(tree):
+        yield tree
+    elif hasattr(tree, "state_dict"):
+        yield from tree.state_dict().values()
+    elif isinstance(tree, list | tuple | Mapping):
+        for item in tree.values() if isinstance(tree, Mapping) else tree:
+            yield from arrays_in(item)
+
+
+def eval(*xs: Any) -> None:
+    """Start computing these arrays together, and return at once.
+
+    They may be inside lists, tuples, dicts and modules. With no arguments, it starts every pending
+    array that this thread made and that is still referred to.
+    """
+    if xs:
+        _core.evaluate(arrays_in(xs))
+    else:
+        _core.evaluate_held()
+
+
+def sync(*xs: Any) -> None:
+    """As :func:`eval`, and then wait. It raises the error of any argument that failed."""
+    eval(*xs)
+    for x in arrays_in(xs):
+        _core.wait(x)
+    if not xs:
+        _core.wait_for_all()
+
+
+def configure(
+    *,
+    device: str | None = None,
+    num_threads: int | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+    log: str | None = None,
+    check: bool | None = None,
+    memory_limit: int | None = None,
+    error_lines: bool | None = None,
+) -> None:
+    """Change settings. One left as None stays as it is.
+
+    The first five override the ``STITCHJIT_`` variables of the same names, and can be given only
+    before the first array is made. ``memory_limit`` is in bytes for each device, with 0 for none.
+    With ``error_lines``, an error that is found late, such as an index out of range, names the line
+    that recorded the op.
+    """
+    if num_threads is not None and not 0 < num_threads < 2**31:
+        raise ValueError(f"configure: num_threads is {num_threads}, but must be at least 1")
+    if any(setting is not None for setting in (device, num_threads, cache_dir, log, check)):
+        folder = None if cache_dir is None else os.fspath(cache_dir)
+        _core.start(device, folder, log, num_threads or 0, None if check is None else bool(check))
+    if memory_limit is not None:
+        _core.set_memory_limit(int(memory_limit))
+    if error_lines is not None:
+        _core.set_error_lines(bool(error_lines))
+
+
+def caller() -> bytes:
+    """The file and line of the innermost call from outside this package."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "stitchjit":
+        frame = frame.f_back
+    return os.fsencode(f"{frame.f_code.co_filename}:{frame.f_lineno}")

@@ -1,0 +1,112 @@
+"""Activations, and what the layers compute. Half types are computed in float32."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from .. import _core, random
+from .._conversion import asarray
+from .._typing import ArrayLike
+
+if TYPE_CHECKING:
+    from .._array import Array
+
+__all__ = [
+    "attention", "dropout", "embedding", "gelu", "layer_norm", "leaky_relu", "linear",
+    "log_softmax", "relu", "rms_norm", "sigmoid", "silu", "softmax", "softplus",
+]  # fmt: skip
+
+
+def relu(x: ArrayLike) -> Array:
+    """``max(x, 0)``"""
+    return _core.relu(x)
+
+
+def leaky_relu(x: ArrayLike, negative_slope: float = 0.01) -> Array:
+    """``x`` where it is positive, and a fraction of it elsewhere."""
+    return _core.leaky_relu(x, negative_slope)
+
+
+def gelu(x: ArrayLike, approximate: Literal["none", "tanh"] = "none") -> Array:
+    """``x`` times the normal distribution function of ``x``, or its approximation with tanh."""
+    if approximate not in ("none", "tanh"):
+        raise ValueError(f"gelu: approximate is {approximate!r}, but must be 'none' or 'tanh'")
+    return _core.gelu(x) if approximate == "none" else _core.gelu_tanh(x)
+
+
+def sigmoid(x: ArrayLike) -> Array:
+    """``1 / (1 + exp(-x))``"""
+    return _core.sigmoid(x)
+
+
+def silu(x: ArrayLike) -> Array:
+    """``x * sigmoid(x)``"""
+    return _core.silu(x)
+
+
+def softplus(x: ArrayLike) -> Array:
+    """``log(1 + exp(x))``"""
+    return _core.softplus(x)
+
+
+def softmax(x: ArrayLike, axis: int = -1) -> Array:
+    """``exp(x)``, scaled to sum to 1 along an axis."""
+    return _core.softmax(x, axis)
+
+
+def log_softmax(x: ArrayLike, axis: int = -1) -> Array:
+    """The logarithm of :func:`softmax`, without its underflow."""
+    return _core.log_softmax(x, axis)
+
+
+def linear(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None) -> Array:
+    """``x @ weight.T + bias``"""
+    product = asarray(x) @ _core.matrix_transpose(weight)
+    return product if bias is None else product + bias
+
+
+def embedding(indices: ArrayLike, weight: ArrayLike) -> Array:
+    """The rows of ``weight`` that the indices name."""
+    return _core.embedding(indices, weight)
+
+
+def layer_norm(
+    x: ArrayLike, weight: ArrayLike | None = None, bias: ArrayLike | None = None, eps: float = 1e-5
+) -> Array:
+    """Give the last axis mean 0 and variance 1, then scale and shift it."""
+    return _core.layer_norm(x, weight, bias, eps)
+
+
+def rms_norm(x: ArrayLike, weight: ArrayLike | None = None, eps: float = 1e-6) -> Array:
+    """Give the last axis a mean square of 1, then scale it."""
+    return _core.rms_norm(x, weight, eps)
+
+
+def dropout(
+    x: ArrayLike,
+    p: float = 0.5,
+    training: bool = True,
+    *,
+    generator: random.Generator | None = None,
+) -> Array:
+    """If ``training``, zero each element with probability ``p``, and scale to keep the mean."""
+    if not training or p == 0:
+        return asarray(x)
+    return _core.dropout(x, p, (generator or random.default_generator)._native)
+
+
+def attention(
+    query: ArrayLike,
+    key: ArrayLike,
+    value: ArrayLike,
+    mask: ArrayLike | None = None,
+    *,
+    causal: bool = False,
+) -> Array:
+    """Scaled dot-product attention on ``[..., position, depth]``.
+
+    ``mask`` broadcasts to ``[..., query, key]``: bools say which keys are seen, and floats are
+    added to the scores. If ``causal``, the queries are the last positions of the keys, and see
+    none after their own.
+    """
+    return _core.attention(query, key, value, mask, causal)

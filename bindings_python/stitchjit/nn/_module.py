@@ -1,0 +1,122 @@
+"""The base of all layers and models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .._conversion import is_array
+from .._state import restore
+from .._typing import ArrayLike
+
+if TYPE_CHECKING:
+    from .._array import Array
+
+__all__ = ["Module", "Sequential"]
+
+_Self = TypeVar("_Self", bound="Module")
+
+
+class Module:
+    """A function with state. Define ``forward``, and keep arrays and other modules as attributes.
+
+    They may be inside lists, tuples and dicts. An array made with ``requires_grad=True`` is a
+    parameter, and one that is off the tape is other state. Attributes whose names begin with an
+    underscore are neither.
+    """
+
+    training = True
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        """What a call of the module does."""
+        raise NotImplementedError(f"{type(self).__name__} must define forward")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def _members(self) -> Mapping[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _walk(self) -> Iterator[tuple[str, Any]]:
+        """Everything inside by its dotted name, in order. What is shared comes under each name."""
+
+        def visit(
+            path: tuple[str, ...], value: Any, ancestors: set[int]
+        ) -> Iterator[tuple[str, Any]]:
+            if id(value) in ancestors:
+                return
+            yield ".".join(path), value
+            members = value._members() if isinstance(value, Module) else value
+            if isinstance(members, list | tuple):
+                members = dict(enumerate(members))
+            if isinstance(members, Mapping):
+                for name, member in members.items():
+                    yield from visit((*path, str(name)), member, ancestors | {id(value)})
+
+        return visit((), self, set())
+
+    def state_dict(self) -> dict[str, Array]:
+        """The parameters and other state by name. These are the module's own arrays, not copies."""
+        return {
+            name: x
+            for name, x in self._walk()
+            if is_array(x) and (x.is_leaf or not x.requires_grad)
+        }
+
+    def load_state_dict(self, state: Mapping[str, ArrayLike], strict: bool = True) -> None:
+        """Assign to the state, in its own dtypes. If any of it does not fit, nothing changes.
+
+        Unless ``strict``, names that only one side has are ignored.
+        """
+        restore(self.state_dict(), state, strict)
+
+    def named_parameters(self) -> dict[str, Array]:
+        """The parameters by name. A shared one comes once."""
+        first_names: dict[int, tuple[str, Array]] = {}
+        for name, x in self.state_dict().items():
+            if x.is_leaf:
+                first_names.setdefault(id(x), (name, x))
+        return dict(first_names.values())
+
+    def parameters(self) -> list[Array]:
+        """The parameters, for :func:`stitchjit.grad` and an optimiser."""
+        return list(self.named_parameters().values())
+
+    def modules(self) -> list[Module]:
+        """This module and all inside it."""
+        return list({id(m): m for _, m in self._walk() if isinstance(m, Module)}.values())
+
+    def train(self: _Self, mode: bool = True) -> _Self:
+        """Turn on dropout and the updating of running statistics, here and inside."""
+        for module in self.modules():
+            module.training = mode
+        return self
+
+    def eval(self: _Self) -> _Self:
+        """Turn them off."""
+        return self.train(False)
+
+    def __repr__(self) -> str:
+        lines = [f"  {name}: {x.dtype}{list(x.shape)}\n" for name, x in self.state_dict().items()]
+        return f"{type(self).__name__}(\n{''.join(lines)})" if lines else f"{type(self).__name__}()"
+
+
+class Sequential(Module):
+    """Modules or plain functions, each applied to the result of the one before."""
+
+    def __init__(self, *layers: Callable[[Any], Any]) -> None:
+        self.layers = list(layers)
+
+    def _members(self) -> Mapping[str, Any]:
+        return {str(number): layer for number, layer in enumerate(self.layers)}
+
+    def forward(self, x: Any) -> Any:
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def __getitem__(self, number: int) -> Any:
+        return self.layers[number]
+
+    def __len__(self) -> int:
+        return len(self.layers)

@@ -1,0 +1,162 @@
+"""Optimisers, gradient clipping and learning-rate schedules. The formulas are PyTorch's."""
+
+from __future__ import annotations
+
+import abc
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+from . import _core, _dtypes
+from ._conversion import asarray, is_array
+from ._creation import zeros_like
+from ._state import restore
+from ._typing import ArrayLike
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = [
+    "SGD", "AdamW", "Optimizer", "clip_grad_norm", "cosine_decay", "exponential_decay",
+    "linear_decay", "step_decay", "warmup",
+]  # fmt: skip
+
+Schedule: TypeAlias = Callable[[int], float]
+"""A learning rate as a function of how many steps have been taken."""
+
+
+class Optimizer(abc.ABC):
+    """Updates parameters in place. ``lr`` is a number or a schedule, and may be changed."""
+
+    def __init__(self, params: Iterable[Array], lr: float | Schedule) -> None:
+        self.params = [params] if is_array(params) else list(params)
+        self.lr = lr
+        self.steps = 0
+        self._state: dict[str, list[Array]] = {}
+        if not self.params:
+            raise ValueError("an optimiser needs at least one parameter")
+        for number, x in enumerate(self.params):
+            if not is_array(x):
+                raise TypeError(f"parameter {number} must be an Array, but is a {type(x).__name__}")
+
+    @property
+    def current_lr(self) -> float:
+        """The learning rate of the next step."""
+        return float(self.lr(self.steps) if callable(self.lr) else self.lr)
+
+    def step(self, grads: Iterable[Array]) -> None:
+        """Take a step with a gradient for each parameter, and start computing it.
+
+        A parameter whose gradient fails, as on a bad label, keeps its value. That error is raised
+        here if it is known by now, and otherwise when the loss is read.
+        """
+        self._update([grads] if is_array(grads) else list(grads))
+        self.steps += 1
+
+    def state_dict(self) -> dict[str, Array]:
+        """The step count and the running averages, by name, for a checkpoint."""
+        state = {
+            f"{name}.{i}": x for name, arrays in self._state.items() for i, x in enumerate(arrays)
+        }
+        return {"steps": asarray(self.steps), **state}
+
+    def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
+        """Restore what :meth:`state_dict` gave. If any of it does not fit, nothing changes."""
+        targets = self.state_dict()
+        restore(targets, state, strict=True)
+        self.steps = int(targets["steps"])
+
+    def _zeros(self) -> list[Array]:
+        """One array of state for each parameter, in float32 at least."""
+        return [zeros_like(x, _dtypes.result_type(x, _dtypes.float32)) for x in self.params]
+
+    @abc.abstractmethod
+    def _update(self, grads: list[Array]) -> None: ...
+
+
+class SGD(Optimizer):
+    """Gradient descent, with momentum and weight decay if they are given."""
+
+    def __init__(
+        self,
+        params: Iterable[Array],
+        lr: float | Schedule = 1e-3,
+        momentum: float = 0.0,
+        *,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+    ) -> None:
+        super().__init__(params, lr)
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.nesterov = nesterov
+        self._state["velocity"] = self._zeros() if momentum else []
+
+    def _update(self, grads: list[Array]) -> None:
+        if self.momentum and not self._state["velocity"]:
+            self._state["velocity"] = self._zeros()
+        settings = self.current_lr, self.momentum, self.weight_decay, bool(self.nesterov)
+        _core.sgd_step(self.params, grads, self._state["velocity"], *settings)
+
+
+class AdamW(Optimizer):
+    """Adam with decoupled weight decay. With ``weight_decay=0`` it is plain Adam."""
+
+    def __init__(
+        self,
+        params: Iterable[Array],
+        lr: float | Schedule = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.01,
+    ) -> None:
+        super().__init__(params, lr)
+        self.betas = betas
+        self.eps = eps
+        self.weight_decay = weight_decay
+        self._state = {"mean": self._zeros(), "square": self._zeros()}
+
+    def _update(self, grads: list[Array]) -> None:
+        settings = self.steps + 1, self.current_lr, *self.betas, self.eps, self.weight_decay
+        _core.adamw_step(self.params, grads, self._state["mean"], self._state["square"], *settings)
+
+
+def clip_grad_norm(grads: Iterable[Array], max_norm: float) -> tuple[list[Array], Array]:
+    """The gradients, scaled to a joint 2-norm of at most ``max_norm``, and the norm before."""
+    *clipped, norm = _core.clip_grad_norm([grads] if is_array(grads) else grads, max_norm)
+    return clipped, norm
+
+
+def _progress(steps: int) -> Schedule:
+    if steps < 1:
+        raise ValueError(f"a schedule needs at least 1 step, but got {steps}")
+    return lambda step: min(step / steps, 1.0)
+
+
+def linear_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
+    """From ``lr`` to ``final_lr`` in a straight line over ``steps``, and then constant."""
+    progress = _progress(steps)
+    return lambda step: lr + (final_lr - lr) * progress(step)
+
+
+def cosine_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
+    """From ``lr`` to ``final_lr`` along half a cosine over ``steps``, and then constant."""
+    progress = _progress(steps)
+    return lambda step: final_lr + (lr - final_lr) * (1 + math.cos(math.pi * progress(step))) / 2
+
+
+def exponential_decay(lr: float, gamma: float) -> Schedule:
+    """``lr``, times ``gamma`` after each step."""
+    return lambda step: lr * gamma**step
+
+
+def step_decay(lr: float, step_size: int, gamma: float = 0.1) -> Schedule:
+    """``lr``, times ``gamma`` after each ``step_size`` steps."""
+    _progress(step_size)
+    return lambda step: lr * gamma ** (step // step_size)
+
+
+def warmup(steps: int, then: float | Schedule) -> Schedule:
+    """Rise in a straight line over ``steps`` to a rate, or to a schedule that then starts."""
+    after = then if callable(then) else lambda _: then
+    return lambda step: after(0) * (step + 1) / steps if step < steps else after(step - steps)

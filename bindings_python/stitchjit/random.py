@@ -1,0 +1,199 @@
+"""Random numbers, with NumPy's names but not its streams.
+
+A draw depends only on its generator's seed and counter, which advances when the draw is recorded.
+It is the same however it is fused, and on any number of threads.
+"""
+
+from __future__ import annotations
+
+import operator
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _dtypes, _elementwise
+from ._conversion import asarray, is_array
+from ._creation import arange
+from ._dtypes import to_dtype
+from ._manipulation import broadcast_shapes, to_tuple
+from ._typing import ArrayLike, DTypeLike, Integers
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = [
+    "Generator", "bernoulli", "categorical", "choice", "default_generator", "default_rng",
+    "integers", "normal", "permutation", "rand", "randint", "randn", "random", "seed", "shuffle",
+    "standard_normal", "uniform",
+]  # fmt: skip
+
+
+def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
+    """``size``, or by default the shape that the parameters broadcast to."""
+    shapes = [x.shape if is_array(x) else np.shape(x) for x in parameters]
+    if size is None:
+        return broadcast_shapes(*shapes)
+    shape = to_tuple(size) if np.size(size) else ()  # type: ignore[arg-type]
+    if any(shapes) and broadcast_shapes(shape, *shapes) != shape:
+        raise ValueError(f"parameters of shapes {shapes} do not broadcast to the size {shape}")
+    return shape
+
+
+class Generator:
+    """A stream of random numbers. Without a seed, the operating system supplies one.
+
+    Floats are float64 unless ``dtype`` says otherwise.
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> None:
+        """Start again from a seed."""
+        seed = int.from_bytes(os.urandom(8), "little") if seed is None else operator.index(seed)
+        if not 0 <= seed < 2**64:
+            raise ValueError(f"the seed is {seed}, but must be from 0 to 2**64 - 1")
+        self.state = seed, 0
+
+    @property
+    def state(self) -> tuple[int, int]:
+        """The seed and the counter. Assign them back to repeat the draws that followed."""
+        return self._seed, self._native.counter
+
+    @state.setter
+    def state(self, state: tuple[int, int]) -> None:
+        native = _core.Generator(state[0])
+        native.counter = state[1]
+        self._seed, self._native = state[0], native
+
+    def __getstate__(self) -> tuple[int, int]:
+        return self.state
+
+    def __setstate__(self, state: tuple[int, int]) -> None:
+        self.state = state
+
+    def random(self, size: Integers | None = None, dtype: DTypeLike | None = None) -> Array:
+        """Uniform in [0, 1)."""
+        return _core.random_uniform(None, to_dtype(dtype).code, _shape(size), self._native)
+
+    def standard_normal(
+        self, size: Integers | None = None, dtype: DTypeLike | None = None
+    ) -> Array:
+        """Normal, with mean 0 and variance 1."""
+        return _core.random_normal(None, to_dtype(dtype).code, _shape(size), self._native)
+
+    def uniform(
+        self,
+        low: ArrayLike = 0.0,
+        high: ArrayLike = 1.0,
+        size: Integers | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> Array:
+        """Uniform from ``low`` to ``high``."""
+        unit = self.random(_shape(size, low, high), dtype)
+        start = asarray(low, unit.dtype)
+        return unit * (asarray(high, unit.dtype) - start) + start
+
+    def normal(
+        self,
+        loc: ArrayLike = 0.0,
+        scale: ArrayLike = 1.0,
+        size: Integers | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> Array:
+        """Normal, with mean ``loc`` and standard deviation ``scale``."""
+        unit = self.standard_normal(_shape(size, loc, scale), dtype)
+        return unit * asarray(scale, unit.dtype) + asarray(loc, unit.dtype)
+
+    def integers(
+        self,
+        low: int,
+        high: int | None = None,
+        size: Integers | None = None,
+        dtype: DTypeLike | None = None,
+        endpoint: bool = False,
+    ) -> Array:
+        """Integers from ``low`` up to but without ``high``. With one bound, from 0 up to that."""
+        low, high = (0, low) if high is None else (low, high)
+        code = to_dtype(dtype, _dtypes.int64).code
+        return _core.random_integers(
+            None, code, _shape(size), self._native, low, int(high) + endpoint
+        )
+
+    def bernoulli(self, p: ArrayLike = 0.5, size: Integers | None = None) -> Array:
+        """Bools that are true with probability ``p``."""
+        return self.random(_shape(size, p)) < p
+
+    def categorical(self, logits: ArrayLike, axis: int = -1) -> Array:
+        """A position along an axis, with the probabilities that softmax gives the logits."""
+        logits = asarray(logits)
+        return (logits.detach() + self._gumbel(logits.shape)).argmax(axis)
+
+    def permutation(self, x: int | ArrayLike, axis: int = 0) -> Array:
+        """An array in a random order along an axis, or for a number ``arange`` of it."""
+        x = arange(int(x)) if isinstance(x, int | np.integer) else asarray(x)
+        return x.take(self.random(x.swapaxes(0, axis).shape[0]).argsort(), axis)
+
+    def shuffle(self, x: Array, axis: int = 0) -> None:
+        """Put an array in a random order along an axis, in place."""
+        x[...] = self.permutation(x, axis)
+
+    def choice(
+        self,
+        a: int | ArrayLike,
+        size: Integers | None = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+    ) -> Array:
+        """Draw from the first axis of ``a``, or from ``arange(a)``, in proportion to any ``p``."""
+        a = arange(int(a)) if isinstance(a, int | np.integer) else asarray(a)
+        shape = _shape(size)
+        weights = None if p is None else asarray(p, _dtypes.float64)
+        if weights is not None and weights.shape != (len(a),):
+            raise ValueError(f"choice: p has shape {weights.shape}, but needs ({len(a)},)")
+        if not replace:
+            count = int(np.prod(shape))
+            if count > len(a):
+                raise ValueError(f"choice: cannot draw {count} of {len(a)} without replacement")
+            keys = self._gumbel(len(a)) + (0 if weights is None else _elementwise.log(weights))
+            return a[(-keys).argsort()[:count].reshape(shape)]
+        if weights is None:
+            return a[self.integers(len(a), size=shape)]
+        totals = weights.cumsum()
+        return a[totals.searchsorted(self.random(shape) * totals[-1], "right")]
+
+    def _gumbel(self, size: Integers) -> Array:
+        """Noise that makes the greatest of some logits a draw from their softmax."""
+        return -_elementwise.log(-_elementwise.log(self.random(size)))
+
+
+def default_rng(seed: int | Generator | None = None) -> Generator:
+    """A new generator, or the one given."""
+    return seed if isinstance(seed, Generator) else Generator(seed)
+
+
+default_generator = Generator()
+"""What this module's functions, dropout and the initial weights of layers draw from."""
+
+seed = default_generator.seed
+random = default_generator.random
+standard_normal = default_generator.standard_normal
+uniform = default_generator.uniform
+normal = default_generator.normal
+integers = randint = default_generator.integers
+bernoulli = default_generator.bernoulli
+categorical = default_generator.categorical
+permutation = default_generator.permutation
+shuffle = default_generator.shuffle
+choice = default_generator.choice
+
+
+def rand(*shape: Any, dtype: DTypeLike | None = None) -> Array:
+    """Uniform in [0, 1), with the sizes as arguments."""
+    return random(shape, dtype)
+
+
+def randn(*shape: Any, dtype: DTypeLike | None = None) -> Array:
+    """Standard normal, with the sizes as arguments."""
+    return standard_normal(shape, dtype)

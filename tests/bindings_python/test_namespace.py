@@ -1,0 +1,107 @@
+"""The namespace as the standard describes it, and its stubs and docstrings."""
+
+import ast
+import inspect
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ALL, COMPLEX, FLOATS, INTEGERS, strict
+
+import stitchjit as sj
+
+STANDARD = [
+    name
+    for name in strict.__all__
+    if "strict" not in name.lower() and name not in ("fft", "linalg", "__version__")
+]
+
+
+@pytest.mark.parametrize("name", STANDARD)
+def test_has_the_standards_name_and_takes_its_arguments(name):
+    ours, theirs = getattr(sj, name), getattr(strict, name)
+    if not inspect.isfunction(theirs) or name.startswith("__"):
+        assert callable(ours) or type(ours) is type(theirs)
+        return
+    parameters = list(inspect.signature(ours).parameters.values())
+    for position, wanted in enumerate(inspect.signature(theirs).parameters.values()):
+        if wanted.kind is wanted.KEYWORD_ONLY:
+            assert (
+                any(p.name == wanted.name and p.kind is not p.POSITIONAL_ONLY for p in parameters)
+                or wanted.name[0] == "_"
+            )
+        elif wanted.kind is wanted.POSITIONAL_OR_KEYWORD:
+            assert (parameters[position].name, parameters[position].kind) == (
+                wanted.name,
+                wanted.kind,
+            )
+        else:
+            assert parameters[position].kind <= max(wanted.kind, wanted.POSITIONAL_OR_KEYWORD)
+
+
+def test_the_array_has_the_standards_attributes():
+    theirs = {name for name in vars(type(strict.ones(1))) if name.endswith("__") or name[0] != "_"}
+    assert theirs - set(dir(sj.Array)) <= {
+        "__buffer__",
+        "__release_buffer__",
+        "__dict__",
+        "__annotations__",
+        "__weakref__",
+        "__firstlineno__",
+        "__static_attributes__",
+    }
+    assert sj.ones(1).__array_namespace__(api_version=sj.__array_api_version__) is sj
+
+
+def test_inspection():
+    ours, theirs = sj.__array_namespace_info__(), strict.__array_namespace_info__()
+    assert ours.capabilities() == theirs.capabilities()
+    assert ours.devices() == (ours.default_device(),) == (sj.ones(1, device="cpu").device,)
+    assert ours.default_dtypes().keys() == theirs.default_dtypes().keys()
+    for kind in (
+        None,
+        "bool",
+        "integral",
+        "numeric",
+        ("signed integer", "complex floating"),
+        "real floating",
+    ):
+        assert ours.dtypes(kind=kind) == {
+            name: getattr(sj, name) for name in theirs.dtypes(kind=kind)
+        }
+
+
+def test_dtypes():
+    for name in ALL:
+        dtype = getattr(sj, name)
+        assert dtype == name and dtype == np.dtype(name) == np.dtype(dtype) and dtype != None  # noqa: E711
+        assert dtype(1).dtype is dtype and sj.isdtype(dtype, dtype)
+    for name in [*FLOATS, *COMPLEX, "float16"]:
+        ours, theirs = sj.finfo(name), np.finfo(name)
+        assert vars(ours) == {field: getattr(theirs, field) for field in vars(ours)}
+    for name in INTEGERS:
+        ours, theirs = sj.iinfo(sj.ones(1, name)), np.iinfo(name)
+        assert vars(ours) == {field: getattr(theirs, field) for field in vars(ours)}
+
+
+@pytest.mark.parametrize("module", [sj, sj.nn, sj.optim, sj.random, sj.Array])
+def test_everything_public_has_a_docstring(module):
+    names = getattr(module, "__all__", [name for name in dir(module) if name[0] != "_"])
+    assert [
+        name
+        for name in names
+        if callable(getattr(module, name)) and not getattr(module, name).__doc__
+    ] == []
+
+
+@pytest.mark.parametrize("name", ["_core", "_elementwise"])
+def test_the_stubs_list_what_the_native_modules_have(name):
+    tree = ast.parse((Path(sj.__file__).parent / f"{name}.pyi").read_text())
+    stubbed = {
+        node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_")
+        for node in tree.body
+    }
+    assert {n for n in stubbed if n[0] != "_"} == {
+        n for n in dir(sys.modules[f"stitchjit.{name}"]) if n[0] != "_"
+    }

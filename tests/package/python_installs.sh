@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# What ./dev package wrote, and a source install from git, each work outside the checkout.
+set -euo pipefail
+root=$PWD
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cp examples/digits.py examples/hello.c "$folder"
+cd "$folder"
+unset PYTHONPATH
+export STITCHJIT_CACHE_DIR=off
+
+# trains ENVIRONMENT REQUIREMENT
+trains() {
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet "$2" scikit-learn tqdm
+  # With no program on the path, a compiler least of all.
+  PATH='' "$1/bin/python" digits.py 2>/dev/null | tee /dev/stderr | grep -qE 'accuracy: (9[5-9]|100)'
+}
+
+# Prints the libraries that a file takes from this machine, besides those that every Linux has.
+outside_libraries() {
+  ldd "$1" | awk -v inside="$folder" '$2 == "=>" && index($3, inside) != 1 { print $1 }' |
+    grep -vE '^lib(c|m|z|dl|rt|pthread|stdc\+\+|gcc_s)\.so' || true
+}
+
+trains wheel "$root"/dist/stitchjit-*.whl
+[[ -z $(outside_libraries "$folder"/wheel/lib/python*/site-packages/stitchjit/_core.*.so) ]]
+
+trains source "git+file://$root"
+
+if output=$(source/bin/pip wheel --no-deps --no-cache-dir "git+file://$root" \
+  --config-settings cmake.define.CMAKE_DISABLE_FIND_PACKAGE_LLVM=ON 2>&1); then exit 1; fi
+[[ $output == *"apt-get install llvm-22-dev"* ]]
+
+tar -xf "$root"/dist/stitchjit-*.tar.gz
+prefix=$(echo "$folder"/stitchjit-*-linux-*)
+cc hello.c -I "$prefix/include" -L "$prefix/lib" -Wl,-rpath,"$prefix/lib" -lstitchjit -o hello
+[[ $(./hello) == "0.000 0.462 0.762 0.905" && -z $(outside_libraries ./hello) ]]
+echo "installs: all work"
