@@ -5,7 +5,7 @@
 write_wheel() {
   local folder=build/wheel
   rm -rf "$folder" dist/stitchjit-*.whl
-  "$VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$folder" \
+  CC=${CC:-cc} CXX=${CXX:-c++} "$VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$folder" \
     --config-settings build-dir="$folder/build" .
   PATH=$VENV/bin:$PATH LD_LIBRARY_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH/lib} \
     auditwheel repair --wheel-dir dist "$folder"/*.whl 2>"$folder/repair.log" ||
