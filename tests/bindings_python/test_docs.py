@@ -6,7 +6,7 @@ from support import run_python
 
 
 @pytest.mark.parametrize(
-    ("page", "words"), [("README.md", "800018."), ("docs/python.md", "launch kernel")]
+    ("page", "words"), [("README.md", "800017.859"), ("docs/python.md", "launch kernel")]
 )
 def test_the_pages_code_runs(page, words, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text(), re.DOTALL)
