@@ -1,0 +1,1 @@
+"""stitchjit beside its peers. `./dev bench --help` lists the options."""

@@ -1,0 +1,265 @@
+"""How each library runs a workload."""
+
+import io
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import formulas as f
+from . import namespaces
+from .workloads import Host, Workload
+
+THREADS = int(os.environ.get("STITCHJIT_NUM_THREADS") or len(os.sched_getaffinity(0)))
+
+
+class Unsupported(Exception):
+    """The peer has no such form of the workload."""
+
+
+def _as_tuple(results: Any) -> tuple[Any, ...]:
+    return tuple(results) if isinstance(results, tuple | list) else (results,)
+
+
+def learning_rate(step: int) -> float:
+    return 1e-3 / (1 + step / 1000)
+
+
+class Peer:
+    """NumPy, and the shape of the others. Making one does all that is not timed."""
+
+    def __init__(self, name: str, workload: Workload, inputs: list[Host]) -> None:
+        self.name = name
+        self.workload = workload
+        self.steps = 0
+        self.arguments = [self.resident(x) for x in inputs]
+        self.requests = [self.resident(inputs[0][:, :length].copy()) for length in workload.lengths]
+        self.split = len(inputs) - workload.weights
+        self.function = self.trainer() if workload.group == "train" else self.compiled()
+
+    def resident(self, x: Host) -> Any:
+        return x
+
+    def compiled(self) -> Callable[..., Any]:
+        return partial(self.workload.formula, namespaces.for_numpy())
+
+    def trainer(self) -> Callable[..., Any]:
+        """A function of the arguments that takes one step, and returns the loss before it."""
+        raise Unsupported
+
+    def finish(self, results: Sequence[Any]) -> None:
+        """Return once all is computed."""
+
+    def call(self) -> tuple[Any, ...]:
+        """What is timed."""
+        self.steps += 1
+        for request in self.requests[:-1]:
+            self.finish(_as_tuple(self.function(request, *self.arguments[1:])))
+        results = _as_tuple(self.function(*(self.requests[-1:] or self.arguments[:1]), *self.arguments[1:]))
+        self.arguments[: self.workload.state] = results[: self.workload.state]
+        self.finish(results)
+        return results
+
+
+class Stitchjit(Peer):
+    def resident(self, x: Host) -> Any:
+        import stitchjit as sj
+
+        self.sj = sj
+        return sj.asarray(x)
+
+    def compiled(self) -> Callable[..., Any]:
+        return partial(self.workload.formula, namespaces.for_stitchjit())
+
+    def trainer(self) -> Callable[..., Any]:
+        sj, loss_of = self.sj, self.compiled()
+        weights = [sj.asarray(x, requires_grad=True) for x in self.arguments[self.split :]]
+        self.arguments[self.split :] = weights
+        optimizer = sj.optim.AdamW(weights, lambda _: learning_rate(self.steps))
+
+        def step(*arguments: Any) -> Any:
+            loss = loss_of(*arguments)
+            optimizer.step(sj.grad(loss, weights))
+            sj.sync(weights[0])
+            return loss
+
+        return step
+
+    def finish(self, results: Sequence[Any]) -> None:
+        self.sj.sync(*results)
+
+
+class Torch(Peer):
+    idiomatic = False
+    compiles = False
+
+    def resident(self, x: Host) -> Any:
+        import torch
+
+        torch.set_num_threads(THREADS)
+        return torch.from_numpy(x.copy())
+
+    def eager(self) -> Callable[..., Any]:
+        formula = namespaces.torch_idioms().get(self.name) if self.idiomatic else self.workload.formula
+        if formula is None:
+            raise Unsupported
+        xp = namespaces.for_torch(self.idiomatic)
+        # The others' results are dense.
+        return lambda *arguments: tuple(x.contiguous() for x in _as_tuple(formula(xp, *arguments)))
+
+    def compiled(self) -> Callable[..., Any]:
+        import torch
+        from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+        if not self.compiles:
+            return self.eager()
+        if not pick_vec_isa():
+            raise RuntimeError("Inductor found no vector instructions, and would be unfairly slow")
+        return torch.compile(self.eager())
+
+    def trainer(self) -> Callable[..., Any]:
+        import torch
+
+        loss_of = self.compiled()
+        optimizer = torch.optim.AdamW([x.requires_grad_() for x in self.arguments[self.split :]], fused=True)
+
+        def step(*arguments: Any) -> Any:
+            optimizer.param_groups[0]["lr"] = learning_rate(self.steps)
+            optimizer.zero_grad()
+            (loss,) = loss_of(*arguments)
+            loss.backward()
+            optimizer.step()
+            return loss.detach()
+
+        return step
+
+
+class TorchIdiom(Torch):
+    idiomatic = True
+
+
+class Inductor(Torch):
+    compiles = True
+
+
+class InductorIdiom(Inductor):
+    idiomatic = True
+
+
+class Jax(Peer):
+    def resident(self, x: Host) -> Any:
+        import jax
+
+        return jax.block_until_ready(jax.numpy.array(x))
+
+    def compiled(self) -> Callable[..., Any]:
+        import jax
+
+        function: Callable[..., Any] = jax.jit(partial(self.workload.formula, namespaces.for_jax()), donate_argnums=range(self.workload.state))
+        return function
+
+    def trainer(self) -> Callable[..., Any]:
+        import jax
+
+        xp = namespaces.for_jax()
+        self.state = [(w, w * 0, w * 0) for w in self.arguments[self.split :]]
+        del self.arguments[self.split :]
+
+        def update(state: Any, data: Any, rate: Any, count: Any) -> Any:
+            loss, grads = jax.value_and_grad(lambda weights: self.workload.formula(xp, *data, *weights))([s[0] for s in state])
+            return loss, [f.adamw(xp, w, m, v, g, rate, count) for (w, m, v), g in zip(state, grads, strict=True)]
+
+        jitted = jax.jit(update, donate_argnums=0)
+
+        def step(*data: Any) -> Any:
+            loss, self.state = jitted(self.state, data, learning_rate(self.steps), self.steps)
+            self.state[0][0].block_until_ready()
+            return loss
+
+        return step
+
+    def finish(self, results: Sequence[Any]) -> None:
+        for x in results:
+            x.block_until_ready()
+
+
+class JaxPadded(Jax):
+    """Pads each request to a multiple of 64, so that a stream has few shapes to compile."""
+
+    def compiled(self) -> Callable[..., Any]:
+        import jax
+
+        if not self.requests:
+            raise Unsupported
+        xp = namespaces.for_jax()
+        jitted = jax.jit(lambda x, bias, *weights: f.block(xp, x, list(weights), f.ENCODER_HEADS, bias))
+
+        def padded(x: Any, *weights: Any) -> Any:
+            length = x.shape[1]
+            spare = -length % 64
+            bias = np.pad(np.zeros(length, np.float32), (0, spare), constant_values=-1e9)
+            return np.asarray(jitted(np.pad(x, ((0, 0), (0, spare), (0, 0))), bias, *weights))[:, :length]
+
+        return padded
+
+    def trainer(self) -> Callable[..., Any]:
+        raise Unsupported
+
+    def finish(self, results: Sequence[Any]) -> None:
+        pass
+
+
+class OnnxRuntime(Peer):
+    """Runs PyTorch's export of the formula, with the weights as constants."""
+
+    source = Torch
+
+    def compiled(self) -> Callable[..., Any]:
+        import onnxruntime
+        import torch
+
+        if self.source.idiomatic and self.name in ("adamw", "norm_backward", "standardise"):
+            raise Unsupported  # ONNX has no such op.
+        traced = self.source(self.name, self.workload, self.arguments)
+
+        class Model(torch.nn.Module):
+            def forward(_, *data: Any) -> Any:
+                return traced.function(*data, *traced.arguments[self.split :])
+
+        names = [f"x{i}" for i in range(self.split)]
+        file = io.BytesIO()
+        torch.onnx.export(
+            Model().eval(), tuple(traced.arguments[: self.split]), file,  # type: ignore[arg-type]
+            input_names=names, dynamic_axes={"x0": {1: "length"}} if self.requests else None, opset_version=20, dynamo=False,
+        )  # fmt: skip
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = THREADS
+        sessions: list[Any] = []
+
+        def run(*arguments: Any) -> Any:
+            if not sessions:  # It compiles here, so this counts as part of the first call.
+                sessions.append(onnxruntime.InferenceSession(file.getvalue(), options))
+            return sessions[0].run(None, dict(zip(names, arguments, strict=False)))
+
+        return run
+
+
+class OnnxRuntimeIdiom(OnnxRuntime):
+    source = TorchIdiom
+
+
+OURS = "stitchjit"
+PEERS: dict[str, type[Peer]] = {
+    OURS: Stitchjit,
+    "numpy": Peer,
+    "torch": Torch,
+    "torch idiom": TorchIdiom,
+    "inductor": Inductor,
+    "inductor idiom": InductorIdiom,
+    "jax": Jax,
+    "jax padded": JaxPadded,
+    "ort": OnnxRuntime,
+    "ort idiom": OnnxRuntimeIdiom,
+}

@@ -1,0 +1,69 @@
+"""The results as a table and a chart. A ratio is the best peer's time over ours."""
+
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+
+from .peers import OURS
+
+
+@dataclass
+class Row:
+    name: str
+    group: str
+    floor: float
+    times: dict[str, dict[str, float]]  # Seconds, by peer and then by mode.
+
+    def best_peer(self, mode: str) -> tuple[float, str]:
+        others = [(modes[mode], peer) for peer, modes in self.times.items() if peer != OURS and mode in modes]
+        return min(others, default=(float("nan"), "none"))
+
+    def ratio(self, mode: str) -> float:
+        return self.best_peer(mode)[0] / self.times[OURS][mode]
+
+    @property
+    def modes(self) -> list[str]:
+        """Those that count for its group."""
+        return {"fused": ["steady", "pooled"], "stream": ["cold"]}.get(self.group, ["pooled"])
+
+
+HEADING = f"{'workload':20}{'mode':8}{'ours, ms':>10}{'floor':>9}{'best peer':>11}{'':16}{'ratio':>6}"
+
+
+def lines(row: Row) -> list[str]:
+    result = []
+    for mode in row.modes:
+        seconds, peer = row.best_peer(mode)
+        result.append(
+            f"{row.name:20}{mode:8}{row.times[OURS][mode] * 1e3:10.3f}{row.floor * 1e3:9.3f}"
+            f"{seconds * 1e3:11.3f} {peer:15}{row.ratio(mode):6.2f}"
+        )
+    return result
+
+
+def summary(rows: list[Row]) -> list[str]:
+    groups: dict[str, list[float]] = {}
+    for row in rows:
+        for mode in row.modes:
+            groups.setdefault(f"{row.group}, {mode}", []).append(row.ratio(mode))
+    result = [f"{'group':20}{'geometric mean':>16}{'least':>8}"]
+    result += [f"{name:20}{statistics.geometric_mean(ratios):16.2f}{min(ratios):8.2f}" for name, ratios in groups.items()]
+    peers = [peer for peer in (OURS, "inductor", "jax", "ort") if all(peer in row.times for row in rows)]
+    result += ["", f"{'first call, ms':20}" + "".join(f"{peer:>12}" for peer in peers)]
+    for row in rows:
+        result.append(f"{row.name:20}" + "".join(f"{row.times[peer].get('cold', float('nan')) * 1e3:12.1f}" for peer in peers))
+    return result
+
+
+def draw(rows: list[Row], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 1 + 0.3 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    ratios = [row.ratio(row.modes[-1]) for row in rows]
+    labels = [f"{row.name} ({row.best_peer(row.modes[-1])[1]})" for row in rows]
+    axes.bar_label(axes.barh(labels, ratios, color=["C0" if r >= 1 else "C3" for r in ratios]), fmt="%.2f")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.invert_yaxis()
+    axes.set_xlabel("The best peer's time over stitchjit's, with pooled memory")
+    figure.savefig(path)
