@@ -52,6 +52,10 @@ sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* paramete
   });
 }
 
+sj_tensor* sj_unless_failed(sj_scope* s, const sj_tensor* value, const sj_tensor* fallback) {
+  STITCHJIT_OP(UnlessFailed(in(value), in(fallback)));
+}
+
 sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
                             double max_norm, sj_tensor** clipped, sj_tensor** norm) {
   std::vector<sj_tensor**> places;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "capture/derivatives.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -69,6 +70,20 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   }
 }
 
+// A parameter whose earlier value is what the loss used would silently get zeros.
+void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
+  absl::flat_hash_set<int64_t> others;
+  for (const auto& [entry, visit] : visits) {
+    if (entry->lineage != 0 && !visit.is_parameter) others.insert(entry->lineage);
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (!others.contains(parameters[i].tape->lineage)) continue;
+    Fail(
+        ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
+        ", was changed after the loss used it; take the gradient first, or compute the loss again");
+  }
+}
+
 void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
   if (loss.element_count() != 1) {
     Fail(ErrorCode::kValue, "the loss must have one element, but is ", loss.Describe());
@@ -92,10 +107,13 @@ void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
 
 }  // namespace
 
-Tensor MakeLeaf(const Tensor& x) {
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced) {
+  static std::atomic<int64_t> lineages = 0;
   if (!IsFloat(x.dtype()))
     Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
-  return {Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
+  Tensor leaf{Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
+  leaf.tape->lineage = replaced ? replaced->lineage : ++lineages;
+  return leaf;
 }
 
 std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
@@ -107,6 +125,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
   for (const Tensor& parameter : parameters) visits[parameter.tape.get()].is_parameter = true;
   const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);
 
+  RefuseReplaced(parameters, visits);
   visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
   std::for_each(order.rbegin(), order.rend(),
                 [&](const TapeRef& entry) { Propagate(entry, options.create_graph, visits); });

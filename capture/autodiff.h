@@ -9,8 +9,8 @@
 
 namespace stitchjit::capture {
 
-// The same value as a new leaf of the tape.
-Tensor MakeLeaf(const Tensor& x);
+// The same value as a new leaf of the tape, which may be the successor of another.
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced = {});
 
 struct GradOptions {
   bool keep_tape = false;     // Otherwise the part of the tape that was walked is freed.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "capture/cuts.h"
+#include "capture/handle.h"
 #include "capture/plan_cache.h"
 #include "capture/trace.h"
 #include "devices/cpu/cpu_device.h"
@@ -16,7 +17,8 @@ struct Context::Locks final : devices::Participant {
     tape.lock();
     trace.lock();
   }
-  void Resume(bool) override {
+  void Resume(bool in_child) override {
+    if (in_child) Handle::NoteForkInChild();
     trace.unlock();
     tape.unlock();
   }

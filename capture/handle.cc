@@ -141,7 +141,7 @@ Tensor Handle::Exchange(Tensor value) {
 
 Tensor Handle::Assign(Tensor value) {
   if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
-  const Tensor current = Read(false);
+  const Tensor current = Read(is_leaf_);
   if (current.place().context != value.place().context) {
     Fail(ErrorCode::kValue, "the target and the value belong to different contexts");
   }
@@ -149,7 +149,7 @@ Tensor Handle::Assign(Tensor value) {
     const ir::DType dtype = ResultType(current, value);
     value = Coerce(std::move(value), dtype);
   }
-  return Exchange(is_leaf_ ? MakeLeaf(value) : std::move(value));
+  return Exchange(is_leaf_ ? MakeLeaf(value, current.tape) : std::move(value));
 }
 
 }  // namespace stitchjit::capture

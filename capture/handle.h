@@ -50,6 +50,9 @@ class Handle final : public Pooled<Handle> {
 
   const Failure& failure() const { return failure_; }
 
+  // Frees the locks of threads that the fork left behind.
+  static void NoteForkInChild() { generation_ = generation_ % 255 + 1; }
+
   Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
 
  private:
@@ -67,7 +70,8 @@ class Handle final : public Pooled<Handle> {
   [[noreturn]] void Rethrow() const;
 
   std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
-  mutable std::atomic<bool> locked_ = false;
+  mutable std::atomic<uint8_t> locked_ = 0;         // Or the generation of its holder.
+  static inline constinit uint8_t generation_ = 1;
   bool held_ = false;
   bool is_leaf_ = false;
   std::atomic<const void*> listed_by_ = nullptr;
@@ -79,14 +83,15 @@ class Handle final : public Pooled<Handle> {
 class Handle::Lock {
  public:
   explicit Lock(const Handle& handle) : locked_(handle.locked_) {
-    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+    while (locked_.exchange(generation_, std::memory_order_acquire) == generation_)
+      std::this_thread::yield();
   }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
-  ~Lock() { locked_.store(false, std::memory_order_release); }
+  ~Lock() { locked_.store(0, std::memory_order_release); }
 
  private:
-  std::atomic<bool>& locked_;
+  std::atomic<uint8_t>& locked_;
 };
 
 inline Handle::Handle(Tensor&& value, bool held) : held_(held), value_(std::move(value)) {

@@ -9,6 +9,7 @@
 #include "capture/host_access.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/reductions.h"
+#include "capture/ops/views.h"
 #include "capture/sync.h"
 
 namespace stitchjit::capture {
@@ -65,6 +66,11 @@ void Validate(absl::Span<const Trainable> all) {
   }
 }
 
+Tensor Rescue(const Tensor& value, const Tensor& old) {
+  return Record({ir::Op::kRescue, old.dtype(), old.shape(), {}, {0}},
+                BroadcastTo(Cast(value, old.dtype()), old.shape()), old);
+}
+
 // Changes the values of a parameter and its state, which are widened, given the gradient.
 using Rule = absl::FunctionRef<void(const Tensor& gradient, absl::Span<Tensor> values)>;
 
@@ -74,9 +80,7 @@ void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>
   rule(Widened(trainable.gradient.Detached()), absl::MakeSpan(values));
   for (size_t i = 0; i < values.size(); ++i) {
     const Tensor old = trainable.handles[i]->Read(false);
-    assignments.emplace_back(trainable.handles[i],
-                             Record({ir::Op::kRescue, old.dtype(), old.shape(), {}, {0}},
-                                    Cast(values[i], old.dtype()), old));
+    assignments.emplace_back(trainable.handles[i], Rescue(values[i], old));
   }
 }
 
@@ -125,6 +129,11 @@ void Step(const Sgd& sgd, absl::Span<const Trainable> all) {
     }
     values[0] = values[0] - direction * sgd.learning_rate;
   });
+}
+
+Tensor UnlessFailed(const Tensor& value, const Tensor& fallback) {
+  Evaluate({value.node});
+  return Rescue(value.Detached(), Cast(fallback.Detached(), fallback.dtype()));
 }
 
 // Squares are summed in f64, where those of exploding f32 gradients do not overflow.

@@ -29,6 +29,7 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
   }
 
   ir::Op op = ir::Op::kInput;
+  int64_t lineage = 0;  // Of a leaf. Those that replace it on assignment have the same.
   Numbers attributes;
   Numbers slots;
 

@@ -122,7 +122,11 @@ class KernelBuilder {
     };
     ValueId sum = kNoValue;
     for (const auto& [key, coefficient] : coefficients) {
-      ValueId product = coefficient == 1 && !key.second.empty() ? kNoValue : Number(coefficient);
+      // The offset of a concat's piece may be a constant, but must not make a kernel of its own.
+      const bool is_offset = key.second.empty() && coefficient.AsConstant() > 1;
+      ValueId product = is_offset                                 ? Pass({.number = coefficient})
+                        : coefficient == 1 && !key.second.empty() ? kNoValue
+                                                                  : Number(coefficient);
       for (const ir::Variable factor : key.second) {
         product = join(Op::kMultiply, product, AtomValue(factor));
       }

@@ -26,7 +26,16 @@ def run_peer(name: str, peer: str, options: argparse.Namespace, folder: str) -> 
             "JAX_PLATFORMS": "cpu",
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(THREADS)),
         }
-        command = [sys.executable, "-m", f"{__package__}.measure", name, peer, str(options.seed), str(options.seconds), folder]
+        command = [
+            sys.executable,
+            "-m",
+            f"{__package__}.measure",
+            name,
+            peer,
+            str(options.seed),
+            str(options.seconds),
+            folder,
+        ]
         result = subprocess.run(command, env=environment, capture_output=True, text=True)
     if result.returncode != 0:
         sys.exit(f"{result.stderr}\n{peer} failed on {name}")
@@ -34,7 +43,9 @@ def run_peer(name: str, peer: str, options: argparse.Namespace, folder: str) -> 
     return times
 
 
-def run_workload(name: str, workload: Workload, floor: Floor, options: argparse.Namespace) -> report.Row:
+def run_workload(
+    name: str, workload: Workload, floor: Floor, options: argparse.Namespace
+) -> report.Row:
     inputs = workload.inputs(options.seed)
     expected = reference(workload, inputs)
     moved = sum(x.nbytes for x in inputs) + sum(4 * x.size for x in expected)
@@ -47,19 +58,35 @@ def run_workload(name: str, workload: Workload, floor: Floor, options: argparse.
 
 def main() -> None:
     parser = argparse.ArgumentParser("./dev bench", description="Time stitchjit beside its peers.")
-    parser.add_argument("pattern", nargs="?", default="", help="a regular expression for workloads or groups")
+    parser.add_argument(
+        "pattern", nargs="?", default="", help="a regular expression for workloads or groups"
+    )
     parser.add_argument("--peers", default="", help=f"the same, for: {', '.join(list(PEERS)[1:])}")
-    parser.add_argument("--seed", type=int, default=0, help="any but 0 moves every size by a few percent")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="any but 0 moves every size by a few percent"
+    )
     parser.add_argument("--seconds", type=float, default=1.5, help="for each median")
-    parser.add_argument("--output", type=Path, default=Path("build/bench"), help="a folder for the chart and all times")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("build/bench"),
+        help="a folder for the chart and all times",
+    )
     options = parser.parse_args()
     known = workloads(options.seed)
-    chosen = {name: w for name, w in known.items() if any(re.search(options.pattern, word) for word in (name, w.group))}
+    chosen = {
+        name: w
+        for name, w in known.items()
+        if any(re.search(options.pattern, word) for word in (name, w.group))
+    }
     if not chosen:
         parser.error(f"no workload matches; there are {', '.join(known)}")
 
     floor = Floor.measure()
-    print(f"{THREADS} threads, copying {floor.bytes_per_second / 1e9:.0f} GB/s, multiplying {floor.flops_per_second / 1e9:.0f} GFLOP/s\n")
+    print(
+        f"{THREADS} threads, copying {floor.bytes_per_second / 1e9:.0f} GB/s, "
+        f"multiplying {floor.flops_per_second / 1e9:.0f} GFLOP/s\n"
+    )
     print(report.HEADING)
     rows = []
     for name, workload in chosen.items():

@@ -34,7 +34,9 @@ def label_log_probability(xp: Any, logits: Array, labels: Array) -> Array:
     return xp.take_along_axis(logs, labels[..., None], axis=-1)[..., 0]
 
 
-def layer_norm_backward(xp: Any, dy: Array, x: Array, mean: Array, rstd: Array, gamma: Array) -> tuple[Array, ...]:
+def layer_norm_backward(
+    xp: Any, dy: Array, x: Array, mean: Array, rstd: Array, gamma: Array
+) -> tuple[Array, ...]:
     normal = (x - mean) * rstd
     scaled = dy * gamma
     shift = xp.mean(scaled, axis=-1, keepdims=True)
@@ -42,7 +44,9 @@ def layer_norm_backward(xp: Any, dy: Array, x: Array, mean: Array, rstd: Array, 
     return (scaled - shift - normal * slope) * rstd, xp.sum(dy * normal, axis=0), xp.sum(dy, axis=0)
 
 
-def adamw(xp: Any, p: Array, m: Array, v: Array, g: Array, rate: Any = 1e-3, step: Any = 1) -> tuple[Array, ...]:
+def adamw(
+    xp: Any, p: Array, m: Array, v: Array, g: Array, rate: Any = 1e-3, step: Any = 1
+) -> tuple[Array, ...]:
     m = BETA1 * m + (1 - BETA1) * g
     v = BETA2 * v + (1 - BETA2) * g * g
     spread = xp.sqrt(v * (1 / (1 - BETA2**step))) + EPSILON
@@ -50,7 +54,9 @@ def adamw(xp: Any, p: Array, m: Array, v: Array, g: Array, rate: Any = 1e-3, ste
 
 
 def to_planar(xp: Any, image: Array, shift: Array, scale: Array) -> Array:
-    return xp.permute_dims((xp.astype(xp.flip(image, axis=-1), shift.dtype) - shift) * scale, (2, 0, 1))
+    return xp.permute_dims(
+        (xp.astype(xp.flip(image, axis=-1), shift.dtype) - shift) * scale, (2, 0, 1)
+    )
 
 
 def twenty_ops(xp: Any, a: Array, b: Array) -> Array:
@@ -66,12 +72,15 @@ def attention(xp: Any, q: Array, k: Array, v: Array, bias: Array = None) -> Arra
 
 
 def block(xp: Any, x: Array, weights: list[Array], heads: int, bias: Array = None) -> Array:
-    """A transformer layer on [batch, position, hidden]. It uses a library's own ops if `xp` offers them."""
+    """A transformer layer on [batch, position, hidden], with any layers that `xp` offers."""
     norm, attend, activate = getattr(xp, "layers", (normalise, attention, gelu))
     wq, wk, wv, wo, w1, b1, w2, b2, gamma, beta = weights
     batch, length, hidden = x.shape
     normal = norm(xp, x) * gamma + beta
-    q, k, v = (xp.permute_dims(xp.reshape(normal @ w, (batch, length, heads, -1)), (0, 2, 1, 3)) for w in (wq, wk, wv))
+    q, k, v = (
+        xp.permute_dims(xp.reshape(normal @ w, (batch, length, heads, -1)), (0, 2, 1, 3))
+        for w in (wq, wk, wv)
+    )
     mixed = xp.permute_dims(attend(xp, q, k, v, bias), (0, 2, 1, 3))
     x = x + xp.reshape(mixed, (batch, length, hidden)) @ wo
     return x + activate(xp, norm(xp, x) @ w1 + b1) @ w2 + b2

@@ -30,7 +30,10 @@ def reference(workload: Workload, inputs: list[Host]) -> list[Host]:
 def check(results: tuple[Any, ...], expected: list[Host]) -> None:
     for number, (result, wanted) in enumerate(zip(results, expected, strict=True)):
         actual = np.asarray(result)
-        if actual.shape != wanted.shape or not abs(actual - wanted).max() <= TOLERANCE * abs(wanted).max():
+        if (
+            actual.shape != wanted.shape
+            or not abs(actual - wanted).max() <= TOLERANCE * abs(wanted).max()
+        ):
             raise AssertionError(f"result {number} differs from float64")
 
 

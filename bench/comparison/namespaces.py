@@ -6,7 +6,9 @@ from typing import Any
 
 from . import formulas as f
 
-_STANDARD = "astype exp flip log max mean permute_dims reshape sqrt sum take_along_axis tanh where".split()
+_STANDARD = (
+    "astype exp flip log max mean permute_dims reshape sqrt sum take_along_axis tanh where".split()
+)
 
 
 def _standard(module: Any, **more: Any) -> Any:
@@ -37,7 +39,10 @@ def for_torch(idiomatic: bool) -> Any:
     import torch.nn.functional as F
 
     xp = SimpleNamespace(
-        **{name: getattr(torch, name) for name in "erf exp log mean relu reshape sqrt sum tanh where".split()},
+        **{
+            name: getattr(torch, name)
+            for name in "erf exp log mean relu reshape sqrt sum tanh where".split()
+        },
         astype=lambda x, dtype: x.to(dtype),
         flip=lambda x, axis: x.flip(axis),
         max=lambda x, axis, keepdims: x.amax(axis, keepdims),
@@ -47,10 +52,14 @@ def for_torch(idiomatic: bool) -> Any:
     if idiomatic:
         xp.layers = (
             lambda xp, x: F.layer_norm(x, x.shape[-1:]),
-            lambda xp, q, k, v, bias: F.scaled_dot_product_attention(q, k, v, is_causal=bias is not None),
+            lambda xp, q, k, v, bias: F.scaled_dot_product_attention(
+                q, k, v, is_causal=bias is not None
+            ),
             lambda xp, x: F.gelu(x),
         )
-        xp.cross_entropy = lambda logits, labels: F.cross_entropy(logits.flatten(0, -2), labels.flatten())
+        xp.cross_entropy = lambda logits, labels: F.cross_entropy(
+            logits.flatten(0, -2), labels.flatten()
+        )
     return xp
 
 
@@ -60,7 +69,9 @@ def torch_idioms() -> dict[str, Callable[..., Any]]:
     import torch.nn.functional as F
 
     def norm_backward(xp: Any, dy: Any, x: Any, mean: Any, rstd: Any, gamma: Any) -> Any:
-        return torch.ops.aten.native_layer_norm_backward(dy, x, gamma.shape, mean, rstd, gamma, gamma, [True] * 3)
+        return torch.ops.aten.native_layer_norm_backward(
+            dy, x, gamma.shape, mean, rstd, gamma, gamma, [True] * 3
+        )
 
     def adamw(xp: Any, p: Any, m: Any, v: Any, g: Any) -> Any:
         torch._fused_adamw_(
@@ -71,7 +82,9 @@ def torch_idioms() -> dict[str, Callable[..., Any]]:
 
     return {
         "bias_gelu": lambda xp, x, b: F.gelu(x + b),
-        "residual_norm": lambda xp, x, r, b, gamma, beta: F.layer_norm(x + r + b, b.shape, gamma, beta),
+        "residual_norm": lambda xp, x, r, b, gamma, beta: F.layer_norm(
+            x + r + b, b.shape, gamma, beta
+        ),
         "masked_softmax": lambda xp, x, mask: torch.where(mask, x * 0.125, -1e9).softmax(-1),
         "gated_rms_norm": lambda xp, x, gate, w: F.rms_norm(x, w.shape, w, 1e-6) * F.silu(gate),
         "label_log_softmax": lambda xp, x, labels: -F.cross_entropy(x, labels, reduction="none"),
@@ -79,7 +92,9 @@ def torch_idioms() -> dict[str, Callable[..., Any]]:
         "adamw": adamw,
         "standardise": lambda xp, x: F.batch_norm(x, None, None, training=True),
         "linear_gelu": lambda xp, x, w, b: F.gelu(torch.addmm(b, x, w)),
-        "attention": lambda xp, *heads: F.scaled_dot_product_attention(*(x[None] for x in heads))[0],
+        "attention": lambda xp, *heads: F.scaled_dot_product_attention(*(x[None] for x in heads))[
+            0
+        ],
         "encoder_stream": f.encoder,
         "train_mlp": f.mlp_loss,
         "train_transformer": f.transformer_loss,

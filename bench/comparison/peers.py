@@ -57,7 +57,9 @@ class Peer:
         self.steps += 1
         for request in self.requests[:-1]:
             self.finish(_as_tuple(self.function(request, *self.arguments[1:])))
-        results = _as_tuple(self.function(*(self.requests[-1:] or self.arguments[:1]), *self.arguments[1:]))
+        results = _as_tuple(
+            self.function(*(self.requests[-1:] or self.arguments[:1]), *self.arguments[1:])
+        )
         self.arguments[: self.workload.state] = results[: self.workload.state]
         self.finish(results)
         return results
@@ -102,7 +104,9 @@ class Torch(Peer):
         return torch.from_numpy(x.copy())
 
     def eager(self) -> Callable[..., Any]:
-        formula = namespaces.torch_idioms().get(self.name) if self.idiomatic else self.workload.formula
+        formula = (
+            namespaces.torch_idioms().get(self.name) if self.idiomatic else self.workload.formula
+        )
         if formula is None:
             raise Unsupported
         xp = namespaces.for_torch(self.idiomatic)
@@ -123,7 +127,9 @@ class Torch(Peer):
         import torch
 
         loss_of = self.compiled()
-        optimizer = torch.optim.AdamW([x.requires_grad_() for x in self.arguments[self.split :]], fused=True)
+        optimizer = torch.optim.AdamW(
+            [x.requires_grad_() for x in self.arguments[self.split :]], fused=True
+        )
 
         def step(*arguments: Any) -> Any:
             optimizer.param_groups[0]["lr"] = learning_rate(self.steps)
@@ -152,12 +158,15 @@ class Jax(Peer):
     def resident(self, x: Host) -> Any:
         import jax
 
-        return jax.block_until_ready(jax.numpy.array(x))
+        return jax.numpy.array(x).block_until_ready()
 
     def compiled(self) -> Callable[..., Any]:
         import jax
 
-        function: Callable[..., Any] = jax.jit(partial(self.workload.formula, namespaces.for_jax()), donate_argnums=range(self.workload.state))
+        function: Callable[..., Any] = jax.jit(
+            partial(self.workload.formula, namespaces.for_jax()),
+            donate_argnums=range(self.workload.state),
+        )
         return function
 
     def trainer(self) -> Callable[..., Any]:
@@ -168,8 +177,13 @@ class Jax(Peer):
         del self.arguments[self.split :]
 
         def update(state: Any, data: Any, rate: Any, count: Any) -> Any:
-            loss, grads = jax.value_and_grad(lambda weights: self.workload.formula(xp, *data, *weights))([s[0] for s in state])
-            return loss, [f.adamw(xp, w, m, v, g, rate, count) for (w, m, v), g in zip(state, grads, strict=True)]
+            loss, grads = jax.value_and_grad(
+                lambda weights: self.workload.formula(xp, *data, *weights)
+            )([s[0] for s in state])
+            return loss, [
+                f.adamw(xp, w, m, v, g, rate, count)
+                for (w, m, v), g in zip(state, grads, strict=True)
+            ]
 
         jitted = jax.jit(update, donate_argnums=0)
 
@@ -194,13 +208,17 @@ class JaxPadded(Jax):
         if not self.requests:
             raise Unsupported
         xp = namespaces.for_jax()
-        jitted = jax.jit(lambda x, bias, *weights: f.block(xp, x, list(weights), f.ENCODER_HEADS, bias))
+        jitted = jax.jit(
+            lambda x, bias, *weights: f.block(xp, x, list(weights), f.ENCODER_HEADS, bias)
+        )
 
         def padded(x: Any, *weights: Any) -> Any:
             length = x.shape[1]
             spare = -length % 64
             bias = np.pad(np.zeros(length, np.float32), (0, spare), constant_values=-1e9)
-            return np.asarray(jitted(np.pad(x, ((0, 0), (0, spare), (0, 0))), bias, *weights))[:, :length]
+            return np.asarray(jitted(np.pad(x, ((0, 0), (0, spare), (0, 0))), bias, *weights))[
+                :, :length
+            ]
 
         return padded
 
@@ -231,9 +249,14 @@ class OnnxRuntime(Peer):
         names = [f"x{i}" for i in range(self.split)]
         file = io.BytesIO()
         torch.onnx.export(
-            Model().eval(), tuple(traced.arguments[: self.split]), file,  # type: ignore[arg-type]
-            input_names=names, dynamic_axes={"x0": {1: "length"}} if self.requests else None, opset_version=20, dynamo=False,
-        )  # fmt: skip
+            Model().eval(),
+            tuple(traced.arguments[: self.split]),
+            file,  # type: ignore[arg-type]
+            input_names=names,
+            dynamic_axes={"x0": {1: "length"}} if self.requests else None,
+            opset_version=20,
+            dynamo=False,
+        )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = THREADS
         sessions: list[Any] = []

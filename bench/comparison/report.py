@@ -15,7 +15,11 @@ class Row:
     times: dict[str, dict[str, float]]  # Seconds, by peer and then by mode.
 
     def best_peer(self, mode: str) -> tuple[float, str]:
-        others = [(modes[mode], peer) for peer, modes in self.times.items() if peer != OURS and mode in modes]
+        others = [
+            (modes[mode], peer)
+            for peer, modes in self.times.items()
+            if peer != OURS and mode in modes
+        ]
         return min(others, default=(float("nan"), "none"))
 
     def ratio(self, mode: str) -> float:
@@ -27,7 +31,9 @@ class Row:
         return {"fused": ["steady", "pooled"], "stream": ["cold"]}.get(self.group, ["pooled"])
 
 
-HEADING = f"{'workload':20}{'mode':8}{'ours, ms':>10}{'floor':>9}{'best peer':>11}{'':16}{'ratio':>6}"
+HEADING = (
+    f"{'workload':20}{'mode':8}{'ours, ms':>10}{'floor':>9}{'best peer':>11}{'':16}{'ratio':>6}"
+)
 
 
 def lines(row: Row) -> list[str]:
@@ -47,11 +53,19 @@ def summary(rows: list[Row]) -> list[str]:
         for mode in row.modes:
             groups.setdefault(f"{row.group}, {mode}", []).append(row.ratio(mode))
     result = [f"{'group':20}{'geometric mean':>16}{'least':>8}"]
-    result += [f"{name:20}{statistics.geometric_mean(ratios):16.2f}{min(ratios):8.2f}" for name, ratios in groups.items()]
-    peers = [peer for peer in (OURS, "inductor", "jax", "ort") if all(peer in row.times for row in rows)]
+    result += [
+        f"{name:20}{statistics.geometric_mean(ratios):16.2f}{min(ratios):8.2f}"
+        for name, ratios in groups.items()
+    ]
+    peers = [
+        peer for peer in (OURS, "inductor", "jax", "ort") if all(peer in row.times for row in rows)
+    ]
     result += ["", f"{'first call, ms':20}" + "".join(f"{peer:>12}" for peer in peers)]
     for row in rows:
-        result.append(f"{row.name:20}" + "".join(f"{row.times[peer].get('cold', float('nan')) * 1e3:12.1f}" for peer in peers))
+        result.append(
+            f"{row.name:20}"
+            + "".join(f"{row.times[peer].get('cold', float('nan')) * 1e3:12.1f}" for peer in peers)
+        )
     return result
 
 
@@ -62,7 +76,9 @@ def draw(rows: list[Row], path: Path) -> None:
     axes = figure.subplots()
     ratios = [row.ratio(row.modes[-1]) for row in rows]
     labels = [f"{row.name} ({row.best_peer(row.modes[-1])[1]})" for row in rows]
-    axes.bar_label(axes.barh(labels, ratios, color=["C0" if r >= 1 else "C3" for r in ratios]), fmt="%.2f")
+    axes.bar_label(
+        axes.barh(labels, ratios, color=["C0" if r >= 1 else "C3" for r in ratios]), fmt="%.2f"
+    )
     axes.axvline(1, color="black", linewidth=0.8)
     axes.invert_yaxis()
     axes.set_xlabel("The best peer's time over stitchjit's, with pooled memory")

@@ -29,7 +29,9 @@ class Workload:
 
     def inputs(self, seed: int) -> list[Host]:
         rng = np.random.default_rng(seed)
-        return [x(rng) if callable(x) else rng.standard_normal(x, np.float32) for x in self.arguments]
+        return [
+            x(rng) if callable(x) else rng.standard_normal(x, np.float32) for x in self.arguments
+        ]
 
 
 def _integers(shape: tuple[int, ...], bound: int, dtype: Any = np.int64) -> Any:
@@ -69,7 +71,11 @@ def workloads(seed: int) -> dict[str, Workload]:
     width = n(384, f.ENCODER_HEADS)
     lengths = [int(length) for length in rng.integers(8, 257, 200)]
     text, small = (16, n(64)), n(128, f.HEADS)
-    mlp = [x for a, b in ((n(784), n(256)), (n(256), n(256)), (n(256), 10)) for x in (_weight(a, b), (b,))]
+    mlp = [
+        x
+        for a, b in ((n(784), n(256)), (n(256), n(256)), (n(256), 10))
+        for x in (_weight(a, b), (b,))
+    ]
     transformer = [(96, small), (n(64), small), _weight(small, 96), *_layer(small), *_layer(small)]
 
     def causal(rng: Any) -> Host:
@@ -77,34 +83,74 @@ def workloads(seed: int) -> dict[str, Workload]:
 
     return {
         "tanh": Workload("fused", lambda xp, x: xp.tanh(5 * x), [(n(16 << 20),)]),
-        "bias_gelu": Workload("fused", lambda xp, x, b: f.gelu(xp, x + b), [(n(4096), n(3072)), (n(3072),)]),
+        "bias_gelu": Workload(
+            "fused", lambda xp, x, b: f.gelu(xp, x + b), [(n(4096), n(3072)), (n(3072),)]
+        ),
         "residual_norm": Workload(
-            "fused", lambda xp, x, r, b, gamma, beta: f.normalise(xp, x + r + b) * gamma + beta, [tokens, tokens, hidden, hidden, hidden]
+            "fused",
+            lambda xp, x, r, b, gamma, beta: f.normalise(xp, x + r + b) * gamma + beta,
+            [tokens, tokens, hidden, hidden, hidden],
         ),
         "masked_softmax": Workload(
-            "fused", lambda xp, x, mask: f.softmax(xp, xp.where(mask, x * 0.125, -1e9)),
+            "fused",
+            lambda xp, x, mask: f.softmax(xp, xp.where(mask, x * 0.125, -1e9)),
             [(n(96), n(256), n(256)), lambda rng: np.tri(n(256), dtype=bool)],
         ),
-        "gated_rms_norm": Workload("fused", f.gated_rms_norm, [(n(4096), n(2048))] * 2 + [(n(2048),)]),
-        "label_log_softmax": Workload("fused", f.label_log_probability, [(n(1024), n(32000)), _integers((n(1024),), n(32000))]),
-        "norm_backward": Workload("fused", f.layer_norm_backward, [tokens, tokens, (n(8192), 1), _uniform(n(8192), 1), hidden]),
-        "adamw": Workload("fused", f.adamw, [parameters, _zeros(*parameters), _zeros(*parameters), parameters], state=3),
-        "standardise": Workload("fused", lambda xp, x: f.normalise(xp, x, 0), [(n(200_000), n(64))]),
-        "to_planar": Workload("fused", f.to_planar, [_integers((n(1080), n(1920), 3), 256, np.uint8), (3,), (3,)]),
-        "twenty_ops": Workload("small", f.twenty_ops, [lambda rng: rng.random(n(256), np.float32), (n(256),)]),
-        "square_matmul": Workload("matmul", lambda xp, a, b: a @ b, [(n(1024), n(1024))] * 2, 2 * n(1024) ** 3),
-        "linear_gelu": Workload(
-            "matmul", lambda xp, x, w, b: f.gelu(xp, x @ w + b), [(n(128), n(768)), _weight(n(768), n(3072)), (n(3072),)],
-            2 * n(128) * n(768) * n(3072), weights=2,
+        "gated_rms_norm": Workload(
+            "fused", f.gated_rms_norm, [(n(4096), n(2048))] * 2 + [(n(2048),)]
         ),
-        "one_row": Workload("matmul", lambda xp, x, w: x @ w, [(1, n(768)), _weight(n(768), n(3072))], weights=1),
+        "label_log_softmax": Workload(
+            "fused", f.label_log_probability, [(n(1024), n(32000)), _integers((n(1024),), n(32000))]
+        ),
+        "norm_backward": Workload(
+            "fused",
+            f.layer_norm_backward,
+            [tokens, tokens, (n(8192), 1), _uniform(n(8192), 1), hidden],
+        ),
+        "adamw": Workload(
+            "fused",
+            f.adamw,
+            [parameters, _zeros(*parameters), _zeros(*parameters), parameters],
+            state=3,
+        ),
+        "standardise": Workload(
+            "fused", lambda xp, x: f.normalise(xp, x, 0), [(n(200_000), n(64))]
+        ),
+        "to_planar": Workload(
+            "fused", f.to_planar, [_integers((n(1080), n(1920), 3), 256, np.uint8), (3,), (3,)]
+        ),
+        "twenty_ops": Workload(
+            "small", f.twenty_ops, [lambda rng: rng.random(n(256), np.float32), (n(256),)]
+        ),
+        "square_matmul": Workload(
+            "matmul", lambda xp, a, b: a @ b, [(n(1024), n(1024))] * 2, 2 * n(1024) ** 3
+        ),
+        "linear_gelu": Workload(
+            "matmul",
+            lambda xp, x, w, b: f.gelu(xp, x @ w + b),
+            [(n(128), n(768)), _weight(n(768), n(3072)), (n(3072),)],
+            2 * n(128) * n(768) * n(3072),
+            weights=2,
+        ),
+        "one_row": Workload(
+            "matmul", lambda xp, x, w: x @ w, [(1, n(768)), _weight(n(768), n(3072))], weights=1
+        ),
         "attention": Workload("matmul", f.attention, [head] * 3, 4 * math.prod(head) * n(512)),
         "encoder_stream": Workload(
-            "stream", f.encoder, [(1, 256, width), *_layer(width)], sum(24 * t * width**2 + 4 * t * t * width for t in lengths),
-            weights=10, lengths=lengths,
+            "stream",
+            f.encoder,
+            [(1, 256, width), *_layer(width)],
+            sum(24 * t * width**2 + 4 * t * t * width for t in lengths),
+            weights=10,
+            lengths=lengths,
         ),
-        "train_mlp": Workload("train", f.mlp_loss, [(n(64), n(784)), _integers((n(64),), 10), *mlp], weights=len(mlp)),
+        "train_mlp": Workload(
+            "train", f.mlp_loss, [(n(64), n(784)), _integers((n(64),), 10), *mlp], weights=len(mlp)
+        ),
         "train_transformer": Workload(
-            "train", f.transformer_loss, [_integers(text, 96), _integers(text, 96), causal, *transformer], weights=len(transformer)
+            "train",
+            f.transformer_loss,
+            [_integers(text, 96), _integers(text, 96), causal, *transformer],
+            weights=len(transformer),
         ),
     }

@@ -42,6 +42,8 @@ class Operand {
   nb::object array_;
 };
 
+inline bool IsNative(nb::handle value) { return IsArray(value) || Operand::IsScalar(value); }
+
 struct OptionalOperand {
   explicit OptionalOperand(nb::handle value) {
     if (!value.is_none()) operand.emplace(value);

@@ -46,27 +46,40 @@ PyObject* Operator(PyObject* a, PyObject* b) {
       nullptr, [&] { return ApplyBinary(kOp, a, b, Foreign::kDecline).release().ptr(); });
 }
 
+bool IsScalarValue(nb::handle array) {
+  const sj_tensor* const handle = HandleOf(array);
+  return !Fields(array).is_container && !sj_tensor_is_leaf(handle) &&
+         sj_tensor_shape(handle, nullptr, 0) == 0;
+}
+
+// The result in the dtype of the array that it is to replace.
+sj_tensor* Fitted(nb::handle result, nb::handle array) {
+  const sj_dtype dtype = sj_tensor_dtype(HandleOf(array));
+  if (KindOf(sj_tensor_dtype(HandleOf(result))) > KindOf(dtype)) {
+    Raise(PyExc_TypeError,
+          nb::str("cannot store a result of {} in an array of {} in place; use x = x + y or astype")
+              .format(result.attr("dtype"), array.attr("dtype"))
+              .c_str());
+  }
+  const nb::tuple shape = ShapeOf(HandleOf(array));
+  if (const nb::tuple found = ShapeOf(HandleOf(result)); found.not_equal(shape)) {
+    Raise(PyExc_ValueError,
+          nb::str("cannot store a result of shape {} in an array of shape {} in place")
+              .format(found, shape)
+              .c_str());
+  }
+  return sj_astype(ThreadScopes().results, HandleOf(result), dtype);
+}
+
+// Where this declines, Python falls back on the plain operator.
 template <BinaryOp* kOp>
 PyObject* InPlace(PyObject* self, PyObject* other) {
   return Catching<PyObject*>(nullptr, [&] {
-    nb::object result = ApplyBinary(kOp, self, other, Foreign::kDecline);
-    if (!IsArray(result)) return result.release().ptr();
-    const sj_dtype dtype = sj_tensor_dtype(HandleOf(self));
-    if (KindOf(sj_tensor_dtype(HandleOf(result))) > KindOf(dtype)) {
-      Raise(
-          PyExc_TypeError,
-          nb::str("cannot store a result of {} in an array of {} in place; use x = x + y or astype")
-              .format(result.attr("dtype"), nb::handle(self).attr("dtype"))
-              .c_str());
-    }
-    const nb::tuple shape = ShapeOf(HandleOf(self));
-    if (const nb::tuple found = ShapeOf(HandleOf(result)); found.not_equal(shape)) {
-      Raise(PyExc_ValueError,
-            nb::str("cannot store a result of shape {} in an array of shape {} in place")
-                .format(found, shape)
-                .c_str());
-    }
-    AssignResult(self, sj_astype(ThreadScopes().results, HandleOf(result), dtype));
+    if (IsScalarValue(self)) return Py_NewRef(Py_NotImplemented);
+    const nb::object operand =
+        IsNative(other) ? nb::borrow(other) : hooks.as_operand(nb::handle(other));
+    if (operand.is_none()) return Py_NewRef(Py_NotImplemented);
+    Update(self, [&] { return Fitted(ApplyBinary(kOp, self, operand, Foreign::kConvert), self); });
     return Py_NewRef(self);
   });
 }
@@ -121,11 +134,9 @@ nb::object NewArray(sj_tensor* handle) {
   if (array == nullptr) throw nb::python_error();
   array->handle = owned.release();
   array->weak_references = nullptr;
+  array->assignments = 0;
+  array->is_indexed = array->is_container = false;
   return nb::steal(&array->ob_base);
-}
-
-void AssignResult(nb::handle array, sj_tensor* result) {
-  Check(sj_tensor_assign(HandleOf(array), Accepted(result).get()));
 }
 
 void DefineArray(nb::module_& module) {
@@ -175,6 +186,11 @@ void DefineArray(nb::module_& module) {
   const nb::object type = nb::steal(PyType_FromSpec(&spec));
   if (!type) throw nb::python_error();
   module.attr("ArrayBase") = type;
+  module.def("is_scalar_value", [](nb::handle x) { return IsArray(x) && IsScalarValue(x); });
+  module.def("as_container", [](nb::object x) {
+    if (IsArray(x)) Fields(x).is_container = true;
+    return x;
+  });
   array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
 }
 

@@ -5,8 +5,6 @@
 namespace stitchjit::python {
 namespace {
 
-bool IsNative(nb::handle value) { return IsArray(value) || Operand::IsScalar(value); }
-
 // An integer beside floats is a float, and so may have any size.
 nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
   if (PyLong_CheckExact(value.ptr()) && IsArray(other) &&

@@ -11,7 +11,7 @@ namespace {
 void DefineOneResultOps(nb::module_& module) {
   OP(full, Device, Code, Integers, Operand);
   OP(arange, Device, Code, Integer, Integer, Integer);
-  OP(arange_f64, Device, Code, Real, Real, Real);
+
   OP(linspace, Device, Code, Real, Real, Integer, Flag);
   OP(eye, Device, Code, Integer, Integer, Integer);
   OP(tril, Operand, Integer);
@@ -38,6 +38,7 @@ void DefineOneResultOps(nb::module_& module) {
   OP(tile, Operand, Integers);
   OP(roll, Operand, Integer, AxisOrNone);
   OP(repeat, Operand, Operand, AxisOrNone);
+  OP(add_at, Operand, Operand, Operand, Integer);
   OP(take, Operand, Operand, Integer);
   OP(take_along_axis, Operand, Operand, Integer);
 
@@ -117,6 +118,7 @@ void DefineOps(nb::module_& module) {
     const Operands list(arrays);
     Check(sj_evaluate(list.data(), list.count()));
   });
+  module.def("raise_if_failed", [](nb::handle x) { Check(sj_tensor_error(Operand(x).get())); });
   module.def("wait", [](nb::handle x) { Check(sj_tensor_wait(Operand(x).get())); });
   module.def("explain", Explain<sj_explain>);
   module.def("explain_dot", Explain<sj_explain_dot>);

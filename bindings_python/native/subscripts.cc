@@ -1,5 +1,6 @@
 #include "bindings_python/native/subscripts.h"
 
+#include <cmath>
 #include <vector>
 
 #include "bindings_python/native/arguments.h"
@@ -48,15 +49,36 @@ class Key {
   std::vector<nb::object> converted_;
 };
 
+bool IsTemporary(PyObject* object) {
+#if PY_VERSION_HEX >= 0x030E0000
+  return PyUnstable_Object_IsUniqueReferencedTemporary(object) != 0;
+#else
+  return Py_REFCNT(object) == 1;
+#endif
+}
+
+void CheckAssignment(PyObject* self, PyObject* values) {
+  const sj_dtype dtype = sj_tensor_dtype(HandleOf(self));
+  if (PyFloat_Check(values) && !std::isfinite(PyFloat_AS_DOUBLE(values)) && dtype != SJ_BOOL &&
+      dtype < SJ_FLOAT16) {
+    Raise(PyExc_ValueError, "cannot store NaN or an infinity in an array of integers");
+  }
+  if (Fields(self).is_indexed && IsTemporary(self) &&
+      PyErr_WarnEx(PyExc_UserWarning, "x[a][b] = v changes only a copy of x[a]; write x[a, b] = v",
+                   1) != 0) {
+    throw nb::python_error();
+  }
+}
+
 }  // namespace
 
 PyObject* GetItem(PyObject* self, PyObject* key) {
   return Catching<PyObject*>(nullptr, [&] {
     const Key subscripts(key);
-    return NewArray(
-               sj_index(LabelledScope(), HandleOf(self), subscripts.data(), subscripts.count()))
-        .release()
-        .ptr();
+    nb::object part =
+        NewArray(sj_index(LabelledScope(), HandleOf(self), subscripts.data(), subscripts.count()));
+    Fields(part).is_indexed = true;
+    return part.release().ptr();
   });
 }
 
@@ -64,9 +86,12 @@ int SetItem(PyObject* self, PyObject* key, PyObject* values) {
   return Catching(-1, [&] {
     if (values == nullptr) Raise(PyExc_ValueError, "cannot delete the elements of an array");
     const Key subscripts(key);
+    CheckAssignment(self, values);
     const Operand operand(values);
-    AssignResult(self, sj_index_update(LabelledScope(), HandleOf(self), subscripts.data(),
-                                       subscripts.count(), operand.get()));
+    Update(self, [&] {
+      return sj_index_update(LabelledScope(), HandleOf(self), subscripts.data(), subscripts.count(),
+                             operand.get());
+    });
     return 0;
   });
 }

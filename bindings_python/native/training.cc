@@ -88,6 +88,7 @@ void DefineTraining(nb::module_& module) {
 #define OP(name, ...) DefineOp<sj_##name, __VA_ARGS__>(module, #name)
   OP(require_grad, Operand);
   OP(detach, Operand);
+  OP(unless_failed, Operand, Operand);
   OP(random_uniform, Device, Code, Integers, Generator);
   OP(random_normal, Device, Code, Integers, Generator);
   OP(random_integers, Device, Code, Integers, Generator, Integer, Integer);

@@ -5,6 +5,8 @@ shape, and run on all cores. This module is an array API standard namespace; whe
 silent, it follows NumPy.
 """
 
+import typing as _typing_module
+
 import numpy as _numpy
 
 from . import _core  # isort: skip  It makes _elementwise.
@@ -30,6 +32,7 @@ from ._elementwise import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._manipulation import *
 from ._numpy_names import *
+from ._numpy_statistics import *
 from ._products import *
 from ._runtime import *
 from ._searching import *
@@ -52,3 +55,13 @@ _core.install(
 for _value in [*globals().values()]:
     if callable(_value) and not isinstance(_value, _dtypes.DType):
         _value.__module__ = __name__
+
+if not _typing_module.TYPE_CHECKING:
+
+    def __getattr__(name):
+        hint = (
+            f"; numpy.{name} takes our arrays, and works on a copy"
+            if name in _numpy.__all__
+            else ""
+        )
+        raise AttributeError(f"module 'stitchjit' has no attribute {name!r}{hint}")

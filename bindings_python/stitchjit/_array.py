@@ -12,7 +12,7 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _core, _dtypes, _elementwise, _numpy_names
-from ._conversion import DLPACK_CPU, asarray, is_array, to_numpy
+from ._conversion import DLPACK_CPU, asarray, is_array, peek, to_numpy
 from ._devices import Device, to_device
 from ._dtypes import DType
 from ._methods import Methods
@@ -48,7 +48,6 @@ class Array(Methods):
     """
 
     __slots__ = ()
-    __hash__ = None  # type: ignore[assignment]
 
     @property
     def dtype(self) -> DType:
@@ -145,6 +144,11 @@ class Array(Methods):
             )
         return int(self)
 
+    def __hash__(self) -> int:
+        if not _core.is_scalar_value(self):
+            raise TypeError("an array is unhashable, unless it is a result with no axes")
+        return hash(self.item())
+
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self._scalar("float"), ndigits)
 
@@ -152,10 +156,10 @@ class Array(Methods):
         return format(to_numpy(self), spec) if spec else str(self)
 
     def __str__(self) -> str:
-        return str(to_numpy(self))
+        return str(peek(self))
 
     def __repr__(self) -> str:
-        host = to_numpy(self)
+        host = peek(self)
         extras = f", dtype={self.dtype}"
         if (host.size == 0 and host.ndim > 1) or host.size > np.get_printoptions()["threshold"]:
             extras = f", shape={self.shape}{extras}"
@@ -172,6 +176,9 @@ class Array(Methods):
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
+
+    def __reversed__(self) -> Iterator[Array]:
+        return map(self.__getitem__, reversed(range(len(self))))
 
     def __contains__(self, value: ArrayLike) -> bool:
         return bool(_elementwise.equal(self, value).any())
@@ -201,6 +208,10 @@ class Array(Methods):
             raise ValueError(f"api_version is {api_version!r}, but must be one of {API_VERSIONS}")
         return sys.modules["stitchjit"]
 
+    @property
+    def __numpy_dtype__(self) -> np.dtype[Any]:
+        return self.dtype.dtype
+
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return DLPACK_CPU
 
@@ -217,9 +228,9 @@ class Array(Methods):
             raise ValueError(f"__dlpack__: the CPU has no streams, but got {stream!r}")
         if dl_device is not None and tuple(dl_device) != DLPACK_CPU:
             raise BufferError(f"__dlpack__: cannot export to the device {dl_device}")
-        # A consumer from before DLPack 1 cannot be told that shared memory is read-only.
+        # Shared memory must stay as it is, and PyTorch writes to it whatever it is told.
         legacy = max_version is None or max_version[0] < 1
-        return _core.to_capsule(self, legacy, not (legacy if copy is None else copy))
+        return _core.to_capsule(self, legacy, copy is False)
 
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
@@ -227,7 +238,7 @@ class Array(Methods):
         if copy is False:
             if self.dtype is _dtypes.bfloat16:
                 raise ValueError("NumPy cannot share an array of bfloat16")
-            return np.from_dlpack(self)
+            return peek(self)
         return np.asarray(self.numpy(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:

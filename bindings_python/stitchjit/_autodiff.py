@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from . import _core
 from ._conversion import is_array
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = ["grad", "is_grad_enabled", "no_grad"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def grad(
@@ -38,12 +42,43 @@ def is_grad_enabled() -> bool:
     return _core.grad_enabled()
 
 
-@contextlib.contextmanager
-def no_grad() -> Iterator[None]:
+class _Depth(threading.local):
+    """Counted, as the blocks of two coroutines need not end in the order that they began."""
+
+    blocks = 0
+
+    def add(self, change: int) -> None:
+        self.blocks += change
+        _core.set_grad_enabled(self.blocks <= 0)
+
+
+_depth = _Depth()
+
+
+class no_grad:
     """Keep this thread's ops off the gradient tape, in a ``with`` block or a decorated function."""
-    before = _core.grad_enabled()
-    _core.set_grad_enabled(False)
-    try:
-        yield
-    finally:
-        _core.set_grad_enabled(before)
+
+    def __enter__(self) -> None:
+        _depth.add(1)
+
+    def __exit__(self, *exception: object) -> None:
+        _depth.add(-1)
+
+    def __call__(self, function: _Function) -> _Function:
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def generating(*args: Any, **kwargs: Any) -> Any:
+            resume, sent = self(function(*args, **kwargs).send), None
+            while True:
+                try:
+                    item = resume(sent)
+                except StopIteration as end:
+                    return end.value
+                sent = yield item
+
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("no_grad applies to a thread; use it as a block that has no await")
+        wrapper = generating if inspect.isgeneratorfunction(function) else plain
+        return cast("_Function", functools.wraps(function)(wrapper))

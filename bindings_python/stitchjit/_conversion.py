@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
@@ -62,7 +63,9 @@ def asarray(
         x = _core.astype(x, target.code)
     elif copy and x is obj:
         x = _core.copy(x)
-    return _core.require_grad(x) if requires_grad else x
+    if requires_grad:
+        return _core.require_grad(x)
+    return x if x is obj else _core.as_container(x)
 
 
 def astype(
@@ -117,13 +120,16 @@ def _is_torch_tensor(obj: object) -> bool:
 
 
 def _holds_arrays(obj: Any) -> bool:
-    """Whether ours are among the items, or among the first item's. They then stay lazy."""
+    """Whether any of ours are in nested lists. They then stay lazy, and on the tape."""
+    lists = [obj] if isinstance(obj, list | tuple) else []
     for _ in range(64):
-        if not isinstance(obj, list | tuple) or not obj:
-            break
-        if any(issubclass(kind, _core.ArrayBase) for kind in set(map(type, obj))):
+        kinds = set(map(type, chain.from_iterable(lists)))
+        if _core.ArrayBase in kinds:
             return True
-        obj = obj[0]
+        if not any(issubclass(kind, list | tuple) for kind in kinds):
+            break
+        nested = (x for x in chain.from_iterable(lists) if isinstance(x, list | tuple))
+        lists = list({id(x): x for x in nested}.values())
     return False
 
 
@@ -132,9 +138,11 @@ def _from_python(obj: Any, target: DType | None) -> npt.NDArray[Any]:
         host = np.asarray(obj)
     except ValueError as error:
         raise ValueError(f"asarray: {_describe_ragged(obj) or error}") from None
-    # NumPy then sees each number by itself: it checks that it fits, and rounds it once.
-    if target is not None and target is not _dtypes.bfloat16 and host.dtype.kind in "iuf":
+    # NumPy then sees each number by itself, and checks that it fits.
+    if target is not None and target.kind in "iu" and host.dtype.kind in "iuf":
         return host if host.dtype == target.dtype else np.asarray(obj, target.dtype)
+    if target in (_dtypes.float32, _dtypes.float64) and host.dtype.kind in "biuf":
+        return host.astype(target.dtype, copy=False)
     return host
 
 
@@ -227,6 +235,11 @@ def as_index(value: Any) -> Array | int:
             "an index must be an integer, a slice, None, ..., or an array of integers or bools, "
             f"but is a {type(value).__name__}"
         ) from None
+
+
+def peek(x: Array) -> npt.NDArray[Any]:
+    """Wait for an array, and show it read-only, without a copy if that can be."""
+    return to_numpy(x) if x.dtype is _dtypes.bfloat16 else np.from_dlpack(x, copy=False)
 
 
 def to_numpy(x: Array) -> npt.NDArray[Any]:

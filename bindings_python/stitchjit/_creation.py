@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,6 +28,11 @@ def _number(value: Any) -> Any:
     return value.item() if is_array(value) or isinstance(value, np.ndarray | np.generic) else value
 
 
+def _offset(k: int) -> int:
+    """Any diagonal further out is as empty."""
+    return max(-(2**62), min(operator.index(k), 2**62))
+
+
 def full(
     shape: Integers,
     fill_value: ArrayLike,
@@ -36,11 +42,13 @@ def full(
 ) -> Array:
     """An array of one value, by default in that value's dtype."""
     if type(fill_value) not in OF_SCALAR:
-        return _core.broadcast_to(asarray(fill_value, dtype, device=device), shape)
+        return _core.as_container(
+            _core.broadcast_to(asarray(fill_value, dtype, device=device), shape)
+        )
     target = to_dtype(dtype, OF_SCALAR[type(fill_value)])
-    if type(fill_value) is int and target.kind in "fc":
+    if type(fill_value) is int and target.kind in "fc" and fill_value.bit_length() > 63:
         fill_value = float(fill_value)
-    return _core.full(to_device(device), target.code, shape, fill_value)
+    return _core.as_container(_core.full(to_device(device), target.code, shape, fill_value))
 
 
 def zeros(
@@ -115,7 +123,12 @@ def arange(
     if whole and all(-(2**63) <= n < 2**63 for n in bounds):
         return _core.arange(device, target.code, *bounds)
     if not whole or target.kind not in "iu":
-        return _core.arange_f64(device, target.code, *bounds)
+        first, end, stride = bounds
+        count = (end - first) / stride if stride else math.nan  # Exact for large integers.
+        if not count < 2**56:
+            raise ValueError(f"arange: cannot count from {first} to {end} in steps of {stride}")
+        steps = _core.arange(device, _dtypes.float64.code, 0, math.ceil(max(count, 0)), 1)
+        return _core.astype(steps * stride + first, target.code)
     values = range(*bounds)
     asarray([*values[:1], *values[-1:]], target)  # Raises if they do not fit.
     wrapped = _core.arange(device, _dtypes.uint64.code, 0, len(values), 1) * (values.step % 2**64)
@@ -154,17 +167,17 @@ def eye(
 ) -> Array:
     """A matrix with ones on the diagonal ``k`` above the main one, and zeros elsewhere."""
     columns = n_rows if n_cols is None else n_cols
-    return _core.eye(to_device(device), to_dtype(dtype).code, n_rows, columns, k)
+    return _core.eye(to_device(device), to_dtype(dtype).code, n_rows, columns, _offset(k))
 
 
 def tril(x: ArrayLike, /, k: int = 0) -> Array:
     """Zero what lies above diagonal ``k`` of the last two axes."""
-    return _core.tril(x, k)
+    return _core.tril(x, _offset(k))
 
 
 def triu(x: ArrayLike, /, k: int = 0) -> Array:
     """Zero what lies below diagonal ``k`` of the last two axes."""
-    return _core.triu(x, k)
+    return _core.triu(x, _offset(k))
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:

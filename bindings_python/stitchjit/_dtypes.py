@@ -42,6 +42,11 @@ class DType:
         """NumPy's dtype for this. bfloat16 is that of ml_dtypes, or without it float32."""
         return _numpy_dtype(self.name)
 
+    @property
+    def type(self) -> Any:
+        """NumPy's scalar type for this."""
+        return self.dtype.type
+
     def __call__(self, value: ArrayLike, /) -> Array:
         from ._conversion import asarray
 

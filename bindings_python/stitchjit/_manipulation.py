@@ -37,7 +37,7 @@ def resolve_axes(axes: Integers, ndim: int) -> tuple[int, ...]:
             raise np.exceptions.AxisError(axis, ndim)
     resolved = tuple(axis % ndim for axis in given)
     if len(set(resolved)) < len(resolved):
-        raise ValueError(f"axes {given} name an axis twice")
+        raise np.exceptions.AxisError(f"axes {given} name an axis twice")
     return resolved
 
 

@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = [
-    "absolute", "allclose", "amax", "amin", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
-    "arctan2", "arctanh", "array", "array_equal", "bool_", "concatenate", "conjugate", "copy",
-    "cumprod", "cumsum", "diag", "diagonal", "hstack", "identity", "invert", "isclose",
-    "left_shift", "median", "mod", "nan_to_num", "power", "ravel", "right_shift", "split",
-    "swapaxes", "trace", "transpose", "true_divide", "unique", "vstack",
+    "absolute", "allclose", "amax", "amin", "append", "arccos", "arccosh", "arcsin", "arcsinh",
+    "arctan", "arctan2", "arctanh", "argwhere", "array", "array_equal", "atleast_1d", "atleast_2d",
+    "bool_", "column_stack", "concatenate", "conjugate", "copy", "cumprod", "cumsum", "diag",
+    "diagonal", "errstate", "flatnonzero", "hstack", "identity", "invert", "isclose", "left_shift",
+    "mod", "nan_to_num", "power", "ravel", "right_shift", "split", "swapaxes", "trace", "transpose",
+    "true_divide", "unique", "vstack",
 ]  # fmt: skip
 
 absolute = _elementwise.abs
@@ -38,6 +39,7 @@ arctanh = _elementwise.atanh
 bool_ = _dtypes.bool
 concatenate = concat
 conjugate = _elementwise.conj
+errstate = np.errstate  # We raise no floating-point warnings, so there are none to silence.
 invert = _elementwise.bitwise_invert
 left_shift = _elementwise.bitwise_left_shift
 mod = _elementwise.remainder
@@ -88,18 +90,46 @@ def swapaxes(x: ArrayLike, axis1: int, axis2: int, /) -> Array:
     return _core.permute_dims(x, axes)
 
 
-def _at_least(ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
-    return [x[(None,) * (ndim - x.ndim)] for x in map(asarray, arrays)]
+def atleast_1d(x: ArrayLike, /) -> Array:
+    """The array, with an axis added if it has none."""
+    x = asarray(x)
+    return x if x.ndim else x[None]
+
+
+def atleast_2d(x: ArrayLike, /) -> Array:
+    """The array, with leading axes added until it has two."""
+    x = atleast_1d(x)
+    return x if x.ndim > 1 else x[None]
+
+
+def append(x: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> Array:
+    """Join two arrays along an axis, or by default flattened."""
+    return concat([x, values], axis)
+
+
+def column_stack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join along the second axis, with vectors as columns."""
+    return concat([x[:, None] if x.ndim == 1 else x for x in map(atleast_1d, arrays)], 1)
+
+
+def argwhere(x: ArrayLike, /) -> Array:
+    """The position of each nonzero element, as a row. It waits for ``x``."""
+    return _core.stack(_core.nonzero(x), 1)
+
+
+def flatnonzero(x: ArrayLike, /) -> Array:
+    """The positions of the nonzero elements in the flattened array. It waits for ``x``."""
+    return _core.nonzero(flatten(x))[0]
 
 
 def vstack(arrays: Iterable[ArrayLike], /) -> Array:
     """Join along the first axis, with vectors as rows."""
-    return concat(_at_least(2, arrays))
+    return concat(map(atleast_2d, arrays))
 
 
 def hstack(arrays: Iterable[ArrayLike], /) -> Array:
     """Join along the second axis, or vectors end to end."""
-    parts = _at_least(1, arrays)
+    parts = [atleast_1d(x) for x in arrays]
     return concat(parts, 1 if parts and parts[0].ndim > 1 else 0)
 
 
@@ -149,18 +179,6 @@ def cumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = N
 def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
     """Running products along an axis, or by default of the flattened array."""
     return _statistics.cumulative_prod(flatten(x) if axis is None else x, axis, dtype)
-
-
-def median(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    """The median over some axes, by default all, or NaN if there is one."""
-    x = asarray(x)
-    axes = resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
-    kept = [n for i, n in enumerate(x.shape) if i not in axes]
-    count = math.prod(x.shape[i] for i in axes)
-    lines = _manipulation.moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count)
-    middle = _searching.sort(lines)[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
-    result = _core.where(_elementwise.isnan(lines).any(-1), math.nan, middle)
-    return _manipulation.expand_dims(result, axes) if keepdims else result
 
 
 def unique(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -22,7 +22,7 @@ def arrays_in(tree: Any) -> Iterator[Array]:
         yield tree
     elif hasattr(tree, "state_dict"):
         yield from tree.state_dict().values()
-    elif isinstance(tree, list | tuple | Mapping):
+    elif isinstance(tree, list | tuple | Mapping | ValuesView | Iterator):
         for item in tree.values() if isinstance(tree, Mapping) else tree:
             yield from arrays_in(item)
 
@@ -41,10 +41,15 @@ def eval(*xs: Any) -> None:
 
 def sync(*xs: Any) -> None:
     """As :func:`eval`, and then wait. It raises the error of any argument that failed."""
-    eval(*xs)
-    for x in arrays_in(xs):
-        _core.wait(x)
-    if not xs:
+    if len(xs) == 1 and is_array(xs[0]):
+        _core.wait(xs[0])
+    elif xs:
+        arrays = list(arrays_in(xs))
+        _core.evaluate(arrays)
+        for x in arrays:
+            _core.wait(x)
+    else:
+        _core.evaluate_held()
         _core.wait_for_all()
 
 

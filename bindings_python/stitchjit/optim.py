@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import abc
 import math
+import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _core, _dtypes
@@ -33,6 +35,7 @@ class Optimizer(abc.ABC):
         self.lr = lr
         self.steps = 0
         self._state: dict[str, list[Array]] = {}
+        self._unchecked: list[Array] = []  # The smallest gradient of each recent step.
         if not self.params:
             raise ValueError("an optimiser needs at least one parameter")
         for number, x in enumerate(self.params):
@@ -48,21 +51,39 @@ class Optimizer(abc.ABC):
         """Take a step with a gradient for each parameter, and start computing it.
 
         A parameter whose gradient fails, as on a bad label, keeps its value. That error is raised
-        here if it is known by now, and otherwise when the loss is read.
+        here if it is known by now, and otherwise when the loss is read; a later step warns of it.
         """
-        self._update([grads] if is_array(grads) else list(grads))
+        self._report_skips()
+        grads = [grads] if is_array(grads) else [asarray(g) for g in grads]
+        self._update(grads)
         self.steps += 1
+        self._unchecked.append(min(grads, key=lambda g: g.size).detach())
 
-    def state_dict(self) -> dict[str, Array]:
-        """The step count and the running averages, by name, for a checkpoint."""
+    def _report_skips(self) -> None:
+        # No queue of work is this long, so a gradient that is not ready by then was never needed.
+        del self._unchecked[:-32]
+        while self._unchecked and self._unchecked[0].is_ready:
+            try:
+                _core.raise_if_failed(self._unchecked.pop(0))
+            except (IndexError, MemoryError) as error:
+                warnings.warn(f"an earlier step was skipped: {error}", stacklevel=3)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_unchecked": []}
+
+    def _arrays(self) -> dict[str, Array]:
         state = {
             f"{name}.{i}": x for name, arrays in self._state.items() for i, x in enumerate(arrays)
         }
         return {"steps": asarray(self.steps), **state}
 
+    def state_dict(self) -> dict[str, Array]:
+        """The step count and the running averages as they are now, by name, for a checkpoint."""
+        return {name: x.copy() for name, x in self._arrays().items()}
+
     def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
         """Restore what :meth:`state_dict` gave. If any of it does not fit, nothing changes."""
-        targets = self.state_dict()
+        targets = self._arrays()
         restore(targets, state, strict=True)
         self.steps = int(targets["steps"])
 
@@ -127,36 +148,49 @@ def clip_grad_norm(grads: Iterable[Array], max_norm: float) -> tuple[list[Array]
     return clipped, norm
 
 
-def _progress(steps: int) -> Schedule:
+# A schedule is a partial application of one of these, so that an optimiser with one pickles.
+
+
+def _anneal(lr: float, final_lr: float, steps: int, curved: bool, step: int) -> float:
+    progress = min(step / steps, 1.0)
+    return lr + (final_lr - lr) * ((1 - math.cos(math.pi * progress)) / 2 if curved else progress)
+
+
+def _multiply(lr: float, gamma: float, period: int, step: int) -> float:
+    return lr * gamma ** (step // period)
+
+
+def _rise(steps: int, then: float | Schedule, step: int) -> float:
+    rate = then(max(step - steps, 0)) if callable(then) else then
+    return rate * (step + 1) / steps if step < steps else rate
+
+
+def _positive(steps: int) -> int:
     if steps < 1:
         raise ValueError(f"a schedule needs at least 1 step, but got {steps}")
-    return lambda step: min(step / steps, 1.0)
+    return steps
 
 
 def linear_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
     """From ``lr`` to ``final_lr`` in a straight line over ``steps``, and then constant."""
-    progress = _progress(steps)
-    return lambda step: lr + (final_lr - lr) * progress(step)
+    return partial(_anneal, lr, final_lr, _positive(steps), False)
 
 
 def cosine_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
     """From ``lr`` to ``final_lr`` along half a cosine over ``steps``, and then constant."""
-    progress = _progress(steps)
-    return lambda step: final_lr + (lr - final_lr) * (1 + math.cos(math.pi * progress(step))) / 2
+    return partial(_anneal, lr, final_lr, _positive(steps), True)
 
 
 def exponential_decay(lr: float, gamma: float) -> Schedule:
     """``lr``, times ``gamma`` after each step."""
-    return lambda step: lr * gamma**step
+    return partial(_multiply, lr, gamma, 1)
 
 
 def step_decay(lr: float, step_size: int, gamma: float = 0.1) -> Schedule:
     """``lr``, times ``gamma`` after each ``step_size`` steps."""
-    _progress(step_size)
-    return lambda step: lr * gamma ** (step // step_size)
+    return partial(_multiply, lr, gamma, _positive(step_size))
 
 
 def warmup(steps: int, then: float | Schedule) -> Schedule:
     """Rise in a straight line over ``steps`` to a rate, or to a schedule that then starts."""
-    after = then if callable(then) else lambda _: then
-    return lambda step: after(0) * (step + 1) / steps if step < steps else after(step - steps)
+    return partial(_rise, steps, then)

@@ -152,10 +152,13 @@ class Generator:
         weights = None if p is None else asarray(p, _dtypes.float64)
         if weights is not None and weights.shape != (len(a),):
             raise ValueError(f"choice: p has shape {weights.shape}, but needs ({len(a)},)")
+        if weights is not None and not (weights.min() >= 0) & (weights.sum() > 0):
+            raise ValueError("choice: p must be at least 0 everywhere, and above 0 somewhere")
         if not replace:
             count = int(np.prod(shape))
-            if count > len(a):
-                raise ValueError(f"choice: cannot draw {count} of {len(a)} without replacement")
+            available = len(a) if weights is None else int((weights > 0).sum())
+            if count > available:
+                raise ValueError(f"choice: cannot draw {count} of {available} without replacement")
             keys = self._gumbel(len(a)) + (0 if weights is None else _elementwise.log(weights))
             return a[(-keys).argsort()[:count].reshape(shape)]
         if weights is None:

@@ -61,6 +61,9 @@ Tensor ArangeReal(Place& place, double start, double stop, double step, DType dt
 
 Tensor Linspace(Place& place, double start, double stop, int64_t count, bool endpoint,
                 DType dtype) {
+  if (std::isinf(stop - start) && std::isfinite(start) && std::isfinite(stop)) {
+    return Cast(Linspace(place, start / 2, stop / 2, count, endpoint, DType::kF64) * 2, dtype);
+  }
   const Tensor positions = RecordIota(place, count);
   const int64_t steps = std::max<int64_t>(endpoint ? count - 1 : count, 1);
   const Tensor points = positions * ((stop - start) / static_cast<double>(steps)) + start;

@@ -151,6 +151,10 @@ Tensor Pow(Tensor base, Tensor exponent) {
   const double power =
       exponent.node->is_host_scalar && !exponent.node->is_pair() ? ValueOf(exponent).AsDouble() : 0;
   const DType dtype = ResultType(base, exponent);
+  if (power < 0 && IsInteger(dtype)) {
+    Fail(ErrorCode::kValue, base.Describe(), " to the power ", power,
+         " is no integer; convert it to a float first");
+  }
   if (power != 2 && power != 3 && power != 4)
     return Binary(Op::kPow, std::move(base), std::move(exponent));
   const Tensor x = Cast(std::move(base), ComputeType(dtype));

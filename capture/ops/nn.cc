@@ -147,7 +147,10 @@ Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, co
     scores = mask.dtype() == ir::DType::kBool ? Where(spread, scores, kHidden)
                                               : scores + Cast(spread, scores.dtype());
   }
-  return Narrowed(Matmul(Softmax(scores, -1), Widened(value)), query);
+  if (!mask) return Narrowed(Matmul(Softmax(scores, -1), Widened(value)), query);
+  const Tensor sees = Any(NotEqual(scores, kHidden), Axes::One(scores.rank() - 1), true);
+  return Narrowed(Matmul(Where(sees, Softmax(Where(sees, scores, 0), -1), 0), Widened(value)),
+                  query);
 }
 
 }  // namespace stitchjit::capture

@@ -79,7 +79,8 @@ SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_ge
 
 /* Scaled dot-product attention on [..., position, depth]. If `causal`, the queries are the last
  * positions of the keys, and see none after their own. `mask` is null, or broadcasts to
- * [..., query, key]: bools say which keys are seen, and floats are added to the scores. */
+ * [..., query, key]: bools say which keys are seen, and floats are added to the scores. A query
+ * that sees no key gives zeros. */
 SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
                                const sj_tensor* value, const sj_tensor* mask, bool causal);
 
@@ -92,6 +93,10 @@ SJ_API sj_tensor* sj_binary_cross_entropy(sj_scope* s, const sj_tensor* logits,
                                           const sj_tensor* targets);
 
 /* ---- Optimisers ---- */
+
+/* Starts computing `value`, and gives it, off the tape, or if it fails gives `fallback`, whose
+ * dtype and shape it takes. Assign this to a running statistic that a bad batch must not spoil. */
+SJ_API sj_tensor* sj_unless_failed(sj_scope* s, const sj_tensor* value, const sj_tensor* fallback);
 
 /* Scales the gradients so that their joint 2-norm is at most `max_norm`. `clipped` has room for
  * `count` results, and `norm`, unless null, gets what the norm was. */

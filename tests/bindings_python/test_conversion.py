@@ -52,7 +52,7 @@ def test_sharing_in_both_directions(a, step):
         assert_same(sj.asarray(a, copy=share), a)
         assert_same(sj.from_dlpack(a, copy=share), a)
         assert_same(sj.from_dlpack(strict.from_dlpack(sj.asarray(a, copy=share))), a)
-    assert_same(sj.asarray(np.from_dlpack(sj.flip(sj.asarray(a).T))), np.flip(a.T))
+    assert_same(sj.asarray(np.from_dlpack(sj.flip(sj.asarray(a).T), copy=False)), np.flip(a.T))
 
 
 def test_python_values():
@@ -141,8 +141,8 @@ def test_a_lender_lives_as_long_as_it_is_needed(borrow):
 
 def test_what_numpy_reads_is_never_changed_or_changing():
     x = sj.arange(4) + 0
-    view, writable = np.from_dlpack(x), np.asarray(x)
-    writable[0] = 9
+    view = np.from_dlpack(x, copy=False)
+    np.asarray(x)[0] = np.from_dlpack(x)[1] = 9
     x += 1
     assert (x.tolist(), view.tolist(), view.flags.writeable) == ([1, 2, 3, 4], [0, 1, 2, 3], False)
 
@@ -262,3 +262,24 @@ def test_pickles_name_only_public_homes():
     assert b"stitchjit._" not in pickle.dumps(
         [sj.ones(1), sj.int8, sj.tanh, sj.devices(), sj.nn.Linear(1, 1)]
     )
+
+
+def test_a_result_with_no_axes_is_a_value_and_one_from_asarray_is_a_place():
+    total, history = 0, []
+    for step in sj.asarray([1, 2, 3]):
+        total += step
+        history.append(total)
+    total /= 4
+    assert (history, total, {3: "c"}[history[1]]) == ([1, 3, 6], 1.5, "c")
+    for place in (sj.asarray(1), sj.ones((), int), sj.asarray(total, int)):
+        alias = place
+        place += 1
+        assert alias is place and alias == 2
+
+
+def test_other_libraries_see_our_dtypes():
+    import jax.numpy as jnp
+
+    x = sj.arange(3).astype(sj.float32)
+    assert jnp.asarray(x).tolist() == [0, 1, 2] == list(reversed(x[::-1]))
+    assert np.issubdtype(x.dtype, np.floating) and x.dtype.type is np.float32

@@ -286,6 +286,36 @@ def test_numpys_names(x, k, data):
         check(name, whole, reference=np)
 
 
+@given(x=tame_arrays(["int32", "float64"], shapes(1, min_side=1)), data=st.data())
+def test_numpys_statistics(x, data):
+    check("bincount", abs(x.astype(int).ravel()), x.ravel(), 2, reference=np)
+    check("bincount", abs(x.astype(int).ravel()), reference=np)
+    if x.dtype.kind == "f" and data.draw(st.booleans()):
+        x[x == 1] = np.nan
+    axis = data.draw(axes_of(x))
+    for name in "nansum nanmean nanvar nanstd nanmax nanmin ptp".split():
+        check(name, x, axis, reference=np, ulps=32)
+    for q in (50, [0, 25, 100]):
+        check("percentile", x, q, axis, reference=np, ulps=4)
+    for name in "argwhere flatnonzero atleast_1d atleast_2d".split():
+        check(name, x, reference=np)
+    check("append", x, 1, reference=np)
+    check("column_stack", [x, x], reference=np)
+
+
+def test_extreme_arguments():
+    largest = np.finfo(float).max
+    assert not sj.eye(2, k=2**63).any() and sj.triu(sj.ones((2, 2)), -(2**70)).all()
+    assert sj.linspace(-largest, largest, 3).tolist() == [-largest, 0, largest]
+    assert sj.arange(2**60 + 1, 2**60 + 100, 1.0).size == 99
+    tie = 2**60 + 2**36 + 1
+    assert (
+        sj.asarray(tie, sj.float32)
+        == sj.arange(tie, tie + 1, dtype=sj.float32)[0]
+        == sj.full((), tie, sj.float32)
+    )
+
+
 @pytest.mark.parametrize(
     ("error", "words", "attempt"),
     [
@@ -298,6 +328,9 @@ def test_numpys_names(x, k, data):
         (ValueError, "needs an axis", sj.cumulative_sum),
         (ValueError, "cannot broadcast", lambda x: sj.broadcast_shapes((2,), (3,))),
         (ValueError, "count is negative", lambda x: sj.repeat(x, [1, -1], 0)),
+        (ValueError, "convert it to a float", lambda x: x.astype(int) ** -1),
+        (ValueError, "at least 0 everywhere", lambda x: sj.random.choice(2, p=[-1, 2])),
+        (AttributeError, "numpy.linalg takes our arrays", lambda x: sj.linalg),
         (ValueError, "k is 4", lambda x: sj.topk(x, 4)),
         (ValueError, "must be letters", lambda x: sj.einsum("i;j", x)),
         (ValueError, "equally many", lambda x: sj.moveaxis(x, (0, 1), 0)),

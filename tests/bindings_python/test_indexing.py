@@ -1,4 +1,5 @@
 import inspect
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -118,3 +119,23 @@ def test_a_late_error_can_name_its_line():
         bad.sum().item()
     with pytest.raises(IndexError, match="size 2$"):
         sj.ones(2)[[5]].tolist()
+
+
+def test_assignments_that_would_be_lost_say_so():
+    x = sj.zeros((2, 2), int)
+    with pytest.warns(UserWarning, match=r"write x\[a, b\] = v"):
+        x[0][1] = 5
+    with pytest.raises(ValueError, match="cannot store NaN"):
+        x[x == 0] = np.nan
+    assert not x.any()
+
+
+def test_threads_lose_no_assignment():
+    y = sj.zeros((40, 100_000))
+
+    def fill(row):
+        y[row, sj.arange(100_000)] = row
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(fill, range(40)))
+    assert y[:, -1].tolist() == list(range(40))

@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -100,6 +101,7 @@ def of_first(function):
 
 LABELS = torch.tensor([3, 0, -100, 1])
 MASK = torch.tensor([True, False, True, True])
+MASK = MASK & MASK[:, None]  # One query sees no key.
 
 FORMULAS = {
     **{
@@ -133,7 +135,7 @@ FORMULAS = {
     ),
     "masks": (
         lambda x, y: nn.attention(x, y, y, MASK) + nn.attention(x, y, x, y[:, :4]),
-        lambda x, y: F.scaled_dot_product_attention(x, y, y, MASK[None])
+        lambda x, y: F.scaled_dot_product_attention(x, y, y, MASK)
         + F.scaled_dot_product_attention(x, y, x, y[:, :4]),
     ),
     "picks": (
@@ -164,12 +166,15 @@ def test_batch_norm_matches_pytorch():
     for training in (True, True, False):
         x = torch.randn(4, 3, 5, dtype=torch.float64) + 1
         assert_close(ours.train(training)(x), theirs.train(training)(x))
-    assert list(ours.named_parameters()) == ["weight", "bias"] and len(ours.state_dict()) == 4
+    assert list(dict(ours.named_parameters())) == ["weight", "bias"] and len(ours.state_dict()) == 4
 
 
 def test_asarray_takes_any_torch_tensor():
     z = torch.tensor([[1 + 2j, 3]], requires_grad=True)
     assert_same(sj.asarray(z.T.conj()), np.array([[1 - 2j], [3]], np.complex64))
+    ours = sj.ones(2)
+    torch.as_tensor(ours).zero_()
+    assert ours.all()
     assert sj.asarray(torch.ones(2, dtype=torch.bfloat16)).dtype is sj.bfloat16
     assert torch.from_dlpack(sj.flip(sj.arange(3).astype(sj.bfloat16))).tolist() == [2, 1, 0]
 
@@ -182,7 +187,7 @@ def test_the_tape():
     with sj.no_grad():
         assert not (x * 2).requires_grad
     assert not x.detach().requires_grad and sj.is_grad_enabled()
-    loss = sj.asarray([y.sum(), x[0]]).sum()
+    loss = sj.asarray([[0, 1], [y.sum(), x[0]]]).sum()
     assert sj.grad(loss, x, retain_graph=True)[0].tolist() == [6, 4]
     assert not sj.grad(loss, [x])[0].requires_grad
     with pytest.raises(ValueError, match="freed the tape"):
@@ -231,6 +236,56 @@ def test_a_state_that_does_not_fit_changes_nothing():
     with pytest.raises(ValueError, match="got 1 arrays for 2 parameters"):
         optim.SGD(layer.parameters()).step([before])
     assert sj.array_equal(layer.weight, before)
+
+
+def test_mistakes_that_would_stop_the_training_are_errors():
+    layer = nn.Linear(2, 1)
+    first, second = (layer(sj.ones(2) * n).sum() for n in (1, 2))
+    optim.SGD(layer.parameters()).step(sj.grad(first, layer.parameters()))
+    with pytest.raises(ValueError, match="parameter 0, .* was changed after the loss used it"):
+        sj.grad(second, layer.parameters())
+    with pytest.raises(TypeError, match="'weight' would stop being a parameter"):
+        layer.weight = layer.weight * 0.5
+    assert [x.dtype for x in layer.astype("bfloat16").parameters()] == [sj.bfloat16] * 2
+
+
+def test_a_bad_batch_spoils_nothing_and_is_reported():
+    model = nn.Sequential(nn.Embedding(4, 3), nn.BatchNorm(3))
+    optimizer = optim.AdamW(model.parameters(), optim.warmup(2, optim.cosine_decay(0.1, 5)))
+
+    def step(indices):
+        optimizer.step(sj.grad((model(indices) ** 3).sum(), optimizer.params))
+        sj.sync()
+
+    step([0, 1, 1])
+    before = model.state_dict()
+    with warnings.catch_warnings(record=True) as reports:
+        warnings.simplefilter("always")
+        try:
+            step([0, 1, 4])
+        except IndexError as error:  # If the failure is known by then.
+            warnings.warn(str(error), stacklevel=1)
+        assert all(sj.array_equal(x, before[name]) for name, x in model.state_dict().items())
+        step([0, 1, 2])
+    assert ["index 4 is out of range" in str(report.message) for report in reports] == [True]
+    assert not sj.array_equal(model[0].weight, before["0.weight"])
+    assert pickle.loads(pickle.dumps(optimizer)).current_lr == optimizer.current_lr
+
+
+def test_half_batch_norm_does_not_overflow():
+    assert nn.BatchNorm(1, dtype="float16")(sj.float16([[-300], [300]])).tolist() == [[-1], [1]]
+
+
+def test_no_grad_in_generators_and_overlapping_blocks():
+    @sj.no_grad()
+    def states():
+        yield sj.is_grad_enabled()
+        yield sj.is_grad_enabled()
+
+    assert [(inside, sj.is_grad_enabled()) for inside in states()] == [(False, True)] * 2
+    first, second = sj.no_grad(), sj.no_grad()
+    first.__enter__(), second.__enter__(), first.__exit__(), second.__exit__()
+    assert sj.is_grad_enabled()
 
 
 def test_schedules():

@@ -61,6 +61,17 @@ TEST_F(Process, ForkWaitsForNoCallbackAndNoOtherThread) {
   go.set_value();
 }
 
+TEST_F(Process, AChildCanUseATensorThatAnotherThreadWasReading) {
+  const Tensor x = F32({1, 2});
+  std::atomic<bool> done = false;
+  std::thread busy([&] {
+    while (!done) x.element_count();
+  });
+  for (int i = 0; i < 30; ++i) EXPECT_EQ(ExitCodeOfChild([&] { return x.element_count(); }), 2);
+  done = true;
+  busy.join();
+}
+
 TEST_F(Process, ExitsCleanlyDuringACompile) {
   EXPECT_EQ(ExitCodeOfChild([&]() -> int {
               sj::evaluate({pow(tan(Random({99})), softmax(Random({99})))});

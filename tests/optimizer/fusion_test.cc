@@ -136,5 +136,12 @@ TEST_F(Fusion, ExplainSaysWhatRunsAndWhyFusionStopped) {
   EXPECT_FALSE(y.is_ready());
 }
 
+TEST_F(Fusion, StackingScalarsSharesKernels) {
+  std::vector<Tensor> scalars;
+  scalars.reserve(300);
+  for (int i = 0; i < 300; ++i) scalars.push_back(F32({static_cast<float>(i)}, {}));
+  EXPECT_LE(Counting([&] { EXPECT_EQ(Values(sj::stack(scalars))[299], 299); }).kernels_compiled, 3);
+}
+
 }  // namespace
 }  // namespace stitchjit::test

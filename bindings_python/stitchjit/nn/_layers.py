@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Literal
 
-from .. import _elementwise, random
+from .. import _core, _elementwise, random
 from .._conversion import asarray
 from .._creation import ones, zeros
-from .._dtypes import float32
+from .._dtypes import float32, result_type
 from .._typing import ArrayLike, DTypeLike
 from . import _functions as functions
 from ._module import Module
@@ -100,7 +100,8 @@ class BatchNorm(Module):
             raise ValueError(
                 f"BatchNorm: needs {features} features on axis 1, but got shape {x.shape}"
             )
-        x = x.swapaxes(1, -1)
+        dtype = result_type(x, self.weight)
+        x = x.swapaxes(1, -1).astype(result_type(dtype, float32))
         mean, var = self.running_mean, self.running_var
         if self.training:
             count = x.size // features
@@ -108,12 +109,17 @@ class BatchNorm(Module):
                 raise ValueError("BatchNorm: training needs more than one value of each feature")
             axes = range(x.ndim - 1)
             mean, var = x.mean(axes), x.var(axes)
-            self.running_mean += self.momentum * (mean.detach() - self.running_mean)
-            self.running_var += self.momentum * (
-                var.detach() * (count / (count - 1)) - self.running_var
-            )
+            self._follow({"running_mean": mean, "running_var": var * (count / (count - 1))})
         scale = _elementwise.rsqrt(var + self.eps) * self.weight
-        return ((x - mean) * scale + self.bias).swapaxes(1, -1)
+        return ((x - mean) * scale + self.bias).astype(dtype).swapaxes(1, -1)
+
+    def _follow(self, batch: dict[str, Array]) -> None:
+        """A batch that fails, as on a bad index, leaves the running statistics as they were."""
+        _core.evaluate(batch.values())
+        for name, statistic in batch.items():
+            running = getattr(self, name)
+            step = _core.unless_failed(statistic, running.astype(statistic.dtype)) - running
+            running += self.momentum * step
 
 
 class Dropout(Module):

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .. import _core
 from .._conversion import is_array
+from .._dtypes import to_dtype
 from .._state import restore
-from .._typing import ArrayLike
+from .._typing import ArrayLike, DTypeLike
 
 if TYPE_CHECKING:
     from .._array import Array
@@ -30,6 +32,21 @@ class Module:
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """What a call of the module does."""
         raise NotImplementedError(f"{type(self).__name__} must define forward")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name)
+        if (
+            is_array(old)
+            and old.is_leaf
+            and is_array(value)
+            and value.requires_grad
+            and not value.is_leaf
+        ):
+            raise TypeError(
+                f"{name!r} would stop being a parameter; write module.{name}[...] = value, "
+                "or assign asarray(value, requires_grad=True)"
+            )
+        super().__setattr__(name, value)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
@@ -55,32 +72,44 @@ class Module:
 
         return visit((), self, set())
 
-    def state_dict(self) -> dict[str, Array]:
-        """The parameters and other state by name. These are the module's own arrays, not copies."""
+    def _arrays(self) -> dict[str, Array]:
         return {
             name: x
             for name, x in self._walk()
             if is_array(x) and (x.is_leaf or not x.requires_grad)
         }
 
+    def state_dict(self) -> dict[str, Array]:
+        """The parameters and other state by name, as they are now. Later steps leave it alone."""
+        return {name: x.detach() for name, x in self._arrays().items()}
+
     def load_state_dict(self, state: Mapping[str, ArrayLike], strict: bool = True) -> None:
         """Assign to the state, in its own dtypes. If any of it does not fit, nothing changes.
 
         Unless ``strict``, names that only one side has are ignored.
         """
-        restore(self.state_dict(), state, strict)
+        restore(self._arrays(), state, strict)
 
-    def named_parameters(self) -> dict[str, Array]:
-        """The parameters by name. A shared one comes once."""
+    def named_parameters(self) -> list[tuple[str, Array]]:
+        """Each parameter with its name. A shared one comes once."""
         first_names: dict[int, tuple[str, Array]] = {}
-        for name, x in self.state_dict().items():
+        for name, x in self._arrays().items():
             if x.is_leaf:
                 first_names.setdefault(id(x), (name, x))
-        return dict(first_names.values())
+        return list(first_names.values())
 
     def parameters(self) -> list[Array]:
         """The parameters, for :func:`stitchjit.grad` and an optimiser."""
-        return list(self.named_parameters().values())
+        return [x for _, x in self.named_parameters()]
+
+    def astype(self: _Self, dtype: DTypeLike) -> _Self:
+        """Convert the floating-point state to another floating-point dtype, in place."""
+        if to_dtype(dtype).kind != "f":
+            raise TypeError(f"astype: a module needs a floating-point dtype, but got {dtype}")
+        for x in self._arrays().values():
+            if x.dtype.kind == "f":
+                _core.assign(x, x.detach().astype(dtype))
+        return self
 
     def modules(self) -> list[Module]:
         """This module and all inside it."""
@@ -108,15 +137,16 @@ class Sequential(Module):
         self.layers = list(layers)
 
     def _members(self) -> Mapping[str, Any]:
-        return {str(number): layer for number, layer in enumerate(self.layers)}
+        others = {name: x for name, x in super()._members().items() if name != "layers"}
+        return {str(number): layer for number, layer in enumerate(self.layers)} | others
 
     def forward(self, x: Any) -> Any:
         for layer in self.layers:
             x = layer(x)
         return x
 
-    def __getitem__(self, number: int) -> Any:
-        return self.layers[number]
+    def __getitem__(self, which: int | slice) -> Any:
+        return Sequential(*self.layers[which]) if isinstance(which, slice) else self.layers[which]
 
     def __len__(self) -> int:
         return len(self.layers)
