@@ -39,7 +39,8 @@ class Device : public std::enable_shared_from_this<Device> {
   // The rest is for replays, on the stream's thread or when tiny.
   // Returns whether any had to be compiled.
   virtual bool Load(absl::Span<Kernel* const> kernels) = 0;
-  virtual void Run(const Launch& launch, const int64_t* registers, std::byte* scratch) = 0;
+  virtual void Run(const Launch& launch, void* entry, const int64_t* registers,
+                   std::byte* scratch) = 0;
   virtual void Copy(std::byte* to, const std::byte* from, int64_t bytes) = 0;
 
  protected:

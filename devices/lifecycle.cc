@@ -41,7 +41,7 @@ void ResumeAll(bool in_child) {
 }
 
 void FinishWork() {
-  PauseUpTo(Participant::Stage::kStreams);
+  PauseUpTo(Participant::Stage::kBackground);
   ResumeAll(false);
 }
 

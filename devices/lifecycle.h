@@ -13,6 +13,7 @@ class Participant {
   enum class Stage : uint8_t {
     kSubmitters,  // Stop new work,
     kStreams,     // finish what is queued,
+    kBackground,  // and what that asked for,
     kThreadPools,
     kScheduler,  // let go of oneTBB,
     kLocks,      // and take the locks that all of those used.

@@ -39,6 +39,18 @@ struct Fault {
   int64_t index;
 };
 
+struct Launch;
+
+// Picks the code for each run of one launch, among versions of its kernel that give the same bits.
+// Runs never overlap.
+class Site {
+ public:
+  virtual ~Site() = default;
+  // The launch's own kernel is loaded.
+  virtual void* Enter(const Launch& launch, const int64_t* registers) = 0;
+  virtual void Leave() = 0;
+};
+
 struct Launch {
   struct Call {
     std::vector<Register> arguments;
@@ -47,6 +59,7 @@ struct Launch {
   };
 
   std::shared_ptr<Kernel> kernel;  // If null, one call copies: (to, from, bytes).
+  std::shared_ptr<Site> site;      // Null if the kernel is to stay as it is.
   std::vector<Call> calls;
   int64_t column_granule = 0;  // Tiles begin at its multiples. If 0, they span all columns.
   int64_t rows_per_block = 0;  // Of a matmul, whose tiles are best square. Otherwise 0.

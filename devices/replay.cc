@@ -91,8 +91,10 @@ class Execution {
       return;
     }
     const Telemetry::Span span(telemetry, "kernel", launch.kernel->number());
-    device_.Run(launch, registers,
-                arena ? arena->data() + registers[plan().scratch_offset] : nullptr);
+    device_.Run(launch,
+                launch.site ? launch.site->Enter(launch, registers) : launch.kernel->entry(),
+                registers, arena ? arena->data() + registers[plan().scratch_offset] : nullptr);
+    if (launch.site) launch.site->Leave();
     ++telemetry.kernels_launched;
     if (launch.rows_per_block != 0) telemetry.matmuls_run += std::ssize(launch.calls);
   }

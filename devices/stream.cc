@@ -25,8 +25,8 @@ bool SpinUntil(Predicate done) {
 
 }  // namespace
 
-std::shared_ptr<Stream> Stream::Create() {
-  std::shared_ptr<Stream> stream(new Stream);
+std::shared_ptr<Stream> Stream::Create(Stage stage) {
+  std::shared_ptr<Stream> stream(new Stream(stage));
   Enlist(stream);
   return stream;
 }

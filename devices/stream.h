@@ -28,7 +28,7 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
     virtual int64_t bytes() const = 0;  // That it holds while it waits.
   };
 
-  static std::shared_ptr<Stream> Create();
+  static std::shared_ptr<Stream> Create(Stage stage = Stage::kStreams);
   // Lets the thread end after the queued tasks. Does not wait.
   void Close();
 
@@ -45,15 +45,16 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
   // Passes `callback` to RunHostCallback once the event is reached.
   void Notify(Event event, std::function<void()> callback);
 
-  Stage stage() const override { return Stage::kStreams; }
+  Stage stage() const override { return stage_; }
   void Pause() override;
   void Resume(bool in_child) override;
 
  private:
-  Stream() = default;
+  explicit Stream(Stage stage) : stage_(stage) {}
   void Serve();
   std::unique_ptr<Task> NextTask();
 
+  const Stage stage_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable has_progress_;

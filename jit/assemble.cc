@@ -25,8 +25,14 @@ constexpr int64_t kAlignment = 64;
 
 class Assembler {
  public:
-  Assembler(optimizer::Schedule schedule, KernelCache& kernels, int workers)
-      : schedule_(std::move(schedule)), kernels_(kernels), workers_(workers) {}
+  Assembler(optimizer::Schedule schedule, const std::shared_ptr<KernelCache>& kernels, int workers,
+            std::optional<HotPolicy> hot)
+      : schedule_(std::move(schedule)), kernels_(kernels), workers_(workers), hot_(hot) {
+    for (optimizer::Kernel& kernel : schedule_.kernels) {
+      auto structure = std::make_shared<const optimizer::Kernel>(std::move(kernel));
+      structures_.emplace_back(structure, kernels->Find(*structure));
+    }
+  }
 
   Plan Run() && {
     plan_.work = scratch_bytes_ = Constant(0);
@@ -142,9 +148,11 @@ class Assembler {
   }
 
   Launch Launches(const Step& step) {
-    const optimizer::Kernel& structure = schedule_.kernels[step.kernel];
+    const auto& [shared, kernel] = structures_[step.kernel];
+    const optimizer::Kernel& structure = *shared;
     const cpu::CallingNeeds needs = cpu::NeedsOf(structure);
-    Launch launch{.kernel = kernels_.Find(structure),
+    Launch launch{.kernel = kernel,
+                  .site = hot_ ? CreateSite(shared, kernels_, *hot_) : nullptr,
                   .calls = {},
                   .column_granule = needs.column_granule,
                   .rows_per_block = structure.contraction ? structure.contraction->tile_rows : 0,
@@ -171,8 +179,11 @@ class Assembler {
   }
 
   optimizer::Schedule schedule_;
-  KernelCache& kernels_;
+  const std::shared_ptr<KernelCache>& kernels_;
   int workers_;
+  std::optional<HotPolicy> hot_;
+  std::vector<std::pair<std::shared_ptr<const optimizer::Kernel>, std::shared_ptr<devices::Kernel>>>
+      structures_;
   Plan plan_;
   Register scratch_bytes_ = 0;  // The most that a launch needs.
   std::vector<Register> cell_offsets_;
@@ -182,8 +193,9 @@ class Assembler {
 
 }  // namespace
 
-Plan Assemble(optimizer::Schedule schedule, KernelCache& kernels, int workers) {
-  return Assembler(std::move(schedule), kernels, workers).Run();
+Plan Assemble(optimizer::Schedule schedule, const std::shared_ptr<KernelCache>& kernels,
+              int workers, std::optional<HotPolicy> hot) {
+  return Assembler(std::move(schedule), kernels, workers, hot).Run();
 }
 
 }  // namespace stitchjit::jit

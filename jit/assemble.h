@@ -2,12 +2,15 @@
 
 #include "devices/plan.h"
 #include "jit/kernel_cache.h"
+#include "jit/site.h"
 #include "optimizer/schedule.h"
 
 namespace stitchjit::jit {
 
 // Compiles a schedule's polynomials and homes into a plan's registers, and finds its kernels.
-// The plan's arena has scratch for `workers` threads.
-devices::Plan Assemble(optimizer::Schedule schedule, KernelCache& kernels, int workers);
+// The plan's arena has scratch for `workers` threads. Without a policy, its kernels stay as they
+// are.
+devices::Plan Assemble(optimizer::Schedule schedule, const std::shared_ptr<KernelCache>& kernels,
+                       int workers, std::optional<HotPolicy> hot);
 
 }  // namespace stitchjit::jit

@@ -8,6 +8,7 @@
 #include "ir/error.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
+#include "jit/strided.h"
 
 namespace stitchjit::jit {
 namespace {
@@ -100,7 +101,8 @@ Val Evaluator::Emit(const Value& value) const {
     case Kind::kPointer:
       return builder_->Emit(Opcode::kPointer, {}, {}, value.immediate);
     case Kind::kLiteral:
-      return builder_->Index(value.immediate);
+      return Decode(value.dtype, builder_->Constant({StorageType(value.dtype),
+                                                     static_cast<uint64_t>(value.immediate)}));
     case Kind::kLoop:
       if (value.varies != optimizer::kByColumn) {
         return value.varies == optimizer::kByRow ? row_ : block_;
@@ -152,11 +154,23 @@ Val Evaluator::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
 }
 
 Val Evaluator::Load(DType dtype, const Address& address) const {
+  const Value& step = (*kernel_)[address.step];
+  const Val base = known(address.base);
+  if (step.kind == Kind::kLiteral && step.immediate != 0 && step.immediate != 1 &&
+      std::abs(step.immediate) <= kMaxShuffledStride && base.lanes() == 1 && lanes_ > 1 && !mask_) {
+    return Decode(dtype, LoadStrided({StorageType(dtype), lanes_}, known(address.pointer),
+                                     base + column_ * step.immediate, step.immediate));
+  }
   return LoadAt(dtype, known(address.pointer), Offset(address), lanes_);
 }
 
 void Evaluator::Store(DType dtype, const Address& address, Val value) const {
   loop::Store(known(address.pointer), Offset(address), Encode(dtype, value), mask_);
+}
+
+void Evaluator::Stream(DType dtype, const Address& address, Val value) const {
+  const Val stored = Encode(dtype, value);
+  builder_->Emit(Opcode::kStream, stored.type(), {known(address.pointer), Offset(address), stored});
 }
 
 Val Evaluator::Combine(const Value& value) const {

@@ -41,6 +41,11 @@ class Evaluator {
   Val Load(ir::DType dtype, const optimizer::Address& address) const;
   void Store(ir::DType dtype, const optimizer::Address& address, Val value) const;
 
+  // To a dense address, aligned to a cache line or the whole vector, with no mask.
+  void Stream(ir::DType dtype, const optimizer::Address& address, Val value) const;
+  // As it was computed: a scalar, unless it varies with the column.
+  Val known(ValueId id) const { return known_[id].value(); }
+
   const optimizer::Kernel& kernel() const { return *kernel_; }
   loop::Builder& builder() const { return *builder_; }
   Val column() const { return column_; }
@@ -54,7 +59,6 @@ class Evaluator {
   Val Combine(const optimizer::Value& value) const;
   Val Search(const optimizer::Value& value) const;
   Val Check(Val index, Val wrap, Val size, Val fault) const;
-  Val known(ValueId id) const { return known_[id].value(); }
 
   const optimizer::Kernel* kernel_;
   loop::Builder* builder_;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "devices/float_mode.h"
 #include "jit/cpu/lower.h"
 #include "jit/disk_cache.h"
 #include "jit/native/compiler.h"
@@ -29,8 +31,12 @@ struct KernelCache::Toolchain {
 
 class KernelCache::LazyKernel final : public devices::Kernel {
  public:
-  LazyKernel(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number)
-      : tools_(std::move(tools)), structure_(std::move(structure)), number_(number) {}
+  LazyKernel(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number,
+             Purpose purpose)
+      : tools_(std::move(tools)),
+        structure_(std::move(structure)),
+        number_(number),
+        purpose_(purpose) {}
 
   int64_t number() const override { return number_; }
 
@@ -54,8 +60,10 @@ class KernelCache::LazyKernel final : public devices::Kernel {
     }
     code_ = tools_->loader.Load(*object);
     structure_ = {};
-    ++(compiles ? telemetry.kernels_compiled : telemetry.kernels_loaded);
-    if (compiles) {
+    ++(!compiles                   ? telemetry.kernels_loaded
+       : purpose_ == kFirstVersion ? telemetry.kernels_compiled
+                                   : telemetry.kernels_specialised);
+    if (compiles && purpose_ == kFirstVersion) {
       telemetry.compile_nanoseconds +=
           std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
     }
@@ -67,6 +75,7 @@ class KernelCache::LazyKernel final : public devices::Kernel {
   std::shared_ptr<Toolchain> tools_;
   optimizer::Kernel structure_;  // Until it is loaded.
   int64_t number_;
+  Purpose purpose_;
   std::mutex mutex_;
   std::shared_ptr<void> code_;
 };
@@ -74,17 +83,52 @@ class KernelCache::LazyKernel final : public devices::Kernel {
 KernelCache::KernelCache(cpu::Target target, const std::string& disk_folder,
                          std::shared_ptr<Telemetry> telemetry, size_t capacity)
     : toolchain_(std::make_shared<Toolchain>(std::move(target), disk_folder, std::move(telemetry))),
+      background_(devices::Stream::Create(devices::Participant::Stage::kBackground)),
       capacity_(capacity) {}
 
-std::shared_ptr<devices::Kernel> KernelCache::Find(const optimizer::Kernel& structure) {
+KernelCache::~KernelCache() { background_->Close(); }
+
+std::shared_ptr<devices::Kernel> KernelCache::Find(const optimizer::Kernel& structure,
+                                                   Purpose purpose) {
   const std::string key = structure.ToString();
+  const std::lock_guard lock(mutex_);
   if (!entries_.contains(key)) {
     if (entries_.size() >= capacity_) Evict();
-    entries_.emplace(key, Entry{std::make_shared<LazyKernel>(toolchain_, structure, created_++)});
+    entries_.emplace(
+        key, Entry{std::make_shared<LazyKernel>(toolchain_, structure, created_++, purpose)});
   }
   Entry& entry = entries_.at(key);
   entry.last_found = ++clock_;
   return entry.kernel;
+}
+
+bool KernelCache::LoadInBackground(std::shared_ptr<devices::Kernel> kernel) {
+  struct Loading final : devices::Stream::Task {
+    explicit Loading(std::shared_ptr<devices::Kernel> kernel) : kernel(std::move(kernel)) {}
+    int64_t bytes() const override { return 0; }
+    void Run() noexcept override {
+      try {
+        const devices::StandardFloatMode float_mode;
+        kernel->Load();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the first version goes on serving.
+      }
+    }
+
+    std::shared_ptr<devices::Kernel> kernel;
+  };
+  if (!background_->Reached(background_->last())) return false;
+  background_->Submit(std::make_unique<Loading>(std::move(kernel)));
+  return true;
+}
+
+std::optional<size_t> KernelCache::Recall(const std::string& question) const {
+  const std::optional<std::string> text = toolchain_->disk.Find(question);
+  size_t answer = 0;
+  return text && absl::SimpleAtoi(*text, &answer) ? std::optional(answer) : std::nullopt;
+}
+
+void KernelCache::Remember(const std::string& question, size_t answer) {
+  toolchain_->disk.Insert(question, absl::StrCat(answer));
 }
 
 // Drops the older half of the unused ones.

@@ -4,15 +4,18 @@
 #include <memory>
 #include <string>
 
+#include <mutex>
+#include <optional>
 #include "absl/container/flat_hash_map.h"
 #include "devices/plan.h"
+#include "devices/stream.h"
 #include "devices/telemetry.h"
 #include "jit/cpu/target.h"
 #include "optimizer/kernel.h"
 
 namespace stitchjit::jit {
 
-// Kernels by structure. One thread at a time may call it; its kernels load on any thread.
+// Kernels by structure. Thread-safe.
 class KernelCache {
  public:
   static constexpr size_t kDefaultCapacity = 2048;
@@ -20,9 +23,20 @@ class KernelCache {
   KernelCache(cpu::Target target, const std::string& disk_folder,
               std::shared_ptr<devices::Telemetry> telemetry, size_t capacity = kDefaultCapacity);
 
+  ~KernelCache();
+
+  enum Purpose : uint8_t { kFirstVersion, kSpecialised };
+
   // The kernel is compiled when it is first loaded. Beyond the cache's capacity, the least
   // recently found that no plan uses are dropped, with their code.
-  std::shared_ptr<devices::Kernel> Find(const optimizer::Kernel& structure);
+  std::shared_ptr<devices::Kernel> Find(const optimizer::Kernel& structure,
+                                        Purpose purpose = kFirstVersion);
+  // Starts loading it on a thread of the cache's, and returns true, unless that thread is busy.
+  bool LoadInBackground(std::shared_ptr<devices::Kernel> kernel);
+
+  // The answer to a measurement, from this process or an earlier one.
+  std::optional<size_t> Recall(const std::string& question) const;
+  void Remember(const std::string& question, size_t answer);
 
   size_t size() const { return entries_.size(); }
 
@@ -37,6 +51,8 @@ class KernelCache {
   void Evict();
 
   std::shared_ptr<Toolchain> toolchain_;
+  std::shared_ptr<devices::Stream> background_;
+  std::mutex mutex_;
   absl::flat_hash_map<std::string, Entry> entries_;
   size_t capacity_;
   int64_t clock_ = 0;

@@ -16,17 +16,18 @@ using devices::Topic;
 class CompilingPlanner final : public devices::Planner {
  public:
   CompilingPlanner(cpu::Target target, int workers, const std::string& cache_folder,
-                   std::shared_ptr<Telemetry> telemetry)
+                   std::shared_ptr<Telemetry> telemetry, std::optional<HotPolicy> hot)
       : facts_(target.facts),
         workers_(workers),
         telemetry_(std::move(telemetry)),
-        kernels_(std::move(target), cache_folder, telemetry_) {}
+        kernels_(std::make_shared<KernelCache>(std::move(target), cache_folder, telemetry_)),
+        hot_(hot) {}
 
   std::shared_ptr<const devices::Plan> Build(const ir::Graph& graph, ir::Integers slots) override {
     const Telemetry::Span span(*telemetry_, "plan");
     optimizer::Schedule schedule = optimizer::Optimize(graph, slots, facts_);
     if (telemetry_->Logs(Topic::kPlans)) Telemetry::Log(Topic::kPlans, schedule.ToString());
-    return std::make_shared<devices::Plan>(Assemble(std::move(schedule), kernels_, workers_));
+    return std::make_shared<devices::Plan>(Assemble(std::move(schedule), kernels_, workers_, hot_));
   }
 
   std::string Explain(const ir::Graph& graph, ir::Integers slots,
@@ -39,16 +40,18 @@ class CompilingPlanner final : public devices::Planner {
   optimizer::DeviceFacts facts_;
   int workers_;
   std::shared_ptr<Telemetry> telemetry_;
-  KernelCache kernels_;
+  std::shared_ptr<KernelCache> kernels_;
+  std::optional<HotPolicy> hot_;
 };
 
 }  // namespace
 
 std::unique_ptr<devices::Planner> CreatePlanner(cpu::Target target, int workers,
                                                 const std::string& cache_folder,
-                                                std::shared_ptr<Telemetry> telemetry) {
+                                                std::shared_ptr<Telemetry> telemetry,
+                                                std::optional<HotPolicy> hot) {
   return std::make_unique<CompilingPlanner>(std::move(target), workers, cache_folder,
-                                            std::move(telemetry));
+                                            std::move(telemetry), hot);
 }
 
 }  // namespace stitchjit::jit

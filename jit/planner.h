@@ -3,9 +3,11 @@
 #include <memory>
 #include <string>
 
+#include <optional>
 #include "devices/planner.h"
 #include "devices/telemetry.h"
 #include "jit/cpu/target.h"
+#include "jit/site.h"
 
 namespace stitchjit::jit {
 
@@ -13,6 +15,7 @@ namespace stitchjit::jit {
 // `cache_folder` turns the disk cache off.
 std::unique_ptr<devices::Planner> CreatePlanner(cpu::Target target, int workers,
                                                 const std::string& cache_folder,
-                                                std::shared_ptr<devices::Telemetry> telemetry);
+                                                std::shared_ptr<devices::Telemetry> telemetry,
+                                                std::optional<HotPolicy> hot = HotPolicy());
 
 }  // namespace stitchjit::jit

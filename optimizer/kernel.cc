@@ -22,7 +22,9 @@ class Printer {
     const int last = kernel_.last_pass();
     for (int pass = 0; pass <= last; ++pass) {
       Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
-      Line(1, StrCat("for column < ", Name(kernel_.columns), ":"));
+      Line(1, StrCat("for column < ", kernel_.rows_as_columns ? "rows" : Name(kernel_.columns),
+                     kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
+                     kernel_.streams ? ", streaming:" : ":"));
       Define(2, [&](const Value& v) { return v.stage == pass && (v.varies & kByColumn) != 0; });
       for (const Kept& kept : kernel_.kept) {
         if (kept.pass == pass) Line(2, StrCat("keep ", Name(kept.value)));
@@ -50,7 +52,8 @@ class Printer {
 
   std::string Name(ValueId id) const {
     const Value& v = kernel_[id];
-    if (v.kind == Kind::kLiteral) return StrCat(v.immediate);
+    if (v.kind == Kind::kLiteral)
+      return StrCat(v.immediate, v.dtype == ir::DType::kI64 ? "" : ir::Name(v.dtype));
     if (v.kind == Kind::kLoop) return AxisName(v.varies);
     if (!IsLeaf(v)) return StrCat("%", id);
     return StrCat("$", v.immediate, v.dtype == ir::DType::kI64 ? "" : ir::Name(v.dtype));
@@ -123,7 +126,8 @@ class Printer {
       const auto side = [&](const Factor& f) { return Name(f.value) + (f.transposed ? "'" : ""); };
       Line(0, StrCat("product = ", side(c->left), " @ ", side(c->right), ", ", Name(c->rows),
                      " rows by depth ", Name(c->depth), ", in tiles of ", c->tile_rows, "x",
-                     c->tile_columns, " and panels of ", c->panel_rows, "x", c->panel_columns));
+                     c->tile_columns, " and panels of ", c->panel_rows, "x", c->panel_columns,
+                     c->levels > 1 ? StrCat(", ", c->levels, " levels at a time") : ""));
     }
     if (kernel_.run == kNoValue) return Line(0, "for row:");
     Line(0, StrCat("for row, in blocks of ", Name(kernel_.block_rows), " within runs of ",
@@ -144,13 +148,21 @@ bool Kernel::Has(Effect::Kind kind) const {
   return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
 }
 
+bool Kernel::StoresDensely(const Effect& effect) const {
+  const Value& step = values[effect.address.step];
+  return effect.kind == Effect::Kind::kStore && !effect.per_row && step.kind == Kind::kLiteral &&
+         step.immediate == 1 && (values[effect.address.base].varies & kByColumn) == 0;
+}
+
 int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
 
 int64_t Kernel::Cost() const {
   int64_t cost =
       Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
   for (const Value& v : values) {
-    const bool per_element = (v.varies & kByColumn) != 0 || values[columns].kind == Kind::kLiteral;
+    const bool per_element =
+        (v.varies & kByColumn) != 0 ||
+        (values[columns].kind == Kind::kLiteral && values[columns].immediate == 1);
     if (!per_element) continue;
     cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
             : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost

@@ -44,7 +44,7 @@ struct Value {
   enum class Kind : uint8_t {
     kArgument,   // Argument number `immediate`: a size or a scalar.
     kPointer,    // The same, for a pointer.
-    kLiteral,    // The integer `immediate`.
+    kLiteral,    // The element whose bits are `immediate`.
     kLoop,       // The position along the axis in `varies`.
     kApply,      // The elementwise `op`.
     kQuotient,   // (numerator, positive divisor), rounded down.
@@ -91,6 +91,7 @@ struct Effect {
   bool per_row;  // Happens once for each row, not for each element.
   ValueId value;
   Address address;
+  int32_t interleaves = 1;  // So many stores, from this one, fill memory in turn, an element each.
 };
 
 // One side of a matmul, as an expression that packing evaluates. Its rows and columns are those of
@@ -105,6 +106,7 @@ struct Contraction {
   ValueId rows, depth;                // Of each matrix in the batch.
   int32_t tile_rows, tile_columns;    // What the registers hold.
   int32_t panel_rows, panel_columns;  // What the cache holds.
+  int32_t levels = 1;                 // Of depth, in each turn of the innermost loop.
 };
 
 // A value that a later pass reads from scratch instead of computing it again.
@@ -122,8 +124,14 @@ struct Kernel {
   ValueId block_rows = kNoValue;  // Present with `run`.
   std::optional<Contraction> contraction;
 
+  // None of these changes a result.
+  int32_t vectors = 1;           // How many a loop takes at a time.
+  bool streams = false;          // Its dense stores bypass the caches.
+  bool rows_as_columns = false;  // Its one row runs along the blocks of the call's grid.
+
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
+  bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
   // The work on one element, in the units of the op table, without the contraction.
   int64_t Cost() const;

@@ -26,6 +26,26 @@ void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contractio
       std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512))));
 }
 
+// A processor cannot see past a long chain of dependent float ops to overlap it with the next
+// iteration, so a loop with one takes several vectors at a time. For four tanh in a row, four
+// vectors take half the time of one.
+int VectorsAtATime(const Kernel& kernel) {
+  std::vector<int> chain;  // In the units of the op table.
+  for (const Value& value : kernel.values) {
+    int longest = 0;
+    for (const ValueId operand : value.operands) {
+      if (operand != kNoValue) longest = std::max(longest, chain[operand]);
+    }
+    const bool counts =
+        value.kind == Kind::kApply && IsFloat(value.dtype) && (value.varies & kByColumn) != 0;
+    chain.push_back(longest + (counts ? Info(value.op).cost : 0));
+  }
+  const int longest = std::ranges::max(chain);
+  // Beyond this much code, the time to compile it counts for more.
+  if (kernel.Cost() > 160) return 1;
+  return longest > 96 ? 4 : longest > 48 ? 2 : 1;
+}
+
 Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {
   if (kind == Effect::Kind::kSort) return node.attributes[0] != 0 ? Op::kMaximum : Op::kMinimum;
   return kind == Effect::Kind::kStore ? Op::kAdd : Combiner(node.op);
@@ -57,6 +77,8 @@ class KernelBuilder {
       if (stored[statement.result]) Write(statement, formula, value);
     }
     ChooseKept();
+    if (kernel_.last_pass() == 0 && !kernel_.Has(Effect::Kind::kRowPartial))
+      kernel_.vectors = VectorsAtATime(kernel_);
     call_.work += group_.space.elements() * kernel_.Cost();
     return {std::move(kernel_), std::move(call_)};
   }

@@ -6,7 +6,8 @@ add_executable(stitchjit_tests
   ir/ir_test.cc
   devices/devices_test.cc devices/process_test.cc
   optimizer/fusion_test.cc optimizer/passes_test.cc
-  jit/caches_test.cc jit/math_test.cc jit/numerics_test.cc jit/random_programs_test.cc
+  jit/caches_test.cc jit/hot_kernels_test.cc
+  jit/math_test.cc jit/numerics_test.cc jit/random_programs_test.cc
   capture/autodiff_test.cc capture/memory_test.cc capture/ops_test.cc capture/sync_test.cc
   capture/selection_test.cc capture/complex_test.cc capture/training_test.cc
   formats/exchange_test.cc

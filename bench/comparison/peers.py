@@ -121,7 +121,8 @@ class Torch(Peer):
             return self.eager()
         if not pick_vec_isa():
             raise RuntimeError("Inductor found no vector instructions, and would be unfairly slow")
-        return torch.compile(self.eager())
+        function: Callable[..., Any] = torch.compile(self.eager())
+        return function
 
     def trainer(self) -> Callable[..., Any]:
         import torch
@@ -152,6 +153,11 @@ class Inductor(Torch):
 
 class InductorIdiom(Inductor):
     idiomatic = True
+
+    def compiled(self) -> Callable[..., Any]:
+        if self.name == "adamw":
+            raise Unsupported  # Inductor cannot trace the fused op.
+        return super().compiled()
 
 
 class Jax(Peer):
@@ -242,7 +248,7 @@ class OnnxRuntime(Peer):
             raise Unsupported  # ONNX has no such op.
         traced = self.source(self.name, self.workload, self.arguments)
 
-        class Model(torch.nn.Module):
+        class Model(torch.nn.Module):  # type: ignore[misc]
             def forward(_, *data: Any) -> Any:
                 return traced.function(*data, *traced.arguments[self.split :])
 
@@ -251,7 +257,7 @@ class OnnxRuntime(Peer):
         torch.onnx.export(
             Model().eval(),
             tuple(traced.arguments[: self.split]),
-            file,  # type: ignore[arg-type]
+            file,
             input_names=names,
             dynamic_axes={"x0": {1: "length"}} if self.requests else None,
             opset_version=20,

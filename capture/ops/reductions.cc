@@ -97,6 +97,12 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   if (shape.back() == 1) {
     return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
   }
+  if (shape[rank - 2] == 1 && b.rank() == 2 && a.element_count() == depth) {
+    // One pass over b, along whichever axis was its last when it was recorded.
+    if (b.node->op != Op::kPermute)
+      return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
+    return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
+  }
   if (IsComplex(a.dtype())) {
     const auto product = [&](size_t i, size_t j) {
       return MultiplyMatrices(a.Part(i), b.Part(j), shape);

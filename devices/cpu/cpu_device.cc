@@ -59,8 +59,9 @@ class CpuDevice final : public Device {
     return compiled;
   }
 
-  void Run(const Launch& launch, const int64_t* registers, std::byte* scratch) override {
-    auto* const function = reinterpret_cast<KernelFunction*>(launch.kernel->entry());
+  void Run(const Launch& launch, void* entry, const int64_t* registers,
+           std::byte* scratch) override {
+    auto* const function = reinterpret_cast<KernelFunction*>(entry);
     const Tiling tiling(launch, registers, workers());
     pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
       // A launch with fewer blocks than there are workers has scratch for only so many.

@@ -150,7 +150,7 @@ typedef struct sj_stats {
   int64_t
       kernels_specialised; /* Later versions of those, for sizes or scalars that stay the same. */
   int64_t kernels_loaded;  /* From the disk cache, in place of compiling. */
-  int64_t compile_nanoseconds; /* Summed over threads. */
+  int64_t compile_nanoseconds; /* For first versions, summed over threads. */
   int64_t compile_waits;       /* Syncs whose work had to wait for the compiler. */
   int64_t plans_built;
   int64_t plan_hits;

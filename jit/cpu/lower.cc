@@ -17,10 +17,16 @@ using optimizer::Kernel;
 void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
   const Kernel& kernel = top.kernel();
   loop::Builder& builder = top.builder();
-  const Span columns = tile.columns;
+  if (kernel.rows_as_columns)
+    return LowerRow(top.AtRow(builder.Index(0)), {.columns = tile.blocks, .lanes = lanes});
+  // A kernel with several passes always has whole rows, whose length may be a constant.
+  const Span columns =
+      kernel.last_pass() == 0 ? tile.columns : Span{builder.Index(0), top[kernel.columns]};
   if (kernel.run == optimizer::kNoValue) {
-    builder.For(tile.blocks.begin, tile.blocks.end, 1,
-                [&](Val row) { LowerRow(top.AtRow(row), {.columns = columns, .lanes = lanes}); });
+    builder.For(tile.blocks.begin, tile.blocks.end, 1, [&](Val row) {
+      LowerRow(top.AtRow(row),
+               {.columns = columns, .lanes = lanes, .next_row = top.AtRow(row + 1)});
+    });
     return;
   }
   const Val run = top[kernel.run];
@@ -31,7 +37,10 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
     const Val first = run_start + block % blocks_per_run * block_rows;
     const Evaluator in_block = top.AtBlock(block);
     builder.For(first, Min(first + block_rows, run_start + run), 1, [&](Val row) {
-      LowerRow(in_block.AtRow(row), {.columns = columns, .lanes = lanes, .is_first = row == first});
+      LowerRow(in_block.AtRow(row), {.columns = columns,
+                                     .lanes = lanes,
+                                     .is_first = row == first,
+                                     .next_row = in_block.AtRow(row + 1)});
     });
   });
 }
@@ -53,6 +62,7 @@ loop::Function Lower(const Kernel& kernel, const Target& target) {
   } else {
     LowerRows(top, tile, target.lanes());
   }
+  if (kernel.streams) builder.Emit(loop::Opcode::kFence, {});
   return builder.Finish();
 }
 

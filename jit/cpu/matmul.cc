@@ -185,19 +185,28 @@ class MatmulLowering {
     std::vector<Variable> tile;  // [row][half]
     tile.reserve(size_t{2} * c_.tile_rows);
     for (int i = 0; i < 2 * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
-    builder_.For(0, depth.end - depth.begin, 1, [&](Val level) {
+    const auto multiply = [&](Val level, int64_t ahead) {
       const Val at = right + level * c_.tile_columns;
-      const Val halves[] = {Load(vector_, scratch_, at), Load(vector_, scratch_, at + lanes)};
+      const int64_t skipped = ahead * c_.tile_columns;
+      const Val halves[] = {Load(vector_, scratch_, at + skipped),
+                            Load(vector_, scratch_, at + (skipped + lanes))};
       const Val left = c_.left.transposed ? level * layout_.padded_rows : level;
       for (int row = 0; row < c_.tile_rows; ++row) {
-        const int64_t down = layout_.left + (c_.left.transposed ? row : row * kDepth);
+        const int64_t down = layout_.left + (c_.left.transposed ? row + ahead * layout_.padded_rows
+                                                                : row * kDepth + ahead);
         const Val a = Splat(Load({vector_.dtype}, scratch_, left + down), lanes);
         for (const int half : {0, 1}) {
           const Variable& sum = tile[2 * row + half];
           sum.set(MulAdd(a, halves[half], sum.get()));
         }
       }
+    };
+    const Val count = depth.end - depth.begin;
+    const Val whole = count & -c_.levels;
+    builder_.For(0, whole, c_.levels, [&](Val level) {
+      for (int ahead = 0; ahead < c_.levels; ++ahead) multiply(level, ahead);
     });
+    if (c_.levels > 1) builder_.For(whole, count, 1, [&](Val level) { multiply(level, 0); });
     const auto place = [&](int i) { return sums + (i / 2 * c_.panel_columns + i % 2 * lanes); };
     builder_.If(depth.begin > 0, [&] {
       for (int i = 0; i < std::ssize(tile); ++i) {

@@ -5,10 +5,12 @@
 #include <utility>
 #include <vector>
 
+#include <numeric>
 #include "jit/cpu/lower.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/math/support.h"
+#include "jit/strided.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -20,25 +22,7 @@ using optimizer::Effect;
 using optimizer::kColumnsPerBlock;
 using optimizer::Value;
 
-// A processor cannot see past a long chain of dependent float ops to overlap it with the next
-// iteration, so a loop with one takes several vectors at a time. For four tanh in a row, four
-// vectors take half the time of one.
-int VectorsAtATime(const optimizer::Kernel& kernel) {
-  std::vector<int> chain;  // In the units of the op table.
-  for (const Value& value : kernel.values) {
-    int longest = 0;
-    for (const ValueId operand : value.operands) {
-      if (operand != optimizer::kNoValue) longest = std::max(longest, chain[operand]);
-    }
-    const bool counts = value.kind == Value::Kind::kApply && IsFloat(value.dtype) &&
-                        (value.varies & optimizer::kByColumn) != 0;
-    chain.push_back(longest + (counts ? Info(value.op).cost : 0));
-  }
-  const int longest = std::ranges::max(chain);
-  // Beyond this much code, the time to compile it counts for more.
-  if (kernel.Cost() > 160) return 1;
-  return longest > 96 ? 4 : longest > 48 ? 2 : 1;
-}
+constexpr int kCacheLine = 64;
 
 // Maps a float's bits to an integer of the same order, and back again.
 Val ToggleOrder(Val bits) {
@@ -68,6 +52,14 @@ class BlockFold {
   }
 
   void Add(Val vector, const loop::Mask& mask) const {
+    if (const int lanes = neutral_.lanes(); vector.lanes() > lanes) {
+      std::vector<uint64_t> picks(lanes);
+      for (int first = 0; first < vector.lanes(); first += lanes) {
+        std::iota(picks.begin(), picks.end(), first);
+        Add(Shuffle(vector, vector, picks), mask);
+      }
+      return;
+    }
     const Val key = ToKey(vector);
     const Val folded = Fold(parts_[0].get(), mask ? Select(*mask, key, neutral_) : key);
     for (size_t i = 0; i + 1 < parts_.size(); ++i) parts_[i].set(parts_[i + 1].get());
@@ -177,11 +169,14 @@ class RowLowering {
     std::vector<ValueId> roots = Inputs(effects);
     for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
     row_.Compute(roots);
+    const std::vector<Ahead> ahead =
+        pass == PrefetchingPass() ? ReadsOfNextRow() : std::vector<Ahead>();
     std::vector<BlockFold> folds;
     const auto sweep = [&](Span columns) {
-      const int vectors =
-          kernel_.last_pass() == 0 && reductions.empty() ? VectorsAtATime(kernel_) : 1;
-      Sweep(row_, {columns, context_.lanes, vectors}, [&](Evaluator& at) {
+      Stretch stretch = {columns, context_.lanes, kernel_.vectors};
+      if (kernel_.streams && !effects.empty()) AlignForStreaming(stretch);
+      Sweep(row_, stretch, [&](Evaluator& at) {
+        if (!at.mask()) Prefetch(ahead, at);
         if (context_.supply) context_.supply(at);
         ExchangeKept(pass, at);
         at.Compute(roots);
@@ -204,6 +199,72 @@ class RowLowering {
     builder_.For(context_.columns.begin, context_.columns.end, kColumnsPerBlock, [&](Val start) {
       fold_block({start, Min(start + kColumnsPerBlock, context_.columns.end)});
     });
+  }
+
+  // Only the first pass reads memory, and the processor would idle it during the others. So the
+  // costliest of those fetches the next row.
+  int PrefetchingPass() const {
+    std::vector<int> costs(kernel_.last_pass() + 1);
+    for (const Value& value : kernel_.values) {
+      if (value.kind == Value::Kind::kApply && (value.varies & optimizer::kByColumn) != 0)
+        costs[value.stage] += Info(value.op).cost;
+    }
+    return costs.size() == 1
+               ? -1
+               : static_cast<int>(std::max_element(costs.begin() + 1, costs.end()) - costs.begin());
+  }
+
+  struct Ahead {
+    ir::DType dtype;
+    Val pointer, base;
+  };
+
+  bool IsArithmetic(ValueId id) const {
+    const Value& value = kernel_[id];
+    return value.kind <= Value::Kind::kQuotient &&
+           std::ranges::all_of(value.operands, [&](ValueId x) {
+             return x == optimizer::kNoValue || IsArithmetic(x);
+           });
+  }
+
+  std::vector<Ahead> ReadsOfNextRow() {
+    std::vector<Ahead> reads;
+    if (!context_.next_row) return reads;
+    Evaluator next = *context_.next_row;
+    for (const Value& value : kernel_.values) {
+      if (value.kind != Value::Kind::kLoad) continue;
+      const auto [pointer, base, step, unused, also_unused] = value.operands;
+      const bool dense =
+          kernel_[step].kind == Value::Kind::kLiteral && kernel_[step].immediate == 1;
+      if (dense && kernel_[base].varies == optimizer::kByRow && IsArithmetic(base)) {
+        reads.push_back({StorageType(value.dtype), next[pointer], next[base]});
+      }
+    }
+    return reads;
+  }
+
+  void Prefetch(const std::vector<Ahead>& reads, const Evaluator& at) const {
+    for (const auto& [dtype, pointer, base] : reads) {
+      for (int lane = 0; lane < at.lanes(); lane += kCacheLine / ByteWidth(dtype)) {
+        builder_.Emit(loop::Opcode::kPrefetch, {dtype}, {pointer, base + (at.column() + lane)});
+      }
+    }
+  }
+
+  // Arrays begin on cache lines, so the stores of one width at one offset align together.
+  void AlignForStreaming(Stretch& stretch) {
+    const Effect& first = *std::ranges::find_if(
+        kernel_.effects, [&](const Effect& e) { return kernel_.StoresDensely(e); });
+    streamed_ = &first;
+    stretch.line = kCacheLine / ByteWidth(kernel_[first.value].dtype);
+    const Val begin = stretch.columns.begin;
+    stretch.aligned = begin + (-(row_[first.address.base] + begin) & (stretch.line - 1));
+  }
+
+  bool IsStreamed(const Effect& effect) const {
+    return streamed_ && kernel_.StoresDensely(effect) &&
+           effect.address.base == streamed_->address.base &&
+           ByteWidth(kernel_[effect.value].dtype) == ByteWidth(kernel_[streamed_->value].dtype);
   }
 
   Val ScratchLine(int64_t number) {
@@ -231,9 +292,20 @@ class RowLowering {
   // Every load comes before every store, so a result may overwrite an operand.
   void Perform(const std::vector<Effect>& effects, Evaluator& at) {
     at.Compute(Inputs(effects));
-    for (const Effect& effect : effects) {
-      const DType dtype = kernel_[effect.value].dtype;
-      at.Store(dtype, effect.address, ValueToStore(effect, dtype, at));
+    for (auto effect = effects.begin(); effect != effects.end();) {
+      const DType dtype = kernel_[effect->value].dtype;
+      const optimizer::Address& to = effect->address;
+      const bool whole = at.lanes() > 1 && !at.mask();
+      if (const int count = effect->interleaves;
+          whole && count > 1 && at.known(to.base).lanes() == 1) {
+        std::vector<Val> vectors(count);
+        for (Val& vector : vectors) vector = Encode(dtype, at[effect++->value]);
+        StoreInterleaved(at.known(to.pointer), at.known(to.base) + at.column() * count, vectors);
+      } else if (whole && IsStreamed(*effect)) {
+        at.Stream(dtype, to, at[effect++->value]);
+      } else {
+        at.Store(dtype, to, ValueToStore(*effect++, dtype, at));
+      }
     }
   }
 
@@ -261,6 +333,7 @@ class RowLowering {
   const RowContext& context_;
   const optimizer::Kernel& kernel_;
   loop::Builder& builder_;
+  const Effect* streamed_ = nullptr;  // The store that the last pass is aligned to.
 };
 
 }  // namespace
@@ -270,20 +343,28 @@ void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(
   const auto [begin, end] = stretch.columns;
   const int lanes = stretch.lanes;
   const int step = lanes * stretch.vectors;
-  const Val whole_end = end - ((end - begin) & (step - 1));
-  builder.For(begin, whole_end, step, [&](Val column) {
+  const Val whole_begin = stretch.aligned ? Min(*stretch.aligned, end) : begin;
+  const Val whole_end = end - ((end - whole_begin) & (std::max(step, stretch.line) - 1));
+  builder.For(whole_begin, whole_end, step, [&](Val column) {
     Evaluator at = row.AtColumns(column, step, std::nullopt);
     body(at);
   });
-  const auto masked = [&](Val column) {
+  const auto masked = [&](Val column, Val limit) {
     const Val ids = builder.Emit(loop::Opcode::kLaneIds, {DType::kI32, lanes});
-    Evaluator at =
-        row.AtColumns(column, lanes, ids < Convert(stretch.columns.end - column, DType::kI32));
+    Evaluator at = row.AtColumns(column, lanes, ids < Convert(limit - column, DType::kI32));
     body(at);
   };
+  if (stretch.aligned) {
+    return builder.For(0, 2, 1, [&](Val side) {
+      const Val limit = Select(side == 0, whole_begin, stretch.columns.end);
+      builder.For(Select(side == 0, stretch.columns.begin, whole_end), limit, lanes,
+                  [&](Val column) { masked(column, limit); });
+    });
+  }
+  const auto last = [&](Val column) { masked(column, stretch.columns.end); };
   if (step == lanes && !stretch.padded_end)
-    return builder.If(whole_end < end, [&] { masked(whole_end); });
-  builder.For(whole_end, stretch.padded_end.value_or(end), lanes, masked);
+    return builder.If(whole_end < end, [&] { last(whole_end); });
+  builder.For(whole_end, stretch.padded_end.value_or(end), lanes, last);
 }
 
 void LowerRow(Evaluator row, const RowContext& context) {

@@ -37,7 +37,8 @@ std::string Describe(const Function& function, InstructionId id) {
     in.push_back(StrCat("[", absl::StrJoin(function.lists[immediate], " "), "]"));
   }
   const std::string call = StrCat(Name(opcode), "(", absl::StrJoin(in, ", "), ")");
-  if (opcode == Opcode::kStore || opcode == Opcode::kSet) return call;
+  if ((opcode >= Opcode::kStore && opcode <= Opcode::kPrefetch) || opcode == Opcode::kSet)
+    return call;
   return StrCat("%", id, ":", ir::Name(type.dtype), type.lanes > 1 ? StrCat("x", type.lanes) : "",
                 " = ", call);
 }

@@ -46,6 +46,9 @@ struct Type {
   X(Any)                                                                                          \
   X(Load)       /* (pointer, offset, optional mask). A vector of offsets gathers. */              \
   X(Store)      /* (pointer, offset, value, optional mask). A vector of offsets scatters. */      \
+  X(Stream)     /* (pointer, offset, vector): a store, aligned, that bypasses the caches. */      \
+  X(Fence)      /* Makes what was streamed visible to other threads. */                           \
+  X(Prefetch)   /* (pointer, offset), which need not be in any array. */                          \
   X(Variable) X(Get) X(Set)                                                                       \
   X(For)        /* (begin, end) in steps of `immediate`; its value is the counter. */             \
   X(If)                                                                                           \

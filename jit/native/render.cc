@@ -138,6 +138,9 @@ class Renderer {
       case Opcode::kAny: return b_.CreateOrReduce(in[0]);
       case Opcode::kLoad: return Load(type, Address(type, in[0], in[1]), in[2]);
       case Opcode::kStore: return Store(in[2], Address(type, in[0], in[1]), in[3]);
+      case Opcode::kStream: return Stream(in[2], Address(type, in[0], in[1]));
+      case Opcode::kFence: return b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+      case Opcode::kPrefetch: return Prefetch(Address(type, in[0], in[1]));
       case Opcode::kVariable: return Variable(result);
       case Opcode::kGet: return b_.CreateLoad(result, in[0]);
       case Opcode::kSet: return b_.CreateStore(in[1], in[0]);
@@ -169,7 +172,8 @@ class Renderer {
   // Where LLVM 22 can prove both vectors zero, it takes their quotient for zero too. The fence
   // costs no instruction, and keeps it from looking.
   Value* FloatDivide(Value* x, Value* y) {
-    const bool exposed = y->getType()->isVectorTy() && !llvm::isa<llvm::Constant>(y);
+    const auto* const constant = llvm::dyn_cast<llvm::Constant>(y);
+    const bool exposed = y->getType()->isVectorTy() && (!constant || constant->isZeroValue());
     return b_.CreateFDiv(x, exposed ? b_.CreateArithmeticFence(y, y->getType()) : y);
   }
 
@@ -222,6 +226,22 @@ class Renderer {
       return b_.CreateMaskedScatter(value, address, alignment, mask);
     if (mask) return b_.CreateMaskedStore(value, address, alignment, mask);
     return b_.CreateAlignedStore(value, address, alignment);
+  }
+
+  Value* Stream(Value* value, Value* address) {
+    const uint64_t bytes = module_.getDataLayout().getTypeStoreSize(value->getType());
+    llvm::StoreInst* const store =
+        b_.CreateAlignedStore(value, address, llvm::Align(std::min<uint64_t>(bytes, 64)));
+    store->setMetadata(
+        llvm::LLVMContext::MD_nontemporal,
+        llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    return store;
+  }
+
+  // For reading, as data, into the level 2 cache.
+  Value* Prefetch(Value* address) {
+    return b_.CreateIntrinsic(Intrinsic::prefetch, {b_.getPtrTy()},
+                              {address, b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
   }
 
   Value* Variable(llvm::Type* type) {

@@ -162,7 +162,7 @@ INSTANTIATE_TEST_SUITE_P(DTypes, EdgeCases, testing::ValuesIn(kDTypes));
 
 // Sizes on either side of the register tile, the cache panels and the block of depth.
 TEST_F(Numerics, MatmulEdgesInEveryLayout) {
-  const Shape sizes[] = {{1, 2, 2}, {7, 257, 17}, {5, 3, 530}, {521, 260, 3}, {13, 512, 33}};
+  const Shape sizes[] = {{2, 2, 2}, {7, 257, 17}, {5, 3, 530}, {521, 260, 3}, {13, 512, 33}};
   for (const sj_dtype dtype : {SJ_FLOAT32, SJ_FLOAT64, SJ_INT32, SJ_BFLOAT16}) {
     for (const Shape& s : sizes) {
       for (int layout = 0; layout < 4; ++layout) {

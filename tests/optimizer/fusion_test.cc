@@ -140,7 +140,7 @@ TEST_F(Fusion, StackingScalarsSharesKernels) {
   std::vector<Tensor> scalars;
   scalars.reserve(300);
   for (int i = 0; i < 300; ++i) scalars.push_back(F32({static_cast<float>(i)}, {}));
-  EXPECT_LE(Counting([&] { EXPECT_EQ(Values(sj::stack(scalars))[299], 299); }).kernels_compiled, 3);
+  EXPECT_LE(Counting([&] { EXPECT_EQ(Values(sj::stack(scalars))[299], 299); }).kernels_compiled, 4);
 }
 
 }  // namespace

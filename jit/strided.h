@@ -1,0 +1,17 @@
+// Loads and stores whose lanes are a small, known number of elements apart, as whole vectors and
+// shuffles. They touch nothing outside the span from the first lane to the last.
+#pragma once
+
+#include "jit/loop/builder.h"
+
+namespace stitchjit::jit {
+
+inline constexpr int64_t kMaxShuffledStride = 4;
+
+// Lane i is the element at offset + i * stride. The stride is not 0, and may be negative.
+loop::Val LoadStrided(loop::Type type, loop::Val pointer, loop::Val offset, int64_t stride);
+
+// Lane i of vector v goes to offset + i * vectors.size() + v.
+void StoreInterleaved(loop::Val pointer, loop::Val offset, absl::Span<const loop::Val> vectors);
+
+}  // namespace stitchjit::jit

@@ -1,0 +1,104 @@
+// Specialisation and measured choice. Here a site is hot from its first run, and compiles at once.
+#include "bindings_c/boundary.h"
+#include "jit/planner.h"
+#include "tests/support/random_program.h"
+#include "tests/support/testing.h"
+
+namespace stitchjit::test {
+namespace {
+
+constexpr jit::HotPolicy kAtOnce = {.nanoseconds = 0, .runs = 0, .in_background = false};
+
+sj::Context ContextWith(std::optional<jit::HotPolicy> policy, const std::string& cache = "") {
+  const auto planner = [&](const capture::Settings& settings, const auto& telemetry) {
+    return jit::CreatePlanner(jit::cpu::HostTarget(), settings.threads, cache, telemetry, policy);
+  };
+  return sj::Context(bindings_c::Wrap(capture::Context::Create({.threads = 2}, planner).release()));
+}
+
+Tensor Input(const sj::Context& context, const Shape& shape, sj_dtype dtype = SJ_FLOAT32) {
+  Tensor x = astype(sj::random_normal(context, sj::Generator(1), shape) * 40, dtype);
+  x.wait();
+  return x;
+}
+
+// Versions take turns, so enough runs meet every one.
+void ExpectSameBits(const Shape& shape, sj_dtype dtype,
+                    const std::function<Tensor(const Tensor&)>& formula) {
+  const std::vector<uint8_t> expected =
+      Bytes(formula(Input(ContextWith(std::nullopt), shape, dtype)));
+  const sj::Context hot = ContextWith(kAtOnce);
+  const Tensor x = Input(hot, shape, dtype);
+  const int64_t before = hot.stats().kernels_specialised;
+  for (int run = 0; run < 5; ++run) EXPECT_TRUE(Bytes(formula(x)) == expected) << "run " << run;
+  EXPECT_GT(hot.stats().kernels_specialised, before);
+}
+
+TEST(HotKernels, NarrowRowsKeepTheOrderOfTheirSums) {
+  for (const int64_t columns : {2, 3, 4}) {
+    for (const sj_dtype dtype : {SJ_FLOAT32, SJ_FLOAT64, SJ_UINT8}) {
+      ExpectSameBits({1003, columns}, dtype,
+                     [](const Tensor& x) { return x / sqrt(sum(x * x, {1}, true) + 1); });
+      ExpectSameBits({77, columns}, dtype, [](const Tensor& x) {
+        return flip(x, {1}) * slice(x, 0, 0, 1) - max(x, {1}, true);
+      });
+      ExpectSameBits({77, columns}, dtype, [](const Tensor& x) { return matrix_transpose(x) + 1; });
+    }
+  }
+}
+
+TEST(HotKernels, StreamedStoresTakeAnyAlignment) {
+  ExpectSameBits({3001, 701}, SJ_FLOAT32, [](const Tensor& x) { return softmax(x); });
+  ExpectSameBits({300'001, 7}, SJ_FLOAT64, [](const Tensor& x) { return x + slice(x, 0, 0, 1); });
+  ExpectSameBits({(1 << 21) + 5}, SJ_UINT8,
+                 [](const Tensor& x) { return concat({slice(x, 0, 0, 3), x + 1}); });
+}
+
+TEST(HotKernels, MatmulsKeepTheOrderOfTheirSums) {
+  ExpectSameBits({301, 301}, SJ_FLOAT32, [](const Tensor& x) { return tanh(matmul(x, x) / 1e5); });
+}
+
+TEST(HotKernels, AnArgumentThatChangesIsNeverBuiltInAgain) {
+  const sj::Context hot = ContextWith(kAtOnce);
+  const auto run = [&](int64_t size, int64_t scale) {
+    EXPECT_EQ(sum(hot.arange(size) * scale).item<int64_t>(), size * (size - 1) / 2 * scale);
+  };
+  for (const auto& [size, scale] : {std::pair{9, 2}, {9, 2}, {9, 3}, {10, 3}}) run(size, scale);
+  const int64_t specialised = hot.stats().kernels_specialised;
+  for (int64_t i = 0; i < 100; ++i) run(2 + i / 10, i / 5);
+  EXPECT_EQ(hot.stats().kernels_specialised, specialised);
+}
+
+TEST(HotKernels, ASecondContextCompilesNothingAndLoadsOnlyTheWinner) {
+  const TemporaryFolder cache;
+  const auto stats_of_a_run = [&] {
+    const sj::Context hot = ContextWith(kAtOnce, cache.path);
+    for (int run = 0; run < 40; ++run) EXPECT_EQ(sum(hot.arange(100)).item<int64_t>(), 4950);
+    return hot.stats();
+  };
+  EXPECT_EQ(stats_of_a_run().kernels_specialised, 2);
+  const sj_stats second = stats_of_a_run();
+  EXPECT_EQ(second.kernels_compiled + second.kernels_specialised, 0);
+  EXPECT_LE(second.kernels_loaded, 2);
+}
+
+TEST(HotKernels, CompileInTheBackgroundWithoutAWait) {
+  const sj::Context hot = ContextWith(jit::HotPolicy{.nanoseconds = 0, .runs = 2});
+  while (hot.stats().kernels_specialised < 2) ASSERT_EQ(sum(hot.arange(100)).item<int64_t>(), 4950);
+  EXPECT_EQ(hot.stats().compile_waits, 1);
+}
+
+TEST(HotKernels, OfRandomProgramsGiveTheSameBits) {
+  const sj::Context cold = ContextWith(std::nullopt);
+  for (uint64_t seed = 0; seed < uint64_t{60} * Effort(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const ProgramOptions options = {.seed = seed + (3 << 20), .large = seed % 6 == 0};
+    const sj::Context hot = ContextWith(kAtOnce);
+    const auto expected = RunRandomProgram(cold, options);
+    for (int run = 0; run < 3; ++run)
+      EXPECT_TRUE(RunRandomProgram(hot, options) == expected) << run;
+  }
+}
+
+}  // namespace
+}  // namespace stitchjit::test
