@@ -17,6 +17,7 @@ CASES = {
     "x[1:]": 1,
     "xp.reshape(x, (16, 16))": 1,
     "xp.sum(x)": 1,
+    "x.sum()": 1,
 }
 LOOPS = 2000
 ROUNDS = 60

@@ -71,7 +71,7 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
 
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """The same elements in row-major order. One size may be -1, for what the others leave."""
-    return _core.reshape(x if is_array(x) and not copy else asarray(x, copy=copy or None), shape)
+    return _core.reshape(asarray(x, copy=True) if copy else x, shape)
 
 
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
     from ._array import Array
 
 
-def _one_or_many(given: tuple[Any, ...]) -> Any:
-    return given[0] if len(given) == 1 else given
-
-
 class Methods(_core.ArrayBase):
     __slots__ = ()
 
@@ -39,7 +35,8 @@ class Methods(_core.ArrayBase):
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
-        return _manipulation.reshape(self._without(order=order), _one_or_many(shape), copy=copy)
+        x = self.copy()._without(order=order) if copy or order != "C" else self
+        return _core.reshape(x, shape[0] if len(shape) == 1 else shape)
 
     def ravel(self, order: str = "C") -> Array:
         """The elements as one vector."""
@@ -51,7 +48,7 @@ class Methods(_core.ArrayBase):
 
     def transpose(self, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
-        return _numpy_names.transpose(self._without(), _one_or_many(axes) if axes else None)
+        return _numpy_names.transpose(self._without(), axes[0] if len(axes) == 1 else axes or None)
 
     def swapaxes(self, axis1: int, axis2: int) -> Array:
         """Swap two axes."""
@@ -109,6 +106,8 @@ class Methods(_core.ArrayBase):
         keepdims: bool = False,
     ) -> Array:
         """The sum over some axes."""
+        if dtype is None and out is None:  # Each Python call costs as much as recording.
+            return _core.sum(self, axis, 0, keepdims)
         return _statistics.sum(self._without(out), axis, dtype, keepdims=keepdims)
 
     def prod(

@@ -31,7 +31,7 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum over some axes. Integers are summed in 64 bits, unless ``dtype`` is given."""
-    return _core.sum(x, axis, optional_code(dtype), keepdims)
+    return _core.sum(x, axis, 0 if dtype is None else optional_code(dtype), keepdims)
 
 
 def prod(
