@@ -4,6 +4,7 @@
 #include "capture/ops/arranging.h"
 #include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
+#include "capture/ops/image.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
@@ -31,6 +32,12 @@ capture::PadMode ToPadMode(int32_t mode) {
   if (mode < SJ_PAD_CONSTANT || mode > SJ_PAD_WRAP)
     Fail(ErrorCode::kValue, mode, " is not an SJ_PAD_ mode");
   return static_cast<capture::PadMode>(mode);
+}
+
+capture::ResizeMethod ToResizeMethod(int32_t method) {
+  if (method == SJ_RESIZE_BILINEAR) return capture::ResizeMethod::kBilinear;
+  if (method == SJ_RESIZE_AREA) return capture::ResizeMethod::kArea;
+  Fail(ErrorCode::kValue, method, " is not an SJ_RESIZE_ method");
 }
 
 std::optional<int64_t> ToAxis(int64_t axis) {
@@ -275,4 +282,9 @@ sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, con
 sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
                      int64_t count) {
   STITCHJIT_OP(Einsum(Required(subscripts, "the subscripts"), in.List(operands, count)));
+}
+
+sj_tensor* sj_resize(sj_scope* s, const sj_tensor* image, int64_t height, int64_t width,
+                     int32_t method) {
+  STITCHJIT_OP(Resize(in(image), height, width, ToResizeMethod(method)));
 }

@@ -48,7 +48,7 @@ def run_workload(
 ) -> report.Row:
     inputs = workload.inputs(options.seed)
     expected = reference(workload, inputs)
-    moved = sum(x.nbytes for x in inputs) + sum(4 * x.size for x in expected)
+    moved = sum(x.nbytes for x in inputs) + sum(min(x.itemsize, 4) * x.size for x in expected)
     peers = [peer for peer in PEERS if peer == OURS or re.search(options.peers, peer)]
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "expected.npz"), *expected)

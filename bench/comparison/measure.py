@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from . import namespaces
-from .peers import PEERS, Peer, Unsupported
+from .namespaces import Unsupported
+from .peers import PEERS, Peer
 from .workloads import Host, Workload, workloads
 
-TOLERANCE = 1e-4  # Of each result's largest magnitude.
+TOLERANCE = 1e-4  # Of each result's largest magnitude. An image may be one level off.
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
@@ -29,11 +30,9 @@ def reference(workload: Workload, inputs: list[Host]) -> list[Host]:
 
 def check(results: tuple[Any, ...], expected: list[Host]) -> None:
     for number, (result, wanted) in enumerate(zip(results, expected, strict=True)):
-        actual = np.asarray(result)
-        if (
-            actual.shape != wanted.shape
-            or not abs(actual - wanted).max() <= TOLERANCE * abs(wanted).max()
-        ):
+        actual = np.asarray(result).astype(np.float64)
+        bound = 1 if wanted.dtype == np.uint8 else TOLERANCE * abs(wanted).max()
+        if actual.shape != wanted.shape or not abs(actual - wanted).max() <= bound:
             raise AssertionError(f"result {number} differs from float64")
 
 
@@ -51,10 +50,10 @@ def measure(name: str, peer_name: str, seed: int, seconds: float, folder: Path) 
     workload = workloads(seed)[name]
     try:
         peer = PEERS[peer_name](name, workload, workload.inputs(seed))
+        start = time.perf_counter()
+        results = peer.call()
     except Unsupported:
         return {}
-    start = time.perf_counter()
-    results = peer.call()
     times = {"cold": time.perf_counter() - start}
     with np.load(folder / "expected.npz") as expected:
         check(results, list(expected.values()))

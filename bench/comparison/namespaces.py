@@ -11,32 +11,67 @@ _STANDARD = (
 )
 
 
+class Unsupported(Exception):
+    """The peer has no such form of the workload."""
+
+
+def _whole_factors(x: Any, size: tuple[int, int]) -> tuple[int, int]:
+    if x.shape[0] % size[0] or x.shape[1] % size[1]:
+        raise Unsupported  # Only OpenCV weighs parts of pixels.
+    return x.shape[0] // size[0], x.shape[1] // size[1]
+
+
 def _standard(module: Any, **more: Any) -> Any:
     return SimpleNamespace(**{name: getattr(module, name) for name in _STANDARD}, **more)
 
 
 def for_numpy() -> Any:
+    import cv2
     import numpy as np
     import scipy.special
 
-    return _standard(np, erf=scipy.special.erf, relu=lambda x: np.maximum(x, 0))
+    def resize(x: Any, size: tuple[int, int], method: str) -> Any:
+        rule = cv2.INTER_LINEAR if method == "bilinear" else cv2.INTER_AREA
+        return cv2.resize(x, size[::-1], interpolation=rule)
+
+    return _standard(np, erf=scipy.special.erf, relu=lambda x: np.maximum(x, 0), resize=resize)
 
 
 def for_stitchjit() -> Any:
     import stitchjit as sj
 
-    return _standard(sj, erf=sj.erf, relu=lambda x: sj.where(x > 0, x, 0))
+    return _standard(sj, erf=sj.erf, relu=lambda x: sj.where(x > 0, x, 0), resize=sj.image.resize)
 
 
 def for_jax() -> Any:
     import jax
 
-    return _standard(jax.numpy, erf=jax.scipy.special.erf, relu=jax.nn.relu)
+    def resize(x: Any, size: tuple[int, int], method: str) -> Any:
+        wide = x.astype("float32")
+        if method == "bilinear":
+            result = jax.image.resize(wide, (*size, 3), "linear", antialias=False)
+        else:
+            down, across = _whole_factors(x, size)
+            result = wide.reshape(size[0], down, size[1], across, 3).mean((1, 3))
+        return result.round().astype(x.dtype)
+
+    return _standard(jax.numpy, erf=jax.scipy.special.erf, relu=jax.nn.relu, resize=resize)
 
 
 def for_torch(idiomatic: bool) -> Any:
     import torch
     import torch.nn.functional as F
+
+    def resize(x: Any, size: tuple[int, int], method: str) -> Any:
+        planar = x.permute(2, 0, 1)[None]
+        if method == "bilinear":
+            return F.interpolate(planar, size, mode="bilinear")[0].permute(1, 2, 0)
+        return (
+            F.avg_pool2d(planar.float(), _whole_factors(x, size))[0]
+            .permute(1, 2, 0)
+            .round()
+            .to(x.dtype)
+        )
 
     xp = SimpleNamespace(
         **{
@@ -47,6 +82,7 @@ def for_torch(idiomatic: bool) -> Any:
         flip=lambda x, axis: x.flip(axis),
         max=lambda x, axis, keepdims: x.amax(axis, keepdims),
         permute_dims=torch.permute,
+        resize=resize,
         take_along_axis=lambda x, indices, axis: x.gather(axis, indices),
     )
     if idiomatic:

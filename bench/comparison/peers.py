@@ -10,13 +10,10 @@ import numpy as np
 
 from . import formulas as f
 from . import namespaces
+from .namespaces import Unsupported
 from .workloads import Host, Workload
 
 THREADS = int(os.environ.get("STITCHJIT_NUM_THREADS") or len(os.sched_getaffinity(0)))
-
-
-class Unsupported(Exception):
-    """The peer has no such form of the workload."""
 
 
 def _as_tuple(results: Any) -> tuple[Any, ...]:
@@ -28,7 +25,7 @@ def learning_rate(step: int) -> float:
 
 
 class Peer:
-    """NumPy, and the shape of the others. Making one does all that is not timed."""
+    """NumPy with OpenCV, and the shape of the others. Making one does all that is not timed."""
 
     def __init__(self, name: str, workload: Workload, inputs: list[Host]) -> None:
         self.name = name
@@ -119,6 +116,10 @@ class Torch(Peer):
 
         if not self.compiles:
             return self.eager()
+        if self.workload.group == "image":
+            self.eager()(
+                *self.arguments
+            )  # Raises if it is unsupported, which compiling would hide.
         if not pick_vec_isa():
             raise RuntimeError("Inductor found no vector instructions, and would be unfairly slow")
         function: Callable[..., Any] = torch.compile(self.eager())
@@ -282,7 +283,7 @@ class OnnxRuntimeIdiom(OnnxRuntime):
 OURS = "stitchjit"
 PEERS: dict[str, type[Peer]] = {
     OURS: Stitchjit,
-    "numpy": Peer,
+    "numpy, opencv": Peer,
     "torch": Torch,
     "torch idiom": TorchIdiom,
     "inductor": Inductor,

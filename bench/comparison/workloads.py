@@ -78,6 +78,15 @@ def workloads(seed: int) -> dict[str, Workload]:
     ]
     transformer = [(96, small), (n(64), small), _weight(small, 96), *_layer(small), *_layer(small)]
 
+    photo = _integers((n(2160), n(3840), 3), 256, np.uint8)
+    resizes = {
+        f"{method}_{height}": Workload(
+            "image", lambda xp, x, m=method, size=size: xp.resize(x, size, m), [photo]
+        )
+        for method in ("bilinear", "area")
+        for height, size in ((540, (n(540), n(960))), (768, (n(768), n(1366))))
+    }
+
     def causal(rng: Any) -> Host:
         return np.triu(np.full((n(64), n(64)), -1e9, np.float32), 1)
 
@@ -136,6 +145,7 @@ def workloads(seed: int) -> dict[str, Workload]:
             "matmul", lambda xp, x, w: x @ w, [(1, n(768)), _weight(n(768), n(3072))], weights=1
         ),
         "attention": Workload("matmul", f.attention, [head] * 3, 4 * math.prod(head) * n(512)),
+        **resizes,
         "encoder_stream": Workload(
             "stream",
             f.encoder,

@@ -66,6 +66,7 @@ void DefineOneResultOps(nb::module_& module) {
   OP(vecdot, Operand, Operand, Integer);
   OP(tensordot, Operand, Operand, IntegerPairs);
   OP(einsum, Text, Operands);
+  OP(resize, Operand, Integer, Integer, Code);
 }
 
 #undef OP

@@ -17,6 +17,7 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _array, _conversion, _dtypes, _runtime
+from . import image as image
 from . import nn as nn
 from . import optim as optim
 from . import random as random

@@ -135,6 +135,7 @@ diff: _Op
 vecdot: _Op
 tensordot: _Op
 einsum: _Op
+resize: _Op
 require_grad: _Op
 detach: _Op
 unless_failed: _Op

@@ -283,6 +283,15 @@ SJ_API sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor*
 SJ_API sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
                             int64_t count);
 
+/* ---- Images ---- */
+
+/* OpenCV's INTER_LINEAR and INTER_AREA, to within one level of an 8-bit image. */
+enum { SJ_RESIZE_BILINEAR = 0, SJ_RESIZE_AREA = 1 };
+
+/* The image is [height, width] or [..., height, width, channel]. The result has its dtype. */
+SJ_API sj_tensor* sj_resize(sj_scope* s, const sj_tensor* image, int64_t height, int64_t width,
+                            int32_t method);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,9 @@
+"""What the manual tells its reader to run."""
+
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,3 +17,11 @@ def test_the_pages_code_runs(page, words, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     assert words in run_python("".join(blocks))
+
+
+def test_the_comparison_runs_and_checks_its_results(tmp_path):
+    options = ["one_row", "--peers=numpy|^ort$", "--seed=1", "--seconds=0", f"--output={tmp_path}"]
+    subprocess.run([sys.executable, "-m", "bench.comparison", *options], check=True)
+    (row,) = json.loads((tmp_path / "times.json").read_text())
+    assert [len(times) for times in row["times"].values()] == [3, 3, 3]
+    assert "one_row" in (tmp_path / "ratios.svg").read_text()

@@ -1,0 +1,31 @@
+"""Images, as ``[height, width]`` or ``[..., height, width, channel]``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from . import _core
+from ._typing import ArrayLike
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+__all__ = ["resize"]
+
+# In the order of the C interface's constants.
+_METHODS = ("bilinear", "area")
+
+
+def resize(
+    img: ArrayLike, size: tuple[int, int], method: Literal["bilinear", "area"] = "bilinear"
+) -> Array:
+    """The image at a size of ``(height, width)``, in its own dtype.
+
+    Pixels are weighted as by OpenCV's ``INTER_LINEAR`` and ``INTER_AREA``. What is done to the
+    result next, such as normalising it or reordering its axes, fuses with it.
+    """
+    if method not in _METHODS:
+        raise ValueError(f"resize: method is {method!r}, but must be 'bilinear' or 'area'")
+    if len(size) != 2:
+        raise ValueError(f"resize: size is {size}, but must be (height, width)")
+    return _core.resize(img, *size, _METHODS.index(method))

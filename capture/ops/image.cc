@@ -1,0 +1,209 @@
+#include "capture/ops/image.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "capture/host_access.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/indexing.h"
+#include "capture/ops/reductions.h"
+#include "capture/ops/views.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::DType;
+using ir::Op;
+
+// The host makes a table entry for each position along a side.
+constexpr int64_t kMaxSide = int64_t{1} << 24;
+// Taps across are separate ops, so that they fuse into any consumer. Their number is rounded up to
+// one of these, which bounds the variants.
+constexpr int64_t kUnrolledTaps[] = {2, 3, 4, 6, 9};
+// A longer sum down the rows would take a second kernel.
+constexpr int64_t kMaxSummedTaps = 64;
+
+struct Tap {
+  int64_t source;
+  double weight;
+};
+
+// What each position of the result takes from one axis of the image.
+class Filter {
+ public:
+  enum class Kind : uint8_t { kLinear, kBox, kEnlargingBox };
+
+  Filter(int64_t from, int64_t to, Kind kind) : from_(from), to_(to), kind_(kind) {}
+
+  int64_t size() const { return to_; }
+
+  int64_t tap_count() const {
+    if (kind_ != Kind::kBox) return 2;
+    return std::max<int64_t>(from_ % to_ == 0 ? from_ / to_ : from_ / to_ + 2, 2);
+  }
+
+  // A tap past the last has no weight.
+  Tap At(int64_t position, int64_t tap) const {
+    if (kind_ == Kind::kBox) {  // In units of 1 / to_ of a pixel.
+      const int64_t begin = position * from_;
+      const int64_t end = begin + from_;
+      const int64_t source = begin / to_ + tap;
+      const int64_t overlap = std::min((source + 1) * to_, end) - std::max(source * to_, begin);
+      return {std::min(source, (end - 1) / to_), Ratio(std::max<int64_t>(overlap, 0), from_)};
+    }
+    const auto [first, share] = Between(position);
+    return {std::clamp<int64_t>(first + tap, 0, from_ - 1), tap == 0 ? 1 - share : share};
+  }
+
+ private:
+  static double Ratio(int64_t a, int64_t b) {
+    return static_cast<double>(a) / static_cast<double>(b);
+  }
+
+  // The first of two neighbours, and the second one's weight.
+  std::pair<int64_t, double> Between(int64_t position) const {
+    if (kind_ == Kind::kLinear) {
+      const double centre = Ratio((2 * position + 1) * from_ - to_, 2 * to_);
+      return {static_cast<int64_t>(std::floor(centre)), centre - std::floor(centre)};
+    }
+    // OpenCV's own arithmetic decides the side of an exact boundary.
+    const double inverse = Ratio(to_, from_);
+    const auto first = static_cast<int64_t>(static_cast<double>(position) * (1 / inverse));
+    const auto beyond = static_cast<float>(static_cast<double>(position + 1) -
+                                           static_cast<double>(first + 1) * inverse);
+    return {first, beyond <= 0 ? 0 : beyond - std::floor(beyond)};
+  }
+
+  int64_t from_, to_;
+  Kind kind_;
+};
+
+struct Table {
+  Tensor sources, weights;
+};
+
+class Resizer {
+ public:
+  Resizer(const Tensor& images, Filter down, Filter across)
+      : images_(images),
+        down_(down),
+        across_(across),
+        channels_(images.shape()[3]),
+        wide_(Promote(images.dtype(), DType::kF32)) {}
+
+  // [image, row, column and channel]
+  Tensor Run() const {
+    const int64_t* const taps = std::ranges::lower_bound(kUnrolledTaps, across_.tap_count());
+    if (taps == std::end(kUnrolledTaps) || down_.tap_count() > kMaxSummedTaps) return InOneSum();
+    if (*taps > 2 || down_.tap_count() > 2) {
+      const Table rows = MakeTable({down_.size(), down_.tap_count()},
+                                   [&](int64_t y, int64_t t) { return down_.At(y, t); });
+      const Tensor terms =
+          Cast(Take(Rows(), rows.sources, 1), wide_) * ExpandDims(rows.weights, -1);
+      const Tensor shorter = Reduce(Op::kSum, terms, Axes::One(2), false);
+      return Across(*taps, [&](const Tensor& columns) { return Take(shorter, columns, 2); });
+    }
+    return Across(2, [&](const Tensor& columns) {
+      return SumOfTaps(2, [&](int64_t tap) {
+        const Table row =
+            MakeTable({down_.size(), 1}, [&](int64_t y, int64_t) { return down_.At(y, tap); });
+        return Cast(Take(Take(Rows(), Flatten(row.sources), 1), columns, 2), wide_) * row.weights;
+      });
+    });
+  }
+
+ private:
+  Tensor Rows() const {
+    const ir::Shape& shape = images_.shape();
+    return Reshape(images_, {shape[0], shape[1], shape[2] * channels_});
+  }
+
+  Table MakeTable(const ir::Shape& shape, absl::FunctionRef<Tap(int64_t, int64_t)> tap) const {
+    std::vector<int64_t> sources;
+    std::vector<double> weights;
+    for (int64_t i = 0; i < shape[0]; ++i) {
+      for (int64_t j = 0; j < shape[1]; ++j) {
+        const auto [source, weight] = tap(i, j);
+        sources.push_back(source);
+        weights.push_back(weight);
+      }
+    }
+    const std::vector<float> narrow(weights.begin(), weights.end());
+    const void* const data =
+        wide_ == DType::kF32 ? static_cast<const void*>(narrow.data()) : weights.data();
+    Place& place = images_.place();
+    return {FromHost(place, DType::kI64, shape, sources.data()),
+            FromHost(place, wide_, shape, data)};
+  }
+
+  static Tensor SumOfTaps(int64_t count, absl::FunctionRef<Tensor(int64_t)> term) {
+    Tensor total = term(0);
+    for (int64_t tap = 1; tap < count; ++tap) total = total + term(tap);
+    return total;
+  }
+
+  Tensor Across(int64_t taps, absl::FunctionRef<Tensor(const Tensor& columns)> pick) const {
+    return SumOfTaps(taps, [&](int64_t tap) {
+      const Table table = MakeTable({1, across_.size() * channels_}, [&](int64_t, int64_t i) {
+        const auto [source, weight] = across_.At(i / channels_, tap);
+        return Tap{source * channels_ + i % channels_, weight};
+      });
+      return pick(Flatten(table.sources)) * table.weights;
+    });
+  }
+
+  // Where each result has many pixels, they fill the vectors of one reduction.
+  Tensor InOneSum() const {
+    const ir::Shape& shape = images_.shape();
+    const int64_t wide = across_.tap_count();
+    const int64_t taps = down_.tap_count() * wide;
+    const Table rows = MakeTable({down_.size(), taps},
+                                 [&](int64_t y, int64_t t) { return down_.At(y, t / wide); });
+    const Table columns = MakeTable({across_.size(), taps},
+                                    [&](int64_t x, int64_t t) { return across_.At(x, t % wide); });
+    const Tensor pixels = Reshape(images_, {shape[0], shape[1] * shape[2], channels_});
+    const Tensor picked = Take(pixels, ExpandDims(rows.sources, 1) * shape[2] + columns.sources, 1);
+    const Tensor terms = Cast(MatrixTranspose(picked), wide_) *
+                         Reshape(rows.weights, {down_.size(), 1, 1, taps}) *
+                         ExpandDims(columns.weights, 1);
+    return Reduce(Op::kSum, terms, Axes::One(4), false);
+  }
+
+  const Tensor& images_;  // [image, row, column, channel]
+  const Filter down_, across_;
+  const int64_t channels_;
+  const DType wide_;
+};
+
+}  // namespace
+
+Tensor Resize(const Tensor& image, int64_t height, int64_t width, ResizeMethod method) {
+  if (!Accepts(ir::Domain::kNumber, image.dtype()))
+    Fail(ErrorCode::kType, "needs real numbers, but got ", image.Describe());
+  const Tensor pixels = image.rank() == 2 ? ExpandDims(image, -1) : image;
+  if (pixels.rank() < 3) {
+    Fail(ErrorCode::kValue, "needs [height, width] or [..., height, width, channel], but got ",
+         image.Describe());
+  }
+  const int64_t first = pixels.rank() - 3;
+  const ir::Integers own = ir::Integers(pixels.shape()).subspan(first);
+  if (std::min({own[0], own[1], height, width}) < 1 ||
+      std::max({own[0], own[1], height, width, own[2]}) > kMaxSide) {
+    Fail(ErrorCode::kValue, "cannot resize ", image.Describe(), " to ", height, " by ", width,
+         "; each side must be from 1 to ", kMaxSide);
+  }
+  using Kind = Filter::Kind;
+  const Kind kind = method == ResizeMethod::kBilinear     ? Kind::kLinear
+                    : height <= own[0] && width <= own[1] ? Kind::kBox
+                                                          : Kind::kEnlargingBox;
+  const int64_t count = ir::ElementCount(ir::Integers(pixels.shape()).first(first));
+  const Tensor images = Reshape(pixels, {count, own[0], own[1], own[2]});
+  const Tensor sums = Resizer(images, {own[0], height, kind}, {own[1], width, kind}).Run();
+  const Tensor result =
+      Cast(IsFloat(image.dtype()) ? sums : Unary(Op::kRound, sums), image.dtype());
+  return Reshape(result, WithSize(WithSize(image.shape(), first, height), first + 1, width));
+}
+
+}  // namespace stitchjit::capture
