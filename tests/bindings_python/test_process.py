@@ -69,6 +69,7 @@ def test_another_thread_runs_during_a_wait_and_ctrl_c_ends_it():
         run_python(
             SLOW
             + """
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 y = slow(40)
 threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
