@@ -14,7 +14,7 @@ trains() {
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet "$2" scikit-learn tqdm
   # With no program on the path, a compiler least of all.
-  PATH='' "$1/bin/python" digits.py 2>/dev/null | tee /dev/stderr | grep -qE 'accuracy: (9[5-9]|100)'
+  PATH='' "$1/bin/python" digits.py 2>/dev/null | grep -E 'accuracy: (9[5-9]|100)'
 }
 
 # Prints the libraries that a file takes from this machine, besides those that every Linux has.
