@@ -6,6 +6,7 @@ installed.
 
 import argparse
 import random
+import sys
 from pathlib import Path
 
 from tqdm import trange
@@ -92,7 +93,7 @@ def main() -> None:
     sj.random.seed(0)
     model = Model()
     loss = train(model, sj.asarray(text), arguments.steps)
-    print(sample(model, text[:16], 300), end="\n\n")
+    sys.stdout.buffer.write(sample(model, text[:16], 300).encode() + b"\n\n")
     stats = sj.stats()
     print(f"final loss: {loss:.3f}")
     print(f"ops recorded: {stats['ops_recorded']}, kernels launched: {stats['kernels_launched']}")
