@@ -23,6 +23,7 @@ capture::Options ToOptions(const sj_context_options* given) {
   if (c.cache_dir) options.cache_dir = c.cache_dir;
   if (c.log) options.log = c.log;
   if (c.profile) options.profile = c.profile;
+  if (c.hot_kernels) options.hot_kernels = c.hot_kernels;
   if (c.num_threads != 0) options.threads = c.num_threads;
   if (c.check < SJ_DEFAULT || c.check > SJ_OFF) {
     Fail(ErrorCode::kValue, "the option check is ", c.check,
@@ -34,8 +35,11 @@ capture::Options ToOptions(const sj_context_options* given) {
 
 std::unique_ptr<devices::Planner> MakePlanner(
     const capture::Settings& settings, const std::shared_ptr<devices::Telemetry>& telemetry) {
+  std::optional<jit::HotPolicy> hot;
+  if (settings.hot_kernels != capture::HotKernels::kOff)
+    hot = {.tunes = settings.hot_kernels == capture::HotKernels::kTune};
   return jit::CreatePlanner(jit::cpu::HostTarget(), settings.threads, settings.cache_folder,
-                            telemetry);
+                            telemetry, hot);
 }
 
 sj_stats StatsOf(const Context& context) {

@@ -63,6 +63,13 @@ bool Flag(const Setting& setting) {
   return on;
 }
 
+HotKernels HotKernelsMode(const Setting& setting) {
+  if (setting.text.empty() || setting.text == "tune") return HotKernels::kTune;
+  if (setting.text == "specialise") return HotKernels::kSpecialise;
+  if (setting.text != "off") setting.Reject("tune, specialise or off");
+  return HotKernels::kOff;
+}
+
 unsigned LogTopics(const Setting& setting) {
   unsigned topics = 0;
   for (const absl::string_view word :
@@ -98,6 +105,7 @@ Settings Resolve(const Options& options) {
       .log_topics = LogTopics({options.log, "log", "STITCHJIT_LOG"}),
       .threads = Threads({AsText(options.threads), "num_threads", "STITCHJIT_NUM_THREADS"}),
       .check = Flag({AsText(options.check), "check", "STITCHJIT_CHECK"}),
+      .hot_kernels = HotKernelsMode({options.hot_kernels, "hot_kernels", "STITCHJIT_HOT_KERNELS"}),
   };
 }
 

@@ -8,10 +8,12 @@ namespace stitchjit::capture {
 
 // What a host asks of a context. Each absent one is taken from its environment variable.
 struct Options {
-  std::optional<std::string> device, cache_dir, log, profile;
+  std::optional<std::string> device, cache_dir, log, profile, hot_kernels;
   std::optional<int64_t> threads;
   std::optional<bool> check;
 };
+
+enum class HotKernels : uint8_t { kTune, kSpecialise, kOff };
 
 struct Settings {
   std::string device;
@@ -20,6 +22,7 @@ struct Settings {
   unsigned log_topics = 0;   // A bit for each devices::Topic.
   int threads = 1;
   bool check = false;
+  HotKernels hot_kernels = HotKernels::kTune;
 };
 
 // Throws an error that names the option or variable whose value makes no sense.

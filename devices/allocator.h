@@ -44,6 +44,13 @@ class Buffer {
   Event ready = 0;  // In its device's stream. Until then only the stream may touch `failure`.
   Failure failure;
 
+  // What its device has made from the value. Only replays touch it, and one that overwrites the
+  // value resets it.
+  struct Derived {
+    int32_t uses = 0;
+    std::vector<std::shared_ptr<void>> copies;
+  } derived;
+
  private:
   std::byte* data_;
   std::shared_ptr<Allocator> owner_;

@@ -19,6 +19,8 @@ BufferRef Device::Allocate(int64_t bytes) {
   if (BufferRef buffer = allocator_->TryAllocate(bytes)) return buffer;
   stream_->Wait(stream_->last());
   if (BufferRef buffer = allocator_->TryAllocate(bytes)) return buffer;
+  ShedCaches();
+  if (BufferRef buffer = allocator_->TryAllocate(bytes)) return buffer;
   const Allocator::Usage usage = allocator_->usage();
   const bool limited = usage.limit != Allocator::Usage().limit;
   Fail(ErrorCode::kMemory, "out of memory on ", name_, ": ", bytes, " more bytes are needed, with ",

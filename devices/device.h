@@ -13,6 +13,20 @@
 
 namespace stitchjit::devices {
 
+// What the launches of one replay work on.
+struct Frame {
+  const int64_t* registers;
+  std::byte* scratch;
+  absl::Span<const BufferRef> inputs;
+};
+
+// One launch of a chain, with its code for this run.
+struct Stage {
+  const Launch* launch;
+  void* entry;
+  int64_t nanoseconds = 0;  // That it took.
+};
+
 // Memory, an in-order stream, and a way to run kernels.
 class Device : public std::enable_shared_from_this<Device> {
  public:
@@ -39,13 +53,18 @@ class Device : public std::enable_shared_from_this<Device> {
   // The rest is for replays, on the stream's thread or when tiny.
   // Returns whether any had to be compiled.
   virtual bool Load(absl::Span<Kernel* const> kernels) = 0;
-  virtual void Run(const Launch& launch, void* entry, const int64_t* registers,
-                   std::byte* scratch) = 0;
+  virtual void Run(const Launch& launch, void* entry, const Frame& frame) = 0;
+  // The chain holds `height` rows for each worker.
+  virtual void RunInBands(const Chain& chain, int64_t height, absl::Span<Stage> stages,
+                          const Frame& frame) = 0;
   virtual void Copy(std::byte* to, const std::byte* from, int64_t bytes) = 0;
 
  protected:
   Device(std::string name, std::unique_ptr<MemorySource> memory,
          std::shared_ptr<Telemetry> telemetry);
+
+  // Gives back the memory that it keeps only for speed. Thread-safe.
+  virtual void ShedCaches() = 0;
 
  private:
   std::string name_;

@@ -52,7 +52,7 @@ void Enlist(const std::shared_ptr<Participant>& participant) {
   std::call_once(hooked, [] {
     pthread_atfork([] { PauseUpTo(Participant::Stage::kLocks); }, [] { ResumeAll(false); },
                    [] { ResumeAll(true); });
-    std::atexit(FinishWork);
+    on_exit([](int, void*) { FinishWork(); }, nullptr);  // Not atexit: see below.
   });
   Roster& roster = TheRoster();
   const std::lock_guard lock(roster.mutex);
@@ -60,15 +60,9 @@ void Enlist(const std::shared_ptr<Participant>& participant) {
   roster.enlisted.push_back(participant);
 }
 
-// The atexit handler alone would run after the destructors of statics that LLVM makes later than
-// it. The main thread's thread-local destructors run before all of them.
-void FinishWorkAtExit() {
-  struct Guard {
-    ~Guard() {
-      if (gettid() == getpid()) FinishWork();
-    }
-  };
-  static thread_local const Guard guard;
-}
-
 }  // namespace stitchjit::devices
+
+// The linker sends here every static destructor that this library registers, and none is ever run.
+// LLVM makes statics as it compiles, which exit would destroy under a compile that is still going.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }

@@ -41,8 +41,4 @@ T& Singleton() {
   return *instance;
 }
 
-// Call on a thread that queues work. If it is the main thread, the process then finishes that work
-// at exit, before any static object that a compile relies on is destroyed.
-void FinishWorkAtExit();
-
 }  // namespace stitchjit::devices

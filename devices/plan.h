@@ -5,9 +5,11 @@
 // there.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -48,15 +50,57 @@ class Site {
   virtual ~Site() = default;
   // The launch's own kernel is loaded.
   virtual void* Enter(const Launch& launch, const int64_t* registers) = 0;
-  virtual void Leave() = 0;
+  // Until then, each run ends with a Leave.
+  virtual bool settled() const = 0;
+  virtual void Leave(int64_t nanoseconds) = 0;
+};
+
+// Picks the height of the bands for each run of one chain.
+class ChainSite {
+ public:
+  virtual ~ChainSite() = default;
+  // One of Chain::kHeights, or 0 to leave it open.
+  virtual int64_t Enter(int64_t work) = 0;
+  virtual void Leave(int64_t nanoseconds) = 0;
+};
+
+// Launches of one call each, over the same rows, of which each needs only its own rows of the
+// others' results. A band of rows can therefore pass through them all while it is in cache, and
+// what they hand on need not exist whole.
+struct Chain {
+  // Each is a whole number of any matmul's strips. The first is the usual one.
+  static constexpr std::array<int64_t, 3> kHeights = {48, 96, 24};
+  // A thread's band of an array takes up to this much more than its rows.
+  static constexpr int64_t kBandPadding = 128;
+
+  struct Array {
+    Register pointer, row_bytes;
+  };
+
+  int32_t length;
+  Register matrices, matrix_rows;  // The rows, as the matmuls group them.
+  Register held_rows;  // That each array has room for. If it is all, the launches may run apart.
+  std::vector<Array> arrays;
+  std::vector<Register> panels;     // By launch: where in scratch a matmul may pack right sides.
+  std::shared_ptr<ChainSite> site;  // May be null.
 };
 
 struct Launch {
+  // A matmul's right side that is one matrix within an input.
+  struct Weights {
+    int32_t input;
+    std::array<Register, 5> layout;  // Its offset, strides and sizes.
+  };
+
   struct Call {
     std::vector<Register> arguments;
     Register blocks, columns;  // A grid; any tile of it can run by itself.
     Register work;             // Roughly, in vector-lane instructions.
+    Register panel_bytes = 0;  // Of a matmul: one right side, packed.
+    std::optional<Weights> weights = std::nullopt;
   };
+
+  bool is_matmul() const { return rows_per_block != 0; }
 
   std::shared_ptr<Kernel> kernel;  // If null, one call copies: (to, from, bytes).
   std::shared_ptr<Site> site;      // Null if the kernel is to stay as it is.
@@ -64,6 +108,7 @@ struct Launch {
   int64_t column_granule = 0;  // Tiles begin at its multiples. If 0, they span all columns.
   int64_t rows_per_block = 0;  // Of a matmul, whose tiles are best square. Otherwise 0.
   Register scratch_bytes = 0;  // For each tile that runs at once.
+  std::optional<Chain> chain = std::nullopt;  // The one that it begins.
 };
 
 struct Plan {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "devices/failures.h"
 #include "devices/float_mode.h"
 #include "ir/reference.h"
@@ -13,6 +14,18 @@ namespace stitchjit::devices {
 namespace {
 
 bool IsLoaded(const Launch& launch) { return !launch.kernel || launch.kernel->entry() != nullptr; }
+
+int64_t NanosecondsOf(absl::FunctionRef<void()> work) {
+  const auto start = Telemetry::Clock::now();
+  work();
+  return std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
+}
+
+bool IsTimed(const Launch& launch) { return launch.site && !launch.site->settled(); }
+
+void* EntryFor(const Launch& launch, const Frame& frame) {
+  return launch.site ? launch.site->Enter(launch, frame.registers) : launch.kernel->entry();
+}
 
 // A replay with its memory.
 class Execution {
@@ -30,13 +43,16 @@ class Execution {
       const absl::Span<Fault> faults(reinterpret_cast<Fault*>(arena ? arena->data() : nullptr),
                                      plan().fault_sites.size());
       std::ranges::fill(faults, Fault{});
-      for (const Launch& launch : plan().launches) Start(launch, arena);
+      Start({replay_.registers.data(),
+             arena ? arena->data() + replay_.registers[plan().scratch_offset] : nullptr,
+             replay_.inputs});
       MarkFailures(plan(), replay_.registers, faults, replay_.inputs, outputs);
       for (size_t i = 0; i < expected.size(); ++i) Compare(expected[i], i, *outputs[i]);
     } catch (...) {
       const Failure failure = CurrentFailure();
       for (const BufferRef& output : outputs) output->failure = failure;
     }
+    for (const BufferRef& output : outputs) output->derived = {};
   }
 
  private:
@@ -80,23 +96,63 @@ class Execution {
     }
   }
 
-  void Start(const Launch& launch, const Buffer* arena) {
-    const int64_t* registers = replay_.registers.data();
+  void Start(const Frame& frame) {
     Telemetry& telemetry = device_.telemetry();
-    if (!launch.kernel) {
-      const std::vector<Register>& arguments = launch.calls[0].arguments;
-      auto* to = std::bit_cast<std::byte*>(registers[arguments[0]]);
-      const auto* from = std::bit_cast<const std::byte*>(registers[arguments[1]]);
-      if (to != from) device_.Copy(to, from, registers[arguments[2]]);
+    for (absl::Span<const Launch> rest = plan().launches; !rest.empty();) {
+      const Launch& first = rest[0];
+      const absl::Span<const Launch> launches = rest.first(first.chain ? first.chain->length : 1);
+      rest.remove_prefix(launches.size());
+      if (!first.kernel) {
+        Copy(first.calls[0].arguments, frame);
+        continue;
+      }
+      const Telemetry::Span span(telemetry, first.chain ? "chain from kernel" : "kernel",
+                                 first.kernel->number());
+      first.chain ? RunChain(*first.chain, launches, frame) : RunAlone(first, frame);
+      ++telemetry.kernels_launched;
+      for (const Launch& launch : launches) {
+        if (launch.is_matmul()) telemetry.matmuls_run += std::ssize(launch.calls);
+      }
+    }
+  }
+
+  void Copy(const std::vector<Register>& arguments, const Frame& frame) {
+    auto* to = std::bit_cast<std::byte*>(frame.registers[arguments[0]]);
+    const auto* from = std::bit_cast<const std::byte*>(frame.registers[arguments[1]]);
+    if (to != from) device_.Copy(to, from, frame.registers[arguments[2]]);
+  }
+
+  void RunAlone(const Launch& launch, const Frame& frame) {
+    void* const entry = EntryFor(launch, frame);
+    if (!IsTimed(launch)) return device_.Run(launch, entry, frame);
+    launch.site->Leave(NanosecondsOf([&] { device_.Run(launch, entry, frame); }));
+  }
+
+  // Heights are compared only once the kernels have stopped changing.
+  void RunChain(const Chain& chain, absl::Span<const Launch> launches, const Frame& frame) {
+    if (!chain.site || std::ranges::any_of(launches, IsTimed))
+      return RunChain(chain, 0, launches, frame);
+    int64_t work = 0;
+    for (const Launch& launch : launches) work += frame.registers[launch.calls[0].work];
+    const int64_t height = chain.site->Enter(work);
+    chain.site->Leave(NanosecondsOf([&] { RunChain(chain, height, launches, frame); }));
+  }
+
+  void RunChain(const Chain& chain, int64_t height, absl::Span<const Launch> launches,
+                const Frame& frame) {
+    const int64_t held = frame.registers[chain.held_rows];
+    const bool whole = held == frame.registers[chain.matrices] * frame.registers[chain.matrix_rows];
+    if (whole && (height == 0 || height * device_.workers() > held)) {
+      for (const Launch& launch : launches) RunAlone(launch, frame);
       return;
     }
-    const Telemetry::Span span(telemetry, "kernel", launch.kernel->number());
-    device_.Run(launch,
-                launch.site ? launch.site->Enter(launch, registers) : launch.kernel->entry(),
-                registers, arena ? arena->data() + registers[plan().scratch_offset] : nullptr);
-    if (launch.site) launch.site->Leave();
-    ++telemetry.kernels_launched;
-    if (launch.rows_per_block != 0) telemetry.matmuls_run += std::ssize(launch.calls);
+    absl::InlinedVector<Stage, 4> stages;
+    for (const Launch& launch : launches) stages.push_back({&launch, EntryFor(launch, frame)});
+    device_.RunInBands(chain, height == 0 ? Chain::kHeights[0] : height, absl::MakeSpan(stages),
+                       frame);
+    for (const Stage& stage : stages) {
+      if (IsTimed(*stage.launch)) stage.launch->site->Leave(stage.nanoseconds);
+    }
   }
 
   Device& device_;

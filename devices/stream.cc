@@ -38,7 +38,6 @@ void Stream::Close() {
 }
 
 Event Stream::Submit(std::unique_ptr<Task> task) {
-  FinishWorkAtExit();
   const std::lock_guard lock(mutex_);
   if (!thread_.joinable()) thread_ = std::thread([self = shared_from_this()] { self->Serve(); });
   queue_.push_back(std::move(task));

@@ -36,9 +36,9 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
 //   strided              {axes of stride 1, axes that continue the next one densely}
 //                        (offset, a stride for each axis); views a flat input
 //   flip, concat, scans  {axis}
-//   gather               {axis, negative indices count from the end} (op, label); x, indices of one
-//                        rank, which broadcast on the other axes. The slots are the addresses of
-//                        text for a bad index's error, or 0
+//   gather               {axis, a rule for indices} (op, label); x, indices of one rank, which
+//                        broadcast on the other axes. The slots are the addresses of text for a
+//                        bad index's error, or 0
 //   searchsorted         {after equal elements}; a sorted vector of at least 2, values
 //   argsort              {descending}; stable, along the last axis, with NaN the greatest
 //   scatter              as gather; x, indices, updates; applied in index order
@@ -170,6 +170,10 @@ constexpr bool IsPredicate(Op op) {
 constexpr bool TakesIndices(Op op) {
   return op == Op::kGather || op == Op::kScatter || op == Op::kScatterAdd;
 }
+
+// Their rule: an index counts from the start; or, if negative, from the end; or the library has
+// made it, and it needs no check.
+enum : int64_t { kIndicesFromStart = 0, kIndicesWrap = 1, kIndicesInRange = 2 };
 
 constexpr bool Accepts(Domain domain, DType dtype) {
   const int kind = IsFloat(dtype) ? 4 : IsInteger(dtype) ? 2 : dtype == DType::kBool;

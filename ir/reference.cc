@@ -151,7 +151,8 @@ class NodeEvaluator {
     const int64_t size = operand(0).shape[axis()];
     const Estimate& chosen = At(operand(1), index);
     const int64_t position = chosen.value.AsInteger();
-    const bool valid = position >= -size * node_.attributes[1] && position < size;
+    const bool valid =
+        position >= (node_.attributes[1] == kIndicesWrap ? -size : 0) && position < size;
     result_.may_fail |= !valid || chosen.slack > 0;
     index[axis()] = valid ? (position + size) % size : 0;
     return index;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "jit/chain_site.h"
 #include "jit/cpu/lower.h"
+#include "jit/cpu/matmul.h"
 
 namespace stitchjit::jit {
 namespace {
@@ -22,6 +24,8 @@ using Op = Plan::Arithmetic::Op;
 using Into = Plan::Pointer::Into;
 
 constexpr int64_t kAlignment = 64;
+// A chain whose arrays have no more than this holds them whole.
+constexpr int64_t kSmallChainBytes = int64_t{1} << 20;
 
 class Assembler {
  public:
@@ -44,7 +48,11 @@ class Assembler {
     }
     LayOutArena();
     for (const Step& step : schedule_.steps) {
-      plan_.launches.push_back(step.kernel == Step::kCopy ? Copy(step.calls[0]) : Launches(step));
+      if (step.is_chain()) {
+        AddChain(step);
+      } else {
+        plan_.launches.push_back(step.is_copy() ? Copy(step.calls[0]) : Launches(step.calls));
+      }
     }
     plan_.arena_bytes = Emit(Op::kAdd, plan_.scratch_offset, scratch_bytes_);
     NumberPointers();
@@ -121,11 +129,15 @@ class Assembler {
         for (Register& argument : call.arguments)
           argument = argument < 0 ? first + ~argument : argument;
       }
+      if (!launch.chain) continue;
+      for (devices::Chain::Array& array : launch.chain->arrays)
+        array.pointer = first + ~array.pointer;
     }
   }
 
   Register PointerTo(optimizer::ArrayId array) {
     const auto [kind, number] = schedule_.memory.homes[array];
+    if (kind == Home::Kind::kBand) return Pointer(Into::kArena, band_offsets_.at(array));
     if (kind == Home::Kind::kCell) return Pointer(Into::kArena, cell_offsets_[number]);
     return Pointer(kind == Home::Kind::kInput ? Into::kInput : Into::kOutput, number);
   }
@@ -147,35 +159,122 @@ class Assembler {
     return launch;
   }
 
-  Launch Launches(const Step& step) {
-    const auto& [shared, kernel] = structures_[step.kernel];
-    const optimizer::Kernel& structure = *shared;
-    const cpu::CallingNeeds needs = cpu::NeedsOf(structure);
-    Launch launch{.kernel = kernel,
-                  .site = hot_ ? CreateSite(shared, kernels_, *hot_) : nullptr,
-                  .calls = {},
-                  .column_granule = needs.column_granule,
-                  .rows_per_block = structure.contraction ? structure.contraction->tile_rows : 0,
-                  .scratch_bytes = Constant(0)};
+  const optimizer::Kernel& StructureOf(const optimizer::Call& call) const {
+    return *structures_[call.kernel].first;
+  }
+
+  struct Scratch {
+    Register each, all;  // Bytes for a thread, and for all that a launch can use.
+  };
+
+  Scratch ScratchOf(absl::Span<const optimizer::Call> calls) {
+    const cpu::CallingNeeds needs = cpu::NeedsOf(StructureOf(calls[0]));
+    Register each = Constant(0);
+    if (needs.scratch_bytes == 0 && needs.scratch_lines == 0) return {each, each};
     Register blocks = Constant(0);
-    for (const optimizer::Call& source : step.calls) {
-      Launch::Call& call = launch.calls.emplace_back(Launch::Call{
-          {}, Evaluate(source.blocks), Evaluate(source.columns), Evaluate(source.work)});
-      for (const Argument& argument : source.arguments) call.arguments.push_back(Pass(argument));
-      plan_.work = Emit(Op::kAdd, plan_.work, call.work);
-      if (needs.scratch_bytes == 0 && needs.scratch_lines == 0) continue;
-      const Register lines = Emit(Op::kMultiply, RoundUp(call.columns, cpu::kColumnPadding),
-                                  Constant(8 * needs.scratch_lines));
-      launch.scratch_bytes = Emit(Op::kMax, launch.scratch_bytes,
-                                  Emit(Op::kAdd, lines, Constant(needs.scratch_bytes)));
-      blocks = Emit(Op::kAdd, blocks, call.blocks);
+    for (const optimizer::Call& call : calls) {
+      const Register lines =
+          Emit(Op::kMultiply, RoundUp(Evaluate(call.columns), cpu::kColumnPadding),
+               Constant(8 * needs.scratch_lines));
+      each = Emit(Op::kMax, each, Emit(Op::kAdd, lines, Constant(needs.scratch_bytes)));
+      blocks = Emit(Op::kAdd, blocks, Evaluate(call.blocks));
     }
     // One long row needs one thread's scratch, however many threads there are.
     const Register users =
         needs.column_granule == 0 ? Emit(Op::kMin, blocks, Constant(workers_)) : Constant(workers_);
-    scratch_bytes_ =
-        Emit(Op::kMax, scratch_bytes_, Emit(Op::kMultiply, launch.scratch_bytes, users));
+    return {each, Emit(Op::kMultiply, each, users)};
+  }
+
+  Register PanelBytes(const optimizer::Call& call) {
+    if (!call.matrices) return Constant(0);
+    const cpu::PanelPadding padding = cpu::PaddingOfPanels(StructureOf(call));
+    const Register elements =
+        Emit(Op::kMultiply, RoundUp(Evaluate(call.matrices->depth), padding.depth),
+             RoundUp(Evaluate(call.columns), padding.columns));
+    return Emit(Op::kMultiply, elements, Constant(padding.element_bytes));
+  }
+
+  Launch::Call Translate(const optimizer::Call& source) {
+    Launch::Call call{{},
+                      Evaluate(source.blocks),
+                      Evaluate(source.columns),
+                      Evaluate(source.work),
+                      PanelBytes(source)};
+    for (const Argument& argument : source.arguments) call.arguments.push_back(Pass(argument));
+    if (source.matrices && source.matrices->weights) {
+      const auto& [array, offset, down, across] = *source.matrices->weights;
+      call.weights = {schedule_.memory.homes[array].number,
+                      {Evaluate(offset), Evaluate(down), Evaluate(across),
+                       Evaluate(source.matrices->depth), call.columns}};
+    }
+    plan_.work = Emit(Op::kAdd, plan_.work, call.work);
+    return call;
+  }
+
+  Launch Launches(absl::Span<const optimizer::Call> calls) {
+    const auto& [structure, kernel] = structures_[calls[0].kernel];
+    const bool fills_band = std::ranges::any_of(calls[0].uses, [&](const optimizer::Use& use) {
+      return use.writes && band_offsets_.contains(use.array);
+    });
+    const Scratch scratch = ScratchOf(calls);
+    scratch_bytes_ = Emit(Op::kMax, scratch_bytes_, scratch.all);
+    Launch launch{.kernel = kernel,
+                  .site = hot_ ? CreateSite(structure, fills_band, kernels_, *hot_) : nullptr,
+                  .calls = {},
+                  .column_granule = cpu::NeedsOf(*structure).column_granule,
+                  .rows_per_block = structure->contraction ? structure->contraction->tile_rows : 0,
+                  .scratch_bytes = scratch.each};
+    for (const optimizer::Call& call : calls) launch.calls.push_back(Translate(call));
     return launch;
+  }
+
+  // A chain's scratch is its kernels' own, then their panels, then its arrays.
+  devices::Chain LayOutChain(const Step& step) {
+    const Register rows = Evaluate(step.calls[0].rows);
+    devices::Chain chain{};
+    chain.length = static_cast<int32_t>(step.calls.size());
+    Register end = Constant(0);
+    for (const optimizer::Call& call : step.calls) {
+      if (call.matrices) chain.matrix_rows = Evaluate(call.matrices->rows);
+      end = Emit(Op::kMax, end, ScratchOf({&call, 1}).all);
+    }
+    chain.matrices = Emit(Op::kQuotient, rows, chain.matrix_rows);
+
+    Register row_bytes = Constant(0);
+    for (const optimizer::ArrayId array : step.banded) {
+      chain.arrays.push_back({0, Emit(Op::kQuotient, BytesOf(array), rows)});
+      row_bytes = Emit(Op::kAdd, row_bytes, chain.arrays.back().row_bytes);
+    }
+    const Register in_bands = Constant(workers_ * std::ranges::max(devices::Chain::kHeights));
+    const Register small = Emit(Op::kQuotient, Constant(kSmallChainBytes), row_bytes);
+    chain.held_rows = Emit(Op::kMin, rows, Emit(Op::kMax, in_bands, small));
+
+    const auto take = [&](Register count, Register bytes, int64_t more) {
+      const Register all = Emit(Op::kAdd, Emit(Op::kMultiply, count, bytes), Constant(more));
+      return std::exchange(end, Emit(Op::kAdd, end, RoundUp(all, kAlignment)));
+    };
+    const Register packed_at_once = Emit(Op::kMin, chain.matrices, Constant(workers_));
+    for (const optimizer::Call& call : step.calls)
+      chain.panels.push_back(take(packed_at_once, PanelBytes(call), 0));
+    for (size_t i = 0; i < step.banded.size(); ++i) {
+      const Register start =
+          take(chain.held_rows, chain.arrays[i].row_bytes, workers_ * devices::Chain::kBandPadding);
+      band_offsets_[step.banded[i]] = Emit(Op::kAdd, plan_.scratch_offset, start);
+      chain.arrays[i].pointer = PointerTo(step.banded[i]);
+    }
+    scratch_bytes_ = Emit(Op::kMax, scratch_bytes_, end);
+    return chain;
+  }
+
+  void AddChain(const Step& step) {
+    devices::Chain chain = LayOutChain(step);
+    std::vector<std::shared_ptr<const optimizer::Kernel>> stages;
+    for (const optimizer::Call& call : step.calls) {
+      plan_.launches.push_back(Launches({&call, 1}));
+      stages.push_back(structures_[call.kernel].first);
+    }
+    if (hot_ && hot_->tunes) chain.site = CreateChainSite(std::move(stages), kernels_, *hot_);
+    plan_.launches.end()[-std::ssize(step.calls)].chain = std::move(chain);
   }
 
   optimizer::Schedule schedule_;
@@ -187,6 +286,7 @@ class Assembler {
   Plan plan_;
   Register scratch_bytes_ = 0;  // The most that a launch needs.
   std::vector<Register> cell_offsets_;
+  absl::flat_hash_map<optimizer::ArrayId, Register> band_offsets_;
   absl::flat_hash_map<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
   absl::flat_hash_map<std::pair<Into, int32_t>, Register> pointers_;
 };

@@ -43,6 +43,13 @@ Val RoundToOdd(Val wide) {
 
 Val Saturate(Val x, DType to) {
   loop::Builder& builder = x.builder();
+  if (ByteWidth(to) <= 2) {  // Both bounds are exact in any float.
+    const Val number = IsSigned(to) ? Select(IsNan(x), 0, x) : x;
+    const Val lowest = Like(x, Scalar::Lowest(to).AsDouble());
+    const Val highest = Like(x, Scalar::Highest(to).AsDouble());
+    const Val raised = Select(lowest < number, number, lowest);
+    return Convert(Convert(Select(raised < highest, raised, highest), DType::kI32), to);
+  }
   const Val too_low = x <= Scalar::Lowest(to).AsDouble();
   const Val too_high = x >= std::ldexp(1.0, BitWidth(to) - (IsSigned(to) ? 1 : 0));
   const Val inside = Convert(Select(too_low | too_high | IsNan(x), 0, x), to);

@@ -107,7 +107,8 @@ Val Evaluator::Emit(const Value& value) const {
       if (value.varies != optimizer::kByColumn) {
         return value.varies == optimizer::kByRow ? row_ : block_;
       }
-      return column_ + builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
+      return lanes_ == 1 ? column_
+                         : column_ + builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
     case Kind::kApply: {
       absl::InlinedVector<Val, 3> operands;
       for (int i = 0; i < Info(value.op).arity; ++i) operands.push_back(operand(i));
@@ -116,6 +117,7 @@ Val Evaluator::Emit(const Value& value) const {
     case Kind::kQuotient:
       return FloorQuotient(operand(0), operand(1));
     case Kind::kLoad:
+      if (value.operands[3] != kNoValue) return LoadWhere(value);
       if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, AddressOf(value));
       return LoadAt(value.dtype, operand(0), operand(1), 1);
     case Kind::kCheck:
@@ -133,15 +135,14 @@ Val Evaluator::Emit(const Value& value) const {
   Unreachable("a kernel's value is used before its loop has made it");
 }
 
-// A scalar if the lanes' elements are adjacent, and otherwise one for each lane.
 Val Evaluator::Offset(const Address& address) const {
   const Val base = known(address.base);
-  if (lanes_ == 1) return base;
-  const Value& step = (*kernel_)[address.step];
-  const bool literal = step.kind == Kind::kLiteral;
-  if (literal && step.immediate == 0) return Splat(base, lanes_);
-  if (literal && step.immediate == 1 && base.lanes() == 1) return base + column_;
+  if ((bound_ & optimizer::kByColumn) == 0) return base;
+  const std::optional<int64_t> step = kernel_->LiteralOf(address.step);
+  if (step == 0) return Splat(base, lanes_);
+  if (step == 1 && base.lanes() == 1) return base + column_;
   const Val stride = known(address.step);
+  if (lanes_ == 1) return base + stride * column_;
   return base + stride * column_ + stride * builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
 }
 
@@ -149,8 +150,10 @@ Val Evaluator::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
   const loop::Type type{StorageType(dtype), lanes};
   if (lanes == 1 || !mask_) return Decode(dtype, loop::Load(type, pointer, offset));
   if (offset.lanes() == 1) return Decode(dtype, loop::Load(type, pointer, offset, mask_));
-  // No array is empty, and reading its first element is cheaper than a branch for each lane.
-  return Decode(dtype, loop::Load(type, pointer, Select(*mask_, offset, 0)));
+  // Reading an element that exists is cheaper than a branch for each lane. No array is empty, but
+  // a band lacks its array's first element.
+  const Val safe = Select(Extract(*mask_, 0), Extract(offset, 0), 0);
+  return Decode(dtype, loop::Load(type, pointer, Select(*mask_, offset, safe)));
 }
 
 Val Evaluator::Load(DType dtype, const Address& address) const {
@@ -162,6 +165,23 @@ Val Evaluator::Load(DType dtype, const Address& address) const {
                                      base + column_ * step.immediate, step.immediate));
   }
   return LoadAt(dtype, known(address.pointer), Offset(address), lanes_);
+}
+
+// Where no lane is wanted it reads at the array's start, since some processors are slow to ignore
+// an address that is not mapped.
+Val Evaluator::LoadWhere(const Value& load) const {
+  const Address address = AddressOf(load);
+  const Val pointer = known(address.pointer);
+  const Val wanted = known(load.operands[3]);
+  const Val base = known(address.base);
+  if (base.lanes() == 1 && kernel_->LiteralOf(address.step) == 0) {
+    return LoadAt(load.dtype, pointer, Select(Any(wanted), base, 0), 1);
+  }
+  Evaluator masked = *this;
+  masked.mask_ = mask_ ? wanted & *mask_ : Splat(wanted, lanes_);
+  const Val offset = Offset(address);
+  return masked.LoadAt(load.dtype, pointer,
+                       offset.lanes() == 1 ? Select(Any(wanted), offset, 0) : offset, lanes_);
 }
 
 void Evaluator::Store(DType dtype, const Address& address, Val value) const {

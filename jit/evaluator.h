@@ -43,6 +43,9 @@ class Evaluator {
 
   // To a dense address, aligned to a cache line or the whole vector, with no mask.
   void Stream(ir::DType dtype, const optimizer::Address& address, Val value) const;
+  // A scalar if the lanes' elements are adjacent, and otherwise one for each lane.
+  Val Offset(const optimizer::Address& address) const;
+
   // As it was computed: a scalar, unless it varies with the column.
   Val known(ValueId id) const { return known_[id].value(); }
 
@@ -54,7 +57,7 @@ class Evaluator {
 
  private:
   Val Emit(const optimizer::Value& value) const;
-  Val Offset(const optimizer::Address& address) const;
+  Val LoadWhere(const optimizer::Value& load) const;
   Val LoadAt(ir::DType dtype, Val pointer, Val offset, int lanes) const;
   Val Combine(const optimizer::Value& value) const;
   Val Search(const optimizer::Value& value) const;

@@ -1,60 +1,69 @@
 #include "jit/site.h"
 
 #include <algorithm>
-#include <chrono>
+#include <bit>
+#include <optional>
+#include <string>
 
+#include "absl/strings/str_cat.h"
+#include "jit/trial.h"
 #include "optimizer/versions.h"
 
 namespace stitchjit::jit {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using devices::Launch;
+using optimizer::Kernel;
 
-// After this many failed guards, it stops relying on any argument.
+// After this many failed guards, it relies only on small arguments, such as a count of channels;
+// after one more, on none.
 constexpr int kMaxSurprises = 3;
-constexpr size_t kTrialsEach = 7;
-// A later candidate must take this fraction of the time of an earlier one, so noise decides little.
-constexpr double kClearGain = 0.97;
+constexpr int64_t kSmallArgument = 16;
+// Specialising seldom loses, and later variations may build on it.
+constexpr double kNoClearLoss = 1.03;
 
 class AdaptiveSite final : public devices::Site {
  public:
-  AdaptiveSite(std::shared_ptr<const optimizer::Kernel> structure,
+  AdaptiveSite(std::shared_ptr<const Kernel> structure, bool fills_band,
                std::shared_ptr<KernelCache> kernels, HotPolicy policy)
-      : structure_(std::move(structure)), kernels_(std::move(kernels)), policy_(policy) {}
+      : structure_(std::move(structure)),
+        fills_band_(fills_band),
+        kernels_(std::move(kernels)),
+        policy_(policy) {}
 
   void* Enter(const Launch& launch, const int64_t* registers) override {
     Observe(launch, registers);
-    if (winner_) return winner_->entry();
-    work_ = 0;
-    for (const Launch::Call& call : launch.calls) work_ += registers[call.work];
-    if (versions_.empty() && IsDue()) ListVersions(launch);
-    while (loaded_ < versions_.size() && Load(*versions_[loaded_].kernel)) ++loaded_;
-    // Until all are there, the first specialised one serves.
-    running_ = IsOnTrial() ? ++turn_ % versions_.size() : loaded_ > 1 ? 1 : 0;
-    start_ = Clock::now();
-    return (versions_.empty() ? launch.kernel : versions_[running_].kernel)->entry();
+    if (!settled_) {
+      work_ = 0;
+      for (const Launch::Call& call : launch.calls) work_ += registers[call.work];
+      Advance();
+    }
+    if (search_ && search_->trial && search_->trial->is_challengers_turn())
+      return search_->challenger->entry();
+    return (champion_ ? champion_ : launch.kernel)->entry();
   }
 
-  void Leave() override {
-    if (winner_) return;
-    const int64_t nanoseconds = std::chrono::nanoseconds(Clock::now() - start_).count();
+  bool settled() const override { return settled_; }
+
+  void Leave(int64_t nanoseconds) override {
     heat_ += nanoseconds;
     ++runs_;
-    if (!IsOnTrial()) return;
-    std::vector<double>& times = versions_[running_].times;
-    times.push_back(static_cast<double>(nanoseconds) / static_cast<double>(work_));
-    if (running_ == 0 && times.size() == kTrialsEach) Decide();
+    if (search_ && search_->trial) search_->trial->Record(nanoseconds, work_);
   }
 
  private:
-  struct Version {
-    std::shared_ptr<devices::Kernel> kernel;
-    std::vector<double> times = {};  // For a unit of work.
+  // Step 0 is to specialise, and step i + 1 to apply variation i. A version is a set of steps.
+  struct Search {
+    std::string question;
+    optimizer::Circumstances circumstances;
+    size_t taken = 0;
+    int step = -1;  // That the challenger adds.
+    bool remembered = false;
+    std::shared_ptr<devices::Kernel> challenger = nullptr;
+    std::optional<Trial> trial = std::nullopt;  // Once the challenger is loaded.
   };
 
   bool IsDue() const { return heat_ >= policy_.nanoseconds && runs_ >= policy_.runs; }
-  bool IsOnTrial() const { return loaded_ > 0 && loaded_ == versions_.size(); }
 
   // The guard. An argument that changes is never relied on again.
   void Observe(const Launch& launch, const int64_t* registers) {
@@ -73,59 +82,93 @@ class AdaptiveSite final : public devices::Site {
         changed = true;
       }
     }
-    if (!changed || (versions_.empty() && !winner_)) return;
-    if (++surprises_ >= kMaxSurprises) std::ranges::fill(constants_, std::nullopt);
-    versions_.clear();
-    winner_.reset();
-    loaded_ = turn_ = 0;
+    if (changed && (search_ || settled_)) StartOver();
+  }
+
+  void StartOver() {
+    ++surprises_;
+    for (std::optional<int64_t>& constant : constants_) {
+      const bool small = constant >= 0 && constant <= kSmallArgument;
+      if (surprises_ >= kMaxSurprises + (small ? 1 : 0)) constant.reset();
+    }
+    search_.reset();
+    champion_.reset();
+    settled_ = false;
     heat_ = runs_ = 0;
   }
 
-  // The first version of all stays a candidate.
-  void ListVersions(const Launch& launch) {
-    const std::vector<optimizer::Kernel> candidates =
-        Candidates(Specialise(*structure_, constants_), work_);
-    question_ =
-        absl::StrCat("the fastest of ", candidates.size(), " versions for work of ",
-                     std::bit_width<uint64_t>(work_), " bits, of\n", candidates[0].ToString());
-    std::vector<Version> versions = {{launch.kernel}};
-    for (const optimizer::Kernel& candidate : candidates)
-      versions.push_back({kernels_->Find(candidate, KernelCache::kSpecialised)});
-    const size_t known = kernels_->Recall(question_).value_or(versions.size());
-    remembered_ = known < versions.size();
-    if (remembered_) versions = {versions[0], versions[known]};
-    versions_ = std::move(versions);
+  void Advance() {
+    if (!search_ && IsDue()) Begin();
+    if (!search_ || settled_ || !Load(search_->challenger)) return;
+    Search& search = *search_;
+    if (!search.trial) {
+      search.trial.emplace(policy_.tunes && !search.remembered ? policy_.pairs : 0,
+                           search.step == 0 ? kNoClearLoss : kClearGain);
+    }
+    if (!search.trial->is_over()) return;
+    if (search.trial->ChallengerWins()) {
+      champion_ = search.challenger;
+      search.taken |= size_t{1} << search.step;
+    }
+    search.trial.reset();
+    if (search.remembered || !policy_.tunes) return Settle();
+    FindChallenger(search);
+  }
+
+  void Begin() {
+    const optimizer::Circumstances circumstances{.work = work_, .fills_band = fills_band_};
+    search_ = std::make_unique<Search>(
+        Search{absl::StrCat("the best version for work of ", std::bit_width<uint64_t>(work_),
+                            " bits", fills_band_ ? " in a chain" : "", ", of\n",
+                            Specialise(*structure_, constants_).ToString()),
+               circumstances});
+    const std::optional<size_t> known =
+        policy_.tunes ? kernels_->Recall(search_->question) : std::nullopt;
+    if (!known) return FindChallenger(*search_);
+    search_->remembered = true;
+    search_->step = 0;
+    search_->challenger = kernels_->Find(Version(*known, circumstances), KernelCache::kSpecialised);
+  }
+
+  Kernel Version(size_t steps, const optimizer::Circumstances& circumstances) const {
+    Kernel kernel = (steps & 1) != 0 ? Specialise(*structure_, constants_) : *structure_;
+    for (int variation = 0; variation < optimizer::kVariations; ++variation) {
+      if ((steps >> (variation + 1) & 1) != 0) Vary(kernel, variation, circumstances);
+    }
+    return kernel;
+  }
+
+  // Skips the steps that change nothing.
+  void FindChallenger(Search& search) {
+    const std::string best = Version(search.taken, search.circumstances).ToString();
+    while (++search.step <= (policy_.tunes ? optimizer::kVariations : 0)) {
+      const Kernel next = Version(search.taken | size_t{1} << search.step, search.circumstances);
+      if (next.ToString() == best) continue;
+      search.challenger = kernels_->Find(next, KernelCache::kSpecialised);
+      return;
+    }
+    if (policy_.tunes) kernels_->Remember(search.question, search.taken);
+    Settle();
+  }
+
+  void Settle() {
+    settled_ = true;
+    search_.reset();
   }
 
   // Whether it is loaded. If not, this starts loading it when that is due.
-  bool Load(devices::Kernel& kernel) {
-    if (kernel.entry() != nullptr) return true;
+  bool Load(const std::shared_ptr<devices::Kernel>& kernel) {
+    if (kernel->entry() != nullptr) return true;
     if (!policy_.in_background) {
-      kernel.Load();
-    } else if (IsDue() && kernels_->LoadInBackground(versions_[loaded_].kernel)) {
+      kernel->Load();
+    } else if (IsDue() && kernels_->LoadInBackground(kernel)) {
       heat_ = runs_ = 0;
     }
-    return kernel.entry() != nullptr;
+    return kernel->entry() != nullptr;
   }
 
-  void Decide() {
-    size_t best = 1;
-    const auto median = [&](size_t i) {
-      std::ranges::sort(versions_[i].times);
-      return versions_[i].times[kTrialsEach / 2];
-    };
-    if (!remembered_) {
-      for (size_t i = 2; i <= versions_.size(); ++i) {
-        if (median(i % versions_.size()) < kClearGain * median(best)) best = i % versions_.size();
-      }
-      kernels_->Remember(question_, best);
-    }
-    winner_ = versions_[best].kernel;
-    versions_.clear();
-    loaded_ = 0;
-  }
-
-  const std::shared_ptr<const optimizer::Kernel> structure_;
+  const std::shared_ptr<const Kernel> structure_;
+  const bool fills_band_;
   const std::shared_ptr<KernelCache> kernels_;
   const HotPolicy policy_;
 
@@ -133,23 +176,19 @@ class AdaptiveSite final : public devices::Site {
   int surprises_ = 0;
   int64_t heat_ = 0;  // Nanoseconds and runs since it last asked for a compile.
   int runs_ = 0;
+  int64_t work_ = 0;  // Of the current run.
 
-  std::vector<Version> versions_;
-  size_t loaded_ = 0, turn_ = 0;
-  std::string question_;
-  bool remembered_ = false;
-  std::shared_ptr<devices::Kernel> winner_;
-
-  size_t running_ = 0;
-  int64_t work_ = 0;
-  Clock::time_point start_;
+  std::shared_ptr<devices::Kernel> champion_;  // Null while that is the launch's own kernel.
+  std::unique_ptr<Search> search_;
+  bool settled_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<devices::Site> CreateSite(std::shared_ptr<const optimizer::Kernel> structure,
+std::unique_ptr<devices::Site> CreateSite(std::shared_ptr<const Kernel> structure, bool fills_band,
                                           std::shared_ptr<KernelCache> kernels, HotPolicy policy) {
-  return std::make_unique<AdaptiveSite>(std::move(structure), std::move(kernels), policy);
+  return std::make_unique<AdaptiveSite>(std::move(structure), fills_band, std::move(kernels),
+                                        policy);
 }
 
 }  // namespace stitchjit::jit

@@ -1,6 +1,6 @@
-// A launch that keeps running earns better code: its kernel is specialised on the arguments that
-// have never changed, in the background, and the candidates then take turns until the fastest is
-// known. The winner is remembered on disk.
+// A launch that keeps running earns better code. Its kernel is specialised on the arguments that
+// have never changed, and then varied in one way after another. Each version is compiled in the
+// background, and stays if it beats the best so far. The outcome is remembered on disk.
 #pragma once
 
 #include <memory>
@@ -16,9 +16,13 @@ struct HotPolicy {
   int64_t nanoseconds = 50'000'000;
   int runs = 2;
   bool in_background = true;
+  bool tunes = true;  // If not, it takes the specialised version untimed, and stops there.
+  int pairs = 9;      // Of timed runs, for each version.
 };
 
+// `fills_band`: a result is read again at once, in a chain.
 std::unique_ptr<devices::Site> CreateSite(std::shared_ptr<const optimizer::Kernel> structure,
-                                          std::shared_ptr<KernelCache> kernels, HotPolicy policy);
+                                          bool fills_band, std::shared_ptr<KernelCache> kernels,
+                                          HotPolicy policy);
 
 }  // namespace stitchjit::jit

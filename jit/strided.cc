@@ -41,6 +41,21 @@ Val LoadStrided(loop::Type type, Val pointer, Val offset, int64_t stride) {
   });
 }
 
+// Interleaving the two halves log2(n) times does it.
+std::vector<Val> Transpose(std::vector<Val> vectors) {
+  const size_t n = vectors.size();
+  for (size_t round = 1; round < n; round *= 2) {
+    std::vector<Val> next;
+    for (size_t i = 0; i < n; ++i) {
+      std::vector<uint64_t> lanes(n);
+      for (size_t lane = 0; lane < n; ++lane) lanes[lane] = i % 2 * n / 2 + lane / 2 + lane % 2 * n;
+      next.push_back(Shuffle(vectors[i / 2], vectors[i / 2 + n / 2], lanes));
+    }
+    vectors = std::move(next);
+  }
+  return vectors;
+}
+
 void StoreInterleaved(Val pointer, Val offset, absl::Span<const Val> vectors) {
   const int64_t count = std::ssize(vectors);
   const int64_t lanes = vectors[0].lanes();

@@ -2,6 +2,7 @@
 // shuffles. They touch nothing outside the span from the first lane to the last.
 #pragma once
 
+#include <vector>
 #include "jit/loop/builder.h"
 
 namespace stitchjit::jit {
@@ -10,6 +11,9 @@ inline constexpr int64_t kMaxShuffledStride = 4;
 
 // Lane i is the element at offset + i * stride. The stride is not 0, and may be negative.
 loop::Val LoadStrided(loop::Type type, loop::Val pointer, loop::Val offset, int64_t stride);
+
+// Lane i of vector v becomes lane v of vector i. There are as many vectors as lanes.
+std::vector<loop::Val> Transpose(std::vector<loop::Val> vectors);
 
 // Lane i of vector v goes to offset + i * vectors.size() + v.
 void StoreInterleaved(loop::Val pointer, loop::Val offset, absl::Span<const loop::Val> vectors);

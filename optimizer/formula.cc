@@ -1,4 +1,5 @@
 #include "optimizer/formula.h"
+#include "optimizer/turning.h"
 
 #include <algorithm>
 #include <utility>
@@ -142,6 +143,10 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
     case Kind::kSort:
     case Kind::kCopy:
       return visit(node.operands[0]);
+    case Kind::kTurned:
+      index = TurnedIndex(node.shape, statement.axis, algebra);
+      formula.value = inliner_.Define(statement.node, index);
+      break;
     case Kind::kConcatPiece:
       visit(node.operands[statement.piece]);
       index[node.attributes[0]] += statement.start;

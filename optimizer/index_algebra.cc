@@ -41,9 +41,7 @@ Polynomial IndexAlgebra::Quotient(const Polynomial& numerator, const Polynomial&
 
 Polynomial IndexAlgebra::IrreducibleQuotient(const Polynomial& numerator,
                                              const Polynomial& divisor) {
-  bool from_slots = true;
   for (const Polynomial::Term& term : numerator.terms()) {
-    for (const Variable factor : term.factors) from_slots &= atom(factor).from_slots;
     if (term.coefficient != 1 || term.factors.size() != 1) continue;
     const Atom part = atom(term.factors[0]);  // A copy, as interning moves the atoms.
     const Polynomial others = numerator - Polynomial(term);
@@ -61,7 +59,7 @@ Polynomial IndexAlgebra::IrreducibleQuotient(const Polynomial& numerator,
                  .varies = VarianceOf(numerator),
                  .bound = divisor,
                  .numerator = numerator,
-                 .from_slots = from_slots});
+                 .from_slots = IsFromSlots(numerator)});
 }
 
 Polynomial IndexAlgebra::CeilQuotient(const Polynomial& numerator, int64_t divisor) {
@@ -97,6 +95,13 @@ Variance IndexAlgebra::VarianceOf(const Polynomial& polynomial) const {
   return varies;
 }
 
+bool IndexAlgebra::IsFromSlots(const Polynomial& polynomial) const {
+  return std::ranges::all_of(polynomial.terms(), [&](const Polynomial::Term& term) {
+    return std::ranges::all_of(term.factors,
+                               [&](Variable factor) { return atom(factor).from_slots; });
+  });
+}
+
 std::pair<Polynomial, Polynomial> IndexAlgebra::SplitColumn(const Polynomial& address) const {
   for (const Polynomial::Term& term : address.terms()) {
     for (const Variable factor : term.factors) {
@@ -119,6 +124,19 @@ std::vector<Polynomial> IndexAlgebra::ColumnDivisors(const Polynomial& address) 
     }
   }
   return divisors;
+}
+
+bool IndexAlgebra::RunsDownRows(const Polynomial& address, const Polynomial& row) const {
+  const auto [base, step] = SplitColumn(address);
+  if (step == 0 || step == 1 || step == -1 || !IsFromSlots(step) || row == 0) return false;
+  const auto [down, rest] = base.SplitBy(row);
+  const auto is_steady = [&](Variable factor) {
+    const Atom& part = atom(factor);
+    return part.varies == 0 || (part.kind == Kind::kQuotient && part.numerator == row);
+  };
+  return down == 1 && std::ranges::all_of(rest.terms(), [&](const Polynomial::Term& term) {
+           return std::ranges::all_of(term.factors, is_steady);
+         });
 }
 
 std::string IndexAlgebra::ToString(const Polynomial& polynomial) const {

@@ -51,6 +51,7 @@ class IndexAlgebra {
 
   const Atom& atom(ir::Variable variable) const;
   Variance VarianceOf(const Polynomial& polynomial) const;
+  bool IsFromSlots(const Polynomial& polynomial) const;
 
   // Returns {base, step} with address == base + step * column. The base varies with the column
   // only if the address is not linear in it.
@@ -58,6 +59,10 @@ class IndexAlgebra {
 
   // The divisors of the quotients in `address` that change from one column to the next.
   std::vector<Polynomial> ColumnDivisors(const Polynomial& address) const;
+
+  // Whether `address` leaps from column to column, but moves one element from one `row` to the
+  // next, except where a quotient of the row changes.
+  bool RunsDownRows(const Polynomial& address, const Polynomial& row) const;
 
   std::string ToString(const Polynomial& polynomial) const;
 

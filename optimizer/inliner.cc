@@ -44,14 +44,16 @@ TermId Inliner::Element(NodeId id, Index index) {
     if (node.shape[axis] == 1) index[axis] = 0;
   }
   if (roots_[id]) {
-    return Intern({.kind = Kind::kRead,
-                   .dtype = node.dtype,
-                   .id = id,
-                   .index = IndexAlgebra::Join(index, node.shape)});
+    Term read{.kind = Kind::kRead,
+              .dtype = node.dtype,
+              .id = id,
+              .index = IndexAlgebra::Join(index, node.shape)};
+    if (within_ >= 0 && read.index != 0) read.operands = {within_};
+    return Intern(std::move(read));
   }
-  std::pair key(id, std::move(index));
+  std::tuple key(id, std::move(index), within_);
   if (const auto found = defined_.find(key); found != defined_.end()) return found->second;
-  const TermId term = Define(id, key.second);
+  const TermId term = Define(id, std::get<Index>(key));
   defined_.emplace(std::move(key), term);
   return term;
 }
@@ -64,10 +66,12 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   if (node.op == Op::kIota) return Intern({.kind = Kind::kIndex, .index = index[0]});
   if (node.op == Op::kGather) {
     Index source = index;
-    const TermId check = LookUp(id, source);
+    const std::optional<TermId> check = LookUp(id, source);
     const TermId element = Element(node.operands[0], std::move(source));
-    return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, check}});
+    if (!check) return element;
+    return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, *check}});
   }
+  if (node.op == Op::kConcat) return SelectPiece(node, index);
   if (node.op == Op::kSearch) {
     return Intern({.kind = Kind::kSearch,
                    .op = node.attributes[0] != 0 ? Op::kLessEqual : Op::kLess,
@@ -87,6 +91,40 @@ TermId Inliner::Define(NodeId id, const Index& index) {
         {.op = Op::kWhere, .dtype = node.dtype, .operands = {failed, operands[1], operands[0]}});
   }
   return Intern({.op = node.op, .dtype = node.dtype, .operands = operands});
+}
+
+TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
+  const int64_t axis = concat.attributes[0];
+  const auto test = [&](Op op, TermId a, TermId b) {
+    return Intern({.op = op, .dtype = ir::DType::kBool, .operands = {a, b}});
+  };
+  const auto number = [&](const Polynomial& value) {
+    return Intern({.kind = Kind::kIndex, .index = value});
+  };
+  const auto require = [&](TermId condition) {
+    within_ = within_ < 0 ? condition : test(Op::kAnd, within_, condition);
+  };
+  const TermId outside = within_;
+  const TermId position = number(index[axis]);
+  Polynomial start;
+  TermId selected = -1;
+  for (size_t piece = 0; piece < concat.operands.size(); ++piece) {
+    const Polynomial& size = graph_.operand(concat, piece).shape[axis];
+    const TermId reached = test(Op::kLessEqual, number(start), position);
+    if (size != 1 && piece > 0) require(reached);
+    if (size != 1 && piece + 1 < concat.operands.size())
+      require(test(Op::kLess, position, number(start + size)));
+    Index own = index;
+    own[axis] = index[axis] - start;
+    const TermId element = Element(concat.operands[piece], std::move(own));
+    within_ = outside;
+    selected = piece == 0 ? element
+                          : Intern({.op = Op::kWhere,
+                                    .dtype = concat.dtype,
+                                    .operands = {reached, element, selected}});
+    start += size;
+  }
+  return selected;
 }
 
 Index Inliner::OperandIndex(const Node& view, const Index& index) {
@@ -127,17 +165,32 @@ Index Inliner::Unslice(const Node& node, Index index) {
   return index;
 }
 
-TermId Inliner::LookUp(NodeId id, Index& index) {
+std::optional<TermId> Inliner::LookUp(NodeId id, Index& index) {
   const Node& node = graph_[id];
   const int64_t axis = node.attributes[0];
   const Polynomial& size = graph_.operand(node, 0).shape[axis];
+  const TermId given = Element(node.operands[1], index);
+  if (node.attributes[1] == ir::kIndicesInRange) {
+    index[axis] = algebra_.Lookup(given, terms_[given].varies);
+    return std::nullopt;
+  }
   const TermId checked = Intern({.kind = Kind::kCheck,
                                  .id = id,
                                  .stride = size * node.attributes[1],
                                  .count = size,
-                                 .operands = {Element(node.operands[1], index)}});
+                                 .operands = {given}});
   index[axis] = algebra_.Lookup(checked, terms_[checked].varies);
   return checked;
+}
+
+std::optional<Polynomial> Inliner::BoundOfLookup(const Polynomial& index) const {
+  if (index.terms().empty() || index.terms()[0].factors.empty()) return std::nullopt;
+  const ir::Variable variable = index.terms()[0].factors[0];
+  const Atom& atom = algebra_.atom(variable);
+  if (index != Polynomial::Of(variable) || atom.kind != Atom::Kind::kLookup ||
+      terms_[atom.term].kind != Kind::kCheck)
+    return std::nullopt;
+  return terms_[atom.term].count;
 }
 
 void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const {

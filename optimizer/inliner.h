@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,7 +20,7 @@ using TermId = int32_t;
 
 struct Term {
   enum class Kind : uint8_t {
-    kRead,     // The element of array `id` at `index`.
+    kRead,     // The element of array `id` at `index`; with an operand, only where that is true.
     kCombine,  // `count` elements of array `id`, `stride` apart from `index`, folded with `op`.
     kSearch,   // How many of the `count` sorted elements of array `id` are `op` its operand.
     kScalar,   // Slot `id`.
@@ -61,9 +62,12 @@ class Inliner {
 
   // From an index into the slice that `node` takes or updates, to one into the whole.
   static Index Unslice(const ir::Node& node, Index index);
-  // For a gather or scatter: puts the checked index from its second operand on its axis of
-  // `index`, and returns the check.
-  TermId LookUp(ir::NodeId id, Index& index);
+  // For a gather or scatter: puts the index from its second operand on its axis of `index`, and
+  // returns its check, if it needs one.
+  std::optional<TermId> LookUp(ir::NodeId id, Index& index);
+
+  // If `index` is nothing but a checked index: the size of its axis.
+  std::optional<Polynomial> BoundOfLookup(const Polynomial& index) const;
 
   TermId Intern(Term term);
   const Term& operator[](TermId id) const { return terms_[id]; }
@@ -75,6 +79,7 @@ class Inliner {
   IndexAlgebra& algebra() const { return algebra_; }
 
  private:
+  TermId SelectPiece(const ir::Node& concat, const Index& index);
   Index OperandIndex(const ir::Node& view, const Index& index);
   void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
 
@@ -83,7 +88,8 @@ class Inliner {
   IndexAlgebra& algebra_;
   std::vector<Term> terms_;
   absl::flat_hash_map<Term, TermId> known_;
-  absl::flat_hash_map<std::pair<ir::NodeId, Index>, TermId> defined_;
+  absl::flat_hash_map<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
+  TermId within_ = -1;  // Inside pieces of concats: where the index is in range.
 };
 
 }  // namespace stitchjit::optimizer

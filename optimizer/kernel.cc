@@ -19,6 +19,9 @@ class Printer {
   std::string Print() && {
     Define(0, [](const Value& v) { return v.varies == 0; });
     PrintRowLoop();
+    for (const ValueId load : kernel_.staged) Line(1, StrCat("transpose a block of ", Name(load)));
+    for (const Quad& quad : kernel_.quads)
+      Line(1, StrCat("fetch together %", absl::StrJoin(quad, " %")));
     const int last = kernel_.last_pass();
     for (int pass = 0; pass <= last; ++pass) {
       Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
@@ -97,7 +100,7 @@ class Printer {
       case Kind::kRowReduce:
         return StrCat("row_", ir::Name(v.op), call);
       case Kind::kLoad:
-        return address();
+        return address() + (in[3] == kNoValue ? "" : " if " + names[3]);
       case Kind::kCombine:
         return StrCat(ir::Name(v.op), " of ", names[4], " partials ", names[3], " apart from ",
                       address());
@@ -129,6 +132,7 @@ class Printer {
                      c->tile_columns, " and panels of ", c->panel_rows, "x", c->panel_columns,
                      c->levels > 1 ? StrCat(", ", c->levels, " levels at a time") : ""));
     }
+    if (kernel_.period != kNoValue) Line(0, StrCat("period ", Name(kernel_.period)));
     if (kernel_.run == kNoValue) return Line(0, "for row:");
     Line(0, StrCat("for row, in blocks of ", Name(kernel_.block_rows), " within runs of ",
                    Name(kernel_.run), ":"));
@@ -148,10 +152,14 @@ bool Kernel::Has(Effect::Kind kind) const {
   return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
 }
 
+std::optional<int64_t> Kernel::LiteralOf(ValueId id) const {
+  return values[id].kind == Kind::kLiteral ? std::optional(values[id].immediate) : std::nullopt;
+}
+
 bool Kernel::StoresDensely(const Effect& effect) const {
-  const Value& step = values[effect.address.step];
-  return effect.kind == Effect::Kind::kStore && !effect.per_row && step.kind == Kind::kLiteral &&
-         step.immediate == 1 && (values[effect.address.base].varies & kByColumn) == 0;
+  return effect.kind == Effect::Kind::kStore && !effect.per_row &&
+         LiteralOf(effect.address.step) == 1 &&
+         (values[effect.address.base].varies & kByColumn) == 0;
 }
 
 int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
@@ -160,9 +168,7 @@ int64_t Kernel::Cost() const {
   int64_t cost =
       Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
   for (const Value& v : values) {
-    const bool per_element =
-        (v.varies & kByColumn) != 0 ||
-        (values[columns].kind == Kind::kLiteral && values[columns].immediate == 1);
+    const bool per_element = (v.varies & kByColumn) != 0 || LiteralOf(columns) == 1;
     if (!per_element) continue;
     cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
             : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost

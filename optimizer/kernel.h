@@ -29,6 +29,9 @@ inline constexpr int64_t kColumnsPerBlock = 512;  // Of a reduction along a row.
 inline constexpr int64_t kRowsPerBlock = 64;      // Of a reduction down the columns.
 inline constexpr int64_t kDepthPerBlock = 256;    // Of a matmul, whose blocks add in its dtype.
 
+// A run of rows whose loads are staged has at least this many: the lanes of the widest vector.
+inline constexpr int64_t kMinStagedRows = 16;
+
 // The loops that a value changes with, as a set. It is computed outside the others.
 using Variance = uint8_t;
 inline constexpr Variance kByBlock = 1;  // In a matmul's operand: by matrix of the batch.
@@ -48,7 +51,7 @@ struct Value {
     kLoop,       // The position along the axis in `varies`.
     kApply,      // The elementwise `op`.
     kQuotient,   // (numerator, positive divisor), rounded down.
-    kLoad,       // (address)
+    kLoad,       // (address, optional condition). Where that is false, the address may be anything.
     kCheck,      // (index, what to add if it is negative, size, fault pointer): in [0, size).
     kGuarded,    // (value, check): the value, once the check has run.
     kRowReduce,  // (value) folded with `op` over the row.
@@ -115,6 +118,9 @@ struct Kept {
   int32_t pass;  // The one that computes it.
 };
 
+// Four loads of adjacent elements. A lane that has to fetch its own takes them together.
+using Quad = std::array<ValueId, 4>;
+
 struct Kernel {
   std::vector<Value> values;  // Operands come first.
   std::vector<Effect> effects;
@@ -122,15 +128,21 @@ struct Kernel {
   ValueId columns = kNoValue;
   ValueId run = kNoValue;         // If absent, each block is one row.
   ValueId block_rows = kNoValue;  // Present with `run`.
+  // Every quotient of the row is constant within runs of this length. Absent if there is no such.
+  ValueId period = kNoValue;
   std::optional<Contraction> contraction;
 
   // None of these changes a result.
   int32_t vectors = 1;           // How many a loop takes at a time.
   bool streams = false;          // Its dense stores bypass the caches.
-  bool rows_as_columns = false;  // Its one row runs along the blocks of the call's grid.
+  bool rows_as_columns = false;  // Its rows, of `period` columns, run along the blocks of its grid.
+  std::vector<ValueId>
+      staged;  // Loads that run down the rows, so each block transposes them first.
+  std::vector<Quad> quads;
 
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
+  std::optional<int64_t> LiteralOf(ValueId id) const;
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
   // The work on one element, in the units of the op table, without the contraction.

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/error.h"
+#include "optimizer/arrangement.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -59,11 +60,13 @@ class KernelBuilder {
         inliner_(formulas.inliner()),
         algebra_(inliner_.algebra()),
         position_(algebra_.Loop(kByRow, group.space.rows) * group.space.columns +
-                  algebra_.Loop(kByColumn, group.space.columns)) {}
+                  algebra_.Loop(kByColumn, group.space.columns)),
+        row_(algebra_.Loop(kByRow, group.space.rows)) {}
 
-  BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device) && {
+  BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device,
+                    SizeClass& size_class) && {
     kernel_.columns = Number(group_.space.columns);
-    call_.blocks = group_.space.rows;
+    call_.rows = call_.blocks = group_.space.rows;
     call_.columns = group_.space.columns;
     for (const StatementId id : group_.members) {
       const Statement& statement = formulas_.program().statements[id];
@@ -80,7 +83,10 @@ class KernelBuilder {
     if (kernel_.last_pass() == 0 && !kernel_.Has(Effect::Kind::kRowPartial))
       kernel_.vectors = VectorsAtATime(kernel_);
     call_.work += group_.space.elements() * kernel_.Cost();
-    return {std::move(kernel_), std::move(call_)};
+    BuiltKernel built{std::move(kernel_), std::move(call_)};
+    if (!built.call.matrices)
+      ArrangeRows(*built.kernel, built.call, pattern_, algebra_, size_class);
+    return built;
   }
 
  private:
@@ -123,6 +129,7 @@ class KernelBuilder {
     const Atom& atom = algebra_.atom(variable);
     if (atom.kind == Atom::Kind::kLoop) return Add({.kind = Kind::kLoop, .varies = atom.varies});
     if (atom.kind == Atom::Kind::kLookup) return TermValue(atom.term);
+    if (atom.numerator == row_) pattern_.divisors.push_back(atom.bound);
     return Add(Kind::kQuotient, Op::kAdd, DType::kI64,
                {IndexValue(atom.numerator), Number(atom.bound)});
   }
@@ -157,22 +164,35 @@ class KernelBuilder {
     return sum == kNoValue ? Number(0) : sum;
   }
 
+  bool IsByRow(ArrayId array, const Polynomial& index) {
+    const auto width = formulas_.program().arrays[array].elements.DividedBy(group_.space.rows);
+    if (!width || !row_) return false;
+    const Polynomial within = index - *row_ * *width;
+    return within == algebra_.Loop(kByColumn, *width) || inliner_.BoundOfLookup(within) == width;
+  }
+
   Address Access(ArrayId array, const Polynomial& index, bool writes, bool elementwise) {
     const bool aligned = elementwise && index == position_ &&
                          formulas_.program().arrays[array].elements == group_.space.elements();
-    call_.uses.push_back({array, writes, aligned});
+    call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
     const auto [base, step] = algebra_.SplitColumn(index);
     return {Pass({.kind = Argument::Kind::kArray, .id = array}), IndexValue(base),
             IndexValue(step)};
   }
 
-  ValueId Read(const Term& term) {
+  ValueId Read(const Term& term, ValueId condition) {
     // Fusion has checked that a member's value is read where it is computed.
     if (const auto found = local_.find(term.id); found != local_.end()) return found->second;
     const bool plain = term.kind == Term::Kind::kRead;
     const Address at = Access(term.id, term.index, false, plain && !packing_);
-    if (plain)
-      return Add(Kind::kLoad, term.op, term.dtype, {at.pointer, at.base, at.step}, term.varies);
+    if (condition != kNoValue) call_.uses.back().by_row = false;
+    if (plain) {
+      const ValueId load = Add(Kind::kLoad, term.op, term.dtype,
+                               {at.pointer, at.base, at.step, condition}, term.varies);
+      if (condition == kNoValue && row_ && algebra_.RunsDownRows(term.index, *row_))
+        pattern_.transposed.push_back(load);
+      return load;
+    }
     call_.work += group_.space.elements() * term.count;
     return Add(Kind::kCombine, term.op, term.dtype,
                {at.pointer, at.base, at.step, Number(term.stride), Number(term.count)},
@@ -185,7 +205,7 @@ class KernelBuilder {
     switch (term.kind) {
       case Term::Kind::kRead:
       case Term::Kind::kCombine:
-        return Read(term);
+        return Read(term, operands.empty() ? kNoValue : operands[0]);
       case Term::Kind::kSearch:
         return Add(Kind::kSearch, term.op, term.dtype,
                    {Access(term.id, 0, false, false).pointer, Number(term.count), operands[0]});
@@ -227,24 +247,48 @@ class KernelBuilder {
     Contraction& contraction = kernel_.contraction.emplace();
     // A term means something else in a factor's loops than in the kernel's.
     auto outside = std::exchange(translated_, {});
+    const Polynomial rows = Product(sizes.rows);
+    const auto& [left, right] = formula.factors;
     packing_ = true;
-    contraction.left = {TermValue(formula.factors[0].term), formula.factors[0].transposed};
-    contraction.right = {TermValue(formula.factors[1].term), formula.factors[1].transposed};
+    const auto own_row = std::exchange(row_, std::nullopt);
+    if (!left.transposed)
+      row_ = algebra_.Loop(kByBlock, Product(sizes.batch)) * rows + algebra_.Loop(kByRow, rows);
+    contraction.left = {TermValue(left.term), left.transposed};
+    translated_ = {};  // So that a read which both sides have counts as a use by each.
+    row_.reset();
+    contraction.right = {TermValue(right.term), right.transposed};
+    row_ = own_row;
     packing_ = false;
     translated_ = std::move(outside);
-    contraction.rows = Number(Product(sizes.rows));
+    contraction.rows = Number(rows);
     contraction.depth = Number(sizes.depth);
     ChooseTiles(device, node.dtype, contraction);
-    call_.blocks =
-        Product(sizes.batch) * algebra_.CeilQuotient(Product(sizes.rows), contraction.tile_rows);
+    call_.blocks = Product(sizes.batch) * algebra_.CeilQuotient(rows, contraction.tile_rows);
+    call_.matrices = {rows, sizes.depth, WeightsOf(right, sizes)};
     call_.work += statement.elements * sizes.depth;
     return Add(Kind::kProduct, Op::kAdd, node.dtype, {}, kByRow | kByColumn);
+  }
+
+  std::optional<Weights> WeightsOf(const PackedTerm& right, const MatmulSizes& sizes) {
+    const Term& term = inliner_[right.term];
+    if (term.kind != Term::Kind::kRead || inliner_.graph()[term.id].op != Op::kInput)
+      return std::nullopt;
+    const Polynomial row = algebra_.Loop(kByRow, right.transposed ? sizes.columns : sizes.depth);
+    if (row == 0) return std::nullopt;
+    auto [base, across] = algebra_.SplitColumn(term.index);
+    auto [down, offset] = base.SplitBy(row);
+    if (!algebra_.IsFromSlots(offset) || !algebra_.IsFromSlots(down) ||
+        !algebra_.IsFromSlots(across))
+      return std::nullopt;
+    if (right.transposed) std::swap(down, across);
+    return Weights{term.id, offset, down, across};
   }
 
   void TakeRowsInOrder(const Statement& statement) {
     const AxisSplit split = SplitAtAxis(inliner_.graph(), NodeOf(statement));
     const bool blocked = statement.kind == Statement::Kind::kColumnPartial;
     kernel_.run = Number(split.length);
+    pattern_.run = split.length;
     kernel_.block_rows = blocked ? Number(kRowsPerBlock) : kernel_.run;
     call_.blocks = split.outer * (blocked ? BlockCount(split, algebra_) : 1);
   }
@@ -291,8 +335,10 @@ class KernelBuilder {
   const Inliner& inliner_;
   IndexAlgebra& algebra_;
   const Polynomial position_;
+  std::optional<Polynomial> row_;  // Of the space, in the loops being built, if they have it.
   Kernel kernel_;
   Call call_;
+  RowPattern pattern_;
   bool packing_ = false;
   absl::flat_hash_map<Value, ValueId> known_;
   absl::flat_hash_map<TermId, ValueId> translated_;
@@ -302,10 +348,10 @@ class KernelBuilder {
 }  // namespace
 
 BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
-                        const DeviceFacts& device) {
+                        const DeviceFacts& device, SizeClass& size_class) {
   const Statement& first = formulas.program().statements[group.members[0]];
   if (first.kind != Statement::Kind::kCopy) {
-    return KernelBuilder(group, formulas).Build(stored, device);
+    return KernelBuilder(group, formulas).Build(stored, device, size_class);
   }
   BuiltKernel copy;
   const ArrayId base = formulas.inliner().graph()[first.node].operands[0];

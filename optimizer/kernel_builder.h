@@ -7,6 +7,7 @@
 #include "optimizer/device_facts.h"
 #include "optimizer/fuse.h"
 #include "optimizer/schedule.h"
+#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 
@@ -16,6 +17,6 @@ struct BuiltKernel {
 };
 
 BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
-                        const DeviceFacts& device);
+                        const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

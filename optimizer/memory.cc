@@ -19,7 +19,7 @@ class MemoryPlanner {
   }
 
   MemoryPlan Run() && {
-    PlaceInputsAndOutputs();
+    PlaceAllButCells();
     for (int32_t time = 0; time < std::ssize(schedule_.steps); ++time) {
       for (const Call& call : schedule_.steps[time].calls) {
         for (const Use& use : call.uses) last_step_[use.array] = time;
@@ -41,7 +41,7 @@ class MemoryPlanner {
   }
 
  private:
-  void PlaceInputsAndOutputs() {
+  void PlaceAllButCells() {
     const ir::Graph& graph = schedule_.graph;
     for (ir::NodeId id = 0; id < graph.size(); ++id) {
       if (graph[id].op != ir::Op::kInput) continue;
@@ -50,13 +50,16 @@ class MemoryPlanner {
     for (int32_t number = 0; number < std::ssize(graph.outputs); ++number) {
       plan_.homes[graph.outputs[number]] = {Kind::kOutput, number};
     }
+    for (const Step& step : schedule_.steps) {
+      for (const ArrayId array : step.banded) plan_.homes[array] = {Kind::kBand};
+    }
   }
 
   // A temporary that ends in a copy is computed where the copy would put it.
   void FindHeirs() {
     for (auto time = static_cast<int32_t>(schedule_.steps.size()); time-- > 0;) {
       const Step& step = schedule_.steps[time];
-      if (step.kernel != Step::kCopy) continue;
+      if (!step.is_copy()) continue;
       const ArrayId from = step.calls[0].uses[0].array;
       const ArrayId to = step.calls[0].uses[1].array;
       if (plan_.homes[from].kind == Kind::kNone && last_step_[from] == time)
@@ -71,7 +74,7 @@ class MemoryPlanner {
       home = {Kind::kCell, TakeCell(schedule_.arrays[array].bytes(), time, last_step_[array])};
       return;
     }
-    if (!write.aligned) return;
+    if (home.kind != Kind::kOutput || !write.aligned) return;
     std::vector<int32_t>& donors = plan_.donors[home.number];
     for (const Use& read : call.uses) {
       const Home& source = plan_.homes[read.array];

@@ -11,9 +11,6 @@ namespace {
 using ir::Op;
 using Kind = Value::Kind;
 
-// No target has fewer lanes, so such a row is one vector, and is folded in the same order on all.
-constexpr int64_t kMaxNarrowColumns = 4;
-
 class Unroller {
  public:
   explicit Unroller(const Kernel& source)
@@ -22,6 +19,8 @@ class Unroller {
         copies_(source.values.size()) {}
 
   Kernel Run() && {
+    if (const ValueId period = source_.period; period != kNoValue)
+      copies_[period][0] = Copy(source_[period], 0);
     for (size_t id = 0; id < copies_.size(); ++id) {
       for (int64_t column = 0; column < columns_; ++column) {
         copies_[id][column] = Copy(source_.values[id], column);
@@ -43,6 +42,7 @@ class Unroller {
     }
     result_.columns = Literal(0);  // The tile says how many there are.
     result_.rows_as_columns = true;
+    if (source_.period != kNoValue) result_.period = copies_[source_.period][0];
     return std::move(result_);
   }
 
@@ -61,9 +61,8 @@ class Unroller {
     return Add({.dtype = dtype, .immediate = bits});
   }
 
-  std::optional<int64_t> LiteralOf(ValueId id) const {
-    return result_[id].kind == Kind::kLiteral ? std::optional(result_[id].immediate) : std::nullopt;
-  }
+  std::optional<int64_t> LiteralOf(ValueId id) const { return result_.LiteralOf(id); }
+  bool ByColumn(ValueId id) const { return (result_[id].varies & kByColumn) != 0; }
 
   ValueId Apply(Op op, ValueId a, ValueId b) {
     return Add({.kind = Kind::kApply,
@@ -77,14 +76,16 @@ class Unroller {
     const std::optional<uint64_t> x = LiteralOf(a);
     const std::optional<uint64_t> y = LiteralOf(b);
     if (x && y) return Literal(static_cast<int64_t>(op == Op::kAdd ? *x + *y : *x * *y));
-    return Apply(op, a, b);
+    if (op == Op::kMultiply && (x == 0 || y == 0)) return Literal(0);
+    const uint64_t neutral = op == Op::kAdd ? 0 : 1;
+    return x == neutral ? b : y == neutral ? a : Apply(op, a, b);
   }
 
   // {base, step} with index == base + step * column. If the index is not linear, the base varies.
   std::pair<ValueId, ValueId> SplitColumn(ValueId index) {
     const Value value = result_[index];
-    if (value.kind == Kind::kLoop) return {Literal(0), Literal(1)};
-    if (value.varies == 0 || value.kind != Kind::kApply) return {index, Literal(0)};
+    if (ByColumn(index) && value.kind == Kind::kLoop) return {Literal(0), Literal(1)};
+    if (!ByColumn(index) || value.kind != Kind::kApply) return {index, Literal(0)};
     ValueId a = value.operands[0];
     ValueId b = value.operands[1];
     if (value.op == Op::kAdd) {
@@ -93,8 +94,8 @@ class Unroller {
       return {Fold(Op::kAdd, first.first, second.first),
               Fold(Op::kAdd, first.second, second.second)};
     }
-    if (value.op == Op::kMultiply && result_[b].varies == 0) std::swap(a, b);
-    if (value.op != Op::kMultiply || result_[a].varies != 0) return {index, Literal(0)};
+    if (value.op == Op::kMultiply && !ByColumn(b)) std::swap(a, b);
+    if (value.op != Op::kMultiply || ByColumn(a)) return {index, Literal(0)};
     const auto [base, step] = SplitColumn(b);
     return {Fold(Op::kMultiply, a, base), Fold(Op::kMultiply, a, step)};
   }
@@ -118,7 +119,14 @@ class Unroller {
     if (value.kind == Kind::kLoop && value.varies == kByColumn) return Literal(column);
     value.varies = value.kind == Kind::kLoop ? kByColumn : 0;
     auto& in = value.operands;
+    const bool divides_row = value.kind == Kind::kQuotient && source_.period != kNoValue &&
+                             source_[in[0]].kind == Kind::kLoop && source_[in[0]].varies == kByRow;
     for (ValueId& operand : in) operand = operand == kNoValue ? kNoValue : copies_[operand][column];
+    if (divides_row) {  // Any column of the new row gives the same quotient, so it takes the first.
+      const ValueId row = Add({.kind = Kind::kLoop, .varies = kByRow});
+      if (in[1] == copies_[source_.period][0]) return row;
+      in[0] = Apply(Op::kMultiply, row, copies_[source_.period][0]);
+    }
     if (value.kind == Kind::kLoad || value.kind == Kind::kCombine) {
       const Address address = Rebased(in[0], in[1], in[2], column);
       in[1] = address.base;
@@ -137,11 +145,9 @@ class Unroller {
 
 }  // namespace
 
-bool HasNarrowRows(const Kernel& kernel) {
-  const Value& columns = kernel[kernel.columns];
+bool CanUnrollRows(const Kernel& kernel) {
   const auto is_store = [](const Effect& effect) { return effect.kind == Effect::Kind::kStore; };
-  return columns.kind == Kind::kLiteral && columns.immediate > 1 &&
-         columns.immediate <= kMaxNarrowColumns && kernel.run == kNoValue && !kernel.contraction &&
+  return kernel.run == kNoValue && !kernel.contraction &&
          std::ranges::all_of(kernel.effects, is_store);
 }
 

@@ -6,7 +6,13 @@
 
 namespace stitchjit::optimizer {
 
-bool HasNarrowRows(const Kernel& kernel);
+// No target has fewer lanes, so such a row is one vector, and is folded in the same order on all.
+inline constexpr int64_t kMaxNarrowColumns = 4;
+// Fewer narrow rows than this do not earn a first version of their own.
+inline constexpr int64_t kManyNarrowRows = 4096;
+
+bool CanUnrollRows(const Kernel& kernel);
+// Its count of columns is a literal.
 Kernel WithRowsAsColumns(const Kernel& kernel);
 
 }  // namespace stitchjit::optimizer

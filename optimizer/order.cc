@@ -10,27 +10,23 @@
 namespace stitchjit::optimizer {
 namespace {
 
-// Moves the distinct kernels to `kernels`, and returns each group's number there.
-std::vector<int32_t> ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels) {
+// Moves the distinct kernels to `kernels`, and gives each call its number there.
+void ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels) {
   absl::flat_hash_map<std::string, int32_t> known;
-  std::vector<int32_t> numbers;
   for (auto& [kernel, call] : built) {
-    if (!kernel) {
-      numbers.push_back(Step::kCopy);
-      continue;
-    }
+    if (!kernel) continue;
     const auto [place, added] = known.try_emplace(kernel->ToString(), std::ssize(kernels));
     if (added) kernels.push_back(*std::move(kernel));
-    numbers.push_back(place->second);
+    call.kernel = place->second;
   }
-  return numbers;
 }
 
 }  // namespace
 
 void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
                    Schedule& schedule) {
-  const std::vector<int32_t> kernel_of = ShareKernels(built, schedule.kernels);
+  ShareKernels(built, schedule.kernels);
+  const auto kernel_of = [&](int32_t group) { return built[group].call.kernel; };
   std::vector<int32_t> waits(groups.size());
   for (const Group& group : groups) {
     for (const int32_t successor : group.successors) ++waits[successor];
@@ -38,13 +34,13 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
 
   using Entry = std::tuple<bool, StatementId, int32_t>;  // Is a copy, last statement, group.
   const auto entry = [&](int32_t group) {
-    return Entry(kernel_of[group] == Step::kCopy, groups[group].members.back(), group);
+    return Entry(kernel_of(group) == Call::kCopy, groups[group].members.back(), group);
   };
   std::set<Entry> ready;
   absl::flat_hash_map<int32_t, std::vector<int32_t>> ready_by_kernel;
   const auto release = [&](int32_t group) {
     ready.insert(entry(group));
-    if (kernel_of[group] != Step::kCopy) ready_by_kernel[kernel_of[group]].push_back(group);
+    if (kernel_of(group) != Call::kCopy) ready_by_kernel[kernel_of(group)].push_back(group);
   };
   for (int32_t group = 0; group < std::ssize(groups); ++group) {
     if (waits[group] == 0) release(group);
@@ -52,10 +48,10 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
 
   while (!ready.empty()) {
     const int32_t first = std::get<2>(*ready.begin());
-    Step step{.kernel = kernel_of[first], .calls = {}};
-    const std::vector<int32_t> batch = step.kernel == Step::kCopy
+    Step step;
+    const std::vector<int32_t> batch = kernel_of(first) == Call::kCopy
                                            ? std::vector{first}
-                                           : std::exchange(ready_by_kernel[step.kernel], {});
+                                           : std::exchange(ready_by_kernel[kernel_of(first)], {});
     for (const int32_t group : batch) {
       ready.erase(entry(group));
       step.calls.push_back(std::move(built[group].call));

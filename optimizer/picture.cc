@@ -28,8 +28,8 @@ class Artist {
       StrAppend(&text_, "  ", Name(id, -1), " [label=\"", Label(id), "\", shape=ellipse];\n");
     }
     for (const Step& step : schedule_.steps) {
-      if (step.kernel == Step::kCopy) continue;
-      for (const Call& call : step.calls) DrawCall(step.kernel, call);
+      if (step.is_copy()) continue;
+      for (const Call& call : step.calls) DrawCall(call);
     }
     return StrCat(text_, edges_, "}\n");
   }
@@ -56,9 +56,9 @@ class Artist {
     return "";
   }
 
-  void DrawCall(int32_t kernel, const Call& call) {
+  void DrawCall(const Call& call) {
     const int box = boxes_++;
-    StrAppend(&text_, "  subgraph cluster_", box, " {\n    label=\"kernel ", kernel,
+    StrAppend(&text_, "  subgraph cluster_", box, " {\n    label=\"kernel ", call.kernel,
               "\"; style=\"rounded,filled\"; fillcolor=aliceblue;\n");
     absl::flat_hash_set<NodeId> inside(call.nodes.begin(), call.nodes.end());
     for (std::vector<NodeId> open = call.nodes; !open.empty();) {

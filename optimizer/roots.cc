@@ -16,6 +16,9 @@ constexpr int kLoadCost = 4;
 constexpr int kMaxRecomputedCost = 2 * kLoadCost + 2;
 // Packing evaluates a matmul's operand once for each panel: it takes a load and a cast or two.
 constexpr int kMaxPackedCost = kLoadCost + 2;
+// A concat inside a kernel computes every piece for every element, and selects one.
+constexpr int kMaxSelectedCost = 5 * kLoadCost;
+constexpr size_t kMaxSelectedPieces = 4;
 // Bounds the code of one statement, and so its compile time.
 constexpr int kMaxStatementSize = 160;
 
@@ -60,6 +63,7 @@ struct Expression {
   int size = 1;          // As code.
   int depth = 0;
   int merges = 0;
+  bool maskable = true;  // It can be computed out of bounds, with its loads masked.
 };
 
 bool MergesAxes(const Graph& graph, const Node& node) {
@@ -81,13 +85,21 @@ Expression Measure(const Graph& graph, const Node& node, const std::vector<Expre
     total.size += part.size;
     total.depth = std::max(total.depth, part.depth + 1);
     total.merges = std::max(total.merges, part.merges);
+    total.maskable &= part.maskable;
   }
   if (MergesAxes(graph, node)) ++total.merges;
+  if (ClassOf(node.op) == ir::OpClass::kGather) total.maskable = false;
   return total;
 }
 
+bool IsCheapConcat(const Node& node, const Demand& demand, const Expression& expression) {
+  return node.op == Op::kConcat && node.operands.size() <= kMaxSelectedPieces &&
+         expression.maskable && expression.cost <= kMaxSelectedCost && !demand.packed;
+}
+
 bool DeservesHome(const Node& node, const Demand& demand, const Expression& expression) {
-  if (!IsPointwise(node.op) || node.op == Op::kInput || demand.stored) return true;
+  const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
+  if (!inlines || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
   if (expression.merges >= kMaxNestedMerges) return true;
   // A scalar is hoisted out of every loop, so repeating it is free.
@@ -98,14 +110,15 @@ bool DeservesHome(const Node& node, const Demand& demand, const Expression& expr
 
 }  // namespace
 
-Roots ChooseRoots(const Graph& graph) {
+Roots ChooseRoots(const Graph& graph, const DeviceFacts& device) {
   const std::vector<Demand> demands = FindDemands(graph);
   std::vector<Expression> expressions(graph.size());
   Roots roots(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Expression expression = Measure(graph, graph[id], expressions);
     roots[id] = DeservesHome(graph[id], demands[id], expression);
-    if (!roots[id]) expressions[id] = expression;
+    const bool maskable = device.masks_loads && ByteWidth(graph[id].dtype) >= 4;
+    expressions[id] = roots[id] ? Expression{.maskable = maskable} : expression;
   }
   return roots;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "optimizer/device_facts.h"
 
 namespace stitchjit::optimizer {
 
@@ -15,6 +16,6 @@ using Roots = std::vector<bool>;
 // No statement's expression is deeper, so code that walks one may recurse.
 inline constexpr int kMaxExpressionDepth = 48;
 
-Roots ChooseRoots(const ir::Graph& graph);
+Roots ChooseRoots(const ir::Graph& graph, const DeviceFacts& device);
 
 }  // namespace stitchjit::optimizer

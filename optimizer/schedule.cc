@@ -49,14 +49,22 @@ std::string Schedule::ToString() const {
   std::string text = "graph:\n" + Indented(ToText(graph));
   for (const Guard& guard : guards) StrAppend(&text, "when ", Describe(*this, guard), "\n");
   for (const Step& step : steps) {
-    if (step.kernel == Step::kCopy) {
+    if (step.is_copy()) {
       const std::vector<Use>& uses = step.calls[0].uses;
       StrAppend(&text, NameOf(*this, uses[1].array), " starts as ", NameOf(*this, uses[0].array),
                 ", in place if that is free\n");
       continue;
     }
-    StrAppend(&text, "launch kernel ", step.kernel, ":\n");
-    for (const Call& call : step.calls) text += Indented(Describe(*this, call));
+    if (step.is_chain()) {
+      StrAppend(&text, "launch a chain, which holds only bands of %",
+                absl::StrJoin(step.banded, " %"), ":\n");
+    } else {
+      StrAppend(&text, "launch kernel ", step.calls[0].kernel, ":\n");
+    }
+    for (const Call& call : step.calls) {
+      text += Indented(StrCat(step.is_chain() ? StrCat("kernel ", call.kernel, " ") : "",
+                              Describe(*this, call)));
+    }
   }
   for (size_t i = 0; i < kernels.size(); ++i) {
     StrAppend(&text, "kernel ", i, ":\n", Indented(kernels[i].ToString()));

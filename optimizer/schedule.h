@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,29 +32,48 @@ struct Argument {
 struct Use {
   ArrayId array;
   bool writes;
-  bool aligned;  // It touches each element only in the iteration of the same number.
+  bool aligned;         // It touches each element only in the iteration of the same number.
+  bool by_row = false;  // The array has as many rows as the call, and each touches only its own.
+};
+
+// A matmul's right side that is one matrix within an input.
+struct Weights {
+  ArrayId array;
+  Polynomial offset, depth_stride, column_stride;
+};
+
+// The sizes of each matrix of a matmul's batch.
+struct Matrices {
+  Polynomial rows, depth;
+  std::optional<Weights> weights;
 };
 
 // One kernel applied to one set of arguments.
 struct Call {
+  // In place of a kernel: it copies the array of its first use to that of its second.
+  static constexpr int32_t kCopy = -1;
+
+  int32_t kernel = kCopy;
   std::vector<Argument> arguments;
+  Polynomial rows;
   Polynomial blocks, columns;  // The grid that threads share out.
   Polynomial work;             // In the units of the op table.
+  std::optional<Matrices> matrices;
   std::vector<Use> uses;
   std::vector<ir::NodeId> nodes;  // The roots that it computes.
 };
 
-// Independent calls of one kernel, started together.
+// Calls that start together: a copy, independent calls of one kernel, or a chain (see chains.h).
 struct Step {
-  // In place of a kernel: one call, which copies the array of its first use to that of its second.
-  static constexpr int32_t kCopy = -1;
+  bool is_copy() const { return calls[0].kernel == Call::kCopy; }
+  bool is_chain() const { return !banded.empty(); }
 
-  int32_t kernel;
   std::vector<Call> calls;
+  std::vector<ArrayId> banded = {};  // What only this chain uses.
 };
 
 struct Home {
-  enum class Kind : uint8_t { kNone, kInput, kOutput, kCell };
+  enum class Kind : uint8_t { kNone, kInput, kOutput, kCell, kBand };
 
   Kind kind = Kind::kNone;
   int32_t number = 0;

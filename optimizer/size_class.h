@@ -35,6 +35,13 @@ class SizeClass {
     return false;
   }
 
+  // For a size that is known to have few values.
+  int64_t Exactly(const ir::Polynomial& size) {
+    const int64_t value = Example(size);
+    Require({.value = size, .low = value, .high = value});
+    return value;
+  }
+
   // Only a true answer is guarded: the caller may not rely on the two being different.
   bool AssumeEqual(const ir::Polynomial& a, const ir::Polynomial& b) {
     if (Example(a) != Example(b)) return false;

@@ -21,7 +21,8 @@ struct Statement {
     kRowPartial,     // Reduces blocks of a row too long for one thread.
     kColumnPartial,  // Reduces blocks of rows, column by column.
     kConcatPiece,
-    // These share no kernel. The last three change an array in place.
+    kTurned,  // Pointwise, with a narrow axis other than the last as its columns.
+              // These share no kernel. The last three change an array in place.
     kScan,
     kSort,
     kCopy,  // Starts an update or scatter from its base. It is no kernel at all.
@@ -35,6 +36,7 @@ struct Statement {
   Polynomial elements = 0;                           // The iterations of its loop.
   std::optional<Polynomial> columns = std::nullopt;  // Absent if any split of them will do.
   std::optional<Polynomial> run = std::nullopt;      // Consecutive rows that it takes in order.
+  size_t axis = 0;                                   // Of a turned statement.
   size_t piece = 0;                                  // Of a concat: which operand,
   Polynomial start = 0;                              // and where it goes on the axis.
 

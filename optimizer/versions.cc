@@ -1,8 +1,10 @@
 #include "optimizer/versions.h"
 
 #include <algorithm>
+#include <array>
 
 #include "optimizer/narrow_rows.h"
+#include "optimizer/quads.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -11,39 +13,84 @@ namespace {
 // writes smaller ones would not show what streaming costs their reader.
 constexpr int64_t kMinStreamedElements = int64_t{1} << 21;
 
-bool CanStream(const Kernel& kernel) {
-  return kernel.run == kNoValue && !kernel.rows_as_columns &&
-         !kernel.Has(Effect::Kind::kRowPartial) &&
-         std::ranges::any_of(kernel.effects,
-                             [&](const Effect& e) { return kernel.StoresDensely(e); });
+// In the units of the op table: more than loads and sums, less than a math function.
+constexpr int kCostlyToRepeat = 14;
+// Beyond this much code in a loop, more vectors only spill registers and slow the compile.
+constexpr int64_t kMaxLoopCost = 400;
+
+// Sums and products of sizes fold too, since a step is of most use as a literal.
+std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
+                                  const Constants& constants) {
+  if (value.kind == Value::Kind::kArgument) return constants[value.immediate];
+  if (value.kind != Value::Kind::kApply || value.dtype != ir::DType::kI64 ||
+      (value.op != ir::Op::kAdd && value.op != ir::Op::kMultiply)) {
+    return std::nullopt;
+  }
+  const std::optional<uint64_t> a = kernel.LiteralOf(value.operands[0]);
+  const std::optional<uint64_t> b = kernel.LiteralOf(value.operands[1]);
+  if (!a || !b) return std::nullopt;
+  return static_cast<int64_t>(value.op == ir::Op::kAdd ? *a + *b : *a * *b);
+}
+
+void StreamResults(Kernel& kernel, const Circumstances& circumstances) {
+  kernel.streams =
+      !kernel.contraction && !kernel.rows_as_columns && !kernel.Has(Effect::Kind::kRowPartial) &&
+      !circumstances.fills_band && circumstances.work / kernel.Cost() >= kMinStreamedElements &&
+      std::ranges::any_of(kernel.effects, [&](const Effect& e) { return kernel.StoresDensely(e); });
+}
+
+void TakeFourVectors(Kernel& kernel, const Circumstances&) {
+  if (4 * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 4;
+}
+
+void TakeTwoVectors(Kernel& kernel, const Circumstances&) {
+  if (2 * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 2;
+}
+
+// Fuses cheap values into each pass that needs them, instead of keeping them in scratch.
+void RepeatCheapValues(Kernel& kernel, const Circumstances&) {
+  std::vector<int> costs;
+  for (const Value& value : kernel.values) {
+    int cost = 0;
+    if ((value.varies & kByColumn) != 0) {
+      cost = value.kind == Value::Kind::kApply  ? Info(value.op).cost
+             : value.kind == Value::Kind::kLoad ? 1
+                                                : kCostlyToRepeat;
+      for (const ValueId operand : value.operands) cost += operand == kNoValue ? 0 : costs[operand];
+    }
+    costs.push_back(std::min(cost, kCostlyToRepeat));
+  }
+  std::erase_if(kernel.kept, [&](const Kept& kept) { return costs[kept.value] < kCostlyToRepeat; });
+}
+
+void NarrowPanels(Kernel& kernel, const Circumstances&) {
+  if (auto& c = kernel.contraction)
+    c->panel_columns = std::max(c->panel_columns / 2, c->tile_columns);
 }
 
 }  // namespace
 
 Kernel Specialise(Kernel kernel, const Constants& constants) {
   for (Value& value : kernel.values) {
-    if (value.kind != Value::Kind::kArgument) continue;
-    if (const std::optional<int64_t> constant = constants[value.immediate]) {
+    if (const std::optional<int64_t> constant = ConstantOf(value, kernel, constants)) {
       value = {.kind = Value::Kind::kLiteral, .dtype = value.dtype, .immediate = *constant};
     }
   }
-  return HasNarrowRows(kernel) ? WithRowsAsColumns(kernel) : kernel;
+  if (kernel.contraction)
+    kernel.contraction->levels = 4;  // Too slow to compile for a first version.
+  const int64_t columns = kernel.LiteralOf(kernel.columns).value_or(0);
+  if (columns > 1 && columns <= kMaxNarrowColumns && CanUnrollRows(kernel))
+    kernel = WithRowsAsColumns(kernel);
+  if (!kernel.contraction && kernel.last_pass() == 0 && !kernel.Has(Effect::Kind::kSort))
+    kernel.quads = FindQuads(kernel);
+  return kernel;
 }
 
-std::vector<Kernel> Candidates(const Kernel& kernel, int64_t work) {
-  std::vector<Kernel> candidates = {kernel};
-  if (kernel.Has(Effect::Kind::kSort)) return candidates;
-  if (kernel.contraction) {
-    candidates[0].contraction.value().levels = 4;  // Too slow to compile for a first version.
-    Contraction& narrower = candidates.emplace_back(Kernel(candidates[0])).contraction.value();
-    narrower.panel_columns = std::max(narrower.panel_columns / 2, narrower.tile_columns);
-    return candidates;
-  }
-  candidates.emplace_back(kernel).vectors = kernel.vectors == 1 ? 2 : kernel.vectors / 2;
-  if (CanStream(kernel) && work / kernel.Cost() >= kMinStreamedElements) {
-    for (const size_t i : {0, 1}) candidates.emplace_back(Kernel(candidates[i])).streams = true;
-  }
-  return candidates;
+void Vary(Kernel& kernel, int variation, const Circumstances& circumstances) {
+  constexpr std::array kChanges = {StreamResults, TakeTwoVectors, TakeFourVectors,
+                                   RepeatCheapValues, NarrowPanels};
+  static_assert(kChanges.size() == kVariations);
+  if (!kernel.Has(Effect::Kind::kSort)) kChanges[variation](kernel, circumstances);
 }
 
 }  // namespace stitchjit::optimizer

@@ -16,7 +16,14 @@ using Constants = std::vector<std::optional<int64_t>>;
 // go across them.
 Kernel Specialise(Kernel kernel, const Constants& constants);
 
-// The arrangements that are worth timing for a launch of this much work, the likeliest first.
-std::vector<Kernel> Candidates(const Kernel& kernel, int64_t work);
+struct Circumstances {
+  int64_t work;     // Of the launch.
+  bool fills_band;  // A result is read again at once.
+};
+
+// Changes that only timing can judge, the likeliest to gain first. One that does not suit the
+// kernel leaves it as it is.
+inline constexpr int kVariations = 5;
+void Vary(Kernel& kernel, int variation, const Circumstances& circumstances);
 
 }  // namespace stitchjit::optimizer

@@ -38,7 +38,11 @@ def run_peer(name: str, peer: str, options: argparse.Namespace, folder: str) -> 
         ]
         result = subprocess.run(command, env=environment, capture_output=True, text=True)
     if result.returncode != 0:
-        sys.exit(f"{result.stderr}\n{peer} failed on {name}")
+        if peer == OURS:
+            sys.exit(f"{result.stderr}\n{peer} failed on {name}")
+        cause = (result.stderr.strip().splitlines() or [f"status {result.returncode}"])[-1]
+        print(f"{name:20}{peer} failed, and is left out: {cause}")
+        return {}
     times: dict[str, float] = json.loads(result.stdout.splitlines()[-1])
     return times
 

@@ -75,12 +75,12 @@ struct OwnedScopes : Scopes {
   }
 };
 
-void Start(const Text& device, const Text& cache_dir, const Text& log, int32_t num_threads,
-           std::optional<bool> check) {
+void Start(const Text& device, const Text& cache_dir, const Text& log, const Text& hot_kernels,
+           int32_t num_threads, std::optional<bool> check) {
   if (context != nullptr) {
     Raise(PyExc_RuntimeError,
-          "configure: device, num_threads, cache_dir, log and check can be set only once, before "
-          "the first array is made");
+          "configure: device, num_threads, cache_dir, log, hot_kernels and check can be set only "
+          "once, before the first array is made");
   }
   const auto c_str = [](const Text& text) { return text ? text->c_str() : nullptr; };
   const sj_context_options options = {.struct_size = sizeof options,
@@ -88,6 +88,7 @@ void Start(const Text& device, const Text& cache_dir, const Text& log, int32_t n
                                       .cache_dir = c_str(cache_dir),
                                       .log = c_str(log),
                                       .profile = nullptr,
+                                      .hot_kernels = c_str(hot_kernels),
                                       .num_threads = num_threads,
                                       .check = !check   ? SJ_DEFAULT
                                                : *check ? SJ_ON
@@ -190,8 +191,8 @@ void DefineSession(nb::module_& module) {
     hooks = {asarray.release(), as_operand.release(), as_index.release(), caller.release(),
              axis_error.release()};
   });
-  module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
-             nb::arg().none());
+  module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
+             nb::arg(), nb::arg().none());
   module.def("version", sj_version);
   module.def("stats", Stats);
   module.def("device_names", DeviceNames);

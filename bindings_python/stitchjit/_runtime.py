@@ -59,22 +59,23 @@ def configure(
     num_threads: int | None = None,
     cache_dir: str | os.PathLike[str] | None = None,
     log: str | None = None,
+    hot_kernels: str | None = None,
     check: bool | None = None,
     memory_limit: int | None = None,
     error_lines: bool | None = None,
 ) -> None:
     """Change settings. One left as None stays as it is.
 
-    The first five override the ``STITCHJIT_`` variables of the same names, and can be given only
+    The first six override the ``STITCHJIT_`` variables of the same names, and can be given only
     before the first array is made. ``memory_limit`` is in bytes for each device, with 0 for none.
     With ``error_lines``, an error that is found late, such as an index out of range, names the line
     that recorded the op.
     """
     if num_threads is not None and not 0 < num_threads < 2**31:
         raise ValueError(f"configure: num_threads is {num_threads}, but must be at least 1")
-    if any(setting is not None for setting in (device, num_threads, cache_dir, log, check)):
+    if any(setting is not None for setting in (device, num_threads, cache_dir, log, hot_kernels, check)):
         folder = None if cache_dir is None else os.fspath(cache_dir)
-        _core.start(device, folder, log, num_threads or 0, None if check is None else bool(check))
+        _core.start(device, folder, log, hot_kernels, num_threads or 0, None if check is None else bool(check))
     if memory_limit is not None:
         _core.set_memory_limit(int(memory_limit))
     if error_lines is not None:

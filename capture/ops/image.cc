@@ -22,6 +22,8 @@ constexpr int64_t kMaxSide = int64_t{1} << 24;
 // Taps across are separate ops, so that they fuse into any consumer. Their number is rounded up to
 // one of these, which bounds the variants.
 constexpr int64_t kUnrolledTaps[] = {2, 3, 4, 6, 9};
+// Up to this many taps each way, one kernel takes them all straight from the image.
+constexpr int64_t kMaxDirectTaps = 2;
 // A longer sum down the rows would take a second kernel.
 constexpr int64_t kMaxSummedTaps = 64;
 
@@ -90,34 +92,68 @@ class Resizer {
       : images_(images),
         down_(down),
         across_(across),
-        channels_(images.shape()[3]),
         wide_(Promote(images.dtype(), DType::kF32)) {}
 
-  // [image, row, column and channel]
   Tensor Run() const {
     const int64_t* const taps = std::ranges::lower_bound(kUnrolledTaps, across_.tap_count());
     if (taps == std::end(kUnrolledTaps) || down_.tap_count() > kMaxSummedTaps) return InOneSum();
-    if (*taps > 2 || down_.tap_count() > 2) {
-      const Table rows = MakeTable({down_.size(), down_.tap_count()},
-                                   [&](int64_t y, int64_t t) { return down_.At(y, t); });
-      const Tensor terms =
-          Cast(Take(Rows(), rows.sources, 1), wide_) * ExpandDims(rows.weights, -1);
-      const Tensor shorter = Reduce(Op::kSum, terms, Axes::One(2), false);
-      return Across(*taps, [&](const Tensor& columns) { return Take(shorter, columns, 2); });
+    const Window columns = WindowOf(across_, *taps, 2);
+    if (*taps > kMaxDirectTaps || down_.tap_count() > kMaxDirectTaps) {
+      const Tensor shorter = SumOfRows();
+      return Blend(columns, [&](const Tensor& x) { return TakeInRange(shorter, x, 2); });
     }
-    return Across(2, [&](const Tensor& columns) {
-      return SumOfTaps(2, [&](int64_t tap) {
-        const Table row =
-            MakeTable({down_.size(), 1}, [&](int64_t y, int64_t) { return down_.At(y, tap); });
-        return Cast(Take(Take(Rows(), Flatten(row.sources), 1), columns, 2), wide_) * row.weights;
+    const Window rows = WindowOf(down_, down_.tap_count(), 1);
+    return Blend(columns, [&](const Tensor& x) {
+      return Blend(rows, [&](const Tensor& y) {
+        return Cast(TakeInRange(TakeInRange(images_, y, 1), x, 2), wide_);
       });
     });
   }
 
  private:
-  Tensor Rows() const {
-    const ir::Shape& shape = images_.shape();
-    return Reshape(images_, {shape[0], shape[1], shape[2] * channels_});
+  // Adjacent taps along an axis, so that a kernel can fetch them together.
+  struct Window {
+    std::vector<Tensor> sources, weights;  // By tap.
+  };
+
+  Tensor Weights(const ir::Shape& shape, absl::Span<const double> weights) const {
+    if (wide_ == DType::kF64) return FromHost(images_.place(), wide_, shape, weights.data());
+    return FromHost(images_.place(), wide_, shape,
+                    std::vector<float>(weights.begin(), weights.end()).data());
+  }
+
+  Window WindowOf(const Filter& filter, int64_t taps, int64_t axis) const {
+    const int64_t side = images_.shape()[axis];
+    const int64_t size = filter.size();
+    const int64_t width = std::min(taps, side);
+    std::vector<int64_t> starts(size);
+    std::vector<double> weights(width * size);
+    for (int64_t i = 0; i < size; ++i) {
+      for (int64_t tap = 0; tap < filter.tap_count(); ++tap) {
+        const auto [source, weight] = filter.At(i, tap);
+        if (tap == 0) starts[i] = std::min(source, side - width);
+        weights[(source - starts[i]) * size + i] += weight;
+      }
+    }
+    const Tensor first = FromHost(images_.place(), DType::kI64, {size}, starts.data());
+    Window window;
+    for (int64_t tap = 0; tap < width; ++tap) {
+      window.sources.push_back(tap == 0 ? first : first + tap);
+      window.weights.push_back(Weights(WithSize(ir::Shape(4, 1), axis, size),
+                                       absl::MakeSpan(weights).subspan(tap * size, size)));
+    }
+    return window;
+  }
+
+  // An infinite pixel must not spoil a neighbour that gives it no weight.
+  Tensor Blend(const Window& window, absl::FunctionRef<Tensor(const Tensor& sources)> pick) const {
+    const auto term = [&](size_t tap) {
+      const Tensor product = pick(window.sources[tap]) * window.weights[tap];
+      return IsFloat(images_.dtype()) ? Where(Equal(window.weights[tap], 0), 0, product) : product;
+    };
+    Tensor total = term(0);
+    for (size_t tap = 1; tap < window.sources.size(); ++tap) total = total + term(tap);
+    return total;
   }
 
   Table MakeTable(const ir::Shape& shape, absl::FunctionRef<Tap(int64_t, int64_t)> tap) const {
@@ -130,28 +166,17 @@ class Resizer {
         weights.push_back(weight);
       }
     }
-    const std::vector<float> narrow(weights.begin(), weights.end());
-    const void* const data =
-        wide_ == DType::kF32 ? static_cast<const void*>(narrow.data()) : weights.data();
-    Place& place = images_.place();
-    return {FromHost(place, DType::kI64, shape, sources.data()),
-            FromHost(place, wide_, shape, data)};
+    return {FromHost(images_.place(), DType::kI64, shape, sources.data()), Weights(shape, weights)};
   }
 
-  static Tensor SumOfTaps(int64_t count, absl::FunctionRef<Tensor(int64_t)> term) {
-    Tensor total = term(0);
-    for (int64_t tap = 1; tap < count; ++tap) total = total + term(tap);
-    return total;
-  }
-
-  Tensor Across(int64_t taps, absl::FunctionRef<Tensor(const Tensor& columns)> pick) const {
-    return SumOfTaps(taps, [&](int64_t tap) {
-      const Table table = MakeTable({1, across_.size() * channels_}, [&](int64_t, int64_t i) {
-        const auto [source, weight] = across_.At(i / channels_, tap);
-        return Tap{source * channels_ + i % channels_, weight};
-      });
-      return pick(Flatten(table.sources)) * table.weights;
-    });
+  // The images at their new height.
+  Tensor SumOfRows() const {
+    const ir::Shape& shape = images_.shape();
+    const Table rows = MakeTable({down_.size(), down_.tap_count()},
+                                 [&](int64_t y, int64_t t) { return down_.At(y, t); });
+    const Tensor lines = Reshape(images_, {shape[0], shape[1], shape[2] * shape[3]});
+    const Tensor terms = Cast(Take(lines, rows.sources, 1), wide_) * ExpandDims(rows.weights, -1);
+    return Reshape(Reduce(Op::kSum, terms, Axes::One(2), false), WithSize(shape, 1, down_.size()));
   }
 
   // Where each result has many pixels, they fill the vectors of one reduction.
@@ -163,7 +188,7 @@ class Resizer {
                                  [&](int64_t y, int64_t t) { return down_.At(y, t / wide); });
     const Table columns = MakeTable({across_.size(), taps},
                                     [&](int64_t x, int64_t t) { return across_.At(x, t % wide); });
-    const Tensor pixels = Reshape(images_, {shape[0], shape[1] * shape[2], channels_});
+    const Tensor pixels = Reshape(images_, {shape[0], shape[1] * shape[2], shape[3]});
     const Tensor picked = Take(pixels, ExpandDims(rows.sources, 1) * shape[2] + columns.sources, 1);
     const Tensor terms = Cast(MatrixTranspose(picked), wide_) *
                          Reshape(rows.weights, {down_.size(), 1, 1, taps}) *
@@ -173,7 +198,6 @@ class Resizer {
 
   const Tensor& images_;  // [image, row, column, channel]
   const Filter down_, across_;
-  const int64_t channels_;
   const DType wide_;
 };
 

@@ -155,15 +155,28 @@ Tensor Stack(absl::Span<const Tensor> parts, int64_t axis) {
 
 Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
   axis = ResolveAxis(x, axis);
-  return Record(
-      {Op::kGather, x.dtype(), PickedShape(x, indices, axis, true), {axis, 1}, Caller::slots()}, x,
-      AsIndices(indices));
+  return Record({Op::kGather,
+                 x.dtype(),
+                 PickedShape(x, indices, axis, true),
+                 {axis, ir::kIndicesWrap},
+                 Caller::slots()},
+                x, AsIndices(indices));
 }
 
 Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
   axis = ResolveAxis(x, axis);
   return Reshape(TakeAlongAxis(x, AlongAxis(x, indices, axis), axis),
                  WithAxisReplaced(x, axis, indices.shape()));
+}
+
+Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis) {
+  const Tensor along = AlongAxis(x, indices, axis);
+  return Record({Op::kGather,
+                 x.dtype(),
+                 PickedShape(x, along, axis, true),
+                 {axis, ir::kIndicesInRange},
+                 Caller::slots()},
+                x, along);
 }
 
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
@@ -174,7 +187,7 @@ Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
   return Reshape(Record({Op::kGather,
                          DType::kI64,
                          PickedShape(all, given, axis, true),
-                         {axis, from_the_end},
+                         {axis, from_the_end ? ir::kIndicesWrap : ir::kIndicesFromStart},
                          Caller::slots()},
                         all, given),
                  indices.shape());
@@ -185,7 +198,7 @@ Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor&
   axis = ResolveAxis(x, axis);
   const Tensor updates =
       BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
-  const int64_t attributes[] = {axis, 1};
+  const int64_t attributes[] = {axis, ir::kIndicesWrap};
   const Primitive primitive{op, x.dtype(), x.shape(), attributes, Caller::slots()};
   if (updates.element_count() == 0)
     return RecordKnown(primitive, {x, AsIndices(indices), updates}, x);

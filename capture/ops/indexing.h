@@ -25,6 +25,9 @@ Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis);
 // The indices have any shape, which takes the place of the axis.
 Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis);
 
+// The same, for a vector of indices that the library has made, and knows to be on the axis.
+Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis);
+
 // The indices as positions from 0, or a late error if one is not on an axis of `size`.
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end);
 

@@ -116,6 +116,15 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   return Record(primitive, std::move(a), std::move(b));
 }
 
+// A large reduction takes two kernels anyway. If the first reduces the last axis alone, it can take
+// in operands that are broadcast along rows or columns.
+bool IsBestByRows(const Tensor& x, int64_t first) {
+  constexpr int64_t kLongRow = 256;
+  constexpr int64_t kLarge = 65536;
+  return x.shape().back() >= kLongRow && x.shape().back() <= kLarge &&
+         ir::ElementCount(ir::Integers(x.shape()).subspan(first)) > kLarge;
+}
+
 // The primitive takes adjacent axes, so each run of them is reduced in turn, the last first.
 Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
   const AxisSet axes = which.Of(x);
@@ -125,6 +134,7 @@ Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
     if (!ir::Contains(axes & ~unit, end - 1)) continue;
     int64_t first = end - 1;
     while (first > 0 && ir::Contains(axes | unit, first - 1)) --first;
+    if (end == x.rank() && IsBestByRows(x, first)) first = end - 1;
     result = ReduceAdjacent(op, std::move(result), first, end);
     end = first + 1;
   }

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "devices/cpu/thread_pool.h"
-#include "devices/cpu/tiling.h"
+#include "devices/cpu/bands.h"
+#include "devices/cpu/launcher.h"
 
 namespace stitchjit::devices::cpu {
 namespace {
@@ -44,47 +44,42 @@ class CpuDevice final : public Device {
  public:
   CpuDevice(int threads, std::shared_ptr<Telemetry> telemetry)
       : Device("cpu", std::make_unique<HostMemory>(), std::move(telemetry)),
-        pool_(ThreadPool::Create(threads)) {}
+        launcher_(threads, allocator()) {}
 
-  int workers() const override { return pool_->size(); }
+  int workers() const override { return launcher_.pool().size(); }
 
   // No launch of such a plan is split, so the caller's thread never enters the pool.
-  bool IsTiny(int64_t work) const override { return work < 2 * kMinWorkPerTile; }
+  bool IsTiny(int64_t work) const override { return !IsWorthSharing(work); }
 
   bool Load(absl::Span<Kernel* const> kernels) override {
     std::atomic<bool> compiled = false;
-    pool_->ForEach(std::ssize(kernels), [&](int64_t i, int) {
+    launcher_.pool().ForEach(std::ssize(kernels), [&](int64_t i, int) {
       if (kernels[i]->Load()) compiled = true;
     });
     return compiled;
   }
 
-  void Run(const Launch& launch, void* entry, const int64_t* registers,
-           std::byte* scratch) override {
-    auto* const function = reinterpret_cast<KernelFunction*>(entry);
-    const Tiling tiling(launch, registers, workers());
-    pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
-      // A launch with fewer blocks than there are workers has scratch for only so many.
-      const int64_t share = tiling.task_count() <= workers() ? task : worker;
-      for (const Tile& tile : tiling.task(task)) {
-        absl::InlinedVector<int64_t, 64> arguments(tile.call->arguments.size());
-        std::ranges::transform(tile.call->arguments, arguments.data(),
-                               [&](Register source) { return registers[source]; });
-        function(arguments.data(), tile.first_block, tile.end_block, tile.first_column,
-                 tile.end_column, scratch + share * registers[launch.scratch_bytes]);
-      }
-    });
+  void Run(const Launch& launch, void* entry, const Frame& frame) override {
+    launcher_.Run(launch, entry, frame);
+  }
+
+  void RunInBands(const Chain& chain, int64_t height, absl::Span<Stage> stages,
+                  const Frame& frame) override {
+    cpu::RunInBands(launcher_, chain, height, stages, frame);
   }
 
   void Copy(std::byte* to, const std::byte* from, int64_t bytes) override {
-    pool_->ForEach((bytes + kBytesPerCopyTask - 1) / kBytesPerCopyTask, [&](int64_t task, int) {
-      const int64_t start = task * kBytesPerCopyTask;
-      std::memcpy(to + start, from + start, std::min(kBytesPerCopyTask, bytes - start));
-    });
+    launcher_.pool().ForEach(
+        (bytes + kBytesPerCopyTask - 1) / kBytesPerCopyTask, [&](int64_t task, int) {
+          const int64_t start = task * kBytesPerCopyTask;
+          std::memcpy(to + start, from + start, std::min(kBytesPerCopyTask, bytes - start));
+        });
   }
 
  private:
-  std::shared_ptr<ThreadPool> pool_;
+  void ShedCaches() override { launcher_.weights().Clear(); }
+
+  Launcher launcher_;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ int64_t Boundary(int64_t total, int64_t part, int64_t parts) {
 Tiling::Tiling(const Launch& launch, const int64_t* registers, int workers) {
   double total = 0;
   for (const Launch::Call& call : launch.calls) total += static_cast<double>(registers[call.work]);
-  const int64_t per_worker = launch.rows_per_block != 0 ? kMatmulTasksPerWorker : kTasksPerWorker;
+  const int64_t per_worker = launch.is_matmul() ? kMatmulTasksPerWorker : kTasksPerWorker;
   auto tasks = static_cast<int64_t>(
       std::clamp(total / kMinWorkPerTile, 1.0, static_cast<double>(workers * per_worker)));
   if (tasks > workers) tasks = workers == 1 ? 1 : tasks / workers * workers;
@@ -55,8 +55,7 @@ void Tiling::Split(const Launch& launch, const Tile& whole, int64_t parts) {
   const auto is_wide = [&] {
     return columns / across > blocks * launch.rows_per_block * across / parts;
   };
-  while (launch.rows_per_block != 0 && parts % (2 * across) == 0 && 2 * across <= granules &&
-         is_wide()) {
+  while (launch.is_matmul() && parts % (2 * across) == 0 && 2 * across <= granules && is_wide()) {
     across *= 2;
   }
   const int64_t down = std::clamp<int64_t>(parts / across, 1, blocks);

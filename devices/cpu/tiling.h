@@ -12,6 +12,8 @@ namespace stitchjit::devices::cpu {
 // About 10 us of vector work, which is what it takes to bring in a second thread.
 inline constexpr int64_t kMinWorkPerTile = 400'000;
 
+inline bool IsWorthSharing(int64_t work) { return work >= 2 * kMinWorkPerTile; }
+
 struct Tile {
   const Launch::Call* call;
   int64_t first_block, end_block, first_column, end_column;

@@ -100,12 +100,13 @@ enum { SJ_DEFAULT = 0, SJ_ON = 1, SJ_OFF = 2 };
 /* A field left null or 0 takes its value from the environment variable named beside it. */
 typedef struct sj_context_options {
   int64_t struct_size;
-  const char* device;    /* STITCHJIT_DEVICE */
-  const char* cache_dir; /* STITCHJIT_CACHE_DIR; "off" for none */
-  const char* log;       /* STITCHJIT_LOG */
-  const char* profile;   /* STITCHJIT_PROFILE */
-  int32_t num_threads;   /* STITCHJIT_NUM_THREADS */
-  int32_t check;         /* STITCHJIT_CHECK; SJ_ON or SJ_OFF */
+  const char* device;      /* STITCHJIT_DEVICE */
+  const char* cache_dir;   /* STITCHJIT_CACHE_DIR; "off" for none */
+  const char* log;         /* STITCHJIT_LOG */
+  const char* profile;     /* STITCHJIT_PROFILE */
+  const char* hot_kernels; /* STITCHJIT_HOT_KERNELS; "tune", "specialise" or "off" */
+  int32_t num_threads;     /* STITCHJIT_NUM_THREADS */
+  int32_t check;           /* STITCHJIT_CHECK; SJ_ON or SJ_OFF */
 } sj_context_options;
 
 /* `options` may be null. The context lives on while any of its scopes or tensors does. */

@@ -6,6 +6,7 @@
 #include "jit/cpu/matmul.h"
 #include "jit/cpu/row.h"
 #include "jit/cpu/sort.h"
+#include "jit/cpu/staging.h"
 #include "jit/evaluator.h"
 
 namespace stitchjit::jit::cpu {
@@ -14,11 +15,22 @@ namespace {
 using optimizer::Effect;
 using optimizer::Kernel;
 
+void LowerUnrolledRows(Evaluator& top, Span all, int lanes) {
+  loop::Builder& builder = top.builder();
+  if (top.kernel().period == optimizer::kNoValue) {
+    return LowerRow(top.AtRow(builder.Index(0)), {.columns = all, .lanes = lanes});
+  }
+  const Val period = top[top.kernel().period];
+  builder.For(all.begin / period, (all.end - 1) / period + 1, 1, [&](Val row) {
+    const Span columns = {Max(row * period, all.begin), Min((row + 1) * period, all.end)};
+    LowerRow(top.AtRow(row), {.columns = columns, .lanes = lanes});
+  });
+}
+
 void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
   const Kernel& kernel = top.kernel();
   loop::Builder& builder = top.builder();
-  if (kernel.rows_as_columns)
-    return LowerRow(top.AtRow(builder.Index(0)), {.columns = tile.blocks, .lanes = lanes});
+  if (kernel.rows_as_columns) return LowerUnrolledRows(top, tile.blocks, lanes);
   // A kernel with several passes always has whole rows, whose length may be a constant.
   const Span columns =
       kernel.last_pass() == 0 ? tile.columns : Span{builder.Index(0), top[kernel.columns]};
@@ -36,12 +48,16 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
     const Val run_start = block / blocks_per_run * run;
     const Val first = run_start + block % blocks_per_run * block_rows;
     const Evaluator in_block = top.AtBlock(block);
-    builder.For(first, Min(first + block_rows, run_start + run), 1, [&](Val row) {
-      LowerRow(in_block.AtRow(row), {.columns = columns,
-                                     .lanes = lanes,
-                                     .is_first = row == first,
-                                     .next_row = in_block.AtRow(row + 1)});
-    });
+    const Span rows = {first, Min(first + block_rows, run_start + run)};
+    const RowContext whole = {.columns = columns, .lanes = lanes};
+    const auto lower_row = [&](Val row, RowContext context) {
+      context.is_first = row == first;
+      context.next_row = in_block.AtRow(row + 1);
+      LowerRow(in_block.AtRow(row), context);
+    };
+    if (!kernel.staged.empty())
+      return LowerStagedRows(in_block, rows, run_start + run, whole, lower_row);
+    builder.For(rows.begin, rows.end, 1, [&](Val row) { lower_row(row, whole); });
   });
 }
 
@@ -77,8 +93,11 @@ CallingNeeds NeedsOf(const Kernel& kernel) {
   const int64_t granule = kernel.last_pass() > 0                  ? 0
                           : kernel.Has(Effect::Kind::kRowPartial) ? optimizer::kColumnsPerBlock
                                                                   : kColumnPadding;
+  const CallingNeeds staging = StagingNeeds(kernel);
   return {.column_granule = granule,
-          .scratch_lines = std::ssize(kernel.kept) + (kernel.Has(Effect::Kind::kScan) ? 1 : 0)};
+          .scratch_bytes = staging.scratch_bytes,
+          .scratch_lines = std::ssize(kernel.kept) + (kernel.Has(Effect::Kind::kScan) ? 1 : 0) +
+                           staging.scratch_lines};
 }
 
 }  // namespace stitchjit::jit::cpu

@@ -9,8 +9,10 @@
 //         after the last block: run the strip's epilogue
 //
 // Packing evaluates each side's expression, so views, casts and cheap producers cost no pass of
-// their own, and the tile always sees dense, padded operands.
+// their own, and the tile always sees dense, padded operands. The right side may also have been
+// packed ahead; see devices::cpu::KernelFunction.
 #include "jit/cpu/matmul.h"
+#include "jit/strided.h"
 
 #include <algorithm>
 #include <vector>
@@ -53,21 +55,6 @@ struct Layout {
   int64_t end;
 };
 
-// Interleaving the two halves log2(n) times transposes n vectors of n lanes.
-std::vector<Val> Transpose(std::vector<Val> vectors) {
-  const size_t n = vectors.size();
-  for (size_t round = 1; round < n; round *= 2) {
-    std::vector<Val> next;
-    for (size_t i = 0; i < n; ++i) {
-      std::vector<uint64_t> lanes(n);
-      for (size_t lane = 0; lane < n; ++lane) lanes[lane] = i % 2 * n / 2 + lane / 2 + lane % 2 * n;
-      next.push_back(Shuffle(vectors[i / 2], vectors[i / 2 + n / 2], lanes));
-    }
-    vectors = std::move(next);
-  }
-  return vectors;
-}
-
 class MatmulLowering {
  public:
   MatmulLowering(Evaluator& top, int epilogue_lanes)
@@ -80,24 +67,42 @@ class MatmulLowering {
         epilogue_lanes_(epilogue_lanes),
         scratch_(builder_.Emit(loop::Opcode::kScratch, {}, {builder_.Index(0)})),
         rows_(top[c_.rows]),
-        depth_(top[c_.depth]) {}
+        depth_(top[c_.depth]),
+        panels_(builder_.Emit(loop::Opcode::kBound, {}, {}, 4)) {}
 
   void Run(const TileBounds& tile) {
     const Val strips = (rows_ + (c_.tile_rows - 1)) / c_.tile_rows;
-    builder_.For(
-        tile.blocks.begin / strips, (tile.blocks.end - 1) / strips + 1, 1, [&](Val matrix) {
-          Evaluator operands = top_.AtBlock(matrix);
-          operands.Compute({c_.left.value, c_.right.value});
-          const Span rows = {Max(tile.blocks.begin - matrix * strips, 0) * c_.tile_rows,
-                             Min((tile.blocks.end - matrix * strips) * c_.tile_rows, rows_)};
-          InSteps(tile.columns, c_.panel_columns, [&](Span columns) {
-            InSteps(rows, c_.panel_rows,
-                    [&](Span panel) { Panel(operands, matrix, panel, columns); });
-          });
+    const Val last = Max(tile.blocks.end - 1, tile.blocks.begin);
+    builder_.For(tile.blocks.begin / strips, last / strips + 1, 1, [&](Val matrix) {
+      Evaluator operands = top_.AtBlock(matrix);
+      operands.Compute({c_.left.value, c_.right.value});
+      const Span rows = {Max(tile.blocks.begin - matrix * strips, 0) * c_.tile_rows,
+                         Min((tile.blocks.end - matrix * strips) * c_.tile_rows, rows_)};
+      InSteps(tile.columns, c_.panel_columns, [&](Span columns) {
+        builder_.For(rows.begin, Max(rows.end, rows.begin + 1), c_.panel_rows, [&](Val first) {
+          Panel(operands, matrix, {first, Min(first + c_.panel_rows, rows.end)}, columns);
         });
+      });
+    });
   }
 
  private:
+  // A block of the right side: [tile][level][column].
+  struct Packed {
+    Val pointer, levels;
+  };
+
+  // A whole right side is its blocks of depth in turn, each across all the columns.
+  Packed PlaceOfRight(Span depth, Span columns) const {
+    const Val levels = RoundUp(depth.end - depth.begin, layout_.lanes);
+    const Val width = RoundUp(top_.known(top_.kernel().columns), c_.tile_columns);
+    const Val offset =
+        Select(panels_ == 0, layout_.right, depth.begin * width + columns.begin * levels);
+    return {
+        builder_.Emit(loop::Opcode::kScratch, {}, {panels_ + offset * ByteWidth(vector_.dtype)}),
+        levels};
+  }
+
   void InSteps(Span whole, int64_t step, absl::FunctionRef<void(Span)> body) {
     builder_.For(whole.begin, whole.end, step,
                  [&](Val begin) { body({begin, Min(begin + step, whole.end)}); });
@@ -105,14 +110,16 @@ class MatmulLowering {
 
   void Panel(const Evaluator& operands, Val matrix, Span rows, Span columns) {
     InSteps({builder_.Index(0), depth_}, kDepth, [&](Span depth) {
-      PackRight(operands, depth, columns);
+      const Packed right = PlaceOfRight(depth, columns);
+      builder_.If((panels_ == 0) | (rows.begin >= rows.end),
+                  [&] { PackRight(operands, depth, columns, right); });
       InSteps(rows, c_.tile_rows, [&](Span strip) {
         PackLeft(operands, strip, depth);
         // With one block of depth no sum outlives its strip, so all strips share a place.
         const Val sums =
             layout_.sums + Select(depth_ > kDepth, strip.begin - rows.begin, 0) * c_.panel_columns;
         builder_.For(0, columns.end - columns.begin, c_.tile_columns, [&](Val column) {
-          MultiplyTile(layout_.right + column * kDepth, depth, sums + column);
+          MultiplyTile(right.pointer, column * right.levels, depth, sums + column);
         });
         builder_.If(depth.end == depth_, [&] { Epilogue(matrix, strip, columns, sums); });
       });
@@ -134,12 +141,12 @@ class MatmulLowering {
 
   // Writes a side whose lines are adjacent in memory, a level of depth at a time.
   void PackLevels(const Evaluator& operands, ValueId side, Span lines, Val padded_count, Span depth,
-                  absl::FunctionRef<Val(Val level, Val line)> offset) {
+                  Val to, absl::FunctionRef<Val(Val level, Val line)> offset) {
     builder_.For(depth.begin, depth.end, 1, [&](Val k) {
       Evaluator row = operands.AtRow(k);
       row.Compute({side});
       Sweep(row, {lines, layout_.lanes, 1, lines.begin + padded_count}, [&](Evaluator& at) {
-        Store(scratch_, offset(k - depth.begin, at.column() - lines.begin), at[side]);
+        Store(to, offset(k - depth.begin, at.column() - lines.begin), at[side]);
       });
     });
   }
@@ -148,21 +155,20 @@ class MatmulLowering {
     if (!c_.left.transposed) {
       return PackLines(operands, c_.left.value, strip, c_.tile_rows, depth, layout_.left);
     }
-    PackLevels(operands, c_.left.value, strip, layout_.padded_rows, depth, [&](Val level, Val row) {
-      return layout_.left + level * layout_.padded_rows + row;
-    });
+    PackLevels(
+        operands, c_.left.value, strip, layout_.padded_rows, depth, scratch_,
+        [&](Val level, Val row) { return layout_.left + level * layout_.padded_rows + row; });
   }
 
-  Val RightOffset(Val level, Val column) const {
-    return layout_.right + (column & -c_.tile_columns) * kDepth + level * c_.tile_columns +
-           (column & (c_.tile_columns - 1));
-  }
-
-  void PackRight(const Evaluator& operands, Span depth, Span columns) {
+  void PackRight(const Evaluator& operands, Span depth, Span columns, const Packed& right) {
+    const auto offset = [&](Val level, Val column) {
+      return level * c_.tile_columns +
+             ((column & -c_.tile_columns) * right.levels + (column & (c_.tile_columns - 1)));
+    };
     const Val padded_count = RoundUp(columns.end - columns.begin, c_.tile_columns);
     if (!c_.right.transposed) {
-      return PackLevels(operands, c_.right.value, columns, padded_count, depth,
-                        [&](Val level, Val column) { return RightOffset(level, column); });
+      return PackLevels(operands, c_.right.value, columns, padded_count, depth, right.pointer,
+                        offset);
     }
     const int lanes = layout_.lanes;
     builder_.For(0, padded_count, lanes, [&](Val column) {
@@ -174,22 +180,22 @@ class MatmulLowering {
           square[i] = Load(vector_, scratch_, level + (layout_.staging + i * kDepth));
         }
         square = Transpose(std::move(square));
-        const Val to = RightOffset(level, column);
-        for (int i = 0; i < lanes; ++i) Store(scratch_, to + i * c_.tile_columns, square[i]);
+        const Val to = offset(level, column);
+        for (int i = 0; i < lanes; ++i) Store(right.pointer, to + i * c_.tile_columns, square[i]);
       });
     });
   }
 
-  void MultiplyTile(Val right, Span depth, Val sums) {
+  void MultiplyTile(Val right, Val start, Span depth, Val sums) {
     const int lanes = layout_.lanes;
     std::vector<Variable> tile;  // [row][half]
     tile.reserve(size_t{2} * c_.tile_rows);
     for (int i = 0; i < 2 * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
     const auto multiply = [&](Val level, int64_t ahead) {
-      const Val at = right + level * c_.tile_columns;
+      const Val at = start + level * c_.tile_columns;
       const int64_t skipped = ahead * c_.tile_columns;
-      const Val halves[] = {Load(vector_, scratch_, at + skipped),
-                            Load(vector_, scratch_, at + (skipped + lanes))};
+      const Val halves[] = {Load(vector_, right, at + skipped),
+                            Load(vector_, right, at + (skipped + lanes))};
       const Val left = c_.left.transposed ? level * layout_.padded_rows : level;
       for (int row = 0; row < c_.tile_rows; ++row) {
         const int64_t down = layout_.left + (c_.left.transposed ? row + ahead * layout_.padded_rows
@@ -234,13 +240,18 @@ class MatmulLowering {
   const ValueId product_;
   const loop::Type vector_;
   const int epilogue_lanes_;
-  const Val scratch_, rows_, depth_;
+  const Val scratch_, rows_, depth_, panels_;
 };
 
 }  // namespace
 
 void LowerMatmul(Evaluator& top, const TileBounds& tile, int lanes) {
   MatmulLowering(top, lanes).Run(tile);
+}
+
+PanelPadding PaddingOfPanels(const Kernel& kernel) {
+  const int columns = kernel.contraction.value().tile_columns;
+  return {columns / 2, columns, ByteWidth(kernel[ProductOf(kernel)].dtype)};
 }
 
 int64_t MatmulScratchBytes(const Kernel& kernel) {

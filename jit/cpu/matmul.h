@@ -13,4 +13,10 @@ void LowerMatmul(Evaluator& top, const TileBounds& tile, int lanes);
 
 int64_t MatmulScratchBytes(const optimizer::Kernel& kernel);
 
+// A whole packed right side has its sizes rounded up to multiples of these.
+struct PanelPadding {
+  int64_t depth, columns, element_bytes;
+};
+PanelPadding PaddingOfPanels(const optimizer::Kernel& kernel);
+
 }  // namespace stitchjit::jit::cpu

@@ -7,6 +7,7 @@
 
 #include <numeric>
 #include "jit/cpu/lower.h"
+#include "jit/cpu/quads.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/math/support.h"
@@ -178,6 +179,7 @@ class RowLowering {
       Sweep(row_, stretch, [&](Evaluator& at) {
         if (!at.mask()) Prefetch(ahead, at);
         if (context_.supply) context_.supply(at);
+        if (!kernel_.quads.empty() && !at.mask()) FetchQuads(row_, at);
         ExchangeKept(pass, at);
         at.Compute(roots);
         for (size_t i = 0; i < folds.size(); ++i) folds[i].Add(at[reductions[i].value], at.mask());
@@ -233,9 +235,8 @@ class RowLowering {
     Evaluator next = *context_.next_row;
     for (const Value& value : kernel_.values) {
       if (value.kind != Value::Kind::kLoad) continue;
-      const auto [pointer, base, step, unused, also_unused] = value.operands;
-      const bool dense =
-          kernel_[step].kind == Value::Kind::kLiteral && kernel_[step].immediate == 1;
+      const auto [pointer, base, step, condition, unused] = value.operands;
+      const bool dense = kernel_.LiteralOf(step) == 1 && condition == optimizer::kNoValue;
       if (dense && kernel_[base].varies == optimizer::kByRow && IsArithmetic(base)) {
         reads.push_back({StorageType(value.dtype), next[pointer], next[base]});
       }

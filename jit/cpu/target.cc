@@ -23,6 +23,7 @@ Target HostTarget() {
   const bool avx512 = features.contains("+avx512bw") && features.contains("+avx512vl");
   target.facts.vector_bytes = avx512 ? 64 : features.contains("+avx2") ? 32 : 16;
   target.facts.vector_registers = avx512 || arm ? 32 : 16;
+  target.facts.masks_loads = features.contains("+avx2");
   target.facts.private_cache_bytes = devices::cpu::PrivateCacheBytes();
   target.native_half = arm || features.contains("+f16c");
   return target;

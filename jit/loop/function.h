@@ -25,7 +25,7 @@ struct Type {
 // clang-format off
 #define STITCHJIT_LOOP_OPCODES(X)                                                                 \
   X(Constant)   /* The bits `immediate` in every lane. */                                         \
-  X(Bound)      /* One of the four bounds of the tile to compute. */                              \
+  X(Bound)      /* One of the four bounds of the tile to compute; 4 is a matmul's panels. */      \
   X(Argument)   /* The low bits of argument number `immediate`. */                                \
   X(Pointer)    /* Argument number `immediate`, as a pointer. */                                  \
   X(Scratch)    /* (bytes): a pointer into this thread's scratch. */                              \

@@ -33,7 +33,8 @@ class Renderer {
     llvm::Type* const word = b_.getInt64Ty();
     llvm::Type* const pointer = b_.getPtrTy();
     function_ = llvm::Function::Create(
-        llvm::FunctionType::get(b_.getVoidTy(), {pointer, word, word, word, word, pointer}, false),
+        llvm::FunctionType::get(b_.getVoidTy(), {pointer, word, word, word, word, pointer, word},
+                                false),
         llvm::Function::ExternalLinkage, name, module);
     function_->setDoesNotThrow();
     b_.SetInsertPoint(NewBlock());
@@ -91,7 +92,7 @@ class Renderer {
     switch (opcode) {
         // clang-format off
       case Opcode::kConstant: return Constant(type, immediate);
-      case Opcode::kBound: return function_->getArg(1 + immediate);
+      case Opcode::kBound: return function_->getArg(immediate < 4 ? 1 + immediate : 6);
       case Opcode::kArgument: return Argument(result, immediate);
       case Opcode::kPointer: return Argument(b_.getPtrTy(), immediate);
       case Opcode::kScratch: return b_.CreatePtrAdd(function_->getArg(5), in[0]);

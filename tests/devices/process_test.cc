@@ -80,6 +80,19 @@ TEST_F(Process, ExitsCleanlyDuringACompile) {
             7);
 }
 
+TEST_F(Process, ExitsCleanlyDuringACompileThatAnotherThreadAskedFor) {
+  for (int delay = 0; delay < 8; ++delay) {
+    EXPECT_EQ(ExitCodeOfChild([&]() -> int {
+                std::thread([&] {
+                  sj::evaluate({pow(tan(Random({99})), softmax(Random({99})))});
+                }).join();
+                usleep(3000 * delay);
+                std::exit(7);
+              }),
+              7);
+  }
+}
+
 TEST_F(Process, TheHostsRoundingModeDoesNotReachKernels) {
   const Tensor x = F32({1, 2});
   const std::vector<float> nearest = (x / 3).read<float>();

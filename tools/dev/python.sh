@@ -22,5 +22,6 @@ need_python() {
   done
 }
 
-# Runs the environment's Python with the package that the dev preset builds.
-dev_python() { PYTHONPATH=$DEV_PACKAGE "$VENV/bin/python" "$@"; }
+# Runs the environment's Python with the package that the dev preset builds. Packages are installed
+# without bytecode, so it has to write what it needs.
+dev_python() { PYTHONDONTWRITEBYTECODE='' PYTHONPATH=$DEV_PACKAGE "$VENV/bin/python" "$@"; }

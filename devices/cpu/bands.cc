@@ -1,0 +1,166 @@
+// The kernels are those that would run apart. They number rows from the start of the whole array,
+// so each gets a pointer from which its band's rows fall on this thread's part of the array.
+#include "devices/cpu/bands.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+#include <vector>
+
+namespace stitchjit::devices::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int64_t kCacheLine = 64;
+
+int64_t CeilQuotient(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
+
+// Some rows of one matrix, or several whole matrices.
+struct Band {
+  int64_t matrix, matrices;
+  int64_t first_row, end_row;  // In each.
+};
+
+class BandRunner {
+ public:
+  BandRunner(const Launcher& launcher, const Chain& chain, int64_t height, absl::Span<Stage> stages,
+             const Frame& frame)
+      : launcher_(launcher),
+        chain_(chain),
+        height_(height),
+        stages_(stages),
+        frame_(frame),
+        matrices_(At(chain.matrices)),
+        rows_(At(chain.matrix_rows)),
+        workers_(launcher.pool().size()),
+        kept_(stages.size()) {}
+
+  void Run() {
+    int64_t work = 0;
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      work += At(CallOf(i).work);
+      scratch_bytes_ = std::max(scratch_bytes_, At(stages_[i].launch->scratch_bytes));
+      if (stages_[i].launch->is_matmul()) PackAhead(i);
+    }
+    const int64_t bands = rows_ > height_ ? matrices_ * CeilQuotient(rows_, height_)
+                                          : CeilQuotient(matrices_, height_ / rows_);
+    if (IsWorthSharing(work)) {
+      launcher_.pool().ForEach(
+          bands, [&](int64_t number, int worker) { RunBand(BandAt(number), worker); });
+    } else {
+      for (int64_t number = 0; number < bands; ++number) RunBand(BandAt(number), 0);
+    }
+    for (const Worker& worker : workers_) {
+      for (size_t i = 0; i < worker.times.size(); ++i)
+        stages_[i].nanoseconds += worker.times[i] / std::ssize(workers_);
+    }
+  }
+
+ private:
+  struct alignas(kCacheLine) Worker {
+    int64_t packed_matrix = -1;
+    absl::InlinedVector<int64_t, 6> times;  // By stage.
+  };
+
+  int64_t At(Register number) const { return frame_.registers[number]; }
+  const Launch::Call& CallOf(size_t stage) const { return stages_[stage].launch->calls[0]; }
+  int64_t StripsOf(size_t stage, int64_t rows) const {
+    return CeilQuotient(rows, stages_[stage].launch->rows_per_block);
+  }
+
+  // There is room for as many packed right sides as there are workers. If that is all of them, they
+  // are packed ahead, and shared. Otherwise each worker packs those that it comes to.
+  bool SharesPanels() const { return matrices_ <= std::ssize(workers_); }
+  std::byte* Panels(size_t stage, int64_t place) const {
+    return frame_.scratch + At(chain_.panels[stage]) + place * At(CallOf(stage).panel_bytes);
+  }
+
+  void PackAhead(size_t stage) {
+    const auto& [launch, entry, nanoseconds] = stages_[stage];
+    kept_[stage] = launcher_.KeptPanels(*launch, CallOf(stage), entry, frame_);
+    if (kept_[stage] || !SharesPanels() || rows_ <= height_) return;
+    for (int64_t matrix = 0; matrix < matrices_; ++matrix) {
+      launcher_.Pack(*launch, CallOf(stage), entry, matrix * StripsOf(stage, rows_), frame_,
+                     Panels(stage, matrix));
+    }
+  }
+
+  Band BandAt(int64_t number) const {
+    if (rows_ <= height_) {
+      const int64_t each = height_ / rows_;
+      return {number * each, std::min(each, matrices_ - number * each), 0, rows_};
+    }
+    const int64_t per_matrix = CeilQuotient(rows_, height_);
+    const int64_t first = number % per_matrix * height_;
+    return {number / per_matrix, 1, first, std::min(first + height_, rows_)};
+  }
+
+  // The pointers stay on cache lines, as those of whole arrays are.
+  Arguments ArgumentsFor(const Launch::Call& call, const Band& band, int worker) const {
+    Arguments arguments = ArgumentsOf(call, frame_.registers);
+    for (const auto& [pointer, row_bytes] : chain_.arrays) {
+      const auto found = std::ranges::find(call.arguments, pointer);
+      if (found == call.arguments.end()) continue;
+      const int64_t part = (height_ * At(row_bytes) + Chain::kBandPadding) & -kCacheLine;
+      const int64_t skipped =
+          ((band.matrix * rows_ + band.first_row) * At(row_bytes)) & -kCacheLine;
+      arguments[found - call.arguments.begin()] += worker * part - skipped;
+    }
+    return arguments;
+  }
+
+  void RunStage(size_t stage, const Band& band, int worker) const {
+    const Launch::Call& call = CallOf(stage);
+    void* const entry = stages_[stage].entry;
+    const Arguments arguments = ArgumentsFor(call, band, worker);
+    std::byte* const scratch = frame_.scratch + worker * scratch_bytes_;
+    const bool multiplies = stages_[stage].launch->is_matmul();
+    const auto block_at = [&](int64_t matrix, int64_t row) {
+      return multiplies ? matrix * StripsOf(stage, rows_) + StripsOf(stage, row)
+                        : matrix * rows_ + row;
+    };
+    const int64_t first = block_at(band.matrix, band.first_row);
+    const int64_t end = block_at(band.matrix + band.matrices - 1, band.end_row);
+
+    const std::byte* panels = kept_[stage] ? kept_[stage]->data() : nullptr;
+    if (multiplies && !panels && rows_ > height_) {
+      panels = Panels(stage, SharesPanels() ? band.matrix : worker);
+      if (!SharesPanels() && workers_[worker].packed_matrix != band.matrix) {
+        RunTile(entry, arguments, {&call, first, first, 0, At(call.columns)}, scratch, panels);
+      }
+    }
+    RunTile(entry, arguments, {&call, first, end, 0, At(call.columns)}, scratch, panels);
+  }
+
+  void RunBand(const Band& band, int worker) {
+    Worker& state = workers_[worker];
+    state.times.resize(stages_.size());
+    Clock::time_point start = Clock::now();
+    for (size_t stage = 0; stage < stages_.size(); ++stage) {
+      RunStage(stage, band, worker);
+      const Clock::time_point now = Clock::now();
+      state.times[stage] += std::chrono::nanoseconds(now - std::exchange(start, now)).count();
+    }
+    state.packed_matrix = band.matrix;
+  }
+
+  const Launcher& launcher_;
+  const Chain& chain_;
+  const int64_t height_;
+  const absl::Span<Stage> stages_;
+  const Frame& frame_;
+  const int64_t matrices_, rows_;
+  std::vector<Worker> workers_;
+  std::vector<BufferRef> kept_;  // By stage.
+  int64_t scratch_bytes_ = 0;    // Of each worker.
+};
+
+}  // namespace
+
+void RunInBands(const Launcher& launcher, const Chain& chain, int64_t height,
+                absl::Span<Stage> stages, const Frame& frame) {
+  BandRunner(launcher, chain, height, stages, frame).Run();
+}
+
+}  // namespace stitchjit::devices::cpu

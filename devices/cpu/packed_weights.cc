@@ -1,0 +1,77 @@
+#include "devices/cpu/packed_weights.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stitchjit::devices::cpu {
+namespace {
+
+// A matrix that found no room asks again after so many uses.
+constexpr int kUsesBeforeRetry = 1000;
+// Of one buffer, which a sliding window would otherwise fill the cache from.
+constexpr size_t kMaxLayouts = 64;
+
+}  // namespace
+
+BufferRef PackedWeights::Find(Buffer& source, const Layout& layout, int64_t bytes,
+                              Allocator& allocator, absl::FunctionRef<void(std::byte*)> pack) {
+  if (source.borrowed() || bytes < kMinBytes) return nullptr;  // The host may write to its own.
+  if (BufferRef known = Known(source, layout)) return known;
+  Buffer::Derived& derived = source.derived;
+  if (++derived.uses < kUsesBeforePacking) return nullptr;
+
+  const bool fits = derived.copies.size() < kMaxLayouts &&
+                    HasRoom(bytes, std::min(kMaxBytes, allocator.usage().limit / 4));
+  BufferRef panels = fits ? allocator.TryAllocate(bytes) : nullptr;
+  derived.uses = panels ? kUsesBeforePacking : -kUsesBeforeRetry;
+  if (!panels) return nullptr;
+  pack(panels->data());
+  const auto copy = std::make_shared<Copy>(Copy{layout, panels});
+  derived.copies.push_back(copy);
+  const std::lock_guard lock(mutex_);
+  copies_.push_back(copy);
+  return panels;
+}
+
+BufferRef PackedWeights::Known(Buffer& source, const Layout& layout) {
+  std::vector<std::shared_ptr<void>>& copies = source.derived.copies;
+  if (copies.empty()) return nullptr;
+  const auto copy_of = [](const std::shared_ptr<void>& any) {
+    return static_cast<Copy*>(any.get());
+  };
+  const std::lock_guard lock(mutex_);
+  if (std::erase_if(copies, [&](const auto& any) { return !copy_of(any)->panels; }) > 0) {
+    source.derived.uses = -kUsesBeforeRetry;  // Memory is scarce.
+  }
+  const auto found =
+      std::ranges::find(copies, layout, [&](const auto& any) { return copy_of(any)->layout; });
+  return found == copies.end() ? nullptr : copy_of(*found)->panels;
+}
+
+std::vector<std::shared_ptr<PackedWeights::Copy>> PackedWeights::LiveCopies() {
+  std::vector<std::shared_ptr<Copy>> live;
+  const std::lock_guard lock(mutex_);
+  live.reserve(copies_.size());
+  for (const std::weak_ptr<Copy>& weak : copies_) {
+    if (auto copy = weak.lock()) live.push_back(std::move(copy));
+  }
+  copies_.assign(live.begin(), live.end());
+  return live;
+}
+
+bool PackedWeights::HasRoom(int64_t bytes, int64_t bound) {
+  const auto live = LiveCopies();
+  const std::lock_guard lock(mutex_);
+  for (const auto& copy : live) bytes += copy->panels ? copy->panels->capacity() : 0;
+  return bytes <= bound && live.size() < kMaxCopies;
+}
+
+void PackedWeights::Clear() {
+  const auto live = LiveCopies();
+  std::vector<BufferRef> freed;
+  freed.reserve(live.size());
+  const std::lock_guard lock(mutex_);
+  for (const auto& copy : live) freed.push_back(std::move(copy->panels));
+}
+
+}  // namespace stitchjit::devices::cpu

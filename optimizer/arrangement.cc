@@ -1,0 +1,87 @@
+#include "optimizer/arrangement.h"
+
+#include <algorithm>
+
+#include "optimizer/narrow_rows.h"
+#include "optimizer/versions.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+// Fewer elements are not worth a kernel of their own.
+constexpr int64_t kMinStagedElements = int64_t{1} << 15;
+// A kernel with several passes stages whole rows, so it takes fewer, and only short ones.
+constexpr int64_t kMaxStagedColumns = 8192;
+
+ValueId Append(Kernel& kernel, const Value& value) {
+  const auto id =
+      static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
+  if (id == std::ssize(kernel.values)) kernel.values.push_back(value);
+  return id;
+}
+
+ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number) {
+  const Argument argument{.number = number};
+  const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
+  if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);
+  return Append(kernel, {.kind = Value::Kind::kArgument, .immediate = place});
+}
+
+// The divisor that divides all the others.
+std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors) {
+  for (const Polynomial& divisor : divisors) {
+    const auto is_multiple = [&](const Polynomial& other) {
+      return other.DividedBy(divisor).has_value();
+    };
+    if (std::ranges::all_of(divisors, is_multiple)) return divisor;
+  }
+  return std::nullopt;
+}
+
+bool UnrollIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
+  if (call.rows == 1 || call.columns == 1 || !CanUnrollRows(kernel) ||
+      !size_class.AtMost(call.columns, kMaxNarrowColumns) ||
+      size_class.AtMost(call.rows, kManyNarrowRows - 1)) {
+    return false;
+  }
+  Constants constants(call.arguments.size());
+  constants[kernel[kernel.columns].immediate] = size_class.Exactly(call.columns);
+  kernel = Specialise(std::move(kernel), constants);
+  return true;
+}
+
+// `period` rows in turn have adjacent elements in the transposed loads.
+void StageIfLarge(Kernel& kernel, Call& call, const RowPattern& pattern, const Polynomial& period,
+                  IndexAlgebra& algebra, SizeClass& size_class) {
+  const bool has_blocks = kernel.Has(Effect::Kind::kColumnPartial);
+  if (kernel.Has(Effect::Kind::kSort) ||
+      (pattern.run && !(has_blocks && period.DividedBy(*pattern.run))))
+    return;
+  const Polynomial run = pattern.run.value_or(period);
+  const bool whole_rows = kernel.last_pass() > 0;
+  if (size_class.AtMost(call.rows * call.columns, kMinStagedElements - 1) ||
+      size_class.AtMost(run, kMinStagedRows - 1) ||
+      (whole_rows && !size_class.AtMost(call.columns, kMaxStagedColumns))) {
+    return;
+  }
+  kernel.staged = pattern.transposed;
+  if (has_blocks) return;
+  const int64_t block_rows = whole_rows ? kMinStagedRows : kRowsPerBlock;
+  kernel.run = Pass(kernel, call, run);
+  kernel.block_rows = Append(kernel, {.immediate = block_rows});
+  call.blocks = algebra.Quotient(call.rows, run) * algebra.CeilQuotient(run, block_rows);
+}
+
+}  // namespace
+
+void ArrangeRows(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+                 SizeClass& size_class) {
+  const std::optional<Polynomial> period = PeriodOf(pattern.divisors);
+  if (period) kernel.period = Pass(kernel, call, *period);
+  if (UnrollIfNarrow(kernel, call, size_class) || pattern.transposed.empty()) return;
+  if (period || pattern.divisors.empty()) {
+    StageIfLarge(kernel, call, pattern, period.value_or(call.rows), algebra, size_class);
+  }
+}
+
+}  // namespace stitchjit::optimizer
