@@ -6,3 +6,7 @@ add_executable(stitchjit_bench kernels.cc overhead.cc support.cc)
 target_include_directories(stitchjit_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_bench PRIVATE
   stitchjit::stitchjit benchmark::benchmark_main PkgConfig::OPENBLAS TBB::tbb)
+
+add_executable(stitchjit_planning_bench planning.cc support.cc)
+target_include_directories(stitchjit_planning_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stitchjit_planning_bench PRIVATE stitchjit::stitchjit benchmark::benchmark TBB::tbb)

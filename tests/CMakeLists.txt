@@ -4,15 +4,16 @@ include(GoogleTest)
 add_executable(stitchjit_tests
   support/random_program.cc support/testing.cc
   ir/ir_test.cc
-  devices/devices_test.cc devices/process_test.cc
-  optimizer/fusion_test.cc optimizer/passes_test.cc
-  jit/caches_test.cc jit/hot_kernels_test.cc
+  devices/devices_test.cc devices/packed_weights_test.cc devices/process_test.cc
+  optimizer/chains_test.cc optimizer/fusion_test.cc optimizer/passes_test.cc
+  jit/caches_test.cc jit/hot_kernels_test.cc jit/other_processors_test.cc
   jit/math_test.cc jit/numerics_test.cc jit/random_programs_test.cc
   capture/autodiff_test.cc capture/memory_test.cc capture/ops_test.cc capture/sync_test.cc
   capture/selection_test.cc capture/complex_test.cc capture/training_test.cc
   formats/exchange_test.cc
   bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
-target_link_libraries(stitchjit_tests PRIVATE stitchjit_bindings_c GTest::gmock_main)
+llvm_map_components_to_libnames(code_generators aarch64codegen x86codegen)
+target_link_libraries(stitchjit_tests PRIVATE stitchjit_bindings_c GTest::gmock_main ${code_generators})
 # Tests take longer to optimize than to run.
 target_compile_options(stitchjit_tests PRIVATE -O0 -Wno-missing-field-initializers)
 target_precompile_headers(stitchjit_tests PRIVATE support/testing.h)

@@ -7,7 +7,9 @@
 namespace stitchjit::test {
 namespace {
 
-constexpr jit::HotPolicy kAtOnce = {.nanoseconds = 0, .runs = 0, .in_background = false};
+// Every version wins untimed, so that each builds on all before it.
+constexpr jit::HotPolicy kAtOnce = {
+    .nanoseconds = 0, .runs = 0, .in_background = false, .pairs = 0};
 
 sj::Context ContextWith(std::optional<jit::HotPolicy> policy, const std::string& cache = "") {
   const auto planner = [&](const capture::Settings& settings, const auto& telemetry) {
@@ -22,7 +24,7 @@ Tensor Input(const sj::Context& context, const Shape& shape, sj_dtype dtype = SJ
   return x;
 }
 
-// Versions take turns, so enough runs meet every one.
+// Each run has the next version, and then each of a chain's heights.
 void ExpectSameBits(const Shape& shape, sj_dtype dtype,
                     const std::function<Tensor(const Tensor&)>& formula) {
   const std::vector<uint8_t> expected =
@@ -30,7 +32,7 @@ void ExpectSameBits(const Shape& shape, sj_dtype dtype,
   const sj::Context hot = ContextWith(kAtOnce);
   const Tensor x = Input(hot, shape, dtype);
   const int64_t before = hot.stats().kernels_specialised;
-  for (int run = 0; run < 5; ++run) EXPECT_TRUE(Bytes(formula(x)) == expected) << "run " << run;
+  for (int run = 0; run < 10; ++run) EXPECT_TRUE(Bytes(formula(x)) == expected) << "run " << run;
   EXPECT_GT(hot.stats().kernels_specialised, before);
 }
 
@@ -58,12 +60,31 @@ TEST(HotKernels, MatmulsKeepTheOrderOfTheirSums) {
   ExpectSameBits({301, 301}, SJ_FLOAT32, [](const Tensor& x) { return tanh(matmul(x, x) / 1e5); });
 }
 
+TEST(HotKernels, ChainsGiveTheSameBitsInBandsOfAnyHeight) {
+  for (const Shape& shape : {Shape{3, 301, 20}, {40, 11, 20}, {500, 20}}) {
+    ExpectSameBits(shape, SJ_FLOAT32, [](const Tensor& x) {
+      return matmul(softmax(matmul(x, matrix_transpose(x)) / 1e3), x);
+    });
+  }
+}
+
+TEST(HotKernels, PixelsAreFetchedWhole) {
+  for (const sj_dtype dtype : {SJ_UINT8, SJ_INT16, SJ_FLOAT32, SJ_FLOAT64}) {
+    for (const int64_t channels : {1, 2, 3, 4}) {
+      ExpectSameBits({90, 211, channels}, dtype, [](const Tensor& x) {
+        return x.context().call(sj_resize, x, 61, 83, SJ_RESIZE_BILINEAR);
+      });
+    }
+  }
+}
+
 TEST(HotKernels, AnArgumentThatChangesIsNeverBuiltInAgain) {
   const sj::Context hot = ContextWith(kAtOnce);
   const auto run = [&](int64_t size, int64_t scale) {
     EXPECT_EQ(sum(hot.arange(size) * scale).item<int64_t>(), size * (size - 1) / 2 * scale);
   };
   for (const auto& [size, scale] : {std::pair{9, 2}, {9, 2}, {9, 3}, {10, 3}}) run(size, scale);
+  for (int i = 0; i < 10; ++i) run(10, 3);
   const int64_t specialised = hot.stats().kernels_specialised;
   for (int64_t i = 0; i < 100; ++i) run(2 + i / 10, i / 5);
   EXPECT_EQ(hot.stats().kernels_specialised, specialised);
@@ -76,7 +97,7 @@ TEST(HotKernels, ASecondContextCompilesNothingAndLoadsOnlyTheWinner) {
     for (int run = 0; run < 40; ++run) EXPECT_EQ(sum(hot.arange(100)).item<int64_t>(), 4950);
     return hot.stats();
   };
-  EXPECT_EQ(stats_of_a_run().kernels_specialised, 2);
+  EXPECT_GE(stats_of_a_run().kernels_specialised, 2);
   const sj_stats second = stats_of_a_run();
   EXPECT_EQ(second.kernels_compiled + second.kernels_specialised, 0);
   EXPECT_LE(second.kernels_loaded, 2);
@@ -95,7 +116,7 @@ TEST(HotKernels, OfRandomProgramsGiveTheSameBits) {
     const ProgramOptions options = {.seed = seed + (3 << 20), .large = seed % 6 == 0};
     const sj::Context hot = ContextWith(kAtOnce);
     const auto expected = RunRandomProgram(cold, options);
-    for (int run = 0; run < 3; ++run)
+    for (int run = 0; run < 5; ++run)
       EXPECT_TRUE(RunRandomProgram(hot, options) == expected) << run;
   }
 }

@@ -1,5 +1,3 @@
-#include "bindings_c/boundary.h"
-#include "jit/planner.h"
 #include "tests/support/random_program.h"
 #include "tests/support/testing.h"
 
@@ -39,35 +37,6 @@ TEST_P(RandomPrograms, Small) { CompareRuns(GetParam() << 20, 150 * Effort(), fa
 TEST_P(RandomPrograms, Large) { CompareRuns(GetParam() << 20, 25 * Effort(), true); }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomPrograms, testing::Values(0, 1));
-
-void CheckOn(const jit::cpu::Target& target) {
-  const auto planner = [&](const capture::Settings& settings, const auto& telemetry) {
-    return jit::CreatePlanner(target, settings.threads, "", telemetry);
-  };
-  const sj::Context context(
-      bindings_c::Wrap(capture::Context::Create({.threads = 2, .check = true}, planner).release()));
-  for (uint64_t seed = 0; seed < uint64_t{80} * Effort(); ++seed) {
-    SCOPED_TRACE(testing::Message() << "seed " << seed);
-    EXPECT_NO_THROW(RunRandomProgram(context, {.seed = seed + (2 << 20), .large = seed % 16 == 0}));
-  }
-  EXPECT_GT(context.stats().kernels_compiled, 80);
-}
-
-// LLVM splits the vectors if this processor's are narrower.
-TEST(OtherProcessors, WithTheWidestVectors) {
-  jit::cpu::Target target = jit::cpu::HostTarget();
-  target.facts = {.vector_bytes = 64, .vector_registers = 32};
-  CheckOn(target);
-}
-
-TEST(OtherProcessors, WithOnlyTheBaselineInstructions) {
-  jit::cpu::Target target = jit::cpu::HostTarget();
-  target.cpu = target.triple.starts_with("x86_64") ? "x86-64" : "generic";
-  target.features = "";
-  target.facts = {.vector_bytes = 16, .vector_registers = 16};
-  target.native_half = false;
-  CheckOn(target);
-}
 
 }  // namespace
 }  // namespace stitchjit::test

@@ -1,4 +1,5 @@
 // Counts the kernels of formulas written from primitives. The check mode compares their values.
+#include "jit/cpu/target.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -114,6 +115,17 @@ TEST_F(Fusion, ArgmaxAndGathers) {
   EXPECT_EQ(Launches({embedded}), 1);
 }
 
+TEST_F(Fusion, ConcatsInsideAReduction) {
+  const Tensor x = Random({7, 40});
+  const Tensor y = [&] {
+    const Tensor turned = concat({-slice(x, 1, 21, 40), slice(x, 1, 0, 21)}, 1);
+    return Softmax(x * Random({40}) + turned * Random({40}));
+  }();
+  const Tensor z = tanh(concat({x, Random({1, 40}), x * 2}) + 1);
+  if (!jit::cpu::HostTarget().facts.masks_loads) GTEST_SKIP() << "the processor has no masked load";
+  EXPECT_EQ(Launches({y, z}), 2);
+}
+
 TEST_F(Fusion, ALongChainBecomesSeveralBoundedKernels) {
   Tensor x = Random({20});
   for (int i = 0; i < 3000; ++i) x = x * 0.5 + 1;
@@ -126,11 +138,11 @@ TEST_F(Fusion, ALongChainBecomesSeveralBoundedKernels) {
 TEST_F(Fusion, ExplainSaysWhatRunsAndWhyFusionStopped) {
   (Random({2}) + 1).wait();
   (Random({2}) - 1).wait();
-  const Tensor y = Softmax(matmul(Random({4, 5}), Random({5, 6})));
+  const Tensor y = sum(matmul(Random({4, 5}), Random({5, 6})), {0});
   const std::string text = sj::explain({y});
   EXPECT_THAT(text, HasSubstr("launch kernel 1"));
   EXPECT_THAT(text, HasSubstr("for column <"));
-  EXPECT_THAT(text, HasSubstr("(matmul) into %3 (max): a matmul takes only elementwise consumers"));
+  EXPECT_THAT(text, HasSubstr("(matmul) into %3 (sum): a matmul takes only elementwise consumers"));
   EXPECT_THAT(text, HasSubstr("at %2 it has `subtract f32[s2] %0 %1`, stored, where the nearest "
                               "cached trace has `add"));
   EXPECT_FALSE(y.is_ready());

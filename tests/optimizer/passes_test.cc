@@ -109,10 +109,10 @@ TEST(IndexAlgebra, DividesOnlyWhereItMust) {
   EXPECT_EQ(algebra.SplitColumn(swapped).second, 1);
 }
 
-TEST(PlanMemory, ReusesTheCellsOfAChain) {
+TEST(PlanMemory, ReusesTheCellsOfASequence) {
   std::string text = "%0 = input f32[s0,s0] {0}\n";
   for (int i = 1; i <= 9; ++i)
-    text += absl::StrCat("%", i, " = matmul f32[s0,s0] %", i - 1, " %0\n");
+    text += absl::StrCat("%", i, " = matmul f32[s0,s0] %0 %", i - 1, "\n");
   const Schedule schedule = Optimize(ParseGraph(text + "return %9"), {5}, {});
   EXPECT_EQ(schedule.steps.size(), 9);
   EXPECT_EQ(schedule.memory.cells.size(), 2);

@@ -1,0 +1,57 @@
+#include "tests/support/testing.h"
+
+namespace stitchjit::test {
+namespace {
+
+class PackedWeights : public Unchecked {
+ protected:
+  static constexpr int64_t kBytes = int64_t{256} * 256 * 4;
+
+  // The bytes that stay in use after many products, which must all have the same bits.
+  int64_t KeptByUsing(const Tensor& right) const {
+    const auto use = [&] {
+      const std::vector<uint8_t> first = Bytes(matmul(x, right));
+      for (int i = 0; i < 5; ++i) EXPECT_TRUE(Bytes(matmul(x, right)) == first);
+    };
+    return Counting(use).bytes_live;
+  }
+
+  const Tensor x = Random({37, 256});
+  Tensor w = Random({256, 256});
+};
+
+TEST_F(PackedWeights, LiveAsLongAsTheirTensor) {
+  EXPECT_EQ(KeptByUsing(w), kBytes);
+  EXPECT_EQ(KeptByUsing(w), 0);
+  EXPECT_EQ(KeptByUsing(matrix_transpose(w)), kBytes);
+  EXPECT_EQ(Counting([&] { w = x; }).bytes_live, -3 * kBytes);
+}
+
+TEST_F(PackedWeights, OfOddSizesAndSlicesGiveTheSameBits) {
+  const Tensor wide = Random({300, 777});
+  EXPECT_GT(KeptByUsing(slice(slice(wide, 0, 3, 259), 1, 5, 700)), 0);
+  EXPECT_GT(KeptByUsing(slice(slice(wide, 0, 4, 260), 1, 5, 700)), 0);
+  EXPECT_GT(KeptByUsing(matrix_transpose(slice(wide, 1, 1, 257))), 0);
+}
+
+TEST_F(PackedWeights, GoWhenTheirBufferIsOverwritten) {
+  ASSERT_EQ(KeptByUsing(w), kBytes);
+  const std::vector<uint8_t> doubled = Bytes(matmul(x, w) * 2);
+  const sj_stats update = Counting([&] {
+    w.assign(w * 2);
+    w.wait();
+  });
+  EXPECT_EQ(update.buffers_donated, 1);
+  EXPECT_EQ(update.bytes_live, -kBytes);
+  EXPECT_TRUE(Bytes(matmul(x, w)) == doubled);
+}
+
+TEST_F(PackedWeights, MakeWayForResults) {
+  ASSERT_EQ(KeptByUsing(w), kBytes);
+  sj::check(sj_context_set_memory_limit(context.get(), context.stats().bytes_live + kBytes / 2));
+  EXPECT_EQ(Counting([&] { (w + 1).wait(); }).bytes_live, -kBytes);
+  EXPECT_EQ(KeptByUsing(w), 0);
+}
+
+}  // namespace
+}  // namespace stitchjit::test
