@@ -41,7 +41,10 @@ class Assembler {
   Plan Run() && {
     plan_.work = scratch_bytes_ = Constant(0);
     for (const optimizer::Guard& guard : schedule_.guards) {
-      plan_.guards.push_back({Evaluate(guard.value), guard.low, guard.high});
+      Register least = Evaluate(guard.values[0]);
+      for (size_t i = 1; i < guard.values.size(); ++i)
+        least = Emit(Op::kMin, least, Evaluate(guard.values[i]));
+      plan_.guards.push_back({least, guard.low, guard.high});
     }
     for (size_t i = 0; i < schedule_.graph.outputs.size(); ++i) {
       plan_.outputs.push_back({BytesOf(schedule_.graph.outputs[i]), schedule_.memory.donors[i]});

@@ -40,8 +40,7 @@ std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors) {
 
 bool UnrollIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
   if (call.rows == 1 || call.columns == 1 || !CanUnrollRows(kernel) ||
-      !size_class.AtMost(call.columns, kMaxNarrowColumns) ||
-      size_class.AtMost(call.rows, kManyNarrowRows - 1)) {
+      !size_class.AllAtMost({{call.columns, kMaxNarrowColumns}, {kManyNarrowRows, call.rows}})) {
     return false;
   }
   Constants constants(call.arguments.size());
@@ -59,9 +58,9 @@ void StageIfLarge(Kernel& kernel, Call& call, const RowPattern& pattern, const P
     return;
   const Polynomial run = pattern.run.value_or(period);
   const bool whole_rows = kernel.last_pass() > 0;
-  if (size_class.AtMost(call.rows * call.columns, kMinStagedElements - 1) ||
-      size_class.AtMost(run, kMinStagedRows - 1) ||
-      (whole_rows && !size_class.AtMost(call.columns, kMaxStagedColumns))) {
+  if (!size_class.AllAtMost({{kMinStagedElements, call.rows * call.columns},
+                             {kMinStagedRows, run},
+                             {whole_rows ? call.columns : 0, kMaxStagedColumns}})) {
     return;
   }
   kernel.staged = pattern.transposed;

@@ -18,6 +18,8 @@ using Refusal = const char*;  // Null when there is none.
 constexpr int kMaxKernelSize = 400;
 // How many of an array's latest readers a statement tries to join, to read it only once.
 constexpr size_t kMaxSiblings = 4;
+// Keeps planning linear. What has this much after it is too far back to gain from a merge.
+constexpr int kMaxSearchedEdges = 256;
 
 // Adds statements in order, each to the groups of its producers and siblings if it can. A group
 // is named by its first statement.
@@ -99,9 +101,8 @@ class Fuser {
     if (Divisions(merged) > Divisions(groups_[first]) + Divisions(groups_[second])) {
       return "one loop for both would divide for each element";
     }
-    if (ReachesIndirectly(first, second) || ReachesIndirectly(second, first)) {
-      return "another kernel has to run between them";
-    }
+    if (const Refusal refusal = CheckPaths(first, second)) return refusal;
+    if (const Refusal refusal = CheckPaths(second, first)) return refusal;
     for (const StatementId id : merged.members) group_of_[id] = first;
     groups_[first] = std::move(merged);
     groups_[second].members.clear();
@@ -172,8 +173,9 @@ class Fuser {
     return count;
   }
 
-  // Whether a path leads from one group to another through a third.
-  bool ReachesIndirectly(StatementId from, StatementId to) const {
+  // No path may lead from one group to the other through a third.
+  Refusal CheckPaths(StatementId from, StatementId to) const {
+    int edges = 0;
     absl::flat_hash_set<StatementId> seen = {from};
     for (Members open = {from}; !open.empty();) {
       const StatementId group = open.back();
@@ -181,12 +183,14 @@ class Fuser {
       for (const StatementId member : groups_[group].members) {
         for (const StatementId user : users_[member]) {
           const StatementId next = group_of_[user];
-          if (next == to && group != from) return true;
+          if (next == to && group != from) return "another kernel has to run between them";
+          if (next != group && ++edges > kMaxSearchedEdges)
+            return "too many kernels lie between them";
           if (next != to && seen.insert(next).second) open.push_back(next);
         }
       }
     }
-    return false;
+    return nullptr;
   }
 
   Fusion Finish() {

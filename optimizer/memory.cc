@@ -1,18 +1,74 @@
 #include "optimizer/memory.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace stitchjit::optimizer {
 namespace {
 
 using Kind = Home::Kind;
 
+// Hands out the cells of the arena, to requests in the order of their first steps.
+class CellPool {
+ public:
+  // Takes the free cell that was used last, and so may be in cache, among those that have held as
+  // many bytes. Failing that it takes any, so there are no more cells than arrays live at once.
+  int32_t Take(const Polynomial& bytes, int32_t from, int32_t until) {
+    for (; !busy_.empty() && busy_.begin()->first < from; busy_.erase(busy_.begin()))
+      Free(busy_.begin()->second);
+    std::optional<int32_t> cell = Pop(free_by_bytes_[bytes]);
+    if (!cell) cell = Pop(free_);
+    if (!cell) {
+      cell = static_cast<int32_t>(tenants_.size());
+      tenants_.emplace_back();
+      is_free_.push_back(false);
+    }
+    if (held_.emplace(*cell, bytes).second) tenants_[*cell].push_back(bytes);
+    busy_.emplace(until, *cell);
+    return *cell;
+  }
+
+  std::vector<std::vector<Polynomial>> Finish() && { return std::move(tenants_); }
+
+ private:
+  using Stack = std::vector<int32_t>;  // Some of its cells may have been taken from another.
+
+  static constexpr size_t kRememberedSizes = 8;
+
+  void Free(int32_t cell) {
+    is_free_[cell] = true;
+    free_.push_back(cell);
+    for (const Polynomial& bytes : absl::MakeSpan(tenants_[cell]).subspan(0, kRememberedSizes))
+      free_by_bytes_[bytes].push_back(cell);
+  }
+
+  std::optional<int32_t> Pop(Stack& stack) {
+    while (!stack.empty() && !is_free_[stack.back()]) stack.pop_back();
+    if (stack.empty()) return std::nullopt;
+    is_free_[stack.back()] = false;
+    return stack.back();
+  }
+
+  std::vector<std::vector<Polynomial>> tenants_;  // By cell.
+  std::vector<bool> is_free_;
+  absl::flat_hash_set<std::pair<int32_t, Polynomial>> held_;
+  std::multimap<int32_t, int32_t> busy_;  // By last step.
+  Stack free_;
+  absl::flat_hash_map<Polynomial, Stack> free_by_bytes_;
+};
+
 class MemoryPlanner {
  public:
   explicit MemoryPlanner(const Schedule& schedule)
-      : schedule_(schedule), last_step_(schedule.arrays.size(), -1), heir_(last_step_.size()) {
+      : schedule_(schedule),
+        last_step_(schedule.arrays.size(), -1),
+        last_uses_(last_step_.size()),
+        heir_(last_step_.size()) {
     plan_.homes.resize(last_step_.size());
     plan_.donors.resize(schedule.graph.outputs.size());
     std::iota(heir_.begin(), heir_.end(), 0);
@@ -22,7 +78,10 @@ class MemoryPlanner {
     PlaceAllButCells();
     for (int32_t time = 0; time < std::ssize(schedule_.steps); ++time) {
       for (const Call& call : schedule_.steps[time].calls) {
-        for (const Use& use : call.uses) last_step_[use.array] = time;
+        for (const Use& use : call.uses) {
+          if (std::exchange(last_step_[use.array], time) != time) last_uses_[use.array] = 0;
+          ++last_uses_[use.array];
+        }
       }
     }
     FindHeirs();
@@ -37,6 +96,7 @@ class MemoryPlanner {
         }
       }
     }
+    plan_.cells = std::move(cells_).Finish();
     return std::move(plan_);
   }
 
@@ -71,7 +131,7 @@ class MemoryPlanner {
   void Place(ArrayId array, const Use& write, const Call& call, int32_t time) {
     Home& home = plan_.homes[array];
     if (home.kind == Kind::kNone) {
-      home = {Kind::kCell, TakeCell(schedule_.arrays[array].bytes(), time, last_step_[array])};
+      home = {Kind::kCell, cells_.Take(schedule_.arrays[array].bytes(), time, last_step_[array])};
       return;
     }
     if (home.kind != Kind::kOutput || !write.aligned) return;
@@ -90,39 +150,16 @@ class MemoryPlanner {
   bool CanOverwrite(ArrayId input, ArrayId output, const Call& writer, int32_t time) const {
     if (last_step_[input] != time) return false;
     if (schedule_.arrays[input].bytes() != schedule_.arrays[output].bytes()) return false;
-    return std::ranges::all_of(schedule_.steps[time].calls, [&](const Call& call) {
-      return std::ranges::all_of(call.uses, [&](const Use& use) {
-        return use.array != input || (&call == &writer && use.aligned);
-      });
-    });
-  }
-
-  // Takes the free cell that was used last, and so may be in cache, among those that have held as
-  // many bytes. Failing that it takes any, so the arena has no more cells than arrays live at once.
-  int32_t TakeCell(const Polynomial& bytes, int32_t from, int32_t until) {
-    const auto has_held = [&](int32_t cell) {
-      return std::ranges::find(plan_.cells[cell], bytes) != plan_.cells[cell].end();
-    };
-    const auto merit = [&](int32_t cell) { return std::pair(has_held(cell), busy_until_[cell]); };
-    int32_t best = -1;
-    for (int32_t cell = 0; cell < std::ssize(busy_until_); ++cell) {
-      if (busy_until_[cell] < from && (best < 0 || merit(cell) > merit(best))) best = cell;
-    }
-    if (best < 0) {
-      best = static_cast<int32_t>(busy_until_.size());
-      busy_until_.emplace_back();
-      plan_.cells.emplace_back();
-    }
-    if (!has_held(best)) plan_.cells[best].push_back(bytes);
-    busy_until_[best] = until;
-    return best;
+    const auto is_in_place = [&](const Use& use) { return use.array == input && use.aligned; };
+    return std::ranges::count_if(writer.uses, is_in_place) == last_uses_[input];
   }
 
   const Schedule& schedule_;
   MemoryPlan plan_;
-  std::vector<int32_t> last_step_;   // By array.
-  std::vector<ArrayId> heir_;        // By array: the last one to live in its memory.
-  std::vector<int32_t> busy_until_;  // By cell.
+  std::vector<int32_t> last_step_;  // By array.
+  std::vector<int32_t> last_uses_;  // By array: how many that step has.
+  std::vector<ArrayId> heir_;       // By array: the last one to live in its memory.
+  CellPool cells_;
 };
 
 }  // namespace

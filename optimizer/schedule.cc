@@ -20,7 +20,10 @@ std::string Indented(const std::string& lines) {
 }
 
 std::string Describe(const Schedule& schedule, const Guard& guard) {
-  const std::string value = schedule.algebra.ToString(guard.value);
+  std::string value = absl::StrJoin(guard.values, ", ", [&](std::string* out, const Polynomial& p) {
+    *out += schedule.algebra.ToString(p);
+  });
+  if (guard.values.size() > 1) value = StrCat("min(", value, ")");
   if (guard.low == guard.high) return StrCat(value, " == ", guard.low);
   if (guard.low == std::numeric_limits<int64_t>::min()) return StrCat(value, " <= ", guard.high);
   return StrCat(value, " >= ", guard.low);

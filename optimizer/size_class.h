@@ -8,18 +8,24 @@
 #include <limits>
 #include <vector>
 
+#include <algorithm>
+#include "absl/container/flat_hash_set.h"
 #include "ir/polynomial.h"
 #include "ir/shape.h"
 
 namespace stitchjit::optimizer {
 
-// Holds if low <= value <= high.
+// Holds if the least of the values is from `low` to `high`.
 struct Guard {
-  ir::Polynomial value;
+  std::vector<ir::Polynomial> values;
   int64_t low = std::numeric_limits<int64_t>::min();
   int64_t high = std::numeric_limits<int64_t>::max();
 
   bool operator==(const Guard&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Guard& guard) {
+    return H::combine(std::move(hash), guard.values, guard.low, guard.high);
+  }
 };
 
 class SizeClass {
@@ -28,24 +34,35 @@ class SizeClass {
 
   bool AtMost(const ir::Polynomial& size, int64_t bound) {
     if (Example(size) <= bound) {
-      Require({.value = size, .high = bound});
+      Require({.values = {size}, .high = bound});
       return true;
     }
-    Require({.value = size, .low = bound + 1});
+    Require({.values = {size}, .low = bound + 1});
     return false;
+  }
+
+  // Whether each first size is at most its second. A false answer is one class, whichever fails.
+  bool AllAtMost(absl::Span<const std::pair<ir::Polynomial, ir::Polynomial>> pairs) {
+    Guard guard;
+    for (const auto& [size, bound] : pairs) guard.values.push_back(bound - size);
+    const bool holds =
+        std::ranges::all_of(guard.values, [&](const auto& margin) { return Example(margin) >= 0; });
+    holds ? guard.low = 0 : guard.high = -1;
+    Require(std::move(guard));
+    return holds;
   }
 
   // For a size that is known to have few values.
   int64_t Exactly(const ir::Polynomial& size) {
     const int64_t value = Example(size);
-    Require({.value = size, .low = value, .high = value});
+    Require({.values = {size}, .low = value, .high = value});
     return value;
   }
 
   // Only a true answer is guarded: the caller may not rely on the two being different.
   bool AssumeEqual(const ir::Polynomial& a, const ir::Polynomial& b) {
     if (Example(a) != Example(b)) return false;
-    Require({.value = a - b, .low = 0, .high = 0});
+    Require({.values = {a - b}, .low = 0, .high = 0});
     return true;
   }
 
@@ -57,15 +74,14 @@ class SizeClass {
   }
 
   void Require(Guard guard) {
-    if (guard.value.AsConstant()) return;
-    for (const Guard& known : guards_) {
-      if (known == guard) return;
-    }
-    guards_.push_back(std::move(guard));
+    const auto varies = [](const ir::Polynomial& value) { return !value.AsConstant(); };
+    if (std::ranges::any_of(guard.values, varies) && known_.insert(guard).second)
+      guards_.push_back(std::move(guard));
   }
 
   ir::Integers slots_;
   std::vector<Guard> guards_;
+  absl::flat_hash_set<Guard> known_;
 };
 
 }  // namespace stitchjit::optimizer

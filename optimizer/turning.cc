@@ -44,8 +44,9 @@ void TurnNarrowAxes(Program& program, Inliner& inliner, SizeClass& size_class) {
     }
     for (size_t axis = 0; axis + 1 < shape.size(); ++axis) {
       if (shape[axis] == 1 || Leaps(inliner, statement.node, axis) > 0 ||
-          !size_class.AtMost(shape[axis], kMaxNarrowColumns) ||
-          size_class.AtMost(statement.elements.SplitBy(shape[axis]).first, kManyNarrowRows - 1)) {
+          !size_class.AllAtMost(
+              {{shape[axis], kMaxNarrowColumns},
+               {kManyNarrowRows, statement.elements.SplitBy(shape[axis]).first}})) {
         continue;
       }
       statement.kind = Statement::Kind::kTurned;

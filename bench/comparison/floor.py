@@ -1,37 +1,43 @@
-"""The least time that this machine could take: its copy rate and its matmul rate."""
+"""The least time that this machine should need, by NumPy's rates of copying and multiplying."""
 
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from .peers import THREADS
 
 
-def _best_seconds(work: Callable[[], object]) -> float:
+def _best_seconds(work: Callable[[], object], patience: float) -> float:
     best = float("inf")
-    for _ in range(12):
-        start = time.perf_counter()
+    deadline = time.perf_counter() + patience
+    while (start := time.perf_counter()) < deadline:
         work()
         best = min(best, time.perf_counter() - start)
     return best
 
 
-@dataclass
-class Floor:
-    bytes_per_second: float  # Read and written.
-    flops_per_second: float
+def copy_rate(moved_bytes: int) -> float:
+    """Bytes read and written in a second. The size matters, since caches hold some of it."""
+    source, target = np.ones((2, THREADS, moved_bytes // (2 * THREADS) + 1), np.uint8)
+    repeats = min(1 + (64 << 20) // source.nbytes, 1000)
 
-    @staticmethod
-    def measure() -> "Floor":
-        source, target = np.ones((2, THREADS, (128 << 20) // THREADS), np.uint8)
-        with ThreadPoolExecutor(THREADS) as pool:
-            copy = _best_seconds(lambda: list(pool.map(np.copyto, target, source)))
-        square = np.ones((2048, 2048), np.float32)
-        product = _best_seconds(lambda: square @ square)
-        return Floor(2 * source.nbytes / copy, 2 * len(square) ** 3 / product)
+    def copy(part: int) -> None:
+        for _ in range(repeats):
+            np.copyto(target[part], source[part])
 
-    def seconds(self, moved_bytes: int, flops: float) -> float:
-        return max(moved_bytes / self.bytes_per_second, flops / self.flops_per_second)
+    with ThreadPoolExecutor(THREADS) as pool:
+        seconds = _best_seconds(lambda: list(pool.map(copy, range(THREADS))), 0.5)
+    return 2 * source.nbytes * repeats / seconds
+
+
+@cache
+def matmul_rate() -> float:
+    square = np.ones((1536, 1536), np.float32)
+    return float(2 * len(square) ** 3 / _best_seconds(lambda: square @ square, 1.5))
+
+
+def seconds(moved_bytes: int, flops: float) -> float:
+    return max(moved_bytes / copy_rate(moved_bytes), flops / matmul_rate())

@@ -67,7 +67,7 @@ def twenty_ops(xp: Any, a: Array, b: Array) -> Array:
 
 
 def attention(xp: Any, q: Array, k: Array, v: Array, bias: Array = None) -> Array:
-    scores = q @ k.mT * q.shape[-1] ** -0.5
+    scores = q @ xp.matrix_transpose(k) * q.shape[-1] ** -0.5
     return softmax(xp, scores if bias is None else scores + bias) @ v
 
 

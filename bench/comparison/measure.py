@@ -1,8 +1,8 @@
-"""Measures one peer on one workload. Each measurement has a fresh process, with empty caches."""
+"""The process in which one peer runs one workload."""
 
 import ctypes
 import json
-import statistics
+import os
 import sys
 import time
 from pathlib import Path
@@ -36,39 +36,45 @@ def check(results: tuple[Any, ...], expected: list[Host]) -> None:
             raise AssertionError(f"result {number} differs from float64")
 
 
-def median_seconds(peer: Peer, seconds: float) -> float:
+def sample(peer: Peer, seconds: float) -> list[float]:
     samples: list[float] = []
     deadline = time.perf_counter() + seconds
-    while len(samples) < 5 or time.perf_counter() < deadline:
+    while len(samples) < 2 or time.perf_counter() < deadline:
         start = time.perf_counter()
         peer.call()
         samples.append(time.perf_counter() - start)
-    return statistics.median(samples)
+    return samples
 
 
-def measure(name: str, peer_name: str, seed: int, seconds: float, folder: Path) -> dict[str, float]:
+def keep_freed_pages() -> None:
+    """A peer that allocates each result then stops faulting its pages in."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(M_MMAP_MAX, 0)
+    libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
+    """Answers with the first call's time, then with more for each line "MODE SECONDS"."""
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Libraries print too.
     workload = workloads(seed)[name]
     try:
         peer = PEERS[peer_name](name, workload, workload.inputs(seed))
         start = time.perf_counter()
         results = peer.call()
     except Unsupported:
-        return {}
-    times = {"cold": time.perf_counter() - start}
-    with np.load(folder / "expected.npz") as expected:
-        check(results, list(expected.values()))
+        return
+    cold = time.perf_counter() - start
+    with np.load(expected) as arrays:
+        check(results, list(arrays.values()))
     del results
-    if workload.lengths:
-        return times
-    times["steady"] = median_seconds(peer, seconds)
-    # glibc now keeps freed pages, so a peer that allocates each result stops faulting them in.
-    libc = ctypes.CDLL(None)
-    libc.mallopt(M_MMAP_MAX, 0)
-    libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-    times["pooled"] = median_seconds(peer, seconds)
-    return times
+    print(json.dumps([cold]), file=answers, flush=True)
+    for line in sys.stdin:
+        mode, seconds = line.split()
+        if mode == "pooled":
+            keep_freed_pages()
+        print(json.dumps(sample(peer, float(seconds))), file=answers, flush=True)
 
 
 if __name__ == "__main__":
-    name, peer_name, seed, seconds, folder = sys.argv[1:]
-    print(json.dumps(measure(name, peer_name, int(seed), float(seconds), Path(folder))))
+    serve(sys.argv[1], sys.argv[2], int(sys.argv[3]), Path(sys.argv[4]))

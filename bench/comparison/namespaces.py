@@ -6,9 +6,8 @@ from typing import Any
 
 from . import formulas as f
 
-_STANDARD = (
-    "astype exp flip log max mean permute_dims reshape sqrt sum take_along_axis tanh where".split()
-)
+_STANDARD = """astype exp flip log matrix_transpose max mean permute_dims reshape sqrt sum
+    take_along_axis tanh where""".split()
 
 
 class Unsupported(Exception):
@@ -80,6 +79,7 @@ def for_torch(idiomatic: bool) -> Any:
         },
         astype=lambda x, dtype: x.to(dtype),
         flip=lambda x, axis: x.flip(axis),
+        matrix_transpose=lambda x: x.transpose(-1, -2),
         max=lambda x, axis, keepdims: x.amax(axis, keepdims),
         permute_dims=torch.permute,
         resize=resize,
@@ -87,7 +87,7 @@ def for_torch(idiomatic: bool) -> Any:
     )
     if idiomatic:
         xp.layers = (
-            lambda xp, x: F.layer_norm(x, x.shape[-1:]),
+            lambda xp, x: F.layer_norm(x, [int(x.shape[-1])]),
             lambda xp, q, k, v, bias: F.scaled_dot_product_attention(
                 q, k, v, is_causal=bias is not None
             ),

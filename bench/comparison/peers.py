@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ def learning_rate(step: int) -> float:
 
 class Peer:
     """NumPy with OpenCV, and the shape of the others. Making one does all that is not timed."""
+
+    environment: ClassVar[dict[str, str]] = {"JAX_PLATFORMS": "cpu"}
 
     def __init__(self, name: str, workload: Workload, inputs: list[Host]) -> None:
         self.name = name
@@ -88,6 +90,14 @@ class Stitchjit(Peer):
 
     def finish(self, results: Sequence[Any]) -> None:
         self.sj.sync(*results)
+
+
+class Untuned(Stitchjit):
+    environment: ClassVar = {"STITCHJIT_HOT_KERNELS": "specialise"}
+
+
+class Unspecialised(Stitchjit):
+    environment: ClassVar = {"STITCHJIT_HOT_KERNELS": "off"}
 
 
 class Torch(Peer):
@@ -245,7 +255,12 @@ class OnnxRuntime(Peer):
         import onnxruntime
         import torch
 
-        if self.source.idiomatic and self.name in ("adamw", "norm_backward", "standardise"):
+        if self.source.idiomatic and self.name in (
+            "adamw",
+            "norm_backward",
+            "standardise",
+            "gated_rms_norm",
+        ):
             raise Unsupported  # ONNX has no such op.
         traced = self.source(self.name, self.workload, self.arguments)
 
@@ -281,8 +296,11 @@ class OnnxRuntimeIdiom(OnnxRuntime):
 
 
 OURS = "stitchjit"
+UNTUNED, UNSPECIALISED = f"{OURS} untuned", f"{OURS} unspecialised"
 PEERS: dict[str, type[Peer]] = {
     OURS: Stitchjit,
+    UNTUNED: Untuned,
+    UNSPECIALISED: Unspecialised,
     "numpy, opencv": Peer,
     "torch": Torch,
     "torch idiom": TorchIdiom,

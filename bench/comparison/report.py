@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from .peers import OURS
+from .peers import OURS, UNSPECIALISED, UNTUNED
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Row:
         others = [
             (modes[mode], peer)
             for peer, modes in self.times.items()
-            if peer != OURS and mode in modes
+            if not peer.startswith(OURS) and mode in modes
         ]
         return min(others, default=(float("nan"), "none"))
 
@@ -66,6 +66,17 @@ def summary(rows: list[Row]) -> list[str]:
             f"{row.name:20}"
             + "".join(f"{row.times[peer].get('cold', float('nan')) * 1e3:12.1f}" for peer in peers)
         )
+    return result + _gains(rows)
+
+
+def _gains(rows: list[Row]) -> list[str]:
+    """Our time without each way to improve hot kernels, over our time with it."""
+    result = ["", f"{'gain from':20}{'specialising':>14}{'tuning':>8}"]
+    for row in rows:
+        if not {UNSPECIALISED, UNTUNED} <= row.times.keys():
+            return []
+        off, untuned, tuned = (row.times[p][row.modes[-1]] for p in (UNSPECIALISED, UNTUNED, OURS))
+        result.append(f"{row.name:20}{off / untuned:14.2f}{untuned / tuned:8.2f}")
     return result
 
 

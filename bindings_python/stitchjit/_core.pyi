@@ -168,7 +168,13 @@ sgd_step: Callable[..., None]
 install: Callable[..., None]
 
 def start(
-    device: str | None, cache_dir: str | None, log: str | None, hot_kernels: str | None, threads: int, check: bool | None, /
+    device: str | None,
+    cache_dir: str | None,
+    log: str | None,
+    hot_kernels: str | None,
+    threads: int,
+    check: bool | None,
+    /,
 ) -> None: ...
 def as_container(x: Array, /) -> Array: ...
 def is_scalar_value(x: Array, /) -> bool: ...

@@ -73,9 +73,18 @@ def configure(
     """
     if num_threads is not None and not 0 < num_threads < 2**31:
         raise ValueError(f"configure: num_threads is {num_threads}, but must be at least 1")
-    if any(setting is not None for setting in (device, num_threads, cache_dir, log, hot_kernels, check)):
+    if any(
+        setting is not None for setting in (device, num_threads, cache_dir, log, hot_kernels, check)
+    ):
         folder = None if cache_dir is None else os.fspath(cache_dir)
-        _core.start(device, folder, log, hot_kernels, num_threads or 0, None if check is None else bool(check))
+        _core.start(
+            device,
+            folder,
+            log,
+            hot_kernels,
+            num_threads or 0,
+            None if check is None else bool(check),
+        )
     if memory_limit is not None:
         _core.set_memory_limit(int(memory_limit))
     if error_lines is not None:

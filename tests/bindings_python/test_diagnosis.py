@@ -36,7 +36,7 @@ def test_eval_and_sync_find_arrays_anywhere():
 
 def test_an_explanation_is_text_and_a_picture(tmp_path):
     x = sj.asarray(np.ones((4, 4)))
-    y = softmax(sj.tanh(x @ x + 0.25))
+    y = softmax(sj.tanh(x @ x + 0.25).T)
     explanation = sj.explain(y)
     assert not y.is_ready
     assert explanation.count("launch kernel") == 2 and "not fused:" in explanation

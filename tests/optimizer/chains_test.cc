@@ -20,13 +20,13 @@ Tensor Attention(const Tensor& q, const Tensor& k, const Tensor& v, const Step& 
 }
 
 TEST_F(Chains, AttentionHasNoScoreMatrix) {
-  const Shape shape = {4, 1024, 32};
+  const Shape shape = {16, 1024, 16};
   const Tensor q = Random(shape);
   const Tensor y = Attention(q, Random(shape), Random(shape), Lazily);
   EXPECT_THAT(sj::explain({y}), HasSubstr("launch a chain"));
   EXPECT_EQ(Launches({y}), 1);
-  const int64_t score_bytes = int64_t{4} * 1024 * 1024 * 4;
-  EXPECT_LT(context.stats().bytes_peak, score_bytes / 2);
+  const int64_t score_bytes = int64_t{16} * 1024 * 1024 * 4;
+  EXPECT_LT(context.stats().bytes_peak, score_bytes / 4);
 }
 
 TEST_F(Chains, SeeThroughAGuardForFullyMaskedRows) {
