@@ -4,24 +4,13 @@
 #include <utility>
 
 #include "devices/host_callbacks.h"
+#include "devices/spin.h"
 
 namespace stitchjit::devices {
 namespace {
 
 constexpr Event kMaxQueuedTasks = 32;
 constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
-
-// Sleeping and waking cost 13 to 32 us, so a wait that may be shorter spins first. It yields, so
-// that a thread that has work gets the core.
-template <typename Predicate>
-bool SpinUntil(Predicate done) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
-  while (!done()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -47,13 +36,13 @@ Event Stream::Submit(std::unique_ptr<Task> task) {
 }
 
 void Stream::Wait(Event event) {
-  if (Reached(event) || SpinUntil([&] { return Reached(event); })) return;
+  if (SpinUntil([&] { return Reached(event); })) return;
   std::unique_lock lock(mutex_);
   has_progress_.wait(lock, [&] { return Reached(event); });
 }
 
 bool Stream::WaitFor(Event event, std::chrono::milliseconds patience) {
-  if (Reached(event) || SpinUntil([&] { return Reached(event); })) return true;
+  if (SpinUntil([&] { return Reached(event); })) return true;
   std::unique_lock lock(mutex_);
   return has_progress_.wait_for(lock, patience, [&] { return Reached(event); });
 }

@@ -21,6 +21,7 @@ constexpr int kMaxSurprises = 3;
 constexpr int64_t kSmallArgument = 16;
 // Specialising seldom loses, and later variations may build on it.
 constexpr double kNoClearLoss = 1.03;
+constexpr int kMorePatience = 4;
 
 class AdaptiveSite final : public devices::Site {
  public:
@@ -63,7 +64,13 @@ class AdaptiveSite final : public devices::Site {
     std::optional<Trial> trial = std::nullopt;  // Once the challenger is loaded.
   };
 
-  bool IsDue() const { return heat_ >= policy_.nanoseconds && runs_ >= policy_.runs; }
+  // A matmul takes longer to compile, and its first version leaves less to gain. So does that of a
+  // launch whose arguments change.
+  bool IsDue() const {
+    const int patience =
+        (structure_->contraction ? kMorePatience : 1) * (has_varied_ ? kMorePatience : 1);
+    return heat_ >= policy_.nanoseconds * patience && runs_ >= policy_.runs;
+  }
 
   // The guard. An argument that changes is never relied on again.
   void Observe(const Launch& launch, const int64_t* registers) {
@@ -82,6 +89,7 @@ class AdaptiveSite final : public devices::Site {
         changed = true;
       }
     }
+    has_varied_ |= changed;
     if (changed && (search_ || settled_)) StartOver();
   }
 
@@ -173,6 +181,7 @@ class AdaptiveSite final : public devices::Site {
   const HotPolicy policy_;
 
   optimizer::Constants constants_;
+  bool has_varied_ = false;
   int surprises_ = 0;
   int64_t heat_ = 0;  // Nanoseconds and runs since it last asked for a compile.
   int runs_ = 0;

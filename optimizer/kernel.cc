@@ -25,9 +25,12 @@ class Printer {
     const int last = kernel_.last_pass();
     for (int pass = 0; pass <= last; ++pass) {
       Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
-      Line(1, StrCat("for column < ", kernel_.rows_as_columns ? "rows" : Name(kernel_.columns),
-                     kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
-                     kernel_.streams ? ", streaming:" : ":"));
+      Line(1,
+           StrCat(
+               "for column < ", kernel_.rows_as_columns ? "rows" : Name(kernel_.columns),
+               kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
+               kernel_.jammed_rows > 1 ? StrCat(", ", kernel_.jammed_rows, " rows at a time") : "",
+               kernel_.prefetches ? ", prefetching" : "", kernel_.streams ? ", streaming:" : ":"));
       Define(2, [&](const Value& v) { return v.stage == pass && (v.varies & kByColumn) != 0; });
       for (const Kept& kept : kernel_.kept) {
         if (kept.pass == pass) Line(2, StrCat("keep ", Name(kept.value)));
@@ -160,6 +163,11 @@ bool Kernel::StoresDensely(const Effect& effect) const {
   return effect.kind == Effect::Kind::kStore && !effect.per_row &&
          LiteralOf(effect.address.step) == 1 &&
          (values[effect.address.base].varies & kByColumn) == 0;
+}
+
+bool Kernel::HasRows() const {
+  return std::ranges::any_of(
+      values, [](const Value& v) { return v.kind == Kind::kLoop && v.varies == kByRow; });
 }
 
 int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }

@@ -134,6 +134,8 @@ struct Kernel {
 
   // None of these changes a result.
   int32_t vectors = 1;           // How many a loop takes at a time.
+  int32_t jammed_rows = 1;       // How many rows a loop folds into the column partials at a time.
+  bool prefetches = false;       // Its one pass asks for dense reads ahead of time.
   bool streams = false;          // Its dense stores bypass the caches.
   bool rows_as_columns = false;  // Its rows, of `period` columns, run along the blocks of its grid.
   std::vector<ValueId>
@@ -142,6 +144,7 @@ struct Kernel {
 
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
+  bool HasRows() const;  // That anything depends on.
   std::optional<int64_t> LiteralOf(ValueId id) const;
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;

@@ -17,11 +17,13 @@ using ir::Op;
 using Kind = Value::Kind;
 
 // The tile is two vectors wide and as tall as the registers allow, with four left for operands.
-// The packed right side fills half of the cache.
+// With the widest vectors, eight rows are as fast, and pad less. The packed right side fills half
+// of the cache.
 void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
-  contraction.tile_rows = std::min((device.vector_registers - 4) / 2, 12);
+  contraction.tile_rows =
+      std::min((device.vector_registers - 4) / 2, device.vector_bytes < 64 ? 12 : 8);
   contraction.tile_columns = 2 * device.vector_bytes / ByteWidth(dtype);
-  contraction.panel_rows = 516;  // A multiple of either height.
+  contraction.panel_rows = 528;  // A multiple of every height.
   const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
   contraction.panel_columns = static_cast<int32_t>(
       std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512))));
@@ -42,9 +44,13 @@ int VectorsAtATime(const Kernel& kernel) {
     chain.push_back(longest + (counts ? Info(value.op).cost : 0));
   }
   const int longest = std::ranges::max(chain);
+  // A combine goes down its partials once for each turn of the loop.
+  const bool combines = std::ranges::any_of(kernel.values, [](const Value& value) {
+    return value.kind == Kind::kCombine && (value.varies & kByColumn) != 0;
+  });
   // Beyond this much code, the time to compile it counts for more.
   if (kernel.Cost() > 160) return 1;
-  return longest > 96 ? 4 : longest > 48 ? 2 : 1;
+  return longest > 96 || (combines && kernel.Cost() <= 48) ? 4 : longest > 48 ? 2 : 1;
 }
 
 Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {

@@ -32,19 +32,24 @@ std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
   return static_cast<int64_t>(value.op == ir::Op::kAdd ? *a + *b : *a * *b);
 }
 
+bool IsLarge(const Kernel& kernel, const Circumstances& circumstances) {
+  return !circumstances.fills_band && circumstances.work / kernel.Cost() >= kMinStreamedElements;
+}
+
 void StreamResults(Kernel& kernel, const Circumstances& circumstances) {
   kernel.streams =
       !kernel.contraction && !kernel.rows_as_columns && !kernel.Has(Effect::Kind::kRowPartial) &&
-      !circumstances.fills_band && circumstances.work / kernel.Cost() >= kMinStreamedElements &&
+      IsLarge(kernel, circumstances) &&
       std::ranges::any_of(kernel.effects, [&](const Effect& e) { return kernel.StoresDensely(e); });
 }
 
 void TakeFourVectors(Kernel& kernel, const Circumstances&) {
-  if (4 * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 4;
+  if (!kernel.contraction && 4 * kernel.jammed_rows * kernel.Cost() <= kMaxLoopCost)
+    kernel.vectors = 4;
 }
 
 void TakeTwoVectors(Kernel& kernel, const Circumstances&) {
-  if (2 * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 2;
+  if (2 * kernel.jammed_rows * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 2;
 }
 
 // Fuses cheap values into each pass that needs them, instead of keeping them in scratch.
@@ -63,6 +68,24 @@ void RepeatCheapValues(Kernel& kernel, const Circumstances&) {
   std::erase_if(kernel.kept, [&](const Kept& kept) { return costs[kept.value] < kCostlyToRepeat; });
 }
 
+void JamRows(Kernel& kernel, const Circumstances&) {
+  const auto folds_columns = [](const Effect& e) {
+    return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
+  };
+  if (kernel.last_pass() == 0 && kernel.staged.empty() && kernel.quads.empty() &&
+      4 * kernel.Cost() <= kMaxLoopCost && std::ranges::all_of(kernel.effects, folds_columns))
+    kernel.jammed_rows = 4;
+}
+
+void FetchAhead(Kernel& kernel, const Circumstances& circumstances) {
+  kernel.prefetches = !kernel.contraction && kernel.last_pass() == 0 && kernel.jammed_rows == 1 &&
+                      IsLarge(kernel, circumstances);
+}
+
+void UnrollDepth(Kernel& kernel, const Circumstances&) {
+  if (kernel.contraction) kernel.contraction->levels = 4;
+}
+
 void NarrowPanels(Kernel& kernel, const Circumstances&) {
   if (auto& c = kernel.contraction)
     c->panel_columns = std::max(c->panel_columns / 2, c->tile_columns);
@@ -76,8 +99,7 @@ Kernel Specialise(Kernel kernel, const Constants& constants) {
       value = {.kind = Value::Kind::kLiteral, .dtype = value.dtype, .immediate = *constant};
     }
   }
-  if (kernel.contraction)
-    kernel.contraction->levels = 4;  // Too slow to compile for a first version.
+
   const int64_t columns = kernel.LiteralOf(kernel.columns).value_or(0);
   if (columns > 1 && columns <= kMaxNarrowColumns && CanUnrollRows(kernel))
     kernel = WithRowsAsColumns(kernel);
@@ -87,7 +109,8 @@ Kernel Specialise(Kernel kernel, const Constants& constants) {
 }
 
 void Vary(Kernel& kernel, int variation, const Circumstances& circumstances) {
-  constexpr std::array kChanges = {StreamResults, TakeTwoVectors, TakeFourVectors,
+  constexpr std::array kChanges = {StreamResults,     JamRows,        FetchAhead,
+                                   UnrollDepth,       TakeTwoVectors, TakeFourVectors,
                                    RepeatCheapValues, NarrowPanels};
   static_assert(kChanges.size() == kVariations);
   if (!kernel.Has(Effect::Kind::kSort)) kChanges[variation](kernel, circumstances);

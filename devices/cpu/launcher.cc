@@ -31,7 +31,8 @@ void Launcher::Run(const Launch& launch, void* entry, const Frame& frame) const 
   for (size_t i = 0; i < kept.size(); ++i)
     kept[i] = KeptPanels(launch, launch.calls[i], entry, frame);
 
-  const Tiling tiling(launch, frame.registers, pool_->size());
+  const Tiling tiling(launch, frame.registers, pool_->size(),
+                      !kept.empty() && std::ranges::count(kept, nullptr) == 0);
   pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
     // A launch with fewer blocks than there are workers has scratch for only so many.
     const int64_t share = tiling.task_count() <= pool_->size() ? task : worker;

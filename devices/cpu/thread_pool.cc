@@ -2,7 +2,6 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <optional>
 
 #include "absl/container/fixed_array.h"
+#include "devices/cpu/team.h"
 
 namespace stitchjit::devices::cpu {
 namespace {
@@ -33,18 +33,23 @@ class Scheduler final : public Participant {
 }  // namespace
 
 struct ThreadPool::Arena {
-  explicit Arena(int size) : threads(size) {
+  explicit Arena(int size) : threads(size), team(std::make_shared<Team>(size)) {
     Singleton<Scheduler>().used = true;
     if (size > tbb::info::default_concurrency()) {
       allowance.emplace(tbb::global_control::max_allowed_parallelism, size);
     }
   }
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() { team->Dismiss(); }
 
   std::optional<tbb::global_control> allowance;  // For more threads than there are cores.
   tbb::task_arena threads;
+  std::shared_ptr<Team> team;
 };
 
 ThreadPool::ThreadPool(int size) : size_(size) {}
+
 ThreadPool::~ThreadPool() = default;
 
 std::shared_ptr<ThreadPool> ThreadPool::Create(int size) {
@@ -57,25 +62,25 @@ std::shared_ptr<ThreadPool> ThreadPool::Create(int size) {
 void ThreadPool::Pause() { arena_.reset(); }
 
 // Each thread works through a stretch of the tasks, the same one from launch to launch, so that
-// it finds its rows in its own cache. Then it helps with the others' stretches.
+// it finds its rows in its own cache. Then it helps with the others' stretches. Launches go
+// forwards and backwards in turn, so that each begins with what the last left in the caches.
 void ThreadPool::InParallel(int64_t tasks, Body body) {
   struct alignas(64) Stretch {
     std::atomic<int64_t> taken = 0;
   };
   if (!arena_) arena_ = std::make_unique<Arena>(size_);
-  const int64_t team = std::min<int64_t>(tasks, size_);
-  absl::FixedArray<Stretch, 16> stretches(team);
-  const auto serve = [&](int64_t) {
-    const int worker = tbb::this_task_arena::current_thread_index();
-    for (int64_t turn = 0; turn < team; ++turn) {
-      const int64_t owner = (worker + turn) % team;
-      const int64_t first = tasks * owner / team;
-      const int64_t end = tasks * (owner + 1) / team;
+  const int members = static_cast<int>(std::min<int64_t>(tasks, size_));
+  absl::FixedArray<Stretch, 16> stretches(members);
+  const auto serve = [&](int worker) {
+    for (int turn = 0; turn < members; ++turn) {
+      const int owner = (worker + turn) % members;
+      const int64_t first = tasks * owner / members;
+      const int64_t end = tasks * (owner + 1) / members;
       for (int64_t task; (task = first + stretches[owner].taken++) < end;) body(task, worker);
     }
   };
-  arena_->threads.execute(
-      [&] { tbb::parallel_for(int64_t{0}, team, serve, tbb::simple_partitioner()); });
+  arena_->team->Run(members, serve,
+                    [&](const std::function<void()>& helper) { arena_->threads.enqueue(helper); });
 }
 
 }  // namespace stitchjit::devices::cpu

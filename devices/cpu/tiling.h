@@ -22,7 +22,8 @@ struct Tile {
 // Large calls are split into tiles, and small ones are gathered; a task is a run of tiles.
 class Tiling {
  public:
-  Tiling(const Launch& launch, const int64_t* registers, int workers);
+  // `prepacked`: it is a matmul whose right sides need no packing.
+  Tiling(const Launch& launch, const int64_t* registers, int workers, bool prepacked = false);
 
   int64_t task_count() const { return std::ssize(starts_) - 1; }
   absl::Span<const Tile> task(int64_t number) const {
@@ -32,8 +33,9 @@ class Tiling {
  private:
   void Split(const Launch& launch, const Tile& whole, int64_t parts);
 
-  absl::InlinedVector<Tile, 8> tiles_;
-  absl::InlinedVector<size_t, 9> starts_ = {0};
+  bool prepacked_;
+  absl::InlinedVector<Tile, 16> tiles_;
+  absl::InlinedVector<size_t, 17> starts_ = {0};
 };
 
 }  // namespace stitchjit::devices::cpu

@@ -27,6 +27,20 @@ void LowerUnrolledRows(Evaluator& top, Span all, int lanes) {
   });
 }
 
+// Returns the first row that is left over.
+Val JamRows(const Evaluator& block, Span rows, RowContext context) {
+  const int count = block.kernel().jammed_rows;
+  const Val rest = rows.end - ((rows.end - rows.begin) & (count - 1));
+  block.builder().For(rows.begin, rest, count, [&](Val row) {
+    std::vector<Evaluator> together;
+    together.reserve(count);
+    for (int i = 0; i < count; ++i) together.push_back(block.AtRow(row + i));
+    context.is_first = row == rows.begin;
+    LowerJammedRows(std::move(together), context);
+  });
+  return rest;
+}
+
 void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
   const Kernel& kernel = top.kernel();
   loop::Builder& builder = top.builder();
@@ -57,7 +71,8 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
     };
     if (!kernel.staged.empty())
       return LowerStagedRows(in_block, rows, run_start + run, whole, lower_row);
-    builder.For(rows.begin, rows.end, 1, [&](Val row) { lower_row(row, whole); });
+    const Val rest = kernel.jammed_rows > 1 ? JamRows(in_block, rows, whole) : rows.begin;
+    builder.For(rest, rows.end, 1, [&](Val row) { lower_row(row, whole); });
   });
 }
 

@@ -24,6 +24,7 @@ using optimizer::kColumnsPerBlock;
 using optimizer::Value;
 
 constexpr int kCacheLine = 64;
+constexpr int64_t kPrefetchBytes = 2048;
 
 // Maps a float's bits to an integer of the same order, and back again.
 Val ToggleOrder(Val bits) {
@@ -94,6 +95,14 @@ class BlockFold {
   std::vector<Variable> parts_;
 };
 
+std::vector<ValueId> Inputs(const std::vector<Effect>& effects) {
+  std::vector<ValueId> inputs;
+  for (const Effect& e : effects) {
+    inputs.insert(inputs.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
+  }
+  return inputs;
+}
+
 class RowLowering {
  public:
   RowLowering(Evaluator row, const RowContext& context)
@@ -120,14 +129,6 @@ class RowLowering {
     std::vector<Effect> effects;
     std::ranges::copy_if(kernel_.effects, std::back_inserter(effects), wanted);
     return effects;
-  }
-
-  static std::vector<ValueId> Inputs(const std::vector<Effect>& effects) {
-    std::vector<ValueId> inputs;
-    for (const Effect& e : effects) {
-      inputs.insert(inputs.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
-    }
-    return inputs;
   }
 
   void ReducePass(int pass) {
@@ -170,8 +171,9 @@ class RowLowering {
     std::vector<ValueId> roots = Inputs(effects);
     for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
     row_.Compute(roots);
-    const std::vector<Ahead> ahead =
-        pass == PrefetchingPass() ? ReadsOfNextRow() : std::vector<Ahead>();
+    std::vector<Ahead> ahead;
+    if (kernel_.prefetches) ahead = DenseReads(row_, kPrefetchBytes);
+    if (pass == PrefetchingPass() && context_.next_row) ahead = DenseReads(*context_.next_row, 0);
     std::vector<BlockFold> folds;
     const auto sweep = [&](Span columns) {
       Stretch stretch = {columns, context_.lanes, kernel_.vectors};
@@ -229,16 +231,18 @@ class RowLowering {
            });
   }
 
-  std::vector<Ahead> ReadsOfNextRow() {
+  // So many bytes on from where `row` reads.
+  std::vector<Ahead> DenseReads(Evaluator row, int64_t bytes) const {
     std::vector<Ahead> reads;
-    if (!context_.next_row) return reads;
-    Evaluator next = *context_.next_row;
     for (const Value& value : kernel_.values) {
       if (value.kind != Value::Kind::kLoad) continue;
       const auto [pointer, base, step, condition, unused] = value.operands;
       const bool dense = kernel_.LiteralOf(step) == 1 && condition == optimizer::kNoValue;
-      if (dense && kernel_[base].varies == optimizer::kByRow && IsArithmetic(base)) {
-        reads.push_back({StorageType(value.dtype), next[pointer], next[base]});
+      const bool moves_on = kernel_[base].varies == optimizer::kByRow ||
+                            (kernel_[base].varies == 0 && !kernel_.HasRows());
+      if (dense && moves_on && IsArithmetic(base)) {
+        reads.push_back(
+            {StorageType(value.dtype), row[pointer], row[base] + bytes / ByteWidth(value.dtype)});
       }
     }
     return reads;
@@ -366,6 +370,25 @@ void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(
   if (step == lanes && !stretch.padded_end)
     return builder.If(whole_end < end, [&] { last(whole_end); });
   builder.For(whole_end, stretch.padded_end.value_or(end), lanes, last);
+}
+
+void LowerJammedRows(std::vector<Evaluator> rows, const RowContext& context) {
+  const optimizer::Kernel& kernel = rows[0].kernel();
+  for (Evaluator& row : rows) row.Compute(Inputs(kernel.effects));
+  Sweep(rows[0], {context.columns, context.lanes, kernel.vectors}, [&](Evaluator& first) {
+    std::vector<Evaluator> places;
+    places.reserve(rows.size());
+    for (const Evaluator& row : rows)
+      places.push_back(row.AtColumns(first.column(), first.lanes(), first.mask()));
+    for (const Effect& effect : kernel.effects) {
+      const DType dtype = kernel[effect.value].dtype;
+      Val total = Select(context.is_first, Neutral(first.builder(), effect.op, dtype),
+                         first.Load(dtype, effect.address));
+      for (Evaluator& at : places)
+        total = LowerElementwise(effect.op, dtype, {total, at[effect.value]});
+      first.Store(dtype, effect.address, total);
+    }
+  });
 }
 
 void LowerRow(Evaluator row, const RowContext& context) {

@@ -42,4 +42,7 @@ struct RowContext {
 // Emits every pass over the row, and its effects.
 void LowerRow(Evaluator row, const RowContext& context);
 
+// The same for successive rows in one loop, where every effect is a column partial.
+void LowerJammedRows(std::vector<Evaluator> rows, const RowContext& context);
+
 }  // namespace stitchjit::jit::cpu

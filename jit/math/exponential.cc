@@ -40,6 +40,29 @@ Val HalfExp(Val x) {
   return Scale(1 + p, n - 1);
 }
 
+// erf(a) == 1 - 2^(a * slope(a)). The slope matters less and less as erf nears 1, so its fit serves
+// well beyond its range.
+Val SingleErf(Val magnitude) {
+  static const Approximation slope([](Real a) { return std::log2(std::erfc(a)) / a; },
+                                   {0, 2.25, 8});
+  static const Approximation rest([](Real r) { return (std::exp2(r) - 1) / r; }, {-0.5, 0.501, 5});
+  const Val a = AtMost(magnitude, 4);  // Where it rounds to 1.
+  const Val factor = slope(a);
+  const Nearest n = RoundProduct(a, factor);
+  const Val r = MulAdd(a, factor, -n.real);
+  return MulAdd(-n.pow2, r * rest(r), 1 - n.pow2);
+}
+
+Val DoubleErf(Val magnitude) {
+  static const Approximation near_zero(
+      [](Real z) { return std::erf(std::sqrt(z)) / std::sqrt(z) - 1; }, {0, 1, 12});
+  static const Approximation log_erfc([](Real u) { return std::log(std::erfc(1 + u)); },
+                                      {0, 5, 25});
+  const Val a = AtMost(magnitude, 6);
+  const auto [n, p, scale] = Reduce(log_erfc(a - 1));
+  return Select(a >= 1, 1 - MulAdd(scale, p, scale), MulAdd(a, near_zero(a * a), a));
+}
+
 }  // namespace
 
 Val Exp(Val x) { return Exp(x, std::nullopt); }
@@ -75,14 +98,6 @@ Val Tanh(Val x) {
   return FlipSign(t / (t + 2), x);
 }
 
-Val Erf(Val x) {
-  static const Approximation near_zero(
-      [](Real z) { return std::erf(std::sqrt(z)) / std::sqrt(z) - 1; }, {0, 1, 6}, {0, 1, 12});
-  static const Approximation log_erfc([](Real u) { return std::log(std::erfc(1 + u)); }, {0, 3, 8},
-                                      {0, 5, 25});
-  const Val a = AtMost(Abs(x), IsDouble(x) ? 6 : 4);  // Where it rounds to 1.
-  const auto [n, p, scale] = Reduce(log_erfc(a - 1));
-  return FlipSign(Select(a >= 1, 1 - MulAdd(scale, p, scale), MulAdd(a, near_zero(a * a), a)), x);
-}
+Val Erf(Val x) { return FlipSign(IsDouble(x) ? DoubleErf(Abs(x)) : SingleErf(Abs(x)), x); }
 
 }  // namespace stitchjit::jit::math

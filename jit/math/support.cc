@@ -74,7 +74,7 @@ Val Scale(Val x, Val n) {
 
 // Adding a number whose last place is 1 rounds, and leaves the integer in the low bits. With the
 // exponent's bias there too, one shift makes the power of two.
-Nearest RoundProduct(Val x, Real factor) {
+Nearest RoundProduct(Val x, Val factor) {
   const Val shifter = Like(x, std::ldexp(1.5, Precision(x.dtype()) - 1) + MaxExponent(x.dtype()));
   const Val shifted = MulAdd(x, factor, shifter);
   return {shifted - shifter, Bits(shifted) - Bits(shifter),

@@ -39,6 +39,8 @@ class Approximation {
   };
 
   Approximation(absl::FunctionRef<Real(Real)> function, Range for_f32, Range for_f64);
+  Approximation(absl::FunctionRef<Real(Real)> function, Range range)
+      : Approximation(function, range, range) {}
   Val operator()(Val x) const;
 
  private:
@@ -66,7 +68,7 @@ struct Nearest {
   Val real, integer;
   Val pow2;  // As Pow2(integer).
 };
-Nearest RoundProduct(Val x, Real factor);
+Nearest RoundProduct(Val x, Val factor);
 
 // exp(x + tail), where the tail is below the last place of x.
 Val ExpOfSum(Val x, Val tail);

@@ -49,6 +49,13 @@ TEST(HotKernels, NarrowRowsKeepTheOrderOfTheirSums) {
   }
 }
 
+TEST(HotKernels, JammedRowsKeepTheOrderOfTheirSums) {
+  for (const sj_dtype dtype : {SJ_FLOAT16, SJ_FLOAT32, SJ_INT8}) {
+    ExpectSameBits({3, 135, 77}, dtype,
+                   [](const Tensor& x) { return sum(x * flip(x, {1}), {1}) + max(x, {1}); });
+  }
+}
+
 TEST(HotKernels, StreamedStoresTakeAnyAlignment) {
   ExpectSameBits({3001, 701}, SJ_FLOAT32, [](const Tensor& x) { return softmax(x); });
   ExpectSameBits({300'001, 7}, SJ_FLOAT64, [](const Tensor& x) { return x + slice(x, 0, 0, 1); });
