@@ -4,7 +4,8 @@ set(llvm_sources cpu/target.cc disk_cache.cc native/compiler.cc native/loader.cc
 stitchjit_layer(jit
   SOURCES assemble.cc chain_site.cc elements.cc elementwise.cc evaluator.cc kernel_cache.cc
           planner.cc site.cc strided.cc
-          cpu/lower.cc cpu/matmul.cc cpu/quads.cc cpu/row.cc cpu/sort.cc cpu/staging.cc
+          cpu/column_folds.cc cpu/lower.cc cpu/matmul.cc cpu/quads.cc cpu/row.cc cpu/sort.cc
+          cpu/staging.cc
           loop/builder.cc loop/function.cc
           math/algebraic.cc math/exponential.cc math/logarithm.cc math/support.cc
           math/trigonometric.cc

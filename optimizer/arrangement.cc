@@ -13,6 +13,9 @@ constexpr int64_t kMinStagedElements = int64_t{1} << 15;
 // A kernel with several passes stages whole rows, so it takes fewer, and only short ones.
 constexpr int64_t kMaxStagedColumns = 8192;
 
+// A block of rows this short is in cache after its first vector of columns.
+constexpr int64_t kMaxJammedColumns = 32;
+
 ValueId Append(Kernel& kernel, const Value& value) {
   const auto id =
       static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
@@ -49,6 +52,14 @@ bool UnrollIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
   return true;
 }
 
+bool JamIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
+  if (!kernel.OnlyFoldsColumns() ||
+      !size_class.AllAtMost({{call.columns, kMaxJammedColumns}, {kManyNarrowRows, call.rows}}))
+    return false;
+  kernel.jammed_rows = kRowsPerBlock;
+  return true;
+}
+
 // `period` rows in turn have adjacent elements in the transposed loads.
 void StageIfLarge(Kernel& kernel, Call& call, const RowPattern& pattern, const Polynomial& period,
                   IndexAlgebra& algebra, SizeClass& size_class) {
@@ -77,7 +88,9 @@ void ArrangeRows(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlg
                  SizeClass& size_class) {
   const std::optional<Polynomial> period = PeriodOf(pattern.divisors);
   if (period) kernel.period = Pass(kernel, call, *period);
-  if (UnrollIfNarrow(kernel, call, size_class) || pattern.transposed.empty()) return;
+  if (UnrollIfNarrow(kernel, call, size_class) || JamIfNarrow(kernel, call, size_class) ||
+      pattern.transposed.empty())
+    return;
   if (period || pattern.divisors.empty()) {
     StageIfLarge(kernel, call, pattern, period.value_or(call.rows), algebra, size_class);
   }

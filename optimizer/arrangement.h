@@ -17,7 +17,7 @@ struct RowPattern {
   std::optional<Polynomial> run;     // The kernel's own.
 };
 
-// For large calls: unrolls narrow rows, or has blocks of rows transpose what they read.
+// For large calls: unrolls or jams narrow rows, or has blocks of rows transpose what they read.
 void ArrangeRows(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
                  SizeClass& size_class);
 

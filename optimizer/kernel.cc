@@ -165,6 +165,13 @@ bool Kernel::StoresDensely(const Effect& effect) const {
          (values[effect.address.base].varies & kByColumn) == 0;
 }
 
+bool Kernel::OnlyFoldsColumns() const {
+  const auto folds = [](const Effect& e) {
+    return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
+  };
+  return last_pass() == 0 && staged.empty() && quads.empty() && std::ranges::all_of(effects, folds);
+}
+
 bool Kernel::HasRows() const {
   return std::ranges::any_of(
       values, [](const Value& v) { return v.kind == Kind::kLoop && v.varies == kByRow; });

@@ -133,10 +133,10 @@ struct Kernel {
   std::optional<Contraction> contraction;
 
   // None of these changes a result.
-  int32_t vectors = 1;           // How many a loop takes at a time.
-  int32_t jammed_rows = 1;       // How many rows a loop folds into the column partials at a time.
-  bool prefetches = false;       // Its one pass asks for dense reads ahead of time.
-  bool streams = false;          // Its dense stores bypass the caches.
+  int32_t vectors = 1;      // How many a loop takes at a time.
+  int32_t jammed_rows = 1;  // Folded into the column partials at a time: 1, 4 or kRowsPerBlock.
+  bool prefetches = false;  // Its one pass asks for dense reads ahead of time.
+  bool streams = false;     // Its dense stores bypass the caches.
   bool rows_as_columns = false;  // Its rows, of `period` columns, run along the blocks of its grid.
   std::vector<ValueId>
       staged;  // Loads that run down the rows, so each block transposes them first.
@@ -144,7 +144,8 @@ struct Kernel {
 
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
-  bool HasRows() const;  // That anything depends on.
+  bool OnlyFoldsColumns() const;  // In one plain pass, so that its rows can be jammed.
+  bool HasRows() const;           // That anything depends on.
   std::optional<int64_t> LiteralOf(ValueId id) const;
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;

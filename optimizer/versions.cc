@@ -32,6 +32,8 @@ std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
   return static_cast<int64_t>(value.op == ir::Op::kAdd ? *a + *b : *a * *b);
 }
 
+int64_t LoopCost(const Kernel& kernel) { return kernel.Cost() * (kernel.jammed_rows == 4 ? 4 : 1); }
+
 bool IsLarge(const Kernel& kernel, const Circumstances& circumstances) {
   return !circumstances.fills_band && circumstances.work / kernel.Cost() >= kMinStreamedElements;
 }
@@ -44,12 +46,11 @@ void StreamResults(Kernel& kernel, const Circumstances& circumstances) {
 }
 
 void TakeFourVectors(Kernel& kernel, const Circumstances&) {
-  if (!kernel.contraction && 4 * kernel.jammed_rows * kernel.Cost() <= kMaxLoopCost)
-    kernel.vectors = 4;
+  if (!kernel.contraction && 4 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 4;
 }
 
 void TakeTwoVectors(Kernel& kernel, const Circumstances&) {
-  if (2 * kernel.jammed_rows * kernel.Cost() <= kMaxLoopCost) kernel.vectors = 2;
+  if (2 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 2;
 }
 
 // Fuses cheap values into each pass that needs them, instead of keeping them in scratch.
@@ -69,11 +70,7 @@ void RepeatCheapValues(Kernel& kernel, const Circumstances&) {
 }
 
 void JamRows(Kernel& kernel, const Circumstances&) {
-  const auto folds_columns = [](const Effect& e) {
-    return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
-  };
-  if (kernel.last_pass() == 0 && kernel.staged.empty() && kernel.quads.empty() &&
-      4 * kernel.Cost() <= kMaxLoopCost && std::ranges::all_of(kernel.effects, folds_columns))
+  if (kernel.OnlyFoldsColumns() && kernel.jammed_rows == 1 && 4 * kernel.Cost() <= kMaxLoopCost)
     kernel.jammed_rows = 4;
 }
 

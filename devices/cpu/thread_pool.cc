@@ -62,8 +62,7 @@ std::shared_ptr<ThreadPool> ThreadPool::Create(int size) {
 void ThreadPool::Pause() { arena_.reset(); }
 
 // Each thread works through a stretch of the tasks, the same one from launch to launch, so that
-// it finds its rows in its own cache. Then it helps with the others' stretches. Launches go
-// forwards and backwards in turn, so that each begins with what the last left in the caches.
+// it finds its rows in its own cache. Then it helps with the others' stretches.
 void ThreadPool::InParallel(int64_t tasks, Body body) {
   struct alignas(64) Stretch {
     std::atomic<int64_t> taken = 0;

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <vector>
 
+#include "jit/cpu/column_folds.h"
 #include "jit/cpu/matmul.h"
 #include "jit/cpu/row.h"
 #include "jit/cpu/sort.h"
@@ -25,20 +26,6 @@ void LowerUnrolledRows(Evaluator& top, Span all, int lanes) {
     const Span columns = {Max(row * period, all.begin), Min((row + 1) * period, all.end)};
     LowerRow(top.AtRow(row), {.columns = columns, .lanes = lanes});
   });
-}
-
-// Returns the first row that is left over.
-Val JamRows(const Evaluator& block, Span rows, RowContext context) {
-  const int count = block.kernel().jammed_rows;
-  const Val rest = rows.end - ((rows.end - rows.begin) & (count - 1));
-  block.builder().For(rows.begin, rest, count, [&](Val row) {
-    std::vector<Evaluator> together;
-    together.reserve(count);
-    for (int i = 0; i < count; ++i) together.push_back(block.AtRow(row + i));
-    context.is_first = row == rows.begin;
-    LowerJammedRows(std::move(together), context);
-  });
-  return rest;
 }
 
 void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
@@ -71,7 +58,8 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
     };
     if (!kernel.staged.empty())
       return LowerStagedRows(in_block, rows, run_start + run, whole, lower_row);
-    const Val rest = kernel.jammed_rows > 1 ? JamRows(in_block, rows, whole) : rows.begin;
+    const Val rest = kernel.jammed_rows > 1 ? FoldJammedRows(in_block, rows, whole) : rows.begin;
+    if (kernel.jammed_rows == optimizer::kRowsPerBlock) return;
     builder.For(rest, rows.end, 1, [&](Val row) { lower_row(row, whole); });
   });
 }

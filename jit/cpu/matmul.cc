@@ -189,8 +189,11 @@ class MatmulLowering {
   void MultiplyTile(Val right, Val start, Span depth, Val sums) {
     const int lanes = layout_.lanes;
     std::vector<Variable> tile;  // [row][half]
+    const bool is_thin =
+        top_.kernel().LiteralOf(top_.kernel().columns).value_or(INT64_MAX) <= lanes;
+    const int across = is_thin ? 1 : 2;
     tile.reserve(size_t{2} * c_.tile_rows);
-    for (int i = 0; i < 2 * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
+    for (int i = 0; i < across * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
     const auto multiply = [&](Val level, int64_t ahead) {
       const Val at = start + level * c_.tile_columns;
       const int64_t skipped = ahead * c_.tile_columns;
@@ -201,8 +204,8 @@ class MatmulLowering {
         const int64_t down = layout_.left + (c_.left.transposed ? row + ahead * layout_.padded_rows
                                                                 : row * kDepth + ahead);
         const Val a = Splat(Load({vector_.dtype}, scratch_, left + down), lanes);
-        for (const int half : {0, 1}) {
-          const Variable& sum = tile[2 * row + half];
+        for (int half = 0; half < across; ++half) {
+          const Variable& sum = tile[across * row + half];
           sum.set(MulAdd(a, halves[half], sum.get()));
         }
       }
@@ -213,7 +216,9 @@ class MatmulLowering {
       for (int ahead = 0; ahead < c_.levels; ++ahead) multiply(level, ahead);
     });
     if (c_.levels > 1) builder_.For(whole, count, 1, [&](Val level) { multiply(level, 0); });
-    const auto place = [&](int i) { return sums + (i / 2 * c_.panel_columns + i % 2 * lanes); };
+    const auto place = [&](int i) {
+      return sums + (i / across * c_.panel_columns + i % across * lanes);
+    };
     builder_.If(depth.begin > 0, [&] {
       for (int i = 0; i < std::ssize(tile); ++i) {
         tile[i].set(Load(vector_, scratch_, place(i)) + tile[i].get());

@@ -95,14 +95,6 @@ class BlockFold {
   std::vector<Variable> parts_;
 };
 
-std::vector<ValueId> Inputs(const std::vector<Effect>& effects) {
-  std::vector<ValueId> inputs;
-  for (const Effect& e : effects) {
-    inputs.insert(inputs.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
-  }
-  return inputs;
-}
-
 class RowLowering {
  public:
   RowLowering(Evaluator row, const RowContext& context)
@@ -343,6 +335,14 @@ class RowLowering {
 
 }  // namespace
 
+std::vector<ValueId> Inputs(const std::vector<Effect>& effects) {
+  std::vector<ValueId> inputs;
+  for (const Effect& e : effects) {
+    inputs.insert(inputs.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
+  }
+  return inputs;
+}
+
 void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(Evaluator&)> body) {
   loop::Builder& builder = row.builder();
   const auto [begin, end] = stretch.columns;
@@ -370,25 +370,6 @@ void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(
   if (step == lanes && !stretch.padded_end)
     return builder.If(whole_end < end, [&] { last(whole_end); });
   builder.For(whole_end, stretch.padded_end.value_or(end), lanes, last);
-}
-
-void LowerJammedRows(std::vector<Evaluator> rows, const RowContext& context) {
-  const optimizer::Kernel& kernel = rows[0].kernel();
-  for (Evaluator& row : rows) row.Compute(Inputs(kernel.effects));
-  Sweep(rows[0], {context.columns, context.lanes, kernel.vectors}, [&](Evaluator& first) {
-    std::vector<Evaluator> places;
-    places.reserve(rows.size());
-    for (const Evaluator& row : rows)
-      places.push_back(row.AtColumns(first.column(), first.lanes(), first.mask()));
-    for (const Effect& effect : kernel.effects) {
-      const DType dtype = kernel[effect.value].dtype;
-      Val total = Select(context.is_first, Neutral(first.builder(), effect.op, dtype),
-                         first.Load(dtype, effect.address));
-      for (Evaluator& at : places)
-        total = LowerElementwise(effect.op, dtype, {total, at[effect.value]});
-      first.Store(dtype, effect.address, total);
-    }
-  });
 }
 
 void LowerRow(Evaluator row, const RowContext& context) {

@@ -17,6 +17,9 @@ struct TileBounds {
   Span blocks, columns;
 };
 
+// The values that performing them needs.
+std::vector<ValueId> Inputs(const std::vector<optimizer::Effect>& effects);
+
 struct Stretch {
   Span columns;
   int lanes;
@@ -41,8 +44,5 @@ struct RowContext {
 
 // Emits every pass over the row, and its effects.
 void LowerRow(Evaluator row, const RowContext& context);
-
-// The same for successive rows in one loop, where every effect is a column partial.
-void LowerJammedRows(std::vector<Evaluator> rows, const RowContext& context);
 
 }  // namespace stitchjit::jit::cpu

@@ -65,6 +65,8 @@ TEST(HotKernels, StreamedStoresTakeAnyAlignment) {
 
 TEST(HotKernels, MatmulsKeepTheOrderOfTheirSums) {
   ExpectSameBits({301, 301}, SJ_FLOAT32, [](const Tensor& x) { return tanh(matmul(x, x) / 1e5); });
+  ExpectSameBits({301, 301}, SJ_FLOAT64,
+                 [](const Tensor& x) { return matmul(x, slice(x, 1, 0, 2)); });
 }
 
 TEST(HotKernels, ChainsGiveTheSameBitsInBandsOfAnyHeight) {
