@@ -12,7 +12,7 @@ namespace stitchjit::jit {
 
 struct HotPolicy {
   // A site runs this long, and this often, for each version that it has compiled: five times what
-  // a compile takes.
+  // a compile takes. Sites with less to gain wait longer.
   int64_t nanoseconds = 50'000'000;
   int runs = 2;
   bool in_background = true;

@@ -23,5 +23,5 @@ def test_the_comparison_runs_and_checks_its_results(tmp_path):
     options = ["one_row", "--peers=numpy|^ort$", "--seed=1", "--seconds=0", f"--output={tmp_path}"]
     subprocess.run([sys.executable, "-m", "bench.comparison", *options], check=True)
     (row,) = json.loads((tmp_path / "times.json").read_text())
-    assert [len(times) for times in row["times"].values()] == [3, 3, 3]
+    assert [list(times) for times in row["times"].values()] == [["cold", "pooled"]] * 3
     assert "one_row" in (tmp_path / "ratios.svg").read_text()
