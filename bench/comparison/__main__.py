@@ -1,6 +1,7 @@
 import argparse
 import json
 import re
+import sys
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -66,6 +67,8 @@ def main() -> None:
     (options.output / "times.json").write_text(json.dumps([asdict(row) for row in rows], indent=1))
     report.draw(rows, options.output / "ratios.svg")
     print(f"\nThe chart and every peer's times are in {options.output}/")
+    if contest.failures:
+        sys.exit("\n".join(["\nThese are left out, so ratios may be too high:", *contest.failures]))
 
 
 main()

@@ -19,6 +19,8 @@ HOPELESS = 3  # A peer that takes this many times as long as the best other gets
 
 Samples = dict[str, list[float]]  # By peer.
 
+failures: list[str] = []
+
 
 class Contestant:
     """A fresh process with empty caches. It is stopped between its turns, so no thread spins."""
@@ -63,7 +65,7 @@ class Contestant:
             errors = self.errors.read_text().strip() or f"status {status}"
             if self.peer == OURS:
                 sys.exit(f"{errors}\n{OURS} failed on {self.name}")
-            print(f"{self.name:20}{self.peer} failed, and is left out: {errors.splitlines()[-1]}")
+            failures.append(f"{self.peer} failed on {self.name}: {errors.splitlines()[-1]}")
         return []
 
 
@@ -88,6 +90,10 @@ def run(
                 for number in range(ROUNDS):
                     for peer in _contenders(samples[mode]) if number else peers:
                         samples[mode][peer] += contestants[peer].turn(mode, seconds / ROUNDS)
+            for peer in entered if modes != ["cold"] else []:
+                if not contestants[peer].turn("check", 0):
+                    for times in samples.values():
+                        times[peer].clear()
     return {
         peer: {mode: statistics.median(of[peer]) for mode, of in samples.items() if of[peer]}
         for peer in peers

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import namespaces
 from .namespaces import Unsupported
-from .peers import PEERS, Peer
+from .peers import PEERS, Peer, Torch
 from .workloads import Host, Workload, workloads
 
 TOLERANCE = 1e-4  # Of each result's largest magnitude. An image may be one level off.
@@ -20,15 +20,20 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 def reference(workload: Workload, inputs: list[Host]) -> list[Host]:
-    """The first call's results, in float64."""
+    """The first call's results, in float64. For training, the losses of the first two."""
     wide = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in inputs]
+    if workload.group == "train":
+        trainer = Torch("", workload, wide)
+        return [np.asarray(trainer.call()[0]) for _ in range(2)]
     if workload.lengths:
         wide[0] = wide[0][:, : workload.lengths[-1]]
     results = workload.formula(namespaces.for_numpy(), *wide)
     return [np.asarray(x) for x in (results if isinstance(results, tuple) else [results])]
 
 
-def check(results: tuple[Any, ...], expected: list[Host]) -> None:
+def check(results: tuple[Any, ...], path: Path) -> None:
+    with np.load(path) as arrays:
+        expected = list(arrays.values())
     for number, (result, wanted) in enumerate(zip(results, expected, strict=True)):
         actual = np.asarray(result).astype(np.float64)
         bound = 1 if wanted.dtype == np.uint8 else TOLERANCE * abs(wanted).max()
@@ -54,7 +59,10 @@ def keep_freed_pages() -> None:
 
 
 def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
-    """Answers with the first call's time, then with more for each line "MODE SECONDS"."""
+    """Answers with the first call's time, then with more for each line "MODE SECONDS".
+
+    The mode "check" checks another call, since a library may change its code as it runs.
+    """
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Libraries print too.
     workload = workloads(seed)[name]
@@ -65,15 +73,19 @@ def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
     except Unsupported:
         return
     cold = time.perf_counter() - start
-    with np.load(expected) as arrays:
-        check(results, list(arrays.values()))
+    if workload.group == "train":
+        results += peer.call()
+    check(results, expected)
     del results
     print(json.dumps([cold]), file=answers, flush=True)
     for line in sys.stdin:
         mode, seconds = line.split()
         if mode == "pooled":
             keep_freed_pages()
-        print(json.dumps(sample(peer, float(seconds))), file=answers, flush=True)
+        if mode == "check" and not workload.state and workload.group != "train":
+            check(peer.call(), expected)
+        times = [0.0] if mode == "check" else sample(peer, float(seconds))
+        print(json.dumps(times), file=answers, flush=True)
 
 
 if __name__ == "__main__":

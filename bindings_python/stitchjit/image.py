@@ -22,7 +22,9 @@ def resize(
     """The image at a size of ``(height, width)``, in its own dtype.
 
     Pixels are weighted as by OpenCV's ``INTER_LINEAR`` and ``INTER_AREA``. What is done to the
-    result next, such as normalising it or reordering its axes, fuses with it.
+    result next, such as normalising it or reordering its axes, fuses with it: there are at
+    most two kernels, unless millions of pixels shrink to a few rows or columns. Integers are
+    weighted as floats, so those beyond 2**53 lose digits.
     """
     if method not in _METHODS:
         raise ValueError(f"resize: method is {method!r}, but must be 'bilinear' or 'area'")

@@ -26,6 +26,8 @@ constexpr int64_t kUnrolledTaps[] = {2, 3, 4, 6, 9};
 constexpr int64_t kMaxDirectTaps = 2;
 // A longer sum down the rows would take a second kernel.
 constexpr int64_t kMaxSummedTaps = 64;
+// One sum over both axes needs tables that the host fills on each call.
+constexpr int64_t kMaxTableEntries = int64_t{1} << 21;
 
 struct Tap {
   int64_t source;
@@ -96,17 +98,20 @@ class Resizer {
 
   Tensor Run() const {
     const int64_t* const taps = std::ranges::lower_bound(kUnrolledTaps, across_.tap_count());
-    if (taps == std::end(kUnrolledTaps) || down_.tap_count() > kMaxSummedTaps) return InOneSum();
+    if (taps == std::end(kUnrolledTaps) || down_.tap_count() > kMaxSummedTaps) {
+      const bool fits = down_.tap_count() * across_.tap_count() <=
+                        kMaxTableEntries / (down_.size() + across_.size());
+      return fits ? InOneSum() : SumAlong(SumAlong(images_, down_, 1), across_, 2);
+    }
     const Window columns = WindowOf(across_, *taps, 2);
     if (*taps > kMaxDirectTaps || down_.tap_count() > kMaxDirectTaps) {
-      const Tensor shorter = SumOfRows();
+      const Tensor shorter = SumAlong(images_, down_, 1);
       return Blend(columns, [&](const Tensor& x) { return TakeInRange(shorter, x, 2); });
     }
     const Window rows = WindowOf(down_, down_.tap_count(), 1);
     return Blend(columns, [&](const Tensor& x) {
-      return Blend(rows, [&](const Tensor& y) {
-        return Cast(TakeInRange(TakeInRange(images_, y, 1), x, 2), wide_);
-      });
+      return Blend(rows,
+                   [&](const Tensor& y) { return TakeInRange(TakeInRange(images_, y, 1), x, 2); });
     });
   }
 
@@ -146,10 +151,14 @@ class Resizer {
   }
 
   // An infinite pixel must not spoil a neighbour that gives it no weight.
+  Tensor Weigh(const Tensor& pixels, const Tensor& weights) const {
+    const Tensor product = Cast(pixels, wide_) * weights;
+    return IsFloat(images_.dtype()) ? Where(Equal(weights, 0), 0, product) : product;
+  }
+
   Tensor Blend(const Window& window, absl::FunctionRef<Tensor(const Tensor& sources)> pick) const {
     const auto term = [&](size_t tap) {
-      const Tensor product = pick(window.sources[tap]) * window.weights[tap];
-      return IsFloat(images_.dtype()) ? Where(Equal(window.weights[tap], 0), 0, product) : product;
+      return Weigh(pick(window.sources[tap]), window.weights[tap]);
     };
     Tensor total = term(0);
     for (size_t tap = 1; tap < window.sources.size(); ++tap) total = total + term(tap);
@@ -169,14 +178,16 @@ class Resizer {
     return {FromHost(images_.place(), DType::kI64, shape, sources.data()), Weights(shape, weights)};
   }
 
-  // The images at their new height.
-  Tensor SumOfRows() const {
-    const ir::Shape& shape = images_.shape();
-    const Table rows = MakeTable({down_.size(), down_.tap_count()},
-                                 [&](int64_t y, int64_t t) { return down_.At(y, t); });
-    const Tensor lines = Reshape(images_, {shape[0], shape[1], shape[2] * shape[3]});
-    const Tensor terms = Cast(Take(lines, rows.sources, 1), wide_) * ExpandDims(rows.weights, -1);
-    return Reshape(Reduce(Op::kSum, terms, Axes::One(2), false), WithSize(shape, 1, down_.size()));
+  Tensor SumAlong(const Tensor& images, const Filter& filter, int64_t axis) const {
+    const ir::Shape& shape = images.shape();
+    const Table table = MakeTable({filter.size(), filter.tap_count()},
+                                  [&](int64_t i, int64_t tap) { return filter.At(i, tap); });
+    ir::Shape lines(shape.begin(), shape.begin() + axis + 1);
+    lines.push_back(ir::ElementCount(ir::Integers(shape).subspan(axis + 1)));
+    const Tensor terms =
+        Weigh(Take(Reshape(images, lines), table.sources, axis), ExpandDims(table.weights, -1));
+    return Reshape(Reduce(Op::kSum, terms, Axes::One(axis + 1), false),
+                   WithSize(shape, axis, filter.size()));
   }
 
   // Where each result has many pixels, they fill the vectors of one reduction.
@@ -190,9 +201,9 @@ class Resizer {
                                     [&](int64_t x, int64_t t) { return across_.At(x, t % wide); });
     const Tensor pixels = Reshape(images_, {shape[0], shape[1] * shape[2], shape[3]});
     const Tensor picked = Take(pixels, ExpandDims(rows.sources, 1) * shape[2] + columns.sources, 1);
-    const Tensor terms = Cast(MatrixTranspose(picked), wide_) *
-                         Reshape(rows.weights, {down_.size(), 1, 1, taps}) *
-                         ExpandDims(columns.weights, 1);
+    const Tensor terms =
+        Weigh(Weigh(MatrixTranspose(picked), Reshape(rows.weights, {down_.size(), 1, 1, taps})),
+              ExpandDims(columns.weights, 1));
     return Reduce(Op::kSum, terms, Axes::One(4), false);
   }
 

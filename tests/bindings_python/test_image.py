@@ -52,6 +52,21 @@ def test_preprocessing_is_at_most_two_kernels(method, size):
     np.testing.assert_allclose(result, expected.transpose(2, 0, 1), atol=1.01 / 56)
 
 
+@pytest.mark.parametrize("side, small", [(30, 12), (10, 4), (100, 7), (1500, 1)])
+def test_an_infinite_pixel_reaches_only_the_results_that_cover_it(side, small):
+    image = np.ones((side, side), np.float32)
+    image[2, 2] = image[-1, -1] = np.inf
+    expected = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
+    np.testing.assert_allclose(sj.image.resize(image, (small, small), "area"), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [(1, 1499), (1499, 1), (2, 3)])
+def test_shrinks_a_side_by_any_factor(size):
+    image = noise((1500, 1500, 3), "uint8")
+    expected = cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA)
+    assert abs(sj.image.resize(image, size, "area").numpy() - expected.astype(int)).max() <= 1
+
+
 def test_batches_and_gradients():
     images = sj.asarray(noise((2, 1, 6, 9, 3), "float64"), requires_grad=True)
     small = sj.image.resize(images, (2, 3), "area")
