@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .peers import OURS, PEERS, THREADS
@@ -46,16 +46,17 @@ class Contestant:
             )
         )
         stack.callback(self.process.kill)
-        self.cold = self._answer()
 
     def turn(self, mode: str, seconds: float) -> list[float]:
         if self.process.returncode is not None:
             return []
+        assert self.process.stdin
         self.process.send_signal(signal.SIGCONT)
-        print(mode, seconds, file=self.process.stdin, flush=True)
-        return self._answer()
+        with suppress(BrokenPipeError):  # It has died, which its answer shows.
+            os.write(self.process.stdin.fileno(), f"{mode} {seconds}\n".encode())
+        return self.answer()
 
-    def _answer(self) -> list[float]:
+    def answer(self) -> list[float]:
         """Empty if the peer has no form of the workload, or fails."""
         assert self.process.stdout
         if line := self.process.stdout.readline():
@@ -84,8 +85,10 @@ def run(
         with ExitStack() as stack:
             entered = _contenders(samples["cold"]) if turn else peers
             contestants = {p: Contestant(name, p, seed, expected, stack) for p in entered}
+            for contestant in contestants.values():
+                contestant.answer()  # They start up together, which is not timed.
             for peer, contestant in contestants.items():
-                samples["cold"][peer] += contestant.cold
+                samples["cold"][peer] += contestant.turn("cold", 0)
             for mode in [mode for mode in modes if mode != "cold"]:
                 for number in range(ROUNDS):
                     for peer in _contenders(samples[mode]) if number else peers:

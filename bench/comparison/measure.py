@@ -59,7 +59,7 @@ def keep_freed_pages() -> None:
 
 
 def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
-    """Answers with the first call's time, then with more for each line "MODE SECONDS".
+    """Says when it is ready, then answers each line "MODE SECONDS" with times; the first is cold.
 
     The mode "check" checks another call, since a library may change its code as it runs.
     """
@@ -68,6 +68,8 @@ def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
     workload = workloads(seed)[name]
     try:
         peer = PEERS[peer_name](name, workload, workload.inputs(seed))
+        print([0], file=answers, flush=True)
+        sys.stdin.readline()
         start = time.perf_counter()
         results = peer.call()
     except Unsupported:
