@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <new>
-#include <optional>
 
 #include "absl/container/fixed_array.h"
 #include "devices/cpu/team.h"
@@ -21,29 +21,40 @@ class Scheduler final : public Participant {
  public:
   Stage stage() const override { return Stage::kScheduler; }
   void Pause() override {
-    if (!used.exchange(false)) return;
+    if (!used_.exchange(false)) return;
     tbb::task_scheduler_handle handle{tbb::attach{}};
     tbb::finalize(handle, std::nothrow);
   }
   void Resume(bool) override {}
 
-  std::atomic<bool> used = false;
+  // An allowance for more threads than there are cores is never withdrawn: an arena that is left
+  // with no worker to clear it would keep `finalize` waiting.
+  void Use(int threads) {
+    used_ = true;
+    const std::lock_guard lock(mutex_);
+    if (threads <= std::max(allowed_, tbb::info::default_concurrency())) return;
+    allowed_ = threads;
+    allowance_ = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
+                                                       threads);
+  }
+
+ private:
+  std::atomic<bool> used_ = false;
+  std::mutex mutex_;  // Only streams' threads take it, and they rest during a fork.
+  int allowed_ = 0;
+  std::unique_ptr<tbb::global_control> allowance_;
 };
 
 }  // namespace
 
 struct ThreadPool::Arena {
   explicit Arena(int size) : threads(size), team(std::make_shared<Team>(size)) {
-    Singleton<Scheduler>().used = true;
-    if (size > tbb::info::default_concurrency()) {
-      allowance.emplace(tbb::global_control::max_allowed_parallelism, size);
-    }
+    Singleton<Scheduler>().Use(size);
   }
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena() { team->Dismiss(); }
 
-  std::optional<tbb::global_control> allowance;  // For more threads than there are cores.
   tbb::task_arena threads;
   std::shared_ptr<Team> team;
 };

@@ -90,8 +90,9 @@ void WriteFile(const std::filesystem::path& path, const std::string& text) {
 }  // namespace stitchjit::test
 
 // oneTBB probes for optional libraries, and glibc's record of the last failure is lost if the
-// process exits while that thread is ending.
+// process exits while that thread is ending. A task that is queued at exit is in memory that the
+// sanitizer does not scan.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-  return "leak:_dlerror_run";
+  return "leak:_dlerror_run\nleak:enqueue_task";
 }
