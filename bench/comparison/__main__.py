@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from . import contest, floor, networks, report
-from .measure import peers_of, reference
+from .measure import peers_of
 from .peers import OURS, PEERS, THREADS
+from .reference import reference
 from .workloads import Workload, workloads
 
 

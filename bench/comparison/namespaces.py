@@ -116,6 +116,9 @@ def torch_idioms() -> dict[str, Callable[..., Any]]:
         )  # fmt: skip
         return p, m, v
 
+    def attention(xp: Any, *heads: Any) -> Any:
+        return F.scaled_dot_product_attention(*(x[None] for x in heads))[0]
+
     return {
         "bias_gelu": lambda xp, x, b: F.gelu(x + b),
         "residual_norm": lambda xp, x, r, b, gamma, beta: F.layer_norm(
@@ -128,9 +131,7 @@ def torch_idioms() -> dict[str, Callable[..., Any]]:
         "adamw": adamw,
         "standardise": lambda xp, x: F.batch_norm(x, None, None, training=True),
         "linear_gelu": lambda xp, x, w, b: F.gelu(torch.addmm(b, x, w)),
-        "attention": lambda xp, *heads: F.scaled_dot_product_attention(*(x[None] for x in heads))[
-            0
-        ],
+        "attention": attention,
         "encoder_stream": f.encoder,
         "train_mlp": f.mlp_loss,
         "train_transformer": f.transformer_loss,

@@ -63,9 +63,8 @@ class Peer:
         self.steps += 1
         for request in self.requests[:-1]:
             self.finish(_as_tuple(self.function(request, *self.arguments[1:])))
-        results = _as_tuple(
-            self.function(*(self.requests[-1:] or self.arguments[:1]), *self.arguments[1:])
-        )
+        first = self.requests[-1] if self.requests else self.arguments[0]
+        results = _as_tuple(self.function(first, *self.arguments[1:]))
         self.arguments[: self.workload.state] = results[: self.workload.state]
         self.finish(results)
         return results
@@ -133,9 +132,8 @@ class Torch(Peer):
         if not self.compiles:
             return self.eager()
         if self.workload.group == "image":
-            self.eager()(
-                *self.arguments
-            )  # Raises if it is unsupported, which compiling would hide.
+            # This raises if it is unsupported, which compiling would hide.
+            self.eager()(*self.arguments)
         require_vector_instructions()
         function: Callable[..., Any] = torch.compile(self.eager())
         return function
@@ -238,9 +236,8 @@ class JaxPadded(Jax):
             length = x.shape[1]
             spare = -length % 64
             bias = np.pad(np.zeros(length, np.float32), (0, spare), constant_values=-1e9)
-            return np.asarray(jitted(np.pad(x, ((0, 0), (0, spare), (0, 0))), bias, *weights))[
-                :, :length
-            ]
+            longer = np.pad(x, ((0, 0), (0, spare), (0, 0)))
+            return np.asarray(jitted(longer, bias, *weights))[:, :length]
 
         return padded
 

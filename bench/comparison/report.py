@@ -95,7 +95,9 @@ def _gains(rows: list[Row]) -> list[str]:
     for row in rows:
         if not {UNSPECIALISED, UNTUNED} <= row.times.keys():
             return []
-        off, untuned, tuned = (row.times[p][row.modes[-1]] for p in (UNSPECIALISED, UNTUNED, OURS))
+        off, untuned, tuned = (  # A peer that failed has no times.
+            row.times[p].get(row.modes[-1], float("nan")) for p in (UNSPECIALISED, UNTUNED, OURS)
+        )
         result.append(f"{row.name:20}{off / untuned:14.2f}{untuned / tuned:8.2f}")
     return result if rows else []
 

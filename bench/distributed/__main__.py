@@ -82,7 +82,7 @@ def compare(shape: str) -> None:
         reports: dict[tuple[str, int], list[tuple[float, float]]] = {key: [] for key in keys}
         for key in keys * turns:
             reports[key] += [jobs[key]() for _ in range(steps)]
-    losses = [reports[key][5][1] for key in keys]
+    losses = [reports[key][5][1] for key in keys]  # Of one early step, before they drift apart.
     if not math.isclose(min(losses), max(losses), rel_tol=1e-3):
         sys.exit(f"the contenders' losses differ: {losses}")
     ms = {

@@ -73,4 +73,5 @@ def main() -> None:
     show("their geometric mean", means)
 
 
-main()
+if __name__ == "__main__":
+    main()
