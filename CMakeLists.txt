@@ -9,6 +9,7 @@ option(STITCHJIT_BUILD_JAVA "Build the native library of the jar" OFF)
 option(STITCHJIT_BUILD_NODE "Build the addon of the npm package" OFF)
 option(STITCHJIT_BUILD_EXAMPLES "Build the examples" ON)
 set(STITCHJIT_VENDOR_PACKAGES "" CACHE PATH "For the GPU tests: where pip has put the group gpu")
+set(STITCHJIT_NOTICES "" CACHE PATH "For a wheel: a folder with the licences of the libraries in it")
 set(STITCHJIT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(GNUInstallDirs)

@@ -7,29 +7,11 @@
 #include <memory>
 
 #include "bindings_c/boundary.h"
+#include "bindings_c/lease.h"
 #include "capture/custom_gradient.h"
 #include "capture/ops/custom.h"
 
 namespace stitchjit::bindings_c {
-
-// Stands for the host's memory. Once it is armed, the last copy to go calls the host's deleter.
-class Lease {
- public:
-  Lease() = default;
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease();
-
-  // After the call that made it can no longer fail. The deleter may be null.
-  void Arm(void (*deleter)(void*), void* user) noexcept {
-    deleter_ = deleter;
-    user_ = user;
-  }
-
- private:
-  void (*deleter_)(void*) = nullptr;
-  void* user_ = nullptr;
-};
 
 // How long a kernel has lately taken, which its arrays' sizes do not tell. Races lose only a count.
 class Pace {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include "bindings_c/custom.h"
 #include "devices/host_callbacks.h"
@@ -38,6 +40,14 @@ const char* FindFault(const sj_parameter& parameter, bool has_rule) {
              : nullptr;
 }
 
+// A host may open the same plug-ins again and again, and may have loaded one itself.
+bool IsNew(void* entry) {
+  static std::mutex mutex;
+  static std::set<void*> seen;
+  const std::lock_guard lock(mutex);
+  return seen.insert(entry).second;
+}
+
 sj_plugin_entry* Load(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) FailIo("read", path);
   // A bare name would be sought along the loader's path.
@@ -48,15 +58,11 @@ sj_plugin_entry* Load(const std::string& path) {
   dlclose(library);
   if (entry == nullptr)
     Fail(ErrorCode::kValue, "\"", path, "\" is no plug-in: it lacks stitchjit_plugin_op");
-  devices::FinishWorkAtExit();  // Before its globals go.
+  if (IsNew(entry)) devices::FinishWorkAtExit();  // Before its globals go.
   return reinterpret_cast<sj_plugin_entry*>(entry);
 }
 
 }  // namespace
-
-Lease::~Lease() {
-  if (deleter_) devices::RunHostCallback([deleter = deleter_, user = user_] { deleter(user); });
-}
 
 sj_custom_op::sj_custom_op(const sj_op_definition* given) {
   ReadVersioned(Required(given, "the definition"), &definition, sizeof definition,

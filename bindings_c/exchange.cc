@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "bindings_c/boundary.h"
+#include "bindings_c/lease.h"
 #include "formats/dlpack.h"
 #include "formats/npy.h"
 #include "formats/safetensors.h"
@@ -72,11 +73,21 @@ sj_error* sj_device_stream(sj_device* device, void** stream) {
 }
 
 sj_tensor* sj_tensor_from_dlpack(sj_scope* s, sj_device* device, void* managed, int32_t flags) {
-  STITCHJIT_OP(AsFlagged(Required(managed, "the DLPack tensor"), flags, [&](auto* given) {
-    return dlpack::Import(*in.scope().default_place, device ? &in(device) : nullptr, given,
-                          {Copies(flags, SJ_DLPACK_UNOWNED, SJ_DLPACK_CONSTANT),
-                           (flags & SJ_DLPACK_UNOWNED) == 0, (flags & SJ_DLPACK_CONSTANT) != 0});
-  }));
+  std::shared_ptr<Lease> lease;
+  sj_tensor* const tensor = RunOp(__func__, s, [&](const Arguments& in) {
+    const bool copies = Copies(flags, SJ_DLPACK_UNOWNED, SJ_DLPACK_CONSTANT);
+    if (!copies) lease = std::make_shared<Lease>();
+    return AsFlagged(Required(managed, "the DLPack tensor"), flags, [&](auto* given) {
+      return dlpack::Import(*in.scope().default_place, device ? &in(device) : nullptr, given,
+                            {copies, (flags & SJ_DLPACK_CONSTANT) != 0, lease});
+    });
+  });
+  if (Unwrap(tensor)->failure() || (flags & SJ_DLPACK_UNOWNED) != 0) return tensor;
+  AsFlagged(managed, flags, [&]<typename Managed>(Managed* given) {
+    if (!lease) return dlpack::Delete(given);
+    lease->Arm([](void* done) { dlpack::Delete(static_cast<Managed*>(done)); }, given);
+  });
+  return tensor;
 }
 
 void sj_dlpack_release(void* managed, int32_t flags) {

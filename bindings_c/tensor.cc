@@ -3,11 +3,13 @@
 #include <optional>
 
 #include "bindings_c/boundary.h"
-#include "capture/host_access.h"
+#include "bindings_c/lease.h"
+#include "capture/from_host.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
@@ -65,15 +67,16 @@ sj_tensor* sj_tensor_from_host_strided(sj_scope* s, sj_device* device, sj_dtype 
 sj_tensor* sj_tensor_borrow(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
                             const int64_t* strides, int64_t rank, const void* data,
                             void (*deleter)(void*), void* user) {
-  return RunOp(__func__, s, [&](const Arguments& in) {
+  std::shared_ptr<Lease> lease;
+  sj_tensor* const tensor = RunOp(__func__, s, [&](const Arguments& in) {
     const ir::Integers sizes = PerAxis(shape, rank, "shape");
-    std::function<void()> release;
-    if (deleter) release = [=] { deleter(user); };
+    if (deleter) lease = std::make_shared<Lease>();
     return BorrowFromHost(
         in(device), ToDType(dtype), sizes,
-        strides ? std::optional(ir::Integers(strides, sizes.size())) : std::nullopt, data,
-        std::move(release));
+        strides ? std::optional(ir::Integers(strides, sizes.size())) : std::nullopt, data, lease);
   });
+  if (lease && !Unwrap(tensor)->failure()) lease->Arm(deleter, user);
+  return tensor;
 }
 
 sj_tensor* sj_copy(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Unborrowed(in(x))); }

@@ -3,19 +3,12 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/autodiff.h"
-#include "capture/ops/nn.h"
-#include "capture/ops/random.h"
 #include "capture/optimizers.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
-using capture::Generator;
 
 namespace {
-
-Generator& ToGenerator(sj_generator* generator) {
-  return *Required(Unwrap(generator), "the generator");
-}
 
 struct HandleList {
   sj_tensor* const* handles;
@@ -97,29 +90,6 @@ sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameter
   });
 }
 
-sj_error* sj_generator_create(uint64_t seed, sj_generator** generator) {
-  return Guard(__func__, [&] {
-    *Required(generator, "the place for the generator") = nullptr;
-    *generator = Wrap(new Generator(seed));
-  });
-}
-
-sj_generator* sj_generator_retain(sj_generator* generator) {
-  return Wrap(capture::Ref<Generator>::Share(Unwrap(generator)).release());
-}
-
-void sj_generator_release(sj_generator* generator) {
-  capture::Ref<Generator>::Adopt(Unwrap(generator));
-}
-
-uint64_t sj_generator_counter(const sj_generator* generator) {
-  return generator ? Unwrap(generator)->counter.load() : 0;
-}
-
-void sj_generator_set_counter(sj_generator* generator, uint64_t counter) {
-  if (generator) Unwrap(generator)->counter = counter;
-}
-
 sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x) {
   sj_tensor* const leaf = RunOp(__func__, s, [&](const Arguments& in) { return MakeLeaf(in(x)); });
   if (!Unwrap(leaf)->failure()) Unwrap(leaf)->MarkLeaf();
@@ -127,75 +97,3 @@ sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x) {
 }
 
 sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(in(x).Detached()); }
-
-sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
-                             int64_t rank, sj_generator* generator) {
-  STITCHJIT_OP(RandomUniform(in(device), ToGenerator(generator), ToDType(dtype),
-                             PerAxis(shape, rank, "shape")));
-}
-
-sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
-                            int64_t rank, sj_generator* generator) {
-  STITCHJIT_OP(RandomNormal(in(device), ToGenerator(generator), ToDType(dtype),
-                            PerAxis(shape, rank, "shape")));
-}
-
-sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
-                              int64_t rank, sj_generator* generator, int64_t low, int64_t high) {
-  STITCHJIT_OP(RandomIntegers(in(device), ToGenerator(generator), low, high, ToDType(dtype),
-                              PerAxis(shape, rank, "shape")));
-}
-
-sj_tensor* sj_relu(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Relu(in(x))); }
-
-sj_tensor* sj_softplus(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Softplus(in(x))); }
-sj_tensor* sj_sigmoid(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Sigmoid(in(x))); }
-
-sj_tensor* sj_silu(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Silu(in(x))); }
-
-sj_tensor* sj_gelu(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Gelu(in(x))); }
-
-sj_tensor* sj_gelu_tanh(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(GeluTanh(in(x))); }
-
-sj_tensor* sj_leaky_relu(sj_scope* s, const sj_tensor* x, double slope) {
-  STITCHJIT_OP(LeakyRelu(in(x), slope));
-}
-
-sj_tensor* sj_softmax(sj_scope* s, const sj_tensor* x, int64_t axis) {
-  STITCHJIT_OP(Softmax(in(x), axis));
-}
-
-sj_tensor* sj_log_softmax(sj_scope* s, const sj_tensor* x, int64_t axis) {
-  STITCHJIT_OP(LogSoftmax(in(x), axis));
-}
-
-sj_tensor* sj_layer_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
-                         const sj_tensor* bias, double epsilon) {
-  STITCHJIT_OP(LayerNorm(in(x), in.Optional(weight), in.Optional(bias), epsilon));
-}
-
-sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight, double epsilon) {
-  STITCHJIT_OP(RmsNorm(in(x), in.Optional(weight), epsilon));
-}
-
-sj_tensor* sj_embedding(sj_scope* s, const sj_tensor* indices, const sj_tensor* weight) {
-  STITCHJIT_OP(Embedding(in(indices), in(weight)));
-}
-
-sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator) {
-  STITCHJIT_OP(Dropout(in(x), ToGenerator(generator), rate));
-}
-
-sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
-                        const sj_tensor* value, const sj_tensor* mask, bool causal) {
-  STITCHJIT_OP(Attention(in(query), in(key), in(value), in.Optional(mask), causal));
-}
-
-sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const sj_tensor* labels) {
-  STITCHJIT_OP(CrossEntropy(in(logits), in(labels)));
-}
-
-sj_tensor* sj_binary_cross_entropy_with_logits(sj_scope* s, const sj_tensor* logits,
-                                               const sj_tensor* targets) {
-  STITCHJIT_OP(BinaryCrossEntropy(in(logits), in(targets)));
-}

@@ -38,6 +38,10 @@ if(SKBUILD)
   install(TARGETS stitchjit_python stitchjit stitchjit_cli
           RUNTIME DESTINATION stitchjit COMPONENT python
           LIBRARY DESTINATION stitchjit COMPONENT python NAMELINK_SKIP)
+  if(STITCHJIT_NOTICES)
+    install(DIRECTORY ${STITCHJIT_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python
+            PATTERN LICENSE EXCLUDE)
+  endif()
   if(TARGET stitchjit_mpi)
     install(TARGETS stitchjit_mpi LIBRARY DESTINATION stitchjit COMPONENT python)
   endif()

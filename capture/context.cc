@@ -1,6 +1,9 @@
 #include "capture/context.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "capture/cuts.h"
@@ -15,6 +18,13 @@ struct Context::Locks final : devices::Participant {
   void Pause() override {
     tape.lock();
     trace.lock();
+  }
+  // glibc notes each mutex's owner.
+  bool IsHeldHere() override {
+    const auto is_ours = [](std::mutex& mutex) {
+      return std::atomic_ref(mutex.native_handle()->__data.__owner).load() == gettid();
+    };
+    return is_ours(tape) || is_ours(trace);
   }
   void Resume(bool in_child) override {
     if (in_child) Handle::NoteForkInChild();

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <vector>
 
+#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -233,7 +234,7 @@ constexpr Rule kRules[] = {
     {Op::kReshape,   {D(kNone, Reshape(b.g, b.shape()))}},
     {Op::kSlice,     {D(kNone, SliceUpdate(Zeros(b, b.shape()), RangesOf(*b.entry, b.g.shape()), b.g))}},
     {Op::kFlip,      {D(kNone, Reversed(b.g, b.axis()))}},
-    {Op::kWindows,   {D(kNone, Fold(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[0], b.entry->slots[1]))}},
+    {Op::kWindows,   {D(kNone, OverlapAdd(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[0], b.entry->slots[1]))}},
     {Op::kGather,    {{{kY, Ungather}}}},
     {Op::kConcat,    {{{kNone, ConcatPart}}}},
     {Op::kUpdate,    {D(kNone, SliceUpdate(b.g, UpdatedRanges(b), Zeros(b, {}))),

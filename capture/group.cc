@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"

@@ -4,10 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "capture/autodiff.h"
-#include "capture/host_access.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
+#include "capture/to_host.h"
 
 namespace stitchjit::capture {
 
@@ -31,7 +32,7 @@ class HeldList {
   static void Add(Handle& handle) {
     HeldList* const list = OfThisThread();
     if (list == nullptr || handle.listed_by_.load(std::memory_order_relaxed) == list) return;
-    if (list->items_.size() >= list->prune_at_) list->Prune([](Item&, NodeRef) {});
+    if (list->items_.size() >= list->tidy_at_) list->Tidy();
     list->items_.push_back({&handle});
     handle.counts_.fetch_add(Handle::kWeak, std::memory_order_relaxed);
     handle.listed_by_.store(list, std::memory_order_relaxed);
@@ -80,14 +81,25 @@ class HeldList {
       }
     }
     items_.resize(kept);
-    prune_at_ = std::max(kFirstPrune, 2 * kept);
   }
 
-  static constexpr size_t kFirstPrune = 256;
+  // A handle knows only the last list that took it, so threads that take turns add it again.
+  [[gnu::noinline]] void Tidy() {
+    Prune([](Item&, NodeRef) {});
+    absl::flat_hash_set<const Handle*> seen(2 * items_.size());  // So that no insertion throws.
+    std::erase_if(items_, [&](const Item& item) {
+      if (seen.insert(item.handle).second) return false;
+      item.handle->ReleaseWeak();
+      return true;
+    });
+    tidy_at_ = std::max(kFirstTidy, 2 * items_.size());
+  }
+
+  static constexpr size_t kFirstTidy = 256;
   static inline thread_local constinit bool ended_ = false;
 
   std::vector<Item> items_;
-  size_t prune_at_ = kFirstPrune;
+  size_t tidy_at_ = kFirstTidy;
 };
 
 NodeRefs HeldByThisThread(const Context& context, Held which) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capture/strided.h"
+#include "capture/host_view.h"
 
 namespace stitchjit::capture {
 

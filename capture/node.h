@@ -92,4 +92,17 @@ inline void AppendParts(const NodeRef& node, NodeRefs& parts) {
   for (Node* const part : node->operands) parts.push_back(NodeRef::Share(part));
 }
 
+inline NodeRefs PartsOf(const NodeRef& node) {
+  NodeRefs parts;
+  AppendParts(node, parts);
+  return parts;
+}
+
+// What a chain of pending views shows. Hold the context's lock.
+inline const Node& BaseOf(const Node& node) {
+  const Node* base = &node;
+  while (base->is_view()) base = base->operands[0];
+  return *base;
+}
+
 }  // namespace stitchjit::capture

@@ -1,16 +1,17 @@
 #include "capture/optimizers.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
-#include "capture/host_access.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -32,7 +33,8 @@ void AssignAndEvaluate(std::vector<Assignment> assignments) {
       old.push_back(std::move(previous.node));
       old_tapes.push_back(std::move(previous.tape));
     }
-    Evaluate(fresh, old);
+    const auto is_elsewhere = [&](const NodeRef& node) { return node->place != fresh[0]->place; };
+    std::ranges::any_of(fresh, is_elsewhere) ? Evaluate(fresh) : Evaluate(fresh, old);
   } catch (...) {
     for (size_t i = 0; i < old.size(); ++i) assignments[i].first->Exchange({old[i], old_tapes[i]});
     throw;

@@ -66,6 +66,7 @@ const Places::Vendor& Places::Ask(Kind kind) {
     drivers = FindDrivers(kind, context_.settings());
     if (drivers.empty()) obstacle = "its driver has no device";
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kMemory) throw;
     obstacle = error.what();
   }
   std::vector<std::unique_ptr<Place>> made;

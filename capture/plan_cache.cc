@@ -67,7 +67,7 @@ void PlanCache::StoreFromNowOn(const Origin& recipe) {
 
 std::string PlanCache::ExplainMiss(const Entry& entry, const ir::Graph& graph) const {
   if (!entry.plans.empty()) return "a known trace, with sizes in a new class";
-  if (entry.graph) {
+  if (!entry.also_stored.empty()) {
     return absl::StrCat("a known trace that now also stores %", entry.also_stored.back(),
                         ", which was used again after an earlier sync");
   }

@@ -6,8 +6,8 @@
 #include <vector>
 #include "capture/cuts.h"
 #include "capture/derivatives.h"
-#include "capture/host_access.h"
 #include "capture/ops/placement.h"
+#include "capture/strides.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -100,7 +100,7 @@ TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, cons
   return operand->is_view() ? operand->view_depth : 0;
 }
 
-[[gnu::noinline]] Place& BringTogether(absl::Span<Tensor> operands) {
+Place& BringTogether(absl::Span<Tensor> operands) {
   const auto* const placed =
       std::ranges::find(operands, false, [](const Tensor& x) { return x.node->follows; });
   const Tensor& leader = placed == operands.end() ? operands[0] : *placed;
@@ -119,12 +119,9 @@ TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, cons
   return place;
 }
 
-Place& CommonPlace(absl::Span<Tensor> operands) {
-  Place& place = operands[0].place();
-  for (const Tensor& operand : operands) {
-    if (&operand.place() != &place) return BringTogether(operands);
-  }
-  return place;
+bool AreTogether(absl::Span<const Tensor> operands) {
+  return std::ranges::all_of(operands,
+                             [&](const Tensor& x) { return &x.place() == &operands[0].place(); });
 }
 
 bool AllFollow(absl::Span<const Tensor> operands) {
@@ -145,6 +142,14 @@ bool AllFollow(absl::Span<const Tensor> operands) {
   return result;
 }
 
+// It moves copies, since the primitive may point into the nodes of the operands.
+[[gnu::noinline]] Tensor RecordAcrossDevices(const Primitive& primitive,
+                                             absl::Span<const Tensor> operands) {
+  std::vector<Tensor> together(operands.begin(), operands.end());
+  BringTogether(absl::MakeSpan(together));
+  return RecordMany(primitive, absl::MakeSpan(together));
+}
+
 }  // namespace
 
 void CheckShape(ir::Integers shape) { Examine(shape); }
@@ -153,7 +158,7 @@ void CheckShape(ir::Integers shape) { Examine(shape); }
 Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
   Tensor parts[] = {std::move(real), std::move(imag)};
   const ir::DType dtype = Promote(parts[0].dtype(), ir::DType::kC64);
-  Tensor pair{NodeRef::Adopt(new Node(CommonPlace(parts), ir::Op::kConcat, dtype))};
+  Tensor pair{NodeRef::Adopt(new Node(BringTogether(parts), ir::Op::kConcat, dtype))};
   Node& node = *pair.node;
   node.shape = parts[0].shape();
   node.unit_axes = parts[0].node->unit_axes;
@@ -170,8 +175,18 @@ Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
   if (IsComplex(primitive.dtype)) [[unlikely]]
     return RecordOnParts(primitive, operands);
-  Place& place = CommonPlace(operands);
-  return Append(place, primitive, operands, AllFollow(operands));
+  if (!AreTogether(operands)) [[unlikely]]
+    return RecordAcrossDevices(primitive, operands);
+  return Append(operands[0].place(), primitive, operands, AllFollow(operands));
+}
+
+Tensor RecordLike(const Node& node, Tensor operand) {
+  return Record({node.op,
+                 node.dtype,
+                 node.shape,
+                 {node.attributes.data(), node.attributes.size()},
+                 {node.slots.data(), node.slots.size()}},
+                std::move(operand));
 }
 
 Tensor RecordTransfer(Tensor x, Place& place) {
@@ -183,7 +198,7 @@ Tensor RecordTransfer(Tensor x, Place& place) {
 Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
                    const Tensor& known) {
   std::vector<Tensor> together(operands.begin(), operands.end());
-  Tensor result = ToDevice(known, CommonPlace(absl::MakeSpan(together)));
+  Tensor result = ToDevice(known, BringTogether(absl::MakeSpan(together)));
   if (IsComplex(known.dtype())) return result;
   return {result.node, Tape(primitive, together, result.node)};
 }

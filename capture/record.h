@@ -32,6 +32,9 @@ Tensor Record(const Primitive& primitive, Operands&&... operands) {
   return RecordMany(primitive, absl::MakeSpan(list));
 }
 
+// The op of a node that has one operand, on another of the same shape.
+Tensor RecordLike(const Node& node, Tensor operand);
+
 // For an op on an empty operand, whose result is `known` without computing it: only the tape
 // hears of the op.
 Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,

@@ -99,14 +99,14 @@ std::string CacheFolder(const Setting& setting) {
   return home.starts_with('/') ? home + "/.cache/stitchjit" : "";
 }
 
-// All ranks get the same variable, so all but the first add their rank to the file's name.
-std::string TimelinePath(const std::optional<std::string>& option, int rank) {
-  std::filesystem::path path = Setting(option, "profile", "STITCHJIT_PROFILE").text;
-  if (option || path.empty() || rank == 0) return path;
-  return path.replace_extension(absl::StrCat(".", rank, path.extension().string()));
-}
-
 }  // namespace
+
+std::string TimelineOfThisRank(const std::string& path) {
+  const int rank = devices::collective::ReadLaunch().rank;
+  if (path.empty() || rank == 0) return path;
+  std::filesystem::path own = path;
+  return own.replace_extension(absl::StrCat(".", rank, own.extension().string()));
+}
 
 Settings Resolve(const Options& options) {
   const devices::collective::Launch launch = devices::collective::ReadLaunch();
@@ -117,7 +117,7 @@ Settings Resolve(const Options& options) {
       .device = device.text.empty() ? "cpu" : device.text,
       .device_setting = device.name,
       .cache_folder = CacheFolder({options.cache_dir, "cache_dir", "STITCHJIT_CACHE_DIR"}),
-      .profile = TimelinePath(options.profile, launch.rank),
+      .profile = TimelineOfThisRank(Setting(options.profile, "profile", "STITCHJIT_PROFILE").text),
       .log_topics = LogTopics({options.log, "log", "STITCHJIT_LOG"}),
       .threads =
           Count({AsText(options.threads), "num_threads", "STITCHJIT_NUM_THREADS"}, kMaxThreads,

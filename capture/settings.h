@@ -35,4 +35,7 @@ struct Settings {
 // Throws an error that names the option or variable whose value makes no sense.
 Settings Resolve(const Options& options);
 
+// All ranks of a job are given one path, so all but the first add their rank to the file's name.
+std::string TimelineOfThisRank(const std::string& path);
+
 }  // namespace stitchjit::capture

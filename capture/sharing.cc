@@ -24,7 +24,6 @@ std::optional<Location::Strided> ForwardStrides(const Tensor& x) {
 // so that nothing else has to, and so that exit finds no thread inside the driver.
 std::shared_ptr<const void> Owner(const NodeRef& base) {
   using devices::Stream;
-  using devices::gpu::Quietly;
   static const auto& returns = *new std::shared_ptr(Stream::Create(Stream::Stage::kBackground));
   return {nullptr, [base](const void*) {
             const auto wait = [driver = base->place->device->driver()] {

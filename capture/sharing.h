@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "capture/host_access.h"
+#include "capture/to_host.h"
 
 namespace stitchjit::capture {
 

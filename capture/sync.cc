@@ -20,11 +20,7 @@ namespace {
 using devices::Telemetry;
 using devices::Topic;
 
-bool IsPending(const NodeRef& value) {
-  const Node* node = value.get();
-  while (node->is_view()) node = node->operands[0];
-  return !node->is_computed();
-}
+bool IsPending(const NodeRef& value) { return !BaseOf(*value).is_computed(); }
 
 NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   NodeRefs pending;
@@ -153,6 +149,7 @@ void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<cons
     // What was not asked for can stay pending, and must not fail every later sync.
     if (error.code() != ErrorCode::kMemory) throw;
     roots.resize(asked_for);
+    roots.erase(std::remove_if(roots.begin(), roots.end(), std::not_fn(IsPending)), roots.end());
     RunAll(context, roots, expiring, true);
   }
 }

@@ -10,9 +10,10 @@ namespace stitchjit::capture {
 
 // Starts computing `requested`, which are of one context, and returns without waiting for them.
 // It also computes this thread's held tensors that an earlier sync left pending. If it throws,
-// they are all still pending, and it can be called again.
+// what it has not started is still pending, and it can be called again.
 //
-// The caller drops the references in `expiring` on success, so their buffers may be donated.
+// The caller drops the references in `expiring` on success, so their buffers may be donated. Give
+// none if `requested` are on several devices: one may have started when another fails.
 void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring = {});
 
 // The same, with no held tensor but those on the way.

@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "devices/host_callbacks.h"
-
 namespace stitchjit::devices {
 namespace {
 
@@ -28,7 +26,8 @@ static_assert(BytesOf(ClassOf(257)) == 320 && BytesOf(ClassOf(512)) == 512);
 
 }  // namespace
 
-Buffer::Buffer(const void* data) : data_(static_cast<std::byte*>(const_cast<void*>(data))) {}
+Buffer::Buffer(const void* data, std::shared_ptr<const void> lender)
+    : data_(static_cast<std::byte*>(const_cast<void*>(data))), lender_(std::move(lender)) {}
 
 Buffer::Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class)
     : data_(static_cast<std::byte*>(data)), owner_(std::move(owner)), size_class_(size_class) {}
@@ -36,7 +35,6 @@ Buffer::Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class)
 Buffer::~Buffer() {
   backing.reset();  // While the memory is still this buffer's.
   if (owner_) owner_->Return(data_, size_class_);
-  if (release_) RunHostCallback(std::move(release_));
 }
 
 int64_t Buffer::capacity() const { return owner_ ? BytesOf(size_class_) : 0; }

@@ -37,8 +37,8 @@ class Allocator;
 // Device memory, with the state of the value in it.
 class Buffer {
  public:
-  // Memory that another library owns, which is never written.
-  explicit Buffer(const void* data);
+  // Memory that another library owns, which is never written. It stays while `lender` does.
+  explicit Buffer(const void* data, std::shared_ptr<const void> lender = nullptr);
   Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -47,8 +47,6 @@ class Buffer {
   std::byte* data() const { return data_; }
   bool borrowed() const { return owner_ == nullptr; }
   int64_t capacity() const;
-  // Runs as a host callback once the buffer is gone.
-  void OnRelease(std::function<void()> release) { release_ = std::move(release); }
 
   bool is_constant = false;          // It is borrowed, and its owner never writes it either.
   std::unique_ptr<Backing> backing;  // Of a model's weights. Set before the buffer is shared.
@@ -72,13 +70,13 @@ class Buffer {
   std::byte* data_;
   std::shared_ptr<Allocator> owner_;
   int size_class_ = 0;
-  std::function<void()> release_;
+  std::shared_ptr<const void> lender_;
 };
 
 using BufferRef = std::shared_ptr<Buffer>;
 
 // Keeps freed blocks for reuse, since mapping fresh pages costs several times more than filling
-// them. What it keeps is bounded by the most that was ever in use. Thread-safe.
+// them. What it keeps is bounded by about twice the most that was ever in use. Thread-safe.
 class Allocator final : public Participant, public std::enable_shared_from_this<Allocator> {
  public:
   struct Usage {

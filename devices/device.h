@@ -73,9 +73,10 @@ class Device : public std::enable_shared_from_this<Device> {
   // Whether this much work is better done at once by the thread that submits it.
   virtual bool IsTiny(int64_t work) const = 0;
 
-  // The rest is for tasks, and for tiny replays.
-  // Returns whether any had to be compiled.
+  // Returns whether any had to be compiled. Only a task may give it more than one.
   virtual bool Load(absl::Span<Kernel* const> kernels) = 0;
+
+  // The rest is for tasks, and for tiny replays.
   virtual void Run(const Launch& launch, void* entry, const Frame& frame) = 0;
   // The chain holds `height` rows for each worker.
   virtual void RunInBands(const Chain& chain, int64_t height, absl::Span<Stage> stages,

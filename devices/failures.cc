@@ -37,6 +37,10 @@ void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs, NodeFail
 
 }  // namespace
 
+bool HasRescue(const Plan& plan) {
+  return std::ranges::count(plan.graph.nodes, ir::Op::kRescue, &ir::Node::op) > 0;
+}
+
 NodeFailures InheritFailures(const Plan& plan, absl::Span<const BufferRef> inputs,
                              Registers& slots) {
   if (!AnyFailed(inputs)) return {};

@@ -11,6 +11,8 @@ namespace stitchjit::devices {
 // Those that a replay knows of so far, by node. Empty while there are none.
 using NodeFailures = std::vector<Failure>;
 
+bool HasRescue(const Plan& plan);
+
 // Before a replay: those that come from its inputs. It sets the slot of each rescue that they
 // reach.
 NodeFailures InheritFailures(const Plan& plan, absl::Span<const BufferRef> inputs,

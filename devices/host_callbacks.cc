@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "devices/lifecycle.h"
+#include "ir/error.h"
 
 namespace stitchjit::devices {
 namespace {
@@ -55,11 +56,8 @@ class CallbackQueue final : public Participant {
 }  // namespace
 
 void RunHostCallback(std::function<void()> callback) noexcept {
-  try {
-    Singleton<CallbackQueue>().Post(std::move(callback));
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-    // With no thread to be had, the callback stays queued for the next call to start one.
-  }
+  // With no thread to be had, the callback stays queued for the next call to start one.
+  Quietly([&] { Singleton<CallbackQueue>().Post(std::move(callback)); });
 }
 
 void PrepareHostCallbacks() { Singleton<CallbackQueue>(); }

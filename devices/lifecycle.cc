@@ -24,17 +24,20 @@ Roster& TheRoster() {
 }
 
 void PauseUpTo(Participant::Stage last) {
+  if (AtWork::is_active()) return;
   Roster& roster = TheRoster();
   roster.mutex.lock();
   for (const auto& weak : roster.enlisted) {
     auto participant = weak.lock();
     if (participant && participant->stage() <= last) roster.paused.push_back(participant);
   }
+  if (std::ranges::any_of(roster.paused, &Participant::IsHeldHere)) roster.paused.clear();
   std::ranges::stable_sort(roster.paused, {}, &Participant::stage);
   for (const auto& participant : roster.paused) participant->Pause();
 }
 
 void ResumeAll(bool in_child) {
+  if (AtWork::is_active()) return;
   Roster& roster = TheRoster();
   const auto paused = std::move(roster.paused);
   std::for_each(paused.rbegin(), paused.rend(), [&](auto& p) { p->Resume(in_child); });

@@ -21,8 +21,10 @@ class Participant {
 
   virtual ~Participant() = default;
   virtual Stage stage() const = 0;
-  // Must not wait for host code.
+  // Must not wait for host code, but for a custom kernel.
   virtual void Pause() = 0;
+  // Whether this thread has a lock that Pause takes. Nothing is paused then, as for AtWork.
+  virtual bool IsHeldHere() { return false; }
   // In the child, only the calling thread exists.
   virtual void Resume(bool in_child) = 0;
 };
@@ -43,6 +45,21 @@ class RemoteWork {
   ~RemoteWork();
 
   static bool is_abandoned();
+};
+
+// Marks a thread that a pause waits for. If a custom kernel or a signal's handler exits or forks
+// there, nothing is paused, since the thread's work could never finish.
+class AtWork {
+ public:
+  AtWork() { ++depth_; }
+  AtWork(const AtWork&) = delete;
+  AtWork& operator=(const AtWork&) = delete;
+  ~AtWork() { --depth_; }
+
+  static bool is_active() { return depth_ > 0; }
+
+ private:
+  static inline thread_local constinit int depth_ = 0;
 };
 
 // The process's one participant of a type, which is never destroyed. The first call enlists it.

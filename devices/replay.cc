@@ -252,6 +252,17 @@ Buffers AllocateOutputs(Device& device, const Replay& replay) {
   return outputs;
 }
 
+// A rescue promises its old value whatever fails, so a compile must fail before that is given up.
+void LoadIfRescuing(Device& device, const Plan& plan) {
+  if (std::ranges::all_of(plan.launches, IsLoaded) || !HasRescue(plan)) return;
+  const StandardFloatMode float_mode;
+  bool compiled = false;
+  for (const Launch& launch : plan.launches) {
+    if (!IsLoaded(launch)) compiled |= device.Load({launch.kernel.get()});
+  }
+  device.telemetry().compile_waits += compiled;
+}
+
 // Whether it can run on the caller's thread, as part of tiny work.
 bool IsPrompt(const Launch& launch, const Replay& replay) {
   if (!launch.custom) return IsLoaded(launch);
@@ -264,6 +275,7 @@ bool IsPrompt(const Launch& launch, const Replay& replay) {
 
 Buffers Submit(Device& device, Replay&& replay) {
   const Plan& plan = *replay.plan;
+  LoadIfRescuing(device, plan);
   const int64_t arena_bytes = replay.registers[plan.arena_bytes];
   BufferRef arena = arena_bytes == 0 ? nullptr : device.Arena(arena_bytes);
   Buffers outputs = AllocateOutputs(device, replay);

@@ -90,6 +90,7 @@ std::unique_ptr<Stream::Task> Stream::NextTask() {
 }
 
 void Stream::Serve() {
+  const AtWork at_work;
   while (std::unique_ptr<Task> task = NextTask()) {
     task->Run();
     queued_bytes_ -= task->bytes();

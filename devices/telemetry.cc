@@ -35,9 +35,10 @@ void Telemetry::SetTimeline(const std::string& path) {
   process_ = getpid();
 }
 
-const char* Telemetry::InternLabel(const std::string& text) {
-  if (labels_.size() >= kMaxLabels && !labels_.contains(text)) return nullptr;
-  return labels_.insert(text).first->c_str();
+const char* Telemetry::InternLabel(const std::string& text, LabelSource source) {
+  std::unordered_set<std::string>& labels = labels_[source];
+  if (labels.size() >= kMaxLabels && !labels.contains(text)) return nullptr;
+  return labels.insert(text).first->c_str();
 }
 
 void Telemetry::Log(Topic topic, const std::string& text) {

@@ -10,6 +10,8 @@
 #include <string>
 #include <unordered_set>
 
+#include "ir/error.h"
+
 namespace stitchjit::devices {
 
 enum class Topic : uint8_t { kMisses, kPlans, kIr, kLlvm, kAsm };
@@ -30,7 +32,8 @@ class Telemetry {
     Span(const Span&) = delete;
     Span& operator=(const Span&) = delete;
     ~Span() {
-      if (start_ != Clock::time_point()) telemetry_.Append(name_, number_, start_);
+      if (start_ != Clock::time_point())
+        Quietly([&] { telemetry_.Append(name_, number_, start_); });
     }
 
    private:
@@ -47,9 +50,10 @@ class Telemetry {
   // throws and changes nothing.
   void SetTimeline(const std::string& path);
 
-  // A copy of the text that lives as long as this does, or null if there are too many. One thread
-  // at a time may call it.
-  const char* InternLabel(const std::string& text);
+  // A copy of the text that lives as long as this does, or null if its source has too many. One
+  // thread at a time may call it.
+  enum LabelSource : uint8_t { kHost, kProgram };
+  const char* InternLabel(const std::string& text, LabelSource source = kHost);
 
   bool Logs(Topic topic) const { return (topics_ >> static_cast<int>(topic) & 1) != 0; }
   // Writes to standard error.
@@ -74,7 +78,7 @@ class Telemetry {
   void Append(const char* name, int64_t number, Clock::time_point start);
 
   unsigned topics_;
-  std::unordered_set<std::string> labels_;
+  std::unordered_set<std::string> labels_[2];  // By source.
   std::atomic<bool> has_timeline_ = false;
   std::mutex timeline_mutex_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> timeline_{nullptr, std::fclose};

@@ -2,9 +2,10 @@
 
 #include <memory>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/ops/placement.h"
 #include "capture/sharing.h"
+#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::formats::dlpack {
@@ -108,26 +109,14 @@ capture::Tensor Import(capture::Place& fallback, capture::Place* place, Managed*
   if (on_gpu) {
     capture::Place& own = fallback.context->places().Find(
         absl::StrCat(array.device_type == kCuda ? "cuda:" : "hip:", array.device_id));
-    const auto taken = std::make_shared<std::atomic<bool>>();
     const capture::Tensor borrowed =
-        Borrow(own, DTypeOf(array), shape, strides, data, [managed, taken] {
-          if (*taken) Delete(managed);
-        });
-    capture::Tensor tensor =
-        ToDevice(options.copy ? Unborrowed(borrowed) : borrowed, place ? *place : own);
-    *taken = options.takes_over;
-    return tensor;
+        Borrow(own, DTypeOf(array), shape, strides, data, options.lender);
+    return ToDevice(options.copy ? Unborrowed(borrowed) : borrowed, place ? *place : own);
   }
   if (place == nullptr) place = &fallback;
-  if (!options.copy) {
-    std::function<void()> release;
-    if (options.takes_over) release = [managed] { Delete(managed); };
-    return BorrowFromHost(*place, DTypeOf(array), shape, strides, data, std::move(release),
-                          options.is_constant);
-  }
-  capture::Tensor tensor = FromHost(*place, DTypeOf(array), shape, data, strides);
-  if (options.takes_over) Delete(managed);
-  return tensor;
+  if (options.copy) return FromHost(*place, DTypeOf(array), shape, data, strides);
+  return BorrowFromHost(*place, DTypeOf(array), shape, strides, data, std::move(options.lender),
+                        options.is_constant);
 }
 
 template Versioned* Export(const capture::Tensor&, ExportOptions);

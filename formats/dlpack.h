@@ -56,11 +56,12 @@ Managed* Export(const capture::Tensor& x, ExportOptions options);
 
 struct ImportOptions {
   bool copy = true;
-  bool takes_over = true;  // Unless the import throws.
   bool is_constant = false;
+  std::shared_ptr<const void> lender = nullptr;  // It is kept while the memory is needed.
 };
 
-// With no place, what is on a GPU stays there, and what is on the host goes to `fallback`.
+// With no place, what is on a GPU stays there, and what is on the host goes to `fallback`. It
+// never deletes `managed`.
 template <typename Managed>
 capture::Tensor Import(capture::Place& fallback, capture::Place* place, Managed* managed,
                        ImportOptions options);

@@ -5,9 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/record.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::formats {

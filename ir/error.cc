@@ -34,6 +34,8 @@ Failure CurrentFailure() noexcept {
     } catch (const std::exception& error) {
       return std::make_shared<Error>(ErrorCode::kInternal,
                                      absl::StrCat("internal error: ", error.what()));
+    } catch (...) {
+      return std::make_shared<Error>(ErrorCode::kInternal, "an exception of an unknown type");
     }
   } catch (...) {
     return OutOfHostMemory();

@@ -66,4 +66,13 @@ const Failure& OutOfHostMemory();
 // Describes the exception being handled. Never null, even when memory has run out.
 Failure CurrentFailure() noexcept;
 
+// For work whose failure nobody could act on, such as a destructor's.
+template <typename Work>
+void Quietly(Work work) noexcept {
+  try {
+    work();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 }  // namespace stitchjit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -40,6 +41,10 @@ struct Graph {
   int input_count = 0;
   int slot_count = 0;
 
+  NodeId Append(Node node) {
+    nodes.push_back(std::move(node));
+    return size() - 1;
+  }
   NodeId size() const { return static_cast<NodeId>(nodes.size()); }
   const Node& operator[](NodeId id) const { return nodes[id]; }
   const Node& operand(const Node& node, size_t position) const {

@@ -29,6 +29,8 @@ inline int64_t ElementCount(Integers shape) {
   return count;
 }
 
+constexpr int64_t CeilQuotient(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
+
 // Row-major strides, in elements.
 Shape DenseStrides(Integers shape);
 

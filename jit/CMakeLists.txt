@@ -4,7 +4,7 @@ set(llvm_sources cpu/target.cc disk_cache.cc native/compiler.cc native/dialect.c
 
 stitchjit_layer(jit
   SOURCES assemble.cc backend.cc chain_site.cc elements.cc elementwise.cc evaluator.cc
-          export_backend.cc kernel_cache.cc planner.cc site.cc strided.cc
+          export_backend.cc kernel_cache.cc planner.cc shuffles.cc site.cc
           cpu/column_folds.cc cpu/fetcher.cc cpu/lower.cc cpu/matmul.cc cpu/quads.cc cpu/row.cc cpu/sort.cc
           cpu/staging.cc
           loop/builder.cc loop/function.cc loop/scalarize.cc

@@ -9,7 +9,7 @@
 #include "ir/error.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
-#include "jit/strided.h"
+#include "jit/shuffles.h"
 #include "optimizer/grid.h"
 
 namespace stitchjit::jit {
@@ -22,10 +22,6 @@ using optimizer::Address;
 using optimizer::kNoValue;
 using optimizer::Value;
 using Kind = Value::Kind;
-
-Address AddressOf(const Value& value) {
-  return {value.operands[0], value.operands[1], value.operands[2]};
-}
 
 // Complementing a negative numerator before and after makes unsigned division round down.
 Val FloorQuotient(Val numerator, Val divisor) {
@@ -173,7 +169,7 @@ Val Evaluator::Emit(const Value& value) const {
       return FloorQuotient(operand(0), operand(1));
     case Kind::kLoad:
       if (value.operands[3] != kNoValue) return LoadWhere(value);
-      if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, AddressOf(value));
+      if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, value.address());
       return LoadAt(value.dtype, operand(0), operand(1), 1);
     case Kind::kCheck:
       return Check(operand(0), operand(1), operand(2), operand(3));
@@ -225,7 +221,7 @@ Val Evaluator::Load(DType dtype, const Address& address) const {
 // Where no lane is wanted it reads at the array's start, since some processors are slow to ignore
 // an address that is not mapped.
 Val Evaluator::LoadWhere(const Value& load) const {
-  const Address address = AddressOf(load);
+  const Address address = load.address();
   const Val pointer = known(address.pointer);
   const Val wanted = known(load.operands[3]);
   const Val base = known(address.base);
@@ -249,7 +245,7 @@ void Evaluator::Stream(DType dtype, const Address& address, Val value) const {
 }
 
 Val Evaluator::FoldPartials(const Value& value, Val first, Val step, Val count) const {
-  const Address address = AddressOf(value);
+  const Address address = value.address();
   const int lanes = (value.varies & optimizer::kByColumn) != 0 ? lanes_ : 1;
   const Val stride = known(value.operands[3]);
   const Val start =

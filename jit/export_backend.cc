@@ -21,7 +21,6 @@ Target CudaTarget(const NamedTarget& named) {
   return target;
 }
 
-// The facts that decide the order of a sum are those that HostTarget finds on such a processor.
 Target CpuTarget(const NamedTarget& named) {
   if (named.family != devices::HostFamily()) {
     Fail(ErrorCode::kValue, "code for ", std::string(named.name),
@@ -33,9 +32,7 @@ Target CpuTarget(const NamedTarget& named) {
   Target target;
   target.triple = cpu::HostTarget().triple;
   target.cpu = arm ? "generic" : named.name;
-  target.facts.vector_bytes = avx512 ? 64 : avx2 ? 32 : 16;
-  target.facts.vector_registers = avx512 || arm ? 32 : 16;
-  target.facts.masks_loads = avx2;
+  target.facts = cpu::FactsOf({arm, avx2, avx512});
   if (avx512) target.facts.private_cache_bytes = int64_t{1} << 20;
   target.native_half = arm || avx2;
   return target;

@@ -8,7 +8,7 @@
 
 #include "absl/strings/numbers.h"
 #include "devices/float_mode.h"
-
+#include "ir/error.h"
 #include "jit/disk_cache.h"
 
 namespace stitchjit::jit {
@@ -49,13 +49,14 @@ class KernelCache::LazyKernel final : public devices::Kernel {
     const bool watched = telemetry.Logs(devices::Topic::kIr) ||
                          telemetry.Logs(devices::Topic::kLlvm) ||
                          telemetry.Logs(devices::Topic::kAsm);
-    std::optional<std::string> object = watched ? std::nullopt : tools_->disk.Find(key);
-    const bool compiles = !object;
+    if (const auto stored = watched ? std::nullopt : tools_->disk.Find(key))
+      Quietly([&] { code_ = tools_->backend->Load(*stored); });
+    const bool compiles = !code_;
     if (compiles) {
-      object = tools_->backend->Compile(structure_, telemetry);
-      tools_->disk.Insert(key, *object);
+      const std::string image = tools_->backend->Compile(structure_, telemetry);
+      code_ = tools_->backend->Load(image);
+      Quietly([&] { tools_->disk.Insert(key, image); });
     }
-    code_ = tools_->backend->Load(*object);
     structure_ = {};
     ++(!compiles                   ? telemetry.kernels_loaded
        : purpose_ == kFirstVersion ? telemetry.kernels_compiled
@@ -100,16 +101,11 @@ std::shared_ptr<devices::Kernel> KernelCache::Find(const optimizer::Kernel& stru
   return entry.kernel;
 }
 
-bool KernelCache::LoadInBackground(std::shared_ptr<devices::Kernel> kernel) {
-  if (!background_->Reached(background_->last())) return false;
+void KernelCache::LoadInBackground(std::shared_ptr<devices::Kernel> kernel) {
   background_->Submit(devices::Stream::TaskOf([kernel = std::move(kernel)] {
-    try {
-      const devices::StandardFloatMode float_mode;
-      kernel->Load();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the first version goes on serving.
-    }
+    const devices::StandardFloatMode float_mode;
+    Quietly([&] { kernel->Load(); });  // Or the first version goes on serving.
   }));
-  return true;
 }
 
 std::optional<size_t> KernelCache::Recall(const std::string& question) const {

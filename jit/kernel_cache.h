@@ -31,14 +31,18 @@ class KernelCache {
   // recently found that no plan uses are dropped, with their code.
   std::shared_ptr<devices::Kernel> Find(const optimizer::Kernel& structure,
                                         Purpose purpose = kFirstVersion);
-  // Starts loading it on a thread of the cache's, and returns true, unless that thread is busy.
-  bool LoadInBackground(std::shared_ptr<devices::Kernel> kernel);
+  // Starts loading it on a thread of the cache's.
+  void LoadInBackground(std::shared_ptr<devices::Kernel> kernel);
+  bool IsIdle() const { return background_->Reached(background_->last()); }  // That thread.
 
   // The answer to a measurement, from this process or an earlier one.
   std::optional<size_t> Recall(const std::string& question) const;
   void Remember(const std::string& question, size_t answer);
 
-  size_t size() const { return entries_.size(); }
+  size_t size() const {
+    const std::lock_guard lock(mutex_);
+    return entries_.size();
+  }
 
  private:
   struct Toolchain;
@@ -52,7 +56,7 @@ class KernelCache {
 
   std::shared_ptr<Toolchain> toolchain_;
   std::shared_ptr<devices::Stream> background_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, Entry> entries_;
   size_t capacity_;
   int64_t clock_ = 0;

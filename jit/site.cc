@@ -22,6 +22,8 @@ constexpr int64_t kSmallArgument = 16;
 // Specialising seldom loses, and later variations may build on it.
 constexpr double kNoClearLoss = 1.03;
 constexpr int kMatmulPatience = 20, kVariedPatience = 4;
+// A version that has not come of so many compiles in the background never will.
+constexpr int kMaxAttempts = 3;
 
 class AdaptiveSite final : public devices::Site {
  public:
@@ -60,6 +62,7 @@ class AdaptiveSite final : public devices::Site {
     size_t taken = 0;
     int step = -1;  // That the challenger adds.
     bool remembered = false;
+    int attempts = 0;  // To load the challenger.
     std::shared_ptr<devices::Kernel> challenger = nullptr;
     std::optional<Trial> trial = std::nullopt;  // Once the challenger is loaded.
   };
@@ -107,8 +110,10 @@ class AdaptiveSite final : public devices::Site {
 
   void Advance() {
     if (!search_ && IsDue()) Begin();
-    if (!search_ || settled_ || !Load(search_->challenger)) return;
+    if (!search_ || settled_) return;
     Search& search = *search_;
+    if (!LoadChallenger(search)) return search.attempts <= kMaxAttempts ? void() : Settle();
+    search.attempts = 0;
     if (!search.trial) {
       search.trial.emplace(policy_.tunes && !search.remembered ? policy_.pairs : 0,
                            search.step == 0 ? kNoClearLoss : kClearGain);
@@ -165,11 +170,13 @@ class AdaptiveSite final : public devices::Site {
   }
 
   // Whether it is loaded. If not, this starts loading it when that is due.
-  bool Load(const std::shared_ptr<devices::Kernel>& kernel) {
+  bool LoadChallenger(Search& search) {
+    const std::shared_ptr<devices::Kernel>& kernel = search.challenger;
     if (kernel->entry() != nullptr) return true;
     if (!policy_.in_background) {
       kernel->Load();
-    } else if (IsDue() && kernels_->LoadInBackground(kernel)) {
+    } else if (IsDue() && kernels_->IsIdle() && ++search.attempts <= kMaxAttempts) {
+      kernels_->LoadInBackground(kernel);
       heat_ = runs_ = 0;
     }
     return kernel->entry() != nullptr;

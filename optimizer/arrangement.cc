@@ -59,20 +59,6 @@ void StageIfLarge(Kernel& kernel, Call& call, const RowPattern& pattern, const P
 
 }  // namespace
 
-ValueId Append(Kernel& kernel, const Value& value) {
-  const auto id =
-      static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
-  if (id == std::ssize(kernel.values)) kernel.values.push_back(value);
-  return id;
-}
-
-ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number) {
-  const Argument argument{.number = number};
-  const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
-  if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);
-  return Append(kernel, {.kind = Value::Kind::kArgument, .immediate = place});
-}
-
 std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors) {
   for (const Polynomial& divisor : divisors) {
     const auto is_multiple = [&](const Polynomial& other) {

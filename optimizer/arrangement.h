@@ -18,10 +18,6 @@ struct RowPattern {
   std::vector<Polynomial> partials;  // How many each of its combines folds.
 };
 
-// These add to a kernel a value, or a number that the call passes, unless it has that already.
-ValueId Append(Kernel& kernel, const Value& value);
-ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number);
-
 // The divisor that divides all the others.
 std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors);
 

@@ -78,13 +78,15 @@ class Printer {
     constexpr const char* kVerbs[] = {"store",       "accumulate", "column_partial",
                                       "row_partial", "scan",       "argsort"};
     const bool folds = effect.kind != Effect::Kind::kStore;
-    return StrCat(kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
-                  folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value));
+    return StrCat(
+        kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
+        folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value),
+        effect.interleaves > 1 ? StrCat(", the first of ", effect.interleaves, " in turn") : "");
   }
 
   std::string Describe(const Value& v) const {
     const auto& in = v.operands;
-    const auto address = [&] { return Describe(Address{in[0], in[1], in[2]}); };
+    const auto address = [&] { return Describe(v.address()); };
     std::vector<std::string> names;
     for (const ValueId operand : in) {
       if (operand != kNoValue) names.push_back(Name(operand));
@@ -170,6 +172,11 @@ class Printer {
 const char* AxisName(Variance axis) {
   if (axis == kBySegment) return "segment";
   return axis == kByBlock ? "block" : axis == kByRow ? "row" : "column";
+}
+
+ValueId Kernel::product() const {
+  return static_cast<ValueId>(std::ranges::find(values, Value::Kind::kProduct, &Value::kind) -
+                              values.begin());
 }
 
 bool Kernel::Has(Effect::Kind kind) const {

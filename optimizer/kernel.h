@@ -45,7 +45,11 @@ const char* AxisName(Variance axis);
 using ValueId = int32_t;
 inline constexpr ValueId kNoValue = -1;
 
-// An address is three operands: pointer, base and step. The element is at base + step * column.
+// The element is at base + step * column. Among a value's operands it takes three places.
+struct Address {
+  ValueId pointer, base, step;
+};
+
 struct Value {
   enum class Kind : uint8_t {
     kArgument,   // Argument number `immediate`: a size or a scalar.
@@ -71,15 +75,13 @@ struct Value {
   std::array<ValueId, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue, kNoValue};
   int64_t immediate = 0;
 
+  Address address() const { return {operands[0], operands[1], operands[2]}; }
+
   bool operator==(const Value&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const Value& v) {
     return H::combine(std::move(hash), v.kind, v.op, v.dtype, v.varies, v.operands, v.immediate);
   }
-};
-
-struct Address {
-  ValueId pointer, base, step;
 };
 
 struct Effect {
@@ -174,12 +176,20 @@ struct Kernel {
   bool HasDenseLeft() const;      // A matmul's left side is in memory as it is, along its depth.
   bool HasRows() const;           // That anything depends on.
   std::optional<int64_t> LiteralOf(ValueId id) const;
+  ValueId product() const;  // The value that is its contraction's element.
+  template <typename Predicate>
+  std::vector<Effect> EffectsWhere(Predicate wanted) const {
+    std::vector<Effect> found = effects;
+    std::erase_if(found, [&](const Effect& effect) { return !wanted(effect); });
+    return found;
+  }
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
   // The work on one element, in the units of the op table, without the contraction.
   int64_t Cost() const;
 
-  // The kernel as a readable loop nest. It omits nothing, so it is also the kernel's cache key.
+  // The kernel as a readable loop nest. It omits only what follows from the rest and from the
+  // device, so it is also the kernel's cache key.
   std::string ToString() const;
 };
 

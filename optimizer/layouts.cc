@@ -59,11 +59,6 @@ std::vector<bool> FindTaken(const Graph& graph, const std::vector<Order>& offers
   return taken;
 }
 
-NodeId Append(Graph& graph, Node node) {
-  graph.nodes.push_back(std::move(node));
-  return graph.size() - 1;
-}
-
 ir::SymbolicShape Reordered(const ir::SymbolicShape& shape, const Order& order) {
   ir::SymbolicShape result;
   for (const int64_t axis : order) result.push_back(shape[axis]);
@@ -78,9 +73,9 @@ NodeId Permuted(Graph& graph, NodeId id, const Order& order) {
   ir::SymbolicShape shape = node.shape;
   if (shape.size() < order.size()) {
     shape.insert(shape.begin(), order.size() - shape.size(), 1);
-    id = Append(graph, {Op::kBroadcast, node.dtype, shape, {id}, {}, {}});
+    id = graph.Append({Op::kBroadcast, node.dtype, shape, {id}, {}, {}});
   }
-  return Append(graph, {Op::kPermute, node.dtype, Reordered(shape, order), {id}, order, {}});
+  return graph.Append({Op::kPermute, node.dtype, Reordered(shape, order), {id}, order, {}});
 }
 
 }  // namespace
@@ -99,9 +94,9 @@ Graph CarryLayouts(Graph graph) {
       for (NodeId& operand : node.operands) operand = Permuted(graph, operand, back);
       node.shape = Reordered(node.shape, back);
       if (node.op == Op::kConcat) node.attributes[0] = offers[id][node.attributes[0]];
-      replacement.push_back(Permuted(graph, Append(graph, std::move(node)), offers[id]));
+      replacement.push_back(Permuted(graph, graph.Append(std::move(node)), offers[id]));
     } else {
-      replacement.push_back(Append(graph, std::move(node)));
+      replacement.push_back(graph.Append(std::move(node)));
     }
   }
   for (NodeId& output : graph.outputs) output = replacement[output];

@@ -84,4 +84,18 @@ std::string Schedule::ToString() const {
   return text;
 }
 
+ValueId Append(Kernel& kernel, const Value& value) {
+  const auto id =
+      static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
+  if (id == std::ssize(kernel.values)) kernel.values.push_back(value);
+  return id;
+}
+
+ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number) {
+  const Argument argument{.number = number};
+  const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
+  if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);
+  return Append(kernel, {.kind = Value::Kind::kArgument, .immediate = place});
+}
+
 }  // namespace stitchjit::optimizer

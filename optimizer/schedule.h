@@ -124,4 +124,8 @@ struct Schedule {
   std::string ToString() const;
 };
 
+// These add to a kernel a value, or a number that the call passes, unless it has that already.
+ValueId Append(Kernel& kernel, const Value& value);
+ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number);
+
 }  // namespace stitchjit::optimizer

@@ -20,11 +20,6 @@ namespace {
 // Enough to reach from a softmax's quotient back to its logits.
 constexpr int kMaxPickDepth = 3;
 
-NodeId Append(Graph& graph, Node node) {
-  graph.nodes.push_back(std::move(node));
-  return graph.size() - 1;
-}
-
 // Appends nodes for what `gather` would pick from `source`.
 NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
   const auto rank = std::ssize(gather.shape);
@@ -46,14 +41,14 @@ NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
     for (NodeId& operand : node.operands) {
       if (spans_axis(operand)) operand = Pick(graph, gather, operand, depth + 1);
     }
-    return Append(graph, std::move(node));
+    return graph.Append(std::move(node));
   }
-  return Append(graph, {Op::kGather,
-                        node.dtype,
-                        node.shape,
-                        {source, gather.operands[1]},
-                        gather.attributes,
-                        gather.slots});
+  return graph.Append({Op::kGather,
+                       node.dtype,
+                       node.shape,
+                       {source, gather.operands[1]},
+                       gather.attributes,
+                       gather.slots});
 }
 
 bool KeepsBytes(const Graph& graph, const Node& node) {
@@ -74,7 +69,7 @@ Graph SinkPicks(Graph graph) {
     for (NodeId& operand : node.operands) operand = replacement[operand];
     const bool picks = node.op == Op::kGather && node.shape[node.attributes[0]] == 1;
     replacement.push_back(picks ? Pick(graph, node, node.operands[0], 0)
-                                : Append(graph, std::move(node)));
+                                : graph.Append(std::move(node)));
   }
   for (NodeId& output : graph.outputs) output = replacement[output];
   return graph;
@@ -107,7 +102,7 @@ Graph SeparateOutputs(Graph graph) {
   for (NodeId& output : graph.outputs) {
     output = SourceOfBytes(graph, output);
     if (graph[output].op != Op::kInput && taken.insert(output).second) continue;
-    output = Append(graph, {Op::kCast, graph[output].dtype, graph[output].shape, {output}, {}, {}});
+    output = graph.Append({Op::kCast, graph[output].dtype, graph[output].shape, {output}, {}, {}});
   }
   return graph;
 }

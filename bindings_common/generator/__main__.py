@@ -9,7 +9,7 @@ from . import headers, java, node, table
 def main() -> None:
     functions = headers.recording_functions()
     try:
-        known = table.read(functions, table.TABLE.read_text())
+        known = table.read(functions, table.full_text())
     except ValueError as error:
         sys.exit(str(error))
     bound = [*(op.c_name for op in known.ops), *known.by_hand]

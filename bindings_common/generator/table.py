@@ -4,6 +4,8 @@ import ast
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import headers
+
 TABLE = Path(__file__).with_name("ops.txt")
 
 _KINDS = {
@@ -50,6 +52,14 @@ class Op:
 class Table:
     ops: list[Op]
     by_hand: list[str]
+
+
+def full_text() -> str:
+    """The table, with a line for each op of elementwise.h."""
+    return TABLE.read_text() + "".join(
+        f"{op.name}({'a, b: Operand' if op.is_binary else 'x'}): {op.summary}\n"
+        for op in headers.elementwise_ops()
+    )
 
 
 def read(functions: dict[str, dict[str, str]], text: str) -> Table:

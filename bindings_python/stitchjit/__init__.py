@@ -9,14 +9,14 @@ import typing as _typing_module
 
 import numpy as _numpy
 
-from . import _core  # isort: skip  It makes _elementwise.
+from . import _core  # isort: skip  First, as it creates the module _elementwise.
 
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import _array, _conversion, _dtypes, _runtime
+from . import _array, _conversion, _runtime, _state
 from . import custom as custom
 from . import distributed as distributed
 from . import image as image
@@ -58,11 +58,7 @@ _core.install(
     _numpy.exceptions.AxisError,
 )
 
-# Pickles name these by their public homes, which never change.
-for _value in [*globals().values()]:
-    _home = getattr(_value, "__module__", None) or __name__
-    if callable(_value) and _home.startswith(__name__) and not isinstance(_value, _dtypes.DType):
-        _value.__module__ = __name__
+_state.publish(globals())
 
 if not _typing_module.TYPE_CHECKING:
 

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, _dtypes, _elementwise, _numpy_names
-from ._conversion import DLPACK_CPU, asarray, is_array, peek, to_numpy
+from . import _core, _dlpack, _dtypes, _elementwise, _numpy_names
+from ._conversion import asarray, is_array, peek, to_numpy
 from ._devices import Device, to_device
 from ._dtypes import DType
 from ._methods import Methods
@@ -33,7 +33,10 @@ _Class = TypeVar("_Class", bound=type)
 
 
 def _added_to_native_type(definition: _Class) -> _Class:
-    """Instances of a real subclass would take a sixth longer to make and free."""
+    """Put a class's attributes on the native type, which then stands for it.
+
+    Instances of a real subclass would take a sixth longer to make and free.
+    """
     for name, value in {**vars(Methods), **vars(definition)}.items():
         setattr(_core.ArrayBase, name, value)
     return cast("_Class", _core.ArrayBase)
@@ -226,28 +229,7 @@ class Array(Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        own = self.__dlpack_device__()
-        wanted = own if dl_device is None else tuple(dl_device)
-        to_host = wanted == DLPACK_CPU
-        if wanted != own and not to_host:
-            raise BufferError(f"__dlpack__: cannot export from {self.device} to {dl_device}")
-        if copy is False and to_host and not self.device.startswith("cpu"):
-            raise BufferError(f"__dlpack__: moving from {self.device} to the host needs a copy")
-        if stream is not None and (own == DLPACK_CPU or stream < -1):
-            raise ValueError(f"__dlpack__: {self.device} has no stream {stream!r}")
-        # None is the default stream. With -1 the consumer has none, so this waits itself.
-        waiting = None if stream == -1 else stream or 0
-        # Shared memory must stay as it is, and PyTorch writes to it whatever it is told.
-        legacy = max_version is None or max_version[0] < 1
-        if copy is not False:
-            return _core.to_capsule(self, legacy, 0, to_host, waiting)
-        sharing = _core.DLPACK_SHARE | _core.DLPACK_NEVER_COPY
-        try:
-            return _core.to_capsule(self, legacy, sharing, to_host, waiting)
-        except ValueError as error:
-            if "without a copy" in str(error):
-                raise BufferError(str(error)) from None
-            raise
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None

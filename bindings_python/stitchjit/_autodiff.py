@@ -81,7 +81,10 @@ def _holds_taped(value: Any) -> bool:
 
 
 class _Rule:
-    """It holds no positional array: the tape does, without forcing a sync to store it."""
+    """Calls a custom gradient with the arguments of the call that it differentiates.
+
+    The tape keeps the positional arrays. Held here, they would be stored instead of fused away.
+    """
 
     def __init__(
         self,
@@ -112,7 +115,7 @@ def is_grad_enabled() -> bool:
 
 
 class _Depth(threading.local):
-    """Counted, as the blocks of two coroutines need not end in the order that they began."""
+    """How many no_grad blocks are open. Those of coroutines need not end in reverse order."""
 
     blocks = 0
 
@@ -139,13 +142,18 @@ class no_grad:
                 return function(*args, **kwargs)
 
         def generating(*args: Any, **kwargs: Any) -> Any:
-            resume, sent = self(function(*args, **kwargs).send), None
+            generator = function(*args, **kwargs)
+            resume, given = generator.send, None
             while True:
                 try:
-                    item = resume(sent)
+                    with self:
+                        item = resume(given)
                 except StopIteration as end:
                     return end.value
-                sent = yield item
+                try:
+                    resume, given = generator.send, (yield item)
+                except BaseException as error:  # From throw or close.
+                    resume, given = generator.throw, error
 
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("no_grad applies to a thread; use it as a block that has no await")

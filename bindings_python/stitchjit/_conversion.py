@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import operator
-import sys
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, _dtypes
+from . import _core, _dlpack, _dtypes
 from ._devices import to_device
 from ._dtypes import DType, to_dtype
 from ._sizes import Size
@@ -21,10 +20,6 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = ["asarray", "astype", "from_dlpack"]
-
-DLPACK_VERSION = (1, 0)
-DLPACK_CPU = (1, 0)
-DLPACK_GPUS = {2: "cuda", 10: "hip"}
 
 _NOT_NUMBERS = {
     "U": "strings",
@@ -62,7 +57,7 @@ def asarray(
     if is_array(obj):
         x = obj
     elif copy is False and device is not None and not device.startswith("cpu"):
-        x = _convert(obj, target, "cpu" if _is_on_host(obj) else device, borrow=True)
+        x = _convert(obj, target, "cpu" if _dlpack.is_on_host(obj) else device, borrow=True)
     else:
         x = _convert(obj, target, device or _core.default_device(), borrow=copy is False)
     if device is not None and x.device != device:
@@ -94,38 +89,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
         return asarray(x, device=device, copy=copy)
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
-    source = x.__dlpack_device__()
-    if copy is False and device is not None and source[0] in (DLPACK_CPU[0], *DLPACK_GPUS):
-        own = f"{DLPACK_GPUS[source[0]]}:{source[1]}" if source[0] in DLPACK_GPUS else "cpu"
-        if device != own and not (own == "cpu" and device.startswith("cpu")):
-            raise BufferError(f"from_dlpack: moving from {own} to {device} needs a copy")
-    capsule = _capsule_of(x, source[0], source[1], device, copy)
-    try:
-        return _core.from_capsule(capsule, device, _core.DLPACK_SHARE if copy is False else 0)
-    except ValueError as error:
-        raise BufferError(str(error)) from None
-
-
-def _capsule_of(x: Any, kind: int, number: int, device: str | None, copy: bool | None) -> Any:
-    """GPU memory comes only after its producer has been ordered before our stream."""
-    options: dict[str, Any] = {"max_version": DLPACK_VERSION}
-    on_gpu = kind in DLPACK_GPUS
-    if kind != DLPACK_CPU[0] and device is not None and (not on_gpu or device.startswith("cpu")):
-        options |= {"dl_device": DLPACK_CPU, "copy": copy}
-
-    def ordering() -> dict[str, Any]:
-        return {"stream": _core.stream_of(f"{DLPACK_GPUS[kind]}:{number}")} if on_gpu else {}
-
-    if on_gpu and type(x).__module__.startswith("tensorflow."):  # It takes no stream.
-        sys.modules["tensorflow"].test.experimental.sync_devices()
-        return x.__dlpack__()
-    # PyTorch exports only from its current GPU.
-    is_torch = on_gpu and _is_torch_tensor(x)
-    with sys.modules["torch"].cuda.device(number) if is_torch else contextlib.nullcontext():
-        try:
-            return x.__dlpack__(**options, **({} if "dl_device" in options else ordering()))
-        except TypeError:  # A producer from before DLPack 1.
-            return x.__dlpack__(**ordering())
+    return _dlpack.receive(x, device, copy)
 
 
 def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
@@ -138,7 +102,7 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
         host = _from_python(obj, target)
     elif isinstance(obj, Size):
         return _core.full(device, _dtypes.int64._code, (), obj)
-    elif _is_torch_tensor(obj):
+    elif _dlpack.is_torch_tensor(obj):
         plain = obj.detach().resolve_conj().resolve_neg()
         if borrow:
             return from_dlpack(plain, copy=False)
@@ -153,14 +117,6 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
         _refuse_hidden_data(obj)
         host = np.asarray(obj)
     return _from_numpy(host, target, device, borrow)
-
-
-def _is_on_host(obj: Any) -> bool:
-    return not hasattr(obj, "__dlpack_device__") or obj.__dlpack_device__()[0] not in DLPACK_GPUS
-
-
-def _is_torch_tensor(obj: object) -> bool:
-    return isinstance(obj, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def _holds_arrays(obj: Any) -> bool:

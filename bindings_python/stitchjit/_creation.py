@@ -30,7 +30,7 @@ def _number(value: Any) -> Any:
 
 
 def _offset(k: int | Size) -> int | Size:
-    """Any diagonal further out is as empty."""
+    """A diagonal's number, clamped to fit 64 bits. No array reaches that far."""
     return k if isinstance(k, Size) else max(-(2**62), min(operator.index(k), 2**62))
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._creation import zeros
 from ._runtime import arrays_in
 
 __all__ = ["Explanation", "explain", "profile", "stats"]
@@ -61,7 +60,7 @@ def explain(*xs: Any) -> Explanation:
     It gives the kernels, their loop nests, why each fusion stopped, and why the last plan had to
     be built.
     """
-    arrays = [*arrays_in(xs), zeros(0)]
+    arrays = list(arrays_in(xs))
     explanation = Explanation(_core.explain(arrays))
     explanation.dot = _core.explain_dot(arrays)
     return explanation
@@ -69,7 +68,10 @@ def explain(*xs: Any) -> Explanation:
 
 @contextlib.contextmanager
 def profile(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Write a timeline of the plans, compiles and kernels in a ``with`` block, for Perfetto."""
+    """Write a timeline of the plans, compiles and kernels in a ``with`` block, for Perfetto.
+
+    Under ``mpirun`` or ``torchrun``, rank 1 adds ``.1`` before the extension, and so on.
+    """
     _core.wait_for_all()
     _core.set_profile(os.fsencode(path))
     try:

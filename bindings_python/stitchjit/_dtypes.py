@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = [
-    "DType", "bfloat16", "bool", "can_cast", "complex64", "complex128", "finfo", "float16",
-    "float32", "float64", "iinfo", "int8", "int16", "int32", "int64", "isdtype", "result_type",
-    "uint8", "uint16", "uint32", "uint64",
+    "DType", "FloatInfo", "IntegerInfo", "bfloat16", "bool", "can_cast", "complex64", "complex128",
+    "finfo", "float16", "float32", "float64", "iinfo", "int8", "int16", "int32", "int64", "isdtype",
+    "result_type", "uint8", "uint16", "uint32", "uint64",
 ]  # fmt: skip
 
 BY_CODE: dict[int, DType] = {}

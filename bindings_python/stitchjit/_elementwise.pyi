@@ -1,3 +1,4 @@
+# Written by ./dev generate, from elementwise.h.
 from ._array import Array
 from ._typing import ArrayLike
 

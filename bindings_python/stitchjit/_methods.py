@@ -19,6 +19,7 @@ class Methods(_core.ArrayBase):
     __slots__ = ()
 
     def _without(self, out: None = None, order: str = "C") -> Array:
+        """This array, typed as one, once the options of NumPy's that we lack have been refused."""
         if out is not None:
             raise TypeError("out= is not supported; assign the result instead: out[...] = result")
         if order != "C":
@@ -31,11 +32,11 @@ class Methods(_core.ArrayBase):
 
     def copy(self, order: str = "C") -> Array:
         """An array with the same values, which assignments to this one leave alone."""
-        return _core.copy(self)
+        return _core.copy(self._without(order=order))
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
-        x = self.copy()._without(order=order) if copy or order != "C" else self
+        x = self.copy(order) if copy or order != "C" else self
         return _core.reshape(x, shape[0] if len(shape) == 1 else shape)
 
     def ravel(self, order: str = "C") -> Array:
@@ -44,7 +45,7 @@ class Methods(_core.ArrayBase):
 
     def flatten(self, order: str = "C") -> Array:
         """The elements as one vector."""
-        return self.copy().ravel(order)
+        return self.copy(order).ravel()
 
     def transpose(self, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
@@ -92,7 +93,7 @@ class Methods(_core.ArrayBase):
 
     def round(self, decimals: int = 0, out: None = None) -> Array:
         """Round to some decimal places."""
-        return _searching.round(self._without(out), decimals)
+        return _numpy_names.round(self._without(out), decimals)
 
     def dot(self, other: ArrayLike) -> Array:
         """NumPy's dot product."""

@@ -1,4 +1,4 @@
-"""What NumPy code commonly calls that the standard renamed or left out."""
+"""What NumPy code commonly calls that the standard renamed, narrowed or left out."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 from . import _core, _creation, _dtypes, _elementwise, _manipulation, _searching, _statistics
 from ._conversion import asarray
 from ._manipulation import concat, flatten, resolve_axes
-from ._typing import ArrayLike, DTypeLike, Integers
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Integers
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -22,8 +22,8 @@ __all__ = [
     "arctan", "arctan2", "arctanh", "argwhere", "array", "array_equal", "atleast_1d", "atleast_2d",
     "bool_", "column_stack", "concatenate", "conjugate", "copy", "cumprod", "cumsum", "diag",
     "diagonal", "errstate", "flatnonzero", "hstack", "identity", "invert", "isclose", "left_shift",
-    "mod", "nan_to_num", "power", "ravel", "right_shift", "split", "swapaxes", "trace", "transpose",
-    "true_divide", "unique", "vstack",
+    "mod", "nan_to_num", "power", "ravel", "right_shift", "round", "split", "swapaxes", "trace",
+    "transpose", "true_divide", "unique", "vstack",
 ]  # fmt: skip
 
 absolute = _elementwise.abs
@@ -53,11 +53,12 @@ def array(
     /,
     dtype: DTypeLike | None = None,
     *,
+    device: DeviceLike | None = None,
     copy: bool | None = True,
     requires_grad: bool = False,
 ) -> Array:
-    """As :func:`asarray`, but the result is never ``obj`` itself."""
-    return asarray(obj, dtype, copy=copy, requires_grad=requires_grad)
+    """As :func:`asarray`, but by default the result is never ``obj`` itself."""
+    return asarray(obj, dtype, device=device, copy=copy, requires_grad=requires_grad)
 
 
 def copy(x: ArrayLike, /) -> Array:
@@ -114,7 +115,8 @@ def column_stack(arrays: Iterable[ArrayLike], /) -> Array:
 
 def argwhere(x: ArrayLike, /) -> Array:
     """The position of each nonzero element, as a row. It waits for ``x``."""
-    return _core.stack(_core.nonzero(x), 1)
+    x = asarray(x)
+    return _core.stack(_core.nonzero(atleast_1d(x)), 1)[:, : x.ndim]
 
 
 def flatnonzero(x: ArrayLike, /) -> Array:
@@ -190,18 +192,29 @@ def unique(
 ) -> Any:
     """The sorted distinct values, with NaN once, and whichever other results are asked for."""
     values, indices, inverse, counts = _searching.unique_all(x)
-    nans = int(_elementwise.isnan(values).sum()) if values.dtype.kind == "f" else 0
-    if nans > 1:
-        end = values.size - nans + 1
-        values, indices, counts = values[:end], indices[:end], counts[:end]
-        inverse = _elementwise.minimum(inverse, end - 1)
-        counts[-1] = nans
+    if values.dtype.kind in "fc" and (is_nan := _elementwise.isnan(values)).any():
+        # The first NaN stands for all, and goes last. Complex ones may have sorted anywhere.
+        nans, numbers = flatnonzero(is_nan), flatnonzero(~is_nan)
+        kept = concat([numbers, nans[:1]])
+        values, indices, counts = values[kept], indices[kept], counts[kept]
+        counts[-1] = nans.size
+        inverse = _core.where(is_nan, numbers.size, cumsum(~is_nan) - 1)[inverse]
     extras = list(
         itertools.compress(
             (indices, inverse, counts), (return_index, return_inverse, return_counts)
         )
     )
     return (values, *extras) if extras else values
+
+
+def round(x: ArrayLike, /, decimals: int = 0) -> Array:
+    """Round each element to some decimal places, with halves going to the even neighbour."""
+    x = asarray(x)
+    if decimals == 0 or (decimals > 0 and x.dtype.kind in "biu"):
+        return _core.round(x)
+    scale = 10.0 ** abs(decimals)
+    rounded = _core.round(x * scale) / scale if decimals > 0 else _core.round(x / scale) * scale
+    return _core.astype(rounded, x.dtype._code)
 
 
 def isclose(
@@ -240,7 +253,9 @@ def nan_to_num(
         )
     if x.dtype.kind == "f":
         limits = _dtypes.finfo(x)
-        x[x == math.inf] = limits.max if posinf is None else posinf
-        x[x == -math.inf] = limits.min if neginf is None else neginf
-        x[_elementwise.isnan(x)] = nan
+        # All are found first, so that no replacement is replaced.
+        is_high, is_low, is_nan = x == math.inf, x == -math.inf, _elementwise.isnan(x)
+        x[is_high] = limits.max if posinf is None else posinf
+        x[is_low] = limits.min if neginf is None else neginf
+        x[is_nan] = nan
     return x

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _core, _dtypes
-from ._conversion import asarray
+from ._conversion import as_following, asarray
 from ._creation import zeros
 from ._elementwise import isnan
 from ._manipulation import expand_dims, moveaxis, resolve_axes
@@ -54,21 +54,26 @@ def median(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = Fa
     return expand_dims(middle, axes) if keepdims else middle
 
 
-def quantile(x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None) -> Array:
+def quantile(
+    x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
+) -> Array:
     """Quantiles from 0 to 1 over some axes, interpolated linearly. The axes of ``q`` come first."""
     x, fractions = asarray(x), np.asarray(q, np.float64)
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
-    lines = moveaxis(_sorted_lines(x, _resolved(axis, x)), -1, 0)
+    lines = moveaxis(_sorted_lines(x, axes := _resolved(axis, x)), -1, 0)
     positions = fractions * (len(lines) - 1)
     below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
     share = asarray(positions % 1, lines.dtype)[(..., *[None] * (lines.ndim - 1))]
-    return _core.where(below == above, below, below + (above - below) * share)
+    found = _core.where(below == above, below, below + (above - below) * share)
+    return expand_dims(found, [fractions.ndim + i for i in axes]) if keepdims else found
 
 
-def percentile(x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None) -> Array:
+def percentile(
+    x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
+) -> Array:
     """As :func:`quantile`, from 0 to 100."""
-    return quantile(x, np.asarray(q) / 100, axis)
+    return quantile(x, np.asarray(q) / 100, axis, keepdims=keepdims)
 
 
 def ptp(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
@@ -130,8 +135,15 @@ def nanmin(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = Fa
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each integer from 0 occurs, or the sum of its weights. It waits for ``x``."""
     x = asarray(x)
+    if x.dtype.kind == "b" or not x.size:  # An empty list is float64.
+        x = x.astype(_dtypes.int64)
+    if x.dtype.kind not in "iu":
+        raise TypeError(f"bincount: needs integers, but got {x.dtype}")
     if x.ndim != 1 or (x.size and x.min() < 0):
         raise ValueError("bincount: needs a vector of integers that are at least 0")
+    terms = None if weights is None else as_following(weights)
+    if terms is not None and terms.shape != x.shape:
+        raise ValueError(f"bincount: the weights have shape {terms.shape}, but need {x.shape}")
     length = max(int(x.max()) + 1 if x.size else 0, minlength)
-    totals = zeros(length, _dtypes.int64 if weights is None else _dtypes.float64)
-    return _core.add_at(totals, x, 1 if weights is None else weights, 0)
+    totals = zeros(length, _dtypes.int64 if terms is None else _dtypes.float64)
+    return _core.add_at(totals, x, 1 if terms is None else terms, 0)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._conversion import as_following
-from ._manipulation import flatten
+from ._manipulation import flatten, to_tuple
 from ._typing import ArrayLike, Integers
 
 if TYPE_CHECKING:
@@ -25,15 +25,16 @@ def einsum(subscripts: str, /, *operands: ArrayLike, optimize: object = True) ->
     return _core.einsum(subscripts, operands)
 
 
-def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Integers] = 2) -> Array:
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integers] = 2) -> Array:
     """Contract the last ``axes`` axes of ``x1`` with the first of ``x2``, or two lists of axes."""
-    if not isinstance(axes, Sequence):
-        count = operator.index(axes)
+    pair: Any = axes
+    if not isinstance(pair, Sequence) and not getattr(pair, "ndim", 0):
+        count = operator.index(pair)
         if count < 0:
             raise ValueError(f"tensordot: axes is {count}, but must be at least 0")
-        axes = range(-count, 0), range(count)
-    first, second = axes
-    return _core.tensordot(x1, x2, (first, second))
+        pair = range(-count, 0), range(count)
+    first, second = pair
+    return _core.tensordot(x1, x2, (to_tuple(first), to_tuple(second)))
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:

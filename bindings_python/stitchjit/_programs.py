@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Program", "ProgramInput", "load_program"]
 
+# What a builder takes, as in the C interface: the term of an argument that is absent, the bounds of
+# an integer, and the kinds of subscript.
+NONE = 0
+LEAST, MOST = -(2**63), 2**63 - 1
+INTEGER, SLICE, NEW_AXIS, ELLIPSIS, TENSOR = range(1, 6)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramInput:

@@ -78,7 +78,7 @@ def configure(
     counts = {"num_threads": num_threads, "cpu_devices": cpu_devices, "mpi_timeout": mpi_timeout}
     for name, count in counts.items():
         if count is not None and not 0 < count < 2**31:
-            raise ValueError(f"configure: {name} is {count}, but must be at least 1")
+            raise ValueError(f"configure: {name} is {count}, but must be from 1 to 2**31 - 1")
     early = (device, cache_dir, log, hot_kernels, check, cublas, mpi_plugin, *counts.values())
     if any(setting is not None for setting in early):
         folder = None if cache_dir is None else os.fspath(cache_dir)

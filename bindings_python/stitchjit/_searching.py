@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 from . import _core
-from ._conversion import asarray
 from ._manipulation import flatten, take
 from ._typing import ArrayLike
 
@@ -17,17 +16,22 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = [
-    "argsort", "clip", "isin", "nonzero", "round", "searchsorted", "sort", "topk", "unique_all",
-    "unique_counts", "unique_inverse", "unique_values", "where",
+    "TopK", "UniqueAll", "UniqueCounts", "UniqueInverse", "argsort", "clip", "isin", "nonzero",
+    "searchsorted", "sort", "topk", "unique_all", "unique_counts", "unique_inverse",
+    "unique_values", "where",
 ]  # fmt: skip
 
 
 class TopK(NamedTuple):
+    """What :func:`topk` returns."""
+
     values: Array
     indices: Array
 
 
 class UniqueAll(NamedTuple):
+    """What :func:`unique_all` returns."""
+
     values: Array
     indices: Array
     inverse_indices: Array
@@ -35,11 +39,15 @@ class UniqueAll(NamedTuple):
 
 
 class UniqueCounts(NamedTuple):
+    """What :func:`unique_counts` returns."""
+
     values: Array
     counts: Array
 
 
 class UniqueInverse(NamedTuple):
+    """What :func:`unique_inverse` returns."""
+
     values: Array
     inverse_indices: Array
 
@@ -60,16 +68,6 @@ def where(
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
     """Limit each element to the bounds that are given."""
     return _core.clip(x, min, max)
-
-
-def round(x: ArrayLike, /, decimals: int = 0) -> Array:
-    """Round each element to some decimal places, with halves going to the even neighbour."""
-    x = asarray(x)
-    if decimals == 0 or (decimals > 0 and x.dtype.kind in "biu"):
-        return _core.round(x)
-    scale = 10.0 ** abs(decimals)
-    rounded = _core.round(x * scale) / scale if decimals > 0 else _core.round(x / scale) * scale
-    return _core.astype(rounded, x.dtype._code)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

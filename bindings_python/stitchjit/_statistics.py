@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
+import builtins
+import math
 from typing import TYPE_CHECKING
 
 from . import _core
 from ._conversion import as_following, asarray
-from ._dtypes import optional_code
+from ._dtypes import optional_code, to_dtype
 from ._manipulation import flatten, resolve_axes
 from ._typing import ArrayLike, DTypeLike, Integers
 
@@ -83,6 +85,19 @@ def count_nonzero(
     return _core.count_nonzero(x, axis, keepdims)
 
 
+def _is_whole(dtype: DTypeLike | None) -> bool:
+    return dtype is not None and to_dtype(dtype).kind in "biu"
+
+
+def _whole_mean(
+    x: Array, axis: Integers | None, dtype: DTypeLike | None, keepdims: bool, less: float = 0
+) -> Array:
+    """As NumPy has it: the sum is taken in the dtype, and the quotient truncated to it."""
+    axes = resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+    count = builtins.max(math.prod(x.shape[i] for i in axes) - less, 0)
+    return asarray(sum(x, axes, dtype, keepdims=keepdims) / count, dtype)
+
+
 def mean(
     x: ArrayLike,
     /,
@@ -91,7 +106,9 @@ def mean(
     *,
     keepdims: bool = False,
 ) -> Array:
-    """The mean over some axes. That of integers is float64."""
+    """The mean over some axes. That of integers is float64, unless ``dtype`` is given."""
+    if _is_whole(dtype):
+        return _whole_mean(asarray(x), axis, dtype, keepdims)
     return _core.mean(x if dtype is None else asarray(x, dtype), axis, keepdims)
 
 
@@ -112,7 +129,12 @@ def var(
     keepdims: bool = False,
 ) -> Array:
     """The variance over some axes, divided by their size less ``correction`` (NumPy's ``ddof``)."""
-    return _core.var(asarray(x, dtype), axis, _correction(correction, ddof), keepdims)
+    correction = _correction(correction, ddof)
+    if _is_whole(dtype):
+        x = asarray(x)
+        deviations = x - _whole_mean(x, axis, dtype, True)
+        return _whole_mean(deviations * deviations, axis, dtype, keepdims, correction)
+    return _core.var(asarray(x, dtype), axis, correction, keepdims)
 
 
 def std(
@@ -126,7 +148,10 @@ def std(
     keepdims: bool = False,
 ) -> Array:
     """The standard deviation: the square root of :func:`var`."""
-    return _core.std(asarray(x, dtype), axis, _correction(correction, ddof), keepdims)
+    correction = _correction(correction, ddof)
+    if _is_whole(dtype):
+        return asarray(var(x, axis, dtype, correction=correction, keepdims=keepdims) ** 0.5, dtype)
+    return _core.std(asarray(x, dtype), axis, correction, keepdims)
 
 
 def _along(x: ArrayLike, axis: int | None, name: str) -> tuple[ArrayLike, int]:
@@ -174,8 +199,13 @@ def diff(
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:
-    """Differences of neighbours along an axis, taken ``n`` times, after extending its ends."""
+    """Differences of neighbours along an axis, taken ``n`` times, after extending its ends.
+
+    With ``n=0`` the result is ``x``, not extended.
+    """
     x = asarray(x)
+    if n == 0:
+        return _core.copy(x)
     (axis,) = resolve_axes(axis, x.ndim)
     edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     parts = [as_following(part) for part in (prepend, x, append) if part is not None]

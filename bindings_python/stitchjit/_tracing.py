@@ -19,7 +19,7 @@ from . import _core, _elementwise
 from ._conversion import as_following, as_index, asarray, is_array
 from ._devices import Device, to_device
 from ._manipulation import resolve_axes
-from ._programs import Program
+from ._programs import ELLIPSIS, INTEGER, LEAST, MOST, NEW_AXIS, NONE, SLICE, TENSOR, Program
 from ._runtime import caller
 from ._sizes import Size, example_of, whole
 from ._typing import ArrayLike
@@ -28,11 +28,6 @@ if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = ["trace_program"]
-
-# As in the C interface.
-_NONE = 0
-_INTEGER, _SLICE, _NEW_AXIS, _ELLIPSIS, _TENSOR = range(1, 6)
-_LEAST, _MOST = -(2**63), 2**63 - 1
 
 # The size of their results depends on the values of an operand.
 _SIZED_BY_DATA = {"index", "nonzero", "repeat", "unique"}
@@ -59,9 +54,13 @@ class _Call:
         self.varies = self.resizes = False
 
     def add(self, kind: str, given: Any) -> Any:
-        """Take an argument of a kind in native/arguments.h, and give its example."""
+        """Take an argument, and give its example. ``kind`` is its letter in native/arguments.h:
+
+        x an operand, o an optional one, X several; i an integer, n an optional axis, I integers,
+        A optional axes, L lists of integers; r a real, f a flag, t text, d a device, g a generator.
+        """
         if given is None and kind in "oAn":
-            self.terms.append(self.tracer.literal(_LEAST) if kind == "n" else _NONE)
+            self.terms.append(self.tracer.literal(LEAST) if kind == "n" else NONE)
             return None
         if kind == "d":
             return self.tracer.require_device(given)
@@ -99,7 +98,7 @@ class _Call:
         if is_array(given) and (value := self.tracer.value_of(given)).varies:
             self.varies = self.resizes = True
             return whole(given), self.tracer.append("item", [value.term])[0]
-        return whole(given), self.tracer.literal(max(_LEAST, min(whole(given), _MOST)))
+        return whole(given), self.tracer.literal(max(LEAST, min(whole(given), MOST)))
 
     def operand(self, given: Any) -> tuple[Any, int]:
         literal, append = self.tracer.literal, self.tracer.append
@@ -109,8 +108,8 @@ class _Call:
         if type(given) is bool:
             return given, append("scalar_bool", [literal(int(given))])[0]
         if type(given) is int:
-            op, bits = ("scalar_i64", given) if given <= _MOST else ("scalar_u64", given - 2**64)
-            return given, append(op, [literal(max(_LEAST, min(bits, _MOST)))])[0]
+            op, bits = ("scalar_i64", given) if given <= MOST else ("scalar_u64", given - 2**64)
+            return given, append(op, [literal(max(LEAST, min(bits, MOST)))])[0]
         if type(given) is float:
             return given, append("scalar_f64", [literal(given)])[0]
         if type(given) is complex:
@@ -130,30 +129,30 @@ class _Call:
         return tuple(example for example, _ in items)
 
     def subscript(self, item: Any) -> tuple[Any, list[int]]:
-        def fields(kind: int, *bounds: int, tensor: int = _NONE) -> list[int]:
-            return [self.tracer.literal(kind), *bounds, *[_NONE] * (3 - len(bounds)), tensor]
+        def fields(kind: int, *bounds: int, tensor: int = NONE) -> list[int]:
+            return [self.tracer.literal(kind), *bounds, *[NONE] * (3 - len(bounds)), tensor]
 
         if item is None or item is Ellipsis:
-            return item, fields(_NEW_AXIS if item is None else _ELLIPSIS)
+            return item, fields(NEW_AXIS if item is None else ELLIPSIS)
         if isinstance(item, slice):
             step = 1 if item.step is None else item.step
             with self.tracer.resumed():
-                first, end = (_MOST, _LEAST) if step < 0 else (_LEAST, _MOST)
+                first, end = (MOST, LEAST) if step < 0 else (LEAST, MOST)
             start = first if item.start is None else item.start
             stop = end if item.stop is None else item.stop
             examples, terms = zip(*map(self.integer, (start, stop, step)), strict=True)
-            return slice(*examples), fields(_SLICE, *terms)
+            return slice(*examples), fields(SLICE, *terms)
         if not is_array(item) and not isinstance(item, Size):
             with self.tracer.resumed():
                 item = as_index(item)
         if not is_array(item):
             example, term = self.integer(item)
-            return example, fields(_INTEGER, term)
-        return item, fields(_TENSOR, tensor=self.operand(item)[1])
+            return example, fields(INTEGER, term)
+        return item, fields(TENSOR, tensor=self.operand(item)[1])
 
 
 class Tracer:
-    """Its public methods are called with tracing on, and turn it off while they work."""
+    """Writes one program. It is called with tracing on, and turns that off while it works."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -195,8 +194,8 @@ class Tracer:
                 return self.apply("copy", "x", arguments[:1])
             call = _Call(self)
             examples = [call.add(kind, x) for kind, x in zip(kinds, arguments, strict=True)]
-            if op == "grad":
-                self._require_leaves(examples[1])
+            if op == "grad" and any(map(self._is_from_outside, examples[1])):
+                self.refuse("a gradient for a leaf that was made outside the function")
             function = getattr(_core, op, None) or getattr(_elementwise, op)
             return self._record(op, call, function(*examples))
 
@@ -215,7 +214,7 @@ class Tracer:
             self.assign(x, self._record("index_update", call, changed))
 
     def assign(self, target: Array, x: Array) -> None:
-        if _core.trace_number_of(target) < self._number or id(target) in self._inputs:
+        if self._is_from_outside(target):
             self.refuse("changing an argument, or an array from outside the function,")
         with _tracing_with(None):
             if x.dtype is not target.dtype:
@@ -324,10 +323,8 @@ class Tracer:
             self._values[id(x)] = _Value(x, term, call.varies, resizes, off_tape)
         return result
 
-    def _require_leaves(self, parameters: Sequence[Array]) -> None:
-        for x in parameters:
-            if _core.trace_number_of(x) < self._number or id(x) in self._inputs:
-                self.refuse("a gradient for a leaf that was made outside the function")
+    def _is_from_outside(self, x: Array) -> bool:
+        return _core.trace_number_of(x) < self._number or id(x) in self._inputs
 
 
 @contextlib.contextmanager

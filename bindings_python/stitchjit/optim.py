@@ -148,7 +148,18 @@ def clip_grad_norm(grads: Iterable[Array], max_norm: float) -> tuple[list[Array]
     return clipped, norm
 
 
-# A schedule is a partial application of one of these, so that an optimiser with one pickles.
+class _Schedule:
+    """A formula, which pickles as the public call that made it."""
+
+    def __init__(self, rate: Schedule, maker: Callable[..., Schedule], *arguments: object) -> None:
+        self._rate = rate
+        self._recipe = maker, arguments
+
+    def __call__(self, step: int) -> float:
+        return self._rate(step)
+
+    def __reduce__(self) -> tuple[Callable[..., Schedule], tuple[object, ...]]:
+        return self._recipe
 
 
 def _anneal(lr: float, final_lr: float, steps: int, curved: bool, step: int) -> float:
@@ -173,24 +184,27 @@ def _positive(steps: int) -> int:
 
 def linear_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
     """From ``lr`` to ``final_lr`` in a straight line over ``steps``, and then constant."""
-    return partial(_anneal, lr, final_lr, _positive(steps), False)
+    rate = partial(_anneal, lr, final_lr, _positive(steps), False)
+    return _Schedule(rate, linear_decay, lr, steps, final_lr)
 
 
 def cosine_decay(lr: float, steps: int, final_lr: float = 0.0) -> Schedule:
     """From ``lr`` to ``final_lr`` along half a cosine over ``steps``, and then constant."""
-    return partial(_anneal, lr, final_lr, _positive(steps), True)
+    rate = partial(_anneal, lr, final_lr, _positive(steps), True)
+    return _Schedule(rate, cosine_decay, lr, steps, final_lr)
 
 
 def exponential_decay(lr: float, gamma: float) -> Schedule:
     """``lr``, times ``gamma`` after each step."""
-    return partial(_multiply, lr, gamma, 1)
+    return _Schedule(partial(_multiply, lr, gamma, 1), exponential_decay, lr, gamma)
 
 
 def step_decay(lr: float, step_size: int, gamma: float = 0.1) -> Schedule:
     """``lr``, times ``gamma`` after each ``step_size`` steps."""
-    return partial(_multiply, lr, gamma, _positive(step_size))
+    rate = partial(_multiply, lr, gamma, _positive(step_size))
+    return _Schedule(rate, step_decay, lr, step_size, gamma)
 
 
 def warmup(steps: int, then: float | Schedule) -> Schedule:
     """Rise in a straight line over ``steps`` to a rate, or to a schedule that then starts."""
-    return partial(_rise, steps, then)
+    return _Schedule(partial(_rise, steps, then), warmup, steps, then)

@@ -17,7 +17,7 @@ from . import _core, _dtypes, _elementwise
 from ._conversion import asarray, is_array
 from ._creation import arange
 from ._dtypes import to_dtype
-from ._manipulation import broadcast_shapes, to_tuple
+from ._manipulation import broadcast_shapes, resolve_axes, to_tuple
 from ._sizes import Size, whole
 from ._typing import ArrayLike, DTypeLike, Integers
 
@@ -40,6 +40,16 @@ def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
     if any(shapes) and broadcast_shapes(shape, *shapes) != shape:
         raise ValueError(f"parameters of shapes {shapes} do not broadcast to the size {shape}")
     return shape
+
+
+def _population(name: str, x: int | ArrayLike) -> Array:
+    """What to draw from: an array, or for one integer ``arange`` of it."""
+    if isinstance(x, int | np.integer | Size):
+        return arange(whole(x))
+    x = asarray(x)
+    if not x.ndim and x.dtype.kind not in "iu":
+        raise ValueError(f"{name}: needs an integer or an array with axes, but got one {x.dtype}")
+    return x if x.ndim else arange(int(x))
 
 
 class _ThisThread(threading.local):
@@ -136,10 +146,24 @@ class Generator:
     ) -> Array:
         """Integers from ``low`` up to but without ``high``. With one bound, from 0 up to that."""
         low, high = (0, low) if high is None else (low, high)
-        code = to_dtype(dtype, _dtypes.int64)._code
-        return _core.random_integers(
-            None, code, _shape(size), self._native, low, int(high) + endpoint
-        )
+        low, high = whole(low), int(high) + bool(endpoint)
+        dtype, shape = to_dtype(dtype, _dtypes.int64), _shape(size)
+        if dtype.kind not in "iu":
+            raise TypeError(f"integers: needs an integer dtype, but got {dtype}")
+        if low >= high:
+            raise ValueError(f"integers: there is no integer from {low} up to {high}")
+        limits = _dtypes.iinfo(dtype)
+        if low < limits.min or high - 1 > limits.max:
+            raise ValueError(f"integers: those from {low} to {high - 1} do not all fit {dtype}")
+        if high < 2**63:  # The C interface's bounds are int64.
+            return _core.random_integers(None, dtype._code, shape, self._native, low, high)
+        return (self._below(high - int(low), shape) + int(low) % 2**64).astype(dtype)
+
+    def _below(self, count: int, shape: tuple[int, ...]) -> Array:
+        """Uniform uint64 below a count of up to 2**64."""
+        if count == 2**64:
+            return self._below(2**63, shape) * 2 + self._below(2, shape)
+        return self.integers(-(2**63), count - 2**63, shape).astype(_dtypes.uint64) + 2**63
 
     def bernoulli(self, p: ArrayLike = 0.5, size: Integers | None = None) -> Array:
         """Bools that are true with probability ``p``."""
@@ -152,11 +176,12 @@ class Generator:
 
     def permutation(self, x: int | ArrayLike, axis: int = 0) -> Array:
         """An array in a random order along an axis, or for a number ``arange`` of it."""
-        x = arange(whole(x)) if isinstance(x, int | np.integer | Size) else asarray(x)
+        x = _population("permutation", x)
         return x.take(self.random(x.swapaxes(0, axis).shape[0]).argsort(), axis)
 
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put an array in a random order along an axis, in place."""
+        resolve_axes(axis, x.ndim)  # An integer is not to be taken for a count.
         x[...] = self.permutation(x, axis)
 
     def choice(
@@ -167,14 +192,20 @@ class Generator:
         p: ArrayLike | None = None,
     ) -> Array:
         """Draw from the first axis of ``a``, or from ``arange(a)``, in proportion to any ``p``."""
-        a = arange(int(a)) if isinstance(a, int | np.integer) else asarray(a)
+        a = _population("choice", a)
         shape = _shape(size)
         weights = None if p is None else asarray(p, _dtypes.float64)
-        if weights is not None and weights.shape != (len(a),):
-            raise ValueError(f"choice: p has shape {weights.shape}, but needs ({len(a)},)")
-        if weights is not None and not (weights.min() >= 0) & (weights.sum() > 0):
-            raise ValueError("choice: p must be at least 0 everywhere, and above 0 somewhere")
+        if weights is not None:
+            if weights.shape != (len(a),):
+                raise ValueError(f"choice: p has shape {weights.shape}, but needs ({len(a)},)")
+            total = weights.sum()
+            if not (weights.min() >= 0) & (total > 0) & _elementwise.isfinite(total):
+                raise ValueError(
+                    "choice: p must be finite and at least 0 everywhere, and above 0 somewhere"
+                )
         if not replace:
+            if any(n < 0 for n in shape):
+                raise ValueError(f"choice: shape {shape} has a negative size")
             count = int(np.prod(shape))
             available = len(a) if weights is None else int((weights > 0).sum())
             if count > available:

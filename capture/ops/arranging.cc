@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "capture/host_access.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -12,6 +11,7 @@
 #include "capture/ops/sorting.h"
 #include "capture/ops/views.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -33,6 +33,13 @@ Tensor Folded(const Tensor& position, int64_t size, PadMode mode) {
 // Repeats each element along an axis, or with `whole` the axis as a whole.
 Tensor Multiplied(const Tensor& x, int64_t axis, int64_t count, bool whole) {
   if (count < 0) Fail(ErrorCode::kValue, "cannot repeat ", x.Describe(), " ", count, " times");
+  if (x.rank() == ir::kMaxRank) {  // It has no room for another axis.
+    const ir::Integers shape = x.shape();
+    const Tensor few = Reshape(x, {ir::ElementCount(shape.first(axis)), shape[axis],
+                                   ir::ElementCount(shape.subspan(axis + 1))});
+    const Tensor many = Multiplied(few, 1, count, whole);
+    return Reshape(many, WithSize(shape, axis, many.shape()[1]));
+  }
   const int64_t added = whole ? axis : axis + 1;
   const Tensor single = ExpandDims(x, added);
   const Tensor many = BroadcastTo(single, WithSize(single.shape(), added, count));

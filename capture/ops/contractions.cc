@@ -19,6 +19,43 @@
 namespace stitchjit::capture {
 namespace {
 
+using ir::AxisSet;
+using ir::DType;
+using ir::Op;
+
+// Choosing their order takes time that grows with the cube of their number.
+constexpr size_t kMaxFactors = 256;
+
+// Both are stacks of matrices of one dtype.
+Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
+  const int64_t rank = std::ssize(shape);
+  const int64_t depth = a.shape().back();
+  // With nothing to reuse, tiles and packing only cost.
+  if (depth == 1) return a * b;
+  if (shape.back() == 1) {
+    return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
+  }
+  if (shape[rank - 2] == 1 && b.rank() == 2 && a.element_count() == depth) {
+    // One pass over b, along whichever axis was its last when it was recorded.
+    if (b.node->op != Op::kPermute)
+      return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
+    return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
+  }
+  if (IsComplex(a.dtype())) {
+    const auto product = [&](size_t i, size_t j) {
+      return MultiplyMatrices(a.Part(i), b.Part(j), shape);
+    };
+    return Pair(product(0, 0) - product(1, 1), product(0, 1) + product(1, 0));
+  }
+  a = WithRank(std::move(a), rank);
+  if (b.rank() > 2) b = WithRank(std::move(b), rank);
+  const Primitive primitive{Op::kMatmul, a.dtype(), shape};
+  if (depth == 0)
+    return RecordKnown(primitive, {a, b},
+                       BroadcastTo(RecordConstant(a.place(), {a.dtype(), 0}), shape));
+  return Record(primitive, std::move(a), std::move(b));
+}
+
 // A letter, or for an axis under the ellipsis, its negative distance from the end of that.
 using Label = int64_t;
 using Labels = std::vector<Label>;
@@ -47,12 +84,12 @@ struct Factor {
 };
 
 Tensor Total(const Tensor& x, Axes axes) {
-  if (x.dtype() == ir::DType::kBool) return Any(x, axes, false);
-  return Reduce(ir::Op::kSum, x, axes, false);
+  if (x.dtype() == DType::kBool) return Any(x, axes, false);
+  return Reduce(Op::kSum, x, axes, false);
 }
 
 Factor KeepOnly(const Factor& factor, const Labels& wanted) {
-  ir::AxisSet summed = 0;
+  AxisSet summed = 0;
   Labels kept;
   for (const Label label : factor.labels) {
     if (Has(wanted, label)) {
@@ -96,21 +133,30 @@ Factor Contract(const Factor& first, const Factor& second, const Labels& wanted,
 // The labels that the result, or a factor besides these two, has.
 Labels NeededAfter(const std::vector<Factor>& factors, size_t i, size_t j, Labels result) {
   for (size_t k = 0; k < factors.size(); ++k) {
-    if (k != i && k != j) result = Joined({result, factors[k].labels});
+    if (k != i && k != j)
+      result.insert(result.end(), factors[k].labels.begin(), factors[k].labels.end());
   }
   return result;
 }
 
 std::pair<size_t, size_t> CheapestPair(const std::vector<Factor>& factors, const Labels& result,
                                        const Sizes& sizes) {
+  std::map<Label, int> uses;
+  for (const Label label : result) ++uses[label];
+  for (const Factor& factor : factors) {
+    for (const Label label : factor.labels) ++uses[label];
+  }
   std::tuple<double, size_t, size_t> best = {INFINITY, 0, 1};
   for (size_t j = 1; j < factors.size(); ++j) {
     for (size_t i = 0; i < j; ++i) {
-      const Labels present = Joined({factors[i].labels, factors[j].labels});
-      const Labels needed = NeededAfter(factors, i, j, result);
       double elements = 1;
-      for (const auto& [label, size] : sizes) {
-        if (Has(present, label) && Has(needed, label)) elements *= static_cast<double>(size);
+      for (const Label label : factors[i].labels) {
+        if (uses[label] > 1 + Has(factors[j].labels, label))
+          elements *= static_cast<double>(sizes.at(label));
+      }
+      for (const Label label : factors[j].labels) {
+        if (uses[label] > 1 && !Has(factors[i].labels, label))
+          elements *= static_cast<double>(sizes.at(label));
       }
       best = std::min(best, {elements, i, j});
     }
@@ -137,7 +183,7 @@ Factor Simplified(Tensor x, Labels labels) {
 
 Tensor SumOfProducts(absl::Span<const Tensor> operands, const std::vector<Labels>& labels,
                      const Labels& result) {
-  ir::DType dtype = operands[0].dtype();
+  DType dtype = operands[0].dtype();
   for (const Tensor& x : operands) dtype = Promote(dtype, x.dtype());
   std::vector<Factor> factors;
   Sizes sizes;
@@ -217,7 +263,38 @@ Labels ResultLabels(const std::vector<std::string>& sides, const Labels& all,
 
 }  // namespace
 
+Tensor Matmul(const Tensor& a, const Tensor& b) {
+  const auto refuse = [&](const auto&... reason) {
+    Fail(ErrorCode::kValue, "cannot multiply ", a.Describe(), " by ", b.Describe(), "; ",
+         reason...);
+  };
+  if (a.rank() == 0 || b.rank() == 0) refuse("each needs at least one axis");
+  const DType dtype = Promote(a.dtype(), b.dtype());
+  // Narrow integers wrap to the same result from 32 bits, where vectors can multiply.
+  const DType wide = IsFloat(dtype) || ByteWidth(dtype) >= 4 ? ComputeType(dtype) : DType::kI32;
+  const Tensor left = Cast(a.rank() == 1 ? ExpandDims(a, 0) : a, wide);
+  const Tensor right = Cast(b.rank() == 1 ? ExpandDims(b, 1) : b, wide);
+  if (left.shape().back() != right.shape().end()[-2]) {
+    refuse("inner sizes ", left.shape().back(), " and ", right.shape().end()[-2], " must match");
+  }
+  const int64_t rank = std::max(left.rank(), right.rank());
+  ir::Shape shape(rank);
+  for (int64_t back = 3; back <= rank; ++back) {
+    const int64_t x = back <= left.rank() ? left.shape().end()[-back] : 1;
+    const int64_t y = back <= right.rank() ? right.shape().end()[-back] : 1;
+    if (x != y && x != 1 && y != 1) refuse("batch sizes ", x, " and ", y, " must match or be 1");
+    shape[rank - back] = x == 1 ? y : x;
+  }
+  shape[rank - 2] = left.shape().end()[-2];
+  shape[rank - 1] = right.shape().back();
+  const AxisSet added =
+      (a.rank() == 1 ? ir::AxisBit(rank - 2) : 0) | (b.rank() == 1 ? ir::AxisBit(rank - 1) : 0);
+  return Squeeze(Cast(MultiplyMatrices(left, right, shape), dtype), Axes::Resolved(added));
+}
+
 Tensor Einsum(const std::string& subscripts, absl::Span<const Tensor> operands) {
+  if (operands.size() > kMaxFactors)
+    Fail(ErrorCode::kValue, "takes at most ", kMaxFactors, " operands, but got ", operands.size());
   const std::vector<std::string> sides =
       absl::StrSplit(absl::StrReplaceAll(subscripts, {{" ", ""}}), absl::MaxSplits("->", 1));
   const std::vector<std::string> texts = absl::StrSplit(sides[0], ',');
@@ -242,7 +319,7 @@ Tensor Einsum(const std::string& subscripts, absl::Span<const Tensor> operands) 
 }
 
 Tensor TensorDot(const Tensor& a, const Tensor& b, ir::Integers a_axes, ir::Integers b_axes) {
-  const ir::AxisSet summed[] = {Axes::Listed(a_axes).Of(a), Axes::Listed(b_axes).Of(b)};
+  const AxisSet summed[] = {Axes::Listed(a_axes).Of(a), Axes::Listed(b_axes).Of(b)};
   std::vector<Labels> labels(2);
   Labels result;
   for (const int64_t side : {0, 1}) {
@@ -264,7 +341,7 @@ Tensor TensorDot(const Tensor& a, const Tensor& b, ir::Integers a_axes, ir::Inte
 }
 
 Tensor VecDot(const Tensor& a, const Tensor& b, int64_t axis) {
-  const ir::DType dtype = Promote(a.dtype(), b.dtype());
+  const DType dtype = Promote(a.dtype(), b.dtype());
   const Tensor left = MoveAxes(Cast(a, ComputeType(dtype)), {axis}, {-1});
   const Tensor right = MoveAxes(Cast(b, ComputeType(dtype)), {axis}, {-1});
   if (left.shape().back() != right.shape().back()) {

@@ -1,4 +1,4 @@
-// Sums of products over named axes, as matmuls.
+// Matmul, and the sums of products that come down to it.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 
 namespace stitchjit::capture {
 
+Tensor Matmul(const Tensor& a, const Tensor& b);
 // NumPy's notation: "ij,jk->ik", with "..." for axes that broadcast. Of several operands, the pair
 // with the smallest product goes first.
 Tensor Einsum(const std::string& subscripts, absl::Span<const Tensor> operands);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/reductions.h"

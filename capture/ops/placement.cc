@@ -14,13 +14,7 @@ Tensor Repeated(const NodeRef& node, Place& place) {
   if (const std::lock_guard lock(place.context->lock()); node->is_view())
     operand = NodeRef::Share(node->operands[0]);
   Tensor base = operand ? Repeated(operand, place) : Tensor();
-  if (!base) return {};
-  return Record({node->op,
-                 node->dtype,
-                 node->shape,
-                 {node->attributes.data(), node->attributes.size()},
-                 {node->slots.data(), node->slots.size()}},
-                std::move(base));
+  return base ? RecordLike(*node, std::move(base)) : Tensor();
 }
 
 }  // namespace

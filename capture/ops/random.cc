@@ -28,6 +28,21 @@ Tensor Fraction(const Tensor& bits, int count, DType dtype) {
   return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
 }
 
+// Below `count`, as u64. A remainder favours low values by count / 2^64, so a large count
+// multiplies a fraction of 128 bits instead, a digit at a time.
+Tensor RandomBelow(Place& place, Generator& generator, uint64_t count, ir::Integers shape) {
+  const Tensor first = RandomBits(place, generator, shape);
+  if (count <= uint64_t{1} << 40) return Apply(Op::kRemainder, first, count);
+  const Tensor second = RandomBits(place, generator, shape);
+  constexpr uint64_t kLow = UINT32_MAX;
+  Tensor product = first & 0;
+  for (const Tensor& digit : {second & kLow, second >> 32, first & kLow, first >> 32}) {
+    const Tensor carry = (digit * (count & kLow) + (product & kLow)) >> 32;
+    product = digit * (count >> 32) + (product >> 32) + carry;
+  }
+  return product;
+}
+
 void RequireFloat(DType dtype) {
   if (!IsFloat(dtype)) Fail(ErrorCode::kType, "needs a float dtype, but got ", Name(dtype));
 }
@@ -50,7 +65,6 @@ Tensor RandomNormal(Place& place, Generator& generator, DType dtype, ir::Integer
   return Cast(radius * Unary(Op::kCos, angle), dtype);
 }
 
-// A remainder favours low values by (high - low) / 2^64 at most.
 Tensor RandomIntegers(Place& place, Generator& generator, int64_t low, int64_t high, DType dtype,
                       ir::Integers shape) {
   if (!IsInteger(dtype)) Fail(ErrorCode::kType, "needs an integer dtype, but got ", Name(dtype));
@@ -58,7 +72,7 @@ Tensor RandomIntegers(Place& place, Generator& generator, int64_t low, int64_t h
   Coerce(HostScalar(place, high - 1), dtype);
   const Tensor lowest = Coerce(HostScalar(place, low), dtype);
   const uint64_t count = static_cast<uint64_t>(high) - low;
-  return Cast(Apply(Op::kRemainder, RandomBits(place, generator, shape), count), dtype) + lowest;
+  return Cast(RandomBelow(place, generator, count, shape), dtype) + lowest;
 }
 
 Tensor Dropout(const Tensor& x, Generator& generator, double rate) {

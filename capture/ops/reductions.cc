@@ -88,34 +88,6 @@ Tensor WideVariance(const Tensor& x, Axes axes, double correction, bool keep) {
   return Reduce(Op::kSum, squares, axes, keep) / (freedom > 0 ? freedom : std::nan(""));
 }
 
-// Both are stacks of matrices of one dtype.
-Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
-  const int64_t rank = std::ssize(shape);
-  const int64_t depth = a.shape().back();
-  // With nothing to reuse, tiles and packing only cost.
-  if (depth == 1) return a * b;
-  if (shape.back() == 1) {
-    return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
-  }
-  if (shape[rank - 2] == 1 && b.rank() == 2 && a.element_count() == depth) {
-    // One pass over b, along whichever axis was its last when it was recorded.
-    if (b.node->op != Op::kPermute)
-      return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
-    return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
-  }
-  if (IsComplex(a.dtype())) {
-    const auto product = [&](size_t i, size_t j) {
-      return MultiplyMatrices(a.Part(i), b.Part(j), shape);
-    };
-    return Pair(product(0, 0) - product(1, 1), product(0, 1) + product(1, 0));
-  }
-  a = WithRank(std::move(a), rank);
-  if (b.rank() > 2) b = WithRank(std::move(b), rank);
-  const Primitive primitive{Op::kMatmul, a.dtype(), shape};
-  if (depth == 0) return RecordKnown(primitive, {a, b}, Neutral(Op::kSum, a, shape));
-  return Record(primitive, std::move(a), std::move(b));
-}
-
 // A large reduction takes two kernels anyway. If the first reduces the last axis alone, it can take
 // in operands that are broadcast along rows or columns.
 bool IsBestByRows(const Tensor& x, int64_t first) {
@@ -216,35 +188,6 @@ Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep
   const Tensor first =
       Reduce(Op::kMin, Where(found, positions, values.shape()[along]), Axes::One(along), keep);
   return keep ? Reshape(first, axis ? first.shape() : ir::Shape(x.rank(), 1)) : first;
-}
-
-Tensor Matmul(const Tensor& a, const Tensor& b) {
-  const auto refuse = [&](const auto&... reason) {
-    Fail(ErrorCode::kValue, "cannot multiply ", a.Describe(), " by ", b.Describe(), "; ",
-         reason...);
-  };
-  if (a.rank() == 0 || b.rank() == 0) refuse("each needs at least one axis");
-  const DType dtype = Promote(a.dtype(), b.dtype());
-  // Narrow integers wrap to the same result from 32 bits, where vectors can multiply.
-  const DType wide = IsFloat(dtype) || ByteWidth(dtype) >= 4 ? ComputeType(dtype) : DType::kI32;
-  const Tensor left = Cast(a.rank() == 1 ? ExpandDims(a, 0) : a, wide);
-  const Tensor right = Cast(b.rank() == 1 ? ExpandDims(b, 1) : b, wide);
-  if (left.shape().back() != right.shape().end()[-2]) {
-    refuse("inner sizes ", left.shape().back(), " and ", right.shape().end()[-2], " must match");
-  }
-  const int64_t rank = std::max(left.rank(), right.rank());
-  ir::Shape shape(rank);
-  for (int64_t back = 3; back <= rank; ++back) {
-    const int64_t x = back <= left.rank() ? left.shape().end()[-back] : 1;
-    const int64_t y = back <= right.rank() ? right.shape().end()[-back] : 1;
-    if (x != y && x != 1 && y != 1) refuse("batch sizes ", x, " and ", y, " must match or be 1");
-    shape[rank - back] = x == 1 ? y : x;
-  }
-  shape[rank - 2] = left.shape().end()[-2];
-  shape[rank - 1] = right.shape().back();
-  const AxisSet added =
-      (a.rank() == 1 ? ir::AxisBit(rank - 2) : 0) | (b.rank() == 1 ? ir::AxisBit(rank - 1) : 0);
-  return Squeeze(Cast(MultiplyMatrices(left, right, shape), dtype), Axes::Resolved(added));
 }
 
 }  // namespace stitchjit::capture

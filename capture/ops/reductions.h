@@ -1,4 +1,4 @@
-// Reductions, scans and contractions.
+// Reductions and scans.
 #pragma once
 
 #include <optional>
@@ -30,7 +30,5 @@ Tensor StandardDeviation(const Tensor& x, Axes axes, double correction, bool kee
 
 // The first position of the kMax or kMin, or of a NaN. Without an axis, in the flattened tensor.
 Tensor ArgExtreme(ir::Op op, const Tensor& x, std::optional<int64_t> axis, bool keep);
-
-Tensor Matmul(const Tensor& a, const Tensor& b);
 
 }  // namespace stitchjit::capture

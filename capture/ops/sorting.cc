@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "capture/host_access.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -11,6 +10,7 @@
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

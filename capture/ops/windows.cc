@@ -167,7 +167,8 @@ Tensor Unfold(const Tensor& x, int64_t axis, int64_t size, int64_t stride, int64
       {Op::kWindows, x.dtype(), shape, {axis, stride > 1, dilation > 1}, {stride, dilation}}, x);
 }
 
-Tensor Fold(const Tensor& windows, int64_t axis, int64_t length, int64_t stride, int64_t dilation) {
+Tensor OverlapAdd(const Tensor& windows, int64_t axis, int64_t length, int64_t stride,
+                  int64_t dilation) {
   return FoldFrom(windows, axis, 0, length, stride, dilation);
 }
 

@@ -36,6 +36,7 @@ Tensor SumOfWindows(const Tensor& windows, ir::Integers spatial, const Sliding& 
 
 // The same pair for one axis, without padding. The window's axis follows it.
 Tensor Unfold(const Tensor& x, int64_t axis, int64_t size, int64_t stride, int64_t dilation);
-Tensor Fold(const Tensor& windows, int64_t axis, int64_t length, int64_t stride, int64_t dilation);
+Tensor OverlapAdd(const Tensor& windows, int64_t axis, int64_t length, int64_t stride,
+                  int64_t dilation);
 
 }  // namespace stitchjit::capture

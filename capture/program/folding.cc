@@ -72,9 +72,8 @@ class Folder {
   bool IsWorthStoring(const Value& value, int64_t behind) const {
     if (!value || value.is_sequence()) return false;
     const Tensor tensor = value.On(frame_.place());
-    const Node* base = tensor.node.get();
-    while (base->is_view()) base = base->operands[0];
-    return !tensor.tape && !base->is_settled() && behind > Known::kMaxElements &&
+    const std::lock_guard lock(tensor.place().context->lock());
+    return !tensor.tape && !BaseOf(*tensor.node).is_settled() && behind > Known::kMaxElements &&
            tensor.element_count() <= behind;
   }
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/location.h"
 #include "capture/record.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -14,9 +15,8 @@ namespace {
 // The bits of each element, if it is a scalar or views of one.
 std::optional<int64_t> FillOf(const Tensor& x) {
   const std::lock_guard lock(x.place().context->lock());
-  const Node* base = x.node.get();
-  while (base->is_view()) base = base->operands[0];
-  return base->op == ir::Op::kConstant ? std::optional(base->slots[0]) : std::nullopt;
+  const Node& base = BaseOf(*x.node);
+  return base.op == ir::Op::kConstant ? std::optional(base.slots[0]) : std::nullopt;
 }
 
 bool StartsDensely(const Location& location, ir::Integers shape) {
@@ -62,14 +62,7 @@ class StandIns {
                                          [](const auto& pair) { return pair.first.node.get(); });
     if (found == shared_.end()) return output;
     Tensor x = found->second;
-    for (const NodeRef& view : location.views) {
-      x = Record({view->op,
-                  view->dtype,
-                  view->shape,
-                  {view->attributes.data(), view->attributes.size()},
-                  {view->slots.data(), view->slots.size()}},
-                 std::move(x));
-    }
+    for (const NodeRef& view : location.views) x = RecordLike(*view, std::move(x));
     return x;
   }
 

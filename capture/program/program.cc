@@ -68,7 +68,8 @@ class Linker {
     const std::lock_guard lock(context_.lock());
     devices::Telemetry& telemetry = context_.telemetry();
     call.interned_op = telemetry.InternLabel(call.op);
-    if (!call.label.empty()) call.interned_label = telemetry.InternLabel(call.label);
+    if (!call.label.empty())
+      call.interned_label = telemetry.InternLabel(call.label, devices::Telemetry::kProgram);
   }
 
   Context& context_;

@@ -2,9 +2,10 @@
 
 #include <cstring>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/ops/views.h"
 #include "capture/record.h"
+#include "capture/to_host.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -1,6 +1,8 @@
 // The kernels are those that would run apart. They number rows from the start of the whole array,
 // so each gets a pointer from which its band's rows fall on this thread's part of the array.
 #include "devices/cpu/bands.h"
+#include "devices/cpu/topology.h"
+#include "ir/shape.h"
 
 #include <algorithm>
 #include <chrono>
@@ -12,9 +14,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int64_t kCacheLine = 64;
-
-int64_t CeilQuotient(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
+using ir::CeilQuotient;
 
 // Some rows of one matrix, or several whole matrices.
 struct Band {

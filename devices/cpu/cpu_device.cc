@@ -10,11 +10,11 @@
 
 #include "devices/cpu/bands.h"
 #include "devices/cpu/launcher.h"
+#include "devices/cpu/topology.h"
 
 namespace stitchjit::devices::cpu {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 constexpr int64_t kHugePage = int64_t{2} << 20;
 constexpr int64_t kBytesPerCopyTask = int64_t{1} << 20;
 

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "devices/float_mode.h"
+#include "devices/lifecycle.h"
 #include "devices/spin.h"
 
 namespace stitchjit::devices::cpu {
@@ -41,7 +42,11 @@ void Team::TakePart(Job& job, int member) noexcept {
   try {
     for (const int next : {2 * member + 1, 2 * member + 2}) {
       if (next >= job.members || recruited_[next].exchange(true)) continue;
-      job.recruit([self = shared_from_this(), next] { self->Help(next); });
+      try {
+        job.recruit([self = shared_from_this(), next] { self->Help(next); });
+      } catch (const std::exception&) {
+        recruited_[next] = false;  // The others do its share, and the next job tries again.
+      }
     }
     job.work(member);
   } catch (...) {
@@ -50,6 +55,7 @@ void Team::TakePart(Job& job, int member) noexcept {
 }
 
 void Team::Help(int member) {
+  const AtWork at_work;
   const StandardFloatMode float_mode;
   const Clock::time_point retirement = Clock::now() + kTenure;
   uint64_t seen = 0;

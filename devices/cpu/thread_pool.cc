@@ -8,6 +8,7 @@
 #include <atomic>
 #include <mutex>
 #include <new>
+#include <thread>
 
 #include "absl/container/fixed_array.h"
 #include "devices/cpu/team.h"
@@ -55,6 +56,14 @@ struct ThreadPool::Arena {
   Arena& operator=(const Arena&) = delete;
   ~Arena() { team->Dismiss(); }
 
+  void Start(const std::function<void()>& helper) {
+#ifdef __SANITIZE_THREAD__
+    std::thread(helper).detach();  // The sanitizer cannot see oneTBB hand a task over.
+#else
+    threads.enqueue(helper);
+#endif
+  }
+
   tbb::task_arena threads;
   std::shared_ptr<Team> team;
 };
@@ -90,7 +99,7 @@ void ThreadPool::InParallel(int64_t tasks, Body body) {
     }
   };
   arena_->team->Run(members, serve,
-                    [&](const std::function<void()>& helper) { arena_->threads.enqueue(helper); });
+                    [&](const std::function<void()>& helper) { arena_->Start(helper); });
 }
 
 bool LoadAll(ThreadPool& pool, absl::Span<Kernel* const> kernels) {

@@ -1,4 +1,5 @@
 #include "devices/cpu/tiling.h"
+#include "ir/shape.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,7 @@ int64_t Boundary(int64_t total, int64_t part, int64_t parts) {
   return total / parts * part + total % parts * part / parts;
 }
 
-int64_t CeilQuotient(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
+using ir::CeilQuotient;
 
 // Counts of blocks and of granules of columns, or of the tiles that those are cut into.
 struct Grid {

@@ -6,6 +6,9 @@
 
 namespace stitchjit::devices::cpu {
 
+// Buffers start on one, which streaming stores rely on.
+inline constexpr int kCacheLine = 64;
+
 // The CPUs that this process's affinity and control groups allow it. Files are read under `root`.
 int AllowedThreads(const std::string& root = "", int processes = 1);
 

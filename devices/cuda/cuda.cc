@@ -94,7 +94,7 @@ class CudaDriver final : public gpu::StreamDriver {
 
   ~CudaDriver() override {
     if (!cublas_) return;
-    gpu::Quietly([&] {
+    Quietly([&] {
       Cublas* const done = cublas_.release();
       const Current current(*this);
       delete done;

@@ -39,14 +39,4 @@ class VendorLibrary {
   std::add_pointer_t<__VA_ARGS__> member = nullptr;
 #define STITCHJIT_BIND_SYMBOL(member, symbol, ...) library.Bind(member, #symbol);
 
-// Runs what a destructor asks of a driver. If that fails, the device is lost or inherited, and
-// there is nothing left to free.
-template <typename Release>
-void Quietly(Release release) noexcept {
-  try {
-    release();
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
 }  // namespace stitchjit::devices::gpu

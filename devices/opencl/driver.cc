@@ -17,7 +17,7 @@ namespace {
 using Handle = std::shared_ptr<void>;
 
 Handle Own(void* handle, int (*Api::*release)(void*)) {
-  return {handle, [release](void* done) { gpu::Quietly([&] { (Cl().*release)(done); }); }};
+  return {handle, [release](void* done) { Quietly([&] { (Cl().*release)(done); }); }};
 }
 
 // OpenCL has buffers where plans have pointers. So an address is a buffer's number, above an
@@ -86,7 +86,7 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   void Free(void* block) noexcept override {
-    if (!inherited()) gpu::Quietly([&] { addresses_.Remove(block); });
+    if (!inherited()) Quietly([&] { addresses_.Remove(block); });
   }
 
   std::shared_ptr<std::byte> AllocatePinned(int64_t bytes) override {
@@ -97,7 +97,7 @@ class OpenClDriver final : public gpu::Driver {
                                   nullptr, nullptr, &status);
     Check(status, name_, "pin host memory");
     return {static_cast<std::byte*>(mapped), [buffer, work = open().queues[0]](std::byte* done) {
-              gpu::Quietly([&] {
+              Quietly([&] {
                 Cl().unmap(work.get(), buffer.get(), done, 0, nullptr, nullptr);
                 Cl().finish(work.get());
               });

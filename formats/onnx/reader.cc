@@ -7,8 +7,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/program/program.h"
+#include "capture/to_host.h"
 #include "formats/onnx/dtypes.h"
 #include "formats/onnx/operators.h"
 #include "formats/onnx/source.h"

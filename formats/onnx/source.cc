@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/record.h"
 #include "formats/backings.h"
 #include "formats/onnx/dtypes.h"

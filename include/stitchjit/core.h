@@ -44,7 +44,7 @@ enum {
   SJ_ERROR_VALUE = 1,       /* A bad shape, size, pointer or setting. */
   SJ_ERROR_TYPE = 2,        /* A dtype that the op does not take. */
   SJ_ERROR_INDEX = 3,       /* An index out of range. */
-  SJ_ERROR_MEMORY = 4,      /* Nothing is lost, and the call can be made again. */
+  SJ_ERROR_MEMORY = 4,      /* Unless a compile ran out, the call can be made again. */
   SJ_ERROR_IO = 5,          /* A file could not be read or written. */
   SJ_ERROR_INTERNAL = 6,    /* A fault in the library. */
   SJ_ERROR_AXIS = 7,        /* An axis that the tensor lacks. */
@@ -140,7 +140,8 @@ SJ_API sj_error* sj_context_wait(sj_context* context);
 /* Bounds the bytes that each device allocates. 0 removes the bound. */
 SJ_API sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes);
 
-/* Ends the timeline of STITCHJIT_PROFILE, and unless `path` is null begins another. */
+/* Ends the timeline of STITCHJIT_PROFILE, and unless `path` is null begins another. As there, rank
+ * 1 of a job adds ".1" before the extension, and so on. */
 SJ_API sj_error* sj_context_set_profile(sj_context* context, const char* path);
 
 /* For hosts that must release a lock or hear signals while they wait. Whichever call is about to

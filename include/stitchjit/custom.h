@@ -104,8 +104,10 @@ typedef struct sj_op_definition {
   void (*shape_rule)(const sj_call* call);
 
   /* Any kernel may be null. Outputs start zeroed, and inputs must not be written. A kernel runs on
-   * any thread, and must not call the library. On a GPU it only queues work on the stream, whose
-   * device is current. If it fails, so do its outputs and all that depends on them. */
+   * any thread, and must not call the library. A fork or an exit waits for it, so it must not
+   * need a lock that the thread which forks or exits may hold. On a GPU it only queues work on the
+   * stream, whose device is current. If it fails, so do its outputs and all that depends on them.
+   */
   void (*cpu)(const sj_call* call);
   void (*cuda)(const sj_call* call);
   void (*hip)(const sj_call* call);

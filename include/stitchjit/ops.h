@@ -6,6 +6,7 @@
 #define STITCHJIT_OPS_H_
 
 #include <stitchjit/core.h>
+#include <stitchjit/elementwise.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,10 +40,7 @@ SJ_API sj_tensor* sj_eye(sj_scope* s, sj_device* device, sj_dtype dtype, int64_t
 SJ_API sj_tensor* sj_tril(sj_scope* s, const sj_tensor* x, int64_t k);
 SJ_API sj_tensor* sj_triu(sj_scope* s, const sj_tensor* x, int64_t k);
 
-/* ---- Elementwise ----
- *
- * Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
- * is fused with, and none traps. */
+/* ---- Elementwise, beside those of elementwise.h ---- */
 
 /* From a float to an integer it truncates and saturates, and NaN gives 0. A complex number
  * becomes no real one but a bool. */
@@ -52,77 +50,9 @@ SJ_API sj_tensor* sj_where(sj_scope* s, const sj_tensor* condition, const sj_ten
 /* A null bound is none. */
 SJ_API sj_tensor* sj_clip(sj_scope* s, const sj_tensor* x, const sj_tensor* min,
                           const sj_tensor* max);
-
-SJ_API sj_tensor* sj_abs(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_acos(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_acosh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_asin(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_asinh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_atan(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_atanh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_bitwise_invert(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_ceil(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_conj(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_cos(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_cosh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_erf(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_exp(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_expm1(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_floor(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_imag(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_isfinite(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_isinf(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_isnan(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_log(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_log10(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_log1p(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_log2(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_logical_not(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_negative(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_positive(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_real(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_reciprocal(sj_scope* s, const sj_tensor* x);
+/* To the nearest integer, and halves to the even one. */
 SJ_API sj_tensor* sj_round(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_rsqrt(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_sign(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_signbit(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_sin(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_sinh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_sqrt(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_square(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_tan(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_tanh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_trunc(sj_scope* s, const sj_tensor* x);
-
-SJ_API sj_tensor* sj_add(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_atan2(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_bitwise_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_bitwise_left_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_bitwise_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_bitwise_right_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_bitwise_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 SJ_API sj_tensor* sj_complex(sj_scope* s, const sj_tensor* real, const sj_tensor* imag);
-SJ_API sj_tensor* sj_copysign(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_floor_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_greater(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_greater_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_hypot(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_less(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_less_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_logaddexp(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_logical_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_logical_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_logical_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_maximum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_minimum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_multiply(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_nextafter(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_not_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_pow(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_remainder(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-SJ_API sj_tensor* sj_subtract(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 
 /* ---- Views, which copy nothing ---- */
 

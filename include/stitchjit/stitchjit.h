@@ -9,6 +9,7 @@
 #include <stitchjit/core.h>
 #include <stitchjit/custom.h>
 #include <stitchjit/distributed.h>
+#include <stitchjit/elementwise.h>
 #include <stitchjit/exchange.h>
 #include <stitchjit/exports.h>
 #include <stitchjit/onnx.h>

@@ -116,7 +116,8 @@ typedef struct sj_adamw_options {
 /* Assigns new values to the parameters and to their two moments, which begin as zeros, and starts
  * computing them. First it starts the gradients and all else that this thread holds. If it fails,
  * it has changed none of them. A parameter whose gradient fails later, as on a bad label, keeps
- * its value and its moments too; that error shows when the loss or the gradient is read.
+ * its value and its moments too; that error shows when the gradient is read, or a loss that
+ * it has spoilt too.
  *
  * The update is in place if nothing else refers to the old values, so destroy the scope of the
  * forward pass first, keeping only the gradients and what you will read. */

@@ -1,4 +1,5 @@
 #include "jit/cpu/fetcher.h"
+#include "devices/cpu/topology.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +12,7 @@ using optimizer::Kernel;
 using optimizer::Value;
 using Kind = Value::Kind;
 
-constexpr int64_t kLineBytes = 64;
+constexpr int64_t kLineBytes = devices::cpu::kCacheLine;
 constexpr int64_t kMaxLinesInFlight = 12;
 
 // The roots and all that they need, in the kernel's order. A product's sides are not among them.
@@ -48,7 +49,7 @@ std::vector<DenseArray> DenseLoads(const Kernel& kernel, absl::Span<const ValueI
   std::vector<DenseArray> arrays;
   for (const Value* value : ValuesBehind(kernel, roots)) {
     if (value->kind != Kind::kLoad || value->operands[3] != optimizer::kNoValue) continue;
-    const Address address = {value->operands[0], value->operands[1], value->operands[2]};
+    const Address address = value->address();
     if (IsDense(kernel, address)) arrays.push_back({address, value->dtype});
   }
   return arrays;

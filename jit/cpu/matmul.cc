@@ -22,7 +22,7 @@
 #include <vector>
 
 #include "jit/cpu/fetcher.h"
-#include "jit/strided.h"
+#include "jit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -30,19 +30,12 @@ namespace {
 using loop::Variable;
 using optimizer::Contraction;
 using optimizer::Kernel;
-using optimizer::Value;
 
 constexpr int64_t kDepth = optimizer::kDepthPerBlock;
 // Room for what packing spills, or for a table with the two segments that a block's ends cut.
 constexpr int64_t kSpareLevels = 4;
 constexpr int64_t kLevelsPerFetch = 32;
 constexpr size_t kMaxArraysFetched = 3;  // For a side, and for the epilogue.
-
-ValueId ProductOf(const Kernel& kernel) {
-  return static_cast<ValueId>(
-      std::ranges::find(kernel.values, Value::Kind::kProduct, &Value::kind) -
-      kernel.values.begin());
-}
 
 int64_t RoundUp(int64_t n, int64_t unit) { return (n + unit - 1) / unit * unit; }
 Val CeilQuotient(Val n, int64_t unit) { return (n + (unit - 1)) / unit; }
@@ -80,7 +73,7 @@ class MatmulLowering {
         builder_(top.builder()),
         c_(top.kernel().contraction.value()),
         layout_(c_),
-        product_(ProductOf(top.kernel())),
+        product_(top.kernel().product()),
         vector_{top.kernel()[product_].dtype, layout_.lanes},
         epilogue_lanes_(epilogue_lanes),
         scratch_(builder_.Emit(loop::Opcode::kScratch, {}, {builder_.Index(0)})),
@@ -419,11 +412,11 @@ void LowerMatmul(Evaluator& top, const TileBounds& tile, int lanes) {
 
 PanelPadding PaddingOfPanels(const Kernel& kernel) {
   const Contraction& c = kernel.contraction.value();
-  return {Layout(c).lanes, c.tile_columns, ByteWidth(kernel[ProductOf(kernel)].dtype)};
+  return {Layout(c).lanes, c.tile_columns, ByteWidth(kernel[kernel.product()].dtype)};
 }
 
 int64_t MatmulScratchBytes(const Kernel& kernel) {
-  return Layout(kernel.contraction.value()).end * ByteWidth(kernel[ProductOf(kernel)].dtype);
+  return Layout(kernel.contraction.value()).end * ByteWidth(kernel[kernel.product()].dtype);
 }
 
 }  // namespace stitchjit::jit::cpu

@@ -75,7 +75,7 @@ void FetchQuads(const Evaluator& row, Evaluator& at) {
 
   for (const optimizer::Quad& quad : kernel.quads) {
     const Value& first = kernel[quad[0]];
-    const optimizer::Address address = {first.operands[0], first.operands[1], first.operands[2]};
+    const optimizer::Address address = first.address();
     if (!plain[address.base]) at.Compute({address.base, address.step});
     std::vector<Val> fetched;
     for (int lane = 0; lane < at.lanes(); ++lane) {

@@ -6,12 +6,13 @@
 #include <vector>
 
 #include <numeric>
+#include "devices/cpu/topology.h"
 #include "jit/cpu/lower.h"
 #include "jit/cpu/quads.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/math/support.h"
-#include "jit/strided.h"
+#include "jit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -23,7 +24,7 @@ using optimizer::Effect;
 using optimizer::kColumnsPerBlock;
 using optimizer::Value;
 
-constexpr int kCacheLine = 64;
+using devices::cpu::kCacheLine;
 constexpr int64_t kPrefetchBytes = 2048;
 
 // Maps a float's bits to an integer of the same order, and back again.
@@ -104,7 +105,8 @@ class RowLowering {
     const int last = kernel_.last_pass();
     for (int pass = 0; pass < last; ++pass) ReducePass(pass);
     WritePass(last);
-    const std::vector<Effect> per_row = EffectsWhere([](const Effect& e) { return e.per_row; });
+    const std::vector<Effect> per_row =
+        kernel_.EffectsWhere([](const Effect& e) { return e.per_row; });
     Perform(per_row, row_);
   }
 
@@ -115,13 +117,6 @@ class RowLowering {
     ValueId value;
     std::function<void(Val start, Val result)> finish_block;
   };
-
-  template <typename Predicate>
-  std::vector<Effect> EffectsWhere(Predicate wanted) const {
-    std::vector<Effect> effects;
-    std::ranges::copy_if(kernel_.effects, std::back_inserter(effects), wanted);
-    return effects;
-  }
 
   void ReducePass(int pass) {
     std::vector<Reduction> reductions;
@@ -153,7 +148,7 @@ class RowLowering {
                                     Encode(dtype, result));
                             }});
     }
-    const std::vector<Effect> effects = EffectsWhere(
+    const std::vector<Effect> effects = kernel_.EffectsWhere(
         [](const Effect& e) { return !e.per_row && e.kind != Effect::Kind::kRowPartial; });
     if (!reductions.empty() || !effects.empty()) Pass(pass, reductions, effects);
   }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "jit/elements.h"
-#include "jit/strided.h"
+#include "jit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {

@@ -10,6 +10,14 @@
 
 namespace stitchjit::jit::cpu {
 
+optimizer::DeviceFacts FactsOf(Extensions has) {
+  optimizer::DeviceFacts facts;
+  facts.vector_bytes = has.avx512 ? 64 : has.avx2 ? 32 : 16;
+  facts.vector_registers = has.avx512 || has.arm ? 32 : 16;
+  facts.masks_loads = has.avx2;
+  return facts;
+}
+
 Target HostTarget() {
   std::set<std::string> features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
@@ -21,9 +29,7 @@ Target HostTarget() {
   target.features = absl::StrJoin(features, ",");
   const bool arm = target.triple.starts_with("aarch64");
   const bool avx512 = features.contains("+avx512bw") && features.contains("+avx512vl");
-  target.facts.vector_bytes = avx512 ? 64 : features.contains("+avx2") ? 32 : 16;
-  target.facts.vector_registers = avx512 || arm ? 32 : 16;
-  target.facts.masks_loads = features.contains("+avx2");
+  target.facts = FactsOf({arm, features.contains("+avx2"), avx512});
   target.facts.private_cache_bytes = devices::cpu::PrivateCacheBytes();
   target.native_half = arm || features.contains("+f16c");
   return target;

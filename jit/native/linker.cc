@@ -36,6 +36,7 @@ std::string LinkSharedObject(const std::string& object) {
                    stream, stream, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0) Fail(ErrorCode::kInternal, "cannot link a kernel: ", complaints);
   std::ifstream file(output, std::ios::binary);
+  if (!file) FailIo("read", output);
   return {std::istreambuf_iterator<char>(file), {}};
 }
 

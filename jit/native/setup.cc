@@ -1,16 +1,26 @@
 #include "jit/native/setup.h"
 
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <mutex>
+#include <new>
+
+#include "ir/error.h"
 
 namespace stitchjit::jit::native {
 
 void SetUpLlvm(bool with_gpus) {
   static std::once_flag host, gpus;
   std::call_once(host, [] {
+    // LLVM would end the process. This copy of it is ours alone, and a compile that throws drops
+    // its context and its target machine.
+    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+    llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
+      Fail(ErrorCode::kInternal, "internal error in LLVM: ", reason);
+    });
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
     const char* const options[] = {"stitchjit", kLlvmOption};

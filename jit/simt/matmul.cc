@@ -14,7 +14,6 @@ namespace stitchjit::jit::simt {
 namespace {
 
 using loop::Variable;
-using optimizer::Value;
 
 constexpr int64_t kSlab = 16;
 constexpr int kLevelsAtATime = 4;
@@ -26,9 +25,7 @@ class MatmulLowering {
         kernel_(threads.kernel()),
         builder_(threads.builder()),
         c_(kernel_.contraction.value()),
-        product_(static_cast<ValueId>(
-            std::ranges::find(kernel_.values, Value::Kind::kProduct, &Value::kind) -
-            kernel_.values.begin())),
+        product_(kernel_.product()),
         vector_{kernel_[product_].dtype, kThreadLanes},
         depth_(threads[c_.depth]),
         height_(c_.tile_rows * c_.tile_columns / kThreadLanes /

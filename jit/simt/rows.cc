@@ -86,9 +86,9 @@ class RowLowering {
   // Each thread takes one vector of columns down the rows, with its partials in registers.
   void DownColumns(const Evaluator& block, Val first_row, Val end_row) {
     const std::vector<Effect> folds =
-        EffectsWhere([](auto& e) { return e.kind == Effect::Kind::kColumnPartial; });
+        kernel_.EffectsWhere([](auto& e) { return e.kind == Effect::Kind::kColumnPartial; });
     const std::vector<Effect> others =
-        EffectsWhere([](auto& e) { return e.kind != Effect::Kind::kColumnPartial; });
+        kernel_.EffectsWhere([](auto& e) { return e.kind != Effect::Kind::kColumnPartial; });
     const Val column = ((part_ << bits_) + member_) * lanes_;
     builder_.If(column < columns_, [&] {
       Evaluator down = block.AtColumns(column, lanes_, MaskAt(column));
@@ -127,16 +127,16 @@ class RowLowering {
     }
 
     const auto is_partial = [](const Effect& e) { return e.kind == Effect::Kind::kRowPartial; };
-    const std::vector<Effect> partials = EffectsWhere(is_partial);
+    const std::vector<Effect> partials = kernel_.EffectsWhere(is_partial);
     std::vector<Reduction> reductions;
     reductions.reserve(partials.size());
     for (const Effect& partial : partials) reductions.push_back({partial.op, partial.value});
     const std::vector<Val> results =
         Pass(row, active, reductions,
-             EffectsWhere([&](auto& e) { return !e.per_row && !is_partial(e); }), is_first);
+             kernel_.EffectsWhere([&](auto& e) { return !e.per_row && !is_partial(e); }), is_first);
 
     const std::vector<Effect> per_row =
-        EffectsWhere([&](auto& e) { return e.per_row && !is_partial(e); });
+        kernel_.EffectsWhere([&](auto& e) { return e.per_row && !is_partial(e); });
     if (partials.empty() && per_row.empty()) return;
     When(Both(active, member_ == 0), [&] {
       Perform(per_row, row);
@@ -233,12 +233,6 @@ class RowLowering {
   }
 
   DType TypeOf(const Effect& effect) const { return kernel_[effect.value].dtype; }
-
-  std::vector<Effect> EffectsWhere(absl::FunctionRef<bool(const Effect&)> wanted) const {
-    std::vector<Effect> effects;
-    std::ranges::copy_if(kernel_.effects, std::back_inserter(effects), wanted);
-    return effects;
-  }
 
   Threads& threads_;
   const optimizer::Kernel& kernel_;

@@ -70,7 +70,7 @@ TEST(Environment, RanksShareTheCpusButNotATimeline) {
   const Variable neighbours("OMPI_COMM_WORLD_LOCAL_SIZE", "100000");
   EXPECT_EQ(capture::Resolve({}).threads, 1);
   EXPECT_EQ(capture::Resolve({}).profile, "a.b/run.3.json");
-  EXPECT_EQ(capture::Resolve({.profile = "own.json"}).profile, "own.json");
+  EXPECT_EQ(capture::Resolve({.profile = "own.json"}).profile, "own.3.json");
 }
 
 TEST(Environment, LogsOnlyWhatIsAskedFor) {

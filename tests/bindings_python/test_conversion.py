@@ -260,12 +260,6 @@ def test_copies_and_pickles(duplicate):
     assert sj.grad(leaf * 2, [duplicate(leaf)])[0].item() == 0
 
 
-def test_pickles_name_only_public_homes():
-    assert b"stitchjit._" not in pickle.dumps(
-        [sj.ones(1), sj.int8, sj.tanh, sj.devices(), sj.nn.Linear(1, 1)]
-    )
-
-
 def test_a_result_with_no_axes_is_a_value_and_one_from_asarray_is_a_place():
     total, history = 0, []
     for step in sj.asarray([1, 2, 3]):

@@ -70,6 +70,25 @@ def test_the_timeline_has_the_launches_of_its_block(tmp_path):
         pass
 
 
+@pytest.mark.parametrize(
+    ("variables", "name"),
+    [
+        ({"OMPI_COMM_WORLD_RANK": "0"}, "trace.json"),
+        ({"OMPI_COMM_WORLD_RANK": "1"}, "trace.1.json"),
+        ({"PMIX_RANK": "2"}, "trace.2.json"),
+        ({"PMI_RANK": "3"}, "trace.3.json"),
+        ({"TORCHELASTIC_RUN_ID": "job", "RANK": "4"}, "trace.4.json"),
+        ({"RANK": "4"}, "trace.json"),
+    ],
+)
+def test_each_rank_names_its_timeline_as_the_variable_does(variables, name, tmp_path, monkeypatch):
+    for variable, value in {**variables, "STITCHJIT_PROFILE": f"{tmp_path}/all-trace.json"}.items():
+        monkeypatch.setenv(variable, value)
+    source = "import sys, stitchjit as sj\nwith sj.profile(sys.argv[1]): pass"
+    run_python(source, tmp_path / "trace.json")
+    assert {path.name for path in tmp_path.iterdir()} == {name, f"all-{name}"}
+
+
 def test_settings():
     printed = run_python("""
         import os, stitchjit as sj

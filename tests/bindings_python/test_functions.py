@@ -18,6 +18,7 @@ from support import (
     axis_of,
     call,
     check,
+    run_python,
     shapes,
     strict,
     tame_arrays,
@@ -303,6 +304,23 @@ def test_numpys_statistics(x, data):
     check("column_stack", [x, x], reference=np)
 
 
+@pytest.mark.parametrize(
+    "x", [np.nan, [np.nan, 2, np.nan, 1, 2], [complex(0, np.nan), 5, complex(np.nan, 1), 1j, 5]]
+)
+def test_unique_gives_nan_once_and_last(x):
+    check("unique", np.array(x), True, True, True, reference=np)
+
+
+def test_nan_to_num_replaces_each_element_once():
+    x = np.array([np.inf, -np.inf, np.nan])
+    check("nan_to_num", x, posinf=-np.inf, neginf=np.nan, nan=1, reference=np)
+
+
+@pytest.mark.parametrize("x", [[], [True, False, True]])
+def test_bincount_takes_bools_and_an_empty_list(x):
+    check("bincount", x, minlength=1, reference=np)
+
+
 def test_extreme_arguments():
     largest = np.finfo(float).max
     assert not sj.eye(2, k=2**63).any() and sj.triu(sj.ones((2, 2)), -(2**70)).all()
@@ -330,6 +348,10 @@ def test_extreme_arguments():
         (ValueError, "count is negative", lambda x: sj.repeat(x, [1, -1], 0)),
         (ValueError, "convert it to a float", lambda x: x.astype(int) ** -1),
         (ValueError, "at least 0 everywhere", lambda x: sj.random.choice(2, p=[-1, 2])),
+        (ValueError, "must be finite", lambda x: sj.random.choice(2, p=[np.inf, 2])),
+        (ValueError, "negative size", lambda x: sj.random.choice(3, -1, replace=False)),
+        (ValueError, r"weights have shape \(1,\)", lambda x: sj.bincount([1, 2], [1])),
+        (TypeError, "bincount: needs integers", lambda x: sj.bincount(x[0])),
         (AttributeError, "numpy.linalg takes our arrays", lambda x: sj.linalg),
         (ValueError, "k is 4", lambda x: sj.topk(x, 4)),
         (ValueError, "must be letters", lambda x: sj.einsum("i;j", x)),
@@ -345,3 +367,64 @@ def test_extreme_arguments():
 def test_errors_name_their_cause(error, words, attempt):
     with pytest.raises(error, match=words):
         attempt(sj.ones((2, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int8", "uint8"])
+def test_statistics_in_a_whole_dtype(dtype):
+    x = np.array([[100, 100, 3], [1, 0, 9]], "int16")
+    for options in ({}, {"axis": 1, "keepdims": True}):
+        check("mean", x, dtype=dtype, reference=np, **options)
+    check("var", x // 16, 1, dtype, ddof=1, reference=np)
+    check("std", x // 16, dtype=dtype, reference=np)
+
+
+def test_a_whole_mean_truncates_towards_zero():
+    assert_same(sj.asarray([1.9, 2.9, -10.5]).mean(dtype=int), np.int64(-2))
+    check("var", np.array([1.5, 2.5, 9.9]), dtype=int, reference=np)
+    with pytest.raises(TypeError, match="needs numbers"):  # As a sum in bool does.
+        sj.mean([1, 0], dtype=bool)
+
+
+def test_no_differences_leave_the_array_as_it_is():
+    x = sj.arange(3)
+    same = sj.diff(x, n=0, prepend=0.5, append=[7])
+    x[0] = 9
+    assert_same(same, np.arange(3))
+
+
+@pytest.mark.parametrize("x", [0, 2.5, np.array(True)])
+def test_argwhere_of_a_scalar(x):
+    check("argwhere", x, reference=np)
+
+
+@pytest.mark.parametrize("axes", [1, [1, 0], [[0, 1], [1, 0]]])
+def test_tensordot_takes_an_array_of_axes(axes):
+    a = np.arange(6).reshape(2, 3)
+    for xp in (np, sj):
+        assert_same(sj.tensordot(a, a.T, xp.asarray(axes)), np.tensordot(a, a.T, axes))
+
+
+@pytest.mark.parametrize("axis", [None, 0, (0, -1)])
+@pytest.mark.parametrize("q", [0.5, [[0.25], [1.0]]])
+def test_quantiles_keep_axes(axis, q):
+    x = np.arange(24.0).reshape(2, 3, 4)
+    check("quantile", x, q, axis, keepdims=True, reference=np)
+    check("percentile", x, np.multiply(q, 100), axis, keepdims=True, reference=np)
+
+
+@pytest.mark.parametrize("name", ["copy", "flatten", "ravel", "reshape"])
+def test_the_only_order_is_row_major(name):
+    method, arguments = getattr(sj.arange(3), name), [3] * (name == "reshape")
+    assert method(*arguments, order="C").tolist() == [0, 1, 2]
+    for order in "FAK?":
+        with pytest.raises(ValueError, match="only row-major"):
+            method(*arguments, order=order)
+
+
+def test_array_takes_a_device():
+    source = """
+        import stitchjit as sj
+        sj.configure(cpu_devices=2)
+        print(sj.array([1], device="cpu:1").device, sj.array(sj.ones(1), device="cpu:1").device)
+    """
+    assert run_python(source) == "cpu:1 cpu:1"

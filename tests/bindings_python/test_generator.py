@@ -1,10 +1,10 @@
-"""The table from which Java's and Node's ops are written cannot drift from the C headers."""
+"""What each language's ops are written from cannot drift from the C headers."""
 
 import pytest
-from bindings_common.generator import headers, table
+from bindings_common.generator import headers, lists, table
 
 FUNCTIONS = headers.recording_functions()
-TEXT = table.TABLE.read_text()
+TEXT = table.full_text()
 
 
 def test_counts_of_lists_are_left_out():
@@ -25,3 +25,16 @@ def test_nor_a_new_parameter():
 def test_an_op_stands_once():
     with pytest.raises(ValueError, match="differ in: tanh$"):
         table.read(FUNCTIONS, TEXT + "tanh(x): Again.")
+
+
+def test_the_generated_files_are_current():
+    stale = [path.name for path, text in lists.files().items() if path.read_text() != text]
+    assert stale == [], "run ./dev generate"
+
+
+def test_a_new_symbol_goes_to_the_last_version():
+    old = "A {\n  global:\n    sj_b;\n  local:\n    *;\n};\n"
+    script = lists.with_symbols(old + "B {\n  global:\n    sj_c;\n} A;\n", ["sj_c", "sj_b", "sj_a"])
+    assert script == old + "B {\n  global:\n    sj_a;\n    sj_c;\n} A;\n"
+    script = lists.with_symbols(old + "B {\n} A;\n", ["sj_b", "sj_a"])
+    assert script == old + "B {\n  global:\n    sj_a;\n} A;\n"

@@ -1,7 +1,11 @@
 """The namespace as the standard describes it, and its stubs and docstrings."""
 
 import ast
+import importlib
 import inspect
+import io
+import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -113,3 +117,51 @@ def test_nothing_of_numpys_or_of_ours_is_changed_by_accident():
         sj.DType(12, "x", "f", 4)
     with pytest.raises(TypeError, match="strdie"):
         sj.nn.MaxPool(2, strdie=3)
+
+
+class PublicUnpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        if module.startswith("stitchjit"):
+            assert "._" not in module and not re.search(r"(^|\.)_(?!_)", name), (module, name)
+        return super().find_class(module, name)
+
+
+def through_public_names(value):
+    """Old protocols name a method through its class, and new ones through its own module."""
+    PublicUnpickler(io.BytesIO(pickle.dumps(value, 2))).load()
+    return PublicUnpickler(io.BytesIO(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))).load()
+
+
+@pytest.mark.parametrize(
+    "path", ["", *".custom .distributed .image .nn .onnx .onnx.backend .optim .random".split()]
+)
+def test_public_objects_pickle_by_public_names(path):
+    module = importlib.import_module(f"stitchjit{path}")
+    for name in getattr(module, "__all__", [name for name in dir(module) if name[0] != "_"]):
+        value = getattr(module, name)
+        if callable(value):
+            assert through_public_names(value) is value or inspect.ismethod(value)
+        if inspect.isclass(value) and value.__module__.startswith("stitchjit"):
+            for member, method in inspect.getmembers(value, inspect.isfunction):
+                assert member[0] == "_" or through_public_names(method) is method
+
+
+def test_results_pickle_by_public_names():
+    x = sj.asarray([3, 1, 3])
+    for result in (sj.topk(x, 2), sj.unique_all(x), sj.unique_counts(x), sj.unique_inverse(x)):
+        twin = through_public_names(result)
+        assert type(twin) is type(result) and all(map(sj.array_equal, twin, result))
+    given = sj.ProgramInput(name="x", dtype=sj.int8, shape=("n", 2))
+    for value in (sj.finfo(float), sj.iinfo(int), x.device, x.dtype, sj.explain(x + 1), given):
+        assert through_public_names(value) == value
+    assert through_public_names(x.sum)() == 7
+    through_public_names([sj.__array_namespace_info__(), sj.no_grad(), sj.random.default_rng(1)])
+    layer = sj.nn.Sequential(sj.nn.Conv(1, 1, (1,)), sj.nn.MaxPool(2), sj.nn.Linear(1, 1))
+    for schedule in (
+        sj.optim.linear_decay(1.0, 9, 0.1),
+        sj.optim.exponential_decay(1.0, 0.5),
+        sj.optim.step_decay(1.0, 2, 0.3),
+        sj.optim.warmup(2, sj.optim.cosine_decay(1.0, 9, 0.1)),
+    ):
+        _, twin = through_public_names([layer, sj.optim.AdamW(layer.parameters(), schedule)])
+        assert [*map(twin.lr, range(12))] == [*map(schedule, range(12))]

@@ -289,6 +289,25 @@ def test_no_grad_in_generators_and_overlapping_blocks():
     assert sj.is_grad_enabled()
 
 
+def test_no_grad_passes_exceptions_into_a_generator():
+    seen = []
+
+    @sj.no_grad()
+    def states():
+        try:
+            yield
+        except KeyError:
+            yield sj.is_grad_enabled()
+        finally:
+            seen.append(sj.is_grad_enabled())
+
+    generator = states()
+    next(generator)
+    assert generator.throw(KeyError()) is False
+    generator.close()
+    assert seen == [False] and sj.is_grad_enabled()
+
+
 def test_schedules():
     def rates(schedule):
         return pytest.approx([schedule(step) for step in range(5)])
@@ -318,6 +337,53 @@ def test_draws_have_their_distributions():
     shuffled = sj.arange(100)
     rng.shuffle(shuffled)
     assert shuffled.tolist() != sorted(shuffled.tolist()) == list(range(100))
+
+
+@pytest.mark.parametrize(
+    ("low", "last", "dtype"),
+    [
+        (2**63 - 3, 2**63 - 1, "int64"),
+        (-(2**62), 2**63 - 1, "int64"),
+        (-(2**63), 2**63 - 1, "int64"),
+        (2**63 - 1, 2**63 + 1, "uint64"),
+        (2**64 - 3, 2**64 - 1, "uint64"),
+        (2**62, 2**64 - 1, "uint64"),
+        (0, 2**64 - 1, "uint64"),
+    ],
+)
+def test_integers_reach_the_top_of_64_bits(low, last, dtype):
+    draws = sj.random.default_rng(1).integers(low, last, 6000, dtype, endpoint=True)
+    assert_same(sj.random.default_rng(1).integers(low, last + 1, 6000, dtype), draws.numpy())
+    assert draws.dtype == dtype
+    offsets, count = [x - low for x in draws.tolist()], last + 1 - low
+    for parts in ([3 * x // count for x in offsets], [x % 3 for x in offsets]):
+        np.testing.assert_allclose(np.bincount(parts) / 6000, [1 / 3] * 3, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [(0, 2**63 + 1, int), (-(2**63) - 1, 0, int), (0, 2**64 + 1, "uint64"), (-1, 2, "uint8")],
+)
+def test_integers_refuse_bounds_beyond_the_dtype(low, high, dtype):
+    with pytest.raises(ValueError, match="do not all fit"):
+        sj.random.integers(low, high, dtype=dtype)
+
+
+@pytest.mark.parametrize("name", ["choice", "permutation"])
+def test_an_integer_with_no_axes_is_a_count_to_draw_from(name):
+    def draw(x):
+        return getattr(sj.random.default_rng(1), name)(x).tolist()
+
+    assert draw(sj.asarray(50)) == draw(np.array(50)) == draw(50)
+    with pytest.raises(ValueError, match="needs an integer or an array with axes"):
+        draw(sj.asarray(2.5))
+
+
+def test_losses_call_them_targets():
+    x = sj.zeros(2)
+    losses = nn.mse_loss, nn.l1_loss, nn.huber_loss, nn.binary_cross_entropy_with_logits
+    found = [loss(x, targets=x + 0.5).item() for loss in losses]
+    assert found == pytest.approx([0.25, 0.5, 0.125, np.log(2)])
 
 
 def test_a_generators_state_repeats_its_draws():

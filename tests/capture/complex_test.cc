@@ -55,7 +55,7 @@ TEST_F(Complex, ScalarsKeepAFloatsPrecision) {
 
 TEST_F(Complex, IsRefusedWhereItMeansNothing) {
   const Tensor z = C128({1i});
-  EXPECT_FAILS(z < z, SJ_ERROR_TYPE, "less: needs real numbers", "c128[1]");
+  EXPECT_FAILS(less(z, z), SJ_ERROR_TYPE, "less: needs real numbers", "c128[1]");
   EXPECT_FAILS(floor(z), SJ_ERROR_TYPE, "floor: needs real numbers");
   EXPECT_FAILS(max(z), SJ_ERROR_TYPE, "max: needs real numbers");
   EXPECT_FAILS(astype(z, SJ_FLOAT64), SJ_ERROR_TYPE, "imaginary part");

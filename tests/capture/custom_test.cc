@@ -202,5 +202,30 @@ TEST_F(CustomOps, ACustomGradientMayTakeAGradientOnAnotherThread) {
   EXPECT_THAT(Values(grad(sum(y * 2), {x})[0]), ElementsAre(6, 24));
 }
 
+// Small work runs on the caller's thread, and large work on the stream's.
+TEST_F(CustomOps, AKernelMayExitOrFork) {
+  sj_op_definition definition = Scaling();
+  definition.cpu = [](const sj_call* call) {
+    if (call->arguments[2].real > 0) std::exit(ExitCodeOfChild([] { return 7; }));
+  };
+  for (const int64_t size : {1, 1 << 20}) {
+    EXPECT_EQ(ExitCodeOfChild([&] {
+                const CustomOp op(definition);
+                const Tensor x = F32(std::vector(size, 1.0F));
+                for (int run = 0; run <= 20; ++run)
+                  op.call(context, {x, kByRule, run == 20 ? 1.0 : 0.0})[0].wait();
+                return 0;
+              }),
+              7);
+  }
+}
+
+TEST_F(CustomOps, AKernelThatThrowsFailsItsOutputs) {
+  sj_op_definition definition = Scaling();
+  definition.cpu = [](const sj_call*) { throw 42; };
+  EXPECT_FAILS(CustomOp(definition).call(context, {F32({1}), kByRule, 1.0})[0].wait(),
+               SJ_ERROR_INTERNAL, "an exception of an unknown type");
+}
+
 }  // namespace
 }  // namespace stitchjit::test

@@ -29,6 +29,15 @@ TEST_F(RandomNumbers, ADrawIsTheSameWhereverItIsRecomputed) {
   EXPECT_EQ(Values(matrix_transpose(F32(draw.read<float>(), {3, 11}))), transposed);
 }
 
+TEST_F(RandomNumbers, AWideRangeFavoursNoPart) {
+  const int64_t count = 10'000, low = INT64_MIN / 2;
+  const Tensor draws = context.call(sj_random_integers, context.device(), SJ_INT64, &count, 1,
+                                    sj::Generator(1), low, INT64_MAX);
+  EXPECT_GE(min(draws).item<int64_t>(), low);
+  EXPECT_NEAR(count_nonzero(draws < 0).item<double>(), count / 3.0, 150);
+  EXPECT_NEAR(count_nonzero(draws % 2).item<double>(), count / 2.0, 150);
+}
+
 TEST_F(RandomNumbers, HaveTheirDistributions) {
   const sj::Generator generator(1);
   const Shape shape = {100'000};

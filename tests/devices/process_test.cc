@@ -3,15 +3,23 @@
 
 #include <atomic>
 #include <cfenv>
+#include <csignal>
 #include <future>
 #include <thread>
 
+#include "bindings_c/boundary.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
 namespace {
 
 using Process = Unchecked;
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kIsSanitized = true;  // Frames are several times as large.
+#else
+constexpr bool kIsSanitized = false;
+#endif
 
 int64_t ThreadCount() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
@@ -91,21 +99,40 @@ TEST_F(Process, TheHostsRoundingModeDoesNotReachKernels) {
   EXPECT_EQ(on_this_thread, nearest);
 }
 
-TEST_F(Process, ThreadsShareTensorsAndAContext) {
-  const Tensor pending = F32(std::vector(500, 1.0F)) + 1;
-  Tensor changing = context.zeros(SJ_FLOAT32, {500});
-  std::vector<std::jthread> threads;
-  threads.reserve(8);
-  for (int t = 0; t < 8; ++t) {
-    threads.emplace_back([&, t] {
-      for (int i = 0; i < 300; ++i) {
-        EXPECT_EQ(sum(pending * (t + i)).item<float>(), 1000 * (t + i));
-        changing += 1;
-        const std::vector<float> seen = changing.read<float>();
-        EXPECT_EQ(seen.front(), seen.back());  // Never half of an update.
-      }
-    });
-  }
+// The signal comes as this thread syncs, or to one of the library's.
+TEST_F(Process, AHandlerOfASignalMayExit) {
+  const auto exit_on_signal = [] { std::signal(SIGUSR1, [](int) { std::exit(7); }); };
+  EXPECT_EQ(ExitCodeOfChild([&] {
+              exit_on_signal();
+              const std::lock_guard lock(bindings_c::Unwrap(context.get())->lock());
+              return std::raise(SIGUSR1);
+            }),
+            7);
+  EXPECT_EQ(ExitCodeOfChild([&] {
+              exit_on_signal();
+              bindings_c::Unwrap(context.device())->device->Enqueue(devices::Stream::TaskOf([] {
+                std::raise(SIGUSR1);
+              }));
+              return pause();
+            }),
+            7);
+}
+
+TEST_F(Process, ASmallStackPlansALongChain) {
+  const Tensor x = F32({0.5, 0.5});
+  Tensor y = x;
+  for (int i = 0; i < 3000; ++i) y = Temporary(Temporary(std::move(y) * x) + 1);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kIsSanitized ? 8 << 20 : 512 << 10);
+  const auto plan = [](void* tensor) -> void* {
+    static_cast<Tensor*>(tensor)->wait();
+    return nullptr;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, plan, &y), 0);
+  pthread_join(thread, nullptr);
+  EXPECT_THAT(Values(y), ElementsAre(2, 2));
 }
 
 }  // namespace

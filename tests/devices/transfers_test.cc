@@ -136,5 +136,30 @@ TEST_F(TwoDevices, ANameThatIsWrongSaysWhy) {
   EXPECT_FAILS(context.device("cuda:-1"), SJ_ERROR_VALUE, "with a number");
 }
 
+TEST_F(TwoDevices, AStepThatOneHasNoMemoryForChangesNeither) {
+  const std::vector<double> ones(1 << 16, 1);
+  const std::vector<Tensor> weights = {On(first, ones), On(second, ones)};
+  const std::vector<Tensor> gradients = {On(first, ones), On(second, ones)};
+  const Tensor reader = detach(weights[1]), ballast = On(second, ones);
+  const sj_sgd_options options = {.struct_size = sizeof options, .learning_rate = 0.25};
+  const auto step = [&] {
+    sj::check(sj_sgd_step(&options, sj::detail::handles(weights).data(),
+                          sj::detail::handles(gradients).data(), nullptr, 2));
+  };
+  sj::check(sj_context_set_memory_limit(context.get(), 7 << 18));
+  EXPECT_FAILS(step(), SJ_ERROR_MEMORY);
+  for (const Tensor& weight : weights) EXPECT_EQ(Values(weight), ones);
+  sj::check(sj_context_set_memory_limit(context.get(), 0));
+  step();
+  for (const Tensor& weight : weights) EXPECT_EQ(Values(weight).back(), 0.75);
+}
+
+TEST_F(TwoDevices, AnEmptyOperandMovesWithItsShape) {
+  const Shape shape = {0, 2, 3, 4, 5, 6, 7};
+  const Tensor x = context.call(sj_tensor_from_host, nullptr, SJ_FLOAT32, shape.data(), 7, nullptr);
+  const Tensor y = context.call(sj_zeros, second, SJ_FLOAT32, shape.data(), 7);
+  EXPECT_EQ(logical_and(x, y).shape(), shape);
+}
+
 }  // namespace
 }  // namespace stitchjit::test

@@ -7,6 +7,7 @@ if(STITCHJIT_SANITIZE MATCHES fuzzer)
   add_executable(stitchjit_fuzz ${fuzzed} fuzz_main.cc ../support/random_steps.cc)
   stitchjit_stand_ins(stitchjit_fuzz ${STITCHJIT_LLVM_TARGETS})
   target_link_libraries(stitchjit_fuzz PRIVATE ${library})
+  target_compile_options(stitchjit_fuzz PRIVATE -Wno-missing-field-initializers)
   target_link_options(stitchjit_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
@@ -26,21 +27,28 @@ gtest_discover_tests(stitchjit_faults DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 
 
 # The ways in which tensor compilers are known to fail. Those of the disk cache are above.
 set(hazards
-  Numerics.*:LongSums.*:Tape.*:RandomNumbers.*:Signature.*:LateErrors.*:Growth.A*:Mutation.Host*
-  Mutation.AnOverlapping*:Mutation.Recorded*:Ops.Joining*)
-list(JOIN hazards : hazards)
+  Numerics.* LongSums.* Tape.* RandomNumbers.* Signature.* LateErrors.* Growth.A* Mutation.Host*
+  Mutation.AnOverlapping* Mutation.Recorded* Ops.Joining*)
 
-# fault_test(NAME ENVIRONMENT PROGRAM FILTER)
-function(fault_test name environment program filter)
-  add_test(NAME Faults.${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(Faults.${name} PROPERTIES
-    LABELS faults TIMEOUT 3000 ENVIRONMENT "${hermetic};${environment}")
+# fault_tests(NAME ENVIRONMENT PROGRAM FILTER...): each filter must match something.
+function(fault_tests name environment program)
+  foreach(filter IN LISTS ARGN)
+    string(REPLACE * "" part ${filter})
+    add_test(NAME Faults.${name}.${part} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
+    set_tests_properties(Faults.${name}.${part} PROPERTIES LABELS faults TIMEOUT 3000
+      ENVIRONMENT "${hermetic};${environment}" FAIL_REGULAR_EXPRESSION " 0 tests from")
+  endforeach()
 endfunction()
 
 set(pocl "STITCHJIT_DEVICE=opencl:0;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/gpu/pocl")
 # A GPU copies what it borrows, and its forked child is refused, as tests/gpu checks.
-fault_test(Hazards "" stitchjit_tests ${hazards}:Mutation.NothingIsKept*:Process.*Fork*:Disk.*:KernelCache.*)
-fault_test(OpenCl.Hazards "${pocl}" stitchjit_tests ${hazards})
-fault_test(OpenCl.Disk "${pocl}" stitchjit_faults KernelsOnDisk.*)
-fault_test(OpenCl.Allocations "${pocl}" stitchjit_faults *Allocations*)
-fault_test(OpenCl.SlowStress "${pocl}" stitchjit_faults Stress.Random*)
+fault_tests(Hazards "" stitchjit_tests ${hazards} Mutation.NothingIsKept* Process.*Fork* Disk.* KernelCache.*)
+fault_tests(OpenCl.Hazards "${pocl}" stitchjit_tests ${hazards})
+fault_tests(OpenCl "${pocl}" stitchjit_faults KernelsOnDisk.* *Allocations*)
+fault_tests(OpenCl.Slow "${pocl}" stitchjit_tests Ulps/Math.*)
+fault_tests(OpenCl.Slow "${pocl}" stitchjit_faults Stress.Random* Soak.Training*)
+if(TARGET other_llvm_test)
+  add_test(NAME Faults.OpenCl.AnotherLlvm
+           COMMAND other_llvm_test before $<TARGET_FILE:stitchjit> $<TARGET_FILE:LLVM>)
+  set_tests_properties(Faults.OpenCl.AnotherLlvm PROPERTIES LABELS faults ENVIRONMENT "${hermetic};${pocl}")
+endif()

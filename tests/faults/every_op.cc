@@ -63,25 +63,15 @@ const char* Formula(OpArguments& a) {
 #define REDUCTION(name) OP(name, x, a.Axes(), a.Flag())
 #define SLIDING a.Spatial(1, 2), a.Spatial(1, 2), a.Spatial(0, 1), a.Spatial(0, 1), a.spatial_count()
 #define RANGES nullptr, a.PerAxis(-1, 1), a.PerAxis(1, 9), a.PerAxis(1, 2), a.rank
+#define SJ_UNARY_OP(name, summary) UNARY(name),
+#define SJ_BINARY_OP(name, summary) BINARY(name),
 
 const OpCase kOps[] = {
-    UNARY(abs), UNARY(acos), UNARY(acosh), UNARY(asin), UNARY(asinh), UNARY(atan), UNARY(atanh),
-    UNARY(bitwise_invert), UNARY(ceil), UNARY(conj), UNARY(copy), UNARY(cos), UNARY(cosh),
-    UNARY(dense_copy), UNARY(detach), UNARY(erf), UNARY(exp), UNARY(expm1), UNARY(floor),
-    UNARY(gelu), UNARY(gelu_tanh), UNARY(imag), UNARY(isfinite), UNARY(isinf), UNARY(isnan),
-    UNARY(log), UNARY(log10), UNARY(log1p), UNARY(log2), UNARY(logical_not),
-    UNARY(matrix_transpose), UNARY(negative), UNARY(ones_like), UNARY(positive), UNARY(real),
-    UNARY(reciprocal), UNARY(relu), UNARY(require_grad), UNARY(round), UNARY(rsqrt), UNARY(sigmoid),
-    UNARY(sign), UNARY(signbit), UNARY(silu), UNARY(sin), UNARY(sinh), UNARY(softplus), UNARY(sqrt),
-    UNARY(square), UNARY(tan), UNARY(tanh), UNARY(trunc), UNARY(zeros_like),
-
-    BINARY(add), BINARY(atan2), BINARY(binary_cross_entropy_with_logits), BINARY(bitwise_and),
-    BINARY(bitwise_left_shift), BINARY(bitwise_or), BINARY(bitwise_right_shift),
-    BINARY(bitwise_xor), BINARY(complex), BINARY(copysign), BINARY(divide), BINARY(equal),
-    BINARY(floor_divide), BINARY(greater), BINARY(greater_equal), BINARY(hypot), BINARY(less),
-    BINARY(less_equal), BINARY(logaddexp), BINARY(logical_and), BINARY(logical_or),
-    BINARY(logical_xor), BINARY(maximum), BINARY(minimum), BINARY(multiply), BINARY(nextafter),
-    BINARY(not_equal), BINARY(pow), BINARY(remainder), BINARY(subtract), BINARY(unless_failed),
+#include <stitchjit/elementwise.def>
+    UNARY(copy), UNARY(dense_copy), UNARY(detach), UNARY(gelu), UNARY(gelu_tanh),
+    UNARY(matrix_transpose), UNARY(ones_like), UNARY(relu), UNARY(require_grad), UNARY(round),
+    UNARY(sigmoid), UNARY(silu), UNARY(softplus), UNARY(zeros_like),
+    BINARY(binary_cross_entropy_with_logits), BINARY(complex), BINARY(unless_failed),
 
     OP(scalar_bool, a.Flag()),
     OP(scalar_i64, a.Between(-3, 3)),

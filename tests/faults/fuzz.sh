@@ -1,28 +1,33 @@
 #!/usr/bin/env bash
 # fuzz.sh SECONDS [TARGET...]: runs each target of libFuzzer, or those named, for that long. Corpora,
-# logs and failing inputs stay in build/fuzz/runs. Run it from the root.
+# logs and failing inputs stay in build/fuzz. Run it from the root.
 set -euo pipefail
-seconds=$1 fuzzer=$PWD/build/fuzz/bin/stitchjit_fuzz
+seconds=$1 fuzzer=$PWD/build/sanitize/bin/stitchjit_fuzz
 shift
 (($# > 0)) || mapfile -t targets < <("$fuzzer")
-export ASAN_OPTIONS=allocator_may_return_null=1
+# libFuzzer starts one process after another, which share the kernels that they compile.
+export ASAN_OPTIONS=allocator_may_return_null=1 STITCHJIT_FUZZ_CACHE=$PWD/build/fuzz/kernels
 
 # A model may ask for any amount of work, so only it and an export are let off for being slow.
+# Leaks are sought as each process ends: a search after each input would take half the time.
 run() {
-  local folder=build/fuzz/runs/$1 slow=0
+  local folder=build/fuzz/$1 slow=0 last
   [[ $1 != onnx && $1 != export ]] || slow=1
   mkdir -p "$folder/corpus"
   rm -f "$folder"/{crash,leak,oom,timeout}-*
   export STITCHJIT_FUZZ_TARGET=$1
-  STITCHJIT_FUZZ_SEEDS=$folder/corpus "$fuzzer" -help=1 >/dev/null 2>&1
+  STITCHJIT_FUZZ_SEEDS=$folder/corpus "$fuzzer" -help=1 >"$folder/log" 2>&1 || { cat "$folder/log" && false; }
   [[ $1 != onnx ]] || build/venv/bin/python tests/faults/onnx_seeds.py "$folder/corpus"
   "$fuzzer" -fork=1 -ignore_crashes=1 -max_total_time="$seconds" -timeout=20 -rss_limit_mb=4096 \
-    -max_len=8192 -artifact_prefix="$folder/" "$folder/corpus" >"$folder/log" 2>&1 || true
-  echo "$1: $(grep '^#' "$folder/log" | tail -n 1)"
-  ! { compgen -G "$folder/[clo]*-*" || { ((!slow)) && compgen -G "$folder/timeout-*"; }; }
+    -max_len=8192 -detect_leaks=0 -artifact_prefix="$folder/" "$folder/corpus" >"$folder/log" 2>&1 || true
+  last=$(grep '^#' "$folder/log" | tail -n 1)
+  echo "$1: $last"
+  [[ $last =~ time:\ ([0-9]+)s && ${BASH_REMATCH[1]} -ge $seconds ]] || { echo "$1: it ended early" && false; }
+  ! { compgen -G "$folder/[clo]*-*" || { ((!slow)) && compgen -G "$folder/timeout-*"; }; } >/dev/null ||
+    { echo "$1: failing inputs are in $folder" && false; }
 }
 
 export -f run
 export seconds fuzzer
 # shellcheck disable=SC2016
-printf '%s\n' "$@" "${targets[@]}" | xargs -n 1 -P "${JOBS:-$(nproc)}" bash -ec 'run "$0"'
+printf '%s\n' "$@" "${targets[@]}" | xargs -n 1 -P "$(nproc)" bash -ec 'run "$0"'

@@ -26,7 +26,11 @@ using Seeds = std::vector<std::string>;
 
 const sj::Context& TheContext() {
   static const sj::Context context = [] {
-    sj::Context made({.device = "cpu", .cache_dir = "off", .hot_kernels = "off", .num_threads = 1});
+    const char* const cache = std::getenv("STITCHJIT_FUZZ_CACHE");
+    sj::Context made({.device = "cpu",
+                      .cache_dir = cache != nullptr ? cache : "off",
+                      .hot_kernels = "off",
+                      .num_threads = 1});
     sj::check(sj_context_set_memory_limit(made.get(), 256 << 20));
     return made;
   }();
@@ -232,6 +236,30 @@ bool IsLarge(const Tensor& x, int64_t most) {
   return count > most;
 }
 
+// Out and in again, with any flags.
+Tensor ThroughDlpack(RandomSteps& r, const Tensor& x) {
+  const auto legacy = static_cast<int32_t>(r.Chance(30) ? SJ_DLPACK_LEGACY : 0);
+  void* managed = nullptr;
+  sj::check(sj_tensor_to_dlpack(x.get(), legacy | (r.Chance(50) ? SJ_DLPACK_SHARE : 0), &managed));
+  const int32_t flags = static_cast<int32_t>(r.Below(64)) & ~(SJ_DLPACK_LEGACY | SJ_DLPACK_UNOWNED);
+  try {
+    return r.context.call(sj_tensor_from_dlpack, nullptr, managed, flags | legacy);
+  } catch (const sj::Error&) {
+    sj_dlpack_release(managed, legacy);
+    throw;
+  }
+}
+
+// A result that outlives its scope.
+Tensor FromAScope(RandomSteps& r, const Tensor& x) {
+  sj_scope* const scope = sj_scope_create(r.context.get());
+  sj_scope_set_grad_enabled(scope, r.Chance(50));
+  sj_tensor* const y = sj_add(scope, sj_copy(scope, x.get()), r.Pick(r.live).get());
+  (r.Chance(50) ? sj_tensor_keep : sj_tensor_retain)(y);
+  sj_scope_destroy(scope);
+  return {r.context, y};
+}
+
 // One call of the host's. What is large is planned, but not computed.
 void MakeCall(RandomSteps& r) {
   const int64_t which = r.Below(std::ssize(r.live));
@@ -246,6 +274,8 @@ void MakeCall(RandomSteps& r) {
     case 5: return r.live.push_back(grad(sum(x), {r.Pick(r.live)}, static_cast<int32_t>(r.Below(5)))[0]);
     case 6: return sj::AdamW({x}).step({r.Pick(r.live)});
     case 7: if (r.live.size() > 1) r.live.erase(r.live.begin() + which); return;
+    case 8: return r.live.push_back(ThroughDlpack(r, x));
+    case 9: if (const Tensor y = FromAScope(r, x); !IsLarge(y, r.most_elements())) r.live.push_back(y); return;
     default: break;
       // clang-format on
   }

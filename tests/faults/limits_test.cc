@@ -57,6 +57,8 @@ TEST_F(Limits, OnAxes) {
   shape[0] = shape[63] = 2;
   const Tensor x = reshape(F32({1, 2, 3, 4}), shape);
   EXPECT_THAT(Values(sum(x * flip(x, {63}), {0})), ElementsAre(14, 14));
+  const int64_t twice = 2;
+  EXPECT_THAT(Values(context.call(sj_tile, x, &twice, 1)), ElementsAre(1, 2, 1, 2, 3, 4, 3, 4));
   ExpectRefused([&] { expand_dims(x, 0); }, SJ_ERROR_VALUE, "more than 64");
 }
 
@@ -89,6 +91,33 @@ TEST_F(Limits, NoneOnTheOperandsOfAnOp) {
   parts.reserve(20'000);
   for (int64_t i = 0; i < 20'000; ++i) parts.push_back(I64({i}));
   EXPECT_EQ(sum(concat(parts, 0)).item<int64_t>(), int64_t{19'999} * 10'000);
+}
+
+TEST_F(Limits, OnTheOperandsOfEinsum) {
+  const auto einsum = [&](int count) {
+    std::string formula = "i";
+    for (int i = 1; i < count; ++i) formula += ",i";
+    const std::vector operands(count, F32({1, -1, 0}));
+    return context.call(sj_einsum, formula.c_str(), sj::detail::handles(operands).data(), count);
+  };
+  EXPECT_EQ(einsum(256).item<float>(), 2);
+  ExpectRefused([&] { einsum(257); }, SJ_ERROR_VALUE, "at most 256 operands");
+}
+
+TEST_F(Limits, OnANpyHeader) {
+  const std::string path = folder.path / "file";
+  WriteFile(path, std::string("\x93NUMPY\2\0\1\0\x10\0", 12) + std::string(2 << 20, ' '));
+  ExpectRefused([&] { context.call(sj_npy_load, context.device(), path.c_str()); }, SJ_ERROR_VALUE,
+                "claims a header of 1048577");
+}
+
+TEST_F(Limits, OnRanksAndParameters) {
+  EXPECT_EQ(sj::Group::local(context, 256).size(), 256);
+  ExpectRefused([&] { sj::Group::local(context, 257); }, SJ_ERROR_VALUE, "from 1 to 256");
+  const std::vector<sj_parameter> parameters(257, {"y", SJ_PARAMETER_OUTPUT, SJ_FLOAT32});
+  ExpectRefused(
+      [&] { sj::CustomOp({.name = "f", .parameters = parameters.data(), .parameter_count = 257}); },
+      SJ_ERROR_VALUE, "256");
 }
 
 }  // namespace

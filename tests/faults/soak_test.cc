@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <sstream>
+#include <thread>
 
 #include "tests/support/testing.h"
 
@@ -66,6 +67,18 @@ void TrainAtChangingShapes(int64_t steps, const char* hot_kernels, int64_t slack
 
 // A leak of 32 bytes a step would show.
 TEST(Soak, TrainingAtChangingShapes) { TrainAtChangingShapes(16'000, "off", 256 << 10); }
+
+// This thread's pool of nodes fills in the first half.
+TEST(Soak, ThreadsThatTakeTurnsAtOneTensor) {
+  const sj::Context context = NewContext();
+  Tensor x = context.tensor<int32_t>({0});
+  ExpectFlat(context, 20'000, 64 << 10, [&](int64_t) {
+    x += 1;
+    std::thread([&] { x += 1; }).join();
+    x.wait();
+  });
+  EXPECT_EQ(x.item<int>(), 40'000);
+}
 
 TEST(SlowSoak, AMillionSteps) { TrainAtChangingShapes(1'000'000, "tune", 2 << 20); }
 

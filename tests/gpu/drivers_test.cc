@@ -174,8 +174,8 @@ TEST_P(Vendor, ALostDeviceFailsItsOwnWorkAlone) {
   EXPECT_THAT(elsewhere.read<float>(), ElementsAre(1, 2));
 }
 
-TEST_P(Vendor, AForkedChildGetsAnErrorAndKeepsItsCpu) {
-  const sj::Context context = ContextOn(Name(0));
+void ExpectAForkedChildRefused(const std::string& device) {
+  const sj::Context context = ContextOn(device);
   const Tensor x = context.tensor<float>({1, 2});
   const Tensor on_host = x.to_device(context.device("cpu"));
   sj::evaluate({on_host});
@@ -183,15 +183,19 @@ TEST_P(Vendor, AForkedChildGetsAnErrorAndKeepsItsCpu) {
   if (child == 0) {
     EXPECT_FAILS(x.read<float>(), SJ_ERROR_DEVICE, "forked");
     EXPECT_FAILS((x + 1).wait(), SJ_ERROR_DEVICE, "forked");
-    EXPECT_FAILS(ContextOn(Name(0)), SJ_ERROR_VALUE, "forked");
+    EXPECT_FAILS(ContextOn(device), SJ_ERROR_VALUE, "forked");
     EXPECT_EQ(sum(on_host).item<float>(), 3);
-    _exit(HasFailure() ? 1 : 0);
+    _exit(testing::Test::HasFailure() ? 1 : 0);
   }
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
   EXPECT_THAT(x.read<float>(), ElementsAre(1, 2));
 }
+
+TEST_P(Vendor, AForkedChildGetsAnErrorAndKeepsItsCpu) { ExpectAForkedChildRefused(Name(0)); }
+
+TEST(OpenCl, AForkedChildGetsAnError) { ExpectAForkedChildRefused("opencl:0"); }
 
 TEST_P(Vendor, ManyCallsTakeOneLaunch) {
   const sj::Context context = ContextOn(Name(0));

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# check.sh (c | python | java | node): the language's interface is the pinned one, and its client of
-# each release, which is never edited, still builds and prints what it did. Run it from the root.
+# check.sh (c | python | java | node) [--pin]: the language's interface is the pinned one, and its client
+# of each release, which is never edited, still builds and prints what it did. Run it from the root.
 set -euo pipefail
 language=$1 root=$PWD build=$PWD/build/dev
 python=$root/build/venv/bin/python
 export PYTHONPATH=$build/python NODE_PATH=$build/node_modules STITCHJIT_CACHE_DIR=off STITCHJIT_DEVICE=cpu
-"$python" tests/interfaces/surface.py "$language"
+"$python" tests/interfaces/surface.py "$@"
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT

@@ -193,6 +193,23 @@ def test_models_that_make_no_sense(opset, text, words):
         sj.onnx.load(model(text, opset))
 
 
+def test_functions_that_double_at_each_level_are_refused_in_little_memory(tmp_path):
+    text = "g (float[2] x) => (float[2] y) { y = own.F60(x) }"
+    for level in range(61):
+        calls = f"a = own.F{level - 1}(x) y = own.F{level - 1}(a)" if level else "y = Neg(x)"
+        text += f'<domain: "own", opset_import: ["" : 18]> F{level} (x) => (y) {{ {calls} }}'
+    onnx.save(model(text), tmp_path / "model.onnx")
+    source = """
+        import resource, sys, stitchjit as sj
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+        try:
+            sj.onnx.load(sys.argv[1])
+        except ValueError as error:
+            print(error)
+    """
+    assert "expand to too much code" in run_python(source, tmp_path / "model.onnx")
+
+
 def test_wrong_inputs_are_named():
     program = sj.onnx.load(layer())
     for inputs, error, words in [

@@ -80,3 +80,10 @@ int ExitCodeOfChild(const std::function<int()>& child) {
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
   return "leak:_dlerror_run\nleak:enqueue_task";
 }
+
+// The copies of an exception share its message, by a count in libstdc++ that the sanitizer cannot
+// see.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "race:std::runtime_error::~runtime_error";
+}

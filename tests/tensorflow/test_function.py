@@ -1,6 +1,7 @@
 """stitchjit.tensorflow.function in the places where tf.function goes."""
 
 import gc
+import pickle
 import re
 import subprocess
 import sys
@@ -189,3 +190,8 @@ def test_a_bad_index_raises_and_assigns_nothing(index):
     with pytest.raises(tf.errors.InvalidArgumentError, match="GatherV2"):
         fast(tf.ones(3), tf.constant(index))
     assert fast(tf.ones(3), tf.constant(2)) == 1
+
+
+def test_the_plug_in_pickles_by_public_names():
+    plug_in = stitchjit.tensorflow
+    assert b"._" not in pickle.dumps([getattr(plug_in, name) for name in plug_in.__all__])

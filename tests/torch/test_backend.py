@@ -1,6 +1,7 @@
 """What the back end promises beyond each op's value."""
 
 import copy
+import pickle
 import re
 import subprocess
 import sys
@@ -205,3 +206,7 @@ def test_a_weight_may_start_at_any_byte(freeze):
     layer.weight.data = torch.frombuffer(shifted, dtype=torch.float32, offset=1).view(4, 8)
     assert layer.weight.data_ptr() % 4 == 1
     torch.testing.assert_close(compiled(layer, options={"freeze": freeze})(x), layer(x))
+
+
+def test_the_plug_in_pickles_by_public_names():
+    assert b"._" not in pickle.dumps([getattr(sj.torch, name) for name in sj.torch.__all__])

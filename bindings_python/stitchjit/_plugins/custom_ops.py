@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .. import _core
+from .._runtime import sync
 from .loans import wait_for_reads
 
 if TYPE_CHECKING:
@@ -32,9 +32,7 @@ def run(op: CustomOp, arguments: Sequence[Any], device: str | None) -> list[Arra
     results = op(*arguments, device=device)
     results = list(results) if isinstance(results, tuple) else [results]
     try:
-        _core.evaluate(results)
-        for result in results:
-            _core.wait(result)
+        sync(results)
     except BaseException:
         wait_for_reads()
         raise

@@ -7,8 +7,9 @@ from typing import Any
 
 from .. import _dtypes
 from .._dtypes import DType
-from .terms import Integer, Operand, Term, greatest
-from .writer import MOST, Writer, widened
+from .._programs import MOST
+from .terms import Integer, Operand, Term
+from .writer import Writer, widened
 
 
 def wide(x: Operand) -> Operand:
@@ -22,7 +23,7 @@ def wrapping(x: Operand, dtype: DType) -> Operand:
 
 
 def checked(g: Writer, indices: Term, size: Integer) -> Term:
-    """A negative one is an error, where our ops would count it from the end."""
+    """The indices, with a negative one as an error. Our ops would count it from the end."""
     return g.embedding(indices, g.iota(size)[:, None])[..., 0]
 
 
@@ -39,19 +40,6 @@ def truncated_quotient(g: Writer, a: Any, b: Any, dtype: DType) -> Term:
     if dtype.kind == "f":
         return g.trunc(g.divide(a, b))
     return g.floor_divide(g.cast(a, dtype) - truncated_remainder(g, a, b, dtype), b)
-
-
-def padded(
-    g: Writer, x: Operand, before: Sequence[Integer], after: Sequence[Integer], value: Any
-) -> Term:
-    """Negative padding cuts."""
-    cut: Term = x
-    for axis, (low, high) in enumerate(zip(before, after, strict=True)):
-        if not all(isinstance(n, int) and n >= 0 for n in (low, high)):
-            end = x.size(axis) - greatest(-high, 0)
-            cut = g.slice(cut, [axis], [greatest(-low, 0)], [end], None)
-    before, after = ([greatest(n, 0) for n in side] for side in (before, after))
-    return g.pad(cut, before, after, 0, g.cast(value, x.dtype))
 
 
 def part(g: Writer, x: Term, axis: int, start: Integer, stop: Integer = MOST) -> Term:

@@ -9,12 +9,8 @@ from typing import Any
 from .. import _core, _dtypes
 from .._conversion import asarray
 from .._dtypes import DType
+from .._programs import ELLIPSIS, INTEGER, LEAST, MOST, NEW_AXIS, NONE, SLICE, TENSOR
 from .terms import Count, Integer, Operand, Term, Value
-
-# As in the C interface.
-LEAST, MOST = -(2**63), 2**63 - 1
-_NONE = 0
-_INTEGER, _SLICE, _NEW_AXIS, _ELLIPSIS, _TENSOR = range(1, 6)
 
 # All their arguments are tensors, so a number among them stands for a scalar.
 _ELEMENTWISE = frozenset(
@@ -50,7 +46,7 @@ class Writer:
         self._inputs += 1
         shape: list[int | str] = [n if isinstance(n, int) else -1 for n in dims]
         number = self._builder and self._builder.input(str(self._inputs), dtype._code, shape)
-        return Operand(Term(self, number or _NONE), dtype, dims)
+        return Operand(Term(self, number or NONE), dtype, dims)
 
     def input_count(self) -> Count:
         """An input that is given as a Python integer."""
@@ -75,7 +71,7 @@ class Writer:
 
     def results(self, count: int, op: str, *arguments: Any) -> list[Term]:
         if not self._builder:
-            return [Term(self, _NONE)] * count
+            return [Term(self, NONE)] * count
         numbers = [self._number_of(x) for x in arguments]
         return [
             Term(self, n) for n in self._builder.append(op, numbers, count, self.label.encode())
@@ -84,14 +80,14 @@ class Writer:
     def _number_of(self, x: Any) -> int:
         assert self._builder
         if x is None or isinstance(x, Value):
-            return _NONE if x is None else x.number
+            return NONE if x is None else x.number
         if isinstance(x, list | tuple | range):
             return self._builder.literal([self._number_of(item) for item in x])
         return self._builder.literal(x._code if isinstance(x, DType) else x)
 
     def constant(self, values: Any) -> Term:
         if not self._builder:
-            return Term(self, _NONE)
+            return Term(self, NONE)
         return Term(self, self._builder.literal(asarray(values, device=self._device)))
 
     def tensor(self, x: Any) -> Term:
@@ -131,12 +127,12 @@ class Writer:
 
 def _fields_of(item: Any) -> list[Any]:
     if item is None or item is Ellipsis:
-        return [_NEW_AXIS if item is None else _ELLIPSIS, None, None, None, None]
+        return [NEW_AXIS if item is None else ELLIPSIS, None, None, None, None]
     if isinstance(item, Term):
-        return [_TENSOR, None, None, None, item]
+        return [TENSOR, None, None, None, item]
     if not isinstance(item, slice):
-        return [_INTEGER, item, None, None, None]
+        return [INTEGER, item, None, None, None]
     step = 1 if item.step is None else item.step
     first, end = (MOST, LEAST) if isinstance(step, int) and step < 0 else (LEAST, MOST)
     start = first if item.start is None else item.start
-    return [_SLICE, start, end if item.stop is None else item.stop, step, None]
+    return [SLICE, start, end if item.stop is None else item.stop, step, None]

@@ -27,7 +27,7 @@ _running = threading.Event()
 
 
 def group() -> _core.Group:
-    """The first call under mpirun waits for all ranks."""
+    """This thread's group. The first call under mpirun waits for all ranks."""
     if _this_thread.group is not None:
         return _this_thread.group
     if _running.is_set():

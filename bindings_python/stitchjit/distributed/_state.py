@@ -25,6 +25,8 @@ __all__ = ["broadcast_state", "load_checkpoint", "save_checkpoint"]
 
 # Each rank's seed and counter. Every other name in a checkpoint has a dot.
 _GENERATORS = "generators"
+# The types that an error of rank 0 keeps on the other ranks. Any other becomes the last.
+_KINDS = [OSError, ValueError, TypeError, IndexError, MemoryError, RuntimeError]
 
 
 class Stateful(Protocol):
@@ -118,9 +120,6 @@ def _on_rank_0(action: Callable[[], Any]) -> Any:
     if "value" in outcome:
         return outcome["value"]
     raise failure or _KINDS[outcome["kind"]](*outcome["arguments"])
-
-
-_KINDS = [OSError, ValueError, TypeError, IndexError, MemoryError, RuntimeError]
 
 
 def _described(error: Exception) -> dict[str, Any]:

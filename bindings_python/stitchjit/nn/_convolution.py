@@ -126,9 +126,14 @@ def average_pool(
 
 
 class _Filters(Module):
+    """The weight and the bias of a convolution, transposed or not."""
+
+    _options: dict[str, Any]
+
     def _initialise(
         self, channels: tuple[int, int], size: Sequence[int], outputs: int | None, dtype: DTypeLike
     ) -> None:
+        """``channels`` are in the weight's order. ``outputs`` is the size of the bias, if any."""
         name, groups = type(self).__name__, self._options["groups"]
         if not isinstance(size, Sequence):
             raise TypeError(f"{name}: the size needs a number for each spatial axis, as in (3, 3)")
@@ -142,8 +147,6 @@ class _Filters(Module):
 
         self.weight = parameter(shape)
         self.bias = None if outputs is None else parameter([outputs])
-
-    _options: dict[str, Any]
 
 
 class Conv(_Filters):

@@ -174,9 +174,8 @@ class MultiHeadAttention(Module):
         return self.out_proj.forward(mixed.reshape(*mixed.shape[:-2], math.prod(mixed.shape[-2:])))
 
     def _split(self, x: Array) -> Array:
-        return x.reshape(*x.shape[:-1], self.num_heads, x.shape[-1] // self.num_heads).swapaxes(
-            -2, -3
-        )
+        depth = x.shape[-1] // self.num_heads
+        return x.reshape(*x.shape[:-1], self.num_heads, depth).swapaxes(-2, -3)
 
 
 class ReLU(Module):

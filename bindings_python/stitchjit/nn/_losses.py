@@ -22,14 +22,14 @@ def _reduce(terms: Array, reduction: Reduction) -> Array:
     return terms if reduction == "none" else terms.sum() if reduction == "sum" else terms.mean()
 
 
-def _errors(name: str, prediction: ArrayLike, target: ArrayLike) -> Array:
-    """Broadcasting would compare every prediction of shape [n, 1] with every target of [n]."""
-    prediction, target = as_following(prediction), as_following(target)
-    if target.ndim and target.shape != prediction.shape:
+def _errors(name: str, prediction: ArrayLike, targets: ArrayLike) -> Array:
+    """Their difference. It refuses to broadcast, which would pair all of [n, 1] with all of [n]."""
+    prediction, targets = as_following(prediction), as_following(targets)
+    if targets.ndim and targets.shape != prediction.shape:
         raise ValueError(
-            f"{name}: the target has shape {target.shape}, but needs {prediction.shape}"
+            f"{name}: the targets have shape {targets.shape}, but need {prediction.shape}"
         )
-    return prediction - target
+    return prediction - targets
 
 
 def cross_entropy(
@@ -73,21 +73,21 @@ def binary_cross_entropy_with_logits(
     return _reduce(_core.binary_cross_entropy_with_logits(logits, targets), reduction)
 
 
-def mse_loss(prediction: ArrayLike, target: ArrayLike, *, reduction: Reduction = "mean") -> Array:
+def mse_loss(prediction: ArrayLike, targets: ArrayLike, *, reduction: Reduction = "mean") -> Array:
     """The squared error."""
-    return _reduce(_errors("mse_loss", prediction, target) ** 2, reduction)
+    return _reduce(_errors("mse_loss", prediction, targets) ** 2, reduction)
 
 
-def l1_loss(prediction: ArrayLike, target: ArrayLike, *, reduction: Reduction = "mean") -> Array:
+def l1_loss(prediction: ArrayLike, targets: ArrayLike, *, reduction: Reduction = "mean") -> Array:
     """The absolute error."""
-    return _reduce(abs(_errors("l1_loss", prediction, target)), reduction)
+    return _reduce(abs(_errors("l1_loss", prediction, targets)), reduction)
 
 
 def huber_loss(
-    prediction: ArrayLike, target: ArrayLike, *, reduction: Reduction = "mean", delta: float = 1.0
+    prediction: ArrayLike, targets: ArrayLike, *, reduction: Reduction = "mean", delta: float = 1.0
 ) -> Array:
     """Half the squared error up to ``delta``, and linear beyond it."""
-    size = abs(_errors("huber_loss", prediction, target))
+    size = abs(_errors("huber_loss", prediction, targets))
     return _reduce(
         _core.where(size < delta, 0.5 * size**2, delta * (size - 0.5 * delta)), reduction
     )

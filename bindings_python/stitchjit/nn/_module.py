@@ -122,7 +122,7 @@ class Module:
         return self
 
     def eval(self: _Self) -> _Self:
-        """Turn them off."""
+        """Turn off dropout and the updating of running statistics, here and inside."""
         return self.train(False)
 
     def __repr__(self) -> str:

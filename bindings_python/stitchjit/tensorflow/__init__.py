@@ -8,6 +8,7 @@ from typing import Any, overload
 
 import tensorflow as tf
 
+from .. import _state
 from . import _calls, _private
 from ._custom import custom_op, size_of
 
@@ -56,3 +57,6 @@ def fallbacks(*, clear: bool = False) -> dict[str, str]:
     if clear:
         _calls.fallbacks.clear()
     return found
+
+
+_state.publish(globals())

@@ -18,7 +18,7 @@ _OP = "StitchjitCall"
 
 fallbacks: dict[str, str] = {}
 
-# By concrete function, and then by the other arguments of a variant.
+# By concrete function, and then by the watched positions and whether a variable is repeated.
 _variants: weakref.WeakKeyDictionary[Any, dict[tuple[Any, ...], _Variant]]
 _variants = weakref.WeakKeyDictionary()
 
@@ -41,7 +41,10 @@ def call(concrete: Any, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
 
 
 class _Variant:
-    """If an input is watched, its second phase is the gradient that TensorFlow derives."""
+    """The plan of a concrete function, for one set of watched inputs.
+
+    If there are any, its second phase is the gradient that TensorFlow derives.
+    """
 
     def __init__(self, graph: tf.Graph, watched: Sequence[int], repeats_a_variable: bool) -> None:
         self._watched = watched

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from .. import _core
-from .._plugins import custom_ops
+from .._plugins import custom_ops, loans
 from .._plugins.custom_ops import Backward, positions
 from ..custom import CustomOp
 
@@ -42,9 +42,8 @@ def custom_op(op: CustomOp, backward: Backward | None = None) -> Callable[..., A
 
         def forward(*tensors: Any) -> Any:
             replaced = dict(zip(inputs, tensors, strict=True))
-            return _run(
-                op, [replaced.get(i, x) for i, x in enumerate(values)], device
-            ), differentiate
+            given = [replaced.get(i, x) for i, x in enumerate(values)]
+            return _run(op, given, device), differentiate
 
         results = tf.custom_gradient(forward)(*(values[i] for i in inputs))
         return results[0] if len(results) == 1 else tuple(results)
@@ -94,9 +93,7 @@ def _run_eagerly(op: CustomOp, given: list[Any], device: Any) -> list[Any]:
         )
         values[i] = x if x.device == place else x.to_device(place)
     return [
-        tf.experimental.dlpack.from_dlpack(
-            _core.to_capsule(y, True, _core.DLPACK_SHARE, False, None)
-        )
+        tf.experimental.dlpack.from_dlpack(loans.hand_over(y))
         for y in custom_ops.run(op, values, place)
     ]
 

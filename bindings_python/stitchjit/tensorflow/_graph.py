@@ -34,7 +34,7 @@ class Node:
     results: list[Edge] = field(default_factory=list)
 
     def result(self, dtype: tf.DType, shape: tf.TensorShape) -> Edge:
-        """Add one."""
+        """Add a result, and return it."""
         self.results.append(Edge(dtype, shape, self))
         return self.results[-1]
 
@@ -134,7 +134,7 @@ class Importer:
 
 
 def execute(node: Node, operands: Sequence[tf.Tensor]) -> Sequence[tf.Tensor]:
-    """By TensorFlow."""
+    """Have TensorFlow run a node. SumToShape is our own op, so it is composed."""
     if node.op != "SumToShape":
         return _private.execute(node.op, node.attributes, operands, len(node.results))
     x, shape = operands

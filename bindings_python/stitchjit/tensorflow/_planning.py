@@ -40,7 +40,10 @@ def _computed(edges: Iterable[Edge]) -> list[Edge]:
 
 
 def _needed(phases: Sequence[Phase]) -> list[list[Node]]:
-    """A shape is taken in the phase of its tensor, which is then not saved for that alone."""
+    """The nodes of each phase that have an effect, or lead to an output.
+
+    A shape is taken in the phase of its tensor, which is then not saved for that alone.
+    """
     used = {x for phase in phases for x in phase.outputs}
     kept: list[list[Node]] = [[] for _ in phases]
     first = set(phases[0].nodes)
@@ -48,9 +51,8 @@ def _needed(phases: Sequence[Phase]) -> list[list[Node]]:
         for node in reversed(phase.nodes):
             if node.has_effect or not used.isdisjoint(node.results):
                 used.update(node.operands)
-                kept[0 if node.op == "Shape" and node.operands[0].node in first else number].append(
-                    node
-                )
+                is_early = node.op == "Shape" and node.operands[0].node in first
+                kept[0 if is_early else number].append(node)
     return [nodes[::-1] for nodes in kept]
 
 

@@ -81,7 +81,7 @@ def attributes(op: tf.Operation) -> dict[str, Any]:
 def execute(
     op: str, attributes: Mapping[str, Any], operands: Sequence[tf.Tensor], count: int
 ) -> Sequence[tf.Tensor]:
-    """No tape sees it."""
+    """Run one op eagerly, unseen by any tape."""
     flat = tuple(x for pair in attributes.items() for x in pair)
     return quick_execute(op.encode(), count, list(operands), flat, context.context()) or ()
 

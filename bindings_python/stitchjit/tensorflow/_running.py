@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 import tensorflow as tf
 
 from .. import _core
-from .._plugins.loans import FOR_GOOD, FOR_THIS_CALL, start, wait_for_reads
+from .._plugins import loans
 from . import _private
 from ._graph import Edge
 
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     from .._array import Array
 
 _to_dlpack, _from_dlpack = tf.experimental.dlpack.to_dlpack, tf.experimental.dlpack.from_dlpack
-
-# By the id of a variable's handle: where its value was, and the array that has its packed forms.
-_weights: dict[int, tuple[object, Array]] = {}
 
 
 @dataclass
@@ -57,21 +53,22 @@ class Runner:
     def __call__(self, operands: list[tf.Tensor]) -> list[tf.Tensor]:
         count = len(operands) - len(self._weights)
         handles = dict(zip(self._weights, operands[count:], strict=True))
-        loans, arrays = [], []
+        capsules, arrays = [], []
         for position, x in enumerate(operands[:count]):
             if position in handles:
                 arrays.append(_weight(handles[position], x))
             else:
-                loans.append(_to_dlpack(x))
-                arrays.append(_core.from_capsule(loans[-1], "cpu", FOR_THIS_CALL))
+                capsules.append(_to_dlpack(x))
+                arrays.append(_core.from_capsule(capsules[-1], "cpu", loans.FOR_THIS_CALL))
         try:
             pairs = list(zip(self._program.run(None, arrays), self._shapes, strict=True))
-            start([x for x, dtype in pairs if dtype is None])
+            loans.start([x for x, dtype in pairs if dtype is None])
             return [
-                _given(x) if dtype is None else tf.constant(x.shape, dtype) for x, dtype in pairs
+                _from_dlpack(loans.hand_over(x)) if dtype is None else tf.constant(x.shape, dtype)
+                for x, dtype in pairs
             ]
         except BaseException as error:
-            wait_for_reads()
+            loans.wait_for_reads()
             if isinstance(error, ValueError | IndexError):
                 raise tf.errors.InvalidArgumentError(None, None, str(error)) from None
             raise
@@ -79,14 +76,4 @@ class Runner:
 
 def _weight(handle: tf.Tensor, value: tf.Tensor) -> Array:
     """TensorFlow writes no memory that is shared, so an address stands for a value."""
-    key, place = id(handle), _private.place_of(value)
-    known = _weights.get(key)
-    if known is None:
-        weakref.finalize(handle, _weights.pop, key, None)
-    if known is None or known[0] != place:
-        known = _weights[key] = place, _core.from_capsule(_to_dlpack(value), "cpu", FOR_GOOD)
-    return known[1]
-
-
-def _given(x: Array) -> tf.Tensor:
-    return _from_dlpack(_core.to_capsule(x, True, _core.DLPACK_SHARE, False, None))
+    return loans.weight(handle, _private.place_of(value), lambda: _to_dlpack(value))

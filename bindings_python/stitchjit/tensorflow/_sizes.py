@@ -39,7 +39,7 @@ class Sizes(Operand):
 
 
 def integers(x: Operand) -> Any:
-    """One, or nested lists of them. Unless they are sizes, a run waits for them."""
+    """Its elements: one, or nested lists. Unless they are sizes, a run waits for them."""
     if isinstance(x, Sizes):
         return x.items.tolist()
     if not all(isinstance(n, int) for n in x.dims):
@@ -54,10 +54,14 @@ def integers(x: Operand) -> Any:
 
 
 def fixed(x: Operand) -> Any:
-    """The same, if they are known now."""
+    """As :func:`integers`, for those that must be known before any run."""
     if not isinstance(x, Sizes) or any(isinstance(n, Count) for n in x.items.flat):
         raise Unsupported("an argument that must be fixed is not")
     return x.items.tolist()
+
+
+def listed(x: Any) -> list[Any]:
+    return x if isinstance(x, list) else [x]
 
 
 def strided_key(

@@ -27,6 +27,14 @@ def as_values(phase: Phase) -> Phase:
     return replace(phase, nodes=rewriter.nodes + rewriter.assignments())
 
 
+def _table_shape(result: Edge, indices: Edge, batch_axes: int) -> tf.TensorShape:
+    """What a gather shows of its variable's shape: at most the rank."""
+    if not result.shape.rank or indices.shape.rank is None:
+        return tf.TensorShape(None)
+    rank = result.shape.rank - indices.shape.rank + batch_axes + 1
+    return tf.TensorShape([None] * rank if rank else None)
+
+
 class _Rewriter:
     """An access that has a result is changed in place, since other nodes use that."""
 
@@ -43,9 +51,7 @@ class _Rewriter:
                 node.op, node.attributes, node.operands = "Identity", {"T": dtype}, [value]
         elif node.op == "ResourceGather":
             indices, batch = node.operands[1], node.attributes["batch_dims"]
-            rank = node.results[0].shape.rank
-            rank = rank and indices.shape.rank is not None and rank - indices.shape.rank + batch + 1
-            table = self._value(handle, dtype, tf.TensorShape([None] * rank if rank else None))
+            table = self._value(handle, dtype, _table_shape(node.results[0], indices, batch))
             node.op, node.operands = "GatherV2", [table, indices, constant(batch)]
             node.attributes = {
                 "batch_dims": batch, "Tparams": dtype, "Tindices": indices.dtype, "Taxis": tf.int32,

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from .. import _state
 from . import _graph, _ops, _private
 from ._custom import custom_op, size_of
 
@@ -21,7 +22,7 @@ def backend(
     *,
     options: Mapping[str, Any] | None = None,
     mode: str | None = None,
-    name: str | None = None,
+    name: str | None = None,  # torch.compile passes on the name that it is given.
 ) -> Callable[..., Any]:
     """Compile one of Dynamo's graphs. Inductor's modes are accepted, and change nothing.
 
@@ -49,3 +50,6 @@ def fallbacks(*, clear: bool = False) -> dict[str, str]:
     if clear:
         _fallbacks.clear()
     return found
+
+
+_state.publish(globals())

@@ -19,9 +19,10 @@ import torch
 
 from .. import _core
 from .._conversion import from_dlpack
-from .._plugins import custom_ops
+from .._plugins import custom_ops, loans
 from .._plugins.custom_ops import Backward, positions
 from ..custom import CustomOp, _require_detached
+from ._facts import our_name
 
 _SCHEMA_TYPES = {
     "input": "Tensor",
@@ -145,14 +146,9 @@ class _Operator:
         with torch.cuda.device(device if device.type == "cuda" else -1):
             for i in self._inputs:
                 x = values[i].detach().resolve_neg().contiguous()
-                values[i] = from_dlpack(x, device=_our_name(x.device), copy=False)
-            results = custom_ops.run(self._op, values, _our_name(device))
-        return _packed(
-            [
-                torch.from_dlpack(_core.to_capsule(y, True, _core.DLPACK_SHARE, False, None))
-                for y in results
-            ]
-        )
+                values[i] = from_dlpack(x, device=our_name(x.device), copy=False)
+            results = custom_ops.run(self._op, values, our_name(device))
+        return _packed([torch.from_dlpack(loans.hand_over(y)) for y in results])
 
     def _describe(self, *arguments: Any) -> Any:
         dtypes = [getattr(torch, str(self._op.parameters[i].dtype)) for i in self._outputs]
@@ -203,10 +199,3 @@ def _fingerprint(rule: Callable[..., Any]) -> Any:
 
 def _packed(results: list[torch.Tensor]) -> Any:
     return results[0] if len(results) == 1 else tuple(results)
-
-
-def _our_name(device: torch.device) -> str:
-    if device.type != "cuda":
-        return str(device.type)
-    number = torch.cuda.current_device() if device.index is None else device.index
-    return f"{'hip' if torch.version.hip else 'cuda'}:{number}"

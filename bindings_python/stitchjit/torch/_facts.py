@@ -1,7 +1,8 @@
-"""What a graph's example values say of its nodes."""
+"""What a graph says of its nodes: their kinds, and the dtypes, sizes and devices of examples."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable
 from typing import Any
 
@@ -10,11 +11,29 @@ import torch
 from .. import _dtypes
 from .._dtypes import DType
 from .._plugins.terms import Unsupported
-from ._private import size_key, typical
+from ._private import all_arguments, is_op, size_key, typical
 
 DTYPES: dict[Any, DType] = {
     getattr(torch, dtype.name): dtype for dtype in _dtypes.BY_CODE.values() if dtype.kind != "c"
 }
+
+
+def is_view(node: torch.fx.Node) -> bool:
+    if node.target is operator.getitem:
+        return is_view(node.args[0])
+    target = node.target
+    return is_op(target) and (target.is_view or target is torch.ops.aten._unsafe_view.default)
+
+
+def is_random(node: torch.fx.Node) -> bool:
+    if not is_op(node.target) or torch.Tag.nondeterministic_seeded not in node.target.tags:
+        return False
+    return bool(all_arguments(node).get("dropout_p") != 0)
+
+
+def tensors_in(example: Any) -> list[torch.Tensor]:
+    items = example if isinstance(example, list | tuple) else [example]
+    return [x for x in items if isinstance(x, torch.Tensor)]
 
 
 def example_of(node: torch.fx.Node) -> Any:
@@ -35,13 +54,17 @@ def dims_of(example: torch.Tensor) -> list[Hashable]:
     return [size_key(size) for size in example.shape]
 
 
+def our_name(device: torch.device) -> str:
+    if device.type != "cuda":
+        return str(device.type)
+    number = torch.cuda.current_device() if device.index is None else device.index
+    return f"{'hip' if torch.version.hip else 'cuda'}:{number}"
+
+
 def device_of(example: torch.Tensor) -> str:
-    device = example.device
-    if device.type == "cuda":
-        return f"{'hip' if torch.version.hip else 'cuda'}:{device.index}"
-    if device.type != "cpu":
-        raise Unsupported(f"it uses the device {device}")
-    return "cpu"
+    if example.device.type not in ("cpu", "cuda"):
+        raise Unsupported(f"it uses the device {example.device}")
+    return our_name(example.device)
 
 
 def stored_order(example: torch.Tensor) -> list[int]:

@@ -16,8 +16,9 @@ from torch.fx import Graph, GraphModule, Node
 from .._plugins.stages import Schedule
 from .._plugins.terms import Unsupported
 from . import _private
+from ._facts import is_random, is_view, tensors_in
 from ._running import runner
-from ._translation import Translation, device_for, is_random, is_view, tensors_in
+from ._translation import Translation, device_for
 
 aten = torch.ops.aten
 _SIZE_QUERIES = (

@@ -26,7 +26,7 @@ _ALSO_DECOMPOSED = (
     "upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d "
     "upsample_trilinear3d"
 ).split()
-_UNKNOWN_SIZE = 1009
+_UNKNOWN_SIZE = 1009  # Stands in for a size that depends on data, so that strides can be ordered.
 
 
 def through_autograd(
@@ -82,7 +82,7 @@ def all_arguments(node: torch.fx.Node) -> dict[str, Any]:
 
 
 def size_key(size: Any) -> Hashable:
-    """A fixed size, or the formula of a symbolic one. This adds no guard, nor does the next."""
+    """A fixed size, or the formula of a symbolic one. It adds no guard."""
     if isinstance(size, int):
         return size
     formula: Any = size.node.expr
@@ -91,7 +91,7 @@ def size_key(size: Any) -> Hashable:
 
 
 def typical(size: Any) -> int:
-    """Its value in the example, or a guess where that depends on data."""
+    """Its value in the example, or a guess where that depends on data. It adds no guard."""
     formula: Any = size_key(size)
     if isinstance(formula, int):
         return formula

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +10,11 @@ from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._conversion import from_dlpack
-from .._plugins.loans import FOR_GOOD, FOR_THIS_CALL, start, wait_for_reads
+from .._plugins import loans
 from ._private import changes_of
 
 if TYPE_CHECKING:
     from .._array import Array
-
-# By the id of a weight: its state when it was borrowed, and the array that has its packed forms.
-_frozen: dict[int, tuple[tuple[Any, ...], Array]] = {}
 
 
 def runner(
@@ -32,33 +28,25 @@ def runner(
         if draws:
             arrays.insert(0, torch.empty((), dtype=torch.int64, device="cpu").random_().item())
         results = program.run(None, arrays)
-        start(results)
+        loans.start(results)
         return [
-            torch.from_dlpack(
-                _core.to_capsule(
-                    _core.permute_dims(x, turn) if turn else x,
-                    True,
-                    _core.DLPACK_SHARE,
-                    False,
-                    stream,
-                )
-            )
+            torch.from_dlpack(loans.hand_over(_core.permute_dims(x, turn) if turn else x, stream))
             for x, turn in zip(results, turns, strict=True)
         ]
 
     def run_on_cpu(*operands: Any) -> list[torch.Tensor]:
-        loans, arrays = [], []
+        capsules, arrays = [], []
         for x, is_frozen in zip(operands, frozen, strict=True):
             if is_frozen:
                 x = _frozen_array(x)
             elif isinstance(x, torch.Tensor):
-                loans.append(to_dlpack(_aligned(x)))
-                x = _core.from_capsule(loans[-1], device, FOR_THIS_CALL)
+                capsules.append(to_dlpack(_aligned(x)))
+                x = _core.from_capsule(capsules[-1], device, loans.FOR_THIS_CALL)
             arrays.append(x)
         try:
             return run(arrays, None)
         except BaseException:
-            wait_for_reads()
+            loans.wait_for_reads()
             raise
 
     def run_on_gpu(*operands: Any) -> list[torch.Tensor]:
@@ -85,12 +73,5 @@ def _inverse(order: Sequence[int]) -> list[int] | None:
 
 
 def _frozen_array(weight: torch.Tensor) -> Array:
-    key, state = id(weight), (weight.data_ptr(), changes_of(weight), weight.shape, weight.stride())
-    known = _frozen.get(key)
-    if known is None:
-        weakref.finalize(weight, _frozen.pop, key, None)
-    if known is None or known[0] != state:
-        # The array keeps the weight's memory alive, but not the weight.
-        array = _core.from_capsule(to_dlpack(_aligned(weight.detach())), "cpu", FOR_GOOD)
-        known = _frozen[key] = state, array
-    return known[1]
+    state = weight.data_ptr(), changes_of(weight), weight.shape, weight.stride()
+    return loans.weight(weight, state, lambda: to_dlpack(_aligned(weight.detach())))

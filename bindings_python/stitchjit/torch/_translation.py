@@ -12,31 +12,20 @@ from .. import _dtypes
 from .._plugins.terms import Operand, Term, Unsupported
 from .._plugins.writer import Writer
 from . import _private
-from ._facts import DTYPES, device_of, dims_of, dtype_of, example_of, stored_order
+from ._facts import (
+    DTYPES,
+    device_of,
+    dims_of,
+    dtype_of,
+    example_of,
+    is_view,
+    stored_order,
+    tensors_in,
+)
 from ._ops import LOWERINGS
 
 # The example of the result shows what these ask for.
 _PLACEMENT = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}
-
-
-def is_view(node: torch.fx.Node) -> bool:
-    if node.target is operator.getitem:
-        return is_view(node.args[0])
-    target = node.target
-    return _private.is_op(target) and (
-        target.is_view or target is torch.ops.aten._unsafe_view.default
-    )
-
-
-def is_random(node: torch.fx.Node) -> bool:
-    if not _private.is_op(node.target) or torch.Tag.nondeterministic_seeded not in node.target.tags:
-        return False
-    return bool(_private.all_arguments(node).get("dropout_p") != 0)
-
-
-def tensors_in(example: Any) -> list[torch.Tensor]:
-    items = example if isinstance(example, list | tuple) else [example]
-    return [x for x in items if isinstance(x, torch.Tensor)]
 
 
 def device_for(node: torch.fx.Node) -> str:

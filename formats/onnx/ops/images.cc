@@ -2,13 +2,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "capture/host_access.h"
+#include "capture/from_host.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync.h"
+#include "capture/to_host.h"
 #include "formats/onnx/ops/operation.h"
 
 namespace stitchjit::formats::onnx {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "capture/ops/arranging.h"
+#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"

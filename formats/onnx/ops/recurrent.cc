@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "capture/ops/arranging.h"
+#include "capture/ops/contractions.h"
 #include "capture/ops/convolution.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"

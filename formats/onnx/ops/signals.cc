@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "capture/ops/complex.h"
+#include "capture/ops/contractions.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"

@@ -8,9 +8,8 @@ from typing import Any
 from ... import _dtypes
 from ..._plugins.terms import Operand, Term, Unsupported, product
 from ..._plugins.writer import Writer
-from .._sizes import fixed, integers
+from .._sizes import fixed, integers, listed
 from .table import lowers
-from .views import listed
 
 # Of Philox 4x32 (Salmon and others, 2011), and the key with which TensorFlow scrambles a seed.
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57

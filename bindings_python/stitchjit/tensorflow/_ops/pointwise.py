@@ -110,10 +110,8 @@ def _cast(g: Writer, x: Operand, *, Truncate: bool) -> Term:
 
 @lowers("Bitcast")
 def _bitcast(g: Writer, x: Operand) -> Term:
-    if {x.dtype.kind, g.result_dtype.kind} - {
-        "i",
-        "u",
-    } or x.dtype.itemsize != g.result_dtype.itemsize:
+    are_integers = x.dtype.kind in "iu" and g.result_dtype.kind in "iu"
+    if not are_integers or x.dtype.itemsize != g.result_dtype.itemsize:
         raise Unsupported("it changes more than the sign's meaning")
     return x
 

@@ -8,9 +8,8 @@ from ... import _dtypes
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Operand, Term, Unsupported
 from ..._plugins.writer import Writer
-from .._sizes import fixed, integers
+from .._sizes import fixed, integers, listed
 from .table import lowers, ranked
-from .views import listed
 
 
 def _reduce(op: str, g: Writer, x: Operand, axes: Operand, *, keep_dims: bool) -> Term:

@@ -9,15 +9,12 @@ import numpy as np
 
 from ..._plugins import formulas
 from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import MOST, Writer
-from .._sizes import Sizes, fixed, integers, strided_key
+from ..._plugins.writer import Writer
+from ..._programs import MOST
+from .._sizes import Sizes, fixed, integers, listed, strided_key
 from .table import lowers, ranked
 
 _MIRRORS = {b"REFLECT": 2, b"SYMMETRIC": 3}  # As in the C interface.
-
-
-def listed(x: Any) -> list[Any]:
-    return x if isinstance(x, list) else [x]
 
 
 @lowers("Shape")

@@ -52,7 +52,7 @@ class _Attention:
         return self._g.reshape(copies, [batch, self._heads, *rest])
 
     def gathered(self, grad: Term, x: Operand) -> Term:
-        """The adjoint of that."""
+        """The adjoint of :meth:`spread`: a sum over the heads that share one of ``x``."""
         if not self._shares:
             return grad
         batch, heads, *rest = x.shape

@@ -10,7 +10,8 @@ from typing import Any
 from ... import _dtypes
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import LEAST, Writer, widened
+from ..._plugins.writer import Writer, widened
+from ..._programs import LEAST
 from .pointwise import scaled
 from .table import lowers
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..._plugins import formulas
 from ..._plugins.terms import Integer, Operand, Term, greatest, least
-from ..._plugins.writer import MOST, Writer, widened
+from ..._plugins.writer import Writer, widened
+from ..._programs import MOST
 from .table import lowers
 
 
@@ -123,8 +124,15 @@ def _repeat(g: Writer, x: Operand, counts: Sequence[Integer]) -> Term:
 
 @lowers("constant_pad_nd")
 def _pad(g: Writer, x: Operand, amounts: Sequence[Integer], value: Any) -> Term:
+    """The amounts are pairs, from the last axis to the first. Negative ones cut."""
     backwards = [*amounts, *[0] * (2 * x.ndim - len(amounts))]
-    return formulas.padded(g, x, backwards[-2::-2], backwards[::-2], value)
+    before, after = backwards[-2::-2], backwards[::-2]
+    cut: Term = x
+    for axis, (low, high) in enumerate(zip(before, after, strict=True)):
+        if not all(isinstance(n, int) and n >= 0 for n in (low, high)):
+            cut = formulas.part(g, cut, axis, greatest(-low, 0), x.size(axis) - greatest(-high, 0))
+    before, after = ([greatest(n, 0) for n in side] for side in (before, after))
+    return g.pad(cut, before, after, 0, g.cast(value, x.dtype))
 
 
 @lowers("replication_pad1d_backward", "replication_pad2d_backward", "replication_pad3d_backward")

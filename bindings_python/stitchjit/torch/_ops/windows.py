@@ -10,7 +10,8 @@ from typing import Any
 from ... import _dtypes
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
-from ..._plugins.writer import MOST, Writer, widened
+from ..._plugins.writer import Writer, widened
+from ..._programs import MOST
 from .table import lowers
 
 Numbers = Sequence[Integer]
@@ -23,8 +24,7 @@ def _each(numbers: Numbers | int, count: int) -> list[Any]:
 
 
 @lowers("convolution")
-def _convolve(g: Writer, x: Term, weight: Term, bias: Term | None, *options: Any) -> Term:
-    assert isinstance(x, Operand)
+def _convolve(g: Writer, x: Operand, weight: Term, bias: Term | None, *options: Any) -> Term:
     return _convolution(g, x.ndim - 2, x, weight, bias, *options)
 
 

@@ -1,4 +1,4 @@
-#include "capture/strided.h"
+#include "capture/host_view.h"
 
 #include <cstring>
 #include <utility>

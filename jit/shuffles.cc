@@ -1,4 +1,4 @@
-#include "jit/strided.h"
+#include "jit/shuffles.h"
 
 #include <algorithm>
 #include <numeric>
