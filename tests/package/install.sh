@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Installs a build, moves it, and builds the small examples against it from outside the project.
 set -euo pipefail
-build=$1
+# shellcheck source=tests/examples/manual.sh
+source tests/examples/manual.sh
+build=$1 root=$PWD
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 
@@ -14,6 +16,16 @@ pc_file=$(find "$folder/prefix" -name stitchjit.pc)
 read -ra flags < <(pkg-config --cflags --libs "$pc_file")
 cc -std=c99 -pedantic-errors -Wall -Wextra -Werror hello.c "${flags[@]}" -o hello
 [[ $(LD_LIBRARY_PATH=$(pkg-config --variable=libdir "$pc_file") ./hello) == "0.000 0.462 0.762 0.905" ]]
+
+# The manual's commands, but for those that install.
+ln -s "$root/examples" .
+blocks "$root/docs/c-api.md" sh 2 >manual.sh
+blocks "$root/docs/export.md" sh >>manual.sh
+(
+  export PKG_CONFIG_PATH=${pc_file%/*} LD_LIBRARY_PATH=${pc_file%/*/*}
+  keeps_promises manual.sh bash -e manual.sh
+  [[ $(./run_export 2>&1) == "usage: run_export"* ]]
+)
 
 cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.20)

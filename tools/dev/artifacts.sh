@@ -31,8 +31,10 @@ copy_licences() {
 write_wheel() {
   local folder=build/wheel
   rm -rf "$folder" dist/stitchjit-*.whl
+  copy_licences "$folder/licenses"
+  cp "$VENV"/lib/python3*/site-packages/nanobind-*.dist-info/licenses/LICENSE "$folder/licenses/nanobind.txt"
   CC=${CC:-cc} CXX=${CXX:-c++} "$VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$folder" \
-    --config-settings build-dir="$folder/build" .
+    --config-settings build-dir="$folder/build" --config-settings "cmake.define.STITCHJIT_NOTICES=$PWD/$folder/licenses" .
   PATH=$VENV/bin:$PATH LD_LIBRARY_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH/lib} \
     auditwheel repair --exclude 'libmpi.so.*' --wheel-dir dist "$folder"/*.whl 2>"$folder/repair.log" ||
     { cat "$folder/repair.log" >&2 && return 1; }
@@ -101,4 +103,26 @@ write_gpu_bundle() {
     return 1
   fi
   ls -l "$archive"
+}
+
+package() {
+  local name
+  name=stitchjit-$(sed -n 's/^project(stitchjit VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)-linux-$(uname -m)
+  need "${MPI_PACKAGES[@]}"
+  need_python package
+  build dev stitchjit stitchjit_mpi stitchjit_runtime stitchjit_cli stitchjit_python
+  mkdir -p dist
+  write_wheel
+  write_jar
+  write_npm_tarball
+  write_c_tarball "$name"
+  ls dist/*
+}
+
+gpu_bundle() {
+  need "${GPU_PACKAGES[@]}"
+  need_python package
+  build dev stitchjit_cli stitchjit_conformance stitchjit_gpu_bench
+  mkdir -p dist
+  write_gpu_bundle
 }

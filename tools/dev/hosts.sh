@@ -17,13 +17,13 @@ build_java() {
   build dev stitchjit_java "$@"
 }
 
-has_node() { node -e 'process.exit(Symbol.dispose && parseInt(process.versions.node) >= 20 ? 0 : 1)' 2>/dev/null; }
+has_node() { node -e 'process.exit(Symbol.dispose ? 0 : 1)' 2>/dev/null; }
 
 need_node() {
   need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-  has_node || need "${NODE_PACKAGES[@]}"
+  { has_node && command -v npm >/dev/null; } || need "${NODE_PACKAGES[@]}"
   if ! has_node; then
-    echo "dev: this needs Node 20.5 or later on the path, but has $(node --version)" >&2
+    echo "dev: this needs Node 18.18, or 20.5 or later, on the path, but has $(node --version)" >&2
     exit 1
   fi
   if cmp --silent bindings_node/package-lock.json "$NODE_TOOLS/.complete"; then return; fi

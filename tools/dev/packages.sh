@@ -17,7 +17,7 @@ MPI_PACKAGES=("openmpi-bin openmpi" "libopenmpi-dev")
 PYTHON_PACKAGES=("python3-dev python=3.12" "python3-venv pip" "graphviz graphviz")
 JAVA_PACKAGES=("default-jdk-headless openjdk=17" "maven maven")
 NODE_PACKAGES=("nodejs nodejs=20" "npm")
-FUZZ_PACKAGES=("clang-22 clangxx=22.1" "libclang-rt-22-dev compiler-rt=22.1")
+SANITIZER_PACKAGES=("clang-22 clangxx=22.1" "libclang-rt-22-dev compiler-rt=22.1")
 LINT_PACKAGES=(
   "clang-format-22 clang-format=22.1" "clang-tidy-22 clang-tools=22.1" "shellcheck shellcheck" "git git"
 )
@@ -27,16 +27,32 @@ PATH=/usr/lib/llvm-22/bin:$PATH
 
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
+# Debian 12 has LLVM 22 only among its security updates, which a bare system leaves out. If so, this
+# prints the option that adds them, from the same mirror, to one command of apt.
+security_option() {
+  local folder=$PWD/build/apt sources mirror
+  # shellcheck disable=SC2016
+  sources=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)')
+  mirror=$(awk '$1 == "bookworm" && $2 ~ /\/debian\/$/ { print $2; exit }' <<<"$sources")
+  [[ -n $mirror && $sources != *-security* ]] || return 0
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  cp -r /etc/apt/sources.list.d/. "$folder"
+  echo "deb ${mirror%/}-security bookworm-security main" >"$folder/security.list"
+  echo "--option=Dir::Etc::SourceParts=$folder"
+}
+
 install_with_apt() {
-  local root=()
+  local root=() sources
   command -v apt-get >/dev/null || return 1
   if ((EUID != 0)); then
     command -v sudo >/dev/null || return 1
     root=(sudo)
   fi
   echo "dev: installing $*" >&2
-  "${root[@]}" apt-get update -qq >&2 || true # One unreachable source need not stop the others.
-  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+  mapfile -t sources < <(security_option)
+  "${root[@]}" apt-get "${sources[@]}" update -qq >&2 || true # One unreachable source need not stop the others.
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get "${sources[@]}" install -y -qq --no-install-recommends \
     -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 "$@" >/dev/null
 }
 
@@ -46,7 +62,7 @@ use_conda() {
   if [[ ! -e $prefix/.complete ]]; then
     tool=$(command -v micromamba || command -v mamba || command -v conda) || return 1
     for entry in "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${GPU_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" \
-      "${MPI_PACKAGES[@]}" "${JAVA_PACKAGES[@]}" "${NODE_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}" "${LINT_PACKAGES[@]}"; do
+      "${MPI_PACKAGES[@]}" "${JAVA_PACKAGES[@]}" "${NODE_PACKAGES[@]}" "${SANITIZER_PACKAGES[@]}" "${LINT_PACKAGES[@]}"; do
       read -ra words <<<"$entry"
       specs+=("${words[@]:1}")
     done
