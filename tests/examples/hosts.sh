@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# hosts.sh (java | node) [PACKAGE MODEL_FOLDER]: runs a host's examples in a new folder. Without a
-# jar or tarball it uses the dev build, and leaves out the example that needs MiniLM.
+# hosts.sh (java | node) [PACKAGE MODEL_FOLDER]: runs a host's examples, and its page's code, in a new
+# folder. Without a jar or tarball it uses the dev build, and leaves out the example that needs MiniLM.
 set -euo pipefail
+# shellcheck source=tests/examples/manual.sh
+source tests/examples/manual.sh
 host=$1 package=${2:-} model=${3:-} root=$PWD
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
@@ -13,6 +15,8 @@ unset NODE_PATH CLASSPATH
 if [[ $host == java ]]; then
   options=(-cp "$root/build/dev/java/classes:." "-Dstitchjit.library.dir=$root/build/dev/lib")
   [[ -z $package ]] || options=(-cp "$package:.")
+  page=Hello.java
+  blocks "$root/docs/java.md" java >"$page"
   javac "${options[@]:0:2}" ./*.java
   run() { java -Duser.language=en "${options[@]}" "${1^}" "${@:2}"; }
   # One orange pixel.
@@ -26,6 +30,8 @@ else
     echo '{}' >package.json
     npm install --no-audit --no-fund --offline --silent "$package"
   fi
+  page=hello.mjs
+  blocks "$root/docs/node.md" js >"$page"
   run() { node "$1".?js "${@:2}"; }
   printf 'P6 1 1 255\n\xff\x80\0' >picture
 fi
@@ -37,6 +43,7 @@ expect() {
   [[ $output =~ $1 ]] || { echo "$host $2 printed: $output" && exit 1; }
 }
 
+keeps_promises "$page" run hello
 expect 'accuracy: 9[6-9]' train
 expect '\[3, 224, 224\], kernels: [12].means: 2.25 0.21 -1.80' preprocess picture
 if [[ -n $model ]]; then

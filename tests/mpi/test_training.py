@@ -93,16 +93,6 @@ def test_the_text_examples_run_under_mpirun(command):
     assert float(loss) < 1.5
 
 
-def test_the_manual_runs(tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", Path("docs/distributed.md").read_text(), re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    for launcher, code in [(mpirun(2), blocks[0] + "main()"), ([], "".join(blocks[:2]))]:
-        Path("train.py").write_text(code)
-        process = execute([*launcher, sys.executable, "train.py"])
-        assert process.stdout == "2 ranks, loss 0.000\n", process.stderr
-        Path("run.safetensors").unlink()
-
-
 def test_the_pytorch_back_end_under_distributed_data_parallel():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
