@@ -23,8 +23,10 @@ Tensor Cos(const Tensor& x) { return Unary(Op::kCos, x); }
 Tensor Log1p(const Tensor& x) { return Unary(Op::kLog1p, x); }
 Tensor Atan2(const Tensor& y, const Tensor& x) { return Binary(Op::kAtan2, y, x); }
 Tensor Hypot(const Tensor& x, const Tensor& y) { return Binary(Op::kHypot, x, y); }
+
+// A NaN counts as positive: its sign may depend on what was fused.
 Tensor CopySign(auto magnitude, const Tensor& sign) {
-  return Apply(Op::kCopysign, magnitude, sign);
+  return Apply(Op::kCopysign, magnitude, Where(IsNan(sign), 0, sign));
 }
 
 Parts Choose(const Tensor& condition, const Parts& yes, const Parts& no) {
