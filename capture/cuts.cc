@@ -55,8 +55,9 @@ Backlog Estimate(const Node& node) {
     const std::lock_guard lock(context.lock());
     extent = context.trace().Measure(node);
   }
-  if ((long_enough && extent.nodes >= kCutNodes / 2) ||
-      extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
+  // An outer product on its way to a sum would take far more than a cut could free.
+  const int64_t too_many_bytes = std::max(context.max_pinned_bytes(), extent.largest_result) / 2;
+  if ((long_enough && extent.nodes >= kCutNodes / 2) || extent.pinned_bytes >= too_many_bytes) {
     ++context.telemetry().trace_cuts;
     return Evaluate({node});
   }

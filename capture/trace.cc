@@ -66,6 +66,8 @@ Trace::Extent Trace::Measure(const NodeRef& root) {
   for (const Entry& entry : entries_) {
     if (!entry.is_input) {
       ++extent.nodes;
+      if (!entry.node->is_view() && (entry.node == root.get() || entry.node->is_held()))
+        extent.largest_result = std::max(extent.largest_result, entry.node->bytes());
     } else if (entry.node->handle_count() == 0) {
       extent.pinned_bytes += entry.node->bytes();
     }

@@ -15,7 +15,8 @@ class Trace {
  public:
   struct Extent {
     int32_t nodes = 0;
-    int64_t pinned_bytes = 0;  // Of computed nodes to which no handle refers.
+    int64_t pinned_bytes = 0;    // Of computed nodes to which no handle refers.
+    int64_t largest_result = 0;  // In bytes, of the root and the held nodes, which a sync stores.
   };
   Extent Measure(const NodeRef& root);
 

@@ -214,6 +214,17 @@ TEST_F(Growth, ATraceThatPinsMuchMemoryIsCut) {
   EXPECT_GT(context.wait().stats().trace_cuts, 10);
 }
 
+TEST_F(Growth, ATraceIsNotCutWhereThatWouldStoreFarMoreThanItFrees) {
+  sj::check(sj_context_set_memory_limit(context.get(), 64 << 10));
+  const auto distances = [&] {
+    const Tensor centres = context.tensor(std::vector<float>(50, 3));
+    Tensor offsets = expand_dims(context.tensor(std::vector<float>(5000, 1)), 1) - centres;
+    offsets = square(offsets);  // The trace alone now has the points.
+    return sum(offsets, {0});
+  };
+  EXPECT_THAT(Values(distances()), testing::Each(20'000));
+}
+
 TEST_F(Growth, ThePlanCacheForgetsOldTraces) {
   const Tensor x = F32({1, 2});
   const auto run = [&](int number) {  // Distinct traces of one kernel.
