@@ -1,5 +1,7 @@
 #include "tests/faults/every_op.h"
 
+#include <string_view>
+
 #include "tests/faults/op_arguments.h"
 
 namespace stitchjit::test {
@@ -48,6 +50,17 @@ Shape With(Shape shape, int64_t first) {
 Shape Leading(const Shape& shape) { return {shape.begin(), shape.end() - (shape.empty() ? 0 : 1)}; }
 int64_t LastOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 
+// A computed NaN has either sign, so an op that reads its operand's sign is given none.
+Tensor LastOperand(std::string_view op, const Tensor& x) {
+  return op == "signbit" || op == "copysign" ? where(isnan(x), zeros_like(x), x) : x;
+}
+
+// The reference evaluator stores every score.
+Tensor Attention(OpArguments& a, const Tensor& x) {
+  const Tensor values = a.rank >= 2 && a.shape[a.rank - 2] > 1000 ? slice(x, -2, 0, 17) : x;
+  return a.Call(sj_attention, std::tuple{x, a.Like(values.shape()), values, nullptr, a.Flag()});
+}
+
 const char* Formula(OpArguments& a) {
   return a.r.Pick(std::array{"...i,...i", "...ij,...kj->...ik", "i...,i...->i", "...i,...j->...ji",
                              "...ii,...ii->...i", "ijk,ijl->lk", ",", "a->"});
@@ -63,8 +76,8 @@ const char* Formula(OpArguments& a) {
 #define REDUCTION(name) OP(name, x, a.Axes(), a.Flag())
 #define SLIDING a.Spatial(1, 2), a.Spatial(1, 2), a.Spatial(0, 1), a.Spatial(0, 1), a.spatial_count()
 #define RANGES nullptr, a.PerAxis(-1, 1), a.PerAxis(1, 9), a.PerAxis(1, 2), a.rank
-#define SJ_UNARY_OP(name, summary) UNARY(name),
-#define SJ_BINARY_OP(name, summary) BINARY(name),
+#define SJ_UNARY_OP(name, summary) OP(name, LastOperand(#name, x)),
+#define SJ_BINARY_OP(name, summary) OP(name, x, LastOperand(#name, a.Partner())),
 
 const OpCase kOps[] = {
 #include <stitchjit/elementwise.def>
@@ -155,9 +168,8 @@ const OpCase kOps[] = {
     OP(rms_norm, x, a.Last(), a.Real()),
     OP(embedding, a.Indices(a.r.NewShape(), a.rank == 0 ? 1 : a.shape[0], false), x),
     OP(dropout, x, a.Real(), a.r.generator),
-    OP(attention, x, a.Like(a.shape), x, nullptr, a.Flag()),
     OP(cross_entropy, x, a.Indices(Leading(a.shape), LastOf(a.shape), false)),
-    {"clip_grad_norm", ClipGradNorm},
+    {"attention", Attention}, {"clip_grad_norm", ClipGradNorm},
 };
 // clang-format on
 
