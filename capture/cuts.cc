@@ -47,6 +47,15 @@ Backlog Estimate(const Node& node) {
   return total;
 }
 
+// Whether a cut that is due can wait for a later node. An outer product on its way to a sum would
+// take far more memory than the cut could free.
+bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinned_bytes) {
+  if (extent.nodes >= 2 * kCutNodes) return false;
+  const int64_t most = std::max(max_pinned_bytes, 2 * extent.input_bytes);
+  return node.bytes() > most ||
+         (extent.largest_held > most && extent.pinned_bytes < 2 * max_pinned_bytes);
+}
+
 [[gnu::noinline]] void CutIfDue(const NodeRef& node, bool long_enough) {
   if (Isolation::current() != nullptr) return;
   Context& context = *node->place->context;
@@ -55,14 +64,17 @@ Backlog Estimate(const Node& node) {
     const std::lock_guard lock(context.lock());
     extent = context.trace().Measure(node);
   }
-  // An outer product on its way to a sum would take far more than a cut could free.
-  const int64_t too_many_bytes = std::max(context.max_pinned_bytes(), extent.largest_result) / 2;
-  if ((long_enough && extent.nodes >= kCutNodes / 2) || extent.pinned_bytes >= too_many_bytes) {
-    ++context.telemetry().trace_cuts;
-    return Evaluate({node});
+  Backlog& backlog = node->backlog;
+  const bool is_long = long_enough && extent.nodes >= kCutNodes / 2;
+  if (is_long || extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
+    if (!ShouldWait(*node, extent, context.max_pinned_bytes())) {
+      ++context.telemetry().trace_cuts;
+      return Evaluate({node});
+    }
+    if (is_long) backlog.landmark = 0;  // Any op will do now.
+    return;
   }
   // Syncs have since computed much of what was counted, or the host holds it anyway.
-  Backlog& backlog = node->backlog;
   backlog.bytes = backlog.own_bytes = extent.pinned_bytes;
   backlog.nodes = std::min(backlog.nodes, extent.nodes);
   backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
@@ -71,15 +83,15 @@ Backlog Estimate(const Node& node) {
 }  // namespace
 
 void TrackBacklog(const NodeRef& node) {
+  // A trace with no landmark still has this many nodes in which to find a small one.
+  constexpr int32_t kLastChances = 256;
   const Backlog& backlog = node->backlog = Estimate(*node);
+  const bool long_enough =
+      (backlog.nodes >= kCutNodes && Scramble(backlog.recent_ops) >= backlog.landmark) ||
+      backlog.nodes >= 2 * kCutNodes - kLastChances;
+  const bool is_due = long_enough || backlog.bytes > node->place->context->max_pinned_bytes();
   // A view is no place to cut: it may be a broadcast, far larger than anything stored.
-  const bool at_landmark = backlog.nodes >= kCutNodes && !node->is_view() &&
-                           Scramble(backlog.recent_ops) >= backlog.landmark;
-  const bool long_enough = at_landmark || backlog.nodes >= 2 * kCutNodes;
-  if (long_enough ||
-      (backlog.bytes > node->place->context->max_pinned_bytes() && !node->is_view())) {
-    CutIfDue(node, long_enough);
-  }
+  if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes)) CutIfDue(node, long_enough);
 }
 
 }  // namespace stitchjit::capture

@@ -64,12 +64,14 @@ Trace::Extent Trace::Measure(const NodeRef& root) {
   Walk({root}, true);
   Extent extent;
   for (const Entry& entry : entries_) {
-    if (!entry.is_input) {
+    const Node& node = *entry.node;
+    if (entry.is_input) {
+      extent.input_bytes += node.bytes();
+      if (node.handle_count() == 0) extent.pinned_bytes += node.bytes();
+    } else {
       ++extent.nodes;
-      if (!entry.node->is_view() && (entry.node == root.get() || entry.node->is_held()))
-        extent.largest_result = std::max(extent.largest_result, entry.node->bytes());
-    } else if (entry.node->handle_count() == 0) {
-      extent.pinned_bytes += entry.node->bytes();
+      if (node.is_held() && !node.is_view())
+        extent.largest_held = std::max(extent.largest_held, node.bytes());
     }
   }
   return extent;

@@ -15,8 +15,9 @@ class Trace {
  public:
   struct Extent {
     int32_t nodes = 0;
-    int64_t pinned_bytes = 0;    // Of computed nodes to which no handle refers.
-    int64_t largest_result = 0;  // In bytes, of the root and the held nodes, which a sync stores.
+    int64_t input_bytes = 0;   // Of computed nodes.
+    int64_t pinned_bytes = 0;  // Of those to which no handle refers.
+    int64_t largest_held = 0;  // In bytes, of the pending nodes that a sync would also store.
   };
   Extent Measure(const NodeRef& root);
 

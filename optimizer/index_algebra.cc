@@ -1,6 +1,7 @@
 #include "optimizer/index_algebra.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -103,6 +104,18 @@ Variance IndexAlgebra::VarianceOf(const Polynomial& polynomial) const {
     for (const Variable factor : term.factors) varies |= atom(factor).varies;
   }
   return varies;
+}
+
+int64_t IndexAlgebra::Evaluate(const Polynomial& size, ir::Integers slots) const {
+  return size.Evaluate([&](ir::Variable variable) -> int64_t {
+    const Atom& part = atom(variable);
+    if (part.kind == Atom::Kind::kSlot) return slots[variable];
+    const int64_t number = Evaluate(part.numerator, slots);
+    if (part.kind == Atom::Kind::kPow2) return int64_t{1} << std::min<int64_t>(number, 62);
+    const int64_t bound = Evaluate(part.bound, slots);
+    if (part.kind == Atom::Kind::kQuotient) return number / bound;
+    return std::bit_width(static_cast<uint64_t>(std::min(number, bound) - 1));
+  });
 }
 
 bool IndexAlgebra::IsFromSlots(const Polynomial& polynomial) const {

@@ -58,6 +58,8 @@ class IndexAlgebra {
   const Atom& atom(ir::Variable variable) const;
   Variance VarianceOf(const Polynomial& polynomial) const;
   bool IsFromSlots(const Polynomial& polynomial) const;
+  // Of a size that is from slots.
+  int64_t Evaluate(const Polynomial& size, ir::Integers slots) const;
 
   // Returns {base, step} with address == base + step * column. The base varies with the column
   // only if the address is not linear in it.

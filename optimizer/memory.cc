@@ -1,6 +1,8 @@
 #include "optimizer/memory.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -17,17 +19,22 @@ using Kind = Home::Kind;
 class CellPool {
  public:
   // Takes the free cell that was used last, and so may be in cache, among those that have held as
-  // many bytes. Failing that it takes any, so there are no more cells than arrays live at once.
-  int32_t Take(const Polynomial& bytes, int32_t from, int32_t until) {
+  // many bytes. Failing that it takes the largest, unless that is far larger: a scalar that lives
+  // long would keep it from the arrays that need it. `example` is a value of `bytes`.
+  int32_t Take(const Polynomial& bytes, int64_t example, int32_t from, int32_t until) {
     for (; !busy_.empty() && busy_.begin()->first < from; busy_.erase(busy_.begin()))
       Free(busy_.begin()->second);
-    std::optional<int32_t> cell = Pop(free_by_bytes_[bytes]);
-    if (!cell) cell = Pop(free_);
+    const int scale = static_cast<int>(std::bit_width(static_cast<uint64_t>(example)));
+    std::optional<int32_t> cell = Pop(free_by_bytes_[bytes], scale + kSpareBits);
+    for (int most = scale + kSpareBits; !cell && most >= 0; --most)
+      cell = Pop(free_by_scale_[most], most);
     if (!cell) {
       cell = static_cast<int32_t>(tenants_.size());
       tenants_.emplace_back();
       is_free_.push_back(false);
+      scales_.push_back(0);
     }
+    scales_[*cell] = std::max(scales_[*cell], scale);
     if (held_.emplace(*cell, bytes).second) tenants_[*cell].push_back(bytes);
     busy_.emplace(until, *cell);
     return *cell;
@@ -39,16 +46,18 @@ class CellPool {
   using Stack = std::vector<int32_t>;  // Some of its cells may have been taken from another.
 
   static constexpr size_t kRememberedSizes = 8;
+  static constexpr int kSpareBits = 3;
 
   void Free(int32_t cell) {
     is_free_[cell] = true;
-    free_.push_back(cell);
+    free_by_scale_[scales_[cell]].push_back(cell);
     for (const Polynomial& bytes : absl::MakeSpan(tenants_[cell]).subspan(0, kRememberedSizes))
       free_by_bytes_[bytes].push_back(cell);
   }
 
-  std::optional<int32_t> Pop(Stack& stack) {
-    while (!stack.empty() && !is_free_[stack.back()]) stack.pop_back();
+  std::optional<int32_t> Pop(Stack& stack, int most) {
+    while (!stack.empty() && (!is_free_[stack.back()] || scales_[stack.back()] > most))
+      stack.pop_back();
     if (stack.empty()) return std::nullopt;
     is_free_[stack.back()] = false;
     return stack.back();
@@ -56,16 +65,18 @@ class CellPool {
 
   std::vector<std::vector<Polynomial>> tenants_;  // By cell.
   std::vector<bool> is_free_;
+  std::vector<int> scales_;  // By cell: the bits of its largest example.
   absl::flat_hash_set<std::pair<int32_t, Polynomial>> held_;
   std::multimap<int32_t, int32_t> busy_;  // By last step.
-  Stack free_;
+  std::array<Stack, 65 + kSpareBits> free_by_scale_;
   absl::flat_hash_map<Polynomial, Stack> free_by_bytes_;
 };
 
 class MemoryPlanner {
  public:
-  explicit MemoryPlanner(const Schedule& schedule)
+  MemoryPlanner(const Schedule& schedule, ir::Integers slots)
       : schedule_(schedule),
+        slots_(slots),
         last_step_(schedule.arrays.size(), -1),
         last_uses_(last_step_.size()),
         heir_(last_step_.size()) {
@@ -131,7 +142,9 @@ class MemoryPlanner {
   void Place(ArrayId array, const Use& write, const Call& call, int32_t time) {
     Home& home = plan_.homes[array];
     if (home.kind == Kind::kNone) {
-      home = {Kind::kCell, cells_.Take(schedule_.arrays[array].bytes(), time, last_step_[array])};
+      const Polynomial bytes = schedule_.arrays[array].bytes();
+      const int64_t example = schedule_.algebra.Evaluate(bytes, slots_);
+      home = {Kind::kCell, cells_.Take(bytes, example, time, last_step_[array])};
       return;
     }
     if (home.kind != Kind::kOutput || !write.aligned) return;
@@ -155,6 +168,7 @@ class MemoryPlanner {
   }
 
   const Schedule& schedule_;
+  const ir::Integers slots_;
   MemoryPlan plan_;
   std::vector<int32_t> last_step_;  // By array.
   std::vector<int32_t> last_uses_;  // By array: how many that step has.
@@ -164,6 +178,8 @@ class MemoryPlanner {
 
 }  // namespace
 
-MemoryPlan PlanMemory(const Schedule& schedule) { return MemoryPlanner(schedule).Run(); }
+MemoryPlan PlanMemory(const Schedule& schedule, ir::Integers slots) {
+  return MemoryPlanner(schedule, slots).Run();
+}
 
 }  // namespace stitchjit::optimizer

@@ -77,11 +77,11 @@ Schedule Optimize(ir::Graph graph, ir::Integers slots, const DeviceFacts& device
   for (const Group& group : fusion.groups) {
     built.push_back(BuildKernel(group, fusion.stored, formulas, device, size_class));
   }
-  OrderLaunches(fusion.groups, std::move(built), schedule);
   schedule.arrays = std::move(program.arrays);
+  OrderLaunches(fusion.groups, std::move(built), slots, schedule);
   schedule.boundaries = std::move(fusion.boundaries);
   device.is_simt ? BatchCalls(schedule, device) : FormChains(schedule, size_class);
-  schedule.memory = PlanMemory(schedule);
+  schedule.memory = PlanMemory(schedule, slots);
   schedule.guards = size_class.guards();
   return schedule;
 }

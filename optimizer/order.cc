@@ -1,5 +1,6 @@
 #include "optimizer/order.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <tuple>
@@ -9,6 +10,27 @@
 
 namespace stitchjit::optimizer {
 namespace {
+
+// Of the temporaries of calls that run early to join a launch. With no bound, the turns of a loop
+// that never syncs would run side by side, and need all their memory at once.
+constexpr int64_t kMaxEarlyBytes = int64_t{4} << 20;
+
+// By group: the bytes that it writes, but for the plan's outputs.
+std::vector<int64_t> TemporaryBytes(const std::vector<BuiltKernel>& built, ir::Integers slots,
+                                    const Schedule& schedule) {
+  std::vector<bool> is_output(schedule.arrays.size());
+  for (const ArrayId output : schedule.graph.outputs) is_output[output] = true;
+  std::vector<int64_t> totals;
+  for (const auto& [kernel, call] : built) {
+    int64_t& total = totals.emplace_back(0);
+    for (const Use& use : call.uses) {
+      if (!use.writes || is_output[use.array]) continue;
+      const int64_t bytes = schedule.algebra.Evaluate(schedule.arrays[use.array].bytes(), slots);
+      total += std::clamp<int64_t>(bytes, 0, kMaxEarlyBytes + 1);  // So that no sum overflows.
+    }
+  }
+  return totals;
+}
 
 // Moves the distinct kernels to `kernels`, and gives each call its number there.
 void ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels) {
@@ -24,7 +46,8 @@ void ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels)
 }  // namespace
 
 void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
-                   Schedule& schedule) {
+                   ir::Integers slots, Schedule& schedule) {
+  const std::vector<int64_t> temporary_bytes = TemporaryBytes(built, slots, schedule);
   ShareKernels(built, schedule.kernels);
   const auto kernel_of = [&](int32_t group) { return built[group].call.kernel; };
   std::vector<int32_t> waits(groups.size());
@@ -37,22 +60,30 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
     return Entry(kernel_of(group) == Call::kCopy, groups[group].members.back(), group);
   };
   std::set<Entry> ready;
-  absl::flat_hash_map<int32_t, std::vector<int32_t>> ready_by_kernel;
+  absl::flat_hash_map<int32_t, std::set<Entry>> ready_by_kernel;
   const auto release = [&](int32_t group) {
     ready.insert(entry(group));
-    if (kernel_of(group) != Call::kCopy) ready_by_kernel[kernel_of(group)].push_back(group);
+    if (kernel_of(group) != Call::kCopy) ready_by_kernel[kernel_of(group)].insert(entry(group));
   };
   for (int32_t group = 0; group < std::ssize(groups); ++group) {
     if (waits[group] == 0) release(group);
   }
 
+  const auto take_batch = [&](int32_t first) {
+    std::vector batch = {first};
+    std::set<Entry>& others = ready_by_kernel[kernel_of(first)];
+    others.erase(entry(first));
+    for (int64_t room = kMaxEarlyBytes; !others.empty(); others.erase(others.begin())) {
+      const int32_t next = std::get<2>(*others.begin());
+      room -= temporary_bytes[next];
+      if (room < 0) break;
+      batch.push_back(next);
+    }
+    return batch;
+  };
   while (!ready.empty()) {
-    const int32_t first = std::get<2>(*ready.begin());
     Step step;
-    const std::vector<int32_t> batch = kernel_of(first) == Call::kCopy
-                                           ? std::vector{first}
-                                           : std::exchange(ready_by_kernel[kernel_of(first)], {});
-    for (const int32_t group : batch) {
+    for (const int32_t group : take_batch(std::get<2>(*ready.begin()))) {
       ready.erase(entry(group));
       step.calls.push_back(std::move(built[group].call));
       for (const int32_t successor : groups[group].successors) {

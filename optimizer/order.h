@@ -8,12 +8,13 @@
 
 namespace stitchjit::optimizer {
 
-// Fills in the schedule's kernels and steps from one built kernel for each group.
+// Fills in the schedule's kernels and steps from its arrays, and one built kernel for each group.
 //
 // Groups run in the order recorded, which keeps temporaries short-lived and in cache, with two
-// exceptions. Ready calls of the same kernel join one launch. And a copy waits as long as it can,
-// since it vanishes if nothing reads its source afterwards.
+// exceptions. Ready calls of the same kernel join one launch, while their temporaries are small at
+// the sizes in `slots`. And a copy waits as long as it can, since it vanishes if nothing reads its
+// source afterwards.
 void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
-                   Schedule& schedule);
+                   ir::Integers slots, Schedule& schedule);
 
 }  // namespace stitchjit::optimizer

@@ -1,7 +1,8 @@
 // The bucket that a plan is built for.
 //
-// The optimizer sees the sizes of the first trace to miss, but only through these questions. Each
-// answer that it relies on becomes a guard, and the plan serves every trace that passes them all.
+// The optimizer sees the sizes of the first trace to miss, but its kernels depend on them only
+// through these questions. Each answer that it relies on becomes a guard, and the plan serves every
+// trace that passes them all.
 #pragma once
 
 #include <cstdint>

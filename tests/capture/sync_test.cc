@@ -217,12 +217,47 @@ TEST_F(Growth, ATraceThatPinsMuchMemoryIsCut) {
 TEST_F(Growth, ATraceIsNotCutWhereThatWouldStoreFarMoreThanItFrees) {
   sj::check(sj_context_set_memory_limit(context.get(), 64 << 10));
   const auto distances = [&] {
-    const Tensor centres = context.tensor(std::vector<float>(50, 3));
+    const Tensor centres = context.tensor(std::vector<float>(20, 3));
     Tensor offsets = expand_dims(context.tensor(std::vector<float>(5000, 1)), 1) - centres;
     offsets = square(offsets);  // The trace alone now has the points.
     return sum(offsets, {0});
   };
   EXPECT_THAT(Values(distances()), testing::Each(20'000));
+}
+
+TEST_F(Growth, ALongTraceIsCutAtASmallResult) {
+  sj::check(sj_context_set_memory_limit(context.get(), 32 << 10));
+  const Tensor column = context.tensor(SJ_FLOAT32, {100, 1}, std::vector<float>(100, 1).data());
+  const Tensor row = context.tensor(std::vector<float>(100, 1));
+  Tensor x = F32({0});
+  while (context.stats().trace_cuts == 0) {
+    Tensor outer = column * x - row;
+    for (int i = 0; i < 40; ++i) outer = -outer;
+    x = max(max(outer, {1}));
+  }
+  EXPECT_LT(x.item<float>(), -150);
+}
+
+TEST_F(Growth, AHeldOuterProductDoesNotStopCuts) {
+  sj::check(sj_context_set_memory_limit(context.get(), 1 << 20));
+  const Tensor outer = expand_dims(context.tensor(std::vector<float>(5000, 1)), 1) *
+                       context.tensor(std::vector<float>(200, 1));
+  Tensor total = F32({0});
+  for (int i = 0; i < 60; ++i)
+    total = total + max(sum(outer, {1}) * context.tensor(std::vector<float>(5000, 1)));
+  EXPECT_EQ(total.item<float>(), 60 * 200);
+}
+
+TEST_F(Growth, TheTurnsOfALoopThatNeverSyncsShareTheirTemporaries) {
+  constexpr int64_t kTemporaryBytes = 1024 * 1024 * 4;
+  const sj::Context unchecked({.cache_dir = "off"});
+  Tensor total = unchecked.scalar(0.0);
+  for (int turn = 1; turn <= 20; ++turn) {
+    const Tensor x = unchecked.tensor(std::vector<float>(1024, static_cast<float>(turn)));
+    total = total + max(cumulative_sum(expand_dims(x, 1) + x, 0));
+  }
+  EXPECT_EQ(total.item<float>(), 2048 * 210);
+  EXPECT_LT(unchecked.wait().stats().bytes_peak, 6 * kTemporaryBytes);
 }
 
 TEST_F(Growth, ThePlanCacheForgetsOldTraces) {

@@ -33,7 +33,8 @@ sj::Context ContextWith(const std::string& folder, const char* log, bool check, 
   return sj::Context(bindings_c::Wrap(capture::Context::Create(options, planner).release()));
 }
 
-// A trace is cut once it alone keeps any array alive. The devices keep no limit.
+// A trace is cut once it alone keeps any array alive, at the first result that is not far larger.
+// The devices keep no limit.
 void SetCutting(const sj::Context& context, bool on) {
   capture::Context& inner = *bindings_c::Unwrap(context.get());
   inner.SetMemoryLimit(on ? 8 : INT64_MAX);
