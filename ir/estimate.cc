@@ -105,8 +105,9 @@ Estimate EstimateElementwise(Op op, DType result, absl::Span<const Estimate> ope
   return estimate;
 }
 
-Fold::Fold(Op combiner, DType dtype)
+Fold::Fold(Op combiner, DType dtype, double drift)
     : combiner_(combiner),
+      drift_(drift),
       exact_{Identity(combiner, dtype)},
       total_(exact_.value.AsDouble()),
       magnitude_(total_) {}
@@ -157,7 +158,8 @@ Estimate Fold::Result() const {
   const auto count = static_cast<long double>(count_);
   const long double scale = combiner_ == Op::kAdd ? std::min(count, 512.0L) * magnitude_
                                                   : count * (std::abs(total_) + slack_);
-  const long double rounding = std::ldexp(scale, -Precision(dtype)) + count * Ulp(dtype, 0);
+  long double rounding = std::ldexp(scale, -Precision(dtype)) + count * Ulp(dtype, 0);
+  if (combiner_ == Op::kAdd && count > 512) rounding += count * drift_ * magnitude_;
   return {value, static_cast<double>(slack_ + rounding) + Ulp(dtype, value.AsDouble())};
 }
 

@@ -22,10 +22,11 @@ struct Estimate {
 Estimate EstimateElementwise(Op op, DType result, absl::Span<const Estimate> operands);
 
 // Folds terms, in any order that keeps a sum of n floats within min(n, 512) * u * sum |x|, where
-// u is the unit roundoff.
+// u is the unit roundoff. A longer sum may also be off by n * drift * sum |x|, since its blocks are
+// added in order.
 class Fold {
  public:
-  Fold(Op combiner, DType dtype);
+  Fold(Op combiner, DType dtype, double drift);
 
   void Add(const Estimate& term);
   // Adds a * b, which need not be rounded first.
@@ -37,6 +38,7 @@ class Fold {
   void AddReal(long double term, double slack);
 
   Op combiner_;
+  double drift_;
   Estimate exact_;  // The state of a fold that does not round.
   long double total_;
   long double magnitude_;  // Bounds every partial result.

@@ -12,6 +12,11 @@
 namespace stitchjit::ir {
 namespace {
 
+// The roundoff in which blocks are added, over the fewest terms in a block. See docs/numerics.md.
+constexpr double kScanDrift = 0x1p-53;
+constexpr double kReductionDrift = 0x1p-53 / 16;
+constexpr double kMatmulDrift = 0x1p-24 / 256;
+
 using Array = ReferenceArray;
 
 // The position of `index` in an array of `shape`, which broadcasts.
@@ -197,7 +202,7 @@ class NodeEvaluator {
     const Array& x = operand(0);
     Shape window(index.size(), 1);
     for (int64_t i = node_.attributes[0]; i < node_.attributes[1]; ++i) window[i] = x.shape[i];
-    Fold fold(Combiner(node_.op), node_.dtype);
+    Fold fold(Combiner(node_.op), node_.dtype, kReductionDrift);
     ForEachIndex(window, [&](const Shape& within) {
       fold.Add(x.elements[Offset(x.shape, index) + Offset(x.shape, within)]);
     });
@@ -208,7 +213,7 @@ class NodeEvaluator {
     Shape lines = result_.shape;
     lines[axis()] = 1;
     ForEachIndex(lines, [&](Shape index) {
-      Fold fold(Combiner(node_.op), node_.dtype);
+      Fold fold(Combiner(node_.op), node_.dtype, kScanDrift);
       for (; index[axis()] < result_.shape[axis()]; ++index[axis()]) {
         fold.Add(At(operand(0), index));
         At(result_, index) = fold.Result();
@@ -245,7 +250,7 @@ class NodeEvaluator {
   Estimate Matmul(const Shape& index) const {
     Shape left = index;
     Shape right = index;
-    Fold fold(Op::kAdd, node_.dtype);
+    Fold fold(Op::kAdd, node_.dtype, node_.dtype == DType::kF64 ? kReductionDrift : kMatmulDrift);
     for (int64_t k = 0; k < operand(0).shape.back(); ++k) {
       left.back() = right[index.size() - 2] = k;
       fold.AddProduct(At(operand(0), left), At(operand(1), right));

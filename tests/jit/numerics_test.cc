@@ -78,6 +78,13 @@ TEST_F(LongSums, DoNotDrift) {
   EXPECT_EQ(sum(context.ones(SJ_FLOAT32, {1 << 25})).item<float>(), 1 << 25);
 }
 
+// Equal terms round the same way each time, which is the worst case for the checker's bound.
+TEST_F(LongSums, OfEqualDoublesPassTheCheck) {
+  const Tensor tenths = F64(std::vector(200'000, 0.1));
+  EXPECT_NEAR(cumulative_sum(tenths, 0).read<double>().back(), 20'000, 2e-8);
+  EXPECT_THAT(Values(sum(reshape(tenths, {-1, 2}), {0})), testing::Each(DoubleNear(10'000, 1e-8)));
+}
+
 TEST_F(LongSums, OffsetsPassTwoToThe31) {
   const int64_t side = 100'003;
   const auto far = [&] {
