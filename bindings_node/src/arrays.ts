@@ -23,7 +23,7 @@ export interface Arrays {
   float64: Float64Array;
 }
 
-/** JavaScript has no halves, so those are read as float32. */
+/** @internal JavaScript has no halves, so those are read as float32. */
 export const arrayTypes: Record<DType, Constructor> = {
   uint8: Uint8Array,
   uint16: Uint16Array,
@@ -42,15 +42,18 @@ export const arrayTypes: Record<DType, Constructor> = {
   complex128: Float64Array,
 };
 
+/** @internal */
 export const isHalf = (dtype: DType): boolean => dtype === "float16" || dtype === "bfloat16";
+/** @internal */
 export const isComplex = (dtype: DType): boolean => dtype.startsWith("complex");
 
-/** By name, as an array may come from another realm. */
+/** @internal By name, as an array may come from another realm. */
 export function dtypeOf(array: TypedArray): DType | undefined {
   const name = array[Symbol.toStringTag].replace("Clamped", "");
   return (Object.keys(arrayTypes) as DType[]).find((dtype) => arrayTypes[dtype].name === name);
 }
 
+/** @internal */
 export function bytesOf(data: ArrayBufferView | ArrayBufferLike): Uint8Array {
   if (!ArrayBuffer.isView(data)) return new Uint8Array(data);
   return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);

@@ -28,12 +28,13 @@ export class StitchJitError extends Error {
   }
 }
 
+/** @internal */
 export function failureOf([code, message, errno]: unknown[]): StitchJitError {
   const kind = (kinds as Record<number, ErrorKind>)[code as number] ?? "internal";
   return new StitchJitError(kind, message as string, errno as number);
 }
 
-/** For a message. It runs none of the value's own code. */
+/** @internal For a message. It runs none of the value's own code. */
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "function") return "a function";

@@ -46,7 +46,7 @@ export type DType = (typeof dtypes.names)[number];
 export type PadMode = (typeof padModes.names)[number];
 export type Interpolation = (typeof interpolations.names)[number];
 
-/** An option that is misspelt or misplaced would otherwise be ignored. */
+/** @internal An option that is misspelt or misplaced would otherwise be ignored. */
 export function checkOptions(call: string, options: unknown, names: readonly string[]): void {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     const wanted = `options such as { ${names.join(", ")} }`;
@@ -58,14 +58,14 @@ export function checkOptions(call: string, options: unknown, names: readonly str
   }
 }
 
-/** For too few or too many. Only the index and array that map and reduce add are let pass. */
+/** @internal For too few or many. Only the index and array that map and reduce add may pass. */
 export function checkArguments(call: string, names: string, most: number, given: IArguments): void {
   const isCallback = given.length === most + 2 && Array.isArray(given[most + 1]);
   if (isCallback && typeof given[most] === "number") return;
   throw new StitchJitError("type", `${call}: takes (${names}), but got ${given.length} arguments`);
 }
 
-/** The names, and the values. */
+/** @internal The names, and the values. */
 export function columnsOf(call: string, named: unknown): [unknown[], unknown[]] {
   if (isMap(named)) return [[...named.keys()], [...named.values()]];
   if (Object.prototype.toString.call(named) === "[object Object]" && !(named instanceof Resource)) {

@@ -42,7 +42,7 @@ const afterCollection = new FinalizationRegistry<undefined>(() => {
 });
 afterCollection.register({}, undefined);
 
-/** Has the collector free it. */
+/** @internal Has the collector free it. */
 export function track(resource: Resource): void {
   native.track(resource, resource.handle);
 }

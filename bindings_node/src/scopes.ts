@@ -24,11 +24,12 @@ function search<T>(tree: unknown, isWanted: (node: unknown) => node is T): T[] {
   return found;
 }
 
+/** @internal */
 export function tensorsIn(tree: unknown): Tensor[] {
   return tree instanceof Tensor ? [tree] : search(tree, (node) => node instanceof Tensor);
 }
 
-/** What comes after an await would be outside the call. */
+/** @internal What comes after an await would be outside the call. */
 export function requireSynchronous(call: string, body: unknown): void {
   if (typeof body === "function" && !isAsyncFunction(body)) return;
   throw new StitchJitError("type", `${call}: needs a function that is not async`);
@@ -61,7 +62,7 @@ export function tidy<T>(body: () => T): T {
   }
 }
 
-/** Has a tensor's value stored whenever a sync computes it. */
+/** @internal Has a tensor's value stored whenever a sync computes it. */
 export function hold(x: Tensor): Tensor {
   run(KEEP, [x]);
   return x;

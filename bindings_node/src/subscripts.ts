@@ -23,7 +23,7 @@ export const ellipsis: unique symbol = Symbol("ellipsis");
 /** One item of NumPy's x[a, b, ...]. Null is a new axis, and a tensor has integers or bools. */
 export type Subscript = Integer | Range | Tensor | typeof ellipsis | null;
 
-/** Those of sj_subscript. */
+/** @internal Those of sj_subscript. */
 export function fieldsOf(subscript: Subscript): unknown[] {
   if (typeof subscript === "number" || typeof subscript === "bigint")
     return [1, subscript, 0, 0, null];

@@ -7,7 +7,8 @@
  * release. A call that returns sj_tensor* never returns null: if it fails, the tensor carries the
  * error, and so does every tensor computed from it.
  *
- * A list is a pointer and a count. A struct begins with its own size, so that it can grow. */
+ * A list is a pointer and a count. A struct that begins with its own size may grow at its end;
+ * any other never changes. */
 #ifndef STITCHJIT_CORE_H_
 #define STITCHJIT_CORE_H_
 

@@ -5,7 +5,9 @@ may give way only to one that takes all the same programs.
 """
 
 import difflib
+import dis
 import inspect
+import itertools
 import re
 import subprocess
 import sys
@@ -15,6 +17,8 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 BUILD = ROOT / "build/dev"
+# Only the package makes these, so their constructors are not pinned.
+MADE_BY_US = {"DType", "Program", "Size", "custom.CustomOp", "tensorflow.Function"}
 
 
 def output(*command):
@@ -62,6 +66,7 @@ def python():
             value = getattr(module, name)
             if not inspect.ismodule(value):
                 yield from _described(f"{path}.{name}".removeprefix("stitchjit."), value)
+    yield from (f"stats()[{key!r}]" for key in importlib.import_module("stitchjit").stats())
 
 
 def _is_public(name):
@@ -71,7 +76,8 @@ def _is_public(name):
 def _described(path, value):
     is_ours = (getattr(value, "__module__", None) or "").startswith("stitchjit")
     try:
-        parameters = inspect.signature(value).parameters.values() if is_ours else None
+        is_called = is_ours and path not in MADE_BY_US
+        parameters = inspect.signature(value).parameters.values() if is_called else None
         bare = inspect.Signature([x.replace(annotation=x.empty) for x in parameters])
         yield path + re.sub(r"<[^<>]*>", "...", str(bare))
     except (TypeError, ValueError):
@@ -79,11 +85,30 @@ def _described(path, value):
     if inspect.isclass(value) and is_ours:
         for name in filter(_is_public, vars(value)):
             yield from _described(f"{path}.{name}", getattr(value, name))
+        yield from (f"{path}.{name}" for name in _protocols(value) | _attributes(value))
+
+
+def _protocols(cls):
+    """Its operators, and the other special methods that it adds to its built-in base."""
+    base = next(base for base in cls.__mro__ if base.__module__ == "builtins")
+    special = {name for name in dir(cls) if re.fullmatch(r"__\w+__", name)} - set(dir(base))
+    return {name for name in special if inspect.isroutine(getattr(cls, name, None))}
+
+
+def _attributes(cls):
+    """The public names that its methods assign on `self`."""
+    methods = (method for _, method in inspect.getmembers(cls, inspect.isfunction))
+    return {
+        step.argval
+        for method in methods
+        for target, step in itertools.pairwise(dis.get_instructions(method))
+        if step.opname == "STORE_ATTR" and "self" in str(target.argval) and _is_public(step.argval)
+    }
 
 
 def java():
     text = output("javap", "-protected", *BUILD.glob("java/classes/dev/stitchjit/*.class"))
-    text = re.sub(r"\b(java\.(\w+\.)+|dev\.stitchjit\.)", "", text)
+    text = re.sub(r"\b(java\.([a-z]\w*\.)+|dev\.stitchjit\.)", "", text)
     for heading, name, body in re.findall(
         r"^(.*(?:class|interface) ([\w$]+).*) \{\n((?:  .*\n)*)", text, re.M
     ):
