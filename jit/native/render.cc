@@ -227,8 +227,18 @@ class Renderer {
     const llvm::Align alignment = AlignmentOf(store);
     if (address->getType()->isVectorTy())
       return b_.CreateMaskedScatter(value, address, alignment, mask);
-    if (mask) return b_.CreateMaskedStore(value, address, alignment, mask);
+    if (mask) return b_.CreateMaskedStore(HideNarrowing(value), address, alignment, mask);
     return b_.CreateAlignedStore(value, address, alignment);
+  }
+
+  // For AVX-512, LLVM 22 merges a narrowing cast into a masked store. If it then proves that one
+  // lane is on, it stores that lane at the old width. A fence, which takes floats, hides the cast.
+  Value* HideNarrowing(Value* x) {
+    llvm::Type* const type = x->getType();
+    if (!module_.getTargetTriple().isX86() || !type->isIntOrIntVectorTy()) return x;
+    const uint64_t bits = type->getPrimitiveSizeInBits();
+    llvm::Type* const floats = llvm::FixedVectorType::get(b_.getFloatTy(), bits / 32);
+    return b_.CreateBitCast(b_.CreateArithmeticFence(b_.CreateBitCast(x, floats), floats), type);
   }
 
   Value* Stream(Value* value, Value* address) {

@@ -66,6 +66,21 @@ TEST(HotKernels, StreamedStoresTakeAnyAlignment) {
                  [](const Tensor& x) { return concat({slice(x, 0, 0, 3), x + 1}); });
 }
 
+TEST(HotKernels, ANarrowedTailOfOneLeavesItsNeighbourAlone) {
+  for (const auto& [wide, narrow] : {std::pair{SJ_INT16, SJ_INT8},
+                                     {SJ_INT32, SJ_INT16},
+                                     {SJ_INT64, SJ_INT32},
+                                     {SJ_FLOAT32, SJ_UINT8},
+                                     {SJ_FLOAT32, SJ_BFLOAT16}}) {
+    SCOPED_TRACE(testing::Message() << wide << " to " << narrow);
+    // The result overwrites its input, so what follows a row is still to be read.
+    ExpectSameBits({5, 33}, narrow, [wide](const Tensor& like) {
+      const Tensor x = astype(Input(like.context(), like.shape(), like.dtype()), wide);
+      return astype(max(x, {1}, true) - x, like.dtype());
+    });
+  }
+}
+
 TEST(HotKernels, MatmulsKeepTheOrderOfTheirSums) {
   ExpectSameBits({301, 301}, SJ_FLOAT32, [](const Tensor& x) { return tanh(matmul(x, x) / 1e5); });
   ExpectSameBits({301, 301}, SJ_FLOAT64,
