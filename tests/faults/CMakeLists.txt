@@ -48,6 +48,7 @@ fault_tests(OpenCl "${pocl}" stitchjit_faults KernelsOnDisk.* *Allocations*)
 fault_tests(OpenCl.Slow "${pocl}" stitchjit_tests Ulps/Math.*)
 fault_tests(OpenCl.Slow "${pocl}" stitchjit_faults Stress.Random* Soak.Training*)
 if(TARGET other_llvm_test)
+  add_dependencies(stitchjit_faults other_llvm_test)
   add_test(NAME Faults.OpenCl.AnotherLlvm
            COMMAND other_llvm_test before $<TARGET_FILE:stitchjit> $<TARGET_FILE:LLVM>)
   set_tests_properties(Faults.OpenCl.AnotherLlvm PROPERTIES LABELS faults ENVIRONMENT "${hermetic};${pocl}")

@@ -6,6 +6,7 @@
 
 #include <cinttypes>
 #include <csignal>
+#include <cstring>
 #include <regex>
 #include <set>
 
@@ -29,7 +30,7 @@ int Passes(const std::function<void()>& work) try {
   return 1;
 }
 
-void ReportShrunk(uint64_t seed, const std::string& cache) {
+void ReportShrunk(uint64_t seed, int exit_code, const std::string& cache) {
   const auto fails = [&](const Script& script, const char* log = "") {
     return ExitCodeOfChild([&] { return Passes([&] { Stress(cache, log).Play(script); }); }) != 0;
   };
@@ -37,7 +38,7 @@ void ReportShrunk(uint64_t seed, const std::string& cache) {
   const bool fails_alone = fails(Script::FromSeed(seed));
   const Script small = fails_alone ? Shrink(Script::FromSeed(seed), fails) : Script();
   testing::internal::GetCapturedStderr();
-  ADD_FAILURE() << "seed " << seed
+  ADD_FAILURE() << "seed " << seed << ": " << (exit_code < 0 ? strsignal(-exit_code) : "an error")
                 << (fails_alone ? ", in these plans:" : ", after those before it");
   if (fails_alone) fails(small, "plans");
 }
@@ -63,8 +64,8 @@ TEST(Stress, RandomProgramsMatchTheReferenceAndThemselves) {
     progress.cuts += stress.Count(&sj_stats::trace_cuts);
   };
   while (progress.next_seed < first + count) {
-    if (ExitCodeOfChild([&] { return Passes(play_batch); }) != 0)
-      ReportShrunk(progress.next_seed++, cache.path);
+    const int exit_code = ExitCodeOfChild([&] { return Passes(play_batch); });
+    if (exit_code != 0) ReportShrunk(progress.next_seed++, exit_code, cache.path);
   }
   std::cout << count << " programs: " << progress.launches << " launches, " << progress.specialised
             << " specialised kernels, " << progress.cuts << " cuts\n";
