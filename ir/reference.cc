@@ -77,9 +77,11 @@ class NodeEvaluator {
         Generate([&](const Shape& index) { return View(index); });
         break;
       case OpClass::kGather:
-        Generate([&](const Shape& index) {
-          return node_.op == Op::kSearch ? Search(index) : At(operand(0), Indexed(index));
-        });
+        if (node_.op == Op::kSearch) {
+          Search();
+        } else {
+          Generate([&](const Shape& index) { return At(operand(0), Indexed(index)); });
+        }
         break;
       case OpClass::kWrite:
         Write();
@@ -236,15 +238,18 @@ class NodeEvaluator {
     }
   }
 
-  Estimate Search(const Shape& index) const {
-    const std::vector<Estimate>& sorted = operand(0).elements;
-    const Estimate& value = At(operand(1), index);
-    const auto comes_first = [&](const Estimate& x) {
-      return node_.attributes[0] != 0 ? !Precedes(value, x) : Precedes(x, value);
-    };
-    return Position(std::ranges::count_if(sorted, comes_first),
-                    IsExact(value) && std::ranges::all_of(sorted, IsExact) &&
-                        std::ranges::is_partitioned(sorted, comes_first));
+  // Any position will do in a list that may be out of order.
+  void Search() {
+    const std::vector<Estimate>& list = operand(0).elements;
+    const bool is_sorted =
+        std::ranges::all_of(list, IsExact) && std::ranges::is_sorted(list, Precedes);
+    Generate([&](const Shape& index) {
+      if (!is_sorted) return Position(0, false);
+      const Estimate& value = At(operand(1), index);
+      const auto found = node_.attributes[0] != 0 ? std::ranges::upper_bound(list, value, Precedes)
+                                                  : std::ranges::lower_bound(list, value, Precedes);
+      return Position(found - list.begin(), IsExact(value));
+    });
   }
 
   Estimate Matmul(const Shape& index) const {

@@ -60,6 +60,12 @@ TEST_F(Selection, NanSortsLastAndZerosTie) {
   EXPECT_THAT(Values(isin(x, F32({0, kNan}))), ElementsAre(0, 1, 0, 1, 0, 0));
 }
 
+TEST_F(Selection, ManySearchesOfALongListCanBeChecked) {
+  constexpr int64_t kCount = 100'000;
+  const Tensor x = context.arange(kCount);
+  EXPECT_EQ(sum(searchsorted(x, x)).item<int64_t>(), kCount * (kCount - 1) / 2);
+}
+
 TEST_F(Selection, OneLongRowHasScratchForOneThread) {
   const sj::Context many = NewContext(64);
   EXPECT_EQ(slice(argsort(-many.arange(100'000)), 0, 0, 1).item<int64_t>(), 99'999);
