@@ -75,10 +75,10 @@ int ExitCodeOfChild(const std::function<int()>& child) {
 
 // oneTBB probes for optional libraries, and glibc's record of the last failure is lost if the
 // process exits while that thread is ending. A task that is queued at exit is in memory that the
-// sanitizer does not scan.
+// sanitizer does not scan. PoCL never frees its pass manager, and has no symbol for that code.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-  return "leak:_dlerror_run\nleak:enqueue_task";
+  return "leak:_dlerror_run\nleak:enqueue_task\nleak:libpocl.so";
 }
 
 // The copies of an exception share its message, by a count in libstdc++ that the sanitizer cannot
