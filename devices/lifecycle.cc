@@ -7,15 +7,20 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace stitchjit::devices {
 namespace {
 
+using Participants = std::vector<std::shared_ptr<Participant>>;
+
+// `pausing` comes before any lock of a participant, and `reading` after them all. Changing
+// `enlisted` takes both.
 struct Roster {
-  std::mutex mutex;  // Held while paused.
+  std::mutex pausing, reading;
   std::vector<std::weak_ptr<Participant>> enlisted;
-  std::vector<std::shared_ptr<Participant>> paused;
+  Participants paused;
 };
 
 Roster& TheRoster() {
@@ -23,25 +28,39 @@ Roster& TheRoster() {
   return roster;
 }
 
-void PauseUpTo(Participant::Stage last) {
-  if (AtWork::is_active()) return;
+constinit thread_local bool has_paused = false;
+
+Participants EnlistedUpTo(Participant::Stage last) {
   Roster& roster = TheRoster();
-  roster.mutex.lock();
-  for (const auto& weak : roster.enlisted) {
-    auto participant = weak.lock();
-    if (participant && participant->stage() <= last) roster.paused.push_back(participant);
+  Participants participants;
+  {
+    const std::lock_guard lock(roster.reading);
+    for (const auto& weak : roster.enlisted) participants.push_back(weak.lock());
   }
-  if (std::ranges::any_of(roster.paused, &Participant::IsHeldHere)) roster.paused.clear();
+  std::erase_if(participants, [&](const auto& p) { return !p || p->stage() > last; });
+  return participants;
+}
+
+// A thread that holds a participant must not wait for `pausing`, whose owner may be waiting for it.
+void PauseUpTo(Participant::Stage last) {
+  if (AtWork::is_active() || std::ranges::any_of(EnlistedUpTo(last), &Participant::IsHeldHere))
+    return;
+  Roster& roster = TheRoster();
+  roster.pausing.lock();
+  roster.paused = EnlistedUpTo(last);
   std::ranges::stable_sort(roster.paused, {}, &Participant::stage);
   for (const auto& participant : roster.paused) participant->Pause();
+  roster.reading.lock();  // Or a child could inherit it from another thread.
+  has_paused = true;
 }
 
 void ResumeAll(bool in_child) {
-  if (AtWork::is_active()) return;
+  if (!std::exchange(has_paused, false)) return;
   Roster& roster = TheRoster();
+  roster.reading.unlock();
   const auto paused = std::move(roster.paused);
   std::for_each(paused.rbegin(), paused.rend(), [&](auto& p) { p->Resume(in_child); });
-  roster.mutex.unlock();
+  roster.pausing.unlock();
 }
 
 void FinishWork() {
@@ -85,7 +104,7 @@ void Enlist(const std::shared_ptr<Participant>& participant) {
     FinishWorkAtExit();
   });
   Roster& roster = TheRoster();
-  const std::lock_guard lock(roster.mutex);
+  const std::lock_guard first(roster.pausing), second(roster.reading);
   std::erase_if(roster.enlisted, [](const auto& weak) { return weak.expired(); });
   roster.enlisted.push_back(participant);
 }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bindings_c/boundary.h"
+#include "devices/lifecycle.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -114,6 +115,26 @@ TEST_F(Process, AHandlerOfASignalMayExit) {
                 std::raise(SIGUSR1);
               }));
               return pause();
+            }),
+            7);
+}
+
+TEST_F(Process, AnExitUnderALockDoesNotWaitForAForkThatWantsIt) {
+  // It is paused just before a younger context.
+  struct Herald final : devices::Participant {
+    Stage stage() const override { return Stage::kSubmitters; }
+    void Pause() override { is_forking = true; }
+    void Resume(bool) override {}
+    std::atomic<bool> is_forking = false;
+  };
+  EXPECT_EQ(ExitCodeOfChild([]() -> int {
+              const auto herald = std::make_shared<Herald>();
+              devices::Enlist(herald);
+              const sj::Context younger = NewContext();
+              const std::lock_guard lock(bindings_c::Unwrap(younger.get())->lock());
+              std::thread(fork).detach();
+              while (!herald->is_forking) std::this_thread::yield();
+              std::exit(7);
             }),
             7);
 }
