@@ -13,14 +13,12 @@
 namespace stitchjit::devices {
 namespace {
 
-using Participants = std::vector<std::shared_ptr<Participant>>;
-
 // `pausing` comes before any lock of a participant, and `reading` after them all. Changing
 // `enlisted` takes both.
 struct Roster {
   std::mutex pausing, reading;
   std::vector<std::weak_ptr<Participant>> enlisted;
-  Participants paused;
+  std::vector<std::shared_ptr<Participant>> paused;
 };
 
 Roster& TheRoster() {
@@ -30,24 +28,29 @@ Roster& TheRoster() {
 
 constinit thread_local bool has_paused = false;
 
-Participants EnlistedUpTo(Participant::Stage last) {
+// Allocates nothing, since a signal's handler may ask. Enlist moves entries only towards the front,
+// so a walk from the back misses none.
+bool HoldsAnyUpTo(Participant::Stage last) {
   Roster& roster = TheRoster();
-  Participants participants;
-  {
-    const std::lock_guard lock(roster.reading);
-    for (const auto& weak : roster.enlisted) participants.push_back(weak.lock());
+  for (size_t left = SIZE_MAX;;) {
+    std::unique_lock lock(roster.reading);
+    left = std::min(left, roster.enlisted.size());
+    if (left == 0) return false;
+    const auto participant = roster.enlisted[--left].lock();
+    lock.unlock();  // This may have become its last owner.
+    if (participant && participant->stage() <= last && participant->IsHeldHere()) return true;
   }
-  std::erase_if(participants, [&](const auto& p) { return !p || p->stage() > last; });
-  return participants;
 }
 
 // A thread that holds a participant must not wait for `pausing`, whose owner may be waiting for it.
 void PauseUpTo(Participant::Stage last) {
-  if (AtWork::is_active() || std::ranges::any_of(EnlistedUpTo(last), &Participant::IsHeldHere))
-    return;
+  if (AtWork::is_active() || HoldsAnyUpTo(last)) return;
   Roster& roster = TheRoster();
   roster.pausing.lock();
-  roster.paused = EnlistedUpTo(last);
+  for (const auto& weak : roster.enlisted) {
+    auto participant = weak.lock();
+    if (participant && participant->stage() <= last) roster.paused.push_back(participant);
+  }
   std::ranges::stable_sort(roster.paused, {}, &Participant::stage);
   for (const auto& participant : roster.paused) participant->Pause();
   roster.reading.lock();  // Or a child could inherit it from another thread.
