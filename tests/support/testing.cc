@@ -82,8 +82,11 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppression
 }
 
 // The copies of an exception share its message, by a count in libstdc++ that the sanitizer cannot
-// see.
+// see. Nor can it see ORC wait for a lookup that another thread completes. One test calls exit from
+// a signal's handler, as hosts do, and glibc frees memory there.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
-  return "race:std::runtime_error::~runtime_error";
+  return "race:std::runtime_error::~runtime_error\n"
+         "race:std::promise<llvm::\n"
+         "signal:AHandlerOfASignalMayExit";
 }

@@ -103,7 +103,7 @@ test_sanitizers() {
   need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SANITIZER_PACKAGES[@]}"
   build sanitize
   ctest --preset sanitize --parallel "$JOBS" --exclude-regex 'Gpu.(OpenCl|Toolchains)|Faults.(OpenCl|Limits|.*Soak|.*Huge)'
-  build threads stitchjit_tests
+  build threads
   ctest --preset threads --parallel "$JOBS" --label-exclude 'gpu|faults'
 }
 
