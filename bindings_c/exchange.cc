@@ -43,6 +43,29 @@ void Export(const sj_tensor* tensor, int32_t flags, std::optional<void*> stream,
   });
 }
 
+using Deleter = void (*)(void*);
+
+// Calls `deleter` once the memory is not needed, which for a copy is at once.
+sj_tensor* Import(const char* function, sj_scope* s, sj_device* device, void* managed,
+                  int32_t flags, Deleter deleter, void* user) {
+  std::shared_ptr<Lease> lease;
+  sj_tensor* const tensor = RunOp(function, s, [&](const Arguments& in) {
+    const bool copies = Copies(flags, SJ_DLPACK_UNOWNED, SJ_DLPACK_CONSTANT);
+    if (!copies) lease = std::make_shared<Lease>();
+    return AsFlagged(Required(managed, "the DLPack tensor"), flags, [&](auto* given) {
+      return dlpack::Import(*in.scope().default_place, device ? &in(device) : nullptr, given,
+                            {copies, (flags & SJ_DLPACK_CONSTANT) != 0, lease});
+    });
+  });
+  if (Unwrap(tensor)->failure() || deleter == nullptr) return tensor;
+  if (lease) {
+    lease->Arm(deleter, user);
+  } else {
+    deleter(user);
+  }
+  return tensor;
+}
+
 }  // namespace
 
 sj_error* sj_tensor_to_dlpack(const sj_tensor* tensor, int32_t flags, void** managed) {
@@ -73,21 +96,16 @@ sj_error* sj_device_stream(sj_device* device, void** stream) {
 }
 
 sj_tensor* sj_tensor_from_dlpack(sj_scope* s, sj_device* device, void* managed, int32_t flags) {
-  std::shared_ptr<Lease> lease;
-  sj_tensor* const tensor = RunOp(__func__, s, [&](const Arguments& in) {
-    const bool copies = Copies(flags, SJ_DLPACK_UNOWNED, SJ_DLPACK_CONSTANT);
-    if (!copies) lease = std::make_shared<Lease>();
-    return AsFlagged(Required(managed, "the DLPack tensor"), flags, [&](auto* given) {
-      return dlpack::Import(*in.scope().default_place, device ? &in(device) : nullptr, given,
-                            {copies, (flags & SJ_DLPACK_CONSTANT) != 0, lease});
-    });
+  const Deleter deleter = AsFlagged(managed, flags, []<typename Managed>(Managed*) -> Deleter {
+    return [](void* done) { dlpack::Delete(static_cast<Managed*>(done)); };
   });
-  if (Unwrap(tensor)->failure() || (flags & SJ_DLPACK_UNOWNED) != 0) return tensor;
-  AsFlagged(managed, flags, [&]<typename Managed>(Managed* given) {
-    if (!lease) return dlpack::Delete(given);
-    lease->Arm([](void* done) { dlpack::Delete(static_cast<Managed*>(done)); }, given);
-  });
-  return tensor;
+  const bool takes_over = (flags & SJ_DLPACK_UNOWNED) == 0;
+  return Import(__func__, s, device, managed, flags, takes_over ? deleter : nullptr, managed);
+}
+
+sj_tensor* sj_tensor_borrow_dlpack(sj_scope* s, sj_device* device, void* managed, int32_t flags,
+                                   void (*deleter)(void*), void* user) {
+  return Import(__func__, s, device, managed, flags | SJ_DLPACK_SHARE, deleter, user);
 }
 
 void sj_dlpack_release(void* managed, int32_t flags) {

@@ -77,14 +77,22 @@ void ReadInto(nb::handle array, nb::handle destination) {
   Check(buffer.Copying([&] { return sj_tensor_read(x.get(), buffer->buf, buffer->len); }));
 }
 
+// A producer's deleter may take the GIL, so the library's own thread must not call it.
+template <int32_t kFlags>
+void ReleaseWithGil(void* managed) {
+  PostWithGil([](void* lent) { sj_dlpack_release(lent, kFlags); }, managed);
+}
+
 // A consumer renames the capsule when it takes the tensor over.
 struct CapsuleKind {
   const char* name;
   const char* used_name;
   int32_t flags;
+  void (*release)(void* managed);
 };
-constexpr CapsuleKind kCapsuleKinds[] = {{"dltensor_versioned", "used_dltensor_versioned", 0},
-                                         {"dltensor", "used_dltensor", SJ_DLPACK_LEGACY}};
+constexpr CapsuleKind kCapsuleKinds[] = {
+    {"dltensor_versioned", "used_dltensor_versioned", 0, ReleaseWithGil<0>},
+    {"dltensor", "used_dltensor", SJ_DLPACK_LEGACY, ReleaseWithGil<SJ_DLPACK_LEGACY>}};
 
 const CapsuleKind* KindOfUnused(PyObject* capsule) {
   for (const CapsuleKind& kind : kCapsuleKinds) {
@@ -130,10 +138,16 @@ nb::object FromCapsule(nb::handle capsule, nb::handle device_name, int32_t flags
   const CapsuleKind* const kind = KindOfUnused(capsule.ptr());
   if (kind == nullptr)
     Raise(PyExc_BufferError, "from_dlpack: __dlpack__ gave no unused DLPack capsule");
+  sj_scope* const scope = ThreadScopes().results;
+  sj_device* const device = ToOptionalDevice(device_name);
+  void* const managed = PyCapsule_GetPointer(capsule.ptr(), kind->name);
+  const bool takes_over = (flags & SJ_DLPACK_UNOWNED) == 0;
+  flags |= kind->flags;
   sj_tensor* const tensor =
-      sj_tensor_from_dlpack(ThreadScopes().results, ToOptionalDevice(device_name),
-                            PyCapsule_GetPointer(capsule.ptr(), kind->name), kind->flags | flags);
-  if (sj_tensor_dtype(tensor) != SJ_NO_DTYPE && (flags & SJ_DLPACK_UNOWNED) == 0)
+      takes_over && (flags & SJ_DLPACK_SHARE) != 0
+          ? sj_tensor_borrow_dlpack(scope, device, managed, flags, kind->release, managed)
+          : sj_tensor_from_dlpack(scope, device, managed, flags);
+  if (sj_tensor_dtype(tensor) != SJ_NO_DTYPE && takes_over)
     PyCapsule_SetName(capsule.ptr(), kind->used_name);
   return NewArray(tensor);
 }

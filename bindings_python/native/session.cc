@@ -147,17 +147,30 @@ struct Job {
 };
 
 std::atomic<Job*> jobs = nullptr;
+std::atomic<pid_t> busy_process = 0;  // Not a flag, which a fork's child would inherit.
 
 // A busy interpreter gives up the GIL only every few milliseconds, so each turn does all the jobs.
 void ServeJobs() {
   for (jobs.wait(nullptr); !shutting_down; jobs.wait(nullptr)) {
     AcquireOrSleep([] {
       const PyGILState_STATE state = PyGILState_Ensure();
-      for (Job* job = jobs.exchange(nullptr); job != nullptr; delete std::exchange(job, job->next))
-        job->work(job->argument);
+      busy_process = getpid();
+      Job* job = shutting_down ? nullptr : jobs.exchange(nullptr);
+      for (; job != nullptr; delete std::exchange(job, job->next)) job->work(job->argument);
+      busy_process = 0;
+      busy_process.notify_all();
       PyGILState_Release(state);
     });
   }
+}
+
+// A job that lets go of the GIL, as PyTorch's deleter does, must have it back before shutdown. It
+// would otherwise be unwound in frames that AcquireOrSleep cannot protect.
+void FinishJobs() {
+  shutting_down = true;
+  if (busy_process != getpid()) return;
+  const WithoutGil job_runs;
+  busy_process.wait(getpid());
 }
 
 }  // namespace
@@ -217,7 +230,7 @@ void PostWithGil(void (*work)(void*), void* argument) noexcept try {
 }
 
 void DefineSession(nb::module_& module) {
-  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { shutting_down = true; }));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(FinishJobs));
 
   module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
                            nb::object caller, nb::object axis_error) {

@@ -44,6 +44,10 @@ SJ_API sj_error* sj_device_stream(sj_device* device, void** stream);
  * to the default device. */
 SJ_API sj_tensor* sj_tensor_from_dlpack(sj_scope* s, sj_device* device, void* managed,
                                         int32_t flags);
+/* Shares, but leaves `managed` to the caller, and calls `deleter` as sj_tensor_borrow does. It is
+ * for a host that must choose where or when the producer's own deleter runs. */
+SJ_API sj_tensor* sj_tensor_borrow_dlpack(sj_scope* s, sj_device* device, void* managed,
+                                          int32_t flags, void (*deleter)(void* user), void* user);
 /* Calls the deleter of one that nobody took. */
 SJ_API void sj_dlpack_release(void* managed, int32_t flags);
 

@@ -99,6 +99,22 @@ sj.eval(slow(5) + lent)
     )
 
 
+@pytest.mark.parametrize("borrow", ["asarray", "from_dlpack"])
+def test_exit_waits_for_a_deleter_that_has_let_go_of_the_gil(borrow):
+    code = f"""
+import threading, time, numpy, stitchjit as sj
+started = threading.Event()
+class Owner(bytearray):
+    def __del__(self):
+        started.set()
+        time.sleep(0.3)
+        print("freed")
+sj.{borrow}(numpy.frombuffer(Owner(64), "float32"), copy=False)
+started.wait()
+"""
+    assert run_python(code) == "freed"
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_multiprocessing(method):
     assert (

@@ -114,6 +114,7 @@ TEST(Stress, EveryOpIsTried) {
                                  "reduce_scatter",
                                  "safetensors_load",
                                  "tensor_borrow",
+                                 "tensor_borrow_dlpack",
                                  "tensor_from_dlpack",
                                  "tensor_from_host",
                                  "tensor_from_host_strided"};

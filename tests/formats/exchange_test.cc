@@ -1,4 +1,7 @@
 // DLPack and safetensors. The Python tests exchange both with other libraries.
+#include <chrono>
+#include <future>
+
 #include "formats/dlpack.h"
 #include "tests/support/testing.h"
 
@@ -41,6 +44,27 @@ TEST_F(DLPack, AKeptTensorStaysItsOwners) {
         ElementsAre(2, 3));
   }
   sj_dlpack_release(managed, 0);
+}
+
+TEST_F(DLPack, ABorrowerIsToldWhenToReleaseIt) {
+  void* managed = nullptr;
+  sj::check(sj_tensor_to_dlpack(F32({1, 2}).get(), 0, &managed));
+  std::promise<void> unneeded;
+  const std::future<void> told = unneeded.get_future();
+  const auto tell = +[](void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); };
+  const auto borrow = [&](int32_t flags) {
+    return context.call(sj_tensor_borrow_dlpack, nullptr, managed, flags, tell, &unneeded);
+  };
+  EXPECT_FAILS(borrow(SJ_DLPACK_HOST), SJ_ERROR_VALUE, "flags");
+  {
+    const Tensor pending = borrow(0) + 1;
+    EXPECT_EQ(told.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
+    EXPECT_THAT(Values(pending), ElementsAre(2, 3));
+  }
+  told.wait();
+  EXPECT_GT(context.wait().stats().bytes_live, 0);
+  sj_dlpack_release(managed, 0);
+  EXPECT_EQ(context.wait().stats().bytes_live, 0);
 }
 
 TEST_F(DLPack, OnlyAConstantImportIsKeptPacked) {
