@@ -26,6 +26,8 @@ Roster& TheRoster() {
   return roster;
 }
 
+// A signal's handler may exit or fork in the middle of a pause. Only the outermost one counts.
+constinit thread_local int nesting = 0;
 constinit thread_local bool has_paused = false;
 
 // Allocates nothing, since a signal's handler may ask. Enlist moves entries only towards the front,
@@ -44,7 +46,7 @@ bool HoldsAnyUpTo(Participant::Stage last) {
 
 // A thread that holds a participant must not wait for `pausing`, whose owner may be waiting for it.
 void PauseUpTo(Participant::Stage last) {
-  if (AtWork::is_active() || HoldsAnyUpTo(last)) return;
+  if (++nesting > 1 || AtWork::is_active() || HoldsAnyUpTo(last)) return;
   Roster& roster = TheRoster();
   roster.pausing.lock();
   for (const auto& weak : roster.enlisted) {
@@ -58,12 +60,14 @@ void PauseUpTo(Participant::Stage last) {
 }
 
 void ResumeAll(bool in_child) {
-  if (!std::exchange(has_paused, false)) return;
-  Roster& roster = TheRoster();
-  roster.reading.unlock();
-  const auto paused = std::move(roster.paused);
-  std::for_each(paused.rbegin(), paused.rend(), [&](auto& p) { p->Resume(in_child); });
-  roster.pausing.unlock();
+  if (nesting == 1 && std::exchange(has_paused, false)) {
+    Roster& roster = TheRoster();
+    roster.reading.unlock();
+    const auto paused = std::move(roster.paused);
+    std::for_each(paused.rbegin(), paused.rend(), [&](auto& p) { p->Resume(in_child); });
+    roster.pausing.unlock();
+  }
+  --nesting;
 }
 
 void FinishWork() {
@@ -107,6 +111,7 @@ void Enlist(const std::shared_ptr<Participant>& participant) {
     FinishWorkAtExit();
   });
   Roster& roster = TheRoster();
+  const AtWork holding_the_roster;
   const std::lock_guard first(roster.pausing), second(roster.reading);
   std::erase_if(roster.enlisted, [](const auto& weak) { return weak.expired(); });
   roster.enlisted.push_back(participant);

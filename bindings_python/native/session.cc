@@ -3,9 +3,11 @@
 #include <cxxabi.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -147,19 +149,18 @@ struct Job {
 };
 
 std::atomic<Job*> jobs = nullptr;
-std::atomic<pid_t> busy_process = 0;  // Not a flag, which a fork's child would inherit.
+std::atomic<bool> is_serving = false;
 
 // A busy interpreter gives up the GIL only every few milliseconds, so each turn does all the jobs.
 void ServeJobs() {
   for (jobs.wait(nullptr); !shutting_down; jobs.wait(nullptr)) {
     AcquireOrSleep([] {
       const PyGILState_STATE state = PyGILState_Ensure();
-      busy_process = getpid();
-      Job* job = shutting_down ? nullptr : jobs.exchange(nullptr);
-      for (; job != nullptr; delete std::exchange(job, job->next)) job->work(job->argument);
-      busy_process = 0;
-      busy_process.notify_all();
-      PyGILState_Release(state);
+      is_serving = true;
+      for (Job* job = jobs.exchange(nullptr); job != nullptr; delete std::exchange(job, job->next))
+        if (!shutting_down) job->work(job->argument);
+      PyGILState_Release(state);  // It frees what the jobs left in thread-local storage.
+      is_serving = false;
     });
   }
 }
@@ -168,9 +169,17 @@ void ServeJobs() {
 // would otherwise be unwound in frames that AcquireOrSleep cannot protect.
 void FinishJobs() {
   shutting_down = true;
-  if (busy_process != getpid()) return;
-  const WithoutGil job_runs;
-  busy_process.wait(getpid());
+  while (is_serving) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    const WithoutGil job_runs;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+// In a fork's child. They are the parent's to run.
+void DropJobs() {
+  jobs = nullptr;
+  is_serving = false;
 }
 
 }  // namespace
@@ -231,6 +240,7 @@ void PostWithGil(void (*work)(void*), void* argument) noexcept try {
 
 void DefineSession(nb::module_& module) {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(FinishJobs));
+  pthread_atfork(nullptr, nullptr, DropJobs);
 
   module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
                            nb::object caller, nb::object axis_error) {

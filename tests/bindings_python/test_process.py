@@ -115,6 +115,25 @@ started.wait()
     assert run_python(code) == "freed"
 
 
+def test_ctrl_c_ends_an_exit_that_waits_for_a_deleter():
+    code = """
+import atexit, signal, sys, threading, numpy
+atexit.register(print, "interrupted")  # It runs after ours.
+import stitchjit as sj
+started = threading.Event()
+class Owner(bytearray):
+    def __del__(self):
+        started.set()
+        threading.Event().wait()
+sj.asarray(numpy.frombuffer(Owner(64), "float32"), copy=False)
+started.wait()
+sys.unraisablehook = lambda _: None
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+atexit.register(signal.setitimer, signal.ITIMER_REAL, 0.2)
+"""
+    assert run_python(code) == "interrupted"
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_multiprocessing(method):
     assert (

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cfenv>
 #include <csignal>
+#include <functional>
 #include <future>
 #include <thread>
 
@@ -24,6 +25,20 @@ constexpr bool kIsSanitized = false;
 
 int64_t ThreadCount() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+// While the result lives, a fork calls `announce` just before it pauses any younger context.
+std::shared_ptr<devices::Participant> EnlistHerald(std::function<void()> announce) {
+  struct Herald final : devices::Participant {
+    Stage stage() const override { return Stage::kSubmitters; }
+    void Pause() override { announce(); }
+    void Resume(bool) override {}
+    std::function<void()> announce;
+  };
+  const auto herald = std::make_shared<Herald>();
+  herald->announce = std::move(announce);
+  devices::Enlist(herald);
+  return herald;
 }
 
 TEST_F(Process, AForkedChildComputesOnItsOwnWorkers) {
@@ -100,7 +115,7 @@ TEST_F(Process, TheHostsRoundingModeDoesNotReachKernels) {
   EXPECT_EQ(on_this_thread, nearest);
 }
 
-// The signal comes as this thread syncs, or to one of the library's.
+// The signal comes as this thread syncs, to one of the library's, or as this thread forks.
 TEST_F(Process, AHandlerOfASignalMayExit) {
   const auto exit_on_signal = [] { std::signal(SIGUSR1, [](int) { std::exit(7); }); };
   EXPECT_EQ(ExitCodeOfChild([&] {
@@ -117,23 +132,22 @@ TEST_F(Process, AHandlerOfASignalMayExit) {
               return pause();
             }),
             7);
+  EXPECT_EQ(ExitCodeOfChild([&] {
+              exit_on_signal();
+              const auto herald = EnlistHerald([] { std::raise(SIGUSR1); });
+              return fork();
+            }),
+            7);
 }
 
 TEST_F(Process, AnExitUnderALockDoesNotWaitForAForkThatWantsIt) {
-  // It is paused just before a younger context.
-  struct Herald final : devices::Participant {
-    Stage stage() const override { return Stage::kSubmitters; }
-    void Pause() override { is_forking = true; }
-    void Resume(bool) override {}
-    std::atomic<bool> is_forking = false;
-  };
   EXPECT_EQ(ExitCodeOfChild([]() -> int {
-              const auto herald = std::make_shared<Herald>();
-              devices::Enlist(herald);
+              std::atomic<bool> is_forking = false;
+              const auto herald = EnlistHerald([&] { is_forking = true; });
               const sj::Context younger = NewContext();
               const std::lock_guard lock(bindings_c::Unwrap(younger.get())->lock());
               std::thread(fork).detach();
-              while (!herald->is_forking) std::this_thread::yield();
+              while (!is_forking) std::this_thread::yield();
               std::exit(7);
             }),
             7);
