@@ -23,7 +23,10 @@ for release in "$root"/tests/interfaces/release_*; do
       c++ -std=c++20 "$release/client.cc" "${linking[@]}"
       expect "$release" ./client
       ;;
-    python) expect "$release" "$python" "$release/client.py" ;;
+    python)
+      expect "$release" "$python" "$release/client.py"
+      "$python" "$root/tests/interfaces/pickles.py" "$release/objects.pickle"
+      ;;
     java) expect "$release" java -cp "$build/java/classes" "-Dstitchjit.library.dir=$build/lib" "$release/Client.java" ;;
     node) expect "$release" node "$release/client.cjs" ;;
   esac
