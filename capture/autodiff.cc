@@ -6,14 +6,13 @@
 #include <ranges>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "capture/custom_gradient.h"
 #include "capture/derivatives.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/reductions.h"
 #include "ir/error.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -28,7 +27,7 @@ struct Visit {
   bool wanted() const { return is_parameter || leads_to_parameter; }
 };
 
-using Visits = absl::flat_hash_map<const TapeEntry*, Visit>;
+using Visits = HashMap<const TapeEntry*, Visit>;
 
 [[noreturn]] void RefuseSpent(const TapeEntry& entry) {
   Fail(ErrorCode::kValue, "an earlier grad freed the tape at ", Name(entry.op),
@@ -129,7 +128,7 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
 
 // A parameter whose earlier value is what the loss used would silently get zeros.
 void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
-  absl::flat_hash_set<int64_t> others;
+  HashSet<int64_t> others;
   for (const auto& [entry, visit] : visits) {
     if (entry->lineage != 0 && !visit.is_parameter) others.insert(entry->lineage);
   }

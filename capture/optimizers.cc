@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync.h"
 #include "capture/to_host.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -47,7 +47,7 @@ void RequireBelow(const char* name, double value, double bound) {
 }
 
 void Validate(absl::Span<const Trainable> all) {
-  absl::flat_hash_set<const Handle*> seen;
+  HashSet<const Handle*> seen;
   for (size_t i = 0; i < all.size(); ++i) {
     std::vector<Tensor> values;
     for (const Handle* handle : all[i].handles) {

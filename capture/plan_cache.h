@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "capture/node.h"
 #include "devices/plan.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
 
@@ -44,8 +44,8 @@ class PlanCache {
   std::string ExplainMiss(const Entry& entry, const ir::Graph& graph) const;
 
   std::list<Entry> entries_;  // The most recently used first.
-  absl::flat_hash_map<absl::Span<const uint64_t>, std::list<Entry>::iterator> by_signature_;
-  absl::flat_hash_map<int64_t, Entry*> by_number_;
+  HashMap<absl::Span<const uint64_t>, std::list<Entry>::iterator> by_signature_;
+  HashMap<int64_t, Entry*> by_number_;
   size_t words_ = 0;
   int64_t added_ = 0;
   std::string last_miss_;

@@ -1,6 +1,6 @@
 stitchjit_layer(devices
-  SOURCES allocator.cc check.cc device.cc failures.cc host_callbacks.cc lifecycle.cc plan.cc
-          replay.cc stream.cc targets.cc telemetry.cc transfer.cc
+  SOURCES allocator.cc check.cc device.cc failures.cc headroom.cc host_callbacks.cc lifecycle.cc
+          plan.cc replay.cc stream.cc targets.cc telemetry.cc transfer.cc
           collective/fold.cc collective/launcher.cc collective/local.cc collective/member.cc
           collective/mpi.cc collective/muster.cc collective/protocol.cc
           cpu/bands.cc cpu/cpu_device.cc cpu/launcher.cc cpu/objects.cc cpu/packed_weights.cc cpu/team.cc

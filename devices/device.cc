@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "devices/headroom.h"
 #include "devices/host_callbacks.h"
 
 namespace stitchjit::devices {
@@ -37,6 +38,13 @@ BufferRef Device::Arena(int64_t bytes) {
   BufferRef fresh = Allocate(bytes);
   arena_ = fresh;
   return fresh;
+}
+
+void Device::MakeRoomToCompile() {
+  if (Headroom::Exists(1)) return;
+  stream_->Wait(stream_->last());
+  ShedCaches();
+  allocator_->Trim();
 }
 
 }  // namespace stitchjit::devices

@@ -67,6 +67,8 @@ class Device : public std::enable_shared_from_this<Device> {
   // Memory for one replay's temporaries. Replays run in order, so queued ones share it. Only for
   // the one thread that is submitting.
   BufferRef Arena(int64_t bytes);
+  // Gives up its spare memory if a compile would find too little.
+  void MakeRoomToCompile();
 
   // How many tiles may run at once, each with scratch of its own.
   virtual int workers() const = 0;

@@ -28,6 +28,8 @@ class Kernel {
   void* entry() const { return entry_.load(std::memory_order_acquire); }
   // Thread-safe. Returns true if it had to compile.
   virtual bool Load() = 0;
+  // Whether Load needs a Headroom.
+  virtual bool may_compile() const { return false; }
   // For logs and timelines.
   virtual int64_t number() const = 0;
 

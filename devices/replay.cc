@@ -10,6 +10,7 @@
 #include "devices/custom_call.h"
 #include "devices/failures.h"
 #include "devices/float_mode.h"
+#include "devices/headroom.h"
 
 namespace stitchjit::devices {
 namespace {
@@ -252,9 +253,14 @@ Buffers AllocateOutputs(Device& device, const Replay& replay) {
   return outputs;
 }
 
-// A rescue promises its old value whatever fails, so a compile must fail before that is given up.
-void LoadIfRescuing(Device& device, const Plan& plan) {
-  if (std::ranges::all_of(plan.launches, IsLoaded) || !HasRescue(plan)) return;
+// Once inputs are donated, a compile that fails spoils the results. So it comes first for a rescue,
+// which promises its old value whatever fails, and if the device's threads might find no memory.
+void LoadIfRisky(Device& device, const Plan& plan) {
+  const auto missing = std::ranges::find_if_not(plan.launches, IsLoaded);
+  if (missing == plan.launches.end()) return;
+  const bool is_tight = missing->kernel->may_compile() && !Headroom::Exists(device.workers() + 1);
+  if (!is_tight && !HasRescue(plan)) return;
+  if (is_tight) device.MakeRoomToCompile();
   const StandardFloatMode float_mode;
   bool compiled = false;
   for (const Launch& launch : plan.launches) {
@@ -275,10 +281,10 @@ bool IsPrompt(const Launch& launch, const Replay& replay) {
 
 Buffers Submit(Device& device, Replay&& replay) {
   const Plan& plan = *replay.plan;
-  LoadIfRescuing(device, plan);
   const int64_t arena_bytes = replay.registers[plan.arena_bytes];
   BufferRef arena = arena_bytes == 0 ? nullptr : device.Arena(arena_bytes);
   Buffers outputs = AllocateOutputs(device, replay);
+  LoadIfRisky(device, plan);
 
   Stream& stream = device.stream();
   if (device.IsTiny(replay.registers[plan.work]) && stream.Reached(stream.last()) &&

@@ -32,6 +32,12 @@ Failure CurrentFailure() noexcept {
     } catch (const std::bad_alloc&) {
       return OutOfHostMemory();
     } catch (const std::exception& error) {
+      if (const auto* system = dynamic_cast<const std::system_error*>(&error);
+          system && system->code() == std::errc::resource_unavailable_try_again) {
+        return std::make_shared<Error>(
+            ErrorCode::kMemory, "cannot start a thread: the host is out of memory or of threads",
+            EAGAIN);
+      }
       return std::make_shared<Error>(ErrorCode::kInternal,
                                      absl::StrCat("internal error: ", error.what()));
     } catch (...) {

@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "devices/targets.h"
+#include "ir/hash_tables.h"
 #include "jit/chain_site.h"
 #include "jit/cpu/lower.h"
 #include "jit/cpu/matmul.h"
@@ -341,9 +341,9 @@ class Assembler {
   Plan plan_;
   Register scratch_bytes_ = 0;  // The most that a launch needs.
   std::vector<Register> cell_offsets_;
-  absl::flat_hash_map<optimizer::ArrayId, Register> band_offsets_;
-  absl::flat_hash_map<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
-  absl::flat_hash_map<std::pair<Into, int32_t>, Register> pointers_;
+  HashMap<optimizer::ArrayId, Register> band_offsets_;
+  HashMap<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
+  HashMap<std::pair<Into, int32_t>, Register> pointers_;
 };
 
 }  // namespace

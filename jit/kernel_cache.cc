@@ -37,6 +37,7 @@ class KernelCache::LazyKernel final : public devices::Kernel {
         purpose_(purpose) {}
 
   int64_t number() const override { return number_; }
+  bool may_compile() const override { return true; }
 
   bool Load() override {
     const std::lock_guard lock(mutex_);
@@ -128,7 +129,7 @@ void KernelCache::Evict() {
   if (times.empty()) return;
   const auto median = times.begin() + std::ssize(times) / 2;
   std::ranges::nth_element(times, median);
-  absl::erase_if(entries_, [&](const auto& item) {
+  std::erase_if(entries_, [&](const auto& item) {
     return unused(item.second) && item.second.last_found <= *median;
   });
 }

@@ -6,10 +6,10 @@
 
 #include <mutex>
 #include <optional>
-#include "absl/container/flat_hash_map.h"
 #include "devices/plan.h"
 #include "devices/stream.h"
 #include "devices/telemetry.h"
+#include "ir/hash_tables.h"
 #include "jit/backend.h"
 #include "optimizer/kernel.h"
 
@@ -57,7 +57,7 @@ class KernelCache {
   std::shared_ptr<Toolchain> toolchain_;
   std::shared_ptr<devices::Stream> background_;
   mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, Entry> entries_;
+  HashMap<std::string, Entry> entries_;
   size_t capacity_;
   int64_t clock_ = 0;
   int64_t created_ = 0;

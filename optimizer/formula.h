@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "absl/container/node_hash_map.h"
+#include "ir/hash_tables.h"
 #include "optimizer/inliner.h"
 #include "optimizer/statement.h"
 
@@ -80,7 +80,7 @@ class Formulas {
   const Program& program_;
   Inliner& inliner_;
   const bool packs_panels_;
-  absl::node_hash_map<std::tuple<StatementId, Polynomial, Polynomial>, Formula> known_;
+  HashMap<std::tuple<StatementId, Polynomial, Polynomial>, Formula> known_;
 };
 
 // Adds as roots the operands that are better stored than inlined, now that addresses are known:

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 #include "optimizer/parameters.h"
 
 namespace stitchjit::optimizer {
@@ -183,7 +183,7 @@ class Fuser {
   // No path may lead from one group to the other through a third.
   Refusal CheckPaths(StatementId from, StatementId to) const {
     int edges = 0;
-    absl::flat_hash_set<StatementId> seen = {from};
+    HashSet<StatementId> seen = {from};
     for (Members open = {from}; !open.empty();) {
       const StatementId group = open.back();
       open.pop_back();

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "ir/error.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -241,7 +241,7 @@ void ArrangeThreads(Kernel& kernel, Call& call, const RowPattern& pattern, Index
 
 void BatchCalls(Schedule& schedule, const DeviceFacts& device) {
   const std::vector<Kernel> singles = std::exchange(schedule.kernels, {});
-  absl::flat_hash_map<std::pair<int32_t, int>, int32_t> numbers;
+  HashMap<std::pair<int32_t, int>, int32_t> numbers;
   for (Step& step : schedule.steps) {
     if (!step.calls[0].has_kernel()) continue;
     const Call& first = step.calls[0];

@@ -10,8 +10,8 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
+#include "ir/hash_tables.h"
 #include "ir/shape.h"
 #include "optimizer/kernel.h"
 
@@ -80,9 +80,7 @@ class IndexAlgebra {
 
   int slot_count_;
   std::vector<Atom> atoms_;  // Numbered from slot_count_.
-  absl::flat_hash_map<std::tuple<Atom::Kind, Variance, Polynomial, Polynomial, int32_t>,
-                      ir::Variable>
-      known_;
+  HashMap<std::tuple<Atom::Kind, Variance, Polynomial, Polynomial, int32_t>, ir::Variable> known_;
 };
 
 }  // namespace stitchjit::optimizer

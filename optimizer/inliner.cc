@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -214,7 +214,7 @@ void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<TermId>& l
 std::vector<TermId> Inliner::Closure(std::vector<TermId> starts, const Polynomial& address) const {
   AppendLookups(address, starts);
   std::vector<TermId> closure;
-  absl::flat_hash_set<TermId> seen;
+  HashSet<TermId> seen;
   while (!starts.empty()) {
     const TermId id = starts.back();
     starts.pop_back();

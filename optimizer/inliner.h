@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
+#include "ir/hash_tables.h"
 #include "optimizer/index_algebra.h"
 #include "optimizer/roots.h"
 
@@ -87,8 +87,8 @@ class Inliner {
   Roots roots_;
   IndexAlgebra& algebra_;
   std::vector<Term> terms_;
-  absl::flat_hash_map<Term, TermId> known_;
-  absl::flat_hash_map<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
+  HashMap<Term, TermId> known_;
+  HashMap<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
   TermId within_ = -1;  // Inside pieces of concats: where the index is in range.
 };
 

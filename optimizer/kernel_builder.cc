@@ -5,8 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "ir/error.h"
+#include "ir/hash_tables.h"
 #include "optimizer/arrangement.h"
 #include "optimizer/grid.h"
 #include "optimizer/library.h"
@@ -348,9 +348,9 @@ class KernelBuilder {
   Call call_;
   RowPattern pattern_;
   bool packing_ = false;
-  absl::flat_hash_map<Value, ValueId> known_;
-  absl::flat_hash_map<TermId, ValueId> translated_;
-  absl::flat_hash_map<ArrayId, ValueId> local_;  // The values of the group's own roots.
+  HashMap<Value, ValueId> known_;
+  HashMap<TermId, ValueId> translated_;
+  HashMap<ArrayId, ValueId> local_;  // The values of the group's own roots.
 };
 
 Call CallCustom(const ir::Graph& graph, ir::NodeId id) {

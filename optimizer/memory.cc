@@ -7,8 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <utility>
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -66,10 +65,10 @@ class CellPool {
   std::vector<std::vector<Polynomial>> tenants_;  // By cell.
   std::vector<bool> is_free_;
   std::vector<int> scales_;  // By cell: the bits of its largest example.
-  absl::flat_hash_set<std::pair<int32_t, Polynomial>> held_;
+  HashSet<std::pair<int32_t, Polynomial>> held_;
   std::multimap<int32_t, int32_t> busy_;  // By last step.
   std::array<Stack, 65 + kSpareBits> free_by_scale_;
-  absl::flat_hash_map<Polynomial, Stack> free_by_bytes_;
+  HashMap<Polynomial, Stack> free_by_bytes_;
 };
 
 class MemoryPlanner {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -140,7 +140,7 @@ class Unroller {
   const int64_t columns_;
   std::vector<std::array<ValueId, kMaxNarrowColumns>> copies_;  // Of each value, for each column.
   Kernel result_;
-  absl::flat_hash_map<Value, ValueId> known_;
+  HashMap<Value, ValueId> known_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -34,7 +34,7 @@ std::vector<int64_t> TemporaryBytes(const std::vector<BuiltKernel>& built, ir::I
 
 // Moves the distinct kernels to `kernels`, and gives each call its number there.
 void ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels) {
-  absl::flat_hash_map<std::string, int32_t> known;
+  HashMap<std::string, int32_t> known;
   for (auto& [kernel, call] : built) {
     if (!kernel) continue;
     const auto [place, added] = known.try_emplace(kernel->ToString(), std::ssize(kernels));
@@ -60,7 +60,7 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
     return Entry(kernel_of(group) == Call::kCopy, groups[group].members.back(), group);
   };
   std::set<Entry> ready;
-  absl::flat_hash_map<int32_t, std::set<Entry>> ready_by_kernel;
+  HashMap<int32_t, std::set<Entry>> ready_by_kernel;
   const auto release = [&](int32_t group) {
     ready.insert(entry(group));
     if (kernel_of(group) != Call::kCopy) ready_by_kernel[kernel_of(group)].insert(entry(group));

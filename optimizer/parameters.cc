@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 #include "optimizer/grid.h"
 
 namespace stitchjit::optimizer {
@@ -38,7 +38,7 @@ class Tally {
   void AddIndex(const Polynomial& index) {
     if (index.terms().empty() || !indices_.insert(index).second) return;
     const IndexAlgebra& algebra = inliner_.algebra();
-    absl::flat_hash_set<Polynomial> monomials;
+    HashSet<Polynomial> monomials;
     for (const Polynomial::Term& term : index.terms()) {
       Polynomial monomial = 1;
       for (const ir::Variable factor : term.factors) {
@@ -55,8 +55,8 @@ class Tally {
   }
 
   const Inliner& inliner_;
-  absl::flat_hash_set<int32_t> arrays_, faults_;
-  absl::flat_hash_set<Polynomial> indices_;
+  HashSet<int32_t> arrays_, faults_;
+  HashSet<Polynomial> indices_;
   int64_t numbers_ = 0;
 };
 

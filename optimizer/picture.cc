@@ -1,8 +1,8 @@
 #include "optimizer/picture.h"
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -63,7 +63,7 @@ class Artist {
               : call.product    ? "library"
                                 : "custom op",
               "\"; style=\"rounded,filled\"; fillcolor=aliceblue;\n");
-    absl::flat_hash_set<NodeId> inside(call.nodes.begin(), call.nodes.end());
+    HashSet<NodeId> inside(call.nodes.begin(), call.nodes.end());
     for (std::vector<NodeId> open = call.nodes; !open.empty();) {
       const NodeId id = open.back();
       open.pop_back();

@@ -5,8 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 
@@ -79,7 +78,7 @@ Graph MergeDuplicates(Graph graph) {
   const auto key = [](const Node& n) {
     return std::tuple(n.op, n.dtype, n.shape, n.operands, n.attributes, n.slots);
   };
-  absl::flat_hash_map<decltype(key(Node())), NodeId> first;
+  HashMap<decltype(key(Node())), NodeId> first;
   std::vector<NodeId> replacement(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (NodeId& operand : graph.nodes[id].operands) operand = replacement[operand];
@@ -98,7 +97,7 @@ Graph BypassReshapes(Graph graph) {
 }
 
 Graph SeparateOutputs(Graph graph) {
-  absl::flat_hash_set<NodeId> taken;
+  HashSet<NodeId> taken;
   for (NodeId& output : graph.outputs) {
     output = SourceOfBytes(graph, output);
     if (graph[output].op != Op::kInput && taken.insert(output).second) continue;

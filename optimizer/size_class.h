@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <algorithm>
-#include "absl/container/flat_hash_set.h"
+#include "ir/hash_tables.h"
 #include "ir/polynomial.h"
 #include "ir/shape.h"
 
@@ -82,7 +82,7 @@ class SizeClass {
 
   ir::Integers slots_;
   std::vector<Guard> guards_;
-  absl::flat_hash_set<Guard> known_;
+  HashSet<Guard> known_;
 };
 
 }  // namespace stitchjit::optimizer

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -102,7 +102,7 @@ class Solver {
 
   std::vector<Variable> parent_;  // Union-find, for equations between single slots.
   std::vector<Equation> open_;
-  absl::flat_hash_map<Variable, Polynomial> solved_;
+  HashMap<Variable, Polynomial> solved_;
 };
 
 // Equates two shapes, aligned at their last axes, except on the axes of `b` in `skipped`.

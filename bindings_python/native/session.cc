@@ -72,10 +72,16 @@ nb::handle ExceptionFor(int32_t code) {
 nb::object Decoded(const char* text) { return nb::steal(PyUnicode_DecodeFSDefault(text)); }
 
 struct OwnedScopes : Scopes {
-  OwnedScopes() : Scopes{sj_scope_create_manual(Context()), sj_scope_create_collected(Context())} {}
+  OwnedScopes() : Scopes{sj_scope_create_manual(Context()), sj_scope_create_collected(Context())} {
+    if (results && scalars) return;
+    Destroy();
+    throw std::bad_alloc();
+  }
   OwnedScopes(const OwnedScopes&) = delete;
   OwnedScopes& operator=(const OwnedScopes&) = delete;
-  ~OwnedScopes() {
+  ~OwnedScopes() { Destroy(); }
+
+  void Destroy() const {
     sj_scope_destroy(results);
     sj_scope_destroy(scalars);
   }

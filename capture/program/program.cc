@@ -4,11 +4,11 @@
 #include <mutex>
 #include <ranges>
 
-#include "absl/container/flat_hash_set.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
 #include "capture/program/folding.h"
 #include "capture/program/frame.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -87,7 +87,7 @@ bool HasEffect(Call& call) {
 
 // Backwards: drops the calls that nothing needs, and notes where each value is last used.
 void Prune(Block& block, std::vector<bool>& used) {
-  absl::flat_hash_set<ValueId> own(block.parameters.begin(), block.parameters.end());
+  HashSet<ValueId> own(block.parameters.begin(), block.parameters.end());
   for (const Call& call : block.calls) own.insert(call.results.begin(), call.results.end());
   const auto is_used = [&](ValueId id) { return id != kAbsent && used[id]; };
   for (const ValueId id : block.results) {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "absl/container/flat_hash_map.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats {
 namespace {
@@ -201,7 +201,7 @@ class Search {
 
   // The positions on a line that have plans all to themselves, as a size has that needs no resize.
   static Point Singular(const std::vector<const Tried*>& line, size_t axis) {
-    absl::flat_hash_map<std::vector<const Plan*>, int> uses;
+    HashMap<std::vector<const Plan*>, int> uses;
     for (const Tried* const tried : line) ++uses[tried->second.plans];
     Point positions;
     for (const Tried* const tried : line) {
@@ -302,7 +302,7 @@ class Search {
   const std::vector<SizeRange>& ranges_;
   Prober prober_;
   std::map<Point, Sample> tried_;
-  absl::flat_hash_map<const Plan*, std::vector<Register>> watched_;
+  HashMap<const Plan*, std::vector<Register>> watched_;
   size_t last_news_ = 0;  // How many had been tried when the latest plan was found.
 };
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "devices/device.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats {
 
@@ -81,7 +81,7 @@ class StoredPlans {
   std::vector<std::shared_ptr<devices::Kernel>> kernels_;
   std::vector<std::string_view> graphs_;
   std::vector<Entry> entries_;
-  absl::flat_hash_map<absl::Span<const uint64_t>, Entry*> by_signature_;
+  HashMap<absl::Span<const uint64_t>, Entry*> by_signature_;
 };
 
 }  // namespace stitchjit::formats

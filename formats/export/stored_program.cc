@@ -1,9 +1,9 @@
 #include "formats/export/stored_program.h"
 
-#include "absl/container/flat_hash_map.h"
 #include "capture/record.h"
 #include "formats/export/container.h"
 #include "formats/export/encoding.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats {
 
@@ -66,7 +66,7 @@ class WeightTable {
     return place->second;
   }
 
-  absl::flat_hash_map<const capture::Node*, size_t> numbers_;
+  HashMap<const capture::Node*, size_t> numbers_;
 };
 
 Value Restore(const StoredValue& stored, const std::vector<capture::Tensor>& weights,

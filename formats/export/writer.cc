@@ -1,4 +1,5 @@
 #include "formats/export/writer.h"
+#include "ir/hash_tables.h"
 
 #include <algorithm>
 
@@ -146,7 +147,7 @@ class DryRuns final : private capture::Submitter {
   const SizeSpace& space_;
   std::vector<std::unique_ptr<devices::Planner>> planners_;
   std::vector<PlanSet> sets_;  // Each has the same signatures in the same order.
-  absl::flat_hash_map<absl::Span<const uint64_t>, size_t> numbers_;
+  HashMap<absl::Span<const uint64_t>, size_t> numbers_;
   devices::BufferRef no_data_ = std::make_shared<devices::Buffer>(nullptr);
   const PlanObserver* observer_ = nullptr;
 };

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "formats/onnx/dtypes.h"
 #include "formats/onnx/ops/operation.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats::onnx {
 namespace {
@@ -18,7 +18,7 @@ using std::string_view;
 
 const Definition* Find(string_view op) {
   static const auto* const by_name = [] {
-    auto* map = new absl::flat_hash_map<string_view, const Definition*>;
+    auto* map = new HashMap<string_view, const Definition*>;
     for (const Definitions group : {AttentionOps(), ControlOps(), ElementwiseOps(), ImageOps(),
                                     IndexingOps(), LayerOps(), QuantizationOps(), RecurrentOps(),
                                     ReductionOps(), ShapeOps(), SignalOps(), WindowOps()}) {

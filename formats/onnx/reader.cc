@@ -5,7 +5,6 @@
 #include <set>
 #include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "capture/from_host.h"
 #include "capture/program/program.h"
@@ -13,6 +12,7 @@
 #include "formats/onnx/dtypes.h"
 #include "formats/onnx/operators.h"
 #include "formats/onnx/source.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats::onnx {
 namespace {
@@ -39,7 +39,7 @@ struct Scope {
   const Scope* outer = nullptr;
   int64_t opset = 0;
   const Attributes* attributes = nullptr;  // Of the function's call.
-  absl::flat_hash_map<Bytes, ValueId> values = {};
+  HashMap<Bytes, ValueId> values = {};
 };
 
 // If it is imported more than once, the highest version counts.
@@ -338,7 +338,7 @@ class Reader {
   Code code_;
   std::map<FunctionKey, FunctionProto> functions_;
   std::vector<std::pair<ValueId, Bytes>> tensors_;  // Yet to be loaded.
-  absl::flat_hash_map<const void*, ValueId> tensor_ids_;
+  HashMap<const void*, ValueId> tensor_ids_;
   std::set<std::string> missing_ops_, missing_types_, problems_;
   int depth_ = 0;
   int calls_open_ = 0;

@@ -123,6 +123,7 @@ class Context {
   // A manual scope for one call, so that threads share none.
   std::unique_ptr<sj_scope, decltype(&sj_scope_destroy)> scope() const {
     sj_scope* const scope = sj_scope_create_manual(get());
+    if (!scope && get()) throw Error(SJ_ERROR_MEMORY, "the host is out of memory");
     sj_scope_set_grad_enabled(scope, !NoGrad::active());
     return {scope, sj_scope_destroy};
   }
@@ -255,11 +256,17 @@ inline std::vector<sj_tensor*> handles(const std::vector<Tensor>& tensors) {
   return list;
 }
 
-// Takes over one reference to each.
+// Takes over one reference to each, even if it throws.
 inline std::vector<Tensor> adopt(const Context& context, const std::vector<sj_tensor*>& made) {
   std::vector<Tensor> tensors;
-  tensors.reserve(made.size());
-  for (sj_tensor* handle : made) tensors.emplace_back(context, handle);
+  size_t taken = 0;
+  try {
+    tensors.reserve(made.size());
+    while (taken < made.size()) tensors.emplace_back(context, made[taken++]);
+  } catch (...) {
+    while (taken < made.size()) sj_tensor_release(made[taken++]);
+    throw;
+  }
   return tensors;
 }
 

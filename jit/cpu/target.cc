@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "devices/cpu/topology.h"
+#include "devices/headroom.h"
 
 namespace stitchjit::jit::cpu {
 
@@ -19,6 +20,7 @@ optimizer::DeviceFacts FactsOf(Extensions has) {
 }
 
 Target HostTarget() {
+  const devices::Headroom headroom;
   std::set<std::string> features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
     features.insert((feature.second ? "+" : "-") + feature.first().str());

@@ -1,6 +1,8 @@
 #include "jit/native/compiler.h"
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -13,6 +15,7 @@
 
 #include <utility>
 
+#include "devices/headroom.h"
 #include "ir/error.h"
 #include "jit/native/linker.h"
 #include "jit/native/render.h"
@@ -24,11 +27,28 @@ namespace {
 using devices::Telemetry;
 using devices::Topic;
 
+// LLVM is built without exceptions, so one that passes through it leaves its objects half changed.
+// They are destroyed only after a success.
+struct Workspace {
+  llvm::LLVMContext context;
+  llvm::Module module{"", context};
+  llvm::SmallVector<char, 0> code;
+  llvm::raw_svector_ostream code_stream{code};
+  llvm::legacy::PassManager passes;
+};
+
+// Left to itself, LLVM prints what it has to say, and exits if that is an error.
+void KeepErrors(const llvm::DiagnosticInfo* diagnostic, void* stream) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::DiagnosticPrinterRawOStream printer(*static_cast<llvm::raw_string_ostream*>(stream));
+  diagnostic->print(printer);
+}
+
 std::string Generate(const loop::Function& source, const Target& target,
                      llvm::TargetMachine& machine, llvm::CodeGenFileType type, bool log_ir) {
-  llvm::LLVMContext context;
+  auto* const workspace = new Workspace;
+  auto& [context, module, code, code_stream, passes] = *workspace;
   context.setDiscardValueNames(true);
-  llvm::Module module("", context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
   llvm::Function* const function = Render(source, target, module);
@@ -44,14 +64,17 @@ std::string Generate(const loop::Function& source, const Target& target,
     Telemetry::Log(Topic::kLlvm, text);
   }
 
-  llvm::SmallVector<char, 0> code;
-  llvm::raw_svector_ostream code_stream(code);
-  llvm::legacy::PassManager passes;
   if (machine.addPassesToEmitFile(passes, code_stream, nullptr, type)) {
     Unreachable("LLVM cannot emit code for this target");
   }
+  std::string errors;
+  llvm::raw_string_ostream error_stream(errors);
+  context.setDiagnosticHandlerCallBack(KeepErrors, &error_stream);
   passes.run(module);
-  return {code.begin(), code.end()};
+  std::string image(code.begin(), code.end());
+  delete workspace;
+  if (!errors.empty()) Fail(ErrorCode::kInternal, "internal error in LLVM: ", errors);
+  return image;
 }
 
 }  // namespace
@@ -89,8 +112,9 @@ std::unique_ptr<llvm::TargetMachine> Compiler::TakeMachine() {
 }
 
 std::string Compiler::Compile(const loop::Function& function, const Telemetry& telemetry) {
+  const devices::Headroom headroom;
   std::shared_lock options(OptionsLock());
-  std::unique_ptr<llvm::TargetMachine> machine = TakeMachine();
+  llvm::TargetMachine* const machine = TakeMachine().release();  // As with a Workspace.
   const llvm::Triple triple = machine->getTargetTriple();
   std::string object = Generate(
       function, target_, *machine,
@@ -101,10 +125,11 @@ std::string Compiler::Compile(const loop::Function& function, const Telemetry& t
                                          llvm::CodeGenFileType::AssemblyFile, false));
   }
   options.unlock();
-  if (triple.isAMDGCN()) object = LinkSharedObject(object);
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(machine));
-  return object;
+  {
+    const std::lock_guard lock(mutex_);
+    idle_.emplace_back(machine);
+  }
+  return triple.isAMDGCN() ? LinkSharedObject(object) : object;
 }
 
 }  // namespace stitchjit::jit::native

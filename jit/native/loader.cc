@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "devices/cpu/objects.h"
+#include "devices/headroom.h"
 #include "ir/error.h"
 #include "jit/native/dialect.h"
 
@@ -29,6 +30,15 @@ template <typename T>
 T Check(llvm::Expected<T> expected) {
   Check(expected.takeError());
   return std::move(*expected);
+}
+
+// ORC allocates even to let go of something, which is better leaked when memory has run out.
+template <typename Work>
+void IfThereIsRoom(Work work) noexcept {
+  Quietly([&] {
+    const devices::Headroom headroom;
+    work();
+  });
 }
 
 // Gives constants the protection of code. Neighbouring kernels then form one mapping, where they
@@ -89,14 +99,18 @@ struct Loader::Session {
   std::atomic<int64_t> loaded = 0;
 };
 
-Loader::Loader() : session_(std::make_shared<Session>()) {}
+Loader::Loader() {
+  const devices::Headroom headroom;
+  session_.reset(new Session, [](Session* done) { IfThereIsRoom([&] { delete done; }); });
+}
 
 // Each kernel is a library of its own, so all can have one name and be removed one by one.
 std::shared_ptr<void> Loader::Load(const std::string& object) const {
+  const devices::Headroom headroom;
   const std::shared_ptr<orc::JITDylib> library(
       &session_->orc.createBareJITDylib(std::to_string(session_->loaded++)),
       [session = session_](orc::JITDylib* done) {
-        consumeError(session->orc.removeJITDylib(*done));
+        IfThereIsRoom([&] { consumeError(session->orc.removeJITDylib(*done)); });
       });
   library->addToLinkOrder(session_->fallbacks);
   Check(session_->linker.add(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));

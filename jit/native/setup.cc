@@ -8,15 +8,16 @@
 #include <mutex>
 #include <new>
 
+#include "devices/headroom.h"
 #include "ir/error.h"
 
 namespace stitchjit::jit::native {
 
 void SetUpLlvm(bool with_gpus) {
   static std::once_flag host, gpus;
+  const devices::Headroom headroom;
   std::call_once(host, [] {
-    // LLVM would end the process. This copy of it is ours alone, and a compile that throws drops
-    // its context and its target machine.
+    // LLVM would end the process. This copy of it is ours alone.
     llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
       Fail(ErrorCode::kInternal, "internal error in LLVM: ", reason);

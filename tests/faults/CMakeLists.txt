@@ -18,7 +18,8 @@ test_settings(stitchjit_faults)
 stitchjit_stand_ins(stitchjit_faults ${STITCHJIT_LLVM_TARGETS})
 target_link_libraries(stitchjit_faults PRIVATE test_support ${library})
 # See interposers.cc.
-target_link_options(stitchjit_faults PRIVATE LINKER:--wrap=write
+target_link_options(stitchjit_faults PRIVATE LINKER:--wrap=write LINKER:--wrap=_Znwm
+  LINKER:--wrap=_ZN9stitchjit7devices8HeadroomC1Ev LINKER:--wrap=_ZN9stitchjit7devices8HeadroomD1Ev
   LINKER:--wrap=_ZN9stitchjit7devices9Allocator11TryAllocateEl
   LINKER:--wrap=_ZN9stitchjit7devices6Device5ArenaEl)
 
@@ -44,7 +45,7 @@ set(pocl "STITCHJIT_DEVICE=opencl:0;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/g
 # A GPU copies what it borrows, and its forked child is refused, as tests/gpu checks.
 fault_tests(Hazards "" stitchjit_tests ${hazards} Mutation.NothingIsKept* Process.*Fork* Disk.* KernelCache.*)
 fault_tests(OpenCl.Hazards "${pocl}" stitchjit_tests ${hazards})
-fault_tests(OpenCl "${pocl}" stitchjit_faults KernelsOnDisk.* *Allocations*)
+fault_tests(OpenCl "${pocl}" stitchjit_faults KernelsOnDisk.* Training/Allocations*)
 fault_tests(OpenCl.Slow "${pocl}" stitchjit_tests Ulps/Math.*)
 fault_tests(OpenCl.Slow "${pocl}" stitchjit_faults Stress.Random* Soak.Training*)
 if(TARGET other_llvm_test)

@@ -1,4 +1,4 @@
-// Each allocation of a training step fails in turn.
+// Each allocation of a training step fails in turn: of a buffer, and from the heap.
 #include "tests/faults/interposers.h"
 #include "tests/support/testing.h"
 
@@ -105,6 +105,53 @@ TEST_P(Allocations, FailInTurnAndLoseNothing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Training, Allocations, testing::Values(1, 3, 1'000'000));
+
+// The parameter is whether all later allocations fail too.
+class HeapAllocations : public testing::TestWithParam<bool> {
+ protected:
+  // A new context plans everything, and finds its kernels on disk.
+  sj::Context Start() const {
+    return sj::Context({.cache_dir = cache_.path.c_str(), .hot_kernels = "off", .num_threads = 2});
+  }
+
+ private:
+  TemporaryFolder cache_;
+};
+
+TEST_P(HeapAllocations, FailInTurnAndLeaveTheContextWorking) {
+  constexpr int64_t kPlenty = int64_t{1} << 40;
+  const State expected = Trainer(Start()).state();
+  faults.heap_stays_full = GetParam();
+  faults.heap_space = kPlenty;
+  Trainer(Start()).state();
+  const int64_t calls = kPlenty - faults.heap_space.exchange(Faults::kNever);
+  const int64_t step = std::max<int64_t>(calls / 150 / Effort(), 1);
+
+  int64_t refusals = 0;
+  for (int64_t victim = 0; victim < calls; victim += step) {
+    SCOPED_TRACE(testing::Message() << "allocation " << victim << " of " << calls);
+    std::optional<sj::Context> context;
+    std::optional<State> state;
+    std::optional<sj::Error> failure;
+    faults.heap_space = victim;
+    try {
+      state = Trainer(context.emplace(Start())).state();
+    } catch (const sj::Error& error) {
+      failure = error;
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): this test's own.
+    }
+    if (context) sj_error_release(sj_context_wait(context->get()));
+    faults.heap_space = Faults::kNever;
+    refusals += !state;
+    EXPECT_TRUE(!failure || failure->code() == SJ_ERROR_MEMORY) << failure->what();
+    EXPECT_TRUE(!state || state == expected);
+    ASSERT_TRUE(Trainer(context ? *context : Start()).state() == expected);
+    EXPECT_EQ(context ? context->wait().stats().bytes_live : 0, 0);
+  }
+  EXPECT_GT(refusals, calls / step / 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Training, HeapAllocations, testing::Bool());
 
 }  // namespace
 }  // namespace stitchjit::test

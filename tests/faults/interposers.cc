@@ -9,24 +9,35 @@
 #include <utility>
 
 #include "devices/device.h"
+#include "devices/headroom.h"
 
 namespace stitchjit::test {
 
 using devices::Allocator;
 using devices::BufferRef;
 using devices::Device;
+using devices::Headroom;
 
 // CMakeLists.txt lists these. A member function takes its object as the first argument.
 #define TRY_ALLOCATE "_ZN9stitchjit7devices9Allocator11TryAllocateEl"
 #define ARENA "_ZN9stitchjit7devices6Device5ArenaEl"
+#define HEADROOM "_ZN9stitchjit7devices8Headroom"
 BufferRef RealTryAllocate(Allocator*, int64_t) asm("__real_" TRY_ALLOCATE);
 BufferRef TryAllocate(Allocator*, int64_t) asm("__wrap_" TRY_ALLOCATE);
 BufferRef RealArena(Device*, int64_t) asm("__real_" ARENA);
 BufferRef Arena(Device*, int64_t) asm("__wrap_" ARENA);
+void RealClaim(Headroom*) asm("__real_" HEADROOM "C1Ev");
+void Claim(Headroom*) asm("__wrap_" HEADROOM "C1Ev");
+void RealEndClaim(Headroom*) asm("__real_" HEADROOM "D1Ev");
+void EndClaim(Headroom*) asm("__wrap_" HEADROOM "D1Ev");
+void* RealNew(size_t) asm("__real__Znwm");
+void* New(size_t) asm("__wrap__Znwm");
 ssize_t RealWrite(int, const void*, size_t) asm("__real_write");
 ssize_t Write(int, const void*, size_t) asm("__wrap_write");
 
 namespace {
+
+constinit thread_local int claims = 0;
 
 // It owns the one block of a buffer, which has to have an allocator to be donated.
 class OneBlock final : public devices::MemorySource {
@@ -65,6 +76,25 @@ BufferRef TryAllocate(Allocator* allocator, int64_t bytes) {
 BufferRef Arena(Device* device, int64_t bytes) {
   return faults.fence == Fence::kNone ? RealArena(device, bytes)
                                       : device->Allocate((bytes + 63) / 64 * 64);
+}
+
+void Claim(Headroom* headroom) {
+  RealClaim(headroom);
+  ++claims;
+}
+
+void EndClaim(Headroom* headroom) {
+  --claims;
+  RealEndClaim(headroom);
+}
+
+void* New(size_t bytes) {
+  int64_t left = faults.heap_space;
+  do {
+    if (left == Faults::kNever || claims > 0) return RealNew(bytes);
+  } while (!faults.heap_space.compare_exchange_weak(left, left - 1));
+  if (left == 0 || (left < 0 && faults.heap_stays_full)) throw std::bad_alloc();
+  return RealNew(bytes);
 }
 
 ssize_t Write(int file, const void* data, size_t bytes) {

@@ -22,6 +22,11 @@ struct Faults {
   // fail.
   std::atomic<int64_t> allocations = 0, first_failing = kNever, last_failing = kNever;
 
+  // After so many more calls, `new` fails: once, or until this is kNever again. Calls under a
+  // Headroom are left alone.
+  std::atomic<int64_t> heap_space = kNever;
+  std::atomic<bool> heap_stays_full = false;
+
   // After so many more bytes, a write finds the disk full, or kills the process.
   std::atomic<int64_t> disk_space = kNever;
   std::atomic<bool> kills = false;

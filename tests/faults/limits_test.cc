@@ -8,22 +8,36 @@
 namespace stitchjit::test {
 namespace {
 
+// Lets the process have so many more bytes of addresses, or of data.
+void AllowGrowth(decltype(RLIMIT_AS) resource, rlim_t bytes) {
+  rlim_t addresses = 0, data = 0;
+  std::istringstream(ReadFile("/proc/self/statm")) >> addresses >> data >> data >> data >> data >>
+      data;
+  const rlimit limit = {(resource == RLIMIT_AS ? addresses : data) * getpagesize() + bytes,
+                        RLIM_INFINITY};
+  setrlimit(resource, &limit);
+}
+
+// The checks of `child` count, and what it does to the process does not.
+void InAChild(const std::function<void()>& child) {
+  EXPECT_EQ(ExitCodeOfChild([&] {
+              child();
+              std::fflush(nullptr);
+              return testing::Test::HasFailure();
+            }),
+            0);
+}
+
 class Limits : public Unchecked {
  protected:
   // The call runs in a process that may grow by 512 MB, and work for 10 seconds.
   static void ExpectRefused(const std::function<void()>& call, int32_t code, const char* words) {
-    EXPECT_EQ(ExitCodeOfChild([&] {
-                rlim_t pages = 0;
-                std::istringstream(ReadFile("/proc/self/statm")) >> pages;
-                const rlimit memory = {pages * getpagesize() + (512 << 20), RLIM_INFINITY};
-                const rlimit time = {10, RLIM_INFINITY};
-                setrlimit(RLIMIT_AS, &memory);
-                setrlimit(RLIMIT_CPU, &time);
-                EXPECT_FAILS(call(), code, words);
-                std::fflush(nullptr);
-                return HasFailure();
-              }),
-              0);
+    InAChild([&] {
+      const rlimit time = {10, RLIM_INFINITY};
+      setrlimit(RLIMIT_CPU, &time);
+      AllowGrowth(RLIMIT_AS, 512 << 20);
+      EXPECT_FAILS(call(), code, words);
+    });
   }
 
   void Open(const std::string& header) const {
@@ -118,6 +132,53 @@ TEST_F(Limits, OnRanksAndParameters) {
   ExpectRefused(
       [&] { sj::CustomOp({.name = "f", .parameters = parameters.data(), .parameter_count = 257}); },
       SJ_ERROR_VALUE, "256");
+}
+
+// The sync would compile two kernels, run them on two threads, and overwrite the old value of x.
+TEST_F(Limits, OnTheProcessLeaveACompileRoomOrLoseNothing) {
+  constexpr int64_t kCount = 1 << 18;
+  Tensor x = F32(std::vector<float>(kCount, 1));
+  x += 1;
+  const Tensor total = sum(x);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    for (rlim_t spare = 1 << 20; spare < 512 << 20; spare += spare / 4) {
+      SCOPED_TRACE(testing::Message() << spare << " bytes of resource " << resource);
+      InAChild([&] {
+        AllowGrowth(resource, spare);
+        sj_error* const error = sj_tensor_wait(total.get());
+        AllowGrowth(resource, rlim_t{1} << 40);
+        EXPECT_EQ(sj_error_code(error), error && spare < 160 << 20 ? SJ_ERROR_MEMORY : SJ_OK);
+        EXPECT_TRUE(error || spare > 32 << 20);
+        EXPECT_EQ(total.item<float>(), 2 * kCount);
+        EXPECT_THAT(Values(x), testing::Each(2));
+      });
+    }
+  }
+}
+
+TEST_F(Limits, OnTheProcessMakeACompileTakeTheSpareBuffers) {
+  InAChild([&] {
+    (context.arange(1 << 26) + 1).wait();
+    context.wait();
+    AllowGrowth(RLIMIT_AS, 1 << 20);
+    EXPECT_THAT(Values(F32({1, 2}) * 3), ElementsAre(3, 6));
+  });
+}
+
+TEST_F(Limits, OnTheProcessAreNamedWhenNoThreadStarts) {
+  const Tensor x = F32(std::vector<float>(1 << 18, 1));
+  (x * 3).wait();
+  InAChild([&] {
+    pthread_attr_t vast;  // Or it would reuse the stack of one that has ended.
+    pthread_getattr_default_np(&vast);
+    pthread_attr_setstacksize(&vast, size_t{1} << 30);
+    pthread_setattr_default_np(&vast);
+    const Tensor y = x * 3;
+    AllowGrowth(RLIMIT_AS, 512 << 20);
+    EXPECT_FAILS(y.wait(), SJ_ERROR_MEMORY, "cannot start a thread");
+    AllowGrowth(RLIMIT_AS, rlim_t{1} << 40);
+    EXPECT_THAT(Values(y), testing::Each(3));
+  });
 }
 
 }  // namespace

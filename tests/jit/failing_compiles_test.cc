@@ -5,7 +5,10 @@
 
 #include "bindings_c/boundary.h"
 #include "jit/cpu/target.h"
+#include "jit/loop/builder.h"
+#include "jit/native/compiler.h"
 #include "jit/planner.h"
+#include "jit/simt/target.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -59,6 +62,31 @@ TEST_F(FailingCompiles, LlvmDoesNotEndTheProcess) {
   EXPECT_FAILS(Compute(context), SJ_ERROR_MEMORY);
   EXPECT_FAILS(Compute(context), SJ_ERROR_INTERNAL, "cannot select");
   EXPECT_EQ(Compute(context), 6);
+}
+
+// It passes one element through shared memory, and the target may not have so much.
+std::string CompileSharing(jit::native::Compiler& compiler, int64_t bytes) {
+  using namespace jit::loop;
+  Builder b(true);
+  const Type byte = {ir::DType::kU8};
+  const Val shared = b.Emit(Opcode::kShared, byte, {}, bytes);
+  const Val global = b.Argument(Opcode::kPointer, byte, 0);
+  const Val place = b.Emit(Opcode::kThread, {});
+  Store(shared, place, Load(byte, global, place));
+  b.Emit(Opcode::kBarrier, {});
+  Store(global, place, Load(byte, shared, place + 1));
+  try {
+    return compiler.Compile(b.Finish(), devices::Telemetry());
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST_F(FailingCompiles, AnErrorInACodeGeneratorIsAValue) {
+  jit::native::Compiler compiler(jit::simt::TargetFor(
+      {.kind = devices::gpu::Kind::kHip, .architecture = "gfx90a", .warp = 64}));
+  EXPECT_THAT(CompileSharing(compiler, 1 << 20), HasSubstr("local memory (1048576) exceeds limit"));
+  EXPECT_THAT(CompileSharing(compiler, 1 << 10), HasSubstr("stitchjit_kernel.kd"));
 }
 
 TEST_F(FailingCompiles, AnImageThatDoesNotLoadIsNotKept) {

@@ -1,0 +1,19 @@
+// The library's hash tables: the standard ones, with Abseil's hashes.
+//
+// Abseil's own tables are left corrupt if growing finds no memory, so they suit only a known size.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "absl/hash/hash.h"
+
+namespace stitchjit {
+
+template <typename Key, typename Value>
+using HashMap = std::unordered_map<Key, Value, absl::Hash<Key>>;
+
+template <typename Key>
+using HashSet = std::unordered_set<Key, absl::Hash<Key>>;
+
+}  // namespace stitchjit
