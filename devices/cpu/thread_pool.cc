@@ -12,6 +12,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "devices/cpu/team.h"
+#include "devices/headroom.h"
 
 namespace stitchjit::devices::cpu {
 namespace {
@@ -46,10 +47,16 @@ class Scheduler final : public Participant {
   std::unique_ptr<tbb::global_control> allowance_;
 };
 
+// oneTBB ends the process if one of its workers fails to start the next.
+int AffordableThreads(int wanted) {
+  while (wanted > 1 && !Headroom::Exists(wanted - 1)) wanted = (wanted + 1) / 2;
+  return wanted;
+}
+
 }  // namespace
 
 struct ThreadPool::Arena {
-  explicit Arena(int size) : threads(size), team(std::make_shared<Team>(size)) {
+  explicit Arena(int count) : size(count), threads(size), team(std::make_shared<Team>(size)) {
     Singleton<Scheduler>().Use(size);
   }
   Arena(const Arena&) = delete;
@@ -64,6 +71,7 @@ struct ThreadPool::Arena {
 #endif
   }
 
+  int size;
   tbb::task_arena threads;
   std::shared_ptr<Team> team;
 };
@@ -87,8 +95,12 @@ void ThreadPool::InParallel(int64_t tasks, Body body) {
   struct alignas(64) Stretch {
     std::atomic<int64_t> taken = 0;
   };
-  if (!arena_) arena_ = std::make_unique<Arena>(size_);
-  const int members = static_cast<int>(std::min<int64_t>(tasks, size_));
+  if (!arena_) {
+    const int threads = AffordableThreads(size_);
+    if (threads == 1) return InTurn(tasks, body);
+    arena_ = std::make_unique<Arena>(threads);
+  }
+  const int members = static_cast<int>(std::min<int64_t>(tasks, arena_->size));
   absl::FixedArray<Stretch, 16> stretches(members);
   const auto serve = [&](int worker) {
     for (int turn = 0; turn < members; ++turn) {

@@ -23,8 +23,7 @@ class ThreadPool final : public Participant {
   // number. With more than one task the caller must be a stream's thread: a host thread that had
   // entered oneTBB would keep a forked child from having workers.
   void ForEach(int64_t tasks, Body body) {
-    if (tasks > 1 && size_ > 1) return InParallel(tasks, body);
-    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+    tasks > 1 && size_ > 1 ? InParallel(tasks, body) : InTurn(tasks, body);
   }
 
   Stage stage() const override { return Stage::kThreadPools; }
@@ -36,6 +35,9 @@ class ThreadPool final : public Participant {
 
   explicit ThreadPool(int size);
   void InParallel(int64_t tasks, Body body);
+  static void InTurn(int64_t tasks, Body body) {
+    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+  }
 
   int size_;
   std::unique_ptr<Arena> arena_;  // Made on first need, and again after a fork.

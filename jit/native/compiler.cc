@@ -44,8 +44,10 @@ void KeepErrors(const llvm::DiagnosticInfo* diagnostic, void* stream) {
   diagnostic->print(printer);
 }
 
+// What the code generator objects to goes to `errors`.
 std::string Generate(const loop::Function& source, const Target& target,
-                     llvm::TargetMachine& machine, llvm::CodeGenFileType type, bool log_ir) {
+                     llvm::TargetMachine& machine, llvm::CodeGenFileType type, bool log_ir,
+                     std::string& errors) {
   auto* const workspace = new Workspace;
   auto& [context, module, code, code_stream, passes] = *workspace;
   context.setDiscardValueNames(true);
@@ -67,13 +69,11 @@ std::string Generate(const loop::Function& source, const Target& target,
   if (machine.addPassesToEmitFile(passes, code_stream, nullptr, type)) {
     Unreachable("LLVM cannot emit code for this target");
   }
-  std::string errors;
   llvm::raw_string_ostream error_stream(errors);
   context.setDiagnosticHandlerCallBack(KeepErrors, &error_stream);
   passes.run(module);
   std::string image(code.begin(), code.end());
   delete workspace;
-  if (!errors.empty()) Fail(ErrorCode::kInternal, "internal error in LLVM: ", errors);
   return image;
 }
 
@@ -116,19 +116,21 @@ std::string Compiler::Compile(const loop::Function& function, const Telemetry& t
   std::shared_lock options(OptionsLock());
   llvm::TargetMachine* const machine = TakeMachine().release();  // As with a Workspace.
   const llvm::Triple triple = machine->getTargetTriple();
+  std::string errors;
   std::string object = Generate(
       function, target_, *machine,
       triple.isNVPTX() ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile,
-      telemetry.Logs(Topic::kLlvm));
+      telemetry.Logs(Topic::kLlvm), errors);
   if (telemetry.Logs(Topic::kAsm)) {
     Telemetry::Log(Topic::kAsm, Generate(function, target_, *machine,
-                                         llvm::CodeGenFileType::AssemblyFile, false));
+                                         llvm::CodeGenFileType::AssemblyFile, false, errors));
   }
   options.unlock();
   {
     const std::lock_guard lock(mutex_);
     idle_.emplace_back(machine);
   }
+  if (!errors.empty()) Fail(ErrorCode::kInternal, "internal error in LLVM: ", errors);
   return triple.isAMDGCN() ? LinkSharedObject(object) : object;
 }
 

@@ -1,8 +1,11 @@
 // What lies beyond a limit is refused at once, with little memory to spare.
 #include <sys/resource.h>
 
+#include <latch>
 #include <sstream>
+#include <thread>
 
+#include "devices/headroom.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -163,6 +166,34 @@ TEST_F(Limits, OnTheProcessMakeACompileTakeTheSpareBuffers) {
     AllowGrowth(RLIMIT_AS, 1 << 20);
     EXPECT_THAT(Values(F32({1, 2}) * 3), ElementsAre(3, 6));
   });
+}
+
+TEST_F(Limits, OnTheProcessLeaveFewerThreads) {
+  const sj::Context crowd = NewContext(32);
+  const Tensor x = crowd.tensor(std::vector<float>(1 << 20, 1));
+  const auto total = [&] { return sum(x * 3).item<float>(); };
+  EXPECT_EQ(total(), 3 << 20);
+  for (rlim_t spare = 16 << 20; spare <= 1 << 30; spare *= 2) {
+    InAChild([&] {  // It has the kernels, and starts its own threads.
+      AllowGrowth(RLIMIT_AS, spare);
+      EXPECT_EQ(total(), 3 << 20) << spare;
+    });
+  }
+}
+
+TEST_F(Limits, OnTheProcessDoNotCountTheClaimsOfAForksParent) {
+  std::latch claimed(1), forked(1);
+  const std::jthread other([&] {
+    const devices::Headroom headroom;
+    claimed.count_down();
+    forked.wait();
+  });
+  claimed.wait();
+  InAChild([&] {
+    AllowGrowth(RLIMIT_AS, 200 << 20);
+    EXPECT_THAT(Values(F32({1, 2}) * 3), ElementsAre(3, 6));
+  });
+  forked.count_down();
 }
 
 TEST_F(Limits, OnTheProcessAreNamedWhenNoThreadStarts) {

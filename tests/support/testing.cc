@@ -73,6 +73,16 @@ int ExitCodeOfChild(const std::function<int()>& child) {
 
 }  // namespace stitchjit::test
 
+#ifdef __SANITIZE_ADDRESS__
+extern "C" void __lsan_do_leak_check();  // NOLINT(bugprone-reserved-identifier)
+
+// A program that links the library's parts drops what atexit is given, and so the sanitizer's
+// check.
+[[gnu::constructor(101)]] static void CheckForLeaksAtExit() {
+  on_exit([](int, void*) { __lsan_do_leak_check(); }, nullptr);
+}
+#endif
+
 // oneTBB probes for optional libraries, and glibc's record of the last failure is lost if the
 // process exits while that thread is ending. A task that is queued at exit is in memory that the
 // sanitizer does not scan. PoCL never frees its pass manager, and has no symbol for that code.
