@@ -77,9 +77,11 @@ int ExitCodeOfChild(const std::function<int()>& child) {
 extern "C" void __lsan_do_leak_check();  // NOLINT(bugprone-reserved-identifier)
 
 // A program that links the library's parts drops what atexit is given, and so the sanitizer's
-// check.
+// check. A forked child is spared, as it cannot free what belonged to the threads that it left
+// behind.
 [[gnu::constructor(101)]] static void CheckForLeaksAtExit() {
-  on_exit([](int, void*) { __lsan_do_leak_check(); }, nullptr);
+  static const pid_t first = getpid();
+  on_exit([](int, void*) { getpid() == first ? __lsan_do_leak_check() : void(); }, nullptr);
 }
 #endif
 
