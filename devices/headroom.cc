@@ -17,7 +17,7 @@ namespace {
 
 // What glibc maps to give a thread its heap. Without one, each allocation takes a page.
 constexpr size_t kAddressBytes = size_t{128} << 20;
-// About three times what the largest compiles write.
+// The largest compiles of the random programs write 24 MiB.
 constexpr size_t kWritableBytes = size_t{64} << 20;
 
 constinit std::atomic<int> claims = 0;
