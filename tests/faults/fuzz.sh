@@ -11,7 +11,7 @@ export ASAN_OPTIONS=allocator_may_return_null=1 STITCHJIT_FUZZ_CACHE=$PWD/build/
 # A model may ask for any amount of work, so only it and an export are let off for being slow.
 # Leaks are sought as each process ends: a search after each input would take half the time.
 run() {
-  local folder=build/fuzz/$1 slow=0 last
+  local folder=build/fuzz/$1 slow=0
   [[ $1 != onnx && $1 != export ]] || slow=1
   mkdir -p "$folder/corpus"
   rm -f "$folder"/{crash,leak,oom,timeout}-*
@@ -20,9 +20,8 @@ run() {
   [[ $1 != onnx ]] || build/venv/bin/python tests/faults/onnx_seeds.py "$folder/corpus"
   "$fuzzer" -fork=1 -ignore_crashes=1 -max_total_time="$seconds" -timeout=20 -rss_limit_mb=4096 \
     -max_len=8192 -detect_leaks=0 -artifact_prefix="$folder/" "$folder/corpus" >"$folder/log" 2>&1 || true
-  last=$(grep '^#' "$folder/log" | tail -n 1)
-  echo "$1: $last"
-  [[ $last =~ time:\ ([0-9]+)s && ${BASH_REMATCH[1]} -ge $seconds ]] || { echo "$1: it ended early" && false; }
+  echo "$1: $(grep '^#' "$folder/log" | tail -n 1)"
+  grep -q '^INFO: fuzzed for [0-9]* seconds' "$folder/log" || { echo "$1: it ended early" && false; }
   ! { compgen -G "$folder/[clo]*-*" || { ((!slow)) && compgen -G "$folder/timeout-*"; }; } >/dev/null ||
     { echo "$1: failing inputs are in $folder" && false; }
 }

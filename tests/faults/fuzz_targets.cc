@@ -190,8 +190,11 @@ bool CacheEntry(std::string_view input) {
   const auto [cache, entry] = CacheAndEntry();
   WriteFile(entry, std::string(input));
   const std::optional<std::string> found = cache.Find("a key");
-  if (found && found != "a value") throw std::logic_error("a damaged entry was taken");
-  return found.has_value();
+  if (!found) return false;
+  // A fuzzer can learn a checksum from its comparison, and so make a sound entry of another value.
+  cache.Insert("a key", *found);
+  if (ReadFile(entry) != input) throw std::logic_error("a damaged entry was taken");
+  return true;
 }
 
 Seeds CacheEntrySeeds() { return {ReadFile(CacheAndEntry().second)}; }
