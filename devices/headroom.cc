@@ -66,8 +66,8 @@ Headroom::Headroom() {
   for (int count; nesting == 0 && !Exists(count = ++claims); claims.wait(count - 1)) {
     Withdraw();
     if (count > 1) continue;
-    Fail(ErrorCode::kMemory, "the host is out of memory: compiling needs ", kAddressBytes >> 20,
-         " MiB to spare");
+    Fail(ErrorCode::kMemory, "the host is out of memory: compiling needs up to ",
+         kAddressBytes >> 20, " MiB to spare");
   }
   ++nesting;
 }

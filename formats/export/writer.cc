@@ -1,5 +1,4 @@
 #include "formats/export/writer.h"
-#include "ir/hash_tables.h"
 
 #include <algorithm>
 
@@ -17,6 +16,7 @@
 #include "formats/export/coverage.h"
 #include "formats/export/stored_plans.h"
 #include "formats/export/stored_program.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::formats {
 namespace {

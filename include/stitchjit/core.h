@@ -45,7 +45,7 @@ enum {
   SJ_ERROR_VALUE = 1,       /* A bad shape, size, pointer or setting. */
   SJ_ERROR_TYPE = 2,        /* A dtype that the op does not take. */
   SJ_ERROR_INDEX = 3,       /* An index out of range. */
-  SJ_ERROR_MEMORY = 4,      /* A sync that it kept from starting can be tried again. */
+  SJ_ERROR_MEMORY = 4,      /* The call can be made again, unless a sync had started. */
   SJ_ERROR_IO = 5,          /* A file could not be read or written. */
   SJ_ERROR_INTERNAL = 6,    /* A fault in the library. */
   SJ_ERROR_AXIS = 7,        /* An axis that the tensor lacks. */
