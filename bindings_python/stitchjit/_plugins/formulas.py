@@ -8,7 +8,7 @@ from typing import Any
 from .. import _dtypes
 from .._dtypes import DType
 from .._programs import MOST
-from .terms import Integer, Operand, Term
+from .terms import Count, Integer, Operand, Term
 from .writer import Writer, widened
 
 
@@ -25,6 +25,22 @@ def wrapping(x: Operand, dtype: DType) -> Operand:
 def checked(g: Writer, indices: Term, size: Integer) -> Term:
     """The indices, with a negative one as an error. Our ops would count it from the end."""
     return g.embedding(indices, g.iota(size)[:, None])[..., 0]
+
+
+def require_divisor(g: Writer, a: Operand | Integer, b: Operand | Integer, text: str) -> None:
+    """Fail a run in which the integer division of a by b meets a 0, where our ops would give 0.
+
+    An empty dividend meets none. Only a divisor that is a varying tensor makes a run wait.
+    """
+    if isinstance(b, int) and b != 0:
+        return
+    is_nonzero: Integer
+    if isinstance(b, Operand):
+        is_nonzero = g.count("item", g.all(g.not_equal(b, 0), None, False))
+    else:
+        is_nonzero = (b < 0) + (b > 0) if isinstance(b, Count) else 0
+    sizes = a.shape if isinstance(a, Operand) else []
+    g.require(sum((size < 1 for size in sizes), is_nonzero), text)
 
 
 def truncated_remainder(g: Writer, a: Any, b: Any, dtype: DType) -> Term:

@@ -34,7 +34,7 @@ class Writer:
 
     def __init__(self, device: str | None) -> None:
         self._builder = None if device is None else _core.Builder(device)
-        self._device = device
+        self.device = device
         self._inputs = self._outputs = 0
         self.label = ""  # For the errors of the next calls to quote.
         self.result_dtype = _dtypes.float32  # Of the framework's op that is being translated.
@@ -69,6 +69,16 @@ class Writer:
     def count(self, op: str, *arguments: Any) -> Count:
         return Count(self, self.call(op, *arguments).number)
 
+    def require(self, condition: Integer | Term, text: str) -> None:
+        """Fail a run, with a ValueError that ends in the text, if the condition is 0.
+
+        A run waits for a condition that is a tensor, unless constants alone determine it.
+        """
+        if isinstance(condition, Term):
+            condition = self.count("item", condition)
+        if isinstance(condition, Count) or not condition:
+            self.results(0, "require", condition, text)
+
     def results(self, count: int, op: str, *arguments: Any) -> list[Term]:
         if not self._builder:
             return [Term(self, NONE)] * count
@@ -88,7 +98,7 @@ class Writer:
     def constant(self, values: Any) -> Term:
         if not self._builder:
             return Term(self, NONE)
-        return Term(self, self._builder.literal(asarray(values, device=self._device)))
+        return Term(self, self._builder.literal(asarray(values, device=self.device)))
 
     def tensor(self, x: Any) -> Term:
         """A number as a scalar, which adopts the dtype of the tensor that it meets."""
