@@ -32,11 +32,10 @@ def _macro_calls(ops: list[headers.Elementwise]) -> str:
 
 
 def _stub(ops: list[headers.Elementwise]) -> str:
-    parameters = {False: "x: ArrayLike", True: "x1: ArrayLike, x2: ArrayLike"}
+    kinds = {False: "UnaryUfunc", True: "BinaryUfunc"}
     names = {op.name: op.is_binary for op in ops} | {"matmul": True}
-    return f"# {_ORIGIN}\nfrom ._array import Array\nfrom ._typing import ArrayLike\n\n" + "".join(
-        f"def {name}({parameters[is_binary]}, /) -> Array: ...\n"
-        for name, is_binary in names.items()
+    return f"# {_ORIGIN}\nfrom ._ufuncs import BinaryUfunc, UnaryUfunc\n\n" + "".join(
+        f"{name}: {kinds[is_binary]}\n" for name, is_binary in names.items()
     )
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bindings_python/native/arguments.h"
+#include "bindings_python/native/function.h"
 
 namespace stitchjit::python {
 namespace {
@@ -19,6 +20,7 @@ nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
                                                          : hooks.as_operand(value);
 }
 
+// The op alone, on anything that converts to arrays.
 template <UnaryOp* kOp>
 PyObject* Unary(PyObject*, PyObject* x) {
   return Catching<PyObject*>(nullptr, [&] { return ApplyUnary(kOp, x).release().ptr(); });
@@ -32,18 +34,52 @@ PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
   });
 }
 
+// For dtypes before this one, NumPy's function has another result than the op.
+template <UnaryOp* kOp>
+constexpr sj_dtype kFirstPlainDtype = SJ_BOOL;
+template <>
+constexpr sj_dtype kFirstPlainDtype<sj_square> = SJ_INT8;
+template <>
+constexpr sj_dtype kFirstPlainDtype<sj_reciprocal> = SJ_FLOAT16;
+
+// The public functions. Options and other libraries' arrays are left to Python.
+template <UnaryOp* kOp>
+PyObject* CallUnary(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
+  const bool is_plain =
+      keywords == nullptr && PyVectorcall_NARGS(count) == 1 &&
+      (kFirstPlainDtype<kOp> == SJ_BOOL
+           ? IsArray(values[0]) || !MayOverride(values[0])
+           : IsArray(values[0]) && sj_tensor_dtype(HandleOf(values[0])) >= kFirstPlainDtype<kOp>);
+  if (!is_plain) return CallInPython(self, values, count, keywords);
+  return Unary<kOp>(nullptr, values[0]);
+}
+
+template <BinaryOp* kOp>
+PyObject* CallBinary(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
+  const auto is_plain = [&](int i) {
+    return IsArray(values[i]) || (values[i] != Py_None && !MayOverride(values[i]));
+  };
+  if (keywords != nullptr || PyVectorcall_NARGS(count) != 2 || !is_plain(0) || !is_plain(1))
+    return CallInPython(self, values, count, keywords);
+  return Binary<kOp>(nullptr, values, 2);
+}
+
+PyObject* NeverBind(PyObject* self, PyObject*, PyObject*) { return Py_NewRef(self); }
+
 struct Function {
   PyMethodDef definition;
+  vectorcallfunc call;
   void (*op)();
+  nb::handle ufunc;
 };
 
-// CPython reads a signature from the start of the docstring.
-#define FUNCTION(name, call, flags, doc) \
-  {{#name, call, flags, #name doc}, reinterpret_cast<void (*)()>(sj_##name)}
-#define SJ_UNARY_OP(name, doc) \
-  FUNCTION(name, Unary<sj_##name>, METH_O, "($module, x, /)\n--\n\n" doc),
+#define FUNCTION(name, plain, flags, call, doc)                                              \
+  {                                                                                          \
+    {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), {} \
+  }
+#define SJ_UNARY_OP(name, doc) FUNCTION(name, Unary<sj_##name>, METH_O, CallUnary, doc),
 #define SJ_BINARY_OP(name, doc) \
-  FUNCTION(name, Erased(Binary<sj_##name>), METH_FASTCALL, "($module, x1, x2, /)\n--\n\n" doc),
+  FUNCTION(name, Erased(Binary<sj_##name>), METH_FASTCALL, CallBinary, doc),
 
 Function functions[] = {SJ_BINARY_OP(matmul, "The matrix product x1 @ x2. Leading axes broadcast.")
 #include <stitchjit/elementwise.def>
@@ -52,10 +88,19 @@ Function functions[] = {SJ_BINARY_OP(matmul, "The matrix product x1 @ x2. Leadin
 #undef FUNCTION
 
 template <typename Op>
-nb::object Trace(Op* op, const char* letters, std::initializer_list<PyObject*> operands) {
-  const Function* const function =
-      std::ranges::find(functions, reinterpret_cast<void (*)()>(op), &Function::op);
-  return TraceOp(function->definition.ml_name, letters, operands.begin());
+const Function& FunctionOf(Op* op) {
+  return *std::ranges::find(functions, reinterpret_cast<void (*)()>(op), &Function::op);
+}
+
+template <typename Op>
+[[gnu::noinline]] nb::object Trace(Op* op, const char* letters,
+                                   std::initializer_list<PyObject*> operands) {
+  return TraceOp(FunctionOf(op).definition.ml_name, letters, operands.begin());
+}
+
+// An operator, one of whose operands is not ours to convert, or may not be.
+[[gnu::noinline]] nb::object OperateInPython(BinaryOp* op, nb::handle a, nb::handle b) {
+  return FunctionOf(op).ufunc.attr("_operate")(a, b);
 }
 
 }  // namespace
@@ -69,22 +114,34 @@ nb::object ApplyUnary(UnaryOp* op, nb::handle x) {
 nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign) {
   if (IsArray(a) && IsArray(b) && !Tracer())
     return NewArray(op(ThreadScopes().results, HandleOf(a), HandleOf(b)));
+  if (const nb::handle other = IsArray(a) ? b : a;
+      foreign == Foreign::kDecline && !PyFloat_CheckExact(other.ptr()) && MayOverride(other)) {
+    return OperateInPython(op, a, b);
+  }
   const nb::object first = Beside(a, b, foreign);
   const nb::object second = Beside(b, a, foreign);
   if (foreign == Foreign::kDecline && (first.is_none() || second.is_none()))
-    return nb::not_implemented();
+    return OperateInPython(op, a, b);
   if (Tracer()) return Trace(op, "xx", {first.ptr(), second.ptr()});
   const Operand x(first);
   const Operand y(second);
   return NewArray(op(ThreadScopes().results, x.get(), y.get()));
 }
 
-void DefineElementwise() {
-  PyObject* const module = PyImport_AddModule("stitchjit._elementwise");
-  static PyMethodDef definitions[std::size(functions) + 1] = {};
-  std::ranges::transform(functions, definitions, &Function::definition);
-  if (module == nullptr || PyModule_AddFunctions(module, definitions) != 0)
-    throw nb::python_error();
+void DefineElementwise(nb::module_& core) {
+  const nb::handle module = PyImport_AddModule("stitchjit._elementwise");
+  if (!module) throw nb::python_error();
+  const nb::object type =
+      NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
+  core.attr("Ufunc") = type;
+  for (Function& function : functions) {
+    const nb::object plain = nb::steal(PyCFunction_New(&function.definition, nullptr));
+    if (!plain) throw nb::python_error();
+    function.ufunc = NewCallable(type, function.call);
+    function.ufunc.attr("_plain") = plain;
+    function.ufunc.attr("nin") = function.definition.ml_flags == METH_O ? 1 : 2;
+    module.attr(function.definition.ml_name) = function.ufunc;
+  }
 }
 
 }  // namespace stitchjit::python

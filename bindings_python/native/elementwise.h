@@ -11,13 +11,14 @@ using BinaryOp = sj_tensor*(sj_scope*, const sj_tensor*, const sj_tensor*);
 // What to do with an operand of a type that may have operators of its own.
 enum class Foreign : uint8_t {
   kConvert,
-  kDecline,  // Return NotImplemented.
+  kDecline,  // Leave it to its own library, or return NotImplemented.
 };
 
 nb::object ApplyUnary(UnaryOp* op, nb::handle x);
 nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign);
 
-// Makes the module stitchjit._elementwise.
-void DefineElementwise();
+// Makes the type Ufunc, and the module stitchjit._elementwise of its instances. The package's
+// Python half adds their methods.
+void DefineElementwise(nb::module_& core);
 
 }  // namespace stitchjit::python

@@ -3,6 +3,7 @@
 #include "bindings_python/native/array.h"
 #include "bindings_python/native/definitions.h"
 #include "bindings_python/native/elementwise.h"
+#include "bindings_python/native/function.h"
 #include "bindings_python/native/programs.h"
 #include "bindings_python/native/tracing.h"
 
@@ -12,7 +13,8 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // Arrays and generators may outlive the interpreter's cleanup.
   DefineSession(module);
   DefineArray(module);
-  DefineElementwise();
+  DefineFunction(module);
+  DefineElementwise(module);
   DefineOps(module);
   DefineExchange(module);
   DefineTraining(module);

@@ -16,7 +16,15 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import _array, _conversion, _runtime, _state
+from . import (  # noqa: F401
+    _array,
+    _conversion,
+    _delegation,
+    _numpy_protocols,
+    _runtime,
+    _state,
+    _ufuncs,
+)
 from . import custom as custom
 from . import distributed as distributed
 from . import image as image
@@ -33,6 +41,7 @@ from ._devices import *
 from ._diagnosis import *
 from ._dtypes import *
 from ._elementwise import *
+from ._error_state import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._manipulation import *
 from ._numpy_names import *
@@ -44,6 +53,7 @@ from ._searching import *
 from ._sizes import *
 from ._statistics import *
 from ._tracing import *
+from ._writing import *
 
 newaxis = None
 
@@ -58,14 +68,11 @@ _core.install(
     _numpy.exceptions.AxisError,
 )
 
+_delegation.make_delegating(globals())
 _state.publish(globals())
 
 if not _typing_module.TYPE_CHECKING:
 
     def __getattr__(name):
-        hint = (
-            f"; numpy.{name} takes our arrays, and works on a copy"
-            if name in _numpy.__all__
-            else ""
-        )
+        hint = _numpy_protocols.missing_name_hint(name)
         raise AttributeError(f"module 'stitchjit' has no attribute {name!r}{hint}")

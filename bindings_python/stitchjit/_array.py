@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, _dlpack, _dtypes, _elementwise, _numpy_names
-from ._conversion import asarray, is_array, peek, to_numpy
+from . import _core, _dlpack, _dtypes, _elementwise, _numpy_protocols
+from ._conversion import asarray, peek, to_numpy
 from ._devices import Device, to_device
 from ._dtypes import DType
 from ._methods import Methods
@@ -21,12 +21,6 @@ from ._typing import ArrayLike, DeviceLike
 __all__ = ["Array", "ndarray"]
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-
-_FOR_UFUNC: dict[np.ufunc, Callable[..., Array]] = {
-    ufunc: function
-    for name, function in {**vars(_elementwise), **vars(_numpy_names)}.items()
-    if isinstance(ufunc := vars(np).get(name), np.ufunc)
-}
 
 
 _Class = TypeVar("_Class", bound=type)
@@ -186,7 +180,7 @@ class Array(Methods):
         return map(self.__getitem__, reversed(range(len(self))))
 
     def __contains__(self, value: ArrayLike) -> bool:
-        return bool(_elementwise.equal(self, value).any())
+        return bool(asarray(self == value).any())
 
     def __divmod__(self, other: ArrayLike) -> tuple[Array, Array]:
         return self // other, self % other
@@ -246,20 +240,17 @@ class Array(Methods):
         return np.asarray(self.numpy(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-        """Record a ufunc that we have. For any other, NumPy works on copies."""
-        if method == "__call__" and not options and ufunc in _FOR_UFUNC:
-            return _FOR_UFUNC[ufunc](*inputs)
-        if any(map(is_array, options.get("out", ()))) or (method == "at" and is_array(inputs[0])):
-            raise TypeError(
-                f"numpy.{ufunc.__name__} cannot write into a stitchjit array; assign to it"
-            )
+        return _numpy_protocols.array_ufunc(ufunc, method, inputs, options)
 
-        def on_host(x: Any) -> Any:
-            return x.numpy() if is_array(x) else x
-
-        return getattr(ufunc, method)(
-            *map(on_host, inputs), **{k: on_host(v) for k, v in options.items()}
-        )
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        /,
+    ) -> Any:
+        return _numpy_protocols.array_function(function, args, kwargs)
 
 
 ndarray = Array

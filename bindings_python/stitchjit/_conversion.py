@@ -29,10 +29,23 @@ _NOT_NUMBERS = {
     "m": "time spans",
     "V": "records",
 }
+_OVERRIDES = ("__array_ufunc__", "__array_function__")
 
 
 def is_array(value: object) -> TypeGuard[Array]:
     return isinstance(value, _core.ArrayBase)
+
+
+def is_foreign(value: object) -> bool:
+    """Whether it is another library's array, whose labels or mask NumPy's functions would keep."""
+    kind = type(value)
+    if kind is _core.ArrayBase or kind is np.ndarray or kind is Size:
+        return False
+    if issubclass(kind, np.ndarray):
+        return value.__array_priority__ > 0 or any(  # type: ignore[attr-defined]
+            getattr(kind, name) is not getattr(np.ndarray, name) for name in _OVERRIDES
+        )
+    return any(getattr(kind, name, None) is not None for name in _OVERRIDES)
 
 
 def asarray(
@@ -222,7 +235,9 @@ def as_operand(value: object) -> Array | Size | None:
     """The other side of an operator as an array, or None if it is not ours to convert."""
     if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):
         return as_following(value)
-    return value if isinstance(value, Size) else None
+    if isinstance(value, Size):
+        return value
+    return as_following(value) if is_foreign(value) else None
 
 
 def as_index(value: Any) -> Array | int:

@@ -59,7 +59,7 @@ class DType:
             return self is other
         try:
             return isinstance(other, np.dtype | type | str) and self is to_dtype(other)
-        except TypeError:
+        except (TypeError, ValueError, SyntaxError):  # NumPy parses a string.
             return False
 
     def __hash__(self) -> int:

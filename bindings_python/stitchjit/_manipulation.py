@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core, _dtypes
-from ._conversion import as_index, asarray, is_array
+from ._conversion import as_following, as_index, asarray, is_array
+from ._delegation import shortcut
+from ._outputs import converted, store, target_of
 from ._sizes import whole
-from ._typing import ArrayLike, Integers
+from ._typing import ArrayLike, Casting, DTypeLike, IndexMode, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -69,11 +71,13 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     return tuple(_core.broadcast_to(x, shape) for x in ours)
 
 
+@shortcut(_core.reshape, 2, 2)
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """The same elements in row-major order. One size may be -1, for what the others leave."""
     return _core.reshape(asarray(x, copy=True) if copy else x, shape)
 
 
+@shortcut(_core.permute_dims, 2, 2)
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
     """Reorder the axes: axis ``i`` of the result is ``axes[i]`` of ``x``."""
     return _core.permute_dims(x, axes)
@@ -84,6 +88,7 @@ def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
     return _core.moveaxis(x, (source, destination))
 
 
+@shortcut(_core.matrix_transpose, 1, 1)
 def matrix_transpose(x: ArrayLike, /) -> Array:
     """Swap the last two axes."""
     return _core.matrix_transpose(x)
@@ -106,19 +111,51 @@ def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     return _core.squeeze(x, [i for i, n in enumerate(x.shape) if n == 1] if axis is None else axis)
 
 
+@shortcut(_core.flip, 1, 2, axis=None)
 def flip(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     """Reverse the elements along some axes, by default all."""
     return _core.flip(x, axis)
 
 
-def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
+def _operands(
+    name: str, arrays: Iterable[ArrayLike], out: Output, dtype: DTypeLike | None, casting: Casting
+) -> list[Array]:
+    """The arrays to join, each cast straight to the dtype of the result."""
+    parts, target = [as_following(x) for x in arrays], target_of(name, out)
+    if target is not None and dtype is not None:
+        raise TypeError(f"{name}: takes out or dtype, but not both")
+    if dtype is None and parts:
+        dtype = _dtypes.result_type(*parts) if target is None else target.dtype
+    return [converted(name, x, _dtypes.to_dtype(dtype), casting) for x in parts]
+
+
+def concat(
+    arrays: Iterable[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: Output = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays along an axis, or with ``axis=None`` flattened."""
+    if out is not None or dtype is not None or casting != "same_kind":
+        return store("concat", concat(_operands("concat", arrays, out, dtype, casting), axis), out)
     return _core.concat(map(flatten, arrays), 0) if axis is None else _core.concat(arrays, axis)
 
 
-def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
+@shortcut(_core.stack, 1, 2, axis=0)
+def stack(
+    arrays: Iterable[ArrayLike],
+    /,
+    axis: int = 0,
+    out: Output = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays of one shape along a new axis."""
-    return _core.stack(arrays, axis)
+    return store("stack", _core.stack(_operands("stack", arrays, out, dtype, casting), axis), out)
 
 
 def unstack(x: ArrayLike, /, axis: int = 0) -> tuple[Array, ...]:
@@ -182,10 +219,34 @@ def pad(
     return x
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
+def bounded(name: str, indices: Array, size: int, mode: IndexMode) -> Array:
+    """Indices into an axis, with those out of range wrapped, clipped, or left to raise."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"{name}: mode is {mode!r}, but must be 'raise', 'wrap' or 'clip'")
+    if mode == "raise":
+        return indices
+    indices = converted(name, indices, _dtypes.int64, "same_kind")
+    return indices % size if mode == "wrap" else _core.clip(indices, 0, size - 1)
+
+
+def take(
+    x: ArrayLike,
+    indices: ArrayLike,
+    /,
+    axis: int | None = None,
+    out: Output = None,
+    mode: IndexMode = "raise",
+) -> Array:
     """The elements at ``indices`` along an axis, or by default of the flattened array."""
     indices = indices if is_array(indices) else as_index(indices)
-    return _core.take(flatten(x), indices, 0) if axis is None else _core.take(x, indices, axis)
+    if axis is None:
+        x, axis = flatten(x), 0
+    if mode != "raise":
+        x = asarray(x)
+        size = x.shape[resolve_axes(axis, x.ndim)[0]]
+        indices = bounded("take", as_following(indices), size, mode)
+    result = _core.take(x, indices, axis)
+    return result if out is None else store("take", result, out, "same_kind")
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:

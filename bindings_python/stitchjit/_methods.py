@@ -1,15 +1,25 @@
-"""The methods that NumPy users expect of an array. Each is the function of the same name.
-
-NumPy's functions call these with ``out=None``, so they take it, and nothing else there.
-"""
+"""The methods that NumPy users expect of an array. Each is the function of the same name."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from . import _core, _elementwise, _manipulation, _numpy_names, _products, _searching, _statistics
+import numpy as np
+
+from . import (
+    _core,
+    _elementwise,
+    _manipulation,
+    _numpy_names,
+    _products,
+    _searching,
+    _statistics,
+    _writing,
+)
 from ._conversion import astype
-from ._typing import ArrayLike, DTypeLike, Integers
+from ._dtypes import to_dtype
+from ._outputs import check_cast
+from ._typing import ArrayLike, Casting, DTypeLike, IndexMode, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -18,16 +28,16 @@ if TYPE_CHECKING:
 class Methods(_core.ArrayBase):
     __slots__ = ()
 
-    def _without(self, out: None = None, order: str = "C") -> Array:
+    def _without(self, order: str = "C") -> Array:
         """This array, typed as one, once the options of NumPy's that we lack have been refused."""
-        if out is not None:
-            raise TypeError("out= is not supported; assign the result instead: out[...] = result")
         if order != "C":
             raise ValueError(f"order is {order!r}, but arrays have only row-major order, 'C'")
         return cast("Array", self)
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
+    def astype(self, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True) -> Array:
         """Convert to a dtype."""
+        if casting != "unsafe":
+            check_cast("astype", self._without().dtype, to_dtype(dtype), casting)
         return astype(self._without(), dtype, copy=copy)
 
     def copy(self, order: str = "C") -> Array:
@@ -63,20 +73,39 @@ class Methods(_core.ArrayBase):
         """Repeat each element."""
         return _manipulation.repeat(self._without(), repeats, axis)
 
-    def take(self, indices: ArrayLike, axis: int | None = None, out: None = None) -> Array:
+    def take(
+        self,
+        indices: ArrayLike,
+        axis: int | None = None,
+        out: Output = None,
+        mode: IndexMode = "raise",
+    ) -> Array:
         """The elements at ``indices`` along an axis."""
-        return _manipulation.take(self._without(out), indices, axis)
+        return _manipulation.take(self._without(), indices, axis, out, mode)
+
+    def put(self, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
+        """Assign to some row-major positions."""
+        _writing.put(self._without(), indices, values, mode)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
         """A diagonal."""
         return _numpy_names.diagonal(self._without(), offset, axis1, axis2)
 
-    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    def trace(
+        self,
+        offset: int = 0,
+        axis1: int = 0,
+        axis2: int = 1,
+        dtype: DTypeLike | None = None,
+        out: Output = None,
+    ) -> Array:
         """The sum of a diagonal."""
-        return _numpy_names.trace(self._without(), offset, axis1, axis2)
+        return _numpy_names.trace(self._without(), offset, axis1, axis2, dtype, out)
 
     def fill(self, value: ArrayLike) -> None:
         """Assign one value to every element."""
+        if type(value) is not float and np.ndim(value):  # type: ignore[arg-type]
+            raise ValueError("fill: needs one value, but got a sequence")
         self[...] = value
 
     def conj(self) -> Array:
@@ -86,112 +115,57 @@ class Methods(_core.ArrayBase):
     conjugate = conj
 
     def clip(
-        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: None = None
+        self,
+        min: ArrayLike | None = None,
+        max: ArrayLike | None = None,
+        out: Output = None,
+        **options: Any,
     ) -> Array:
         """Limit each element to the bounds that are given."""
-        return _searching.clip(self._without(out), min, max)
+        return _searching.clip(self._without(), min, max, out, **options)
 
-    def round(self, decimals: int = 0, out: None = None) -> Array:
+    def round(self, decimals: int = 0, out: Output = None) -> Array:
         """Round to some decimal places."""
-        return _numpy_names.round(self._without(out), decimals)
+        return _numpy_names.round(self._without(), decimals, out)
 
-    def dot(self, other: ArrayLike) -> Array:
+    def dot(self, other: ArrayLike, out: Output = None) -> Array:
         """NumPy's dot product."""
-        return _products.dot(self._without(), other)
+        return _products.dot(self._without(), other, out)
 
-    def sum(
-        self,
-        axis: Integers | None = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        keepdims: bool = False,
-    ) -> Array:
-        """The sum over some axes."""
-        if dtype is None and out is None:  # Each Python call costs as much as recording.
-            return _core.sum(self, axis, 0, keepdims)
-        return _statistics.sum(self._without(out), axis, dtype, keepdims=keepdims)
-
-    def prod(
-        self,
-        axis: Integers | None = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        keepdims: bool = False,
-    ) -> Array:
-        """The product over some axes."""
-        return _statistics.prod(self._without(out), axis, dtype, keepdims=keepdims)
-
-    def mean(
-        self,
-        axis: Integers | None = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        keepdims: bool = False,
-    ) -> Array:
-        """The mean over some axes."""
-        return _statistics.mean(self._without(out), axis, dtype, keepdims=keepdims)
-
-    def var(
-        self,
-        axis: Integers | None = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> Array:
-        """The variance over some axes."""
-        return _statistics.var(self._without(out), axis, dtype, ddof=ddof, keepdims=keepdims)
-
-    def std(
-        self,
-        axis: Integers | None = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> Array:
-        """The standard deviation over some axes."""
-        return _statistics.std(self._without(out), axis, dtype, ddof=ddof, keepdims=keepdims)
-
-    def max(self, axis: Integers | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """The greatest element over some axes."""
-        return _core.max(self._without(out), axis, keepdims)
-
-    def min(self, axis: Integers | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """The least element over some axes."""
-        return _core.min(self._without(out), axis, keepdims)
-
-    def argmax(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """The first position of the greatest element."""
-        return _core.argmax(self._without(out), axis, keepdims)
-
-    def argmin(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """The first position of the least element."""
-        return _core.argmin(self._without(out), axis, keepdims)
-
-    def all(self, axis: Integers | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """Whether every element over some axes is nonzero."""
-        return _core.all(self._without(out), axis, keepdims)
-
-    def any(self, axis: Integers | None = None, out: None = None, keepdims: bool = False) -> Array:
-        """Whether some element over some axes is nonzero."""
-        return _core.any(self._without(out), axis, keepdims)
+    sum = _statistics.sum
+    prod = _statistics.prod
+    mean = _statistics.mean
+    var = _statistics.var
+    std = _statistics.std
+    max = _statistics.max
+    min = _statistics.min
+    argmax = _statistics.argmax
+    argmin = _statistics.argmin
+    all = _statistics.all
+    any = _statistics.any
 
     def cumsum(
-        self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
     ) -> Array:
         """Running sums."""
-        return _numpy_names.cumsum(self._without(out), axis, dtype)
+        return _numpy_names.cumsum(self._without(), axis, dtype, out)
 
     def cumprod(
-        self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
     ) -> Array:
         """Running products."""
-        return _numpy_names.cumprod(self._without(out), axis, dtype)
+        return _numpy_names.cumprod(self._without(), axis, dtype, out)
 
-    def sort(self, axis: int = -1, kind: str | None = None) -> None:
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place along an axis."""
-        _core.assign(self, _core.sort(self, axis, False))
+        self[...] = _core.sort(self, axis, False)
+
+    def partition(self, kth: Integers, axis: int = -1, kind: str = "introselect") -> None:
+        """Put the elements at ``kth`` in their sorted places, in place. It sorts all of them."""
+        size = self.shape[_manipulation.resolve_axes(axis, self.ndim)[0]]
+        if size and not all(-size <= k < size for k in _manipulation.to_tuple(kth)):
+            raise ValueError(f"partition: kth is {kth}, but the axis has size {size}")
+        self.sort(axis)
 
     def argsort(self, axis: int | None = -1, kind: str | None = None) -> Array:
         """The positions that would sort the array."""

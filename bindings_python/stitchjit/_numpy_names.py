@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core, _creation, _dtypes, _elementwise, _manipulation, _searching, _statistics
-from ._conversion import asarray
+from ._conversion import as_following, asarray, is_array
 from ._manipulation import concat, flatten, resolve_axes
-from ._typing import ArrayLike, DeviceLike, DTypeLike, Integers
+from ._outputs import store, store_elements
+from ._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -21,7 +22,7 @@ __all__ = [
     "absolute", "allclose", "amax", "amin", "append", "arccos", "arccosh", "arcsin", "arcsinh",
     "arctan", "arctan2", "arctanh", "argwhere", "array", "array_equal", "atleast_1d", "atleast_2d",
     "bool_", "column_stack", "concatenate", "conjugate", "copy", "cumprod", "cumsum", "diag",
-    "diagonal", "errstate", "flatnonzero", "hstack", "identity", "invert", "isclose", "left_shift",
+    "diagonal", "flatnonzero", "hstack", "identity", "invert", "isclose", "left_shift",
     "mod", "nan_to_num", "power", "ravel", "right_shift", "round", "split", "swapaxes", "trace",
     "transpose", "true_divide", "unique", "vstack",
 ]  # fmt: skip
@@ -39,7 +40,6 @@ arctanh = _elementwise.atanh
 bool_ = _dtypes.bool
 concatenate = concat
 conjugate = _elementwise.conj
-errstate = np.errstate  # We raise no floating-point warnings, so there are none to silence.
 invert = _elementwise.bitwise_invert
 left_shift = _elementwise.bitwise_left_shift
 mod = _elementwise.remainder
@@ -124,15 +124,27 @@ def flatnonzero(x: ArrayLike, /) -> Array:
     return _core.nonzero(flatten(x))[0]
 
 
-def vstack(arrays: Iterable[ArrayLike], /) -> Array:
+def vstack(
+    arrays: Iterable[ArrayLike],
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join along the first axis, with vectors as rows."""
-    return concat(map(atleast_2d, arrays))
+    return concat(map(atleast_2d, arrays), dtype=dtype, casting=casting)
 
 
-def hstack(arrays: Iterable[ArrayLike], /) -> Array:
+def hstack(
+    arrays: Iterable[ArrayLike],
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join along the second axis, or vectors end to end."""
     parts = [atleast_1d(x) for x in arrays]
-    return concat(parts, 1 if parts and parts[0].ndim > 1 else 0)
+    return concat(parts, 1 if parts and parts[0].ndim > 1 else 0, dtype=dtype, casting=casting)
 
 
 def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
@@ -168,19 +180,31 @@ def diag(x: ArrayLike, /, k: int = 0) -> Array:
     return _core.where(_creation.eye(columns.size, k=k, dtype=_dtypes.bool), columns, False)
 
 
-def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def trace(
+    x: ArrayLike,
+    /,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+) -> Array:
     """The sum of a :func:`diagonal`."""
-    return _statistics.sum(diagonal(x, offset, axis1, axis2), -1)
+    return _statistics.sum(diagonal(x, offset, axis1, axis2), -1, dtype, out)
 
 
-def cumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+def cumsum(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
+) -> Array:
     """Running sums along an axis, or by default of the flattened array."""
-    return _statistics.cumulative_sum(flatten(x) if axis is None else x, axis, dtype)
+    return _statistics.cumulative_sum(flatten(x) if axis is None else x, axis, dtype, out)
 
 
-def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+def cumprod(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
+) -> Array:
     """Running products along an axis, or by default of the flattened array."""
-    return _statistics.cumulative_prod(flatten(x) if axis is None else x, axis, dtype)
+    return _statistics.cumulative_prod(flatten(x) if axis is None else x, axis, dtype, out)
 
 
 def unique(
@@ -207,14 +231,22 @@ def unique(
     return (values, *extras) if extras else values
 
 
-def round(x: ArrayLike, /, decimals: int = 0) -> Array:
-    """Round each element to some decimal places, with halves going to the even neighbour."""
-    x = asarray(x)
-    if decimals == 0 or (decimals > 0 and x.dtype.kind in "biu"):
+def _rounded(x: Array, decimals: int) -> Array:
+    if x.dtype.kind == "b":
+        x = x.astype(_dtypes.float16)
+    if decimals == 0 or (decimals > 0 and x.dtype.kind in "iu"):
         return _core.round(x)
+    if x.dtype.kind == "c":
+        return _core.complex(_rounded(x.real, decimals), _rounded(x.imag, decimals))
     scale = 10.0 ** abs(decimals)
     rounded = _core.round(x * scale) / scale if decimals > 0 else _core.round(x / scale) * scale
     return _core.astype(rounded, x.dtype._code)
+
+
+def round(x: ArrayLike, /, decimals: int = 0, out: Output = None) -> Array:
+    """Round each element to some decimal places, with halves going to the even neighbour."""
+    result = _rounded(asarray(x), decimals)
+    return result if out is None else store_elements("round", result, out, True, "same_kind")
 
 
 def isclose(
@@ -243,19 +275,30 @@ def array_equal(a: ArrayLike, b: ArrayLike) -> bool:
 
 
 def nan_to_num(
-    x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    x: ArrayLike,
+    /,
+    copy: bool | None = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
 ) -> Array:
-    """Replace NaN and the infinities, by default with 0 and the extreme finite values."""
-    x = copy(x)
-    if x.dtype.kind == "c":
-        return _core.complex(
-            *(nan_to_num(part, nan=nan, posinf=posinf, neginf=neginf) for part in (x.real, x.imag))
-        )
-    if x.dtype.kind == "f":
-        limits = _dtypes.finfo(x)
-        # All are found first, so that no replacement is replaced.
-        is_high, is_low, is_nan = x == math.inf, x == -math.inf, _elementwise.isnan(x)
-        x[is_high] = limits.max if posinf is None else posinf
-        x[is_low] = limits.min if neginf is None else neginf
-        x[is_nan] = nan
-    return x
+    """Replace NaN and the infinities, by default with 0 and the extreme finite values.
+
+    With ``copy=False``, an array is changed in place.
+    """
+    given = asarray(x)
+    if given.dtype.kind == "c":
+        parts = (nan_to_num(part, True, nan, posinf, neginf) for part in (given.real, given.imag))
+        result = _core.complex(*parts)
+    elif given.dtype.kind == "f":
+        limits, result = _dtypes.finfo(given), given
+        for is_replaced, value in (
+            (given == math.inf, limits.max if posinf is None else posinf),
+            (given == -math.inf, limits.min if neginf is None else neginf),
+            (_elementwise.isnan(given), nan),
+        ):
+            result = _core.where(is_replaced, as_following(value, given.dtype), result)
+    else:
+        result = _core.copy(given)
+    is_writable = isinstance(x, np.ndarray) or (is_array(x) and not _core.is_scalar_value(x))
+    return store("nan_to_num", result, x) if is_writable and not copy else result  # type: ignore[arg-type]

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from . import _core, _dtypes
+from . import _core, _dtypes, _statistics
 from ._conversion import as_following, asarray
 from ._creation import zeros
-from ._elementwise import isnan
+from ._elementwise import isinf, isnan
+from ._fallback import lost_gradient, needs_gradient
 from ._manipulation import expand_dims, moveaxis, resolve_axes
+from ._outputs import store, to_mask
 from ._searching import sort
-from ._typing import ArrayLike, Integers
+from ._typing import ArrayLike, DTypeLike, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -38,6 +41,8 @@ def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
     kept = [n for i, n in enumerate(x.shape) if i not in axes]
     count = math.prod(x.shape[i] for i in axes)
     lines = sort(moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count))
+    if x.dtype.kind not in "fc":
+        return lines
     return _core.where(isnan(lines[..., -1:]), math.nan, lines)
 
 
@@ -45,91 +50,208 @@ def _resolved(axis: Integers | None, x: Array) -> tuple[int, ...]:
     return resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
 
 
-def median(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+def median(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
     """The median over some axes, by default all, or NaN if there is one."""
     x = asarray(x)
     lines = _sorted_lines(x, axes := _resolved(axis, x))
     count = lines.shape[-1]
     middle = lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
-    return expand_dims(middle, axes) if keepdims else middle
+    return store("median", expand_dims(middle, axes) if keepdims else middle, out)
+
+
+def _interpolated(below: Array, above: Array, share: Array) -> Array:
+    """From the nearer end, as NumPy does, or from the other if the nearer one is infinite."""
+    gap = above - below
+    upward, downward = below + gap * share, above - gap * (1 - share)
+    between = _core.where(((share >= 0.5) | isinf(below)) & ~isinf(above), downward, upward)
+    return _core.where(below == above, below, between)
 
 
 def quantile(
-    x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
+    x: ArrayLike,
+    q: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    method: Literal["linear"] = "linear",
+    keepdims: bool = False,
 ) -> Array:
     """Quantiles from 0 to 1 over some axes, interpolated linearly. The axes of ``q`` come first."""
-    x, fractions = asarray(x), np.asarray(q, np.float64)
+    if method != "linear":
+        raise ValueError(f"quantile: method is {method!r}, but only 'linear' is supported")
+    if needs_gradient(q):
+        raise lost_gradient("the q of quantile")
+    x, given = asarray(x), np.asarray(q)
+    fractions = given.astype(np.float64)
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
+    is_exact = given.dtype.kind in "biu"  # Only the ends are asked for, so integers stay.
     lines = moveaxis(_sorted_lines(x, axes := _resolved(axis, x)), -1, 0)
     positions = fractions * (len(lines) - 1)
     below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
-    share = asarray(positions % 1, lines.dtype)[(..., *[None] * (lines.ndim - 1))]
-    found = _core.where(below == above, below, below + (above - below) * share)
-    return expand_dims(found, [fractions.ndim + i for i in axes]) if keepdims else found
+    if is_exact:
+        found = below
+    else:
+        dtype = _dtypes.result_type(x, 1.0 if type(q) is float else given)
+        share = as_following(positions % 1, dtype)[(..., *[None] * (lines.ndim - 1))]
+        found = _interpolated(below.astype(dtype), above.astype(dtype), share)
+    found = expand_dims(found, [fractions.ndim + i for i in axes]) if keepdims else found
+    return store("quantile", found, out, "same_kind")
 
 
 def percentile(
-    x: ArrayLike, q: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
+    x: ArrayLike,
+    q: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    method: Literal["linear"] = "linear",
+    keepdims: bool = False,
 ) -> Array:
     """As :func:`quantile`, from 0 to 100."""
-    return quantile(x, np.asarray(q) / 100, axis, keepdims=keepdims)
+    fractions = (q if isinstance(q, int | float) else as_following(q)) / 100
+    return quantile(x, fractions, axis, out, overwrite_input, method, keepdims)
 
 
-def ptp(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    """The greatest element less the least, over some axes."""
-    return _core.max(x, axis, keepdims) - _core.min(x, axis, keepdims)
-
-
-def nansum(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    """The sum of the elements that are not NaN."""
-    return _core.where(isnan(x), False, x).sum(axis, keepdims=keepdims)
-
-
-def _over_count(
-    total: Array, x: ArrayLike, axis: Integers | None, keepdims: bool, less: float = 0
+def ptp(
+    x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
-    count = _core.count_nonzero(~isnan(x), axis, keepdims) - less
-    return (total / _core.where(count > 0, count, math.nan)).astype(_dtypes.result_type(total, 1.0))
+    """The greatest element less the least, over some axes."""
+    span = _core.max(x, axis, keepdims) - _core.min(x, axis, keepdims)
+    return store("ptp", span, out, "same_kind")
 
 
-def nanmean(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+def _numbers(name: str, x: Array, where: ArrayLike) -> ArrayLike:
+    """``where``, without the NaNs."""
+    if x.dtype.kind not in "fc":
+        return where
+    return ~isnan(x) if where is True else ~isnan(x) & to_mask(name, where, x.shape)
+
+
+def nansum(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The sum of the elements that are not NaN."""
+    x = asarray(x)
+    return _statistics.sum(x, axis, dtype, out, keepdims, initial, _numbers("nansum", x, where))
+
+
+def nanmean(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     """The mean of the elements that are not NaN."""
-    return _over_count(nansum(x, axis, keepdims=keepdims), x, axis, keepdims)
+    x = asarray(x)
+    return _statistics.mean(x, axis, dtype, out, keepdims, where=_numbers("nanmean", x, where))
 
 
 def nanvar(
-    x: ArrayLike, /, axis: Integers | None = None, *, ddof: float = 0, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The variance of the elements that are not NaN."""
-    squares = _core.where(isnan(x), 0, abs(asarray(x) - nanmean(x, axis, keepdims=True)) ** 2)
-    return _over_count(squares.sum(axis, keepdims=keepdims), x, axis, keepdims, ddof)
+    x = asarray(x)
+    kept = _numbers("nanvar", x, where)
+    return _statistics.var(
+        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
+    )
 
 
 def nanstd(
-    x: ArrayLike, /, axis: Integers | None = None, *, ddof: float = 0, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The standard deviation of the elements that are not NaN."""
-    return nanvar(x, axis, ddof=ddof, keepdims=keepdims) ** 0.5
-
-
-def nanmax(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    """The greatest of the elements that are not NaN."""
     x = asarray(x)
-    if x.dtype.kind != "f":
-        return x.max(axis, keepdims=keepdims)
-    greatest = _core.where(isnan(x), -math.inf, x).max(axis, keepdims=keepdims)
-    return _core.where(isnan(x).all(axis, keepdims=keepdims), math.nan, greatest)
-
-
-def nanmin(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    """The least of the elements that are not NaN."""
-    x = asarray(x)
-    return (
-        -nanmax(-x, axis, keepdims=keepdims)
-        if x.dtype.kind == "f"
-        else x.min(axis, keepdims=keepdims)
+    kept = _numbers("nanstd", x, where)
+    return _statistics.std(
+        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
     )
+
+
+def _extreme_number(
+    fold: Callable[..., Array],
+    neutral: float,
+    x: Array,
+    axis: Integers | None,
+    keepdims: bool,
+    initial: ArrayLike | None,
+    where: ArrayLike,
+) -> Array:
+    if x.dtype.kind != "f":
+        return fold(x, axis, None, keepdims, initial, where)
+    found = fold(_core.where(isnan(x), neutral, x), axis, None, keepdims, initial, where)
+    if initial is not None:
+        return found
+    return _core.where(isnan(x).all(axis, keepdims=keepdims), math.nan, found)
+
+
+def nanmax(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The greatest of the elements that are not NaN."""
+    found = _extreme_number(_statistics.max, -math.inf, asarray(x), axis, keepdims, initial, where)
+    return store("nanmax", found, out)
+
+
+def nanmin(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The least of the elements that are not NaN."""
+    found = _extreme_number(_statistics.min, math.inf, asarray(x), axis, keepdims, initial, where)
+    return store("nanmin", found, out)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:

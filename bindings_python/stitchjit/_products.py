@@ -6,10 +6,11 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _core
+from . import _core, _dtypes
 from ._conversion import as_following
 from ._manipulation import flatten, to_tuple
-from ._typing import ArrayLike, Integers
+from ._outputs import converted, store, store_elements, target_of
+from ._typing import ArrayLike, Casting, DTypeLike, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -17,12 +18,33 @@ if TYPE_CHECKING:
 __all__ = ["dot", "einsum", "outer", "tensordot", "vecdot"]
 
 
-def einsum(subscripts: str, /, *operands: ArrayLike, optimize: object = True) -> Array:
+def _cast(
+    name: str, operands: Sequence[ArrayLike], dtype: DTypeLike | None, casting: Casting
+) -> Sequence[ArrayLike]:
+    if dtype is None:
+        return operands
+    return [converted(name, x, _dtypes.to_dtype(dtype), casting) for x in operands]
+
+
+def einsum(
+    subscripts: str,
+    /,
+    *operands: ArrayLike,
+    out: Output = None,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "safe",
+    optimize: object = True,
+) -> Array:
     """A contraction in NumPy's notation: ``einsum("bij,bjk->bik", a, b)``.
 
     The cheapest pair of operands always goes first, whatever ``optimize`` is.
     """
-    return _core.einsum(subscripts, operands)
+    if out is None and dtype is None:
+        return _core.einsum(subscripts, operands)
+    if dtype is None and (target := target_of("einsum", out)) is not None:
+        dtype = _dtypes.result_type(*map(as_following, operands), target)
+    result = _core.einsum(subscripts, _cast("einsum", operands, dtype, casting))
+    return store("einsum", result, out, casting)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integers] = 2) -> Array:
@@ -37,19 +59,32 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integer
     return _core.tensordot(x1, x2, (to_tuple(first), to_tuple(second)))
 
 
-def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+def vecdot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    out: Output = None,
+    *,
+    axis: int = -1,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """The sum of ``conj(x1) * x2`` along an axis. The others broadcast."""
-    return _core.vecdot(x1, x2, axis)
+    result = _core.vecdot(*_cast("vecdot", (x1, x2), dtype, casting), axis)
+    return store("vecdot", result, out, casting)
 
 
-def dot(a: ArrayLike, b: ArrayLike, /) -> Array:
+def dot(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
     """Contract the last axis of ``a`` with the last but one of ``b``, or with its only one."""
     a, b = as_following(a), as_following(b)
     if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    return a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+        result = a * b
+    else:
+        result = a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    return result if out is None else store("dot", result, out, "no")
 
 
-def outer(a: ArrayLike, b: ArrayLike, /) -> Array:
+def outer(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
     """The product of each element of ``a`` with each of ``b``, as a matrix."""
-    return flatten(as_following(a))[:, None] * flatten(as_following(b))
+    result = flatten(as_following(a))[:, None] * flatten(as_following(b))
+    return result if out is None else store_elements("outer", result, out, True, "same_kind")

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
-from . import _core
+from . import _core, _dtypes
+from ._conversion import as_following, is_array
+from ._delegation import shortcut
 from ._manipulation import flatten, take
-from ._typing import ArrayLike
+from ._outputs import converted, store_elements
+from ._typing import ArrayLike, Casting, DTypeLike, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -56,6 +59,7 @@ class UniqueInverse(NamedTuple):
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+@shortcut(_core.where, 3, 3)
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
@@ -65,9 +69,68 @@ def where(
     return _core.where(condition, x1, x2)
 
 
-def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
-    """Limit each element to the bounds that are given."""
-    return _core.clip(x, min, max)
+def _integer_bound(bound: ArrayLike | None, x: Array, is_upper: bool) -> ArrayLike | None:
+    """A bound for an array of integers, within the range of its dtype."""
+    limits = _dtypes.iinfo(x)
+    if type(bound) is int:
+        if bound >= limits.max if is_upper else bound <= limits.min:
+            return None
+        if not limits.min <= bound <= limits.max:
+            raise OverflowError(f"clip: the bound {bound} does not fit {x.dtype}")
+    elif is_array(bound) and not _dtypes.can_cast(bound, x.dtype):
+        return _core.clip(bound, limits.min, limits.max)
+    return bound
+
+
+def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
+    low, high = (
+        v if v is None or type(v) in _dtypes.OF_SCALAR else as_following(v) for v in (low, high)
+    )
+    bounds = [v for v in (low, high) if v is not None]
+    family = "iu" if x.dtype.kind in "iu" else x.dtype.kind
+    if any(
+        (v.dtype if is_array(v) else _dtypes.result_type(x, v)).kind not in family for v in bounds
+    ):
+        x = _core.astype(x, _dtypes.result_type(x, *bounds)._code)
+    if x.dtype.kind in "iu":
+        low, high = _integer_bound(low, x, False), _integer_bound(high, x, True)
+    elif x.dtype.kind == "f":
+        low, high = (float(v) if type(v) is int else v for v in (low, high))
+    return _core.clip(x, low, high)
+
+
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Output = None,
+    *,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """Limit each element to the bounds that are given.
+
+    The result has the dtype of ``x``, unless a bound is of another kind: bool, integer or float.
+    """
+    if out is None and where is True and dtype is None:
+        if type(min) is float and type(max) is float:
+            return _core.clip(x, min, max)
+        return _clipped(as_following(x), min, max)
+    if dtype is not None:
+        target = _dtypes.to_dtype(dtype)
+        x, min, max = (
+            converted("clip", x, target, casting),
+            *(
+                v
+                if v is None
+                or (type(v) in _dtypes.OF_SCALAR and _dtypes.result_type(target, v) is target)
+                else converted("clip", v, target, casting)
+                for v in (min, max)
+            ),
+        )
+    return store_elements("clip", _clipped(as_following(x), min, max), out, where, casting)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

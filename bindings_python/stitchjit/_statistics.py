@@ -1,19 +1,23 @@
 """Reductions and running totals.
 
-``axis`` is one axis, several, or None for all. With ``keepdims`` they stay, with size 1.
+``axis`` is one axis, several, or None for all. With ``keepdims`` they stay, with size 1. Only the
+elements for which ``where`` holds count, and ``initial`` counts as one more. The result is cast to
+any ``out``, and written there.
 """
 
 from __future__ import annotations
 
-import builtins
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from . import _core
+from . import _core, _dtypes, _elementwise
 from ._conversion import as_following, asarray
-from ._dtypes import optional_code, to_dtype
+from ._delegation import delegating, shortcut
+from ._dtypes import DType, optional_code, to_dtype
 from ._manipulation import flatten, resolve_axes
-from ._typing import ArrayLike, DTypeLike, Integers
+from ._outputs import accumulator, store, target_of, to_mask
+from ._typing import ArrayLike, DTypeLike, Integers, Output
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -24,60 +28,172 @@ __all__ = [
 ]  # fmt: skip
 
 
+def count_over(x: Array, axis: Integers | None) -> int:
+    """How many elements a reduction folds into each result."""
+    axes = resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+    return math.prod(x.shape[i] for i in axes)
+
+
+def _masked(name: str, x: ArrayLike, where: ArrayLike, neutral: ArrayLike) -> ArrayLike:
+    if where is True:
+        return x
+    x = as_following(x)
+    return _core.where(to_mask(name, where, x.shape), x, neutral)
+
+
+def _one_value(initial: ArrayLike, dtype: DType) -> Array:
+    value = as_following(initial, dtype)
+    if value.ndim:
+        raise ValueError(f"initial must be one value, but has shape {value.shape}")
+    return value
+
+
+def _with_initial(
+    combine: Callable[[Array, Array], Array], result: Array, initial: ArrayLike | None
+) -> Array:
+    return result if initial is None else combine(result, _one_value(initial, result.dtype))
+
+
+@shortcut(_core.sum, 1, 2, axis=None, _dtype=0, keepdims=False)
 def sum(
     x: ArrayLike,
     /,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
+    out: Output = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The sum over some axes. Integers are summed in 64 bits, unless ``dtype`` is given."""
-    return _core.sum(x, axis, 0 if dtype is None else optional_code(dtype), keepdims)
+    if out is None and initial is None and where is True:
+        return _core.sum(x, axis, optional_code(dtype), keepdims)
+    code = optional_code(accumulator(x, dtype, out, "sum"))
+    result = _core.sum(_masked("sum", x, where, False), axis, code, keepdims)
+    return store("sum", _with_initial(_elementwise.add, result, initial), out)
 
 
+@shortcut(_core.prod, 1, 2, axis=None, _dtype=0, keepdims=False)
 def prod(
     x: ArrayLike,
     /,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
+    out: Output = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The product over some axes. Integers are multiplied in 64 bits, unless ``dtype`` is given."""
-    return _core.prod(x, axis, optional_code(dtype), keepdims)
+    if out is None and initial is None and where is True:
+        return _core.prod(x, axis, optional_code(dtype), keepdims)
+    code = optional_code(accumulator(x, dtype, out, "prod"))
+    result = _core.prod(_masked("prod", x, where, True), axis, code, keepdims)
+    return store("prod", _with_initial(_elementwise.multiply, result, initial), out)
 
 
-def max(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+def _extreme(
+    name: str,
+    x: ArrayLike,
+    axis: Integers | None,
+    keepdims: bool,
+    initial: ArrayLike | None,
+    where: ArrayLike,
+) -> Array:
+    fold, combine = (
+        (_core.max, _elementwise.maximum) if name == "max" else (_core.min, _elementwise.minimum)
+    )
+    if initial is None:
+        if where is not True:
+            raise ValueError(f"{name}: where needs initial too, for lines with no elements")
+        return fold(x, axis, keepdims)
+    x = as_following(x)
+    start = _one_value(initial, x.dtype)
+    if count_over(x, axis) == 0:
+        return _core.where(_core.any(x, axis, keepdims), start, start)
+    return combine(fold(_masked(name, x, where, start), axis, keepdims), start)
+
+
+@shortcut(_core.max, 1, 2, axis=None, keepdims=False)
+def max(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The greatest element over some axes, or NaN if there is one."""
-    return _core.max(x, axis, keepdims)
+    return store("max", _extreme("max", x, axis, keepdims, initial, where), out)
 
 
-def min(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+@shortcut(_core.min, 1, 2, axis=None, keepdims=False)
+def min(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The least element over some axes, or NaN if there is one."""
-    return _core.min(x, axis, keepdims)
+    return store("min", _extreme("min", x, axis, keepdims, initial, where), out)
 
 
-def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+def _store_positions(name: str, positions: Array, out: Output) -> Array:
+    target = target_of(name, out)
+    if target is not None and target.dtype.kind not in "iu":
+        raise TypeError(f"{name}: out must hold integers, but is {target.dtype}")
+    return store(name, positions, target)
+
+
+@shortcut(_core.argmax, 1, 2, axis=None, keepdims=False)
+def argmax(
+    x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
+) -> Array:
     """The first position of the greatest element, or of a NaN."""
-    return _core.argmax(x, axis, keepdims)
+    return _store_positions("argmax", _core.argmax(x, axis, keepdims), out)
 
 
-def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+@shortcut(_core.argmin, 1, 2, axis=None, keepdims=False)
+def argmin(
+    x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
+) -> Array:
     """The first position of the least element, or of a NaN."""
-    return _core.argmin(x, axis, keepdims)
+    return _store_positions("argmin", _core.argmin(x, axis, keepdims), out)
 
 
-def all(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+@shortcut(_core.all, 1, 2, axis=None, keepdims=False)
+def all(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     """Whether every element over some axes is nonzero."""
-    return _core.all(x, axis, keepdims)
+    return store("all", _core.all(_masked("all", x, where, True), axis, keepdims), out)
 
 
-def any(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+@shortcut(_core.any, 1, 2, axis=None, keepdims=False)
+def any(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     """Whether some element over some axes is nonzero."""
-    return _core.any(x, axis, keepdims)
+    return store("any", _core.any(_masked("any", x, where, False), axis, keepdims), out)
 
 
+@shortcut(_core.count_nonzero, 1, 2, axis=None, keepdims=False)
 def count_nonzero(
     x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
 ) -> Array:
@@ -85,31 +201,54 @@ def count_nonzero(
     return _core.count_nonzero(x, axis, keepdims)
 
 
-def _is_whole(dtype: DTypeLike | None) -> bool:
-    return dtype is not None and to_dtype(dtype).kind in "biu"
+def _statistic_dtype(x: Array, dtype: DTypeLike | None) -> DType:
+    return to_dtype(dtype, x.dtype if x.dtype.kind in "fc" else _dtypes.float64)
 
 
-def _whole_mean(
-    x: Array, axis: Integers | None, dtype: DTypeLike | None, keepdims: bool, less: float = 0
+def _widened(dtype: DType) -> DType:
+    """The half types are computed in float32."""
+    return _dtypes.result_type(dtype, _dtypes.float32) if dtype.kind == "f" else dtype
+
+
+def _average(
+    name: str,
+    x: Array,
+    axis: Integers | None,
+    dtype: DType,
+    keepdims: bool,
+    where: ArrayLike,
+    less: float = 0,
 ) -> Array:
-    """As NumPy has it: the sum is taken in the dtype, and the quotient truncated to it."""
-    axes = resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
-    count = builtins.max(math.prod(x.shape[i] for i in axes) - less, 0)
-    return asarray(sum(x, axes, dtype, keepdims=keepdims) / count, dtype)
+    """The sum over the count less ``less``. With an integer dtype, the quotient is truncated."""
+    total = sum(x, axis, dtype, keepdims=keepdims, where=where)
+    if where is True:
+        count = as_following(count_over(x, axis))
+    else:
+        count = _core.count_nonzero(to_mask(name, where, x.shape), axis, keepdims)
+    divisor = _core.where(count > less, count - less, math.nan)
+    return _core.astype(total / divisor, dtype._code)
 
 
+@shortcut(_core.mean, 1, 2, axis=None, keepdims=False)
 def mean(
     x: ArrayLike,
     /,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
+    out: Output = None,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
     """The mean over some axes. That of integers is float64, unless ``dtype`` is given."""
-    if _is_whole(dtype):
-        return _whole_mean(asarray(x), axis, dtype, keepdims)
-    return _core.mean(x if dtype is None else asarray(x, dtype), axis, keepdims)
+    x = as_following(x)
+    target = _statistic_dtype(x, dtype)
+    if where is True and target.kind in "fc":
+        result = _core.mean(x if dtype is None else asarray(x, target), axis, keepdims)
+    else:
+        wide = _average("mean", x, axis, _widened(target), keepdims, where)
+        result = _core.astype(wide, target._code)
+    return store("mean", result, out)
 
 
 def _correction(correction: float, ddof: float) -> float:
@@ -118,40 +257,76 @@ def _correction(correction: float, ddof: float) -> float:
     return correction or ddof
 
 
+def _spread(
+    name: str,
+    x: Array,
+    axis: Integers | None,
+    dtype: DTypeLike | None,
+    correction: float,
+    keepdims: bool,
+    where: ArrayLike,
+    centre: ArrayLike | None,
+) -> Array:
+    """``var`` or ``std``, with the options that their ops lack."""
+    target = _statistic_dtype(x, dtype)
+    if where is True and centre is None and target.kind in "fc":
+        result: Array = getattr(_core, name)(asarray(x, target), axis, correction, keepdims)
+        return result
+    wide = _widened(target)
+    if centre is None:
+        centre = _average(name, x, axis, wide, True, where)
+    deviations = as_following(_masked(name, x - centre, where, False))
+    squares = (deviations * deviations.conj()).real
+    if target.kind == "c":
+        target = wide = _dtypes.finfo(target).dtype
+    variance = _average(name, squares, axis, wide, keepdims, where, correction)
+    return _core.astype(variance if name == "var" else _elementwise.sqrt(variance), target._code)
+
+
+@delegating
 def var(
     x: ArrayLike,
     /,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
+    out: Output = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The variance over some axes, divided by their size less ``correction`` (NumPy's ``ddof``)."""
     correction = _correction(correction, ddof)
-    if _is_whole(dtype):
-        x = asarray(x)
-        deviations = x - _whole_mean(x, axis, dtype, True)
-        return _whole_mean(deviations * deviations, axis, dtype, keepdims, correction)
-    return _core.var(asarray(x, dtype), axis, correction, keepdims)
+    if dtype is None and where is True and mean is None:
+        result = _core.var(asarray(x), axis, correction, keepdims)
+    else:
+        result = _spread("var", asarray(x), axis, dtype, correction, keepdims, where, mean)
+    return result if out is None else store("var", result, out)
 
 
+@delegating
 def std(
     x: ArrayLike,
     /,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
+    out: Output = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The standard deviation: the square root of :func:`var`."""
     correction = _correction(correction, ddof)
-    if _is_whole(dtype):
-        return asarray(var(x, axis, dtype, correction=correction, keepdims=keepdims) ** 0.5, dtype)
-    return _core.std(asarray(x, dtype), axis, correction, keepdims)
+    if dtype is None and where is True and mean is None:
+        result = _core.std(asarray(x), axis, correction, keepdims)
+    else:
+        result = _spread("std", asarray(x), axis, dtype, correction, keepdims, where, mean)
+    return result if out is None else store("std", result, out)
 
 
 def _along(x: ArrayLike, axis: int | None, name: str) -> tuple[ArrayLike, int]:
@@ -168,13 +343,14 @@ def cumulative_sum(
     /,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Output = None,
     *,
     include_initial: bool = False,
 ) -> Array:
     """Running sums along an axis, after a zero if ``include_initial``."""
-    return _core.cumulative_sum(
-        *_along(x, axis, "cumulative_sum"), optional_code(dtype), include_initial
-    )
+    name = "cumulative_sum"
+    code = optional_code(dtype if out is None else accumulator(x, dtype, out, name))
+    return store(name, _core.cumulative_sum(*_along(x, axis, name), code, include_initial), out)
 
 
 def cumulative_prod(
@@ -182,13 +358,14 @@ def cumulative_prod(
     /,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Output = None,
     *,
     include_initial: bool = False,
 ) -> Array:
     """Running products along an axis, after a one if ``include_initial``."""
-    return _core.cumulative_prod(
-        *_along(x, axis, "cumulative_prod"), optional_code(dtype), include_initial
-    )
+    name = "cumulative_prod"
+    code = optional_code(dtype if out is None else accumulator(x, dtype, out, name))
+    return store(name, _core.cumulative_prod(*_along(x, axis, name), code, include_initial), out)
 
 
 def diff(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
 if TYPE_CHECKING:
     import numpy.typing as npt
@@ -17,3 +17,7 @@ ArrayLike: TypeAlias = "Array | npt.ArrayLike | Sequence[Any]"
 DTypeLike: TypeAlias = "DType | npt.DTypeLike"
 DeviceLike: TypeAlias = "Device | str"
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Target: TypeAlias = "Array | npt.NDArray[Any]"
+Output: TypeAlias = "Target | tuple[Target | None] | None"
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 import os
 import threading
+from collections.abc import Callable, MutableSequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from ._conversion import asarray, is_array
 from ._creation import arange
 from ._dtypes import to_dtype
 from ._manipulation import broadcast_shapes, resolve_axes, to_tuple
+from ._outputs import store, target_of
 from ._sizes import Size, whole
-from ._typing import ArrayLike, DTypeLike, Integers
+from ._typing import ArrayLike, DTypeLike, Integers, Output, Target
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -103,15 +105,30 @@ class Generator:
     def __setstate__(self, state: tuple[int, int]) -> None:
         self.state = state
 
-    def random(self, size: Integers | None = None, dtype: DTypeLike | None = None) -> Array:
+    def _draw(
+        self,
+        name: str,
+        op: Callable[..., Array],
+        size: Integers | None,
+        dtype: DTypeLike | None,
+        out: Output,
+    ) -> Array:
+        if (target := target_of(name, out)) is None:
+            return op(None, to_dtype(dtype)._code, _shape(size), self._native)
+        shape = target.shape if size is None else _shape(size)
+        return store(name, op(None, to_dtype(dtype)._code, shape, self._native), target, "no")
+
+    def random(
+        self, size: Integers | None = None, dtype: DTypeLike | None = None, out: Output = None
+    ) -> Array:
         """Uniform in [0, 1)."""
-        return _core.random_uniform(None, to_dtype(dtype)._code, _shape(size), self._native)
+        return self._draw("random", _core.random_uniform, size, dtype, out)
 
     def standard_normal(
-        self, size: Integers | None = None, dtype: DTypeLike | None = None
+        self, size: Integers | None = None, dtype: DTypeLike | None = None, out: Output = None
     ) -> Array:
         """Normal, with mean 0 and variance 1."""
-        return _core.random_normal(None, to_dtype(dtype)._code, _shape(size), self._native)
+        return self._draw("standard_normal", _core.random_normal, size, dtype, out)
 
     def uniform(
         self,
@@ -179,10 +196,26 @@ class Generator:
         x = _population("permutation", x)
         return x.take(self.random(x.swapaxes(0, axis).shape[0]).argsort(), axis)
 
-    def shuffle(self, x: Array, axis: int = 0) -> None:
-        """Put an array in a random order along an axis, in place."""
-        resolve_axes(axis, x.ndim)  # An integer is not to be taken for a count.
-        x[...] = self.permutation(x, axis)
+    def shuffle(self, x: Target | MutableSequence[Any], axis: int = 0) -> None:
+        """Put an array or a list in a random order along an axis, in place."""
+        if is_array(x) or isinstance(x, np.ndarray):
+            order = self.permutation(x.shape[resolve_axes(axis, x.ndim)[0]])
+            x[...] = x.take(order, axis) if is_array(x) else x.take(order.numpy(), axis)
+        elif isinstance(x, MutableSequence):
+            resolve_axes(axis, 1)
+            for place, item in enumerate([x[i] for i in self.permutation(len(x)).tolist()]):
+                x[place] = item
+        else:
+            raise TypeError(f"shuffle: needs an array or a list, but got a {type(x).__name__}")
+
+    def permuted(self, x: ArrayLike, *, axis: int | None = None, out: Output = None) -> Array:
+        """Each line along an axis in a random order of its own, or by default all the elements."""
+        x = asarray(x)
+        if axis is None:
+            result = self.permutation(x.reshape(x.size)).reshape(x.shape)
+        else:
+            result = _core.take_along_axis(x, self.random(x.shape).argsort(axis), axis)
+        return store("permuted", result, out, "safe")
 
     def choice(
         self,

@@ -241,7 +241,7 @@ def test_operators_refuse_what_numpy_does():
     with pytest.raises(TypeError, match="unsupported operand"):
         x + None
     assert x.tolist() == [1, 2]
-    assert (x == None) is False  # noqa: E711
+    assert (x == None).tolist() == [False, False]  # noqa: E711
     assert (x < 256).tolist() == [True, True]
     assert (x * 1.0 * 2**70).tolist() == [2.0**70, 2.0**71]
 

@@ -352,7 +352,7 @@ def test_extreme_arguments():
         (ValueError, "negative size", lambda x: sj.random.choice(3, -1, replace=False)),
         (ValueError, r"weights have shape \(1,\)", lambda x: sj.bincount([1, 2], [1])),
         (TypeError, "bincount: needs integers", lambda x: sj.bincount(x[0])),
-        (AttributeError, "numpy.linalg takes our arrays", lambda x: sj.linalg),
+        (AttributeError, "use numpy.linalg", lambda x: sj.linalg),
         (ValueError, "k is 4", lambda x: sj.topk(x, 4)),
         (ValueError, "must be letters", lambda x: sj.einsum("i;j", x)),
         (ValueError, "equally many", lambda x: sj.moveaxis(x, (0, 1), 0)),
@@ -360,7 +360,7 @@ def test_extreme_arguments():
         (TypeError, "cannot be interpreted as an integer", lambda x: sj.zeros((2.5, 1))),
         (TypeError, "needs integers or bools", lambda x: ~x),
         (TypeError, "no dtype like", lambda x: x.astype(str)),
-        (TypeError, "out= is not supported", lambda x: x.sum(out=x)),
+        (ValueError, "out has shape", lambda x: x.sum(out=x)),
         (MemoryError, "out of memory", lambda x: sj.sync(sj.arange(2**50))),
     ],
 )

@@ -1,0 +1,30 @@
+// The callables behind the functions that we share with NumPy. They tell a plain call from one that
+// needs Python's help, at the cost of a few comparisons and no Python frame.
+#pragma once
+
+#include "bindings_python/native/session.h"
+
+namespace stitchjit::python {
+
+// The start of each such callable. Its name, docstring and signature are in `attributes`.
+struct CallableObject {
+  PyObject_HEAD vectorcallfunc call;
+  PyObject* attributes;
+  PyObject* weak_references;
+};
+
+// Makes a type of callables, whose instances start with a CallableObject and pickle by name.
+// `bind` is its __get__.
+nb::object NewCallableType(const char* name, int size, descrgetfunc bind, unsigned int flags);
+// Any fields after the CallableObject are zero. Callables are made at import, and are never freed.
+nb::handle NewCallable(nb::handle type, vectorcallfunc call);
+
+// Calls the method `_call`, which the package's Python half gives to each type.
+PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
+
+// Whether it may be another library's array, to which NumPy would leave the call.
+bool MayOverride(nb::handle value);
+
+void DefineFunction(nb::module_& module);
+
+}  // namespace stitchjit::python
