@@ -102,10 +102,10 @@ PyObject* UnaryOperator(PyObject* self) {
 
 PyObject* Compare(PyObject* self, PyObject* other, int which) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
-  constexpr binaryfunc kComparisons[] = {Operator<sj_less>,    Operator<sj_less_equal>,
-                                         Operator<sj_equal>,   Operator<sj_not_equal>,
-                                         Operator<sj_greater>, Operator<sj_greater_equal>};
-  return kComparisons[which](self, other);
+  constexpr BinaryOp* kComparisons[] = {sj_less,      sj_less_equal, sj_equal,
+                                        sj_not_equal, sj_greater,    sj_greater_equal};
+  return Catching<PyObject*>(
+      nullptr, [&] { return ApplyComparison(kComparisons[which], self, other).release().ptr(); });
 }
 
 void Deallocate(PyObject* self) {

@@ -38,9 +38,30 @@ PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
 template <UnaryOp* kOp>
 constexpr sj_dtype kFirstPlainDtype = SJ_BOOL;
 template <>
+constexpr sj_dtype kFirstPlainDtype<sj_conj> = SJ_INT8;
+template <>
 constexpr sj_dtype kFirstPlainDtype<sj_square> = SJ_INT8;
 template <>
 constexpr sj_dtype kFirstPlainDtype<sj_reciprocal> = SJ_FLOAT16;
+
+// NumPy has these for floats alone, and picks the least one that holds each of two integer
+// operands.
+template <BinaryOp* kOp>
+constexpr bool kIsForFloats = false;
+template <>
+constexpr bool kIsForFloats<sj_atan2> = true;
+template <>
+constexpr bool kIsForFloats<sj_copysign> = true;
+template <>
+constexpr bool kIsForFloats<sj_hypot> = true;
+template <>
+constexpr bool kIsForFloats<sj_logaddexp> = true;
+template <>
+constexpr bool kIsForFloats<sj_nextafter> = true;
+
+bool IsFloat(PyObject* value) {
+  return IsArray(value) ? sj_tensor_dtype(HandleOf(value)) >= SJ_FLOAT16 : PyFloat_Check(value);
+}
 
 // The public functions. Options and other libraries' arrays are left to Python.
 template <UnaryOp* kOp>
@@ -59,8 +80,10 @@ PyObject* CallBinary(PyObject* self, PyObject* const* values, size_t count, PyOb
   const auto is_plain = [&](int i) {
     return IsArray(values[i]) || (values[i] != Py_None && !MayOverride(values[i]));
   };
-  if (keywords != nullptr || PyVectorcall_NARGS(count) != 2 || !is_plain(0) || !is_plain(1))
+  if (keywords != nullptr || PyVectorcall_NARGS(count) != 2 || !is_plain(0) || !is_plain(1) ||
+      (kIsForFloats<kOp> && !IsFloat(values[0]) && !IsFloat(values[1]))) {
     return CallInPython(self, values, count, keywords);
+  }
   return Binary<kOp>(nullptr, values, 2);
 }
 
@@ -103,6 +126,13 @@ template <typename Op>
   return FunctionOf(op).ufunc.attr("_operate")(a, b);
 }
 
+// NumPy refuses a negative integer exponent, where the op truncates. The op checks only a scalar.
+[[gnu::noinline]] nb::object CheckedPower(nb::object power, nb::handle exponent) {
+  if (sj_tensor_dtype(HandleOf(power)) <= SJ_INT64 && !Operand::IsScalar(exponent))
+    FunctionOf(sj_pow).ufunc.attr("_check_exponents")(exponent);
+  return power;
+}
+
 }  // namespace
 
 nb::object ApplyUnary(UnaryOp* op, nb::handle x) {
@@ -112,7 +142,7 @@ nb::object ApplyUnary(UnaryOp* op, nb::handle x) {
 }
 
 nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign) {
-  if (IsArray(a) && IsArray(b) && !Tracer())
+  if (IsArray(a) && IsArray(b) && !Tracer() && op != sj_pow)
     return NewArray(op(ThreadScopes().results, HandleOf(a), HandleOf(b)));
   if (const nb::handle other = IsArray(a) ? b : a;
       foreign == Foreign::kDecline && !PyFloat_CheckExact(other.ptr()) && MayOverride(other)) {
@@ -125,7 +155,20 @@ nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign
   if (Tracer()) return Trace(op, "xx", {first.ptr(), second.ptr()});
   const Operand x(first);
   const Operand y(second);
-  return NewArray(op(ThreadScopes().results, x.get(), y.get()));
+  nb::object result = NewArray(op(ThreadScopes().results, x.get(), y.get()));
+  if (op == sj_pow) return CheckedPower(std::move(result), second);
+  return result;
+}
+
+nb::object ApplyComparison(BinaryOp* op, nb::handle array, nb::handle other) {
+  try {
+    return ApplyBinary(op, array, other, Foreign::kDecline);
+  } catch (const nb::python_error& error) {
+    const bool fits_no_dtype =
+        error.matches(PyExc_OverflowError) || (error.matches(PyExc_TypeError) && !IsNative(other));
+    if (!fits_no_dtype) throw;
+  }
+  return FunctionOf(op).ufunc.attr("_compare_in_numpy")(array, other);
 }
 
 void DefineElementwise(nb::module_& core) {

@@ -16,6 +16,8 @@ enum class Foreign : uint8_t {
 
 nb::object ApplyUnary(UnaryOp* op, nb::handle x);
 nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign);
+// An operator such as ==. As in NumPy, it takes any object, such as None or a list of strings.
+nb::object ApplyComparison(BinaryOp* op, nb::handle array, nb::handle other);
 
 // Makes the type Ufunc, and the module stitchjit._elementwise of its instances. The package's
 // Python half adds their methods.

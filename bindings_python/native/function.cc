@@ -17,7 +17,7 @@ struct FunctionObject {
   CallableObject base;
   PyObject* plain;
   PyObject* op;
-  PyObject* keywords;     // For each of the op's arguments, the function's name for it, or None.
+  PyObject* keywords;     // For each of the op's arguments, the function's name for it.
   PyObject* defaults;     // Of the op's last arguments.
   Py_ssize_t positional;  // So many of the op's first arguments are the function's too.
 };

@@ -104,6 +104,10 @@ class Array(Methods):
         """A copy as a NumPy array."""
         return to_numpy(self).astype(self.dtype.dtype, copy=False)
 
+    def to_numpy(self) -> npt.NDArray[Any]:
+        """As :meth:`numpy`. Without this name, matplotlib takes a matrix for a list of rows."""
+        return self.numpy()
+
     def tolist(self) -> Any:
         """The elements as nested lists of Python scalars."""
         return to_numpy(self).tolist()

@@ -86,7 +86,7 @@ class Ufunc: ...
 def new_function(
     plain: Callable[..., Any],
     op: Callable[..., Any] | None,
-    keywords: tuple[str | None, ...],
+    keywords: tuple[str, ...],
     defaults: tuple[Any, ...],
     positional: int,
     /,

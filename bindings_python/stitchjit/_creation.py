@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core, _dtypes
-from ._conversion import asarray, is_array
+from ._conversion import as_following, asarray, is_array
 from ._devices import to_device
 from ._dtypes import OF_SCALAR, to_dtype
 from ._manipulation import broadcast_arrays
@@ -23,6 +23,9 @@ __all__ = [
     "arange", "empty", "empty_like", "eye", "full", "full_like", "linspace", "meshgrid", "ones",
     "ones_like", "tril", "triu", "zeros", "zeros_like",
 ]  # fmt: skip
+
+
+_Number = int | float | complex | Size
 
 
 def _number(value: Any) -> Any:
@@ -129,6 +132,10 @@ def arange(
         if not count < 2**56:
             raise ValueError(f"arange: cannot count from {first} to {end} in steps of {stride}")
         steps = _core.arange(device, _dtypes.float64._code, 0, math.ceil(max(count, 0)), 1)
+        if count > 1 and (target.kind in "iu" or target in (_dtypes.float32, _dtypes.float64)):
+            # As in NumPy, the step is the distance between the first two elements, once rounded.
+            first, second = (target.type(float(n)).item() for n in (first, first + stride))
+            steps, stride = steps.astype(target) if target.kind == "f" else steps, second - first
         return _core.astype(steps * stride + first, target._code)
     values = range(*bounds)
     asarray([*values[:1], *values[-1:]], target)  # Raises if they do not fit.
@@ -136,9 +143,20 @@ def arange(
     return _core.astype(wrapped + values.start % 2**64, target._code)
 
 
+def _between_arrays(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
+    """:func:`linspace` along a new first axis, in ops that carry a gradient."""
+    start, stop = (x if type(x) in OF_SCALAR else as_following(x) for x in (start, stop))
+    dtype = _dtypes.result_type(start, stop, 1.0)
+    start, stop = as_following(start, dtype), as_following(stop, dtype)
+    span = stop - start
+    places = arange(num, device=span.device)[(..., *[None] * span.ndim)]
+    points = places.astype(dtype) * (span / max(num - bool(endpoint), 1)) + start
+    return _core.where((places == num - 1) & (places > 0), stop, points) if endpoint else points
+
+
 def linspace(
-    start: complex,
-    stop: complex,
+    start: ArrayLike,
+    stop: ArrayLike,
     /,
     num: int = 50,
     *,
@@ -147,12 +165,15 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """``num`` evenly spaced values from ``start`` to ``stop``, or without it."""
-    start, stop, device = _number(start), _number(stop), to_device(device)
+    device = to_device(device)
     if whole(num) < 0:
         raise ValueError(f"linspace: num is {num}, but must be at least 0")
-    points = _core.linspace(device, _dtypes.float64._code, start.real, stop.real, num, endpoint)
-    if isinstance(start, complex) or isinstance(stop, complex):
-        points = _core.complex(points, linspace(start.imag, stop.imag, num, endpoint=endpoint))
+    if isinstance(start, _Number) and isinstance(stop, _Number):
+        points = _core.linspace(device, _dtypes.float64._code, start.real, stop.real, num, endpoint)
+        if isinstance(start, complex) or isinstance(stop, complex):
+            points = _core.complex(points, linspace(start.imag, stop.imag, num, endpoint=endpoint))
+    else:
+        points = asarray(_between_arrays(start, stop, num, endpoint), device=device)
     target = to_dtype(dtype, points.dtype)
     return _core.astype(points // 1 if target.kind in "iu" else points, target._code)
 
@@ -192,4 +213,4 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
         _core.reshape(x, [asarray(x).size if i == axis else 1 for i in range(len(arrays))])
         for x, axis in zip(arrays, axes, strict=True)
     ]
-    return broadcast_arrays(*lines)
+    return tuple(map(_core.copy, broadcast_arrays(*lines)))

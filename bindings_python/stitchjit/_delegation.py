@@ -23,6 +23,22 @@ _OWN_KEYWORDS = frozenset({"descending", "device"})
 # NumPy's are made of ufuncs, so any operand may take the call, not only the first.
 _ELEMENTWISE = frozenset({"clip"})
 
+# For each native op, how many of its first parameters are also the function's first, and then all
+# of them with their defaults. The function has no keyword that starts with an underscore.
+_REDUCTION = (2, {"_x": ..., "axis": None, "keepdims": False})
+_ACCUMULATION = (2, {"_x": ..., "axis": None, "_dtype": 0, "keepdims": False})
+_SHORTCUTS: dict[str, tuple[int, Mapping[str, Any]]] = {
+    **dict.fromkeys(("all", "any", "argmax", "argmin", "count_nonzero"), _REDUCTION),
+    **dict.fromkeys(("max", "mean", "min"), _REDUCTION),
+    **dict.fromkeys(("prod", "sum"), _ACCUMULATION),
+    "flip": (2, {"_x": ..., "axis": None}),
+    "matrix_transpose": (1, {"_x": ...}),
+    "permute_dims": (2, {"_x": ..., "axes": ...}),
+    "reshape": (2, {"_x": ..., "shape": ...}),
+    "stack": (2, {"_arrays": ..., "axis": 0}),
+    "where": (3, {"_condition": ..., "_x1": ..., "_x2": ...}),
+}
+
 
 def add_methods(native: type, definition: type) -> None:
     """Put a class's methods and properties on a native type."""
@@ -80,24 +96,22 @@ class _Function:
 add_methods(_core.Function, _Function)
 
 
-def shortcut(
-    op: Callable[..., Any] | None, required: int, positional: int, /, **defaults: Any
-) -> Callable[[_Callable], _Callable]:
-    """Make a function delegate, and skip its Python body when that would only call a native op.
-
-    The op takes ``required`` arguments, and then those with ``defaults``. The first ``positional``
-    of them are the function's first. A name with an underscore is not one of the function's.
-    """
-    keywords = (None,) * required + tuple(defaults)
-
-    def wrap(function: _Callable) -> _Callable:
-        native = _core.new_function(function, op, keywords, tuple(defaults.values()), positional)
-        return cast("_Callable", functools.update_wrapper(native, function))
-
-    return wrap
+def _wrapped(function: Any, op: Any, parameters: Mapping[str, Any], positional: int) -> Any:
+    defaults = tuple(value for value in parameters.values() if value is not ...)
+    native = _core.new_function(function, op, tuple(parameters), defaults, positional)
+    return functools.update_wrapper(native, function)
 
 
-delegating = shortcut(None, 0, 0)
+def delegating(function: _Callable) -> _Callable:
+    """Make a function leave other libraries' arrays to them."""
+    return cast("_Callable", _wrapped(function, None, {}, 0))
+
+
+def shortcut(function: _Callable) -> _Callable:
+    """As :func:`delegating`, but a simple call goes straight to the native op of the same name."""
+    name = function.__name__
+    positional, parameters = _SHORTCUTS[name]
+    return cast("_Callable", _wrapped(function, getattr(_core, name), parameters, positional))
 
 
 def make_delegating(namespace: dict[str, Any]) -> None:

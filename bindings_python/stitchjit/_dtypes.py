@@ -49,6 +49,11 @@ class DType:
         """NumPy's scalar type for this."""
         return self.dtype.type
 
+    @property
+    def char(self) -> str:
+        """NumPy's one-letter code for this."""
+        return self.dtype.char
+
     def __call__(self, value: ArrayLike, /) -> Array:
         from ._conversion import asarray
 

@@ -71,13 +71,13 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     return tuple(_core.broadcast_to(x, shape) for x in ours)
 
 
-@shortcut(_core.reshape, 2, 2)
+@shortcut
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """The same elements in row-major order. One size may be -1, for what the others leave."""
     return _core.reshape(asarray(x, copy=True) if copy else x, shape)
 
 
-@shortcut(_core.permute_dims, 2, 2)
+@shortcut
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
     """Reorder the axes: axis ``i`` of the result is ``axes[i]`` of ``x``."""
     return _core.permute_dims(x, axes)
@@ -88,7 +88,7 @@ def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
     return _core.moveaxis(x, (source, destination))
 
 
-@shortcut(_core.matrix_transpose, 1, 1)
+@shortcut
 def matrix_transpose(x: ArrayLike, /) -> Array:
     """Swap the last two axes."""
     return _core.matrix_transpose(x)
@@ -111,7 +111,7 @@ def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     return _core.squeeze(x, [i for i, n in enumerate(x.shape) if n == 1] if axis is None else axis)
 
 
-@shortcut(_core.flip, 1, 2, axis=None)
+@shortcut
 def flip(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     """Reverse the elements along some axes, by default all."""
     return _core.flip(x, axis)
@@ -144,7 +144,7 @@ def concat(
     return _core.concat(map(flatten, arrays), 0) if axis is None else _core.concat(arrays, axis)
 
 
-@shortcut(_core.stack, 1, 2, axis=0)
+@shortcut
 def stack(
     arrays: Iterable[ArrayLike],
     /,

@@ -104,13 +104,13 @@ class Methods(_core.ArrayBase):
 
     def fill(self, value: ArrayLike) -> None:
         """Assign one value to every element."""
-        if type(value) is not float and np.ndim(value):  # type: ignore[arg-type]
+        if type(value) is not float and np.ndim(value):
             raise ValueError("fill: needs one value, but got a sequence")
         self[...] = value
 
     def conj(self) -> Array:
         """The complex conjugate."""
-        return _elementwise.conj(self._without())
+        return _elementwise.conj._plain(self._without())  # Unlike the function, it keeps bools.
 
     conjugate = conj
 

@@ -270,8 +270,10 @@ def allclose(
 
 def array_equal(a: ArrayLike, b: ArrayLike) -> bool:
     """Whether two arrays have one shape and equal elements. It waits for the answer."""
-    a, b = asarray(a), asarray(b)
-    return a.shape == b.shape and bool((a == b).all())
+    a, b = (b, a) if is_array(b) else (a, b)
+    x = asarray(a)
+    y = b if b is None or isinstance(b, str) else asarray(b)
+    return x.shape == np.shape(y) and bool((x == y).all())
 
 
 def nan_to_num(

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _dtypes, _elementwise, _searching, _statistics, _writing
+from . import _core, _dtypes, _elementwise, _searching, _statistics
 from ._conversion import as_following, is_array, is_foreign
 from ._delegation import NUMPY_FUNCTION_TYPES
-from ._fallback import arrays_in, run_in_numpy
+from ._fallback import arrays_in, needs_gradient, run_in_numpy
 from ._outputs import store_elements
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _QUERIES = frozenset(
     {np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.ndim, np.result_type, np.shape,
      np.size, np.diag_indices_from, np.tril_indices_from, np.triu_indices_from}
 )  # fmt: skip
-_WRITERS = frozenset(getattr(np, name) for name in _writing.__all__)
+_WRITERS = frozenset({np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask})
 
 
 class _Unsupported(TypeError):
@@ -117,7 +117,8 @@ def _translated(theirs: _Function, ours: _Function, args: Any, kwargs: Any) -> _
     their_signature, our_signature = _signature(theirs), _signature(ours)
     if not kwargs or their_signature is None or our_signature is None:
         return args, kwargs
-    args, rest = list(args), {}
+    args = list(args)
+    rest: dict[str, Any] = {}
     their_names, our_names = _positional(theirs), _positional(ours)
     given = dict(kwargs)
     while len(args) < min(len(their_names), len(our_names)) and their_names[len(args)] in given:
@@ -126,7 +127,7 @@ def _translated(theirs: _Function, ours: _Function, args: Any, kwargs: Any) -> _
     for name, value in given.items():
         parameter = their_signature.parameters.get(name)
         if parameter is None or value is not parameter.default:
-            rest[name if name in our_signature.parameters else renamed.get(name, name)] = value
+            rest[name if name in our_signature.parameters else renamed.get(name) or name] = value
     return tuple(args), rest
 
 
@@ -169,6 +170,17 @@ def _fall_back(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any
     return run_in_numpy(_name(function), run, args, kwargs, _targets(function, args, kwargs))
 
 
+def _is_numpys(inputs: tuple[Any, ...]) -> bool:
+    """Whether the only arrays are NumPy's, beside scalars of ours that need no recording.
+
+    Libraries such as pandas count on a scalar to leave the type of their arrays alone.
+    """
+    if not any(isinstance(x, np.ndarray) and x.ndim for x in inputs):
+        return False
+    are_scalars = all(map(_core.is_scalar_value, arrays_in(inputs)))
+    return are_scalars and not needs_gradient(inputs) and _core.tracer() is None
+
+
 def array_ufunc(
     ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
@@ -177,7 +189,8 @@ def array_ufunc(
     ours = _counterparts().get(ufunc)
     if ours is not None and method != "__call__":
         ours = getattr(getattr(_elementwise, ours.__name__, None), method, None)
-    if ours is not None and all(map(is_array, targets)) and not any(map(is_foreign, inputs)):
+    is_ours = all(map(is_array, targets)) if targets else not _is_numpys(inputs)
+    if ours is not None and is_ours and not any(map(is_foreign, inputs)):
         try:
             return ours(*inputs, **options)
         except TypeError:  # An option or a dtype that we lack.

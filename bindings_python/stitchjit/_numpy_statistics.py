@@ -267,5 +267,5 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     if terms is not None and terms.shape != x.shape:
         raise ValueError(f"bincount: the weights have shape {terms.shape}, but need {x.shape}")
     length = max(int(x.max()) + 1 if x.size else 0, minlength)
-    totals = zeros(length, _dtypes.int64 if terms is None else _dtypes.float64)
+    totals = zeros(length, _dtypes.int64 if terms is None or not x.size else _dtypes.float64)
     return _core.add_at(totals, x, 1 if terms is None else terms, 0)

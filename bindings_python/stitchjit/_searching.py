@@ -59,7 +59,7 @@ class UniqueInverse(NamedTuple):
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
-@shortcut(_core.where, 3, 3)
+@shortcut
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
@@ -184,7 +184,14 @@ def searchsorted(
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     """Whether each element of ``x1`` is among those of ``x2``, or with ``invert`` is not."""
-    found = _core.isin(x1, x2)
+    x1, x2 = (x if type(x) in _dtypes.OF_SCALAR else as_following(x) for x in (x1, x2))
+    kinds = "".join(x.dtype.kind for x in (x1, x2) if is_array(x))
+    if kinds in ("iu", "ui") and _dtypes.result_type(x1, x2).kind == "f":
+        # As floats, neighbouring large integers would be equal.
+        a, b = as_following(x1), as_following(x2)
+        found = _core.isin(a.astype(_dtypes.uint64), b[b >= 0].astype(_dtypes.uint64)) & (a >= 0)
+    else:
+        found = _core.isin(x1, x2)
     return ~found if invert else found
 
 

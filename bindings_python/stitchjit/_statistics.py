@@ -54,7 +54,7 @@ def _with_initial(
     return result if initial is None else combine(result, _one_value(initial, result.dtype))
 
 
-@shortcut(_core.sum, 1, 2, axis=None, _dtype=0, keepdims=False)
+@shortcut
 def sum(
     x: ArrayLike,
     /,
@@ -73,7 +73,7 @@ def sum(
     return store("sum", _with_initial(_elementwise.add, result, initial), out)
 
 
-@shortcut(_core.prod, 1, 2, axis=None, _dtype=0, keepdims=False)
+@shortcut
 def prod(
     x: ArrayLike,
     /,
@@ -114,7 +114,7 @@ def _extreme(
     return combine(fold(_masked(name, x, where, start), axis, keepdims), start)
 
 
-@shortcut(_core.max, 1, 2, axis=None, keepdims=False)
+@shortcut
 def max(
     x: ArrayLike,
     /,
@@ -128,7 +128,7 @@ def max(
     return store("max", _extreme("max", x, axis, keepdims, initial, where), out)
 
 
-@shortcut(_core.min, 1, 2, axis=None, keepdims=False)
+@shortcut
 def min(
     x: ArrayLike,
     /,
@@ -149,7 +149,7 @@ def _store_positions(name: str, positions: Array, out: Output) -> Array:
     return store(name, positions, target)
 
 
-@shortcut(_core.argmax, 1, 2, axis=None, keepdims=False)
+@shortcut
 def argmax(
     x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
@@ -157,7 +157,7 @@ def argmax(
     return _store_positions("argmax", _core.argmax(x, axis, keepdims), out)
 
 
-@shortcut(_core.argmin, 1, 2, axis=None, keepdims=False)
+@shortcut
 def argmin(
     x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
@@ -165,7 +165,7 @@ def argmin(
     return _store_positions("argmin", _core.argmin(x, axis, keepdims), out)
 
 
-@shortcut(_core.all, 1, 2, axis=None, keepdims=False)
+@shortcut
 def all(
     x: ArrayLike,
     /,
@@ -179,7 +179,7 @@ def all(
     return store("all", _core.all(_masked("all", x, where, True), axis, keepdims), out)
 
 
-@shortcut(_core.any, 1, 2, axis=None, keepdims=False)
+@shortcut
 def any(
     x: ArrayLike,
     /,
@@ -193,7 +193,7 @@ def any(
     return store("any", _core.any(_masked("any", x, where, False), axis, keepdims), out)
 
 
-@shortcut(_core.count_nonzero, 1, 2, axis=None, keepdims=False)
+@shortcut
 def count_nonzero(
     x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
 ) -> Array:
@@ -229,7 +229,7 @@ def _average(
     return _core.astype(total / divisor, dtype._code)
 
 
-@shortcut(_core.mean, 1, 2, axis=None, keepdims=False)
+@shortcut
 def mean(
     x: ArrayLike,
     /,

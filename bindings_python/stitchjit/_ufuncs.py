@@ -54,6 +54,7 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "logical_and": _statistics.all,
     "logical_or": _statistics.any,
 }
+_FOR_FLOATS = frozenset({"atan2", "copysign", "hypot", "logaddexp", "nextafter"})
 _SCANS = {"add": _statistics.cumulative_sum, "multiply": _statistics.cumulative_prod}
 
 
@@ -125,7 +126,9 @@ class Ufunc:
         if name in ("equal", "not_equal") and (inputs[0] is None) != (inputs[1] is None):
             x = asarray(inputs[inputs[0] is None])
             return _core.full(x.device, _dtypes.bool._code, x.shape, name == "not_equal")
-        if name not in ("square", "reciprocal"):
+        if name in _FOR_FLOATS and all(hasattr(x, "dtype") for x in inputs):
+            inputs = self._cast(inputs, None, "same_kind")
+        if name not in ("conj", "square", "reciprocal"):
             return self._plain(*inputs)
         x = as_following(inputs[0])
         x = x.astype(_dtypes.int8) if x.dtype.kind == "b" else x
@@ -138,13 +141,13 @@ class Ufunc:
         """The operands, in the dtypes of the loop that NumPy would choose."""
         name = self.__name__
         inputs = tuple(x if type(x) in (int, float, complex) else as_following(x) for x in inputs)
-        given = [x.dtype if is_array(x) else type(x) for x in inputs]
+        given: list[Any] = [x.dtype if is_array(x) else type(x) for x in inputs]
         if isinstance(self._numpy, np.ufunc) and not any(
             kind is _dtypes.bfloat16 for kind in (*given, dtype)
         ):
             loop = self._numpy.resolve_dtypes(
                 (*(getattr(kind, "dtype", kind) for kind in given), None),
-                signature=(*[None] * self.nin, dtype and dtype.dtype),
+                signature=(*[None] * self.nin, None if dtype is None else dtype.dtype),
                 casting="unsafe" if casting == "unsafe" else "same_kind",
             )
             wanted = [to_dtype(kind) for kind in loop[:-1]]
@@ -173,7 +176,20 @@ class Ufunc:
             return NotImplemented
         if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
             return self._compute((x, None))
-        return _fallback.adopted(_fallback.run_in_numpy(name, _OPERATORS[name], (a, b), {}), x)
+        return self._compare_in_numpy(a, b)
+
+    def _compare_in_numpy(self, x: Array, other: Any) -> Any:
+        """A comparison with what fits none of our dtypes."""
+        name = self.__name__
+        return _fallback.adopted(_fallback.run_in_numpy(name, _OPERATORS[name], (x, other), {}), x)
+
+    def _check_exponents(self, exponents: ArrayLike) -> None:
+        """Those of a power of integers. It waits for them."""
+        exponents = as_following(exponents)
+        if exponents.dtype.kind == "i" and (exponents < 0).any():
+            raise ValueError(
+                "pow: an integer to a negative power is no integer; convert it to a float first"
+            )
 
     def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         """One of the methods, where we have no op for it."""
@@ -288,7 +304,7 @@ if TYPE_CHECKING:
         ) -> Array: ...
 
 
-def _fits(value: object, dtype: DType) -> bool:
+def _fits(value: Any, dtype: DType) -> bool:
     """Whether it is a Python scalar of no higher kind than the dtype."""
     return type(value) in OF_SCALAR and _dtypes.result_type(dtype, value) is dtype
 
