@@ -188,6 +188,11 @@ void DropJobs() {
   is_serving = false;
 }
 
+[[gnu::noinline]] const Scopes& MakeThreadScopes() {
+  static thread_local const OwnedScopes scopes;
+  return scopes;
+}
+
 }  // namespace
 
 sj_context* Context() {
@@ -196,8 +201,11 @@ sj_context* Context() {
 }
 
 const Scopes& ThreadScopes() {
-  static thread_local const OwnedScopes scopes;
-  return scopes;
+  // A second variable with no constructor, so that each op pays for one lookup and no guard.
+  static thread_local const Scopes* made = nullptr;
+  if (const Scopes* const scopes = made) [[likely]]
+    return *scopes;
+  return *(made = &MakeThreadScopes());
 }
 
 sj_scope* LabelledScope() {
