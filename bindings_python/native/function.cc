@@ -10,16 +10,24 @@
 namespace stitchjit::python {
 namespace {
 
-constexpr Py_ssize_t kMostArguments = 4;  // Of a shortcut's op.
+constexpr size_t kMostArguments = 4;  // Of a shortcut's op.
+
+// An argument of a shortcut's op.
+struct Parameter {
+  PyObject* keyword;  // The function's name for it.
+  PyObject* value;    // The default, or null if there is none.
+  PyObject* types;    // A tuple of the exact types that the op may be given, or null for any.
+};
 
 // A Python function, and perhaps a shortcut: the native op that is all that a simple call runs.
 struct FunctionObject {
   CallableObject base;
   PyObject* plain;
   PyObject* op;
-  PyObject* keywords;     // For each of the op's arguments, the function's name for it.
-  PyObject* defaults;     // Of the op's last arguments.
-  Py_ssize_t positional;  // So many of the op's first arguments are the function's too.
+  Parameter parameters[kMostArguments];
+  size_t count;
+  size_t positional;     // So many of the op's first arguments are the function's too.
+  sj_dtype first_dtype;  // If set, the first argument must be an array of this or a later dtype.
 };
 
 PyTypeObject* ndarray_type = nullptr;
@@ -32,26 +40,40 @@ std::span<PyObject* const> Items(PyObject* sequence) {
 }
 
 bool AnyMayOverride(std::span<PyObject* const> values) {
-  return std::ranges::any_of(values, MayOverride);
+  for (PyObject* const value : values) {
+    if (!IsArray(value) && MayOverride(value)) return true;
+  }
+  return false;
+}
+
+bool Takes(const Parameter& parameter, PyObject* value) {
+  if (parameter.types == nullptr) return true;
+  const auto types = Items(parameter.types);
+  return std::ranges::find(types, reinterpret_cast<PyObject*>(Py_TYPE(value))) != types.end();
 }
 
 // Puts the op's arguments in order. Returns false if the call needs the Python function.
-bool Arrange(const FunctionObject& function, std::span<PyObject* const> values, PyObject* keywords,
-             PyObject** arguments) {
-  const auto names = Items(function.keywords);
-  const auto defaults = Items(function.defaults);
-  const size_t count = values.size() - Items(keywords).size();
-  const size_t required = names.size() - defaults.size();
-  if (count < required || count > static_cast<size_t>(function.positional)) return false;
-  for (size_t i = 0; i < names.size(); ++i)
-    arguments[i] = i < count ? values[i] : defaults[i - required];
-  size_t next = count;
-  for (PyObject* const keyword : Items(keywords)) {
-    const auto found = std::ranges::find(names.subspan(count), keyword);  // Names are interned.
-    if (found == names.end()) return false;
-    arguments[found - names.begin()] = values[next++];
+bool Arrange(const FunctionObject& function, PyObject* const* values, size_t count,
+             PyObject* keywords, PyObject** arguments) {
+  if (count == 0 || count > function.positional) return false;
+  if (function.first_dtype != SJ_NO_DTYPE &&
+      (!IsArray(values[0]) || sj_tensor_dtype(HandleOf(values[0])) < function.first_dtype)) {
+    return false;
   }
-  return true;
+  const auto names = Items(keywords);
+  size_t named = 0;
+  for (size_t i = 0; i < function.count; ++i) {
+    const Parameter& parameter = function.parameters[i];
+    PyObject* given = i < count ? values[i] : nullptr;
+    for (size_t k = 0; given == nullptr && k < names.size(); ++k) {
+      if (names[k] != parameter.keyword) continue;  // Names are interned.
+      given = values[count + k];
+      ++named;
+    }
+    if (given != nullptr ? !Takes(parameter, given) : parameter.value == nullptr) return false;
+    arguments[i] = given != nullptr ? given : parameter.value;
+  }
+  return named == names.size();
 }
 
 PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyObject* keywords) {
@@ -62,9 +84,21 @@ PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyO
   if (AnyMayOverride(values) || (joins && AnyMayOverride(Items(values[0]))))
     return CallInPython(self, given, count, keywords);
   PyObject* arguments[kMostArguments];
-  if (function.op != nullptr && Arrange(function, values, keywords, arguments))
-    return PyObject_Vectorcall(function.op, arguments, Py_SIZE(function.keywords), nullptr);
+  if (Arrange(function, given, PyVectorcall_NARGS(count), keywords, arguments))
+    return PyObject_Vectorcall(function.op, arguments, function.count, nullptr);
   return PyObject_Vectorcall(function.plain, given, count, keywords);
+}
+
+// The references that it takes are never dropped.
+void SetShortcut(FunctionObject& function, nb::handle shortcut) {
+  const nb::tuple parameters(nb::object(shortcut.attr("parameters")));
+  if (parameters.size() > kMostArguments) Raise(PyExc_ValueError, "too many parameters");
+  const auto keep = [](nb::object x) { return x.is(Py_Ellipsis) ? nullptr : x.release().ptr(); };
+  for (const nb::handle parameter : parameters)
+    function.parameters[function.count++] = {keep(parameter[0]), keep(parameter[1]),
+                                             keep(parameter[2])};
+  function.positional = nb::cast<size_t>(shortcut.attr("positional"));
+  function.first_dtype = nb::cast<sj_dtype>(shortcut.attr("first_dtype"));
 }
 
 PyObject* BindAsMethod(PyObject* self, PyObject* instance, PyObject*) {
@@ -134,23 +168,17 @@ void DefineFunction(nb::module_& module) {
                                           BindAsMethod, Py_TPFLAGS_METHOD_DESCRIPTOR)
                               .release();
   module.attr("Function") = type;
-  module.def(
-      "new_function",
-      [type](nb::object plain, nb::object op, nb::tuple keywords, nb::tuple defaults,
-             Py_ssize_t positional) {
-        const Py_ssize_t count = Py_SIZE(keywords.ptr());
-        if (count > kMostArguments || Py_SIZE(defaults.ptr()) > count || positional > count)
-          Raise(PyExc_ValueError, "new_function: too many arguments for a shortcut");
-        const nb::handle self = NewCallable(type, CallFunction);
-        auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
-        function.plain = plain.release().ptr();
-        function.op = op.is_none() ? nullptr : op.release().ptr();
-        function.keywords = keywords.release().ptr();
-        function.defaults = defaults.release().ptr();
-        function.positional = positional;
-        return nb::borrow(self);
-      },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+  module.def("new_function", [type](nb::object plain) {
+    const nb::handle self = NewCallable(type, CallFunction);
+    reinterpret_cast<FunctionObject*>(self.ptr())->plain = plain.release().ptr();
+    return nb::borrow(self);
+  });
+  module.def("set_shortcut", [type](nb::handle self, nb::object op, nb::handle shortcut) {
+    if (!self.type().is(type)) Raise(PyExc_TypeError, "set_shortcut: needs a Function");
+    auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
+    function.op = op.release().ptr();
+    SetShortcut(function, shortcut);
+  });
 }
 
 }  // namespace stitchjit::python

@@ -83,14 +83,8 @@ class ArrayBase:
 class Function: ...
 class Ufunc: ...
 
-def new_function(
-    plain: Callable[..., Any],
-    op: Callable[..., Any] | None,
-    keywords: tuple[str, ...],
-    defaults: tuple[Any, ...],
-    positional: int,
-    /,
-) -> Callable[..., Any]: ...
+def new_function(plain: Callable[..., Any], /) -> Callable[..., Any]: ...
+def set_shortcut(function: Callable[..., Any], op: _Op, shortcut: object, /) -> None: ...
 
 class Generator:
     counter: int

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from . import _core, _fallback
 from ._conversion import is_foreign
+from ._dtypes import float16, int8
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
@@ -23,20 +24,37 @@ _OWN_KEYWORDS = frozenset({"descending", "device"})
 # NumPy's are made of ufuncs, so any operand may take the call, not only the first.
 _ELEMENTWISE = frozenset({"clip"})
 
-# For each native op, how many of its first parameters are also the function's first, and then all
-# of them with their defaults. The function has no keyword that starts with an underscore.
-_REDUCTION = (2, {"_x": ..., "axis": None, "keepdims": False})
-_ACCUMULATION = (2, {"_x": ..., "axis": None, "_dtype": 0, "keepdims": False})
-_SHORTCUTS: dict[str, tuple[int, Mapping[str, Any]]] = {
-    **dict.fromkeys(("all", "any", "argmax", "argmin", "count_nonzero"), _REDUCTION),
-    **dict.fromkeys(("max", "mean", "min"), _REDUCTION),
-    **dict.fromkeys(("prod", "sum"), _ACCUMULATION),
-    "flip": (2, {"_x": ..., "axis": None}),
-    "matrix_transpose": (1, {"_x": ...}),
-    "permute_dims": (2, {"_x": ..., "axes": ...}),
-    "reshape": (2, {"_x": ..., "shape": ...}),
-    "stack": (2, {"_arrays": ..., "axis": 0}),
-    "where": (3, {"_condition": ..., "_x1": ..., "_x2": ...}),
+
+class _Shortcut(NamedTuple):
+    """Which calls of a function may go straight to its native op, and with what arguments."""
+
+    positional: int  # So many of the op's first parameters are the function's first.
+    # For each of the op's: the function's keyword, the default, and the exact types that the op
+    # may be given. An ellipsis is no keyword, no default, or any type.
+    parameters: tuple[tuple[Any, Any, Any], ...]
+    first_dtype: int = 0  # If set, the first argument must be an array of this code or above.
+
+
+_ANY = (..., ..., ...)
+_AXES, _KEEPDIMS = ("axis", None, ...), ("keepdims", False, ...)
+_BOUND = (int, float, type(None))
+_SHORTCUTS = {
+    **dict.fromkeys(
+        ("all", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min"),
+        _Shortcut(2, (_ANY, _AXES, _KEEPDIMS)),
+    ),
+    **dict.fromkeys(("prod", "sum"), _Shortcut(2, (_ANY, _AXES, (..., 0, ...), _KEEPDIMS))),
+    **dict.fromkeys(("concat", "expand_dims", "stack"), _Shortcut(2, (_ANY, ("axis", 0, (int,))))),
+    **dict.fromkeys(
+        ("argsort", "sort"), _Shortcut(2, (_ANY, ("axis", -1, (int,)), ("descending", False, ...)))
+    ),
+    "clip": _Shortcut(3, (_ANY, ("min", None, _BOUND), ("max", None, _BOUND)), float16._code),
+    "flip": _Shortcut(2, (_ANY, _AXES)),
+    "matrix_transpose": _Shortcut(1, (_ANY,)),
+    "permute_dims": _Shortcut(2, (_ANY, ("axes", ..., ...))),
+    "reshape": _Shortcut(2, (_ANY, ("shape", ..., ...))),
+    "round": _Shortcut(1, (_ANY,), int8._code),
+    "where": _Shortcut(3, (_ANY, _ANY, _ANY)),
 }
 
 
@@ -96,22 +114,16 @@ class _Function:
 add_methods(_core.Function, _Function)
 
 
-def _wrapped(function: Any, op: Any, parameters: Mapping[str, Any], positional: int) -> Any:
-    defaults = tuple(value for value in parameters.values() if value is not ...)
-    native = _core.new_function(function, op, tuple(parameters), defaults, positional)
-    return functools.update_wrapper(native, function)
-
-
 def delegating(function: _Callable) -> _Callable:
     """Make a function leave other libraries' arrays to them."""
-    return cast("_Callable", _wrapped(function, None, {}, 0))
+    return cast("_Callable", functools.update_wrapper(_core.new_function(function), function))
 
 
 def shortcut(function: _Callable) -> _Callable:
     """As :func:`delegating`, but a simple call goes straight to the native op of the same name."""
-    name = function.__name__
-    positional, parameters = _SHORTCUTS[name]
-    return cast("_Callable", _wrapped(function, getattr(_core, name), parameters, positional))
+    native, name = delegating(function), function.__name__
+    _core.set_shortcut(native, getattr(_core, name), _SHORTCUTS[name])
+    return native
 
 
 def make_delegating(namespace: dict[str, Any]) -> None:

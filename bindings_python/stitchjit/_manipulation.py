@@ -94,6 +94,7 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     return _core.matrix_transpose(x)
 
 
+@shortcut
 def expand_dims(x: ArrayLike, /, axis: Integers = 0) -> Array:
     """Add axes of size 1, at these places in the result."""
     if type(axis) is int:
@@ -129,6 +130,7 @@ def _operands(
     return [converted(name, x, _dtypes.to_dtype(dtype), casting) for x in parts]
 
 
+@shortcut
 def concat(
     arrays: Iterable[ArrayLike],
     /,

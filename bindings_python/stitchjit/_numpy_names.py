@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core, _creation, _dtypes, _elementwise, _manipulation, _searching, _statistics
 from ._conversion import as_following, asarray, is_array
+from ._delegation import shortcut
 from ._manipulation import concat, flatten, resolve_axes
 from ._outputs import store, store_elements
 from ._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Integers, Output
@@ -243,6 +244,7 @@ def _rounded(x: Array, decimals: int) -> Array:
     return _core.astype(rounded, x.dtype._code)
 
 
+@shortcut
 def round(x: ArrayLike, /, decimals: int = 0, out: Output = None) -> Array:
     """Round each element to some decimal places, with halves going to the even neighbour."""
     result = _rounded(asarray(x), decimals)

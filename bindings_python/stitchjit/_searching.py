@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 from . import _core, _dtypes
 from ._conversion import as_following, is_array
 from ._delegation import shortcut
+from ._dtypes import DType
 from ._manipulation import flatten, take
 from ._outputs import converted, store_elements
 from ._typing import ArrayLike, Casting, DTypeLike, Output
@@ -23,6 +24,13 @@ __all__ = [
     "searchsorted", "sort", "topk", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "where",
 ]  # fmt: skip
+
+_WHOLE = (int, type(None))
+_RANGES = {
+    dtype.name: (_dtypes.iinfo(dtype).min, _dtypes.iinfo(dtype).max)
+    for dtype in _dtypes.BY_CODE.values()
+    if dtype.kind in "iu"
+}
 
 
 class TopK(NamedTuple):
@@ -69,36 +77,36 @@ def where(
     return _core.where(condition, x1, x2)
 
 
-def _integer_bound(bound: ArrayLike | None, x: Array, is_upper: bool) -> ArrayLike | None:
+def _integer_bound(bound: ArrayLike | None, dtype: DType, is_upper: bool) -> ArrayLike | None:
     """A bound for an array of integers, within the range of its dtype."""
-    limits = _dtypes.iinfo(x)
+    least, most = _RANGES[dtype.name]
     if type(bound) is int:
-        if bound >= limits.max if is_upper else bound <= limits.min:
+        if bound >= most if is_upper else bound <= least:
             return None
-        if not limits.min <= bound <= limits.max:
-            raise OverflowError(f"clip: the bound {bound} does not fit {x.dtype}")
-    elif is_array(bound) and not _dtypes.can_cast(bound, x.dtype):
-        return _core.clip(bound, limits.min, limits.max)
+        if not least <= bound <= most:
+            raise OverflowError(f"clip: the bound {bound} does not fit {dtype}")
+    elif is_array(bound) and not _dtypes.can_cast(bound, dtype):
+        return _core.clip(bound, least, most)
     return bound
 
 
 def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
-    low, high = (
-        v if v is None or type(v) in _dtypes.OF_SCALAR else as_following(v) for v in (low, high)
-    )
-    bounds = [v for v in (low, high) if v is not None]
-    family = "iu" if x.dtype.kind in "iu" else x.dtype.kind
-    if any(
-        (v.dtype if is_array(v) else _dtypes.result_type(x, v)).kind not in family for v in bounds
-    ):
-        x = _core.astype(x, _dtypes.result_type(x, *bounds)._code)
-    if x.dtype.kind in "iu":
-        low, high = _integer_bound(low, x, False), _integer_bound(high, x, True)
-    elif x.dtype.kind == "f":
-        low, high = (float(v) if type(v) is int else v for v in (low, high))
+    dtype = x.dtype
+    if dtype.kind == "b" or type(low) not in _WHOLE or type(high) not in _WHOLE:
+        low, high = (
+            v if v is None or type(v) in _dtypes.OF_SCALAR else as_following(v) for v in (low, high)
+        )
+        bounds = [v for v in (low, high) if v is not None]
+        kinds = {(v.dtype if is_array(v) else _dtypes.result_type(x, v)).kind for v in bounds}
+        if kinds - set("iu" if dtype.kind in "iu" else dtype.kind):
+            dtype = _dtypes.result_type(x, *bounds)
+            x = _core.astype(x, dtype._code)
+    if dtype.kind in "iu":
+        low, high = _integer_bound(low, dtype, False), _integer_bound(high, dtype, True)
     return _core.clip(x, low, high)
 
 
+@shortcut
 def clip(
     x: ArrayLike,
     /,
@@ -114,10 +122,6 @@ def clip(
 
     The result has the dtype of ``x``, unless a bound is of another kind: bool, integer or float.
     """
-    if out is None and where is True and dtype is None:
-        if type(min) is float and type(max) is float:
-            return _core.clip(x, min, max)
-        return _clipped(as_following(x), min, max)
     if dtype is not None:
         target = _dtypes.to_dtype(dtype)
         x, min, max = (
@@ -138,6 +142,7 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     return tuple(_core.nonzero(x))
 
 
+@shortcut
 def sort(
     x: ArrayLike,
     /,
@@ -151,6 +156,7 @@ def sort(
     return _core.sort(flatten(x) if axis is None else x, axis or 0, descending)
 
 
+@shortcut
 def argsort(
     x: ArrayLike,
     /,

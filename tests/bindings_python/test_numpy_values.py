@@ -172,7 +172,7 @@ CALLS = [
     "round(x[:2], 1)",
     "round(x[:2], -1)",
     "clip(x, 0, 2)",
-    "clip(x, -1, 2**70)",
+    "clip(x, -1, 2**63)",
     "clip(x, 0.5, None)",
     "clip(x, None, True)",
     "clip(x, x[:1], x[-1:])",
