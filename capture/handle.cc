@@ -115,6 +115,7 @@ void Handle::Rethrow() const { throw EarlierError(*failure_); }
   // Most handles have one owner and are in no list, and then nobody else can be looking.
   const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
+  if (Handle* const companion = companion_.load(std::memory_order_relaxed)) companion->Release();
   if (value_ && (!alone || value_.node->references() > 1))
     value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
   if (alone) {
@@ -131,6 +132,14 @@ void Handle::Rethrow() const { throw EarlierError(*failure_); }
 
 void Handle::ReleaseWeak() {
   if (counts_.fetch_sub(kWeak, std::memory_order_acq_rel) == kWeak) delete this;
+}
+
+Handle& Handle::Companion(const Tensor& first) {
+  if (companion_.load() == nullptr) {
+    auto* const made = new Handle(Tensor(first), false);
+    if (Handle* none = nullptr; !companion_.compare_exchange_strong(none, made)) made->Release();
+  }
+  return *companion_.load();
 }
 
 void Handle::Hold() {

@@ -50,6 +50,10 @@ class Handle final : public Pooled<Handle> {
 
   const Failure& failure() const { return failure_; }
 
+  // A second handle that goes with this one, for an optimiser's master copy. The first call makes
+  // it, with the value `first`.
+  Handle& Companion(const Tensor& first);
+
   // Frees the locks of threads that the fork left behind.
   static void NoteForkInChild() { generation_ = generation_ % 255 + 1; }
 
@@ -75,6 +79,7 @@ class Handle final : public Pooled<Handle> {
   bool held_ = false;
   bool is_leaf_ = false;
   std::atomic<const void*> listed_by_ = nullptr;
+  std::atomic<Handle*> companion_ = nullptr;
   Tensor value_;
   const Failure failure_;
 };
