@@ -2,12 +2,13 @@
 
 #include "bindings_c/boundary.h"
 #include "bindings_c/lease.h"
+#include "formats/checkpoint.h"
 #include "formats/dlpack.h"
 #include "formats/npy.h"
 #include "formats/safetensors.h"
 
-struct sj_safetensors : stitchjit::formats::SafetensorsFile {
-  using SafetensorsFile::SafetensorsFile;
+struct sj_safetensors : stitchjit::formats::Checkpoint {
+  using Checkpoint::Checkpoint;
 };
 
 namespace {
@@ -143,7 +144,7 @@ sj_error* sj_safetensors_open(const char* path, sj_safetensors** file) {
 void sj_safetensors_close(sj_safetensors* file) { delete file; }
 
 const char* sj_safetensors_name(const sj_safetensors* file, int64_t number) {
-  return file && InRange(file->entries(), number) ? file->entries()[number].name.c_str() : nullptr;
+  return file && InRange(file->names(), number) ? file->names()[number].c_str() : nullptr;
 }
 
 const char* sj_safetensors_metadata_key(const sj_safetensors* file, int64_t number) {

@@ -1,5 +1,6 @@
 stitchjit_layer(formats
-  SOURCES backings.cc dlpack.cc files.cc npy.cc safetensors.cc
+  SOURCES backings.cc checkpoint.cc dlpack.cc files.cc json.cc minifloats.cc npy.cc safetensors.cc
+          snapshot.cc
   USES stitchjit_capture)
 target_link_libraries(stitchjit_formats PRIVATE nlohmann_json::nlohmann_json)
 

@@ -1,10 +1,6 @@
 #include "formats/backings.h"
 
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +8,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "formats/files.h"
 
 namespace stitchjit::formats {
 namespace {
@@ -26,13 +23,11 @@ Pages WholePagesIn(std::byte* data, int64_t bytes) {
 
 class Mapped final : public devices::Backing {
  public:
-  Mapped(std::shared_ptr<const void> mapping, Pages pages)
-      : mapping_(std::move(mapping)), pages_(pages) {}
+  explicit Mapped(Pages pages) : pages_(pages) {}
 
   void Evict() override { madvise(pages_.data(), pages_.size(), MADV_DONTNEED); }
 
  private:
-  std::shared_ptr<const void> mapping_;
   Pages pages_;
 };
 
@@ -48,22 +43,13 @@ class Spill final : public devices::Backing {
   // The file has the same bytes, so a thread that is reading them sees no change.
   void Evict() override {
     if (std::exchange(has_tried_, true)) return;
-    const int file = open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    const int file = CreateUnnamedFile(folder_, std::ssize(pages_));
     if (file < 0) return;
     const absl::Cleanup closer = [&] { close(file); };
-    is_in_file_ = Suits(file) && write(file, pages_.data(), pages_.size()) == std::ssize(pages_) &&
-                  MapOver(0, file);
+    is_in_file_ = WriteAll(file, pages_.data(), std::ssize(pages_)) && MapOver(0, file);
   }
 
  private:
-  // Writing past the limit on a file's size would kill the host.
-  bool Suits(int file) const {
-    struct statfs system = {};
-    rlimit limit = {};
-    return fstatfs(file, &system) == 0 && system.f_type != TMPFS_MAGIC &&
-           getrlimit(RLIMIT_FSIZE, &limit) == 0 && pages_.size() <= limit.rlim_cur;
-  }
-
   // Writable, as the buffer may yet be donated.
   bool MapOver(int flags, int file) const {
     return mmap(pages_.data(), pages_.size(), PROT_READ | PROT_WRITE,
@@ -78,9 +64,8 @@ class Spill final : public devices::Backing {
 
 }  // namespace
 
-std::unique_ptr<devices::Backing> MappedBacking(std::shared_ptr<const void> mapping,
-                                                std::byte* data, int64_t bytes) {
-  return std::make_unique<Mapped>(std::move(mapping), WholePagesIn(data, bytes));
+std::unique_ptr<devices::Backing> MappedBacking(std::byte* data, int64_t bytes) {
+  return std::make_unique<Mapped>(WholePagesIn(data, bytes));
 }
 
 std::unique_ptr<devices::Backing> SpillBacking(std::string folder, std::byte* data, int64_t bytes) {

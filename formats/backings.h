@@ -9,9 +9,8 @@
 
 namespace stitchjit::formats {
 
-// For bytes within a read-only mapping of a file, which it keeps.
-std::unique_ptr<devices::Backing> MappedBacking(std::shared_ptr<const void> mapping,
-                                                std::byte* data, int64_t bytes);
+// For bytes within a read-only mapping of a file.
+std::unique_ptr<devices::Backing> MappedBacking(std::byte* data, int64_t bytes);
 
 // For bytes in the host's own memory. They move to a file with no name in `folder`, unless that is
 // itself in memory, or will not take them.

@@ -1,12 +1,17 @@
 #include "formats/files.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <new>
 #include <random>
 #include <utility>
 
@@ -26,6 +31,7 @@ InputFile::InputFile(std::string path)
     FailIo("read", path_);
   }
   size_ = status.st_size;
+  modified_ = status.st_mtim;
 }
 
 InputFile::~InputFile() { close(descriptor_); }
@@ -38,13 +44,13 @@ void InputFile::Read(int64_t offset, void* data, int64_t bytes) const {
     if (count < 0 && errno != EINTR) FailIo("read", path_);
     if (count > 0) done += count;
   }
-}
-
-std::shared_ptr<const char> InputFile::Map() const {
-  if (size_ == 0) return nullptr;
-  void* const data = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
-  if (data == MAP_FAILED) FailIo("read", path_);
-  return {static_cast<char*>(data), [size = size_](char* start) { munmap(start, size); }};
+  // A write sets the time before it changes any byte.
+  struct stat now = {};
+  if (fstat(descriptor_, &now) != 0) FailIo("read", path_);
+  if (now.st_size != size_ || now.st_mtim.tv_sec != modified_.tv_sec ||
+      now.st_mtim.tv_nsec != modified_.tv_nsec) {
+    Fail(ErrorCode::kIo, "\"", path_, "\" has been written to since it was opened");
+  }
 }
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
@@ -77,11 +83,7 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::Write(const void* data, int64_t bytes) {
-  for (int64_t done = 0; done < bytes;) {
-    const ssize_t count = write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
-    if (count < 0 && errno != EINTR) FailIo("write", path_);
-    if (count > 0) done += count;
-  }
+  if (!WriteAll(descriptor_, data, bytes)) FailIo("write", path_);
 }
 
 void AtomicFile::Commit() {
@@ -91,6 +93,62 @@ void AtomicFile::Commit() {
       is_named_ || linkat(AT_FDCWD, own.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!is_named_ || rename(draft_.c_str(), target_.c_str()) != 0) FailIo("write", path_);
   is_named_ = false;
+}
+
+std::optional<std::string> FindBeside(const std::string& model, std::string_view name,
+                                      const std::string& claim) {
+  const auto refuse = [&](const char* reason) { Fail(ErrorCode::kValue, claim, reason); };
+  const fs::path relative = name;
+  if (name.empty() || name.find('\0') != std::string_view::npos) refuse("which names no file");
+  if (relative.is_absolute() || std::ranges::count(relative, fs::path("..")) != 0)
+    refuse("which is outside the model's folder");
+  std::error_code error;
+  const fs::path folder = fs::canonical(fs::absolute(model).parent_path(), error);
+  const fs::path target = error ? fs::path() : fs::canonical(folder / relative, error);
+  if (error) {
+    errno = error.value();
+    return std::nullopt;
+  }
+  const auto is_in = [&](const fs::path& top) {
+    return !top.empty() && std::ranges::mismatch(top, target).in1 == top.end();
+  };
+  // In a download cache, the model and its data are both links into one other folder.
+  if (!is_in(folder) && !is_in(fs::canonical(model, error).parent_path()))
+    refuse("which is a link out of the model's folder");
+  return target;
+}
+
+int CreateUnnamedFile(const std::string& folder, int64_t bytes) {
+  const int file = open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+  if (file < 0) return -1;
+  const auto size = static_cast<uint64_t>(bytes);
+  struct statfs system = {};
+  rlimit limit = {};
+  // Going past the limit on a file's size would kill the host.
+  if (fstatfs(file, &system) == 0 && system.f_type != TMPFS_MAGIC &&
+      size <= system.f_bavail * system.f_bsize / 2 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+      size <= limit.rlim_cur && (fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP)) {
+    return file;
+  }
+  close(file);
+  return -1;
+}
+
+bool WriteAll(int descriptor, const void* data, int64_t bytes) {
+  for (int64_t done = 0; done < bytes;) {
+    const ssize_t count = write(descriptor, static_cast<const char*>(data) + done, bytes - done);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) done += count;
+  }
+  return true;
+}
+
+std::shared_ptr<char> ReserveZeros(int64_t bytes) {
+  const size_t size = std::max<int64_t>(bytes, 1);
+  void* const data = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<char*>(data), [size](char* start) { munmap(start, size); }};
 }
 
 }  // namespace stitchjit::formats

@@ -40,6 +40,11 @@ class Reader {
 
   capture::Tensor Load(capture::Place& place) {
     const int64_t start = ReadHeader();
+    if (header_.find("'descr':[") != std::string::npos) {
+      Fail(ErrorCode::kType, "\"", file_.path(),
+           "\" holds a structured array, and stitchjit has no dtype with named fields; save each "
+           "field as an array of its own");
+    }
     const std::string descr = Field("descr", '\'', '\'');
     const DType dtype = DTypeOf(descr);
     const ir::Shape shape = ReadShape();

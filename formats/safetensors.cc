@@ -2,20 +2,19 @@
 
 #include <algorithm>
 #include <memory>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "capture/from_host.h"
 #include "capture/record.h"
 #include "capture/sync.h"
 #include "capture/to_host.h"
+#include "formats/json.h"
+#include "formats/minifloats.h"
 #include "ir/error.h"
 
 namespace stitchjit::formats {
 namespace {
 
 using ir::DType;
-using Json = nlohmann::json;
 
 constexpr char kMetadataKey[] = "__metadata__";
 constexpr int64_t kLengthBytes = 8;
@@ -31,6 +30,28 @@ constexpr Spelling kSpellings[] = {
     {DType::kU64, "U64"},   {DType::kF16, "F16"}, {DType::kBF16, "BF16"}, {DType::kF32, "F32"},
     {DType::kF64, "F64"},   {DType::kC64, "C64"},
 };
+
+struct MinifloatSpelling {
+  Minifloat format;
+  std::string_view name;
+};
+using enum Minifloat::Specials;
+constexpr MinifloatSpelling kMinifloats[] = {
+    {{8, 4, 3, 7, kAllOnesIsNan}, "F8_E4M3"},       {{8, 5, 2, 15, kIeee}, "F8_E5M2"},
+    {{8, 4, 3, 8, kMinusZeroIsNan}, "F8_E4M3FNUZ"}, {{8, 5, 2, 16, kMinusZeroIsNan}, "F8_E5M2FNUZ"},
+    {{8, 8, 0, 127, kAllOnesIsNan}, "F8_E8M0"},     {{4, 2, 1, 1, kNone}, "F4"},
+};
+
+void ReadWidened(const InputFile& file, const SafetensorsFile::Entry& entry,
+                 const Minifloat& format, uint16_t* widened) {
+  constexpr int64_t kPieceBytes = int64_t{256} << 10;
+  std::vector<uint8_t> codes;
+  for (int64_t at = entry.begin; at < entry.end; at += kPieceBytes) {
+    codes.resize(std::min(kPieceBytes, entry.end - at));
+    file.Read(at, codes.data(), std::ssize(codes));
+    WidenToBfloat16(format, codes, widened + (at - entry.begin) * 8 / format.bits);
+  }
+}
 
 std::string WriteHeader(const std::vector<NamedTensor>& tensors, const Metadata& metadata) {
   Json header = Json::object();
@@ -69,43 +90,6 @@ bool IsEntry(const Json& json) {
          IsSizes(json["shape"]) && json.contains("data_offsets") && IsSizes(json["data_offsets"]) &&
          json["data_offsets"].size() == 2;
 }
-
-// Sees what a parsed header no longer shows, and bounds it before any memory is spent on it.
-struct HeaderCheck {
-  static constexpr size_t kMaxDepth = 16;
-
-  static bool null() { return true; }
-  static bool boolean(bool) { return true; }
-  static bool number_integer(int64_t) { return true; }
-  static bool number_unsigned(uint64_t) { return true; }
-  static bool number_float(double, const std::string&) { return true; }
-  static bool string(const std::string&) { return true; }
-  static bool binary(const Json::binary_t&) { return true; }
-  static bool parse_error(size_t, const std::string&, const Json::exception&) { return false; }
-  bool start_object(size_t) { return Open(); }
-  bool start_array(size_t) { return Open(); }
-  bool end_object() { return Close(); }
-  bool end_array() { return Close(); }
-  bool key(std::string& name) {
-    if (keys.back().insert(name).second) return true;
-    fault = absl::StrCat("its header has \"", name, "\" twice");
-    return false;
-  }
-
-  bool Open() {
-    keys.emplace_back();
-    if (keys.size() > kMaxDepth)
-      fault = absl::StrCat("its header is nested over ", kMaxDepth, " deep");
-    return keys.size() <= kMaxDepth;
-  }
-  bool Close() {
-    keys.pop_back();
-    return true;
-  }
-
-  std::vector<std::set<std::string>> keys;  // Of what is open.
-  std::string fault = "its header is not a JSON object";
-};
 
 }  // namespace
 
@@ -153,9 +137,8 @@ SafetensorsFile::SafetensorsFile(std::string path) : file_(std::move(path)) {
 }
 
 void SafetensorsFile::Parse(const std::string& header) {
-  if (HeaderCheck check; !Json::sax_parse(header, &check)) Reject(check.fault);
-  const Json json = Json::parse(header, nullptr, false);
-  if (!json.is_object()) Reject("its header is not a JSON object");
+  const Json json =
+      ParseJsonObject(header, [&](const std::string& fault) { Reject("its header ", fault); });
   const auto text = [&](const std::string& string) {
     if (string.find('\0') != std::string::npos) Reject("a name or a value has a zero byte");
     return string;
@@ -191,27 +174,30 @@ void SafetensorsFile::Parse(const std::string& header) {
   }
 }
 
-capture::Tensor SafetensorsFile::Load(capture::Place& place, const std::string& name) const {
-  const auto entry = std::ranges::lower_bound(entries_, name, {}, &Entry::name);
-  if (entry == entries_.end() || entry->name != name) {
-    Fail(ErrorCode::kValue, "\"", file_.path(), "\" has no tensor named \"", name, "\"");
+capture::Tensor SafetensorsFile::Load(capture::Place& place, const Entry& entry) const {
+  const auto* const plain = std::ranges::find(kSpellings, entry.dtype, &Spelling::name);
+  const auto* const small = std::ranges::find(kMinifloats, entry.dtype, &MinifloatSpelling::name);
+  const bool widens = small != std::end(kMinifloats);
+  if (!widens && plain == std::end(kSpellings)) {
+    Fail(ErrorCode::kType, "\"", entry.name, "\" in \"", file_.path(), "\" has the dtype ",
+         entry.dtype, ", which stitchjit lacks");
   }
-  const Spelling* const spelling = std::ranges::find(kSpellings, entry->dtype, &Spelling::name);
-  if (spelling == std::end(kSpellings)) {
-    Fail(ErrorCode::kType, "\"", name, "\" in \"", file_.path(), "\" has the dtype ", entry->dtype,
-         ", which stitchjit lacks");
-  }
-  capture::CheckShape(entry->shape);
-  const int64_t bytes = ir::ElementCount(entry->shape) * ByteWidth(spelling->dtype);
-  if (bytes != entry->end - entry->begin) {
-    Reject("\"", name, "\" is ", Describe(spelling->dtype, entry->shape), ", but has ",
-           entry->end - entry->begin, " bytes");
+  capture::CheckShape(entry.shape);
+  const DType dtype = widens ? DType::kBF16 : plain->dtype;
+  const int64_t bytes = ir::ElementCount(entry.shape) * ByteWidth(dtype);
+  const int64_t stored = entry.end - entry.begin;
+  if (bytes != (widens ? stored * (16 / small->format.bits) : stored)) {
+    Reject("\"", entry.name, "\" is ", entry.dtype, ir::Describe(entry.shape), ", but has ", stored,
+           " bytes");
   }
   const devices::BufferRef buffer = HostOf(place).device->Allocate(bytes);
-  file_.Read(entry->begin, buffer->data(), bytes);
-  if (IsComplex(spelling->dtype))
-    return FromHost(place, spelling->dtype, entry->shape, buffer->data());
-  return FromHostBuffer(place, spelling->dtype, entry->shape, buffer);
+  if (widens) {
+    ReadWidened(file_, entry, small->format, reinterpret_cast<uint16_t*>(buffer->data()));
+  } else {
+    file_.Read(entry.begin, buffer->data(), bytes);
+  }
+  if (IsComplex(dtype)) return FromHost(place, dtype, entry.shape, buffer->data());
+  return FromHostBuffer(place, dtype, entry.shape, buffer);
 }
 
 }  // namespace stitchjit::formats

@@ -36,7 +36,8 @@ class SafetensorsFile {
 
   const std::vector<Entry>& entries() const { return entries_; }  // By name.
   const Metadata& metadata() const { return metadata_; }
-  capture::Tensor Load(capture::Place& place, const std::string& name) const;
+  // Floats of 8 or 4 bits become bfloat16.
+  capture::Tensor Load(capture::Place& place, const Entry& entry) const;
 
  private:
   void Parse(const std::string& header);

@@ -13,6 +13,10 @@ export function saveSafetensors(
   call("save_safetensors", path, ...pairs);
 }
 
+/**
+ * The path may also be a sharded checkpoint's index file, or a folder with one checkpoint. Floats
+ * of 8 or 4 bits become bfloat16, which holds them exactly.
+ */
 export function loadSafetensors(
   path: string,
   options: { device?: string } = {},

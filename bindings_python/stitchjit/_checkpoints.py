@@ -44,7 +44,11 @@ def save_safetensors(
 def load_safetensors(
     path: str | os.PathLike[str], *, device: DeviceLike | None = None
 ) -> dict[str, Array]:
-    """Read all of a file's arrays, by name."""
+    """Read all of a file's arrays, by name.
+
+    The path may also be a sharded checkpoint's index file, or a folder with one checkpoint. Floats
+    of 8 or 4 bits become bfloat16, which holds them exactly.
+    """
     return _core.load_safetensors(os.fsencode(path), to_device(device))
 
 

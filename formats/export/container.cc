@@ -26,27 +26,14 @@ struct Header {
 
 constexpr int64_t kChecksumBytes = sizeof(XXH64_hash_t);
 
-// It reads into a buffer that stays in cache. Through the mapping, every page would become
-// resident, as those of a table's unused rows never need to.
-bool HasItsChecksum(const InputFile& file) {
-  constexpr int64_t kChunk = int64_t{128} << 10;
-  const auto chunk = std::make_unique_for_overwrite<char[]>(kChunk);
-  const int64_t end = file.size() - kChecksumBytes;
-  XXH3_state_t state;
-  XXH3_64bits_reset(&state);
-  for (int64_t at = 0; at < end; at += kChunk) {
-    file.Read(at, chunk.get(), std::min(kChunk, end - at));
-    XXH3_64bits_update(&state, chunk.get(), std::min(kChunk, end - at));
-  }
-  XXH64_hash_t stated = 0;
-  file.Read(end, &stated, kChecksumBytes);
-  return stated == XXH3_64bits_digest(&state);
+template <typename... Reason>
+[[noreturn]] void Reject(const InputFile& file, const Reason&... reason) {
+  Fail(ErrorCode::kValue, "\"", file.path(), "\" ", reason...);
 }
 
-Header Check(const InputFile& file) {
-  const auto reject = [&](const auto&... reason) {
-    Fail(ErrorCode::kValue, "\"", file.path(), "\" ", reason...);
-  };
+// It refuses what it can before the rest of the file is read.
+Header ReadHeader(const InputFile& file) {
+  const auto reject = [&](const auto&... reason) { Reject(file, reason...); };
   const auto size = static_cast<uint64_t>(file.size());
   Header header;
   file.Read(0, &header, std::min<int64_t>(file.size(), sizeof header));
@@ -63,12 +50,27 @@ Header Check(const InputFile& file) {
     reject("is truncated: it has ", size, " of its ", header.file_bytes, " bytes");
   if (size > header.file_bytes)
     reject("is corrupt: it has ", size, " bytes, but should have ", header.file_bytes);
-  if (!HasItsChecksum(file)) reject("is corrupt: its checksum does not match");
-  if (header.format == 0 || std::max(header.program_bytes, header.compiled_bytes) > size ||
-      header.weights_start() > file.size() - kChecksumBytes) {
-    reject("is corrupt: its header makes no sense");
-  }
   return header;
+}
+
+// The bytes that are checked are those that are kept, whatever is happening to the file.
+Snapshot TakeCheckedCopy(const InputFile& file, const Header& header,
+                         const std::string& spare_folder) {
+  const int64_t end = file.size() - kChecksumBytes;
+  XXH3_state_t state;
+  XXH3_64bits_reset(&state);
+  int64_t left = end;
+  Snapshot copy = Snapshot::Take(file, spare_folder, [&](std::string_view piece) {
+    const int64_t bytes = std::min(left, std::ssize(piece));
+    XXH3_64bits_update(&state, piece.data(), bytes);
+    left -= bytes;
+  });
+  const XXH64_hash_t checksum = XXH3_64bits_digest(&state);
+  if (std::memcmp(copy.bytes.get() + end, &checksum, kChecksumBytes) != 0 ||
+      std::memcmp(copy.bytes.get(), &header, sizeof header) != 0) {
+    Reject(file, "is corrupt: its checksum does not match");
+  }
+  return copy;
 }
 
 }  // namespace
@@ -111,12 +113,16 @@ void ContainerWriter::Commit() {
   file_.Commit();
 }
 
-Container Container::Open(const std::string& path) {
+Container Container::Open(const std::string& path, const std::string& spare_folder) {
   const InputFile file(path);
-  const Header header = Check(file);
-  const std::shared_ptr<const void> mapping = file.Map();
-  const std::string_view all(static_cast<const char*>(mapping.get()), file.size() - kChecksumBytes);
-  return {mapping, all.substr(sizeof header, header.program_bytes),
+  const Header header = ReadHeader(file);
+  const Snapshot copy = TakeCheckedCopy(file, header, spare_folder);
+  const std::string_view all(copy.bytes.get(), file.size() - kChecksumBytes);
+  if (header.format == 0 || std::max(header.program_bytes, header.compiled_bytes) > all.size() ||
+      header.weights_start() > std::ssize(all)) {
+    Reject(file, "is corrupt: its header makes no sense");
+  }
+  return {copy, all.substr(sizeof header, header.program_bytes),
           all.substr(sizeof header + header.program_bytes, header.compiled_bytes),
           all.substr(header.weights_start())};
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "formats/files.h"
+#include "formats/snapshot.h"
 
 namespace stitchjit::formats {
 
@@ -36,11 +37,12 @@ class ContainerWriter {
   int64_t written_ = 0;
 };
 
-// A file that has been checked and mapped.
+// A private copy of a file, which has been checked.
 struct Container {
-  static Container Open(const std::string& path);
+  // `spare_folder` is as for a Snapshot.
+  static Container Open(const std::string& path, const std::string& spare_folder);
 
-  std::shared_ptr<const void> mapping;  // That the rest points into.
+  Snapshot copy;  // That the rest points into.
   std::string_view program, compiled, weights;
 };
 

@@ -26,13 +26,14 @@ Export::Export(const std::string& path, capture::Place& place, const Options& op
     : context_(capture::Ref<capture::Context>::Share(place.context)),
       place_(place),
       has_compiler_(options.has_compiler),
-      file_(Container::Open(path)),
+      file_(Container::Open(path, context_->settings().cache_folder)),
       compiled_(CompiledSection::Decode(file_.compiled)) {
   const CompiledSection::Target* const chosen = Choose(path, options);
   const auto fetch = [&](const Weight& weight) {
-    const auto buffer = std::make_shared<devices::Buffer>(file_.weights.data() + weight.offset);
+    const auto buffer =
+        std::make_shared<devices::Buffer>(file_.weights.data() + weight.offset, file_.copy.bytes);
     buffer->is_constant = true;
-    buffer->backing = MappedBacking(file_.mapping, buffer->data(), weight.bytes());
+    if (file_.copy.is_mapped_file) buffer->backing = MappedBacking(buffer->data(), weight.bytes());
     return FromHostBuffer(place, weight.dtype, weight.shape, buffer);
   };
   DecodedProgram decoded = DecodeProgram(file_.program, std::ssize(file_.weights), place, fetch);
@@ -40,8 +41,9 @@ Export::Export(const std::string& path, capture::Place& place, const Options& op
   ranges_ = std::move(decoded.ranges);
   if (chosen == nullptr) return;
   target_ = chosen->name;
-  kernels_ = std::make_unique<Kernels>(SizeSpace(code.inputs, ranges_),
-                                       StoredPlans(chosen->contents, file_.mapping, *place.device));
+  kernels_ =
+      std::make_unique<Kernels>(SizeSpace(code.inputs, ranges_),
+                                StoredPlans(chosen->contents, file_.copy.bytes, *place.device));
 }
 
 // The targets of a family are stored from worst to best.

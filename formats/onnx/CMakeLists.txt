@@ -9,7 +9,7 @@ target_compile_options(stitchjit_onnx_operators PRIVATE -Os)
 
 if(STITCHJIT_PROTOZERO)
   stitchjit_layer(onnx_reader
-    SOURCES proto.cc reader.cc source.cc
+    SOURCES outline.cc proto.cc reader.cc source.cc
     USES stitchjit_formats stitchjit_onnx_operators)
   target_include_directories(stitchjit_onnx_reader SYSTEM PRIVATE ${STITCHJIT_PROTOZERO})
   target_compile_options(stitchjit_onnx_reader PRIVATE -Os)

@@ -1,7 +1,5 @@
 #include "formats/onnx/source.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include "capture/record.h"
 #include "formats/backings.h"
 #include "formats/onnx/dtypes.h"
+#include "formats/onnx/outline.h"
 
 namespace stitchjit::formats::onnx {
 namespace {
@@ -35,35 +34,21 @@ int64_t NumberIn(const TensorProto& tensor, Bytes text, int64_t otherwise) {
 
 Source::Source(const std::string& path)
     : file_(std::make_unique<InputFile>(path)),
-      mapping_(file_->Map()),
-      bytes_(mapping_.get(), file_->size()) {}
+      outline_(ReadOutline(*file_)),
+      bytes_(outline_.get(), file_->size()) {}
 
 const InputFile& Source::OpenExternal(const TensorProto& tensor) {
   if (external_ && location_ == tensor.location) return *external_;
-  const auto refuse = [&](const char* reason) {
-    Fail(ErrorCode::kValue, "the tensor \"", Printable(tensor.name), "\" has external data in \"",
-         Printable(tensor.location), "\", ", reason);
-  };
-  if (!file_) refuse("so the model must be loaded from its path");
-  const fs::path location = tensor.location;
-  if (location.empty() || tensor.location.find('\0') != Bytes::npos) refuse("which names no file");
-  if (location.is_absolute() || std::ranges::count(location, fs::path("..")) != 0)
-    refuse("which is outside the model's folder");
-  const fs::path given_folder = fs::absolute(file_->path()).parent_path();
-  std::error_code error;
-  const fs::path folder = fs::canonical(given_folder, error);
-  const fs::path target = error ? fs::path() : fs::canonical(folder / location, error);
-  if (error) {
-    errno = error.value();
-    FailIo("read the external data", Printable((given_folder / location).string()));
+  const std::string claim =
+      absl::StrCat("the tensor \"", Printable(tensor.name), "\" has external data in \"",
+                   Printable(tensor.location), "\", ");
+  if (!file_) Fail(ErrorCode::kValue, claim, "so the model must be loaded from its path");
+  const std::optional<std::string> target = FindBeside(file_->path(), tensor.location, claim);
+  if (!target) {
+    FailIo("read the external data",
+           Printable(fs::absolute(file_->path()).replace_filename(tensor.location).string()));
   }
-  const auto is_in = [&](const fs::path& top) {
-    return !top.empty() && std::ranges::mismatch(top, target).in1 == top.end();
-  };
-  // In a download cache, the model and its data are both links into one other folder.
-  if (!is_in(folder) && !is_in(fs::canonical(file_->path(), error).parent_path()))
-    refuse("which is a link out of the model's folder");
-  external_ = std::make_unique<InputFile>(target.string());
+  external_ = std::make_unique<InputFile>(*target);
   location_ = tensor.location;
   return *external_;
 }
@@ -90,7 +75,7 @@ Value Source::Load(capture::Place& place, Bytes message) {
     offset = NumberIn(tensor, tensor.offset, 0);
     present = std::clamp<int64_t>(file->size() - offset, 0, NumberIn(tensor, tensor.length, bytes));
   } else if (tensor.raw) {
-    file = count > Known::kMaxElements ? file_.get() : nullptr;
+    file = std::ssize(*tensor.raw) >= kLeastOmittedBytes ? file_.get() : nullptr;
     offset = tensor.raw->data() - bytes_.data();
     present = std::ssize(*tensor.raw);
   } else {
@@ -122,10 +107,6 @@ Value Source::Load(capture::Place& place, Bytes message) {
       known.bits.push_back(ir::Scalar::Load(dtype, data + i * width).bits);
     return Value::Constant(place, std::move(known));
   }
-  // Lets go of the pages that parsing has touched, which come with their neighbours.
-  constexpr int64_t kLarge = 1 << 20;
-  if (file_ && bytes >= kLarge)
-    madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
   const devices::BufferRef buffer = HostOf(place).device->Allocate(bytes);
   copy_to(buffer->data());
   constexpr int64_t kWorthAFile = 256 << 10;

@@ -11,7 +11,7 @@ namespace stitchjit::formats::onnx {
 
 class Source {
  public:
-  // Maps the file, for parsing. Weights are read past the mapping, so they are resident only once.
+  // Reads the file's outline, for parsing. Large weights are read by Load, and only by it.
   explicit Source(const std::string& path);
   // Refers to the bytes. Such a model cannot have external data.
   Source(const void* data, size_t size) : bytes_(static_cast<const char*>(data), size) {}
@@ -27,7 +27,7 @@ class Source {
   const InputFile& OpenExternal(const TensorProto& tensor);
 
   std::unique_ptr<InputFile> file_;
-  std::shared_ptr<const char> mapping_;
+  std::shared_ptr<const char> outline_;
   Bytes bytes_;
   std::unique_ptr<InputFile> external_;  // The last one used,
   Bytes location_;                       // and what the model calls it.

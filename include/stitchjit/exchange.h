@@ -63,14 +63,16 @@ SJ_API sj_error* sj_safetensors_save(const char* path, const char* const* names,
 
 typedef struct sj_safetensors sj_safetensors;
 
-/* Reads and checks the header. */
+/* Reads and checks the header. The path may also be the JSON index of a sharded checkpoint, whose
+ * shards lie in its folder, or a folder with one checkpoint. Shards then act as one file. */
 SJ_API sj_error* sj_safetensors_open(const char* path, sj_safetensors** file);
 SJ_API void sj_safetensors_close(sj_safetensors* file);
 /* These list what it holds, by number from 0, and give null after the last. */
 SJ_API const char* sj_safetensors_name(const sj_safetensors* file, int64_t number);
 SJ_API const char* sj_safetensors_metadata_key(const sj_safetensors* file, int64_t number);
 SJ_API const char* sj_safetensors_metadata_value(const sj_safetensors* file, int64_t number);
-/* Reads one tensor into memory of its own. */
+/* Reads one tensor into memory of its own. Floats of 8 or 4 bits become bfloat16, which holds them
+ * exactly. It fails if the file has been written to since it was opened. */
 SJ_API sj_tensor* sj_safetensors_load(sj_scope* s, sj_device* device, const sj_safetensors* file,
                                       const char* name);
 

@@ -51,8 +51,8 @@ typedef struct sj_load_options {
   const char* target;
 } sj_load_options;
 
-/* Checks the whole file, and maps its weights: replace it if you like, but do not write into it
- * while the program lives. `options` may be null.
+/* Checks the whole file, and takes a private copy of it, so nothing that happens to the file later
+ * affects the program. `options` may be null.
  *
  * A run with the file's kernels computes its inputs first, and starts all of its outputs before it
  * returns. Where there are none for the device, the release or the sizes, or where gradients are

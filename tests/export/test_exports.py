@@ -1,6 +1,8 @@
 """Exports give the bits of the program, in the library and in the small runtime."""
 
 import platform
+import resource
+import shutil
 import struct
 from pathlib import Path
 
@@ -157,6 +159,34 @@ def test_damaged_and_newer_files_are_named(path, tmp_path):
         (tmp_path / "bad.sjx").write_bytes(content)
         with pytest.raises(ValueError, match=f'bad.sjx" .*{words}'):
             sj.load_program(tmp_path / "bad.sjx")
+
+
+def lookup(rows, seed):
+    """Its matrix is packed after three runs, and each run reads another row of its table."""
+    rng = np.random.default_rng(seed)
+    table, w = (rng.integers(9, size=(n, 256)).astype(np.float32) for n in (rows, 256))
+    ours = sj.asarray(table), sj.asarray(w)
+    return sj.trace_program(lambda i: ours[0][i] @ ours[1], {"i": np.arange(32)}), table @ w
+
+
+@pytest.mark.parametrize(("rows", "has_room"), [(32, True), (4096, True), (4096, False)])
+def test_a_loaded_export_is_safe_from_writes_to_its_file(tmp_path, rows, has_room):
+    path, other = tmp_path / "a.sjx", tmp_path / "b.sjx"
+    program, expected = lookup(rows, 0)
+    program.export(path, targets="host")
+    lookup(rows, 1)[0].export(other, targets="host")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits if has_room else (1 << 20, limits[1]))
+    try:
+        loaded = sj.load_program(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    for write in [lambda: shutil.copyfile(other, path), lambda: path.write_bytes(b"")]:
+        write()
+        for first in range(4):
+            i = np.linspace(first, rows - 1, 32).astype(int)
+            np.testing.assert_array_equal(loaded.run({"i": i})[0], expected[i])
+    assert sorted(tmp_path.iterdir()) == [path, other]
 
 
 def test_a_file_of_format_1_from_another_build_opens():

@@ -23,6 +23,7 @@ def files(tmp_path, monkeypatch):
     save_model("m.onnx", f"g {ports} {{ sum = Add(x, y) most = MatMul(x, y) }}")
     np.save("x.npy", X)
     np.save("y.npy", Y)
+    np.save("records.npy", np.zeros(2, [("shape", "f4", (2,)), ("descr", "i8")]))
 
 
 def test_run_reads_and_writes_both_formats():
@@ -70,6 +71,7 @@ def test_export_then_explain_and_bench():
         ("run m.onnx --input x=x.npy", 1, '"y", f32[3], is missing'),
         ("run m.onnx --input x=y.npy --input y=y.npy", 1, "wrong rank"),
         ("run m.onnx --input x=m.onnx", 1, "not a whole .npy file"),
+        ("run m.onnx --input x=records.npy", 1, "holds a structured array"),
         ("run absent.onnx", 1, "absent.onnx"),
         ("run x.npy", 1, "not valid ONNX"),
         ("bench m.onnx", 2, "give --size n=N"),

@@ -119,6 +119,26 @@ TEST_F(Safetensors, AFailedSaveLeavesTheOldFile) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path), {}), 1);
 }
 
+TEST_F(Safetensors, AnOpenFileGivesItsOwnValuesOrAnError) {
+  for (const bool in_place : {false, true}) {
+    Save("w", F32({3, 4}));
+    const std::string other = ReadFile(path);
+    Save("w", F32({1, 2}));
+    std::filesystem::last_write_time(path, {});  // A clock's tick may be longer than this test.
+    sj_safetensors* file = nullptr;
+    sj::check(sj_safetensors_open(path.c_str(), &file));
+    const auto load = [&] { return context.call(sj_safetensors_load, nullptr, file, "w"); };
+    if (in_place) {
+      WriteFile(path, other);
+      EXPECT_FAILS(load(), SJ_ERROR_IO, "has been written to since it was opened");
+    } else {
+      Save("w", F32({3, 4}));
+      EXPECT_THAT(Values(load()), ElementsAre(1, 2));
+    }
+    sj_safetensors_close(file);
+  }
+}
+
 TEST_F(Safetensors, MustNameEachTensorOnceAndCoverTheirData) {
   const TemporaryFolder place;
   const auto open = [&](const char* second, const std::string& offsets, size_t data_bytes) {

@@ -25,7 +25,10 @@ public final class Safetensors {
         .values();
   }
 
-  /** Reads all of a file's tensors. */
+  /**
+   * Reads all of a file's tensors. The path may also be a sharded checkpoint's index file, or a
+   * folder with one checkpoint. Floats of 8 or 4 bits become bfloat16, which holds them exactly.
+   */
   public static Map<String, Tensor> load(Path path) {
     return load(path, null);
   }
