@@ -153,7 +153,7 @@ std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) co
 }
 
 capture::Place& Arguments::operator()(sj_device* device) const {
-  capture::Place& place = *Required(Unwrap(device), "the device");
+  capture::Place& place = device ? *Unwrap(device) : *scope_.default_place;
   if (place.context != &scope_.context()) {
     Fail(ErrorCode::kValue, "the device and the scope belong to different contexts");
   }

@@ -201,8 +201,8 @@ SJ_API void sj_scope_destroy(sj_scope* scope);
 SJ_API void sj_scope_set_grad_enabled(sj_scope* scope, bool enabled);
 SJ_API bool sj_scope_grad_enabled(const sj_scope* scope);
 
-/* The device of what this scope makes without being given one. In a new scope, or after null, it is
- * the context's default. */
+/* The device that null stands for, in any function that takes this scope and a device. In a new
+ * scope, or after null, it is the context's default. */
 SJ_API sj_error* sj_scope_set_default_device(sj_scope* scope, sj_device* device);
 SJ_API sj_device* sj_scope_default_device(const sj_scope* scope);
 

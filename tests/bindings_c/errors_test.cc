@@ -99,8 +99,9 @@ TEST_F(BadInput, NullPointers) {
                "reshape: shape is null, with a count of 2");
   EXPECT_FAILS(context.call(sj_reshape, x, &two, -2), SJ_ERROR_VALUE,
                "reshape: the count of shape is -2");
-  EXPECT_FAILS(context.call(sj_zeros, nullptr, SJ_BOOL, &two, 1), SJ_ERROR_VALUE,
-               "zeros: the device is null");
+  sj_builder* builder = nullptr;  // With no scope, there is no default.
+  EXPECT_FAILS(sj::check(sj_builder_create(nullptr, &builder)), SJ_ERROR_VALUE,
+               "builder_create: the device is null");
   EXPECT_FAILS(context.call(sj_concat, nullptr, 1, 0), SJ_ERROR_VALUE, "concat: tensors is null");
   EXPECT_FAILS(context.call(sj_concat, nullptr, 0, 0), SJ_ERROR_VALUE,
                "concat: needs at least one");

@@ -161,5 +161,37 @@ TEST_F(TwoDevices, AnEmptyOperandMovesWithItsShape) {
   EXPECT_EQ(logical_and(x, y).shape(), shape);
 }
 
+TEST_F(TwoDevices, ANullDeviceIsTheScopesDefault) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path / "x.npy";
+  const Tensor x = On(first, {1, 2});
+  sj::check(sj_npy_save(path.c_str(), x.get()));
+  const sj::Generator random(0);
+  const int64_t two = 2;
+  static constexpr float kData[] = {1, 2};
+  for (sj_device* const device : {second, first}) {
+    sj::check(sj_scope_set_default_device(context.scope().get(), device));
+    for (const Tensor& made : {
+             context.call(sj_zeros, nullptr, SJ_BOOL, &two, 1),
+             context.call(sj_ones, nullptr, SJ_BOOL, &two, 1),
+             context.call(sj_full, nullptr, SJ_INT8, &two, 1, context.call(sj_scalar_i64, 3)),
+             context.call(sj_arange, nullptr, SJ_INT64, 0, 2, 1),
+             context.call(sj_arange_real, nullptr, SJ_FLOAT32, 0.0, 2.0, 1.0),
+             context.call(sj_linspace, nullptr, SJ_FLOAT32, 0.0, 1.0, 2, true),
+             context.call(sj_eye, nullptr, SJ_FLOAT32, 1, 2, 0),
+             context.call(sj_random_uniform, nullptr, SJ_FLOAT32, &two, 1, random),
+             context.call(sj_random_normal, nullptr, SJ_FLOAT32, &two, 1, random),
+             context.call(sj_random_integers, nullptr, SJ_INT8, &two, 1, random, 0, 9),
+             context.call(sj_tensor_borrow, nullptr, SJ_FLOAT32, &two, nullptr, 1, kData, nullptr,
+                          nullptr),
+             context.call(sj_to_device, x, nullptr),
+             context.call(sj_npy_load, nullptr, path.c_str()),
+         }) {
+      EXPECT_EQ(made.device(), device);
+      EXPECT_EQ(made.read<float>().size(), 2);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace stitchjit::test
