@@ -17,7 +17,8 @@ struct HandleList {
 
 // `lists` are the parameters, then each part of their state.
 std::vector<capture::Trainable> ToTrainables(absl::Span<const HandleList> lists,
-                                             sj_tensor* const* gradients, int64_t count) {
+                                             sj_tensor* const* gradients, sj_tensor* const* masters,
+                                             int64_t count) {
   CheckList(gradients, count, "gradients");
   std::vector<capture::Trainable> all(count);
   for (const auto& [handles, name] : lists) {
@@ -25,8 +26,10 @@ std::vector<capture::Trainable> ToTrainables(absl::Span<const HandleList> lists,
     for (int64_t i = 0; i < count; ++i)
       all[i].handles.push_back(Required(Unwrap(handles[i]), "a parameter or its state"));
   }
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     all[i].gradient = Required(Unwrap(gradients[i]), "a gradient")->Read(false);
+    if (masters != nullptr) all[i].master = Unwrap(masters[i]);
+  }
   return all;
 }
 
@@ -75,7 +78,7 @@ sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* param
          ToTrainables({{parameters, "parameters"},
                        {first_moments, "first_moments"},
                        {second_moments, "second_moments"}},
-                      gradients, count));
+                      gradients, c.masters, count));
   });
 }
 
@@ -86,7 +89,8 @@ sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameter
     ReadVersioned(options, &c, sizeof c, offsetof(sj_sgd_options, nesterov) + sizeof c.nesterov);
     const HandleList lists[] = {{parameters, "parameters"}, {velocities, "velocities"}};
     Step(capture::Sgd{c.learning_rate, c.momentum, c.weight_decay, c.nesterov != 0},
-         ToTrainables({lists, velocities || c.momentum != 0 ? 2U : 1U}, gradients, count));
+         ToTrainables({lists, velocities || c.momentum != 0 ? 2U : 1U}, gradients, c.masters,
+                      count));
   });
 }
 

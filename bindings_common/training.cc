@@ -23,16 +23,18 @@ sj_error* ClipGradNorm(Call& call, sj_scope* scope, Tensors gradients, int64_t c
 }
 
 sj_error* AdamWStep(Tensors parameters, Tensors gradients, Tensors means, Tensors squares,
-                    int64_t count, int64_t step, double learning_rate, double beta1, double beta2,
-                    double epsilon, double weight_decay) {
+                    Tensors masters, int64_t count, int64_t step, double learning_rate,
+                    double beta1, double beta2, double epsilon, double weight_decay) {
   const sj_adamw_options options = {sizeof options, step,    learning_rate, beta1,
-                                    beta2,          epsilon, weight_decay};
+                                    beta2,          epsilon, weight_decay,  masters};
   return sj_adamw_step(&options, parameters, gradients, means, squares, count);
 }
 
-sj_error* SgdStep(Tensors parameters, Tensors gradients, Tensors velocities, int64_t count,
-                  double learning_rate, double momentum, double weight_decay, bool nesterov) {
-  const sj_sgd_options options = {sizeof options, learning_rate, momentum, weight_decay, nesterov};
+sj_error* SgdStep(Tensors parameters, Tensors gradients, Tensors velocities, Tensors masters,
+                  int64_t count, double learning_rate, double momentum, double weight_decay,
+                  bool nesterov) {
+  const sj_sgd_options options = {sizeof options, learning_rate, momentum,
+                                  weight_decay,   nesterov,      masters};
   return sj_sgd_step(&options, parameters, gradients, velocities, count);
 }
 
@@ -43,9 +45,11 @@ std::span<const Function> TrainingFunctions() {
       {"grad", "loss parameters retain_graph create_graph", Bound<Grad>},
       {"clip_grad_norm", "gradients max_norm", Bound<ClipGradNorm>},
       {"adamw_step",
-       "parameters gradients means squares step learning_rate beta1 beta2 epsilon weight_decay",
+       "parameters gradients means squares masters step learning_rate beta1 beta2 epsilon "
+       "weight_decay",
        Bound<AdamWStep>},
-      {"sgd_step", "parameters gradients velocities learning_rate momentum weight_decay nesterov",
+      {"sgd_step",
+       "parameters gradients velocities masters learning_rate momentum weight_decay nesterov",
        Bound<SgdStep>},
       {"generator", "seed", Bound<sj_generator_create>},
       {"counter", "generator", Bound<sj_generator_counter>},

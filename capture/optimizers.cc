@@ -56,6 +56,8 @@ void Validate(absl::Span<const Trainable> all) {
       }
       values.push_back(handle->value());
     }
+    if (all[i].master != nullptr && !seen.insert(all[i].master).second)
+      Fail(ErrorCode::kValue, "the master copy of parameter ", i, " is listed twice");
     values.push_back(all[i].gradient);
     for (const Tensor& x : values) {
       if (!IsFloat(x.dtype()) || x.shape() != values[0].shape()) {
@@ -80,14 +82,39 @@ Tensor Rescue(const Tensor& value, const Tensor& old) {
 // Changes the values of a parameter and its state, which are widened, given the gradient.
 using Rule = absl::FunctionRef<void(const Tensor& gradient, absl::Span<Tensor> values)>;
 
+// Gives the parameter in float32. An element of the master copy counts only while it rounds to the
+// parameter's, so whatever has been assigned to the parameter since the last step wins.
+Tensor Refined(const Tensor& parameter, const Tensor& master) {
+  return Where(Equal(Cast(master, parameter.dtype()), parameter), master, Widened(parameter));
+}
+
+// One that does not suit the parameter starts again from it.
+Tensor ReadMaster(const Handle& master, const Tensor& parameter) {
+  const Tensor value = master.Read(false);
+  const bool suits = value.dtype() == ir::DType::kF32 && value.shape() == parameter.shape() &&
+                     &value.place() == &parameter.place();
+  return suits ? value : Widened(parameter);
+}
+
 void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>& assignments) {
-  absl::InlinedVector<Tensor, 3> values;
-  for (const Handle* handle : trainable.handles) values.push_back(Widened(handle->Read(false)));
-  rule(Widened(trainable.gradient.Detached()), absl::MakeSpan(values));
-  for (size_t i = 0; i < values.size(); ++i) {
-    const Tensor old = trainable.handles[i]->Read(false);
-    assignments.emplace_back(trainable.handles[i], Rescue(values[i], old));
+  const auto& handles = trainable.handles;
+  const Tensor parameter = handles[0]->Read(false);
+  absl::InlinedVector<Tensor, 3> old = {parameter};
+  for (size_t i = 1; i < handles.size(); ++i) old.push_back(Widened(handles[i]->Read(false)));
+  absl::InlinedVector<Tensor, 3> values = old;
+  Handle* master = nullptr;
+  Tensor old_master;
+  if (IsHalf(parameter.dtype())) {
+    master = trainable.master ? trainable.master : &handles.back()->Companion(parameter);
+    old_master = ReadMaster(*master, parameter);
+    values[0] = Refined(parameter, old_master);
   }
+  rule(Widened(trainable.gradient.Detached()), absl::MakeSpan(values));
+  // A wider gradient must round as the master copy does, or the two would disagree.
+  if (master != nullptr) values[0] = Cast(values[0], ir::DType::kF32);
+  for (size_t i = 0; i < values.size(); ++i)
+    assignments.emplace_back(handles[i], Rescue(values[i], old[i]));
+  if (master != nullptr) assignments.emplace_back(master, Rescue(values[0], old_master));
 }
 
 void Update(absl::Span<const Trainable> all, Rule rule) {

@@ -23,6 +23,9 @@ struct Trainable {
   // a velocity, or without momentum nothing.
   absl::InlinedVector<Handle*, 3> handles;
   Tensor gradient;
+  // Where a half-precision parameter has its value in float32, so that small updates add up. If it
+  // is null, that is kept with the last of the handles.
+  Handle* master = nullptr;
 };
 
 // If one throws, every handle has the value that it had. So do those whose gradient fails later.

@@ -7,10 +7,17 @@ import { sync } from "./runtime";
 import { dispose, keep, tidy } from "./scopes";
 import { call, Tensor } from "./tensor";
 
-/** Updates parameters in place, by PyTorch's formulas. It belongs to no tidy. */
+/**
+ * Updates parameters in place, by PyTorch's formulas. It belongs to no tidy.
+ *
+ * A float16 or bfloat16 parameter is updated in a float32 master copy, and then rounded, so that
+ * small updates add up. An element that you change between steps goes on from its new value.
+ */
 export abstract class Optimizer extends Owner {
   readonly parameters: readonly Tensor[];
-  private readonly averages: Record<string, Tensor> = {};
+  /** @internal For each parameter, or null unless it is in half precision. */
+  protected readonly masters: readonly (Tensor | null)[];
+  private readonly tensors: Record<string, Tensor> = {};
   private taken = 0;
 
   /** @internal */
@@ -24,6 +31,9 @@ export abstract class Optimizer extends Owner {
       throw new StitchJitError("type", "an optimiser needs an array of tensors");
     }
     this.parameters = [...parameters];
+    this.masters = parameters.map((x, i) =>
+      isHalf(x.dtype) ? this.zerosFor(x, `master.${i}`) : null,
+    );
   }
 
   /** How many it has taken. */
@@ -40,18 +50,27 @@ export abstract class Optimizer extends Owner {
     this.taken++;
   }
 
-  /** The step count and the running averages as they are now, by the names that Python uses. */
+  /** The step count, running averages and master copies as they are now, by Python's names. */
   state(): Record<string, Tensor> {
-    const copies = Object.entries(this.averages).map(([name, x]) => [name, x.copy()] as const);
+    const copies = Object.entries(this.tensors).map(([name, x]) => [name, x.copy()] as const);
     return { steps: full([], this.taken, { dtype: "int64" }), ...Object.fromEntries(copies) };
   }
 
-  /** Restores what {@link state} gave. If any of it does not fit, nothing changes. */
+  /**
+   * Restores what {@link state} gave. If any of it does not fit, nothing changes. It may be from a
+   * run in another precision: a parameter that it has no master copy for goes on from its own value.
+   */
   loadState(state: Readonly<Record<string, Tensor>>): void {
     tidy(() => {
       const own = this.state();
-      for (const name of new Set([...Object.keys(own), ...Object.keys(state)])) {
-        const [like, given] = [own[name], state[name]];
+      const all = new Map(Object.entries(state));
+      this.masters.forEach((master, i) => {
+        const name = `master.${i}`;
+        if (!master) all.delete(name);
+        else if (!all.has(name)) all.set(name, master.zerosLike());
+      });
+      for (const name of new Set([...Object.keys(own), ...all.keys()])) {
+        const [like, given] = [own[name], all.get(name)];
         if (!like || !(given instanceof Tensor) || `${given.shape}` !== `${like.shape}`) {
           const complaint = `${name} needs ${like ?? "to be absent"}, but got ${given ?? "nothing"}`;
           throw new StitchJitError("value", `loadState: ${complaint}`);
@@ -61,14 +80,14 @@ export abstract class Optimizer extends Owner {
       sync(own);
       for (const [name, x] of Object.entries(own)) {
         if (name === "steps") this.taken = x.item();
-        else this.averages[name]?.assign(x);
+        else this.tensors[name]?.assign(x);
       }
     });
   }
 
-  /** Frees its running averages, but not the parameters. */
+  /** Frees its running averages and master copies, but not the parameters. */
   dispose(): void {
-    dispose(this.averages);
+    dispose(this.tensors);
   }
 
   /** @internal */
@@ -76,10 +95,12 @@ export abstract class Optimizer extends Owner {
 
   /** @internal One for each parameter, in float32 at least. */
   protected zeros(name: string): Tensor[] {
-    return this.parameters.map(({ shape, dtype, device }, i) => {
-      const average = keep(zeros(shape, { dtype: isHalf(dtype) ? "float32" : dtype, device }));
-      return (this.averages[`${name}.${i}`] = average);
-    });
+    return this.parameters.map((x, i) => this.zerosFor(x, `${name}.${i}`));
+  }
+
+  private zerosFor({ shape, dtype, device }: Tensor, name: string): Tensor {
+    const options = { dtype: isHalf(dtype) ? "float32" : dtype, device };
+    return (this.tensors[name] = keep(zeros(shape, options)));
   }
 }
 
@@ -110,6 +131,7 @@ export class SGD extends Optimizer {
       this.parameters,
       gradients,
       this.velocities,
+      this.masters,
       this.learningRate,
       ...this.settings,
     );
@@ -142,7 +164,7 @@ export class AdamW extends Optimizer {
 
   /** @internal */
   protected update(gradients: readonly Tensor[]): void {
-    const { parameters, moments, steps, learningRate, settings } = this;
-    call("adamw_step", parameters, gradients, ...moments, steps + 1, learningRate, ...settings);
+    const tensors = [this.parameters, gradients, ...this.moments, this.masters];
+    call("adamw_step", ...tensors, this.steps + 1, this.learningRate, ...this.settings);
   }
 }

@@ -1,4 +1,5 @@
 #include <memory>
+#include <vector>
 
 #include "bindings_python/native/arguments.h"
 #include "bindings_python/native/definitions.h"
@@ -49,22 +50,42 @@ Operands Matching(nb::handle given, const Operands& parameters) {
                               .c_str());
 }
 
+// The master copies, by the numbers of their parameters, as a list with nulls between them.
+class Masters {
+ public:
+  Masters(const nb::dict& given, const Operands& parameters)
+      : copies_(given.values()), list_(parameters.count()) {
+    for (int64_t i = 0; const nb::handle number : given.keys())
+      list_.at(ToInteger(number)) = copies_.data()[i++];
+  }
+
+  sj_tensor* const* data() const { return list_.data(); }
+
+ private:
+  Operands copies_;
+  std::vector<sj_tensor*> list_;
+};
+
 void AdamWStep(nb::handle parameters, nb::handle gradients, nb::handle means, nb::handle squares,
-               int64_t step, double learning_rate, double beta1, double beta2, double epsilon,
-               double weight_decay) {
+               const nb::dict& master_copies, int64_t step, double learning_rate, double beta1,
+               double beta2, double epsilon, double weight_decay) {
   RefuseInTrace("an optimiser's step");
-  const sj_adamw_options options = {sizeof options, step,    learning_rate, beta1,
-                                    beta2,          epsilon, weight_decay};
   const Operands list(parameters);
+  const Masters masters(master_copies, list);
+  const sj_adamw_options options = {sizeof options, step,    learning_rate, beta1,
+                                    beta2,          epsilon, weight_decay,  masters.data()};
   Check(sj_adamw_step(&options, list.data(), Matching(gradients, list).data(),
                       Matching(means, list).data(), Matching(squares, list).data(), list.count()));
 }
 
 void SgdStep(nb::handle parameters, nb::handle gradients, const nb::list& velocities,
-             double learning_rate, double momentum, double weight_decay, bool nesterov) {
+             const nb::dict& master_copies, double learning_rate, double momentum,
+             double weight_decay, bool nesterov) {
   RefuseInTrace("an optimiser's step");
-  const sj_sgd_options options = {sizeof options, learning_rate, momentum, weight_decay, nesterov};
   const Operands list(parameters);
+  const Masters masters(master_copies, list);
+  const sj_sgd_options options = {sizeof options, learning_rate, momentum,
+                                  weight_decay,   nesterov,      masters.data()};
   Check(sj_sgd_step(&options, list.data(), Matching(gradients, list).data(),
                     velocities.size() == 0 ? nullptr : Matching(velocities, list).data(),
                     list.count()));

@@ -28,7 +28,13 @@ Schedule: TypeAlias = Callable[[int], float]
 
 
 class Optimizer(abc.ABC):
-    """Updates parameters in place. ``lr`` is a number or a schedule, and may be changed."""
+    """Updates parameters in place. ``lr`` is a number or a schedule, and may be changed.
+
+    A float16 or bfloat16 parameter is updated in a float32 master copy, and then rounded, so that
+    small updates add up. An element that you change between steps goes on from its new value.
+    """
+
+    _masters: Mapping[int, Array] = {}  # By the number of the parameter.
 
     def __init__(self, params: Iterable[Array], lr: float | Schedule) -> None:
         self.params = [params] if is_array(params) else list(params)
@@ -75,16 +81,33 @@ class Optimizer(abc.ABC):
         state = {
             f"{name}.{i}": x for name, arrays in self._state.items() for i, x in enumerate(arrays)
         }
-        return {"steps": asarray(self.steps), **state}
+        masters = {f"master.{i}": x for i, x in self._master_copies().items()}
+        return {"steps": asarray(self.steps), **state, **masters}
+
+    def _master_copies(self) -> Mapping[int, Array]:
+        """One for each parameter that is in half precision now. Each is zeros until a step."""
+        self._masters = {
+            i: self._masters[i] if i in self._masters else zeros_like(x, _dtypes.float32)
+            for i, x in enumerate(self.params)
+            if x.dtype.itemsize == 2
+        }
+        return self._masters
 
     def state_dict(self) -> dict[str, Array]:
-        """The step count and the running averages as they are now, by name, for a checkpoint."""
+        """The step count, running averages and master copies as they are now, by name."""
         return {name: x.copy() for name, x in self._arrays().items()}
 
     def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
-        """Restore what :meth:`state_dict` gave. If any of it does not fit, nothing changes."""
+        """Restore what :meth:`state_dict` gave. If any of it does not fit, nothing changes.
+
+        The state may be from a run in another precision. A parameter that it has no master copy
+        for goes on from its own value.
+        """
         targets = self._arrays()
-        restore(targets, state, strict=True)
+        masters = {f"master.{i}" for i in range(len(self.params))}
+        fresh = {name: zeros_like(targets[name]) for name in masters & targets.keys()}
+        given = {name: x for name, x in state.items() if name in targets or name not in masters}
+        restore(targets, {**fresh, **given}, strict=True)
         self.steps = int(targets["steps"])
 
     def _zeros(self) -> list[Array]:
@@ -117,7 +140,9 @@ class SGD(Optimizer):
         if self.momentum and not self._state["velocity"]:
             self._state["velocity"] = self._zeros()
         settings = self.current_lr, self.momentum, self.weight_decay, bool(self.nesterov)
-        _core.sgd_step(self.params, grads, self._state["velocity"], *settings)
+        _core.sgd_step(
+            self.params, grads, self._state["velocity"], self._master_copies(), *settings
+        )
 
 
 class AdamW(Optimizer):
@@ -139,7 +164,8 @@ class AdamW(Optimizer):
 
     def _update(self, grads: list[Array]) -> None:
         settings = self.steps + 1, self.current_lr, *self.betas, self.eps, self.weight_decay
-        _core.adamw_step(self.params, grads, self._state["mean"], self._state["square"], *settings)
+        moments = self._state["mean"], self._state["square"]
+        _core.adamw_step(self.params, grads, *moments, self._master_copies(), *settings)
 
 
 def clip_grad_norm(grads: Iterable[Array], max_norm: float) -> tuple[list[Array], Array]:

@@ -277,7 +277,8 @@ class AdamW {
                               .beta1 = 0.9,
                               .beta2 = 0.999,
                               .epsilon = 1e-8,
-                              .weight_decay = 0.01};
+                              .weight_decay = 0.01,
+                              .masters = nullptr};
 
  private:
   std::vector<Tensor> parameters_, first_moments_, second_moments_;

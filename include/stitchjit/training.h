@@ -111,6 +111,7 @@ typedef struct sj_adamw_options {
   double beta2;
   double epsilon;
   double weight_decay;
+  sj_tensor* const* masters; /* Null, or for each parameter null or its master copy. */
 } sj_adamw_options;
 
 /* Assigns new values to the parameters and to their two moments, which begin as zeros, and starts
@@ -118,6 +119,12 @@ typedef struct sj_adamw_options {
  * it has changed none of them. A parameter whose gradient fails later, as on a bad label, keeps
  * its value and its moments too; that error shows when the gradient is read, or a loss that
  * it has spoilt too.
+ *
+ * A float16 or bfloat16 parameter is updated in a float32 master copy, and then rounded, so that
+ * small updates add up. Its moments become float32 too. An element that you have changed since the
+ * last step starts again from the value that you gave it. The library keeps the copy for as long as
+ * you keep the moments. To save it in a checkpoint, keep it yourself: pass it in `masters`, at
+ * first as float32 zeros.
  *
  * The update is in place if nothing else refers to the old values, so destroy the scope of the
  * forward pass first, keeping only the gradients and what you will read. */
@@ -130,11 +137,12 @@ typedef struct sj_sgd_options {
   double learning_rate;
   double momentum;
   double weight_decay;
-  int64_t nesterov; /* 0 or 1. */
+  int64_t nesterov;          /* 0 or 1. */
+  sj_tensor* const* masters; /* As for AdamW. */
 } sj_sgd_options;
 
 /* The same for gradient descent. The velocities begin as zeros, and may be null without momentum.
- */
+ * A master copy that the library keeps then lasts as long as its parameter. */
 SJ_API sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameters,
                              sj_tensor* const* gradients, sj_tensor* const* velocities,
                              int64_t count);

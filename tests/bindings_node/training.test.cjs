@@ -81,3 +81,24 @@ test("a long synchronous loop with no tidy holds steady", () => {
   assert.equal(sj.stats().kernelsCompiled, compiled);
   assert.ok(bytes < 160 << 20 && handles < 50_000, `${bytes} bytes, ${handles} handles`);
 });
+
+test("small updates to a half-precision parameter add up, and are saved", () => {
+  for (const Kind of [sj.AdamW, sj.SGD]) {
+    const [wide, narrow] = ["float32", "bfloat16"].map((dtype) => sj.ones([1], { dtype }));
+    const gradients = [wide.copy(), narrow.copy()];
+    let optimizer = new Kind([wide, narrow], { learningRate: 1e-4 });
+    for (let i = 0; i < 200; i++) {
+      optimizer.step(gradients);
+      const state = optimizer.state();
+      optimizer = new Kind([wide, narrow], { learningRate: 1e-4 });
+      optimizer.loadState(state);
+    }
+    assertValues(narrow, 0.98046875);
+    const { "master.1": master, ...rest } = optimizer.state();
+    assert.equal(master.item(), wide.item());
+    optimizer.loadState({ ...rest, "master.0": master });
+    narrow.assign(narrow.onesLike().multiply(4));
+    optimizer.step(gradients);
+    assertValues(narrow, 4);
+  }
+});

@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import signal
@@ -39,9 +40,10 @@ def test_round_trips_with_the_safetensors_package(tmp_path):
         assert_same(loaded[name], a)
 
 
-def test_training_resumes_bit_for_bit(tmp_path):
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_training_resumes_bit_for_bit(tmp_path, dtype):
     def start():
-        model = nn.Linear(3, 2)
+        model = nn.Linear(3, 2).astype(dtype)
         return model, optim.AdamW(model.parameters(), optim.cosine_decay(0.1, 10))
 
     def train(model, optimizer):
@@ -56,6 +58,8 @@ def test_training_resumes_bit_for_bit(tmp_path):
     train(*first)
     train(*second)
     assert sj.array_equal(first[0].weight, second[0].weight)
+    for name, x in first[1].state_dict().items():
+        assert sj.array_equal(x, second[1].state_dict()[name])
 
 
 def test_a_save_that_fails_midway_leaves_the_old_file(tmp_path):
@@ -95,3 +99,91 @@ def test_errors_name_the_file_and_the_cause(tmp_path):
     path.write_text("version 1\noid sha256:0\n")
     with pytest.raises(ValueError, match="Git LFS pointer"):
         sj.load_safetensors(path)
+
+
+def write_index(folder, weight_map, name="model.safetensors.index.json"):
+    text = json.dumps({"metadata": {"total_size": 24}, "weight_map": weight_map}, indent=2)
+    (folder / name).write_text(text)
+    return folder / name
+
+
+@pytest.fixture
+def shards(tmp_path):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    sj.save_safetensors(folder / "1.safetensors", {"b": [1], "c": [2]}, {"format": "pt"})
+    sj.save_safetensors(folder / "2.safetensors", {"a": [3]}, {"format": "pt", "last": "yes"})
+    write_index(folder, {"a": "2.safetensors", "b": "1.safetensors", "c": "1.safetensors"})
+    return folder
+
+
+def lists_in(path):
+    return {name: x.tolist() for name, x in sj.load_safetensors(path).items()}
+
+
+def test_a_sharded_checkpoint_opens_by_its_index_or_its_folder(shards, tmp_path):
+    cached = tmp_path / "snapshot"  # As in a download cache.
+    cached.mkdir()
+    for file in shards.iterdir():
+        (cached / file.name.replace("model", "unet")).symlink_to(file)
+    for path in [shards, f"{shards}/", shards / "model.safetensors.index.json", cached]:
+        assert lists_in(path) == {"a": [3], "b": [1], "c": [2]}
+        assert sj.safetensors_metadata(path) == {"format": "pt", "last": "yes", "total_size": "24"}
+
+
+def test_a_folder_must_hold_one_checkpoint(shards):
+    (shards / "model.safetensors.index.json").unlink()
+    with pytest.raises(ValueError, match="no single checkpoint, but 1.safetensors, 2.safetensors"):
+        sj.load_safetensors(shards)
+    (shards / "1.safetensors").unlink()
+    assert lists_in(shards) == {"a": [3]}
+    (shards / "2.safetensors").unlink()
+    with pytest.raises(FileNotFoundError, match="a safetensors file or an index in"):
+        sj.load_safetensors(shards)
+
+
+def test_a_bad_index_names_its_fault(shards, tmp_path):
+    outside = tmp_path / "outside.safetensors"
+    sj.save_safetensors(outside, {"a": [4]})
+    (shards / "link").symlink_to(outside)
+    for shard, error, words in [
+        ("../outside.safetensors", ValueError, "outside the model's folder"),
+        (str(outside), ValueError, "outside the model's folder"),
+        ("link", ValueError, "a link out of the model's folder"),
+        ("", ValueError, "names no file"),
+        (7, ValueError, "not a file's name"),
+        ("1.safetensors", ValueError, 'puts "a" in "1.safetensors", which has no such tensor'),
+        ("3.safetensors", FileNotFoundError, "shard .*3.safetensors"),
+        ("model.safetensors.index.json", ValueError, "not a whole safetensors file"),
+    ]:
+        with pytest.raises(error, match=words):
+            sj.load_safetensors(write_index(shards, {"a": shard}))
+    for text, words in [('{"layers": 2}', 'no "weight_map"'), ('{"weight', "not a JSON object")]:
+        (shards / "config.json").write_text(text)
+        with pytest.raises(ValueError, match=words):
+            sj.load_safetensors(shards / "config.json")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        ("F8_E4M3", "float8_e4m3fn"),
+        ("F8_E5M2", "float8_e5m2"),
+        ("F8_E4M3FNUZ", "float8_e4m3fnuz"),
+        ("F8_E5M2FNUZ", "float8_e5m2fnuz"),
+        ("F8_E8M0", "float8_e8m0fnu"),
+        ("F4", "float4_e2m1fn"),
+    ],
+)
+def test_every_small_float_is_widened_exactly(tmp_path, spelling, name):
+    stored = np.resize(np.arange(257).astype(np.uint8), 300_000)
+    codes = np.stack([stored % 16, stored // 16], 1).ravel() if spelling == "F4" else stored
+    entry = {"dtype": spelling, "shape": [3, codes.size // 3], "data_offsets": [0, stored.size]}
+    header = json.dumps({"w": entry}).encode()
+    (tmp_path / "w").write_bytes(len(header).to_bytes(8, "little") + header + stored.tobytes())
+    loaded = sj.load_safetensors(tmp_path / "w")["w"]
+    assert loaded.dtype == sj.bfloat16
+    got = loaded.astype(sj.float32).numpy()
+    want = codes.view(getattr(ml_dtypes, name)).astype(np.float32).reshape(3, -1)
+    np.testing.assert_array_equal(got, want)
+    assert (np.signbit(got) == np.signbit(want))[want == 0].all()

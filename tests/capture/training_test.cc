@@ -144,6 +144,38 @@ TEST_F(AdamW, IsNotBlockedByAHeldTensorThatDoesNotFit) {
   EXPECT_NEAR(Values(w)[0], 0.999, 1e-4);
 }
 
+TEST_F(AdamW, AddsUpStepsThatHalfPrecisionWouldLose) {
+  for (const sj_dtype half : {SJ_BFLOAT16, SJ_FLOAT16}) {
+    const Tensor wide = F32({1, -3, 0.25});
+    const Tensor w = astype(wide, half);
+    const Tensor gradient = astype(F32({1, 1, -2}), half);
+    sj::AdamW adamw({w, wide});
+    adamw.options.learning_rate = 1e-4;
+    for (int step = 0; step < 200; ++step) adamw.step({gradient, gradient});
+    EXPECT_NEAR(Values(w)[0], 0.98, 0.002);
+    EXPECT_EQ(Bytes(w), Bytes(astype(wide, half)));
+    const sj_stats later = Counting([&] { adamw.step({gradient, gradient}); });
+    EXPECT_EQ(later.buffers_allocated, 0);
+    EXPECT_EQ(later.buffers_donated, 7);
+  }
+}
+
+TEST_F(AdamW, WidensHalfMomentsAndFreesItsMasterCopyWithThem) {
+  const Tensor w = context.ones(SJ_FLOAT16, {1000});
+  const Tensor gradient = w * 1e-4;  // Its square is 0 in float16.
+  gradient.wait();
+  const sj::AdamW defaults({w});
+  {
+    const Tensor mean = zeros_like(w), square = zeros_like(w);
+    sj_tensor* const handles[] = {w.get(), gradient.get(), mean.get(), square.get()};
+    sj::check(sj_adamw_step(&defaults.options, handles, handles + 1, handles + 2, handles + 3, 1));
+    EXPECT_EQ(square.dtype(), SJ_FLOAT32);
+    EXPECT_NEAR(Values(square)[0], 1e-11, 1e-13);
+    EXPECT_GE(context.wait().stats().bytes_live, 16'000);
+  }
+  EXPECT_LT(context.wait().stats().bytes_live, 8000);
+}
+
 using Sgd = Checked;
 
 TEST_F(Sgd, FollowsItsFormulaOnClippedGradients) {

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class TrainingTest {
@@ -71,6 +72,32 @@ class TrainingTest {
     assertFails(StitchJitException.Value.class, "square.0", () -> resumed.loadState(state));
     step(resumed);
     assertValues(w, expected);
+  }
+
+  @Test
+  void smallUpdatesToAHalfPrecisionParameterAddUpAndAreSaved() {
+    List<Function<List<Tensor>, Optimizer>> kinds =
+        List.of(both -> new AdamW(both, 1e-4), both -> new Sgd(both, 1e-4));
+    for (var kind : kinds) {
+      Tensor wide = Tensor.ones(1);
+      Tensor narrow = wide.astype(DType.BFLOAT16);
+      List<Tensor> gradients = List.of(wide.copy(), narrow.copy());
+      Optimizer optimizer = kind.apply(List.of(wide, narrow));
+      for (int i = 0; i < 200; i++) {
+        optimizer.step(gradients);
+        Map<String, Tensor> state = optimizer.state();
+        optimizer = kind.apply(List.of(wide, narrow));
+        optimizer.loadState(state);
+      }
+      assertValues(narrow, 0.98046875);
+      Map<String, Tensor> state = optimizer.state();
+      assertEquals(wide.toDouble(), state.get("master.1").toDouble());
+      state.put("master.0", state.remove("master.1"));
+      optimizer.loadState(state);
+      narrow.assign(narrow.onesLike().multiply(4));
+      optimizer.step(gradients);
+      assertValues(narrow, 4);
+    }
   }
 
   @Test

@@ -40,7 +40,7 @@ public final class AdamW extends Optimizer {
   @Override
   void update(List<Tensor> gradients) {
     Message message = Message.to(STEP).put(parameters).put(gradients).put(means).put(squares);
-    message.put(steps() + 1).put(learningRate()).put(beta1).put(beta2);
+    message.put(masters).put(steps() + 1).put(learningRate()).put(beta1).put(beta2);
     message.put(epsilon).put(weightDecay).values();
   }
 }

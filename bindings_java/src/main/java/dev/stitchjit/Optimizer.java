@@ -9,18 +9,29 @@ import java.util.Map;
 /**
  * Updates parameters in place, by PyTorch's formulas. It serves one thread at a time, and belongs
  * to no scope.
+ *
+ * <p>A float16 or bfloat16 parameter is updated in a float32 master copy, and then rounded, so that
+ * small updates add up. An element that you change between steps goes on from its new value.
  */
 public abstract sealed class Optimizer implements AutoCloseable permits AdamW, Sgd {
   private static final String STEPS = "steps";
+  private static final String MASTER = "master.";
 
   final List<Tensor> parameters;
-  private final Map<String, Tensor> averages = new LinkedHashMap<>();
+
+  /** For each parameter, or null unless it is in half precision. */
+  final List<Tensor> masters = new ArrayList<>();
+
+  private final Map<String, Tensor> tensors = new LinkedHashMap<>();
   private double learningRate;
   private long steps;
 
   Optimizer(List<Tensor> parameters, double learningRate) {
     this.parameters = List.copyOf(parameters);
     this.learningRate = learningRate;
+    for (Tensor x : this.parameters) {
+      masters.add(isHalf(x) ? zerosFor(x, MASTER + masters.size()) : null);
+    }
   }
 
   /**
@@ -47,26 +58,37 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
     this.learningRate = learningRate;
   }
 
-  /** The step count and the running averages as they are now, by the names that Python uses. */
+  /** The step count, running averages and master copies as they are now, by Python's names. */
   public final Map<String, Tensor> state() {
     Map<String, Tensor> state = new LinkedHashMap<>();
     state.put(STEPS, Tensor.full(new long[0], steps, DType.INT64));
-    averages.forEach((name, average) -> state.put(name, average.copy()));
+    tensors.forEach((name, x) -> state.put(name, x.copy()));
     return state;
   }
 
-  /** Restores what {@link #state} gave. If any of it does not fit, nothing changes. */
+  /**
+   * Restores what {@link #state} gave. If any of it does not fit, nothing changes. It may be from a
+   * run in another precision: a parameter that it has no master copy for goes on from its own value.
+   */
   public final void loadState(Map<String, Tensor> state) {
     try (Scope scope = Scope.open()) {
       Map<String, Tensor> own = state();
-      if (!own.keySet().equals(state.keySet())) {
+      Map<String, Tensor> given = new LinkedHashMap<>(state);
+      for (int i = 0; i < masters.size(); i++) {
+        if (masters.get(i) == null) {
+          given.remove(MASTER + i);
+        } else {
+          given.putIfAbsent(MASTER + i, masters.get(i).zerosLike());
+        }
+      }
+      if (!own.keySet().equals(given.keySet())) {
         throw StitchJitException.value(
             "loadState: needs " + own.keySet() + ", but got " + state.keySet());
       }
-      own.replaceAll((name, like) -> fitted(name, state.get(name), like));
+      own.replaceAll((name, like) -> fitted(name, given.get(name), like));
       StitchJit.sync(own.values());
       steps = own.get(STEPS).toLong();
-      averages.forEach((name, average) -> average.assign(own.get(name)));
+      tensors.forEach((name, x) -> x.assign(own.get(name)));
     }
   }
 
@@ -78,10 +100,10 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
     return given.detach().astype(like.dtype()).toDevice(like.device());
   }
 
-  /** Frees its running averages, but not the parameters. */
+  /** Frees its running averages and master copies, but not the parameters. */
   @Override
   public final void close() {
-    averages.values().forEach(Tensor::close);
+    tensors.values().forEach(Tensor::close);
   }
 
   abstract void update(List<Tensor> gradients);
@@ -90,11 +112,19 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
   final List<Tensor> zeros(String name) {
     List<Tensor> zeros = new ArrayList<>();
     for (Tensor x : parameters) {
-      DType dtype = x.dtype().byteSize() < Float.BYTES ? DType.FLOAT32 : x.dtype();
-      Tensor average = Tensor.zeros(x.shape(), dtype, x.device()).keep();
-      averages.put(name + "." + zeros.size(), average);
-      zeros.add(average);
+      zeros.add(zerosFor(x, name + "." + zeros.size()));
     }
     return zeros;
+  }
+
+  private Tensor zerosFor(Tensor parameter, String name) {
+    DType dtype = isHalf(parameter) ? DType.FLOAT32 : parameter.dtype();
+    Tensor zeros = Tensor.zeros(parameter.shape(), dtype, parameter.device()).keep();
+    tensors.put(name, zeros);
+    return zeros;
+  }
+
+  private static boolean isHalf(Tensor x) {
+    return x.dtype() == DType.FLOAT16 || x.dtype() == DType.BFLOAT16;
   }
 }

@@ -39,7 +39,7 @@ public final class Sgd extends Optimizer {
 
   @Override
   void update(List<Tensor> gradients) {
-    Message message = Message.to(STEP).put(parameters).put(gradients).put(velocities);
+    Message message = Message.to(STEP).put(parameters).put(gradients).put(velocities).put(masters);
     message.put(learningRate()).put(momentum).put(weightDecay).put(nesterov).values();
   }
 }
