@@ -185,6 +185,15 @@ export class Tensor extends Resource {
     return this.isDisposed ? "a disposed tensor" : `${this.dtype}[${this.shape.join(", ")}]`;
   }
 
+  /** @internal JavaScript's operators call it, and would otherwise give NaN, false or text. */
+  override valueOf(): never {
+    throw new StitchJitError(
+      "type",
+      `JavaScript's operators do not take a tensor (${this}); read its value with item() or ` +
+        "data(), or use an op such as add or greater. For its description, use String(x)",
+    );
+  }
+
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return `Tensor(${this})`;

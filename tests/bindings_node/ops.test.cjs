@@ -24,6 +24,31 @@ test("defaults and options", () => {
   assertValues(sj.concat(Array(500).fill(x)).sum(), 7500);
 });
 
+test("JavaScript's operators refuse a tensor, but it still describes itself", () => {
+  const sum = x.sum();
+  for (const use of [
+    () => sum > 1,
+    () => sum * 2,
+    () => sum + 1,
+    () => sum == 15,
+    () => -sum,
+    () => Math.sqrt(sum),
+    () => Float32Array.of(sum),
+  ]) {
+    assertFails("type", /read its value with item/, use);
+  }
+  assert.deepEqual([`${sum}`, String(sum), [sum].join()], Array(3).fill("float32[]"));
+  assert.equal(inspect({ sum }), "{ sum: Tensor(float32[]) }");
+});
+
+test("padding names its side", () => {
+  const [row, weight] = [x.reshape([1, 1, 6]), sj.ones([1, 1, 6])];
+  assertValues(row.conv(weight, null, { before: [1], after: [2] }), 10, 15, 15, 14);
+  assertValues(row.conv(weight, null, { before: [1] }), 10, 15);
+  assert.throws(() => row.conv(weight, null, { padding: [1] }), /padding/);
+  assert.throws(() => row.maxPool([2], { padding: [1] }), /padding/);
+});
+
 test("numbers adopt the dtype that they meet", () => {
   const bytes = sj.asarray(Int8Array.of(100));
   assert.equal(bytes.add(1).dtype, "int8");
