@@ -61,11 +61,17 @@ def _overloads(op: Op) -> Iterator[str]:
 
 
 def _method(op: Op, types: dict[Parameter, str]) -> str:
-    declarations = [f"{java_type} {parameter.name}" for parameter, java_type in types.items()]
+    names = {parameter: parameter.name for parameter in types}
+    sides = [p for p in op.parameters if p.name in ("before", "after")]
+    # A caller sees no names, and takes one list of padding to be for both sides.
+    pads_both = [side in types for side in sides] == [True, False]
+    if pads_both:
+        names |= dict.fromkeys(sides, "padding")
+    declarations = [f"{java_type} {names[parameter]}" for parameter, java_type in types.items()]
     # Among other integers, a list without braces would be hard to read.
     if sum("long" in t for t in types.values()) == 1 and declarations[-1].startswith("long[]"):
         declarations[-1] = declarations[-1].replace("[]", "...")
-    values = {p: p.name if p in types else _default(p) for p in op.parameters[op.is_method :]}
+    values = {p: names.get(p) or _default(p) for p in op.parameters[op.is_method :]}
     puts = "".join(_put(values.get(parameter, "this")) for parameter in op.request)
     left_out = [
         f"{p.name} is {{@code {v}}}"
@@ -73,6 +79,7 @@ def _method(op: Op, types: dict[Parameter, str]) -> str:
         if p not in types and p.default not in ("None", "FLATTENED")
     ]
     note = f" Here {', and '.join(left_out)}." if left_out else ""
+    note += " The padding goes both before and after." if pads_both else ""
     modifier = "final" if op.is_method else "static"
     return f"""
   /** {html.escape(op.summary, quote=False)}{note} */

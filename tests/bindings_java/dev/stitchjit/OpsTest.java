@@ -40,6 +40,18 @@ class OpsTest {
   }
 
   @Test
+  void oneListOfPaddingIsForBothSides() {
+    Tensor image = Tensor.ones(1, 1, 2, 2);
+    long[] ones = {1, 1};
+    long[] twos = {2, 2};
+    assertValues(image.conv(image, null, null, null, ones), 1, 2, 1, 2, 4, 2, 1, 2, 1);
+    assertValues(image.conv(image, null, null, null, ones, new long[2]), 1, 2, 2, 4);
+    assertValues(image.convTranspose(image, null, null, null, ones), 4);
+    assertValues(image.maxPool(twos, twos, null, ones), 1, 1, 1, 1);
+    assertValues(image.averagePool(twos, twos, null, ones), 0.25, 0.25, 0.25, 0.25);
+  }
+
+  @Test
   void numbersAdoptTheDtypeThatTheyMeet() {
     Tensor bytes = Tensor.of(new byte[] {100});
     assertEquals(DType.INT8, bytes.add(1).dtype());
