@@ -8,7 +8,7 @@
 namespace stitchjit::common {
 namespace {
 
-// It is never released, as a host's threads may still be calling when the process exits.
+// It is not released at exit, as a host's threads may still be calling then.
 std::atomic<sj_context*> context = nullptr;
 
 // False if it exists already.
@@ -33,6 +33,8 @@ void CreateContext(const sj_context_options& options) {
   if (!TryToCreate(&options))
     throw Failure(SJ_ERROR_VALUE, "configure: it must come once, before any other call");
 }
+
+void ReleaseContext() { sj_context_release(context.exchange(nullptr)); }
 
 sj_device* DeviceNamed(const char* name) {
   sj_device* device = sj_context_default_device(Context());

@@ -1,4 +1,4 @@
-// The one context of a process.
+// The one context of a process, or in Java of a class loader.
 #pragma once
 
 #include <stitchjit/core.h>
@@ -13,6 +13,8 @@ namespace stitchjit::common {
 sj_context* Context();
 // Creates it with options. It must not exist yet.
 void CreateContext(const sj_context_options& options);
+// For a host that unloads this library, once no thread can call it.
+void ReleaseContext();
 
 // Null names the default.
 sj_device* DeviceNamed(const char* name);

@@ -8,5 +8,8 @@ add_library(stitchjit_java MODULE native/jni.cc)
 target_include_directories(stitchjit_java SYSTEM PRIVATE ${STITCHJIT_JNI_INCLUDE}
                            ${STITCHJIT_JNI_INCLUDE}/linux)
 target_link_libraries(stitchjit_java PRIVATE stitchjit_bindings_common)
-# nodelete: the library's threads and those of the VM may outlive its class loader.
-target_link_options(stitchjit_java PRIVATE LINKER:-z,nodelete)
+# It is unloaded with its class loader, which one exported symbol of the standard library's
+# templates would prevent.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+target_link_options(stitchjit_java PRIVATE LINKER:--version-script=${exports})
+set_target_properties(stitchjit_java PROPERTIES LINK_DEPENDS ${exports})

@@ -230,18 +230,18 @@ final class Message {
 
   private long cross() {
     if (array == null || array instanceof ByteBuffer) {
-      return Native.run(address, null, offset, bytes);
+      return Native.run(thread.caller, address, null, offset, bytes);
     }
     Reclaimer.PINS.readLock().lock();
     try {
-      return Native.run(address, array, offset, bytes);
+      return Native.run(thread.caller, address, array, offset, bytes);
     } finally {
       Reclaimer.PINS.readLock().unlock();
     }
   }
 
   private List<Object> readReply(List<Object> values) {
-    ByteBuffer reply = ByteBuffer.wrap(Native.reply()).order(ByteOrder.nativeOrder());
+    ByteBuffer reply = ByteBuffer.wrap(Native.reply(thread.caller)).order(ByteOrder.nativeOrder());
     while (reply.hasRemaining()) {
       values.add(read(reply));
     }

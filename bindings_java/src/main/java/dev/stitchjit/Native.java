@@ -23,9 +23,13 @@ final class Native {
 
   static native long address(ByteBuffer direct);
 
-  static native long run(long request, Object array, long offset, long bytes);
+  static native long openCaller();
 
-  static native byte[] reply();
+  static native void closeCaller(long caller);
+
+  static native long run(long caller, long request, Object array, long offset, long bytes);
+
+  static native byte[] reply(long caller);
 
   static native void close(long handle);
 

@@ -3,23 +3,43 @@ package dev.stitchjit;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 
-/** Completes futures as their tensors are computed. One daemon thread waits for them all. */
+/**
+ * Completes futures as their tensors are computed. One daemon thread waits for them all. Threads
+ * end when they are idle, as they would otherwise keep our class loader alive.
+ */
 final class Readiness {
+  private static final long IDLE_SECONDS = 1;
+  private static final int MOST_READERS = 32_767; // What a pool allows.
+
   private static final AtomicLong TOKENS = new AtomicLong();
   private static final Map<Long, Runnable> WAITING = new ConcurrentHashMap<>();
 
-  /** Its threads are daemons, and it adds some while those wait for other futures. */
-  private static final ForkJoinPool READERS = new ForkJoinPool();
+  /** It has one task for each tensor that is watched. */
+  private static final Executor WAITER =
+      new ThreadPoolExecutor(
+          0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Readiness::newWaiter);
 
-  static {
-    Thread thread = new Thread(null, Readiness::serve, "stitchjit-readiness", 0, false);
-    thread.setDaemon(true);
-    thread.start();
-  }
+  /** Its threads are daemons, and it adds some while those wait for other futures. */
+  private static final ForkJoinPool READERS =
+      new ForkJoinPool(
+          Runtime.getRuntime().availableProcessors(),
+          ForkJoinPool.defaultForkJoinWorkerThreadFactory,
+          null,
+          false,
+          0,
+          MOST_READERS,
+          1,
+          null,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS);
 
   private Readiness() {}
 
@@ -46,12 +66,13 @@ final class Readiness {
           }
         });
     Native.watch(tensor.handle.number, token);
+    WAITER.execute(() -> WAITING.remove(Native.nextReady()).run());
     return future;
   }
 
-  private static void serve() {
-    while (true) {
-      WAITING.remove(Native.nextReady()).run();
-    }
+  private static Thread newWaiter(Runnable work) {
+    Thread thread = new Thread(null, work, "stitchjit-readiness", 0, false);
+    thread.setDaemon(true);
+    return thread;
   }
 }

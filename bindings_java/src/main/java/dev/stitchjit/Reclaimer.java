@@ -1,6 +1,5 @@
 package dev.stitchjit;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -15,7 +14,7 @@ final class Reclaimer {
   /** Native code holds it shared while it pins an array, as the VM would then skip a collection. */
   static final ReadWriteLock PINS = new ReentrantReadWriteLock();
 
-  private static final Cleaner CLEANER = Cleaner.create();
+  private static final AfterCollection SWEEPS = new AfterCollection(Reclaimer::sweepInALull);
   private static final long PAUSE_NANOS = 10_000_000;
   private static final int MOST_PAUSES = 100;
 
@@ -30,26 +29,23 @@ final class Reclaimer {
       Math.max(LEAST_HANDLES, heapInUse() / HEAP_BYTES_PER_HANDLE);
 
   static {
-    sweepAfterNextCollection();
+    SWEEPS.schedule();
   }
 
   private Reclaimer() {}
 
   /** Threads that are busy recording sweep faster themselves, so it waits a while for a lull. */
-  private static void sweepAfterNextCollection() {
-    CLEANER.register(
-        new Object(),
-        () -> {
-          for (int i = 0; i < MOST_PAUSES; i++) {
-            long before = Ledger.pagesFilled();
-            LockSupport.parkNanos(PAUSE_NANOS);
-            if (Ledger.pagesFilled() == before) {
-              break;
-            }
-          }
-          sweepAfterNextCollection();
-          Ledger.sweepAll();
-        });
+  private static void sweepInALull() {
+    for (int i = 0; i < MOST_PAUSES; i++) {
+      long before = Ledger.pagesFilled();
+      LockSupport.parkNanos(PAUSE_NANOS);
+      if (Ledger.pagesFilled() == before) {
+        break;
+      }
+    }
+    SWEEPS.schedule();
+    Ledger.sweepAll();
+    ThreadState.sweepAll();
   }
 
   /** So many handles have been left open since the last collection. */

@@ -1,8 +1,19 @@
 package dev.stitchjit;
 
+import java.lang.ref.WeakReference;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
 /** All that belongs to one thread, behind one lookup. */
 final class ThreadState {
-  private static final ThreadLocal<ThreadState> CURRENT = ThreadLocal.withInitial(ThreadState::new);
+  /** The owner of the states. A thread that held its own would keep our class loader alive. */
+  private static final Map<Thread, ThreadState> ALL = new ConcurrentHashMap<>();
+
+  private static final ThreadLocal<WeakReference<ThreadState>> CURRENT =
+      ThreadLocal.withInitial(ThreadState::register);
+
+  /** The address of its native half. */
+  final long caller = Native.openCaller();
 
   Message spare;
 
@@ -13,10 +24,27 @@ final class ThreadState {
 
   private Ledger ledger = Ledger.open();
 
-  private ThreadState() {}
+  private ThreadState() {
+    if (caller == 0) {
+      throw new OutOfMemoryError("stitchjit has no native memory for another thread");
+    }
+  }
+
+  private static WeakReference<ThreadState> register() {
+    return new WeakReference<>(ALL.computeIfAbsent(Thread.currentThread(), t -> new ThreadState()));
+  }
 
   static ThreadState current() {
-    return CURRENT.get();
+    return CURRENT.get().get();
+  }
+
+  /** Frees the states of threads that have ended. */
+  static synchronized void sweepAll() {
+    for (Thread thread : ALL.keySet()) {
+      if (!thread.isAlive()) {
+        Native.closeCaller(ALL.remove(thread).caller);
+      }
+    }
   }
 
   void note(Handle handle) {
