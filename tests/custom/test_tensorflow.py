@@ -30,6 +30,21 @@ def test_gradients_match_finite_differences(ops):
         np.testing.assert_allclose(*tf.test.compute_gradient(function, inputs), atol=1e-5)
 
 
+@pytest.mark.parametrize("decorate", [lambda f: f, tf.function, stitchjit.tensorflow.function])
+def test_a_gradient_with_no_backward_is_an_error(ops, decorate):
+    def gradient(x, y, of_second):
+        wanted = y if of_second else x
+        with tf.GradientTape() as tape:
+            tape.watch(wanted)
+            total = ops.grow(x, y) + y
+        return tape.gradient(total, wanted)
+
+    x, y = tf.constant([0.0], tf.float64), tf.constant([3.0], tf.float64)
+    assert decorate(gradient)(x, y, False).numpy().tolist() == [3]
+    with pytest.raises(LookupError, match="grow has no backward for input2"):
+        decorate(gradient)(x, y, True)
+
+
 @pytest.mark.parametrize("decorate", [tf.function, stitchjit.tensorflow.function])
 def test_it_runs_in_a_graph_of_unknown_sizes(ops, decorate):
     apis = load(EXAMPLE, "tf_apis")

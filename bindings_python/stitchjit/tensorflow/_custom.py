@@ -22,12 +22,17 @@ def custom_op(op: CustomOp, backward: Backward | None = None) -> Callable[..., A
     custom_ops.require_types(op)
     inputs, outputs = positions(op, "input"), positions(op, "output")
     names = [parameter.name for parameter in op.parameters]
+    covered = {name for group in backward or {} for name in group}
+    lacking = [i for i in inputs if names[i] not in covered and _dtype(op, i).is_floating]
 
     def call(*arguments: Any, device: Any = None) -> Any:
         op._check_count(arguments)
         values = list(arguments)
         for i in inputs:
             values[i] = tf.convert_to_tensor(values[i], dtype_hint=_dtype(op, i))
+        for i in lacking:  # A gradient of None would count as zero beside any other path.
+            message = f"{op.name} has no backward for {names[i]}"
+            values[i] = tf.raw_ops.PreventGradient(input=values[i], message=message)
 
         def differentiate(*given: Any) -> list[Any]:
             known = dict(zip(names, values, strict=True))
@@ -38,6 +43,7 @@ def custom_op(op: CustomOp, backward: Backward | None = None) -> Callable[..., A
                 known[names[i]] = y
                 known[f"grad({names[i]})"] = tf.zeros_like(y) if g is None else g
             found = custom_ops.gradients(backward or {}, known, names)
+            found |= {names[i]: tf.zeros_like(values[i]) for i in lacking}
             return [found.get(names[i]) for i in inputs]
 
         def forward(*tensors: Any) -> Any:
