@@ -169,24 +169,27 @@ TEST_F(TwoDevices, ANullDeviceIsTheScopesDefault) {
   const sj::Generator random(0);
   const int64_t two = 2;
   static constexpr float kData[] = {1, 2};
+  const Tensor three = context.call(sj_scalar_i64, 3);
+  const auto scope = context.scope();
+  sj_scope* const s = scope.get();
   for (sj_device* const device : {second, first}) {
-    sj::check(sj_scope_set_default_device(context.scope().get(), device));
-    for (const Tensor& made : {
-             context.call(sj_zeros, nullptr, SJ_BOOL, &two, 1),
-             context.call(sj_ones, nullptr, SJ_BOOL, &two, 1),
-             context.call(sj_full, nullptr, SJ_INT8, &two, 1, context.call(sj_scalar_i64, 3)),
-             context.call(sj_arange, nullptr, SJ_INT64, 0, 2, 1),
-             context.call(sj_arange_real, nullptr, SJ_FLOAT32, 0.0, 2.0, 1.0),
-             context.call(sj_linspace, nullptr, SJ_FLOAT32, 0.0, 1.0, 2, true),
-             context.call(sj_eye, nullptr, SJ_FLOAT32, 1, 2, 0),
-             context.call(sj_random_uniform, nullptr, SJ_FLOAT32, &two, 1, random),
-             context.call(sj_random_normal, nullptr, SJ_FLOAT32, &two, 1, random),
-             context.call(sj_random_integers, nullptr, SJ_INT8, &two, 1, random, 0, 9),
-             context.call(sj_tensor_borrow, nullptr, SJ_FLOAT32, &two, nullptr, 1, kData, nullptr,
-                          nullptr),
-             context.call(sj_to_device, x, nullptr),
-             context.call(sj_npy_load, nullptr, path.c_str()),
+    sj::check(sj_scope_set_default_device(s, device));
+    for (sj_tensor* const handle : {
+             sj_zeros(s, nullptr, SJ_BOOL, &two, 1),
+             sj_ones(s, nullptr, SJ_BOOL, &two, 1),
+             sj_full(s, nullptr, SJ_INT8, &two, 1, three.get()),
+             sj_arange(s, nullptr, SJ_INT64, 0, 2, 1),
+             sj_arange_real(s, nullptr, SJ_FLOAT32, 0.0, 2.0, 1.0),
+             sj_linspace(s, nullptr, SJ_FLOAT32, 0.0, 1.0, 2, true),
+             sj_eye(s, nullptr, SJ_FLOAT32, 1, 2, 0),
+             sj_random_uniform(s, nullptr, SJ_FLOAT32, &two, 1, random.get()),
+             sj_random_normal(s, nullptr, SJ_FLOAT32, &two, 1, random.get()),
+             sj_random_integers(s, nullptr, SJ_INT8, &two, 1, random.get(), 0, 9),
+             sj_tensor_borrow(s, nullptr, SJ_FLOAT32, &two, nullptr, 1, kData, nullptr, nullptr),
+             sj_to_device(s, x.get(), nullptr),
+             sj_npy_load(s, nullptr, path.c_str()),
          }) {
+      const Tensor made(context, handle);
       EXPECT_EQ(made.device(), device);
       EXPECT_EQ(made.read<float>().size(), 2);
     }

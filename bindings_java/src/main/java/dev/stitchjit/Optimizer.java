@@ -68,7 +68,8 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
 
   /**
    * Restores what {@link #state} gave. If any of it does not fit, nothing changes. It may be from a
-   * run in another precision: a parameter that it has no master copy for goes on from its own value.
+   * run in another precision: a parameter that it has no master copy for goes on from its own
+   * value.
    */
   public final void loadState(Map<String, Tensor> state) {
     try (Scope scope = Scope.open()) {
