@@ -26,7 +26,8 @@ def test_values(ops):
 
 def test_gradients_match_finite_differences(ops):
     x = tf.constant([0.5, 2.0], tf.float64)
-    for function, inputs in [(ops.product, [x, x + 1]), (lambda a: ops.grow(a, x), [x])]:
+    fixed = tf.stop_gradient(x)
+    for function, inputs in [(ops.product, [x, x + 1]), (lambda a: ops.grow(a, fixed), [x])]:
         np.testing.assert_allclose(*tf.test.compute_gradient(function, inputs), atol=1e-5)
 
 
@@ -41,7 +42,8 @@ def test_a_gradient_with_no_backward_is_an_error(ops, decorate):
 
     x, y = tf.constant([0.0], tf.float64), tf.constant([3.0], tf.float64)
     assert decorate(gradient)(x, y, False).numpy().tolist() == [3]
-    with pytest.raises(LookupError, match="grow has no backward for input2"):
+    # Autograph wraps the LookupError in a class of its own.
+    with pytest.raises(Exception, match="grow has no backward for input2"):
         decorate(gradient)(x, y, True)
 
 
