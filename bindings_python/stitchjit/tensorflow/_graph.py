@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -134,13 +134,33 @@ class Importer:
 
 
 def execute(node: Node, operands: Sequence[tf.Tensor]) -> Sequence[tf.Tensor]:
-    """Have TensorFlow run a node. SumToShape is our own op, so it is composed."""
-    if node.op != "SumToShape":
+    """Have TensorFlow run a node."""
+    if node.op not in OWN_OPS:
         return _private.execute(node.op, node.attributes, operands, len(node.results))
-    x, shape = operands
     with _private.off_tape():
-        axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=shape, s1=tf.shape(x, shape.dtype))
-        return [tf.reshape(tf.reduce_sum(x, axes), shape)]
+        return [OWN_OPS[node.op](*operands, **node.attributes)]
+
+
+def _sum_to_shape(x: tf.Tensor, shape: tf.Tensor) -> tf.Tensor:
+    axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=shape, s1=tf.shape(x, shape.dtype))
+    return tf.reshape(tf.reduce_sum(x, axes), shape)
+
+
+def _updated_value(old: tf.Tensor, given: tf.Tensor, *, sign: int) -> tf.Tensor:
+    """What a variable holds after ``given`` is added, subtracted, or for a sign of 0 assigned."""
+    if old.shape != given.shape:
+        message = (
+            f"cannot update a variable of shape {old.shape} with a value of shape {given.shape}"
+        )
+        raise tf.errors.InvalidArgumentError(None, None, message)
+    return given if sign == 0 else old + given if sign > 0 else old - given
+
+
+# The ops that only our graphs have, each as TensorFlow computes it.
+OWN_OPS: dict[str, Callable[..., tf.Tensor]] = {
+    "SumToShape": _sum_to_shape,
+    "UpdatedValue": _updated_value,
+}
 
 
 def _unbroadcast_by(total: Edge) -> Edge | None:

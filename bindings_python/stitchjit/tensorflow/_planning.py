@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
 
 from .. import _dtypes
 from .._plugins.stages import Schedule
 from .._plugins.terms import Unsupported
-from ._graph import Edge, Node, Phase, execute
-from ._running import Runner, Step
+from ._graph import Edge, Node, Phase
+from ._running import Fallback, Runner, Step, eager_step, mark_last_uses
 from ._sizes import Sizes
 from ._translation import Translation
 
@@ -31,7 +30,8 @@ def plan(phases: Sequence[Phase], fallbacks: dict[str, str]) -> list[list[Step]]
         ends.append(len(planner.schedule.stages))
     starts = [0, *ends]
     steps = [planner.steps(range(starts[i], starts[i + 1]), x) for i, x in enumerate(phases)]
-    _mark_last_uses(steps, phases)
+    outputs = [x for phase in phases for x in phase.outputs]
+    mark_last_uses([step for of_phase in steps for step in of_phase], outputs)
     return steps
 
 
@@ -107,7 +107,7 @@ class _Planner:
 
     def _leave(self, node: Node, steps: list[Step]) -> None:
         self._provide(node.operands, steps)
-        steps.append(Step(functools.partial(execute, node), node.operands, node.results))
+        steps.append(eager_step(node))
         self._available.update(node.results)
 
     def _program(self, nodes: list[Node], exported: list[Node | Edge]) -> Step:
@@ -127,7 +127,9 @@ class _Planner:
         handles = {i: x for i, x in enumerate(map(self._variable_of, translation.inputs)) if x}
         shapes = [x.dtype if self._is_sizes(x) else None for x in results]
         operands = [*translation.inputs, *handles.values()]
-        return Step(Runner(g.finish(), list(handles), shapes), operands, results)
+        fallback = Fallback(translation.inputs, translation.nodes, results, self._fallbacks)
+        runner = Runner(g.finish(), list(handles), g.reasons, shapes, fallback)
+        return Step(runner, operands, results)
 
     def _variable_of(self, edge: Edge) -> Edge | None:
         """Its handle, if the edge is a weight that is worth keeping packed."""
@@ -136,10 +138,3 @@ class _Planner:
             return None
         handle = node.operands[0]
         return None if handle in self._assigned or edge.shape.rank in (0, 1) else handle
-
-
-def _mark_last_uses(steps: Sequence[Sequence[Step]], phases: Sequence[Phase]) -> None:
-    later = {x for phase in phases for x in phase.outputs}
-    for step in reversed([step for of_phase in steps for step in of_phase]):
-        step.spent = [x for x in {*step.operands, *step.results} - later if x.constant is None]
-        later.update(step.operands)

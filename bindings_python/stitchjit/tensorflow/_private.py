@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from tensorflow.python.eager.execute import quick_execute
 from tensorflow.python.eager.forwardprop_util import pack_tangents
 from tensorflow.python.eager.polymorphic_function.function_type_utils import bind_function_inputs
 from tensorflow.python.framework.func_graph import FuncGraph, func_graph_from_py_func
+from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 from tensorflow.python.ops.control_flow_util_v2 import get_func_graph
 from tensorflow.python.ops.gradients_util import _GradientsHelper
 from tensorflow.python.ops.resource_variable_ops import variable_accessed
@@ -84,6 +86,28 @@ def execute(
     """Run one op eagerly, unseen by any tape."""
     flat = tuple(x for pair in attributes.items() for x in pair)
     return quick_execute(op.encode(), count, list(operands), flat, context.context()) or ()
+
+
+def has_cpu_kernel(op: str, attributes: Mapping[str, Any]) -> bool:
+    """Whether TensorFlow can run the op with the dtypes among those attributes."""
+    return any(
+        all(attributes[name] in dtypes for name, dtypes in kernel.items())
+        for kernel in _cpu_kernels(op)
+    )
+
+
+@functools.cache
+def _cpu_kernels(op: str) -> list[dict[str, set[tf.DType]]]:
+    """For each, the dtypes that it takes, by attribute."""
+    return [
+        {
+            x.name: set(map(tf.as_dtype, x.allowed_values.list.type))
+            for x in kernel.constraint
+            if x.allowed_values.list.type
+        }
+        for kernel in get_registered_kernels_for_op(op).kernel
+        if kernel.device_type == "CPU" and not kernel.label
+    ]
 
 
 def alias(x: tf.Tensor) -> tf.Tensor:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import tensorflow as tf
 from .. import _core
 from .._plugins import loans
 from . import _private
-from ._graph import Edge
+from ._graph import Edge, Node, execute
 
 if TYPE_CHECKING:
     from .._array import Array
@@ -27,6 +28,17 @@ class Step:
     spent: Sequence[Edge] = field(default_factory=list)  # No later step needs these.
 
 
+def eager_step(node: Node) -> Step:
+    return Step(functools.partial(execute, node), node.operands, node.results)
+
+
+def mark_last_uses(steps: Sequence[Step], outputs: Iterable[Edge]) -> None:
+    later = set(outputs)
+    for step in reversed(steps):
+        step.spent = [x for x in {*step.operands, *step.results} - later if x.constant is None]
+        later.update(step.operands)
+
+
 def run(
     steps: Sequence[Step], values: dict[Edge, tf.Tensor], outputs: Sequence[Edge]
 ) -> list[tf.Tensor]:
@@ -39,20 +51,19 @@ def run(
     return [values.get(x, x.constant) for x in outputs]
 
 
+@dataclass
 class Runner:
-    """Takes the program's inputs, and then the handle of the variable at each of ``weights``.
+    """Takes the program's inputs, and then the handle of the variable at each of ``weights``."""
 
-    Where ``shapes`` has a dtype, what is wanted of a result is its shape.
-    """
-
-    def __init__(
-        self, program: _core.Program, weights: Sequence[int], shapes: Sequence[tf.DType | None]
-    ) -> None:
-        self._program, self._weights, self._shapes = program, weights, shapes
+    program: _core.Program
+    weights: Sequence[int]
+    reasons: Sequence[str]  # The program's first outputs are conditions. This is why each may fail.
+    shapes: Sequence[tf.DType | None]  # Of the other outputs. With a dtype, the shape is wanted.
+    fallback: Fallback
 
     def __call__(self, operands: list[tf.Tensor]) -> list[tf.Tensor]:
-        count = len(operands) - len(self._weights)
-        handles = dict(zip(self._weights, operands[count:], strict=True))
+        count = len(operands) - len(self.weights)
+        handles = dict(zip(self.weights, operands[count:], strict=True))
         capsules, arrays = [], []
         for position, x in enumerate(operands[:count]):
             if position in handles:
@@ -61,17 +72,47 @@ class Runner:
                 capsules.append(_to_dlpack(x))
                 arrays.append(_core.from_capsule(capsules[-1], "cpu", loans.FOR_THIS_CALL))
         try:
-            pairs = list(zip(self._program.run(None, arrays), self._shapes, strict=True))
-            loans.start([x for x, dtype in pairs if dtype is None])
-            return [
-                _from_dlpack(loans.hand_over(x)) if dtype is None else tf.constant(x.shape, dtype)
-                for x, dtype in pairs
-            ]
+            return self._run(arrays)
         except BaseException as error:
             loans.wait_for_reads()
-            if isinstance(error, ValueError | IndexError):
-                raise tf.errors.InvalidArgumentError(None, None, str(error)) from None
-            raise
+            if not isinstance(error, ValueError | IndexError | OverflowError):
+                raise
+            reason = str(error)
+        return self.fallback(operands[:count], reason)
+
+    def _run(self, arrays: list[Array]) -> list[tf.Tensor]:
+        outputs, count = self.program.run(None, arrays), len(self.reasons)
+        pairs = list(zip(outputs[count:], self.shapes, strict=True))
+        loans.start([*outputs[:count], *(x for x, dtype in pairs if dtype is None)])
+        for holds, reason in zip(outputs, self.reasons, strict=False):
+            if not holds:
+                raise ValueError(reason)
+        return [
+            _from_dlpack(loans.hand_over(x)) if dtype is None else tf.constant(x.shape, dtype)
+            for x, dtype in pairs
+        ]
+
+
+@dataclass
+class Fallback:
+    """Has TensorFlow run the nodes of a program, so a call gets its results or its error.
+
+    A program has no effects, so the run that failed has changed nothing.
+    """
+
+    inputs: Sequence[Edge]
+    nodes: Sequence[Node]
+    outputs: Sequence[Edge]
+    reasons: dict[str, str]  # By op. It adds those that TensorFlow turns out to accept.
+
+    def __call__(self, operands: list[tf.Tensor], reason: str) -> list[tf.Tensor]:
+        steps = [eager_step(node) for node in self.nodes]
+        mark_last_uses(steps, self.outputs)
+        results = run(steps, dict(zip(self.inputs, operands, strict=True)), self.outputs)
+        ops = [node.op for node in self.nodes]
+        refused = next((op for op in ops if f"({op})" in reason), ops[0])
+        self.reasons[refused] = f"in some calls, {reason.partition(f'({refused}): ')[2] or reason}"
+        return results
 
 
 def _weight(handle: tf.Tensor, value: tf.Tensor) -> Array:

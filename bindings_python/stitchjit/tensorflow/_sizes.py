@@ -11,10 +11,12 @@ import numpy as np
 import numpy.typing as npt
 
 from .._dtypes import DType
-from .._plugins.terms import Count, Operand, Term, Unsupported, greatest, least
+from .._plugins.terms import Count, Integer, Operand, Term, Unsupported, greatest, least
 from .._plugins.writer import Writer
+from ._checks import require_range, require_rank
 
 MAX_ELEMENTS = 256
+MAY_OVERFLOW = {"AddV2", "Cast", "Mul", "Prod", "Sub", "Sum"}
 
 Items = npt.NDArray[np.object_]  # Each is an int or a Count.
 
@@ -36,6 +38,13 @@ class Sizes(Operand):
             return g.constant(self.items.astype(self.dtype.name)).number
         elements = [g.cast(n, self.dtype) for n in self.items.flat]
         return g.reshape(g.stack(elements, 0), self.dims).number
+
+    def require_fit(self) -> None:
+        """TensorFlow's integers wrap around, and sizes do not. A run checks 64 bits by itself."""
+        half = 2 ** (self.dtype.itemsize * 8 - 1)
+        for n in self.items.ravel().tolist():
+            if self.dtype.itemsize < 8 or not isinstance(n, Count):
+                require_range(self.writer, n, -half, half - 1)
 
 
 def integers(x: Operand) -> Any:
@@ -60,6 +69,19 @@ def fixed(x: Operand) -> Any:
     return x.items.tolist()
 
 
+def vector(x: Operand) -> list[Integer]:
+    """As :func:`integers`, for a list of sizes or positions."""
+    require_rank(x.writer, 1, x)
+    return listed(integers(x))
+
+
+def scalar(x: Operand) -> Integer:
+    """As :func:`integers`, for one number."""
+    require_rank(x.writer, 0, x)
+    number: Integer = integers(x)
+    return number
+
+
 def listed(x: Any) -> list[Any]:
     return x if isinstance(x, list) else [x]
 
@@ -68,6 +90,8 @@ def strided_key(
     begin: Sequence[Any], end: Sequence[Any], steps: Sequence[int], masks: Mapping[str, Any]
 ) -> tuple[Any, ...]:
     """The subscripts that StridedSlice means."""
+    if not len(begin) == len(end) == len(steps) or 0 in steps:
+        raise Unsupported("its bounds and steps are not valid")
 
     def subscript(i: int) -> Any:
         def has(mask: str) -> bool:
@@ -76,6 +100,8 @@ def strided_key(
         if has("ellipsis") or has("new_axis"):
             return ... if has("ellipsis") else None
         if has("shrink_axis"):
+            if steps[i] < 0:
+                raise Unsupported("it steps backwards over one element")
             return begin[i]
         return slice(None if has("begin") else begin[i], None if has("end") else end[i], steps[i])
 
@@ -104,13 +130,17 @@ def _offsets(_: Any, axis: Sizes, *shapes: Sizes) -> tuple[Items, ...]:
 def _gather(attributes: Mapping[str, Any], x: Sizes, indices: Sizes, axis: Sizes) -> Any:
     if attributes["batch_dims"]:
         raise Unsupported("it has batch axes")
-    return x.items.take(np.array(fixed(indices), int), fixed(axis))
+    places = np.array(fixed(indices), int)
+    if (places < 0).any():
+        raise Unsupported("an index is negative")
+    return x.items.take(places, fixed(axis))
 
 
 def _range(_: Any, *bounds: Sizes) -> list[int]:
-    numbers = range(*map(fixed, bounds))
-    if len(numbers) > MAX_ELEMENTS:
-        raise Unsupported("it is long")
+    start, stop, step = map(fixed, bounds)
+    numbers = range(start, stop, step)
+    if len(numbers) > MAX_ELEMENTS or (stop - start) * step < 0:
+        raise Unsupported("it is long, or steps away from its end")
     return list(numbers)
 
 

@@ -11,10 +11,11 @@ import tensorflow as tf
 from .. import _dtypes
 from .._dtypes import DType
 from .._plugins.terms import Count, Operand, Term, Unsupported
-from .._plugins.writer import Writer
-from ._graph import Edge, Node
+from . import _private
+from ._checks import CheckedWriter
+from ._graph import OWN_OPS, Edge, Node
 from ._ops import LOWERINGS
-from ._sizes import MAX_ELEMENTS, SIZE_OPS, Sizes, integers
+from ._sizes import MAX_ELEMENTS, MAY_OVERFLOW, SIZE_OPS, Sizes, integers
 
 _DTYPES = {tf.as_dtype(x.name): x for x in _dtypes.BY_CODE.values() if x.kind != "c"}
 _INDICES = tf.int32, tf.int64
@@ -44,8 +45,9 @@ class Translation:
         is_inside: Callable[[Node], bool] = lambda _: False,
         trial: Mapping[Edge, Operand] | None = None,
     ) -> None:
-        self.writer = Writer(device)
+        self.writer = CheckedWriter(device)
         self.inputs: list[Edge] = []
+        self.nodes: list[Node] = []  # Those computed, in order.
         self.values: dict[Edge, Operand] = {}
         self._is_inside = is_inside
         self._trial = trial or {}
@@ -54,7 +56,9 @@ class Translation:
         if edge in self.values:
             pass
         elif edge.constant is not None:
-            self.values[edge] = self._constant(edge, np.asarray(edge.constant))
+            self.values[edge] = self._constant(
+                edge, np.asarray(edge.constant.numpy(), edge.dtype.as_numpy_dtype)
+            )
         elif edge.node and self._is_inside(edge.node):
             self.compute(edge.node)
         else:
@@ -66,8 +70,12 @@ class Translation:
         if node.op not in LOWERINGS and node.op not in SIZE_OPS:
             raise Unsupported("it has no translation")
         operands = [self.value_of(x) for x in node.operands]
+        if node.op not in OWN_OPS and not _private.has_cpu_kernel(node.op, node.attributes):
+            raise Unsupported("TensorFlow's own CPU kernels do not take its dtypes")
+        self.writer.label = node.op
         results = self._on_host(node, operands) or self._in_program(node, operands)
         self.values.update(zip(node.results, results, strict=True))
+        self.nodes.append(node)
 
     def _on_host(self, node: Node, operands: list[Operand]) -> list[Operand] | None:
         if node.op not in SIZE_OPS or not all(isinstance(x, Sizes) for x in operands):
@@ -78,14 +86,17 @@ class Translation:
         with contextlib.suppress(Unsupported, ArithmeticError, IndexError, ValueError):
             found = SIZE_OPS[node.op](node.attributes, *operands)
             pairs = zip(found if isinstance(found, tuple) else [found], node.results, strict=True)
-            return [Sizes(self.writer, items, dtype_of(edge)) for items, edge in pairs]
+            results = [Sizes(self.writer, items, dtype_of(edge)) for items, edge in pairs]
+            if node.op in MAY_OVERFLOW:
+                results[0].require_fit()
+            return [*results]
         return None
 
     def _in_program(self, node: Node, operands: list[Operand]) -> list[Operand]:
         if node.op not in LOWERINGS:
             raise Unsupported("it takes more than sizes")
         g = self.writer
-        g.label, g.result_dtype = node.op, dtype_of(node.results[0])
+        g.result_dtype = dtype_of(node.results[0])
         found = LOWERINGS[node.op](g, node.attributes, *operands)
         terms = [found] if isinstance(found, Term) else found
         return [self._described(x, y) for x, y in zip(terms, node.results, strict=True)]

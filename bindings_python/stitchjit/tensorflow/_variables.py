@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from ._graph import Edge, Node, Phase, constant
 
-_UPDATES = {"AssignAddVariableOp": "AddV2", "AssignSubVariableOp": "Sub"}
-_UNDERSTOOD = {"AssignVariableOp", "ReadVariableOp", "ResourceGather", *_UPDATES}
+_SIGNS = {"AssignVariableOp": 0, "AssignAddVariableOp": 1, "AssignSubVariableOp": -1}
+_UNDERSTOOD = {"ReadVariableOp", "ResourceGather", *_SIGNS}
 
 
 def as_values(phase: Phase) -> Phase:
@@ -57,10 +57,11 @@ class _Rewriter:
                 "batch_dims": batch, "Tparams": dtype, "Tindices": indices.dtype, "Taxis": tf.int32,
             }  # fmt: skip
         else:
-            value = node.operands[1]
-            if node.op in _UPDATES:
+            value, sign = node.operands[1], _SIGNS[node.op]
+            # Tracing has already compared a fixed shape with the variable's.
+            if sign or (node.attributes["validate_shape"] and not value.shape.is_fully_defined()):
                 operands = [self._value(handle, dtype, value.shape), value]
-                self.nodes.append(Node(_UPDATES[node.op], {"T": dtype}, operands))
+                self.nodes.append(Node("UpdatedValue", {"sign": sign}, operands))
                 value = self.nodes[-1].result(dtype, value.shape)
             self._values[handle], self._assigned[handle] = value, None
             return

@@ -8,7 +8,8 @@ from typing import Any
 from ... import _dtypes
 from ..._plugins.terms import Operand, Term, Unsupported, product
 from ..._plugins.writer import Writer
-from .._sizes import fixed, integers, listed
+from .._checks import require, require_equal, require_range, require_rank
+from .._sizes import fixed, integers, listed, scalar, vector
 from .table import lowers
 
 # Of Philox 4x32 (Salmon and others, 2011), and the key with which TensorFlow scrambles a seed.
@@ -20,6 +21,7 @@ _PHILOX_ALGORITHMS = 1, 3  # By name, and as the choice for a CPU.
 
 @lowers("Fill")
 def _fill(g: Writer, shape: Operand, value: Operand) -> Term:
+    require_rank(g, 0, value)
     return g.broadcast_to(value, listed(integers(shape)))
 
 
@@ -36,8 +38,13 @@ def _ones_like(g: Writer, x: Operand) -> Term:
 @lowers("Range")
 def _range(g: Writer, start: Operand, stop: Operand, step: Operand) -> Term:
     if start.dtype.kind != "f":
-        return g.arange(start.dtype, *map(integers, (start, stop, step)))
-    count = g.count("item", g.astype(g.ceil((stop - start) / step), _dtypes.int64))
+        first, end, stride = map(scalar, (start, stop, step))
+        require(g, stride, "its step is 0")
+        require_range(g, (end - first) // stride, 0)
+        return g.arange(start.dtype, first, end, stride)
+    steps = (stop - start) / step
+    count = g.count("item", g.astype(g.where(steps >= 0, g.ceil(steps), -1), _dtypes.int64))
+    require_range(g, count, 0)
     return start + g.astype(g.iota(count), start.dtype) * step
 
 
@@ -45,7 +52,9 @@ def _range(g: Writer, start: Operand, stop: Operand, step: Operand) -> Term:
 def _one_hot(
     g: Writer, x: Operand, depth: Operand, on: Operand, off: Operand, *, axis: int
 ) -> Term:
-    is_hot = g.equal(x.to(_dtypes.int64)[..., None], g.iota(integers(depth)))
+    require_rank(g, 0, on, off)
+    require_range(g, count := scalar(depth), 0)
+    is_hot = g.equal(x.to(_dtypes.int64)[..., None], g.iota(count))
     return g.moveaxis(g.where(is_hot, on, off), [-1], [axis])
 
 
@@ -74,6 +83,7 @@ def _philox(g: Writer, low: Term, high: Term, key: Sequence[Any]) -> list[Term]:
 
 @lowers("StatelessRandomGetKeyCounter")
 def _key_and_counter(g: Writer, seed: Operand) -> list[Term]:
+    require_equal(g, seed.shape, [2])
     wide = seed.to(_dtypes.uint64)
     words = _philox(g, wide[0], wide[1], _SCRAMBLING_KEY)
     is_high = g.astype(g.iota(2), _dtypes.uint64)
@@ -85,7 +95,8 @@ def _uniform(g: Writer, shape: Operand, key: Operand, counter: Operand, algorith
     """With TensorFlow's bits."""
     if g.result_dtype is not _dtypes.float32 or fixed(algorithm) not in _PHILOX_ALGORITHMS:
         raise Unsupported("it is not float32 from Philox")
-    sizes = integers(shape)
+    require_equal(g, [*key.shape, *counter.shape], [1, 2])
+    sizes = vector(shape)
     count = product(sizes)
     groups = (count + 3) // 4
     low = counter[0] + g.astype(g.iota(groups), _dtypes.uint64)

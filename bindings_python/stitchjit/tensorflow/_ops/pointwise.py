@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import platform
 from collections.abc import Callable
 
 import numpy as np
@@ -13,50 +14,56 @@ from ... import _dtypes
 from ..._plugins import formulas
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Operand, Term, Unsupported
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Writer, widened
+from .._checks import require_all, require_equal, require_one_shape
 from .table import lowers, ranked
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 _SAME = {
     **{op: op.lower() for op in (
         "Abs Acos Acosh Asin Asinh Atan Atan2 Atanh Ceil Cos Cosh Equal Erf Exp Expm1 Floor "
-        "Greater IsFinite IsInf IsNan Less Log Log1p Maximum Minimum Pow Reciprocal Relu Round "
+        "Greater IsFinite IsInf IsNan Less Log Log1p Maximum Minimum Reciprocal Relu Round "
         "Rsqrt Sigmoid Sign Sin Sinh Softplus Sqrt Square Tan Tanh"
     ).split()},
     "Add": "add", "AddV2": "add", "BitwiseAnd": "bitwise_and", "BitwiseOr": "bitwise_or",
-    "BitwiseXor": "bitwise_xor", "FloorDiv": "floor_divide", "FloorMod": "remainder",
-    "GreaterEqual": "greater_equal", "Invert": "bitwise_invert", "LessEqual": "less_equal",
+    "BitwiseXor": "bitwise_xor", "GreaterEqual": "greater_equal",
+    "Invert": "bitwise_invert", "LessEqual": "less_equal",
     "LogicalAnd": "logical_and", "LogicalNot": "logical_not", "LogicalOr": "logical_or",
     "Mul": "multiply", "Neg": "negative", "NotEqual": "not_equal", "Rint": "round",
     "SelectV2": "where", "Sub": "subtract",
 }  # fmt: skip
 
 _FORMULAS: dict[str, Callable[..., Term]] = {
-    "AddN": lambda g, *terms: functools.reduce(operator.add, terms),
-    "ClipByValue": lambda g, x, low, high: g.maximum(g.minimum(x, high), low),
     "DivNoNan": lambda g, a, b: g.where(g.equal(b, 0), 0, a / b),
     "Elu": lambda g, x: g.where(x < 0, g.expm1(x), x),
-    "EluGrad": lambda g, grad, y: g.where(y < 0, (y + 1) * grad, grad),
     "Identity": lambda g, x: x,
     "MulNoNan": lambda g, a, b: g.where(g.equal(b, 0), 0, a * b),
-    "ReciprocalGrad": lambda g, y, grad: -grad * y * y,
     "Relu6": lambda g, x: g.clip(x, 0, 6),
-    "Relu6Grad": lambda g, grad, x: g.where((x > 0) & (x < 6), grad, 0),
-    "ReluGrad": lambda g, grad, x: g.where(x > 0, grad, 0),
-    "RsqrtGrad": lambda g, y, grad: -0.5 * grad * y * y * y,
     "Selu": lambda g, x: g.where(x < 0, g.expm1(x) * _SELU_ALPHA, x) * _SELU_SCALE,
-    "SeluGrad": lambda g, grad, y: g.where(y < 0, y + _SELU_SCALE * _SELU_ALPHA, _SELU_SCALE)
-    * grad,
-    "SigmoidGrad": lambda g, y, grad: grad * y * (1 - y),
-    "SoftplusGrad": lambda g, grad, x: grad * g.sigmoid(x),
     "Softsign": lambda g, x: x / (g.abs(x) + 1),
-    "SoftsignGrad": lambda g, grad, x: grad / g.square(g.abs(x) + 1),
-    "SqrtGrad": lambda g, y, grad: 0.5 * grad / y,
     "SquaredDifference": lambda g, a, b: g.square(a - b),
-    "TanhGrad": lambda g, y, grad: grad * (1 - y * y),
     "Xdivy": lambda g, x, y: g.where(g.equal(x, 0), 0, x / y),
     "Xlogy": lambda g, x, y: g.where(g.equal(x, 0), 0, x * g.log(y)),
+}
+
+# These do not broadcast. The gradients differ in what they make of 0 times an infinity or a NaN:
+# ReluGrad gives NaN, and SqrtGrad gives 0.
+_OF_ONE_SHAPE: dict[str, Callable[..., Term]] = {
+    "AddN": lambda g, *terms: functools.reduce(operator.add, terms),
+    "EluGrad": lambda g, grad, y: g.where(y < 0, (y + 1) * grad, grad),
+    "ReciprocalGrad": lambda g, y, grad: g.where(g.equal(grad, 0), 0, -(y * y) * grad),
+    "Relu6Grad": lambda g, grad, x: grad * g.astype((x > 0) & (x < 6), grad.dtype),
+    "ReluGrad": lambda g, grad, x: grad * g.astype(x > 0, grad.dtype),
+    "RsqrtGrad": lambda g, y, grad: g.where(g.equal(grad, 0), 0, -0.5 * (grad * y) * (y * y)),
+    "SeluGrad": lambda g, grad, y: g.where(y >= 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA)
+    * grad,
+    "SigmoidGrad": lambda g, y, grad: grad * y * (1 - y),
+    "SoftplusGrad": lambda g, grad, x: grad / (g.exp(-x) + 1),
+    "SoftsignGrad": lambda g, grad, x: grad / g.square(g.abs(x) + 1),
+    "SqrtGrad": lambda g, y, grad: g.where(g.equal(grad, 0), 0, 0.5 * grad / y),
+    "TanhGrad": lambda g, y, grad: grad * (1 - y * y),
 }
 
 
@@ -65,24 +72,73 @@ def _broadcasting(formula: str | Callable[..., Term], g: Writer, *operands: Oper
     return ranked(g, result, max(x.ndim for x in operands))
 
 
-_ALL: dict[str, str | Callable[..., Term]] = {**_SAME, **_FORMULAS}
-for _name, _formula in _ALL.items():
+def _of_one_shape(formula: Callable[..., Term], g: Writer, *operands: Operand) -> Term:
+    require_one_shape(g, *operands)
+    return _broadcasting(formula, g, *operands)
+
+
+_BROADCASTING: dict[str, str | Callable[..., Term]] = {**_SAME, **_FORMULAS}
+for _name, _formula in _BROADCASTING.items():
     lowers(_name)(functools.partial(_broadcasting, _formula))
+for _name, _formula in _OF_ONE_SHAPE.items():
+    lowers(_name)(functools.partial(_of_one_shape, _formula))
 
 
-@lowers("RealDiv", "Div")
-def _divide(g: Writer, a: Operand, b: Operand) -> Term:
-    return _broadcasting("divide", g, a, b) if a.dtype.kind == "f" else _truncated_quotient(g, a, b)
+@lowers("UpdatedValue")
+def _updated_value(g: Writer, old: Operand, given: Operand, *, sign: int) -> Term:
+    require_one_shape(g, old, given)
+    return ranked(g, given if sign == 0 else old + given if sign > 0 else old - given, old.ndim)
 
 
-@lowers("TruncateDiv")
-def _truncated_quotient(g: Writer, a: Operand, b: Operand) -> Term:
-    return formulas.truncated_quotient(g, a, b, a.dtype)
+def _quotient(g: Writer, a: Operand, b: Operand) -> Term:
+    return a / b if a.dtype.kind == "f" else formulas.truncated_quotient(g, a, b, a.dtype)
 
 
-@lowers("Mod", "TruncateMod")
-def _truncated_remainder(g: Writer, a: Operand, b: Operand) -> Term:
-    return formulas.truncated_remainder(g, a, b, a.dtype)
+def _floored_quotient(g: Writer, a: Operand, b: Operand) -> Term:
+    """The quotient of floats is rounded first, so 1 // 0.1 is 10, where NumPy gives 9."""
+    if a.dtype.kind != "f":
+        return a // b
+    quotient, least_normal = a / b, float(np.finfo(widened(a.dtype).name).tiny)
+    # TensorFlow rounds a subnormal quotient to 0, whose floor is not -1.
+    return g.where(g.abs(quotient) < least_normal, g.trunc(quotient), g.floor(quotient))
+
+
+def _floored_remainder(g: Writer, a: Operand, b: Operand) -> Term:
+    """A zero has the sign of a, where ours has that of b."""
+    rest = a % b
+    return g.where(g.equal(rest, 0), g.copysign(rest, a), rest) if a.dtype.kind == "f" else rest
+
+
+def _division(formula: Callable[..., Term], g: Writer, a: Operand, b: Operand) -> Term:
+    if a.dtype.kind != "f":
+        formulas.require_divisor(g, a, b, "an integer is divided by 0")
+    return _broadcasting(formula, g, a, b)
+
+
+_DIVISIONS: dict[str, Callable[..., Term]] = {
+    "Div RealDiv": _quotient,
+    "FloorDiv": _floored_quotient,
+    "FloorMod": _floored_remainder,
+    "Mod TruncateMod": lambda g, a, b: formulas.truncated_remainder(g, a, b, a.dtype),
+    "TruncateDiv": lambda g, a, b: formulas.truncated_quotient(g, a, b, a.dtype),
+}
+for _name, _formula in _DIVISIONS.items():
+    lowers(*_name.split())(functools.partial(_division, _formula))
+
+
+@lowers("Pow")
+def _power(g: Writer, a: Operand, b: Operand) -> Term:
+    if a.dtype.kind == "i":
+        require_all(g, b >= 0, "an integer has a negative exponent")
+    return _broadcasting("pow", g, a, b)
+
+
+@lowers("ClipByValue")
+def _clip(g: Writer, x: Operand, low: Operand, high: Operand) -> Term:
+    """A bound that is NaN is ignored."""
+    require_one_shape(g, x, *(bound for bound in (low, high) if bound.ndim))
+    capped = g.where(high < x, high, x)
+    return g.where(capped < low, low, capped)
 
 
 @lowers("LeakyRelu")
@@ -92,12 +148,16 @@ def _leaky_relu(g: Writer, x: Operand, *, alpha: float) -> Term:
 
 @lowers("LeakyReluGrad")
 def _leaky_relu_grad(g: Writer, grad: Operand, x: Operand, *, alpha: float) -> Term:
+    require_one_shape(g, grad, x)
     return g.where(x > 0, grad, grad * alpha)
 
 
 @lowers("Select")
 def _select(g: Writer, condition: Operand, a: Operand, b: Operand) -> Term:
     """A vector chooses rows."""
+    require_one_shape(g, a, b)
+    if condition.ndim:
+        require_equal(g, condition.shape, a.shape[:1] if condition.ndim == 1 else a.shape)
     return g.where(condition[(..., *[None] * (a.ndim - condition.ndim))], a, b)
 
 
@@ -105,7 +165,15 @@ def _select(g: Writer, condition: Operand, a: Operand, b: Operand) -> Term:
 def _cast(g: Writer, x: Operand, *, Truncate: bool) -> Term:
     if Truncate:
         raise Unsupported("it truncates")
-    return formulas.wrapping(x, g.result_dtype)
+    dtype = g.result_dtype
+    if x.dtype.kind != "f" or dtype.kind not in "iu" or not _IS_X86:
+        return formulas.wrapping(x, dtype)
+    if dtype is _dtypes.uint64:
+        raise Unsupported("it casts floats to uint64")
+    # The processor converts to a signed integer, and gives the least one if the float does not fit.
+    signed = _dtypes.int64 if dtype in (_dtypes.int64, _dtypes.uint32) else _dtypes.int32
+    limit = 2 ** (signed.itemsize * 8 - 1)
+    return g.where(x < float(limit), x.to(signed), -limit)
 
 
 @lowers("Bitcast")
@@ -133,12 +201,11 @@ def _erfc_coefficients(is_double: bool) -> list[float]:
     """Of P, in 2t - 1. They fit it up to where erfc underflows."""
     degree, reach = (23, 26.5) if is_double else (9, 10)
 
-    def factor(centred: float) -> float:
-        t = (centred + 1) / 2
-        x = 2 / t - 2
-        return math.erfc(x) * math.exp(x * x) / t
-
-    fit = np.polynomial.Chebyshev.interpolate(
-        np.vectorize(factor), degree, [4 / (2 + reach) - 1, 1]
-    )
+    domain = [4 / (2 + reach) - 1, 1]
+    nodes = np.interp(np.polynomial.chebyshev.chebpts1(4 * degree), [-1, 1], domain)
+    # With few digits, x has an exact square. The exponential would magnify any error in that.
+    x = (4 / (nodes + 1) - 2).astype(np.float32).astype(float)
+    t = 2 / (2 + x)
+    factors = np.vectorize(math.erfc)(x) * np.exp(x * x) / t
+    fit = np.polynomial.Chebyshev.fit(t * 2 - 1, factors, degree, domain)
     return [float(c) for c in fit.convert(kind=np.polynomial.Polynomial).coef]

@@ -6,14 +6,17 @@ import functools
 
 from ... import _dtypes
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Operand, Term, Unsupported
+from ..._plugins.terms import Integer, Operand, Term, Unsupported
 from ..._plugins.writer import Writer
+from .._checks import axis_of, require, require_equal, require_one_shape, require_rank
 from .._sizes import fixed, integers, listed
+from .formulas import contender
 from .table import lowers, ranked
 
 
 def _reduce(op: str, g: Writer, x: Operand, axes: Operand, *, keep_dims: bool) -> Term:
-    along = sorted({x.axis(axis) for axis in listed(fixed(axes))})
+    along = sorted(axis_of(x, axis) for axis in listed(fixed(axes)))
+    require(g, len(set(along)) == len(along), "it repeats an axis")
     if op == "mean" and x.dtype.kind != "f":
         raise Unsupported("it averages integers")
     dtype = [x.dtype] if op in ("sum", "prod") else []
@@ -22,11 +25,11 @@ def _reduce(op: str, g: Writer, x: Operand, axes: Operand, *, keep_dims: bool) -
 
 
 def _locate(op: str, g: Writer, x: Operand, axis: Operand) -> Term:
-    return g.call(op, x, fixed(axis), False)
+    return g.call(op, contender(g, x, for_maximum=op == "argmax"), axis_of(x, fixed(axis)), False)
 
 
 def _scan(op: str, g: Writer, x: Operand, axis: Operand, *, exclusive: bool, reverse: bool) -> Term:
-    along = x.axis(fixed(axis))
+    along = axis_of(x, fixed(axis))
     totals = g.call(op, g.flip(x, [along]) if reverse else x, along, x.dtype, exclusive)
     if exclusive:
         totals = g.slice(totals, [along], [0], [-1], None)
@@ -58,9 +61,15 @@ def _multiply(g: Writer, a: Operand, b: Operand, *, transpose_a: bool, transpose
     return (a.mT if transpose_a else a) @ (b.mT if transpose_b else b)
 
 
-@lowers("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
+@lowers("BatchMatMulV2", "BatchMatMulV3")
 def _multiply_batches(g: Writer, a: Operand, b: Operand, *, adj_x: bool, adj_y: bool) -> Term:
     return _multiply(g, a, b, transpose_a=adj_x, transpose_b=adj_y)
+
+
+@lowers("BatchMatMul")
+def _multiply_equal_batches(g: Writer, a: Operand, b: Operand, *, adj_x: bool, adj_y: bool) -> Term:
+    require_equal(g, a.shape[:-2], b.shape[:-2])
+    return _multiply_batches(g, a, b, adj_x=adj_x, adj_y=adj_y)
 
 
 @lowers("Einsum")
@@ -69,6 +78,15 @@ def _einsum(g: Writer, *operands: Operand, equation: bytes) -> Term:
     letters = output.replace(".", "")
     if len(set(letters)) < len(letters):
         raise Unsupported("its result is a diagonal")
+    # Only the axes under an ellipsis broadcast.
+    sizes: dict[str, Integer] = {}
+    for subscripts, x in zip(inputs.split(","), operands, strict=True):
+        front, _, back = subscripts.partition("...")
+        for axis, letter in [*enumerate(front), *enumerate(back, -len(back))]:
+            if letter in sizes:
+                require_equal(g, [sizes[letter]], [x.size(axis)])
+            else:
+                sizes[letter] = x.size(axis)
     return g.einsum(f"{inputs}->{output}", operands)
 
 
@@ -78,6 +96,7 @@ def _channel_axis(x: Operand, data_format: bytes) -> int:
 
 @lowers("BiasAdd")
 def _add_bias(g: Writer, x: Operand, bias: Operand, *, data_format: bytes) -> Term:
+    require_equal(g, bias.shape, [x.size(_channel_axis(x, data_format))])
     return x + bias[(..., *[None] * (x.ndim - 1 - _channel_axis(x, data_format)))]
 
 
@@ -99,12 +118,15 @@ def _log_softmax(g: Writer, x: Operand) -> Term:
 @lowers("SoftmaxCrossEntropyWithLogits")
 def _cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
     """With the gradient of the logits."""
+    require_one_shape(g, logits, labels)
     logs = g.log_softmax(wide(logits), -1)
-    return [-g.total(wide(labels) * logs, [-1]), g.exp(logs) - wide(labels)]
+    return [g.total(wide(labels) * (0 - logs), [-1]), g.exp(logs) - wide(labels)]
 
 
 @lowers("SparseSoftmaxCrossEntropyWithLogits")
 def _sparse_cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
+    require_rank(g, 2, logits)
+    require(g, logits.size(1) > 0, "it has no classes")
     is_label = g.equal(labels.to(_dtypes.int64)[:, None], g.iota(logits.size(1)))
     shares = g.softmax(wide(logits), -1)
     return [g.cross_entropy(wide(logits), labels), g.where(is_label, shares - 1, shares)]

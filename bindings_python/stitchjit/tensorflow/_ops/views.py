@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ... import _dtypes
 from ..._plugins import formulas
 from ..._plugins.terms import Integer, Operand, Term, Unsupported
 from ..._plugins.writer import Writer
 from ..._programs import MOST
-from .._sizes import Sizes, fixed, integers, listed, strided_key
+from .._checks import axis_of, require, require_equal, require_range, require_rank
+from .._sizes import Sizes, fixed, integers, listed, strided_key, vector
+from .formulas import adjoint
 from .table import lowers, ranked
 
 _MIRRORS = {b"REFLECT": 2, b"SYMMETRIC": 3}  # As in the C interface.
@@ -27,9 +30,8 @@ def _ensure_shape(g: Writer, x: Operand, *, shape: Sequence[int | None] | None) 
     if shape is not None and len(shape) != x.ndim:
         raise Unsupported("its ranks differ")
     for axis, size in enumerate(shape or ()):
-        if size is not None and x.dims[axis] != size:
-            is_right = g.count("size_equal", x.size(axis), size)
-            g.results(0, "require", is_right, f"axis {axis} needs size {size}")
+        if size is not None:
+            require_equal(g, [x.size(axis)], [size])
     return x
 
 
@@ -41,16 +43,17 @@ def _reshape(g: Writer, x: Operand, shape: Operand) -> Term:
 
 @lowers("Transpose")
 def _transpose(g: Writer, x: Operand, axes: Operand) -> Term:
-    return ranked(g, g.permute_dims(x, integers(axes)), x.ndim)
+    return ranked(g, g.permute_dims(x, vector(axes)), x.ndim)
 
 
 @lowers("BroadcastTo")
 def _broadcast(g: Writer, x: Operand, shape: Operand) -> Term:
-    return ranked(g, g.broadcast_to(x, sizes := integers(shape)), len(sizes))
+    return ranked(g, g.broadcast_to(x, sizes := vector(shape)), len(sizes))
 
 
 @lowers("ExpandDims")
 def _expand_dims(g: Writer, x: Operand, axis: Operand) -> Term:
+    require(g, axis.dims in ((), (1,)), "it takes several axes")
     return g.expand_dims(x, *listed(fixed(axis)))
 
 
@@ -64,47 +67,63 @@ def _squeeze(g: Writer, x: Operand, *, squeeze_dims: Sequence[int]) -> Term:
 
 @lowers("ReverseV2")
 def _reverse(g: Writer, x: Operand, axes: Operand) -> Term:
-    return g.flip(x, fixed(axes)) if fixed(axes) else x
+    along = [axis_of(x, axis) for axis in vector(axes)]
+    return g.flip(x, along) if along else x
 
 
 @lowers("StridedSlice")
 def _strided_slice(
-    g: Writer, x: Term, begin: Operand, end: Operand, steps: Operand, **masks: Any
+    g: Writer, x: Operand, begin: Operand, end: Operand, steps: Operand, **masks: Any
 ) -> Term:
-    return x[strided_key(integers(begin), integers(end), fixed(steps), masks)]
+    return x[strided_key(vector(begin), vector(end), fixed(steps), masks)]
 
 
 @lowers("StridedSliceGrad")
 def _strided_slice_grad(g: Writer, shape: Operand, *rest: Operand, **masks: Any) -> Term:
-    *bounds, grad = rest
-    zeros = g.filled(integers(shape), 0, grad.dtype)
-    return g.pullback(lambda x: _strided_slice(g, x, *bounds, **masks), [zeros], grad)[0]
+    begin, end, steps, grad = rest
+    sizes, key = vector(shape), strided_key(vector(begin), vector(end), fixed(steps), masks)
+    rank = len(sizes) + sum((item is None) - isinstance(item, Integer) for item in key)
+    require_rank(g, rank, grad)
+    return adjoint(g, lambda x: x[key], sizes, grad)
 
 
 @lowers("Slice")
 def _slice(g: Writer, x: Operand, begin: Operand, sizes: Operand) -> Term:
-    starts = integers(begin)
-    # A size of -1 reaches the end.
-    stops = [a + n + (n < 0) * (MOST // 2) for a, n in zip(starts, integers(sizes), strict=True)]
+    starts, lengths = vector(begin), vector(sizes)
+    require(g, len(starts) == len(lengths) == x.ndim, "its bounds do not match its rank")
+    for start, length, size in zip(starts, lengths, x.shape, strict=True):
+        require_range(g, start, 0, size)
+        require_range(g, length, -1, size - start)
+    # A length of -1 reaches the end.
+    stops = [a + n + (n < 0) * (MOST // 2) for a, n in zip(starts, lengths, strict=True)]
     return g.slice(x, range(x.ndim), starts, stops, None)
 
 
 @lowers("Split")
 def _split(g: Writer, axis: Operand, x: Operand, *, num_split: int) -> list[Term]:
-    size = x.size(fixed(axis))
-    g.results(0, "require", size % num_split < 1, f"the axis does not divide into {num_split}")
-    return formulas.split(g, x, fixed(axis), [size // num_split] * num_split)
+    along = axis_of(x, fixed(axis))
+    size = x.size(along)
+    require(g, size % num_split < 1, "its axis does not divide evenly")
+    return formulas.split(g, x, along, [size // num_split] * num_split)
 
 
 @lowers("SplitV")
-def _split_unevenly(g: Writer, x: Operand, sizes: Operand, axis: Operand) -> list[Term]:
-    given: list[Integer] = integers(sizes)
-    rest = x.size(fixed(axis)) - sum(given)  # One more than a size of -1 stands for.
-    return formulas.split(g, x, fixed(axis), [n + (n < 0) * rest for n in given])
+def _split_unevenly(
+    g: Writer, x: Operand, sizes: Operand, axis: Operand, *, num_split: int
+) -> list[Term]:
+    given, along = vector(sizes), axis_of(x, fixed(axis))
+    rest = x.size(along) - sum(given)  # One more than a size of -1 stands for.
+    lengths = [n + (n < 0) * rest for n in given]
+    for n, length in zip(given, lengths, strict=True):
+        require_range(g, n, -1)
+        require_range(g, length, 0)
+    require_equal(g, [len(lengths), sum(lengths)], [num_split, x.size(along)])
+    return formulas.split(g, x, along, lengths)
 
 
 @lowers("Unpack")
 def _unpack(g: Writer, x: Operand, *, num: int, axis: int) -> list[Term]:
+    require_equal(g, [x.size(axis)], [num])
     return [x[(*[slice(None)] * x.axis(axis), number)] for number in range(num)]
 
 
@@ -115,12 +134,14 @@ def _pack(g: Writer, *parts: Operand, axis: int) -> Term:
 
 @lowers("ConcatV2")
 def _concat(g: Writer, *operands: Operand) -> Term:
-    return g.concat(operands[:-1], fixed(operands[-1]))
+    return g.concat(operands[:-1], axis_of(operands[0], fixed(operands[-1])))
 
 
 @lowers("Tile")
 def _tile(g: Writer, x: Operand, counts: Operand) -> Term:
     """A reduction's gradient tiles axes of size 1, which is a view."""
+    require(g, x.dtype is not _dtypes.uint16, "TensorFlow does not tile uint16")
+    require(g, counts.dims == (x.ndim,), "its counts do not match its rank")
     pairs = list(zip(x.dims, integers(counts), strict=True))
     if all(size == 1 or count == 1 for size, count in pairs):
         return g.broadcast_to(
@@ -129,23 +150,35 @@ def _tile(g: Writer, x: Operand, counts: Operand) -> Term:
     return g.tile(x, integers(counts))
 
 
-def _sides(amounts: Operand) -> list[list[Integer]]:
+def _sides(amounts: Operand, x: Operand) -> list[list[Integer]]:
+    """What comes before each axis of x, and what comes after."""
+    require(x.writer, amounts.dims == (x.ndim, 2), "its padding does not match its rank")
     sides: list[list[Integer]] = np.array(integers(amounts), object).reshape(-1, 2).T.tolist()
     return sides
 
 
 @lowers("Pad", "PadV2")
 def _pad(g: Writer, x: Operand, amounts: Operand, value: Operand | None = None) -> Term:
-    return g.pad(x, *_sides(amounts), 0, value)
+    return g.pad(x, *_sides(amounts, x), 0, value)
+
+
+def _mirrored(
+    g: Writer, x: Term, shape: Sequence[Integer], sides: list[list[Integer]], mode: bytes
+) -> Term:
+    """TensorFlow mirrors an axis only once."""
+    for side in sides:
+        for amount, size in zip(side, shape, strict=True):
+            require_range(g, amount, 0, size - int(mode == b"REFLECT"))
+    return g.pad(x, *sides, _MIRRORS[mode], None)
 
 
 @lowers("MirrorPad")
-def _mirror_pad(g: Writer, x: Term, amounts: Operand, *, mode: bytes) -> Term:
-    return g.pad(x, *_sides(amounts), _MIRRORS[mode], None)
+def _mirror_pad(g: Writer, x: Operand, amounts: Operand, *, mode: bytes) -> Term:
+    return _mirrored(g, x, x.shape, _sides(amounts, x), mode)
 
 
 @lowers("MirrorPadGrad")
 def _mirror_pad_grad(g: Writer, grad: Operand, amounts: Operand, *, mode: bytes) -> Term:
-    shape = [n - a - b for n, a, b in zip(grad.shape, *_sides(amounts), strict=True)]
-    zeros = g.filled(shape, 0, grad.dtype)
-    return g.pullback(lambda x: _mirror_pad(g, x, amounts, mode=mode), [zeros], grad)[0]
+    sides = _sides(amounts, grad)
+    shape = [n - a - b for n, a, b in zip(grad.shape, *sides, strict=True)]
+    return adjoint(g, lambda x: _mirrored(g, x, shape, sides, mode), shape, grad)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported, greatest
-from ..._plugins.writer import Writer, widened
-from .._sizes import integers
+from ..._plugins.formulas import part, wide
+from ..._plugins.terms import Count, Integer, Operand, Term, Unsupported, greatest
+from ..._plugins.writer import Writer
+from .._checks import require, require_all, require_equal, require_range
+from .._sizes import vector
+from .formulas import adjoint, contender, gradient
 from .table import lowers
 
 Shape = Sequence[Integer]
+
+_TIE = 1e-5  # In MaxPool3DGrad, an element this close to the maximum counts as one.
 
 
 class _Windows:
@@ -26,20 +31,70 @@ class _Windows:
     def convolve(self, x: Term, weight: Term, weight_shape: Shape, is_depthwise: bool) -> Term:
         *sizes, inputs, outputs = weight_shape
         if is_depthwise:
+            require_equal(self._g, [inputs], [self._shape[self._channel]])
             weight, inputs = self._g.reshape(weight, [*sizes, 1, inputs * outputs]), 1
         weight = self._g.moveaxis(weight, [-1, -2], [0, 1])
+        require(self._g, inputs > 0, "its filter has no channels")
         groups = self._shape[self._channel] // inputs
-        return self._apply("conv", x, weight, None, *self._sliding(sizes), groups)
+        return self._apply("conv", x, sizes, [weight, None], [groups])
 
     def pool(self, x: Term, op: str) -> Term:
         sizes = self._spatial("ksize")
+        if self._attributes["padding"] == b"EXPLICIT":
+            for side in self._sliding(sizes)[2:]:
+                for amount, size in zip(side, sizes, strict=True):
+                    require_range(self._g, amount, 0, size - 1)
         counts_padding = [False] if op == "average_pool" else []
-        return self._apply(op, x, sizes, *self._sliding(sizes), False, *counts_padding)
+        return self._apply(op, x, sizes, [sizes], [False, *counts_padding])
 
-    def _apply(self, op: str, x: Term, *arguments: Any) -> Term:
-        g = self._g
-        result = g.call(op, g.moveaxis(x, [self._channel], [1]), *arguments)
+    def share_among_maxima(self, x: Operand, pooled: Operand, grad: Operand) -> Term:
+        """Each element gets the whole gradient of every window whose maximum it ties."""
+        g, sizes = self._g, self._spatial("ksize")
+        strides, _, before, _ = self._sliding(sizes)
+        shape = list(self._shape)
+        for axis, room, stride in zip(self._axes, self._rooms(sizes), strides, strict=True):
+            shape[axis] = room // stride + 1
+        require_equal(g, [*pooled.shape, *grad.shape], shape * 2)
+        # After each spatial axis comes a new one, of the windows that may hold the element.
+        elements: Term = x
+        maxima: Term = pooled
+        shares: Term = wide(grad)
+        for axis, size, stride, padding in reversed(
+            list(zip(self._axes, sizes, strides, before, strict=True))
+        ):
+            places = g.iota(self._shape[axis])[:, None] + padding
+            windows = places // stride - g.iota((size + stride - 1) // stride)
+            holds = (windows >= 0) & (windows < shape[axis]) & (places - windows * stride < size)
+            later = len(shape) - 1 - axis + sum(a > axis for a in self._axes)
+            windows = g.where(holds, windows, 0)
+            elements, maxima = g.expand_dims(elements, axis + 1), g.take(maxima, windows, axis)
+            shares = g.where(holds[(..., *[None] * later)], g.take(shares, windows, axis), 0)
+        ties = g.abs(elements - maxima) < _TIE
+        return g.total(g.where(ties, shares, 0), [a + 1 + i for i, a in enumerate(self._axes)])
+
+    def _apply(self, op: str, x: Term, sizes: Shape, first: list[Any], last: list[Any]) -> Term:
+        """``first`` and ``last`` are the op's arguments around those that say how windows slide.
+
+        Our ops refuse an axis that no window fits. It is padded for one, which is then cut off.
+        """
+        g, rooms = self._g, self._rooms(sizes)
+        strides, dilations, before, after = self._sliding(sizes)
+        after = [n + greatest(-room, 0) for n, room in zip(after, rooms, strict=True)]
+        x = g.moveaxis(x, [self._channel], [1])
+        result = g.call(op, x, *first, strides, dilations, before, after, *last)
+        for axis, (room, stride) in enumerate(zip(rooms, strides, strict=True), 2):
+            if isinstance(room, Count) or room < 0:
+                require(g, room > -2 * stride, "its window is larger than its input")
+                result = part(g, result, axis, 0, greatest(room // stride + 1, 0))
         return g.moveaxis(result, [1], [self._channel])
+
+    def _rooms(self, sizes: Shape) -> Shape:
+        """By how much each padded axis is longer than a window."""
+        rows = zip(self._axes, sizes, *self._sliding(sizes)[1:], strict=True)
+        return [
+            before + self._shape[axis] + after - (size - 1) * dilation - 1
+            for axis, size, dilation, before, after in rows
+        ]
 
     def _spatial(self, name: str) -> list[int]:
         numbers = self._attributes.get(name, [1] * len(self._shape))
@@ -68,27 +123,23 @@ def _convolve(depthwise: bool, g: Writer, x: Operand, weight: Operand, **options
     return _Windows(g, x.shape, options).convolve(x, weight, weight.shape, depthwise)
 
 
-def _adjoint(g: Writer, linear: Callable[[Term], Term], shape: Shape, grad: Operand) -> Term:
-    return g.pullback(linear, [g.filled(shape, 0, widened(grad.dtype))], wide(grad))[0]
-
-
 def _input_grad(
     depthwise: bool, g: Writer, sizes: Operand, weight: Operand, grad: Operand, **options: Any
 ) -> Term:
-    shape = integers(sizes)
+    shape = vector(sizes)
     if len(shape) != grad.ndim:
         raise Unsupported("it is given only the spatial sizes")
     windows = _Windows(g, shape, options)
-    return _adjoint(
-        g, lambda x: windows.convolve(x, wide(weight), weight.shape, depthwise), shape, grad
+    return adjoint(
+        g, lambda x: windows.convolve(x, wide(weight), weight.shape, depthwise), shape, wide(grad)
     )
 
 
 def _weight_grad(
     depthwise: bool, g: Writer, x: Operand, sizes: Operand, grad: Operand, **options: Any
 ) -> Term:
-    shape, windows = integers(sizes), _Windows(g, x.shape, options)
-    return _adjoint(g, lambda w: windows.convolve(wide(x), w, shape, depthwise), shape, grad)
+    shape, windows = vector(sizes), _Windows(g, x.shape, options)
+    return adjoint(g, lambda w: windows.convolve(wide(x), w, shape, depthwise), shape, wide(grad))
 
 
 for _op, _version in ("Conv2D", ""), ("Conv3D", "V2"), ("DepthwiseConv2dNative", ""):
@@ -100,13 +151,22 @@ for _op, _version in ("Conv2D", ""), ("Conv3D", "V2"), ("DepthwiseConv2dNative",
 
 @lowers("MaxPool", "MaxPool3D")
 def _max_pool(g: Writer, x: Operand, **options: Any) -> Term:
-    return _Windows(g, x.shape, options).pool(x, "max_pool")
+    return _Windows(g, x.shape, options).pool(contender(g, x), "max_pool")
 
 
-@lowers("MaxPoolGrad", "MaxPool3DGrad")
+@lowers("MaxPoolGrad")
 def _max_pool_grad(g: Writer, x: Operand, _pooled: Operand, grad: Operand, **options: Any) -> Term:
+    """In TensorFlow, a NaN gets the gradient only if it is the first of its window."""
+    require_all(g, x > -math.inf, "it meets a NaN or -inf")
     windows = _Windows(g, x.shape, options)
-    return g.pullback(lambda y: windows.pool(y, "max_pool"), [wide(x)], wide(grad))[0]
+    return gradient(g, lambda y: windows.pool(y, "max_pool"), wide(x), wide(grad))
+
+
+@lowers("MaxPool3DGrad")
+def _max_pool_3d_grad(
+    g: Writer, x: Operand, pooled: Operand, grad: Operand, **options: Any
+) -> Term:
+    return _Windows(g, x.shape, options).share_among_maxima(x, pooled, grad)
 
 
 @lowers("AvgPool", "AvgPool3D")
@@ -116,5 +176,7 @@ def _average_pool(g: Writer, x: Operand, **options: Any) -> Term:
 
 @lowers("AvgPoolGrad", "AvgPool3DGrad")
 def _average_pool_grad(g: Writer, sizes: Operand, grad: Operand, **options: Any) -> Term:
-    shape = integers(sizes)
-    return _adjoint(g, lambda x: _Windows(g, shape, options).pool(x, "average_pool"), shape, grad)
+    shape = vector(sizes)
+    return adjoint(
+        g, lambda x: _Windows(g, shape, options).pool(x, "average_pool"), shape, wide(grad)
+    )

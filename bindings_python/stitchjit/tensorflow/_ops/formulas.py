@@ -1,0 +1,43 @@
+"""Compositions that several lowerings use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import tensorflow as tf
+
+from ..._plugins.terms import Integer, Operand, Term
+from ..._plugins.writer import Writer
+from .._checks import require, require_equal
+
+
+def contender(g: Writer, x: Operand, *, for_maximum: bool = True) -> Operand:
+    """x as TensorFlow's search for an extreme sees it, in argmax, argmin and max pooling.
+
+    The search starts from the furthest finite number, and moves on only to a better one. So a NaN
+    or an infinity at that end counts as that number.
+    """
+    if x.dtype.kind != "f":
+        return x
+    most = float(tf.as_dtype(x.dtype.name).max)
+    kept = g.where(x > -most, x, -most) if for_maximum else g.where(x < most, x, most)
+    return Operand(kept, x.dtype, x.dims)
+
+
+def gradient(g: Writer, function: Callable[[Term], Term], x: Term, grad: Operand) -> Term:
+    """Of x, given that of the function's result, whose shape it must have."""
+    require(g, grad.dtype.kind == "f", "it is a gradient of integers")
+
+    def checked(leaf: Term) -> Term:
+        y = function(leaf)
+        require_equal(g, [g.count("size", y, axis) for axis in range(grad.ndim)], grad.shape)
+        return y
+
+    return g.pullback(checked, [x], grad)[0]
+
+
+def adjoint(
+    g: Writer, linear: Callable[[Term], Term], shape: Sequence[Integer], grad: Operand
+) -> Term:
+    """The same for a linear function, which needs only the shape of its operand."""
+    return gradient(g, linear, g.filled(shape, 0, grad.dtype), grad)
