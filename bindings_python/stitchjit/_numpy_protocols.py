@@ -82,9 +82,7 @@ def _counterparts() -> dict[Any, _Function]:
     """Our function for each of NumPy's."""
     ours = vars(sys.modules["stitchjit"])
     table = {
-        theirs: ours[name]
-        for name, theirs in vars(np).items()
-        if isinstance(theirs, NUMPY_FUNCTION_TYPES) and name in ours
+        theirs: ours[name] for name, theirs in vars(np).items() if callable(theirs) and name in ours
     }
     return table | {
         np.around: ours["round"],

@@ -105,8 +105,11 @@ class Ufunc:
         casting: Casting = "same_kind",
         order: str = "K",
         subok: bool = True,
+        **unknown: Any,
     ) -> Array:
         name = self.__name__
+        if unknown:
+            raise TypeError(f"{name}: takes no argument {next(iter(unknown))!r}")
         if dtype is not None or casting != "same_kind":
             inputs = self._cast(inputs, None if dtype is None else to_dtype(dtype), casting)
         if name == "matmul":

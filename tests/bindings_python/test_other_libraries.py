@@ -32,6 +32,7 @@ A = np.array([[3.0, -1.0, 2.0], [0.5, 4.0, -6.0]])
         "np.sort(x, kind='stable', order=None)",
         "np.quantile(x, q=0.5, method='linear')",
         "np.around(x, 1)",
+        "np.ones(2, dtype=int, like=x)",
         "np.zeros_like(x, dtype=int)",
         "np.array([-1.0, 1.0, np.inf]) // (x[0] * [np.inf, np.inf, 1])",
         "np.add.reduce(x)",
