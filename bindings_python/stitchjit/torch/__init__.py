@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .. import _state
-from . import _graph, _ops, _private
+from . import _decompositions, _graph, _private
 from ._custom import custom_op, size_of
 
 __all__ = ["backend", "custom_op", "fallbacks", "size_of"]
@@ -39,9 +39,8 @@ def backend(
         frozen = _private.weight_positions() if options and options.get("freeze") else ()
         return _graph.rewrite(graph, frozen, _fallbacks)
 
-    return _private.through_autograd(
-        module, example_inputs, for_training, for_inference, _ops.LOWERINGS
-    )
+    with _decompositions.in_force() as table:
+        return _private.through_autograd(module, example_inputs, for_training, for_inference, table)
 
 
 def fallbacks(*, clear: bool = False) -> dict[str, str]:

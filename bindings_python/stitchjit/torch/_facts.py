@@ -11,7 +11,7 @@ import torch
 from .. import _dtypes
 from .._dtypes import DType
 from .._plugins.terms import Unsupported
-from ._private import all_arguments, is_op, size_key, typical
+from ._private import is_op, size_key, typical
 
 DTYPES: dict[Any, DType] = {
     getattr(torch, dtype.name): dtype for dtype in _dtypes.BY_CODE.values() if dtype.kind != "c"
@@ -23,12 +23,6 @@ def is_view(node: torch.fx.Node) -> bool:
         return is_view(node.args[0])
     target = node.target
     return is_op(target) and (target.is_view or target is torch.ops.aten._unsafe_view.default)
-
-
-def is_random(node: torch.fx.Node) -> bool:
-    if not is_op(node.target) or torch.Tag.nondeterministic_seeded not in node.target.tags:
-        return False
-    return bool(all_arguments(node).get("dropout_p") != 0)
 
 
 def tensors_in(example: Any) -> list[torch.Tensor]:

@@ -16,7 +16,7 @@ from torch.fx import Graph, GraphModule, Node
 from .._plugins.stages import Schedule
 from .._plugins.terms import Unsupported
 from . import _private
-from ._facts import is_random, is_view, tensors_in
+from ._facts import is_view, tensors_in
 from ._running import runner
 from ._translation import Translation, device_for
 
@@ -116,7 +116,7 @@ def _program(
     members = set(nodes)
     translation = Translation(device, lambda node: node in members or schedule.floats(node))
     g = translation.writer
-    draws = any(map(is_random, nodes))
+    draws = any(map(_private.is_random, nodes))
     if draws:
         g.results(0, "seed", g.input_count())
     for node in nodes:

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+import contextlib
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._decomp import _core_aten_decompositions_post_autograd, get_decompositions
+from torch._C import DispatchKey
+from torch._decomp import (
+    _core_aten_decompositions_post_autograd,
+    decomposition_table,
+    get_decompositions,
+)
+from torch._dispatch.python import no_python_dispatcher
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
 from torch._ops import OpOverload
+from torch._prims_common import suggest_memory_format
+from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
+from torch.utils.checkpoint import CheckpointPolicy
 
 Compiler = Callable[[torch.fx.GraphModule, Any], Callable[..., Any]]
 
@@ -22,11 +33,50 @@ _ALSO_DECOMPOSED = (
     "_adaptive_avg_pool2d _batch_norm_no_update _batch_norm_with_update "
     "_batch_norm_with_update_functional _native_batch_norm_legit "
     "_native_batch_norm_legit_functional batch_norm_backward grid_sampler_2d "
-    "grid_sampler_2d_backward native_batch_norm upsample_bicubic2d upsample_bilinear2d "
-    "upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d "
-    "upsample_trilinear3d"
+    "grid_sampler_2d_backward native_batch_norm"
 ).split()
 _UNKNOWN_SIZE = 1009  # Stands in for a size that depends on data, so that strides can be ordered.
+_MOST = 2**63 - 1
+
+
+def decompositions() -> dict[Any, Callable[..., Any]]:
+    """PyTorch's formulas, in core ATen ops."""
+    more = get_decompositions([getattr(torch.ops.aten, name) for name in _ALSO_DECOMPOSED])
+    return {**_core_aten_decompositions_post_autograd(), **more}
+
+
+def decomposition_of(op: Any) -> Any:
+    return decomposition_table[op]
+
+
+@contextlib.contextmanager
+def before_autograd(rules: Mapping[Any, Callable[..., Any] | None]) -> Iterator[None]:
+    """Replace, or with None remove, formulas that tracing applies whatever its table holds.
+
+    Only tracing reads them, and Dynamo compiles on one thread at a time.
+    """
+    keys = DispatchKey.Autograd, DispatchKey.CompositeImplicitAutograd
+    saved = {op: dict(op.py_kernels) for op in rules}
+
+    def install(op: Any, kernels: Mapping[Any, Any]) -> None:
+        op.py_kernels.clear()
+        op.py_kernels.update({key: rule for key, rule in kernels.items() if rule})
+        op._dispatch_cache.clear()
+
+    try:
+        for op, rule in rules.items():
+            install(op, {**saved[op], **dict.fromkeys(keys, rule)})
+        yield
+    finally:
+        for op, kernels in saved.items():
+            install(op, kernels)
+
+
+@contextlib.contextmanager
+def untraced() -> Iterator[None]:
+    """Ops run for real in here, even while a graph is being traced."""
+    with _disable_current_modes(), no_python_dispatcher(), torch._C._DisableAutocast():
+        yield
 
 
 def through_autograd(
@@ -34,11 +84,9 @@ def through_autograd(
     example_inputs: Sequence[Any],
     for_training: Compiler,
     for_inference: Compiler,
-    kept: Container[Any],
+    table: Mapping[Any, Callable[..., Any]],
 ) -> Callable[..., Any]:
-    """Hand the compilers graphs with no mutation, of core ATen ops and those that are kept."""
-    more = get_decompositions([getattr(torch.ops.aten, name) for name in _ALSO_DECOMPOSED])
-    table = {**_core_aten_decompositions_post_autograd(), **more}
+    """Hand the compilers graphs with no mutation, and with the table's formulas applied."""
 
     def boxed(compiler: Compiler) -> Compiler:
         return lambda *arguments: make_boxed_func(compiler(*arguments))
@@ -46,10 +94,38 @@ def through_autograd(
     compiled: Callable[..., Any] = aot_autograd(
         fw_compiler=boxed(for_training),
         inference_compiler=boxed(for_inference),
-        partition_fn=min_cut_rematerialization_partition,
-        decompositions={op: rule for op, rule in table.items() if op not in kept},
+        partition_fn=_partition,
+        decompositions=table,
     )(module, example_inputs)
     return compiled
+
+
+def _partition(joint: torch.fx.GraphModule, *positional: Any, **named: Any) -> Any:
+    """The forward and backward graphs. If both make a draw, they get the same numbers.
+
+    To meet a memory budget PyTorch may repeat a random op, but it restores the generator's state
+    only for those that are marked as recomputed.
+    """
+    graphs = min_cut_rematerialization_partition(joint, *positional, **named)
+    forward, backward = ({x.name for x in part.graph.nodes if is_random(x)} for part in graphs)
+    if forward.isdisjoint(backward):
+        return graphs
+    for node in joint.graph.nodes:
+        if node.name in forward:
+            node.meta["recompute"] = CheckpointPolicy.MUST_RECOMPUTE
+            node.meta.setdefault("ac_graph_id", 0)
+    return min_cut_rematerialization_partition(joint, *positional, **named)
+
+
+def is_random(node: torch.fx.Node) -> bool:
+    if not is_op(node.target) or torch.Tag.nondeterministic_seeded not in node.target.tags:
+        return False
+    return bool(all_arguments(node).get("dropout_p") != 0)
+
+
+def laid_out_like(x: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """Contiguous or channels-last, as a kernel would choose."""
+    return x.contiguous(memory_format=suggest_memory_format(like))
 
 
 def weight_positions() -> Sequence[int]:
@@ -75,10 +151,20 @@ def without_token(node: torch.fx.Node) -> tuple[Any, Any]:
 
 
 def all_arguments(node: torch.fx.Node) -> dict[str, Any]:
-    """Of an op, by name and in the order of its schema, with the defaults filled in."""
-    schema = node.target._schema.arguments
-    given = {**{a.name: x for a, x in zip(schema, node.args, strict=False)}, **node.kwargs}
+    return by_name(node.target, node.args, node.kwargs)
+
+
+def by_name(op: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """An op's arguments in the order of its schema, with the defaults filled in."""
+    schema = op._schema.arguments
+    given = {**{a.name: x for a, x in zip(schema, positional, strict=False)}, **named}
     return {a.name: given.get(a.name, a.default_value) for a in schema}
+
+
+def scalar_names(op: Any) -> set[str]:
+    """The arguments in which a number is a value, and not a size or an axis."""
+    kinds = "number", "Optional[number]", "Tensor"
+    return {a.name for a in op._schema.arguments if str(a.type) in kinds}
 
 
 def size_key(size: Any) -> Hashable:
@@ -90,14 +176,29 @@ def size_key(size: Any) -> Hashable:
     return key
 
 
+def is_known(size: Any) -> bool:
+    """Whether the example has a value for it."""
+    return isinstance(size, int) or bool(size.node.has_hint())
+
+
 def typical(size: Any) -> int:
     """Its value in the example, or a guess where that depends on data. It adds no guard."""
     formula: Any = size_key(size)
     if isinstance(formula, int):
         return formula
-    if size.node.has_hint():
+    if is_known(size):
         return int(size.node.hint)
     return int(formula.xreplace(dict.fromkeys(formula.free_symbols, _UNKNOWN_SIZE)))
+
+
+def ends_of(number: Any) -> tuple[Any, Any]:
+    """The least and the greatest that a symbolic number can be. It adds no guard."""
+    if isinstance(number, torch.SymBool):
+        return False, True
+    if isinstance(number, torch.SymFloat):
+        return -math.nextafter(math.inf, 0), math.nextafter(math.inf, 0)
+    bounds = number.node.shape_env.bound_sympy(number.node.expr)
+    return int(max(bounds.lower, -_MOST)), int(min(bounds.upper, _MOST))
 
 
 def compute_size(size: Any, known: Mapping[Hashable, torch.fx.Node]) -> torch.fx.Node | int | None:

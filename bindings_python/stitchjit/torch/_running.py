@@ -27,7 +27,10 @@ def runner(
     def run(arrays: list[Any], stream: int | None) -> list[torch.Tensor]:
         if draws:
             arrays.insert(0, torch.empty((), dtype=torch.int64, device="cpu").random_().item())
-        results = program.run(None, arrays)
+        try:
+            results = program.run(None, arrays)
+        except ValueError as error:
+            raise RuntimeError(*error.args) from None  # As PyTorch's own checks do.
         loans.start(results)
         return [
             torch.from_dlpack(loans.hand_over(_core.permute_dims(x, turn) if turn else x, stream))

@@ -11,7 +11,7 @@ import torch
 from .. import _dtypes
 from .._plugins.terms import Operand, Term, Unsupported
 from .._plugins.writer import Writer
-from . import _private
+from . import _eager, _private
 from ._facts import (
     DTYPES,
     device_of,
@@ -32,6 +32,12 @@ def device_for(node: torch.fx.Node) -> str:
     """Where a program can run an op. Raises Unsupported if none can."""
     if node.target not in LOWERINGS:
         raise Unsupported("it has no translation")
+    examples = {
+        name: torch.fx.node.map_arg(x, example_of)
+        for name, x in _private.all_arguments(node).items()
+    }
+    if reason := _eager.reason_to_leave(node.target, examples):
+        raise Unsupported(reason)
     Translation(None, lambda _: False).value_of(node, inside=True)
     results = tensors_in(example_of(node))
     for example in () if is_view(node) else results:

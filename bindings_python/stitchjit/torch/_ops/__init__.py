@@ -4,10 +4,10 @@ A lowering takes the writer and then the op's arguments, in order, but for those
 dtype, layout or device its result has. What it returns is cast to the dtype that PyTorch gives.
 """
 
-from . import attention, creation, indexing, layers, pointwise, reductions, views, windows
+from . import attention, casts, creation, indexing, layers, pointwise, reductions, views, windows
 from .table import LOWERINGS
 
 __all__ = [
-    "LOWERINGS", "attention", "creation", "indexing", "layers", "pointwise", "reductions", "views",
-    "windows",
+    "LOWERINGS", "attention", "casts", "creation", "indexing", "layers", "pointwise", "reductions",
+    "views", "windows",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from ... import _dtypes
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Integer, Operand, Term, Unsupported
 from ..._plugins.writer import Writer
+from .casts import converted
 from .table import lowers
 
 
@@ -18,7 +19,7 @@ def _shape_of(given: Operand | Sequence[Integer]) -> Sequence[Integer]:
 
 @lowers("full", "full_like", "fill.Scalar", "fill.Tensor")
 def _full(g: Writer, like: Any, value: Any) -> Term:
-    return g.filled(_shape_of(like), value, g.result_dtype)
+    return g.filled(_shape_of(like), converted(g, value, g.result_dtype), g.result_dtype)
 
 
 @lowers("empty.memory_format", "empty_like", "empty_strided", "empty_permuted")
@@ -36,6 +37,8 @@ def _arange(g: Writer, *bounds: Any) -> Term:
     if any(isinstance(x, Operand) for x in bounds):
         raise Unsupported("a bound is a float that varies")
     is_real = any(isinstance(x, float) for x in bounds)
+    if is_real and g.result_dtype.kind != "f":
+        raise Unsupported("it counts integers between bounds that are floats")
     return g.call("arange_real" if is_real else "arange", g.result_dtype, *bounds)
 
 
@@ -65,4 +68,5 @@ def _dropout(g: Writer, x: Operand, rate: float, training: bool | None) -> tuple
     if training is False:
         return x, g.filled(x.shape, True, _dtypes.bool)
     kept = g.random_uniform(_dtypes.float32, x.shape) >= rate
-    return g.where(kept, wide(x) * (0 if rate == 1 else 1 / (1 - rate)), 0), kept
+    x = wide(x)
+    return x * g.cast(kept, x.dtype) * (0 if rate == 1 else 1 / (1 - rate)), kept

@@ -10,6 +10,7 @@ from ..._plugins import formulas
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
 from ..._plugins.writer import Writer, widened
+from .casts import converted
 from .table import lowers
 
 
@@ -106,7 +107,7 @@ def _gather(g: Writer, x: Operand, axis: int, index: Operand, _sparse: bool) -> 
 def _scatter(g: Writer, x: Operand, axis: int, index: Operand, source: Any) -> Term:
     index = _checked(g, x, axis, index)
     is_many = isinstance(source, Operand) and source.ndim > 0
-    values = _cut(g, source, index) if is_many else g.cast(source, x.dtype)
+    values = _cut(g, source, index) if is_many else converted(g, source, x.dtype)
     return _changed(g, x, axis, index, lambda y: g.put_along_axis(y, index, values, axis))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from ..._plugins.formulas import wide
 from ..._plugins.terms import Integer, Operand, Term
 from ..._plugins.writer import Writer, widened
+from .casts import is_on_cpu
 from .table import lowers
 
 
@@ -103,4 +104,5 @@ def _batch_norm(
     inverse = g.rsqrt(wide(variance) + epsilon)
     scale = _affine(g, inverse, weight, None)
     scaled = (wide(x) - wide(mean)[by_channel]) * scale[by_channel]
-    return [_affine(g, scaled, None, bias, x.ndim - 2), mean, inverse]
+    saved = [g.filled([0], 0, x.dtype)] * 2 if is_on_cpu(g) else [mean, inverse]
+    return [_affine(g, scaled, None, bias, x.ndim - 2), *saved]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,9 +13,11 @@ import torch
 from ... import _dtypes
 from ..._dtypes import DType
 from ..._plugins import formulas
-from ..._plugins.terms import Count, Operand, Term, Unsupported
+from ..._plugins.terms import Count, Operand, Term, Unsupported, greatest, least
 from ..._plugins.writer import Writer, widened
+from ..._programs import LEAST, MOST
 from .._facts import DTYPES
+from .casts import converted, is_on_cpu, require_fit, rounded
 from .table import Lowering, lowers
 
 
@@ -21,21 +25,42 @@ def _working_dtype(g: Writer) -> DType:
     return _dtypes.uint8 if g.result_dtype is _dtypes.bool else widened(g.result_dtype)
 
 
-def _converted(g: Writer, x: Any, dtype: DType) -> Any:
-    """A number stays one where it can, so that a formula can look at it."""
+def _operand(g: Writer, x: Any) -> Any:
+    """Rounded or wrapped to the result's dtype, as a kernel gets it, and then in the working one."""
+    dtype = g.result_dtype
     if isinstance(x, int) and dtype.kind in "iu":
         bounds = _dtypes.iinfo(dtype)
         return (x - bounds.min) % 2**bounds.bits + bounds.min
-    return g.cast(x, dtype) if isinstance(x, Operand | Count) else x
+    if not isinstance(x, int | float) or dtype is _dtypes.bool:
+        return converted(g, x, dtype).to(_working_dtype(g))
+    return x if dtype is _working_dtype(g) else rounded(x, dtype)
 
 
-def pointwise(*names: str) -> Callable[[Lowering], Lowering]:
-    """For a formula that gets its operands in the result's dtype, or in a wider one."""
+def _is_alone(x: Any) -> bool:
+    return not isinstance(x, Operand) or all(size == 1 for size in x.dims)
+
+
+def _factor(g: Writer, x: Any) -> Any:
+    """Products and quotients of half types keep the precision of a second operand that is alone."""
+    return _parameter(g, x) if _is_alone(x) and g.result_dtype.kind == "f" else _operand(g, x)
+
+
+def _parameter(g: Writer, x: Any) -> Any:
+    """A number stays one, so that a formula can look at it."""
+    return g.cast(x, _working_dtype(g)) if isinstance(x, Operand | Count) else x
+
+
+def pointwise(name: str, *conversions: Callable[..., Any]) -> Callable[[Lowering], Lowering]:
+    """For a formula of the ops with those names, whose leading arguments are converted so.
+
+    With no conversions the first is an operand. The rest are parameters.
+    """
 
     def register(formula: Lowering) -> Lowering:
-        @lowers(*names)
+        @lowers(*name.split())
         def lowering(g: Writer, *arguments: Any) -> Any:
-            return formula(g, *(_converted(g, x, _working_dtype(g)) for x in arguments))
+            steps = itertools.chain(conversions or [_operand], itertools.repeat(_parameter))
+            return formula(g, *(step(g, x) for step, x in zip(steps, arguments, strict=False)))
 
         return formula
 
@@ -57,7 +82,7 @@ def _same(op: str, g: Writer, *operands: Any) -> Term:
 
 def _compare(op: str, g: Writer, a: Any, b: Any) -> Term:
     dtype = _common_dtype(a, b)
-    return g.call(op, g.cast(a, dtype), g.cast(b, dtype))
+    return g.call(op, converted(g, a, dtype), converted(g, b, dtype))
 
 
 def _bitwise(op: str, g: Writer, *operands: Any) -> Term:
@@ -66,18 +91,16 @@ def _bitwise(op: str, g: Writer, *operands: Any) -> Term:
 
 for _name in (
     "abs acos acosh asin asinh atan atan2 atanh ceil cos cosh erf exp expm1 floor hypot log log10 "
-    "log1p log2 maximum minimum reciprocal relu round rsqrt sigmoid silu sin sinh sqrt tan tanh "
+    "log1p log2 maximum minimum reciprocal round rsqrt sigmoid silu sin sinh sqrt tan tanh "
     "trunc"
 ).split():
-    pointwise(_name)(functools.partial(_same, _name))
+    pointwise(_name, _operand, _operand)(functools.partial(_same, _name))
 
-for _name, _op in {
-    "mul": "multiply",
-    "div": "divide",
-    "remainder": "remainder",
-    "copysign": "copysign",
-}.items():
-    pointwise(f"{_name}.Tensor", f"{_name}.Scalar")(functools.partial(_same, _op))
+pointwise("mul.Tensor mul.Scalar", _operand, _factor)(functools.partial(_same, "multiply"))
+pointwise("div.Tensor div.Scalar", _operand, _factor)(functools.partial(_same, "divide"))
+pointwise("copysign.Tensor copysign.Scalar", _operand, _operand)(
+    functools.partial(_same, "copysign")
+)
 
 for _name, _op in {
     "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater",
@@ -102,43 +125,106 @@ for _name in "isinf", "isnan", "logical_not", "signbit":
 
 lowers("bitwise_not")(functools.partial(_same, "bitwise_invert"))
 pointwise("neg")(functools.partial(_same, "negative"))
-pointwise("remainder.Scalar_Tensor")(functools.partial(_same, "remainder"))
-pointwise("clamp", "clamp.Tensor", "hardtanh")(functools.partial(_same, "clip"))
+
+
+@lowers("clamp.Tensor")
+def _clamp_between(g: Writer, x: Operand, *bounds: Any) -> Term:
+    return g.clip(*(y if y is None else _operand(g, y) for y in (x, *bounds)))
+
+
+@lowers("clamp", "hardtanh")
+def _clamp(g: Writer, x: Operand, low: Any, high: Any) -> Term:
+    """A bound beyond the range of an integer dtype has no effect."""
+    if g.result_dtype.kind not in "iu":
+        return _clamp_between(g, x, low, high)
+    limits = _dtypes.iinfo(g.result_dtype)
+
+    def fitted(bound: Any) -> Any:
+        if isinstance(bound, Count):
+            return least(greatest(bound, limits.min), min(limits.max, MOST))
+        return bound if bound is None else int(min(max(bound, limits.min), limits.max))
+
+    return _clamp_between(g, x, fitted(low), fitted(high))
 
 
 def scaled(g: Writer, x: Any, factor: Any) -> Any:
     return x if factor == 1 else g.multiply(x, factor)
 
 
-@pointwise("add.Tensor", "add.Scalar")
-def _add(g: Writer, a: Any, b: Any, alpha: Any) -> Term:
-    return g.add(a, scaled(g, b, alpha))
+def _sum(op: str, g: Writer, a: Any, b: Any, alpha: Any) -> Term:
+    if alpha == LEAST:
+        raise Unsupported("PyTorch may negate its factor, which overflows")
+    return g.call(op, a, b if alpha == 1 else g.cast(b, _working_dtype(g)) * _operand(g, alpha))
 
 
-@pointwise("sub.Tensor", "sub.Scalar")
-def _subtract(g: Writer, a: Any, b: Any, alpha: Any) -> Term:
-    return g.subtract(a, scaled(g, b, alpha))
+pointwise("add.Tensor add.Scalar", _operand, _operand)(functools.partial(_sum, "add"))
+pointwise("sub.Tensor sub.Scalar", _operand, _operand)(functools.partial(_sum, "subtract"))
 
 
-@pointwise("div.Tensor_mode", "div.Scalar_mode")
+def _divisor(g: Writer, a: Any, b: Any, conversion: Callable[..., Any] = _operand) -> Any:
+    """b, converted. On a CPU, a run fails if it would divide an integer by 0."""
+    divisor = conversion(g, b)
+    if g.result_dtype.kind != "f" and is_on_cpu(g):
+        is_exact = isinstance(b, Count) and g.result_dtype is _dtypes.int64
+        formulas.require_divisor(g, a, b if is_exact else divisor, "ZeroDivisionError")
+    return divisor
+
+
+@lowers("div.Tensor_mode", "div.Scalar_mode")
 def _divide(g: Writer, a: Any, b: Any, rounding: str | None) -> Term:
+    dtype = _working_dtype(g)
+    if rounding and dtype.kind == "f" and dtype is not g.result_dtype and not _is_alone(b):
+        raise Unsupported("how PyTorch rounds such a quotient of half types depends on its size")
+    a, b = _operand(g, a), _divisor(g, a, b, _factor)
     if rounding == "trunc":
-        return formulas.truncated_quotient(g, a, b, _working_dtype(g))
-    return g.floor_divide(a, b) if rounding else g.divide(a, b)
+        return formulas.truncated_quotient(g, a, b, dtype)
+    if rounding is None or dtype.kind != "f":
+        return g.floor_divide(a, b) if rounding else g.divide(a, b)
+    # Ours is the true quotient if an operand is infinite, and PyTorch's is Python's.
+    a, b = g.cast(a, dtype), g.cast(b, dtype)
+    is_below = g.isinf(b) & (a * b < 0)
+    quotient = g.where(is_below, -1.0, g.floor_divide(a, b))
+    return g.where(g.isinf(a) & g.not_equal(b, 0), math.nan, quotient)
 
 
-@pointwise("fmod.Tensor", "fmod.Scalar")
+@lowers("remainder.Tensor", "remainder.Scalar", "remainder.Scalar_Tensor")
+def _remainder(g: Writer, a: Any, b: Any) -> Term:
+    a, b = _operand(g, a), _divisor(g, a, b)
+    rest = g.remainder(a, b)
+    if g.result_dtype.kind != "f":
+        return rest
+    return g.where(g.equal(rest, 0), g.copysign(rest, a), rest)  # Our 0 has the sign of b.
+
+
+@lowers("fmod.Tensor", "fmod.Scalar")
 def _fmod(g: Writer, a: Any, b: Any) -> Term:
-    return formulas.truncated_remainder(g, a, b, _working_dtype(g))
+    return formulas.truncated_remainder(g, _operand(g, a), _divisor(g, a, b), _working_dtype(g))
 
 
-@pointwise("pow.Tensor_Tensor", "pow.Tensor_Scalar", "pow.Scalar")
-def _power(g: Writer, base: Any, exponent: Any) -> Any:
+pointwise("pow.Tensor_Tensor pow.Scalar", _operand, _operand)(functools.partial(_same, "pow"))
+
+
+@lowers("pow.Tensor_Scalar")
+def _power(g: Writer, base: Operand, exponent: Any) -> Any:
+    if base.dtype is _dtypes.bool:
+        raise Unsupported("it takes bools")
+    if g.result_dtype.kind == "f" and isinstance(exponent, int | float):
+        near = rounded(exponent, g.result_dtype)
+        if near != exponent and (near.is_integer() or math.isinf(near)):
+            raise Unsupported("whether PyTorch rounds such an exponent depends on the size")
+    base, exponent = _operand(g, base), _operand(g, exponent)
     if exponent == 1:
         return base
+    if exponent in (0.5, -0.5) and g.result_dtype is _dtypes.float16:
+        return g.pow(base, exponent)  # Unlike a root, it takes -inf.
     if op := {0.5: "sqrt", -0.5: "rsqrt", -1: "reciprocal"}.get(exponent):
         return g.call(op, base)
     return g.reciprocal(base * base) if exponent == -2 else g.pow(base, exponent)
+
+
+@pointwise("relu")
+def _relu(g: Writer, x: Operand) -> Term:
+    return g.where(x < 0, 0, x)  # Ours would lose the sign of a zero.
 
 
 @pointwise("sign")
@@ -153,7 +239,7 @@ def _exp2(g: Writer, x: Operand) -> Term:
 
 @pointwise("elu")
 def _elu(g: Writer, x: Operand, alpha: Any, scale: Any, input_scale: Any) -> Term:
-    y: Term = g.where(x > 0, x, g.expm1(scaled(g, x, input_scale)) * alpha) * scale
+    y: Term = g.where(x < 0, g.expm1(scaled(g, x, input_scale)) * alpha, x) * scale
     return y
 
 
@@ -169,26 +255,11 @@ def _gelu(g: Writer, x: Operand, approximation: str) -> Term:
 
 @lowers("where.self")
 def _where(g: Writer, condition: Operand, a: Operand, b: Operand) -> Term:
-    return g.where(condition, a.to(g.result_dtype), b.to(g.result_dtype))
+    return g.where(condition, converted(g, a, g.result_dtype), converted(g, b, g.result_dtype))
 
 
 @lowers("masked_fill.Scalar", "masked_fill.Tensor")
 def _masked_fill(g: Writer, x: Operand, mask: Operand, value: Any) -> Term:
-    return g.where(mask, g.cast(value, x.dtype), x)
-
-
-@lowers("_to_copy")
-def _convert(g: Writer, x: Operand) -> Operand:
-    return formulas.wrapping(x, g.result_dtype)
-
-
-@lowers("clone", "lift_fresh_copy")
-def _clone(g: Writer, x: Operand) -> Operand:
-    return x
-
-
-@lowers("copy")
-def _copy(g: Writer, x: Operand, source: Any) -> Term:
-    if not isinstance(source, Operand):
-        raise Unsupported("it copies a number")
-    return g.broadcast_to(_convert(g, source), x.shape)
+    if isinstance(value, Operand):
+        require_fit(g, value, x.dtype)
+    return g.where(mask, converted(g, value, x.dtype), x)

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _dtypes
+from ..._dtypes import DType
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported
+from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
 from ..._plugins.writer import Writer, widened
 from ..._programs import LEAST
+from .casts import converted, rounded
 from .pointwise import scaled
 from .table import lowers
 
@@ -27,11 +29,13 @@ def _axes(x: Operand, axes: Axes) -> Sequence[int] | None:
 
 def _summable(g: Writer, x: Operand) -> Operand:
     """In the result's dtype, or for a bool in one whose sum can be cast to that."""
-    x = x.to(g.result_dtype)
+    x = converted(g, x, g.result_dtype)
     return x.to(_dtypes.int64) if x.dtype is _dtypes.bool else x
 
 
 def _accumulate(op: str, g: Writer, x: Operand, axes: Axes = None, keep: bool = False) -> Term:
+    if op == "prod" and widened(g.result_dtype) is not g.result_dtype:
+        raise Unsupported("PyTorch rounds a product of half types after each factor")
     x = _summable(g, x)
     return g.call(op, x, _axes(x, axes), x.dtype, keep)
 
@@ -71,12 +75,17 @@ def _any(g: Writer, x: Operand, axes: Sequence[int] | None, keep: bool) -> Term:
 
 @lowers("mean", "mean.dim")
 def _mean(g: Writer, x: Operand, axes: Axes = None, keep: bool = False) -> Term:
-    return _reduce("mean", g, x.to(g.result_dtype), axes, keep)
+    return _reduce("mean", g, x.to(widened(g.result_dtype)), axes, keep)
 
 
 @lowers("var.correction")
 def _variance(g: Writer, x: Operand, axes: Axes, correction: float | None, keep: bool) -> Term:
-    return g.var(x, _axes(x, axes), 1 if correction is None else correction, keep)
+    if correction is None or correction < 1 or correction == 1:
+        return g.var(x, _axes(x, axes), 1 if correction is None else correction, keep)
+    # With no degree of freedom left, ours is NaN, and PyTorch divides by 0.
+    sizes = [x.size(axis) for axis in _axes(x, axes) or range(x.ndim)]
+    count = g.cast(product(sizes), widened(x.dtype))
+    return g.var(wide(x), _axes(x, axes), 0, keep) * (count / g.maximum(count - correction, 0))
 
 
 @lowers("var_mean.correction")
@@ -98,19 +107,28 @@ def _norm(g: Writer, x: Term, order: float, axes: Sequence[int] | None, keep: bo
 
 @lowers("linalg_vector_norm")
 def _vector_norm(g: Writer, x: Operand, order: float, axes: Axes, keep: bool) -> Term:
+    is_single = all(x.dims[axis] == 1 for axis in _axes(x, axes) or range(x.ndim))
+    order = 1 if is_single and order != 0 else order  # No power can then overflow.
     return _norm(g, x.to(widened(g.result_dtype)), order, _axes(x, axes), keep)
+
+
+def _distance(g: Writer, gaps: Term, order: float) -> Term:
+    if order == 0:  # Here a NaN spreads, where a norm counts it.
+        return g.total(g.minimum(g.ceil(g.abs(gaps)), 1), [-1])
+    return _norm(g, gaps, order, [-1])
 
 
 @lowers("_cdist_forward")
 def _distances(g: Writer, a: Operand, b: Operand, order: float, _mode: int | None) -> Term:
-    return _norm(g, wide(a)[..., :, None, :] - wide(b)[..., None, :, :], order, [-1])
+    gaps = wide(a)[..., :, None, :] - wide(b)[..., None, :, :]
+    return _distance(g, g.where(g.isnan(gaps), 0, gaps) if order == math.inf else gaps, order)
 
 
 @lowers("_pdist_forward")
 def _distances_within(g: Writer, x: Operand, order: float) -> Term:
     rows = g.iota(x.size(0))
     first, second = g.results(2, "nonzero", rows[:, None] < rows)
-    return _norm(g, wide(x)[first] - wide(x)[second], order, [-1])
+    return _distance(g, wide(x)[first] - wide(x)[second], order)
 
 
 @lowers("sort")
@@ -138,5 +156,16 @@ def _multiply(g: Writer, a: Operand, b: Operand) -> Term:
 def _multiply_add(g: Writer, bias: Operand, a: Operand, b: Operand, beta: Any, alpha: Any) -> Term:
     if a.dtype.kind != "f" and float in (type(beta), type(alpha)):
         raise Unsupported("it scales integers by a float")
+    # What a BLAS makes of such factors depends on the dtype and the sizes.
+    if not _is_ordinary(alpha, a.dtype) or not (beta == 0 or _is_ordinary(beta, a.dtype)):
+        raise Unsupported("it has a factor that is 0, is not finite or varies")
+    alpha, beta = (n if n in (0, 1) else g.cast(n, widened(a.dtype)) for n in (alpha, beta))
     products: Term = scaled(g, wide(a) @ wide(b), alpha)
     return products if beta == 0 else products + scaled(g, wide(bias), beta)
+
+
+def _is_ordinary(factor: Any, dtype: DType) -> bool:
+    if not isinstance(factor, int | float):
+        return False
+    near = rounded(factor, dtype) if dtype.kind == "f" else factor
+    return near != 0 and math.isfinite(near)

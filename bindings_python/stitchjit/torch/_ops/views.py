@@ -9,6 +9,7 @@ from ..._plugins import formulas
 from ..._plugins.terms import Integer, Operand, Term, greatest, least
 from ..._plugins.writer import Writer, widened
 from ..._programs import MOST
+from .casts import converted
 from .table import lowers
 
 
@@ -69,12 +70,12 @@ def _slice(g: Writer, x: Operand, axis: int, start: Any, stop: Any, step: Intege
 
 @lowers("slice_scatter")
 def _slice_scatter(g: Writer, x: Operand, source: Operand, *window: Any) -> Term:
-    return g.slice_update(x, *_range(*window), source)
+    return g.slice_update(x, *_range(*window), converted(g, source, x.dtype))
 
 
 @lowers("select_scatter")
 def _select_scatter(g: Writer, x: Operand, source: Operand, axis: int, index: Integer) -> Term:
-    start = index % x.size(axis)
+    start, source = index % x.size(axis), converted(g, source, x.dtype)
     return g.slice_update(x, *_range(axis, start, start + 1, 1), g.expand_dims(source, axis))
 
 
@@ -100,7 +101,7 @@ def _diagonal(g: Writer, x: Operand, offset: int, a: int, b: int) -> Term:
 
 @lowers("diagonal_scatter")
 def _diagonal_scatter(g: Writer, x: Operand, source: Operand, offset: int, a: int, b: int) -> Term:
-    flat = g.put(*_diagonal_places(g, x, offset, a, b), source, -1)
+    flat = g.put(*_diagonal_places(g, x, offset, a, b), converted(g, source, x.dtype), -1)
     others = [x.size(axis) for axis in range(x.ndim) if axis not in (x.axis(a), x.axis(b))]
     return g.moveaxis(g.reshape(flat, [*others, x.size(a), x.size(b)]), [-2, -1], [a, b])
 
@@ -113,7 +114,7 @@ def _flip(g: Writer, x: Operand, axes: Sequence[int]) -> Term:
 @lowers("cat")
 def _cat(g: Writer, parts: Sequence[Operand], axis: int) -> Term:
     # An empty vector joins anything.
-    kept = [x.to(g.result_dtype) for x in parts if x.dims != (0,)]
+    kept = [converted(g, x, g.result_dtype) for x in parts if x.dims != (0,)]
     return g.concat(kept, axis) if kept else parts[0]
 
 
@@ -132,7 +133,7 @@ def _pad(g: Writer, x: Operand, amounts: Sequence[Integer], value: Any) -> Term:
         if not all(isinstance(n, int) and n >= 0 for n in (low, high)):
             cut = formulas.part(g, cut, axis, greatest(-low, 0), x.size(axis) - greatest(-high, 0))
     before, after = ([greatest(n, 0) for n in side] for side in (before, after))
-    return g.pad(cut, before, after, 0, g.cast(value, x.dtype))
+    return g.pad(cut, before, after, 0, converted(g, value, x.dtype))
 
 
 @lowers("replication_pad1d_backward", "replication_pad2d_backward", "replication_pad3d_backward")

@@ -115,6 +115,8 @@ def _adaptive_average(g: Writer, x: Term, like: Operand, counts: Numbers) -> Ter
 
 @lowers("_adaptive_avg_pool2d", "_adaptive_avg_pool3d")
 def _adaptive_average_pool(g: Writer, x: Operand, counts: Numbers) -> Term:
+    if 0 in counts or x.dtype.kind != "f":
+        raise Unsupported("it averages integers, or has no windows")
     return _adaptive_average(g, wide(x), x, counts)
 
 
@@ -133,10 +135,13 @@ def _max_pool(
     dilations: Numbers,
     round_up: bool,
 ) -> tuple[Term, Term]:
-    """With the place of each window's first maximum, within the flattened spatial axes."""
+    """With the place of each window's first maximum or last NaN, in the flattened spatial axes."""
     sizes, padding, dilations = (_each(n, count) for n in (sizes, padding, dilations))
     strides = _each(strides or sizes, count)
     first = x.ndim - count
+    for length, pad, gap in zip(x.dims[first:], padding, dilations, strict=True):
+        if pad and gap > (length if isinstance(length, int) else 1):
+            raise Unsupported("a window may hold nothing but padding")
     best = _pooled(
         g, "max_pool", x, first == 2, sizes, strides, dilations, padding, padding, round_up
     )
@@ -152,10 +157,12 @@ def _max_pool(
         peaks = g.expand_dims(peaks, axis + 1)
         flat = flat[..., None, None] * length + places
         exists = exists[..., None, None] & (places >= 0) & (places < length)
-    wins = exists[..., None] & (g.equal(windows, peaks) | g.isnan(windows))
+    # The complement of a NaN's place is negative, and least for the last.
+    ranks = g.where(g.equal(windows, peaks), flat[..., None], MOST)
+    ranks = g.where(g.isnan(windows), g.bitwise_invert(flat)[..., None], ranks)
     positions = range(first, first + 2 * count, 2)
-    found = g.min(g.where(wins, flat[..., None], MOST), positions, False)
-    return best, g.moveaxis(found, [-1], [first - 1])
+    found = g.min(g.where(exists[..., None], ranks, MOST), positions, False)
+    return best, g.moveaxis(g.maximum(found, g.bitwise_invert(found)), [-1], [first - 1])
 
 
 def _max_pool_backward(count: int, g: Writer, grad: Operand, x: Operand, *rest: Any) -> Term:

@@ -1,0 +1,84 @@
+"""Conversions between dtypes, as PyTorch's kernels make them."""
+
+from __future__ import annotations
+
+import platform
+from typing import Any
+
+import torch
+
+from ... import _dtypes
+from ..._dtypes import DType
+from ..._plugins.terms import Operand, Term, Unsupported
+from ..._plugins.writer import Writer, widened
+from .._private import untraced
+from .table import lowers
+
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+
+def is_on_cpu(g: Writer) -> bool:
+    """Some of PyTorch's kernels differ by device. A writer that writes nothing has none."""
+    return g.device == "cpu"
+
+
+def rounded(number: float, dtype: DType) -> float:
+    """To the nearest in a float dtype."""
+    with untraced():
+        exact = torch.tensor(float(number), dtype=torch.float64, device="cpu")
+        return float(exact.to(getattr(torch, dtype.name)))
+
+
+def converted(g: Writer, x: Any, dtype: DType) -> Operand:
+    """A tensor or a number in that dtype. A half type is reached through float32."""
+    if isinstance(x, Operand) and x.dtype is dtype:
+        return x
+    is_float = x.dtype.kind == "f" if isinstance(x, Operand) else isinstance(x, float)
+    y = _truncated(g, x, dtype) if is_float and dtype.kind in "iu" else g.cast(x, widened(dtype))
+    return Operand(g.cast(y, dtype), dtype, x.dims if isinstance(x, Operand) else ())
+
+
+def _truncated(g: Writer, x: Any, dtype: DType) -> Term:
+    """As the processor converts floats, in an integer dtype that wraps around to the one wanted.
+
+    Where ours saturate, an x86 gives the least integer, for NaN too.
+    """
+    through = _dtypes.int32 if dtype.name in ("int8", "int16", "uint16", "int32") else _dtypes.int64
+    x = g.cast(x, widened(x.dtype) if isinstance(x, Operand) else _dtypes.float64)
+    bounds = _dtypes.iinfo(through)
+    whole = g.cast(x, through)
+    if is_x86 := _IS_X86 and is_on_cpu(g):
+        whole = g.where(x < -float(bounds.min), whole, bounds.min)
+    if dtype is not _dtypes.uint64:
+        return whole
+    if is_x86:
+        x, whole = (g.where(x >= 2.0**64, 0, y) for y in (x, whole))
+    return g.where(x > 0, g.cast(x, dtype), g.cast(whole, dtype))
+
+
+def require_fit(g: Writer, x: Operand, dtype: DType) -> None:
+    """Fail a run if the one element of x overflows that dtype, as a kernel does for a scalar."""
+    if x.dtype is dtype or _dtypes.bool in (x.dtype, dtype) or not is_on_cpu(g):
+        return
+    value = x.to(_dtypes.float64)
+    if dtype.kind == "f":
+        fits = (g.abs(value) <= float(_dtypes.finfo(dtype).max)) | g.logical_not(g.isfinite(value))
+    else:
+        bounds = _dtypes.iinfo(dtype)
+        wraps = dtype.kind == "u" and x.dtype.kind == "i"
+        fits = (value >= float(-bounds.max if wraps else bounds.min)) & (
+            value < float(bounds.max + 1) if x.dtype.kind == "f" else x <= bounds.max
+        )
+    g.require(fits, f"value cannot be converted to {dtype.name} without overflow")
+
+
+@lowers("_to_copy", "clone", "lift_fresh_copy")
+def _convert(g: Writer, x: Operand) -> Term:
+    return converted(g, x, g.result_dtype)
+
+
+@lowers("copy")
+def _copy(g: Writer, x: Operand, source: Any) -> Term:
+    if not isinstance(source, Operand):
+        raise Unsupported("it copies a number")
+    return g.broadcast_to(_convert(g, source), x.shape)
