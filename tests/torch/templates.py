@@ -1,4 +1,4 @@
-"""The arguments with which each op is swept. sweep.py says what the letters stand for."""
+"""The arguments with which each lowering is swept. sweep.py says what the letters stand for."""
 
 import torch
 from sweep import B_OTHER, DIVIDEND, ONE_OTHER, OTHER, SAME, A, B, C, D, M, N, P, S, T, inf
@@ -32,13 +32,14 @@ EXACT = {
     **each(
         "abs ceil floor round trunc neg sign signbit isinf isnan logical_not bitwise_not relu "
         "clone lift_fresh_copy alias detach",
-        (A,), (T(3, 5),),
+        (A,),
+        (T(3, 5),),
     ),
     **each("maximum minimum logical_and logical_or logical_xor", *PAIRS),
     **each(
         overloads(
-            f"mul copysign {COMPARISONS} {BITWISE} bitwise_left_shift "
-            "bitwise_right_shift add sub", "Tensor",
+            f"mul copysign {COMPARISONS} {BITWISE} bitwise_left_shift bitwise_right_shift add sub",
+            "Tensor",
         ),
         *WITH_SCALAR,
     ),
@@ -52,11 +53,17 @@ EXACT = {
     "clamp": [(A, S), (A, None, S), (A, 0, S), (A, S, 100), (T(3, 5), 0, 1)],
     "clamp.Tensor": [(A, B, C), (A, B_OTHER), (A, None, ONE_OTHER)],
     "hardtanh": [(A,), (A, S, 100), (A, 0, S)],
-    "where.self": [(M(1), A, B), (M(1), A, B_OTHER), (M(1), A, ONE_OTHER), (M(3, 5), T(5), T(3, 1))],
+    "where.self": [
+        (M(1), A, B),
+        (M(1), A, B_OTHER),
+        (M(1), A, ONE_OTHER),
+        (M(3, 5), T(5), T(3, 1)),
+    ],
     "masked_fill.Scalar": [(T(3, 5), M(5), S), (T(5), M(3, 5), 1)],
     "masked_fill.Tensor": [(T(3, 5), M(5), ONE_OTHER)],
     "_to_copy": [
-        (A, {"dtype": getattr(torch, name)}) for name in (
+        (A, {"dtype": getattr(torch, name)})
+        for name in (
             "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 "
             "float64"
         ).split()
@@ -76,18 +83,37 @@ EXACT = {
     "select.int": [(T(3, 5), 1, -2)],
     "slice.Tensor": [(T(3, 9), 1, -70, 100, 2), (T(3, 9), -1, 5, 2), (T(3, 9), 0, None, -(2**63))],
     "slice_scatter": [
-        (T(3, 9), T(3, 4), 1, 1, None, 2), (T(3, 9), T(3, 0), 1, 5, 2),
+        (T(3, 9), T(3, 4), 1, 1, None, 2),
+        (T(3, 9), T(3, 0), 1, 5, 2),
         (T(3, 9), T(3, 2, dtype=OTHER), -1, -2),
     ],
-    "select_scatter": [(T(3, 5), T(3), 1, -2), (T(3, 5), T(5, dtype=OTHER), 0, 0), (T(3), T(), 0, 3)],
+    "select_scatter": [
+        (T(3, 5), T(3), 1, -2),
+        (T(3, 5), T(5, dtype=OTHER), 0, 0),
+        (T(3), T(), 0, 3),
+    ],
     "split_with_sizes": [(T(3, 9), [2, 0, 7], -1)],
     "diagonal": [(T(3, 4, 5), 1, 2, 0), (T(3, 4), -2), (T(3, 4), 9)],
-    "diagonal_scatter": [(T(3, 3, 5), T(5, 3)), (T(3, 4), T(1, dtype=OTHER), -2), (T(3, 4), T(0), 9)],
+    "diagonal_scatter": [
+        (T(3, 3, 5), T(5, 3)),
+        (T(3, 4), T(1, dtype=OTHER), -2),
+        (T(3, 4), T(0), 9),
+    ],
     "flip": [(T(3, 4, 5), [0, -1]), (T(3), []), (T(3), [0])],
-    "cat": [([T(2, 3), T(0), T(2, 4)], 1), ([T(2, 3), T(4, 3, dtype=OTHER)], -2), ([T(0), T(0, dtype=OTHER)], 0)],
+    "cat": [
+        ([T(2, 3), T(0), T(2, 4)], 1),
+        ([T(2, 3), T(4, 3, dtype=OTHER)], -2),
+        ([T(0), T(0, dtype=OTHER)], 0),
+    ],
     "repeat": [(T(3, 2), [2, 1, 3]), (T(3), [0, 2])],
-    "constant_pad_nd": [(T(3, 5), [2, -1, -1, 1], S), (T(3, 5), [-5, 2]), (T(3, 5), [-1, 0], S), (T(3, 5), [-6, 3])],
-    **each("index.Tensor _unsafe_index.Tensor",
+    "constant_pad_nd": [
+        (T(3, 5), [2, -1, -1, 1], S),
+        (T(3, 5), [-5, 2]),
+        (T(3, 5), [-1, 0], S),
+        (T(3, 5), [-6, 3]),
+    ],
+    **each(
+        "index.Tensor _unsafe_index.Tensor",
         (T(3, 4, 5), [N(3, 2, 1, low=-3), None, N(5, 6, low=-5)]),
         (T(3, 4), [None, N(4, 6, low=-4, dtype=torch.int32)]),
     ),
@@ -106,24 +132,28 @@ EXACT = {
     "sort.stable": [(T(3, 40), {"stable": True, "descending": down}) for down in (False, True)],
     "topk": [(T(3, 7), 3), (T(3, 7), 2, 0, False), (T(3, 7), 0), (T(3), 1)],
     "max_pool2d_with_indices": [
-        (IMAGE, [3, 2], [2, 2], [1, 1], [1, 2], True), (T(3, 4, 5), [2]), (T(1, 2, 2), [2], [1], [1], [3]), (T(1, 4, 5), [4]),
+        (IMAGE, [3, 2], [2, 2], [1, 1], [1, 2], True),
+        (T(3, 4, 5), [2]),
+        (T(1, 2, 2), [2], [1], [1], [3]),
+        (T(1, 4, 5), [4]),
     ],
     "max_pool3d_with_indices": [(VOLUME, [2, 3, 2], [], [1, 1, 0])],
-}  # fmt: skip
+}
 
 # These are near in each element, however small it is.
 RELATIVE = {
     **each(
         "acos acosh asin asinh atan atanh cos cosh exp exp2 expm1 log log10 log1p log2 "
         "reciprocal rsqrt sigmoid silu sin sinh sqrt tan tanh",
-        (A,), (T(3, 5),),
+        (A,),
+        (T(3, 5),),
     ),
     **each("atan2 hypot pow.Tensor_Tensor", *PAIRS),
     "div.Tensor": list(WITH_SCALAR),
     **each("div.Scalar pow.Tensor_Scalar leaky_relu", (A, S)),
     "pow.Scalar": [(S, A)],
     "elu": [(A,), (A, S), (A, 0.5, -2, 1.5)],
-}  # fmt: skip
+}
 
 # These add terms up, in any order.
 ROUNDED = {
@@ -132,9 +162,19 @@ ROUNDED = {
     "erf": [(A,)],
     "gelu": [(A,), (A, {"approximate": "tanh"})],
     "arange.start_step": [
-        (*bounds, {"dtype": SAME}) for bounds in [
-            (0, 5, 1), (2, -3.5, -0.5), (0, 1, 0.1), (0.5, 4, 1), (-2.5, 3, 1.5), (250, 260, 3),
-            (3, 3, 1), (-3, 2, 1), (0, 2**53 + 2, 2**53 + 1), (2040, 2060, 1), (1, 1.3, 0.1),
+        (*bounds, {"dtype": SAME})
+        for bounds in [
+            (0, 5, 1),
+            (2, -3.5, -0.5),
+            (0, 1, 0.1),
+            (0.5, 4, 1),
+            (-2.5, 3, 1.5),
+            (250, 260, 3),
+            (3, 3, 1),
+            (-3, 2, 1),
+            (0, 2**53 + 2, 2**53 + 1),
+            (2040, 2060, 1),
+            (1, 1.3, 0.1),
         ]
     ],
     **each("sum prod mean", (T(3, 4),), (T(3, 4), {"dtype": OTHER})),
@@ -142,12 +182,16 @@ ROUNDED = {
     **each("prod.dim_int cumsum cumprod", *AXIS[:2], (T(3, 4), 1, {"dtype": OTHER})),
     **each(
         "var.correction var_mean.correction",
-        (T(3, 4),), (T(3, 4, 5), [0, 2], {"correction": 0, "keepdim": True}),
+        (T(3, 4),),
+        (T(3, 4, 5), [0, 2], {"correction": 0, "keepdim": True}),
         *((T(3, 4), [0], {"correction": n}) for n in (-1, 0.5, 3, 7)),
     ),
     "linalg_vector_norm": [
         *((T(3, 4), order, [1]) for order in (0, 1, 2, 3, -1, 0.5, inf, -inf)),
-        (T(3, 4), 2, None, True, {"dtype": OTHER}), (A, 2, []), (B, 2, [1]), (B, -3, [1]),
+        (T(3, 4), 2, None, True, {"dtype": OTHER}),
+        (A, 2, []),
+        (B, 2, [1]),
+        (B, -3, [1]),
     ],
     "_cdist_forward": [(T(2, 3, 4), T(2, 5, 4), order, None) for order in (0, 1, 2, 1.5, inf)],
     "_pdist_forward": [(T(5, 3), order) for order in (0, 1, 2, 1.5, inf)],
@@ -161,31 +205,40 @@ ROUNDED = {
     ],
     "baddbmm": [
         (T(5), T(2, 3, 4), T(2, 4, 5), factors) for factors in ({}, {"alpha": S}, {"beta": S})
-    ] + [(T(9), T(2, 9, 8), T(2, 8, 9), {"alpha": 0})],
+    ]
+    + [(T(9), T(2, 9, 8), T(2, 8, 9), {"alpha": 0})],
     **each("_softmax _log_softmax", (T(3, 5), 0, False), (T(3, 5), -1, False), (T(3), 0, True)),
     "_safe_softmax": [(T(3, 5), 0), (T(9, 1), -1), (T(3, 5), 1, OTHER)],
     "native_layer_norm": [
-        (T(3, 4, 5), [4, 5], T(4, 5), T(4, 5), 1e-5), (T(3, 5), [5], None, None, 0.0),
-        (T(3, 5), [5], T(5, dtype=F32), T(5, dtype=F32), 0.1), (T(3, 0), [0], None, None, 0.1),
+        (T(3, 4, 5), [4, 5], T(4, 5), T(4, 5), 1e-5),
+        (T(3, 5), [5], None, None, 0.0),
+        (T(3, 5), [5], T(5, dtype=F32), T(5, dtype=F32), 0.1),
+        (T(3, 0), [0], None, None, 0.1),
     ],
     "native_group_norm": [
-        (T(2, 4, 3), P(4), P(4), 2, 4, 3, 2, 0.1), (T(0, 4, 3), None, None, 0, 4, 3, 2, 0.1),
+        (T(2, 4, 3), P(4), P(4), 2, 4, 3, 2, 0.1),
+        (T(0, 4, 3), None, None, 0, 4, 3, 2, 0.1),
         (T(2, 4, 3), P(4, dtype=F32), None, 2, 4, 3, 4, 0.1),
     ],
     "_native_batch_norm_legit_no_training": [
         (T(2, 3, 4), P(3), T(3), P(3), P(3), 0.1, 1e-5),
         (T(2, 3), None, None, P(3, dtype=F32), P(3, dtype=F32), 0.1, 0.0),
     ],
-    **each("index_put _unsafe_index_put",
-        (T(3, 6), [None, D(5)], T(3, 1)), (T(3, 4, 5), [None, N(4, 6, low=-4), N(5, 6, low=-5)], T(3, 1), True),
-        (T(3, 4), [M(3)], T()), (T(3, 4), [M(3, 4)], T(), True), (T(3, 4), [M(3)], T(4)),
+    **each(
+        "index_put _unsafe_index_put",
+        (T(3, 6), [None, D(5)], T(3, 1)),
+        (T(3, 4, 5), [None, N(4, 6, low=-4), N(5, 6, low=-5)], T(3, 1), True),
+        (T(3, 4), [M(3)], T()),
+        (T(3, 4), [M(3, 4)], T(), True),
+        (T(3, 4), [M(3)], T(4)),
         (T(3, 4), [N(3, 5, low=-3)], T(1, 1, 4), True),
     ),
     "embedding_dense_backward": [(T(3, 5, 4), D(3, 5), 6, 1, True), (T(5, 4), D(5), 6, -1, False)],
     "scatter_add": [(T(4, 6), 1, N(6, 3, 8), T(5, 9))],
     "scatter_reduce.two": [
         (T(4, 6), 1, N(6, 3, 8), T(3, 8), kind, {"include_self": own})
-        for kind in ("sum", "mean", "amax", "amin") for own in (False, True)
+        for kind in ("sum", "mean", "amax", "amin")
+        for own in (False, True)
     ],
     "replication_pad1d_backward": [(T(2, 8), T(2, 5), [1, 2]), (T(2, 6), T(2, 5), [-1, 2])],
     "replication_pad2d_backward": [(T(2, 6, 8), T(2, 3, 5), [1, 2, 3, 0])],
@@ -197,7 +250,8 @@ ROUNDED = {
     ],
     "convolution_backward": [(P(2, 4, 7, 6), IMAGE, P(4, 3, 3, 3), [4], *SLIDING, [True] * 3)],
     "avg_pool2d": [
-        (IMAGE, [3, 2], [2, 2], [1, 1], True, False), (T(3, 4, 5), [2], [], [1], False, True, -3),
+        (IMAGE, [3, 2], [2, 2], [1, 1], True, False),
+        (T(3, 4, 5), [2], [], [1], False, True, -3),
         (IMAGE, [3], [2], [1], True, True),
     ],
     "avg_pool3d": [(VOLUME, [2, 3, 2])],
@@ -214,13 +268,24 @@ ROUNDED = {
         (T(3, 1, 1, 2), T(3, 4, 4, 5), [4], [1], [0], [1], False, D(3, 1, 1, 2))
     ],
     "_scaled_dot_product_flash_attention_for_cpu": [
-        QKV, (*QKV, 0.0, True), (*QKV, {"attn_mask": T(16, 32, dtype=F32)}),
+        QKV,
+        (*QKV, 0.0, True),
+        (*QKV, {"attn_mask": T(16, 32, dtype=F32)}),
         (P(2, 4, 3, 8), P(2, 2, 5, 8), T(2, 2, 5, 8), {"attn_mask": P(3, 5), "scale": -2}),
     ],
     "_scaled_dot_product_flash_attention_for_cpu_backward": [
-        (T(2, 4, 3, 8), P(2, 4, 3, 8), P(2, 4, 5, 8), P(2, 4, 5, 8), P(2, 4, 3, 8), P(2, 4, 3, dtype=F32), 0.0, False),
+        (
+            T(2, 4, 3, 8),
+            P(2, 4, 3, 8),
+            P(2, 4, 5, 8),
+            P(2, 4, 5, 8),
+            P(2, 4, 3, 8),
+            P(2, 4, 3, dtype=F32),
+            0.0,
+            False,
+        ),
     ],
-}  # fmt: skip
+}
 
 # Their values are not PyTorch's, but their dtypes, shapes and errors are.
 ARBITRARY = {
@@ -230,131 +295,9 @@ ARBITRARY = {
     "empty_permuted": [([3, 4], [1, 0], {"dtype": SAME})],
     "randint": [(high, [3], {"dtype": SAME}) for high in (0, 2, 300, 2**40)],
     "randint.low": [(low, 2, [3], {"dtype": SAME}) for low in (-200, -1, 2)],
+    "bernoulli": [(P(3, 4),), (T(3, 4),)],
     "randperm": [(count, {"dtype": SAME}) for count in (0, 5, 300)],
-}  # fmt: skip
+}
 
 # Dropout draws nothing at these rates.
 ROUNDED["native_dropout"] = [(A, 0.0, True), (A, 1.0, True), (A, 0.5, False)]
-
-_REDUCTIONS = 0, 1, 2
-_SCALINGS = [(None, [s]) for s in (1.0, 1.2, 2.0, 2.1, 0.6, 3.0)] + [([n], None) for n in (4, 9, 1)]
-
-
-def _resized(rank, *flags):
-    x = T(*[1, 2, 4, 3, 5][: 2 + rank])
-    return [
-        (x, size and size * rank, *flag, scales and scales * rank)
-        for size, scales in _SCALINGS
-        for flag in ([[f] for f in flags] or [[]])
-    ]
-
-
-# PyTorch writes these with other ops. Its formulas, too, can differ from its kernels.
-DECOMPOSED = {
-    **each(
-        "deg2rad rad2deg frac hardsigmoid hardswish isneginf isposinf mish sgn sinc "
-        "special_entr special_log_ndtr log_sigmoid",
-        (A,),
-    ),
-    **each(
-        "floor_divide heaviside logaddexp logaddexp2 xlogy.Tensor special_xlog1py rsub.Tensor "
-        "clamp_min.Tensor clamp_max.Tensor _prelu_kernel",
-        *PAIRS[:3],
-    ),
-    **each(
-        "clamp_min clamp_max floor_divide.Scalar rsub.Scalar xlogy.Scalar_Other "
-        "isin.Tensor_Scalar",
-        (A, S),
-    ),
-    **each("celu hardshrink softshrink softplus", (A,), (A, S)),
-    **each(
-        "gelu_backward silu_backward mish_backward sigmoid_backward tanh_backward "
-        "hardsigmoid_backward hardswish_backward logit_backward",
-        (P(1), A), (T(3, 5), T(3, 5)),
-    ),
-    "logit": [(A,), (A, 0.1), (A, 0.7)],
-    "nan_to_num": [(A,), (A, 1.5, 1e39, -2.0)],
-    "threshold": [(A, S, 3), (A, 1, S)],
-    "threshold_backward": [(A, B, 0), (T(1), A, 0.1)],
-    "hardtanh_backward": [(A, B, 0.1, 6)],
-    "leaky_relu_backward": [(T(1), A, 0.1, False)],
-    "elu_backward": [(P(1), 0.5, 2, 1.5, flag, A) for flag in (False, True)],
-    "softplus_backward": [(T(1), A, 2, 20)],
-    "softshrink_backward": [(T(1), A, 0.1)],
-    "_prelu_kernel_backward": [(T(3, 5), T(3, 5), T(3, 5))],
-    "native_dropout_backward": [(T(3, 5), M(3, 5), 2.0)],
-    **each("addcmul addcdiv", (T(3, 5), T(5), T(3, 1)), (T(3, 5), T(5), T(3, 1), {"value": S})),
-    "lerp.Scalar": [(T(3, 5), T(5), weight) for weight in (0, 0.1, 0.7, 1, inf)],
-    "lerp.Tensor": [(T(3, 5), T(5), T(3, 5))],
-    "addr": [(T(3, 5), T(3), T(5), factors) for factors in ({}, {"beta": 0}, {"alpha": 0})],
-    **each("all count_nonzero nansum aminmax trace tril triu diag_embed rot90 glu", (T(3, 4),)),
-    **each("all.dims logsumexp", *AXES),
-    "all.dim": list(AXIS),
-    **each("_softmax_backward_data _log_softmax_backward_data", (T(3, 5), P(3, 5), 1, SAME)),
-    **each("std.correction std_mean.correction", (T(3, 4), [1]), (T(3, 4), [0], {"correction": 3})),
-    "norm.ScalarOpt_dim": [(T(3, 4), order, [1]) for order in (0, 1, 2, inf)],
-    "renorm": [(T(3, 4), 2, 0, 1.5)],
-    "vdot": [(T(4), T(4))],
-    "linalg_cross": [(T(4, 3), T(4, 3))],
-    "isin.Tensor_Tensor": [(T(3, 4), T(5)), (T(3), T(40)), (T(3, 4), T(5, dtype=OTHER))],
-    "index_add": [(T(3, 4), 1, N(4, 5), T(3, 5)), (T(3, 4), 0, N(3, 5), T(5, 4), {"alpha": 2})],
-    "index_copy": [(T(3, 4), 1, N(4, 1), T(3, 1))],
-    "index_fill.int_Scalar": [(T(3, 4), 1, N(4, 2, low=-4), S)],
-    "take": [(T(3, 4), N(12, 5, low=-12))],
-    "roll": [(T(3, 4), [5, -1], [0, 1]), (T(3, 4), [2])],
-    "stack": [([T(3, 4), T(3, 4, dtype=OTHER)], 1)],
-    "block_diag": [([T(2, 3), T(4, dtype=OTHER)],)],
-    "eye.m": [(3, 4, {"dtype": SAME})],
-    "new_full": [(T(3), [2], S)],
-    "linspace": [(*bounds, {"dtype": SAME}) for bounds in [(0, 10, 7), (-2.5, 3.7, 5), (1, 2, 1), (0, inf, 3), (0, 100, 34)]],
-    "logspace": [(0, 2, 5, {"dtype": SAME})],
-    "hann_window": [(n, {"dtype": SAME}) for n in (0, 1, 5)],
-    "mvlgamma": [(P(3, 4), 1), (T(3, 4), 2)],
-    **each("pixel_shuffle pixel_unshuffle channel_shuffle", (T(3, 4, 2, 6), 2)),
-    **each("reflection_pad1d replication_pad1d", (T(2, 5), [2, 3]), (T(2, 5), [-1, 3]), (T(2, 5), [-3, 4])),
-    **each("reflection_pad2d replication_pad2d", (IMAGE, [1, 2, 3, -1])),
-    "reflection_pad1d_backward": [(T(2, 9), T(2, 5), [1, 3]), (T(2, 7), T(2, 5), [-1, 3])],
-    "im2col": [(IMAGE, [2, 2], [1, 1], [1, 0], [2, 1])],
-    "col2im": [(T(2, 8, 12), [4, 5], [2, 2], [1, 1], [0, 0], [1, 1])],
-    "unfold_backward": [(T(3, 2), [6], 0, 2, 2)],
-    "max_unpool2d": [(T(2, 1, 1), N(4, 2, 1, 1), [2, 2])],
-    "glu_backward": [(T(3, 2), T(3, 4), 1)],
-    **each(
-        "mse_loss smooth_l1_loss huber_loss soft_margin_loss",
-        *((T(3, 5), T(3, 5), kind) for kind in _REDUCTIONS),
-    ),
-    **each("mse_loss_backward soft_margin_loss_backward", (T(), T(3, 5), T(3, 5), 1)),
-    **each("smooth_l1_loss_backward huber_loss_backward", (T(), T(3, 5), T(3, 5), 1, 1.0), (T(), T(3, 5), T(3, 5), 2, 2.0)),
-    "binary_cross_entropy": [(P(3, 5), P(3, 5), T(5)), (T(3, 5), P(3, 5)), (P(3, 5), T(3, 5))],
-    "binary_cross_entropy_backward": [(T(), P(3, 5), P(3, 5))],
-    "binary_cross_entropy_with_logits": [(T(3, 5), P(3, 5), None, None, 0), (T(3, 5), P(3, 5), P(5), P(5))],
-    "nll_loss_forward": [(T(3, 5), N(5, 3), weight, kind, 2) for kind in _REDUCTIONS for weight in (None, P(5))],
-    "nll_loss_backward": [(T(), P(3, 5), N(5, 3), weight, 1, 2, P()) for weight in (None, P(5))],
-    "nll_loss2d_forward": [(IMAGE, N(3, 2, 7, 6), None, 1, -100)],
-    "multi_margin_loss": [(T(3, 5), N(5, 3))],
-    "multilabel_margin_loss": [(T(3, 5), N(5, 3, 5, low=-1), 1)],
-    "native_batch_norm": [
-        (T(2, 3, 4), P(3), P(3), None, None, True, 0.1, 0.1),
-        (T(2, 3, 4), P(3), P(3), P(3), P(3), False, 0.1, 0.1),
-    ],
-    "_native_batch_norm_legit_functional": [(T(2, 3, 4), *[P(3, dtype=F32)] * 4, True, 0.1, 0.1)],
-    "native_batch_norm_backward": [(T(2, 3, 4), P(2, 3, 4), P(3), P(3), P(3), P(3), P(3), train, 0.1, [True] * 3) for train in (False, True)],
-    "native_layer_norm_backward": [(T(3, 5), P(3, 5), [5], P(3, 1), P(3, 1), P(5), P(5), [True] * 3)],
-    "native_group_norm_backward": [(T(2, 4, 3), P(2, 4, 3), P(2, 2), P(2, 2), P(4), 2, 4, 3, 2, [True] * 3)],
-    "rms_norm": [(T(3, 5), [5], P(5))],
-    "_weight_norm_interface": [(T(3, 5), P(3, 1))],
-    "_euclidean_dist": [(T(3, 4), T(5, 4))],
-    "one_hot": [(N(4, 3), 4)],
-    "affine_grid_generator": [(T(2, 2, 3), [2, 1, 4, 1], flag) for flag in (False, True)],
-    "grid_sampler_2d": [
-        (x, grid, mode, padding, False)
-        for x, grid in [(IMAGE, P(2, 4, 5, 2)), (P(2, 3, 7, 6), T(2, 4, 5, 2))]
-        for mode in range(3) for padding in range(3)
-    ],
-    **{f"upsample_nearest{rank}d.vec": _resized(rank) for rank in (1, 2, 3)},
-    **{f"_upsample_nearest_exact{rank}d.vec": _resized(rank) for rank in (1, 2)},
-    "upsample_linear1d.vec": _resized(1, False, True),
-    "upsample_bilinear2d.vec": _resized(2, False, True),
-    "upsample_bicubic2d.vec": _resized(2, False),
-    "upsample_trilinear3d.vec": _resized(3, False),
-}  # fmt: skip

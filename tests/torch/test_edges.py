@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 import torch.nn.functional as F
-from compiled import assert_same, check, compiled
+from compiled import assert_same, check, compiled, outcome
 from torch._functorch import config as autograd_config
 from torch.utils.checkpoint import checkpoint
 
@@ -102,6 +102,19 @@ def test_interpolation_trains_at_any_size_with_one_graph(mode):
     fast(torch.randn(2, 3, 4, 7))
     with torch.compiler.set_stance("fail_on_recompile"):
         assert_same(fast(x := torch.randn(2, 3, 6, 11)), function(x))
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
+def test_interpolation_that_is_left_to_pytorch_trains_at_any_size(mode):
+    def function(x):
+        return F.interpolate(x * 2, scale_factor=2.1, mode=mode) + 1
+
+    fast = compiled(function, dynamic=True, fullgraph=True)
+    for size in 4, 5, 12:
+        x = [torch.randn(2, 3, size, 6 + size)]
+        assert_same(outcome(fast, x), outcome(function, x))
+    with torch.inference_mode():
+        assert_same(fast(x := torch.randn(2, 3, 4, 6)), function(x))
 
 
 def test_other_back_ends_keep_pytorchs_formulas():

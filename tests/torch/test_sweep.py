@@ -11,6 +11,7 @@ import pytest
 import sweep
 import templates
 import torch
+from decomposed import DECOMPOSED
 from sweep import Rules
 
 from stitchjit.torch._ops import LOWERINGS
@@ -23,7 +24,7 @@ GROUPS = [
     (templates.EXACT, Rules(exact=True)),
     (templates.RELATIVE, Rules(scale=0)),
     (templates.ROUNDED, Rules(sums=True)),
-    (templates.DECOMPOSED, Rules()),
+    (DECOMPOSED, Rules()),
     (templates.ARBITRARY, Rules(settled=lambda results, *_: [torch.zeros_like(results[0])])),
 ]
 NAMES = sorted({name for group, _ in GROUPS for name in group})

@@ -110,6 +110,13 @@ def _in_single_precision(call: Rule, arguments: Arguments) -> Any:
     return NotImplemented if arguments["self"].dtype is torch.float64 else call()
 
 
+@_mends("bernoulli")
+def _for_probabilities(call: Rule, arguments: Arguments) -> Any:
+    x = arguments["self"]
+    aten._assert_async.msg(((x >= 0) & (x <= 1)).all(), "bernoulli needs numbers from 0 to 1")
+    return call()
+
+
 @_mends("logit_backward")
 def _with_one_zero(call: Rule, arguments: Arguments) -> Any:
     arguments["self"] = torch.where(arguments["self"] == 0, 0, arguments["self"])

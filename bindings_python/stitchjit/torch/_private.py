@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import math
+import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -196,7 +196,9 @@ def ends_of(number: Any) -> tuple[Any, Any]:
     if isinstance(number, torch.SymBool):
         return False, True
     if isinstance(number, torch.SymFloat):
-        return -math.nextafter(math.inf, 0), math.nextafter(math.inf, 0)
+        is_from_sizes = all(symbol.is_integer for symbol in number.node.expr.free_symbols)
+        most = float(_MOST) if is_from_sizes else sys.float_info.max
+        return -most, most
     bounds = number.node.shape_env.bound_sympy(number.node.expr)
     return int(max(bounds.lower, -_MOST)), int(min(bounds.upper, _MOST))
 

@@ -31,7 +31,7 @@ def _sizes_and_scales(x: torch.Tensor, sizes: Any, scales: Any) -> tuple[list[An
 
 def _is_plain(x: torch.Tensor, sizes: Sequence[Any], scales: Sequence[Scale]) -> bool:
     """Some kernels ignore a scale that leaves a size the same or doubles it, and some do not."""
-    return all(n > 0 for n in (*x.shape[1:], *sizes)) and not any(
+    return all(_private.typical(n) > 0 for n in (*x.shape[1:], *sizes)) and not any(
         scale is not None and scale != int(scale) and size in (length, 2 * length)
         for length, size, scale in zip(x.shape[2:], sizes, scales, strict=True)
     )
@@ -39,6 +39,11 @@ def _is_plain(x: torch.Tensor, sizes: Sequence[Any], scales: Sequence[Scale]) ->
 
 def _ratio(length: Any, size: Any, scale: Scale) -> Any:
     return 1 / scale if scale else length / size
+
+
+def _last_first(sizes: Sequence[Any], scales: Sequence[Scale]) -> list[tuple[int, Any, Scale]]:
+    """The spatial axes. In this order, the passes over the enlarged tensor move whole rows."""
+    return list(zip(range(2, 2 + len(sizes)), sizes, scales, strict=True))[::-1]
 
 
 def _taken(x: torch.Tensor, axis: int, places: torch.Tensor) -> torch.Tensor:
@@ -50,7 +55,7 @@ def _nearest(offset: float, op: Any, x: torch.Tensor, sizes: Any, scales: Any) -
     if x.dtype not in (*_NARROW, torch.uint8) or not _is_plain(x, sizes, scales):
         return op(x, sizes, *scales)
     y = x
-    for axis, (size, scale) in enumerate(zip(sizes, scales, strict=True), 2):
+    for axis, size, scale in _last_first(sizes, scales):
         numbers = torch.arange(size, device=x.device).float() + offset
         places = (numbers * _ratio(x.shape[axis], size, scale)).long()
         y = _taken(y, axis, places.clamp(max=x.shape[axis] - 1))
@@ -62,7 +67,7 @@ def _linear(op: Any, x: torch.Tensor, sizes: Any, aligns: bool, scales: Any) -> 
     if x.dtype not in (*_NARROW, torch.float64) or not _is_plain(x, sizes, scales):
         return op(x, sizes, aligns, *scales)
     y = x.to(torch.promote_types(x.dtype, torch.float32))
-    for axis, (size, scale) in reversed(list(enumerate(zip(sizes, scales, strict=True), 2))):
+    for axis, size, scale in _last_first(sizes, scales):
         length, numbers = x.shape[axis], torch.arange(size, device=x.device).to(y.dtype)
         if aligns:
             positions = numbers * ((length - 1) / torch.sym_max(size - 1, 1))

@@ -26,7 +26,7 @@ def _working_dtype(g: Writer) -> DType:
 
 
 def _operand(g: Writer, x: Any) -> Any:
-    """Rounded or wrapped to the result's dtype, as a kernel gets it, and then in the working one."""
+    """Rounded or wrapped to the result's dtype, as a kernel gets it, then in the working one."""
     dtype = g.result_dtype
     if isinstance(x, int) and dtype.kind in "iu":
         bounds = _dtypes.iinfo(dtype)
