@@ -44,4 +44,4 @@ def outcome(function, arguments, gradients=True):
 def check(function, *arguments, gradients=True, fallbacks=(), tolerance=None, **options):
     actual = outcome(compiled(function, fullgraph=True, **options), arguments, gradients)
     assert_same(actual, outcome(function, arguments, gradients), tolerance)
-    assert sorted(stitchjit.torch.fallbacks()) == sorted(fallbacks)
+    assert sorted(stitchjit.torch.fallbacks()) == sorted(fallbacks), stitchjit.torch.fallbacks()

@@ -68,6 +68,7 @@ EXACT = {
             "float64"
         ).split()
     ],
+    "prims::convert_element_type": [(A, OTHER)],
     "copy": [(T(3, 5), T(5)), (T(3, 1), ONE_OTHER), (B, B), (T(3, 5), T(5, dtype=OTHER))],
     "full": [([3], S, {"dtype": SAME}), ([0], S, {"dtype": SAME}), ([], S, {"dtype": SAME})],
     **each("full_like fill.Scalar", (T(3, 5), S)),
@@ -149,7 +150,7 @@ RELATIVE = {
         (T(3, 5),),
     ),
     **each("atan2 hypot pow.Tensor_Tensor", *PAIRS),
-    "div.Tensor": list(WITH_SCALAR),
+    **each("div.Tensor true_divide.Tensor", *WITH_SCALAR),
     **each("div.Scalar pow.Tensor_Scalar leaky_relu", (A, S)),
     "pow.Scalar": [(S, A)],
     "elu": [(A,), (A, S), (A, 0.5, -2, 1.5)],

@@ -38,6 +38,9 @@ def test_values():
 def test_a_product_that_is_scaled_by_0_is_not_read():
     function = compiled(lambda bias, a: torch.addmm(bias, a, a, alpha=0))
     assert function(torch.ones(2), torch.full([2, 2], inf)).tolist() == [[1, 1], [1, 1]]
+    varying = compiled(lambda bias, a, n: torch.addmm(bias, a, a, alpha=n), dynamic=True)
+    results = [varying(torch.ones(2), torch.full([2, 2], inf), n)[0, 0] for n in (2, 0)]
+    assert results == [inf, 1]
 
 
 @pytest.mark.parametrize("divide", [torch.floor_divide, torch.remainder, torch.fmod])

@@ -14,7 +14,7 @@ import torch
 from decomposed import DECOMPOSED
 from sweep import Rules
 
-from stitchjit.torch._ops import LOWERINGS
+from stitchjit.torch._ops.table import LOWERINGS, op_named
 
 EFFORT = int(os.environ.get("STITCHJIT_TEST_EFFORT", "1"))
 
@@ -83,11 +83,6 @@ NEVER_EMPTY = (
 ).split()
 
 
-def overload(name):
-    op, _, kind = name.partition(".")
-    return getattr(getattr(torch.ops.aten, op), kind or "default")
-
-
 def cases_of(name):
     return [
         (case, dataclasses.replace(rules, settled=SETTLED.get(name, rules.settled)))
@@ -97,12 +92,12 @@ def cases_of(name):
 
 
 def test_each_lowering_has_a_template():
-    assert not set(LOWERINGS) - set(map(overload, NAMES))
+    assert not set(LOWERINGS) - set(map(op_named, NAMES))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_op(name):
-    op, cases = overload(name), cases_of(name)
+    op, cases = op_named(name), cases_of(name)
     random.Random(name).shuffle(cases)
     quota = len(cases) if EFFORT >= 16 else EFFORT * (12 if op in LOWERINGS else 3)
     # A case that raises, or that PyTorch runs, says nothing of a lowering.

@@ -40,7 +40,7 @@ _MENDS: dict[Any, Callable[[Callable[[], Any], Arguments], Any]] = {}
 def in_force() -> Iterator[dict[Any, Rule]]:
     """Trace within this, and with the table that it gives."""
     early = {getattr(aten, name).default: None for name in _EARLY}
-    with _private.before_autograd({**early, **_upsampling.RULES}):
+    with _private.tracing_with({**early, **_upsampling.RULES}, _upsampling.EXAMPLES):
         yield _table()
 
 
@@ -51,7 +51,9 @@ def _table() -> dict[Any, Rule]:
         for op, rule in _private.decompositions().items()
         if op not in LOWERINGS and op not in _upsampling.RULES
     }
-    rules.update({op: None for op in LOWERINGS if op.overloadpacket in _MENDS})
+    rules.update(
+        {op: None for op in (*LOWERINGS, *_upsampling.EXAMPLES) if op.overloadpacket in _MENDS}
+    )
     return {op: functools.partial(_apply, op, rule) for op, rule in rules.items()}
 
 
@@ -114,6 +116,13 @@ def _in_single_precision(call: Rule, arguments: Arguments) -> Any:
 def _for_probabilities(call: Rule, arguments: Arguments) -> Any:
     x = arguments["self"]
     aten._assert_async.msg(((x >= 0) & (x <= 1)).all(), "bernoulli needs numbers from 0 to 1")
+    return call()
+
+
+@_mends(" ".join(op.overloadpacket.__name__ for op in _upsampling.EXAMPLES))
+def _contiguously(call: Rule, arguments: Arguments) -> Any:
+    """So that the result is laid out as its example is."""
+    arguments["grad_output"] = arguments["grad_output"].contiguous()
     return call()
 
 

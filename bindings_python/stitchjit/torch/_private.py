@@ -50,13 +50,19 @@ def decomposition_of(op: Any) -> Any:
 
 
 @contextlib.contextmanager
-def before_autograd(rules: Mapping[Any, Callable[..., Any] | None]) -> Iterator[None]:
-    """Replace, or with None remove, formulas that tracing applies whatever its table holds.
+def tracing_with(
+    formulas: Mapping[Any, Callable[..., Any] | None], examples: Mapping[Any, Callable[..., Any]]
+) -> Iterator[None]:
+    """Replace rules that PyTorch keeps with its ops, until the block ends.
 
-    Only tracing reads them, and Dynamo compiles on one thread at a time.
+    ``formulas`` are those that tracing applies before autograd, whatever its table holds; None
+    removes one. ``examples`` give an op's result, with no values. Only tracing reads them, and
+    Dynamo compiles on one thread at a time.
     """
-    keys = DispatchKey.Autograd, DispatchKey.CompositeImplicitAutograd
-    saved = {op: dict(op.py_kernels) for op in rules}
+    early = DispatchKey.Autograd, DispatchKey.CompositeImplicitAutograd
+    changes = {op: dict.fromkeys(early, rule) for op, rule in formulas.items()}
+    changes.update({op: {DispatchKey.Meta: rule} for op, rule in examples.items()})
+    saved = {op: dict(op.py_kernels) for op in changes}
 
     def install(op: Any, kernels: Mapping[Any, Any]) -> None:
         op.py_kernels.clear()
@@ -64,8 +70,8 @@ def before_autograd(rules: Mapping[Any, Callable[..., Any] | None]) -> Iterator[
         op._dispatch_cache.clear()
 
     try:
-        for op, rule in rules.items():
-            install(op, {**saved[op], **dict.fromkeys(keys, rule)})
+        for op, kernels in changes.items():
+            install(op, {**saved[op], **kernels})
         yield
     finally:
         for op, kernels in saved.items():

@@ -105,3 +105,11 @@ RULES: dict[Any, Callable[..., Any] | None] = {
     **{op.vec: functools.partial(formula, op.default) for op, formula in _FORMULAS.items()},
     **{op.default: None for op in _FORMULAS},
 }
+
+
+def _gradient_example(grad: torch.Tensor, _sizes: Any, shape: Any, *_: Any) -> torch.Tensor:
+    return grad.new_empty(shape)
+
+
+# For most of these ops, PyTorch's own examples take only fixed sizes.
+EXAMPLES = {getattr(aten, f"{op.__name__}_backward").default: _gradient_example for op in _FORMULAS}

@@ -72,7 +72,7 @@ def require_fit(g: Writer, x: Operand, dtype: DType) -> None:
     g.require(fits, f"value cannot be converted to {dtype.name} without overflow")
 
 
-@lowers("_to_copy", "clone", "lift_fresh_copy")
+@lowers("_to_copy", "clone", "lift_fresh_copy", "prims::convert_element_type")
 def _convert(g: Writer, x: Operand) -> Term:
     return converted(g, x, g.result_dtype)
 

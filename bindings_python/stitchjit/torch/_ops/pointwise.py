@@ -97,7 +97,9 @@ for _name in (
     pointwise(_name, _operand, _operand)(functools.partial(_same, _name))
 
 pointwise("mul.Tensor mul.Scalar", _operand, _factor)(functools.partial(_same, "multiply"))
-pointwise("div.Tensor div.Scalar", _operand, _factor)(functools.partial(_same, "divide"))
+pointwise("div.Tensor div.Scalar true_divide.Tensor", _operand, _factor)(
+    functools.partial(_same, "divide")
+)
 pointwise("copysign.Tensor copysign.Scalar", _operand, _operand)(
     functools.partial(_same, "copysign")
 )
@@ -145,10 +147,6 @@ def _clamp(g: Writer, x: Operand, low: Any, high: Any) -> Term:
         return bound if bound is None else int(min(max(bound, limits.min), limits.max))
 
     return _clamp_between(g, x, fitted(low), fitted(high))
-
-
-def scaled(g: Writer, x: Any, factor: Any) -> Any:
-    return x if factor == 1 else g.multiply(x, factor)
 
 
 def _sum(op: str, g: Writer, a: Any, b: Any, alpha: Any) -> Term:
@@ -239,7 +237,7 @@ def _exp2(g: Writer, x: Operand) -> Term:
 
 @pointwise("elu")
 def _elu(g: Writer, x: Operand, alpha: Any, scale: Any, input_scale: Any) -> Term:
-    y: Term = g.where(x < 0, g.expm1(scaled(g, x, input_scale)) * alpha, x) * scale
+    y: Term = g.where(x < 0, g.expm1(x if input_scale == 1 else x * input_scale) * alpha, x) * scale
     return y
 
 

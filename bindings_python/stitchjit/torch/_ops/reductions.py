@@ -14,7 +14,6 @@ from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
 from ..._plugins.writer import Writer, widened
 from ..._programs import LEAST
 from .casts import converted, rounded
-from .pointwise import scaled
 from .table import lowers
 
 Axes = Sequence[int] | int | None
@@ -80,7 +79,7 @@ def _mean(g: Writer, x: Operand, axes: Axes = None, keep: bool = False) -> Term:
 
 @lowers("var.correction")
 def _variance(g: Writer, x: Operand, axes: Axes, correction: float | None, keep: bool) -> Term:
-    if correction is None or correction < 1 or correction == 1:
+    if correction is None or (isinstance(correction, int | float) and correction <= 1):
         return g.var(x, _axes(x, axes), 1 if correction is None else correction, keep)
     # With no degree of freedom left, ours is NaN, and PyTorch divides by 0.
     sizes = [x.size(axis) for axis in _axes(x, axes) or range(x.ndim)]
@@ -156,16 +155,25 @@ def _multiply(g: Writer, a: Operand, b: Operand) -> Term:
 def _multiply_add(g: Writer, bias: Operand, a: Operand, b: Operand, beta: Any, alpha: Any) -> Term:
     if a.dtype.kind != "f" and float in (type(beta), type(alpha)):
         raise Unsupported("it scales integers by a float")
-    # What a BLAS makes of such factors depends on the dtype and the sizes.
     if not _is_ordinary(alpha, a.dtype) or not (beta == 0 or _is_ordinary(beta, a.dtype)):
-        raise Unsupported("it has a factor that is 0, is not finite or varies")
-    alpha, beta = (n if n in (0, 1) else g.cast(n, widened(a.dtype)) for n in (alpha, beta))
-    products: Term = scaled(g, wide(a) @ wide(b), alpha)
-    return products if beta == 0 else products + scaled(g, wide(bias), beta)
+        raise Unsupported("it has a factor that is 0 or is not finite")
+    products = _weighted(g, wide(a) @ wide(b), alpha)
+    return products if beta == 0 else products + _weighted(g, wide(bias), beta)
 
 
 def _is_ordinary(factor: Any, dtype: DType) -> bool:
+    """What a BLAS makes of other factors depends on the dtype and the sizes."""
     if not isinstance(factor, int | float):
-        return False
+        return True
     near = rounded(factor, dtype) if dtype.kind == "f" else factor
     return near != 0 and math.isfinite(near)
+
+
+def _weighted(g: Writer, x: Term, factor: Any) -> Term:
+    """If a factor that varies is 0, the NaNs in x do not spread."""
+    if factor == 1:
+        return x
+    weight = g.cast(factor, widened(g.result_dtype))
+    if isinstance(factor, int | float):
+        return x * weight
+    return g.where(g.equal(weight, 0), 0, x * weight)

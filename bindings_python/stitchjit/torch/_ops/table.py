@@ -12,13 +12,16 @@ Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 LOWERINGS: dict[Any, Callable[..., Any]] = {}
 
 
-def lowers(*names: str) -> Callable[[Lowering], Lowering]:
-    """Each name is that of an ATen op, with its overload unless that is the default one."""
+def op_named(name: str) -> Any:
+    """With its namespace unless that is ATen's, and its overload unless that is the default one."""
+    namespace, _, name = name.rpartition("::")
+    op, _, overload = name.partition(".")
+    return getattr(getattr(getattr(torch.ops, namespace or "aten"), op), overload or "default")
 
+
+def lowers(*names: str) -> Callable[[Lowering], Lowering]:
     def register(lowering: Lowering) -> Lowering:
-        for name in names:
-            op, _, overload = name.partition(".")
-            LOWERINGS[getattr(getattr(torch.ops.aten, op), overload or "default")] = lowering
+        LOWERINGS.update(dict.fromkeys(map(op_named, names), lowering))
         return lowering
 
     return register

@@ -140,7 +140,7 @@ def _max_pool(
     strides = _each(strides or sizes, count)
     first = x.ndim - count
     for length, pad, gap in zip(x.dims[first:], padding, dilations, strict=True):
-        if pad and gap > (length if isinstance(length, int) else 1):
+        if pad and gap > (length if isinstance(length, int) else 2):  # Dynamo fixes a 1.
             raise Unsupported("a window may hold nothing but padding")
     best = _pooled(
         g, "max_pool", x, first == 2, sizes, strides, dilations, padding, padding, round_up
