@@ -106,6 +106,13 @@ def _for_ordinary_floats(call: Rule, arguments: Arguments) -> Any:
     return call() if all(map(is_ordinary, numbers)) else NotImplemented
 
 
+@_mends("addcmul")
+def _with_a_factor_of_its_kind(call: Rule, arguments: Arguments) -> Any:
+    """The kernel truncates a float that scales integers, and the formula refuses it."""
+    has_floats = any(x.is_floating_point() for x in _tensors(arguments))
+    return call() if has_floats or not isinstance(arguments["value"], float) else NotImplemented
+
+
 @_mends("hardsigmoid_backward")
 def _in_single_precision(call: Rule, arguments: Arguments) -> Any:
     """The kernel's sixth is a float32."""
