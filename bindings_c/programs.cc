@@ -34,18 +34,28 @@ const Port* InputOf(const sj_program* program, int64_t number) {
   return program ? Numbered(program->program.code().inputs, number) : nullptr;
 }
 
-std::vector<Tensor> InOrder(const std::vector<Port>& ports, const char* const* names,
-                            std::vector<Tensor> given) {
+// Returns the inputs. If any of the optional ones is given, `optional` gets a place for each.
+std::vector<Tensor> InOrder(const capture::Code& code, const char* const* names,
+                            std::vector<Tensor> given, std::vector<Tensor>& optional) {
+  const std::vector<Port>& ports = code.inputs;
   std::vector<Tensor> ordered(ports.size());
-  for (size_t i = 0; i < given.size(); ++i) {
-    const std::string_view name = Required(names[i], "the name of an input");
+  const auto place_for = [&](std::string_view name) -> Tensor* {
     const auto port = std::ranges::find(ports, name, &Port::name);
-    if (port == ports.end()) {
+    if (port != ports.end()) return &ordered[port - ports.begin()];
+    optional.resize(code.optional_inputs.size());
+    for (size_t i = 0; i < optional.size(); ++i) {
+      if (code.optional_inputs[i].port.name == name) return &optional[i];
+    }
+    return nullptr;
+  };
+  for (size_t i = 0; i < given.size(); ++i) {
+    Tensor* const place = place_for(Required(names[i], "the name of an input"));
+    if (place == nullptr) {
       const auto quote = [](std::string* text, const Port& p) { *text += '"' + p.name + '"'; };
       Fail(ErrorCode::kValue, "there is no input \"", names[i], "\"; the program has ",
            ports.empty() ? "none" : absl::StrJoin(ports, ", ", quote));
     }
-    if (std::exchange(ordered[port - ports.begin()], std::move(given[i])))
+    if (std::exchange(*place, std::move(given[i])))
       Fail(ErrorCode::kValue, "the input \"", names[i], "\" is given twice");
   }
   for (size_t i = 0; i < ports.size(); ++i) {
@@ -125,7 +135,9 @@ sj_error* sj_program_run(sj_scope* s, const sj_program* program, const char* con
            " outputs, but got room for ", output_count);
     }
     std::vector<Tensor> given = in.List(inputs, input_count);
-    if (names) given = InOrder(p.code().inputs, names, std::move(given));
+    std::vector<Tensor> optional;
+    if (names) given = InOrder(p.code(), names, std::move(given), optional);
+    if (!optional.empty()) return p.Run(given, optional);
     return program->file ? program->file->Run(p, given) : p.Run(given);
   });
 }

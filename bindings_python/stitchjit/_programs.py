@@ -98,6 +98,7 @@ class Program:
         """The outputs for these inputs, which are computed when they are needed.
 
         An array must have its input's dtype. Python's numbers and lists are converted to it.
+        An ONNX input that has an initializer is not among :attr:`inputs`, but takes an array too.
         """
         if not isinstance(inputs, Mapping):
             raise TypeError(

@@ -69,6 +69,12 @@ struct Port {
   std::optional<std::vector<Axis>> axes;
 };
 
+// A constant that a run may replace, by giving an input of this name.
+struct OptionalInput {
+  Port port;
+  ValueId id;
+};
+
 struct Code {
   ValueId NewValue() {
     constants.emplace_back();
@@ -84,6 +90,7 @@ struct Code {
   std::vector<Port> inputs, outputs;  // The parameters and the results of the body.
   std::vector<Value> constants;       // By id. Empty for a value that is not constant.
   Block body;
+  std::vector<OptionalInput> optional_inputs;  // An export keeps only their constants.
 };
 
 // Calls `visit` with each value that the call reads, in its blocks too.

@@ -11,7 +11,7 @@ namespace {
 class Folder {
  public:
   Folder(Code& code, Place& place)
-      : code_(code), frame_(code, place, generator_), behind_(code.constants.size(), kVaries) {
+      : code_(code), frame_(code, place), behind_(code.constants.size(), kVaries) {
     for (size_t id = 0; id < behind_.size(); ++id) {
       if (const Value& value = code.constants[id]) behind_[id] = StoredElements(value);
     }
@@ -22,7 +22,11 @@ class Folder {
     const int64_t behind = ElementsBehind(call);
     if (behind == kVaries || !TryRun(call)) return false;
     const bool folds = std::ranges::all_of(call.results, [&](ValueId id) {
-      return id == kAbsent || frame_[id].known() || IsWorthStoring(frame_[id], behind);
+      if (id == kAbsent) return true;
+      if (!frame_[id].known()) return IsWorthStoring(frame_[id], behind);
+      // A constant keeps only its rounded value, and a known one costs little to compute again.
+      const Frame::Unrounded* const unrounded = frame_.unrounded(id);
+      return unrounded == nullptr || unrounded->is_cast;
     });
     for (const ValueId id : call.results) {
       if (id == kAbsent) continue;
@@ -78,7 +82,6 @@ class Folder {
   }
 
   Code& code_;
-  Generator generator_{0};
   Frame frame_;
   std::vector<int64_t> behind_;  // By value.
 };

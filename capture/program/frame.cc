@@ -1,5 +1,7 @@
 #include "capture/program/frame.h"
 
+#include <algorithm>
+
 #include "capture/record.h"
 
 namespace stitchjit::capture {
@@ -8,6 +10,18 @@ void Blame(const Call& call, const Error& error) {
   const std::string label = call.label.empty() ? "" : absl::StrCat(" (", call.label, ")");
   throw Error(error.code(), absl::StrCat(call.op, label, ": ", error.what()), error.os_code());
 }
+
+const Frame::Unrounded* Frame::unrounded(ValueId id) const {
+  if (unrounded_.empty() || id == kAbsent || code_.constants[id]) return nullptr;
+  const auto found = unrounded_.find(id);
+  return found == unrounded_.end() ? nullptr : &found->second;
+}
+
+void Frame::SetUnrounded(ValueId id, Unrounded unrounded) {
+  if (id != kAbsent) unrounded_.insert_or_assign(id, std::move(unrounded));
+}
+
+bool Frame::IsOutput(ValueId id) const { return std::ranges::count(code_.body.results, id) != 0; }
 
 void Frame::Run(const Call& call) {
   try {
@@ -29,11 +43,18 @@ std::vector<Value> Frame::Run(const Block& block, absl::Span<const Value> argume
   for (const Call& call : block.calls) {
     Run(call);
     // A sync on the way would store what is still referred to.
-    for (const ValueId id : call.last_uses) values_[id] = {};
+    for (const ValueId id : call.last_uses) {
+      values_[id] = {};
+      if (!unrounded_.empty()) unrounded_.erase(id);
+    }
   }
   std::vector<Value> results;
   results.reserve(block.results.size());
   for (const ValueId id : block.results) results.push_back((*this)[id]);
+  if (unrounded_.empty()) return results;
+  for (const Call& call : block.calls) {
+    for (const ValueId id : call.results) unrounded_.erase(id);
+  }
   return results;
 }
 

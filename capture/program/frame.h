@@ -6,22 +6,34 @@
 
 #include "capture/ops/random.h"
 #include "capture/program/code.h"
+#include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
 
 class Frame {
  public:
+  // The wider value that a narrow float was rounded from, which an operator may read in its place.
+  struct Unrounded {
+    Value value;
+    bool is_cast;  // Whether the program asked for the rounding.
+  };
+
   Frame(const Code& code, Place& place, Generator& generator)
-      : constants_(code.constants),
-        values_(code.constants.size()),
-        place_(place),
-        generator_(generator) {}
+      : code_(code), values_(code.constants.size()), place_(place), generator_(&generator) {}
+  // For folding constants. Its draws advance no stream that a run uses.
+  Frame(const Code& code, Place& place)
+      : code_(code), values_(code.constants.size()), place_(place), seeded_(std::in_place, 0) {}
 
   Place& place() const { return place_; }
   // An operator that asks for this is never folded into a constant.
   Generator& generator() {
     ++draws_;
-    return seeded_ ? *seeded_ : generator_;
+    return seeded_ ? *seeded_ : *generator_;
+  }
+  // The same for an operator that has a stream of its own.
+  Generator& generator(Generator& own) {
+    Generator& shared = generator();
+    return generator_ ? own : shared;
   }
   // The rest of this run draws from a generator of its own.
   void Seed(uint64_t seed) {
@@ -32,22 +44,29 @@ class Frame {
 
   // kAbsent reads as nothing, and is not written.
   const Value& operator[](ValueId id) const {
-    return id == kAbsent ? nothing_ : constants_[id] ? constants_[id] : values_[id];
+    return id == kAbsent ? nothing_ : code_.constants[id] ? code_.constants[id] : values_[id];
   }
   void Set(ValueId id, Value value) {
     if (id != kAbsent) values_[id] = std::move(value);
   }
+
+  // Null if the value has none. Constants and the parameters of blocks never have one.
+  const Unrounded* unrounded(ValueId id) const;
+  void SetUnrounded(ValueId id, Unrounded unrounded);
+  // Whether it is one of the program's outputs.
+  bool IsOutput(ValueId id) const;
 
   // An error gains the name of the call that it came from.
   void Run(const Call& call);
   std::vector<Value> Run(const Block& block, absl::Span<const Value> arguments);
 
  private:
-  const std::vector<Value>& constants_;
+  const Code& code_;
   std::vector<Value> values_;
+  HashMap<ValueId, Unrounded> unrounded_;
   const Value nothing_;
   Place& place_;
-  Generator& generator_;
+  Generator* generator_ = nullptr;
   std::optional<Generator> seeded_;
   int64_t draws_ = 0;
 };

@@ -151,6 +151,9 @@ Program::Program(Code code, Place& place, const Binder& bind, Folding folding)
     code_.DropUnusedConstants();
   };
   prune();
+  if (!code_.optional_inputs.empty()) unfolded_ = code_;
+  for (const OptionalInput& input : code_.optional_inputs)
+    defaults_.push_back(std::exchange(unfolded_.constants[input.id], {}));
   if (folding == Folding::kDone) return;
   FoldConstants(code_, place);
   prune();
@@ -169,11 +172,26 @@ std::vector<Tensor> Program::Admit(absl::Span<const Tensor> inputs) const {
 }
 
 std::vector<Tensor> Program::Run(absl::Span<const Tensor> inputs) const {
+  Frame frame(code_, place_, *generator_);
+  return RunIn(frame, code_, inputs);
+}
+
+std::vector<Tensor> Program::Run(absl::Span<const Tensor> inputs,
+                                 absl::Span<const Tensor> optional) const {
+  Frame frame(unfolded_, place_, *generator_);
+  for (size_t i = 0; i < defaults_.size(); ++i) {
+    const auto& [port, id] = code_.optional_inputs[i];
+    frame.Set(id, optional[i] ? AdmitOne(port, optional[i], place_) : defaults_[i]);
+  }
+  return RunIn(frame, unfolded_, inputs);
+}
+
+std::vector<Tensor> Program::RunIn(Frame& frame, const Code& code,
+                                   absl::Span<const Tensor> inputs) const {
   const std::vector<Tensor> admitted = Admit(inputs);
   const std::vector<Value> arguments(admitted.begin(), admitted.end());
   std::vector<Tensor> outputs;
-  for (const Value& result : Frame(code_, place_, *generator_).Run(code_.body, arguments))
-    outputs.push_back(result.On(place_));
+  for (const Value& result : frame.Run(code.body, arguments)) outputs.push_back(result.On(place_));
   return outputs;
 }
 

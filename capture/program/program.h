@@ -33,12 +33,21 @@ class Program {
   std::vector<Tensor> Admit(absl::Span<const Tensor> inputs) const;
   // One tensor for each input. It starts nothing, and waits only where a size is read from data.
   std::vector<Tensor> Run(absl::Span<const Tensor> inputs) const;
+  // The same, with a tensor or null for each optional input too. Such a run uses no folded
+  // constant.
+  std::vector<Tensor> Run(absl::Span<const Tensor> inputs, absl::Span<const Tensor> optional) const;
 
  private:
+  std::vector<Tensor> RunIn(Frame& frame, const Code& code, absl::Span<const Tensor> inputs) const;
+
   Ref<Context> context_;
   Place& place_;
   Ref<Generator> generator_;
   Code code_;
+  // If there are optional inputs: the code before folding, without their constants, which are
+  // apart.
+  Code unfolded_;
+  std::vector<Value> defaults_;
 };
 
 }  // namespace stitchjit::capture

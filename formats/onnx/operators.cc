@@ -1,10 +1,14 @@
 #include "formats/onnx/operators.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <random>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "formats/onnx/dtypes.h"
+#include "formats/onnx/ops/float16.h"
 #include "formats/onnx/ops/operation.h"
 #include "ir/hash_tables.h"
 
@@ -19,9 +23,10 @@ using std::string_view;
 const Definition* Find(string_view op) {
   static const auto* const by_name = [] {
     auto* map = new HashMap<string_view, const Definition*>;
-    for (const Definitions group : {AttentionOps(), ControlOps(), ElementwiseOps(), ImageOps(),
-                                    IndexingOps(), LayerOps(), QuantizationOps(), RecurrentOps(),
-                                    ReductionOps(), ShapeOps(), SignalOps(), WindowOps()}) {
+    for (const Definitions group :
+         {AttentionOps(), ControlOps(), ElementwiseOps(), ImageOps(), IndexingOps(), LayerOps(),
+          QuantizationOps(), RandomOps(), RecurrentOps(), ReductionOps(), ShapeOps(), SignalOps(),
+          WindowOps()}) {
       for (const Definition& definition : group) map->emplace(definition.name, &definition);
     }
     return map;
@@ -62,7 +67,12 @@ const List& Content(const Argument& argument, bool is_list, const char* one, con
 void CheckText(const Argument& argument, const std::string& text, string_view choices) {
   bool is_allowed =
       choices.empty() && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-  while (!choices.empty()) is_allowed |= Take(choices, "|") == text;
+  const bool ignores_case = argument.name == "activations";
+  while (!choices.empty()) {
+    const string_view choice = Take(choices, "|");
+    is_allowed |= ignores_case ? absl::EqualsIgnoreCase({choice.data(), choice.size()}, text)
+                               : choice == text;
+  }
   if (!is_allowed) Refuse(argument.name, "has the unsupported value " + Quoted(text));
 }
 
@@ -156,6 +166,25 @@ class Matcher {
   std::vector<Parameter> parameters_;
 };
 
+// The stream of a call whose op has a "seed", or null. Without a seed, each load has other numbers.
+std::shared_ptr<capture::Generator> GeneratorFor(const Call& call,
+                                                 absl::Span<const Parameter> parameters) {
+  const auto* const parameter = std::ranges::find(parameters, "seed", &Parameter::name);
+  if (parameter == parameters.end()) return nullptr;
+  uint64_t seed = 0;
+  if (parameter->argument < 0) {
+    std::random_device entropy;
+    seed = std::uniform_int_distribution<uint64_t>()(entropy);
+  } else {
+    const auto& given = call.arguments[parameter->argument].content;
+    const auto* const reals = std::get_if<Argument::Reals>(&given);
+    seed = std::bit_cast<uint64_t>(
+        reals ? reals->at(0) : static_cast<double>(std::get<Argument::Integers>(given).at(0)));
+  }
+  // A key below 2^63 is recorded in one way, so an export's plans suit every seed.
+  return std::make_shared<capture::Generator>(seed >> 1);
+}
+
 }  // namespace
 
 int32_t FirstOpset(string_view op) {
@@ -171,10 +200,11 @@ capture::Operator Bind(const Call& call) {
     Fail(ErrorCode::kValue, "is unsupported in opset ", call.version, "; it needs ",
          definition->first_opset, " to ", kNewestOpset);
   }
-  return [definition, parameters = Matcher(call).Match(definition->signature)](
-             capture::Frame& frame, const Call& call) {
-    const Operation op(frame, call, parameters, definition->primitive);
-    op.Set(0, definition->run(op));
+  const std::vector<Parameter> parameters = Matcher(call).Match(definition->signature);
+  return [definition, parameters, generator = GeneratorFor(call, parameters),
+          rule = Float16Rule(definition->name)](capture::Frame& frame, const Call& call) {
+    rule.Run(Operation(frame, call, parameters, definition->primitive, generator.get()),
+             definition->run);
   };
 }
 

@@ -375,6 +375,9 @@ ModelProto::ModelProto(Bytes message) {
     throw Damage("it is a Git LFS pointer, not the file that it points to");
   Parse(message, "the model", [&](Field& field) {
     switch (field.tag()) {
+      case 1:
+        ir_version = field.Integer();
+        break;
       case 7:
         graph = field.Text();
         break;

@@ -98,6 +98,7 @@ struct FunctionProto {
 struct ModelProto {
   explicit ModelProto(Bytes message);
 
+  int64_t ir_version = 0;
   Bytes graph;
   std::vector<Opset> opsets;
   std::vector<Bytes> functions;

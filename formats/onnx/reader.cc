@@ -10,6 +10,7 @@
 #include "capture/program/program.h"
 #include "capture/to_host.h"
 #include "formats/onnx/dtypes.h"
+#include "formats/onnx/node_order.h"
 #include "formats/onnx/operators.h"
 #include "formats/onnx/source.h"
 #include "ir/hash_tables.h"
@@ -63,6 +64,7 @@ class Reader {
       const FunctionKey key(function.domain, function.name, function.overload);
       functions_.insert_or_assign(key, std::move(function));
     }
+    ir_version_ = model.ir_version;
     const Scope top{.opset = StandardOpset(model.opsets, 0)};
     code_.body = ReadGraph(GraphProto(model.graph), top, true);
     RequireSupport();
@@ -140,17 +142,22 @@ class Reader {
     if (graph.has_sparse_initializers)
       Fail(ErrorCode::kValue, "cannot run ", source_.name(), ": unsupported types: sparse tensor");
     Spend(kNodeBytes * (graph.initializers.size() + graph.inputs.size() + graph.outputs.size()));
+    // Of two initializers with one name, the last counts.
     for (const Bytes message : graph.initializers)
-      Define(scope, TensorProto(message).name, ConstantFor(message));
-    // Older models list their weights among their inputs.
+      scope.values.insert_or_assign(TensorProto(message).name, ConstantFor(message));
     const auto weights = scope.values;
     for (const Bytes message : graph.inputs) {
       const ValueInfoProto input(message);
-      if (weights.contains(input.name)) continue;
+      if (const auto weight = weights.find(input.name); weight != weights.end()) {
+        // Before version 4 of the format, a model had to list all its weights among its inputs.
+        if (is_main && ir_version_ >= 4)
+          code_.optional_inputs.push_back({PortFor(input), weight->second});
+        continue;
+      }
       Define(scope, input.name, block.parameters.emplace_back(code_.NewValue()));
       if (is_main) code_.inputs.push_back(PortFor(input));
     }
-    for (const Bytes node : graph.nodes) ReadNode(node, scope, block);
+    ReadNodes(graph.nodes, scope, block);
     for (const Bytes message : graph.outputs) {
       const ValueInfoProto output(message);
       if (block.results.emplace_back(Lookup(scope, output.name)) == kAbsent)
@@ -173,6 +180,14 @@ class Reader {
       if (attribute.proto.inner.empty()) Spend(attribute.bytes);
       into.emplace(name, std::move(attribute));
     }
+  }
+
+  // A function's nodes are sorted once, however often it is called.
+  void ReadNodes(const std::vector<Bytes>& nodes, Scope& scope, Block& block) {
+    if (nodes.empty()) return;
+    const auto [sorted, is_new] = sorted_nodes_.try_emplace(nodes[0].data());
+    if (is_new) sorted->second = SortedNodes(nodes);
+    for (const Bytes node : sorted->second) ReadNode(node, scope, block);
   }
 
   void ReadNode(Bytes message, Scope& scope, Block& block) {
@@ -249,7 +264,7 @@ class Reader {
     AddAttributes(function.defaults, scope, attributes);
     for (size_t i = 0; i < function.inputs.size(); ++i)
       Define(scope, function.inputs[i], i < inputs.size() ? inputs[i] : kAbsent);
-    for (const Bytes node : function.nodes) ReadNode(node, scope, block);
+    ReadNodes(function.nodes, scope, block);
     std::vector<ValueId> results;
     for (const Bytes name : function.outputs) results.push_back(Lookup(scope, name));
     --calls_open_;
@@ -339,6 +354,8 @@ class Reader {
   std::map<FunctionKey, FunctionProto> functions_;
   std::vector<std::pair<ValueId, Bytes>> tensors_;  // Yet to be loaded.
   HashMap<const void*, ValueId> tensor_ids_;
+  std::map<const void*, std::vector<Bytes>> sorted_nodes_;
+  int64_t ir_version_ = 0;
   std::set<std::string> missing_ops_, missing_types_, problems_;
   int depth_ = 0;
   int calls_open_ = 0;

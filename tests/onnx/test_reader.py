@@ -5,24 +5,12 @@ import tempfile
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from onnx import numpy_helper
+from models_in_text import agree, floats, model
 from support import counting, run_python
 
 import stitchjit as sj
 from stitchjit.onnx import backend
-
-
-def model(text, opset=18, **weights):
-    header = f'<ir_version: 8, opset_import: ["" : {opset}, "own" : 1]>\n'
-    result = onnx.parser.parse_model(header + text)
-    result.graph.initializer.extend(numpy_helper.from_array(x, k) for k, x in weights.items())
-    return result
-
-
-def floats(*shape):
-    return np.random.default_rng(len(shape)).standard_normal(shape).astype(np.float32)
 
 
 def layer():
@@ -35,12 +23,6 @@ def layer():
         y = Reshape(positive, shape)
     }"""
     return model(text, w=floats(8, 20))
-
-
-def agree(proto, **inputs):
-    expected = onnxruntime.InferenceSession(proto.SerializeToString()).run(None, inputs)
-    for got, want in zip(sj.onnx.load(proto).run(inputs), expected, strict=True):
-        np.testing.assert_allclose(np.asarray(got), want, rtol=1e-5, atol=1e-5, strict=True)
 
 
 def test_shape_arithmetic_costs_no_kernel_and_a_new_size_no_compile():
@@ -290,11 +272,9 @@ def test_nearest_pixels_where_a_quotient_is_whole(mode, rounding):
     text = f"g (float[n] x, float[1] s) => (float[m] y) {{ y = Resize<{options}>(x, , s) }}"
     for scale in (0.3, 0.6, 1.1, 1.2, 2.2):
         agree(model(text), x=np.arange(30, dtype="f"), s=np.float32([scale]))
-    program = sj.onnx.load(model(text.replace("float[1]", "int64[1]").replace(", ,", ", , ,")))
-    for old, new in [(14, 18), (28, 36), (21, 27), (20, 14)]:
-        i = np.arange(new)
-        exact = i * old // new if mode == "asymmetric" else ((2 * i + 1) * old - 1) // (2 * new)
-        assert program.run({"x": np.arange(old, dtype="f"), "s": [new]})[0].tolist() == list(exact)
+    by_sizes = model(text.replace("float[1]", "int64[1]").replace(", ,", ", , ,"))
+    for old, new in [(14, 18), (28, 36), (21, 27), (20, 14), (14, 2), (36, 21)]:
+        agree(by_sizes, x=np.arange(old, dtype="f"), s=np.int64([new]))
 
 
 def test_empty_inputs():

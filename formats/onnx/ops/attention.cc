@@ -72,7 +72,10 @@ Tensor Bias(const Operation& op, const Tensor& scores) {
   const int64_t left = op.Integer("left_window_size");
   const int64_t right = op.Flag("is_causal") ? 0 : op.Integer("right_window_size");
   if (left < 0 && right < 0) return bias;
-  const Tensor earlier = op.value(4) ? HostScalar(place, op.value(4).shape()[2])
+  int64_t past = op.value(4) ? op.value(4).shape()[2] : 0;
+  // Before opset 25, ONNX Runtime lets a single query after a past see every key.
+  if (op.opset() < 25 && queries == 1 && past > 0) past = keys - 1;
+  const Tensor earlier = op.value(4) ? HostScalar(place, past)
                          : lengths   ? lengths - queries
                                      : HostScalar(place, 0);
   const Tensor ahead = Diagonals(place, queries, keys) - earlier;
@@ -99,8 +102,7 @@ Value RunAttention(const Operation& op) {
       op.Has("scale") ? op.Real("scale") : 1 / std::sqrt(static_cast<double>(query.shape()[3]));
   Tensor scores = ProductByGroups(Widened(query), MatrixTranspose(key)) * scale;
   expose(0, scores);
-  if (const double cap = op.Real("softcap"); cap != 0)
-    scores = Unary(Op::kTanh, scores / cap) * cap;
+  if (const double cap = op.Real("softcap"); cap > 0) scores = Unary(Op::kTanh, scores / cap) * cap;
   expose(1, scores);
   const Tensor bias = Bias(op, scores);
   if (bias) scores = scores + BroadcastTo(bias, scores.shape());

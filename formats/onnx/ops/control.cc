@@ -2,6 +2,7 @@
 // unrolled, and a condition that depends on data waits for it.
 #include <algorithm>
 
+#include "capture/ops/arranging.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/operators.h"
@@ -73,14 +74,12 @@ class Iteration {
 };
 
 Value RunLoop(const Operation& op) {
-  const bool is_conditional = op.Has("cond");
-  if (!is_conditional && !op.Has("M")) Fail(ErrorCode::kValue, "would never end");
   const int64_t most = op.Has("M") ? op.Integer("M") : INT64_MAX;
   Values carried = op.Values(2);
-  carried.insert(carried.begin(), is_conditional ? op.value(1) : Scalar(DType::kBool, 1));
+  carried.insert(carried.begin(), op.Has("cond") ? op.value(1) : Scalar(DType::kBool, 1));
   Iteration loop(op, std::move(carried));
   for (int64_t turn = 0; turn < most; ++turn) {
-    if (is_conditional && loop.carried()[0].Integer() == 0) break;
+    if (loop.carried()[0].Integer() == 0) break;
     loop.Step({Value(Known{DType::kI64, {}, {static_cast<uint64_t>(turn)}, true})}, {});
   }
   Values results = loop.Finish({});
@@ -88,20 +87,23 @@ Value RunLoop(const Operation& op) {
   return op.SetAll(std::move(results));
 }
 
-Value RunScan(const Operation& op) {
-  Values carried = op.Values();
+// A list that is all zeros by default.
+ir::Shape ListOf(const Operation& op, const char* name, size_t length) {
+  ir::Shape given = op.Has(name) ? op.Integers(name) : ir::Shape(length);
+  RequireLength(given.size(), length, name);
+  return given;
+}
+
+// The inputs are the carried values, and then the scanned ones.
+Values Scanned(const Operation& op, Values carried) {
   const size_t count = op.Integer("num_scan_inputs");
   if (count > carried.size()) RequireLength(carried.size(), count, "inputs");
-  const auto list = [&](const char* name, size_t length) {
-    ir::Shape given = op.Has(name) ? op.Integers(name) : ir::Shape(length);
-    RequireLength(given.size(), length, name);
-    return given;
-  };
-  const ir::Shape axes = list("scan_input_axes", count);
-  const ir::Shape backwards = list("scan_input_directions", count);
+  const ir::Shape axes = ListOf(op, "scan_input_axes", count);
+  const ir::Shape backwards =
+      ListOf(op, op.opset() < 9 ? "directions" : "scan_input_directions", count);
   std::vector<Tensor> scanned;
   for (size_t i = 0; i < count; ++i) {
-    const Tensor x = MoveAxes(op[carried.size() - count + i], {axes[i]}, {0});
+    const Tensor x = MoveAxes(carried[carried.size() - count + i].On(op.place()), {axes[i]}, {0});
     scanned.push_back(backwards[i] != 0 ? Flip(x, Axes::One(0)) : x);
     RequireLength(x.shape()[0], scanned[0].shape()[0], "a scanned input");
   }
@@ -112,11 +114,48 @@ Value RunScan(const Operation& op) {
     for (const Tensor& x : scanned) elements.emplace_back(At(x, 0, turn));
     scan.Step({}, elements);
   }
-  const ir::Shape prepends = list("scan_output_directions", scan.collected().size());
+  const ir::Shape prepends = ListOf(op, "scan_output_directions", scan.collected().size());
   for (size_t i = 0; i < prepends.size(); ++i) {
     if (prepends[i] != 0) std::ranges::reverse(scan.collected()[i]);
   }
-  return op.SetAll(scan.Finish(list("scan_output_axes", prepends.size())));
+  return scan.Finish(ListOf(op, "scan_output_axes", prepends.size()));
+}
+
+// In opset 8, each input has a batch axis first, and input 0 may give each sequence's length. The
+// collected outputs are padded with zeros.
+Values ScannedInBatches(const Operation& op) {
+  const int64_t states = std::ssize(op.Values(1)) - op.Integer("num_scan_inputs");
+  if (states < 0) RequireLength(op.Values(1).size(), op.Integer("num_scan_inputs"), "inputs");
+  const ir::Shape shape = op.OfRank(1 + states, 2, ir::kMaxRank).shape();
+  if (shape[0] == 0) Fail(ErrorCode::kValue, "its batch is empty");
+  if (op.value(0)) RequireShape(op[0], {shape[0]}, "sequence_lens");
+  const ir::Shape lengths = op.value(0) ? op.value(0).Integers() : ir::Shape();
+  std::vector<std::vector<Tensor>> outputs;
+  for (int64_t row = 0; row < shape[0]; ++row) {
+    const int64_t length = lengths.empty() ? shape[1] : lengths[row];
+    if (length < 0 || length > shape[1])
+      Fail(ErrorCode::kValue, "a sequence has the length ", length, ", but needs 0 to ", shape[1]);
+    Values inputs;
+    for (size_t i = 1; i < op.input_count(); ++i) {
+      const Tensor x = At(op[i], 0, row);
+      inputs.emplace_back(std::ssize(inputs) < states ? x : Between(x, 0, 0, length));
+    }
+    const std::vector<Tensor> results = TensorsOf(op.place(), Scanned(op, std::move(inputs)));
+    outputs.resize(results.size());
+    for (int64_t i = 0; i < std::ssize(results); ++i) {
+      const ir::Shape none(results[i].rank());
+      outputs[i].push_back(i < states ? results[i]
+                                      : Pad(results[i], none, WithSize(none, 0, shape[1] - length),
+                                            PadMode::kConstant, {}));
+    }
+  }
+  Values stacks;
+  for (const std::vector<Tensor>& rows : outputs) stacks.emplace_back(Stack(rows, 0));
+  return stacks;
+}
+
+Value RunScan(const Operation& op) {
+  return op.SetAll(op.opset() < 9 ? ScannedInBatches(op) : Scanned(op, op.Values()));
 }
 
 Value RunSequenceMap(const Operation& op) {
@@ -171,7 +210,7 @@ Value RunSequenceErase(const Operation& op) {
 
 Value RunConcatFromSequence(const Operation& op) {
   const std::vector<Tensor> parts = TensorsOf(op.place(), op.value(0).items());
-  return (op.Flag("new_axis") ? Stack : Concat)(parts, op.Integer("axis"));
+  return (op.Flag("new_axis") ? Stack : Concatenated)(parts, op.Integer("axis"));
 }
 
 Value RunOptionalGetElement(const Operation& op) {
@@ -182,10 +221,10 @@ Value RunOptionalGetElement(const Operation& op) {
 constexpr Definition kOps[] = {
     {"If", 1, "cond -> outputs*; then_branch:graph! else_branch:graph!", RunIf},
     {"Loop", 1, "M? cond? v_initial* -> outputs*; body:graph! empty_outputs:tensors", RunLoop},
-    {"Scan", 9,
+    {"Scan", 8,
      "inputs* -> outputs*; body:graph! empty_outputs:tensors num_scan_inputs:count! "
      "scan_input_axes:integers scan_input_directions:integers scan_output_axes:integers "
-     "scan_output_directions:integers",
+     "scan_output_directions:integers directions:integers",
      RunScan},
 
     {"ConcatFromSequence", 11, "input_sequence -> concat_result; axis! new_axis=0",

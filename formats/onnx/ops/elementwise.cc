@@ -1,13 +1,14 @@
-// Arithmetic, comparisons, conversions, activations and random numbers.
+// Arithmetic, comparisons, conversions and activations.
 #include "capture/ops/elementwise.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "capture/ops/creation.h"
 #include "capture/ops/nn.h"
-#include "capture/ops/random.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/activations.h"
+#include "formats/onnx/ops/float16.h"
+#include "formats/onnx/ops/integers.h"
 #include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
@@ -38,7 +39,7 @@ Value RoundsAway(Place& place, const Value& a, const Value& b, const Value& rest
 Value RunDiv(const Operation& op) {
   Place& place = op.place();
   const Value& a = op.value(0);
-  const Value& b = op.value(1);
+  const Value b = CheckedDivisor(op, a, op.value(1));
   if (!IsInteger(a.dtype())) return Compute(place, Op::kDivide, a, b);
   const Value away = RoundsAway(place, a, b, Compute(place, Op::kRemainder, a, b));
   return Compute(place, Op::kAdd, Compute(place, Op::kFloorDivide, a, b),
@@ -48,7 +49,7 @@ Value RunDiv(const Operation& op) {
 Value RunMod(const Operation& op) {
   Place& place = op.place();
   const Value& a = op.value(0);
-  const Value& b = op.value(1);
+  const Value b = CheckedDivisor(op, a, op.value(1));
   if (op.Flag("fmod") && IsFloat(a.dtype()))
     return Binary(Op::kCopysign, Binary(Op::kRemainder, Abs(op[0]), Abs(op[1])), op[0]);
   Value rest = Compute(place, Op::kRemainder, a, b);
@@ -56,26 +57,63 @@ Value RunMod(const Operation& op) {
   return Choose(place, RoundsAway(place, a, b, rest), Compute(place, Op::kSubtract, rest, b), rest);
 }
 
+// Whether the host can see that no power of these integers overflows.
+bool HasSmallPowers(const Known* bases, const Known* exponents) {
+  for (size_t i = 0; bases && exponents && i < bases->bits.size(); ++i) {
+    for (size_t k = 0; k < exponents->bits.size(); ++k) {
+      if (std::abs(std::pow((*bases)[i].AsDouble(), (*exponents)[k].AsDouble())) > INT32_MAX)
+        return false;
+    }
+  }
+  return bases && exponents;
+}
+
 Value RunPow(const Operation& op) {
   Place& place = op.place();
   const DType dtype = op.value(0).dtype();
   const Value& exponent = op.value(1);
-  if (IsFloat(dtype) && op.IsFixed("Y") && ir::ElementCount(exponent.shape()) == 1) {
+  if (IsFloat(dtype) && op.IsFixed("Y") && ir::ElementCount(exponent.shape()) == 1 &&
+      std::abs(op.Real("Y")) <= 1 << 24) {
     const Tensor power = Pow(op[0], HostScalar(place, op.Real("Y")));
     return WithRank(power, std::max<int64_t>(power.rank(), std::ssize(exponent.shape())));
   }
-  const DType common = IsFloat(dtype) && !IsFloat(exponent.dtype())
-                           ? ComputeType(dtype)
-                           : Promote(dtype, exponent.dtype());
+  // In float32, an odd exponent above 2^24 would become even.
+  const DType common =
+      IsFloat(dtype) && !IsFloat(exponent.dtype()) ? DType::kF64 : Promote(dtype, exponent.dtype());
   const Value power = Compute(place, Op::kPow, Converted(place, op.value(0), common),
                               Converted(place, exponent, common));
-  return Converted(place, power, dtype);
+  Value result = Truncated(place, power, dtype);
+  if (IsFloat(common) || HasSmallPowers(op.value(0).known(), exponent.known())) return result;
+  // ONNX Runtime converts the power from a float, so an overflow gives what Truncated does.
+  const Tensor estimate = Pow(Cast(op[0], DType::kF32), Cast(op[1], DType::kF32));
+  return Choose(place, HasWrapped(result.On(place), estimate), Scalar(ir::Scalar::Lowest(dtype)),
+                result);
 }
 
+double LargestFinite(DType dtype) {
+  const int exponent = dtype == DType::kF16 ? 15 : dtype == DType::kF64 ? 1023 : 127;
+  return std::ldexp(2 - std::ldexp(1.0, 1 - Precision(dtype)), exponent);
+}
+
+// A float's bounds are by default its largest finite values, or before opset 12 float32's. A bound
+// that is NaN limits nothing.
 Value RunClip(const Operation& op) {
+  Place& place = op.place();
   Value result = op.value(0);
+  const DType dtype = result.dtype();
   for (const auto& [name, limit] : {std::pair("min", Op::kMaximum), {"max", Op::kMinimum}}) {
-    if (const Value bound = op.Operand(name)) result = Compute(op.place(), limit, result, bound);
+    Value bound = op.Operand(name);
+    if (bound && !bound.shape().empty()) bound = Reshaped(place, bound, {});
+    const auto outermost = [&, sign = limit == Op::kMaximum ? -1 : 1](double magnitude) {
+      return Scalar(ir::Scalar::FromDouble(dtype, sign * magnitude));
+    };
+    if (IsFloat(dtype) && bound) {
+      bound = Converted(place, bound, dtype);
+      bound = Choose(place, Compute(place, Op::kEqual, bound, bound), bound, outermost(INFINITY));
+    } else if (IsFloat(dtype)) {
+      bound = outermost(LargestFinite(op.opset() < 12 ? ComputeType(dtype) : dtype));
+    }
+    if (bound) result = Compute(place, limit, result, bound);
   }
   return result;
 }
@@ -89,7 +127,8 @@ Value RunShrink(const Operation& op) {
   const Tensor x = Widened(op[0]);
   const double bias = op.Real("bias");
   const double bound = op.Real("lambd");
-  return Cast(Where(x < -bound, x + bias, Where(x > bound, x - bias, 0)), op.value(0).dtype());
+  return Truncated(op.place(), Where(x < -bound, x + bias, Where(x > bound, x - bias, 0)),
+                   op.value(0).dtype());
 }
 
 Tensor GeluOf(const Operation& op, const Tensor& x) {
@@ -103,40 +142,6 @@ Value Activate(const Operation& op, Tensor (*function)(const Tensor&, double, do
                const char* second = nullptr) {
   return Cast(function(Widened(op[0]), op.Real("alpha"), second ? op.Real(second) : 0),
               op.value(0).dtype());
-}
-
-// A draw has the shape and by default the dtype of the input, if there is one.
-Value Draw(const Operation& op, decltype(RandomUniform)* distribution, double offset,
-           double scale) {
-  const Value& like = op.value(0);
-  const DType dtype = op.Type("dtype", like ? like.dtype() : DType::kF32);
-  const ir::Shape shape = like ? like.shape() : op.Integers("shape");
-  return distribution(op.place(), op.frame().generator(), dtype, shape) * scale + offset;
-}
-
-Value RunUniform(const Operation& op) {
-  return Draw(op, RandomUniform, op.Real("low"), op.Real("high") - op.Real("low"));
-}
-
-Value RunNormal(const Operation& op) {
-  return Draw(op, RandomNormal, op.Real("mean"), op.Real("scale"));
-}
-
-Tensor Chance(const Operation& op) {
-  return RandomUniform(op.place(), op.frame().generator(), DType::kF32, op.value(0).shape());
-}
-
-Value RunDropout(const Operation& op) {
-  const Value& x = op.value(0);
-  if (!op.Has("training_mode") || !op.Flag("training_mode")) {
-    if (op.Wants(1))
-      op.Set(1, Full(op.place(), 1, op.opset() < 10 ? x.dtype() : DType::kBool, x.shape()));
-    return x;
-  }
-  const double ratio = op.Real("ratio");
-  const Tensor kept = Chance(op) >= ratio;
-  op.Set(1, kept);
-  return Where(kept, op[0] * (1 / (1 - ratio)), 0);
 }
 
 constexpr std::string_view kUnary = "X -> Y";
@@ -206,9 +211,9 @@ constexpr Definition kOps[] = {
     {"Where", 9, "condition X Y -> output",
      STITCHJIT_FORMULA(Choose(op.place(), op.value(0), op.value(1), op.value(2)))},
     {"Cast", 6, "input -> output; to:dtype! saturate=1 round_mode:text",
-     STITCHJIT_FORMULA(Converted(op.place(), op.value(0), op.Type("to", op.value(0).dtype())))},
+     STITCHJIT_FORMULA(CastInput(op, op.Type("to", op.value(0).dtype())))},
     {"CastLike", 15, "input target_type -> output; saturate=1 round_mode:text",
-     STITCHJIT_FORMULA(Converted(op.place(), op.value(0), op.value(1).dtype()))},
+     STITCHJIT_FORMULA(CastInput(op, op.value(1).dtype()))},
 
     {"Celu", 12, "X -> Y; alpha=1.0",
      STITCHJIT_FORMULA(Activate(op,
@@ -236,18 +241,7 @@ constexpr Definition kOps[] = {
     {"SwiGLU", 28, "A B -> Y; alpha=1.0",
      STITCHJIT_FORMULA(Swish(op[0], op.Real("alpha")) * op[1])},
     {"Swish", 24, "X -> Y; alpha=1.0", STITCHJIT_FORMULA(Swish(op[0], op.Real("alpha")))},
-    {"ThresholdedRelu", 10, "X -> Y; alpha=1.0", STITCHJIT_FORMULA(Activate(op, ThresholdedRelu))},
-
-    // These draw from the program's generator, whatever their seed.
-    {"Bernoulli", 15, "input -> output; dtype:dtype seed:real",
-     STITCHJIT_FORMULA(Cast(Chance(op) < op[0], op.Type("dtype", op.value(0).dtype())))},
-    {"Dropout", 7, "data ratio? training_mode? -> output mask; ratio=0.5 seed", RunDropout},
-    {"RandomNormal", 1, "-> output; dtype:dtype mean=0.0 scale=1.0 seed:real shape:integers!",
-     RunNormal},
-    {"RandomNormalLike", 1, "input -> output; dtype:dtype mean=0.0 scale=1.0 seed:real", RunNormal},
-    {"RandomUniform", 1, "-> output; dtype:dtype high=1.0 low=0.0 seed:real shape:integers!",
-     RunUniform},
-    {"RandomUniformLike", 1, "input -> output; dtype:dtype high=1.0 low=0.0 seed:real", RunUniform},
+    {"ThresholdedRelu", 1, "X -> Y; alpha=1.0", STITCHJIT_FORMULA(Activate(op, ThresholdedRelu))},
 };
 
 }  // namespace

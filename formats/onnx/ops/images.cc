@@ -1,6 +1,7 @@
 // Ops that sample images between their pixels, and that select regions of them.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "capture/from_host.h"
 #include "capture/ops/creation.h"
@@ -36,42 +37,38 @@ struct ResizedAxis {
   int64_t axis, from, to;
   double scale;
   double start = 0, end = 1;  // Of the region, as fractions.
-  bool has_given_scale = false;
 };
 
-// A quotient that should be whole must not fall just short, or the nearest pixel is another. A
-// given scale has only the digits of an f32.
-Tensor Unscaled(const Tensor& x, const ResizedAxis& a) {
-  if (a.has_given_scale) return Cast(Cast(x / a.scale, DType::kF32), DType::kF64);
-  const bool is_ratio = a.scale == static_cast<double>(a.to) / static_cast<double>(a.from);
-  return is_ratio ? x * a.from / a.to : x / a.scale;
-}
-
-// Where in the input each position of the output lies.
+// Where in the input each position of the output lies. Each step rounds as in ONNX Runtime, mostly
+// to float32, since that decides the nearest pixel wherever a quotient should be whole.
 Tensor Origins(const Operation& op, const ResizedAxis& a) {
   const std::string_view mode =
       op.opset() < 11 ? "asymmetric" : op.Text("coordinate_transformation_mode");
-  const Tensor x = Cast(RecordIota(op.place(), a.to), DType::kF64);
-  const auto last = static_cast<double>(a.from - 1);
-  if (mode == "asymmetric") return Unscaled(x, a);
-  if (mode == "tf_half_pixel_for_nn") return Unscaled(x + 0.5, a);
+  const Tensor x = Cast(RecordIota(op.place(), a.to), DType::kF32);
+  const auto scale = static_cast<float>(a.scale);
+  const auto length = static_cast<float>(a.from);
+  const float last = length - 1;
+  if (mode == "asymmetric") return x / scale;
+  if (mode == "tf_half_pixel_for_nn") return (x + 0.5) / scale;
   if (mode == "align_corners") return x * last / std::max<int64_t>(a.to - 1, 1);
   if (mode == "tf_crop_and_resize") {
     if (a.to == 1) return x + (a.start + a.end) * last / 2;
     return x * (a.end - a.start) * last / (a.to - 1) + a.start * last;
   }
   if (mode == "pytorch_half_pixel" && a.to == 1) return x;
-  const double unused = static_cast<double>(a.from) - static_cast<double>(a.to) / a.scale;
-  return (mode == "half_pixel_symmetric" ? unused / 2 : 0) + Unscaled(x + 0.5, a) - 0.5;
+  if (mode != "half_pixel_symmetric") return (x + 0.5) / scale - 0.5;
+  const float offset = length / 2 * (1 - static_cast<float>(a.to) / (scale * length));
+  return Cast(offset + (Cast(x, DType::kF64) + 0.5) / scale - 0.5, DType::kF32);
 }
 
 Tensor Nearest(const Operation& op, const Tensor& origins, const ResizedAxis& a) {
   const std::string_view mode = op.opset() >= 11 ? op.Text("nearest_mode")
                                 : a.scale < 1    ? "ceil"
                                                  : "floor";
+  constexpr double kTie = 0.5 + 1e-6;  // ONNX Runtime's margin for a point midway between two.
   if (mode.ends_with("floor"))
-    return mode == "floor" ? Floor(origins) : Unary(Op::kCeil, origins - 0.5);
-  return mode == "ceil" ? Unary(Op::kCeil, origins) : Floor(origins + 0.5);
+    return mode == "floor" ? Floor(origins) : Unary(Op::kCeil, origins - kTie);
+  return mode == "ceil" ? Unary(Op::kCeil, origins) : Floor(origins + kTie);
 }
 
 Tensor Interpolated(const Operation& op, const Tensor& x, const Tensor& origins,
@@ -107,7 +104,10 @@ Tensor Interpolated(const Operation& op, const Tensor& x, const Tensor& origins,
 std::vector<ResizedAxis> ResizedAxes(const Operation& op) {
   const ir::Shape& shape = op.value(0).shape();
   ir::Shape axes = op.Integers("axes");
-  for (int64_t axis = 0; !op.Has("axes") && axis < std::ssize(shape); ++axis) axes.push_back(axis);
+  if (axes.empty()) {
+    axes.resize(shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+  }
   // Before opset 11, the second input was the scales.
   const std::vector<double> scales = op.Reals(op.opset() < 11 && op.Has("roi") ? "roi" : "scales");
   const ir::Shape sizes = op.Integers("sizes");
@@ -126,8 +126,8 @@ std::vector<ResizedAxis> ResizedAxes(const Operation& op) {
         sizes.empty()
             ? ir::Scalar::FromDouble(DType::kI64, static_cast<float>(scale * from)).AsInteger()
             : sizes[i];
-    list.push_back({axis, shape[axis], to, scale, crops ? region[i] : 0,
-                    crops ? region[axes.size() + i] : 1, sizes.empty()});
+    list.push_back(
+        {axis, shape[axis], to, scale, crops ? region[i] : 0, crops ? region[axes.size() + i] : 1});
   }
   const std::string_view policy = op.Text("keep_aspect_ratio_policy");
   if (policy == "stretch" || sizes.empty()) return list;
@@ -145,44 +145,59 @@ Value RunResize(const Operation& op) {
   const bool crops = op.Text("coordinate_transformation_mode") == "tf_crop_and_resize";
   const DType dtype = op.value(0).dtype();
   Tensor x = is_nearest ? op[0] : Widened(op[0]);
-  for (const ResizedAxis& a : ResizedAxes(op)) {
-    if (a.to == a.from && (a.to == 0 || (a.scale == 1 && a.start == 0 && a.end == 1))) continue;
+  const std::vector<ResizedAxis> axes = ResizedAxes(op);
+  // ONNX Runtime copies an input whose shape stays the same, whatever the scales.
+  if (std::ranges::all_of(axes, [](const ResizedAxis& a) { return a.to == a.from; })) return op[0];
+  for (const ResizedAxis& a : axes) {
+    if (a.to == a.from && (a.to == 0 || a.scale == 1 || op.Flag("antialias"))) continue;
     if (x.shape()[a.axis] != a.from) Fail(ErrorCode::kValue, "axis ", a.axis, " is named twice");
-    const Tensor origins = Origins(op, a);
+    const Tensor origins = Cast(Origins(op, a), DType::kF64);
     x = is_nearest || a.to == 0 ? TakeInRange(x, Clamped(Nearest(op, origins, a), a.from), a.axis)
                                 : Interpolated(op, x, origins, a);
     if (!crops) continue;
     x = Where(Along((origins < 0) | (origins > a.from - 1), a.axis, x.rank()),
               Full(op.place(), op.Real("extrapolation_value"), x.dtype(), {}), x);
   }
-  return Cast(IsFloat(dtype) ? x : Unary(Op::kRound, x), dtype);
+  if (IsFloat(dtype) || is_nearest) return Cast(x, dtype);
+  if (op.Flag("antialias")) return Cast(Floor(x + 0.5), dtype);
+  // Otherwise ONNX Runtime truncates. A whole number must not fall just short of itself.
+  const Tensor whole = Unary(Op::kRound, x);
+  return Cast(Where(Abs(x - whole) < 1e-4, whole, x), dtype);
 }
 
 // Pixels to read along an axis, each with its weight.
 struct Tap {
+  // A pixel outside the image is 0, even if the one that is read in its place is NaN.
+  Tensor Weighted(const Tensor& pixels) const {
+    return is_inside ? Where(is_inside, pixels * weight, 0) : pixels * weight;
+  }
+
   Tensor index, weight;
+  Tensor is_inside = {};  // Null if all are.
 };
 
 std::vector<Tap> GridTaps(const Operation& op, const Tensor& coordinate, int64_t size) {
   const bool aligns = op.Flag("align_corners");
-  const Tensor at = aligns ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
+  const Tensor given =
+      aligns ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
+  const Tensor at = Where(IsFinite(given), given, aligns ? 0 : -0.5);  // As in ONNX Runtime.
   const std::string_view mode = op.Text("mode");
   const std::string_view padding = op.Text("padding_mode");
   const int reach = mode.ends_with("cubic") ? 2 : 1;
   std::vector<Tap> taps;
   for (int offset = 1 - reach; offset <= (mode == "nearest" ? 0 : reach); ++offset) {
     const Tensor position = mode == "nearest" ? Unary(Op::kRound, at) : Floor(at) + offset;
-    Tensor weight = mode == "nearest" ? FullLike(at, 1)
-                    : reach == 2      ? Cubic(position - at, -0.75)
-                                      : Linear(position - at);
+    const Tensor weight = mode == "nearest" ? FullLike(at, 1)
+                          : reach == 2      ? Cubic(position - at, -0.75)
+                                            : Linear(position - at);
     Tensor index = Cast(position, DType::kI64);
-    if (padding == "zeros") weight = Where((index < 0) | (index >= size), 0, weight);
+    const Tensor is_inside = padding == "zeros" ? (index >= 0) & (index < size) : Tensor();
     if (padding == "reflection") {
       const int64_t period = aligns ? 2 * (size - 1) : 2 * size;
       const Tensor phase = Apply(Op::kRemainder, index, period);
       index = Minimum(phase, period - (aligns ? 0 : 1) - phase);
     }
-    taps.push_back({Clamped(index, size), weight});
+    taps.push_back({Clamped(index, size), weight, is_inside});
   }
   return taps;
 }
@@ -192,7 +207,10 @@ std::vector<Tap> Crossed(const std::vector<Tap>& outer, const std::vector<Tap>& 
                          int64_t size) {
   std::vector<Tap> taps;
   for (const Tap& a : outer) {
-    for (const Tap& b : inner) taps.push_back({a.index * size + b.index, a.weight * b.weight});
+    for (const Tap& b : inner) {
+      taps.push_back({a.index * size + b.index, a.weight * b.weight,
+                      a.is_inside ? a.is_inside & b.is_inside : b.is_inside});
+    }
   }
   return outer.empty() ? inner : taps;
 }
@@ -212,8 +230,8 @@ Value RunGridSample(const Operation& op) {
   }
   const Tensor pixels = Widened(Reshape(x, {shape[0], shape[1], CountOver(x.shape(), 2)}));
   Tensor sum;
-  for (const auto& [index, weight] : taps) {
-    const Tensor term = Where(Equal(weight, 0), 0, TakeAlongAxis(pixels, index, 2) * weight);
+  for (const Tap& tap : taps) {
+    const Tensor term = tap.Weighted(TakeAlongAxis(pixels, tap.index, 2));
     sum = sum ? sum + term : term;
   }
   return Reshape(Cast(sum, x.dtype()), shape);
@@ -232,8 +250,10 @@ Value RunAffineGrid(const Operation& op) {
   for (int64_t axis = 0; axis < axes; ++axis) {
     const int64_t count = size[2 + axis];
     const Tensor steps = Cast(RecordIota(op.place(), count), theta.dtype());
-    const Tensor line = op.Flag("align_corners") ? steps * 2 / std::max<int64_t>(count - 1, 1) - 1
-                                                 : (steps * 2 + 1) / count - 1;
+    // With aligned corners, ONNX Runtime puts a single point at 1.
+    const Tensor line = op.Flag("align_corners")
+                            ? 1 - (count - 1 - steps) * 2 / std::max<int64_t>(count - 1, 1)
+                            : (steps * 2 + 1) / count - 1;
     grid = grid + Reshape(At(theta, 2, axes - 1 - axis), shape) * Along(line, 1 + axis, axes + 2);
   }
   return Cast(grid, op.value(0).dtype());
@@ -270,8 +290,7 @@ Value RunRoiAlign(const Operation& op) {
     const Tensor at = start + steps(bins, axis) * bin + (sample + 0.5) * bin / Maximum(count, 1);
     const Tensor inside = Minimum(Maximum(at, 0), size - 1);
     const auto tap = [&](const Tensor& position) {
-      return Tap{Clamped(position, size),
-                 Where((at < -1) | (at > size), 0, Linear(position - inside))};
+      return Tap{Clamped(position, size), Linear(position - inside), (at >= -1) & (at <= size)};
     };
     taps = Crossed(taps, {tap(Floor(inside)), tap(Floor(inside) + 1)}, size);
     is_sample = is_sample & (sample < count);
@@ -280,8 +299,8 @@ Value RunRoiAlign(const Operation& op) {
   // The maximum is of the weighted pixels, as ONNX has it, and not of their sums.
   const bool averages = op.Text("mode") == "avg";
   Tensor result;
-  for (const auto& [index, weight] : taps) {
-    const Tensor term = Take(Flatten(x), index, 0) * weight;
+  for (const Tap& tap : taps) {
+    const Tensor term = tap.Weighted(Take(Flatten(x), tap.index, 0));
     result = result ? Binary(averages ? Op::kAdd : Op::kMaximum, result, term) : term;
   }
   const Axes within = Axes::Resolved(ir::AxisBit(4) | ir::AxisBit(5));
@@ -325,7 +344,8 @@ Value RunNonMaxSuppression(const Operation& op) {
   const int64_t most =
       op.Has("max_output_boxes_per_class") ? op.Integer("max_output_boxes_per_class") : 0;
   const double overlap = op.Has("iou_threshold") ? op.Real("iou_threshold") : 0;
-  const double least = op.Has("score_threshold") ? op.Real("score_threshold") : -INFINITY;
+  const bool has_least = op.Has("score_threshold");
+  const double least = has_least ? op.Real("score_threshold") : -INFINITY;
   const bool is_centred = op.Flag("center_point_box");
   std::vector<int64_t> selected;
   for (int64_t row = 0; row * shape[2] < std::ssize(scores); ++row) {
@@ -333,7 +353,8 @@ Value RunNonMaxSuppression(const Operation& op) {
     const float* const box = &boxes[row / shape[1] * shape[2] * 4];
     std::vector<std::pair<float, int64_t>> candidates;
     for (int64_t i = 0; i < shape[2]; ++i) {
-      if (score[i] > least) candidates.emplace_back(-score[i], i);
+      if (has_least ? score[i] > least : !std::isnan(score[i]))
+        candidates.emplace_back(-score[i], i);
     }
     std::ranges::sort(candidates);
     std::vector<int64_t> kept;

@@ -132,8 +132,9 @@ Tensor Scattered(const Operation& op, const Tensor& x, const Tensor& indices, co
   if (reduction == "mul")
     return x * PutAlongAxis(Op::kScatter, FullLike(x, 1), keys, ProductsOfRuns(keys, sorted, axis),
                             axis);
-  return Binary(reduction == "max" ? Op::kMaximum : Op::kMinimum, x,
-                PutAlongAxis(Op::kScatter, x, keys, sorted, axis));
+  // As in ONNX Runtime, an update replaces a NaN.
+  const Tensor best = PutAlongAxis(Op::kScatter, x, keys, sorted, axis);
+  return Where(reduction == "max" ? x > best : x < best, x, best);
 }
 
 Value RunScatterElements(const Operation& op) {
@@ -176,7 +177,7 @@ Value RunOneHot(const Operation& op) {
   RequireShape(values, {2}, "values");
   const Tensor indices = ExpandDims(Cast(op[0], DType::kI64), axis);
   const Tensor all = PositionsAlong(op.place(), WithSize(indices.shape(), axis, depth), axis);
-  const Tensor hot = op.opset() < 11 ? indices : Where(indices < 0, indices + depth, indices);
+  const Tensor hot = Where(indices < 0, indices + depth, indices);
   return Where(Equal(hot, all), At(values, 0, 1), At(values, 0, 0));
 }
 
@@ -189,14 +190,15 @@ Value RunReverseSequence(const Operation& op) {
 }
 
 Value RunCompress(const Operation& op) {
-  const Tensor kept = FlatNonzero(op[1]);
-  return op.Has("axis") ? Take(op[0], kept, op.Axis()) : Take(Flatten(op[0]), kept, 0);
+  const Tensor x = op.Has("axis") ? op[0] : Flatten(op[0]);
+  const int64_t axis = op.Has("axis") ? op.Axis() : 0;
+  return Take(x, FlatNonzero(Between(Flatten(op[1]), 0, 0, x.shape()[axis])), axis);
 }
 
+// As in ONNX Runtime, a scalar counts as a vector.
 Value RunNonZero(const Operation& op) {
   const Tensor x = op[0];
-  if (x.rank() != 0) return Stack(Nonzero(x), 0);
-  return Full(op.place(), 0, DType::kI64, {0, FlatNonzero(x).element_count()});
+  return Stack(Nonzero(x.rank() == 0 ? Flatten(x) : x), 0);
 }
 
 Value RunTopK(const Operation& op) {

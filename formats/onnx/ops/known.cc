@@ -62,9 +62,9 @@ bool IsSmall(ir::Integers shape) {
          });
 }
 
-Value Scalar(DType dtype, int64_t number) {
-  return Value(Known{dtype, {}, {ir::Scalar::FromInteger(dtype, number).bits}});
-}
+Value Scalar(ir::Scalar number) { return Value(Known{number.dtype, {}, {number.bits}}); }
+
+Value Scalar(DType dtype, int64_t number) { return Scalar(ir::Scalar::FromInteger(dtype, number)); }
 
 Value Compute(Place& place, Op op, const Value& x) {
   if (Value result = IfExact(op, {x.known()})) return result;

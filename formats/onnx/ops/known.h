@@ -12,6 +12,7 @@ namespace stitchjit::formats::onnx {
 // Whether a value of this shape may be known.
 bool IsSmall(ir::Integers shape);
 
+Value Scalar(ir::Scalar number);
 Value Scalar(DType dtype, int64_t number);
 
 // An elementwise primitive.

@@ -106,7 +106,7 @@ Value RunBatchNorm(const Operation& op) {
   };
   Tensor mean = parameter(3);
   Tensor variance = parameter(4);
-  if (op.Flag("training_mode") || op.Wants(1) || op.Wants(2)) {
+  if (op.Flag("training_mode") || op.Wants(1) || op.Wants(2) || op.Wants(3) || op.Wants(4)) {
     const Axes axes = Axes::Resolved(ir::AxisBit(0) | (is_spatial ? AxesFrom(x, 2) : 0));
     const double momentum = op.Real("momentum");
     const auto update = [&](size_t output, Tensor& running, const Tensor& seen) {
@@ -116,6 +116,10 @@ Value RunBatchNorm(const Operation& op) {
     };
     update(1, mean, Mean(x, axes, true));
     update(2, variance, Variance(x, axes, 0, true));
+    // ONNX Runtime's "saved_var" is the inverse of the standard deviation.
+    const Tensor saved[] = {mean, Rsqrt(variance + op.Real("epsilon"))};
+    for (size_t i = 3; i < 5; ++i)
+      op.Set(i, Cast(Reshape(saved[i - 3], op.value(i).shape()), op.value(i).dtype()));
   }
   const Tensor factor = parameter(1) / Sqrt(variance + op.Real("epsilon"));
   return Reshape(Cast(x * factor + (parameter(2) - mean * factor), op.value(0).dtype()), shape);
@@ -123,11 +127,17 @@ Value RunBatchNorm(const Operation& op) {
 
 Value RunMeanVarianceNorm(const Operation& op) {
   const Tensor x = Widened(op[0]);
-  const ir::Shape listed = op.Has("axes") ? op.Integers("axes") : ir::Shape{0, 2, 3};
+  ir::Shape listed = op.Has("axes")               ? op.Integers("axes")
+                     : op.Flag("across_channels") ? ir::Shape{0, 1, 2, 3}
+                                                  : ir::Shape{0, 2, 3};
+  while (!op.Has("axes") && !listed.empty() && listed.back() >= x.rank()) listed.pop_back();
   const Axes axes = listed.empty() ? Axes::All() : Axes::Listed(listed);
-  return Cast(
-      (x - Mean(x, axes, true)) / (StandardDeviation(x, axes, 0, true) + op.Real("epsilon")),
-      op.value(0).dtype());
+  const Tensor centred = x - Mean(x, axes, true);
+  if (!op.Flag("normalize_variance")) return Cast(centred, op.value(0).dtype());
+  // ONNX Runtime has a kernel for float32, which adds no epsilon.
+  const bool adds_epsilon = op.opset() >= 29 || op.value(0).dtype() != DType::kF32;
+  const double epsilon = adds_epsilon ? op.Real("epsilon") : 0;
+  return Cast(centred / (StandardDeviation(x, axes, 0, true) + epsilon), op.value(0).dtype());
 }
 
 Value RunLpNorm(const Operation& op) {
@@ -155,7 +165,9 @@ Tensor NegativeLogLikelihood(const Operation& op, const Tensor& log_probabilitie
   Tensor loss = Where(counts, -chosen * weights, 0);
   const std::string_view reduction = op.Text("reduction");
   if (reduction != "none") loss = Reduce(Op::kSum, loss, Axes::All(), false);
-  if (reduction == "mean") loss = loss / Reduce(Op::kSum, weights, Axes::All(), false);
+  // Without weights it is a ReduceMean, which gives 0 for no elements.
+  const bool is_zero = given.element_count() == 0 && !op.value(2) && !op.Has("ignore_index");
+  if (reduction == "mean" && !is_zero) loss = loss / Reduce(Op::kSum, weights, Axes::All(), false);
   return Cast(loss, op.value(0).dtype());
 }
 
@@ -173,16 +185,18 @@ constexpr Definition kOps[] = {
     {"Softmax", 1, kOverAxis, STITCHJIT_FORMULA(OverAxis(op, Softmax))},
 
     {"BatchNormalization", 7,
-     "X scale B mean var -> Y running_mean running_var; epsilon=1.0e-5 momentum=0.9 spatial=1 "
-     "training_mode=0",
+     "X scale B mean var -> Y running_mean running_var saved_mean saved_var; "
+     "epsilon=1.0e-5 momentum=0.9 spatial=1 training_mode=0",
      RunBatchNorm},
     {"GroupNormalization", 18,
      "X scale bias -> Y; epsilon=1.0e-5 num_groups:count! stash_type:dtype", RunGroupNorm},
     {"InstanceNormalization", 6, "input scale B -> output; epsilon=1.0e-5", RunInstanceNorm},
-    {"LayerNormalization", 17,
+    {"LayerNormalization", 1,
      "X Scale B? -> Y Mean InvStdDev; axis=-1 epsilon=1.0e-5 stash_type:dtype", RunLayerNorm},
     {"LpNormalization", 1, "input -> output; axis=-1 p:count=2", RunLpNorm},
-    {"MeanVarianceNormalization", 9, "X -> Y; axes:integers epsilon=1.0e-9", RunMeanVarianceNorm},
+    {"MeanVarianceNormalization", 1,
+     "X -> Y; axes:integers epsilon=1.0e-9 across_channels=0 normalize_variance=1",
+     RunMeanVarianceNorm},
     {"RMSNormalization", 23, "X scale -> Y; axis=-1 epsilon=1.0e-5 stash_type:dtype", RunRmsNorm},
 
     {"NegativeLogLikelihoodLoss", 12,

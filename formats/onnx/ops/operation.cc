@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/dtypes.h"
+#include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
 
@@ -13,15 +13,26 @@ using namespace capture;
 using std::string_view;
 
 Operation::Operation(Frame& frame, const Call& call, absl::Span<const Parameter> parameters,
-                     Op primitive)
+                     Op primitive, Generator* generator)
     : frame_(frame),
       call_(call),
       inputs_(std::get<Argument::Values>(call.arguments[0].content)),
       parameters_(parameters),
-      primitive_(primitive) {}
+      primitive_(primitive),
+      generator_(generator) {}
+
+Operation Operation::WithInputs(absl::Span<const Value> inputs) const {
+  Operation other = *this;
+  other.replaced_inputs_ = inputs;
+  return other;
+}
+
+ValueId Operation::input_id(size_t input) const {
+  return input < inputs_.size() ? inputs_[input] : kAbsent;
+}
 
 const Value& Operation::value(size_t input) const {
-  return frame_[input < inputs_.size() ? inputs_[input] : kAbsent];
+  return input < replaced_inputs_.size() ? replaced_inputs_[input] : frame_[input_id(input)];
 }
 
 std::vector<Value> Operation::Values(size_t first) const {
@@ -44,12 +55,12 @@ Tensor Operation::OfRank(size_t input, int64_t least, int64_t most) const {
        " axes");
 }
 
-bool Operation::Wants(size_t output) const {
-  return output < call_.results.size() && call_.results[output] != kAbsent;
+ValueId Operation::output_id(size_t output) const {
+  return output < call_.results.size() ? call_.results[output] : kAbsent;
 }
 
 void Operation::Set(size_t output, Value value) const {
-  if (Wants(output)) frame_.Set(call_.results[output], std::move(value));
+  frame_.Set(output_id(output), std::move(value));
 }
 
 Value Operation::SetAll(std::vector<Value> values) const {
@@ -141,7 +152,7 @@ Value Operation::Operand(string_view name, size_t position) const {
   if (const auto* ids = Attribute<Argument::Values>(parameter))
     return frame_[position < ids->size() ? (*ids)[position] : kAbsent];
   if (const auto* reals = Attribute<Argument::Reals>(parameter))
-    return HostScalar(place(), reals->at(0));
+    return Scalar(ir::Scalar::FromDouble(DType::kF32, reals->at(0)));
   return value(parameter.input);
 }
 
@@ -168,6 +179,21 @@ void RequireShape(const Tensor& x, ir::Integers shape, const char* what) {
 
 int64_t CountOver(ir::Integers shape, size_t first, size_t end) {
   return ir::ElementCount(shape.subspan(first, end - first));
+}
+
+Tensor Concatenated(absl::Span<const Tensor> parts, int64_t axis) {
+  const auto is_empty = [](const Tensor& part) { return part.element_count() == 0; };
+  if (std::ranges::none_of(parts, is_empty)) return Concat(parts, axis);
+  const auto* const full = std::ranges::find_if_not(parts, is_empty);
+  const Tensor& model = full == parts.end() ? parts[0] : *full;
+  axis = AxisAmong(model.rank(), axis);
+  std::vector<Tensor> kept;
+  for (const Tensor& part : parts) {
+    const int64_t size = part.rank() == model.rank() ? part.shape()[axis] : 0;
+    const ir::Shape shape = WithSize(model.shape(), axis, size);
+    kept.push_back(is_empty(part) && ir::ElementCount(shape) == 0 ? Reshape(part, shape) : part);
+  }
+  return Concat(kept, axis);
 }
 
 Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop) {

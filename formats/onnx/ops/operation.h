@@ -28,15 +28,21 @@ struct Parameter {
 class Operation {
  public:
   Operation(capture::Frame& frame, const capture::Call& call,
-            absl::Span<const Parameter> parameters, Op primitive);
+            absl::Span<const Parameter> parameters, Op primitive, capture::Generator* generator);
+  // The same call with other values for its inputs, which must outlive the result.
+  Operation WithInputs(absl::Span<const Value> inputs) const;
 
   capture::Frame& frame() const { return frame_; }
   capture::Place& place() const { return frame_.place(); }
   int32_t opset() const { return call_.version; }
   Op primitive() const { return primitive_; }
+  const char* label() const { return call_.interned_label; }  // Or null.
+  // The node's own random stream, for an op that has a "seed".
+  capture::Generator& generator() const { return frame_.generator(*generator_); }
 
   // Inputs by position. One that is left out is nothing, or null, or makes the last two throw.
   size_t input_count() const { return inputs_.size(); }
+  capture::ValueId input_id(size_t input) const;
   const Value& value(size_t input) const;
   std::vector<Value> Values(size_t first = 0) const;
   Tensor Optional(size_t input) const;
@@ -44,7 +50,8 @@ class Operation {
   Tensor OfRank(size_t input, int64_t least, int64_t most = 0) const;  // By default, exactly.
 
   size_t output_count() const { return call_.results.size(); }
-  bool Wants(size_t output) const;
+  capture::ValueId output_id(size_t output) const;
+  bool Wants(size_t output) const { return output_id(output) != capture::kAbsent; }
   void Set(size_t output, Value value) const;
   // Sets them all, and returns the first. Throws if there are too few.
   Value SetAll(std::vector<Value> values) const;
@@ -63,7 +70,7 @@ class Operation {
   absl::Span<const std::string> Texts(std::string_view name) const;
   DType Type(std::string_view name, DType otherwise) const;
   const capture::Block& Graph(std::string_view name) const;
-  // A tensor, a float as a host scalar, or nothing. It does not wait.
+  // A tensor, a float as a known f32, or nothing. It does not wait.
   Value Operand(std::string_view name, size_t position = 0) const;
   // The attribute "axis", from 0, in a result with `extra` more axes than the first input.
   int64_t Axis(int64_t extra = 0) const;
@@ -78,6 +85,8 @@ class Operation {
   const capture::Argument::Values& inputs_;
   absl::Span<const Parameter> parameters_;
   Op primitive_;
+  capture::Generator* generator_;
+  absl::Span<const Value> replaced_inputs_;
 };
 
 struct Definition {
@@ -107,6 +116,7 @@ Definitions ImageOps();
 Definitions IndexingOps();
 Definitions LayerOps();
 Definitions QuantizationOps();
+Definitions RandomOps();
 Definitions RecurrentOps();
 Definitions ReductionOps();
 Definitions ShapeOps();
@@ -121,6 +131,8 @@ void RequireLength(size_t length, size_t wanted, const char* what);
 void RequireShape(const Tensor& x, ir::Integers shape, const char* what);
 // The product of the sizes from one axis up to another.
 int64_t CountOver(ir::Integers shape, size_t first, size_t end = ir::kMaxRank);
+// The parts joined along an axis, without any that are empty and do not suit the others' shape.
+Tensor Concatenated(absl::Span<const Tensor> parts, int64_t axis);
 // x[start:stop] along an axis, and x[position] there without that axis.
 Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop);
 Tensor At(const Tensor& x, int64_t axis, int64_t position);

@@ -1,6 +1,7 @@
 // Ops on quantized integers. Their products are computed in 32-bit integers.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "capture/ops/arranging.h"
 #include "capture/ops/contractions.h"
@@ -40,7 +41,9 @@ Tensor Quantized(const Tensor& scaled, const Tensor& zero, DType dtype) {
 Value RunQuantize(const Operation& op) {
   const Tensor zero = op.value(2) ? PerElement(op, 2) : Tensor();
   const DType precision = op.Type("precision", FloatFor(op.value(1).dtype()));
-  return Quantized(Cast(op[0], precision) / Cast(PerElement(op, 1), precision), zero,
+  const Tensor scaled = Cast(op[0], precision) / Cast(PerElement(op, 1), precision);
+  // As in ONNX Runtime, NaN becomes the lowest value.
+  return Quantized(Where(IsNan(scaled), -INFINITY, scaled), zero,
                    op.Type("output_dtype", zero ? zero.dtype() : DType::kU8));
 }
 
@@ -78,7 +81,12 @@ Tensor Requantized(const Operation& op, const Tensor& product, int64_t first, in
 }
 
 Value RunQLinearMatMul(const Operation& op) {
-  return Requantized(op, Matmul(Centred(op, 0, 2, -2), Centred(op, 3, 5, -1)), -2, -1);
+  // The scales are laid out for matrices, so a vector becomes a row.
+  const Tensor a = Centred(op, 0, 2, -2);
+  const Tensor b = Centred(op, 3, 5, -1);
+  if (a.rank() != 1) return Requantized(op, Matmul(a, b), -2, -1);
+  const Tensor row = Requantized(op, Matmul(ExpandDims(a, 0), b), -2, -1);
+  return At(row, b.rank() == 1 ? -1 : -2, 0);
 }
 
 Value RunQLinearConv(const Operation& op) {

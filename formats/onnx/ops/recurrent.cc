@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "absl/strings/match.h"
 #include "capture/ops/arranging.h"
 #include "capture/ops/contractions.h"
 #include "capture/ops/convolution.h"
@@ -21,12 +22,13 @@ namespace {
 using namespace capture;
 
 struct Activation {
-  std::string_view name;
+  const char* name;
   Tensor (*function)(const Tensor&, double, double);
   int parameters = 0;
   double alpha = 0, beta = 0;
 };
 
+// The defaults for alpha and beta are ONNX Runtime's.
 constexpr Activation kActivations[] = {
     {"Sigmoid", [](const Tensor& x, double, double) { return Sigmoid(x); }},
     {"Tanh", [](const Tensor& x, double, double) { return Unary(Op::kTanh, x); }},
@@ -35,11 +37,11 @@ constexpr Activation kActivations[] = {
     {"Softsign", Softsign},
     {"Elu", Elu, 1, 1},
     {"LeakyRelu", [](const Tensor& x, double a, double) { return LeakyRelu(x, a); }, 1, 0.01},
-    {"ThresholdedRelu", ThresholdedRelu, 1, 1},
-    {"Affine", [](const Tensor& x, double a, double b) { return x * a + b; }, 2, 1, 0},
+    {"ThresholdedRelu", ThresholdedRelu, 1},
+    {"Affine", [](const Tensor& x, double a, double b) { return x * a + b; }, 2},
     {"HardSigmoid", HardSigmoid, 2, 0.2, 0.5},
     {"ScaledTanh", [](const Tensor& x, double a, double b) { return Unary(Op::kTanh, x * b) * a; },
-     2, 1, 1},
+     2},
 };
 
 // Those of all directions. Each takes the next of the alphas and betas that it needs.
@@ -50,7 +52,8 @@ std::vector<Activation> ActivationsOf(const Operation& op, size_t count) {
   size_t alpha = 0;
   size_t beta = 0;
   for (const std::string& name : op.Texts("activations")) {
-    Activation& next = list.emplace_back(*std::ranges::find(kActivations, name, &Activation::name));
+    Activation& next = list.emplace_back(*std::ranges::find_if(
+        kActivations, [&](const Activation& f) { return absl::EqualsIgnoreCase(f.name, name); }));
     if (next.parameters >= 1 && alpha < alphas.size()) next.alpha = alphas[alpha++];
     if (next.parameters >= 2 && beta < betas.size()) next.beta = betas[beta++];
   }
@@ -158,7 +161,13 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
     if (is_backwards) std::ranges::reverse(seen);
     outputs[0].push_back(seen.empty() ? Full(place, 0, x.dtype(), {0, batch, size})
                                       : Stack(seen, 0));
-    for (size_t i = 0; i < states; ++i) outputs[1 + i].push_back(state[i]);
+    // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
+    const Tensor has_run = op.value(4) ? Along(op[4], 0, 2) > 0 : Tensor();
+    for (size_t i = 0; i < states; ++i) {
+      outputs[1 + i].push_back(steps == 0 ? FullLike(state[i], 0)
+                               : has_run  ? Where(has_run, state[i], 0)
+                                          : state[i]);
+    }
   }
   const DType dtype = op.value(0).dtype();
   for (size_t i = 1; i <= states; ++i) op.Set(i, Cast(turned(Stack(outputs[i], 0)), dtype));

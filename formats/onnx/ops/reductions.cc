@@ -1,11 +1,14 @@
 // Reductions, scans and matrix products.
 #include "capture/ops/reductions.h"
 
+#include <cmath>
+
 #include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/views.h"
+#include "formats/onnx/ops/integers.h"
 #include "formats/onnx/ops/known.h"
 #include "ir/reference_scalar.h"
 
@@ -44,26 +47,56 @@ class Reduction {
   ir::Shape shape_;
 };
 
+// Reduces x, or its absolute values for kAbs, or its squares for kMultiply.
+Tensor Fold(const Operation& op, Op fold, const Tensor& x) {
+  const Op before = op.primitive();
+  return Reduction(op)(fold, before == Op::kMultiply ? Square(x) : before == Op::kAbs ? Abs(x) : x);
+}
+
+// The same for the first input. As in ONNX Runtime, a sum or a product of integers saturates.
+Tensor FoldInput(const Operation& op, Op fold) {
+  const Tensor x = op[0];
+  const DType dtype = x.dtype();
+  if (fold == Op::kMax || fold == Op::kMin || dtype == DType::kBool) return Fold(op, fold, x);
+  if (IsFloat(dtype)) return Cast(Fold(op, fold, Widened(x)), dtype);
+  const Tensor result = Fold(op, fold, x);
+  const Tensor estimate = Fold(op, fold, Cast(x, DType::kF32));
+  const Tensor limit = Where(estimate < 0, RecordConstant(op.place(), ir::Scalar::Lowest(dtype)),
+                             RecordConstant(op.place(), ir::Scalar::Highest(dtype)));
+  return Where(HasWrapped(result, estimate), limit, result);
+}
+
 Value RunReduce(const Operation& op) {
   const Reduction reduce(op);
   const Known* const known = op.value(0).known();
   if (!known || IsFloat(known->dtype) || ir::ElementCount(reduce.shape()) != 1)
-    return reduce(op.primitive(), op[0]);
+    return FoldInput(op, op.primitive());
   const Op combiner = Combiner(op.primitive());
   ir::Scalar result = Identity(combiner, known->dtype);
-  for (size_t i = 0; i < known->bits.size(); ++i)
+  ir::Scalar estimate = result.CastTo(DType::kF64);
+  for (size_t i = 0; i < known->bits.size(); ++i) {
     result = ApplyScalar(combiner, known->dtype, {result, (*known)[i]});
+    estimate = ApplyScalar(combiner, DType::kF64, {estimate, (*known)[i].CastTo(DType::kF64)});
+  }
+  if (std::abs(estimate.AsDouble() - result.AsDouble()) > std::ldexp(1, BitWidth(result.dtype) - 1))
+    result = estimate.AsDouble() < 0 ? ir::Scalar::Lowest(result.dtype)
+                                     : ir::Scalar::Highest(result.dtype);
   return Value(Known{known->dtype, reduce.shape(), {result.bits}, known->varies});
 }
 
-// after(sum(before(x))), in a float type. `before` is the op's primitive, or kMultiply to square.
-Value SumBetween(const Operation& op, Tensor (*after)(Tensor)) {
-  const DType dtype = op.value(0).dtype();
-  Tensor x = after || IsFloat(dtype) ? Widened(op[0]) : op[0];
-  if (op.primitive() == Op::kMultiply) x = Square(x);
-  if (op.primitive() == Op::kAbs) x = Abs(x);
-  const Tensor sum = Reduction(op)(Op::kSum, x);
-  return Cast(after ? after(sum) : sum, dtype);
+Value RunL2(const Operation& op) {
+  return Cast(Sqrt(Fold(op, Op::kSum, Widened(op[0]))), op.value(0).dtype());
+}
+
+Value RunLogSum(const Operation& op) {
+  return Truncated(op.place(), Log(Fold(op, Op::kSum, Widened(op[0]))), op.value(0).dtype());
+}
+
+// As in ONNX Runtime, the mean of no elements is 0.
+Value RunMean(const Operation& op) {
+  const Tensor x = op[0];
+  if (x.element_count() == 0) return Reduction(op)(Op::kSum, x);
+  return Cast(Mean(x, Reduction(op).axes(), op.Flag("keepdims")), x.dtype());
 }
 
 Value RunLogSumExp(const Operation& op) {
@@ -72,16 +105,33 @@ Value RunLogSumExp(const Operation& op) {
   if (x.element_count() == 0) return reduce(Op::kMax, op[0]);
   const Tensor most = Reduce(Op::kMax, x.Detached(), reduce.axes(), true);
   const Tensor shift = Where(IsFinite(most), most, 0);
-  return Cast(Log(reduce(Op::kSum, Exp(x - shift))) + Reshape(shift, reduce.shape()),
-              op.value(0).dtype());
+  // ONNX Runtime truncates each term of an integer sum.
+  const DType dtype = op.value(0).dtype();
+  const Tensor terms = IsFloat(dtype) ? Exp(x - shift) : Unary(Op::kFloor, Exp(x - shift));
+  return Cast(Log(reduce(Op::kSum, terms)) + Reshape(shift, reduce.shape()), dtype);
 }
 
+// As in ONNX Runtime, a NaN wins if it is the first element, and is otherwise passed over.
 Value RunArgExtreme(const Operation& op) {
+  Place& place = op.place();
+  const Tensor x = op[0].Detached();
+  if (x.rank() == 0) return Scalar(DType::kI64, 0);
   const int64_t axis = op.Axis();
-  const bool keep = op.Flag("keepdims");
-  if (!op.Flag("select_last_index")) return ArgExtreme(op.primitive(), op[0], axis, keep);
-  return (op.value(0).shape()[axis] - 1) -
-         ArgExtreme(op.primitive(), Flip(op[0], Axes::One(axis)), axis, keep);
+  const Axes axes = Axes::One(axis);
+  if (const ir::Shape shape = WithSize(x.shape(), axis, 1); ir::ElementCount(shape) == 0) {
+    const Tensor none = Full(place, 0, DType::kI64, shape);
+    return op.Flag("keepdims") ? none : Squeeze(none, axes);
+  }
+  const bool is_float = IsFloat(x.dtype());
+  const Tensor worst = RecordConstant(place, Identity(Combiner(op.primitive()), x.dtype()));
+  const Tensor best = Reduce(op.primitive(), is_float ? Where(IsNan(x), worst, x) : x, axes, true);
+  const Tensor positions = PositionsAlong(place, x.shape(), axis);
+  Tensor found =
+      op.Flag("select_last_index")
+          ? Reduce(Op::kMax, Where(Equal(x, best), positions, 0), axes, true)
+          : Reduce(Op::kMin, Where(Equal(x, best), positions, x.shape()[axis]), axes, true);
+  if (is_float) found = Where(IsNan(Between(x, axis, 0, 1)), 0, found);
+  return op.Flag("keepdims") ? found : Squeeze(found, axes);
 }
 
 Value RunScan(const Operation& op) {
@@ -153,14 +203,12 @@ constexpr Definition kOps[] = {
     {"ReduceMin", 1, kReduce, RunReduce, Op::kMin},
     {"ReduceProd", 1, kReduce, RunReduce, Op::kProd},
     {"ReduceSum", 1, kReduce, RunReduce, Op::kSum},
-    {"ReduceL1", 1, kReduce, STITCHJIT_FORMULA(SumBetween(op, nullptr)), Op::kAbs},
-    {"ReduceL2", 1, kReduce, STITCHJIT_FORMULA(SumBetween(op, Sqrt)), Op::kMultiply},
-    {"ReduceLogSum", 1, kReduce, STITCHJIT_FORMULA(SumBetween(op, Log))},
-    {"ReduceSumSquare", 1, kReduce, STITCHJIT_FORMULA(SumBetween(op, nullptr)), Op::kMultiply},
+    {"ReduceL1", 1, kReduce, STITCHJIT_FORMULA(FoldInput(op, Op::kSum)), Op::kAbs},
+    {"ReduceL2", 1, kReduce, RunL2, Op::kMultiply},
+    {"ReduceLogSum", 1, kReduce, RunLogSum},
+    {"ReduceSumSquare", 1, kReduce, STITCHJIT_FORMULA(FoldInput(op, Op::kSum)), Op::kMultiply},
     {"ReduceLogSumExp", 1, kReduce, RunLogSumExp},
-    {"ReduceMean", 1, kReduce,
-     STITCHJIT_FORMULA(
-         Cast(Mean(op[0], Reduction(op).axes(), op.Flag("keepdims")), op.value(0).dtype()))},
+    {"ReduceMean", 1, kReduce, RunMean},
     {"ArgMax", 1, kArgument, RunArgExtreme, Op::kMax},
     {"ArgMin", 1, kArgument, RunArgExtreme, Op::kMin},
     {"CumProd", 26, kCumulative, RunScan, Op::kCumulativeProd},

@@ -104,7 +104,8 @@ Value RunFlatten(const Operation& op) {
 
 Value RunSqueeze(const Operation& op) {
   const ir::Shape& from = op.value(0).shape();
-  const ir::AxisSet axes = SetOf(op.Integers("axes"), std::ssize(from));
+  ir::AxisSet axes = 0;
+  for (const int64_t axis : op.Integers("axes")) axes |= SetOf({axis}, std::ssize(from));
   ir::Shape shape;
   for (size_t axis = 0; axis < from.size(); ++axis) {
     if (ir::Contains(axes, axis) && from[axis] != 1)
@@ -179,8 +180,10 @@ Value RunSlice(const Operation& op) {
     if (steps[i] == 0) Fail(ErrorCode::kValue, "a step is 0");
     const int64_t size = shape[axes[i]];
     const int64_t back = steps[i] < 0 ? 1 : 0;
-    ranges.push_back({axes[i], Bound(starts[i], size, 0, size - back),
-                      Bound(ends[i], size, -back, size - back), steps[i]});
+    // Exporters write the greatest integer for "to the end", whichever way the step goes.
+    const bool is_open = ends[i] == INT64_MAX || ends[i] == INT32_MAX;
+    const int64_t end = is_open && back != 0 ? -1 : Bound(ends[i], size, -back, size - back);
+    ranges.push_back({axes[i], Bound(starts[i], size, 0, size - back), end, steps[i]});
   }
   return Sliced(op.place(), op.value(0), absl::MakeSpan(ranges),
                 op.IsFixed("starts") && op.IsFixed("ends") && op.IsFixed("steps"));
@@ -227,18 +230,22 @@ Value RunSplitToSequence(const Operation& op) {
   if (length < 1 || size / length > kMaxParts)
     Fail(ErrorCode::kValue, "cannot split ", size, " elements into parts of ", length);
   std::vector<Value> parts = Parts(op, EvenLengths(size, length, RangeLength(0, size, length)));
-  if (!op.Has("split") && !op.Flag("keepdims")) {
+  if (!op.Flag("keepdims")) {
     for (Value& part : parts) part = Squeeze(part.On(op.place()), Axes::One(op.Axis()));
   }
   return Value(std::move(parts));
 }
 
 // Nothing unless the parts are known, and join to a small result.
-Value ConcatOnHost(const Operation& op, int64_t axis) {
+Value ConcatOnHost(const Operation& op) {
+  for (size_t i = 1; i < op.input_count(); ++i) {
+    if (op.value(i).shape().size() != op.value(0).shape().size()) return {};
+  }
+  const int64_t axis = op.Axis();
   Known result{op.value(0).dtype(), WithSize(op.value(0).shape(), axis, 0), {}};
   for (size_t i = 0; i < op.input_count(); ++i) {
     const Known* const part = op.value(i).known();
-    if (!part || part->dtype != result.dtype || part->shape.size() != result.shape.size() ||
+    if (!part || part->dtype != result.dtype ||
         WithSize(part->shape, axis, result.shape[axis]) != result.shape) {
       return {};
     }
@@ -257,11 +264,10 @@ Value ConcatOnHost(const Operation& op, int64_t axis) {
 }
 
 Value RunConcat(const Operation& op) {
-  const int64_t axis = op.Axis();
-  if (Value result = op.value(0).known() ? ConcatOnHost(op, axis) : Value()) return result;
+  if (Value result = op.value(0).known() ? ConcatOnHost(op) : Value()) return result;
   absl::InlinedVector<Tensor, 4> parts;
   for (size_t i = 0; i < op.input_count(); ++i) parts.push_back(op[i]);
-  return Concat(parts, axis);
+  return Concatenated(parts, op.Integer("axis"));
 }
 
 Value RunTile(const Operation& op) {
@@ -306,7 +312,7 @@ Value RunPad(const Operation& op) {
                 : mode == "reflect" ? PadMode::kReflect
                 : mode == "edge"    ? PadMode::kEdge
                                     : PadMode::kWrap,
-                fill ? Reshape(fill.On(op.place()), {}) : Tensor());
+                fill ? Cast(Reshape(fill.On(op.place()), {}), op.value(0).dtype()) : Tensor());
 }
 
 Value RunCenterCropPad(const Operation& op) {

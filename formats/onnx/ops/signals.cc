@@ -8,7 +8,7 @@
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/ops/windows.h"
-#include "formats/onnx/ops/operation.h"
+#include "formats/onnx/ops/integers.h"
 
 namespace stitchjit::formats::onnx {
 namespace {
@@ -23,8 +23,10 @@ Tensor Angles(const Tensor& steps, int64_t period) {
 Value CosineWindow(const Operation& op, double a, double b, double c) {
   const Tensor steps = RecordIota(op.place(), op.Integer("size"));
   const Tensor x = Angles(steps, steps.element_count() - (op.Flag("periodic") ? 0 : 1));
-  return Cast(a - b * Unary(Op::kCos, x) + c * Unary(Op::kCos, x * 2),
-              op.Type("output_datatype", DType::kF32));
+  const Tensor window = a - b * Unary(Op::kCos, x) + c * Unary(Op::kCos, x * 2);
+  const DType dtype = op.Type("output_datatype", DType::kF32);
+  // The peak must round to 1 before it is truncated.
+  return Truncated(op.place(), IsFloat(dtype) ? window : Cast(window, DType::kF32), dtype);
 }
 
 Value RunHammingWindow(const Operation& op) {

@@ -33,17 +33,21 @@ Sliding GivenSliding(const Operation& op, ir::Integers sizes, size_t axes) {
   return sliding.Completed(sizes);
 }
 
+// How auto_pad's SAME modes pad. ONNX Runtime's pools ignore dilation there, but the standard's
+// cases for AveragePool heed it. A pool also crops where its windows leave elements over.
+enum class Same : uint8_t { kConvolution, kDilatedPool, kPool };
+
 // The same, unless auto_pad says otherwise.
-Sliding SlidingOver(const Operation& op, const Tensor& x, ir::Integers sizes, bool round_up) {
+Sliding SlidingOver(const Operation& op, const Tensor& x, ir::Integers sizes, Same same) {
   const ir::Integers lengths = Spatial(x);
   Sliding sliding = GivenSliding(op, sizes, lengths.size());
   const std::string_view mode = op.Text("auto_pad");
-  sliding.round_up = round_up && mode == "NOTSET";
   for (size_t axis = 0; mode != "NOTSET" && axis < sizes.size(); ++axis) {
     const int64_t last = (lengths[axis] - 1) / sliding.strides[axis] * sliding.strides[axis];
-    const int64_t excess = last + sliding.Reach(axis, sizes[axis]) - lengths[axis];
-    const int64_t total = mode == "VALID" ? 0 : std::max<int64_t>(excess, 0);
-    sliding.before[axis] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
+    const int64_t reach = same == Same::kPool ? sizes[axis] : sliding.Reach(axis, sizes[axis]);
+    int64_t total = mode == "VALID" ? 0 : last + reach - lengths[axis];
+    if (same == Same::kConvolution) total = std::max<int64_t>(total, 0);
+    sliding.before[axis] = (mode == "SAME_UPPER" ? total : total + 1) / 2;
     sliding.after[axis] = total - sliding.before[axis];
   }
   return sliding;
@@ -54,6 +58,70 @@ int64_t Extent(const Sliding& sliding, size_t axis, int64_t count, int64_t size)
   CheckShape({count, sliding.strides[axis]});
   return (count - 1) * sliding.strides[axis] + sliding.Reach(axis, size);
 }
+
+// The windows of a pool, in a form that the pooling functions take.
+struct Pooling {
+  Pooling(const Operation& op, Tensor input, Same same)
+      : x(std::move(input)),
+        sizes(op.Integers("kernel_shape")),
+        sliding(SlidingOver(op, x, sizes, same)),
+        shape(x.shape()) {
+    sliding.round_up = op.Flag("ceil_mode");
+    const auto room = [&](size_t axis) {
+      return sliding.before[axis] + shape[axis + 2] + sliding.after[axis] -
+             sliding.Reach(axis, sizes[axis]);
+    };
+    // ONNX Runtime's division rounds toward zero. So an axis that is a little too short still has
+    // one window, and a shorter one has none.
+    bool overhangs = false;
+    for (size_t axis = 0; axis < sizes.size(); ++axis) overhangs |= room(axis) < 0;
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      const int64_t stride = sliding.strides[axis];
+      if (overhangs && !sliding.round_up && room(axis) > 0)
+        sliding.after[axis] -= room(axis) % stride;
+      const int64_t length = shape[axis + 2];
+      const int64_t few = room(axis) / stride + 1;
+      const int64_t count =
+          room(axis) < 0 && few >= 0 ? few : sliding.Count(axis, length, sizes[axis]);
+      shape[axis + 2] = count;
+      // Negative padding at the end limits the number of windows, but hides nothing from the last.
+      if (sliding.after[axis] < 0 && count > 0) {
+        const int64_t end = Extent(sliding, axis, count, sizes[axis]) - sliding.before[axis];
+        sliding.after[axis] = std::min<int64_t>(end - length, 0);
+      }
+    }
+    sliding.round_up |= overhangs;
+  }
+
+  // Makes negative padding a slice. It also applies to a tensor that has the shape of x.
+  Tensor Cropped(Tensor of) const {
+    for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
+      const int64_t first = std::min<int64_t>(sliding.before[axis], 0);
+      const int64_t last = std::min<int64_t>(sliding.after[axis], 0);
+      if (first + last < 0) of = Between(of, axis + 2, -first, of.shape()[axis + 2] + last);
+    }
+    return of;
+  }
+  // The sliding over what Cropped leaves.
+  Sliding Rest() const {
+    Sliding rest = sliding;
+    for (ir::Shape* const pads : {&rest.before, &rest.after}) {
+      for (int64_t& pad : *pads) pad = std::max<int64_t>(pad, 0);
+    }
+    return rest;
+  }
+  // The windows of a tensor that has the shape of x, padded with `fill`.
+  Tensor WindowsOf(const Tensor& of, ir::Scalar fill) const {
+    return Windows(ChannelsLast(Cropped(of)), sizes, Rest(), RecordConstant(x.place(), fill));
+  }
+  bool HasWindows() const { return CountOver(shape, 2) != 0; }
+  Tensor Empty(DType dtype) const { return Full(x.place(), 0, dtype, shape); }
+
+  Tensor x;
+  ir::Shape sizes;
+  Sliding sliding;
+  ir::Shape shape;  // Of the result.
+};
 
 Value RunConvTranspose(const Operation& op) {
   const Tensor x = op[0];
@@ -74,7 +142,9 @@ Value RunConvTranspose(const Operation& op) {
       continue;
     }
     const int64_t full = Extent(sliding, axis, lengths[axis], Spatial(weight)[axis]);
-    const int64_t length = wanted.empty() ? lengths[axis] * sliding.strides[axis] : wanted[axis];
+    const int64_t length = wanted.empty()
+                               ? std::min(lengths[axis] * sliding.strides[axis], full + extra[axis])
+                               : wanted[axis];
     const int64_t total = std::max<int64_t>(full + extra[axis] - length, 0);
     sliding.before[axis] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
     sliding.after[axis] = full - length - sliding.before[axis];
@@ -89,15 +159,12 @@ Tensor Folded(Op fold, const Tensor& windows) {
 }
 
 // Where in x the first of each window's maxima is.
-Tensor PositionsOfMaxima(const Operation& op, const Tensor& x, ir::Integers sizes,
-                         const Sliding& sliding) {
+Tensor PositionsOfMaxima(const Operation& op, const Pooling& pool) {
+  const Tensor& x = pool.x;
   const int64_t count = x.element_count();
-  const auto windows = [&](const Tensor& of, ir::Scalar fill) {
-    return Windows(ChannelsLast(of), sizes, sliding, RecordConstant(op.place(), fill));
-  };
-  const Tensor values = windows(x.Detached(), ir::Scalar::Lowest(x.dtype()));
-  const Tensor positions = windows(Reshape(RecordIota(op.place(), count), x.shape()),
-                                   ir::Scalar::FromInteger(DType::kI64, count));
+  const Tensor values = pool.WindowsOf(x.Detached(), ir::Scalar::Lowest(x.dtype()));
+  const Tensor positions = pool.WindowsOf(Reshape(RecordIota(op.place(), count), x.shape()),
+                                          ir::Scalar::FromInteger(DType::kI64, count));
   const Tensor is_best = Equal(values, Folded(Op::kMax, values)) | IsNan(values);
   Tensor first = Folded(Op::kMin, Where(is_best, positions, count));
   if (!op.Flag("storage_order")) return first;
@@ -116,21 +183,24 @@ Tensor Pooled(const Tensor& folded) {
 }
 
 Value RunMaxPool(const Operation& op) {
-  const Tensor x = op[0];
-  const ir::Shape sizes = op.Integers("kernel_shape");
-  const Sliding sliding = SlidingOver(op, x, sizes, op.Flag("ceil_mode"));
-  if (op.Wants(1)) op.Set(1, Pooled(PositionsOfMaxima(op, x, sizes, sliding)));
-  return MaxPool(x, sizes, sliding);
+  const Pooling pool(op, op[0], Same::kPool);
+  if (!pool.HasWindows()) return op.SetAll({pool.Empty(pool.x.dtype()), pool.Empty(DType::kI64)});
+  if (op.Wants(1)) op.Set(1, Pooled(PositionsOfMaxima(op, pool)));
+  return MaxPool(pool.Cropped(pool.x), pool.sizes, pool.Rest());
 }
 
 // Rounding up can make a last window pass the padding. The frameworks that models come from leave
 // that part out of the count. They have no dilated averages, for which the standard counts it.
+// Before opset 19, ONNX Runtime also counts all of a window that is larger than the input.
 Value RunAveragePool(const Operation& op) {
-  const Tensor x = op[0];
-  const ir::Shape sizes = op.Integers("kernel_shape");
+  const Pooling pool(op, op[0], Same::kDilatedPool);
+  if (!pool.HasWindows()) return pool.Empty(pool.x.dtype());
+  const Tensor x = pool.Cropped(pool.x);
+  const ir::Shape& sizes = pool.sizes;
   const bool counts_padding = op.Flag("count_include_pad");
-  Sliding sliding = SlidingOver(op, x, sizes, op.Flag("ceil_mode"));
-  if (counts_padding && sliding.round_up && std::ranges::max(sliding.dilations) > 1) {
+  Sliding sliding = pool.Rest();
+  if (counts_padding && sliding.round_up &&
+      (op.Flag("ceil_mode") ? std::ranges::max(sliding.dilations) > 1 : op.opset() < 19)) {
     for (size_t axis = 0; axis < sizes.size(); ++axis) {
       const int64_t length = Spatial(x)[axis];
       const int64_t end =
@@ -152,10 +222,9 @@ Tensor Root(const Operation& op, const Tensor& sums) {
 }
 
 Value RunLpPool(const Operation& op) {
-  const Tensor x = Powers(op);
-  const ir::Shape sizes = op.Integers("kernel_shape");
-  const Sliding sliding = SlidingOver(op, x, sizes, op.Flag("ceil_mode"));
-  return Root(op, Pooled(Folded(Op::kSum, Windows(ChannelsLast(x), sizes, sliding, {}))));
+  const Pooling pool(op, Powers(op), Same::kPool);
+  if (!pool.HasWindows()) return pool.Empty(op.value(0).dtype());
+  return Root(op, Pooled(Folded(Op::kSum, pool.WindowsOf(pool.x, {pool.x.dtype(), 0}))));
 }
 
 Axes AllSpatial(const Operation& op) {
@@ -181,8 +250,9 @@ Value RunCol2Im(const Operation& op) {
   const ir::Shape image = op.Integers("image_shape");
   const ir::Shape block = op.Integers("block_shape");
   CheckShape(image);
+  CheckShape(block);
   const Sliding sliding = GivenSliding(op, block, image.size());
-  ir::Shape shape = {x.shape()[0], -1};
+  ir::Shape shape = {x.shape()[0], x.shape()[1] / ir::ElementCount(block)};
   shape.insert(shape.end(), block.begin(), block.end());
   ir::Shape order = {0};
   for (size_t axis = 0; axis < image.size(); ++axis) {
@@ -197,6 +267,7 @@ Value RunCol2Im(const Operation& op) {
 
 Value RunLrn(const Operation& op) {
   const Tensor x = Widened(op.OfRank(0, 2, ir::kMaxRank));
+  if (x.shape()[1] == 0) return op[0];
   const int64_t size = op.Integer("size");
   const ir::Shape none(x.rank());
   const Tensor squares = Pad(Square(x), WithSize(none, 1, (size - 1) / 2),
@@ -230,7 +301,8 @@ constexpr Definition kOps[] = {
 }  // namespace
 
 Tensor Convolution(const Operation& op, const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  return Convolve(x, weight, bias, SlidingOver(op, x, Spatial(weight), false), op.Integer("group"));
+  return Convolve(x, weight, bias, SlidingOver(op, x, Spatial(weight), Same::kConvolution),
+                  op.Integer("group"));
 }
 
 Definitions WindowOps() { return kOps; }
