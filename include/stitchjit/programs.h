@@ -25,7 +25,7 @@ SJ_API void sj_program_release(sj_program* program);
 
 /* Where its constants are, and its inputs must be. */
 SJ_API sj_device* sj_program_device(const sj_program* program);
-/* What its random ops draw from, borrowed. The seed is 0. */
+/* What its random ops draw from, borrowed. The seed is 0. ONNX nodes have streams of their own. */
 SJ_API sj_generator* sj_program_generator(const sj_program* program);
 
 /* Inputs and outputs go by number, from 0. Past the last, these give null, SJ_NO_DTYPE or -1. Text
@@ -44,7 +44,8 @@ SJ_API const char* sj_program_input_size_name(const sj_program* program, int64_t
 
 /* Records the program on the inputs, which are in its own order if `names` is null. The outputs
  * belong to the scope, as any op's results do; on failure they are null. It starts nothing, and
- * waits only where a size depends on data. Evaluate the outputs together, to share their work. */
+ * waits only where a size depends on data. Evaluate the outputs together, to share their work.
+ * An ONNX input that has an initializer is not counted among the inputs, but may be named here. */
 SJ_API sj_error* sj_program_run(sj_scope* s, const sj_program* program, const char* const* names,
                                 sj_tensor* const* inputs, int64_t input_count, sj_tensor** outputs,
                                 int64_t output_count);
