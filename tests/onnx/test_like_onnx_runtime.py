@@ -181,6 +181,18 @@ def test_the_windows_of_a_pool(node, expected):
     assert agree(proto, x=np.arange(1, 8, dtype="f")[None, None])[0].tolist() == [[expected]]
 
 
+def test_an_attention_mask_broadcasts_over_the_keys_in_opset_23():
+    text = """g (double[1, 1, 3, 2] x, bool[3, 1] mask) => (double[1, 1, 3, 2] y) {
+        y = Attention(x, x, x, mask)
+    }"""
+    agree(model(text, 23), x=floats(1, 1, 3, 2).astype("d"), mask=np.ones((3, 1), bool))
+
+
+def test_reshape_finds_the_rest_of_an_empty_tensor():
+    text = "g (float[n, 4, 2] x) => (float[n, m] y) { y = Reshape<allowzero = 1>(x, shape) }"
+    assert agree(model(text, shape=np.int64([0, -1])), x=floats(0, 4, 2))[0].shape == (0, 8)
+
+
 def test_nodes_run_in_any_order():
     text = """g (float[2] x, bool c) => (float[2] y) {
         y = Add(chosen, a)

@@ -61,7 +61,9 @@ Tensor Bias(const Operation& op, const Tensor& scores) {
     } else {
       bias = Cast(mask, scores.dtype());
     }
-    if (const int64_t missing = keys - mask.shape().back(); missing > 0) {
+    // From opset 24, a short mask hides the other keys. Before that, a size of 1 broadcasts.
+    const bool broadcasts = op.opset() < 24 && mask.shape().back() == 1;
+    if (const int64_t missing = keys - mask.shape().back(); missing > 0 && !broadcasts) {
       const ir::Shape none(mask.rank());
       bias = Pad(bias, none, WithSize(none, mask.rank() - 1, missing), PadMode::kConstant,
                  HostScalar(place, kHidden));
@@ -73,8 +75,9 @@ Tensor Bias(const Operation& op, const Tensor& scores) {
   const int64_t right = op.Flag("is_causal") ? 0 : op.Integer("right_window_size");
   if (left < 0 && right < 0) return bias;
   int64_t past = op.value(4) ? op.value(4).shape()[2] : 0;
-  // Before opset 25, ONNX Runtime lets a single query after a past see every key.
-  if (op.opset() < 25 && queries == 1 && past > 0) past = keys - 1;
+  // ONNX Runtime's kernel lets a single query after a past see every key. It has none for float64,
+  // or from opset 25.
+  if (op.opset() < 25 && scores.dtype() != DType::kF64 && queries == 1 && past > 0) past = keys - 1;
   const Tensor earlier = op.value(4) ? HostScalar(place, past)
                          : lengths   ? lengths - queries
                                      : HostScalar(place, 0);

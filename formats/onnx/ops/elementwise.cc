@@ -95,8 +95,9 @@ double LargestFinite(DType dtype) {
   return std::ldexp(2 - std::ldexp(1.0, 1 - Precision(dtype)), exponent);
 }
 
-// A float's bounds are by default its largest finite values, or before opset 12 float32's. A bound
-// that is NaN limits nothing.
+// As in ONNX Runtime's kernels, a float's bounds are by default its largest finite values, or
+// before opset 12 those of float32. It has no kernel for bfloat16. A bound that is NaN limits
+// nothing.
 Value RunClip(const Operation& op) {
   Place& place = op.place();
   Value result = op.value(0);
@@ -110,7 +111,7 @@ Value RunClip(const Operation& op) {
     if (IsFloat(dtype) && bound) {
       bound = Converted(place, bound, dtype);
       bound = Choose(place, Compute(place, Op::kEqual, bound, bound), bound, outermost(INFINITY));
-    } else if (IsFloat(dtype)) {
+    } else if (IsFloat(dtype) && dtype != DType::kBF16) {
       bound = outermost(LargestFinite(op.opset() < 12 ? ComputeType(dtype) : dtype));
     }
     if (bound) result = Compute(place, limit, result, bound);

@@ -105,9 +105,10 @@ Value RunLogSumExp(const Operation& op) {
   if (x.element_count() == 0) return reduce(Op::kMax, op[0]);
   const Tensor most = Reduce(Op::kMax, x.Detached(), reduce.axes(), true);
   const Tensor shift = Where(IsFinite(most), most, 0);
-  // ONNX Runtime truncates each term of an integer sum.
+  // ONNX Runtime truncates each term of a sum of signed integers.
   const DType dtype = op.value(0).dtype();
-  const Tensor terms = IsFloat(dtype) ? Exp(x - shift) : Unary(Op::kFloor, Exp(x - shift));
+  const Tensor terms =
+      IsInteger(dtype) && IsSigned(dtype) ? Unary(Op::kFloor, Exp(x - shift)) : Exp(x - shift);
   return Cast(Log(reduce(Op::kSum, terms)) + Reshape(shift, reduce.shape()), dtype);
 }
 

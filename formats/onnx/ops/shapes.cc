@@ -93,6 +93,14 @@ Value RunReshape(const Operation& op) {
     if (shape[axis] == 0 && !op.Flag("allowzero"))
       shape[axis] = from[AxisAmong(std::ssize(from), static_cast<int64_t>(axis))];
   }
+  // Beside a 0, any size would do for -1. ONNX Runtime finds it from the sizes that are not 0.
+  auto* const rest = std::ranges::find(shape, -1);
+  if (rest != shape.end() && std::ranges::count(shape, 0) != 0 && ir::ElementCount(from) == 0) {
+    int64_t size = 1;
+    for (const int64_t n : from) size *= std::max<int64_t>(n, 1);
+    for (const int64_t n : shape) size /= std::max<int64_t>(n, 1);
+    *rest = size;
+  }
   return Reshaped(op.place(), op.value(0), shape);
 }
 

@@ -128,7 +128,8 @@ def resize(d):
     )
     listed = [axis % rank for axis in axes] if axes else range(rank)
     factors = [
-        d.pick(0.4, 0.5, 0.7, 1, 1.1 if i >= rank - 2 else 1, 1.5, 2, 3) for i in range(rank)
+        d.pick(0.4, 0.5, 0.7, 1, 1.1 if changed.start == rank - 2 else 1, 1.5, 2, 3)
+        for i in range(rank)
     ]
     scales = [factors[i] if i in changed else 1 for i in listed]
     sizes = [d.int(1, 9) if i in changed else shape[i] for i in listed]

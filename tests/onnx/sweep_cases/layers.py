@@ -20,10 +20,15 @@ def reduce(d):
         d.unsettled = where_ours_is_nan
     elif d.dtype().itemsize == 8 and not is_float(d.dtype()):
         edges = ""  # ONNX Runtime rounds these integers to float64, and ours keeps every digit.
-    if d.op == "ReduceLogSumExp" or (d.op == "ReduceProd" and is_float(d.dtype())):
-        edges = "n"  # Whether these overflow on the way depends on the order of their steps.
-    if d.op == "ReduceLogSumExp" and not is_float(d.dtype()) and 0 in shape:
-        return None
+    elif is_float(d.dtype()):
+        edges = "in"  # Whether extremes overflow or cancel depends on the order of the steps.
+    if d.op == "ReduceLogSumExp":
+        edges = "n"
+        if not is_float(d.dtype()) and shape and 0 not in shape:
+            # Over no axes or elements, ONNX Runtime's integer logarithms are meaningless.
+            return node(Data(shape, edges), axes=d.axes(len(shape), 1))
+        if not is_float(d.dtype()):
+            return None
     return node(
         Data(shape, edges),
         axes=d.pick(None, d.axes(len(shape)), d.axes(len(shape), 1) * d.pick(1, 2)),

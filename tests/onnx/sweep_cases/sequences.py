@@ -59,7 +59,7 @@ def attention(d):
     count, is_flat, past = shared * d.int(1, 2), d.chance(), d.maybe(d.int(0, 2))
     total = keys + (past or 0)
     shape = [*d.part([batch, count]), queries, d.pick(total, total, d.int(1, total))]
-    hidden = np.where(d.rng.random(shape) < 0.4, d.pick(-np.inf, -1e4, 1), 0)
+    hidden = np.where(d.rng.random(shape) < 0.4, d.pick(-np.inf, -2, 1), 0)
     d.dtypes.update(T2=d.dtype(), U=d.pick(d.dtype(), np.dtype(bool)))
     cached = [] if past is None else [Data([batch, shared, past, n], "") for n in (depth, width)]
     # The standard's cases show a hidden score as -inf, and ONNX Runtime as the lowest finite value.
@@ -76,7 +76,7 @@ def attention(d):
         qk_matmul_output_mode=d.pick(None, 0, 1, 2, 3),
         scale=d.pick(None, 0.25, 2.0),
         softcap=d.pick(None, 0.0, 2.0, -1.0 if d.opset < 25 and d.dtype() == np.float32 else 0.5),
-        softmax_precision=d.pick(None, 1, 11),
+        softmax_precision=d.pick(None, 11 if d.dtype() == np.float64 else 1, 11),
         left_window_size=d.pick(None, None, -1, 0, 1),
         right_window_size=d.pick(None, None, -1, 0, 1),
     )

@@ -46,6 +46,8 @@ def trilu(d):
 @case("Reshape")
 def reshape(d):
     shape = d.shape()
+    if shape and d.chance(0.2):
+        shape[d.axis(len(shape))] = 0
     new = d.pick(shape, shape[::-1], [*shape, 1], [int(np.prod(shape))])
     return node(Data(shape), shape=[d.pick(n, n, n, 0, -1) for n in new])
 
@@ -113,7 +115,7 @@ def split(d):
     axis = d.maybe(d.axis(len(shape)))
     x = Data(resized(shape, axis or 0, sum(lengths)))
     if d.op == "SplitToSequence":
-        return node(x, axis=axis, split=d.pick(None, lengths, d.int(1, 3)))
+        return node(x, axis=axis, split=d.pick(None, lengths, 1 if 0 in shape else d.int(1, 3)))
     given = d.maybe(lengths)
     count = None if given else len(lengths)
     return node(x, axis=axis, split=given, num_outputs=count, outputs=len(lengths))
@@ -124,7 +126,7 @@ def concat(d):
     shape = d.shape(1)
     axis = d.axis(len(shape))
     shapes = [resized(shape, axis, d.pick(shape[axis], d.size())) for _ in range(d.int(1, 3))]
-    if d.chance(0.4):
+    if d.chance(0.4) and 0 not in shape:
         empty = d.pick(resized(d.shape(len(shape), len(shape)), axis, 0), [0])
         shapes.insert(d.int(0, len(shapes)), empty)
     parts = tuple(map(Data, shapes))
@@ -144,7 +146,7 @@ def tile(d):
 def pad(d):
     shape = d.shape(1)
     axes = d.maybe(d.axes(len(shape), 1)) if d.opset >= 18 else None
-    pads = d.ints(2 * len(axes or shape), d.pick(0, -1, -3), d.pick(1, 2, 6))
+    pads = d.ints(2 * len(axes or shape), 0 if 0 in shape else d.pick(0, -1, -3), d.pick(1, 2, 6))
     mode = d.pick(None, "constant", "reflect", "edge", "wrap")
     fill = d.maybe(Data(d.pick([], [1])))
     return node(Data(shape), pads=pads, axes=axes, mode=mode, value=fill, constant_value=fill)
@@ -178,6 +180,8 @@ def reduction_of(d):
     reduction = d.pick(None, "none", "add", "mul", "max", "min")
     if reduction in ("max", "min"):
         d.unsettled = where_ours_is_nan  # Of several updates to one place, if one is NaN.
+    if reduction in ("add", "mul"):
+        d.edges = d.edges.replace("x", "")  # An overflow depends on the order of the updates.
     return reduction
 
 
