@@ -189,7 +189,9 @@ def test_an_attention_mask_broadcasts_over_the_keys_in_opset_23():
 
 
 def test_reshape_finds_the_rest_of_an_empty_tensor():
-    text = "g (float[n, 4, 2] x, int64[2] s) => (float[n, m] y) { y = Reshape(x, s) }"
+    text = """g (float[n, 4, 2] x, int64[2] s) => (float[n, m] y) {
+        y = Reshape<allowzero = 1>(x, s)
+    }"""
     assert agree(model(text), x=floats(0, 4, 2), s=np.int64([0, -1]))[0].shape == (0, 8)
 
 
