@@ -107,6 +107,26 @@ sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept {
   return Wrap(shared);
 }
 
+sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, ViewBody body,
+                     capture::View::Part part) noexcept {
+  const auto is_viewable = [](const Tensor& value) { return !value.node->is_host_scalar; };
+  if (scope && Unwrap(scope)->makes_views && x && Unwrap(x)->Ask(is_viewable, false)) {
+    try {
+      const Arguments in(scope);
+      in.RequireOwn(x);
+      capture::Handle* const view =
+          capture::Alias::Of(*Unwrap(const_cast<sj_tensor*>(x)))
+              .NewView([&](Tensor map) { return body(in, std::move(map)); }, part,
+                       in.scope().records_gradients);
+      if (view != nullptr) return Wrap(in.scope().Own(view));
+    } catch (...) {
+      return FailedTensor(scope, FailureOf(function));
+    }
+  }
+  return RunOp(function, scope,
+               [&](const Arguments& in) { return body(in, capture::View::PartOf(in(x), part)); });
+}
+
 sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor** const> places,
                     OpWithResults body) noexcept {
   const auto clear = [&](bool release) {
@@ -150,6 +170,11 @@ std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) co
   values.reserve(count);
   for (int64_t i = 0; i < count; ++i) values.push_back((*this)(tensors[i]));
   return values;
+}
+
+void Arguments::RequireOwn(const sj_tensor* tensor) const {
+  const auto is_own = [&](const Tensor& x) { return x.place().context == &scope_.context(); };
+  if (!Required(Unwrap(tensor), "a tensor")->Ask(is_own, false)) (*this)(tensor);
 }
 
 capture::Place& Arguments::operator()(sj_device* device) const {

@@ -9,8 +9,10 @@
 
 #include <cstring>
 #include "absl/functional/function_ref.h"
+#include "capture/aliasing.h"
 #include "capture/handle.h"
 #include "capture/ops/axes.h"
+#include "capture/ops/subscripts.h"
 #include "capture/record.h"
 #include "capture/scope.h"
 #include "ir/error.h"
@@ -91,8 +93,11 @@ sj_error* Guard(const char* function, Body body) noexcept {
 // Translates the arguments of an op.
 class Arguments {
  public:
-  explicit Arguments(sj_scope* scope)
-      : scope_(*Required(Unwrap(scope), "the scope")), with_tape_(scope_.records_gradients) {}
+  // Without `loans`, the shared memory that it reads is copied.
+  explicit Arguments(sj_scope* scope, capture::Loans* loans = nullptr)
+      : scope_(*Required(Unwrap(scope), "the scope")),
+        loans_(loans),
+        with_tape_(scope_.records_gradients) {}
 
   // Reads tensors with their tape even if the scope records no gradients.
   Arguments WithTape() const {
@@ -104,10 +109,12 @@ class Arguments {
   capture::Scope& scope() const { return scope_; }
 
   [[gnu::always_inline]] Tensor operator()(const sj_tensor* tensor) const {
-    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_);
+    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, loans_);
     if (value.place().context != &scope_.context()) FailForeign(value);
     return value;
   }
+  // Checks a tensor as that does, without reading its elements.
+  void RequireOwn(const sj_tensor* tensor) const;
   Tensor Optional(const sj_tensor* tensor) const { return tensor ? (*this)(tensor) : Tensor(); }
   std::vector<Tensor> List(sj_tensor* const* tensors, int64_t count) const;
   capture::Place& operator()(sj_device* device) const;
@@ -116,16 +123,23 @@ class Arguments {
   [[noreturn]] static void FailForeign(const Tensor& tensor);
 
   capture::Scope& scope_;
+  capture::Loans* loans_;
   bool with_tape_;
 };
+
+absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
+                                                        const sj_subscript* given, int64_t count);
 
 // Runs the body of an op that takes no indices, and maps Arguments to a Tensor.
 template <typename Body>
 sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
   try {
-    const Arguments in(scope);
-
-    return Wrap(in.scope().Adopt(body(in)));
+    capture::Loans loans;
+    const Arguments in(scope, &loans);
+    Tensor result = body(in);
+    if (!loans.empty()) [[unlikely]]
+      loans.Repay(result);
+    return Wrap(in.scope().Adopt(std::move(result)));
   } catch (...) {
     return FailedTensor(scope, FailureOf(function));
   }
@@ -140,6 +154,12 @@ sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
   });
 }
 
+// Runs an op that can give a view of `x`. The body maps Arguments and a Tensor to a Tensor, and
+// takes only views of it; a `part` of a complex x is taken first.
+using ViewBody = absl::FunctionRef<Tensor(const Arguments&, Tensor)>;
+sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, ViewBody body,
+                     capture::View::Part part = capture::View::Part::kWhole) noexcept;
+
 // Runs the body of an op with several results, and gives all of them to the scope or none. Each
 // goes to its place, unless that is null.
 using OpWithResults = absl::FunctionRef<std::vector<Tensor>(const Arguments&)>;
@@ -153,6 +173,10 @@ std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count);
 #define STITCHJIT_OP(...)   \
   return RunOp(__func__, s, \
                [&]([[maybe_unused]] const Arguments& in) -> Tensor { return __VA_ARGS__; })
+// Here `x` is the value of the op's tensor `x`, or an index map that stands for it.
+#define STITCHJIT_VIEW_OP(...)     \
+  return RunViewOp(__func__, s, x, \
+                   [&]([[maybe_unused]] const Arguments& in, Tensor x) { return __VA_ARGS__; })
 #define STITCHJIT_ELEMENTWISE_OP(...) \
   return RunElementwiseOp(__func__, s, [&](const Arguments& in) -> Tensor { return __VA_ARGS__; })
 

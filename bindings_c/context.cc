@@ -57,6 +57,7 @@ sj_stats StatsOf(const Context& context) {
       .bytes_peak = 0,
       .collectives_run = t.collectives_run,
       .collective_bytes = t.collective_bytes,
+      .bytes_written = t.bytes_written,
   };
   for (const auto& place : context.places().added()) {
     const devices::Allocator::Usage usage = place->device->allocator().usage();

@@ -62,13 +62,30 @@ consteval auto Meaning(std::string_view name, const Composition<Function> (&know
   return meaning;
 }
 
+// In a scope that makes views, a part of a complex tensor is one, as is the whole of a real one.
+sj_tensor* ViewOfPart(const char* function, sj_scope* s, const sj_tensor* x, bool is_real) {
+  using Part = capture::View::Part;
+  const bool is_complex = sj_tensor_dtype(x) >= SJ_COMPLEX64;
+  if (!s || !Unwrap(s)->makes_views || !(is_real || is_complex)) return nullptr;
+  const auto whole = [](const Arguments&, const Tensor& part) {
+    return part.node->is_host_scalar ? Real(part) : part;
+  };
+  return RunViewOp(function, s, x, whole,
+                   !is_complex ? Part::kWhole
+                   : is_real   ? Part::kReal
+                               : Part::kImag);
+}
+
 }  // namespace
 
-#define SJ_UNARY_OP(name, summary)                                           \
-  sj_tensor* sj_##name(sj_scope* s, const sj_tensor* x) {                    \
-    static constexpr auto kIs = Meaning(#name, kUnaryCompositions);          \
-    STITCHJIT_ELEMENTWISE_OP(kIs.composition ? kIs.composition(in(x))        \
-                                             : Unary(kIs.primitive, in(x))); \
+#define SJ_UNARY_OP(name, summary)                                                                \
+  sj_tensor* sj_##name(sj_scope* s, const sj_tensor* x) {                                         \
+    static constexpr auto kIs = Meaning(#name, kUnaryCompositions);                               \
+    if constexpr (constexpr std::string_view kName = #name; kName == "real" || kName == "imag") { \
+      if (sj_tensor* const view = ViewOfPart(__func__, s, x, kName == "real")) return view;       \
+    }                                                                                             \
+    STITCHJIT_ELEMENTWISE_OP(kIs.composition ? kIs.composition(in(x))                             \
+                                             : Unary(kIs.primitive, in(x)));                      \
   }
 #define SJ_BINARY_OP(name, summary)                                                  \
   sj_tensor* sj_##name(sj_scope* s, const sj_tensor* a, const sj_tensor* b) {        \

@@ -90,42 +90,42 @@ sj_tensor* sj_tril(sj_scope* s, const sj_tensor* x, int64_t k) { STITCHJIT_OP(Tr
 sj_tensor* sj_triu(sj_scope* s, const sj_tensor* x, int64_t k) { STITCHJIT_OP(Triu(in(x), k)); }
 
 sj_tensor* sj_broadcast_to(sj_scope* s, const sj_tensor* x, const int64_t* shape, int64_t rank) {
-  STITCHJIT_OP(BroadcastTo(in(x), PerAxis(shape, rank, "shape")));
+  STITCHJIT_VIEW_OP(BroadcastTo(std::move(x), PerAxis(shape, rank, "shape")));
 }
 
 sj_tensor* sj_reshape(sj_scope* s, const sj_tensor* x, const int64_t* shape, int64_t rank) {
-  STITCHJIT_OP(Reshape(in(x), PerAxis(shape, rank, "shape")));
+  STITCHJIT_VIEW_OP(Reshape(std::move(x), PerAxis(shape, rank, "shape")));
 }
 
 sj_tensor* sj_permute_dims(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count) {
-  STITCHJIT_OP(Permute(in(x), PerAxis(axes, count, "axes")));
+  STITCHJIT_VIEW_OP(Permute(std::move(x), PerAxis(axes, count, "axes")));
 }
 
 sj_tensor* sj_moveaxis(sj_scope* s, const sj_tensor* x, const int64_t* source,
                        const int64_t* destination, int64_t count) {
-  STITCHJIT_OP(MoveAxes(in(x), PerAxis(source, count, "source"),
-                        PerAxis(destination, count, "destination")));
+  STITCHJIT_VIEW_OP(MoveAxes(std::move(x), PerAxis(source, count, "source"),
+                             PerAxis(destination, count, "destination")));
 }
 
 sj_tensor* sj_matrix_transpose(sj_scope* s, const sj_tensor* x) {
-  STITCHJIT_OP(MatrixTranspose(in(x)));
+  STITCHJIT_VIEW_OP(MatrixTranspose(std::move(x)));
 }
 
 sj_tensor* sj_expand_dims(sj_scope* s, const sj_tensor* x, int64_t axis) {
-  STITCHJIT_OP(ExpandDims(in(x), axis));
+  STITCHJIT_VIEW_OP(ExpandDims(std::move(x), axis));
 }
 
 sj_tensor* sj_squeeze(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count) {
-  STITCHJIT_OP(Squeeze(in(x), ToAxes(axes, count)));
+  STITCHJIT_VIEW_OP(Squeeze(std::move(x), ToAxes(axes, count)));
 }
 
 sj_tensor* sj_flip(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count) {
-  STITCHJIT_OP(Flip(in(x), ToAxes(axes, count)));
+  STITCHJIT_VIEW_OP(Flip(std::move(x), ToAxes(axes, count)));
 }
 
 sj_tensor* sj_slice(sj_scope* s, const sj_tensor* x, const int64_t* axes, const int64_t* starts,
                     const int64_t* stops, const int64_t* steps, int64_t count) {
-  STITCHJIT_OP(Slice(in(x), ToRanges(axes, starts, stops, steps, count)));
+  STITCHJIT_VIEW_OP(Slice(std::move(x), ToRanges(axes, starts, stops, steps, count)));
 }
 
 sj_tensor* sj_concat(sj_scope* s, sj_tensor* const* tensors, int64_t count, int64_t axis) {
@@ -281,6 +281,8 @@ sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, con
 
 sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
                      int64_t count) {
+  if (const sj_tensor* const x = operands && count == 1 ? operands[0] : nullptr)
+    STITCHJIT_VIEW_OP(Einsum(Required(subscripts, "the subscripts"), {std::move(x)}));
   STITCHJIT_OP(Einsum(Required(subscripts, "the subscripts"), in.List(operands, count)));
 }
 

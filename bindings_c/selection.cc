@@ -1,4 +1,5 @@
 // Ops that pick elements by subscript, order or value.
+#include <algorithm>
 #include <vector>
 
 #include "bindings_c/boundary.h"
@@ -6,18 +7,19 @@
 #include "capture/ops/sorting.h"
 #include "capture/ops/subscripts.h"
 
-namespace {
-
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
 using capture::Subscript;
 
+constexpr int64_t kMaxSubscripts = int64_t{2} * SJ_MAX_RANK;
+
 static_assert(SJ_SUBSCRIPT_INTEGER == static_cast<int>(Subscript::Kind::kInteger) &&
               SJ_SUBSCRIPT_TENSOR == static_cast<int>(Subscript::Kind::kTensor));
 
-absl::InlinedVector<Subscript, 4> ToSubscripts(const Arguments& in, const sj_subscript* given,
-                                               int64_t count) {
-  CheckList(given, count, "subscripts", int64_t{2} * SJ_MAX_RANK);
+absl::InlinedVector<Subscript, 4> bindings_c::ToSubscripts(const Arguments& in,
+                                                           const sj_subscript* given,
+                                                           int64_t count) {
+  CheckList(given, count, "subscripts", kMaxSubscripts);
   absl::InlinedVector<Subscript, 4> subscripts;
   for (const auto& [kind, start, stop, step, tensor] : absl::Span(given, count)) {
     if (kind < SJ_SUBSCRIPT_INTEGER || kind > SJ_SUBSCRIPT_TENSOR)
@@ -28,11 +30,13 @@ absl::InlinedVector<Subscript, 4> ToSubscripts(const Arguments& in, const sj_sub
   return subscripts;
 }
 
-}  // namespace
-
 sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,
                     int64_t count) {
-  STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
+  const bool picks = subscripts && count > 0 && count <= kMaxSubscripts &&
+                     std::ranges::count(subscripts, subscripts + count, SJ_SUBSCRIPT_TENSOR,
+                                        &sj_subscript::kind) > 0;
+  if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
+  STITCHJIT_VIEW_OP(Index(x, ToSubscripts(in, subscripts, count)));
 }
 
 sj_tensor* sj_index_update(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,

@@ -17,8 +17,10 @@ using capture::NodeRef;
 
 namespace {
 
+// For calls that record no op on it, so shared memory need not be copied.
 NodeRef NodeOf(const sj_tensor* tensor) {
-  return Required(Unwrap(tensor), "the tensor")->Read(false).node;
+  capture::Loans never_repaid;
+  return Required(Unwrap(tensor), "the tensor")->Read(false, &never_repaid).node;
 }
 
 capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {

@@ -75,10 +75,6 @@ std::vector<TapeRef> FindPaths(TapeEntry* loss, Visits& visits) {
   return order;
 }
 
-void Accumulate(Tensor& total, Tensor part) {
-  total = total ? total + std::move(part) : std::move(part);
-}
-
 // Recording may cut the trace, and the host's waiter must not run under the tape's lock.
 struct TapeHold {
   explicit TapeHold(Context& context) : lock(context.tape_lock()) {}
@@ -121,8 +117,7 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   for (size_t position = 0; position < entry->operands.size(); ++position) {
     const TapeEntry::Operand& operand = entry->operands[position];
     if (!operand.tape || !visits.at(operand.tape.get()).wanted()) continue;
-    const Tensor partial = Differentiate({entry, position, gradient, create_graph});
-    if (partial) Accumulate(visits.at(operand.tape.get()).gradient, SumTo(partial, operand.shape));
+    AddGradient({entry, position, gradient, create_graph}, visits.at(operand.tape.get()).gradient);
   }
 }
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "capture/cuts.h"
-#include "capture/handle.h"
 #include "capture/plan_cache.h"
+#include "capture/spin_lock.h"
 #include "capture/trace.h"
 
 namespace stitchjit::capture {
@@ -27,7 +27,7 @@ struct Context::Locks final : devices::Participant {
     return is_ours(tape) || is_ours(trace);
   }
   void Resume(bool in_child) override {
-    if (in_child) Handle::NoteForkInChild();
+    if (in_child) SpinLock::NoteForkInChild();
     trace.unlock();
     tape.unlock();
   }

@@ -41,7 +41,7 @@ Backlog Estimate(const Node& node) {
   // Each op is shifted out after sixteen more.
   total.recent_ops = (total.recent_ops << 2) + Scramble(static_cast<uint32_t>(node.op));
   // The first half may begin with ops that never come round again.
-  if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes) {
+  if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes && !node.is_view()) {
     total.landmark = std::max(total.landmark, Scramble(total.recent_ops));
   }
   return total;
@@ -56,8 +56,8 @@ bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinne
          (extent.largest_held > most && extent.pinned_bytes < 2 * max_pinned_bytes);
 }
 
-[[gnu::noinline]] void CutIfDue(const NodeRef& node, bool long_enough) {
-  if (Isolation::current() != nullptr) return;
+[[gnu::noinline]] void MeasureAndCut(const NodeRef& node, bool long_enough) {
+  if (Isolation::current() != nullptr || DeferredCuts::active()) return;
   Context& context = *node->place->context;
   Trace::Extent extent;
   {
@@ -80,18 +80,30 @@ bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinne
   backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
 }
 
-}  // namespace
-
-void TrackBacklog(const NodeRef& node) {
+void CheckBacklog(const NodeRef& node) {
   // A trace with no landmark still has this many nodes in which to find a small one.
   constexpr int32_t kLastChances = 256;
-  const Backlog& backlog = node->backlog = Estimate(*node);
+  const Backlog& backlog = node->backlog;
   const bool long_enough =
       (backlog.nodes >= kCutNodes && Scramble(backlog.recent_ops) >= backlog.landmark) ||
       backlog.nodes >= 2 * kCutNodes - kLastChances;
   const bool is_due = long_enough || backlog.bytes > node->place->context->max_pinned_bytes();
   // A view is no place to cut: it may be a broadcast, far larger than anything stored.
-  if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes)) CutIfDue(node, long_enough);
+  if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes))
+    MeasureAndCut(node, long_enough);
+}
+
+}  // namespace
+
+void TrackBacklog(const NodeRef& node) {
+  node->backlog = Estimate(*node);
+  CheckBacklog(node);
+}
+
+void CutIfDue(const NodeRef& node) {
+  for (const NodeRef& part : PartsOf(node)) {
+    if (!part->is_computed()) CheckBacklog(part);
+  }
 }
 
 }  // namespace stitchjit::capture

@@ -22,4 +22,21 @@ inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
 // Call once for each new node that has operands, before it is shared.
 void TrackBacklog(const NodeRef& node);
 
+// While one lives, this thread's recording cuts nothing, and so never waits.
+class DeferredCuts {
+ public:
+  DeferredCuts() { ++depth_; }
+  DeferredCuts(const DeferredCuts&) = delete;
+  DeferredCuts& operator=(const DeferredCuts&) = delete;
+  ~DeferredCuts() { --depth_; }
+
+  static bool active() { return depth_ > 0; }
+
+ private:
+  static inline thread_local constinit int depth_ = 0;
+};
+
+// Makes up for a cut that was deferred at this node, or behind it.
+void CutIfDue(const NodeRef& node);
+
 }  // namespace stitchjit::capture

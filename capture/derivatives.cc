@@ -7,6 +7,7 @@
 #include <numbers>
 #include <vector>
 
+#include "capture/index_map.h"
 #include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -71,24 +72,7 @@ Tensor Atan2(B b) {
   return OverRadius(b.g * OverRadius(b.position == 0 ? b.y() : -b.x(), radius), radius);
 }
 
-Tensor Unpermute(B b) {
-  ir::Shape inverse(b.g.rank());
-  for (int64_t axis = 0; axis < b.g.rank(); ++axis) inverse[b.entry->attributes[axis]] = axis;
-  return Permute(b.g, inverse);
-}
-
-// The ranges of a slice or update whose window has this shape.
-std::vector<Range> RangesOf(const TapeEntry& entry, ir::Integers window) {
-  std::vector<Range> ranges;
-  for (int64_t axis = 0; axis < std::ssize(window); ++axis) {
-    if (!ir::Contains(entry.attributes[0], axis)) continue;
-    const int64_t start = entry.slots[2 * ranges.size()];
-    const int64_t step = entry.slots[2 * ranges.size() + 1];
-    ranges.push_back({axis, start, start + window[axis] * step, step});
-  }
-  return ranges;
-}
-std::vector<Range> UpdatedRanges(B b) { return RangesOf(*b.entry, b.entry->operands[1].shape); }
+IndexMap WrittenMap(B b) { return IndexMap(b.y().node); }
 
 Tensor ConcatPart(B b) {
   int64_t start = 0;
@@ -186,6 +170,16 @@ Tensor TransferBack(B b) {
   return ToDevice(b.g, *b.g.place().context->places().added()[b.entry->attributes[0]]);
 }
 
+// The gradient of a slice goes to its own elements, so it costs no more than the slice did.
+void AddInPlace(B b, Tensor& total) {
+  const Tensor base = total ? total : Zeros(b, b.shape());
+  const IndexMap map(
+      Record({b.entry->op, ir::DType::kI64, b.g.shape(), b.entry->attributes, b.entry->slots},
+             IndexMap::Identity(base).positions())
+          .node);
+  total = Write(base, map, total ? map.Apply(total) + b.g : b.g);
+}
+
 // clang-format off
 #define D(needs, gradient) Partial{needs, [](B b) -> Tensor { return gradient; }}
 
@@ -230,15 +224,14 @@ constexpr Rule kRules[] = {
     {Op::kNextafter, {{{kNone, Pass}}}},
     {Op::kWhere,     {{{}, D(kX, Where(b.x(), b.g, 0)), D(kX, Where(b.x(), 0, b.g))}}},
     {Op::kBroadcast, {{{kNone, Pass}}}},
-    {Op::kPermute,   {{{kNone, Unpermute}}}},
+    {Op::kPermute,   {D(kNone, Unpermute(b.g, b.entry->attributes))}},
     {Op::kReshape,   {D(kNone, Reshape(b.g, b.shape()))}},
-    {Op::kSlice,     {D(kNone, SliceUpdate(Zeros(b, b.shape()), RangesOf(*b.entry, b.g.shape()), b.g))}},
     {Op::kFlip,      {D(kNone, Reversed(b.g, b.axis()))}},
     {Op::kWindows,   {D(kNone, OverlapAdd(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[0], b.entry->slots[1]))}},
     {Op::kGather,    {{{kY, Ungather}}}},
     {Op::kConcat,    {{{kNone, ConcatPart}}}},
-    {Op::kUpdate,    {D(kNone, SliceUpdate(b.g, UpdatedRanges(b), Zeros(b, {}))),
-                      D(kNone, Slice(b.g, UpdatedRanges(b)))}},
+    {Op::kWrite,     {{D(kY, Write(b.g, WrittenMap(b), Zeros(b, b.y().shape()))), {},
+                       D(kY, WrittenMap(b).Apply(b.g))}}},
     {Op::kScatter,   {{D(kY, PutAlongAxis(Op::kScatter, b.g, b.y(), Zeros(b, {}), b.axis())), {},
                        {kY, PickedByWinners}}}},
     {Op::kScatterAdd, {{{kNone, Pass}, {}, {kY, Picked}}}},
@@ -268,9 +261,15 @@ const Partial& PartialOf(Op op, size_t position) {
 
 Needs NeedsOf(Op op, size_t position) { return PartialOf(op, position).needs; }
 
-Tensor Differentiate(const Backward& request) {
-  const auto gradient = PartialOf(request.entry->op, request.position).gradient;
-  return gradient == nullptr ? Tensor() : gradient(request);
+void AddGradient(const Backward& request, Tensor& total) {
+  const Op op = request.entry->op;
+  if (op == Op::kSlice || op == Op::kStrided) return AddInPlace(request, total);
+  const auto gradient = PartialOf(op, request.position).gradient;
+  if (gradient != nullptr) Accumulate(total, SumTo(gradient(request), request.shape()));
+}
+
+void Accumulate(Tensor& total, Tensor part) {
+  total = total ? total + std::move(part) : std::move(part);
 }
 
 }  // namespace stitchjit::capture

@@ -36,7 +36,8 @@ struct Backward {
   }
 };
 
-// In a shape that the operand's broadcasts to. Null if it is zero.
-Tensor Differentiate(const Backward& request);
+// Adds the operand's gradient to `total`, which is null while it is zero.
+void AddGradient(const Backward& request, Tensor& total);
+void Accumulate(Tensor& total, Tensor part);
 
 }  // namespace stitchjit::capture

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "capture/aliasing.h"
 #include "capture/autodiff.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
@@ -41,6 +42,7 @@ class HeldList {
   NodeRefs Pending(const Context& context, Held which) {
     NodeRefs nodes;
     nodes.reserve(items_.size());  // So that pruning cannot be interrupted.
+    if (std::exchange(follows_write, false)) which = Held::kAll;
     Prune([&](Item& item, NodeRef node) {
       if (node->place->context != &context) return;
       if (std::exchange(item.passed_over, true) || which == Held::kAll)
@@ -49,6 +51,8 @@ class HeldList {
     return nodes;
   }
 
+  bool follows_write = false;
+
  private:
   struct Item {
     Handle* handle;
@@ -56,7 +60,7 @@ class HeldList {
   };
 
   static NodeRef PendingValue(const Handle& handle) {
-    const Handle::Lock lock(handle);
+    const std::lock_guard lock(handle.lock_);
     const NodeRef& node = handle.value_.node;
     return node && !node->is_settled() ? node : NodeRef();
   }
@@ -107,15 +111,30 @@ NodeRefs HeldByThisThread(const Context& context, Held which) {
   return list == nullptr ? NodeRefs() : list->Pending(context, which);
 }
 
+void NoteWrite() {
+  if (HeldList* const list = HeldList::OfThisThread()) list->follows_write = true;
+}
+
 void Handle::List() { HeldList::Add(*this); }
 
-void Handle::Rethrow() const { throw EarlierError(*failure_); }
+[[gnu::noinline]] Tensor Handle::ReadIndirect(bool with_tape, Loans* loans) const {
+  if (failure_) throw EarlierError(*failure_);
+  Tensor value = alias()->Read(loans);
+  return with_tape ? value : value.Detached();
+}
+
+Tensor Handle::Describing() const noexcept {
+  Tensor value;
+  if (!failure_) Quietly([&] { value = alias()->Cached(); });
+  return value;
+}
 
 [[gnu::flatten]] void Handle::Release() {
   // Most handles have one owner and are in no list, and then nobody else can be looking.
   const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
   if (Handle* const companion = companion_.load(std::memory_order_relaxed)) companion->Release();
+  delete alias_.load(std::memory_order_relaxed);
   if (value_ && (!alone || value_.node->references() > 1))
     value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
   if (alone) {
@@ -124,7 +143,7 @@ void Handle::Rethrow() const { throw EarlierError(*failure_); }
   }
   Tensor last;
   {
-    const Lock lock(*this);
+    const std::lock_guard lock(lock_);
     std::swap(last, value_);
   }
   ReleaseWeak();
@@ -144,26 +163,33 @@ Handle& Handle::Companion(const Tensor& first) {
 
 void Handle::Hold() {
   if (failure_) return;
+  if (const Alias* const alias = this->alias()) return alias->Hold();
   HeldList::Add(*this);
-  const Lock lock(*this);
-  value_.node->handles.fetch_add(Node::kHeld - weight(), std::memory_order_relaxed);
+  const std::lock_guard lock(lock_);
+  if (value_) value_.node->handles.fetch_add(Node::kHeld - weight(), std::memory_order_relaxed);
   held_ = true;
 }
 
 Tensor Handle::Exchange(Tensor value) {
-  if (failure_) Rethrow();
+  if (failure_) throw EarlierError(*failure_);
   HeldList::Add(*this);
-  value.node->handles.fetch_add(Node::kHeld, std::memory_order_relaxed);
-  const Lock lock(*this);
-  value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
-  held_ = true;
-  std::swap(value, value_);
-  return value;
+  if (const std::lock_guard lock(lock_); alias() == nullptr) {
+    value.node->handles.fetch_add(Node::kHeld, std::memory_order_relaxed);
+    value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
+    held_ = true;
+    std::swap(value, value_);
+    return value;
+  }
+  return alias()->Exchange(std::move(value));
 }
 
 Tensor Handle::Assign(Tensor value) {
   if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
-  const Tensor current = Read(is_leaf_);
+  value = Successor(Read(is_leaf()), std::move(value));
+  return Exchange(std::move(value));
+}
+
+Tensor Handle::Successor(const Tensor& current, Tensor value) const {
   if (current.place().context != value.place().context) {
     Fail(ErrorCode::kValue, "the target and the value belong to different contexts");
   }
@@ -172,7 +198,36 @@ Tensor Handle::Assign(Tensor value) {
     value = Coerce(std::move(value), dtype);
   }
   if (value.node->follows) value = ToDevice(value, current.place());
-  return Exchange(is_leaf_ ? MakeLeaf(value, current.tape) : std::move(value));
+  return is_leaf() ? MakeLeaf(value, current.tape) : value;
+}
+
+bool Handle::is_held() const {
+  const std::lock_guard lock(lock_);
+  return held_;
+}
+
+Tensor Handle::cached() const {
+  const std::lock_guard lock(lock_);
+  return value_;
+}
+
+Tensor Handle::SwapCache(Tensor value, bool is_direct) {
+  const std::lock_guard lock(lock_);
+  if (value) value.node->handles.fetch_add(weight(), std::memory_order_relaxed);
+  if (value_) value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
+  is_direct_ = is_direct;
+  std::swap(value, value_);
+  return value;
+}
+
+bool Handle::TryJoin(Alias& alias, const Tensor& value) {
+  const std::lock_guard lock(lock_);
+  if (this->alias() || value_.node.get() != value.node.get() ||
+      value_.tape.get() != value.tape.get()) {
+    return false;
+  }
+  Join(alias);
+  return true;
 }
 
 }  // namespace stitchjit::capture

@@ -3,13 +3,17 @@
 
 #include <atomic>
 #include <cstdint>
-#include <thread>
+#include <mutex>
 #include <utility>
 
+#include "capture/spin_lock.h"
 #include "capture/tensor.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
+
+class Alias;
+class Loans;
 
 enum class Held : uint8_t {
   kOverdue,  // Those that an earlier call passed over.
@@ -18,8 +22,12 @@ enum class Held : uint8_t {
 
 // The pending values of the handles that this thread made held.
 NodeRefs HeldByThisThread(const Context& context, Held which);
+// Makes all of those overdue. Any may read the old value of an array that has just been written,
+// and the write could not go in place if that had to outlive the next sync.
+void NoteWrite();
 
-// Thread-safe. A handle is held, so that syncs store its value, or a temporary.
+// Thread-safe. A handle is held, so that syncs store its value, or a temporary. If it is an
+// alias (capture/aliasing.h), its value is a cache.
 class Handle final : public Pooled<Handle> {
  public:
   Handle(Tensor&& value, bool held);
@@ -32,7 +40,8 @@ class Handle final : public Pooled<Handle> {
 
   // Throws the error that it holds instead.
   Tensor value() const { return Read(true); }
-  Tensor Read(bool with_tape) const;
+  // With `loans`, the result may read shared memory in place.
+  Tensor Read(bool with_tape, Loans* loans = nullptr) const;
   // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
   template <typename Query, typename Answer>
   Answer Ask(Query query, Answer otherwise) const;
@@ -44,9 +53,11 @@ class Handle final : public Pooled<Handle> {
   // training loop do not chain. Throws if `value` is known to have failed.
   Tensor Assign(Tensor value);
 
+  Alias* alias() const { return alias_.load(std::memory_order_acquire); }  // Or null.
+
   // Whether it was made as a leaf of the tape. Another handle to the same value is not one.
-  bool is_leaf() const { return is_leaf_; }
-  void MarkLeaf() { is_leaf_ = true; }  // Before it is shared.
+  bool is_leaf() const { return is_leaf_.load(std::memory_order_relaxed); }
+  void MarkLeaf(bool is_leaf = true) { is_leaf_.store(is_leaf, std::memory_order_relaxed); }
 
   const Failure& failure() const { return failure_; }
 
@@ -54,14 +65,12 @@ class Handle final : public Pooled<Handle> {
   // it, with the value `first`.
   Handle& Companion(const Tensor& first);
 
-  // Frees the locks of threads that the fork left behind.
-  static void NoteForkInChild() { generation_ = generation_ % 255 + 1; }
-
   Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
 
  private:
+  friend class Alias;
   friend class HeldList;
-  class Lock;
+  friend class Storage;
 
   // A thread's list of held handles keeps the cell, but not the value.
   static constexpr uint64_t kStrong = 1;
@@ -71,35 +80,32 @@ class Handle final : public Pooled<Handle> {
   int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
   void ReleaseWeak();
   void List();
-  [[noreturn]] void Rethrow() const;
+  Tensor ReadIndirect(bool with_tape, Loans* loans) const;
+  Tensor Describing() const noexcept;  // Null for an error.
+  // What the handle holds after `value` is assigned in place of `current`.
+  Tensor Successor(const Tensor& current, Tensor value) const;
+
+  bool is_held() const;
+  Tensor cached() const;  // Null if an alias has none.
+  Tensor SwapCache(Tensor value, bool is_direct);
+  void Join(Alias& alias) { alias_.store(&alias, std::memory_order_release); }
+  // Fails if another thread has assigned to it or made it an alias since it had that value.
+  bool TryJoin(Alias& alias, const Tensor& value);
 
   std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
-  mutable std::atomic<uint8_t> locked_ = 0;         // Or the generation of its holder.
-  static inline constinit uint8_t generation_ = 1;
+  mutable SpinLock lock_;
+  bool is_direct_ = false;  // Reading it is a copy of `value_`.
   bool held_ = false;
-  bool is_leaf_ = false;
+  std::atomic<bool> is_leaf_ = false;
+  std::atomic<Alias*> alias_ = nullptr;  // Owned.
   std::atomic<const void*> listed_by_ = nullptr;
   std::atomic<Handle*> companion_ = nullptr;
   Tensor value_;
   const Failure failure_;
 };
 
-// Held for a few instructions, to copy or swap the value.
-class Handle::Lock {
- public:
-  explicit Lock(const Handle& handle) : locked_(handle.locked_) {
-    while (locked_.exchange(generation_, std::memory_order_acquire) == generation_)
-      std::this_thread::yield();
-  }
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() { locked_.store(0, std::memory_order_release); }
-
- private:
-  std::atomic<uint8_t>& locked_;
-};
-
-inline Handle::Handle(Tensor&& value, bool held) : held_(held), value_(std::move(value)) {
+inline Handle::Handle(Tensor&& value, bool held)
+    : is_direct_(true), held_(held), value_(std::move(value)) {
   if (held && !value_.node->is_computed()) List();
   Node& node = *value_.node;
   if (node.references() == 1) {  // A new result, which needs no atomic addition.
@@ -109,17 +115,18 @@ inline Handle::Handle(Tensor&& value, bool held) : held_(held), value_(std::move
   }
 }
 
-[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape) const {
-  if (failure_) Rethrow();
-  const Lock lock(*this);
-  return with_tape ? value_ : value_.Detached();
+[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape, Loans* loans) const {
+  if (const std::lock_guard lock(lock_); is_direct_) [[likely]]
+    return with_tape ? value_ : value_.Detached();
+  return ReadIndirect(with_tape, loans);
 }
 
 template <typename Query, typename Answer>
 Answer Handle::Ask(Query query, Answer otherwise) const {
-  if (failure_) return otherwise;
-  const Lock lock(*this);
-  return query(value_);
+  if (const std::lock_guard lock(lock_); value_) [[likely]]
+    return query(value_);
+  const Tensor value = Describing();
+  return value ? query(value) : otherwise;
 }
 
 }  // namespace stitchjit::capture

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <optional>
-#include "capture/node.h"
+#include "capture/layout.h"
 
 namespace stitchjit::capture {
 
@@ -17,20 +17,16 @@ class HostView {
 
   // Only a reshape that strides cannot express makes a copy.
   void Apply(const Node& view);
-  // Returns false in place of that.
-  bool TryApply(const Node& view);
   void CopyTo(void* destination, ir::Integers strides) const;
 
-  const std::byte* data() const { return data_; }
-  const ir::Shape& strides() const { return strides_; }
+  const std::byte* data() const { return origin_ + layout_.strided().offset * width_; }
+  const ir::Shape& strides() const { return layout_.strided().strides; }
   bool is_copy() const { return !copy_.empty(); }
 
  private:
-  bool TryReshape(ir::Integers shape, ir::Shape& strides) const;
-
-  const std::byte* data_;
+  const std::byte* origin_;
   int64_t width_;  // Of an element.
-  ir::Shape shape_, strides_;
+  Layout layout_;
   std::vector<std::byte> copy_;
 };
 

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "capture/host_view.h"
-
 namespace stitchjit::capture {
 
-std::optional<Location::Strided> Location::AsStrided() const {
-  HostView view(buffer().data(), base->dtype, base->shape);
-  if (!std::ranges::all_of(views, [&](const NodeRef& step) { return view.TryApply(*step); }))
+std::optional<Strided> Location::AsStrided() const {
+  Layout layout(base->shape);
+  if (!std::ranges::all_of(views, [&](const NodeRef& step) { return layout.TryApply(*step); }))
     return std::nullopt;
-  return Strided{(view.data() - buffer().data()) / ByteWidth(base->dtype), view.strides()};
+  return layout.strided();
 }
 
 Location Locate(const NodeRef& node) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include "capture/node.h"
+#include "capture/layout.h"
 
 namespace stitchjit::capture {
 
@@ -18,10 +18,6 @@ struct Location {
   Failure failure() const { return buffer().failure ? buffer().failure : device().lost(); }
 
   // The value as strides over the base's elements, if strides can express it.
-  struct Strided {
-    int64_t offset;
-    ir::Shape strides;
-  };
   std::optional<Strided> AsStrided() const;
 };
 

@@ -17,6 +17,7 @@ void Node::Settle(devices::BufferRef value) {
   origin = {};
   claimed.store(false, std::memory_order_relaxed);
   computed.store(true, std::memory_order_release);
+  if (is_index_map) return;
   for (Node* const operand : operands) NodeRef::Adopt(operand);
   operands.clear();
 }

@@ -66,6 +66,10 @@ struct Node final : Counted, Pooled<Node> {
   ir::DType dtype;
   bool is_host_scalar = false;  // A constant that adopts the dtype of the tensor it meets.
   bool follows = false;  // Nobody chose its device, so it moves to that of the tensor it meets.
+  // It is an iota, or views of one, that stands for a view of a base of `base_dtype`; see
+  // capture/index_map.h. It keeps its operand for good, so no lock is needed to follow that.
+  bool is_index_map = false;
+  ir::DType base_dtype = {};
   std::atomic<bool> computed = false;
   std::atomic<bool> claimed = false;  // Some user has counted its backlog.
   uint8_t view_depth = 0;             // How many views, with this one, follow each other.
@@ -81,9 +85,10 @@ struct Node final : Counted, Pooled<Node> {
   devices::BufferRef buffer;
   Ref<Context> context;
   Origin origin;
-  int64_t visit = 0;     // The last walk that met it,
-  int32_t position = 0;  // and its place in that walk's order.
-  Node* link = nullptr;  // For a walk, or for DeleteChain.
+  bool wants_own_buffer = false;  // It is a view that is to be copied out of its base.
+  int64_t visit = 0;              // The last walk that met it,
+  int32_t position = 0;           // and its place in that walk's order.
+  Node* link = nullptr;           // For a walk, or for DeleteChain.
 };
 
 // Appends the node, or in place of a pair its parts.
@@ -103,6 +108,11 @@ inline const Node& BaseOf(const Node& node) {
   const Node* base = &node;
   while (base->is_view()) base = base->operands[0];
   return *base;
+}
+
+// Whether copying a view is far cheaper than keeping or copying its base.
+inline bool IsSmallPartOf(const Node& view, const Node& base) {
+  return view.bytes() <= base.bytes() / 4;
 }
 
 }  // namespace stitchjit::capture

@@ -36,8 +36,8 @@ ShapeFacts Examine(ir::Integers shape) {
   return facts;
 }
 
-// An empty node comes back computed.
-NodeRef NewNode(Place& place, const Primitive& primitive) {
+// An empty node comes back computed, unless it is an index map.
+NodeRef NewNode(Place& place, const Primitive& primitive, bool is_index_map = false) {
   const ShapeFacts facts = Examine(primitive.shape);
   NodeRef node = NodeRef::Adopt(new Node(place, primitive.op, primitive.dtype));
   node->unit_axes = facts.unit_axes;
@@ -45,7 +45,8 @@ NodeRef NewNode(Place& place, const Primitive& primitive) {
   node->attributes.Fill(primitive.attributes.size(),
                         [&](size_t i) { return primitive.attributes[i]; });
   node->slots.Fill(primitive.slots.size(), [&](size_t i) { return primitive.slots[i]; });
-  if (facts.empty) {
+  node->is_index_map = is_index_map;
+  if (facts.empty && !is_index_map) {
     node->buffer = std::make_shared<devices::Buffer>(nullptr);
     node->computed.store(true, std::memory_order_relaxed);
   }
@@ -128,8 +129,20 @@ bool AllFollow(absl::Span<const Tensor> operands) {
   return std::ranges::all_of(operands, [](const Tensor& x) { return x.node->follows; });
 }
 
+// It is no work for a trace until a write or another op uses it.
+[[gnu::noinline]] Tensor ExtendIndexMap(const Primitive& primitive, NodeRef map) {
+  NodeRef node = NewNode(*map->place, primitive, true);
+  node->follows = true;
+  node->base_dtype = map->base_dtype;
+  node->view_depth = std::min<int>(map->view_depth + 1, UINT8_MAX);
+  node->operands.Fill(1, [&](size_t) { return map.release(); });
+  return {std::move(node)};
+}
+
 [[gnu::always_inline]] inline Tensor Append(Place& place, const Primitive& primitive,
                                             absl::Span<Tensor> operands, bool follows) {
+  if (ClassOf(primitive.op) == ir::OpClass::kView && operands[0].node->is_index_map)
+    return ExtendIndexMap(primitive, std::move(operands[0].node));
   Tensor result{NewNode(place, primitive)};
   result.node->follows = follows;
   if (ClassOf(primitive.op) == ir::OpClass::kView)
@@ -181,8 +194,9 @@ Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
 }
 
 Tensor RecordLike(const Node& node, Tensor operand) {
+  const ir::DType dtype = operand.dtype();
   return Record({node.op,
-                 node.dtype,
+                 dtype,
                  node.shape,
                  {node.attributes.data(), node.attributes.size()},
                  {node.slots.data(), node.slots.size()}},
@@ -221,6 +235,13 @@ Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::B
 Tensor RecordIota(Place& place, int64_t count) {
   place.context->CountOp();
   return {NewNode(place, {ir::Op::kIota, ir::DType::kI64, {&count, 1}})};
+}
+
+NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype) {
+  NodeRef node = NewNode(place, {ir::Op::kIota, ir::DType::kI64, shape}, true);
+  node->follows = true;
+  node->base_dtype = base_dtype;
+  return node;
 }
 
 }  // namespace stitchjit::capture

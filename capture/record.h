@@ -32,7 +32,7 @@ Tensor Record(const Primitive& primitive, Operands&&... operands) {
   return RecordMany(primitive, absl::MakeSpan(list));
 }
 
-// The op of a node that has one operand, on another of the same shape.
+// The view that `node` takes of its operand, of another that has the same shape.
 Tensor RecordLike(const Node& node, Tensor operand);
 
 // For an op on an empty operand, whose result is `known` without computing it: only the tape
@@ -53,6 +53,8 @@ Tensor RecordConstant(Place& place, ir::Scalar value, ConstantKind kind = Consta
 // The operand is real, no view, and on another device of the same context.
 Tensor RecordTransfer(Tensor x, Place& place);
 Tensor RecordIota(Place& place, int64_t count);
+// The identity of capture/index_map.h.
+NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype);
 
 // While one lives, the late errors of what this thread records name its op, and quote its label if
 // that is not null. Both must outlive the context's work.

@@ -26,9 +26,13 @@ class Scope {
   ~Scope() { Clear(); }
 
   [[gnu::always_inline]] Handle* Adopt(Tensor&& value) {
-    return Own(new Handle(std::move(value), kind_ == Kind::kManual));
+    return Own(new Handle(std::move(value), holds_results()));
   }
   Handle* Adopt(Failure failure) { return Own(new Handle(std::move(failure))); }
+  Handle* Own(Handle* handle) {
+    if (owns_results()) handle->earlier_in_scope = std::exchange(latest_, handle);
+    return handle;
+  }
 
   // Latest first, so that each node is deleted when its own handle goes.
   void Clear() {
@@ -37,17 +41,14 @@ class Scope {
 
   Context& context() const { return *context_; }
   bool owns_results() const { return kind_ == Kind::kOwning; }
+  bool holds_results() const { return kind_ == Kind::kManual; }
 
   Place* default_place;
   bool records_gradients = true;
+  bool makes_views = false;
   const char* label = nullptr;  // Interned; see Caller.
 
  private:
-  Handle* Own(Handle* handle) {
-    if (owns_results()) handle->earlier_in_scope = std::exchange(latest_, handle);
-    return handle;
-  }
-
   Ref<Context> context_;
   Kind kind_;
   Handle* latest_ = nullptr;

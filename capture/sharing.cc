@@ -12,7 +12,7 @@ namespace stitchjit::capture {
 namespace {
 
 // Evaluates x, and returns how strides that are not negative show it.
-std::optional<Location::Strided> ForwardStrides(const Tensor& x) {
+std::optional<Strided> ForwardStrides(const Tensor& x) {
   Evaluate({x.node});
   auto strided = Locate(x.node).AsStrided();
   return strided && std::ranges::all_of(strided->strides, [](int64_t s) { return s >= 0; })
@@ -36,7 +36,7 @@ std::shared_ptr<const void> Owner(const NodeRef& base) {
 }  // namespace
 
 LentArray LendOnDevice(const Tensor& x, bool may_share, std::optional<void*> stream) {
-  std::optional<Location::Strided> strided;
+  std::optional<Strided> strided;
   if (may_share && !x.node->is_pair()) strided = ForwardStrides(x);
   const Tensor lent =
       strided ? x : DenseCopy(x.node->is_pair() ? Stack({x.Part(0), x.Part(1)}, x.rank()) : x);

@@ -15,7 +15,7 @@ std::pair<int64_t, int64_t> Reach(ir::Integers shape, ir::Integers strides);
 // The strides of either part of an array of interleaved complex numbers.
 ir::Shape PartStrides(ir::Integers shape, std::optional<ir::Integers> strides);
 
-// `flat` is a computed vector.
+// `flat` is a vector.
 Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides);
 // The same value with few views or none: one of computed memory if strides can express it, and
 // otherwise a pending copy.

@@ -20,7 +20,9 @@ namespace {
 using devices::Telemetry;
 using devices::Topic;
 
-bool IsPending(const NodeRef& value) { return !BaseOf(*value).is_computed(); }
+bool IsPending(const NodeRef& value) {
+  return !BaseOf(*value).is_computed() || (value->wants_own_buffer && !value->is_computed());
+}
 
 NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   NodeRefs pending;
@@ -32,15 +34,34 @@ NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   return pending;
 }
 
+// Whether a view is a small part of an array that no handle shows any more, or that is `abandoned`.
+bool PinsItsBase(const Node& view, const Node* abandoned) {
+  const Node& base = BaseOf(view);
+  if (!IsSmallPartOf(view, base) || (base.buffer && base.buffer->borrowed())) return false;
+  if (&base == abandoned) return true;
+  for (const Node* node = &view; node != &base;) {
+    node = node->operands[0];
+    if (node->handle_count() > 0) return false;
+  }
+  return true;
+}
+
 // Nobody has asked for these yet, so a broadcast is not expanded, nor a constant stored.
-void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots) {
-  for (const NodeRef& node : PendingOn(place, held)) {
+void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
+                const Node* abandoned = nullptr) {
+  NodeRefs parts;
+  for (const NodeRef& node : held) {
+    if (node->place == &place) AppendParts(node, parts);
+  }
+  for (const NodeRef& node : parts) {
     Node* root = node.get();
     const Node* base = root;
     for (; base->is_view(); base = base->operands[0]) {
       if (base->op == ir::Op::kBroadcast) root = base->operands[0];
     }
-    if (base->op != ir::Op::kConstant) roots.push_back(NodeRef::Share(root));
+    if (base->op == ir::Op::kConstant) continue;
+    root->wants_own_buffer |= root != base && PinsItsBase(*root, abandoned);
+    if (root->wants_own_buffer || !base->is_computed()) roots.push_back(NodeRef::Share(root));
   }
 }
 
@@ -208,6 +229,19 @@ void EvaluateHeld(Context& context) {
     for (const auto& place : context.places().added()) AppendHeld(*place, held, all);
   }
   Sync(context, all, {}, {});
+}
+
+void EvaluateReadersOf(const NodeRef& input) {
+  Context& context = *input->place->context;
+  NodeRefs readers;
+  const NodeRefs held = HeldByThisThread(context, Held::kAll);
+  {
+    const std::lock_guard lock(context.lock());
+    AppendHeld(*input->place, held, readers, input.get());
+  }
+  Sync(context, {}, readers, {});
+  devices::Stream& stream = input->place->device->stream();
+  context.Await(stream, stream.last());
 }
 
 std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notation) {

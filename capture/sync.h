@@ -22,6 +22,8 @@ void EvaluateAlone(absl::Span<const NodeRef> requested);
 void EvaluateWithHeld(absl::Span<const NodeRef> requested);
 // Requests all of those.
 void EvaluateHeld(Context& context);
+// Computes what this thread holds, and waits, so that as little as can be still reads `input`.
+void EvaluateReadersOf(const NodeRef& input);
 
 // Waits while too much work is queued on the device.
 void AwaitRoom(const Place& place);

@@ -59,8 +59,10 @@ struct Tensor {
   Tensor Part(size_t which) const {
     return {NodeRef::Share(node->operands[which]), tape ? tape->operands[which].tape : TapeRef()};
   }
-  // "f32[4,3]"
-  std::string Describe() const { return ir::Describe(dtype(), shape()); }
+  // "f32[4,3]". An index map reads as the view that it stands for.
+  std::string Describe() const {
+    return ir::Describe(node->is_index_map ? node->base_dtype : dtype(), shape());
+  }
 };
 
 }  // namespace stitchjit::capture

@@ -32,7 +32,7 @@ void ReadStrided(const Location& location, const Node& node, void* destination,
                  ir::Integers strides) {
   const std::byte* const data = location.buffer().data();
   if (!location.device().driver()) return ViewOf(location, data).CopyTo(destination, strides);
-  const std::optional<Location::Strided> view = location.AsStrided();
+  const std::optional<Strided> view = location.AsStrided();
   const int64_t width = ByteWidth(node.dtype);
   const auto [low, high] = view ? Reach(node.shape, view->strides)
                                 : std::pair(int64_t{0}, ir::ElementCount(location.base->shape) - 1);

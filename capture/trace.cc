@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "capture/context.h"
+#include "capture/isolation.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -17,6 +18,13 @@ constexpr int32_t kMaxRecipeCost = 12;
 constexpr int32_t kMaxPackedCost = 4;
 constexpr int32_t kCostly = kMaxRecipeCost + 1;
 constexpr int32_t kLoadCost = 1;
+
+// An array that has been written is likely to be again, and any view of it that is still pending
+// then would force a copy of it all. An export's signatures must not depend on sizes.
+bool PinsWrittenArray(const Node& view) {
+  const Node& base = BaseOf(view);
+  return WritesInPlace(base.op) && IsSmallPartOf(view, base) && Isolation::current() == nullptr;
+}
 
 }  // namespace
 
@@ -125,8 +133,13 @@ bool Trace::FindNeeded() {
   for (Entry& entry : std::views::reverse(entries_)) {
     if (entry.is_input) continue;
     const Node& node = *entry.node;
-    entry.needed |= node.references() - node.handle_count() > entry.uses;
-    if (entry.is_view && (entry.needed || node.is_held())) EntryOf(node.operands[0]).needed = true;
+    const bool is_awaited = node.references() - node.handle_count() > entry.uses;
+    entry.needed |= is_awaited;
+    if (entry.is_view) {
+      entry.copied = node.wants_own_buffer || (is_awaited && PinsWrittenArray(node));
+      if (!entry.copied && (entry.needed || node.is_held()))
+        EntryOf(node.operands[0]).needed = true;
+    }
     if (node.op == Op::kMatmul || (entry.is_view && entry.multiplied)) {
       for (const Node* const operand : node.operands) EntryOf(operand).multiplied = true;
     }
@@ -152,7 +165,7 @@ void Trace::ChooseStored(bool any_needed, bool scarce) {
     if (any_needed) entry.cost = CostOf(node);
     if (entry.is_view) {
       entry.in_memory = EntryOf(node.operands[0]).in_memory;
-      entry.stored = entry.requested && !entry.in_memory;
+      entry.stored = (entry.requested && !entry.in_memory) || entry.copied;
     } else {
       const int32_t most = entry.multiplied ? kMaxPackedCost : kMaxRecipeCost;
       const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||

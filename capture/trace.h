@@ -31,6 +31,7 @@ class Trace {
   // Walks from `roots`, and chooses what to store:
   //   - the roots, and nodes that the host holds;
   //   - costly nodes that a tape, or pending work elsewhere, will need;
+  //   - small views that would otherwise keep an old value of a large array alive;
   //   - recipes: nodes that an earlier sync computed and dropped, and that are used after all.
   // The caller will drop the references in `expiring` if the sync succeeds.
   // If memory is `scarce`, only the roots are stored.
@@ -63,6 +64,7 @@ class Trace {
     bool needed = false;
     bool multiplied = false;  // It is an operand of a matmul, or a view of it is.
     bool reused = false;
+    bool copied = false;  // It is a view that gets a buffer of its own.
     bool stored = false;
     bool in_memory = false;  // An input, stored, or a view of either.
     bool survives = false;   // Something will still refer to it, as it is, after the sync.

@@ -10,7 +10,7 @@ namespace {
 Failure Describe(const ir::Graph& graph, const ir::Node& node, ir::Integers slots,
                  const Fault& fault) {
   const int64_t axis = node.attributes[0];
-  const int64_t size = ConcreteShape(graph.operand(node, 0).shape, slots)[axis];
+  const int64_t size = ConcreteShape(IndexedShape(graph, node), slots)[axis];
   const auto* const op = std::bit_cast<const char*>(slots[node.slots[0]]);
   const auto* const label = std::bit_cast<const char*>(slots[node.slots[1]]);
   return std::make_shared<Error>(

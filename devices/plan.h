@@ -109,6 +109,7 @@ struct Launch {
   };
 
   bool is_matmul() const { return rows_per_block != 0; }
+  bool is_copy() const { return !kernel && !product && !custom; }
 
   // Without a kernel there is one call, which does one of these:
   //   - copies: (to, from, bytes);
@@ -162,7 +163,9 @@ struct Plan {
   std::vector<ir::NodeId> fault_sites;  // The arena begins with a Fault for each.
   Register arena_bytes = 0;
   Register scratch_offset = 0;  // In the arena.
+  // These two leave out its copies, which mostly move nothing.
   Register work = 0;
+  Register bytes_written = 0;
 };
 
 }  // namespace stitchjit::devices

@@ -107,6 +107,7 @@ class Execution {
 
   void Start(const Frame& frame) {
     Telemetry& telemetry = device_.telemetry();
+    telemetry.bytes_written += frame.registers[plan().bytes_written];
     for (absl::Span<const Launch> rest = plan().launches; !rest.empty();) {
       const Launch& first = rest[0];
       const absl::Span<const Launch> launches = rest.first(first.chain ? first.chain->length : 1);
@@ -131,7 +132,9 @@ class Execution {
   void Copy(const std::vector<Register>& arguments, const Frame& frame) {
     auto* to = std::bit_cast<std::byte*>(frame.registers[arguments[0]]);
     const auto* from = std::bit_cast<const std::byte*>(frame.registers[arguments[1]]);
-    if (to != from) device_.Copy(to, from, frame.registers[arguments[2]]);
+    if (to == from) return;
+    device_.Copy(to, from, frame.registers[arguments[2]]);
+    device_.telemetry().bytes_written += frame.registers[arguments[2]];
   }
 
   void Multiply(ir::DType dtype, const std::vector<Register>& arguments, const Frame& frame) {
@@ -269,11 +272,29 @@ void LoadIfRisky(Device& device, const Plan& plan) {
   device.telemetry().compile_waits += compiled;
 }
 
+const Plan::Pointer& PointerOf(const Launch& launch, size_t argument, const Replay& replay) {
+  return replay.plan->pointers[launch.calls[0].arguments[argument] - replay.registers.size()];
+}
+
+// The work of the plan, with the copies whose result has not taken over their source.
+int64_t WorkOf(const Replay& replay, const Buffers& outputs) {
+  using Into = Plan::Pointer::Into;
+  int64_t work = replay.registers[replay.plan->work];
+  for (const Launch& launch : replay.plan->launches) {
+    if (!launch.is_copy()) continue;
+    const Plan::Pointer& to = PointerOf(launch, 0, replay);
+    const Plan::Pointer& from = PointerOf(launch, 1, replay);
+    const bool stays = &to == &from || (to.into == Into::kOutput && from.into == Into::kInput &&
+                                        outputs[to.where] == replay.inputs[from.where]);
+    if (!stays && work < ir::kMaxElements) work += replay.registers[launch.calls[0].arguments[2]];
+  }
+  return work;
+}
+
 // Whether it can run on the caller's thread, as part of tiny work.
 bool IsPrompt(const Launch& launch, const Replay& replay) {
   if (!launch.custom) return IsLoaded(launch);
-  const size_t pointer = launch.calls[0].arguments[0] - replay.registers.size();
-  const Buffer& call = *replay.inputs[replay.plan->pointers[pointer].where];
+  const Buffer& call = *replay.inputs[PointerOf(launch, 0, replay).where];
   return reinterpret_cast<const CustomCall*>(call.data())->IsBrief();
 }
 
@@ -287,7 +308,7 @@ Buffers Submit(Device& device, Replay&& replay) {
   LoadIfRisky(device, plan);
 
   Stream& stream = device.stream();
-  if (device.IsTiny(replay.registers[plan.work]) && stream.Reached(stream.last()) &&
+  if (device.IsTiny(WorkOf(replay, outputs)) && stream.Reached(stream.last()) &&
       std::ranges::all_of(replay.inputs, HasArrived) &&
       std::ranges::all_of(plan.launches, [&](auto& launch) { return IsPrompt(launch, replay); })) {
     Execution(device, replay).Run(outputs, arena.get());

@@ -24,18 +24,19 @@ bool Broadcasts(const SymbolicShape& from, const SymbolicShape& to) {
 size_t AttributeCount(const Node& node) {
   if (node.op == Op::kPermute) return node.shape.size();
   if (node.op == Op::kWindows) return 3;
-  if (node.op == Op::kReshape || node.op == Op::kSlice || node.op == Op::kUpdate ||
-      node.op == Op::kStrided || TakesIndices(node.op) || ClassOf(node.op) == OpClass::kReduce) {
+  if (node.op == Op::kReshape || node.op == Op::kSlice || node.op == Op::kStrided ||
+      TakesIndices(node.op) || ClassOf(node.op) == OpClass::kReduce) {
     return 2;
   }
   const bool has_none = node.op == Op::kConstant || node.op == Op::kIota ||
                         node.op == Op::kBroadcast || node.op == Op::kMatmul ||
-                        node.op == Op::kCustom || ClassOf(node.op) == OpClass::kElementwise;
+                        node.op == Op::kCustom || TakesIndexMap(node.op) ||
+                        ClassOf(node.op) == OpClass::kElementwise;
   return has_none ? 0 : 1;
 }
 
 size_t SlotCount(const Node& node) {
-  if (node.op == Op::kSlice || node.op == Op::kUpdate) {
+  if (node.op == Op::kSlice) {
     return size_t{2} * std::popcount(static_cast<AxisSet>(node.attributes[0]));
   }
   if (node.op == Op::kStrided) return 1 + node.shape.size();
@@ -46,7 +47,7 @@ size_t SlotCount(const Node& node) {
 const char* FindOperandFault(const Graph& graph, const Node& node, size_t position) {
   if (node.op == Op::kCustom) return nullptr;
   const Node& operand = graph.operand(node, position);
-  const bool is_index = position == 1 && TakesIndices(node.op);
+  const bool is_index = position == 1 && (TakesIndices(node.op) || TakesIndexMap(node.op));
   DType expected = node.dtype;
   if (is_index) expected = DType::kI64;
   if (node.op == Op::kWhere && position == 0) expected = DType::kBool;
@@ -60,6 +61,7 @@ const char* FindOperandFault(const Graph& graph, const Node& node, size_t positi
     return Broadcasts(operand.shape, node.shape) ? nullptr : "an operand does not broadcast";
   }
   const bool any_rank = node.op == Op::kReshape || node.op == Op::kStrided ||
+                        TakesIndexMap(node.op) || (WritesInPlace(node.op) && position == 0) ||
                         (node.op == Op::kSearch && position == 0) ||
                         (node.op == Op::kMatmul && position == 1 && operand.shape.size() == 2);
   const size_t rank = operand.shape.size() + (node.op == Op::kWindows);

@@ -58,6 +58,12 @@ struct ReshapeGroup {
 };
 absl::InlinedVector<ReshapeGroup, 4> ReshapeGroups(const Graph& graph, const Node& reshape);
 
+// The shape that a gather or scatter indexes. The base of a scatter may have the same bytes in
+// another.
+inline const SymbolicShape& IndexedShape(const Graph& graph, const Node& node) {
+  return (node.op == Op::kGather ? graph.operand(node, 0) : node).shape;
+}
+
 Shape ConcreteShape(const SymbolicShape& shape, Integers slots);
 
 // Throws an internal error that names the first ill-formed node and `producer`, who made it.

@@ -30,11 +30,11 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
 //
 //   input                {position}
 //   constant             (bits); a scalar
-//   iota                 0, 1, 2... as i64
+//   iota                 the row-major position of each element, as i64
 //   permute              {the operand's axis for each axis of the result}
 //   reshape              {operand axes, result axes that begin a group}; paired groups have equal
 //                        element counts, and axes of size 1 are in none
-//   slice, update        {axes cut, axes with a step above 1} (start, step for each axis cut)
+//   slice                {axes cut, axes with a step above 1} (start, step for each axis cut)
 //   strided              {axes of stride 1, axes that continue the next one densely}
 //                        (offset, a stride for each axis); views a flat input
 //   windows              {axis, step above 1, dilation above 1} (step, dilation); the axis becomes
@@ -45,6 +45,9 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
 //                        bad index's error, or 0
 //   searchsorted         {after equal elements}; a sorted vector of at least 2, values
 //   argsort              {descending}; stable, along the last axis, with NaN the greatest
+//   write                base, index map, values; the map has the shape of the values, and holds a
+//                        different row-major position in the base for each
+//   overlay              a write that the optimizer computes into a new array, not in place
 //   scatter              as gather; x, indices, updates; applied in index order
 //   reductions           {first axis, end axis}; the reduced axes stay, with size 1
 //   matmul               [..., m, k] by [..., k, n] of one rank, or by a plain [k, n]
@@ -126,7 +129,8 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Gather,        "take",                Gather,       2,   6, Any)     \
   X(Search,        "searchsorted",        Gather,       2,  80, Any)     \
   X(Concat,        "concat",              Write,       -1,   1, Any)     \
-  X(Update,        "slice_update",        Write,        2,   1, Any)     \
+  X(Write,         "write",               Write,        3,   1, Any)     \
+  X(Overlay,       "overlay",             Write,        3,   1, Any)     \
   X(Scatter,       "scatter",             Write,        3,   6, Any)     \
   X(ScatterAdd,    "scatter_add",         Write,        3,   6, Any)     \
   X(Sum,           "sum",                 Reduce,       1,   1, Number)  \
@@ -169,6 +173,19 @@ constexpr OpClass ClassOf(Op op) { return Info(op).op_class; }
 
 // Whether one element of the result is a small expression, which a consumer can compute in place.
 constexpr bool IsPointwise(Op op) { return ClassOf(op) <= OpClass::kGather; }
+
+// Whether a view shows each element of its operand once.
+constexpr bool Rearranges(Op op) {
+  return op == Op::kReshape || op == Op::kPermute || op == Op::kFlip;
+}
+
+// Whether it takes over the array of its first operand, and changes part of that.
+constexpr bool WritesInPlace(Op op) {
+  return op == Op::kWrite || op == Op::kScatter || op == Op::kScatterAdd;
+}
+
+// Whether its second operand is an index map.
+constexpr bool TakesIndexMap(Op op) { return op == Op::kWrite || op == Op::kOverlay; }
 
 // Whether the result is bool, whatever the operands are.
 constexpr bool IsPredicate(Op op) {

@@ -165,7 +165,7 @@ class NodeEvaluator {
 
   // Replaces the coordinate on the op's axis by the one that the indices hold there.
   Shape Indexed(Shape index) {
-    const int64_t size = operand(0).shape[axis()];
+    const int64_t size = (node_.op == Op::kGather ? operand(0) : result_).shape[axis()];
     const Estimate& chosen = At(operand(1), index);
     const int64_t position = chosen.value.AsInteger();
     const bool valid =
@@ -180,7 +180,9 @@ class NodeEvaluator {
     result_.elements = operand(0).elements;
     const Array& updates = arrays_[node_.operands.back()];
     ForEachIndex(updates.shape, [&](const Shape& index) {
-      Estimate& target = At(result_, node_.op == Op::kUpdate ? Unslice(index) : Indexed(index));
+      Estimate& target = TakesIndexMap(node_.op)
+                             ? result_.elements[At(operand(1), index).value.AsInteger()]
+                             : At(result_, Indexed(index));
       const Estimate& update = At(updates, index);
       target = node_.op == Op::kScatterAdd
                    ? EstimateElementwise(Op::kAdd, node_.dtype, {target, update})

@@ -43,12 +43,9 @@ class Assembler {
 
   Plan Run() && {
     plan_.work = scratch_bytes_ = Constant(0);
-    for (const optimizer::Guard& guard : schedule_.guards) {
-      Register least = Evaluate(guard.values[0]);
-      for (size_t i = 1; i < guard.values.size(); ++i)
-        least = Emit(Op::kMin, least, Evaluate(guard.values[i]));
-      plan_.guards.push_back({least, guard.low, guard.high});
-    }
+    for (const optimizer::Guard& guard : schedule_.guards)
+      plan_.guards.push_back({ValueOf(guard), guard.low, guard.high});
+    plan_.bytes_written = BytesWritten();
     for (size_t i = 0; i < schedule_.graph.outputs.size(); ++i) {
       plan_.outputs.push_back({BytesOf(schedule_.graph.outputs[i]), schedule_.memory.donors[i]});
     }
@@ -112,6 +109,30 @@ class Assembler {
     return sum ? *sum : Constant(0);
   }
 
+  Register ValueOf(const optimizer::Guard& guard) {
+    std::optional<Register> greatest;
+    for (const std::vector<Polynomial>& values : guard.values) {
+      Register least = Evaluate(values[0]);
+      for (size_t i = 1; i < values.size(); ++i) least = Emit(Op::kMin, least, Evaluate(values[i]));
+      greatest = greatest ? Emit(Op::kMax, *greatest, least) : least;
+    }
+    return greatest.value();
+  }
+
+  Register BytesWritten() {
+    HashMap<Polynomial, int64_t> counts;  // So that equal layers cost replay one product.
+    std::vector<const Polynomial*> distinct;
+    for (const Step& step : schedule_.steps) {
+      for (const optimizer::Call& call : step.calls) {
+        if (counts[call.bytes_written]++ == 0) distinct.push_back(&call.bytes_written);
+      }
+    }
+    Register total = Constant(0);
+    for (const Polynomial* const bytes : distinct)
+      total = Emit(Op::kAdd, total, Evaluate(*bytes * counts[*bytes]));
+    return total;
+  }
+
   Register BytesOf(optimizer::ArrayId array) { return Evaluate(schedule_.arrays[array].bytes()); }
 
   // Faults, then cells, then scratch.
@@ -168,11 +189,9 @@ class Assembler {
   }
 
   Launch Copy(const optimizer::Call& call) {
-    const Register bytes = BytesOf(call.uses[0].array);
-    plan_.work = Emit(Op::kAdd, plan_.work, bytes);
     Launch launch;
-    launch.calls.emplace_back().arguments = {PointerTo(call.uses[1].array),
-                                             PointerTo(call.uses[0].array), bytes};
+    launch.calls.emplace_back().arguments = {
+        PointerTo(call.uses[1].array), PointerTo(call.uses[0].array), BytesOf(call.uses[0].array)};
     return launch;
   }
 

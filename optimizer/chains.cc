@@ -86,7 +86,8 @@ class Chainer {
     Members chain = entries_[writer].chain;
     chain.push_back(reader);
     if (!(from.matrices || to.matrices) || !TakesAnyBand(from) || !TakesAnyBand(to) ||
-        from.rows != to.rows || chain.size() > kMaxLength || !IsBanded(array, chain) ||
+        to.writes_in_place || from.rows != to.rows || chain.size() > kMaxLength ||
+        !IsBanded(array, chain) ||
         !std::ranges::all_of(entries_[writer].chain,
                              [&](CallId id) { return CanLead(id, chain); }) ||
         !Pays(from, array) || !Pays(to, array)) {

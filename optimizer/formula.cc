@@ -149,7 +149,6 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
     case Kind::kScan:
     case Kind::kSort:
     case Kind::kCustom:
-    case Kind::kCopy:
       return visit(node.operands[0]);
     case Kind::kTurned:
       index = TurnedIndex(node.shape, statement.axis, algebra);
@@ -159,10 +158,10 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
       visit(node.operands[statement.piece]);
       index[node.attributes[0]] += statement.start;
       break;
-    case Kind::kUpdate:
-      visit(node.operands[1]);
-      index = Inliner::Unslice(node, index);
-      break;
+    case Kind::kWrite:
+      visit(node.operands[2]);
+      formula.address = inliner_.PositionAt(node.operands[1], index);
+      return;
     case Kind::kScatter:
       visit(node.operands[2]);
       inliner_.LookUp(statement.node, index);
@@ -239,8 +238,7 @@ Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
   const std::vector<Statement>& statements = formulas.program().statements;
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
     const Statement& statement = statements[id];
-    const bool in_place = statement.kind == Kind::kUpdate || statement.kind == Kind::kScatter;
-    if (!statement.columns && !in_place) continue;
+    if (!statement.columns) continue;
     const auto& operands = inliner.graph()[statement.node].operands;
     const Formula& formula = formulas.In(formulas.Natural(id), id);
     if (statement.multiplies()) {
@@ -249,11 +247,7 @@ Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
       }
       continue;
     }
-    const auto reads_base = [&](TermId read) { return inliner[read].id == operands[0]; };
-    if (in_place && std::ranges::any_of(formula.reads, reads_base)) {
-      for (const NodeId operand : operands) roots[operand] = true;
-    }
-    if (statement.columns && !formula.divisors.empty()) roots[operands.back()] = true;
+    if (!formula.divisors.empty()) roots[operands.back()] = true;
   }
   return roots;
 }

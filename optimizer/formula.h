@@ -84,8 +84,7 @@ class Formulas {
 };
 
 // Adds as roots the operands that are better stored than inlined, now that addresses are known:
-// those whose statement would divide for each element, and those that read what their statement
-// overwrites, which could then not work in place.
+// those whose statement would divide for each element.
 Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots);
 
 }  // namespace stitchjit::optimizer

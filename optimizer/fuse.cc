@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/hash_tables.h"
+#include "optimizer/overlap.h"
 #include "optimizer/parameters.h"
 
 namespace stitchjit::optimizer {
@@ -26,15 +27,16 @@ constexpr int kMaxSearchedEdges = 256;
 // is named by its first statement.
 class Fuser {
  public:
-  Fuser(Formulas& formulas, const DeviceFacts& device)
+  Fuser(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class)
       : formulas_(formulas),
         device_(device),
+        size_class_(size_class),
         inliner_(formulas.inliner()),
         statements_(formulas.program().statements),
         arrays_(formulas.program().arrays),
         writers_(arrays_.size()),
         readers_(arrays_.size()),
-        users_(statements_.size()) {}
+        successors_(statements_.size()) {}
 
   Fusion Run() && {
     for (StatementId id = 0; id < std::ssize(statements_); ++id) Add(id);
@@ -47,6 +49,19 @@ class Fuser {
     Refusal refusal;
   };
 
+  struct Successor {
+    StatementId id;
+    bool uses_result;  // If not, it overwrites what the other reads.
+  };
+
+  // A write in place comes after those that make its base, and after those that read it so far.
+  void FollowBase(StatementId write) {
+    const ArrayId base = statements_[write].base;
+    for (const StatementId id : writers_[base]) successors_[id].push_back({write, true});
+    for (const StatementId id : readers_[base]) successors_[id].push_back({write, false});
+    readers_[base] = {write};
+  }
+
   void Add(StatementId id) {
     const Statement& statement = statements_[id];
     group_of_.push_back(id);
@@ -54,9 +69,7 @@ class Fuser {
 
     Members producers;
     Members siblings;
-    if (statement.kind == Kind::kUpdate || statement.kind == Kind::kScatter) {
-      users_[writers_[statement.result].front()].push_back(id);  // The copy that it changes.
-    }
+    if (statement.is_in_place()) FollowBase(id);
     for (const TermId read : formulas_.In(groups_[id].space, id).reads) {
       const ArrayId array = inliner_[read].id;
       Members& readers = readers_[array];
@@ -69,7 +82,7 @@ class Fuser {
       readers.push_back(id);
     }
     writers_[statement.result].push_back(id);
-    for (const StatementId producer : producers) users_[producer].push_back(id);
+    for (const StatementId producer : producers) successors_[producer].push_back({id, true});
 
     // The latest producer first: an earlier one may only be reachable through it.
     std::ranges::sort(producers, std::greater<>());
@@ -105,6 +118,7 @@ class Fuser {
     }
     if (const Refusal refusal = CheckPaths(first, second)) return refusal;
     if (const Refusal refusal = CheckPaths(second, first)) return refusal;
+    if (const Refusal refusal = CheckWrites(merged)) return refusal;
     for (const StatementId id : merged.members) group_of_[id] = first;
     groups_[first] = std::move(merged);
     groups_[second].members.clear();
@@ -118,8 +132,7 @@ class Fuser {
       const Statement& statement = statements_[id];
       if (statement.kind == Kind::kLibraryMatmul) return "the vendor's library multiplies";
       if (statement.kind == Kind::kCustom) return "a custom op reads and writes whole arrays";
-      if (statement.stands_alone())
-        return "a scan, a sort or a write in place has a kernel to itself";
+      if (statement.stands_alone()) return "a scan, a sort or a scatter has a kernel to itself";
       if (statement.columns) ++(statement.kind == Kind::kMatmul ? matmuls : reductions);
     }
     if (matmuls > 0 && matmuls + reductions > 1) return "a matmul takes only elementwise consumers";
@@ -173,6 +186,19 @@ class Fuser {
                : "one launch could not pass all their arguments";
   }
 
+  Refusal CheckWrites(const Group& group) {
+    for (const StatementId id : group.members) {
+      if (!statements_[id].is_in_place()) continue;
+      for (const StatementId writer : writers_[statements_[id].base]) {
+        if (std::ranges::binary_search(group.members, writer))
+          return "a write in place starts from the whole of its base";
+      }
+      if (!CanReadInPlace(formulas_, group.space, group.members, id, size_class_))
+        return "it reads elements that are overwritten in place";
+    }
+    return nullptr;
+  }
+
   size_t Divisions(const Group& group) {
     size_t count = 0;
     for (const StatementId id : group.members)
@@ -188,8 +214,8 @@ class Fuser {
       const StatementId group = open.back();
       open.pop_back();
       for (const StatementId member : groups_[group].members) {
-        for (const StatementId user : users_[member]) {
-          const StatementId next = group_of_[user];
+        for (const Successor& successor : successors_[member]) {
+          const StatementId next = group_of_[successor.id];
           if (next == to && group != from) return "another kernel has to run between them";
           if (next != group && ++edges > kMaxSearchedEdges)
             return "too many kernels lie between them";
@@ -211,9 +237,9 @@ class Fuser {
       fusion.groups.push_back(std::move(groups_[name]));
     }
     for (StatementId id = 0; id < std::ssize(statements_); ++id) {
-      for (const StatementId user : users_[id]) {
+      for (const auto& [user, uses_result] : successors_[id]) {
         if (group_of_[user] == group_of_[id]) continue;
-        fusion.stored[statements_[id].result] = true;
+        if (uses_result) fusion.stored[statements_[id].result] = true;
         fusion.groups[position[group_of_[id]]].successors.push_back(position[group_of_[user]]);
       }
     }
@@ -227,12 +253,13 @@ class Fuser {
 
   Formulas& formulas_;
   const DeviceFacts& device_;
+  SizeClass& size_class_;
   const Inliner& inliner_;
   const std::vector<Statement>& statements_;
   const std::vector<Array>& arrays_;
-  std::vector<Members> writers_;  // By array.
-  std::vector<Members> readers_;  // By array.
-  std::vector<Members> users_;    // By statement.
+  std::vector<Members> writers_;                    // By array.
+  std::vector<Members> readers_;                    // By array.
+  std::vector<std::vector<Successor>> successors_;  // By statement.
   Members group_of_;
   std::vector<Group> groups_;
   std::vector<Edge> edges_;
@@ -240,6 +267,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion Fuse(Formulas& formulas, const DeviceFacts& device) { return Fuser(formulas, device).Run(); }
+Fusion Fuse(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class) {
+  return Fuser(formulas, device, size_class).Run();
+}
 
 }  // namespace stitchjit::optimizer

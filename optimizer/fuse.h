@@ -30,6 +30,6 @@ struct Fusion {
   std::vector<bool> stored;  // For each array: whether it reaches memory.
 };
 
-Fusion Fuse(Formulas& formulas, const DeviceFacts& device);
+Fusion Fuse(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

@@ -27,6 +27,18 @@ Polynomial StridedOffset(const Node& view, const Index& index) {
   return offset;
 }
 
+// From an index into a slice, to one into the whole.
+Index Unslice(const Node& node, Index index) {
+  const ir::Variable* slot = node.slots.data();
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    if (!ir::Contains(node.attributes[0], axis)) continue;
+    if (ir::Contains(node.attributes[1], axis)) index[axis] *= Polynomial::Of(slot[1]);
+    index[axis] += Polynomial::Of(slot[0]);
+    slot += 2;
+  }
+  return index;
+}
+
 }  // namespace
 
 TermId Inliner::Intern(Term term) {
@@ -63,7 +75,8 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   if (node.op == Op::kConstant) {
     return Intern({.kind = Kind::kScalar, .dtype = node.dtype, .id = node.slots[0]});
   }
-  if (node.op == Op::kIota) return Intern({.kind = Kind::kIndex, .index = index[0]});
+  if (node.op == Op::kIota)
+    return Intern({.kind = Kind::kIndex, .index = IndexAlgebra::Join(index, node.shape)});
   if (node.op == Op::kGather) {
     Index source = index;
     const std::optional<TermId> check = LookUp(id, source);
@@ -72,6 +85,7 @@ TermId Inliner::Define(NodeId id, const Index& index) {
     return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, *check}});
   }
   if (node.op == Op::kConcat) return SelectPiece(node, index);
+  if (node.op == Op::kOverlay) return SelectWritten(node, index);
   if (node.op == Op::kSearch) {
     return Intern({.kind = Kind::kSearch,
                    .op = node.attributes[0] != 0 ? Op::kLessEqual : Op::kLess,
@@ -93,27 +107,28 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   return Intern({.op = node.op, .dtype = node.dtype, .operands = operands});
 }
 
-TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
-  const int64_t axis = concat.attributes[0];
-  const auto test = [&](Op op, TermId a, TermId b) {
-    return Intern({.op = op, .dtype = ir::DType::kBool, .operands = {a, b}});
-  };
+TermId Inliner::Test(Op op, const Polynomial& a, const Polynomial& b) {
   const auto number = [&](const Polynomial& value) {
     return Intern({.kind = Kind::kIndex, .index = value});
   };
-  const auto require = [&](TermId condition) {
-    within_ = within_ < 0 ? condition : test(Op::kAnd, within_, condition);
-  };
+  return Intern({.op = op, .dtype = ir::DType::kBool, .operands = {number(a), number(b)}});
+}
+
+TermId Inliner::Both(TermId a, TermId b) {
+  return a < 0 ? b : Intern({.op = Op::kAnd, .dtype = ir::DType::kBool, .operands = {a, b}});
+}
+
+TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
+  const int64_t axis = concat.attributes[0];
   const TermId outside = within_;
-  const TermId position = number(index[axis]);
   Polynomial start;
   TermId selected = -1;
   for (size_t piece = 0; piece < concat.operands.size(); ++piece) {
     const Polynomial& size = graph_.operand(concat, piece).shape[axis];
-    const TermId reached = test(Op::kLessEqual, number(start), position);
-    if (size != 1 && piece > 0) require(reached);
+    const TermId reached = Test(Op::kLessEqual, start, index[axis]);
+    if (size != 1 && piece > 0) within_ = Both(within_, reached);
     if (size != 1 && piece + 1 < concat.operands.size())
-      require(test(Op::kLess, position, number(start + size)));
+      within_ = Both(within_, Test(Op::kLess, index[axis], start + size));
     Index own = index;
     own[axis] = index[axis] - start;
     const TermId element = Element(concat.operands[piece], std::move(own));
@@ -127,11 +142,68 @@ TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
   return selected;
 }
 
+TermId Inliner::SelectWritten(const Node& overlay, const Index& index) {
+  TermId inside = -1;
+  const Index own = IndexInView(overlay.operands[1], index, inside);
+  const TermId outside = within_;
+  if (inside >= 0) within_ = Both(within_, inside);
+  const TermId written = Element(overlay.operands[2], own);
+  within_ = outside;
+  if (inside < 0) return written;
+  const NodeId base = overlay.operands[0];
+  const TermId kept = Element(
+      base, graph_[base].shape == overlay.shape
+                ? index
+                : algebra_.Split(IndexAlgebra::Join(index, overlay.shape), graph_[base].shape));
+  return Intern({.op = Op::kWhere, .dtype = overlay.dtype, .operands = {inside, written, kept}});
+}
+
+Index Inliner::IndexInView(NodeId map, const Index& in_base, TermId& inside) {
+  const Node& view = graph_[map];
+  if (view.op == Op::kIota) return in_base;
+  const Index index = IndexInView(view.operands[0], in_base, inside);
+  if (view.op == Op::kFlip) return OperandIndex(view, index);
+  if (view.op == Op::kReshape) return Regroup(view, index, false);
+  Index own = index;
+  const ir::Variable* start = view.slots.data();
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    if (view.op == Op::kPermute) {
+      own[axis] = index[view.attributes[axis]];
+    } else if (ir::Contains(view.attributes[0], axis)) {
+      const Polynomial first = Polynomial::Of(*std::exchange(start, start + 2));
+      const bool is_unit = view.shape[axis] == 1;
+      inside = Both(inside, Test(is_unit ? Op::kEqual : Op::kLessEqual, first, index[axis]));
+      if (!is_unit) inside = Both(inside, Test(Op::kLess, index[axis], first + view.shape[axis]));
+      own[axis] = is_unit ? 0 : index[axis] - first;
+    }
+  }
+  return own;
+}
+
+Index Inliner::Regroup(const Node& reshape, const Index& index, bool to_operand) {
+  const ir::SymbolicShape& operand = graph_.operand(reshape, 0).shape;
+  const absl::Span<const Polynomial> from = to_operand ? reshape.shape : operand;
+  const absl::Span<const Polynomial> to = to_operand ? operand : reshape.shape;
+  Index result(to.size());
+  for (const ir::ReshapeGroup& group : ReshapeGroups(graph_, reshape)) {
+    std::pair source(group.result_first, group.result_end - group.result_first);
+    std::pair target(group.operand_first, group.operand_end - group.operand_first);
+    if (!to_operand) std::swap(source, target);
+    const Polynomial position =
+        IndexAlgebra::Join(absl::MakeConstSpan(index).subspan(source.first, source.second),
+                           from.subspan(source.first, source.second));
+    std::ranges::copy(algebra_.Split(position, to.subspan(target.first, target.second)),
+                      result.begin() + target.first);
+  }
+  return result;
+}
+
 Index Inliner::OperandIndex(const Node& view, const Index& index) {
   const ir::SymbolicShape& from = graph_.operand(view, 0).shape;
   if (view.op == Op::kBroadcast) return index;
   if (view.op == Op::kSlice) return Unslice(view, index);
   if (view.op == Op::kStrided) return {StridedOffset(view, index)};
+  if (view.op == Op::kReshape) return Regroup(view, index, true);
   Index source(from.size());
   if (view.op == Op::kFlip) {
     const int64_t axis = view.attributes[0];
@@ -145,38 +217,22 @@ Index Inliner::OperandIndex(const Node& view, const Index& index) {
     source = index;
     source[axis] = spread(0) + spread(1);
     source.erase(source.begin() + axis + 1);
-  } else if (view.op == Op::kPermute) {
-    for (size_t axis = 0; axis < index.size(); ++axis) source[view.attributes[axis]] = index[axis];
   } else {
-    for (const ir::ReshapeGroup& group : ReshapeGroups(graph_, view)) {
-      const size_t length = group.result_end - group.result_first;
-      const Polynomial position =
-          IndexAlgebra::Join(absl::MakeConstSpan(index).subspan(group.result_first, length),
-                             absl::MakeConstSpan(view.shape).subspan(group.result_first, length));
-      const Index parts = algebra_.Split(
-          position, absl::MakeConstSpan(from).subspan(group.operand_first,
-                                                      group.operand_end - group.operand_first));
-      std::ranges::copy(parts, source.begin() + group.operand_first);
-    }
+    for (size_t axis = 0; axis < index.size(); ++axis) source[view.attributes[axis]] = index[axis];
   }
   return source;
 }
 
-Index Inliner::Unslice(const Node& node, Index index) {
-  const ir::Variable* slot = node.slots.data();
-  for (size_t axis = 0; axis < index.size(); ++axis) {
-    if (!ir::Contains(node.attributes[0], axis)) continue;
-    if (ir::Contains(node.attributes[1], axis)) index[axis] *= Polynomial::Of(slot[1]);
-    index[axis] += Polynomial::Of(slot[0]);
-    slot += 2;
-  }
-  return index;
+Polynomial Inliner::PositionAt(NodeId map, const Index& index) {
+  const TermId position = Element(map, index);
+  const Term& term = terms_[position];
+  return term.kind == Kind::kIndex ? term.index : algebra_.Lookup(position, term.varies);
 }
 
 std::optional<TermId> Inliner::LookUp(NodeId id, Index& index) {
   const Node& node = graph_[id];
   const int64_t axis = node.attributes[0];
-  const Polynomial& size = graph_.operand(node, 0).shape[axis];
+  const Polynomial& size = IndexedShape(graph_, node)[axis];
   const TermId given = Element(node.operands[1], index);
   if (node.attributes[1] == ir::kIndicesInRange) {
     index[axis] = algebra_.Lookup(given, terms_[given].varies);
@@ -209,6 +265,12 @@ void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<TermId>& l
       if (atom.kind == Atom::Kind::kQuotient) AppendLookups(atom.numerator, lookups);
     }
   }
+}
+
+bool Inliner::HasLookup(const Polynomial& address) const {
+  std::vector<TermId> lookups;
+  AppendLookups(address, lookups);
+  return !lookups.empty();
 }
 
 std::vector<TermId> Inliner::Closure(std::vector<TermId> starts, const Polynomial& address) const {

@@ -60,14 +60,16 @@ class Inliner {
   // Expands a pointwise node, root or not.
   TermId Define(ir::NodeId id, const Index& index);
 
-  // From an index into the slice that `node` takes or updates, to one into the whole.
-  static Index Unslice(const ir::Node& node, Index index);
+  // The position in its base that an index map holds at `index`.
+  Polynomial PositionAt(ir::NodeId map, const Index& index);
   // For a gather or scatter: puts the index from its second operand on its axis of `index`, and
   // returns its check, if it needs one.
   std::optional<TermId> LookUp(ir::NodeId id, Index& index);
 
   // If `index` is nothing but a checked index: the size of its axis.
   std::optional<Polynomial> BoundOfLookup(const Polynomial& index) const;
+
+  bool HasLookup(const Polynomial& address) const;
 
   TermId Intern(Term term);
   const Term& operator[](TermId id) const { return terms_[id]; }
@@ -79,7 +81,13 @@ class Inliner {
   IndexAlgebra& algebra() const { return algebra_; }
 
  private:
+  TermId Test(ir::Op op, const Polynomial& a, const Polynomial& b);
+  TermId Both(TermId a, TermId b);  // The first may be -1, for true.
   TermId SelectPiece(const ir::Node& concat, const Index& index);
+  TermId SelectWritten(const ir::Node& overlay, const Index& index);
+  // Inverts an index map. The index means nothing where the condition that joins `inside` fails.
+  Index IndexInView(ir::NodeId map, const Index& in_base, TermId& inside);
+  Index Regroup(const ir::Node& reshape, const Index& index, bool to_operand);
   Index OperandIndex(const ir::Node& view, const Index& index);
   void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
 
@@ -89,7 +97,7 @@ class Inliner {
   std::vector<Term> terms_;
   HashMap<Term, TermId> known_;
   HashMap<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
-  TermId within_ = -1;  // Inside pieces of concats: where the index is in range.
+  TermId within_ = -1;  // Inside pieces of concats and overlays: where the index is in range.
 };
 
 }  // namespace stitchjit::optimizer

@@ -10,6 +10,7 @@
 #include "optimizer/arrangement.h"
 #include "optimizer/grid.h"
 #include "optimizer/library.h"
+#include "optimizer/overlap.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -76,6 +77,7 @@ class KernelBuilder {
 
   BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device,
                     SizeClass& size_class) && {
+    std::vector<Call> copies = StartWrites(size_class);
     kernel_.columns = Number(group_.space.columns);
     call_.rows = call_.blocks = group_.space.rows;
     call_.columns = group_.space.columns;
@@ -99,10 +101,25 @@ class KernelBuilder {
         kernel_.vectors = VectorsAtATime(kernel_);
       if (!call_.matrices) ArrangeRows(kernel_, call_, pattern_, algebra_, size_class);
     }
-    return {std::move(kernel_), std::move(call_)};
+    return {std::move(kernel_), std::move(call_), std::move(copies)};
   }
 
  private:
+  // Where that is safe, the kernel reads a base in the array that it writes. The copy is then the
+  // last use of the base, and need not move anything.
+  std::vector<Call> StartWrites(SizeClass& size_class) {
+    std::vector<Call> copies;
+    for (const StatementId id : group_.members) {
+      const Statement& statement = formulas_.program().statements[id];
+      if (!statement.is_in_place()) continue;
+      call_.writes_in_place = true;
+      copies.emplace_back().uses = {{statement.base, false, true}, {statement.result, true, true}};
+      if (CanReadInPlace(formulas_, group_.space, group_.members, id, size_class))
+        read_in_place_[statement.base] = statement.result;
+    }
+    return copies;
+  }
+
   ValueId Add(Value value) {
     for (const ValueId operand : value.operands) {
       if (operand == kNoValue) continue;
@@ -185,6 +202,8 @@ class KernelBuilder {
   }
 
   Address Access(ArrayId array, const Polynomial& index, bool writes, bool elementwise) {
+    if (const auto found = read_in_place_.find(array); found != read_in_place_.end())
+      array = found->second;
     const bool aligned = elementwise && index == position_ &&
                          formulas_.program().arrays[array].elements == group_.space.elements();
     call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
@@ -288,6 +307,8 @@ class KernelBuilder {
     }
     call_.blocks = Product(sizes.batch) * algebra_.CeilQuotient(rows, contraction.tile_rows);
     call_.matrices = {rows, sizes.depth, right.weights};
+    if (right.weights && read_in_place_.contains(right.weights->array))
+      call_.matrices->weights.reset();
     call_.work += statement.elements * sizes.depth;
     return Add(Kind::kProduct, Op::kAdd, node.dtype, {}, kByRow | kByColumn);
   }
@@ -308,6 +329,11 @@ class KernelBuilder {
     if (statement.kind == Statement::Kind::kScan) kind = Effect::Kind::kScan;
     if (statement.kind == Statement::Kind::kRowPartial) kind = Effect::Kind::kRowPartial;
     if (statement.kind == Statement::Kind::kColumnPartial) kind = Effect::Kind::kColumnPartial;
+    const Array& result = formulas_.program().arrays[statement.result];
+    const bool fills_part =
+        statement.is_in_place() || statement.kind == Statement::Kind::kConcatPiece;
+    call_.bytes_written +=
+        fills_part ? statement.elements * ByteWidth(result.dtype) : result.bytes();
     kernel_.effects.push_back(
         {.kind = kind,
          .op = OpOfEffect(kind, NodeOf(statement)),
@@ -350,7 +376,8 @@ class KernelBuilder {
   bool packing_ = false;
   HashMap<Value, ValueId> known_;
   HashMap<TermId, ValueId> translated_;
-  HashMap<ArrayId, ValueId> local_;  // The values of the group's own roots.
+  HashMap<ArrayId, ValueId> local_;          // The values of the group's own roots.
+  HashMap<ArrayId, ArrayId> read_in_place_;  // From a base to the result that takes it over.
 };
 
 Call CallCustom(const ir::Graph& graph, ir::NodeId id) {
@@ -373,13 +400,7 @@ BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, For
   if (first.kind == Statement::Kind::kCustom) {
     return {std::nullopt, CallCustom(formulas.inliner().graph(), first.node)};
   }
-  if (first.kind != Statement::Kind::kCopy) {
-    return KernelBuilder(group, formulas).Build(stored, device, size_class);
-  }
-  BuiltKernel copy;
-  const ArrayId base = formulas.inliner().graph()[first.node].operands[0];
-  copy.call.uses = {{base, false, true}, {first.result, true, true}};
-  return copy;
+  return KernelBuilder(group, formulas).Build(stored, device, size_class);
 }
 
 }  // namespace stitchjit::optimizer

@@ -12,8 +12,9 @@
 namespace stitchjit::optimizer {
 
 struct BuiltKernel {
-  std::optional<Kernel> kernel;  // Absent for a copy.
+  std::optional<Kernel> kernel;  // Absent for a library's product or a custom op.
   Call call;
+  std::vector<Call> copies = {};  // They come first, and start its writes from their bases.
 };
 
 BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,

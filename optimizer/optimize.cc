@@ -19,6 +19,7 @@
 #include "optimizer/statement.h"
 #include "optimizer/turning.h"
 #include "optimizer/unify_sizes.h"
+#include "optimizer/writes.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -43,18 +44,35 @@ ir::Graph Simplify(ir::Graph graph, SizeClass& size_class) {
   return graph;
 }
 
+std::vector<ir::NodeId> Listed(const Roots& roots) {
+  std::vector<ir::NodeId> ids;
+  for (ir::NodeId id = 0; id < std::ssize(roots); ++id) {
+    if (roots[id]) ids.push_back(id);
+  }
+  return ids;
+}
+
+struct SettledRoots {
+  Roots roots;
+  std::vector<ir::NodeId> order;
+};
+
 // The roots that the cost model wants, and those that a trial of their statements calls for. A new
 // root changes the addresses of its users, which a library or a launch may then no longer take.
-Roots SettleRoots(const ir::Graph& graph, const DeviceFacts& device, SizeClass& size_class) {
-  for (Roots roots = ChooseRoots(graph, device);;) {
+SettledRoots SettleRoots(ir::Graph& graph, const DeviceFacts& device, SizeClass& size_class) {
+  Roots roots = ChooseRoots(graph, device);
+  for (bool is_first = true;; is_first = false) {
     IndexAlgebra algebra(graph.slot_count);
-    const Program program = WriteStatements(graph, roots, device, algebra, size_class);
+    const Program program = WriteStatements(graph, Listed(roots), device, algebra, size_class);
     Inliner inliner(graph, roots, algebra);
     Formulas formulas(program, inliner, device);
     Roots more =
         IsolateLibraryOperands(formulas, IsolateAwkwardOperands(formulas, roots), size_class);
     more = SplitWideStatements(formulas, std::move(more), device);
-    if (!device.is_simt || more == roots) return more;
+    const bool has_overlays = is_first && ChooseStorage(graph, more, formulas, device, size_class);
+    std::vector<ir::NodeId> order = OrderReadsBeforeWrites(graph, more, size_class);
+    if (!device.is_simt || (more == roots && !has_overlays))
+      return {std::move(more), std::move(order)};
     roots = std::move(more);
   }
 }
@@ -66,12 +84,12 @@ Schedule Optimize(ir::Graph graph, ir::Integers slots, const DeviceFacts& device
   const int slot_count = graph.slot_count;
   Schedule schedule{Simplify(std::move(graph), size_class), IndexAlgebra(slot_count)};
 
-  const Roots roots = SettleRoots(schedule.graph, device, size_class);
-  Program program = WriteStatements(schedule.graph, roots, device, schedule.algebra, size_class);
+  const auto [roots, order] = SettleRoots(schedule.graph, device, size_class);
+  Program program = WriteStatements(schedule.graph, order, device, schedule.algebra, size_class);
   Inliner inliner(schedule.graph, roots, schedule.algebra);
   if (!device.is_simt) TurnNarrowAxes(program, inliner, size_class);
   Formulas formulas(program, inliner, device);
-  Fusion fusion = Fuse(formulas, device);
+  Fusion fusion = Fuse(formulas, device, size_class);
 
   std::vector<BuiltKernel> built;
   for (const Group& group : fusion.groups) {

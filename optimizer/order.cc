@@ -21,7 +21,7 @@ std::vector<int64_t> TemporaryBytes(const std::vector<BuiltKernel>& built, ir::I
   std::vector<bool> is_output(schedule.arrays.size());
   for (const ArrayId output : schedule.graph.outputs) is_output[output] = true;
   std::vector<int64_t> totals;
-  for (const auto& [kernel, call] : built) {
+  for (const auto& [kernel, call, copies] : built) {
     int64_t& total = totals.emplace_back(0);
     for (const Use& use : call.uses) {
       if (!use.writes || is_output[use.array]) continue;
@@ -35,7 +35,7 @@ std::vector<int64_t> TemporaryBytes(const std::vector<BuiltKernel>& built, ir::I
 // Moves the distinct kernels to `kernels`, and gives each call its number there.
 void ShareKernels(std::vector<BuiltKernel>& built, std::vector<Kernel>& kernels) {
   HashMap<std::string, int32_t> known;
-  for (auto& [kernel, call] : built) {
+  for (auto& [kernel, call, copies] : built) {
     if (!kernel) continue;
     const auto [place, added] = known.try_emplace(kernel->ToString(), std::ssize(kernels));
     if (added) kernels.push_back(*std::move(kernel));
@@ -55,15 +55,15 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
     for (const int32_t successor : group.successors) ++waits[successor];
   }
 
-  using Entry = std::tuple<bool, StatementId, int32_t>;  // Is a copy, last statement, group.
+  using Entry = std::tuple<bool, StatementId, int32_t>;  // In place, last statement, group.
   const auto entry = [&](int32_t group) {
-    return Entry(kernel_of(group) == Call::kCopy, groups[group].members.back(), group);
+    return Entry(built[group].call.writes_in_place, groups[group].members.back(), group);
   };
   std::set<Entry> ready;
   HashMap<int32_t, std::set<Entry>> ready_by_kernel;
   const auto release = [&](int32_t group) {
     ready.insert(entry(group));
-    if (kernel_of(group) != Call::kCopy) ready_by_kernel[kernel_of(group)].insert(entry(group));
+    ready_by_kernel[kernel_of(group)].insert(entry(group));
   };
   for (int32_t group = 0; group < std::ssize(groups); ++group) {
     if (waits[group] == 0) release(group);
@@ -85,6 +85,7 @@ void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> bu
     Step step;
     for (const int32_t group : take_batch(std::get<2>(*ready.begin()))) {
       ready.erase(entry(group));
+      for (Call& copy : built[group].copies) schedule.steps.push_back({{std::move(copy)}});
       step.calls.push_back(std::move(built[group].call));
       for (const int32_t successor : groups[group].successors) {
         if (--waits[successor] == 0) release(successor);

@@ -12,8 +12,8 @@ namespace stitchjit::optimizer {
 //
 // Groups run in the order recorded, which keeps temporaries short-lived and in cache, with two
 // exceptions. Ready calls of the same kernel join one launch, while their temporaries are small at
-// the sizes in `slots`. And a copy waits as long as it can, since it vanishes if nothing reads its
-// source afterwards.
+// the sizes in `slots`. And a write in place waits as long as it can, since the copy of its base
+// vanishes if nothing reads that afterwards.
 void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
                    ir::Integers slots, Schedule& schedule);
 

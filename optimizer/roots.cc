@@ -33,12 +33,19 @@ struct Demand {
   bool spread = false;    // Through a broadcast.
   bool packed = false;    // By a matmul.
   bool stored = false;    // As a whole array.
+  bool whole = false;     // Every element is computed for some user.
 };
+
+// Whether a node may need only some of an operand's elements.
+bool Picks(const Node& node, NodeId operand) {
+  return node.op == Op::kSlice || node.op == Op::kStrided || node.op == Op::kWindows ||
+         (node.op == Op::kGather && operand == node.operands[0]);
+}
 
 // Views compute nothing, so demands on one pass to its operand.
 std::vector<Demand> FindDemands(const Graph& graph) {
   std::vector<Demand> demands(graph.size());
-  for (const NodeId output : graph.outputs) demands[output].stored = true;
+  for (const NodeId output : graph.outputs) demands[output].stored = demands[output].whole = true;
   for (NodeId id = graph.size(); id-- > 0;) {
     const Node& node = graph[id];
     const bool broadcasts =
@@ -52,10 +59,10 @@ std::vector<Demand> FindDemands(const Graph& graph) {
                          node.op == Op::kWindows || (inherits && demands[id].repeated);
       demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
       demand.stored |= node.op == Op::kCustom;
+      demand.whole |= !Picks(node, operand) && (demands[id].whole || !IsPointwise(node.op));
       demand.user = id;
     }
-    const bool overwrites = ClassOf(node.op) == ir::OpClass::kWrite && node.op != Op::kConcat;
-    if (overwrites || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
+    if (WritesInPlace(node.op) || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
   }
   return demands;
 }
@@ -114,6 +121,9 @@ bool DeservesHome(const Node& node, const Demand& demand, const Expression& expr
   const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
   if (!inlines || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
+  // Every index is checked, also where no result needs its element.
+  if (node.op == Op::kGather && node.attributes[1] != ir::kIndicesInRange && !demand.whole)
+    return true;
   if (expression.merges >= kMaxNestedMerges) return true;
   if (demand.spread && Transposes(node)) return true;
   // A scalar is hoisted out of every loop, so repeating it is free.

@@ -1,5 +1,6 @@
 #include "optimizer/schedule.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
@@ -20,10 +21,18 @@ std::string Indented(const std::string& lines) {
 }
 
 std::string Describe(const Schedule& schedule, const Guard& guard) {
-  std::string value = absl::StrJoin(guard.values, ", ", [&](std::string* out, const Polynomial& p) {
-    *out += schedule.algebra.ToString(p);
-  });
-  if (guard.values.size() > 1) value = StrCat("min(", value, ")");
+  const auto call = [](const char* function, const std::vector<std::string>& operands) {
+    return operands.size() == 1 ? operands[0]
+                                : StrCat(function, "(", absl::StrJoin(operands, ", "), ")");
+  };
+  std::vector<std::string> minima;
+  for (const std::vector<Polynomial>& values : guard.values) {
+    std::vector<std::string> texts(values.size());
+    std::ranges::transform(values, texts.begin(),
+                           [&](const Polynomial& p) { return schedule.algebra.ToString(p); });
+    minima.push_back(call("min", texts));
+  }
+  const std::string value = call("max", minima);
   if (guard.low == guard.high) return StrCat(value, " == ", guard.low);
   if (guard.low == std::numeric_limits<int64_t>::min()) return StrCat(value, " <= ", guard.high);
   return StrCat(value, " >= ", guard.low);

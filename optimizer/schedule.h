@@ -74,6 +74,8 @@ struct Call {
   Polynomial rows;
   Polynomial blocks, columns;  // The grid that threads share out.
   Polynomial work;             // In the units of the op table.
+  Polynomial bytes_written;
+  bool writes_in_place = false;
   std::optional<Matrices> matrices;
   std::optional<LibraryProduct> product;
   std::optional<Rounds> rounds;

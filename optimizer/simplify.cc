@@ -90,6 +90,7 @@ Graph MergeDuplicates(Graph graph) {
 
 Graph BypassReshapes(Graph graph) {
   for (Node& node : graph.nodes) {
+    if (WritesInPlace(node.op)) node.operands[0] = SourceOfBytes(graph, node.operands[0]);
     if (node.op != Op::kCustom) continue;
     for (NodeId& operand : node.operands) operand = SourceOfBytes(graph, operand);
   }

@@ -16,9 +16,9 @@
 
 namespace stitchjit::optimizer {
 
-// Holds if the least of the values is from `low` to `high`.
+// Takes the least value of each list, and holds if the greatest of those is from `low` to `high`.
 struct Guard {
-  std::vector<ir::Polynomial> values;
+  std::vector<std::vector<ir::Polynomial>> values;
   int64_t low = std::numeric_limits<int64_t>::min();
   int64_t high = std::numeric_limits<int64_t>::max();
 
@@ -35,19 +35,18 @@ class SizeClass {
 
   bool AtMost(const ir::Polynomial& size, int64_t bound) {
     if (Example(size) <= bound) {
-      Require({.values = {size}, .high = bound});
+      Require({.values = {{size}}, .high = bound});
       return true;
     }
-    Require({.values = {size}, .low = bound + 1});
+    Require({.values = {{size}}, .low = bound + 1});
     return false;
   }
 
   // Whether each first size is at most its second. A false answer is one class, whichever fails.
   bool AllAtMost(absl::Span<const std::pair<ir::Polynomial, ir::Polynomial>> pairs) {
-    Guard guard;
-    for (const auto& [size, bound] : pairs) guard.values.push_back(bound - size);
-    const bool holds =
-        std::ranges::all_of(guard.values, [&](const auto& margin) { return Example(margin) >= 0; });
+    Guard guard{.values = {{}}};
+    for (const auto& [size, bound] : pairs) guard.values[0].push_back(bound - size);
+    const bool holds = Example(guard) >= 0;
     holds ? guard.low = 0 : guard.high = -1;
     Require(std::move(guard));
     return holds;
@@ -56,27 +55,53 @@ class SizeClass {
   // For a size that is known to have few values.
   int64_t Exactly(const ir::Polynomial& size) {
     const int64_t value = Example(size);
-    Require({.values = {size}, .low = value, .high = value});
+    Require({.values = {{size}}, .low = value, .high = value});
     return value;
   }
 
   // Only a true answer is guarded: the caller may not rely on the two being different.
   bool AssumeEqual(const ir::Polynomial& a, const ir::Polynomial& b) {
     if (Example(a) != Example(b)) return false;
-    Require({.values = {a - b}, .low = 0, .high = 0});
+    Require({.values = {{a - b}}, .low = 0, .high = 0});
     return true;
+  }
+
+  // The same for guards that have a lower bound. Unless all hold, none is kept.
+  bool AssumeAll(std::vector<Guard> guards) {
+    const auto holds = [&](const Guard& guard) { return Example(guard) >= guard.low; };
+    if (!std::ranges::all_of(guards, holds)) return false;
+    for (Guard& guard : guards) Require(std::move(guard));
+    return true;
+  }
+
+  // Unguarded, so it may only choose which question to ask.
+  int64_t Example(const ir::Polynomial& size) const {
+    return size.Evaluate([&](ir::Variable slot) { return slots_[slot]; });
   }
 
   const std::vector<Guard>& guards() const { return guards_; }
 
  private:
-  int64_t Example(const ir::Polynomial& size) const {
-    return size.Evaluate([&](ir::Variable slot) { return slots_[slot]; });
+  int64_t Example(const Guard& guard) const {
+    int64_t greatest = std::numeric_limits<int64_t>::min();
+    for (const std::vector<ir::Polynomial>& values : guard.values) {
+      int64_t least = std::numeric_limits<int64_t>::max();
+      for (const ir::Polynomial& value : values) least = std::min(least, Example(value));
+      greatest = std::max(greatest, least);
+    }
+    return greatest;
   }
 
+  // The guard holds for the example. So if any of its lists is constant and is what makes it hold,
+  // it holds for every size.
   void Require(Guard guard) {
-    const auto varies = [](const ir::Polynomial& value) { return !value.AsConstant(); };
-    if (std::ranges::any_of(guard.values, varies) && known_.insert(guard).second)
+    const auto is_constant = [](const std::vector<ir::Polynomial>& values) {
+      return std::ranges::all_of(values, [](const auto& x) { return x.AsConstant().has_value(); });
+    };
+    const auto decides = [&](const std::vector<ir::Polynomial>& values) {
+      return is_constant(values) && Example(Guard{.values = {values}}) >= guard.low;
+    };
+    if (std::ranges::none_of(guard.values, decides) && known_.insert(guard).second)
       guards_.push_back(std::move(guard));
   }
 

@@ -37,7 +37,10 @@ class Writer {
         if (node.op != Op::kInput) Add(Kind::kPointwise, id, node);
         return;
       case OpClass::kWrite:
-        return node.op == Op::kConcat ? WriteConcat(id) : WriteInPlace(id);
+        if (node.op == Op::kConcat) return WriteConcat(id);
+        if (WritesInPlace(node.op)) return WriteInPlace(id);
+        Add(Kind::kPointwise, id, node);
+        return;
       case OpClass::kReduce:
         return WriteReduction(id);
       case OpClass::kScan:
@@ -88,13 +91,11 @@ class Writer {
 
   void WriteInPlace(NodeId id) {
     const Node& node = graph_[id];
-    const Node& updates = graph_[node.operands.back()];
-    Add(Kind::kCopy, id, node);
-    if (node.op == Op::kUpdate) {
-      Add(Kind::kUpdate, id, updates);
-    } else {
-      RunAlongAxis(Add(Kind::kScatter, id, updates));
-    }
+    const bool scatters = node.op != Op::kWrite;
+    Statement& statement =
+        Add(scatters ? Kind::kScatter : Kind::kWrite, id, graph_.operand(node, 2));
+    statement.base = node.operands[0];
+    if (scatters) RunAlongAxis(statement);
   }
 
   void WriteReduction(NodeId id) {
@@ -143,12 +144,10 @@ Polynomial BlockCount(const ir::Graph& graph, const Statement& statement, IndexA
   return algebra.CeilQuotient(SplitAtAxis(graph, graph[statement.node]).length, statement.block);
 }
 
-Program WriteStatements(const ir::Graph& graph, const Roots& roots, const DeviceFacts& device,
-                        IndexAlgebra& algebra, SizeClass& size_class) {
+Program WriteStatements(const ir::Graph& graph, absl::Span<const NodeId> roots,
+                        const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class) {
   Writer writer(graph, device, algebra, size_class);
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (roots[id]) writer.Write(id);
-  }
+  for (const NodeId id : roots) writer.Write(id);
   return std::move(writer).Finish();
 }
 

@@ -22,20 +22,20 @@ struct Statement {
     kColumnPartial,  // Reduces blocks of rows, column by column.
     kConcatPiece,
     kTurned,  // Pointwise, with a narrow axis other than the last as its columns.
-              // These share no kernel. The last three change an array in place.
+    kWrite,   // Changes its base in place, as a scatter does.
+    // These share no kernel.
     kScan,
     kSort,
     kLibraryMatmul,
     kCustom,
-    kCopy,  // Starts an update or scatter from its base. It is no kernel at all.
-    kUpdate,
     kScatter,
   };
 
   Kind kind = Kind::kPointwise;
   ir::NodeId node = -1;
   ArrayId result = -1;
-  Polynomial elements = 0;                           // The iterations of its loop.
+  ArrayId base = -1;        // Of a write or scatter: the array that its result starts as.
+  Polynomial elements = 0;  // The iterations of its loop.
   std::optional<Polynomial> columns = std::nullopt;  // Absent if any split of them will do.
   std::optional<Polynomial> run = std::nullopt;      // Consecutive rows that it takes in order.
   int64_t block = 0;     // Of a reduction: the elements behind each partial result.
@@ -45,6 +45,7 @@ struct Statement {
 
   bool multiplies() const { return kind == Kind::kMatmul || kind == Kind::kLibraryMatmul; }
   bool yields_value() const { return kind <= Kind::kMatmul; }
+  bool is_in_place() const { return base >= 0; }
   bool stands_alone() const { return kind >= Kind::kScan; }
 };
 
@@ -60,8 +61,9 @@ struct Program {
   std::vector<Array> arrays;
 };
 
-Program WriteStatements(const ir::Graph& graph, const Roots& roots, const DeviceFacts& device,
-                        IndexAlgebra& algebra, SizeClass& size_class);
+// For the roots, in the order given.
+Program WriteStatements(const ir::Graph& graph, absl::Span<const ir::NodeId> roots,
+                        const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class);
 
 // A reduction's or scan's operand as [outer, length, inner], with the op along `length`.
 struct AxisSplit {

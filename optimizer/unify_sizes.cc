@@ -117,7 +117,7 @@ void EquateShapes(const ir::SymbolicShape& a, const ir::SymbolicShape& b, ir::Ax
 // The axes on which an operand's size says nothing of the result's.
 ir::AxisSet UnrelatedAxes(const Node& node, size_t position) {
   const bool scatters = node.op == Op::kScatter || node.op == Op::kScatterAdd;
-  if (node.op == Op::kSlice || (node.op == Op::kUpdate && position == 1)) return node.attributes[0];
+  if (node.op == Op::kSlice) return node.attributes[0];
   if (node.op == Op::kConcat || (node.op == Op::kGather && position == 0) ||
       (scatters && position > 0)) {
     return ir::AxisBit(node.attributes[0]);
@@ -129,6 +129,14 @@ ir::AxisSet UnrelatedAxes(const Node& node, size_t position) {
 
 void AddEquations(const ir::Graph& graph, const Node& node, Solver& solver) {
   if (node.op == Op::kStrided || node.op == Op::kCustom) return;
+  if (TakesIndexMap(node.op)) {
+    const Node* source = &graph.operand(node, 1);
+    EquateShapes(source->shape, graph.operand(node, 2).shape, 0, solver);
+    EquateShapes(graph.operand(node, 0).shape, node.shape, 0, solver);
+    while (ClassOf(source->op) == ir::OpClass::kView) source = &graph.operand(*source, 0);
+    if (source->op == Op::kIota) EquateShapes(source->shape, node.shape, 0, solver);
+    return;
+  }
   if (node.op == Op::kPermute) {
     for (size_t axis = 0; axis < node.shape.size(); ++axis) {
       solver.Equate(graph.operand(node, 0).shape[node.attributes[axis]], node.shape[axis]);

@@ -136,6 +136,7 @@ nb::dict Stats() {
   COPY(bytes_peak);
   COPY(collectives_run);
   COPY(collective_bytes);
+  COPY(bytes_written);
 #undef COPY
   return result;
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "capture/index_map.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -172,7 +173,9 @@ Factor Simplified(Tensor x, Labels labels) {
       if (x.shape()[first] != x.shape()[axis]) {
         Fail(ErrorCode::kValue, "a diagonal of ", x.Describe(), " needs axes of one size");
       }
-      x = TakeAlongAxis(x, PositionsAlong(x.place(), x.shape(), first), axis);
+      x = x.node->is_index_map && IndexMap(x.node).AsStrided()
+              ? IndexMap(x.node).Diagonal(first, axis).positions()
+              : TakeAlongAxis(x, PositionsAlong(x.place(), x.shape(), first), axis);
     }
     if (x.shape()[axis] != 1) continue;
     x = Squeeze(x, Axes::One(axis));

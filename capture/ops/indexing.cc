@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "capture/index_map.h"
 #include "capture/ops/axes.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -112,12 +113,8 @@ Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
 }
 
 Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values) {
-  const Window window = ResolveRanges(x, ranges);
-  const Tensor update =
-      Flip(BroadcastTo(Coerce(values, x.dtype()), window.shape), Axes::Resolved(window.flipped));
-  const Primitive primitive{Op::kUpdate, x.dtype(), x.shape(), window.attributes, window.slots};
-  if (update.element_count() == 0) return RecordKnown(primitive, {x, update}, x);
-  return Record(primitive, x, update);
+  const IndexMap map(Slice(IndexMap::Identity(x).positions(), ranges).node);
+  return Write(x, map, BroadcastTo(Coerce(values, x.dtype()), map.shape()));
 }
 
 Tensor Concat(absl::Span<const Tensor> parts, int64_t axis) {

@@ -1,5 +1,6 @@
 #include "capture/ops/placement.h"
 
+#include "capture/index_map.h"
 #include "capture/record.h"
 
 namespace stitchjit::capture {
@@ -24,6 +25,10 @@ Tensor DenseCopy(const Tensor& x) { return Record({ir::Op::kCast, x.dtype(), x.s
 Tensor ToDevice(const Tensor& x, Place& place) {
   const bool is_there = &x.place() == &place;
   if (is_there && !x.node->follows) return x;
+  if (x.node->is_index_map) {
+    const IndexMap map(x.node);
+    return map.Apply({RecordPositions(place, map.base_shape(), x.node->base_dtype)});
+  }
   if (x.node->is_pair()) return Pair(ToDevice(x.Part(0), place), ToDevice(x.Part(1), place));
   if (Tensor repeated = x.tape ? Tensor() : Repeated(x.node, place)) return repeated;
   if (!is_there) return RecordTransfer(x.node->is_view() ? DenseCopy(x) : x, place);

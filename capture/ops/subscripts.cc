@@ -26,13 +26,6 @@ int64_t AxesTaken(const Subscript& s) {
   return s.kind == Kind::kInteger || s.kind == Kind::kSlice ? 1 : 0;
 }
 
-// Values may have more axes than their target, if those have size 1.
-Tensor Fitted(const Tensor& values, ir::DType dtype, ir::Integers shape) {
-  ir::Integers own = values.shape();
-  while (own.size() > shape.size() && own[0] == 1) own.remove_prefix(1);
-  return BroadcastTo(Reshape(Coerce(values, dtype), own), shape);
-}
-
 class Selection {
  public:
   Selection(const Tensor& x, absl::Span<const Subscript> subscripts) : x_(x) {
@@ -63,10 +56,19 @@ class Selection {
     return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
   }
 
-  Tensor Write(const Tensor& values) const {
-    const Tensor view = picks_.empty() ? Fitted(values, x_.dtype(), shape_) : Picked(values);
-    const Tensor window = Reshape(view, window_.shape());
-    return ranges_.empty() ? window : SliceUpdate(x_, ranges_, window);
+  // For a selection from an index map of `base`.
+  Tensor Write(const Tensor& base, const Tensor& values) const {
+    const IndexMap view(Reshape(window_, shape_).node);
+    if (picks_.empty())
+      return capture::Write(base, view, FitForAssignment(values, base.dtype(), shape_));
+    const Pick& pick = picks_[0];
+    if (picks_.size() > 1 || !IsMask(pick.tensor) || values.element_count() != 1)
+      return Scatter(base, values);
+    ir::Shape spread = pick.tensor.shape();
+    spread.resize(shape_.size() - pick.first, 1);
+    return capture::Write(base, view,
+                          Where(Reshape(pick.tensor, spread),
+                                FitForAssignment(values, base.dtype(), {}), view.Apply(base)));
   }
 
  private:
@@ -164,26 +166,22 @@ class Selection {
     return flat;
   }
 
-  // The view, with the picked elements replaced.
-  Tensor Picked(const Tensor& values) const {
-    const Pick& pick = picks_[0];
-    if (picks_.size() == 1 && IsMask(pick.tensor) && values.element_count() == 1) {
-      ir::Shape spread = pick.tensor.shape();
-      spread.resize(shape_.size() - pick.first, 1);
-      return Where(Reshape(pick.tensor, spread), Fitted(values, x_.dtype(), {}),
-                   Reshape(window_, shape_));
-    }
-    const Tensor arranged = Arranged();
-    const Tensor merged = Merged(arranged);
-    const Tensor indices = FlatIndices(true);
-    Wait(indices.node);  // The result is to replace x, which a late error would lose.
+  // If the picked axes are the base's own, whole lines are written along them. Otherwise each
+  // element is, at its position, so that the rest of the view is not touched.
+  Tensor Scatter(const Tensor& base, const Tensor& values) const {
+    const IndexMap merged(Merged(Arranged()).node);
+    const Tensor indices = Joining(FlatIndices(true), base);
+    Wait(indices.node);  // The result is to replace the base, which a late error would lose.
     ir::Shape picked = merged.shape();
     picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
                   indices.shape().end());
+    const Tensor fitted = FitForAssignment(values, base.dtype(), picked);
     const Tensor updated =
-        Put(ir::Op::kScatter, merged, indices, Fitted(values, x_.dtype(), picked), place_);
-    const auto [from, to] = Moves();
-    return MoveAxes(Reshape(updated, arranged.shape()), to, from);
+        merged.OnlyReshapes()
+            ? Put(ir::Op::kScatter, Reshape(base, merged.shape()), indices, fitted, place_)
+            : Put(ir::Op::kScatter, Flatten(base), Take(merged.positions(), indices, place_),
+                  fitted, 0);
+    return Reshape(updated, base.shape());
   }
 
   const Tensor& x_;
@@ -203,7 +201,18 @@ Tensor Index(const Tensor& x, absl::Span<const Subscript> subscripts) {
 }
 
 Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values) {
-  return Selection(x, subscripts).Write(values);
+  return IndexUpdate(x, IndexMap::Identity(x), subscripts, values);
+}
+
+Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
+                   const Tensor& values) {
+  return Selection(map.positions(), subscripts).Write(base, values);
+}
+
+Tensor FitForAssignment(const Tensor& values, ir::DType dtype, ir::Integers shape) {
+  ir::Integers own = values.shape();
+  while (own.size() > shape.size() && own[0] == 1) own.remove_prefix(1);
+  return BroadcastTo(Reshape(Coerce(values, dtype), own), shape);
 }
 
 }  // namespace stitchjit::capture

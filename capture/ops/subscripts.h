@@ -1,6 +1,7 @@
 // NumPy's x[a, b, ...], with integers, slices, new axes, an ellipsis, integer tensors and masks.
 #pragma once
 
+#include "capture/index_map.h"
 #include "capture/tensor.h"
 
 namespace stitchjit::capture {
@@ -20,5 +21,12 @@ struct Subscript {
 Tensor Index(const Tensor& x, absl::Span<const Subscript> subscripts);
 // Waits for the tensors among the subscripts, unless one value is assigned through one mask.
 Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values);
+// The same for the view that `map` takes of `base`. It returns the new base.
+Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
+                   const Tensor& values);
+
+// The values that an assignment to so many elements stores. They may have more axes than their
+// target, if those have size 1.
+Tensor FitForAssignment(const Tensor& values, ir::DType dtype, ir::Integers shape);
 
 }  // namespace stitchjit::capture

@@ -89,6 +89,12 @@ Tensor Permute(Tensor x, ir::Integers axes) {
   return RecordView(Op::kPermute, std::move(x), shape, order);
 }
 
+Tensor Unpermute(Tensor x, ir::Integers axes) {
+  ir::Shape inverse(axes.size());
+  for (int64_t axis = 0; axis < std::ssize(axes); ++axis) inverse[axes[axis]] = axis;
+  return Permute(std::move(x), inverse);
+}
+
 Tensor MoveAxes(Tensor x, ir::Integers from, ir::Integers to) {
   const ir::AxisSet moved = Axes::Listed(from).Of(x);
   const ir::AxisSet taken = Axes::Listed(to).Of(x);

@@ -11,6 +11,8 @@ Tensor BroadcastTo(Tensor x, ir::Integers shape);
 Tensor Reshape(Tensor x, ir::Integers shape);
 Tensor Flatten(Tensor x);
 Tensor Permute(Tensor x, ir::Integers axes);
+// The inverse of that, for axes that count from 0.
+Tensor Unpermute(Tensor x, ir::Integers axes);
 Tensor Flip(Tensor x, Axes axes);
 
 // Moves each of the axes `from` to its place in `to`. The others keep their order.

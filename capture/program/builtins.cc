@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "capture/ops/axes.h"
+#include "capture/ops/subscripts.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -54,6 +55,26 @@ void Require(Frame& frame, const Call& call) {
 }
 
 void Seed(Frame& frame, const Call& call) { frame.Seed(IntegerOf(frame, call.arguments[0])); }
+
+void IdentityMap(Frame& frame, const Call& call) {
+  const Tensor base = ValueOf(frame, call.arguments[0]).On(frame.place());
+  frame.Set(call.results[0], IndexMap::Identity(base).positions());
+}
+
+void WriteThroughMap(Frame& frame, const Call& call) {
+  const auto operand = [&](size_t i) {
+    return ValueOf(frame, call.arguments[i]).On(frame.place());
+  };
+  const Tensor base = operand(0);
+  const Tensor positions = operand(1);
+  const IndexMap map(positions.node);
+  if (!positions.node->is_index_map || map.base_shape() != base.shape() ||
+      map.Has(ir::Op::kBroadcast) || map.Has(ir::Op::kWindows)) {
+    Fail(ErrorCode::kValue, "needs a view of an index_map of ", base.Describe(),
+         " that shows no element twice");
+  }
+  frame.Set(call.results[0], IndexUpdate(base, map, {}, operand(2)));
+}
 
 void If(Frame& frame, const Call& call) {
   const bool holds = IntegerOf(frame, call.arguments[0]) != 0;
@@ -128,6 +149,8 @@ Operator BindBuiltin(const Call& call) {
   if (call.op == "item") return RequireCounts(call, 1, 1), Item;
   if (call.op == "require") return RequireCounts(call, 2, 0), Require;
   if (call.op == "seed") return RequireCounts(call, 1, 0), Seed;
+  if (call.op == "index_map") return RequireCounts(call, 1, 1), IdentityMap;
+  if (call.op == "write") return RequireCounts(call, 3, 1), WriteThroughMap;
   if (call.op == "if") return CheckBranches(call), If;
   return nullptr;
 }

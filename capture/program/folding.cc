@@ -77,8 +77,8 @@ class Folder {
     if (!value || value.is_sequence()) return false;
     const Tensor tensor = value.On(frame_.place());
     const std::lock_guard lock(tensor.place().context->lock());
-    return !tensor.tape && !BaseOf(*tensor.node).is_settled() && behind > Known::kMaxElements &&
-           tensor.element_count() <= behind;
+    return !tensor.tape && !tensor.node->is_index_map && !BaseOf(*tensor.node).is_settled() &&
+           behind > Known::kMaxElements && tensor.element_count() <= behind;
   }
 
   Code& code_;

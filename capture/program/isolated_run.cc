@@ -21,7 +21,7 @@ std::optional<int64_t> FillOf(const Tensor& x) {
 
 bool StartsDensely(const Location& location, ir::Integers shape) {
   if (location.views.empty()) return true;
-  const std::optional<Location::Strided> view = location.AsStrided();
+  const std::optional<Strided> view = location.AsStrided();
   const ir::Shape dense = ir::DenseStrides(shape);
   for (size_t axis = 0; view && axis < shape.size(); ++axis) {
     if (shape[axis] > 1 && view->strides[axis] != dense[axis]) return false;

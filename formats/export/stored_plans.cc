@@ -64,9 +64,9 @@ void AdmissionOf(auto&& archive, auto& plan) {
 }
 
 void WorkOf(auto&& archive, auto& plan, KernelNumbers& kernels) {
-  auto& [graph, arithmetic, guards, pointers, outputs, launches, faults, arena, scratch, work] =
-      plan;
-  archive(pointers, outputs, launches, faults, arena, scratch, work, kernels);
+  auto& [graph, arithmetic, guards, pointers, outputs, launches, faults, arena, scratch, work,
+         written] = plan;
+  archive(pointers, outputs, launches, faults, arena, scratch, work, written, kernels);
 }
 
 class StoredKernel final : public devices::Kernel {

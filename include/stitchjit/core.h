@@ -176,6 +176,7 @@ typedef struct sj_stats {
   int64_t bytes_peak;
   int64_t collectives_run;  /* With other ranks. Each bucket of gradients is one. */
   int64_t collective_bytes; /* Of the tensors that were given to those. */
+  int64_t bytes_written;    /* To arrays in memory, by kernels and by the copies between them. */
 } sj_stats;
 
 /* It lowers `struct_size` to what it has filled in, if the caller's struct is a newer one. */

@@ -98,6 +98,13 @@ SJ_API sj_value sj_builder_list(sj_builder* builder, const sj_value* items, int6
  *   size_equal(a, b), size_less
  *                   1 or 0.
  *
+ * these, which write through a view:
+ *
+ *   index_map(x)    The row-major position of each element of x. Take a view of it with the ops
+ *                   that views.h lists, to say where a write goes.
+ *   write(x, map, values)
+ *                   A new tensor: x, with the values at the positions of that view.
+ *
  * and these, with no result:
  *
  *   require(size, text)

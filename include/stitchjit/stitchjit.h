@@ -16,5 +16,6 @@
 #include <stitchjit/ops.h>
 #include <stitchjit/programs.h>
 #include <stitchjit/training.h>
+#include <stitchjit/views.h>
 
 #endif /* STITCHJIT_STITCHJIT_H_ */

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <memory>
+
+#include "bindings_c/boundary.h"
+#include "capture/aliasing.h"
+#include "capture/from_host.h"
+
+using namespace stitchjit;
+using namespace stitchjit::bindings_c;
+using capture::Alias;
+
+struct sj_share {
+  std::shared_ptr<const void> owner;
+};
+
+namespace {
+
+Alias& AliasOf(sj_tensor* tensor) { return Alias::Of(*Required(Unwrap(tensor), "the tensor")); }
+const Alias* ExistingAlias(const sj_tensor* tensor) {
+  return tensor ? Unwrap(tensor)->alias() : nullptr;
+}
+
+}  // namespace
+
+void sj_scope_set_views_enabled(sj_scope* scope, bool enabled) {
+  if (scope) Unwrap(scope)->makes_views = enabled;
+}
+
+sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_subscript* subscripts,
+                          int64_t count, const sj_tensor* values) {
+  return Guard(__func__, [&] {
+    const Arguments in(scope);
+    const capture::Caller caller("index_update", in.scope().label);
+    in.RequireOwn(target);
+    in.RequireOwn(values);
+    AliasOf(target).Write(ToSubscripts(in, subscripts, count), *Unwrap(values),
+                          in.scope().records_gradients);
+  });
+}
+
+bool sj_tensor_same_base(const sj_tensor* a, const sj_tensor* b) {
+  const Alias* const first = ExistingAlias(a);
+  const Alias* const second = ExistingAlias(b);
+  return (a && a == b) || (first && second && &first->storage() == &second->storage());
+}
+
+bool sj_tensor_is_writable(const sj_tensor* tensor) {
+  if (const Alias* const alias = ExistingAlias(tensor)) return !alias->is_read_only();
+  return tensor &&
+         Unwrap(tensor)->Ask([](const Tensor& x) { return !x.node->is_host_scalar; }, false);
+}
+
+sj_error* sj_tensor_make_read_only(sj_tensor* tensor) {
+  return Guard(__func__, [&] { AliasOf(tensor).MakeReadOnly(); });
+}
+
+int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t capacity) {
+  int64_t rank = -1;
+  Quietly([&] {
+    const Alias* const alias = ExistingAlias(tensor);
+    const ir::Shape all =
+        alias ? alias->view().InMemory().strides
+              : ir::DenseStrides(Required(Unwrap(tensor), "the tensor")->Read(false).shape());
+    rank = std::ssize(all);
+    if (strides) std::copy_n(all.begin(), std::min(rank, capacity), strides);
+  });
+  return rank;
+}
+
+sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, const int64_t* axes,
+                                  int64_t count, sj_tensor** copy) {
+  return Guard(__func__, [&] {
+    *Required(copy, "the place for the copy") = nullptr;
+    const Arguments in(scope);
+    *copy = Wrap(in.scope().Own(Alias::NewPermuted(Unborrowed(in(x)), PerAxis(axes, count, "axes"),
+                                                   in.scope().holds_results())));
+  });
+}
+
+sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** share) {
+  return Guard(__func__, [&] {
+    *Required(share, "the place for the share") = nullptr;
+    *Required(data, "the place for the address") = nullptr;
+    Alias::Shared shared = AliasOf(tensor).Share();
+    *share = new sj_share{std::move(shared.owner)};
+    *data = shared.data;
+  });
+}
+
+void sj_share_release(sj_share* share) { delete share; }

@@ -1,0 +1,75 @@
+// Handles that see each other's writes, built on immutable values.
+//
+// Aliases share a Storage, which holds the current value of their base. Reading one applies its
+// view to that value, and the handle caches the result. A write gives the storage a new value and
+// empties every cache, so no alias keeps an old value alive.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "capture/handle.h"
+#include "capture/shared_memory.h"
+#include "capture/view.h"
+
+namespace stitchjit::capture {
+
+class Storage;
+
+// Ties one handle to a storage, for as long as the handle lives. Thread-safe.
+class Alias final : public Pooled<Alias> {
+ public:
+  // The handle's own. If it has none yet, it becomes the base of a new storage.
+  static Alias& Of(Handle& handle);
+  ~Alias();
+
+  // A new handle to the part of this one that `op` shows. The op is applied to an index map.
+  // Returns null if its result is no view, or one that strides cannot express.
+  Handle* NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape);
+  // A new handle to `value`, whose axes lie in memory in the order given, outermost first.
+  static Handle* NewPermuted(Tensor value, ir::Integers order, bool held);
+
+  // Assigns to handle[subscripts]. If it throws, nothing has changed, unless it was a sync that
+  // failed after the write.
+  void Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape);
+
+  // Waits for the value, and keeps it in host memory for as long as `owner` lives. Meanwhile ops
+  // read and write that memory when they are called.
+  struct Shared {
+    std::shared_ptr<const void> owner;
+    std::byte* data;
+  };
+  Shared Share();
+
+  View view() const;
+  const Storage& storage() const { return *storage_; }
+  bool is_read_only() const { return is_read_only_; }
+  void MakeReadOnly() { is_read_only_ = true; }  // Before other threads have the handle.
+
+ private:
+  friend class Handle;
+  friend class Storage;
+
+  Alias(Handle& handle, Ref<Storage> storage, View view);
+
+  // For Handle.
+  Tensor Cached();  // Its dtype, shape, device and tape are right, but perhaps not its elements.
+  Tensor Read(Loans* loans);
+  Tensor Exchange(Tensor value);
+  void Hold() const;
+
+  void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
+
+  Handle& handle_;
+  const Ref<Storage> storage_;
+  bool is_read_only_ = false;
+  bool is_detached_ = false;  // It was made with gradients off, from a base on the tape.
+
+  // Guarded by the storage's lock.
+  View view_;
+  Alias** link_ = nullptr;  // Its place in the list of those with a cached value, if it has one.
+  Alias* next_ = nullptr;
+};
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,58 @@
+/* Tensors that see each other's writes, and memory that is shared with other libraries.
+ *
+ * A view is a handle that shows part of another, its base. Reading it gives the elements that the
+ * base has at that moment, and writing it changes the base. Ops that are already recorded keep the
+ * values that they were given. A view keeps its base alive. */
+#ifndef STITCHJIT_VIEWS_H_
+#define STITCHJIT_VIEWS_H_
+
+#include <stitchjit/core.h>
+#include <stitchjit/ops.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Whether this scope's ops give views wherever NumPy does. In a new scope they give values.
+ *
+ * The ops are sj_slice, sj_index without tensors, sj_permute_dims, sj_moveaxis,
+ * sj_matrix_transpose, sj_expand_dims, sj_squeeze, sj_flip, sj_real, sj_imag, sj_broadcast_to,
+ * sj_einsum of one operand that sums nothing, and sj_reshape unless it would merge axes that are
+ * not evenly spaced. A broadcast is read-only. */
+SJ_API void sj_scope_set_views_enabled(sj_scope* scope, bool enabled);
+
+/* target[subscripts] = values, atomically, for any tensor. It costs what it touches, and waits as
+ * sj_index_update does. Gradients pass through it as through sj_tensor_assign, but in a scope
+ * without gradients the base keeps its place on the tape. sj_tensor_assign to a view, or to a
+ * tensor that has views, is such a write, and needs a value of the same dtype and shape. */
+SJ_API sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_subscript* subscripts,
+                                 int64_t count, const sj_tensor* values);
+
+/* Whether one is a view of the other, or both of a third. They need not have elements in common. */
+SJ_API bool sj_tensor_same_base(const sj_tensor* a, const sj_tensor* b);
+SJ_API bool sj_tensor_is_writable(const sj_tensor* tensor);
+/* Refuses writes through this handle, and through the views that are taken of it from now on. Call
+ * it before other threads have the handle. */
+SJ_API sj_error* sj_tensor_make_read_only(sj_tensor* tensor);
+
+/* Returns the rank, and writes as many strides as `capacity` allows, in elements. They are those of
+ * sj_tensor_share, whatever layout the kernels use. */
+SJ_API int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t capacity);
+/* A copy of x whose strides fall in the order of `axes`, as those of NumPy's column-major arrays do
+ * for the axes in reverse. It moves nothing until it is written or shared. */
+SJ_API sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, const int64_t* axes,
+                                         int64_t count, sj_tensor** copy);
+
+/* Computes the tensor's base, waits for it, and gives the address of the tensor's first element in
+ * host memory. Until `share` is released, the caller may read that memory and, if the tensor is
+ * writable, write it. Each op on the base or its views then reads or writes it when it is called,
+ * so such ops fuse less, and on a GPU each copies its operand. */
+typedef struct sj_share sj_share;
+SJ_API sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** share);
+SJ_API void sj_share_release(sj_share* share);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_VIEWS_H_ */
