@@ -282,7 +282,7 @@ sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor* b, con
 sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
                      int64_t count) {
   if (const sj_tensor* const x = operands && count == 1 ? operands[0] : nullptr)
-    STITCHJIT_VIEW_OP(Einsum(Required(subscripts, "the subscripts"), {std::move(x)}));
+    STITCHJIT_VIEW_OP(capture::Einsum(Required(subscripts, "the subscripts"), {std::move(x)}));
   STITCHJIT_OP(Einsum(Required(subscripts, "the subscripts"), in.List(operands, count)));
 }
 

@@ -50,6 +50,13 @@ bool sj_tensor_is_writable(const sj_tensor* tensor) {
          Unwrap(tensor)->Ask([](const Tensor& x) { return !x.node->is_host_scalar; }, false);
 }
 
+bool sj_tensor_is_borrowed(const sj_tensor* tensor) {
+  const Tensor x = tensor ? Unwrap(tensor)->Peek() : Tensor();
+  bool is_borrowed = false;
+  if (x) Quietly([&] { is_borrowed = x.element_count() > 0 && IsBorrowed(x); });
+  return is_borrowed;
+}
+
 sj_error* sj_tensor_make_read_only(sj_tensor* tensor) {
   return Guard(__func__, [&] { AliasOf(tensor).MakeReadOnly(); });
 }

@@ -5,8 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(stitchjit_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/arguments.cc native/array.cc native/custom.cc native/distributed.cc native/elementwise.cc
-  native/exchange.cc native/function.cc native/module.cc native/ops.cc native/programs.cc
-  native/session.cc native/subscripts.cc native/tracing.cc native/training.cc)
+  native/exchange.cc native/function.cc native/layouts.cc native/module.cc native/ops.cc native/programs.cc
+  native/session.cc native/sharing.cc native/subscripts.cc native/tracing.cc native/training.cc)
 target_include_directories(stitchjit_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_python PRIVATE stitchjit::stitchjit)
 

@@ -127,11 +127,17 @@ Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
   return tensor;
 }
 
+bool IsBorrowed(const Tensor& x) {
+  return std::ranges::any_of(PartsOf(x.node), [](const NodeRef& part) {
+    const Location location = Locate(part);
+    return location.base && location.buffer().borrowed();
+  });
+}
+
 Tensor Unborrowed(const Tensor& x) {
   if (x.node->is_host_scalar) return x;
   if (x.node->is_pair()) return Pair(Unborrowed(x.Part(0)), Unborrowed(x.Part(1)));
-  const Location location = Locate(x.node);
-  if (!location.base || !location.buffer().borrowed()) return x;
+  if (!IsBorrowed(x)) return x;
   Tensor copy = DenseCopy(x);
   Wait(copy.node);
   return copy;

@@ -30,6 +30,7 @@ Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
               std::optional<ir::Integers> strides, const void* data,
               std::shared_ptr<const void> lender, bool is_constant = false);
 
+bool IsBorrowed(const Tensor& x);
 // x, or if it shows borrowed memory, a copy that has been made.
 Tensor Unborrowed(const Tensor& x);
 

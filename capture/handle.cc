@@ -123,9 +123,9 @@ void Handle::List() { HeldList::Add(*this); }
   return with_tape ? value : value.Detached();
 }
 
-Tensor Handle::Describing() const noexcept {
+Tensor Handle::Peek() const noexcept {
   Tensor value;
-  if (!failure_) Quietly([&] { value = alias()->Cached(); });
+  if (!failure_) Quietly([&] { value = alias() ? alias()->Cached() : cached(); });
   return value;
 }
 

@@ -42,6 +42,8 @@ class Handle final : public Pooled<Handle> {
   Tensor value() const { return Read(true); }
   // With `loans`, the result may read shared memory in place.
   Tensor Read(bool with_tape, Loans* loans = nullptr) const;
+  // The value, except that its elements mean nothing while they are shared. Null for an error.
+  Tensor Peek() const noexcept;
   // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
   template <typename Query, typename Answer>
   Answer Ask(Query query, Answer otherwise) const;
@@ -81,7 +83,6 @@ class Handle final : public Pooled<Handle> {
   void ReleaseWeak();
   void List();
   Tensor ReadIndirect(bool with_tape, Loans* loans) const;
-  Tensor Describing() const noexcept;  // Null for an error.
   // What the handle holds after `value` is assigned in place of `current`.
   Tensor Successor(const Tensor& current, Tensor value) const;
 
@@ -125,7 +126,7 @@ template <typename Query, typename Answer>
 Answer Handle::Ask(Query query, Answer otherwise) const {
   if (const std::lock_guard lock(lock_); value_) [[likely]]
     return query(value_);
-  const Tensor value = Describing();
+  const Tensor value = Peek();
   return value ? query(value) : otherwise;
 }
 

@@ -66,6 +66,11 @@ void Operand::Convert(nb::handle value) {
   is_scalar_ = true;
 }
 
+void Operand::Detach() {
+  array_ = NewArray(sj_copy(ThreadScopes().results, handle_));
+  handle_ = HandleOf(array_);
+}
+
 Operands::Operands(nb::handle values) : values_(values) {
   operands_.reserve(values_.size());
   for (const nb::handle value : values_) handles_.push_back(operands_.emplace_back(value).get());
@@ -114,6 +119,19 @@ Integers::Integers(nb::handle given) {
 void RefuseLengths(nb::handle first, nb::handle second) {
   Raise(PyExc_ValueError,
         nb::str("{} and {} must name equally many axes").format(first, second).c_str());
+}
+
+nb::object LayOut(nb::object result, Result layout, std::span<PyObject* const> values) {
+  // The text of einsum comes before its operands.
+  if (PyUnicode_Check(values[0])) values = values.subspan(1);
+  if (PyList_CheckExact(values[0]) || PyTuple_CheckExact(values[0])) {
+    values = {PySequence_Fast_ITEMS(values[0]),
+              static_cast<size_t>(PySequence_Fast_GET_SIZE(values[0]))};
+  }
+  if (values.empty()) return result;
+  if (layout != Result::kLikeOperands)
+    return AsViewOf(std::move(result), values[0], layout == Result::kPermutedView);
+  return std::ranges::any_of(values, IsPermuted) ? InOrderOf(std::move(result), values) : result;
 }
 
 void DefineOpWithResults(nb::module_& module, const char* name, const char* letters,

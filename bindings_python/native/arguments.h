@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bindings_python/native/array.h"
+#include "bindings_python/native/layouts.h"
 #include "bindings_python/native/tracing.h"
 
 namespace stitchjit::python {
@@ -38,12 +39,23 @@ class Operand {
   sj_tensor* get() const { return handle_; }
   auto c() const { return std::tuple(handle_); }
 
+ protected:
+  // From now on it stands for a copy of its array.
+  void Detach();
+
  private:
   void Convert(nb::handle value);
 
   sj_tensor* handle_ = nullptr;
   bool is_scalar_ = false;
   nb::object array_;
+};
+
+// The operand of an op that gives a view. In place of a scalar, which is immutable, it is a copy.
+struct Viewed : Operand {
+  explicit Viewed(nb::handle value) : Operand(value) {
+    if (IsArray(value) && IsScalarValue(value)) Detach();
+  }
 };
 
 inline bool IsNative(nb::handle value) { return IsArray(value) || Operand::IsScalar(value); }
@@ -174,20 +186,34 @@ struct Applier<kOp, Kind, Rest...> {
   }
 };
 
+// How an op's result is laid out; see layouts.h.
+enum class Result : uint8_t { kRowMajor, kLikeOperands, kView, kPermutedView };
+
+// The operands are the values, or the items of the first if that is a list or a tuple.
+nb::object LayOut(nb::object result, Result layout, std::span<PyObject* const> values);
+
 // Defines a Python function that takes one value of each kind.
-template <auto kOp, typename... Kinds>
-void DefineOp(nb::module_& module, const char* name) {
+template <auto kOp, Result kLayout, typename... Kinds>
+void DefineOpAs(nb::module_& module, const char* name) {
   static constexpr char kLetters[] = {Kinds::kLetter..., 0};
   static const char* const op = name;
   const auto call = [](PyObject*, PyObject* const* values, Py_ssize_t count) {
     return Catching<PyObject*>(nullptr, [&] {
       if (count != sizeof...(Kinds)) Raise(PyExc_TypeError, "wrong number of arguments");
       if (Tracer()) return TraceOp(op, kLetters, values).release().ptr();
-      return NewArray(Applier<kOp, Kinds...>::Apply(values)).release().ptr();
+      nb::object result = NewArray(Applier<kOp, Kinds...>::Apply(values));
+      if constexpr (kLayout != Result::kRowMajor)
+        result = LayOut(std::move(result), kLayout, {values, sizeof...(Kinds)});
+      return result.release().ptr();
     });
   };
   static PyMethodDef definition[] = {{name, Erased(+call), METH_FASTCALL, nullptr}, {}};
   if (PyModule_AddFunctions(module.ptr(), definition) != 0) throw nb::python_error();
+}
+
+template <auto kOp, typename... Kinds>
+void DefineOp(nb::module_& module, const char* name) {
+  DefineOpAs<kOp, Result::kRowMajor, Kinds...>(module, name);
 }
 
 // The same for one that is written out, and takes a value for each of the letters.

@@ -7,6 +7,7 @@
 
 #include "bindings_python/native/arguments.h"
 #include "bindings_python/native/elementwise.h"
+#include "bindings_python/native/sharing.h"
 #include "bindings_python/native/subscripts.h"
 
 namespace stitchjit::python {
@@ -46,47 +47,53 @@ PyObject* Operator(PyObject* a, PyObject* b) {
       nullptr, [&] { return ApplyBinary(kOp, a, b, Foreign::kDecline).release().ptr(); });
 }
 
-bool IsScalarValue(nb::handle array) {
-  const sj_tensor* const handle = HandleOf(array);
-  return !Fields(array).is_container && !sj_tensor_is_leaf(handle) &&
-         sj_tensor_shape(handle, nullptr, 0) == 0;
+// With a scalar, a list or tuple is repeated: Python does that if this declines.
+PyObject* Multiply(PyObject* a, PyObject* b) {
+  const auto repeats = [](PyObject* items, PyObject* count) {
+    return (PyList_Check(items) || PyTuple_Check(items)) && IsArray(count) && IsScalarValue(count);
+  };
+  return repeats(a, b) || repeats(b, a) ? Py_NewRef(Py_NotImplemented)
+                                        : Operator<sj_multiply>(a, b);
 }
 
-// The result in the dtype of the array that it is to replace.
-sj_tensor* Fitted(nb::handle result, nb::handle array) {
-  const sj_dtype dtype = sj_tensor_dtype(HandleOf(array));
-  if (KindOf(sj_tensor_dtype(HandleOf(result))) > KindOf(dtype)) {
+bool HaveOneShape(const sj_tensor* a, const sj_tensor* b) {
+  int64_t first[SJ_MAX_RANK];
+  int64_t second[SJ_MAX_RANK];
+  return std::equal(first, first + sj_tensor_shape(a, first, SJ_MAX_RANK), second,
+                    second + sj_tensor_shape(b, second, SJ_MAX_RANK));
+}
+
+void RequireFit(nb::handle result, nb::handle array) {
+  if (KindOf(sj_tensor_dtype(HandleOf(result))) > KindOf(sj_tensor_dtype(HandleOf(array)))) {
     Raise(PyExc_TypeError,
           nb::str("cannot store a result of {} in an array of {} in place; use x = x + y or astype")
               .format(result.attr("dtype"), array.attr("dtype"))
               .c_str());
   }
-  const nb::tuple shape = ShapeOf(HandleOf(array));
-  if (const nb::tuple found = ShapeOf(HandleOf(result)); found.not_equal(shape)) {
+  if (!HaveOneShape(HandleOf(result), HandleOf(array))) {
     Raise(PyExc_ValueError,
           nb::str("cannot store a result of shape {} in an array of shape {} in place")
-              .format(found, shape)
+              .format(ShapeOf(HandleOf(result)), ShapeOf(HandleOf(array)))
               .c_str());
   }
-  return sj_astype(ThreadScopes().results, HandleOf(result), dtype);
 }
 
 // Where this declines, Python falls back on the plain operator.
 template <BinaryOp* kOp>
 PyObject* InPlace(PyObject* self, PyObject* other) {
-  return Catching<PyObject*>(nullptr, [&] {
+  return Catching<PyObject*>(nullptr, [&]() -> PyObject* {
     if (IsScalarValue(self)) return Py_NewRef(Py_NotImplemented);
     const nb::object operand =
         IsNative(other) ? nb::borrow(other) : hooks.as_operand(nb::handle(other));
     if (operand.is_none()) return Py_NewRef(Py_NotImplemented);
-    if (const nb::handle tracer = Tracer()) {
+    // If the op waits and another thread writes meanwhile, it is done again, so neither is lost.
+    for (;;) {
+      const uint32_t before = Fields(self).writes;
       const nb::object result = ApplyBinary(kOp, self, operand, Foreign::kConvert);
-      NewArray(Fitted(result, self));
-      tracer.attr("assign")(nb::handle(self), result);
-      return Py_NewRef(self);
+      RequireFit(result, self);
+      if (Fields(self).writes != before) continue;
+      return SetItem(self, Py_Ellipsis, result.ptr()) == 0 ? Py_NewRef(self) : nullptr;
     }
-    Update(self, [&] { return Fitted(ApplyBinary(kOp, self, operand, Foreign::kConvert), self); });
-    return Py_NewRef(self);
   });
 }
 
@@ -110,7 +117,7 @@ PyObject* Compare(PyObject* self, PyObject* other, int which) {
 
 void Deallocate(PyObject* self) {
   if (reinterpret_cast<ArrayObject*>(self)->weak_references) PyObject_ClearWeakRefs(self);
-  sj_tensor_release(HandleOf(self));
+  sj_tensor_release(Fields(self).handle);
   PyObject_Free(self);
   Py_DECREF(array_type);
 }
@@ -118,8 +125,8 @@ void Deallocate(PyObject* self) {
 template <auto kQuery>
 PyGetSetDef Property(const char* name, const char* doc) {
   const auto get = [](PyObject* self, void*) {
-    return Catching<PyObject*>(nullptr,
-                               [&] { return nb::cast(kQuery(HandleOf(self))).release().ptr(); });
+    return Catching<PyObject*>(
+        nullptr, [&] { return nb::cast(kQuery(Fields(self).handle)).release().ptr(); });
   };
   return {name, get, nullptr, doc, nullptr};
 }
@@ -148,15 +155,24 @@ PyType_Slot Slot(int number, Function* function) {
 
 }  // namespace
 
+void RequireTracingThread(nb::handle array) {
+  if (Fields(array).tracing_thread == PyThread_get_thread_ident()) return;
+  Raise(
+      PyExc_TypeError,
+      "trace_program: another thread uses an array that depends on the inputs, and its ops cannot "
+      "be part of the program; call them on the thread that traces");
+}
+
 nb::object NewArray(sj_tensor* handle) {
   Owned owned = Accepted(handle);
   ArrayObject* const array = PyObject_New(ArrayObject, array_type);
   if (array == nullptr) throw nb::python_error();
   array->handle = owned.release();
   array->weak_references = nullptr;
-  array->assignments = 0;
+  array->writes = 0;
+  array->tracing_thread = 0;
   array->born_in = trace_number;
-  array->is_indexed = array->is_container = false;
+  array->is_permuted = array->is_container = false;
   return nb::steal(&array->ob_base);
 }
 
@@ -177,7 +193,8 @@ void DefineArray(nb::module_& module) {
 #define OPERATOR(name, op) Slot(Py_nb_##name, Operator<op>), Slot(Py_nb_inplace_##name, InPlace<op>)
   PyType_Slot slots[] = {OPERATOR(add, sj_add),
                          OPERATOR(subtract, sj_subtract),
-                         OPERATOR(multiply, sj_multiply),
+                         Slot(Py_nb_multiply, Multiply),
+                         Slot(Py_nb_inplace_multiply, InPlace<sj_multiply>),
                          OPERATOR(true_divide, sj_divide),
                          OPERATOR(floor_divide, sj_floor_divide),
                          OPERATOR(remainder, sj_remainder),
@@ -196,6 +213,8 @@ void DefineArray(nb::module_& module) {
                          Slot(Py_tp_richcompare, Compare),
                          Slot(Py_mp_subscript, GetItem),
                          Slot(Py_mp_ass_subscript, SetItem),
+                         Slot(Py_bf_getbuffer, GetBuffer),
+                         Slot(Py_bf_releasebuffer, ReleaseBuffer),
                          Slot(Py_tp_dealloc, Deallocate),
                          Slot(Py_tp_getset, properties),
                          Slot(Py_tp_members, members),

@@ -1,9 +1,11 @@
 #include "bindings_python/native/elementwise.h"
 
 #include <algorithm>
+#include <array>
 
 #include "bindings_python/native/arguments.h"
 #include "bindings_python/native/function.h"
+#include "bindings_python/native/layouts.h"
 
 namespace stitchjit::python {
 namespace {
@@ -60,17 +62,18 @@ template <>
 constexpr bool kIsForFloats<sj_nextafter> = true;
 
 bool IsFloat(PyObject* value) {
-  return IsArray(value) ? sj_tensor_dtype(HandleOf(value)) >= SJ_FLOAT16 : PyFloat_Check(value);
+  return IsArray(value) ? sj_tensor_dtype(Fields(value).handle) >= SJ_FLOAT16
+                        : PyFloat_Check(value);
 }
 
 // The public functions. Options and other libraries' arrays are left to Python.
 template <UnaryOp* kOp>
 PyObject* CallUnary(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
-  const bool is_plain =
-      keywords == nullptr && PyVectorcall_NARGS(count) == 1 &&
-      (kFirstPlainDtype<kOp> == SJ_BOOL
-           ? IsArray(values[0]) || !MayOverride(values[0])
-           : IsArray(values[0]) && sj_tensor_dtype(HandleOf(values[0])) >= kFirstPlainDtype<kOp>);
+  const bool is_plain = keywords == nullptr && PyVectorcall_NARGS(count) == 1 &&
+                        (kFirstPlainDtype<kOp> == SJ_BOOL
+                             ? IsArray(values[0]) || !MayOverride(values[0])
+                             : IsArray(values[0]) && sj_tensor_dtype(Fields(values[0]).handle) >=
+                                                         kFirstPlainDtype<kOp>);
   if (!is_plain) return CallInPython(self, values, count, keywords);
   return Unary<kOp>(nullptr, values[0]);
 }
@@ -133,17 +136,36 @@ template <typename Op>
   return power;
 }
 
+// The imaginary part of a real array is a read-only array of zeros.
+[[gnu::noinline]] nb::object TakePart(UnaryOp* op, nb::handle x) {
+  const Viewed operand(x);
+  nb::object part = AsViewOf(NewArray(op(ThreadScopes().results, operand.get())), x, false);
+  if (op == sj_imag && sj_tensor_dtype(operand.get()) < SJ_COMPLEX64 && !IsScalarValue(part))
+    Check(sj_tensor_make_read_only(HandleOf(part)));
+  return part;
+}
+
+[[gnu::always_inline]] inline nb::object Finish(BinaryOp* op, sj_tensor* result, nb::handle a,
+                                                nb::handle b) {
+  if ((IsPermuted(a) || IsPermuted(b)) && op != sj_matmul) [[unlikely]]
+    return InOrderOf(NewArray(result), std::array{a.ptr(), b.ptr()});
+  return NewArray(result);
+}
+
 }  // namespace
 
 nb::object ApplyUnary(UnaryOp* op, nb::handle x) {
   if (Tracer()) return Trace(op, "x", {x.ptr()});
+  if (op == sj_real || op == sj_imag) return TakePart(op, x);
   const Operand operand(x);
-  return NewArray(op(ThreadScopes().results, operand.get()));
+  nb::object result = NewArray(op(ThreadScopes().results, operand.get()));
+  if (IsPermuted(x)) return InOrderOf(std::move(result), std::array{x.ptr()});
+  return result;
 }
 
 nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign) {
   if (IsArray(a) && IsArray(b) && !Tracer() && op != sj_pow)
-    return NewArray(op(ThreadScopes().results, HandleOf(a), HandleOf(b)));
+    return Finish(op, op(ThreadScopes().results, HandleOf(a), HandleOf(b)), a, b);
   if (const nb::handle other = IsArray(a) ? b : a;
       foreign == Foreign::kDecline && !PyFloat_CheckExact(other.ptr()) && MayOverride(other)) {
     return OperateInPython(op, a, b);
@@ -155,7 +177,7 @@ nb::object ApplyBinary(BinaryOp* op, nb::handle a, nb::handle b, Foreign foreign
   if (Tracer()) return Trace(op, "xx", {first.ptr(), second.ptr()});
   const Operand x(first);
   const Operand y(second);
-  nb::object result = NewArray(op(ThreadScopes().results, x.get(), y.get()));
+  nb::object result = Finish(op, op(ThreadScopes().results, x.get(), y.get()), first, second);
   if (op == sj_pow) return CheckedPower(std::move(result), second);
   return result;
 }

@@ -52,16 +52,17 @@ nb::object FromBuffer(nb::handle object, sj_dtype dtype, nb::handle device_name,
   int64_t strides[SJ_MAX_RANK];
   for (int axis = 0; axis < buffer->ndim; ++axis)
     strides[axis] = buffer->strides[axis] / buffer->itemsize;
+  const bool dense = PyBuffer_IsContiguous(buffer.operator->(), 'C') != 0;
   if (!borrow) {
-    return NewArray(buffer.Copying([&] {
+    nb::object copy = NewArray(buffer.Copying([&] {
       return sj_tensor_from_host_strided(scope, device, dtype, buffer->shape, strides, buffer->ndim,
                                          buffer->buf);
     }));
+    return dense ? copy : InOrderOf(std::move(copy), std::span<const int64_t>(strides));
   }
   const auto release = [](void* user) {
     PostWithGil([](void* lent) { delete static_cast<Buffer*>(lent); }, user);
   };
-  const bool dense = PyBuffer_IsContiguous(buffer.operator->(), 'C') != 0;
   sj_tensor* const tensor =
       sj_tensor_borrow(scope, device, dtype, buffer->shape, dense ? nullptr : strides, buffer->ndim,
                        buffer->buf, release, owner.get());

@@ -4,7 +4,9 @@
 #include "bindings_python/native/definitions.h"
 #include "bindings_python/native/elementwise.h"
 #include "bindings_python/native/function.h"
+#include "bindings_python/native/layouts.h"
 #include "bindings_python/native/programs.h"
+#include "bindings_python/native/sharing.h"
 #include "bindings_python/native/tracing.h"
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
@@ -16,6 +18,8 @@ NB_MODULE(_core, module) {
   DefineFunction(module);
   DefineElementwise(module);
   DefineOps(module);
+  DefineLayouts(module);
+  DefineSharing(module);
   DefineExchange(module);
   DefineTraining(module);
   DefineDistributed(module);

@@ -7,6 +7,7 @@ namespace stitchjit::python {
 namespace {
 
 #define OP(name, ...) DefineOp<sj_##name, __VA_ARGS__>(module, #name)
+#define OP_AS(layout, name, ...) DefineOpAs<sj_##name, Result::layout, __VA_ARGS__>(module, #name)
 
 void DefineOneResultOps(nb::module_& module) {
   OP(full, Device, Code, Integers, Operand);
@@ -18,32 +19,32 @@ void DefineOneResultOps(nb::module_& module) {
   OP(triu, Operand, Integer);
 
   OP(copy, Operand);
-  OP(to_device, Operand, Device);
-  OP(astype, Operand, Code);
-  OP(round, Operand);
-  OP(complex, Operand, Operand);
-  OP(where, Operand, Operand, Operand);
-  OP(clip, Operand, OptionalOperand, OptionalOperand);
+  OP_AS(kLikeOperands, to_device, Operand, Device);
+  OP_AS(kLikeOperands, astype, Operand, Code);
+  OP_AS(kLikeOperands, round, Operand);
+  OP_AS(kLikeOperands, complex, Operand, Operand);
+  OP_AS(kLikeOperands, where, Operand, Operand, Operand);
+  OP_AS(kLikeOperands, clip, Operand, OptionalOperand, OptionalOperand);
 
-  OP(broadcast_to, Operand, Integers);
-  OP(reshape, Operand, Integers);
-  OP(permute_dims, Operand, Integers);
-  OP(moveaxis, Operand, IntegerPairs);
-  OP(matrix_transpose, Operand);
-  OP(expand_dims, Operand, Integer);
-  OP(squeeze, Operand, Axes);
-  OP(flip, Operand, Axes);
-  OP(concat, Operands, Integer);
+  OP_AS(kView, broadcast_to, Viewed, Integers);
+  OP_AS(kView, reshape, Viewed, Integers);
+  OP_AS(kPermutedView, permute_dims, Viewed, Integers);
+  OP_AS(kPermutedView, moveaxis, Viewed, IntegerPairs);
+  OP_AS(kPermutedView, matrix_transpose, Viewed);
+  OP_AS(kView, expand_dims, Viewed, Integer);
+  OP_AS(kView, squeeze, Viewed, Axes);
+  OP_AS(kView, flip, Viewed, Axes);
+  OP_AS(kLikeOperands, concat, Operands, Integer);
   OP(stack, Operands, Integer);
   OP(pad, Operand, IntegerPairs, Code, OptionalOperand);
   OP(tile, Operand, Integers);
-  OP(roll, Operand, Integer, AxisOrNone);
+  OP_AS(kLikeOperands, roll, Operand, Integer, AxisOrNone);
   OP(repeat, Operand, Operand, AxisOrNone);
   OP(add_at, Operand, Operand, Operand, Integer);
   OP(take, Operand, Operand, Integer);
   OP(take_along_axis, Operand, Operand, Integer);
 
-  OP(sort, Operand, Integer, Flag);
+  OP_AS(kLikeOperands, sort, Operand, Integer, Flag);
   OP(argsort, Operand, Integer, Flag);
   OP(searchsorted, Operand, Operand, Flag);
   OP(isin, Operand, Operand);
@@ -60,13 +61,13 @@ void DefineOneResultOps(nb::module_& module) {
   OP(std, Operand, Axes, Real, Flag);
   OP(argmax, Operand, AxisOrNone, Flag);
   OP(argmin, Operand, AxisOrNone, Flag);
-  OP(cumulative_sum, Operand, Integer, Code, Flag);
-  OP(cumulative_prod, Operand, Integer, Code, Flag);
-  OP(diff, Operand, Integer, Integer);
+  OP_AS(kLikeOperands, cumulative_sum, Operand, Integer, Code, Flag);
+  OP_AS(kLikeOperands, cumulative_prod, Operand, Integer, Code, Flag);
+  OP_AS(kLikeOperands, diff, Operand, Integer, Integer);
 
   OP(vecdot, Operand, Operand, Integer);
   OP(tensordot, Operand, Operand, IntegerPairs);
-  OP(einsum, Text, Operands);
+  OP_AS(kPermutedView, einsum, Text, Operands);
   OP(resize, Operand, Integer, Integer, Code);
 
   OP(conv, Operand, Operand, OptionalOperand, IntegerLists<4>, Integer);
@@ -76,6 +77,7 @@ void DefineOneResultOps(nb::module_& module) {
 }
 
 #undef OP
+#undef OP_AS
 
 nb::list TopK(const nb::args& values) {
   const Operand x(values[0]);

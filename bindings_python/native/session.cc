@@ -73,6 +73,7 @@ nb::object Decoded(const char* text) { return nb::steal(PyUnicode_DecodeFSDefaul
 
 struct OwnedScopes : Scopes {
   OwnedScopes() : Scopes{sj_scope_create_manual(Context()), sj_scope_create_collected(Context())} {
+    sj_scope_set_views_enabled(results, true);
     if (results && scalars) return;
     Destroy();
     throw std::bad_alloc();
@@ -258,9 +259,9 @@ void DefineSession(nb::module_& module) {
   pthread_atfork(nullptr, nullptr, DropJobs);
 
   module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
-                           nb::object caller, nb::object axis_error) {
-    hooks = {asarray.release(), as_operand.release(), as_index.release(), caller.release(),
-             axis_error.release()};
+                           nb::object caller, nb::object axis_error, nb::object note_refusal) {
+    hooks = {asarray.release(), as_operand.release(), as_index.release(),
+             caller.release(),  axis_error.release(), note_refusal.release()};
   });
   module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

@@ -19,6 +19,7 @@ struct Hooks {
   nb::handle as_index;    // A subscript to an integer or an array.
   nb::handle caller;      // The user's file and line.
   nb::handle axis_error;
+  nb::handle note_refusal;  // Hears why a request for a buffer failed.
 };
 extern Hooks hooks;
 
@@ -26,7 +27,7 @@ extern Hooks hooks;
 sj_context* Context();
 
 struct Scopes {
-  sj_scope* results;  // Held, as Python counts references.
+  sj_scope* results;  // Held, as Python counts references. Its ops give views.
   sj_scope* scalars;
 };
 const Scopes& ThreadScopes();

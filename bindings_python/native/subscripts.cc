@@ -1,6 +1,8 @@
 #include "bindings_python/native/subscripts.h"
 
+#include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "bindings_python/native/arguments.h"
@@ -26,6 +28,24 @@ class Key {
       subscripts_[i] = Convert(is_tuple ? PyTuple_GET_ITEM(key, i) : key);
   }
 
+  // Whether it names one element of the tensor, with an integer or a scalar for each axis.
+  bool IsElementOf(const sj_tensor* x) const {
+    return count_ == CountOf(SJ_SUBSCRIPT_INTEGER) + std::ssize(scalars_) &&
+           count_ == sj_tensor_shape(x, nullptr, 0);
+  }
+
+  // A scalar indexes as an integer does, and so gives a view. That takes its value, for which this
+  // waits, unless an array among the subscripts makes the result a copy anyway.
+  void ReadScalars() {
+    if (scalars_.empty() || CountOf(SJ_SUBSCRIPT_TENSOR) != std::ssize(scalars_)) return;
+    auto scalar = scalars_.begin();
+    for (sj_subscript& subscript : std::span(subscripts_, count_)) {
+      if (subscript.kind == SJ_SUBSCRIPT_TENSOR)
+        subscript = {SJ_SUBSCRIPT_INTEGER, Position(*scalar++, 0), 0, 0, nullptr};
+    }
+  }
+
+  bool HasTensors() const { return CountOf(SJ_SUBSCRIPT_TENSOR) > 0; }
   const sj_subscript* data() const { return subscripts_; }
   int64_t count() const { return count_; }
 
@@ -40,21 +60,30 @@ class Key {
     }
     if (item == Py_None) return {SJ_SUBSCRIPT_NEW_AXIS, 0, 0, 0, nullptr};
     if (item == Py_Ellipsis) return {SJ_SUBSCRIPT_ELLIPSIS, 0, 0, 0, nullptr};
-    if (IsArray(item)) return {SJ_SUBSCRIPT_TENSOR, 0, 0, 0, HandleOf(item)};
-    return Convert(converted_.emplace_back(hooks.as_index(nb::handle(item))).ptr());
+    if (!IsArray(item))
+      return Convert(converted_.emplace_back(hooks.as_index(nb::handle(item))).ptr());
+    const sj_dtype dtype = sj_tensor_dtype(HandleOf(item));
+    if (dtype >= SJ_INT8 && dtype <= SJ_UINT64 && IsScalarValue(item)) scalars_.push_back(item);
+    return {SJ_SUBSCRIPT_TENSOR, 0, 0, 0, HandleOf(item)};
+  }
+
+  int64_t CountOf(int32_t kind) const {
+    return std::ranges::count(subscripts_, subscripts_ + count_, kind, &sj_subscript::kind);
   }
 
   sj_subscript subscripts_[2 * SJ_MAX_RANK];
   int64_t count_;
   std::vector<nb::object> converted_;
+  std::vector<PyObject*> scalars_;  // Those of integers, in order.
 };
 
-bool IsTemporary(PyObject* object) {
-#if PY_VERSION_HEX >= 0x030E0000
-  return PyUnstable_Object_IsUniqueReferencedTemporary(object) != 0;
-#else
-  return Py_REFCNT(object) == 1;
-#endif
+// An element is a scalar, which is a copy.
+nb::object ElementOf(const sj_tensor* x, const Key& key) {
+  sj_scope* const scope = LabelledScope();
+  sj_scope_set_views_enabled(scope, false);
+  sj_tensor* const element = sj_index(scope, x, key.data(), key.count());
+  sj_scope_set_views_enabled(scope, true);
+  return NewArray(element);
 }
 
 void CheckAssignment(PyObject* self, PyObject* values) {
@@ -63,10 +92,9 @@ void CheckAssignment(PyObject* self, PyObject* values) {
       dtype < SJ_FLOAT16) {
     Raise(PyExc_ValueError, "cannot store NaN or an infinity in an array of integers");
   }
-  if (Fields(self).is_indexed && IsTemporary(self) &&
-      PyErr_WarnEx(PyExc_UserWarning, "x[a][b] = v changes only a copy of x[a]; write x[a, b] = v",
-                   1) != 0) {
-    throw nb::python_error();
+  if (IsScalarValue(self)) {
+    Raise(PyExc_TypeError,
+          "a result with no axes is an immutable scalar; asarray makes an array of it");
   }
 }
 
@@ -76,10 +104,15 @@ PyObject* GetItem(PyObject* self, PyObject* key) {
   return Catching<PyObject*>(nullptr, [&] {
     if (Tracer())
       return Tracer().attr("get_item")(nb::handle(self), nb::handle(key)).release().ptr();
-    const Key subscripts(key);
+    Key subscripts(key);
+    if (subscripts.IsElementOf(HandleOf(self)))
+      return ElementOf(HandleOf(self), subscripts).release().ptr();
+    subscripts.ReadScalars();
+    const Viewed x(self);
     nb::object part =
-        NewArray(sj_index(LabelledScope(), HandleOf(self), subscripts.data(), subscripts.count()));
-    Fields(part).is_indexed = true;
+        NewArray(sj_index(LabelledScope(), x.get(), subscripts.data(), subscripts.count()));
+    Fields(part).is_container = !subscripts.HasTensors();
+    if (Fields(self).is_permuted) part = AsViewOf(std::move(part), self, true);
     return part.release().ptr();
   });
 }
@@ -91,13 +124,13 @@ int SetItem(PyObject* self, PyObject* key, PyObject* values) {
       Tracer().attr("set_item")(nb::handle(self), nb::handle(key), nb::handle(values));
       return 0;
     }
-    const Key subscripts(key);
+    Key subscripts(key);
     CheckAssignment(self, values);
+    subscripts.ReadScalars();
     const Operand operand(values);
-    Update(self, [&] {
-      return sj_index_update(LabelledScope(), HandleOf(self), subscripts.data(), subscripts.count(),
-                             operand.get());
-    });
+    ++Fields(self).writes;
+    Check(sj_tensor_write(HandleOf(self), LabelledScope(), subscripts.data(), subscripts.count(),
+                          operand.get()));
     return 0;
   });
 }

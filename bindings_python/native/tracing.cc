@@ -114,6 +114,9 @@ void DefineTracing(nb::module_& module) {
   module.def("set_tracer", SetTracer, nb::arg().none());
   module.def("tracer", [] { return Tracer() ? nb::borrow(Tracer()) : nb::none(); });
   module.def("next_trace_number", [] { return ++trace_number; });
+  module.def("set_traced", [](nb::handle x, bool is_traced) {
+    if (IsArray(x)) Fields(x).tracing_thread = is_traced ? PyThread_get_thread_ident() : 0;
+  });
   module.def("trace_number_of", [](nb::handle x) { return IsArray(x) ? Fields(x).born_in : 0; });
 }
 

@@ -22,6 +22,7 @@ from . import (  # noqa: F401
     _delegation,
     _numpy_protocols,
     _runtime,
+    _sharing,
     _state,
     _ufuncs,
 )
@@ -53,6 +54,7 @@ from ._searching import *
 from ._sizes import *
 from ._statistics import *
 from ._tracing import *
+from ._views import *
 from ._writing import *
 
 newaxis = None
@@ -66,6 +68,7 @@ _core.install(
     _conversion.as_index,
     _runtime.caller,
     _numpy.exceptions.AxisError,
+    _sharing.note_refusal,
 )
 
 _delegation.make_delegating(globals())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from collections.abc import Callable, Collection, Iterator
 from types import ModuleType
@@ -11,12 +12,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, _dlpack, _dtypes, _elementwise, _numpy_protocols
+from . import _core, _dlpack, _dtypes, _elementwise, _numpy_protocols, _sharing
 from ._conversion import asarray, peek, to_numpy
 from ._devices import Device, to_device
 from ._dtypes import DType
 from ._methods import Methods
 from ._typing import ArrayLike, DeviceLike
+from ._views import FlatIterator
 
 __all__ = ["Array", "ndarray"]
 
@@ -40,8 +42,8 @@ def _added_to_native_type(definition: _Class) -> _Class:
 class Array(Methods):
     """An array whose dtype and shape are known, and whose values are computed when they are needed.
 
-    Make one with :func:`asarray`. Assignment changes this array alone: a slice is a value, so
-    writing to it leaves its base as it was.
+    Make one with :func:`asarray`. As in NumPy, slices, transposes and most reshapes are views, whose
+    writes reach their base, and a result with no axes is an immutable scalar.
     """
 
     __slots__ = ()
@@ -81,10 +83,29 @@ class Array(Methods):
         """The real part."""
         return _elementwise.real(self)
 
+    @real.setter
+    def real(self, values: ArrayLike) -> None:
+        self.real[...] = values
+
     @property
     def imag(self) -> Array:
         """The imaginary part."""
         return _elementwise.imag(self)
+
+    @imag.setter
+    def imag(self, values: ArrayLike) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = values
+
+    @property
+    def flat(self) -> FlatIterator:
+        """The elements in row-major order, to read, write or iterate."""
+        return FlatIterator(self)
+
+    @flat.setter
+    def flat(self, values: ArrayLike) -> None:
+        FlatIterator(self)[:] = values
 
     def detach(self) -> Array:
         """The same values, off the gradient tape."""
@@ -114,7 +135,7 @@ class Array(Methods):
 
     def item(self, *index: int) -> Any:
         """The one element as a Python scalar, or the one at a flat position or a full index."""
-        x = self.ravel()[index] if len(index) == 1 else self[index] if index else self
+        x = self.reshape(-1)[index] if len(index) == 1 else self[index] if index else self
         if x.size != 1:
             raise ValueError(f"item: needs one element, but the shape is {x.shape}")
         return to_numpy(x).item()
@@ -153,7 +174,21 @@ class Array(Methods):
         return hash(self.item())
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._scalar("float"), ndigits)
+        value = self._scalar("float")
+        return round(value) if ndigits is None else round(self.dtype.type(value), ndigits)
+
+    def __trunc__(self) -> int:
+        return math.trunc(self._scalar("int"))
+
+    def __floor__(self) -> int:
+        return math.floor(self._scalar("int"))
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._scalar("int"))
+
+    def is_integer(self) -> bool:
+        """Whether the one element is a whole number."""
+        return float(self).is_integer()
 
     def __format__(self, spec: str) -> str:
         return format(to_numpy(self), spec) if spec else str(self)
@@ -195,12 +230,16 @@ class Array(Methods):
     # Copies and pickles. A leaf of the tape becomes a new leaf.
 
     def __copy__(self) -> Array:
+        if _core.is_scalar_value(self):
+            return self.copy()
         return asarray(self, copy=True, requires_grad=self.is_leaf)
 
     def __deepcopy__(self, memo: object) -> Array:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if _core.is_scalar_value(self):
+            return self.dtype, (to_numpy(self),)
         rebuild = functools.partial(asarray, dtype=self.dtype.name, requires_grad=self.is_leaf)
         return rebuild, (to_numpy(self),)
 
@@ -232,16 +271,8 @@ class Array(Methods):
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
     ) -> npt.NDArray[Any]:
-        if copy is False:
-            if self.dtype is _dtypes.bfloat16:
-                raise ValueError("NumPy cannot share an array of bfloat16")
-            if not self.device.startswith("cpu"):
-                raise ValueError(f"NumPy cannot share an array on {self.device}")
-            try:
-                return np.from_dlpack(self, copy=False)
-            except BufferError as error:
-                raise ValueError(str(error)) from None
-        return np.asarray(self.numpy(), dtype)
+        _sharing.raise_discarded(sys._getframe().f_back)
+        return _sharing.to_ndarray(self, dtype, copy)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         return _numpy_protocols.array_ufunc(ufunc, method, inputs, options)

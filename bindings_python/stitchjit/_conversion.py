@@ -61,7 +61,7 @@ def asarray(
 
     Foreign memory is copied, because it may be read long after this returns. With ``copy=False``
     it is read in place, and must then not change while any result is pending. One of our own
-    arrays is returned as it is, unless ``copy`` is true.
+    arrays is returned as it is, unless ``copy`` is true or it is a scalar.
 
     With ``requires_grad``, the result is a fresh leaf of the gradient tape.
     """
@@ -81,18 +81,26 @@ def asarray(
         if copy is False:
             raise ValueError(f"asarray: converting {x.dtype} to {target} needs a copy")
         x = _core.astype(x, target._code)
-    elif copy and x is obj:
-        x = _core.copy(x)
     if requires_grad:
-        return _core.require_grad(x)
+        return _core.require_grad(_core.copy(x) if copy and x is obj else x)
+    if x is obj and (copy or _core.is_scalar_value(x)):
+        x = in_order_of(x, _core.copy(x))
     return x if x is obj else _core.as_container(x)
+
+
+def in_order_of(x: Array, new: Array) -> Array:
+    """A new array of the shape of ``x``, with its strides in the same order, as NumPy leaves them."""
+    if (order := _core.axis_order(x)) is None:
+        return new
+    return _core.moveaxis(_core.copy(_core.permute_dims(new, order)), (range(x.ndim), order))
 
 
 def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Array:
     """Convert to a dtype. Floats truncate and saturate to integers, with NaN giving 0."""
-    return asarray(asarray(x), to_dtype(dtype), device=device, copy=copy or None)
+    result = asarray(asarray(x), to_dtype(dtype), device=device, copy=copy or None)
+    return result[()] if _core.is_scalar_value(x) else result
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
@@ -102,7 +110,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
         return asarray(x, device=device, copy=copy)
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
-    return _dlpack.receive(x, device, copy)
+    return _core.as_container(_dlpack.receive(x, device, copy))
 
 
 def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
@@ -228,7 +236,9 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 
 def as_following(obj: Any, dtype: DType | None = None) -> Array:
     """As :func:`asarray`, but what is not yet an array moves to the device of those it meets."""
-    return asarray(obj if is_array(obj) else _convert(obj, dtype, None, borrow=False), dtype)
+    if not is_array(obj):
+        obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
+    return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)
 
 
 def as_operand(value: object) -> Array | Size | None:

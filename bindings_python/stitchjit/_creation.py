@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core, _dtypes
-from ._conversion import as_following, asarray, is_array
+from ._conversion import as_following, asarray, in_order_of, is_array
 from ._devices import to_device
 from ._dtypes import OF_SCALAR, to_dtype
 from ._manipulation import broadcast_arrays
@@ -46,9 +46,7 @@ def full(
 ) -> Array:
     """An array of one value, by default in that value's dtype."""
     if type(fill_value) not in OF_SCALAR:
-        return _core.as_container(
-            _core.broadcast_to(asarray(fill_value, dtype, device=device), shape)
-        )
+        return _core.broadcast_to(asarray(fill_value, dtype, device=device), shape).copy()
     target = to_dtype(dtype, OF_SCALAR[type(fill_value)])
     if type(fill_value) is int and target.kind in "fc" and fill_value.bit_length() > 63:
         fill_value = float(fill_value)
@@ -86,7 +84,8 @@ def full_like(
 ) -> Array:
     """An array of one value, with the shape and by default the dtype of ``x``."""
     x = asarray(x)
-    return full(x.shape, fill_value, to_dtype(dtype, x.dtype), device=device or x.device)
+    filled = full(x.shape, fill_value, to_dtype(dtype, x.dtype), device=device or x.device)
+    return in_order_of(x, filled)
 
 
 def zeros_like(

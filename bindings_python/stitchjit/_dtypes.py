@@ -57,7 +57,8 @@ class DType:
     def __call__(self, value: ArrayLike, /) -> Array:
         from ._conversion import asarray
 
-        return asarray(value, self)
+        x = asarray(value, self)
+        return x if x.ndim else x[()]
 
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):

@@ -1,4 +1,4 @@
-"""Rearranging, joining and picking elements. A rearranged array shares its source's memory."""
+"""Rearranging, joining and picking elements. A rearranged array is a view of its source."""
 
 from __future__ import annotations
 
@@ -60,8 +60,8 @@ def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
 
 
 def broadcast_to(x: ArrayLike, /, shape: Integers) -> Array:
-    """Repeat ``x`` along new leading axes, and along those of size 1."""
-    return _core.broadcast_to(asarray(x), shape)
+    """Repeat ``x`` along new leading axes, and along those of size 1. The view is read-only."""
+    return _core.as_read_only(_core.broadcast_to(asarray(x), shape))
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
@@ -73,8 +73,14 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
 
 @shortcut
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
-    """The same elements in row-major order. One size may be -1, for what the others leave."""
-    return _core.reshape(asarray(x, copy=True) if copy else x, shape)
+    """The same elements in row-major order. One size may be -1, for what the others leave.
+
+    It is a view, unless ``copy`` is true or it merges axes that are not evenly spaced.
+    """
+    result = _core.reshape(asarray(x).copy() if copy else x, shape)
+    if copy is False and is_array(x) and x.ndim and not _core.same_base(result, x):
+        raise ValueError(f"reshape: making this view of shape {x.shape} into {shape} needs a copy")
+    return result
 
 
 @shortcut
@@ -169,7 +175,7 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Arra
     """Shift elements round some axes, or by default round the flattened array."""
     if axis is None:
         return _core.roll(x, sum(to_tuple(shift)), None)
-    result = asarray(x)[...]
+    result = asarray(x, copy=True)
     for one_shift, one_axis in zip(
         *np.broadcast_arrays(to_tuple(shift), to_tuple(axis)), strict=True
     ):

@@ -14,6 +14,7 @@ from . import (
     _products,
     _searching,
     _statistics,
+    _views,
     _writing,
 )
 from ._conversion import astype
@@ -42,28 +43,31 @@ class Methods(_core.ArrayBase):
 
     def copy(self, order: str = "C") -> Array:
         """An array with the same values, which assignments to this one leave alone."""
-        return _core.copy(self._without(order=order))
+        copy = _core.copy(self._without(order=order))
+        return copy if _core.is_scalar_value(self) else _core.as_container(copy)
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
-        x = self.copy(order) if copy or order != "C" else self
-        return _core.reshape(x, shape[0] if len(shape) == 1 else shape)
+        sizes = shape[0] if len(shape) == 1 else shape
+        if copy is None and order == "C":
+            return _core.reshape(self, sizes)
+        return _manipulation.reshape(self._without(order), sizes, copy=copy)
 
     def ravel(self, order: str = "C") -> Array:
-        """The elements as one vector."""
-        return _manipulation.flatten(self._without(order=order))
+        """The elements as one vector. It is a view if they are adjacent in row-major order."""
+        return _views.ravel(self._without(order=order))
 
     def flatten(self, order: str = "C") -> Array:
-        """The elements as one vector."""
-        return self.copy(order).ravel()
+        """A copy of the elements, as one vector."""
+        return _manipulation.flatten(self.copy(order))
 
     def transpose(self, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
-        return _numpy_names.transpose(self._without(), axes[0] if len(axes) == 1 else axes or None)
+        return _views.transpose(self._without(), axes[0] if len(axes) == 1 else axes or None)
 
     def swapaxes(self, axis1: int, axis2: int) -> Array:
         """Swap two axes."""
-        return _numpy_names.swapaxes(self._without(), axis1, axis2)
+        return _views.swapaxes(self._without(), axis1, axis2)
 
     def squeeze(self, axis: Integers | None = None) -> Array:
         """Remove some axes of size 1, by default all of them."""
@@ -89,7 +93,7 @@ class Methods(_core.ArrayBase):
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
         """A diagonal."""
-        return _numpy_names.diagonal(self._without(), offset, axis1, axis2)
+        return _views.diagonal(self._without(), offset, axis1, axis2)
 
     def trace(
         self,

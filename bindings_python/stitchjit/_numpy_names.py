@@ -12,20 +12,20 @@ import numpy as np
 from . import _core, _creation, _dtypes, _elementwise, _manipulation, _searching, _statistics
 from ._conversion import as_following, asarray, is_array
 from ._delegation import shortcut
-from ._manipulation import concat, flatten, resolve_axes
+from ._manipulation import concat, flatten
 from ._outputs import store, store_elements
-from ._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Integers, Output
+from ._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Output
+from ._views import atleast_1d, atleast_2d, diagonal
 
 if TYPE_CHECKING:
     from ._array import Array
 
 __all__ = [
     "absolute", "allclose", "amax", "amin", "append", "arccos", "arccosh", "arcsin", "arcsinh",
-    "arctan", "arctan2", "arctanh", "argwhere", "array", "array_equal", "atleast_1d", "atleast_2d",
-    "bool_", "column_stack", "concatenate", "conjugate", "copy", "cumprod", "cumsum", "diag",
-    "diagonal", "flatnonzero", "hstack", "identity", "invert", "isclose", "left_shift",
-    "mod", "nan_to_num", "power", "ravel", "right_shift", "round", "split", "swapaxes", "trace",
-    "transpose", "true_divide", "unique", "vstack",
+    "arctan", "arctan2", "arctanh", "argwhere", "array", "array_equal", "bool_", "column_stack",
+    "concatenate", "conjugate", "copy", "cumprod", "cumsum", "diag", "flatnonzero", "hstack",
+    "identity", "invert", "isclose", "left_shift", "mod", "nan_to_num", "power", "right_shift",
+    "round", "trace", "true_divide", "unique", "vstack",
 ]  # fmt: skip
 
 absolute = _elementwise.abs
@@ -72,38 +72,6 @@ def identity(n: int, dtype: DTypeLike | None = None) -> Array:
     return _creation.eye(n, dtype=dtype)
 
 
-def ravel(x: ArrayLike, /) -> Array:
-    """The elements as one vector, in row-major order."""
-    return flatten(x)
-
-
-def transpose(x: ArrayLike, /, axes: Integers | None = None) -> Array:
-    """Reorder the axes, by default in reverse."""
-    x = asarray(x)
-    return _core.permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
-
-
-def swapaxes(x: ArrayLike, axis1: int, axis2: int, /) -> Array:
-    """Swap two axes."""
-    x = asarray(x)
-    axes = list(range(x.ndim))
-    (first,), (second,) = resolve_axes(axis1, x.ndim), resolve_axes(axis2, x.ndim)
-    axes[first], axes[second] = second, first
-    return _core.permute_dims(x, axes)
-
-
-def atleast_1d(x: ArrayLike, /) -> Array:
-    """The array, with an axis added if it has none."""
-    x = asarray(x)
-    return x if x.ndim else x[None]
-
-
-def atleast_2d(x: ArrayLike, /) -> Array:
-    """The array, with leading axes added until it has two."""
-    x = atleast_1d(x)
-    return x if x.ndim > 1 else x[None]
-
-
 def append(x: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> Array:
     """Join two arrays along an axis, or by default flattened."""
     return concat([x, values], axis)
@@ -146,28 +114,6 @@ def hstack(
     """Join along the second axis, or vectors end to end."""
     parts = [atleast_1d(x) for x in arrays]
     return concat(parts, 1 if parts and parts[0].ndim > 1 else 0, dtype=dtype, casting=casting)
-
-
-def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
-    """Cut along an axis into so many equal parts, or at these positions."""
-    x = asarray(x)
-    (axis,) = resolve_axes(axis, x.ndim)
-    size = x.shape[axis]
-    cuts = _manipulation.to_tuple(indices_or_sections)
-    if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
-        if cuts[0] < 1 or size % cuts[0]:
-            raise ValueError(f"split: an axis of size {size} has no {cuts[0]} equal parts")
-        cuts = tuple(i * size // cuts[0] for i in range(1, cuts[0]))
-    before = (slice(None),) * axis
-    return [x[(*before, slice(*ends))] for ends in itertools.pairwise((0, *cuts, size))]
-
-
-def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A diagonal of the matrices that two axes make, as the last axis."""
-    matrices = _manipulation.moveaxis(x, (axis1, axis2), (-2, -1))
-    corner = matrices[..., max(-offset, 0) :, max(offset, 0) :]
-    length = min(corner.shape[-2:])
-    return _core.einsum("...ii->...i", [corner[..., :length, :length]])
 
 
 def diag(x: ArrayLike, /, k: int = 0) -> Array:

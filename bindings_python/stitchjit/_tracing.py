@@ -34,6 +34,20 @@ _SIZED_BY_DATA = {"index", "nonzero", "repeat", "unique"}
 
 
 @dataclasses.dataclass
+class _Origin:
+    """The call that made a view. A write goes through it, and after a write it is made again."""
+
+    parent: _Value
+    op: str
+    terms: list[int]  # Its arguments, with _PARENT for the parent.
+    key: Any = None  # That of an index.
+
+
+_PARENT = -(2**31)
+_PARTS = ("real", "imag")
+
+
+@dataclasses.dataclass(eq=False)
 class _Value:
     """What the program knows of an example array."""
 
@@ -43,6 +57,16 @@ class _Value:
     resizes: bool = False  # So may its shape.
     off_tape: bool = False  # It was made under no_grad, and is yet to be detached.
     shape: tuple[Any, ...] | None = None
+    origin: _Origin | None = None  # Of a view.
+    is_stale: bool = False  # Its base has been written since its term was made.
+    views: list[_Value] = dataclasses.field(default_factory=list)  # Of a base: all, at any depth.
+
+    def lineage(self) -> list[_Value]:
+        """Its base, and then each view on the way from there to it."""
+        values = [self]
+        while origin := values[-1].origin:
+            values.append(origin.parent)
+        return values[::-1]
 
 
 class _Call:
@@ -52,6 +76,7 @@ class _Call:
         self.tracer = tracer
         self.terms: list[int] = []
         self.varies = self.resizes = False
+        self.reads_scalars = False  # Whether it takes a scalar among subscripts as an integer.
 
     def add(self, kind: str, given: Any) -> Any:
         """Take an argument, and give its example. ``kind`` is its letter in native/arguments.h:
@@ -145,7 +170,7 @@ class _Call:
         if not is_array(item) and not isinstance(item, Size):
             with self.tracer.resumed():
                 item = as_index(item)
-        if not is_array(item):
+        if not is_array(item) or (self.reads_scalars and _is_integer_scalar(item)):
             example, term = self.integer(item)
             return example, fields(INTEGER, term)
         return item, fields(TENSOR, tensor=self.operand(item)[1])
@@ -180,6 +205,9 @@ class Tracer:
             return Program(self._builder.finish())
         finally:
             self._is_open = False
+            for value in self._values.values():
+                if value.varies:
+                    _core.set_traced(value.array, False)
             self._values.clear()
 
     def resumed(self) -> contextlib.AbstractContextManager[None]:
@@ -197,31 +225,47 @@ class Tracer:
             if op == "grad" and any(map(self._is_from_outside, examples[1])):
                 self.refuse("a gradient for a leaf that was made outside the function")
             function = getattr(_core, op, None) or getattr(_elementwise, op)
-            return self._record(op, call, function(*examples))
+            result = self._record(op, call, function(*examples))
+            if op == "einsum" and len(examples[1]) == 1:
+                self._note_view(result, examples[1][0], op, [call.terms[0], _PARENT])
+            elif op != "einsum" and examples:
+                self._note_view(result, examples[0], op, [_PARENT, *call.terms[1:]])
+            return result
 
     def get_item(self, x: Array, key: Any) -> Array:
         with _tracing_with(None):
             call = _Call(self)
-            result: Array = self._record("index", call, call.add("x", x)[call.key(key)])
+            example = call.add("x", x)
+            key = call.key(given := key)
+            result: Array = self._record("index", call, example[key])
+            self._note_view(result, x, "index", [_PARENT, call.terms[1]], given)
             return result
 
     def set_item(self, x: Array, key: Any, values: Any) -> None:
         with _tracing_with(None):
+            base, *views = self.value_of(x).lineage()
+            if self._is_from_outside(base.array):
+                self.refuse("changing an argument, or an array from outside the function,")
             call = _Call(self)
-            changed = _core.copy(call.add("x", x))
+            call.add("x", x)
             subscripts = call.key(key)
-            changed[subscripts] = call.add("x", values)
-            self.assign(x, self._record("index_update", call, changed))
+            example = call.add("x", values)
+            base_term = self.value_of(base.array).term
+            x[subscripts] = example
+            if not views:
+                (base.term,) = self.append("index_update", call.terms)
+            elif any(is_array(item) and not _is_integer_scalar(item) for item in subscripts):
+                (changed,) = self.append("index_update", call.terms)
+                base.term = self._write(base_term, views, ..., changed)
+            else:
+                base.term = self._write(base_term, views, key, call.terms[2])
+            base.off_tape = self._began_with_grad and not _core.grad_enabled()
+            for value in (base, *base.views):
+                value.is_stale = value is not base
+                self._note_variation(value, call.varies)
 
     def assign(self, target: Array, x: Array) -> None:
-        if self._is_from_outside(target):
-            self.refuse("changing an argument, or an array from outside the function,")
-        with _tracing_with(None):
-            if x.dtype is not target.dtype:
-                x = self.apply("astype", "xi", [x, target.dtype._code])
-            value = self.value_of(x)
-            _core.assign(target, x)
-            self._values[id(target)] = dataclasses.replace(value, array=target)
+        self.set_item(target, ..., x)
 
     def shape(self, x: Array) -> tuple[Any, ...]:
         with _tracing_with(None):
@@ -287,6 +331,10 @@ class Tracer:
         if id(x) not in self._values:
             self._values[id(x)] = _Value(x, self.literal(x))
         value = self._values[id(x)]
+        for view in value.lineage() if value.is_stale else ():
+            if view.is_stale and view.origin:
+                view.term = self._repeat(view.origin, self.value_of(view.origin.parent.array).term)
+                view.is_stale = False
         if value.off_tape and _core.grad_enabled():
             value.term, value.off_tape = self.append("detach", [value.term])[0], False
         return value
@@ -313,6 +361,7 @@ class Tracer:
         x = _core.copy(example)
         self._values[id(x)] = _Value(x, term, True, bool(axes), shape=tuple(shape))
         self._inputs.add(id(x))
+        _core.set_traced(x, True)
         return x
 
     def _record(self, op: str, call: _Call, result: Any) -> Any:
@@ -320,11 +369,54 @@ class Tracer:
         resizes = call.resizes or (call.varies and op in _SIZED_BY_DATA)
         off_tape = self._began_with_grad and not _core.grad_enabled()
         for x, term in zip(arrays, self.append(op, call.terms, len(arrays)), strict=True):
-            self._values[id(x)] = _Value(x, term, call.varies, resizes, off_tape)
+            self._values[id(x)] = _Value(x, term, resizes=resizes, off_tape=off_tape)
+            self._note_variation(self._values[id(x)], call.varies)
         return result
+
+    def _note_variation(self, value: _Value, varies: bool) -> None:
+        if varies and not value.varies:
+            value.varies = True
+            _core.set_traced(value.array, True)
+
+    def _note_view(self, x: Any, parent: Any, op: str, terms: list[int], key: Any = None) -> None:
+        if _core.same_base(x, parent):
+            view = self._values[id(x)]
+            view.origin = _Origin(self._values[id(parent)], op, terms, key)
+            view.lineage()[0].views.append(view)
+
+    def _repeat(self, origin: _Origin, parent: int) -> int:
+        parent = self.literal([parent]) if origin.op == "einsum" else parent
+        return self.append(origin.op, [parent if x == _PARENT else x for x in origin.terms])[0]
+
+    def _write(self, base: int, views: list[_Value], key: Any, values: int) -> int:
+        """The base, after an assignment to the last of a chain of views of it."""
+        origins = [view.origin for view in views if view.origin]
+        parts = [x.op for x in origins if x.op in _PARTS and x.parent.array.dtype.kind == "c"]
+        target = self.append(parts[0], [base])[0] if parts else base
+        (positions,) = self.append("index_map", [target])
+        for origin in origins:
+            if origin.op == "index":
+                positions = self._index_by_integers(positions, origin.key)
+            elif origin.op not in _PARTS:
+                positions = self._repeat(origin, positions)
+        (written,) = self.append("write", [target, self._index_by_integers(positions, key), values])
+        if not parts:
+            return written
+        pair = [written if part == parts[0] else self.append(part, [base])[0] for part in _PARTS]
+        return self.append("complex", pair)[0]
+
+    def _index_by_integers(self, positions: int, key: Any) -> int:
+        call = _Call(self)
+        call.reads_scalars = True
+        call.key(key)
+        return self.append("index", [positions, *call.terms])[0]
 
     def _is_from_outside(self, x: Array) -> bool:
         return _core.trace_number_of(x) < self._number or id(x) in self._inputs
+
+
+def _is_integer_scalar(x: Array) -> bool:
+    return _core.is_scalar_value(x) and x.dtype.kind in "iu"
 
 
 @contextlib.contextmanager

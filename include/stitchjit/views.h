@@ -31,6 +31,8 @@ SJ_API sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_su
 /* Whether one is a view of the other, or both of a third. They need not have elements in common. */
 SJ_API bool sj_tensor_same_base(const sj_tensor* a, const sj_tensor* b);
 SJ_API bool sj_tensor_is_writable(const sj_tensor* tensor);
+/* Whether it shows memory of sj_tensor_borrow. Writing or sharing it gives it memory of its own. */
+SJ_API bool sj_tensor_is_borrowed(const sj_tensor* tensor);
 /* Refuses writes through this handle, and through the views that are taken of it from now on. Call
  * it before other threads have the handle. */
 SJ_API sj_error* sj_tensor_make_read_only(sj_tensor* tensor);

@@ -1,0 +1,24 @@
+// The order in which NumPy would lay a result's axes out in memory. Kernels need not use it, but it
+// decides whether a later reshape is a view or a copy.
+#pragma once
+
+#include <span>
+
+#include "bindings_python/native/array.h"
+
+namespace stitchjit::python {
+
+inline bool IsPermuted(nb::handle value) { return IsArray(value) && Fields(value).is_permuted; }
+
+// The result of an elementwise op, with its axes in the order that the operands' have.
+nb::object InOrderOf(nb::object result, std::span<PyObject* const> operands);
+// The same for a copy of another library's array.
+nb::object InOrderOf(nb::object copy, std::span<const int64_t> strides);
+
+// Completes a new view of `source`, or a value if no view was possible. One with no axes is an
+// array, not a scalar.
+nb::object AsViewOf(nb::object result, nb::handle source, bool may_permute);
+
+void DefineLayouts(nb::module_& module);
+
+}  // namespace stitchjit::python

@@ -1,0 +1,55 @@
+"""What ``numpy.asarray`` does with an array that has refused it the buffer protocol."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core, _dtypes
+from ._conversion import peek
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+# NumPy asks for a buffer first, and discards any error, even that of Ctrl-C during the wait. So each
+# thread notes its last one, with the instruction that met it.
+_refusals = threading.local()
+
+
+def _instruction(frame: FrameType | None) -> tuple[int, int]:
+    return id(frame), frame.f_lasti if frame else 0
+
+
+def note_refusal(error: BaseException) -> None:
+    _refusals.last = _instruction(sys._getframe().f_back), error
+
+
+def raise_discarded(caller: FrameType | None) -> None:
+    """Raise the error of a request for a buffer, if the instruction that made it is still running."""
+    instruction, error = vars(_refusals).pop("last", (None, None))
+    if error is not None and instruction == _instruction(caller):
+        raise error
+
+
+def to_ndarray(x: Array, dtype: npt.DTypeLike | None, copy: bool | None) -> npt.NDArray[Any]:
+    """NumPy's array on the memory of ``x``. What cannot be shared is lent read-only."""
+    own = x.dtype.dtype
+    if copy or (dtype is not None and np.dtype(dtype) != own):
+        if copy is False:
+            raise ValueError(f"converting {x.dtype} to {dtype} needs a copy")
+        return np.asarray(x.numpy(), dtype)
+    if copy is False and not x.device.startswith("cpu"):
+        raise ValueError(f"NumPy cannot read an array on {x.device} without a copy")
+    if own.name == x.dtype.name and not _core.is_borrowed(x):
+        host = np.asarray(_core.share(x))
+        return host.view(own) if x.dtype is _dtypes.bfloat16 else host
+    host = peek(x).astype(own, copy=False)
+    if copy is False and host.flags.writeable:
+        raise ValueError(f"NumPy cannot read this array of {x.dtype} without a copy")
+    host.flags.writeable = False
+    return host

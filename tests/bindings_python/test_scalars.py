@@ -1,0 +1,81 @@
+"""Results with no axes are immutable scalars, as NumPy's are."""
+
+import copy
+import json
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+import stitchjit as sj
+
+
+def is_immutable(x):
+    other = x
+    other += x
+    return other is not x
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.float64(1)", "a.sum()", "a[0, 1]", "a[0][1]", "a[0] @ a[1]", "a.flat[3]", "s + 1", "-z",
+        "z[()]", "s[()]", "s.copy()", "s.astype('float32')", "s.T", "s.real", "s.reshape(())",
+        "np.sqrt(4.0)", "np.round(s, 1)", "np.median(a)", "np.trace(a)", "np.clip(s, 0, 1)",
+        "np.take(a, 1)", "np.einsum('ij->', a)", "a[a.argmin(), a.argmin()]", "next(iter(a[0]))",
+        "copy.copy(s)", "pickle.loads(pickle.dumps(s))",
+        # These are arrays with no axes.
+        "z", "z.copy()", "z.astype('float32')", "z.T", "np.asarray(s)", "np.array(s)", "s[...]",
+        "a[0, 1, ...]", "a[:1, :1].squeeze()", "a[0, :1].reshape(())", "np.zeros(())",
+        "np.zeros_like(s)", "np.full((), s)", "copy.copy(z)", "pickle.loads(pickle.dumps(z))",
+    ],
+)  # fmt: skip
+def test_what_is_a_scalar(expression):
+    def evaluate(xp):
+        a = xp.ones((2, 2))
+        modules = {"np": xp, "copy": copy, "pickle": pickle}
+        return eval(expression, {**modules, "a": a, "s": a.sum(), "z": xp.asarray(2.0)})
+
+    assert is_immutable(evaluate(sj)) == is_immutable(evaluate(np))
+
+
+def test_a_running_total_keeps_its_history():
+    s, history = sj.float64(0), []
+    for _ in range(3):
+        s += 1
+        history.append(s)
+    assert history == [1, 2, 3]
+
+
+def test_nothing_changes_a_scalar():
+    s = sj.arange(4).sum()
+    with pytest.raises(TypeError, match="immutable"):
+        s[...] = 0
+    for array in (s[None], s.reshape(1), sj.asarray(s), np.asarray(s), s.ravel()):
+        array[...] = 0
+    assert s == 6
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "[0] * n", "n * (1, 2)", "'ab' * n", "list(range(n))", "[5, 6, 7, 8][n]", "{3: 1}[n]",
+        "{2.675: 1}[x]", "len({n, 3, x})", "round(x)", "round(x, 2)", "round(n * 15, -1)",
+        "json.dumps(round(x, 1))", "math.floor(x)", "math.ceil(n * 2**60 + 1)", "math.trunc(x)",
+        "x.is_integer()", "f'{x:.1f} {n:03d} {n}'", "'%d' % n", "divmod(n, 2)", "([1, 2] + n).tolist()",
+    ],
+)  # fmt: skip
+def test_a_scalar_acts_as_numpys_does(expression):
+    def evaluate(xp):
+        numbers = {"n": xp.array([1, 2, 3]).max(), "x": xp.array([2.675]).sum()}
+        return eval(expression, {"math": math, "json": json, **numbers})
+
+    found, expected = evaluate(sj), evaluate(np)
+    assert type(found) is type(expected) and found == expected
+
+
+def test_only_an_integer_repeats_a_list():
+    with pytest.raises(TypeError):
+        [0] * sj.float64(2)
+    assert ([1, 2] * sj.asarray(2)).tolist() == [2, 4]

@@ -1,0 +1,112 @@
+"""numpy.asarray and the buffer protocol share memory."""
+
+import gc
+import hashlib
+import io
+
+import numpy as np
+import pytest
+import scipy.ndimage
+import support
+
+import stitchjit as sj
+
+SIZES = [(3, 4), (300, 400)]  # Ops copy the first, and read the second in place.
+
+
+@pytest.mark.parametrize("dtype", [*support.ALL, "float16", "bfloat16"])
+def test_each_side_sees_the_writes_of_the_other(dtype):
+    x = sj.zeros((2, 3), dtype)
+    alias = np.asarray(x)
+    alias[0] = 1
+    x.T[2] = 1
+    assert alias.tolist() == x.tolist() == [[1, 1, 1], [0, 0, 1]]
+    assert alias.dtype == x.dtype.dtype and np.shares_memory(alias, np.asarray(x[1]))
+    del alias
+    x[0, 0] = 0
+    assert x.tolist() == [[0, 1, 1], [0, 0, 1]]
+
+
+@pytest.mark.parametrize("shape", SIZES)
+def test_an_op_takes_the_elements_as_they_are_when_it_is_called(shape):
+    x = sj.ones(shape)
+    before, copy = x * 2, x.copy()
+    alias = np.asarray(x)
+    w = sj.asarray(1.0, requires_grad=True)
+    during = [x * 3, x.sum(), x.copy(), x.astype(x.dtype), x[1, 1], x[0, :, None] * x[0], x[[0]]]
+    loss = (x * w).sum()
+    alias[...] = 5
+    assert [float(y.mean()) for y in (before, copy, *during)] == [2, 1, 3, x.size, 1, 1, 1, 1, 1]
+    assert float(sj.grad(loss, w)[0]) == x.size and float(x.mean()) == 5
+
+
+def test_a_result_is_shared_with_no_copy_and_is_lazy_again_afterwards():
+    x = sj.arange(100_000.0).reshape(100, -1) * 2
+    sj.sync(x)
+    gc.collect()
+    live = sj.stats()["bytes_live"]
+    alias = np.asarray(x)
+    assert sj.stats()["bytes_live"] == live and (x + 1).is_ready
+    del alias
+    assert not (x + 1).is_ready and sj.stats()["bytes_live"] == live
+
+
+def test_an_alias_outlives_its_array():
+    alias = np.asarray((sj.arange(6.0) * 2)[::-2])
+    sj.sync([sj.arange(6.0) + i for i in range(20)])
+    assert alias.tolist() == [10, 6, 2]
+
+
+def test_other_libraries_write_into_our_arrays():
+    x, out = sj.arange(10.0), sj.zeros((2, 10))
+    scipy.ndimage.uniform_filter(x, 3, output=out[1])
+    assert out.tolist() == [[0] * 10, scipy.ndimage.uniform_filter(np.arange(10.0), 3).tolist()]
+    np.random.default_rng(0).shuffle(np.asarray(x[:5]))
+    assert sorted(x.tolist()) == list(range(10)) != x.tolist()
+
+
+def test_the_buffer_protocol():
+    x = sj.zeros((2, 4), sj.uint8)
+    assert io.BytesIO(b"\1\2\3\4").readinto(x[1]) == 4
+    assert hashlib.md5(x).digest() == hashlib.md5(b"\0\0\0\0\1\2\3\4").digest()
+    with memoryview(x.T[::-1]) as view:
+        assert (view.format, view.shape, view.strides) == ("B", (4, 2), (-1, 4))
+        view[0, 0] = 9
+    assert x.tolist() == [[0, 0, 0, 9], [1, 2, 3, 4]]
+    with pytest.raises(BufferError, match="not contiguous"):
+        hashlib.md5(x.T)
+
+
+def test_copies_stay_copies():
+    x = sj.zeros(3)
+    for copy in (np.array(x), x.numpy(), np.asarray(x, np.float32), np.asarray(x[0])[None]):
+        copy[0] = 1
+    source = np.zeros(3)
+    sj.asarray(source)[0] = 1
+    assert x.tolist() == source.tolist() == [0, 0, 0]
+
+
+def test_an_array_on_the_tape_is_shared_read_only():
+    w = sj.asarray([1.0, 2.0], requires_grad=True)
+    alias = np.asarray(w)
+    with pytest.raises(ValueError, match="read-only"):
+        alias[0] = 0
+    optimizer = sj.optim.SGD([w], lr=0.5)
+    for _ in range(2):
+        optimizer.step(sj.grad((w * w).sum() / 2, [w]))
+    assert alias.tolist() == w.tolist() == [0.25, 0.5]
+
+
+def test_a_late_error_reaches_the_caller():
+    with pytest.raises(IndexError, match="99"):
+        np.asarray(sj.arange(3)[sj.asarray([99])])
+
+
+def test_a_trace_refuses_writes_that_it_could_not_repeat():
+    def function(x):
+        constant = sj.zeros(2)
+        np.asarray(constant)[0] = 1
+        return x + constant
+
+    with pytest.raises(ValueError, match="read-only"):
+        sj.trace_program(function, {"x": np.ones(2)})
