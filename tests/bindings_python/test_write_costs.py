@@ -101,7 +101,7 @@ def test_a_cache_append_through_a_transposed_view_moves_one_entry():
             by_position[t] = entry * t
             expected[:, t] = t
             assert float(keys[:, 0, : t + 1].sum()) == heads * t * (t + 1) / 2
-    assert risen["bytes_written"] <= TURNS * (heads * width * 4 + 64)
+    assert risen["bytes_written"] <= TURNS * 2 * entry.nbytes
     np.testing.assert_array_equal(cache.numpy(), expected)
 
 
