@@ -56,16 +56,16 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
   const IndexMap map(positions.node);
   if (map.MergesAxesAfter(own.map) && !map.AsStrided()) return nullptr;
 
+  const View shown{map.Shortened(), part == View::Part::kWhole ? own.part : part};
   const DeferredCuts no_waiting;
   for (;;) {
     const int64_t version = storage_->version();
-    Tensor value = Cached();
+    Tensor value = map.Extends(own.map) ? map.ApplyAfter(own.map, View::PartOf(Cached(), part))
+                                        : shown.Read(storage_->Load().Whole());
     const bool is_detached = is_detached_ || (value.tape && !with_tape);
     if (is_detached) value.tape = {};
-    value = map.ApplyAfter(own.map, View::PartOf(value, part));
     OwnedHandle handle(new Handle(std::move(value), false));
-    Alias& alias = *new Alias(*handle, storage_,
-                              {map.Shortened(), part == View::Part::kWhole ? own.part : part});
+    Alias& alias = *new Alias(*handle, storage_, shown);
     alias.is_read_only_ = is_read_only_ || map.Has(ir::Op::kBroadcast);
     alias.is_detached_ = is_detached;
     handle->Join(alias);

@@ -71,7 +71,17 @@ bool IndexMap::IsSameAs(const IndexMap& other) const {
   });
 }
 
-bool IndexMap::Has(Op op) const { return std::ranges::count(Steps(), op, &Node::op) > 0; }
+bool IndexMap::Extends(const IndexMap& earlier) const {
+  const Node* step = last_.get();
+  while (step != earlier.last_.get() && step->op != Op::kIota) step = step->operands[0];
+  return step == earlier.last_.get();
+}
+
+bool IndexMap::Has(Op op) const {
+  const Node* step = last_.get();
+  while (step->op != op && step->op != Op::kIota) step = step->operands[0];
+  return step->op == op;
+}
 
 bool IndexMap::OnlyReshapes() const {
   return std::ranges::all_of(Steps(), [](const Node* step) { return step->op == Op::kReshape; });

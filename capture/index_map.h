@@ -24,13 +24,15 @@ class IndexMap {
   const ir::Shape& base_shape() const;
   bool is_identity() const { return last_->op == ir::Op::kIota; }
   bool IsSameAs(const IndexMap& other) const;
+  // Whether it is `earlier`, or that with more steps.
+  bool Extends(const IndexMap& earlier) const;
   // Whether any of its steps is this op.
   bool Has(ir::Op op) const;
   bool OnlyReshapes() const;
 
   // The view of a base of any dtype.
   Tensor Apply(Tensor base) const;
-  // The same, given `view`, which is what an earlier step of this map shows.
+  // The same, given `view`, which is what a map that this one extends shows.
   Tensor ApplyAfter(const IndexMap& earlier, Tensor view) const;
 
   // Absent if a reshape merges axes that are not evenly spaced. NumPy copies in that case.

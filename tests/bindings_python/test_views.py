@@ -236,7 +236,11 @@ def test_a_write_without_gradients_keeps_the_base_on_the_tape():
 @pytest.mark.parametrize("part", range(2))
 @pytest.mark.parametrize(
     "play, count",
-    [(view_programs.play, 150), (view_programs.play_traced, 40), (view_gradients.play_gradients, 40)],
+    [
+        (view_programs.play, 150),
+        (view_programs.play_traced, 40),
+        (view_gradients.play_gradients, 40),
+    ],
     ids=["values", "traced", "gradients"],
 )
 def test_random_programs(play, count, part):

@@ -309,13 +309,12 @@ def play_traced(seed, lines):
     given = eval(value, {"np": numpy, "numpy": numpy})
 
     def function(x):
-        arrays = {first: stitchjit.array(x)}
+        arrays = {first: x.copy() if given.flags.c_contiguous else x.T.copy().T}
         for line in lines[1:]:
             exec(line, dict(np=stitchjit, numpy=numpy, snapshot=snapshot), arrays)
         return arrays
 
-    example = stitchjit.array(numpy.ones_like(given))
-    program = stitchjit.trace_program(function, {"x": example})
+    program = stitchjit.trace_program(function, {"x": numpy.ones_like(given)})
     for name, found in zip(writer.arrays, program.run({"x": given}), strict=True):
         require_equal(name, found, writer.arrays[name])
 
