@@ -134,7 +134,7 @@ IndexMap IndexMap::Shortened() const {
 IndexMap IndexMap::Diagonal(int64_t first, int64_t second) const {
   Strided strided = AsStrided().value();
   strided.strides[first] += strided.strides[second];
-  return WithStrides(WithSize(shape(), second, std::min<int64_t>(shape()[second], 1)), strided);
+  return WithStrides(WithSize(shape(), second, 1), strided);
 }
 
 // The last steps of the map that only rearrange are undone on the values instead. If there are no

@@ -1,12 +1,14 @@
 #include "capture/sharing.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "capture/location.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/sync.h"
 #include "devices/gpu/vendor_library.h"
+#include "devices/host_callbacks.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -20,17 +22,30 @@ std::optional<Strided> ForwardStrides(const Tensor& x) {
              : std::nullopt;
 }
 
+// A driver refuses to wait while the host captures a graph. The buffer is then kept until a later
+// wait on its device succeeds. Only one thread calls this.
+void TakeBack(const NodeRef& base) noexcept {
+  static auto& unsafe = *new std::vector<NodeRef>;
+  Quietly([&] {
+    unsafe.push_back(base);
+    if (!base->place->device->lost()) base->place->device->driver()->WaitForAll();
+    const auto returned = std::ranges::partition(
+        unsafe, [&](const NodeRef& other) { return other->place != base->place; });
+    devices::RunHostCallback([done = std::vector(returned.begin(), returned.end())] {});
+    unsafe.erase(returned.begin(), returned.end());
+  });
+}
+
 // The borrower's streams may still be reading when it lets go. A stream of our own waits for them,
 // so that nothing else has to, and so that exit finds no thread inside the driver.
 std::shared_ptr<const void> Owner(const NodeRef& base) {
   using devices::Stream;
   static const auto& returns = *new std::shared_ptr(Stream::Create(Stream::Stage::kBackground));
-  return {nullptr, [base](const void*) {
-            const auto wait = [driver = base->place->device->driver()] {
-              Quietly([&] { driver->WaitForAll(); });
-            };
-            Quietly([&] { returns->Notify(returns->Submit(Stream::TaskOf(wait)), [base] {}); });
-          }};
+  return {
+      nullptr, [base](const void*) {
+        const auto take_back = [base] { TakeBack(base); };
+        Quietly([&] { returns->Notify(returns->Submit(Stream::TaskOf(take_back)), [base] {}); });
+      }};
 }
 
 }  // namespace

@@ -115,6 +115,15 @@ void DefineLayouts(nb::module_& module) {
     const std::vector<int64_t> order = OrderOf(x);
     return std::ranges::is_sorted(order) ? nb::none() : nb::cast(order);
   });
+  module.def("strides", [](nb::handle x) {
+    if (!IsArray(x)) Raise(PyExc_TypeError, "strides: needs an array");
+    int64_t strides[SJ_MAX_RANK];
+    const int64_t rank = sj_tensor_strides(HandleOf(x), strides, SJ_MAX_RANK);
+    if (rank < 0) throw std::bad_alloc();
+    return std::vector(strides, strides + rank);
+  });
+  module.def("is_writable",
+             [](nb::handle x) { return IsArray(x) && sj_tensor_is_writable(HandleOf(x)); });
   module.def("is_contiguous", [](nb::handle x) { return IsArray(x) && IsContiguous(x); });
   module.def("same_base", [](nb::handle a, nb::handle b) {
     return IsArray(a) && IsArray(b) && sj_tensor_same_base(HandleOf(a), HandleOf(b));

@@ -18,7 +18,7 @@ from ._devices import Device, to_device
 from ._dtypes import DType
 from ._methods import Methods
 from ._typing import ArrayLike, DeviceLike
-from ._views import FlatIterator
+from ._views import Flags, FlatIterator
 
 __all__ = ["Array", "ndarray"]
 
@@ -42,8 +42,8 @@ def _added_to_native_type(definition: _Class) -> _Class:
 class Array(Methods):
     """An array whose dtype and shape are known, and whose values are computed when they are needed.
 
-    Make one with :func:`asarray`. As in NumPy, slices, transposes and most reshapes are views, whose
-    writes reach their base, and a result with no axes is an immutable scalar.
+    Make one with :func:`asarray`. As in NumPy, slices, transposes and most reshapes are views,
+    whose writes reach their base, and a result with no axes is an immutable scalar.
     """
 
     __slots__ = ()
@@ -67,6 +67,23 @@ class Array(Methods):
     def nbytes(self) -> int:
         """The bytes in all elements."""
         return self.size * self.itemsize
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis of ``numpy.asarray(self)``."""
+        if tracer := _core.tracer():
+            tracer.read(self)
+        return tuple(stride * self.itemsize for stride in _core.strides(self))
+
+    @property
+    def flags(self) -> Flags:
+        """Whether it is contiguous, and whether it can be written."""
+        return Flags(self)
+
+    @property
+    def __pandas_priority__(self) -> int:
+        """pandas would drop a gradient, so it is to leave the operators of such an array to us."""
+        return 10_000 if self.requires_grad and _core.grad_enabled() else 0
 
     @property
     def T(self) -> Array:

@@ -89,7 +89,7 @@ def asarray(
 
 
 def in_order_of(x: Array, new: Array) -> Array:
-    """A new array of the shape of ``x``, with its strides in the same order, as NumPy leaves them."""
+    """A new array of the shape of ``x``, with its strides in the same order, as in NumPy."""
     if (order := _core.axis_order(x)) is None:
         return new
     return _core.moveaxis(_core.copy(_core.permute_dims(new, order)), (range(x.ndim), order))

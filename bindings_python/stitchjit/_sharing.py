@@ -16,8 +16,8 @@ from ._conversion import peek
 if TYPE_CHECKING:
     from ._array import Array
 
-# NumPy asks for a buffer first, and discards any error, even that of Ctrl-C during the wait. So each
-# thread notes its last one, with the instruction that met it.
+# NumPy asks for a buffer first, and discards any error, even that of Ctrl-C during the wait. So
+# each thread notes its last one, with the instruction that met it.
 _refusals = threading.local()
 
 
@@ -30,7 +30,7 @@ def note_refusal(error: BaseException) -> None:
 
 
 def raise_discarded(caller: FrameType | None) -> None:
-    """Raise the error of a request for a buffer, if the instruction that made it is still running."""
+    """Raise the error of a request for a buffer, if its instruction is still running."""
     instruction, error = vars(_refusals).pop("last", (None, None))
     if error is not None and instruction == _instruction(caller):
         raise error

@@ -1,4 +1,4 @@
-"""NumPy's views that the standard left out, and the flat iterator.
+"""NumPy's views that the standard left out, and what ``x.flat`` and ``x.flags`` give.
 
 A view shows the elements of its base: it sees later writes to them, and its own writes reach them.
 """
@@ -138,6 +138,42 @@ def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -
     corner = matrices[..., max(-offset, 0) :, max(offset, 0) :]
     length = min(corner.shape[-2:])
     return _core.as_read_only(_core.einsum("...ii->...i", [corner[..., :length, :length]]))
+
+
+class Flags:
+    """What ``x.flags`` is. As in NumPy, ``flags["WRITEABLE"]`` is ``flags.writeable``."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        """Whether the elements are adjacent, in row-major order."""
+        return _core.is_contiguous(self._array)
+
+    @property
+    def f_contiguous(self) -> bool:
+        """Whether they are adjacent, in column-major order."""
+        return _core.is_contiguous(transpose(self._array))
+
+    @property
+    def writeable(self) -> bool:
+        """Whether it can be assigned to. Setting this to False is for good."""
+        return _core.is_writable(self._array) and not _core.is_scalar_value(self._array)
+
+    @writeable.setter
+    def writeable(self, allowed: bool) -> None:
+        if allowed and not self.writeable:
+            raise ValueError("a read-only array cannot be made writeable; copy it")
+        if not allowed:
+            _core.as_read_only(self._array)
+
+    def __getitem__(self, name: str) -> bool:
+        if name not in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"):
+            raise KeyError(name)
+        return bool(getattr(self, name.lower()))
 
 
 class FlatIterator:

@@ -9,7 +9,7 @@ import importlib.machinery
 import importlib.util
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.abc import Loader
 from pathlib import Path
@@ -18,12 +18,16 @@ from typing import Any, Literal, cast
 
 from . import _core
 from ._dtypes import BY_CODE, DType
+from ._runtime import sync
 from ._typing import DeviceLike
 
 __all__ = ["CustomOp", "Parameter", "Project", "load"]
 
 _Kind = Literal["input", "output", "integer", "real", "bool", "object"]
 _KINDS: tuple[_Kind, ...] = ("input", "output", "integer", "real", "bool", "object")
+_ADDRESS = "_stitchjit_object"  # The property that each bound class has.
+# The modules of classes whose objects a call that may still be pending has taken.
+_lent_objects: dict[ModuleType | None, bool] = {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class CustomOp:
         """Takes an argument for each parameter, and gives the output, or a tuple of them.
 
         For an output, that is its shape, or None to follow the shape rule. An object is one of a
-        project's classes, or a ``ctypes.c_void_p``; leave it unchanged until the results are ready.
+        project's classes, or a ``ctypes.c_void_p``. Given such a pointer, the call runs at once.
         """
         self._check_count(arguments)
         values, objects = [], []
@@ -74,6 +78,10 @@ class CustomOp:
             except TypeError:
                 raise self._refusal(parameter, given) from None
         results = self._native.call(values, device and str(device), objects)
+        if any(isinstance(x, ctypes.c_void_p) for x in objects):
+            sync(results)
+        elif objects:
+            _lent_objects[self._classes] = True
         return results[0] if len(results) == 1 else tuple(results)
 
     def __repr__(self) -> str:
@@ -127,7 +135,7 @@ def _address(parameter: Parameter, given: Any, path: str) -> int:
     """Another project's class of the same name is another class."""
     if isinstance(given, ctypes.c_void_p):
         return given.value or 0
-    type_name, address, home = getattr(given, "_stitchjit_object", (None, 0, None))
+    type_name, address, home = getattr(given, _ADDRESS, (None, 0, None))
     if (type_name, home) != (parameter.type_name, path):
         raise TypeError
     return int(address)
@@ -161,6 +169,25 @@ class Project:
         return getattr(self.classes, name)
 
 
+def _guard_objects(classes: ModuleType) -> None:
+    """A call runs later, so it has to finish before any member of an object that it took is used."""
+
+    def guarded(member: Callable[..., Any] | None) -> Any:
+        def finish_first(*args: Any, **kwargs: Any) -> Any:
+            if _lent_objects.pop(classes, False):
+                sync()
+            return cast("Callable[..., Any]", member)(*args, **kwargs)
+
+        return member and functools.wraps(member)(finish_first)
+
+    for cls in vars(classes).values():
+        for name, member in list(vars(cls).items()) if hasattr(cls, _ADDRESS) else ():
+            if isinstance(member, property) and name != _ADDRESS:
+                setattr(cls, name, property(guarded(member.fget), guarded(member.fset)))
+            elif type(member).__name__ == "nb_method" and name != "__init__":
+                setattr(cls, name, guarded(member))
+
+
 # The module of classes has the ops too, so that your code and its globals are loaded only once.
 @functools.cache
 def _open_project(folder: Path) -> tuple[dict[str, CustomOp], ModuleType]:
@@ -168,6 +195,7 @@ def _open_project(folder: Path) -> tuple[dict[str, CustomOp], ModuleType]:
     if spec := module.exists() and importlib.util.spec_from_file_location("classes", module):
         classes = importlib.util.module_from_spec(spec)
         cast("Loader", spec.loader).exec_module(classes)
+        _guard_objects(classes)
         ops = load(module)
         for op in ops.values():
             op._classes = classes

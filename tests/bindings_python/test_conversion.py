@@ -141,12 +141,13 @@ def test_a_lender_lives_as_long_as_it_is_needed(borrow):
     assert lender() is None
 
 
-def test_what_numpy_reads_is_never_changed_or_changing():
+def test_what_dlpack_gives_is_never_changed_or_changing():
     x = sj.arange(4) + 0
     view = np.from_dlpack(x, copy=False)
-    np.asarray(x)[0] = np.from_dlpack(x)[1] = 9
+    np.from_dlpack(x)[1] = 9
+    np.asarray(x)[0] = 5
     x += 1
-    assert (x.tolist(), view.tolist(), view.flags.writeable) == ([1, 2, 3, 4], [0, 1, 2, 3], False)
+    assert (x.tolist(), view.tolist(), view.flags.writeable) == ([6, 2, 3, 4], [0, 1, 2, 3], False)
 
 
 def test_an_unused_capsule_frees_its_array():

@@ -218,11 +218,11 @@ def test_operators_take_anything_on_either_side(name):
 
 
 @pytest.mark.parametrize("name", OPERATORS[:12])
-def test_operators_in_place_change_the_array_alone(name):
+def test_operators_in_place_change_the_array_and_not_its_copies(name):
     apply = getattr(operator, f"__i{name}__")
     a = np.array([1, 2, 6], "float32" if name == "truediv" else "int16")
     x = sj.asarray(a)
-    earlier = x[:]
+    earlier = x.copy()
     assert apply(x, np.array([3, 2, 1])) is x
     assert_same(earlier, a)
     assert_same(x, apply(a, np.array([3, 2, 1])))

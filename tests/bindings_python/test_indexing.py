@@ -63,14 +63,14 @@ def test_reading_and_assigning(shape, dtype, data):
     assert_same(x, a)
 
 
-def test_a_slice_is_a_value():
+def test_a_slice_is_a_view():
     x = sj.asarray([1, 2, 3, 4])
     part = x[1:]
     part[0] = 9
     x[1:] = x[:-1]
     x[[0, 0]] = [5, 6]
     x[-1] += 10
-    assert (x.tolist(), part.tolist()) == ([6, 1, 2, 13], [9, 3, 4])
+    assert (x.tolist(), part.tolist()) == ([6, 1, 9, 13], [1, 9, 13])
 
 
 def test_assigning_a_row_works_in_place():
@@ -121,10 +121,8 @@ def test_a_late_error_can_name_its_line():
         sj.ones(2)[[5]].tolist()
 
 
-def test_assignments_that_would_be_lost_say_so():
+def test_nan_is_not_assigned_to_integers():
     x = sj.zeros((2, 2), int)
-    with pytest.warns(UserWarning, match=r"write x\[a, b\] = v"):
-        x[0][1] = 5
     with pytest.raises(ValueError, match="cannot store NaN"):
         x[x == 0] = np.nan
     assert not x.any()

@@ -63,7 +63,8 @@ def test_nothing_changes_a_scalar():
         "[0] * n", "n * (1, 2)", "'ab' * n", "list(range(n))", "[5, 6, 7, 8][n]", "{3: 1}[n]",
         "{2.675: 1}[x]", "len({n, 3, x})", "round(x)", "round(x, 2)", "round(n * 15, -1)",
         "json.dumps(round(x, 1))", "math.floor(x)", "math.ceil(x)", "math.trunc(x)",
-        "x.is_integer()", "f'{x:.1f} {n:03d} {n}'", "'%d' % n", "divmod(n, 2)", "([1, 2] + n).tolist()",
+        "x.is_integer()", "f'{x:.1f} {n:03d} {n}'", "'%d' % n", "divmod(n, 2)",
+        "([1, 2] + n).tolist()",
     ],
 )  # fmt: skip
 def test_a_scalar_acts_as_numpys_does(expression):

@@ -5,7 +5,9 @@ import hashlib
 import io
 
 import numpy as np
+import pandas
 import pytest
+import scipy.linalg
 import scipy.ndimage
 import support
 
@@ -63,6 +65,17 @@ def test_other_libraries_write_into_our_arrays():
     assert out.tolist() == [[0] * 10, scipy.ndimage.uniform_filter(np.arange(10.0), 3).tolist()]
     np.random.default_rng(0).shuffle(np.asarray(x[:5]))
     assert sorted(x.tolist()) == list(range(10)) != x.tolist()
+
+
+def test_scipy_strides_over_our_memory():
+    assert scipy.linalg.circulant(sj.arange(3)).tolist() == [[0, 2, 1], [1, 0, 2], [2, 1, 0]]
+
+
+def test_pandas_drops_no_gradient():
+    series, w = pandas.Series([1.0, 2.0]), sj.asarray([3.0, 4.0], requires_grad=True)
+    with pytest.raises(TypeError, match="detach"):
+        series + w
+    assert (series + w.detach()).tolist() == [4, 6]
 
 
 def test_the_buffer_protocol():

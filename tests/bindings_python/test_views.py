@@ -137,6 +137,19 @@ def test_read_only_views_refuse_writes(view):
     np.testing.assert_array_equal(a.numpy(), matrix())
 
 
+@pytest.mark.parametrize(
+    "code", ["a", "a.T", "a[::-1, 1::2]", "a[1:]", "a.T + 1", "(a + 0j).imag", "a.diagonal(1)"]
+)
+def test_strides_and_flags_are_numpys(code):
+    found, expected = (eval(code, {"a": a}) for a in (sj.asarray(matrix()), matrix()))
+    assert found.strides == np.asarray(found).strides == expected.strides
+    for name in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"):
+        assert found.flags[name] == expected.flags[name]
+    found.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        found[0] = 1
+
+
 def test_reshape_copies_only_if_it_may():
     a = sj.asarray(matrix())
     a.reshape(-1, copy=True)[0] = 100

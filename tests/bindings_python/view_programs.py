@@ -257,7 +257,7 @@ class Writer:
 
 
 def snapshot(value):
-    """NumPy's assignments may read elements that they have just written, where its ufuncs do not."""
+    """NumPy's assignments may read elements that they have just written, unlike its ufuncs."""
     return value.copy() if isinstance(value, numpy.ndarray) else value
 
 

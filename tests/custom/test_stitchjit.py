@@ -126,6 +126,15 @@ def test_an_object_lives_as_long_as_its_work(ops):
     assert ops.classes.living() == 0
 
 
+def test_a_call_sees_an_object_as_it_was(ops):
+    counter = ops.counter_t(2)
+    first = ~ops.count(counter, 4, 4)
+    counter.period = 1
+    second = ops.count(counter, 4, 4)
+    counter.lengthen()
+    assert (first.tolist(), second.tolist()) == ([False, True, False, True], [True] * 4)
+
+
 def test_objects_do_not_pile_up_in_a_busy_loop(ops):
     most = 0
     for _ in range(20_000):
