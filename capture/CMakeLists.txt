@@ -1,7 +1,7 @@
 stitchjit_layer(capture
   SOURCES aliasing.cc autodiff.cc buckets.cc context.cc custom_gradient.cc cuts.cc derivatives.cc from_host.cc
-          group.cc handle.cc host_view.cc index_map.cc layout.cc location.cc node.cc optimizers.cc places.cc
-          plan_cache.cc record.cc settings.cc shared_memory.cc sharing.cc storage.cc strides.cc sync.cc
+          group.cc handle.cc held.cc host_view.cc index_map.cc layout.cc location.cc node.cc optimizers.cc
+          places.cc plan_cache.cc record.cc settings.cc shared_memory.cc sharing.cc storage.cc strides.cc sync.cc
           to_host.cc trace.cc view.cc
           ops/arranging.cc ops/axes.cc ops/collectives.cc ops/complex.cc ops/complex_math.cc
           ops/contractions.cc ops/convolution.cc ops/custom.cc ops/windows.cc

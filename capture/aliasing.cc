@@ -145,8 +145,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
     written = state.value.node;
     done = storage_->TryAssign(std::move(state), old);
   }
-  NoteWrite();
-  CutIfDue(written);
+  FinishAssignment(written);
 }
 
 // A base that nothing else aliases may take any dtype and shape, as other handles may.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "capture/context.h"
+#include "capture/handle.h"
 #include "capture/isolation.h"
 #include "capture/sync.h"
 #include "capture/trace.h"
@@ -33,6 +34,7 @@ Backlog Estimate(const Node& node) {
       total.nodes = part.nodes;
       total.recent_ops = part.recent_ops;
       total.landmark = part.landmark;
+      total.write_landmark = part.write_landmark;
     }
     total.bytes = std::max(total.bytes, part.bytes);
   }
@@ -93,6 +95,19 @@ void CheckBacklog(const NodeRef& node) {
     MeasureAndCut(node, long_enough);
 }
 
+void CheckBacklogAtWrite(const NodeRef& write) {
+  Backlog& backlog = write->backlog;
+  const uint32_t hash = Scramble(backlog.recent_ops);
+  if (backlog.nodes > kCutNodesAtWrite / 2 && backlog.nodes < kCutNodesAtWrite)
+    backlog.write_landmark = std::max(backlog.write_landmark, hash);
+  if (backlog.nodes < kCutNodesAtWrite ||
+      (hash < backlog.write_landmark && backlog.nodes < 2 * kCutNodesAtWrite)) {
+    return CheckBacklog(write);
+  }
+  ++write->place->context->telemetry().trace_cuts;
+  Evaluate({write});
+}
+
 }  // namespace
 
 void TrackBacklog(const NodeRef& node) {
@@ -100,9 +115,12 @@ void TrackBacklog(const NodeRef& node) {
   CheckBacklog(node);
 }
 
-void CutIfDue(const NodeRef& node) {
+void FinishAssignment(const NodeRef& node) {
   for (const NodeRef& part : PartsOf(node)) {
-    if (!part->is_computed()) CheckBacklog(part);
+    if (part->is_computed()) continue;
+    // A scatter may write through a reshape.
+    if (part->op == ir::Op::kWrite || part->is_view() || part->op == ir::Op::kScatter) NoteWrite();
+    part->op == ir::Op::kWrite ? CheckBacklogAtWrite(part) : CheckBacklog(part);
   }
 }
 

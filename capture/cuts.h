@@ -16,6 +16,9 @@ namespace stitchjit::capture {
 
 // A cut comes at the first landmark past this many nodes, and at twice as many regardless.
 inline constexpr int32_t kCutNodes = 8192;
+// The same for a cut at a write. That array is stored anyway, so little fusion is lost, and a loop
+// of writes starts sooner and has far less to plan.
+inline constexpr int32_t kCutNodesAtWrite = 512;
 // Of buffers that nothing but the trace keeps alive.
 inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
 
@@ -36,7 +39,7 @@ class DeferredCuts {
   static inline thread_local constinit int depth_ = 0;
 };
 
-// Makes up for a cut that was deferred at this node, or behind it.
-void CutIfDue(const NodeRef& node);
+// Call once a handle has the result of an assignment, whose cuts were deferred until then.
+void FinishAssignment(const NodeRef& node);
 
 }  // namespace stitchjit::capture

@@ -24,7 +24,7 @@ struct Backlog {
   int32_t nodes = 0, own_nodes = 0;
   int64_t bytes = 0, own_bytes = 0;
   uint32_t recent_ops = 0;
-  uint32_t landmark = 0;
+  uint32_t landmark = 0, write_landmark = 0;
 };
 
 // Where a recipe was last computed without being stored.

@@ -7,6 +7,7 @@
 #include <functional>
 #include "capture/context.h"
 #include "capture/handle.h"
+#include "capture/held.h"
 #include "capture/isolation.h"
 #include "capture/plan_cache.h"
 #include "capture/trace.h"
@@ -32,37 +33,6 @@ NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   pending.erase(std::remove_if(pending.begin(), pending.end(), std::not_fn(IsPending)),
                 pending.end());
   return pending;
-}
-
-// Whether a view is a small part of an array that no handle shows any more, or that is `abandoned`.
-bool PinsItsBase(const Node& view, const Node* abandoned) {
-  const Node& base = BaseOf(view);
-  if (!IsSmallPartOf(view, base) || (base.buffer && base.buffer->borrowed())) return false;
-  if (&base == abandoned) return true;
-  for (const Node* node = &view; node != &base;) {
-    node = node->operands[0];
-    if (node->handle_count() > 0) return false;
-  }
-  return true;
-}
-
-// Nobody has asked for these yet, so a broadcast is not expanded, nor a constant stored.
-void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
-                const Node* abandoned = nullptr) {
-  NodeRefs parts;
-  for (const NodeRef& node : held) {
-    if (node->place == &place) AppendParts(node, parts);
-  }
-  for (const NodeRef& node : parts) {
-    Node* root = node.get();
-    const Node* base = root;
-    for (; base->is_view(); base = base->operands[0]) {
-      if (base->op == ir::Op::kBroadcast) root = base->operands[0];
-    }
-    if (base->op == ir::Op::kConstant) continue;
-    root->wants_own_buffer |= root != base && PinsItsBase(*root, abandoned);
-    if (root->wants_own_buffer || !base->is_computed()) roots.push_back(NodeRef::Share(root));
-  }
 }
 
 std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& entry,

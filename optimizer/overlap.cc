@@ -49,30 +49,42 @@ std::optional<Interval> RangeOf(const Polynomial& address, const IndexAlgebra& a
     const Atom& loop = algebra.atom(atoms[0]);
     if (atoms.size() > 1 || loop.kind != Atom::Kind::kLoop) return std::nullopt;
     const bool rises = size_class.Example(coefficient) >= 0;
-    signs.push_back(coefficient * (rises ? 1 : -1));
+    if (!coefficient.AsConstant()) signs.push_back(coefficient * (rises ? 1 : -1));
     (rises ? range.high : range.low) += coefficient * (loop.bound - 1);
   }
   return range;
 }
 
+// One condition for each order in which the two ranges may lie, modulo `modulus`.
+std::vector<Condition> Separation(const Polynomial& read, const Polynomial& write,
+                                  const Polynomial& modulus, const IndexAlgebra& algebra,
+                                  const SizeClass& size_class) {
+  Condition signs;
+  const auto a = RangeOf(read.SplitBy(modulus).second, algebra, size_class, signs);
+  const auto b = RangeOf(write.SplitBy(modulus).second, algebra, size_class, signs);
+  if (!a || !b) return {};
+  const auto in_order = [&](const Interval& first, const Interval& second) {
+    Condition apart = signs;
+    apart.insert(apart.end(), {second.low - first.high - 1, first.low + modulus - second.high - 1});
+    return apart;
+  };
+  return {in_order(*a, *b), in_order(*b, *a)};
+}
+
 // Addresses that differ modulo the size of the last axes differ. That tells two columns apart,
-// though the ranges of their addresses interleave.
-void AppendDisjointness(const Polynomial& read, const Polynomial& write, const ir::Node& base,
-                        const IndexAlgebra& algebra, const SizeClass& size_class,
-                        std::vector<Condition>& alternatives) {
+// though the ranges of their addresses interleave. If no modulus parts them in the example, this
+// gives the first, which may at other offsets.
+std::vector<Condition> Disjointness(const Polynomial& read, const Polynomial& write,
+                                    const ir::Node& base, const IndexAlgebra& algebra,
+                                    const SizeClass& size_class) {
+  std::vector<Condition> first;
   for (size_t axis = 0; axis < base.shape.size(); ++axis) {
     if (base.shape[axis] == 1) continue;
-    const Polynomial modulus = base.Extent(axis);
-    Condition signs;
-    const auto a = RangeOf(read.SplitBy(modulus).second, algebra, size_class, signs);
-    const auto b = RangeOf(write.SplitBy(modulus).second, algebra, size_class, signs);
-    if (!a || !b) continue;
-    for (const auto& [first, second] : {std::pair(*a, *b), std::pair(*b, *a)}) {
-      Condition& apart = alternatives.emplace_back(signs);
-      apart.insert(apart.end(),
-                   {second.low - first.high - 1, first.low + modulus - second.high - 1});
-    }
+    Guard guard{.values = Separation(read, write, base.Extent(axis), algebra, size_class)};
+    if (size_class.Example(guard) >= 0) return std::move(guard.values);
+    if (first.empty()) first = std::move(guard.values);
   }
+  return first;
 }
 
 }  // namespace
@@ -90,16 +102,17 @@ bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const Sta
       const Term& term = inliner[read];
       if (term.id != writer.base) continue;
       if (term.kind != Term::Kind::kRead || writer.kind == Statement::Kind::kScatter) return false;
+      std::vector<Condition> alternatives = Disjointness(
+          term.index, address, inliner.graph()[writer.node], inliner.algebra(), size_class);
       // A matmul's operands are read in loops of their own, and on a GPU a row has many threads.
-      std::vector<Condition> alternatives;
       if (!reader.multiplies() && writer.elements == space.elements())
         alternatives.push_back(Alignment(term.index, address, inliner.algebra()));
-      AppendDisjointness(term.index, address, inliner.graph()[writer.node], inliner.algebra(),
-                         size_class, alternatives);
       guards.push_back({.values = std::move(alternatives), .low = 0});
+      if (size_class.Example(guards.back()) < 0) return false;
     }
   }
-  return size_class.AssumeAll(std::move(guards));
+  for (Guard& guard : guards) size_class.Require(std::move(guard));
+  return true;
 }
 
 }  // namespace stitchjit::optimizer

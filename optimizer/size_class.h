@@ -66,22 +66,10 @@ class SizeClass {
     return true;
   }
 
-  // The same for guards that have a lower bound. Unless all hold, none is kept.
-  bool AssumeAll(std::vector<Guard> guards) {
-    const auto holds = [&](const Guard& guard) { return Example(guard) >= guard.low; };
-    if (!std::ranges::all_of(guards, holds)) return false;
-    for (Guard& guard : guards) Require(std::move(guard));
-    return true;
-  }
-
-  // Unguarded, so it may only choose which question to ask.
+  // These two are unguarded, so they may only choose what to require.
   int64_t Example(const ir::Polynomial& size) const {
     return size.Evaluate([&](ir::Variable slot) { return slots_[slot]; });
   }
-
-  const std::vector<Guard>& guards() const { return guards_; }
-
- private:
   int64_t Example(const Guard& guard) const {
     int64_t greatest = std::numeric_limits<int64_t>::min();
     for (const std::vector<ir::Polynomial>& values : guard.values) {
@@ -92,8 +80,8 @@ class SizeClass {
     return greatest;
   }
 
-  // The guard holds for the example. So if any of its lists is constant and is what makes it hold,
-  // it holds for every size.
+  // The guard must hold for the example. It is dropped if a list of constants is what makes it
+  // hold.
   void Require(Guard guard) {
     const auto is_constant = [](const std::vector<ir::Polynomial>& values) {
       return std::ranges::all_of(values, [](const auto& x) { return x.AsConstant().has_value(); });
@@ -105,6 +93,9 @@ class SizeClass {
       guards_.push_back(std::move(guard));
   }
 
+  const std::vector<Guard>& guards() const { return guards_; }
+
+ private:
   ir::Integers slots_;
   std::vector<Guard> guards_;
   HashSet<Guard> known_;

@@ -32,6 +32,7 @@ add_executable(stitchjit_tests
   jit/math_test.cc jit/random_programs_test.cc
   capture/collectives_test.cc capture/custom_test.cc capture/memory_test.cc
   capture/nan_sign_test.cc capture/programs_test.cc capture/sync_test.cc capture/threads_test.cc
+  capture/views_test.cc
   formats/exchange_test.cc
   bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
 test_settings(stitchjit_tests)

@@ -3,12 +3,14 @@
 import concurrent.futures
 import os
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import view_gradients
 import view_programs
+from bench.programs import __main__ as programs
 
 import stitchjit as sj
 
@@ -259,3 +261,11 @@ def test_a_write_without_gradients_keeps_the_base_on_the_tape():
 def test_random_programs(play, count, part):
     for seed in range(part, 2 * count * EFFORT, 2):
         play(seed)
+
+
+@pytest.mark.parametrize("name", ["heat_boundaries", "gray_scott_views"])
+def test_the_benchmark_programs_give_numpys_bits(name):
+    path = Path(programs.__file__).with_name(f"{name}.py")
+    found, expected = (programs.load(path, library)() for library in ("stitchjit", "numpy"))
+    for pair in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(*map(np.asarray, pair))

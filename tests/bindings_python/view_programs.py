@@ -100,7 +100,7 @@ class Writer:
         return eval(expression, {"np": numpy}, self.arrays)
 
     def operand(self, shape, like):
-        """An expression that broadcasts to the shape, often from the array that is being written."""
+        """An expression that broadcasts to the shape, often from the array being written."""
         r = self.random
         name = like if r.random() < 0.5 else self.pick()
         x = self.arrays[name]

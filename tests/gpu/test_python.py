@@ -128,3 +128,11 @@ def test_the_benchmark_runs():
     script = [sys.executable, ROOT / "bench/gpu/compare.py", BUILD / "bin/stitchjit_gpu_bench"]
     rows = run(*script, *devices, *brief, TORCHDYNAMO_DISABLE="1").splitlines()
     assert len(rows) == 16 and rows[-1].startswith("matmul, geometric mean")
+
+
+@pytest.mark.parametrize("device, count", [("opencl:0", 12), ("cuda:1", 150)])
+@pytest.mark.parametrize("script", ["view_programs.py", "view_gradients.py"])
+def test_random_programs_of_views(script, device, count):
+    count *= int(os.environ.get("STITCHJIT_TEST_EFFORT", "1"))
+    command = [sys.executable, ROOT / "tests/bindings_python" / script, "0", str(count)]
+    assert run(*command, STITCHJIT_DEVICE=device).startswith(f"{count} programs")

@@ -97,6 +97,10 @@ test_soak() {
   ctest --preset dev --verbose --label-regex faults --tests-regex Slow
   seq 0 "$each" 99999 | xargs -I FIRST -P "$JOBS" env "STITCHJIT_TEST_SEEDS=FIRST:$each" \
     build/dev/bin/stitchjit_faults --gtest_brief=1 --gtest_filter='Stress.Random*'
+  need_python test
+  build dev stitchjit_python
+  seq 0 "$each" 99999 | PYTHONPATH=$DEV_PACKAGE xargs -I FIRST -P "$JOBS" \
+    "$VENV/bin/python" tests/bindings_python/view_programs.py FIRST "$each"
 }
 
 test_sanitizers() {

@@ -1,0 +1,1 @@
+"""NumPy programs as people write them. Each has a function ``run``, which returns its arrays."""
