@@ -13,9 +13,11 @@ class Views : public Checked {
 
   Tensor Row(const Tensor& x, int64_t row) const {
     const sj_subscript subscript = {SJ_SUBSCRIPT_INTEGER, row, 0, 0, nullptr};
-    return Tensor(sj_index(scope, x.get(), &subscript, 1));
+    return Tensor(context, sj_index(scope, x.get(), &subscript, 1));
   }
-  Tensor Transposed(const Tensor& x) const { return Tensor(sj_matrix_transpose(scope, x.get())); }
+  Tensor Transposed(const Tensor& x) const {
+    return Tensor(context, sj_matrix_transpose(scope, x.get()));
+  }
   void Write(const Tensor& target, const Tensor& values) const {
     sj::check(sj_tensor_write(target.get(), scope, nullptr, 0, values.get()));
   }
@@ -102,7 +104,7 @@ TEST_F(Views, ThreadsLoseNoWrite) {
 TEST_F(Views, BadArgumentsAreRefused) {
   const Tensor x = Grid();
   const int64_t shape[] = {2, 2, 3};
-  EXPECT_FAILS(Write(Tensor(sj_broadcast_to(scope, x.get(), shape, 3)), x), SJ_ERROR_VALUE,
+  EXPECT_FAILS(Write(Tensor(context, sj_broadcast_to(scope, x.get(), shape, 3)), x), SJ_ERROR_VALUE,
                "tensor_write: the target is read-only");
   EXPECT_FAILS(sj::check(sj_tensor_write(nullptr, scope, nullptr, 0, x.get())), SJ_ERROR_VALUE,
                "tensor_write: a tensor is null");

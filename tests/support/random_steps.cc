@@ -222,6 +222,21 @@ Tensor RandomSteps::Step(Tensor x) {
   return StepOnAxis(x, kind);
 }
 
+// A write whose values read its base at the same place, nearby or far away, and then a boundary.
+Tensor RandomSteps::Stencilled(const Tensor& x, int64_t axis) {
+  const int64_t size = x.size(axis);
+  const int64_t length = Chance(60) ? size - 2 : 1 + Below(size / 2);
+  const auto somewhere = [&] { return Below(size - length + 1); };
+  const auto part = [&](int64_t start) { return slice(x, axis, start, start + length); };
+  const int64_t start = somewhere();
+  const Tensor first = part(Chance(50) ? start : somewhere());
+  const Tensor values = maximum(first, part(somewhere()));
+  const Tensor inner = Temporary(slice_update(x, values, axis, start, start + length));
+  const int64_t across = Below(std::ssize(x.shape()));
+  if (Chance(30) || x.size(across) == 0) return inner;
+  return slice_update(inner, slice(Chance(50) ? x : inner, across, -1, INT64_MAX), across, 0, 1);
+}
+
 Tensor RandomSteps::StepOnAxis(const Tensor& x, int64_t kind) {
   if (kind < 63) return Reduced(x);
   if (kind < 70) {
@@ -253,6 +268,7 @@ Tensor RandomSteps::StepOnAxis(const Tensor& x, int64_t kind) {
     if (step < 0) std::swap(start, stop);
     const Tensor part = slice(x, axis, start, stop, step);
     if (kind < 90) return part;
+    if (size > 2 && Chance(40)) return Stencilled(x, axis);
     const Tensor values = Chance(30) ? flip(part, {axis}) : Partner(part.shape(), x.dtype());
     return slice_update(x, values, axis, start, stop, step);
   }

@@ -54,6 +54,7 @@ class RandomSteps {
   Tensor Reduced(const Tensor& x);
   Tensor Multiplied(const Tensor& x);
   Tensor Windowed(const Tensor& x);
+  Tensor Stencilled(const Tensor& x, int64_t axis);
   Tensor StepOnAxis(const Tensor& x, int64_t kind);
 };
 
