@@ -69,7 +69,8 @@ class Chainer {
   static bool Has(const Members& members, CallId id) { return std::ranges::count(members, id) > 0; }
 
   bool TakesAnyBand(const Call& call) const {
-    return call.has_kernel() && schedule_.kernels[call.kernel].run == kNoValue;
+    return call.has_kernel() && !call.writes_in_place &&
+           schedule_.kernels[call.kernel].run == kNoValue;
   }
 
   bool IsBanded(ArrayId array, const Members& chain) const {
@@ -86,8 +87,7 @@ class Chainer {
     Members chain = entries_[writer].chain;
     chain.push_back(reader);
     if (!(from.matrices || to.matrices) || !TakesAnyBand(from) || !TakesAnyBand(to) ||
-        to.writes_in_place || from.rows != to.rows || chain.size() > kMaxLength ||
-        !IsBanded(array, chain) ||
+        from.rows != to.rows || chain.size() > kMaxLength || !IsBanded(array, chain) ||
         !std::ranges::all_of(entries_[writer].chain,
                              [&](CallId id) { return CanLead(id, chain); }) ||
         !Pays(from, array) || !Pays(to, array)) {
