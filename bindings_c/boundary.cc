@@ -110,14 +110,16 @@ sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept {
 sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, ViewBody body,
                      capture::View::Part part) noexcept {
   const auto is_viewable = [](const Tensor& value) { return !value.node->is_host_scalar; };
-  if (scope && Unwrap(scope)->makes_views && x && Unwrap(x)->Ask(is_viewable, false)) {
+  if (scope && Unwrap(scope)->makes_views && x &&
+      (Unwrap(x)->alias() || Unwrap(x)->Ask(is_viewable, false))) {
     try {
       const Arguments in(scope);
-      in.RequireOwn(x);
-      capture::Handle* const view =
-          capture::Alias::Of(*Unwrap(const_cast<sj_tensor*>(x)))
-              .NewView([&](Tensor map) { return body(in, std::move(map)); }, part,
-                       in.scope().records_gradients);
+      const auto op = [&](Tensor map) {
+        in.RequireOwn(map);
+        return body(in, std::move(map));
+      };
+      capture::Handle* const view = capture::Alias::Of(*Unwrap(const_cast<sj_tensor*>(x)))
+                                        .NewView(op, part, in.scope().records_gradients);
       if (view != nullptr) return Wrap(in.scope().Own(view));
     } catch (...) {
       return FailedTensor(scope, FailureOf(function));

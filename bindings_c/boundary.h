@@ -110,10 +110,13 @@ class Arguments {
 
   [[gnu::always_inline]] Tensor operator()(const sj_tensor* tensor) const {
     Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, loans_);
-    if (value.place().context != &scope_.context()) FailForeign(value);
+    RequireOwn(value);
     return value;
   }
-  // Checks a tensor as that does, without reading its elements.
+  void RequireOwn(const Tensor& value) const {
+    if (value.place().context != &scope_.context()) FailForeign(value);
+  }
+  // The same without reading it, which might copy shared memory.
   void RequireOwn(const sj_tensor* tensor) const;
   Tensor Optional(const sj_tensor* tensor) const { return tensor ? (*this)(tensor) : Tensor(); }
   std::vector<Tensor> List(sj_tensor* const* tensors, int64_t count) const;

@@ -36,7 +36,7 @@ sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscri
                      std::ranges::count(subscripts, subscripts + count, SJ_SUBSCRIPT_TENSOR,
                                         &sj_subscript::kind) > 0;
   if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
-  STITCHJIT_VIEW_OP(Index(x, ToSubscripts(in, subscripts, count)));
+  STITCHJIT_VIEW_OP(Index(std::move(x), ToSubscripts(in, subscripts, count)));
 }
 
 sj_tensor* sj_index_update(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,

@@ -148,8 +148,7 @@ sj_error* sj_tensor_error(const sj_tensor* tensor) {
 }
 
 sj_dtype sj_tensor_dtype(const sj_tensor* tensor) {
-  return Ask<sj_dtype>(tensor, SJ_NO_DTYPE,
-                       [](const Tensor& x) { return static_cast<sj_dtype>(x.dtype()); });
+  return tensor ? static_cast<sj_dtype>(Unwrap(tensor)->dtype()) : SJ_NO_DTYPE;
 }
 
 sj_device* sj_tensor_device(const sj_tensor* tensor) {
@@ -167,8 +166,9 @@ int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis) {
 }
 
 int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity) {
+  if (tensor && !shape) return Unwrap(tensor)->rank();
   return Ask<int64_t>(tensor, -1, [&](const Tensor& x) {
-    if (shape) std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
+    std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
     return x.rank();
   });
 }

@@ -15,4 +15,7 @@ stitchjit_layer(capture
 set_target_properties(stitchjit_capture PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(context.cc cuts.cc handle.cc node.cc record.cc ops/elementwise.cc
                             PROPERTIES UNITY_GROUP recording)
+set_source_files_properties(aliasing.cc index_map.cc storage.cc view.cc PROPERTIES UNITY_GROUP aliases)
+set_source_files_properties(ops/axes.cc ops/indexing.cc ops/subscripts.cc ops/views.cc
+                            PROPERTIES UNITY_GROUP views)
 target_compile_options(stitchjit_capture PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -49,24 +49,36 @@ View Alias::view() const {
   return view_;
 }
 
-Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape) {
-  const View own = view();
-  const Tensor positions = op(own.map.positions());
-  if (!positions.node->is_index_map) return nullptr;
-  const IndexMap map(positions.node);
-  if (map.MergesAxesAfter(own.map) && !map.AsStrided()) return nullptr;
+Alias::Snapshot Alias::TakeSnapshot() {
+  for (;; Cached()) {
+    // A cache changes only under this lock.
+    const std::lock_guard lock(storage_->lock_);
+    if (link_ != nullptr) return {view_, handle_.value_, cached_version_};
+  }
+}
 
-  const View shown{map.Shortened(), part == View::Part::kWhole ? own.part : part};
+// It moves each reference that it takes into what it makes, as their counts are most of its cost.
+Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape) {
   const DeferredCuts no_waiting;
   for (;;) {
-    const int64_t version = storage_->version();
-    Tensor value = map.Extends(own.map) ? map.ApplyAfter(own.map, View::PartOf(Cached(), part))
-                                        : shown.Read(storage_->Load().Whole());
+    auto [own, value, version] = TakeSnapshot();
+    const Node& last_step = own.map.last_step();
+    Tensor positions = op(std::move(own.map).positions());
+    if (!positions.node->is_index_map) return nullptr;
+    View shown{IndexMap(std::move(positions.node)), part == View::Part::kWhole ? own.part : part};
+    const std::optional<IndexMap::Steps> added = shown.map.StepsAfter(last_step);
+    if (added && std::ranges::any_of(*added, MergesAxes) && !shown.map.AsStrided()) return nullptr;
+
+    if (part != View::Part::kWhole) value = View::PartOf(value, part);
+    value = added ? ApplySteps(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
     const bool is_detached = is_detached_ || (value.tape && !with_tape);
     if (is_detached) value.tape = {};
+    const bool is_read_only = is_read_only_ || shown.map.Has(ir::Op::kBroadcast);
+    shown.map.Shorten();
+
     OwnedHandle handle(new Handle(std::move(value), false));
-    Alias& alias = *new Alias(*handle, storage_, shown);
-    alias.is_read_only_ = is_read_only_ || map.Has(ir::Op::kBroadcast);
+    Alias& alias = *new Alias(*handle, storage_, std::move(shown));
+    alias.is_read_only_ = is_read_only;
     alias.is_detached_ = is_detached;
     handle->Join(alias);
     if (storage_->TryEnlist(alias, version)) return handle.release();
@@ -174,6 +186,7 @@ Tensor Alias::Exchange(Tensor value) {
       View whole{IndexMap::Identity(value)};
       const std::lock_guard lock(storage_->lock_);
       std::swap(view_, whole);
+      handle_.NoteType(value);
     }
     if (storage_->TryStore(std::move(state))) return old;
   }

@@ -51,6 +51,12 @@ class Alias final : public Pooled<Alias> {
   friend class Handle;
   friend class Storage;
 
+  struct Snapshot {
+    View view;
+    Tensor value;
+    int64_t version;  // Of the storage, when the value was cached.
+  };
+
   Alias(Handle& handle, Ref<Storage> storage, View view);
 
   // For Handle.
@@ -59,6 +65,7 @@ class Alias final : public Pooled<Alias> {
   Tensor Exchange(Tensor value);
   void Hold() const;
 
+  Snapshot TakeSnapshot();
   void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
 
   Handle& handle_;
@@ -70,6 +77,7 @@ class Alias final : public Pooled<Alias> {
   View view_;
   Alias** link_ = nullptr;  // Its place in the list of those with a cached value, if it has one.
   Alias* next_ = nullptr;
+  int64_t cached_version_ = 0;
 };
 
 }  // namespace stitchjit::capture

@@ -17,26 +17,43 @@ namespace stitchjit::capture {
 class HeldList {
  public:
   // Null while the thread is ending.
-  static HeldList* OfThisThread() {
-    static thread_local HeldList list;
-    return ended_ ? nullptr : &list;
-  }
+  static HeldList* OfThisThread() { return current_ != nullptr ? current_ : Open(); }
 
-  HeldList() = default;
+  HeldList() { current_ = this; }
   HeldList(const HeldList&) = delete;
   HeldList& operator=(const HeldList&) = delete;
   ~HeldList() {
-    ended_ = true;
+    current_ = nullptr;
     for (const Item& item : items_) Forget(*item.handle);
   }
 
-  static void Add(Handle& handle) {
+  // No other thread has a handle that `is_new`, so counting it takes no atomic addition.
+  static void Add(Handle& handle, bool is_new = false) {
     HeldList* const list = OfThisThread();
     if (list == nullptr || handle.listed_by_.load(std::memory_order_relaxed) == list) return;
     if (list->items_.size() >= list->tidy_at_) list->Tidy();
     list->items_.push_back({&handle});
-    handle.counts_.fetch_add(Handle::kWeak, std::memory_order_relaxed);
+    if (is_new) {
+      handle.counts_.store(Handle::kStrong + 2 * Handle::kWeak, std::memory_order_relaxed);
+    } else {
+      handle.counts_.fetch_add(Handle::kWeak, std::memory_order_relaxed);
+    }
     handle.listed_by_.store(list, std::memory_order_relaxed);
+  }
+
+  // The temporaries of an expression die while they are among the latest items. If this returns
+  // true, the list's reference is the caller's.
+  static bool TryRemoveRecent(const Handle& handle) {
+    constexpr size_t kRecent = 4;
+    if (current_ == nullptr) return false;
+    std::vector<Item>& items = current_->items_;
+    for (size_t back = 1; back <= std::min(kRecent, items.size()); ++back) {
+      const auto item = items.end() - static_cast<ptrdiff_t>(back);
+      if (item->handle != &handle) continue;
+      items.erase(item);
+      return true;
+    }
+    return false;
   }
 
   NodeRefs Pending(const Context& context, Held which) {
@@ -58,6 +75,11 @@ class HeldList {
     Handle* handle;
     bool passed_over = false;
   };
+
+  [[gnu::noinline]] static HeldList* Open() {
+    static thread_local HeldList list;
+    return current_;
+  }
 
   static NodeRef PendingValue(const Handle& handle) {
     const std::lock_guard lock(handle.lock_);
@@ -100,7 +122,7 @@ class HeldList {
   }
 
   static constexpr size_t kFirstTidy = 256;
-  static inline thread_local constinit bool ended_ = false;
+  static inline thread_local constinit HeldList* current_ = nullptr;
 
   std::vector<Item> items_;
   size_t tidy_at_ = kFirstTidy;
@@ -115,7 +137,7 @@ void NoteWrite() {
   if (HeldList* const list = HeldList::OfThisThread()) list->follows_write = true;
 }
 
-void Handle::List() { HeldList::Add(*this); }
+void Handle::List() { HeldList::Add(*this, true); }
 
 [[gnu::noinline]] Tensor Handle::ReadIndirect(bool with_tape, Loans* loans) const {
   if (failure_) throw EarlierError(*failure_);
@@ -130,8 +152,11 @@ Tensor Handle::Peek() const noexcept {
 }
 
 [[gnu::flatten]] void Handle::Release() {
-  // Most handles have one owner and are in no list, and then nobody else can be looking.
-  const bool alone = counts_.load(std::memory_order_acquire) == kStrong + kWeak;
+  // Most handles have one owner and are in no other thread's list, and then nobody else can be
+  // looking.
+  const uint64_t counts = counts_.load(std::memory_order_acquire);
+  const bool alone = counts == kStrong + kWeak ||
+                     (counts == kStrong + 2 * kWeak && HeldList::TryRemoveRecent(*this));
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
   if (Handle* const companion = companion_.load(std::memory_order_relaxed)) companion->Release();
   delete alias_.load(std::memory_order_relaxed);
@@ -177,6 +202,7 @@ Tensor Handle::Exchange(Tensor value) {
     value.node->handles.fetch_add(Node::kHeld, std::memory_order_relaxed);
     value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
     held_ = true;
+    NoteType(value);
     std::swap(value, value_);
     return value;
   }

@@ -44,6 +44,9 @@ class Handle final : public Pooled<Handle> {
   Tensor Read(bool with_tape, Loans* loans = nullptr) const;
   // The value, except that its elements mean nothing while they are shared. Null for an error.
   Tensor Peek() const noexcept;
+  // These take no lock. For an error they give 0 and -1.
+  ir::DType dtype() const { return dtype_.load(std::memory_order_relaxed); }
+  int64_t rank() const { return rank_.load(std::memory_order_relaxed); }
   // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
   template <typename Query, typename Answer>
   Answer Ask(Query query, Answer otherwise) const;
@@ -82,6 +85,10 @@ class Handle final : public Pooled<Handle> {
   int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
   void ReleaseWeak();
   void List();
+  void NoteType(const Tensor& value) {
+    dtype_.store(value.dtype(), std::memory_order_relaxed);
+    rank_.store(static_cast<int8_t>(value.rank()), std::memory_order_relaxed);
+  }
   Tensor ReadIndirect(bool with_tape, Loans* loans) const;
   // What the handle holds after `value` is assigned in place of `current`.
   Tensor Successor(const Tensor& current, Tensor value) const;
@@ -98,6 +105,8 @@ class Handle final : public Pooled<Handle> {
   bool is_direct_ = false;  // Reading it is a copy of `value_`.
   bool held_ = false;
   std::atomic<bool> is_leaf_ = false;
+  std::atomic<ir::DType> dtype_ = ir::DType{};
+  std::atomic<int8_t> rank_ = -1;
   std::atomic<Alias*> alias_ = nullptr;  // Owned.
   std::atomic<const void*> listed_by_ = nullptr;
   std::atomic<Handle*> companion_ = nullptr;
@@ -107,6 +116,7 @@ class Handle final : public Pooled<Handle> {
 
 inline Handle::Handle(Tensor&& value, bool held)
     : is_direct_(true), held_(held), value_(std::move(value)) {
+  NoteType(value_);
   if (held && !value_.node->is_computed()) List();
   Node& node = *value_.node;
   if (node.references() == 1) {  // A new result, which needs no atomic addition.

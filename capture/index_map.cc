@@ -45,11 +45,11 @@ IndexMap IndexMap::Identity(const Tensor& base) {
   return IndexMap(RecordPositions(base.place(), base.shape(), base.dtype()));
 }
 
-absl::InlinedVector<const Node*, 8> IndexMap::Steps(const Node* first) const {
-  absl::InlinedVector<const Node*, 8> steps;
-  for (const Node* step = last_.get(); step != first && step->op != Op::kIota;
-       step = step->operands[0]) {
-    steps.push_back(step);
+std::optional<IndexMap::Steps> IndexMap::StepsAfter(const Node& step) const {
+  Steps steps;
+  for (const Node* next = last_.get(); next != &step; next = next->operands[0]) {
+    if (next->op == Op::kIota) return std::nullopt;
+    steps.push_back(next);
   }
   std::ranges::reverse(steps);
   return steps;
@@ -64,17 +64,11 @@ Node& IndexMap::source() const {
 const ir::Shape& IndexMap::base_shape() const { return source().shape; }
 
 bool IndexMap::IsSameAs(const IndexMap& other) const {
-  return std::ranges::equal(Steps(), other.Steps(), [](const Node* a, const Node* b) {
+  return std::ranges::equal(AllSteps(), other.AllSteps(), [](const Node* a, const Node* b) {
     return a->op == b->op && a->shape == b->shape &&
            std::ranges::equal(a->attributes, b->attributes) &&
            std::ranges::equal(a->slots, b->slots);
   });
-}
-
-bool IndexMap::Extends(const IndexMap& earlier) const {
-  const Node* step = last_.get();
-  while (step != earlier.last_.get() && step->op != Op::kIota) step = step->operands[0];
-  return step == earlier.last_.get();
 }
 
 bool IndexMap::Has(Op op) const {
@@ -84,36 +78,18 @@ bool IndexMap::Has(Op op) const {
 }
 
 bool IndexMap::OnlyReshapes() const {
-  return std::ranges::all_of(Steps(), [](const Node* step) { return step->op == Op::kReshape; });
+  return std::ranges::all_of(AllSteps(), [](const Node* step) { return step->op == Op::kReshape; });
 }
 
-Tensor IndexMap::Apply(Tensor base) const {
-  for (const Node* const step : Steps()) base = RecordLike(*step, std::move(base));
-  return base;
-}
-
-Tensor IndexMap::ApplyAfter(const IndexMap& earlier, Tensor view) const {
-  for (const Node* const step : Steps(earlier.last_.get()))
-    view = RecordLike(*step, std::move(view));
-  return view;
-}
+Tensor IndexMap::Apply(Tensor base) const { return ApplySteps(AllSteps(), std::move(base)); }
 
 std::optional<Strided> IndexMap::AsStrided() const {
   if (ir::ElementCount(shape()) == 0) return Strided{0, ir::DenseStrides(shape())};
   Layout layout(base_shape());
-  for (const Node* const step : Steps()) {
+  for (const Node* const step : AllSteps()) {
     if (!layout.TryApply(*step)) return std::nullopt;
   }
   return layout.strided();
-}
-
-bool IndexMap::MergesAxesAfter(const IndexMap& earlier) const {
-  return std::ranges::any_of(Steps(earlier.last_.get()), [](const Node* step) {
-    if (step->op != Op::kReshape) return false;
-    const Node& operand = *step->operands[0];
-    const auto groups = std::popcount(static_cast<ir::AxisSet>(step->attributes[0]));
-    return groups < std::ssize(operand.shape) - std::popcount(operand.unit_axes);
-  });
 }
 
 // An axis that repeats its elements stays a broadcast, whose gradient is a sum.
@@ -127,14 +103,26 @@ IndexMap IndexMap::WithStrides(ir::Integers shape, const Strided& strided) const
       BroadcastTo(StridedView(flat, strided.offset, distinct, strided.strides), shape).node);
 }
 
-IndexMap IndexMap::Shortened() const {
-  return last_->view_depth <= kMaxSteps ? *this : WithStrides(shape(), AsStrided().value());
+void IndexMap::Shorten() {
+  if (last_->view_depth > kMaxSteps) *this = WithStrides(shape(), AsStrided().value());
 }
 
 IndexMap IndexMap::Diagonal(int64_t first, int64_t second) const {
   Strided strided = AsStrided().value();
   strided.strides[first] += strided.strides[second];
   return WithStrides(WithSize(shape(), second, 1), strided);
+}
+
+Tensor ApplySteps(const IndexMap::Steps& steps, Tensor x) {
+  for (const Node* const step : steps) x = RecordLike(*step, std::move(x));
+  return x;
+}
+
+bool MergesAxes(const Node* step) {
+  if (step->op != Op::kReshape) return false;
+  const Node& operand = *step->operands[0];
+  const int groups = std::popcount(static_cast<ir::AxisSet>(step->attributes[0]));
+  return groups < std::ssize(operand.shape) - std::popcount(operand.unit_axes);
 }
 
 // The last steps of the map that only rearrange are undone on the values instead. If there are no

@@ -102,12 +102,12 @@ bool Storage::TryAssign(State next, const Tensor& replaced) {
 
 std::shared_ptr<SharedMemory> Storage::Share() {
   for (;;) {
-    if (const std::lock_guard lock(lock_); memory_) {
-      ++version_;  // Another thread may be about to reclaim it.
-      return memory_;
-    }
     State state = Load();
-    if (state.memory) continue;
+    // A new version stops any other thread that is about to reclaim it.
+    if (const std::shared_ptr<SharedMemory> memory = state.memory) {
+      if (TryStore(std::move(state))) return memory;
+      continue;
+    }
     // A window that only rearranges is best undone by the kernel that computes it.
     if (state.window && state.window->part == View::Part::kWhole &&
         state.value.element_count() == ir::ElementCount(state.window->map.base_shape())) {
@@ -174,6 +174,7 @@ void Storage::Leave(Alias& alias) {
 }
 
 void Storage::Link(Alias& alias) {
+  alias.cached_version_ = version_;
   alias.link_ = &cached_;
   alias.next_ = std::exchange(cached_, &alias);
   if (alias.next_ != nullptr) alias.next_->link_ = &alias.next_;

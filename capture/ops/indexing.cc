@@ -107,9 +107,8 @@ Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
   if (ranges.empty()) return x;
   const Window window = ResolveRanges(x, ranges);
   const DType dtype = x.dtype();
-  return Flip(
-      Record({Op::kSlice, dtype, window.shape, window.attributes, window.slots}, std::move(x)),
-      Axes::Resolved(window.flipped));
+  x = Record({Op::kSlice, dtype, window.shape, window.attributes, window.slots}, std::move(x));
+  return window.flipped == 0 ? std::move(x) : Flip(std::move(x), Axes::Resolved(window.flipped));
 }
 
 Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values) {

@@ -28,7 +28,8 @@ int64_t AxesTaken(const Subscript& s) {
 
 class Selection {
  public:
-  Selection(const Tensor& x, absl::Span<const Subscript> subscripts) : x_(x) {
+  Selection(Tensor whole, absl::Span<const Subscript> subscripts) : x_(std::move(whole)) {
+    const Tensor& x = x_;
     int64_t spare = x.rank();
     for (const Subscript& s : subscripts) spare -= AxesTaken(s);
     if (spare < 0) {
@@ -47,23 +48,23 @@ class Selection {
       Add(s, spare);
     }
     while (axis_ < x.rank()) sources_.push_back(axis_++);
-    window_ = Slice(x, ranges_);
+    window_ = Slice(std::move(x_), ranges_);
     for (const int64_t axis : sources_) shape_.push_back(axis == kNew ? 1 : window_.shape()[axis]);
   }
 
-  Tensor Read() const {
-    if (picks_.empty()) return shape_ == window_.shape() ? window_ : Reshape(window_, shape_);
+  Tensor Read() && {
+    if (picks_.empty()) return View();
     return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
   }
 
   // For a selection from an index map of `base`.
-  Tensor Write(const Tensor& base, const Tensor& values) const {
-    const IndexMap view(Reshape(window_, shape_).node);
-    if (picks_.empty())
-      return capture::Write(base, view, FitForAssignment(values, base.dtype(), shape_));
+  Tensor Write(const Tensor& base, const Tensor& values) && {
+    const bool selects =
+        picks_.size() == 1 && IsMask(picks_[0].tensor) && values.element_count() == 1;
+    if (!picks_.empty() && !selects) return Scatter(base, values);
+    const IndexMap view(View().node);
+    if (!selects) return capture::Write(base, view, FitForAssignment(values, base.dtype(), shape_));
     const Pick& pick = picks_[0];
-    if (picks_.size() > 1 || !IsMask(pick.tensor) || values.element_count() != 1)
-      return Scatter(base, values);
     ir::Shape spread = pick.tensor.shape();
     spread.resize(shape_.size() - pick.first, 1);
     return capture::Write(base, view,
@@ -79,6 +80,11 @@ class Selection {
     Tensor tensor;
     int64_t first, count;
   };
+
+  // It takes the window.
+  Tensor View() {
+    return shape_ == window_.shape() ? std::move(window_) : Reshape(std::move(window_), shape_);
+  }
 
   void Add(const Subscript& s, int64_t spare) {
     switch (s.kind) {
@@ -184,7 +190,7 @@ class Selection {
     return Reshape(updated, base.shape());
   }
 
-  const Tensor& x_;
+  Tensor x_;          // Until it becomes the window.
   int64_t axis_ = 0;  // The next one of x to be indexed.
   absl::InlinedVector<Range, 4> ranges_;
   Tensor window_;      // x, sliced.
@@ -196,8 +202,8 @@ class Selection {
 
 }  // namespace
 
-Tensor Index(const Tensor& x, absl::Span<const Subscript> subscripts) {
-  return Selection(x, subscripts).Read();
+Tensor Index(Tensor x, absl::Span<const Subscript> subscripts) {
+  return Selection(std::move(x), subscripts).Read();
 }
 
 Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values) {

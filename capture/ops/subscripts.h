@@ -18,7 +18,7 @@ struct Subscript {
 };
 
 // Waits for masks.
-Tensor Index(const Tensor& x, absl::Span<const Subscript> subscripts);
+Tensor Index(Tensor x, absl::Span<const Subscript> subscripts);
 // Waits for the tensors among the subscripts, unless one value is assigned through one mask.
 Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values);
 // The same for the view that `map` takes of `base`. It returns the new base.
