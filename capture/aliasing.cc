@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "capture/cuts.h"
+#include "capture/from_host.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record.h"
@@ -25,10 +26,14 @@ bool HasTensors(absl::Span<const Subscript> subscripts) {
 
 }  // namespace
 
-Alias::Alias(Handle& handle, Ref<Storage> storage, View view)
-    : handle_(handle), storage_(std::move(storage)), view_(std::move(view)) {}
+Alias::Alias(Handle& handle, std::unique_ptr<Storage> storage, View view)
+    : Alias(handle, storage.release(), std::move(view)) {
+  storage_->Link(*this);
+}
 
-Alias::~Alias() { storage_->Leave(*this); }
+Alias::~Alias() {
+  if (storage_->Leave(*this)) delete storage_;
+}
 
 Alias& Alias::Of(Handle& handle) {
   for (;;) {
@@ -37,9 +42,8 @@ Alias& Alias::Of(Handle& handle) {
     if (value.node->is_host_scalar)
       Fail(ErrorCode::kType, "a scalar is a constant, and cannot be written or shared");
     std::unique_ptr<Alias> alias(new Alias(
-        handle, Ref<Storage>::Adopt(new Storage(value, {}, handle.is_held(), handle.is_leaf())),
+        handle, std::make_unique<Storage>(value, std::nullopt, handle.is_held(), handle.is_leaf()),
         {IndexMap::Identity(value)}));
-    alias->storage_->Link(*alias);
     if (handle.TryJoin(*alias, value)) return *alias.release();
   }
 }
@@ -81,7 +85,7 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
     alias.is_read_only_ = is_read_only;
     alias.is_detached_ = is_detached;
     handle->Join(alias);
-    if (storage_->TryEnlist(alias, version)) return handle.release();
+    if (storage_->Admit(alias, version)) return handle.release();
   }
 }
 
@@ -93,10 +97,9 @@ Handle* Alias::NewPermuted(Tensor value, ir::Integers order, bool held) {
       Unpermute({RecordPositions(value.place(), stored.shape(), value.dtype())}, axes).node)};
   if (view.is_identity()) return new Handle(std::move(value), held);
   OwnedHandle handle(new Handle(Tensor(value), false));
-  Alias& alias = *new Alias(
-      *handle, Ref<Storage>::Adopt(new Storage(std::move(value), view, held, false)), view);
+  Alias& alias =
+      *new Alias(*handle, std::make_unique<Storage>(std::move(value), view, held, false), view);
   handle->Join(alias);
-  alias.storage_->TryEnlist(alias, 0);
   return handle.release();
 }
 
@@ -126,7 +129,7 @@ Tensor Alias::Read(Loans* loans) {
 void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape) {
   if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
   const Alias* const source = values.alias();
-  if (source && source->storage_.get() == storage_.get() && !HasTensors(subscripts)) {
+  if (source && source->storage_ == storage_ && !HasTensors(subscripts)) {
     const View own = view();
     const IndexMap target(Index(own.map.positions(), subscripts).node);
     if (source->view().IsSameAs({target, own.part})) return;
@@ -137,6 +140,13 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, 
 // With gradients off, the base stays where it is on the tape, as in PyTorch.
 void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape) {
   if (const Failure failure = KnownFailure(values.node)) throw EarlierError(*failure);
+  if (with_tape && is_detached_) {
+    Fail(
+        ErrorCode::kValue,
+        "the target is a view that was made with gradients off, so a write to it with gradients on "
+        "would lose some; make the view again, or turn them off");
+  }
+  storage_->YieldToSharers();
   NodeRef written;
   for (bool done = false; !done;) {
     const DeferredCuts until_stored;
@@ -151,7 +161,8 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
         state.value.tape = (state.window ? state.window->Read(taped) : taped).tape;
       }
     } else {
-      state.value = own.Write(with_tape ? base : base.Detached(), subscripts, values);
+      // A write of everything is just its values, which may be another library's to change.
+      state.value = Unborrowed(own.Write(with_tape ? base : base.Detached(), subscripts, values));
       if (!with_tape) state.value.tape = base.tape;
     }
     written = state.value.node;
@@ -163,11 +174,12 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
 // A base that nothing else aliases may take any dtype and shape, as other handles may.
 Tensor Alias::Exchange(Tensor value) {
   if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
+  storage_->YieldToSharers();
   for (;;) {
     Storage::State state = storage_->Reclaim();
     Tensor old = Read(nullptr);
     const bool is_alike = value.dtype() == old.dtype() && value.shape() == old.shape();
-    if (!is_alike && (storage_->references() > 1 || state.memory)) {
+    if (!is_alike && (storage_->alias_count() > 1 || state.memory)) {
       Fail(ErrorCode::kValue, "the target shares its elements, so it needs another ",
            old.Describe(), ", but got ", value.Describe());
     }
@@ -182,6 +194,7 @@ Tensor Alias::Exchange(Tensor value) {
       state.value = value;
       state.window.reset();
     }
+    ++state.tape_version;
     if (!is_alike) {
       View whole{IndexMap::Identity(value)};
       const std::lock_guard lock(storage_->lock_);

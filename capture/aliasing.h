@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "capture/handle.h"
@@ -57,7 +58,11 @@ class Alias final : public Pooled<Alias> {
     int64_t version;  // Of the storage, when the value was cached.
   };
 
-  Alias(Handle& handle, Ref<Storage> storage, View view);
+  // The first alias of a storage.
+  Alias(Handle& handle, std::unique_ptr<Storage> storage, View view);
+  // A later one, which must go straight to Storage::Admit.
+  Alias(Handle& handle, Storage* storage, View&& view)
+      : handle_(handle), storage_(storage), view_(std::move(view)) {}
 
   // For Handle.
   Tensor Cached();  // Its dtype, shape, device and tape are right, but perhaps not its elements.
@@ -69,7 +74,7 @@ class Alias final : public Pooled<Alias> {
   void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
 
   Handle& handle_;
-  const Ref<Storage> storage_;
+  Storage* const storage_;  // The last of its aliases deletes it.
   bool is_read_only_ = false;
   bool is_detached_ = false;  // It was made with gradients off, from a base on the tape.
 
@@ -78,6 +83,9 @@ class Alias final : public Pooled<Alias> {
   Alias** link_ = nullptr;  // Its place in the list of those with a cached value, if it has one.
   Alias* next_ = nullptr;
   int64_t cached_version_ = 0;
+  // The tape of the value that it last cached, once that is gone, and the storage's version of it.
+  TapeRef last_tape_;
+  int64_t tape_version_ = 0;
 };
 
 }  // namespace stitchjit::capture

@@ -104,6 +104,22 @@ void PropagateByRule(const TapeRef& entry, bool create_graph, Visits& visits, Co
   }
 }
 
+// A small slice's gradient skips the views that led to it, as in x.T[i], or each would get one as
+// large as itself.
+void PropagateSlice(const TapeEntry& slice, const Tensor& gradient, Visits& visits) {
+  constexpr int64_t kMostParts = 8;
+  const auto is_skipped = [&](const TapeEntry::Operand& view) {
+    const ir::Op op = view.tape->op;
+    return (Rearranges(op) || op == ir::Op::kSlice) && !view.tape->rule &&
+           !visits.at(view.tape.get()).is_parameter &&
+           gradient.element_count() < ir::ElementCount(view.shape) / kMostParts;
+  };
+  absl::InlinedVector<const TapeEntry*, 4> views = {&slice};
+  while (is_skipped(views.back()->operands[0]))
+    views.push_back(views.back()->operands[0].tape.get());
+  AddInPlace(views, gradient, visits.at(views.back()->operands[0].tape.get()).gradient);
+}
+
 void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   Visit& visit = visits.at(entry.get());
   const Tensor gradient = visit.is_parameter ? visit.gradient : std::exchange(visit.gradient, {});
@@ -114,6 +130,8 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
     gradients.resize(std::max(gradients.size(), output + 1));
     return Accumulate(gradients[output], gradient);
   }
+  if (entry->op == ir::Op::kSlice || entry->op == ir::Op::kStrided)
+    return PropagateSlice(*entry, gradient, visits);
   for (size_t position = 0; position < entry->operands.size(); ++position) {
     const TapeEntry::Operand& operand = entry->operands[position];
     if (!operand.tape || !visits.at(operand.tape.get()).wanted()) continue;
@@ -128,7 +146,9 @@ void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
     if (entry->lineage != 0 && !visit.is_parameter) others.insert(entry->lineage);
   }
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (!others.contains(parameters[i].tape->lineage)) continue;
+    const TapeEntry& own = *parameters[i].tape;
+    const bool is_missed = own.lineage == 0 && own.follows_write && !visits.at(&own).entered;
+    if (!is_missed && !others.contains(own.lineage)) continue;
     Fail(
         ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
         ", was changed after the loss used it; take the gradient first, or compute the loss again");

@@ -16,6 +16,20 @@ uint32_t Scramble(uint32_t word) {
   return word ^ (word >> 13);
 }
 
+constexpr uint32_t kEndsStep = uint32_t{1} << 31;
+
+uint32_t WriteHash(const Backlog& backlog) { return Scramble(backlog.recent_ops) & ~kEndsStep; }
+
+// A fill, such as a stencil's boundary, shares a kernel with the write before it. So the best place
+// to cut is a write that no fill follows, which shows only at the next write.
+[[gnu::noinline]] uint32_t LandmarkAt(const Node& write, const Backlog& backlog) {
+  constexpr int32_t kMostNodesOfFill = 3;
+  const Node& base = *write.operands[0];
+  const bool begins_step =
+      base.op == ir::Op::kWrite && write.operands[2]->backlog.nodes > kMostNodesOfFill;
+  return begins_step ? WriteHash(base.backlog) | kEndsStep : WriteHash(backlog);
+}
+
 Backlog Estimate(const Node& node) {
   Backlog total{.own_nodes = 1};
   for (Node* const operand : node.operands) {
@@ -46,6 +60,10 @@ Backlog Estimate(const Node& node) {
   if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes && !node.is_view()) {
     total.landmark = std::max(total.landmark, Scramble(total.recent_ops));
   }
+  if (node.op == ir::Op::kWrite && total.nodes > kCutNodesAtWrite / 2 &&
+      total.nodes < kCutNodesAtWrite) {
+    total.write_landmark = std::max(total.write_landmark, LandmarkAt(node, total));
+  }
   return total;
 }
 
@@ -58,8 +76,10 @@ bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinne
          (extent.largest_held > most && extent.pinned_bytes < 2 * max_pinned_bytes);
 }
 
+bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(); }
+
 [[gnu::noinline]] void MeasureAndCut(const NodeRef& node, bool long_enough) {
-  if (Isolation::current() != nullptr || DeferredCuts::active()) return;
+  if (!MayCut()) return;
   Context& context = *node->place->context;
   Trace::Extent extent;
   {
@@ -96,14 +116,10 @@ void CheckBacklog(const NodeRef& node) {
 }
 
 void CheckBacklogAtWrite(const NodeRef& write) {
-  Backlog& backlog = write->backlog;
-  const uint32_t hash = Scramble(backlog.recent_ops);
-  if (backlog.nodes > kCutNodesAtWrite / 2 && backlog.nodes < kCutNodesAtWrite)
-    backlog.write_landmark = std::max(backlog.write_landmark, hash);
-  if (backlog.nodes < kCutNodesAtWrite ||
-      (hash < backlog.write_landmark && backlog.nodes < 2 * kCutNodesAtWrite)) {
+  const Backlog& backlog = write->backlog;
+  const bool is_landmark = WriteHash(backlog) == (backlog.write_landmark & ~kEndsStep);
+  if (backlog.nodes < (is_landmark ? 1 : 2) * kCutNodesAtWrite || !MayCut())
     return CheckBacklog(write);
-  }
   ++write->place->context->telemetry().trace_cuts;
   Evaluate({write});
 }

@@ -170,16 +170,6 @@ Tensor TransferBack(B b) {
   return ToDevice(b.g, *b.g.place().context->places().added()[b.entry->attributes[0]]);
 }
 
-// The gradient of a slice goes to its own elements, so it costs no more than the slice did.
-void AddInPlace(B b, Tensor& total) {
-  const Tensor base = total ? total : Zeros(b, b.shape());
-  const IndexMap map(
-      Record({b.entry->op, ir::DType::kI64, b.g.shape(), b.entry->attributes, b.entry->slots},
-             IndexMap::Identity(base).positions())
-          .node);
-  total = Write(base, map, total ? map.Apply(total) + b.g : b.g);
-}
-
 // clang-format off
 #define D(needs, gradient) Partial{needs, [](B b) -> Tensor { return gradient; }}
 
@@ -263,9 +253,22 @@ Needs NeedsOf(Op op, size_t position) { return PartialOf(op, position).needs; }
 
 void AddGradient(const Backward& request, Tensor& total) {
   const Op op = request.entry->op;
-  if (op == Op::kSlice || op == Op::kStrided) return AddInPlace(request, total);
   const auto gradient = PartialOf(op, request.position).gradient;
   if (gradient != nullptr) Accumulate(total, SumTo(gradient(request), request.shape()));
+}
+
+void AddInPlace(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total) {
+  const Tensor base =
+      total ? total : Full(g.place(), 0, g.dtype(), views.back()->operands[0].shape);
+  Tensor positions = IndexMap::Identity(base).positions();
+  for (size_t i = views.size(); i-- > 0;) {
+    const ir::Shape& shape = i == 0 ? g.shape() : views[i - 1]->operands[0].shape;
+    positions =
+        Record({views[i]->op, ir::DType::kI64, shape, views[i]->attributes, views[i]->slots},
+               std::move(positions));
+  }
+  const IndexMap map(positions.node);
+  total = Write(base, map, total ? map.Apply(total) + g : g);
 }
 
 void Accumulate(Tensor& total, Tensor part) {

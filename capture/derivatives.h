@@ -38,6 +38,10 @@ struct Backward {
 
 // Adds the operand's gradient to `total`, which is null while it is zero.
 void AddGradient(const Backward& request, Tensor& total);
+// The same for a slice, whose gradient `g` goes to its own elements, and so costs no more than the
+// slice did. `views` are the slice and the views before it, and `total` is for the operand of the
+// last.
+void AddInPlace(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total);
 void Accumulate(Tensor& total, Tensor part);
 
 }  // namespace stitchjit::capture

@@ -129,6 +129,7 @@ Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
 
 bool IsBorrowed(const Tensor& x) {
   return std::ranges::any_of(PartsOf(x.node), [](const NodeRef& part) {
+    if (!part->is_view() && !part->is_computed()) return false;
     const Location location = Locate(part);
     return location.base && location.buffer().borrowed();
   });

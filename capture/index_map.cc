@@ -46,12 +46,11 @@ IndexMap IndexMap::Identity(const Tensor& base) {
 }
 
 std::optional<IndexMap::Steps> IndexMap::StepsAfter(const Node& step) const {
-  Steps steps;
-  for (const Node* next = last_.get(); next != &step; next = next->operands[0]) {
-    if (next->op == Op::kIota) return std::nullopt;
-    steps.push_back(next);
-  }
-  std::ranges::reverse(steps);
+  std::optional<Steps> steps(std::in_place);
+  const Node* next = last_.get();
+  for (; next != &step && next->op != Op::kIota; next = next->operands[0]) steps->push_back(next);
+  std::ranges::reverse(*steps);
+  if (next != &step) steps.reset();
   return steps;
 }
 
@@ -96,7 +95,7 @@ std::optional<Strided> IndexMap::AsStrided() const {
 IndexMap IndexMap::WithStrides(ir::Integers shape, const Strided& strided) const {
   ir::Shape distinct(shape.begin(), shape.end());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strided.strides[axis] == 0) distinct[axis] = std::min<int64_t>(shape[axis], 1);
+    if (strided.strides[axis] == 0 && ir::ElementCount(shape) > 0) distinct[axis] = 1;
   }
   const Tensor flat = Flatten({NodeRef::Share(&source())});
   return IndexMap(

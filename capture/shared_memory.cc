@@ -38,6 +38,10 @@ void Loans::Repay(const Tensor& result) {
   int64_t lent_bytes = 0;
   for (const NodeRef& input : inputs_) lent_bytes += input->bytes();
   if (result.node->bytes() <= 4 * lent_bytes) {
+    for (const NodeRef& part : PartsOf(result.node)) {
+      const std::lock_guard lock(part->place->context->lock());
+      part->wants_own_buffer = part->is_view() && IsSmallPartOf(*part, BaseOf(*part));
+    }
     EvaluateAlone({result.node});
     Wait(result.node);
   }

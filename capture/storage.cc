@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "capture/location.h"
 #include "capture/ops/creation.h"
 #include "capture/record.h"
@@ -54,15 +55,20 @@ Storage::Storage(Tensor value, std::optional<View> window, bool held, bool is_le
   cell_->MarkLeaf(is_leaf);
 }
 
+int64_t Storage::alias_count() const {
+  const std::lock_guard lock(lock_);
+  return alias_count_;
+}
+
 Storage::State Storage::Load() const {
   const std::lock_guard lock(lock_);
-  return {cell_->value(), window_, memory_, version_};
+  return {cell_->value(), window_, memory_, version_, tape_version_};
 }
 
 Storage::State Storage::Reclaim() {
   for (;;) {
     State state = Load();
-    if (!state.memory || state.memory.use_count() > 2) return state;
+    if (!state.memory || state.memory.use_count() > 2 || sharers_ > 0) return state;
     const std::shared_ptr<SharedMemory> memory = std::move(state.memory);
     if (!memory->is_native())
       state.value.node = memory->Read(HeldView(state), state.value.dtype(), nullptr).node;
@@ -88,6 +94,7 @@ bool Storage::TryStore(State next) {
     std::swap(window_, next.window);
     std::swap(memory_, next.memory);
     ++version_;
+    tape_version_ = next.tape_version;
   }
   EmptyCaches();
   return true;
@@ -96,11 +103,22 @@ bool Storage::TryStore(State next) {
 bool Storage::TryAssign(State next, const Tensor& replaced) {
   Tensor successor = cell_->Successor(replaced, next.value);
   if (next.memory) successor.node = next.value.node;
+  if (successor.tape.get() != replaced.tape.get()) ++next.tape_version;
   next.value = std::move(successor);
   return TryStore(std::move(next));
 }
 
 std::shared_ptr<SharedMemory> Storage::Share() {
+  ++sharers_;
+  const absl::Cleanup done = [&] { --sharers_; };
+  return MoveToSharedMemory();
+}
+
+void Storage::YieldToSharers() {
+  if (sharers_ > 0) MoveToSharedMemory();
+}
+
+std::shared_ptr<SharedMemory> Storage::MoveToSharedMemory() {
   for (;;) {
     State state = Load();
     // A new version stops any other thread that is about to reclaim it.
@@ -139,42 +157,61 @@ bool Storage::TryShareInPlace(State& state) {
   return true;
 }
 
+// A gradient may be asked for with respect to the alias, so it keeps its place on the tape for as
+// long as the base does.
 void Storage::Cache(Alias& alias, Tensor value, int64_t version) {
+  TapeRef spare;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
   if (version_ != version || alias.link_ != nullptr) return;
+  spare = std::move(alias.last_tape_);
+  if (spare && value.tape) {
+    if (alias.tape_version_ == tape_version_) {
+      std::swap(value.tape, spare);
+    } else {
+      value.tape->follows_write = true;
+    }
+  }
   alias.handle_.SwapCache(std::move(value), memory_ == nullptr);
   Link(alias);
 }
 
-bool Storage::TryEnlist(Alias& alias, int64_t version) {
+bool Storage::Admit(Alias& alias, int64_t version) {
   const std::lock_guard lock(lock_);
+  ++alias_count_;
   if (version_ != version) return false;
   alias.handle_.is_direct_ = memory_ == nullptr;
   Link(alias);
   return true;
 }
 
-// The views of an expression outlive the expression itself, as in (a * b).T. With one alias left,
-// the storage keeps only what that shows, so the rest is neither computed nor kept alive. Once it
-// has been written it stays whole, or each later write would have to make it so again.
-void Storage::Leave(Alias& alias) {
-  Tensor whole;
+bool Storage::Leave(Alias& alias) {
+  Tensor whole;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
   if (alias.link_ != nullptr) Unlink(alias);
-  if (version_ != 0 || references() != 2 || cached_ == nullptr) return;
-  const Alias& last = *cached_;
-  if (last.view_.is_identity() || last.is_detached_ || last.view_.map.Has(ir::Op::kBroadcast))
-    return;
-  if (window_ && window_->IsSameAs(last.view_)) return;
+  if (--alias_count_ == 1 && version_ == 0 && cached_ != nullptr && !cached_->view_.is_identity())
+    whole = NarrowTo(*cached_);
+  return alias_count_ == 0;
+}
+
+// The views of an expression outlive the expression itself, as in (a * b).T. With one alias left,
+// the storage keeps only what that shows, so the rest is neither computed nor kept alive. Once it
+// has been written it stays whole, or each later write would have to make it so again. Returns the
+// value that it gives up, if any.
+Tensor Storage::NarrowTo(const Alias& last) {
+  Tensor whole;
+  if (last.is_detached_ || last.view_.map.Has(ir::Op::kBroadcast)) return whole;
+  if (window_ && window_->IsSameAs(last.view_)) return whole;
   Quietly([&] {
     whole = cell_->Exchange(last.handle_.cached());
     window_ = last.view_;
     cell_->MarkLeaf(false);
   });
+  return whole;
 }
 
 void Storage::Link(Alias& alias) {
   alias.cached_version_ = version_;
+  alias.tape_version_ = tape_version_;
   alias.link_ = &cached_;
   alias.next_ = std::exchange(cached_, &alias);
   if (alias.next_ != nullptr) alias.next_->link_ = &alias.next_;
@@ -192,6 +229,7 @@ void Storage::EmptyCaches() {
     const std::lock_guard lock(lock_);
     if (cached_ == nullptr) return;
     stale = cached_->handle_.SwapCache({}, false);
+    cached_->last_tape_ = std::move(stale.tape);
     Unlink(*cached_);
     more = cached_ != nullptr;
   }

@@ -1,6 +1,7 @@
 // An immutable value, and its place on the gradient tape if it has one.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -32,6 +33,7 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
 
   ir::Op op = ir::Op::kInput;
   int64_t lineage = 0;  // Of a leaf. Those that replace it on assignment have the same.
+  std::atomic<bool> follows_write = false;  // A handle got it in place of another entry.
   Numbers attributes;
   Numbers slots;
 

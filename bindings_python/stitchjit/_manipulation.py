@@ -114,7 +114,7 @@ def expand_dims(x: ArrayLike, /, axis: Integers = 0) -> Array:
 
 def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     """Remove some axes of size 1, by default all of them."""
-    x = asarray(x)
+    x = x if is_array(x) else asarray(x)
     return _core.squeeze(x, [i for i, n in enumerate(x.shape) if n == 1] if axis is None else axis)
 
 

@@ -18,12 +18,18 @@ namespace stitchjit::capture {
 namespace {
 
 using Kind = Subscript::Kind;
+using Ranges = absl::InlinedVector<Range, 4>;
 
 bool IsMask(const Tensor& x) { return x.dtype() == ir::DType::kBool; }
 
 int64_t AxesTaken(const Subscript& s) {
   if (s.kind == Kind::kTensor) return IsMask(s.tensor) ? s.tensor.rank() : 1;
   return s.kind == Kind::kInteger || s.kind == Kind::kSlice ? 1 : 0;
+}
+
+void AddSlice(const Subscript& s, int64_t axis, Ranges& ranges) {
+  if (s.start != INT64_MIN || s.stop != INT64_MAX || s.step != 1)
+    ranges.push_back({axis, s.start, s.stop, s.step});
 }
 
 class Selection {
@@ -98,9 +104,7 @@ class Selection {
         return ranges_.push_back({axis_++, position, position + 1, 1});
       }
       case Kind::kSlice:
-        if (s.start != INT64_MIN || s.stop != INT64_MAX || s.step != 1) {
-          ranges_.push_back({axis_, s.start, s.stop, s.step});
-        }
+        AddSlice(s, axis_, ranges_);
         return sources_.push_back(axis_++);
       case Kind::kNewAxis:
         return sources_.push_back(kNew);
@@ -192,7 +196,7 @@ class Selection {
 
   Tensor x_;          // Until it becomes the window.
   int64_t axis_ = 0;  // The next one of x to be indexed.
-  absl::InlinedVector<Range, 4> ranges_;
+  Ranges ranges_;
   Tensor window_;      // x, sliced.
   ir::Shape sources_;  // For each axis of the view: that of x, or kNew.
   ir::Shape shape_;    // Of the view.
@@ -203,6 +207,13 @@ class Selection {
 }  // namespace
 
 Tensor Index(Tensor x, absl::Span<const Subscript> subscripts) {
+  // Slices alone, the commonest index, move no axis.
+  if (std::ssize(subscripts) <= x.rank() &&
+      std::ranges::count(subscripts, Kind::kSlice, &Subscript::kind) == std::ssize(subscripts)) {
+    Ranges ranges;
+    for (int64_t axis = 0; const Subscript& s : subscripts) AddSlice(s, axis++, ranges);
+    return Slice(std::move(x), ranges);
+  }
   return Selection(std::move(x), subscripts).Read();
 }
 

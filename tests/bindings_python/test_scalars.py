@@ -24,7 +24,7 @@ def is_immutable(x):
         "z[()]", "s[()]", "s.copy()", "s.astype('float32')", "s.T", "s.real", "s.reshape(())",
         "np.sqrt(4.0)", "np.round(s, 1)", "np.median(a)", "np.trace(a)", "np.clip(s, 0, 1)",
         "np.take(a, 1)", "np.einsum('ij->', a)", "a[a.argmin(), a.argmin()]", "next(iter(a[0]))",
-        "copy.copy(s)", "pickle.loads(pickle.dumps(s))",
+        "copy.copy(s)", "pickle.loads(pickle.dumps(s))", "s.squeeze()",
         # These are arrays with no axes.
         "z", "z.copy()", "z.astype('float32')", "z.T", "np.asarray(s)", "np.array(s)", "s[...]",
         "a[0, 1, ...]", "a[:1, :1].squeeze()", "a[0, :1].reshape(())", "np.zeros(())",

@@ -1,8 +1,10 @@
 """numpy.asarray and the buffer protocol share memory."""
 
+import concurrent.futures
 import gc
 import hashlib
 import io
+import threading
 
 import numpy as np
 import pandas
@@ -123,3 +125,45 @@ def test_a_trace_refuses_writes_that_it_could_not_repeat():
 
     with pytest.raises(ValueError, match="read-only"):
         sj.trace_program(function, {"x": np.ones(2)})
+
+
+@pytest.mark.parametrize("make", [lambda w: w.T * 2, lambda w: (w * 2)[:, 1:]])
+def test_sharing_leaves_a_view_where_it_is_on_the_tape(make):
+    hidden = make(sj.asarray(np.ones((2, 3)), requires_grad=True))
+    loss = (hidden * hidden).sum()
+    np.asarray(hidden)
+    assert (sj.grad(loss, [hidden])[0].numpy() == 4).all()
+
+
+def test_another_threads_writes_do_not_starve_a_share():
+    x, started, shared = sj.zeros((64, 64)), threading.Event(), threading.Event()
+
+    def simulate():
+        for _ in range(200_000):
+            x[1:-1] = (x[2:] + x[:-2]) / 2 + 1
+            started.set()
+            if shared.is_set():
+                return "stopped"
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        outcome = pool.submit(simulate)
+        started.wait()
+        assert np.asarray(x)[0, 0] == 0
+        shared.set()
+        assert outcome.result() == "stopped"
+
+
+def test_an_element_of_a_shared_array_is_read_alone():
+    x = sj.arange(1e6)
+    alias = np.asarray(x)
+    before = sj.stats()["bytes_live"]
+    element = x[7]
+    alias[7] = 0
+    assert sj.stats()["bytes_live"] - before < 1000 and element == 7
+
+
+def test_assigning_foreign_memory_copies_it():
+    source, x = np.arange(3.0), sj.zeros(3)
+    x[:] = sj.from_dlpack(source, copy=False)
+    source += 1
+    assert x.tolist() == [0, 1, 2]

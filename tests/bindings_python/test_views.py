@@ -240,6 +240,33 @@ def test_a_view_of_a_parameter_follows_its_steps_and_can_change_it():
     assert w.is_leaf and tied[:2].tolist() == [[0, 4, 8], [0, 7, 11]]
 
 
+def test_a_gradient_is_refused_for_a_view_that_was_written_after_its_use():
+    base = sj.asarray([1.0, 2.0, 3.0], requires_grad=True) * 2
+    view = base[1:]
+    loss = (view * view).sum()
+    base[0] = 0
+    with pytest.raises(ValueError, match="changed after the loss used it"):
+        sj.grad(loss, [view])
+
+
+def test_a_view_made_without_gradients_is_not_written_with_them():
+    x = sj.asarray([1.0, 2.0, 3.0], requires_grad=True)
+    base = x * 1
+    with sj.no_grad():
+        view = base[1:]
+    with pytest.raises(ValueError, match="made with gradients off"):
+        view *= x[1:]
+    assert base.tolist() == [1, 2, 3]
+
+
+def test_a_long_chain_of_empty_views_can_be_written():
+    view = sj.zeros((30, 0))
+    for _ in range(12):
+        view = view[1:]
+    view[...] = 1
+    assert view.flags.writeable and view.shape == (18, 0)
+
+
 def test_a_write_without_gradients_keeps_the_base_on_the_tape():
     w = sj.asarray([1.0, 2.0], requires_grad=True)
     y = w * 3

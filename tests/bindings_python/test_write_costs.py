@@ -117,6 +117,19 @@ def test_rows_on_the_tape_do_not_keep_each_version_of_their_base():
     np.testing.assert_allclose(gradient.numpy(), TURNS * 0.5 ** (TURNS - 1))
 
 
+@pytest.mark.parametrize("code", ["x.T[i]", "x[1:][:, i]", "x.reshape(2, -1, COLUMNS)[::-1, :, i]"])
+def test_the_gradient_of_a_slice_of_a_view_moves_only_its_own_bytes(code):
+    x = sj.asarray(np.ones((ROWS, COLUMNS)), requires_grad=True)
+    expected, total = np.zeros((ROWS, COLUMNS)), 0
+    for i in range(TURNS):
+        total += (eval(code, globals(), {"x": x, "i": i}) * i).sum()
+        eval(code, globals(), {"x": expected, "i": i})[...] = i
+    with counting() as risen:
+        (gradient,) = sj.grad(total, [x])
+    assert risen["bytes_written"] < 2 * x.nbytes
+    assert np.array_equal(gradient.numpy(), expected)
+
+
 def test_a_copy_is_free_until_one_side_is_written():
     a = sj.asarray(np.ones((ROWS, COLUMNS)))
     with counting() as risen:

@@ -176,7 +176,7 @@ class Writer:
             + [f"{target} += {value}", f"{target} -= {value}", f"{target} *= -1"] * 2
             + [
                 f"np.add({target}, {value}, out={target})",
-                f"np.negative({target}, out={target}, where={target}.real > 5)",
+                f"np.subtract(0, {target}, out={target}, where={target}.real > 5)",
                 f"np.copyto({target}, snapshot({value}))",
                 f"{target}.fill(4)",
             ]
