@@ -67,8 +67,10 @@ class Context final : public Counted {
 
  private:
   struct Locks;
+  // The first thread to use one owns it, and counts with no atomic addition.
   struct alignas(64) Stripe {
-    std::atomic<int64_t> count = 0;
+    std::atomic<uintptr_t> owner = 0;
+    std::atomic<int64_t> by_owner = 0, by_others = 0;
   };
 
   Context(Settings settings, const PlannerFactory& make_planner);

@@ -18,16 +18,16 @@ uint32_t Scramble(uint32_t word) {
 
 constexpr uint32_t kEndsStep = uint32_t{1} << 31;
 
-uint32_t WriteHash(const Backlog& backlog) { return Scramble(backlog.recent_ops) & ~kEndsStep; }
+uint32_t WriteHash(uint32_t recent_ops) { return Scramble(recent_ops) & ~kEndsStep; }
 
 // A fill, such as a stencil's boundary, shares a kernel with the write before it. So the best place
 // to cut is a write that no fill follows, which shows only at the next write.
-[[gnu::noinline]] uint32_t LandmarkAt(const Node& write, const Backlog& backlog) {
+[[gnu::noinline]] uint32_t LandmarkAt(const Node& write, uint32_t recent_ops) {
   constexpr int32_t kMostNodesOfFill = 3;
   const Node& base = *write.operands[0];
   const bool begins_step =
       base.op == ir::Op::kWrite && write.operands[2]->backlog.nodes > kMostNodesOfFill;
-  return begins_step ? WriteHash(base.backlog) | kEndsStep : WriteHash(backlog);
+  return begins_step ? WriteHash(base.backlog.recent_ops) | kEndsStep : WriteHash(recent_ops);
 }
 
 Backlog Estimate(const Node& node) {
@@ -62,7 +62,7 @@ Backlog Estimate(const Node& node) {
   }
   if (node.op == ir::Op::kWrite && total.nodes > kCutNodesAtWrite / 2 &&
       total.nodes < kCutNodesAtWrite) {
-    total.write_landmark = std::max(total.write_landmark, LandmarkAt(node, total));
+    total.write_landmark = std::max(total.write_landmark, LandmarkAt(node, total.recent_ops));
   }
   return total;
 }
@@ -117,7 +117,7 @@ void CheckBacklog(const NodeRef& node) {
 
 void CheckBacklogAtWrite(const NodeRef& write) {
   const Backlog& backlog = write->backlog;
-  const bool is_landmark = WriteHash(backlog) == (backlog.write_landmark & ~kEndsStep);
+  const bool is_landmark = WriteHash(backlog.recent_ops) == (backlog.write_landmark & ~kEndsStep);
   if (backlog.nodes < (is_landmark ? 1 : 2) * kCutNodesAtWrite || !MayCut())
     return CheckBacklog(write);
   ++write->place->context->telemetry().trace_cuts;

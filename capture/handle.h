@@ -115,8 +115,11 @@ class Handle final : public Pooled<Handle> {
 };
 
 inline Handle::Handle(Tensor&& value, bool held)
-    : is_direct_(true), held_(held), value_(std::move(value)) {
-  NoteType(value_);
+    : is_direct_(true),
+      held_(held),
+      dtype_(value.dtype()),
+      rank_(static_cast<int8_t>(value.rank())),
+      value_(std::move(value)) {
   if (held && !value_.node->is_computed()) List();
   Node& node = *value_.node;
   if (node.references() == 1) {  // A new result, which needs no atomic addition.
