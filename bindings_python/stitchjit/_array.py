@@ -195,13 +195,13 @@ class Array(Methods):
         return round(value) if ndigits is None else round(self.dtype.type(value), ndigits)
 
     def __trunc__(self) -> int:
-        return math.trunc(self._scalar("int"))
+        return int(math.trunc(self._scalar("int")))
 
     def __floor__(self) -> int:
-        return math.floor(self._scalar("int"))
+        return int(math.floor(self._scalar("int")))
 
     def __ceil__(self) -> int:
-        return math.ceil(self._scalar("int"))
+        return int(math.ceil(self._scalar("int")))
 
     def is_integer(self) -> bool:
         """Whether the one element is a whole number."""

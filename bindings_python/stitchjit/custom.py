@@ -170,7 +170,7 @@ class Project:
 
 
 def _guard_objects(classes: ModuleType) -> None:
-    """A call runs later, so it has to finish before any member of an object that it took is used."""
+    """A call runs later, so it must finish before any member of an object that it took is used."""
 
     def guarded(member: Callable[..., Any] | None) -> Any:
         def finish_first(*args: Any, **kwargs: Any) -> Any:
