@@ -178,7 +178,8 @@ def _guard_objects(classes: ModuleType) -> None:
                 sync()
             return cast("Callable[..., Any]", member)(*args, **kwargs)
 
-        return member and functools.wraps(member)(finish_first)
+        finish_first.__doc__ = member.__doc__
+        return member and finish_first
 
     for cls in vars(classes).values():
         for name, member in list(vars(cls).items()) if hasattr(cls, _ADDRESS) else ():
