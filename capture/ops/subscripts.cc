@@ -65,6 +65,7 @@ class Selection {
 
   // For a selection from an index map of `base`.
   Tensor Write(const Tensor& base, const Tensor& values) && {
+    for (Pick& pick : picks_) pick.tensor = Joining(pick.tensor, base);
     const bool selects =
         picks_.size() == 1 && IsMask(picks_[0].tensor) && values.element_count() == 1;
     if (!picks_.empty() && !selects) return Scatter(base, values);
@@ -180,7 +181,7 @@ class Selection {
   // element is, at its position, so that the rest of the view is not touched.
   Tensor Scatter(const Tensor& base, const Tensor& values) const {
     const IndexMap merged(Merged(Arranged()).node);
-    const Tensor indices = Joining(FlatIndices(true), base);
+    const Tensor indices = FlatIndices(true);
     Wait(indices.node);  // The result is to replace the base, which a late error would lose.
     ir::Shape picked = merged.shape();
     picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
