@@ -35,16 +35,18 @@ def compare(path: Path) -> None:
             np.testing.assert_allclose(*pair, rtol=1e-12)
         times[0].append(theirs)
         times[1].append(ours)
-    theirs, ours = (statistics.median(series[1:]) for series in times)
-    cold = times[0][0] / times[1][0]
-    print(f"{path.stem:20}{theirs:10.1f}{ours:10.1f}{theirs / ours:10.2f}{cold:10.2f}")
+    steady = [statistics.median(series[1:]) for series in times]
+    cold = [series[0] for series in times]
+    cells = "".join(f"{a:10.1f}{b:10.1f}{a / b:10.2f}" for a, b in (steady, cold))
+    print(f"{path.stem:20}{cells}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         compare(Path(sys.argv[1]))
     else:
-        print(f"{'':20}{'NumPy, ms':>10}{'Ours, ms':>10}{'Steady':>10}{'Cold':>10}", flush=True)
+        print(f"{'':20}{'Steady, ms':>30}{'Cold, ms':>30}")
+        print(f"{'':20}" + f"{'NumPy':>10}{'Ours':>10}{'Ratio':>10}" * 2, flush=True)
         for program in sorted(Path(__file__).parent.glob("[a-z]*.py")):
             command = [sys.executable, "-m", __package__, str(program)]
             subprocess.run(command, env=os.environ | {"STITCHJIT_CACHE_DIR": "off"}, check=True)
