@@ -4,7 +4,7 @@
 
 #include "bindings_c/boundary.h"
 #include "bindings_c/compiler.h"
-#include "capture/sync.h"
+#include "capture/sync/sync.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

@@ -8,8 +8,8 @@
 
 #include "bindings_c/boundary.h"
 #include "bindings_c/lease.h"
-#include "capture/custom_gradient.h"
 #include "capture/ops/custom.h"
+#include "capture/training/custom_gradient.h"
 
 namespace stitchjit::bindings_c {
 

@@ -4,12 +4,12 @@
 
 #include "bindings_c/boundary.h"
 #include "bindings_c/lease.h"
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/sync/sync.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

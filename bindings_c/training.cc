@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "bindings_c/boundary.h"
-#include "capture/autodiff.h"
-#include "capture/optimizers.h"
+#include "capture/training/autodiff.h"
+#include "capture/training/optimizers.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

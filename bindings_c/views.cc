@@ -2,8 +2,8 @@
 #include <memory>
 
 #include "bindings_c/boundary.h"
-#include "capture/aliasing.h"
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
+#include "capture/views/aliasing.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <utility>
 
-#include "capture/cuts.h"
-#include "capture/plan_cache.h"
-#include "capture/spin_lock.h"
-#include "capture/trace.h"
+#include "capture/support/spin_lock.h"
+#include "capture/sync/cuts.h"
+#include "capture/sync/plan_cache.h"
+#include "capture/sync/trace.h"
 
 namespace stitchjit::capture {
 

@@ -9,10 +9,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "capture/places.h"
-#include "capture/ref.h"
 #include "capture/settings.h"
+#include "capture/support/ref.h"
 #include "devices/device.h"
-#include "devices/planner.h"
+#include "devices/plan/planner.h"
 
 namespace stitchjit::capture {
 

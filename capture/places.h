@@ -11,7 +11,7 @@
 
 #include "capture/settings.h"
 #include "devices/device.h"
-#include "devices/planner.h"
+#include "devices/plan/planner.h"
 
 namespace stitchjit::capture {
 

@@ -41,8 +41,12 @@ if(STITCHJIT_SANITIZE)
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
+# Without SOURCES, a layer is every .cc file under the current folder.
 function(stitchjit_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "SOURCES;USES")
+  if(NOT LAYER_SOURCES)
+    file(GLOB_RECURSE LAYER_SOURCES CONFIGURE_DEPENDS *.cc)
+  endif()
   add_library(stitchjit_${name} STATIC ${LAYER_SOURCES})
   target_include_directories(stitchjit_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(stitchjit_${name} PUBLIC ${LAYER_USES})

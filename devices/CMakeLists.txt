@@ -1,13 +1,4 @@
-stitchjit_layer(devices
-  SOURCES allocator.cc check.cc device.cc failures.cc headroom.cc host_callbacks.cc lifecycle.cc
-          plan.cc replay.cc stream.cc targets.cc telemetry.cc transfer.cc
-          collective/fold.cc collective/launcher.cc collective/local.cc collective/member.cc
-          collective/mpi.cc collective/muster.cc collective/protocol.cc
-          cpu/bands.cc cpu/cpu_device.cc cpu/launcher.cc cpu/objects.cc cpu/packed_weights.cc cpu/team.cc
-          cpu/thread_pool.cc cpu/tiling.cc cpu/topology.cc
-          gpu/driver.cc gpu/gpu_device.cc gpu/staging.cc gpu/stream_api.cc gpu/vendor_library.cc
-          cuda/cublas.cc cuda/cuda.cc hip/hip.cc opencl/driver.cc opencl/opencl.cc
-  USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+stitchjit_layer(devices USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stitchjit_devices SYSTEM PRIVATE ${STITCHJIT_XXHASH})
 set_source_files_properties(collective/fold.cc PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")

@@ -8,7 +8,7 @@
 #include "absl/types/span.h"
 #include "devices/allocator.h"
 #include "devices/gpu/driver.h"
-#include "devices/plan.h"
+#include "devices/plan/plan.h"
 #include "devices/stream.h"
 #include "devices/telemetry.h"
 

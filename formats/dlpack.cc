@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "capture/from_host.h"
+#include "capture/host/device_sharing.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
 #include "capture/ops/placement.h"
-#include "capture/sharing.h"
-#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::formats::dlpack {

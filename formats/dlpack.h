@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <optional>
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::formats::dlpack {
 

@@ -9,9 +9,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "capture/from_host.h"
-#include "capture/record.h"
-#include "capture/to_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
+#include "capture/record/record.h"
 #include "formats/files.h"
 
 namespace stitchjit::formats {

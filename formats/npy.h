@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::formats {
 

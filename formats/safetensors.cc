@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "capture/from_host.h"
-#include "capture/record.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
+#include "capture/record/record.h"
+#include "capture/sync/sync.h"
 #include "formats/json.h"
 #include "formats/minifloats.h"
 #include "ir/error.h"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 #include "formats/files.h"
 
 namespace stitchjit::formats {

@@ -7,9 +7,9 @@
 
 #include "devices/targets.h"
 #include "ir/hash_tables.h"
-#include "jit/chain_site.h"
 #include "jit/cpu/lower.h"
 #include "jit/cpu/matmul.h"
+#include "jit/tuning/chain_site.h"
 
 namespace stitchjit::jit {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "devices/plan.h"
-#include "jit/kernel_cache.h"
-#include "jit/site.h"
-#include "optimizer/schedule.h"
+#include "devices/plan/plan.h"
+#include "jit/cache/kernel_cache.h"
+#include "jit/tuning/site.h"
+#include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::jit {
 

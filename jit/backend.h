@@ -8,7 +8,7 @@
 #include "devices/telemetry.h"
 #include "ir/graph.h"
 #include "jit/target.h"
-#include "optimizer/kernel.h"
+#include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit {
 

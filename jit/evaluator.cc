@@ -5,12 +5,12 @@
 
 #include <numeric>
 #include "absl/container/inlined_vector.h"
-#include "devices/plan.h"
+#include "devices/plan/plan.h"
 #include "ir/error.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/shuffles.h"
-#include "optimizer/grid.h"
+#include "optimizer/schedule/grid.h"
 
 namespace stitchjit::jit {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jit/loop/builder.h"
-#include "optimizer/kernel.h"
+#include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit {
 

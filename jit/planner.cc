@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "jit/assemble.h"
-#include "jit/kernel_cache.h"
+#include "jit/cache/kernel_cache.h"
 #include "optimizer/optimize.h"
-#include "optimizer/picture.h"
+#include "optimizer/schedule/graphviz.h"
 
 namespace stitchjit::jit {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 
 #include <optional>
-#include "devices/planner.h"
+#include "devices/plan/planner.h"
 #include "devices/telemetry.h"
 #include "jit/backend.h"
-#include "jit/site.h"
+#include "jit/tuning/site.h"
 
 namespace stitchjit::jit {
 

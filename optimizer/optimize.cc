@@ -4,22 +4,22 @@
 #include <utility>
 #include <vector>
 
-#include "optimizer/chains.h"
-#include "optimizer/formula.h"
-#include "optimizer/fuse.h"
-#include "optimizer/grid.h"
-#include "optimizer/kernel_builder.h"
-#include "optimizer/layouts.h"
-#include "optimizer/library.h"
-#include "optimizer/memory.h"
-#include "optimizer/order.h"
-#include "optimizer/parameters.h"
-#include "optimizer/roots.h"
-#include "optimizer/simplify.h"
-#include "optimizer/statement.h"
-#include "optimizer/turning.h"
-#include "optimizer/unify_sizes.h"
-#include "optimizer/writes.h"
+#include "optimizer/fusion/fuse.h"
+#include "optimizer/fusion/launch_limits.h"
+#include "optimizer/loops/formula.h"
+#include "optimizer/loops/interchange.h"
+#include "optimizer/loops/roots.h"
+#include "optimizer/loops/statement.h"
+#include "optimizer/loops/writes.h"
+#include "optimizer/rewrites/layouts.h"
+#include "optimizer/rewrites/simplify.h"
+#include "optimizer/rewrites/unify_sizes.h"
+#include "optimizer/schedule/chains.h"
+#include "optimizer/schedule/grid.h"
+#include "optimizer/schedule/kernel_builder.h"
+#include "optimizer/schedule/library.h"
+#include "optimizer/schedule/memory.h"
+#include "optimizer/schedule/order.h"
 
 namespace stitchjit::optimizer {
 namespace {

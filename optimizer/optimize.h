@@ -2,7 +2,7 @@
 
 #include "ir/graph.h"
 #include "optimizer/device_facts.h"
-#include "optimizer/schedule.h"
+#include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::optimizer {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "capture/host/to_host.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -10,8 +11,7 @@
 #include "capture/ops/reductions.h"
 #include "capture/ops/sorting.h"
 #include "capture/ops/views.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/sync/sync.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <utility>
 
-#include "capture/custom_gradient.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"
+#include "capture/training/custom_gradient.h"
 
 namespace stitchjit::capture {
 namespace {

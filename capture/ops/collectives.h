@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "capture/group.h"
+#include "capture/distributed/group.h"
 
 namespace stitchjit::capture {
 

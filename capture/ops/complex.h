@@ -2,7 +2,7 @@
 // one, so they fuse, and pass gradients between real tensors, like any other composition.
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

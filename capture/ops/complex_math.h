@@ -5,7 +5,7 @@
 // elementary functions" (1987).
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -8,13 +8,13 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "capture/index_map.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
+#include "capture/views/index_map.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

@@ -1,7 +1,7 @@
 // Tensors made from numbers alone. They occupy no memory until they are requested.
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

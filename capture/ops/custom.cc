@@ -5,7 +5,7 @@
 #include "capture/ops/creation.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/views.h"
-#include "capture/record.h"
+#include "capture/record/record.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "capture/tensor.h"
-#include "devices/custom_call.h"
+#include "capture/record/tensor.h"
+#include "devices/plan/custom_call.h"
 
 namespace stitchjit::capture {
 

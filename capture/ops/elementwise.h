@@ -7,8 +7,8 @@
 #include <concepts>
 #include <utility>
 
-#include "capture/record.h"
-#include "capture/tensor.h"
+#include "capture/record/record.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"

@@ -1,7 +1,7 @@
 // Resizing, as gathers and weighted sums that fuse with their neighbours.
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/types/span.h"
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -2,7 +2,7 @@
 // Half types are computed in f32 and rounded once.
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -1,7 +1,7 @@
 #include "capture/ops/placement.h"
 
-#include "capture/index_map.h"
-#include "capture/record.h"
+#include "capture/record/record.h"
+#include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
 namespace {

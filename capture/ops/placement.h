@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

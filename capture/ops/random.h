@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "capture/ref.h"
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
+#include "capture/support/ref.h"
 
 namespace stitchjit::capture {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "capture/ops/axes.h"
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "capture/host/to_host.h"
 #include "capture/ops/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/sync/sync.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

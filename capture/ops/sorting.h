@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

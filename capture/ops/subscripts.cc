@@ -6,12 +6,12 @@
 #include <numeric>
 #include <vector>
 
+#include "capture/host/to_host.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/sorting.h"
 #include "capture/ops/views.h"
-#include "capture/to_host.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "capture/record.h"
+#include "capture/record/record.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

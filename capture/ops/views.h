@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/ops/axes.h"
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

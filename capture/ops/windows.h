@@ -1,7 +1,7 @@
 // Sliding windows: the geometry that convolution and pooling share.
 #pragma once
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 
 namespace stitchjit::capture {
 

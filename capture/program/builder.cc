@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
 #include "capture/ops/placement.h"
 #include "capture/program/frame.h"
 

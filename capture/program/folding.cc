@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "capture/program/frame.h"
-#include "capture/sync.h"
+#include "capture/sync/sync.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capture/record.h"
+#include "capture/record/record.h"
 
 namespace stitchjit::capture {
 

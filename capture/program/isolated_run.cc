@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "capture/from_host.h"
-#include "capture/location.h"
-#include "capture/record.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/location.h"
+#include "capture/host/to_host.h"
+#include "capture/record/record.h"
+#include "capture/sync/sync.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "capture/isolation.h"
 #include "capture/program/program.h"
+#include "capture/sync/isolation.h"
 
 namespace stitchjit::capture {
 

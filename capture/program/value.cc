@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
 #include "capture/ops/views.h"
-#include "capture/record.h"
-#include "capture/to_host.h"
+#include "capture/record/record.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "capture/tensor.h"
+#include "capture/record/tensor.h"
 #include "ir/scalar.h"
 
 namespace stitchjit::capture {

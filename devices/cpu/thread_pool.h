@@ -5,7 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "devices/lifecycle.h"
-#include "devices/plan.h"
+#include "devices/plan/plan.h"
 
 namespace stitchjit::devices::cpu {
 

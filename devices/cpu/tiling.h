@@ -5,7 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
-#include "devices/plan.h"
+#include "devices/plan/plan.h"
 
 namespace stitchjit::devices::cpu {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "devices/plan.h"
+#include "devices/plan/plan.h"
 #include "formats/export/ranges.h"
 
 namespace stitchjit::formats {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
 #include "devices/targets.h"
 #include "formats/backings.h"
 #include "formats/export/stored_program.h"

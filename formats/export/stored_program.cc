@@ -1,6 +1,6 @@
 #include "formats/export/stored_program.h"
 
-#include "capture/record.h"
+#include "capture/record/record.h"
 #include "formats/export/container.h"
 #include "formats/export/encoding.h"
 #include "ir/hash_tables.h"

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "absl/strings/str_join.h"
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
 #include "capture/program/program.h"
-#include "capture/to_host.h"
 #include "formats/onnx/dtypes.h"
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/operators.h"

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <filesystem>
 
-#include "capture/from_host.h"
-#include "capture/record.h"
+#include "capture/host/from_host.h"
+#include "capture/record/record.h"
 #include "formats/backings.h"
 #include "formats/onnx/dtypes.h"
 #include "formats/onnx/outline.h"

@@ -5,7 +5,7 @@
 
 #include "jit/cpu/target.h"
 #include "jit/loop/function.h"
-#include "optimizer/kernel.h"
+#include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit::cpu {
 

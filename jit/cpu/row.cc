@@ -7,8 +7,8 @@
 
 #include <numeric>
 #include "devices/cpu/topology.h"
+#include "jit/cpu/load_groups.h"
 #include "jit/cpu/lower.h"
-#include "jit/cpu/quads.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/math/support.h"

@@ -1,4 +1,4 @@
-// One lowering for each form of grid; see optimizer/grid.h.
+// One lowering for each form of grid; see optimizer/schedule/grid.h.
 #pragma once
 
 #include "jit/simt/threads.h"

@@ -2,7 +2,7 @@
 
 #include "jit/loop/function.h"
 #include "jit/target.h"
-#include "optimizer/kernel.h"
+#include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit::simt {
 

@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "jit/evaluator.h"
-#include "optimizer/grid.h"
+#include "optimizer/schedule/grid.h"
 
 namespace stitchjit::jit::simt {
 

@@ -1,7 +1,7 @@
 // What a sync computes and stores, when it hits the cache, and how it fails.
 #include <future>
 
-#include "capture/cuts.h"
+#include "capture/sync/cuts.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {

@@ -11,7 +11,7 @@
 #include "devices/cpu/objects.h"
 #include "ir/error.h"
 #include "ir/text.h"
-#include "jit/disk_cache.h"
+#include "jit/cache/disk_cache.h"
 #include "tests/faults/every_op.h"
 #include "tests/support/files.h"
 #include "tools/gen/check.h"

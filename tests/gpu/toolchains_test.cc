@@ -11,8 +11,8 @@
 #include "jit/planner.h"
 #include "jit/simt/lower.h"
 #include "jit/simt/target.h"
+#include "optimizer/kernel/versions.h"
 #include "optimizer/optimize.h"
-#include "optimizer/versions.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {

@@ -1,5 +1,5 @@
 #include "ir/error.h"
-#include "ir/reference.h"
+#include "ir/reference/evaluate.h"
 #include "ir/text.h"
 #include "ir/threefry.h"
 #include "tests/support/testing.h"

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/text.h"
+#include "jit/cache/disk_cache.h"
+#include "jit/cache/kernel_cache.h"
 #include "jit/cpu/target.h"
-#include "jit/disk_cache.h"
-#include "jit/kernel_cache.h"
 #include "optimizer/optimize.h"
 #include "tests/support/testing.h"
 

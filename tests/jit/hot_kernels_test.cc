@@ -2,7 +2,7 @@
 #include "bindings_c/boundary.h"
 #include "jit/cpu/target.h"
 #include "jit/planner.h"
-#include "jit/trial.h"
+#include "jit/tuning/trial.h"
 #include "tests/support/random_program.h"
 #include "tests/support/testing.h"
 

@@ -2,7 +2,7 @@
 #include <bit>
 #include <numbers>
 
-#include "ir/reference_scalar.h"
+#include "ir/reference/elementwise.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {

@@ -8,8 +8,8 @@
 #include "jit/cpu/lower.h"
 #include "jit/native/compiler.h"
 #include "jit/planner.h"
+#include "optimizer/kernel/versions.h"
 #include "optimizer/optimize.h"
-#include "optimizer/versions.h"
 #include "tests/support/random_program.h"
 #include "tests/support/testing.h"
 

@@ -1,8 +1,8 @@
 #include "absl/strings/str_cat.h"
 #include "ir/text.h"
 #include "optimizer/optimize.h"
-#include "optimizer/simplify.h"
-#include "optimizer/unify_sizes.h"
+#include "optimizer/rewrites/simplify.h"
+#include "optimizer/rewrites/unify_sizes.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::optimizer {

@@ -3,14 +3,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "capture/from_host.h"
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "capture/sync.h"
-#include "capture/to_host.h"
+#include "capture/sync/sync.h"
 #include "formats/onnx/ops/operation.h"
 
 namespace stitchjit::formats::onnx {

@@ -4,7 +4,7 @@
 
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"
-#include "ir/reference_scalar.h"
+#include "ir/reference/elementwise.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

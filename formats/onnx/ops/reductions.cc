@@ -10,7 +10,7 @@
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/integers.h"
 #include "formats/onnx/ops/known.h"
-#include "ir/reference_scalar.h"
+#include "ir/reference/elementwise.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

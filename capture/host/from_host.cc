@@ -1,0 +1,147 @@
+#include "capture/host/from_host.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "capture/host/host_view.h"
+#include "capture/host/location.h"
+#include "capture/host/to_host.h"
+#include "capture/ops/placement.h"
+#include "capture/ops/views.h"
+#include "capture/record/record.h"
+#include "capture/sync/sync.h"
+#include "capture/views/strides.h"
+#include "devices/transfer.h"
+
+namespace stitchjit::capture {
+namespace {
+
+// If the array is a dense one with its axes in another order, where each is in that. Axes of size 1
+// stay where they are.
+std::optional<ir::Shape> DenseOrder(ir::Integers shape, ir::Integers strides) {
+  ir::Shape places;
+  ir::Shape order;
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    order.push_back(axis);
+    if (shape[axis] != 1) places.push_back(axis);
+  }
+  ir::Shape axes = places;
+  std::ranges::sort(axes, std::greater<>(), [&](int64_t axis) { return strides[axis]; });
+  int64_t dense = 1;
+  for (size_t i = axes.size(); i-- > 0; dense *= shape[axes[i]]) {
+    if (strides[axes[i]] != dense) return std::nullopt;
+    order[axes[i]] = places[i];
+  }
+  return order;
+}
+
+}  // namespace
+
+Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* data,
+                std::optional<ir::Integers> strides) {
+  CheckShape(shape);
+  RequireData(data, dtype, shape);
+  const int64_t bytes = ir::ElementCount(shape) * ByteWidth(dtype);
+  if (strides && bytes != 0) Reach(shape, *strides);
+  const auto* const first = static_cast<const std::byte*>(data);
+  if (IsComplex(dtype)) {
+    const ir::DType part = PartType(dtype);
+    const ir::Shape apart = PartStrides(shape, bytes == 0 ? std::nullopt : strides);
+    return Pair(FromHost(place, part, shape, first, apart),
+                FromHost(place, part, shape, bytes == 0 ? first : first + ByteWidth(part), apart));
+  }
+  const devices::BufferRef buffer = HostOf(place).device->Allocate(bytes);
+  if (bytes != 0 && !strides) std::memcpy(buffer->data(), data, bytes);
+  if (bytes != 0 && strides)
+    HostView(first, dtype, shape, strides).CopyTo(buffer->data(), ir::DenseStrides(shape));
+  return FromHostBuffer(place, dtype, shape, buffer);
+}
+
+Place& HostOf(Place& place) {
+  return place.device->driver() ? place.context->places().host() : place;
+}
+
+Tensor FromHostBuffer(Place& place, ir::DType dtype, ir::Integers shape,
+                      const devices::BufferRef& buffer) {
+  const int64_t bytes = ir::ElementCount(shape) * ByteWidth(dtype);
+  if (!place.device->driver() || bytes == 0) return RecordInput(place, dtype, shape, buffer);
+  AwaitRoom(place);
+  const std::lock_guard lock(place.context->lock());
+  return RecordInput(place, dtype, shape,
+                     devices::Transfer(*HostOf(place).device, buffer, *place.device, bytes));
+}
+
+Tensor Following(Tensor fresh) {
+  fresh.node->follows = true;
+  for (const NodeRef& part : PartsOf(fresh.node)) part->follows = true;
+  return fresh;
+}
+
+Tensor BorrowFromHost(Place& place, ir::DType dtype, ir::Integers shape,
+                      std::optional<ir::Integers> strides, const void* data,
+                      std::shared_ptr<const void> lender, bool is_constant) {
+  if (!place.device->driver())
+    return Borrow(place, dtype, shape, strides, data, std::move(lender), is_constant);
+  return FromHost(place, dtype, shape, data, strides);
+}
+
+Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
+              std::optional<ir::Integers> strides, const void* data,
+              std::shared_ptr<const void> lender, bool is_constant) {
+  CheckShape(shape);
+  RequireData(data, dtype, shape);
+  const ir::DType part = PartType(dtype);
+  const bool empty = ir::ElementCount(shape) == 0;
+  if (!empty && reinterpret_cast<uintptr_t>(data) % ByteWidth(part) != 0) {
+    Fail(ErrorCode::kValue, "the data of ", ir::Describe(dtype, shape), " is not aligned to ",
+         ByteWidth(part), " bytes; copy it instead");
+  }
+  if (empty) strides.reset();
+  const auto [low, high] = strides ? Reach(shape, *strides)
+                                   : std::pair<int64_t, int64_t>(0, ir::ElementCount(shape) - 1);
+  const auto buffer = std::make_shared<devices::Buffer>(
+      static_cast<const std::byte*>(data) + low * ByteWidth(dtype), std::move(lender));
+  buffer->is_constant = is_constant;
+  if (place.device->driver()) {  // Its producer has made the queue of work wait, but not reads.
+    const std::lock_guard lock(place.context->lock());
+    buffer->ready = place.device->Enqueue(devices::Stream::TaskOf([] {}));
+  }
+  Tensor tensor;
+  if (IsComplex(dtype)) {
+    const Tensor flat = RecordInput(place, part, {2 * (high - low + 1)}, buffer);
+    const ir::Shape apart = PartStrides(shape, strides);
+    tensor = Pair(StridedView(flat, -2 * low, shape, apart),
+                  StridedView(flat, 1 - 2 * low, shape, apart));
+  } else if (const auto order = strides ? DenseOrder(shape, *strides) : std::nullopt) {
+    ir::Shape stored(shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis) stored[(*order)[axis]] = shape[axis];
+    tensor = Permute(RecordInput(place, dtype, stored, buffer), *order);
+  } else if (strides) {
+    tensor =
+        StridedView(RecordInput(place, dtype, {high - low + 1}, buffer), -low, shape, *strides);
+  } else {
+    tensor = RecordInput(place, dtype, shape, buffer);
+  }
+  return tensor;
+}
+
+bool IsBorrowed(const Tensor& x) {
+  return std::ranges::any_of(PartsOf(x.node), [](const NodeRef& part) {
+    if (!part->is_view() && !part->is_computed()) return false;
+    const Location location = Locate(part);
+    return location.base && location.buffer().borrowed();
+  });
+}
+
+Tensor Unborrowed(const Tensor& x) {
+  if (x.node->is_host_scalar) return x;
+  if (x.node->is_pair()) return Pair(Unborrowed(x.Part(0)), Unborrowed(x.Part(1)));
+  if (!IsBorrowed(x)) return x;
+  Tensor copy = DenseCopy(x);
+  Wait(copy.node);
+  return copy;
+}
+
+}  // namespace stitchjit::capture

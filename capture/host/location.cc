@@ -1,0 +1,26 @@
+#include "capture/host/location.h"
+
+#include <algorithm>
+
+namespace stitchjit::capture {
+
+std::optional<Strided> Location::AsStrided() const {
+  Layout layout(base->shape);
+  if (!std::ranges::all_of(views, [&](const NodeRef& step) { return layout.TryApply(*step); }))
+    return std::nullopt;
+  return layout.strided();
+}
+
+Location Locate(const NodeRef& node) {
+  if (node->is_computed()) return {node, {}};
+  const std::lock_guard lock(node->place->context->lock());
+  Location location{node, {}};
+  while (location.base->is_view()) {
+    location.views.push_back(location.base);
+    location.base = NodeRef::Share(location.base->operands[0]);
+  }
+  std::ranges::reverse(location.views);
+  return location.base->is_computed() ? location : Location();
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,146 @@
+// What a host has in place of a tensor: a counted cell that holds a value or an error.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+
+#include "capture/record/tensor.h"
+#include "capture/support/spin_lock.h"
+#include "ir/error.h"
+
+namespace stitchjit::capture {
+
+class Alias;
+class Loans;
+
+enum class Held : uint8_t {
+  kOverdue,  // Those that an earlier call passed over.
+  kAll,
+};
+
+// The pending values of the handles that this thread made held.
+NodeRefs HeldByThisThread(const Context& context, Held which);
+// Makes all of those overdue. Any may read the old value of an array that has just been written,
+// and the write could not go in place if that had to outlive the next sync.
+void NoteWrite();
+
+// Thread-safe. A handle is held, so that syncs store its value, or a temporary. If it is an
+// alias (capture/views/aliasing.h), its value is a cache.
+class Handle final : public Pooled<Handle> {
+ public:
+  Handle(Tensor&& value, bool held);
+  explicit Handle(Failure failure) : failure_(std::move(failure)) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  void Retain() { counts_.fetch_add(kStrong, std::memory_order_relaxed); }
+  void Release();
+
+  // Throws the error that it holds instead.
+  Tensor value() const { return Read(true); }
+  // With `loans`, the result may read shared memory in place.
+  Tensor Read(bool with_tape, Loans* loans = nullptr) const;
+  // The value, except that its elements mean nothing while they are shared. Null for an error.
+  Tensor Peek() const noexcept;
+  // These take no lock. For an error they give 0 and -1.
+  ir::DType dtype() const { return dtype_.load(std::memory_order_relaxed); }
+  int64_t rank() const { return rank_.load(std::memory_order_relaxed); }
+  // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
+  template <typename Query, typename Answer>
+  Answer Ask(Query query, Answer otherwise) const;
+
+  void Hold();
+  // Swaps in a new value, holds it, and returns the old one.
+  Tensor Exchange(Tensor value);
+  // As Exchange, except that a leaf of the tape stays a leaf, a fresh one, so that the steps of a
+  // training loop do not chain. Throws if `value` is known to have failed.
+  Tensor Assign(Tensor value);
+
+  Alias* alias() const { return alias_.load(std::memory_order_acquire); }  // Or null.
+
+  // Whether it was made as a leaf of the tape. Another handle to the same value is not one.
+  bool is_leaf() const { return is_leaf_.load(std::memory_order_relaxed); }
+  void MarkLeaf(bool is_leaf = true) { is_leaf_.store(is_leaf, std::memory_order_relaxed); }
+
+  const Failure& failure() const { return failure_; }
+
+  // A second handle that goes with this one, for an optimiser's master copy. The first call makes
+  // it, with the value `first`.
+  Handle& Companion(const Tensor& first);
+
+  Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
+
+ private:
+  friend class Alias;
+  friend class HeldList;
+  friend class Storage;
+
+  // A thread's list of held handles keeps the cell, but not the value.
+  static constexpr uint64_t kStrong = 1;
+  static constexpr uint64_t kWeak = uint64_t{1} << 40;
+
+  ~Handle() = default;
+  int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
+  void ReleaseWeak();
+  void List();
+  void NoteType(const Tensor& value) {
+    dtype_.store(value.dtype(), std::memory_order_relaxed);
+    rank_.store(static_cast<int8_t>(value.rank()), std::memory_order_relaxed);
+  }
+  Tensor ReadIndirect(bool with_tape, Loans* loans) const;
+  // What the handle holds after `value` is assigned in place of `current`.
+  Tensor Successor(const Tensor& current, Tensor value) const;
+
+  bool is_held() const;
+  Tensor cached() const;  // Null if an alias has none.
+  Tensor SwapCache(Tensor value, bool is_direct);
+  void Join(Alias& alias) { alias_.store(&alias, std::memory_order_release); }
+  // Fails if another thread has assigned to it or made it an alias since it had that value.
+  bool TryJoin(Alias& alias, const Tensor& value);
+
+  std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
+  mutable SpinLock lock_;
+  bool is_direct_ = false;  // Reading it is a copy of `value_`.
+  bool held_ = false;
+  std::atomic<bool> is_leaf_ = false;
+  std::atomic<ir::DType> dtype_ = ir::DType{};
+  std::atomic<int8_t> rank_ = -1;
+  std::atomic<Alias*> alias_ = nullptr;  // Owned.
+  std::atomic<const void*> listed_by_ = nullptr;
+  std::atomic<Handle*> companion_ = nullptr;
+  Tensor value_;
+  const Failure failure_;
+};
+
+inline Handle::Handle(Tensor&& value, bool held)
+    : is_direct_(true),
+      held_(held),
+      dtype_(value.dtype()),
+      rank_(static_cast<int8_t>(value.rank())),
+      value_(std::move(value)) {
+  if (held && !value_.node->is_computed()) List();
+  Node& node = *value_.node;
+  if (node.references() == 1) {  // A new result, which needs no atomic addition.
+    node.handles.store(weight(), std::memory_order_relaxed);
+  } else {
+    node.handles.fetch_add(weight(), std::memory_order_relaxed);
+  }
+}
+
+[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape, Loans* loans) const {
+  if (const std::lock_guard lock(lock_); is_direct_) [[likely]]
+    return with_tape ? value_ : value_.Detached();
+  return ReadIndirect(with_tape, loans);
+}
+
+template <typename Query, typename Answer>
+Answer Handle::Ask(Query query, Answer otherwise) const {
+  if (const std::lock_guard lock(lock_); value_) [[likely]]
+    return query(value_);
+  const Tensor value = Peek();
+  return value ? query(value) : otherwise;
+}
+
+}  // namespace stitchjit::capture

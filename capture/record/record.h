@@ -1,0 +1,77 @@
+// Appends one primitive to the trace and the tape. Callers have checked and promoted its operands.
+#pragma once
+
+#include <utility>
+
+#include <array>
+#include "absl/types/span.h"
+#include "capture/record/tensor.h"
+#include "ir/scalar.h"
+
+namespace stitchjit::capture {
+
+// See ir/op.h for attributes and slots.
+struct Primitive {
+  ir::Op op;
+  ir::DType dtype;
+  ir::Integers shape;
+  ir::Integers attributes = {};
+  ir::Integers slots = {};
+};
+
+// Throws unless a tensor may have this shape.
+void CheckShape(ir::Integers shape);
+
+// Moves from the operands. An empty result is computed at once, so no trace has a size of 0.
+// With a complex dtype the primitive must be linear: it is applied to each part.
+Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands);
+
+template <typename... Operands>
+Tensor Record(const Primitive& primitive, Operands&&... operands) {
+  Tensor list[] = {std::forward<Operands>(operands)...};
+  return RecordMany(primitive, absl::MakeSpan(list));
+}
+
+// The view that `node` takes of its operand, of another that has the same shape.
+Tensor RecordLike(const Node& node, Tensor operand);
+
+// For an op on an empty operand, whose result is `known` without computing it: only the tape
+// hears of the op.
+Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
+                   const Tensor& known);
+
+// A complex tensor, from f32 or f64 parts of one shape.
+Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar = false);
+
+Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::BufferRef buffer);
+enum class ConstantKind : uint8_t {
+  kPlaced,
+  kFollowing,
+  kHostScalar
+};  // See Node; the last follows too.
+Tensor RecordConstant(Place& place, ir::Scalar value, ConstantKind kind = ConstantKind::kPlaced);
+// The operand is real, no view, and on another device of the same context.
+Tensor RecordTransfer(Tensor x, Place& place);
+Tensor RecordIota(Place& place, int64_t count);
+// The identity of capture/views/index_map.h.
+NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype);
+
+// While one lives, the late errors of what this thread records name its op, and quote its label if
+// that is not null. Both must outlive the context's work.
+class Caller {
+ public:
+  Caller(const char* op, const char* label)
+      : outer_(std::exchange(
+            slots_, {reinterpret_cast<intptr_t>(op), reinterpret_cast<intptr_t>(label)})) {}
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  ~Caller() { slots_ = outer_; }
+
+  static ir::Integers slots() { return slots_; }
+
+ private:
+  static inline thread_local constinit std::array<int64_t, 2> slots_ = {};
+  std::array<int64_t, 2> outer_;
+};
+
+}  // namespace stitchjit::capture

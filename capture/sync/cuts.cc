@@ -1,0 +1,143 @@
+#include "capture/sync/cuts.h"
+
+#include <algorithm>
+
+#include "capture/context.h"
+#include "capture/record/handle.h"
+#include "capture/sync/isolation.h"
+#include "capture/sync/sync.h"
+#include "capture/sync/trace.h"
+
+namespace stitchjit::capture {
+namespace {
+
+uint32_t Scramble(uint32_t word) {
+  word = (word ^ (word >> 15)) * 0x9E3779B1U;
+  return word ^ (word >> 13);
+}
+
+constexpr uint32_t kEndsStep = uint32_t{1} << 31;
+
+uint32_t WriteHash(uint32_t recent_ops) { return Scramble(recent_ops) & ~kEndsStep; }
+
+// A fill, such as a stencil's boundary, shares a kernel with the write before it. So the best place
+// to cut is a write that no fill follows, which shows only at the next write.
+[[gnu::noinline]] uint32_t LandmarkAt(const Node& write, uint32_t recent_ops) {
+  constexpr int32_t kMostNodesOfFill = 3;
+  const Node& base = *write.operands[0];
+  const bool begins_step =
+      base.op == ir::Op::kWrite && write.operands[2]->backlog.nodes > kMostNodesOfFill;
+  return begins_step ? WriteHash(base.backlog.recent_ops) | kEndsStep : WriteHash(recent_ops);
+}
+
+Backlog Estimate(const Node& node) {
+  Backlog total{.own_nodes = 1};
+  for (Node* const operand : node.operands) {
+    const bool first_use = !operand->claimed.load(std::memory_order_relaxed);
+    if (first_use) operand->claimed.store(true, std::memory_order_relaxed);
+    if (operand->is_computed()) {
+      if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxPinnedBytes);
+      continue;
+    }
+    const Backlog& part = operand->backlog;
+    if (first_use) {
+      total.own_nodes += std::max(part.own_nodes, 1);
+      total.own_bytes += part.own_bytes;
+    }
+    if (part.nodes > total.nodes) {  // Landmarks are sought along the longest branch.
+      total.nodes = part.nodes;
+      total.recent_ops = part.recent_ops;
+      total.landmark = part.landmark;
+      total.write_landmark = part.write_landmark;
+    }
+    total.bytes = std::max(total.bytes, part.bytes);
+  }
+  total.nodes = std::max(total.nodes + 1, total.own_nodes);
+  total.bytes = std::max(total.bytes, total.own_bytes);
+  // Each op is shifted out after sixteen more.
+  total.recent_ops = (total.recent_ops << 2) + Scramble(static_cast<uint32_t>(node.op));
+  // The first half may begin with ops that never come round again.
+  if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes && !node.is_view()) {
+    total.landmark = std::max(total.landmark, Scramble(total.recent_ops));
+  }
+  if (node.op == ir::Op::kWrite && total.nodes > kCutNodesAtWrite / 2 &&
+      total.nodes < kCutNodesAtWrite) {
+    total.write_landmark = std::max(total.write_landmark, LandmarkAt(node, total.recent_ops));
+  }
+  return total;
+}
+
+// Whether a cut that is due can wait for a later node. An outer product on its way to a sum would
+// take far more memory than the cut could free.
+bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinned_bytes) {
+  if (extent.nodes >= 2 * kCutNodes) return false;
+  const int64_t most = std::max(max_pinned_bytes, 2 * extent.input_bytes);
+  return node.bytes() > most ||
+         (extent.largest_held > most && extent.pinned_bytes < 2 * max_pinned_bytes);
+}
+
+bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(); }
+
+[[gnu::noinline]] void MeasureAndCut(const NodeRef& node, bool long_enough) {
+  if (!MayCut()) return;
+  Context& context = *node->place->context;
+  Trace::Extent extent;
+  {
+    const std::lock_guard lock(context.lock());
+    extent = context.trace().Measure(node);
+  }
+  Backlog& backlog = node->backlog;
+  const bool is_long = long_enough && extent.nodes >= kCutNodes / 2;
+  if (is_long || extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
+    if (!ShouldWait(*node, extent, context.max_pinned_bytes())) {
+      ++context.telemetry().trace_cuts;
+      return Evaluate({node});
+    }
+    if (is_long) backlog.landmark = 0;  // Any op will do now.
+    return;
+  }
+  // Syncs have since computed much of what was counted, or the host holds it anyway.
+  backlog.bytes = backlog.own_bytes = extent.pinned_bytes;
+  backlog.nodes = std::min(backlog.nodes, extent.nodes);
+  backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
+}
+
+void CheckBacklog(const NodeRef& node) {
+  // A trace with no landmark still has this many nodes in which to find a small one.
+  constexpr int32_t kLastChances = 256;
+  const Backlog& backlog = node->backlog;
+  const bool long_enough =
+      (backlog.nodes >= kCutNodes && Scramble(backlog.recent_ops) >= backlog.landmark) ||
+      backlog.nodes >= 2 * kCutNodes - kLastChances;
+  const bool is_due = long_enough || backlog.bytes > node->place->context->max_pinned_bytes();
+  // A view is no place to cut: it may be a broadcast, far larger than anything stored.
+  if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes))
+    MeasureAndCut(node, long_enough);
+}
+
+void CheckBacklogAtWrite(const NodeRef& write) {
+  const Backlog& backlog = write->backlog;
+  const bool is_landmark = WriteHash(backlog.recent_ops) == (backlog.write_landmark & ~kEndsStep);
+  if (backlog.nodes < (is_landmark ? 1 : 2) * kCutNodesAtWrite || !MayCut())
+    return CheckBacklog(write);
+  ++write->place->context->telemetry().trace_cuts;
+  Evaluate({write});
+}
+
+}  // namespace
+
+void TrackBacklog(const NodeRef& node) {
+  node->backlog = Estimate(*node);
+  CheckBacklog(node);
+}
+
+void FinishAssignment(const NodeRef& node) {
+  for (const NodeRef& part : PartsOf(node)) {
+    if (part->is_computed()) continue;
+    // A scatter may write through a reshape.
+    if (part->op == ir::Op::kWrite || part->is_view() || part->op == ir::Op::kScatter) NoteWrite();
+    part->op == ir::Op::kWrite ? CheckBacklogAtWrite(part) : CheckBacklog(part);
+  }
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,70 @@
+#include "capture/sync/held.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/host/host_view.h"
+
+namespace stitchjit::capture {
+namespace {
+
+bool PinsItsBase(const Node& view, const Node& base, const Node* abandoned) {
+  if (!IsSmallPartOf(view, base) || (base.buffer && base.buffer->borrowed())) return false;
+  if (&base == abandoned) return true;
+  for (const Node* node = &view; node != &base;) {
+    node = node->operands[0];
+    if (node->handle_count() > 0) return false;
+  }
+  return true;
+}
+
+// It takes no plan and no kernel, but needs the base to be ready in host memory.
+bool TryCopyOnHost(Node& view, const Node& base) {
+  devices::Device& device = *base.place->device;
+  if (!base.is_computed() || device.driver() || base.buffer->borrowed() ||
+      !device.StreamOf(*base.buffer).Reached(base.buffer->ready) || base.buffer->failure) {
+    return false;
+  }
+  devices::BufferRef copy = device.allocator().TryAllocate(view.bytes());
+  if (!copy) return false;
+  absl::InlinedVector<const Node*, 4> steps;
+  for (const Node* step = &view; step != &base; step = step->operands[0]) steps.push_back(step);
+  HostView source(base.buffer->data(), base.dtype, base.shape);
+  std::for_each(steps.rbegin(), steps.rend(), [&](const Node* step) { source.Apply(*step); });
+  source.CopyTo(copy->data(), ir::DenseStrides(view.shape));
+  view.Settle(std::move(copy));
+  return true;
+}
+
+}  // namespace
+
+void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
+                const Node* abandoned) {
+  NodeRefs parts;
+  for (const NodeRef& node : held) {
+    if (node->place == &place) AppendParts(node, parts);
+  }
+  NodeRefs copies;
+  for (const NodeRef& node : parts) {
+    Node* root = node.get();
+    const Node* base = root;
+    for (; base->is_view(); base = base->operands[0]) {
+      if (base->op == ir::Op::kBroadcast) root = base->operands[0];
+    }
+    if (base->op == ir::Op::kConstant) continue;
+    const bool is_pending = !base->is_computed();
+    // One element is sooner copied than looked at again by every sync.
+    if (root != base && root->shape.empty() && TryCopyOnHost(*root, *base)) continue;
+    const bool pins = root != base && PinsItsBase(*root, *base, abandoned);
+    if (pins && !TryCopyOnHost(*root, *base)) copies.push_back(NodeRef::Share(root));
+    if (is_pending) roots.push_back(NodeRef::Share(root));
+  }
+  // They are not worth a sync of their own.
+  if (roots.empty()) return;
+  for (const NodeRef& view : copies) {
+    view->wants_own_buffer = true;
+    if (BaseOf(*view).is_computed()) roots.push_back(view);
+  }
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,93 @@
+#include "capture/sync/plan_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "ir/text.h"
+
+namespace stitchjit::capture {
+namespace {
+
+constexpr size_t kMaxEntries = 1024;
+constexpr size_t kMaxWords = size_t{1} << 19;  // Of all signatures: about 130,000 nodes.
+constexpr size_t kMaxPlansPerEntry = 32;
+
+std::string Describe(const ir::Graph& graph, ir::NodeId id) {
+  if (id == graph.size()) return "nothing more";
+  const bool stored = std::ranges::binary_search(graph.outputs, id);
+  return absl::StrCat("`", ToText(graph[id]), "`", stored ? ", stored" : "");
+}
+
+}  // namespace
+
+PlanCache::Entry& PlanCache::Find(absl::Span<const uint64_t> signature) {
+  if (const auto found = by_signature_.find(signature); found != by_signature_.end()) {
+    entries_.splice(entries_.begin(), entries_, found->second);
+    return entries_.front();
+  }
+  while (!entries_.empty() &&
+         (entries_.size() >= kMaxEntries || words_ + signature.size() > kMaxWords)) {
+    const Entry& oldest = entries_.back();
+    words_ -= oldest.signature.size();
+    by_signature_.erase(oldest.signature);
+    by_number_.erase(oldest.number);
+    entries_.pop_back();
+  }
+  Entry& entry = entries_.emplace_front(Entry{{signature.begin(), signature.end()}, ++added_});
+  words_ += signature.size();
+  by_signature_.emplace(entry.signature, entries_.begin());
+  by_number_.emplace(entry.number, &entry);
+  return entry;
+}
+
+std::shared_ptr<const devices::Plan> PlanCache::Admit(const Entry& entry,
+                                                      devices::Registers& registers) {
+  for (const auto& plan : entry.plans) {
+    if (plan->Admit(registers)) return plan;
+  }
+  return nullptr;
+}
+
+void PlanCache::Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices::Plan> plan) {
+  last_miss_ = ExplainMiss(entry, graph);
+  entry.graph = std::make_shared<ir::Graph>(std::move(graph));
+  if (entry.plans.size() == kMaxPlansPerEntry) entry.plans.erase(entry.plans.begin());
+  entry.plans.push_back(std::move(plan));
+}
+
+void PlanCache::StoreFromNowOn(const Origin& recipe) {
+  const auto found = by_number_.find(recipe.signature);
+  if (found == by_number_.end()) return;
+  Entry& entry = *found->second;
+  if (std::ranges::find(entry.also_stored, recipe.position) != entry.also_stored.end()) return;
+  entry.also_stored.push_back(recipe.position);
+  entry.plans.clear();
+}
+
+std::string PlanCache::ExplainMiss(const Entry& entry, const ir::Graph& graph) const {
+  if (!entry.plans.empty()) return "a known trace, with sizes in a new class";
+  if (!entry.also_stored.empty()) {
+    return absl::StrCat("a known trace that now also stores %", entry.also_stored.back(),
+                        ", which was used again after an earlier sync");
+  }
+  const ir::Graph* nearest = nullptr;
+  int64_t longest = -1;
+  for (const Entry& other : entries_) {
+    if (!other.graph) continue;
+    const int64_t common =
+        std::ranges::mismatch(entry.signature, other.signature).in1 - entry.signature.begin();
+    if (common <= longest) continue;
+    longest = common;
+    nearest = other.graph.get();
+  }
+  if (nearest == nullptr) return absl::StrCat("the first trace, of ", graph.size(), " nodes");
+  ir::NodeId id = 0;
+  const ir::NodeId end = std::min(graph.size(), nearest->size());
+  while (id < end && Describe(graph, id) == Describe(*nearest, id)) ++id;
+  return absl::StrCat("a new trace of ", graph.size(), " nodes: at %", id, " it has ",
+                      Describe(graph, id), ", where the nearest cached trace has ",
+                      Describe(*nearest, id));
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,54 @@
+// Plans by signature, then by size class. Use it under the context's lock.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "capture/record/node.h"
+#include "devices/plan/plan.h"
+#include "ir/hash_tables.h"
+
+namespace stitchjit::capture {
+
+class PlanCache {
+ public:
+  struct Entry {
+    std::vector<uint64_t> signature;
+    int64_t number = 0;                     // Never reused.
+    std::vector<int32_t> also_stored = {};  // The positions of recipes that were used after all.
+    std::shared_ptr<const ir::Graph> graph = nullptr;  // Of the latest plan.
+    std::vector<std::shared_ptr<const devices::Plan>> plans = {};
+  };
+
+  // Compares whole signatures, and adds an entry if none is equal. The least recently used go when
+  // there are too many.
+  Entry& Find(absl::Span<const uint64_t> signature);
+
+  // The plan that admits the slots in `registers`, or null.
+  static std::shared_ptr<const devices::Plan> Admit(const Entry& entry,
+                                                    devices::Registers& registers);
+  // Adds a plan for `graph`, and notes why it was needed.
+  void Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices::Plan> plan);
+
+  // Makes the plans of the recipe's signature store it from now on.
+  void StoreFromNowOn(const Origin& recipe);
+
+  // Why the last plan was built. Empty if none was.
+  const std::string& last_miss() const { return last_miss_; }
+
+ private:
+  std::string ExplainMiss(const Entry& entry, const ir::Graph& graph) const;
+
+  std::list<Entry> entries_;  // The most recently used first.
+  HashMap<absl::Span<const uint64_t>, std::list<Entry>::iterator> by_signature_;
+  HashMap<int64_t, Entry*> by_number_;
+  size_t words_ = 0;
+  int64_t added_ = 0;
+  std::string last_miss_;
+};
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,265 @@
+#include "capture/sync/trace.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "capture/context.h"
+#include "capture/sync/isolation.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::Op;
+
+// In the units of the op table: a few arithmetic ops on a few arrays, but no math function.
+constexpr int32_t kMaxRecipeCost = 12;
+// More than this goes through memory on its way into a matmul, so keeping it costs next to nothing.
+constexpr int32_t kMaxPackedCost = 4;
+constexpr int32_t kCostly = kMaxRecipeCost + 1;
+constexpr int32_t kLoadCost = 1;
+
+// An array that has been written is likely to be again, and any view of it that is still pending
+// then would force a copy of it all. An export's signatures must not depend on sizes.
+bool PinsWrittenArray(const Node& view) {
+  const Node& base = BaseOf(view);
+  return WritesInPlace(base.op) && IsSmallPartOf(view, base) && Isolation::current() == nullptr;
+}
+
+}  // namespace
+
+// Depth first. A node on the path keeps the number of its next operand in `position`, and its
+// user in `link`, so the walk needs no stack.
+void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
+  entries_.clear();
+  detail_count_ = number_count_ = 0;
+  has_recipes_ = false;
+  const int64_t visit = ++visit_;
+  Node* node = nullptr;
+  const auto enter = [&](Node* next) {
+    if (std::exchange(next->visit, visit) == visit) return;
+    next->position = 0;
+    next->link = std::exchange(node, next);
+  };
+  for (const NodeRef& root : roots) {
+    for (enter(root.get()); node != nullptr;) {
+      const bool stops = node->op == Op::kTransfer && !crosses;
+      if (const size_t next = node->position++; next < node->operands.size() && !stops) {
+        enter(node->operands[next]);
+      } else {
+        Append(*node, stops || node->is_computed());
+        node = node->link;
+      }
+    }
+  }
+}
+
+inline void Trace::Append(Node& node, bool is_input) {
+  if (!is_input) {
+    for (const Node* const operand : node.operands) ++EntryOf(operand).uses;
+  }
+  node.position = static_cast<int32_t>(entries_.size());
+  Entry& entry = entries_.emplace_back();
+  entry.node = &node;
+  entry.is_input = is_input;
+  entry.is_view = !entry.is_input && ClassOf(node.op) == ir::OpClass::kView;
+  detail_count_ += entry.is_input ? 0 : node.operands.size() + node.attributes.size();
+  has_recipes_ |= node.origin.signature > 0;
+  number_count_ += node.shape.size() + node.slots.size();
+}
+
+Trace::Extent Trace::Measure(const NodeRef& root) {
+  Walk({root}, true);
+  Extent extent;
+  for (const Entry& entry : entries_) {
+    const Node& node = *entry.node;
+    if (entry.is_input) {
+      extent.input_bytes += node.bytes();
+      if (node.handle_count() == 0) extent.pinned_bytes += node.bytes();
+    } else {
+      ++extent.nodes;
+      if (node.is_held() && !node.is_view())
+        extent.largest_held = std::max(extent.largest_held, node.bytes());
+    }
+  }
+  return extent;
+}
+
+// An entry's cost is here its stage: the most transfers that lie behind it in a row.
+std::vector<Trace::Stage> Trace::FindStages(absl::Span<const NodeRef> roots) {
+  Walk(roots, true);
+  std::vector<Stage> stages(1);
+  for (Entry& entry : entries_) {
+    for (const Node* const operand : entry.node->operands)
+      entry.cost = std::max(entry.cost, EntryOf(operand).cost);
+    if (entry.is_input || entry.node->op != Op::kTransfer) continue;
+    stages[entry.cost].transfers.push_back(NodeRef::Share(entry.node));
+    if (++entry.cost == std::ssize(stages)) stages.emplace_back();
+  }
+  for (const NodeRef& root : roots) stages[EntryOf(root.get()).cost].roots.push_back(root);
+  return stages;
+}
+
+void Trace::Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
+                    bool scarce) {
+  Walk(roots, false);
+  for (const NodeRef& root : roots) EntryOf(root.get()).requested = true;
+  for (const NodeRef& node : expiring) {
+    if (node->visit == visit_) ++EntryOf(node.get()).uses;
+  }
+  reused_.clear();
+  if (has_recipes_) FindReused();
+  ChooseStored(FindNeeded(), scarce);
+  Sign(scarce);
+}
+
+// A recipe is used after all if it is requested or new work reads it, be it through a view.
+void Trace::FindReused() {
+  for (Entry& entry : std::views::reverse(entries_)) {
+    if (entry.is_input) continue;
+    const Node& node = *entry.node;
+    const bool read = entry.reused || entry.requested;
+    for (const Node* const operand : node.operands) {
+      EntryOf(operand).reused |= entry.is_view ? read : node.origin.signature == 0;
+    }
+    entry.reused = read && node.origin.signature > 0;
+    if (entry.reused) reused_.push_back(node.origin);
+  }
+}
+
+// References that are neither handles nor this trace's own come from a tape or from pending work.
+bool Trace::FindNeeded() {
+  bool any = false;
+  for (Entry& entry : std::views::reverse(entries_)) {
+    if (entry.is_input) continue;
+    const Node& node = *entry.node;
+    const bool is_awaited = node.references() - node.handle_count() > entry.uses;
+    entry.needed |= is_awaited;
+    if (entry.is_view) {
+      entry.copied = node.wants_own_buffer || (is_awaited && PinsWrittenArray(node));
+      if (!entry.copied && (entry.needed || node.is_held()))
+        EntryOf(node.operands[0]).needed = true;
+    }
+    if (node.op == Op::kMatmul || (entry.is_view && entry.multiplied)) {
+      for (const Node* const operand : node.operands) EntryOf(operand).multiplied = true;
+    }
+    any |= entry.needed && (entry.is_view || !entry.requested);
+  }
+  return any;
+}
+
+int32_t Trace::CostOf(const Node& node) {
+  int32_t cost = IsPointwise(node.op) ? Info(node.op).cost : kCostly;
+  for (const Node* const operand : node.operands) {
+    const Entry& entry = EntryOf(operand);
+    cost = std::min(cost + (entry.in_memory ? kLoadCost : entry.cost), kCostly);
+  }
+  return cost;
+}
+
+void Trace::ChooseStored(bool any_needed, bool scarce) {
+  for (Entry& entry : entries_) {
+    entry.in_memory = entry.is_input;
+    if (entry.is_input) continue;
+    const Node& node = *entry.node;
+    if (any_needed) entry.cost = CostOf(node);
+    if (entry.is_view) {
+      entry.in_memory = EntryOf(node.operands[0]).in_memory;
+      entry.stored = (entry.requested && !entry.in_memory) || entry.copied;
+    } else {
+      const int32_t most = entry.multiplied ? kMaxPackedCost : kMaxRecipeCost;
+      const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||
+                                 (entry.needed && entry.cost > most);
+      entry.stored = entry.requested || (worth_storing && !scarce);
+    }
+    entry.in_memory |= entry.stored;
+  }
+}
+
+void Trace::Sign(bool scarce) {
+  signature_.resize(1 + 2 * entries_.size() + detail_count_);
+  uint64_t* word = signature_.data();
+  *word++ = scarce;  // Such plans never take on more to store.
+  for (const Entry& entry : entries_) {
+    const Node& node = *entry.node;
+    const Op op = entry.is_input ? Op::kInput : node.op;
+    // With the op and rank, this word fixes how many follow it.
+    *word++ = static_cast<uint64_t>(op) | static_cast<uint64_t>(node.dtype) << 8 |
+              node.shape.size() << 16 | uint64_t{entry.stored} << 24 | node.operands.size() << 32;
+    *word++ = node.unit_axes;
+    if (entry.is_input) continue;
+    for (const Node* const operand : node.operands) *word++ = operand->position;
+    for (const int64_t attribute : node.attributes) *word++ = attribute;
+  }
+}
+
+// Numbers the slots in the order of WriteSlots.
+ir::Graph Trace::ToGraph() const {
+  ir::Graph graph;
+  for (const Entry& entry : entries_) {
+    const Node& source = *entry.node;
+    if (entry.stored) graph.outputs.push_back(graph.size());
+    ir::Node& node = graph.nodes.emplace_back();
+    node.dtype = source.dtype;
+    for (const int64_t size : source.shape) {
+      node.shape.push_back(size == 1 ? ir::Polynomial(1) : ir::Polynomial::Of(graph.slot_count++));
+    }
+    if (entry.is_input) {
+      node.attributes = {graph.input_count++};
+      continue;
+    }
+    node.op = source.op;
+    node.attributes.assign(source.attributes.begin(), source.attributes.end());
+    for (const Node* const operand : source.operands) node.operands.push_back(operand->position);
+    for (size_t i = 0; i < source.slots.size(); ++i) node.slots.push_back(graph.slot_count++);
+  }
+  return graph;
+}
+
+void Trace::WriteSlots(devices::Registers& slots) const {
+  slots.resize(number_count_);
+  int64_t* slot = slots.data();
+  for (const Entry& entry : entries_) {
+    for (const int64_t size : entry.node->shape) {
+      if (size != 1) *slot++ = size;
+    }
+    if (entry.is_input) continue;
+    for (const int64_t number : entry.node->slots) *slot++ = number;
+  }
+  slots.resize(slot - slots.data());
+}
+
+// A stored node lets go of its operands. Any other that is referred to from outside keeps them.
+void Trace::FindSurvivors() {
+  for (Entry& entry : std::views::reverse(entries_)) {
+    entry.survives = !entry.stored && (entry.survives || entry.node->references() > entry.uses);
+    if (!entry.survives) continue;
+    for (const Node* const operand : entry.node->operands) EntryOf(operand).survives = true;
+  }
+}
+
+void Trace::WriteInputs(devices::Replay& replay) {
+  bool analysed = false;
+  for (const Entry& entry : entries_) {
+    if (!entry.is_input) continue;
+    const bool may_die = entry.node->references() == entry.uses;
+    if (may_die && !std::exchange(analysed, true)) FindSurvivors();
+    replay.inputs.push_back(entry.node->buffer);
+    replay.dying.push_back(may_die && !entry.survives);
+  }
+}
+
+// In order, so that a node is finished with before its last user lets go of it.
+void Trace::Commit(devices::Buffers outputs, int64_t signature) {
+  auto* output = outputs.begin();
+  for (const Entry& entry : entries_) {
+    Node& node = *entry.node;
+    if (entry.stored) {
+      node.Settle(std::move(*output++));
+    } else if (!node.operands.empty() && !entry.is_view) {
+      node.origin = {entry.needed ? Origin::kExpected : signature, node.position};
+    }
+  }
+}
+
+}  // namespace stitchjit::capture

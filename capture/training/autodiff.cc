@@ -1,0 +1,222 @@
+#include "capture/training/autodiff.h"
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/reductions.h"
+#include "capture/training/custom_gradient.h"
+#include "capture/training/derivatives.h"
+#include "ir/error.h"
+#include "ir/hash_tables.h"
+
+namespace stitchjit::capture {
+namespace {
+
+struct Visit {
+  bool is_parameter = false;
+  bool entered = false;
+  bool leads_to_parameter = false;  // Through an operand.
+  Tensor gradient = {};
+  std::vector<Tensor> output_gradients = {};  // Of a call that has a rule.
+
+  bool wanted() const { return is_parameter || leads_to_parameter; }
+};
+
+using Visits = HashMap<const TapeEntry*, Visit>;
+
+[[noreturn]] void RefuseSpent(const TapeEntry& entry) {
+  Fail(ErrorCode::kValue, "an earlier grad freed the tape at ", Name(entry.op),
+       "; have it keep the tape, or detach what is carried over");
+}
+
+// Appends the entries between `root` and the parameters that are not entered yet, operands first.
+void AppendPaths(TapeEntry* root, Visits& visits, std::vector<TapeRef>& order) {
+  std::vector<std::pair<TapeEntry*, size_t>> stack;
+  const auto enter = [&](TapeEntry* entry) {
+    if (entry == nullptr || std::exchange(visits[entry].entered, true)) return;
+    if (entry->spent && !visits[entry].is_parameter) RefuseSpent(*entry);
+    stack.emplace_back(entry, 0);
+  };
+  enter(root);
+  while (!stack.empty()) {
+    auto& [entry, next] = stack.back();
+    if (next < entry->operands.size()) {
+      enter(entry->operands[next++].tape.get());
+      continue;
+    }
+    const bool leads = std::ranges::any_of(entry->operands, [&](const TapeEntry::Operand& operand) {
+      return operand.tape && visits.at(operand.tape.get()).wanted();
+    });
+    visits.at(entry).leads_to_parameter = leads;
+    if (leads) order.push_back(TapeRef::Share(entry));
+    stack.pop_back();
+  }
+}
+
+// A walk's order follows the wiring, which may differ between ranks, and their collectives' must
+// not.
+std::vector<TapeRef> FindPaths(TapeEntry* loss, Visits& visits) {
+  std::vector<TapeRef> order;
+  AppendPaths(loss, visits, order);
+  const auto order_of = [](const TapeRef& entry) { return entry->rule ? entry->rule->order() : 0; };
+  std::vector<TapeRef> roots;
+  std::ranges::copy_if(order, std::back_inserter(roots), order_of);
+  if (std::ranges::is_sorted(roots, {}, order_of)) return order;
+  std::ranges::sort(roots, {}, order_of);
+  order.clear();
+  for (auto& [entry, visit] : visits) visit.entered = false;
+  for (const TapeRef& root : roots) AppendPaths(root.get(), visits, order);
+  AppendPaths(loss, visits, order);
+  return order;
+}
+
+// Recording may cut the trace, and the host's waiter must not run under the tape's lock.
+struct TapeHold {
+  explicit TapeHold(Context& context) : lock(context.tape_lock()) {}
+
+  std::lock_guard<std::mutex> lock;
+  QuietWaits quiet;
+};
+
+// The host's rule may wait for another thread that wants the tape, or take a gradient itself.
+void PropagateByRule(const TapeRef& entry, bool create_graph, Visits& visits, Context& context,
+                     std::optional<TapeHold>& hold) {
+  std::vector<Tensor>& gradients = visits.at(entry.get()).output_gradients;
+  if (gradients.empty()) return;
+  RuleStep step(entry, std::move(gradients), create_graph);
+  std::vector<Tensor*> totals(step.input_count());
+  for (size_t i = 0; i < totals.size(); ++i) {
+    const TapeRef& tape = entry->operands[i].tape;
+    if (!tape || !visits.at(tape.get()).wanted()) continue;
+    step.Want(i);
+    totals[i] = &visits.at(tape.get()).gradient;
+  }
+  hold.reset();
+  std::vector<Tensor> parts = step.Run();
+  hold.emplace(context);
+  for (size_t i = 0; i < totals.size(); ++i) {
+    if (parts[i]) Accumulate(*totals[i], std::move(parts[i]));
+  }
+}
+
+// A small slice's gradient skips the views that led to it, as in x.T[i], or each would get one as
+// large as itself.
+void PropagateSlice(const TapeEntry& slice, const Tensor& gradient, Visits& visits) {
+  constexpr int64_t kMostParts = 8;
+  const auto is_skipped = [&](const TapeEntry::Operand& view) {
+    const ir::Op op = view.tape->op;
+    return (Rearranges(op) || op == ir::Op::kSlice) && !view.tape->rule &&
+           !visits.at(view.tape.get()).is_parameter &&
+           gradient.element_count() < ir::ElementCount(view.shape) / kMostParts;
+  };
+  absl::InlinedVector<const TapeEntry*, 4> views = {&slice};
+  while (is_skipped(views.back()->operands[0]))
+    views.push_back(views.back()->operands[0].tape.get());
+  AddInPlace(views, gradient, visits.at(views.back()->operands[0].tape.get()).gradient);
+}
+
+void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
+  Visit& visit = visits.at(entry.get());
+  const Tensor gradient = visit.is_parameter ? visit.gradient : std::exchange(visit.gradient, {});
+  if (!gradient) return;
+  if (IsOutputOfRule(*entry)) {
+    std::vector<Tensor>& gradients = visits.at(entry->operands[0].tape.get()).output_gradients;
+    const size_t output = entry->attributes[0];
+    gradients.resize(std::max(gradients.size(), output + 1));
+    return Accumulate(gradients[output], gradient);
+  }
+  if (entry->op == ir::Op::kSlice || entry->op == ir::Op::kStrided)
+    return PropagateSlice(*entry, gradient, visits);
+  for (size_t position = 0; position < entry->operands.size(); ++position) {
+    const TapeEntry::Operand& operand = entry->operands[position];
+    if (!operand.tape || !visits.at(operand.tape.get()).wanted()) continue;
+    AddGradient({entry, position, gradient, create_graph}, visits.at(operand.tape.get()).gradient);
+  }
+}
+
+// A parameter whose earlier value is what the loss used would silently get zeros.
+void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
+  HashSet<int64_t> others;
+  for (const auto& [entry, visit] : visits) {
+    if (entry->lineage != 0 && !visit.is_parameter) others.insert(entry->lineage);
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const TapeEntry& own = *parameters[i].tape;
+    const bool is_missed = own.lineage == 0 && own.follows_write && !visits.at(&own).entered;
+    if (!is_missed && !others.contains(own.lineage)) continue;
+    Fail(
+        ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
+        ", was changed after the loss used it; take the gradient first, or compute the loss again");
+  }
+}
+
+void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
+  if (loss.element_count() != 1) {
+    Fail(ErrorCode::kValue, "the loss must have one element, but is ", loss.Describe());
+  }
+  const auto is_complex = [](const Tensor& x) { return IsComplex(x.dtype()); };
+  if (is_complex(loss) || std::ranges::any_of(parameters, is_complex)) {
+    Fail(ErrorCode::kType,
+         "the loss and the parameters must be real, though values between may be complex");
+  }
+  if (!loss.tape) {
+    Fail(ErrorCode::kValue, "the loss ", loss.Describe(),
+         " is not on the tape: it was not computed, with gradients on, from a tensor that requires "
+         "them");
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].tape) continue;
+    Fail(ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
+         ", does not require gradients");
+  }
+}
+
+}  // namespace
+
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced) {
+  static std::atomic<int64_t> lineages = 0;
+  if (!IsFloat(x.dtype()))
+    Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
+  Tensor leaf{Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
+  leaf.tape->lineage = replaced ? replaced->lineage : ++lineages;
+  return leaf;
+}
+
+std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
+                         GradOptions options) {
+  CheckArguments(loss, parameters);
+  Context& context = *loss.place().context;
+  std::optional<TapeHold> hold(std::in_place, context);
+  Visits visits;
+  for (const Tensor& parameter : parameters) visits[parameter.tape.get()].is_parameter = true;
+  const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);
+
+  RefuseReplaced(parameters, visits);
+  visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
+  for (const TapeRef& entry : std::views::reverse(order)) {
+    if (entry->spent) RefuseSpent(*entry);  // While a rule ran.
+    entry->rule ? PropagateByRule(entry, options.create_graph, visits, context, hold)
+                : Propagate(entry, options.create_graph, visits);
+  }
+
+  std::vector<Tensor> gradients;
+  for (const Tensor& parameter : parameters) {
+    const Tensor& found = visits.at(parameter.tape.get()).gradient;
+    gradients.push_back(found ? found : FullLike(parameter, 0));
+  }
+  if (options.retain_graph || options.create_graph) return gradients;
+  for (const TapeRef& entry : order) {
+    entry->operands.clear();
+    entry->result = {};
+    entry->rule = {};
+    entry->spent = true;
+  }
+  return gradients;
+}
+
+}  // namespace stitchjit::capture

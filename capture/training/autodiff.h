@@ -1,0 +1,24 @@
+// Reverse-mode differentiation. A backward pass is more recorded ops, so it fuses like any others
+// and can be differentiated again.
+#pragma once
+
+#include <vector>
+
+#include "absl/types/span.h"
+#include "capture/record/tensor.h"
+
+namespace stitchjit::capture {
+
+// The same value as a new leaf of the tape, which may be the successor of another.
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced = {});
+
+struct GradOptions {
+  bool retain_graph = false;  // Otherwise the part of the tape that was walked is freed.
+  bool create_graph = false;  // Puts the gradients on the tape, and keeps it.
+};
+
+// The gradients of a loss of one element. One that the loss does not depend on is zero.
+std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
+                         GradOptions options);
+
+}  // namespace stitchjit::capture

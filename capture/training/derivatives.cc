@@ -1,0 +1,278 @@
+// A rule masks by selecting, never by multiplying with zero, so a path not taken gets a zero
+// even if the gradient is an infinity or NaN. Comments give the value chosen where a function has
+// no derivative.
+#include "capture/training/derivatives.h"
+
+#include <array>
+#include <numbers>
+#include <vector>
+
+#include "capture/ops/contractions.h"
+#include "capture/ops/creation.h"
+#include "capture/ops/elementwise.h"
+#include "capture/ops/indexing.h"
+#include "capture/ops/placement.h"
+#include "capture/ops/reductions.h"
+#include "capture/ops/views.h"
+#include "capture/ops/windows.h"
+#include "capture/views/index_map.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::AxisSet;
+using ir::Op;
+using B = const Backward&;
+
+constexpr Needs kNone = 0;
+constexpr Needs kX = 1;
+constexpr Needs kY = 2;
+constexpr Needs kR = kNeedsResult;
+
+struct Partial {
+  Needs needs = kNone;
+  Tensor (*gradient)(B) = nullptr;  // Null for an operand that has none.
+};
+
+struct Rule {
+  Op op;
+  std::array<Partial, 3> operands;
+};
+
+Tensor Pass(B b) { return b.g; }
+Tensor Zeros(B b, ir::Integers shape) { return Full(b.g.place(), 0, b.g.dtype(), shape); }
+
+// 0 at 0.
+Tensor TimesSign(const Tensor& g, const Tensor& x) { return Where(x > 0, g, Where(x < 0, -g, 0)); }
+
+// At a base of 0 the power is constant in one direction or the other: 0, not 0 times an infinity.
+Tensor PowByBase(B b) {
+  const Tensor flat = Equal(b.y(), 0);
+  return Where(flat, 0, b.g * b.y() * Pow(b.x(), Where(flat, 1, b.y()) - 1));
+}
+Tensor PowByExponent(B b) {
+  const Tensor flat = Equal(b.x(), 0) & (b.y() >= 0);
+  return Where(flat, 0, b.g * b.result() * Log(Where(flat, 1, b.x())));
+}
+
+// A tie splits the gradient, and a NaN gives all of it to both.
+Tensor Extremum(B b) {
+  const bool first_loses_below = (b.entry->op == Op::kMaximum) == (b.position == 0);
+  const Tensor loses = first_loses_below ? b.x() < b.y() : b.y() < b.x();
+  return Where(loses, 0, Where(Equal(b.x(), b.y()), b.g * 0.5, b.g));
+}
+
+// 0 at the origin.
+Tensor OverRadius(const Tensor& numerator, const Tensor& radius) {
+  const Tensor origin = Equal(radius, 0);
+  return Where(origin, 0, numerator / Where(origin, 1, radius));
+}
+Tensor Atan2(B b) {
+  const Tensor radius = Binary(Op::kHypot, b.x(), b.y());
+  return OverRadius(b.g * OverRadius(b.position == 0 ? b.y() : -b.x(), radius), radius);
+}
+
+IndexMap WrittenMap(B b) { return IndexMap(b.y().node); }
+
+Tensor ConcatPart(B b) {
+  int64_t start = 0;
+  for (size_t i = 0; i < b.position; ++i) start += b.entry->operands[i].shape[b.axis()];
+  return Slice(b.g, {{b.axis(), start, start + b.shape()[b.axis()], 1}});
+}
+
+// A scatter keeps running sums, so it works in a type that has the precision for its many terms.
+Tensor Ungather(B b) {
+  constexpr int64_t kMaxTermsInF32 = 8192;
+  const ir::DType wide =
+      b.g.shape()[b.axis()] > kMaxTermsInF32 ? ir::DType::kF64 : ComputeType(b.g.dtype());
+  const Tensor zeros =
+      Full(b.g.place(), 0, wide, WithSize(b.g.shape(), b.axis(), b.shape()[b.axis()]));
+  return Cast(PutAlongAxis(Op::kScatterAdd, zeros, b.y(), b.g, b.axis()), b.g.dtype());
+}
+
+Tensor Picked(B b) { return TakeAlongAxis(b.g, b.y(), b.axis()); }
+
+// Of equal indices, only the last one's update gets the gradient.
+Tensor PickedByWinners(B b) {
+  Place& place = b.g.place();
+  const Tensor turns = PositionsAlong(place, b.shape(), b.axis());
+  const Tensor blank =
+      Full(place, 0, ir::DType::kI64, WithSize(b.y().shape(), b.axis(), b.g.shape()[b.axis()]));
+  const Tensor winners = PutAlongAxis(Op::kScatter, blank, b.y(), turns, b.axis());
+  return Where(Equal(TakeAlongAxis(winners, b.y(), b.axis()), turns), Picked(b), 0);
+}
+
+// Ties share the gradient equally, as do NaNs.
+Tensor ReducedExtremum(B b) {
+  AxisSet axes = 0;
+  for (int64_t axis = b.axis(); axis < b.entry->attributes[1]; ++axis) axes |= ir::AxisBit(axis);
+  const Tensor wins = Equal(b.x(), b.result()) | IsNan(b.x());
+  return Where(wins, b.g / Reduce(Op::kSum, Cast(wins, b.g.dtype()), Axes::Resolved(axes), true),
+               0);
+}
+
+Tensor Reversed(const Tensor& x, int64_t axis) { return Flip(x, Axes::One(axis)); }
+Tensor SumFromEnd(const Tensor& x, int64_t axis) {
+  return Reversed(Scan(Op::kCumulativeSum, Reversed(x, axis), axis), axis);
+}
+
+// The product of the others, without dividing, so that zeros need no care.
+Tensor ProductOfOthers(B b) {
+  const int64_t axis = b.axis();
+  ir::Shape line = b.g.shape();
+  for (int64_t i = axis; i < b.entry->attributes[1]; ++i) line[axis] *= b.shape()[i];
+  const auto before = [&](const Tensor& x) {
+    return Slice(Scan(Op::kCumulativeProd, x, axis, true), {{axis, 0, -1, 1}});
+  };
+  const Tensor x = Reshape(b.x(), line);
+  return b.g * Reshape(before(x) * Reversed(before(Reversed(x, axis)), axis), b.shape());
+}
+
+// Solves s[i] = g[i] + x[i + 1] * s[i + 1] by doubling. With no case for zeros, it can be
+// differentiated again at them.
+Tensor CumulativeProductExactly(B b) {
+  const int64_t axis = b.axis();
+  const auto ahead = [&](const Tensor& x, int64_t distance) {
+    return SliceUpdate(FullLike(x, 0), {{axis, 0, -distance, 1}},
+                       Slice(x, {{axis, distance, INT64_MAX, 1}}));
+  };
+  Tensor sums = b.g;
+  Tensor factors = ahead(b.x(), 1);
+  for (int64_t distance = 1; distance < b.shape()[axis]; distance *= 2) {
+    sums = sums + factors * ahead(sums, distance);
+    factors = factors * ahead(factors, distance);
+  }
+  return sums * Slice(Scan(Op::kCumulativeProd, b.x(), axis, true), {{axis, 0, -1, 1}});
+}
+
+// Before a line's first zero this divides; at that zero it takes the products without it; after
+// it, every product is zero anyway.
+Tensor CumulativeProduct(B b) {
+  if (b.create_graph) return CumulativeProductExactly(b);
+  const int64_t axis = b.axis();
+  const Tensor is_zero = Equal(b.x(), 0);
+  const Tensor zeros_so_far = Scan(Op::kCumulativeSum, Cast(is_zero, ir::DType::kI64), axis);
+  const Tensor first_zero = is_zero & Equal(zeros_so_far, 1);
+  const Tensor without = Scan(Op::kCumulativeProd, Where(first_zero, 1, b.x()), axis);
+  return Where(first_zero, SumFromEnd(b.g * without, axis),
+               SumFromEnd(b.g * b.result(), axis) / Where(is_zero, 1, b.x()));
+}
+
+// For one matrix shared by a batch, the batch joins the contraction instead of being summed.
+Tensor MatmulByRight(B b) {
+  if (b.shape().size() > 2) return Matmul(MatrixTranspose(b.x()), b.g);
+  const int64_t rows = ir::ElementCount(ir::Integers(b.g.shape()).first(b.g.rank() - 1));
+  return Matmul(MatrixTranspose(Reshape(b.x(), {rows, b.shape()[0]})),
+                Reshape(b.g, {rows, b.shape()[1]}));
+}
+
+Tensor TransferBack(B b) {
+  return ToDevice(b.g, *b.g.place().context->places().added()[b.entry->attributes[0]]);
+}
+
+// clang-format off
+#define D(needs, gradient) Partial{needs, [](B b) -> Tensor { return gradient; }}
+
+// Ops that are not here (floor, floor_divide...) are constant between their jumps, and at them 0.
+// At the edge of a domain (sqrt and log at 0, asin at 1) the gradient is the infinite limit.
+constexpr Rule kRules[] = {
+    {Op::kCast,      {D(kNone, Cast(b.g, b.entry->operands[0].dtype))}},
+    {Op::kNegative,  {D(kNone, -b.g)}},
+    {Op::kAbs,       {D(kX, TimesSign(b.g, b.x()))}},
+    {Op::kSqrt,      {D(kR, b.g / (2 * b.result()))}},
+    {Op::kExp,       {D(kR, b.g * b.result())}},
+    {Op::kExpm1,     {D(kX, b.g * Exp(b.x()))}},
+    {Op::kLog,       {D(kX, b.g / b.x())}},
+    {Op::kLog1p,     {D(kX, b.g / (1 + b.x()))}},
+    {Op::kLog2,      {D(kX, b.g / b.x() * std::numbers::log2e)}},
+    {Op::kLog10,     {D(kX, b.g / b.x() * std::numbers::log10e)}},
+    {Op::kSin,       {D(kX, b.g * Unary(Op::kCos, b.x()))}},
+    {Op::kCos,       {D(kX, -b.g * Unary(Op::kSin, b.x()))}},
+    {Op::kTan,       {D(kR, b.g * (1 + Square(b.result())))}},
+    {Op::kAsin,      {D(kX, b.g / Sqrt((1 - b.x()) * (1 + b.x())))}},
+    {Op::kAcos,      {D(kX, -b.g / Sqrt((1 - b.x()) * (1 + b.x())))}},
+    {Op::kAtan,      {D(kX, b.g / (1 + Square(b.x())))}},
+    {Op::kSinh,      {D(kX, b.g * Unary(Op::kCosh, b.x()))}},
+    {Op::kCosh,      {D(kX, b.g * Unary(Op::kSinh, b.x()))}},
+    {Op::kTanh,      {D(kR, b.g * (1 - Square(b.result())))}},
+    {Op::kAsinh,     {D(kX, b.g / Apply(Op::kHypot, b.x(), 1))}},
+    {Op::kAcosh,     {D(kX, b.g / (Sqrt(b.x() - 1) * Sqrt(b.x() + 1)))}},
+    {Op::kAtanh,     {D(kX, b.g / ((1 - b.x()) * (1 + b.x())))}},
+    {Op::kErf,       {D(kX, b.g * Exp(-Square(b.x())) * (2 * std::numbers::inv_sqrtpi))}},
+    {Op::kAdd,       {{{kNone, Pass}, {kNone, Pass}}}},
+    {Op::kSubtract,  {{{kNone, Pass}, D(kNone, -b.g)}}},
+    {Op::kMultiply,  {D(kY, b.g * b.y()), D(kX, b.g * b.x())}},
+    {Op::kDivide,    {D(kY, b.g / b.y()), D(kY | kR, -(b.g / b.y() * b.result()))}},
+    {Op::kRemainder, {{{kNone, Pass}, D(kX | kY, -b.g * Binary(Op::kFloorDivide, b.x(), b.y()))}}},
+    {Op::kPow,       {{{kX | kY, PowByBase}, {kX | kY | kR, PowByExponent}}}},
+    {Op::kMaximum,   {{{kX | kY, Extremum}, {kX | kY, Extremum}}}},
+    {Op::kMinimum,   {{{kX | kY, Extremum}, {kX | kY, Extremum}}}},
+    {Op::kAtan2,     {{{kX | kY, Atan2}, {kX | kY, Atan2}}}},
+    {Op::kHypot,     {D(kX | kR, b.g * OverRadius(b.x(), b.result())),
+                      D(kY | kR, b.g * OverRadius(b.y(), b.result()))}},
+    {Op::kCopysign,  {D(kX | kR, TimesSign(TimesSign(b.g, b.x()), b.result()))}},
+    {Op::kNextafter, {{{kNone, Pass}}}},
+    {Op::kWhere,     {{{}, D(kX, Where(b.x(), b.g, 0)), D(kX, Where(b.x(), 0, b.g))}}},
+    {Op::kBroadcast, {{{kNone, Pass}}}},
+    {Op::kPermute,   {D(kNone, Unpermute(b.g, b.entry->attributes))}},
+    {Op::kReshape,   {D(kNone, Reshape(b.g, b.shape()))}},
+    {Op::kFlip,      {D(kNone, Reversed(b.g, b.axis()))}},
+    {Op::kWindows,   {D(kNone, OverlapAdd(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[0], b.entry->slots[1]))}},
+    {Op::kGather,    {{{kY, Ungather}}}},
+    {Op::kConcat,    {{{kNone, ConcatPart}}}},
+    {Op::kWrite,     {{D(kY, Write(b.g, WrittenMap(b), Zeros(b, b.y().shape()))), {},
+                       D(kY, WrittenMap(b).Apply(b.g))}}},
+    {Op::kScatter,   {{D(kY, PutAlongAxis(Op::kScatter, b.g, b.y(), Zeros(b, {}), b.axis())), {},
+                       {kY, PickedByWinners}}}},
+    {Op::kScatterAdd, {{{kNone, Pass}, {}, {kY, Picked}}}},
+    {Op::kSum,       {D(kNone, BroadcastTo(b.g, b.shape()))}},
+    {Op::kProd,      {{{kX, ProductOfOthers}}}},
+    {Op::kMax,       {{{kX | kR, ReducedExtremum}}}},
+    {Op::kMin,       {{{kX | kR, ReducedExtremum}}}},
+    {Op::kCumulativeSum,  {D(kNone, SumFromEnd(b.g, b.axis()))}},
+    {Op::kCumulativeProd, {{{kX | kR, CumulativeProduct}}}},
+    {Op::kMatmul,    {{D(kY, Matmul(b.g, MatrixTranspose(b.y()))), {kX, MatmulByRight}}}},
+    {Op::kTransfer,  {{{kNone, TransferBack}}}},
+};
+#undef D
+// clang-format on
+
+constexpr auto kPartials = [] {
+  std::array<std::array<Partial, 3>, std::size(ir::kOps)> by_op = {};
+  for (const Rule& rule : kRules) by_op[static_cast<size_t>(rule.op)] = rule.operands;
+  return by_op;
+}();
+
+const Partial& PartialOf(Op op, size_t position) {
+  return kPartials[static_cast<size_t>(op)][op == Op::kConcat ? 0 : position];
+}
+
+}  // namespace
+
+Needs NeedsOf(Op op, size_t position) { return PartialOf(op, position).needs; }
+
+void AddGradient(const Backward& request, Tensor& total) {
+  const Op op = request.entry->op;
+  const auto gradient = PartialOf(op, request.position).gradient;
+  if (gradient != nullptr) Accumulate(total, SumTo(gradient(request), request.shape()));
+}
+
+void AddInPlace(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total) {
+  const Tensor base =
+      total ? total : Full(g.place(), 0, g.dtype(), views.back()->operands[0].shape);
+  Tensor positions = IndexMap::Identity(base).positions();
+  for (size_t i = views.size(); i-- > 0;) {
+    const ir::Shape& shape = i == 0 ? g.shape() : views[i - 1]->operands[0].shape;
+    positions =
+        Record({views[i]->op, ir::DType::kI64, shape, views[i]->attributes, views[i]->slots},
+               std::move(positions));
+  }
+  const IndexMap map(positions.node);
+  total = Write(base, map, total ? map.Apply(total) + g : g);
+}
+
+void Accumulate(Tensor& total, Tensor part) {
+  total = total ? total + std::move(part) : std::move(part);
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,217 @@
+#include "capture/views/aliasing.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "capture/host/from_host.h"
+#include "capture/host/to_host.h"
+#include "capture/ops/placement.h"
+#include "capture/ops/views.h"
+#include "capture/record/record.h"
+#include "capture/sync/cuts.h"
+#include "capture/views/storage.h"
+
+namespace stitchjit::capture {
+namespace {
+
+struct Releaser {
+  void operator()(Handle* handle) const { handle->Release(); }
+};
+using OwnedHandle = std::unique_ptr<Handle, Releaser>;
+
+bool HasTensors(absl::Span<const Subscript> subscripts) {
+  return std::ranges::count(subscripts, Subscript::Kind::kTensor, &Subscript::kind) > 0;
+}
+
+}  // namespace
+
+Alias::Alias(Handle& handle, std::unique_ptr<Storage> storage, View view)
+    : Alias(handle, storage.release(), std::move(view)) {
+  storage_->Link(*this);
+}
+
+Alias::~Alias() {
+  if (storage_->Leave(*this)) delete storage_;
+}
+
+Alias& Alias::Of(Handle& handle) {
+  for (;;) {
+    if (Alias* const alias = handle.alias()) return *alias;
+    const Tensor value = handle.value();
+    if (value.node->is_host_scalar)
+      Fail(ErrorCode::kType, "a scalar is a constant, and cannot be written or shared");
+    std::unique_ptr<Alias> alias(new Alias(
+        handle, std::make_unique<Storage>(value, std::nullopt, handle.is_held(), handle.is_leaf()),
+        {IndexMap::Identity(value)}));
+    if (handle.TryJoin(*alias, value)) return *alias.release();
+  }
+}
+
+View Alias::view() const {
+  const std::lock_guard lock(storage_->lock_);
+  return view_;
+}
+
+Alias::Snapshot Alias::TakeSnapshot() {
+  for (;; Cached()) {
+    // A cache changes only under this lock.
+    const std::lock_guard lock(storage_->lock_);
+    if (link_ != nullptr) return {view_, handle_.value_, cached_version_};
+  }
+}
+
+// It moves each reference that it takes into what it makes, as their counts are most of its cost.
+Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape) {
+  const DeferredCuts no_waiting;
+  for (;;) {
+    auto [own, value, version] = TakeSnapshot();
+    const Node& last_step = own.map.last_step();
+    Tensor positions = op(std::move(own.map).positions());
+    if (!positions.node->is_index_map) return nullptr;
+    View shown{IndexMap(std::move(positions.node)), part == View::Part::kWhole ? own.part : part};
+    const std::optional<IndexMap::Steps> added = shown.map.StepsAfter(last_step);
+    if (added && std::ranges::any_of(*added, MergesAxes) && !shown.map.AsStrided()) return nullptr;
+
+    if (part != View::Part::kWhole) value = View::PartOf(value, part);
+    value = added ? ApplySteps(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
+    const bool is_detached = is_detached_ || (value.tape && !with_tape);
+    if (is_detached) value.tape = {};
+    const bool is_read_only = is_read_only_ || shown.map.Has(ir::Op::kBroadcast);
+    shown.map.Shorten();
+
+    OwnedHandle handle(new Handle(std::move(value), false));
+    Alias& alias = *new Alias(*handle, storage_, std::move(shown));
+    alias.is_read_only_ = is_read_only;
+    alias.is_detached_ = is_detached;
+    handle->Join(alias);
+    if (storage_->Admit(alias, version)) return handle.release();
+  }
+}
+
+Handle* Alias::NewPermuted(Tensor value, ir::Integers order, bool held) {
+  const Tensor stored = Permute(IndexMap::Identity(value).positions(), order);
+  ir::Shape axes;
+  for (const int64_t axis : order) axes.push_back(ResolveAxis(value, axis));
+  const View view{IndexMap(
+      Unpermute({RecordPositions(value.place(), stored.shape(), value.dtype())}, axes).node)};
+  if (view.is_identity()) return new Handle(std::move(value), held);
+  OwnedHandle handle(new Handle(Tensor(value), false));
+  Alias& alias =
+      *new Alias(*handle, std::make_unique<Storage>(std::move(value), view, held, false), view);
+  handle->Join(alias);
+  return handle.release();
+}
+
+Tensor Alias::Cached() {
+  for (;;) {
+    if (Tensor value = handle_.cached()) return value;
+    const DeferredCuts no_waiting;
+    const Storage::State state = storage_->Load();
+    const View own = view();
+    Tensor value =
+        state.window && state.window->IsSameAs(own) ? state.value : own.Read(state.Whole());
+    if (is_detached_) value.tape = {};
+    storage_->Cache(*this, std::move(value), state.version);
+  }
+}
+
+Tensor Alias::Read(Loans* loans) {
+  for (;;) {
+    const Storage::State state = storage_->Reclaim();
+    Tensor value = Cached();
+    if (state.memory) return {state.memory->Read(view(), value.dtype(), loans).node, value.tape};
+    if (storage_->version() == state.version) return value;
+  }
+}
+
+// Python ends `x[key] += y` by assigning the view x[key] to itself.
+void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape) {
+  if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
+  const Alias* const source = values.alias();
+  if (source && source->storage_ == storage_ && !HasTensors(subscripts)) {
+    const View own = view();
+    const IndexMap target(Index(own.map.positions(), subscripts).node);
+    if (source->view().IsSameAs({target, own.part})) return;
+  }
+  Write(subscripts, values.Read(with_tape), with_tape);
+}
+
+// With gradients off, the base stays where it is on the tape, as in PyTorch.
+void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape) {
+  if (const Failure failure = KnownFailure(values.node)) throw EarlierError(*failure);
+  if (with_tape && is_detached_) {
+    Fail(
+        ErrorCode::kValue,
+        "the target is a view that was made with gradients off, so a write to it with gradients on "
+        "would lose some; make the view again, or turn them off");
+  }
+  storage_->YieldToSharers();
+  NodeRef written;
+  for (bool done = false; !done;) {
+    const DeferredCuts until_stored;
+    Storage::State state = storage_->LoadWhole();
+    const View own = view();
+    const Tensor old = state.value;
+    const Tensor base = state.Whole();
+    if (state.memory) {
+      state.memory->Write(own, View::PartOf(base, own.part).dtype(), subscripts, values);
+      if (with_tape && (base.tape || values.tape)) {
+        const Tensor taped = own.Write(base, subscripts, values);
+        state.value.tape = (state.window ? state.window->Read(taped) : taped).tape;
+      }
+    } else {
+      // A write of everything is just its values, which may be another library's to change.
+      state.value = Unborrowed(own.Write(with_tape ? base : base.Detached(), subscripts, values));
+      if (!with_tape) state.value.tape = base.tape;
+    }
+    written = state.value.node;
+    done = storage_->TryAssign(std::move(state), old);
+  }
+  FinishAssignment(written);
+}
+
+// A base that nothing else aliases may take any dtype and shape, as other handles may.
+Tensor Alias::Exchange(Tensor value) {
+  if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
+  storage_->YieldToSharers();
+  for (;;) {
+    Storage::State state = storage_->Reclaim();
+    Tensor old = Read(nullptr);
+    const bool is_alike = value.dtype() == old.dtype() && value.shape() == old.shape();
+    if (!is_alike && (storage_->alias_count() > 1 || state.memory)) {
+      Fail(ErrorCode::kValue, "the target shares its elements, so it needs another ",
+           old.Describe(), ", but got ", value.Describe());
+    }
+    if (is_alike && !view().is_identity()) {
+      Write({}, value, true);
+      return old;
+    }
+    if (state.memory) {
+      state.memory->Write(view(), value.dtype(), {}, value);
+      state.value.tape = value.tape;
+    } else {
+      state.value = value;
+      state.window.reset();
+    }
+    ++state.tape_version;
+    if (!is_alike) {
+      View whole{IndexMap::Identity(value)};
+      const std::lock_guard lock(storage_->lock_);
+      std::swap(view_, whole);
+      handle_.NoteType(value);
+    }
+    if (storage_->TryStore(std::move(state))) return old;
+  }
+}
+
+void Alias::Hold() const { storage_->cell_->Hold(); }
+
+Alias::Shared Alias::Share() {
+  const std::shared_ptr<SharedMemory> memory = storage_->Share();
+  const Tensor value = Cached();
+  return {memory, value.element_count() == 0 ? memory->buffer()->data()
+                                             : memory->AddressOf(view().InMemory(), value.dtype())};
+}
+
+}  // namespace stitchjit::capture

@@ -1,0 +1,27 @@
+// Runs a plan on one trace's numbers and buffers.
+#pragma once
+
+#include <memory>
+
+#include "absl/container/inlined_vector.h"
+#include "devices/device.h"
+#include "devices/plan/plan.h"
+
+namespace stitchjit::devices {
+
+using Buffers = absl::InlinedVector<BufferRef, 4>;
+
+struct Replay {
+  std::shared_ptr<const Plan> plan;
+  Registers registers;  // As Plan::Admit left them.
+  Buffers inputs;
+  absl::InlinedVector<bool, 16> dying;  // For each input: nothing will read it after this replay.
+  // If set, the results are compared with the reference evaluator's for this graph.
+  std::shared_ptr<const ir::Graph> check;
+};
+
+// Returns the outputs, which are ready at their events. It allocates everything first, so if it
+// throws, no input has been given away. One thread at a time may submit to a device.
+Buffers Submit(Device& device, Replay&& replay);
+
+}  // namespace stitchjit::devices

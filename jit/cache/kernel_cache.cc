@@ -1,0 +1,137 @@
+#include "jit/cache/kernel_cache.h"
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "devices/float_mode.h"
+#include "ir/error.h"
+#include "jit/cache/disk_cache.h"
+
+namespace stitchjit::jit {
+
+using devices::Telemetry;
+
+struct KernelCache::Toolchain {
+  Toolchain(std::shared_ptr<Backend> given, const std::string& disk_folder,
+            std::shared_ptr<Telemetry> sink)
+      : backend(std::move(given)),
+        disk(disk_folder, backend->Identity()),
+        telemetry(std::move(sink)) {}
+
+  std::shared_ptr<Backend> backend;
+  DiskCache disk;
+  std::shared_ptr<Telemetry> telemetry;
+};
+
+class KernelCache::LazyKernel final : public devices::Kernel {
+ public:
+  LazyKernel(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number,
+             Purpose purpose)
+      : tools_(std::move(tools)),
+        structure_(std::move(structure)),
+        number_(number),
+        purpose_(purpose) {}
+
+  int64_t number() const override { return number_; }
+  bool may_compile() const override { return true; }
+
+  bool Load() override {
+    const std::lock_guard lock(mutex_);
+    if (code_) return false;
+    Telemetry& telemetry = *tools_->telemetry;
+    const Telemetry::Span span(telemetry, "load kernel", number_);
+    const auto start = Telemetry::Clock::now();
+    const std::string key = structure_.ToString();
+    // Whoever asks to see the compiler's work wants it to happen.
+    const bool watched = telemetry.Logs(devices::Topic::kIr) ||
+                         telemetry.Logs(devices::Topic::kLlvm) ||
+                         telemetry.Logs(devices::Topic::kAsm);
+    if (const auto stored = watched ? std::nullopt : tools_->disk.Find(key))
+      Quietly([&] { code_ = tools_->backend->Load(*stored); });
+    const bool compiles = !code_;
+    if (compiles) {
+      const std::string image = tools_->backend->Compile(structure_, telemetry);
+      code_ = tools_->backend->Load(image);
+      Quietly([&] { tools_->disk.Insert(key, image); });
+    }
+    structure_ = {};
+    ++(!compiles                   ? telemetry.kernels_loaded
+       : purpose_ == kFirstVersion ? telemetry.kernels_compiled
+                                   : telemetry.kernels_specialised);
+    if (compiles && purpose_ == kFirstVersion) {
+      telemetry.compile_nanoseconds +=
+          std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
+    }
+    entry_.store(code_.get(), std::memory_order_release);
+    return compiles;
+  }
+
+ private:
+  std::shared_ptr<Toolchain> tools_;
+  optimizer::Kernel structure_;  // Until it is loaded.
+  int64_t number_;
+  Purpose purpose_;
+  std::mutex mutex_;
+  std::shared_ptr<void> code_;
+};
+
+KernelCache::KernelCache(std::shared_ptr<Backend> backend, const std::string& disk_folder,
+                         std::shared_ptr<Telemetry> telemetry, size_t capacity)
+    : toolchain_(
+          std::make_shared<Toolchain>(std::move(backend), disk_folder, std::move(telemetry))),
+      background_(devices::Stream::Create(devices::Participant::Stage::kBackground)),
+      capacity_(capacity) {}
+
+KernelCache::~KernelCache() { background_->Close(); }
+
+std::shared_ptr<devices::Kernel> KernelCache::Find(const optimizer::Kernel& structure,
+                                                   Purpose purpose) {
+  const std::string key = structure.ToString();
+  const std::lock_guard lock(mutex_);
+  if (!entries_.contains(key)) {
+    if (entries_.size() >= capacity_) Evict();
+    entries_.emplace(
+        key, Entry{std::make_shared<LazyKernel>(toolchain_, structure, created_++, purpose)});
+  }
+  Entry& entry = entries_.at(key);
+  entry.last_found = ++clock_;
+  return entry.kernel;
+}
+
+void KernelCache::LoadInBackground(std::shared_ptr<devices::Kernel> kernel) {
+  background_->Submit(devices::Stream::TaskOf([kernel = std::move(kernel)] {
+    const devices::StandardFloatMode float_mode;
+    Quietly([&] { kernel->Load(); });  // Or the first version goes on serving.
+  }));
+}
+
+std::optional<size_t> KernelCache::Recall(const std::string& question) const {
+  const std::optional<std::string> text = toolchain_->disk.Find(question);
+  size_t answer = 0;
+  return text && absl::SimpleAtoi(*text, &answer) ? std::optional(answer) : std::nullopt;
+}
+
+void KernelCache::Remember(const std::string& question, size_t answer) {
+  toolchain_->disk.Insert(question, absl::StrCat(answer));
+}
+
+// Drops the older half of the unused ones.
+void KernelCache::Evict() {
+  const auto unused = [](const Entry& entry) { return entry.kernel.use_count() == 1; };
+  std::vector<int64_t> times;
+  for (const auto& [key, entry] : entries_) {
+    if (unused(entry)) times.push_back(entry.last_found);
+  }
+  if (times.empty()) return;
+  const auto median = times.begin() + std::ssize(times) / 2;
+  std::ranges::nth_element(times, median);
+  std::erase_if(entries_, [&](const auto& item) {
+    return unused(item.second) && item.second.last_found <= *median;
+  });
+}
+
+}  // namespace stitchjit::jit

@@ -1,0 +1,95 @@
+#include "optimizer/fusion/launch_limits.h"
+
+#include <utility>
+
+#include "ir/hash_tables.h"
+#include "optimizer/schedule/grid.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+// The most that any kernel takes for its sizes and its grid, and for where its call starts.
+constexpr int kFixedWords = 12;
+
+// An upper bound on the arguments that BuildKernel will pass.
+class Tally {
+ public:
+  explicit Tally(const Inliner& inliner) : inliner_(inliner) {}
+
+  void Add(const Statement& statement, const Formula& formula) {
+    arrays_.insert(statement.result);
+    AddIndex(formula.address);
+    std::vector<TermId> starts = {formula.value};
+    if (statement.multiplies()) starts = {formula.factors[0].term, formula.factors[1].term};
+    for (const TermId id : inliner_.Closure(std::move(starts), formula.address)) {
+      const Term& term = inliner_[id];
+      if (term.reads()) arrays_.insert(term.id);
+      if (term.kind == Term::Kind::kCheck) faults_.insert(term.id);
+      if (term.kind == Term::Kind::kScalar) ++numbers_;
+      for (const Polynomial* const part : {&term.index, &term.stride, &term.count}) AddIndex(*part);
+    }
+  }
+
+  int64_t pointers() const { return std::ssize(arrays_) + std::ssize(faults_); }
+  int64_t words() const { return kLaunchHeaderWords + kFixedWords + pointers() + numbers_; }
+
+ private:
+  // Each product of the kernel's own atoms has a coefficient, and each quotient a divisor.
+  void AddIndex(const Polynomial& index) {
+    if (index.terms().empty() || !indices_.insert(index).second) return;
+    const IndexAlgebra& algebra = inliner_.algebra();
+    HashSet<Polynomial> monomials;
+    for (const Polynomial::Term& term : index.terms()) {
+      Polynomial monomial = 1;
+      for (const ir::Variable factor : term.factors) {
+        const Atom& atom = algebra.atom(factor);
+        if (atom.from_slots) continue;
+        monomial *= Polynomial::Of(factor);
+        if (atom.kind != Atom::Kind::kQuotient) continue;
+        AddIndex(atom.numerator);
+        AddIndex(atom.bound);
+      }
+      monomials.insert(std::move(monomial));
+    }
+    numbers_ += std::ssize(monomials);
+  }
+
+  const Inliner& inliner_;
+  HashSet<int32_t> arrays_, faults_;
+  HashSet<Polynomial> indices_;
+  int64_t numbers_ = 0;
+};
+
+}  // namespace
+
+bool FitsOneLaunch(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+                   const DeviceFacts& device) {
+  if (!device.is_simt) return true;
+  Tally tally(formulas.inliner());
+  for (const StatementId id : members)
+    tally.Add(formulas.program().statements[id], formulas.In(space, id));
+  return tally.words() <= device.max_parameters && tally.pointers() <= device.max_pointers;
+}
+
+Roots SplitWideStatements(Formulas& formulas, Roots roots, const DeviceFacts& device) {
+  if (!device.is_simt) return roots;
+  const ir::Graph& graph = formulas.inliner().graph();
+  const std::vector<Statement>& statements = formulas.program().statements;
+  for (StatementId id = 0; id < std::ssize(statements); ++id) {
+    if (FitsOneLaunch(formulas, formulas.Natural(id), {id}, device)) continue;
+    const auto& operands = graph[statements[id].node].operands;
+    // A view may be larger than what it shows, so it is stored only if nothing else is left.
+    bool has_split = false;
+    for (ir::NodeId operand : operands) {
+      while (!roots[operand] && ClassOf(graph[operand].op) == ir::OpClass::kView)
+        operand = graph[operand].operands[0];
+      if (roots[operand] || graph[operand].operands.empty()) continue;
+      roots[operand] = has_split = true;
+    }
+    if (has_split) continue;
+    for (const ir::NodeId operand : operands) roots[operand] = true;
+  }
+  return roots;
+}
+
+}  // namespace stitchjit::optimizer

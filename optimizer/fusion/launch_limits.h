@@ -1,0 +1,16 @@
+// Keeps each kernel's arguments within what one launch of a SIMT device can pass.
+#pragma once
+
+#include "optimizer/device_facts.h"
+#include "optimizer/loops/formula.h"
+
+namespace stitchjit::optimizer {
+
+// Whether a kernel of these statements is sure to fit. Always true on other devices.
+bool FitsOneLaunch(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+                   const DeviceFacts& device);
+
+// Adds roots that split each statement that does not fit alone. The parts may need it again.
+Roots SplitWideStatements(Formulas& formulas, Roots roots, const DeviceFacts& device);
+
+}  // namespace stitchjit::optimizer

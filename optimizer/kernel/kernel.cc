@@ -1,0 +1,236 @@
+#include "optimizer/kernel/kernel.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+using Kind = Value::Kind;
+
+class Printer {
+ public:
+  explicit Printer(const Kernel& kernel) : kernel_(kernel) {}
+
+  std::string Print() && {
+    Define(0, [](const Value& v) { return v.varies == 0; });
+    if (kernel_.grid) PrintGrid(*kernel_.grid);
+    PrintRowLoop();
+    for (const ValueId load : kernel_.staged) Line(1, StrCat("transpose a block of ", Name(load)));
+    for (const Quad& quad : kernel_.quads)
+      Line(1, StrCat("fetch together %", absl::StrJoin(quad, " %")));
+    const int last = kernel_.last_pass();
+    for (int pass = 0; pass <= last; ++pass) {
+      Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
+      Line(1,
+           StrCat(
+               "for column < ", kernel_.rows_as_columns ? "rows" : Name(kernel_.columns),
+               kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
+               kernel_.jammed_rows > 1 ? StrCat(", ", kernel_.jammed_rows, " rows at a time") : "",
+               kernel_.prefetches ? ", prefetching" : "", kernel_.streams ? ", streaming:" : ":"));
+      Define(2, [&](const Value& v) { return v.stage == pass && (v.varies & kByColumn) != 0; });
+      for (const Kept& kept : kernel_.kept) {
+        if (kept.pass == pass) Line(2, StrCat("keep ", Name(kept.value)));
+      }
+      for (const Value& v : kernel_.values) {
+        if (v.kind != Kind::kRowReduce || v.stage != pass + 1) continue;
+        Line(2, StrCat("fold ", Name(v.operands[0])));
+      }
+    }
+    for (const bool per_row : {false, true}) {
+      for (const Effect& effect : kernel_.effects) {
+        if (effect.per_row == per_row) Line(per_row ? 1 : 2, Describe(effect));
+      }
+    }
+    return std::move(text_);
+  }
+
+ private:
+  static bool IsPerRow(const Value& v) { return v.varies != 0 && (v.varies & kByColumn) == 0; }
+  static bool IsLeaf(const Value& v) { return v.kind <= Kind::kLoop; }
+
+  void Line(int depth, const std::string& line) {
+    StrAppend(&text_, std::string(size_t{2} * depth, ' '), line, "\n");
+  }
+
+  std::string Name(ValueId id) const {
+    const Value& v = kernel_[id];
+    if (v.kind == Kind::kLiteral)
+      return StrCat(v.immediate, v.dtype == ir::DType::kI64 ? "" : ir::Name(v.dtype));
+    if (v.kind == Kind::kLoop) return AxisName(v.varies);
+    if (!IsLeaf(v)) return StrCat("%", id);
+    return StrCat("$", v.immediate, v.dtype == ir::DType::kI64 ? "" : ir::Name(v.dtype));
+  }
+
+  std::string Describe(const Address& a) const {
+    const std::string step = Name(a.step);
+    const std::string along = step == "0"   ? ""
+                              : step == "1" ? " + column"
+                                            : StrCat(" + ", step, " * column");
+    return StrCat(Name(a.pointer), "[", Name(a.base), along, "]");
+  }
+
+  std::string Describe(const Effect& effect) const {
+    constexpr const char* kVerbs[] = {"store",       "accumulate", "column_partial",
+                                      "row_partial", "scan",       "argsort"};
+    const bool folds = effect.kind != Effect::Kind::kStore;
+    return StrCat(
+        kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
+        folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value),
+        effect.interleaves > 1 ? StrCat(", the first of ", effect.interleaves, " in turn") : "");
+  }
+
+  std::string Describe(const Value& v) const {
+    const auto& in = v.operands;
+    const auto address = [&] { return Describe(v.address()); };
+    std::vector<std::string> names;
+    for (const ValueId operand : in) {
+      if (operand != kNoValue) names.push_back(Name(operand));
+    }
+    const std::string call = StrCat("(", absl::StrJoin(names, ", "), ")");
+    switch (v.kind) {
+      case Kind::kApply:
+        return ir::Name(v.op) + call;
+      case Kind::kQuotient:
+        return "quotient" + call;
+      case Kind::kCheck:
+        return "check_index" + call;
+      case Kind::kGuarded:
+        return "guarded" + call;
+      case Kind::kSearch:
+        return StrCat("count_", ir::Name(v.op), call);
+      case Kind::kRowReduce:
+        return StrCat("row_", ir::Name(v.op), call);
+      case Kind::kLoad:
+        return address() + (in[3] == kNoValue ? "" : " if " + names[3]);
+      case Kind::kCombine:
+        return StrCat(ir::Name(v.op), " of ", names[4], " partials ", names[3], " apart from ",
+                      address());
+      case Kind::kProduct:
+        return "product";
+      case Kind::kArgument:
+      case Kind::kPointer:
+      case Kind::kLiteral:
+      case Kind::kLoop:
+        break;
+    }
+    return "";
+  }
+
+  template <typename Predicate>
+  void Define(int depth, Predicate belongs_here) {
+    for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
+      const Value& v = kernel_[id];
+      if (IsLeaf(v) || !belongs_here(v)) continue;
+      Line(depth, StrCat(Name(id), ":", ir::Name(v.dtype), " = ", Describe(v)));
+    }
+  }
+
+  void PrintGrid(const Grid& grid) {
+    constexpr const char* kForms[] = {"along rows", "combining",      "in tiles",   "scanning",
+                                      "sorting",    "sorting writes", "multiplying"};
+    std::string line = StrCat("threads ", kForms[static_cast<int>(grid.form)]);
+    for (const auto& [what, id] : {std::pair(", count ", grid.count),
+                                   {", in teams of 2^", grid.team_bits},
+                                   {", parts ", grid.parts},
+                                   {", strips of 2^", grid.strip_bits}}) {
+      if (id != kNoValue) StrAppend(&line, what, Name(id));
+    }
+    if (grid.lanes != 0) StrAppend(&line, ", lanes ", grid.lanes);
+    Line(0, StrCat(line, "; up to ", grid.calls, " calls of ", grid.arguments, " arguments"));
+  }
+
+  void PrintRowLoop() {
+    if (const auto& c = kernel_.contraction) {
+      const auto side = [&](const Factor& f) { return Name(f.value) + (f.transposed ? "'" : ""); };
+      Line(0,
+           StrCat(
+               "product = ", side(c->left), " @ ", side(c->right), ", ", Name(c->rows),
+               " rows by depth ", Name(c->depth), ", in tiles of ", c->tile_rows, "x",
+               c->tile_columns,
+               kernel_.grid ? "" : StrCat(" and panels of ", c->panel_rows, "x", c->panel_columns),
+               c->levels > 1 ? StrCat(", ", c->levels, " levels at a time") : "",
+               c->packs_left ? "" : ", left side in place",
+               c->segment != kNoValue ? StrCat(", from segments of ", Name(c->segment)) : ""));
+    }
+    if (kernel_.period != kNoValue) Line(0, StrCat("period ", Name(kernel_.period)));
+    if (kernel_.run == kNoValue) return Line(0, "for row:");
+    Line(0, StrCat("for row, in blocks of ", Name(kernel_.block_rows), " within runs of ",
+                   Name(kernel_.run), ":"));
+  }
+
+  const Kernel& kernel_;
+  std::string text_;
+};
+
+}  // namespace
+
+const char* AxisName(Variance axis) {
+  if (axis == kBySegment) return "segment";
+  return axis == kByBlock ? "block" : axis == kByRow ? "row" : "column";
+}
+
+ValueId Kernel::product() const {
+  return static_cast<ValueId>(std::ranges::find(values, Value::Kind::kProduct, &Value::kind) -
+                              values.begin());
+}
+
+bool Kernel::Has(Effect::Kind kind) const {
+  return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
+}
+
+bool Kernel::Has(Kind kind) const {
+  return std::ranges::find(values, kind, &Value::kind) != values.end();
+}
+
+std::optional<int64_t> Kernel::LiteralOf(ValueId id) const {
+  return values[id].kind == Kind::kLiteral ? std::optional(values[id].immediate) : std::nullopt;
+}
+
+bool Kernel::StoresDensely(const Effect& effect) const {
+  return effect.kind == Effect::Kind::kStore && !effect.per_row &&
+         LiteralOf(effect.address.step) == 1 &&
+         (values[effect.address.base].varies & kByColumn) == 0;
+}
+
+bool Kernel::OnlyFoldsColumns() const {
+  const auto folds = [](const Effect& e) {
+    return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
+  };
+  return last_pass() == 0 && staged.empty() && quads.empty() && std::ranges::all_of(effects, folds);
+}
+
+bool Kernel::HasDenseLeft() const {
+  if (!contraction || contraction->left.transposed) return false;
+  const Value& left = values[contraction->left.value];
+  return left.kind == Value::Kind::kLoad && LiteralOf(left.operands[2]) == 1 &&
+         left.operands[3] == kNoValue && (values[left.operands[1]].varies & kByColumn) == 0;
+}
+
+bool Kernel::HasRows() const {
+  return std::ranges::any_of(
+      values, [](const Value& v) { return v.kind == Kind::kLoop && v.varies == kByRow; });
+}
+
+int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
+
+int64_t Kernel::Cost() const {
+  int64_t cost =
+      Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
+  for (const Value& v : values) {
+    const bool per_element = (v.varies & kByColumn) != 0 || LiteralOf(columns) == 1;
+    if (!per_element) continue;
+    cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
+            : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost
+                                      : 2;
+  }
+  return cost;
+}
+
+std::string Kernel::ToString() const { return Printer(*this).Print(); }
+
+}  // namespace stitchjit::optimizer

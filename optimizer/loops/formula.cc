@@ -1,0 +1,255 @@
+#include "optimizer/loops/formula.h"
+#include "optimizer/loops/interchange.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using Kind = Statement::Kind;
+
+// A row reduction adds a pass: a loop with its tail, and a fold across lanes.
+constexpr int kPassSize = 24;
+
+// How badly an expression suits vectors along its columns: {divisions, strided reads}.
+constexpr std::pair<size_t, int> kSmooth = {0, 0};
+std::pair<size_t, int> Awkwardness(const Inliner& inliner, TermId root) {
+  std::pair<size_t, int> total;
+  for (const TermId id : inliner.Closure({root}, 0)) {
+    const Term& term = inliner[id];
+    total.first += inliner.algebra().ColumnDivisors(term.index).size();
+    const Polynomial step = inliner.algebra().SplitColumn(term.index).second;
+    if (term.reads() && step != 0 && step != 1) ++total.second;
+  }
+  return total;
+}
+
+}  // namespace
+
+MatmulSizes SizesOf(const ir::Graph& graph, const Node& matmul) {
+  const ir::SymbolicShape& shape = matmul.shape;
+  const auto* rows = graph.operand(matmul, 1).shape.size() == 2 ? shape.begin() : shape.end() - 2;
+  return {.batch = {shape.begin(), rows},
+          .rows = {rows, shape.end() - 1},
+          .depth = graph.operand(matmul, 0).shape.back(),
+          .columns = shape.back()};
+}
+
+const Formula& Formulas::In(const Space& space, StatementId id) {
+  const auto [place, added] = known_.try_emplace({id, space.rows, space.columns});
+  if (added) place->second = Derive(space, program_.statements[id]);
+  return place->second;
+}
+
+Space Formulas::Widest(absl::Span<const StatementId> members) {
+  Space space{.rows = 1, .columns = program_.statements[members[0]].elements};
+  const auto narrow = [&](StatementId id) {
+    for (const Polynomial& divisor : In(space, id).divisors) {
+      const auto parts = space.columns.DividedBy(divisor);
+      if (!parts || *parts == 1) continue;
+      space = {space.rows * *parts, divisor};
+      return true;
+    }
+    return false;
+  };
+  while (std::ranges::any_of(members, narrow)) {
+  }
+  return space;
+}
+
+Space Formulas::Natural(StatementId id) {
+  const Statement& statement = program_.statements[id];
+  if (!statement.columns) return Widest({id});
+  return {statement.elements.SplitBy(*statement.columns).first, *statement.columns};
+}
+
+Formula Formulas::Derive(const Space& space, const Statement& statement) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  Formula formula;
+  formula.per_row = space.columns == 1 || statement.elements != space.elements();
+  formula.address = algebra.Loop(kByRow, space.rows);
+  if (!formula.per_row) {
+    formula.address = formula.address * space.columns + algebra.Loop(kByColumn, space.columns);
+  }
+  DeriveValue(statement, space, formula);
+
+  const bool packs = statement.multiplies();
+  std::vector<TermId> starts = {formula.value};
+  if (packs) starts = {formula.factors[0].term, formula.factors[1].term};
+  if (statement.kind == Kind::kCustom) {
+    for (const NodeId operand : inliner_.graph()[statement.node].operands)
+      starts.push_back(inliner_.Element(operand, Index(inliner_.graph()[operand].shape.size())));
+  }
+  formula.divisors = algebra.ColumnDivisors(formula.address);
+  formula.size = statement.columns ? kPassSize : 1;
+  for (const TermId id : inliner_.Closure(starts, formula.address)) {
+    const Term& term = inliner_[id];
+    formula.size += term.kind == Term::Kind::kApply ? Info(term.op).cost : 1;
+    if (term.reads()) formula.reads.push_back(id);
+    if (packs) continue;
+    for (Polynomial& divisor : algebra.ColumnDivisors(term.index)) {
+      formula.divisors.push_back(std::move(divisor));
+    }
+  }
+  return formula;
+}
+
+// On entry the formula's address is the position in the statement's loop.
+void Formulas::DeriveValue(const Statement& statement, const Space& space, Formula& formula) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const ir::Graph& graph = inliner_.graph();
+  const Node& node = graph[statement.node];
+  const Polynomial position = formula.address;
+  const Polynomial row = algebra.Loop(kByRow, space.rows);
+  Index index;
+  const auto visit = [&](NodeId operand) {
+    index = algebra.Split(position, graph[operand].shape);
+    formula.value = inliner_.Element(operand, index);
+  };
+  switch (statement.kind) {
+    case Kind::kPointwise:
+      formula.value = inliner_.Define(statement.node, algebra.Split(position, node.shape));
+      return;
+    case Kind::kCombine: {
+      const AxisSplit split = SplitAtAxis(graph, node);
+      const Polynomial blocks = BlockCount(graph, statement, algebra);
+      index = algebra.Split(position, {split.outer, split.inner});
+      formula.value = inliner_.Intern({.kind = Term::Kind::kCombine,
+                                       .op = Combiner(node.op),
+                                       .dtype = node.dtype,
+                                       .id = PartialsOf(graph, statement.node),
+                                       .index = index[0] * blocks * split.inner + index[1],
+                                       .stride = split.inner,
+                                       .count = blocks});
+      return;
+    }
+    case Kind::kMatmul:
+    case Kind::kLibraryMatmul:
+      formula.factors = {Pack(node, 0), Pack(node, 1)};
+      return;
+    case Kind::kRowReduce:
+      visit(node.operands[0]);
+      formula.address = row;
+      return;
+    case Kind::kRowPartial:
+      visit(node.operands[0]);
+      formula.address = row * BlockCount(graph, statement, algebra);
+      return;
+    case Kind::kColumnPartial: {
+      const AxisSplit split = SplitAtAxis(graph, node);
+      const Polynomial block =
+          algebra.Loop(kByBlock, split.outer * BlockCount(graph, statement, algebra));
+      visit(node.operands[0]);
+      formula.address = position + (block - row) * space.columns;
+      return;
+    }
+    case Kind::kScan:
+    case Kind::kSort:
+    case Kind::kCustom:
+      return visit(node.operands[0]);
+    case Kind::kTurned:
+      index = TurnedIndex(node.shape, statement.axis, algebra);
+      formula.value = inliner_.Define(statement.node, index);
+      break;
+    case Kind::kConcatPiece:
+      visit(node.operands[statement.piece]);
+      index[node.attributes[0]] += statement.start;
+      break;
+    case Kind::kWrite:
+      visit(node.operands[2]);
+      formula.address = inliner_.PositionAt(node.operands[1], index);
+      return;
+    case Kind::kScatter:
+      visit(node.operands[2]);
+      inliner_.LookUp(statement.node, index);
+      break;
+  }
+  formula.address = IndexAlgebra::Join(index, node.shape);
+}
+
+PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const MatmulSizes sizes = SizesOf(inliner_.graph(), matmul);
+  const ir::SymbolicShape rows = side == 0 ? sizes.rows : ir::SymbolicShape{sizes.depth};
+  const Polynomial& columns = side == 0 ? sizes.depth : sizes.columns;
+  const auto element = [&](Variance down, const Polynomial& column) {
+    Index index = algebra.Split(algebra.Loop(kByBlock, Product(sizes.batch)), sizes.batch);
+    for (Polynomial& row : algebra.Split(algebra.Loop(down, Product(rows)), rows)) {
+      index.push_back(std::move(row));
+    }
+    index.push_back(column);
+    return inliner_.Element(matmul.operands[side], index);
+  };
+  const TermId straight = element(kByRow, algebra.Loop(kByColumn, columns));
+  const TermId swapped = element(kByColumn, algebra.Loop(kByRow, columns));
+  const bool transposed = Awkwardness(inliner_, swapped) < Awkwardness(inliner_, straight);
+  PackedTerm packed{transposed ? swapped : straight, transposed};
+  packed.awkward = Awkwardness(inliner_, packed.term) > kSmooth;
+  if (!packs_panels_) return packed;
+  if (side == 1) {
+    packed.weights = FindWeights(packed, sizes);
+    packed.awkward &= !packed.weights;
+  }
+  if (side == 1 || !packed.awkward) return packed;
+
+  // A window's rows, or the heads of attention, are each adjacent in memory.
+  for (const TermId id : inliner_.Closure({straight}, 0)) {
+    for (const Polynomial& length : algebra.ColumnDivisors(inliner_[id].index)) {
+      const std::optional<Polynomial> count = columns.DividedBy(length);
+      if (!count) continue;
+      const TermId term = element(
+          kByRow, algebra.Loop(kBySegment, *count) * length + algebra.Loop(kByColumn, length));
+      if (Awkwardness(inliner_, term) == kSmooth) return {.term = term, .segment = length};
+    }
+  }
+  return packed;
+}
+
+std::optional<Weights> Formulas::FindWeights(const PackedTerm& right, const MatmulSizes& sizes) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const Term term = inliner_[right.term];
+  if (term.kind != Term::Kind::kRead || inliner_.graph()[term.id].op != ir::Op::kInput)
+    return std::nullopt;
+  const Polynomial row = algebra.Loop(kByRow, right.transposed ? sizes.columns : sizes.depth);
+  if (row == 0) return std::nullopt;
+  const auto [base, across] = algebra.SplitColumn(term.index);
+  const auto [down, rest] = base.SplitBy(row);
+  Weights weights{term.id, rest, down, across};
+  if (right.transposed) std::swap(weights.depth_stride, weights.column_stride);
+  for (const Polynomial::Term& part : rest.terms()) {
+    for (const ir::Variable factor : part.factors) {
+      const Atom& atom = algebra.atom(factor);
+      if (right.transposed || atom.kind != Atom::Kind::kQuotient || atom.numerator != row) continue;
+      weights.period = atom.bound;
+      std::tie(weights.leap, weights.offset) = rest.SplitBy(Polynomial::Of(factor));
+    }
+  }
+  for (const Polynomial& number : {weights.offset, down, across, weights.leap}) {
+    if (!algebra.IsFromSlots(number)) return std::nullopt;
+  }
+  return weights;
+}
+
+Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
+  const Inliner& inliner = formulas.inliner();
+  const std::vector<Statement>& statements = formulas.program().statements;
+  for (StatementId id = 0; id < std::ssize(statements); ++id) {
+    const Statement& statement = statements[id];
+    if (!statement.columns) continue;
+    const auto& operands = inliner.graph()[statement.node].operands;
+    const Formula& formula = formulas.In(formulas.Natural(id), id);
+    if (statement.multiplies()) {
+      for (const size_t side : {0, 1}) {
+        if (formula.factors[side].awkward) roots[operands[side]] = true;
+      }
+      continue;
+    }
+    if (!formula.divisors.empty()) roots[operands.back()] = true;
+  }
+  return roots;
+}
+
+}  // namespace stitchjit::optimizer

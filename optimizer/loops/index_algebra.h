@@ -1,0 +1,86 @@
+// Index arithmetic as polynomials over slots, loop variables and a few opaque atoms.
+//
+// There is no remainder atom: x mod d is written x - d * (x / d). Splitting a position into
+// coordinates and joining them again with dense strides therefore cancels to the position, and
+// reshapes, broadcasts and transposes cost nothing unless they really need a division.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "ir/graph.h"
+#include "ir/hash_tables.h"
+#include "ir/shape.h"
+#include "optimizer/kernel/kernel.h"
+
+namespace stitchjit::optimizer {
+
+using ir::Polynomial;
+using Index = absl::InlinedVector<Polynomial, 4>;
+
+struct Atom {
+  enum class Kind : uint8_t {
+    kSlot,
+    kLoop,      // Counts from 0 up to `bound`, along the one axis in `varies`.
+    kQuotient,  // numerator / bound, rounded down.
+    kLog2,      // Of the lesser of `numerator` and `bound`, rounded up.
+    kPow2,      // 2 to the power `numerator`.
+    kLookup,    // A checked index that a kernel reads from data: the value of `term`.
+  };
+
+  Kind kind = Kind::kSlot;
+  Variance varies = 0;
+  Polynomial bound = 0;
+  Polynomial numerator = 0;
+  int32_t term = -1;
+  bool from_slots = false;  // Replay can compute it, so a kernel takes it as an argument.
+};
+
+class IndexAlgebra {
+ public:
+  explicit IndexAlgebra(int slot_count) : slot_count_(slot_count) {}
+
+  Polynomial Loop(Variance axis, const Polynomial& extent);
+  // The divisor is a positive product of sizes.
+  Polynomial Quotient(const Polynomial& numerator, const Polynomial& divisor);
+  Polynomial CeilQuotient(const Polynomial& numerator, const Polynomial& divisor);
+  // These two take positive polynomials of slots.
+  Polynomial Log2(const Polynomial& size, const Polynomial& most = ir::kMaxElements);
+  Polynomial Pow2(const Polynomial& exponent);
+  Polynomial Lookup(int32_t term, Variance varies);
+
+  // From a row-major position to coordinates, and back.
+  Index Split(Polynomial position, absl::Span<const Polynomial> shape);
+  static Polynomial Join(absl::Span<const Polynomial> index, absl::Span<const Polynomial> shape);
+
+  const Atom& atom(ir::Variable variable) const;
+  Variance VarianceOf(const Polynomial& polynomial) const;
+  bool IsFromSlots(const Polynomial& polynomial) const;
+  // Of a size that is from slots.
+  int64_t Evaluate(const Polynomial& size, ir::Integers slots) const;
+
+  // Returns {base, step} with address == base + step * column. The base varies with the column
+  // only if the address is not linear in it.
+  std::pair<Polynomial, Polynomial> SplitColumn(const Polynomial& address) const;
+
+  // The divisors of the quotients in `address` that change from one column to the next.
+  std::vector<Polynomial> ColumnDivisors(const Polynomial& address) const;
+
+  // Whether `address` leaps from column to column, but moves one element from one `row` to the
+  // next, except where a quotient of the row changes.
+  bool RunsDownRows(const Polynomial& address, const Polynomial& row) const;
+
+  std::string ToString(const Polynomial& polynomial) const;
+
+ private:
+  Polynomial Intern(Atom atom);
+  Polynomial IrreducibleQuotient(const Polynomial& numerator, const Polynomial& divisor);
+
+  int slot_count_;
+  std::vector<Atom> atoms_;  // Numbered from slot_count_.
+  HashMap<std::tuple<Atom::Kind, Variance, Polynomial, Polynomial, int32_t>, ir::Variable> known_;
+};
+
+}  // namespace stitchjit::optimizer

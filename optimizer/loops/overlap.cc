@@ -1,0 +1,118 @@
+#include "optimizer/loops/overlap.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace stitchjit::optimizer {
+namespace {
+
+// Polynomials of slots. It holds if none is negative.
+using Condition = std::vector<Polynomial>;
+
+// A polynomial as a coefficient, which has only slots, for each product of the other atoms.
+std::map<Polynomial::Factors, Polynomial> Coefficients(const Polynomial& polynomial,
+                                                       const IndexAlgebra& algebra) {
+  std::map<Polynomial::Factors, Polynomial> coefficients;
+  for (const Polynomial::Term& term : polynomial.terms()) {
+    Polynomial::Term known{term.coefficient, {}};
+    Polynomial::Factors others;
+    for (const ir::Variable factor : term.factors)
+      (algebra.atom(factor).kind == Atom::Kind::kSlot ? known.factors : others).push_back(factor);
+    coefficients[others] += Polynomial(known);
+  }
+  return coefficients;
+}
+
+Condition Alignment(const Polynomial& read, const Polynomial& write, const IndexAlgebra& algebra) {
+  Condition equal;
+  for (const auto& [atoms, difference] : Coefficients(read - write, algebra))
+    equal.insert(equal.end(), {difference, difference * -1});
+  return equal;
+}
+
+struct Interval {
+  Polynomial low, high;
+};
+
+// The values of an address that is linear in the loops, provided that `signs` holds.
+std::optional<Interval> RangeOf(const Polynomial& address, const IndexAlgebra& algebra,
+                                const SizeClass& size_class, Condition& signs) {
+  Interval range;
+  for (const auto& [atoms, coefficient] : Coefficients(address, algebra)) {
+    if (atoms.empty()) {
+      range = {range.low + coefficient, range.high + coefficient};
+      continue;
+    }
+    const Atom& loop = algebra.atom(atoms[0]);
+    if (atoms.size() > 1 || loop.kind != Atom::Kind::kLoop) return std::nullopt;
+    const bool rises = size_class.Example(coefficient) >= 0;
+    if (!coefficient.AsConstant()) signs.push_back(coefficient * (rises ? 1 : -1));
+    (rises ? range.high : range.low) += coefficient * (loop.bound - 1);
+  }
+  return range;
+}
+
+// One condition for each order in which the two ranges may lie, modulo `modulus`.
+std::vector<Condition> Separation(const Polynomial& read, const Polynomial& write,
+                                  const Polynomial& modulus, const IndexAlgebra& algebra,
+                                  const SizeClass& size_class) {
+  Condition signs;
+  const auto a = RangeOf(read.SplitBy(modulus).second, algebra, size_class, signs);
+  const auto b = RangeOf(write.SplitBy(modulus).second, algebra, size_class, signs);
+  if (!a || !b) return {};
+  const auto in_order = [&](const Interval& first, const Interval& second) {
+    Condition apart = signs;
+    apart.insert(apart.end(), {second.low - first.high - 1, first.low + modulus - second.high - 1});
+    return apart;
+  };
+  return {in_order(*a, *b), in_order(*b, *a)};
+}
+
+// Addresses that differ modulo the size of the last axes differ. That tells two columns apart,
+// though the ranges of their addresses interleave. If no modulus parts them in the example, this
+// gives the first, which may at other offsets.
+std::vector<Condition> Disjointness(const Polynomial& read, const Polynomial& write,
+                                    const ir::Node& base, const IndexAlgebra& algebra,
+                                    const SizeClass& size_class) {
+  std::vector<Condition> first;
+  for (size_t axis = 0; axis < base.shape.size(); ++axis) {
+    if (base.shape[axis] == 1) continue;
+    Guard guard{.values = Separation(read, write, base.Extent(axis), algebra, size_class)};
+    if (size_class.Example(guard) >= 0) return std::move(guard.values);
+    if (first.empty()) first = std::move(guard.values);
+  }
+  return first;
+}
+
+}  // namespace
+
+bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+                    StatementId write, SizeClass& size_class) {
+  const Inliner& inliner = formulas.inliner();
+  const Statement& writer = formulas.program().statements[write];
+  const Polynomial address = formulas.In(space, write).address;
+  std::vector<Guard> guards;
+  for (const StatementId id : members) {
+    const Statement& reader = formulas.program().statements[id];
+    if (id != write && reader.base == writer.base) return false;
+    for (const TermId read : formulas.In(space, id).reads) {
+      const Term& term = inliner[read];
+      if (term.id != writer.base) continue;
+      if (term.kind != Term::Kind::kRead || writer.kind == Statement::Kind::kScatter) return false;
+      std::vector<Condition> alternatives = Disjointness(
+          term.index, address, inliner.graph()[writer.node], inliner.algebra(), size_class);
+      // A matmul's operands are read in loops of their own, and on a GPU a row has many threads.
+      if (!reader.multiplies() && writer.elements == space.elements())
+        alternatives.push_back(Alignment(term.index, address, inliner.algebra()));
+      guards.push_back({.values = std::move(alternatives), .low = 0});
+      if (size_class.Example(guards.back()) < 0) return false;
+    }
+  }
+  for (Guard& guard : guards) size_class.Require(std::move(guard));
+  return true;
+}
+
+}  // namespace stitchjit::optimizer

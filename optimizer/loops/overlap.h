@@ -1,0 +1,17 @@
+// Whether a kernel may read the array that it writes in place.
+#pragma once
+
+#include "ir/graph.h"
+#include "optimizer/loops/formula.h"
+#include "optimizer/size_class.h"
+
+namespace stitchjit::optimizer {
+
+// Whether every read of the base of `write` by the `members` of one kernel is safe while that
+// statement overwrites the base. A read is safe if it is aligned, which means that it reads the
+// very element that its iteration writes, or if it is disjoint from all that is written. A true
+// answer is guarded.
+bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+                    StatementId write, SizeClass& size_class);
+
+}  // namespace stitchjit::optimizer

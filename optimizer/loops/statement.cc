@@ -1,0 +1,154 @@
+#include "optimizer/loops/statement.h"
+
+#include <utility>
+#include "ir/error.h"
+#include "optimizer/schedule/library.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+using ir::OpClass;
+using Kind = Statement::Kind;
+
+// A longer row no longer stays in a core's cache between passes, and is worth sharing out.
+constexpr int64_t kMaxStitchedColumns = 65536;
+
+class Writer {
+ public:
+  Writer(const ir::Graph& graph, const DeviceFacts& device, IndexAlgebra& algebra,
+         SizeClass& size_class)
+      : graph_(graph), device_(device), algebra_(algebra), size_class_(size_class) {
+    for (const Node& node : graph.nodes) {
+      program_.arrays.push_back({node.dtype, node.element_count()});
+    }
+    program_.arrays.resize(size_t{2} * graph.size());
+  }
+
+  void Write(NodeId id) {
+    const Node& node = graph_[id];
+    switch (ClassOf(node.op)) {
+      case OpClass::kSource:
+      case OpClass::kElementwise:
+      case OpClass::kView:
+      case OpClass::kGather:
+        if (node.op != Op::kInput) Add(Kind::kPointwise, id, node);
+        return;
+      case OpClass::kWrite:
+        if (node.op == Op::kConcat) return WriteConcat(id);
+        if (WritesInPlace(node.op)) return WriteInPlace(id);
+        Add(Kind::kPointwise, id, node);
+        return;
+      case OpClass::kReduce:
+        return WriteReduction(id);
+      case OpClass::kScan:
+        return RunAlongAxis(Add(Kind::kScan, id, node));
+      case OpClass::kSort:
+        Add(Kind::kSort, id, node).columns = node.shape.back();
+        return;
+      case OpClass::kContraction:
+        Add(device_.has_library && SuitsLibrary(graph_, node, size_class_) ? Kind::kLibraryMatmul
+                                                                           : Kind::kMatmul,
+            id, node)
+            .columns = node.shape.back();
+        return;
+      case OpClass::kCustom:
+        Add(Kind::kCustom, id, node);
+        return;
+      case OpClass::kTransfer:
+        Unreachable("a graph has a transfer");
+    }
+  }
+
+  Program Finish() && { return std::move(program_); }
+
+ private:
+  // Adds a statement with an iteration for each element of `domain`.
+  Statement& Add(Kind kind, NodeId id, const Node& domain) {
+    program_.statements.push_back(
+        {.kind = kind, .node = id, .result = id, .elements = domain.element_count()});
+    return program_.statements.back();
+  }
+
+  void RunAlongAxis(Statement& statement) const {
+    const AxisSplit split = SplitAtAxis(graph_, graph_[statement.node]);
+    statement.columns = split.inner;
+    statement.run = split.length;
+  }
+
+  void WriteConcat(NodeId id) {
+    const Node& node = graph_[id];
+    Polynomial start;
+    for (size_t piece = 0; piece < node.operands.size(); ++piece) {
+      Statement& statement = Add(Kind::kConcatPiece, id, graph_.operand(node, piece));
+      statement.piece = piece;
+      statement.start = start;
+      start += graph_.operand(node, piece).shape[node.attributes[0]];
+    }
+  }
+
+  void WriteInPlace(NodeId id) {
+    const Node& node = graph_[id];
+    const bool scatters = node.op != Op::kWrite;
+    Statement& statement =
+        Add(scatters ? Kind::kScatter : Kind::kWrite, id, graph_.operand(node, 2));
+    statement.base = node.operands[0];
+    if (scatters) RunAlongAxis(statement);
+  }
+
+  void WriteReduction(NodeId id) {
+    const Node& node = graph_[id];
+    const AxisSplit split = SplitAtAxis(graph_, node);
+    const bool along_row = split.inner == 1;
+    const bool whole =
+        size_class_.AtMost(split.length, along_row ? kMaxStitchedColumns : kRowsPerBlock);
+    const Kind kind = !along_row ? Kind::kColumnPartial
+                      : whole    ? Kind::kRowReduce
+                                 : Kind::kRowPartial;
+    const int64_t block = along_row                   ? kColumnsPerBlock
+                          : device_.is_simt && !whole ? kSimtRowsPerBlock
+                                                      : kRowsPerBlock;
+    Statement& first = Add(kind, id, graph_.operand(node, 0));
+    first.block = block;
+    if (along_row) {
+      first.columns = split.length;
+    } else {
+      RunAlongAxis(first);
+    }
+    if (whole) return;
+    first.result = PartialsOf(graph_, id);
+    program_.arrays[first.result] = {node.dtype,
+                                     node.element_count() * BlockCount(graph_, first, algebra_)};
+    Add(Kind::kCombine, id, node).block = block;
+  }
+
+  const ir::Graph& graph_;
+  const DeviceFacts& device_;
+  IndexAlgebra& algebra_;
+  SizeClass& size_class_;
+  Program program_;
+};
+
+}  // namespace
+
+AxisSplit SplitAtAxis(const ir::Graph& graph, const Node& node) {
+  const Node& operand = graph[node.operands.back()];
+  const size_t first = node.attributes[0];
+  const size_t end = ClassOf(node.op) == OpClass::kReduce ? node.attributes[1] : first + 1;
+  return {operand.Extent(0, first), operand.Extent(first, end), operand.Extent(end)};
+}
+
+Polynomial BlockCount(const ir::Graph& graph, const Statement& statement, IndexAlgebra& algebra) {
+  return algebra.CeilQuotient(SplitAtAxis(graph, graph[statement.node]).length, statement.block);
+}
+
+Program WriteStatements(const ir::Graph& graph, absl::Span<const NodeId> roots,
+                        const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class) {
+  Writer writer(graph, device, algebra, size_class);
+  for (const NodeId id : roots) writer.Write(id);
+  return std::move(writer).Finish();
+}
+
+}  // namespace stitchjit::optimizer

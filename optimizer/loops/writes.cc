@@ -1,0 +1,190 @@
+#include "optimizer/loops/writes.h"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "optimizer/loops/overlap.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::Graph;
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+
+// An overlay computes each boundary's value for every element, and selects one.
+constexpr int kMaxBoundarySize = 6;
+constexpr int kMaxBoundaries = 8;
+
+class StorageChooser {
+ public:
+  StorageChooser(Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
+                 SizeClass& size_class)
+      : graph_(graph),
+        roots_(roots),
+        trial_(trial),
+        device_(device),
+        size_class_(size_class),
+        uses_(graph.size()),
+        boundaries_(graph.size()) {
+    for (const Node& node : graph.nodes) {
+      for (const NodeId operand : node.operands) ++uses_[operand];
+    }
+    for (const NodeId output : graph.outputs) ++uses_[output];
+  }
+
+  // The trial reads the graph, so that changes last.
+  bool Run() && {
+    const std::vector<Statement>& statements = trial_.program().statements;
+    for (StatementId id = 0; id < std::ssize(statements); ++id) {
+      if (statements[id].is_in_place()) Choose(id);
+    }
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (boundaries_[id]) graph_.nodes[id].op = Op::kOverlay;
+    }
+    return std::ranges::count(graph_.nodes, Op::kOverlay, &Node::op) > 0;
+  }
+
+ private:
+  void Choose(StatementId id) {
+    const NodeId write = trial_.program().statements[id].node;
+    const Node& node = graph_[write];
+    const NodeId base = node.operands[0];
+    const Space space = trial_.Natural(id);
+    const Formula& formula = trial_.In(space, id);
+    if (!CanReadInPlace(trial_, space, {id}, id, size_class_)) {
+      if (CanOverlay(node, formula) && CoversMost(node)) {
+        boundaries_[write] = 0;
+      } else {
+        roots_[node.operands[2]] = true;
+        if (node.op != Op::kWrite) roots_[node.operands[1]] = true;
+      }
+    } else if (uses_[base] == 1 && boundaries_[base].value_or(kMaxBoundaries) < kMaxBoundaries &&
+               formula.size <= kMaxBoundarySize && CanOverlay(node, formula)) {
+      boundaries_[write] = boundaries_[base].value_or(0) + 1;
+      roots_[base] = false;
+    }
+  }
+
+  // Outside the map its values are computed too, with their loads masked.
+  bool CanOverlay(const Node& write, const Formula& formula) const {
+    if (write.op != Op::kWrite || !device_.masks_loads) return false;
+    NodeId step = write.operands[1];
+    for (; ClassOf(graph_[step].op) == ir::OpClass::kView; step = graph_[step].operands[0]) {
+      const Node& view = graph_[step];
+      const bool is_box = view.op == Op::kSlice && view.attributes[1] == 0;
+      if (roots_[step] || !(is_box || Rearranges(view.op))) return false;
+    }
+    const Inliner& inliner = trial_.inliner();
+    return graph_[step].op == Op::kIota && formula.divisors.empty() &&
+           std::ranges::all_of(inliner.Closure({formula.value}, 0), [&](TermId id) {
+             const Term& term = inliner[id];
+             return term.kind == Term::Kind::kRead
+                        ? ByteWidth(term.dtype) >= 4 && !inliner.HasLookup(term.index)
+                        : !term.reads() && term.kind != Term::Kind::kCheck;
+           });
+  }
+
+  bool CoversMost(const Node& write) {
+    return size_class_.AtMost(write.element_count() - 2 * graph_.operand(write, 2).element_count(),
+                              0);
+  }
+
+  Graph& graph_;
+  Roots& roots_;
+  Formulas& trial_;
+  const DeviceFacts& device_;
+  SizeClass& size_class_;
+  std::vector<int> uses_;
+  // By node, if it is to be an overlay: how many writes it is from the stencil.
+  std::vector<std::optional<int>> boundaries_;
+};
+
+constexpr NodeId kNever = std::numeric_limits<NodeId>::max();
+
+// Nodes are in topological order, so one whose ancestors include no write from some number on
+// cannot depend on that write, and may move ahead of it.
+class ReadScheduler {
+ public:
+  ReadScheduler(const Graph& graph, Roots& roots, SizeClass& size_class)
+      : graph_(graph),
+        roots_(roots),
+        size_class_(size_class),
+        overwriter_(graph.size(), kNever),
+        last_write_(graph.size(), -1),
+        deadline_(graph.size(), kNever) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      if (WritesInPlace(graph[id].op)) overwriter_[graph[id].operands[0]] = id;
+    }
+  }
+
+  std::vector<NodeId> Run() && {
+    for (NodeId id = 0; id < graph_.size(); ++id) FindDeadline(id);
+    std::vector<NodeId> due(graph_.size(), kNever);
+    std::vector<NodeId> order;
+    for (NodeId id = graph_.size(); id-- > 0;) {
+      due[id] = std::min({due[id], id, roots_[id] ? deadline_[id] : kNever});
+      for (const NodeId operand : graph_[id].operands)
+        due[operand] = std::min(due[operand], due[id]);
+      if (roots_[id]) order.push_back(id);
+    }
+    std::ranges::sort(order, {}, [&](NodeId id) { return std::tuple(due[id], due[id] == id, id); });
+    return order;
+  }
+
+ private:
+  NodeId DeadlineOfUse(NodeId operand) const {
+    return roots_[operand] ? overwriter_[operand] : deadline_[operand];
+  }
+
+  void FindDeadline(NodeId id) {
+    const Node& node = graph_[id];
+    for (const NodeId operand : node.operands)
+      last_write_[id] = std::max(last_write_[id], last_write_[operand]);
+    if (WritesInPlace(node.op)) last_write_[id] = id;
+    for (const NodeId operand : node.operands) {
+      if (DeadlineOfUse(operand) == id) continue;
+      IsolateReads(operand, id);
+      const NodeId deadline = DeadlineOfUse(operand);
+      if (deadline > last_write_[id]) deadline_[id] = std::min(deadline_[id], deadline);
+    }
+  }
+
+  // Makes roots of the small parts of an inlined expression that `user` would read too late. What
+  // reads most of its base can afford a copy of that.
+  void IsolateReads(NodeId id, NodeId user) {
+    const NodeId deadline = deadline_[id];
+    if (roots_[id] || deadline > last_write_[user] || deadline == user) return;
+    if (!seen_.emplace(id, user).second) return;
+    if (size_class_.AtMost(4 * graph_[id].element_count() - graph_[deadline].element_count(), 0)) {
+      roots_[id] = true;
+      return;
+    }
+    for (const NodeId operand : graph_[id].operands) IsolateReads(operand, user);
+  }
+
+  const Graph& graph_;
+  Roots& roots_;
+  SizeClass& size_class_;
+  // By node:
+  std::vector<NodeId> overwriter_;  // The last write in place that has it as its base.
+  std::vector<NodeId> last_write_;  // Among itself and its ancestors.
+  std::vector<NodeId> deadline_;    // The first overwriter of an array that its expression reads.
+  HashSet<std::pair<NodeId, NodeId>> seen_;
+};
+
+}  // namespace
+
+bool ChooseStorage(Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
+                   SizeClass& size_class) {
+  return StorageChooser(graph, roots, trial, device, size_class).Run();
+}
+
+std::vector<NodeId> OrderReadsBeforeWrites(const Graph& graph, Roots& roots,
+                                           SizeClass& size_class) {
+  return ReadScheduler(graph, roots, size_class).Run();
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,14 @@
+// Stitching by row block. A matmul's loops do not fit those of its neighbours, so they stay
+// separate kernels; but if each needs only its own rows of the last one's result, they can take
+// turns on a band of rows. In attention, the scores and their softmax then never exist whole.
+#pragma once
+
+#include "optimizer/schedule/schedule.h"
+#include "optimizer/size_class.h"
+
+namespace stitchjit::optimizer {
+
+// Regroups the schedule's steps, and drops the boundaries that a chain keeps out of memory.
+void FormChains(Schedule& schedule, SizeClass& size_class);
+
+}  // namespace stitchjit::optimizer

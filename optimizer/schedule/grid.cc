@@ -1,0 +1,261 @@
+#include "optimizer/schedule/grid.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/error.h"
+#include "ir/hash_tables.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using Form = Grid::Form;
+
+constexpr int64_t kMinTiledElements = int64_t{1} << 15;
+constexpr size_t kMaxTiledLoads = 4;  // Each takes shared memory.
+
+// Wider vectors mean fewer threads and more code. A row has to be long enough for a team of as many
+// threads as one may stand for.
+constexpr int64_t kMinWideElements = int64_t{1} << 15;
+constexpr int64_t kMinWideColumns = kElementsPerThread * kAccessBytes / kThreadLanes;
+constexpr int64_t kMaxWideCost = 1600;  // Of all lanes, in the units of the op table.
+
+// A scatter takes its updates one after another, a thread for each line, if that many threads fill
+// the device or each has few. Otherwise it sorts them by target.
+constexpr int64_t kManyLines = int64_t{1} << 14;
+constexpr int64_t kShortRun = 64;
+
+// Each thread of a batched launch looks through its calls.
+constexpr int kMaxBatchedCalls = 16;
+
+class Arranger {
+ public:
+  Arranger(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+           SizeClass& size_class)
+      : kernel_(kernel),
+        call_(call),
+        pattern_(pattern),
+        algebra_(algebra),
+        size_class_(size_class) {}
+
+  Grid Run() && {
+    if (kernel_.contraction) {
+      Matmul(*kernel_.contraction);
+    } else if (kernel_.Has(Effect::Kind::kScan)) {
+      Scan(pattern_.run.value());
+    } else if (kernel_.Has(Effect::Kind::kSort)) {
+      Sort(Form::kSort, call_.rows, call_.columns);
+      grid_.count = Number(call_.rows);
+    } else if (WritesAreWorthSorting()) {
+      SortedWrites();
+    } else if (IsPointwise() && !pattern_.partials.empty()) {
+      Combines();
+    } else if (IsPointwise() && IsWorthTiling()) {
+      Tiles();
+    } else {
+      Rows();
+    }
+    grid_.arguments = static_cast<int32_t>(call_.arguments.size());
+    return grid_;
+  }
+
+ private:
+  ValueId Number(const Polynomial& number) {
+    const std::optional<int64_t> constant = number.AsConstant();
+    return constant ? Append(kernel_, {.immediate = *constant}) : Pass(kernel_, call_, number);
+  }
+
+  Polynomial Ceil(const Polynomial& n, const Polynomial& divisor) {
+    return n == 1 ? n : algebra_.CeilQuotient(n, divisor);
+  }
+
+  // Settles on the least team that leaves each thread `each` of `work`, and returns its size.
+  Polynomial Team(const Polynomial& work, int64_t each, const Polynomial& most = kThreadsPerBlock) {
+    const Polynomial bits = algebra_.Log2(Ceil(work, each), most);
+    grid_.team_bits = Number(bits);
+    return algebra_.Pow2(bits);
+  }
+
+  bool IsPointwise() const {
+    return kernel_.last_pass() == 0 && !pattern_.run && !kernel_.Has(Effect::Kind::kRowPartial);
+  }
+
+  // The bytes of the widest elements that it reads or writes densely, or 0. An array that all rows
+  // share stays in the caches, and does not count.
+  int WidestAccess() const {
+    const Variance everywhere = kernel_.HasRows() ? kByRow | kByColumn : kByColumn;
+    int widest = 0;
+    for (const Value& value : kernel_.values) {
+      if (value.kind == Value::Kind::kLoad && (value.varies & everywhere) == everywhere &&
+          kernel_.LiteralOf(value.operands[2]) == 1)
+        widest = std::max(widest, ByteWidth(value.dtype));
+    }
+    for (const Effect& effect : kernel_.effects) {
+      if (kernel_.StoresDensely(effect))
+        widest = std::max(widest, ByteWidth(kernel_[effect.value].dtype));
+    }
+    return widest;
+  }
+
+  int ChooseLanes() {
+    const int widest = WidestAccess();
+    int lanes = widest == 0 ? kThreadLanes : kAccessBytes / widest;
+    while (lanes > kThreadLanes && lanes * kernel_.Cost() > kMaxWideCost) lanes /= 2;
+    if (lanes <= kThreadLanes ||
+        !size_class_.AllAtMost(
+            {{kMinWideElements, call_.rows * call_.columns}, {kMinWideColumns, call_.columns}}))
+      return kThreadLanes;
+    return grid_.lanes = lanes;
+  }
+
+  void Rows() {
+    const int64_t merged = ChooseLanes() / kThreadLanes;
+    // Rows that go in order leave few teams, so each thread has just one vector of columns.
+    const bool whole_rows = kernel_.last_pass() > 0;
+    const int64_t each = merged * (pattern_.run && !whole_rows ? kThreadLanes : kElementsPerThread);
+    const int64_t most = kernel_.Has(Effect::Kind::kRowPartial) ? kColumnsPerBlock / each
+                                                                : kThreadsPerBlock / merged;
+    const Polynomial team = Team(call_.columns, each, most);
+    const Polynomial parts = whole_rows ? 1 : Ceil(call_.columns, team * each);
+    grid_.parts = Number(parts);
+    grid_.count = Number(call_.blocks * parts);
+    call_.blocks = Ceil(call_.blocks * parts * team, kThreadsPerBlock);
+  }
+
+  void Combines() {
+    Polynomial partials;
+    for (const Polynomial& count : pattern_.partials) partials += count;
+    grid_.form = Form::kCombines;
+    grid_.count = Number(call_.rows * call_.columns);
+    call_.blocks =
+        Ceil(call_.rows * call_.columns * Team(partials, kElementsPerThread), kThreadsPerBlock);
+  }
+
+  bool IsWorthTiling() {
+    return !pattern_.transposed.empty() &&
+           size_class_.AllAtMost({{kMinTiledElements, call_.rows * call_.columns},
+                                  {kTileSide / 2, PeriodOf(pattern_.divisors).value_or(call_.rows)},
+                                  {kTileSide / 2, call_.columns}});
+  }
+
+  void Tiles() {
+    int64_t room = kMaxSharedBytes;
+    for (const ValueId load : pattern_.transposed) {
+      const int64_t bytes = kTileSide * kTilePitch * ByteWidth(kernel_[load].dtype);
+      if (kernel_.staged.size() == kMaxTiledLoads || bytes > room ||
+          std::ranges::count(kernel_.staged, load) > 0)
+        continue;
+      kernel_.staged.push_back(load);
+      room -= bytes;
+    }
+    const Polynomial parts = Ceil(call_.columns, kTileSide);
+    grid_ = {.form = Form::kTiles, .count = Number(call_.rows), .parts = Number(parts)};
+    call_.blocks = Ceil(call_.rows, kTileSide) * parts;
+  }
+
+  // A line of several parts takes two rounds: the first leaves each part's total in scratch. Strips
+  // grow so that a team can fold those totals as it does its own elements. Where lines lie side by
+  // side, teams stay small, so that a block's threads read adjacent elements.
+  void Scan(const Polynomial& length) {
+    const Polynomial most = algebra_.Pow2(
+        algebra_.Log2(8 + algebra_.Quotient(kThreadsPerBlock, call_.columns), kThreadsPerBlock));
+    const Polynomial team = Team(length, kElementsPerThread, most);
+    const Polynomial strip_bits = algebra_.Log2(
+        kElementsPerThread * Ceil(length, team * team * kElementsPerThread * kElementsPerThread));
+    const Polynomial parts = Ceil(length, team * algebra_.Pow2(strip_bits));
+    const Polynomial lines = call_.blocks * call_.columns;
+    grid_ = {Form::kScan, Number(lines), grid_.team_bits, Number(parts), Number(strip_bits)};
+    call_.blocks = Ceil(lines * team, kThreadsPerBlock) * parts;
+    const Polynomial more = algebra_.Log2(parts, 2);
+    call_.rounds = {1 + more, call_.blocks, more * lines * parts * 8};
+  }
+
+  // The first round sorts each part, and each other merges pairs. Scratch has two copies of each
+  // element's key and position.
+  Rounds& Sort(Form form, const Polynomial& rows, const Polynomial& length) {
+    const Polynomial team = Team(length, 1);
+    const Polynomial parts = Ceil(length, team);
+    grid_.form = form;
+    grid_.parts = Number(parts);
+    call_.blocks = Ceil(rows * parts * team, kThreadsPerBlock);
+    const Polynomial uses_scratch = form == Form::kSort ? algebra_.Log2(parts, 2) : 1;
+    return call_.rounds.emplace(
+        Rounds{1 + algebra_.Log2(parts), call_.blocks, uses_scratch * rows * length * 32});
+  }
+
+  bool WritesAreWorthSorting() {
+    return pattern_.run && !kernel_.Has(Effect::Kind::kColumnPartial) &&
+           size_class_.AllAtMost(
+               {{kShortRun + 1, *pattern_.run}, {call_.blocks * call_.columns, kManyLines}});
+  }
+
+  // Where all columns share an index, whole rows are sorted. One more round applies the updates.
+  void SortedWrites() {
+    const bool by_element = (kernel_[kernel_.effects[0].address.base].varies & kByColumn) != 0;
+    const Polynomial targets = by_element ? call_.rows * call_.columns : call_.rows;
+    Rounds& rounds = Sort(Form::kSortedWrites, 1, targets);
+    grid_.count = Number(targets);
+    rounds.count += 1;
+    rounds.last_blocks = Ceil(call_.rows * call_.columns, kThreadsPerBlock);
+  }
+
+  void Matmul(const Contraction& contraction) {
+    const Polynomial parts = Ceil(call_.columns, contraction.tile_columns);
+    grid_ = {.form = Form::kMatmul, .parts = Number(parts)};
+    call_.blocks *= parts;
+    call_.matrices.reset();  // Nothing is packed ahead.
+  }
+
+  Kernel& kernel_;
+  Call& call_;
+  const RowPattern& pattern_;
+  IndexAlgebra& algebra_;
+  SizeClass& size_class_;
+  Grid grid_;
+};
+
+int CallsThatFit(const Call& call, const DeviceFacts& device) {
+  const auto is_pointer = [](const Argument& a) { return a.kind != Argument::Kind::kNumber; };
+  const auto words = static_cast<int>(call.arguments.size()) + 1;
+  const auto pointers = static_cast<int>(std::ranges::count_if(call.arguments, is_pointer));
+  return std::min({kMaxBatchedCalls, (device.max_parameters - kLaunchHeaderWords) / words,
+                   device.max_pointers / pointers});
+}
+
+}  // namespace
+
+// Taller tiles read shared memory less for each product, but only a large result has enough of
+// them.
+void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& elements,
+                     SizeClass& size_class, Contraction& contraction) {
+  const bool tall =
+      ByteWidth(dtype) <= 4 && size_class.AllAtMost({{128, rows}, {1 << 20, elements}});
+  contraction.tile_rows = contraction.panel_rows = tall ? 128 : 64;
+  contraction.tile_columns = contraction.panel_columns = 64;
+}
+
+void ArrangeThreads(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+                    SizeClass& size_class) {
+  kernel.grid = Arranger(kernel, call, pattern, algebra, size_class).Run();
+}
+
+void BatchCalls(Schedule& schedule, const DeviceFacts& device) {
+  const std::vector<Kernel> singles = std::exchange(schedule.kernels, {});
+  HashMap<std::pair<int32_t, int>, int32_t> numbers;
+  for (Step& step : schedule.steps) {
+    if (!step.calls[0].has_kernel()) continue;
+    const Call& first = step.calls[0];
+    const int fit = CallsThatFit(first, device);
+    if (fit == 0) {
+      Fail(ErrorCode::kValue, "an op with so many axes needs ", first.arguments.size(),
+           " arguments, which is more than the device can pass to a kernel");
+    }
+    const int calls = step.calls.size() == 1 || first.rounds ? 1 : fit;
+    const auto [place, added] =
+        numbers.try_emplace({first.kernel, calls}, std::ssize(schedule.kernels));
+    if (added) schedule.kernels.emplace_back(singles[first.kernel]).grid.value().calls = calls;
+    for (Call& call : step.calls) call.kernel = place->second;
+  }
+}
+
+}  // namespace stitchjit::optimizer

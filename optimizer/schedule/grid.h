@@ -1,0 +1,53 @@
+// Schedules for SIMT devices: which threads take which elements.
+//
+// Threads come in blocks of kThreadsPerBlock, and a block is parted into teams. The size of a team
+// is a power of two that replay works out, so one kernel runs a thread, a warp or a block for each
+// row. It depends on sizes alone, which fixes the order of sums whatever is fused.
+//
+//   Form           A team takes                               count      parts of each
+//   rows           a row, or with one pass a part of one      teams      row
+//   combines       an element, and shares out its partials    elements
+//   tiles          (a block) a square, through shared memory  rows       row
+//   scan           a part of a line, a strip for each thread  lines      line
+//   sort           a part of a row, an element each           rows       row
+//   sorted writes  the same, for the one row of all targets   targets    row
+//   matmul         (a block) a tile of the result                        row
+#pragma once
+
+#include "optimizer/device_facts.h"
+#include "optimizer/schedule/arrangement.h"
+
+namespace stitchjit::optimizer {
+
+inline constexpr int kBlockBits = 8;
+inline constexpr int64_t kThreadsPerBlock = 1 << kBlockBits;
+
+// A thread takes a vector of adjacent columns at a time, and about so many elements in all. In rows
+// of narrow types one thread stands for two or four neighbours, so that its vector fills
+// kAccessBytes.
+inline constexpr int kThreadLanes = 4;
+inline constexpr int64_t kElementsPerThread = 16;
+
+inline constexpr int kAccessBytes = 16;
+
+inline constexpr int64_t kMaxSharedBytes = 32 << 10;  // Of a block.
+
+// A tile's pitch is one more than its side, so that a column falls in all banks of shared memory.
+inline constexpr int64_t kTileSide = 32;
+inline constexpr int64_t kTilePitch = kTileSide + 1;
+
+// A launch passes this many words, and then for each call one more than its arguments.
+inline constexpr int kLaunchHeaderWords = 3;
+
+// For a matmul with `rows` in each matrix, and `elements` in all.
+void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& elements,
+                     SizeClass& size_class, Contraction& contraction);
+
+// Gives the kernel its grid, and the call its blocks of threads.
+void ArrangeThreads(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+                    SizeClass& size_class);
+
+// Gives each step with several calls a kernel that takes them in one launch.
+void BatchCalls(Schedule& schedule, const DeviceFacts& device);
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,406 @@
+#include "optimizer/schedule/kernel_builder.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
+
+#include "ir/error.h"
+#include "ir/hash_tables.h"
+#include "optimizer/loops/overlap.h"
+#include "optimizer/schedule/arrangement.h"
+#include "optimizer/schedule/grid.h"
+#include "optimizer/schedule/library.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using ir::DType;
+using ir::Op;
+using Kind = Value::Kind;
+
+// The tile is two vectors wide and as tall as the registers allow, with four left for operands.
+// With the widest vectors, fewer rows pad less and leave room for more vectors, which saves loads:
+// three, or four for a convolution, whose channels tend to be a power of two. The packed right side
+// fills about half of the cache.
+void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
+  const int wide = contraction.segment != kNoValue ? 4 : 3;
+  contraction.tile_vectors = device.vector_bytes < 64 ? 2 : wide;
+  contraction.tile_rows =
+      std::min((device.vector_registers - 4) / 2, device.vector_bytes < 64 ? 12 : 24 / wide);
+  contraction.tile_columns = contraction.tile_vectors * device.vector_bytes / ByteWidth(dtype);
+  contraction.panel_rows = 528;  // A multiple of every height.
+  const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
+  contraction.CoverColumns(static_cast<int32_t>(
+      std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512)))));
+}
+
+// A processor cannot see past a long chain of dependent float ops to overlap it with the next
+// iteration, so a loop with one takes several vectors at a time. For four tanh in a row, four
+// vectors take half the time of one.
+int VectorsAtATime(const Kernel& kernel) {
+  std::vector<int> chain;  // In the units of the op table.
+  for (const Value& value : kernel.values) {
+    int longest = 0;
+    for (const ValueId operand : value.operands) {
+      if (operand != kNoValue) longest = std::max(longest, chain[operand]);
+    }
+    const bool counts =
+        value.kind == Kind::kApply && IsFloat(value.dtype) && (value.varies & kByColumn) != 0;
+    chain.push_back(longest + (counts ? Info(value.op).cost : 0));
+  }
+  const int longest = std::ranges::max(chain);
+  // A combine goes down its partials once for each turn of the loop.
+  const bool combines = std::ranges::any_of(kernel.values, [](const Value& value) {
+    return value.kind == Kind::kCombine && (value.varies & kByColumn) != 0;
+  });
+  // Beyond this much code, the time to compile it counts for more.
+  if (kernel.Cost() > 160) return 1;
+  return longest > 96 || (combines && kernel.Cost() <= 48) ? 4 : longest > 48 ? 2 : 1;
+}
+
+Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {
+  if (kind == Effect::Kind::kSort) return node.attributes[0] != 0 ? Op::kMaximum : Op::kMinimum;
+  return kind == Effect::Kind::kStore ? Op::kAdd : Combiner(node.op);
+}
+
+class KernelBuilder {
+ public:
+  KernelBuilder(const Group& group, Formulas& formulas)
+      : group_(group),
+        formulas_(formulas),
+        inliner_(formulas.inliner()),
+        algebra_(inliner_.algebra()),
+        position_(algebra_.Loop(kByRow, group.space.rows) * group.space.columns +
+                  algebra_.Loop(kByColumn, group.space.columns)),
+        row_(algebra_.Loop(kByRow, group.space.rows)) {}
+
+  BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device,
+                    SizeClass& size_class) && {
+    std::vector<Call> copies = StartWrites(size_class);
+    kernel_.columns = Number(group_.space.columns);
+    call_.rows = call_.blocks = group_.space.rows;
+    call_.columns = group_.space.columns;
+    for (const StatementId id : group_.members) {
+      const Statement& statement = formulas_.program().statements[id];
+      const Formula& formula = formulas_.In(group_.space, id);
+      const ValueId value = statement.kind == Statement::Kind::kMatmul
+                                ? Contract(statement, formula, device, size_class)
+                                : Compute(statement, formula);
+      call_.nodes.push_back(statement.node);
+      if (statement.yields_value()) local_[statement.result] = value;
+      if (statement.run) TakeRowsInOrder(statement);
+      if (stored[statement.result]) Write(statement, formula, value);
+    }
+    call_.work += group_.space.elements() * kernel_.Cost();
+    if (device.is_simt) {
+      ArrangeThreads(kernel_, call_, pattern_, algebra_, size_class);
+    } else {
+      ChooseKept();
+      if (kernel_.last_pass() == 0 && !kernel_.Has(Effect::Kind::kRowPartial))
+        kernel_.vectors = VectorsAtATime(kernel_);
+      if (!call_.matrices) ArrangeRows(kernel_, call_, pattern_, algebra_, size_class);
+    }
+    return {std::move(kernel_), std::move(call_), std::move(copies)};
+  }
+
+ private:
+  // Where that is safe, the kernel reads a base in the array that it writes. The copy is then the
+  // last use of the base, and need not move anything.
+  std::vector<Call> StartWrites(SizeClass& size_class) {
+    std::vector<Call> copies;
+    for (const StatementId id : group_.members) {
+      const Statement& statement = formulas_.program().statements[id];
+      if (!statement.is_in_place()) continue;
+      call_.writes_in_place = true;
+      copies.emplace_back().uses = {{statement.base, false, true}, {statement.result, true, true}};
+      if (CanReadInPlace(formulas_, group_.space, group_.members, id, size_class))
+        read_in_place_[statement.base] = statement.result;
+    }
+    return copies;
+  }
+
+  ValueId Add(Value value) {
+    for (const ValueId operand : value.operands) {
+      if (operand == kNoValue) continue;
+      value.varies |= kernel_[operand].varies;
+      value.stage = std::max(value.stage, kernel_[operand].stage);
+    }
+    if (value.kind == Kind::kRowReduce) {
+      value.varies = kByRow;
+      ++value.stage;
+    }
+    const auto [place, added] = known_.try_emplace(value, std::ssize(kernel_.values));
+    if (added) kernel_.values.push_back(value);
+    return place->second;
+  }
+
+  ValueId Add(Kind kind, Op op, DType dtype, absl::Span<const ValueId> operands,
+              Variance varies = 0) {
+    Value value{.kind = kind, .op = op, .dtype = dtype, .varies = varies};
+    std::ranges::copy(operands, value.operands.begin());
+    return Add(value);
+  }
+
+  ValueId Pass(const Argument& argument, DType dtype = DType::kI64) {
+    const auto number = std::ranges::find(call_.arguments, argument) - call_.arguments.begin();
+    if (number == std::ssize(call_.arguments)) call_.arguments.push_back(argument);
+    const Kind kind = argument.kind == Argument::Kind::kNumber ? Kind::kArgument : Kind::kPointer;
+    return Add({.kind = kind, .dtype = dtype, .immediate = number});
+  }
+
+  // A polynomial that replay can compute.
+  ValueId Number(const Polynomial& number) {
+    if (const auto constant = number.AsConstant()) return Add({.immediate = *constant});
+    return Pass({.number = number});
+  }
+
+  ValueId AtomValue(ir::Variable variable) {
+    const Atom& atom = algebra_.atom(variable);
+    if (atom.kind == Atom::Kind::kLoop) return Add({.kind = Kind::kLoop, .varies = atom.varies});
+    if (atom.kind == Atom::Kind::kLookup) return TermValue(atom.term);
+    if (atom.numerator == row_) pattern_.divisors.push_back(atom.bound);
+    return Add(Kind::kQuotient, Op::kAdd, DType::kI64,
+               {IndexValue(atom.numerator), Number(atom.bound)});
+  }
+
+  // A sum of the kernel's own atoms, each times one argument. The parts that vary least come
+  // first, so that their sum leaves the inner loops.
+  ValueId IndexValue(const Polynomial& index) {
+    std::map<std::pair<Variance, Polynomial::Factors>, Polynomial> coefficients;
+    for (const Polynomial::Term& term : index.terms()) {
+      Polynomial::Term known{term.coefficient, {}};
+      Polynomial::Factors own;
+      for (const ir::Variable factor : term.factors) {
+        (algebra_.atom(factor).from_slots ? known.factors : own).push_back(factor);
+      }
+      coefficients[{algebra_.VarianceOf(Polynomial(term)), own}] += Polynomial(known);
+    }
+    const auto join = [&](Op op, ValueId a, ValueId b) {
+      return a == kNoValue ? b : Add(Kind::kApply, op, DType::kI64, {a, b});
+    };
+    ValueId sum = kNoValue;
+    for (const auto& [key, coefficient] : coefficients) {
+      // The offset of a concat's piece may be a constant, but must not make a kernel of its own.
+      const bool is_offset = key.second.empty() && coefficient.AsConstant() > 1;
+      ValueId product = is_offset                                 ? Pass({.number = coefficient})
+                        : coefficient == 1 && !key.second.empty() ? kNoValue
+                                                                  : Number(coefficient);
+      for (const ir::Variable factor : key.second) {
+        product = join(Op::kMultiply, product, AtomValue(factor));
+      }
+      sum = join(Op::kAdd, sum, product);
+    }
+    return sum == kNoValue ? Number(0) : sum;
+  }
+
+  bool IsByRow(ArrayId array, const Polynomial& index) {
+    const auto width = formulas_.program().arrays[array].elements.DividedBy(group_.space.rows);
+    if (!width || !row_) return false;
+    const Polynomial within = index - *row_ * *width;
+    return within == algebra_.Loop(kByColumn, *width) || inliner_.BoundOfLookup(within) == width;
+  }
+
+  Address Access(ArrayId array, const Polynomial& index, bool writes, bool elementwise) {
+    if (const auto found = read_in_place_.find(array); found != read_in_place_.end())
+      array = found->second;
+    const bool aligned = elementwise && index == position_ &&
+                         formulas_.program().arrays[array].elements == group_.space.elements();
+    call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
+    const auto [base, step] = algebra_.SplitColumn(index);
+    return {Pass({.kind = Argument::Kind::kArray, .id = array}), IndexValue(base),
+            IndexValue(step)};
+  }
+
+  ValueId Read(const Term& term, ValueId condition) {
+    // Fusion has checked that a member's value is read where it is computed.
+    if (const auto found = local_.find(term.id); found != local_.end()) return found->second;
+    const bool plain = term.kind == Term::Kind::kRead;
+    const Address at = Access(term.id, term.index, false, plain && !packing_);
+    if (condition != kNoValue) call_.uses.back().by_row = false;
+    if (plain) {
+      const ValueId load = Add(Kind::kLoad, term.op, term.dtype,
+                               {at.pointer, at.base, at.step, condition}, term.varies);
+      if (condition == kNoValue && row_ && algebra_.RunsDownRows(term.index, *row_))
+        pattern_.transposed.push_back(load);
+      return load;
+    }
+    call_.work += group_.space.elements() * term.count;
+    if (std::ranges::count(pattern_.partials, term.count) == 0)
+      pattern_.partials.push_back(term.count);
+    return Add(Kind::kCombine, term.op, term.dtype,
+               {at.pointer, at.base, at.step, Number(term.stride), Number(term.count)},
+               term.varies);
+  }
+
+  ValueId Translate(const Term& term) {
+    absl::InlinedVector<ValueId, 3> operands;
+    for (const TermId operand : term.operands) operands.push_back(TermValue(operand));
+    switch (term.kind) {
+      case Term::Kind::kRead:
+      case Term::Kind::kCombine:
+        return Read(term, operands.empty() ? kNoValue : operands[0]);
+      case Term::Kind::kSearch:
+        return Add(Kind::kSearch, term.op, term.dtype,
+                   {Access(term.id, 0, false, false).pointer, Number(term.count), operands[0]});
+      case Term::Kind::kScalar:
+        return Pass({.number = Polynomial::Of(term.id)}, term.dtype);
+      case Term::Kind::kIndex:
+        return IndexValue(term.index);
+      case Term::Kind::kApply:
+        return Add(Kind::kApply, term.op, term.dtype, operands);
+      case Term::Kind::kGuarded:
+        return Add(Kind::kGuarded, term.op, term.dtype, operands);
+      case Term::Kind::kCheck:
+        return Add(Kind::kCheck, term.op, term.dtype,
+                   {operands[0], Number(term.stride), Number(term.count),
+                    Pass({.kind = Argument::Kind::kFault, .id = term.id})});
+    }
+    Unreachable("unknown term");
+  }
+
+  ValueId TermValue(TermId id) {
+    if (const auto found = translated_.find(id); found != translated_.end()) return found->second;
+    const ValueId value = Translate(inliner_[id]);
+    return translated_[id] = value;
+  }
+
+  const ir::Node& NodeOf(const Statement& statement) const {
+    return inliner_.graph()[statement.node];
+  }
+
+  ValueId Compute(const Statement& statement, const Formula& formula) {
+    const ValueId value = TermValue(formula.value);
+    if (statement.kind != Statement::Kind::kRowReduce) return value;
+    return Add(Kind::kRowReduce, Combiner(NodeOf(statement).op), kernel_[value].dtype, {value});
+  }
+
+  ValueId Contract(const Statement& statement, const Formula& formula, const DeviceFacts& device,
+                   SizeClass& size_class) {
+    const ir::Node& node = NodeOf(statement);
+    const MatmulSizes sizes = SizesOf(inliner_.graph(), node);
+    Contraction& contraction = kernel_.contraction.emplace();
+    // A term means something else in a factor's loops than in the kernel's.
+    auto outside = std::exchange(translated_, {});
+    const Polynomial rows = Product(sizes.rows);
+    const auto& [left, right] = formula.factors;
+    packing_ = true;
+    const auto own_row = std::exchange(row_, std::nullopt);
+    if (!left.transposed)
+      row_ = algebra_.Loop(kByBlock, Product(sizes.batch)) * rows + algebra_.Loop(kByRow, rows);
+    contraction.left = {TermValue(left.term), left.transposed};
+    translated_ = {};  // So that a read which both sides have counts as a use by each.
+    row_.reset();
+    contraction.right = {TermValue(right.term), right.transposed};
+    row_ = own_row;
+    packing_ = false;
+    translated_ = std::move(outside);
+    contraction.rows = Number(rows);
+    contraction.depth = Number(sizes.depth);
+    if (left.segment) contraction.segment = Number(*left.segment);
+    if (device.is_simt) {
+      ChooseBlockTile(node.dtype, rows, statement.elements, size_class, contraction);
+    } else {
+      ChooseTiles(device, node.dtype, contraction);
+      // Windows overlap, so packing them would copy each element many times.
+      contraction.packs_left = !left.segment || !kernel_.HasDenseLeft();
+    }
+    call_.blocks = Product(sizes.batch) * algebra_.CeilQuotient(rows, contraction.tile_rows);
+    call_.matrices = {rows, sizes.depth, right.weights};
+    if (right.weights && read_in_place_.contains(right.weights->array))
+      call_.matrices->weights.reset();
+    call_.work += statement.elements * sizes.depth;
+    return Add(Kind::kProduct, Op::kAdd, node.dtype, {}, kByRow | kByColumn);
+  }
+
+  void TakeRowsInOrder(const Statement& statement) {
+    const AxisSplit split = SplitAtAxis(inliner_.graph(), NodeOf(statement));
+    const bool blocked = statement.kind == Statement::Kind::kColumnPartial;
+    kernel_.run = Number(split.length);
+    pattern_.run = split.length;
+    kernel_.block_rows = blocked ? Number(statement.block) : kernel_.run;
+    call_.blocks = split.outer * (blocked ? BlockCount(inliner_.graph(), statement, algebra_) : 1);
+  }
+
+  void Write(const Statement& statement, const Formula& formula, ValueId value) {
+    const Op op = NodeOf(statement).op;
+    Effect::Kind kind = op == Op::kScatterAdd ? Effect::Kind::kAccumulate : Effect::Kind::kStore;
+    if (statement.kind == Statement::Kind::kSort) kind = Effect::Kind::kSort;
+    if (statement.kind == Statement::Kind::kScan) kind = Effect::Kind::kScan;
+    if (statement.kind == Statement::Kind::kRowPartial) kind = Effect::Kind::kRowPartial;
+    if (statement.kind == Statement::Kind::kColumnPartial) kind = Effect::Kind::kColumnPartial;
+    const Array& result = formulas_.program().arrays[statement.result];
+    const bool fills_part =
+        statement.is_in_place() || statement.kind == Statement::Kind::kConcatPiece;
+    call_.bytes_written +=
+        fills_part ? statement.elements * ByteWidth(result.dtype) : result.bytes();
+    kernel_.effects.push_back(
+        {.kind = kind,
+         .op = OpOfEffect(kind, NodeOf(statement)),
+         .per_row = formula.per_row || statement.kind == Statement::Kind::kRowReduce,
+         .value = value,
+         .address = Access(statement.result, formula.address, true, statement.yields_value())});
+  }
+
+  // A root is costly, so one that several passes need is computed in the first of them.
+  void ChooseKept() {
+    std::vector<bool> is_root(kernel_.values.size());
+    for (const auto& [array, value] : local_) is_root[value] = true;
+    std::vector<uint64_t> passes(kernel_.values.size());  // That need each value, as a set.
+    const uint64_t last = uint64_t{1} << kernel_.last_pass();
+    for (const Effect& effect : kernel_.effects) {
+      passes[effect.value] = passes[effect.address.base] = last;
+    }
+    for (auto id = static_cast<ValueId>(kernel_.values.size()); id-- > 0;) {
+      const Value& value = kernel_[id];
+      if (value.kind == Kind::kRowReduce) passes[id] = uint64_t{1} << (value.stage - 1);
+      if (is_root[id] && (value.varies & kByColumn) != 0 && std::popcount(passes[id]) > 1) {
+        kernel_.kept.push_back({id, std::countr_zero(passes[id])});
+        passes[id] &= -passes[id];
+      }
+      for (const ValueId operand : value.operands) {
+        if (operand != kNoValue) passes[operand] |= passes[id];
+      }
+    }
+  }
+
+  const Group& group_;
+  Formulas& formulas_;
+  const Inliner& inliner_;
+  IndexAlgebra& algebra_;
+  const Polynomial position_;
+  std::optional<Polynomial> row_;  // Of the space, in the loops being built, if they have it.
+  Kernel kernel_;
+  Call call_;
+  RowPattern pattern_;
+  bool packing_ = false;
+  HashMap<Value, ValueId> known_;
+  HashMap<TermId, ValueId> translated_;
+  HashMap<ArrayId, ValueId> local_;          // The values of the group's own roots.
+  HashMap<ArrayId, ArrayId> read_in_place_;  // From a base to the result that takes it over.
+};
+
+Call CallCustom(const ir::Graph& graph, ir::NodeId id) {
+  Call call;
+  call.kernel = Call::kCustom;
+  for (const ir::NodeId operand : graph[id].operands) call.uses.push_back({operand, false, false});
+  call.uses.push_back({id, true, false});
+  call.nodes = {id};
+  return call;
+}
+
+}  // namespace
+
+BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+                        const DeviceFacts& device, SizeClass& size_class) {
+  const Statement& first = formulas.program().statements[group.members[0]];
+  if (first.kind == Statement::Kind::kLibraryMatmul) {
+    return {std::nullopt, CallLibrary(formulas, group.members[0], size_class)};
+  }
+  if (first.kind == Statement::Kind::kCustom) {
+    return {std::nullopt, CallCustom(formulas.inliner().graph(), first.node)};
+  }
+  return KernelBuilder(group, formulas).Build(stored, device, size_class);
+}
+
+}  // namespace stitchjit::optimizer

@@ -1,0 +1,110 @@
+#include "optimizer/schedule/schedule.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "ir/text.h"
+
+namespace stitchjit::optimizer {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+
+std::string Indented(const std::string& lines) {
+  std::string text = "  " + absl::StrReplaceAll(lines, {{"\n", "\n  "}});
+  text.resize(text.size() - 2);
+  return text;
+}
+
+std::string Describe(const Schedule& schedule, const Guard& guard) {
+  const auto call = [](const char* function, const std::vector<std::string>& operands) {
+    return operands.size() == 1 ? operands[0]
+                                : StrCat(function, "(", absl::StrJoin(operands, ", "), ")");
+  };
+  std::vector<std::string> minima;
+  for (const std::vector<Polynomial>& values : guard.values) {
+    std::vector<std::string> texts(values.size());
+    std::ranges::transform(values, texts.begin(),
+                           [&](const Polynomial& p) { return schedule.algebra.ToString(p); });
+    minima.push_back(call("min", texts));
+  }
+  const std::string value = call("max", minima);
+  if (guard.low == guard.high) return StrCat(value, " == ", guard.low);
+  if (guard.low == std::numeric_limits<int64_t>::min()) return StrCat(value, " <= ", guard.high);
+  return StrCat(value, " >= ", guard.low);
+}
+
+std::string NameOf(const Schedule& schedule, ArrayId array) {
+  const ir::NodeId nodes = schedule.graph.size();
+  return array < nodes ? StrCat("%", array) : StrCat("partials of %", array - nodes);
+}
+
+std::string Describe(const Schedule& schedule, const Call& call) {
+  const auto argument = [&](std::string* out, const Argument& a) {
+    *out += a.kind == Argument::Kind::kNumber  ? schedule.algebra.ToString(a.number)
+            : a.kind == Argument::Kind::kArray ? NameOf(schedule, a.id)
+                                               : "fault";
+  };
+  return StrCat("computes %", absl::StrJoin(call.nodes, " %"), " over ",
+                schedule.algebra.ToString(call.blocks), " x ",
+                schedule.algebra.ToString(call.columns), " with (",
+                absl::StrJoin(call.arguments, ", ", argument), ")\n");
+}
+
+}  // namespace
+
+std::string Schedule::ToString() const {
+  std::string text = "graph:\n" + Indented(ToText(graph));
+  for (const Guard& guard : guards) StrAppend(&text, "when ", Describe(*this, guard), "\n");
+  for (const Step& step : steps) {
+    if (step.is_copy()) {
+      const std::vector<Use>& uses = step.calls[0].uses;
+      StrAppend(&text, NameOf(*this, uses[1].array), " starts as ", NameOf(*this, uses[0].array),
+                ", in place if that is free\n");
+      continue;
+    }
+    if (step.is_library() || step.is_custom()) {
+      const char* const who = step.is_library() ? "the vendor's library" : "a custom op";
+      for (const Call& call : step.calls) StrAppend(&text, who, " computes %", call.nodes[0], "\n");
+      continue;
+    }
+    if (step.is_chain()) {
+      StrAppend(&text, "launch a chain, which holds only bands of %",
+                absl::StrJoin(step.banded, " %"), ":\n");
+    } else {
+      StrAppend(&text, "launch kernel ", step.calls[0].kernel, ":\n");
+    }
+    for (const Call& call : step.calls) {
+      text += Indented(StrCat(step.is_chain() ? StrCat("kernel ", call.kernel, " ") : "",
+                              Describe(*this, call)));
+    }
+  }
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    StrAppend(&text, "kernel ", i, ":\n", Indented(kernels[i].ToString()));
+  }
+  for (const auto& [producer, consumer, reason] : boundaries) {
+    StrAppend(&text, "not fused: %", producer, " (", Name(graph[producer].op), ") into %", consumer,
+              " (", Name(graph[consumer].op), "): ", reason, "\n");
+  }
+  return text;
+}
+
+ValueId Append(Kernel& kernel, const Value& value) {
+  const auto id =
+      static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
+  if (id == std::ssize(kernel.values)) kernel.values.push_back(value);
+  return id;
+}
+
+ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number) {
+  const Argument argument{.number = number};
+  const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
+  if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);
+  return Append(kernel, {.kind = Value::Kind::kArgument, .immediate = place});
+}
+
+}  // namespace stitchjit::optimizer
