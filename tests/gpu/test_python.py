@@ -134,5 +134,5 @@ def test_the_benchmark_runs():
 @pytest.mark.parametrize("script", ["view_programs.py", "view_gradients.py"])
 def test_random_programs_of_views(script, device, count):
     count *= int(os.environ.get("STITCHJIT_TEST_EFFORT", "1"))
-    command = [sys.executable, ROOT / "tests/bindings_python" / script, "0", str(count)]
+    command = [sys.executable, ROOT / "tests/bindings_python/views" / script, "0", str(count)]
     assert run(*command, STITCHJIT_DEVICE=device).startswith(f"{count} programs")

@@ -100,7 +100,7 @@ test_soak() {
   need_python test
   build dev stitchjit_python
   seq 0 "$each" 99999 | PYTHONPATH=$DEV_PACKAGE xargs -I FIRST -P "$JOBS" \
-    "$VENV/bin/python" tests/bindings_python/view_programs.py FIRST "$each"
+    "$VENV/bin/python" tests/bindings_python/views/view_programs.py FIRST "$each"
 }
 
 test_sanitizers() {

@@ -1,6 +1,6 @@
 """Seeded random programs of views, writes and aliases, played on NumPy and on stitchjit alike.
 
-    ./dev python tests/bindings_python/view_programs.py FIRST COUNT
+    ./dev python tests/bindings_python/views/view_programs.py FIRST COUNT
 
 Each step is a line of Python in which `np` is either library, so a failure prints a program that
 can be run. Elements are small whole numbers, and so every result is exact.
