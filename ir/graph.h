@@ -1,4 +1,4 @@
-// A trace with its numbers taken out: what a plan is built from.
+// The graph that a plan is built from: a trace whose sizes and scalars are variables, called slots.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +24,14 @@ struct Node {
   DType dtype = DType::kF32;
   SymbolicShape shape;
   absl::InlinedVector<NodeId, 3> operands;
-  absl::InlinedVector<int64_t, 2> attributes;  // See ir/op.h for these two.
+  absl::InlinedVector<int64_t, 2> attributes;  // Encoded; see ir/primitives/rules.h.
   absl::InlinedVector<Variable, 2> slots;
 
+  void SetAttributes(Integers words) { attributes.assign(words.begin(), words.end()); }
   Polynomial element_count() const { return Product(shape); }
   // The product of the sizes of the axes from `first` up to `end`.
   Polynomial Extent(size_t first, size_t end = kMaxRank) const {
-    return Product(absl::MakeConstSpan(shape).subspan(first, end - first));
+    return Product(AxisRange{first, end}.Of(shape));
   }
 };
 
@@ -52,21 +53,11 @@ struct Graph {
   }
 };
 
-// The axes of one group of a reshape, each range from first to end.
-struct ReshapeGroup {
-  size_t operand_first, operand_end, result_first, result_end;
-};
-absl::InlinedVector<ReshapeGroup, 4> ReshapeGroups(const Graph& graph, const Node& reshape);
-
-// The shape that a gather or scatter indexes. The base of a scatter may have the same bytes in
-// another.
-inline const SymbolicShape& IndexedShape(const Graph& graph, const Node& node) {
-  return (node.op == Op::kGather ? graph.operand(node, 0) : node).shape;
+inline Shape ConcreteShape(const SymbolicShape& shape, Integers slots) {
+  Shape sizes;
+  for (const Polynomial& size : shape)
+    sizes.push_back(size.Evaluate([&](Variable slot) { return slots[slot]; }));
+  return sizes;
 }
-
-Shape ConcreteShape(const SymbolicShape& shape, Integers slots);
-
-// Throws an internal error that names the first ill-formed node and `producer`, who made it.
-void Verify(const Graph& graph, const char* producer);
 
 }  // namespace stitchjit::ir

@@ -10,9 +10,11 @@
 
 namespace stitchjit::ir {
 
-Polynomial::Polynomial(int64_t constant) { Add({constant, {}}); }
+Polynomial::Polynomial(int64_t constant) : Polynomial(Term{constant, {}}) {}
 
-Polynomial::Polynomial(Term term) { Add(std::move(term)); }
+Polynomial::Polynomial(Term term) {
+  if (term.coefficient != 0) terms_.push_back(std::move(term));
+}
 
 void Polynomial::Add(Term term) {
   if (term.coefficient == 0) return;
@@ -31,6 +33,8 @@ Polynomial operator+(const Polynomial& a, const Polynomial& b) {
 }
 
 Polynomial operator*(const Polynomial& a, const Polynomial& b) {
+  if (a == 1) return b;
+  if (b == 1) return a;
   Polynomial product;
   for (const Polynomial::Term& x : a.terms_) {
     for (const Polynomial::Term& y : b.terms_) {
@@ -40,12 +44,6 @@ Polynomial operator*(const Polynomial& a, const Polynomial& b) {
     }
   }
   return product;
-}
-
-std::optional<int64_t> Polynomial::AsConstant() const {
-  if (terms_.empty()) return 0;
-  if (terms_.size() == 1 && terms_[0].factors.empty()) return terms_[0].coefficient;
-  return std::nullopt;
 }
 
 std::pair<Polynomial, Polynomial> Polynomial::SplitBy(const Polynomial& divisor) const {

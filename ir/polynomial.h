@@ -39,7 +39,11 @@ class Polynomial {
   static Polynomial Of(Variable variable) { return Polynomial(Term{1, {variable}}); }
 
   absl::Span<const Term> terms() const { return terms_; }
-  std::optional<int64_t> AsConstant() const;
+  std::optional<int64_t> AsConstant() const {
+    if (terms_.empty()) return 0;
+    if (terms_.size() == 1 && terms_[0].factors.empty()) return terms_[0].coefficient;
+    return std::nullopt;
+  }
 
   // Returns {q, r} with *this == q * divisor + r, where r keeps the terms that `divisor` does not
   // divide. The divisor has exactly one term.
@@ -57,6 +61,7 @@ class Polynomial {
   Polynomial& operator+=(const Polynomial& other) { return *this = *this + other; }
   Polynomial& operator*=(const Polynomial& other) { return *this = *this * other; }
   bool operator==(const Polynomial&) const = default;
+  bool operator==(int64_t constant) const { return AsConstant() == constant; }
 
   template <typename H>
   friend H AbslHashValue(H hash, const Polynomial& polynomial) {

@@ -20,6 +20,15 @@ using AxisSet = uint64_t;
 constexpr AxisSet AxisBit(size_t axis) { return AxisSet{1} << axis; }
 constexpr bool Contains(AxisSet axes, size_t axis) { return (axes & AxisBit(axis)) != 0; }
 
+// The axes from `first` up to, but without, `end`.
+struct AxisRange {
+  size_t first, end;
+
+  static AxisRange Only(size_t axis) { return {axis, axis + 1}; }
+  // The part of a shape or an index that lies on these axes.
+  auto Of(const auto& list) const { return absl::MakeConstSpan(list).subspan(first, end - first); }
+};
+
 // No tensor, stored or not, has more elements, so byte counts and offsets cannot overflow.
 inline constexpr int64_t kMaxElements = int64_t{1} << 56;
 

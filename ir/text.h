@@ -1,4 +1,4 @@
-// The text form of a graph. It prints deterministically and parses back, so a dump can be a test.
+// The text form of a graph. Attributes are in braces, and slots in parentheses.
 //
 //   %0 = input f32[s0,s1] {0}
 //   %1 = constant f32[] (s2)
@@ -18,8 +18,5 @@ std::string SlotName(Variable slot);
 // What follows the "=" on a node's line.
 std::string ToText(const Node& node);
 std::string ToText(const Graph& graph);
-
-// Throws an Error that quotes the first line that it cannot read.
-Graph ParseGraph(const std::string& text);
 
 }  // namespace stitchjit::ir

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/primitives/primitives.h"
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/fusion/launch_limits.h"
 #include "optimizer/loops/formula.h"

@@ -9,7 +9,8 @@ function(test_settings target)
   target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/testing.h)
 endfunction()
 
-add_library(test_support OBJECT support/random_program.cc support/random_steps.cc support/testing.cc)
+add_library(test_support OBJECT
+  support/graph_parser.cc support/random_program.cc support/random_steps.cc support/testing.cc)
 test_settings(test_support)
 
 # The conformance suite uses only the public interface, and runs on the default device.

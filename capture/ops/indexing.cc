@@ -1,7 +1,6 @@
 #include "capture/ops/indexing.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <limits>
 #include <utility>
@@ -18,21 +17,21 @@ namespace stitchjit::capture {
 namespace {
 
 using ir::DType;
+using ir::IndexMode;
 using ir::Op;
 
-// Ranges as the primitives take them: in bounds, ascending, and followed by a flip.
-struct Window {
+// Ranges as the primitives take them: a slice that is in bounds and ascends, and then a flip.
+struct ResolvedRanges {
   ir::Shape shape;
-  Numbers attributes, slots;
+  ir::Slice slice;
+  Numbers slots;
   ir::AxisSet flipped = 0;
 };
 
-Window ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
+ResolvedRanges ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
   ir::Shape axes;
   for (const Range& range : ranges) axes.push_back(range.axis);
-  const ir::AxisSet cut = Axes::Listed(axes).Of(x);
-  ir::AxisSet stepped = 0;
-  Window window{x.shape(), {}, Numbers(2 * ranges.size())};
+  ResolvedRanges resolved{x.shape(), {Axes::Listed(axes).Of(x), 0}, Numbers(2 * ranges.size())};
   for (const auto& [given_axis, given_start, given_stop, step] : ranges) {
     const int64_t axis = ResolveAxis(x, given_axis);
     if (step == 0)
@@ -45,15 +44,14 @@ Window ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
     const int64_t start = clamp(given_start);
     const auto count = static_cast<int64_t>(RangeLength(start, clamp(given_stop), step));
     const int64_t stride = count > 1 ? std::abs(step) : 1;
-    const size_t place = std::popcount(cut & (ir::AxisBit(axis) - 1));
-    window.slots[2 * place] = step < 0 ? start - (count - 1) * stride : start;
-    window.slots[2 * place + 1] = stride;
-    window.shape[axis] = count;
-    if (step < 0) window.flipped |= ir::AxisBit(axis);
-    if (stride != 1) stepped |= ir::AxisBit(axis);
+    resolved.slots[resolved.slice.start_slot(axis)] =
+        step < 0 ? start - (count - 1) * stride : start;
+    resolved.slots[resolved.slice.step_slot(axis)] = stride;
+    resolved.shape[axis] = count;
+    if (step < 0) resolved.flipped |= ir::AxisBit(axis);
+    if (stride != 1) resolved.slice.stepped |= ir::AxisBit(axis);
   }
-  window.attributes = {static_cast<int64_t>(cut), static_cast<int64_t>(stepped)};
-  return window;
+  return resolved;
 }
 
 Tensor AsIndices(const Tensor& indices) {
@@ -101,14 +99,22 @@ void RequireSome(absl::Span<const Tensor> parts) {
   if (parts.empty()) Fail(ErrorCode::kValue, "needs at least one tensor");
 }
 
+Tensor RecordGather(const Tensor& x, const Tensor& indices, int64_t axis, IndexMode mode) {
+  const ir::Shape shape = PickedShape(x, indices, axis, true);
+  return Record({Op::kGather, x.dtype(), shape, Encode(ir::Gather{{axis, mode}}), Caller::slots()},
+                x, AsIndices(indices));
+}
+
 }  // namespace
 
 Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
   if (ranges.empty()) return x;
-  const Window window = ResolveRanges(x, ranges);
+  const ResolvedRanges resolved = ResolveRanges(x, ranges);
   const DType dtype = x.dtype();
-  x = Record({Op::kSlice, dtype, window.shape, window.attributes, window.slots}, std::move(x));
-  return window.flipped == 0 ? std::move(x) : Flip(std::move(x), Axes::Resolved(window.flipped));
+  x = Record({Op::kSlice, dtype, resolved.shape, Encode(resolved.slice), resolved.slots},
+             std::move(x));
+  return resolved.flipped == 0 ? std::move(x)
+                               : Flip(std::move(x), Axes::Resolved(resolved.flipped));
 }
 
 Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values) {
@@ -135,7 +141,8 @@ Tensor Concat(absl::Span<const Tensor> parts, int64_t axis) {
     if (part.shape()[axis] != 0 || shape[axis] == 0) operands.push_back(Cast(part, dtype));
   }
   if (operands.size() == 1) return operands[0];
-  return RecordMany({Op::kConcat, dtype, shape, {axis}}, absl::MakeSpan(operands));
+  return RecordMany({Op::kConcat, dtype, shape, Encode(ir::Concat{axis})},
+                    absl::MakeSpan(operands));
 }
 
 Tensor Stack(absl::Span<const Tensor> parts, int64_t axis) {
@@ -150,13 +157,7 @@ Tensor Stack(absl::Span<const Tensor> parts, int64_t axis) {
 }
 
 Tensor TakeAlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
-  axis = ResolveAxis(x, axis);
-  return Record({Op::kGather,
-                 x.dtype(),
-                 PickedShape(x, indices, axis, true),
-                 {axis, ir::kIndicesWrap},
-                 Caller::slots()},
-                x, AsIndices(indices));
+  return RecordGather(x, indices, ResolveAxis(x, axis), IndexMode::kWrapped);
 }
 
 Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
@@ -166,27 +167,15 @@ Tensor Take(const Tensor& x, const Tensor& indices, int64_t axis) {
 }
 
 Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis) {
-  const Tensor along = AlongAxis(x, indices, axis);
-  return Record({Op::kGather,
-                 x.dtype(),
-                 PickedShape(x, along, axis, true),
-                 {axis, ir::kIndicesInRange},
-                 Caller::slots()},
-                x, along);
+  return RecordGather(x, AlongAxis(x, indices, axis), axis, IndexMode::kUnchecked);
 }
 
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
   const Tensor all =
       WithRank(RecordIota(indices.place(), size), std::max<int64_t>(indices.rank(), 1));
   const Tensor given = WithRank(AsIndices(indices), all.rank());
-  const int64_t axis = all.rank() - 1;
-  return Reshape(Record({Op::kGather,
-                         DType::kI64,
-                         PickedShape(all, given, axis, true),
-                         {axis, from_the_end ? ir::kIndicesWrap : ir::kIndicesFromStart},
-                         Caller::slots()},
-                        all, given),
-                 indices.shape());
+  const IndexMode mode = from_the_end ? IndexMode::kWrapped : IndexMode::kChecked;
+  return Reshape(RecordGather(all, given, all.rank() - 1, mode), indices.shape());
 }
 
 Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
@@ -194,7 +183,7 @@ Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor&
   axis = ResolveAxis(x, axis);
   const Tensor updates =
       BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
-  const int64_t attributes[] = {axis, ir::kIndicesWrap};
+  const auto attributes = Encode(ir::Scatter{{axis, IndexMode::kWrapped}});
   const Primitive primitive{op, x.dtype(), x.shape(), attributes, Caller::slots()};
   if (updates.element_count() == 0)
     return RecordKnown(primitive, {x, AsIndices(indices), updates}, x);

@@ -55,14 +55,14 @@ Tensor ProductsByDoubling(Tensor z, int64_t axis) {
   return z;
 }
 
-Tensor ReduceAdjacent(Op op, Tensor x, int64_t first, int64_t end) {
+Tensor ReduceAdjacent(Op op, Tensor x, size_t first, size_t end) {
   ir::Shape shape = x.shape();
   std::fill(shape.begin() + first, shape.begin() + end, 1);
-  const int64_t attributes[] = {first, end};
+  const auto attributes = Encode(ir::Reduce{{first, end}});
   const Primitive primitive{op, x.dtype(), shape, attributes};
   if (x.element_count() == 0) return RecordKnown(primitive, {x}, Neutral(op, x, shape));
   if (op != Op::kProd || !IsComplex(x.dtype())) return Record(primitive, std::move(x));
-  for (int64_t axis = first; axis < end; ++axis) x = ProductByHalves(std::move(x), axis);
+  for (size_t axis = first; axis < end; ++axis) x = ProductByHalves(std::move(x), axis);
   return x;
 }
 
@@ -141,7 +141,7 @@ Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
   if (op == Op::kCumulativeProd && IsComplex(dtype)) {
     result = ProductsByDoubling(std::move(result), axis);
   } else if (x.shape()[axis] != 1) {
-    result = Record({op, dtype, x.shape(), {axis}}, std::move(result));
+    result = Record({op, dtype, x.shape(), Encode(ir::Scan{axis})}, std::move(result));
   }
   result = Cast(std::move(result), x.dtype());
   if (!include_initial) return result;

@@ -50,7 +50,9 @@ Tensor ArgSort(const Tensor& x, int64_t axis, bool descending) {
     return TakeAlongAxis(minor, major, axis);
   }
   const Tensor lines = MoveAxes(x.Detached(), {axis}, {-1});
-  return MoveAxes(Record({Op::kArgSort, DType::kI64, lines.shape(), {descending}}, lines), {-1},
+  using enum ir::ArgSort::Order;
+  const ir::ArgSort sort{descending ? kDescending : kAscending};
+  return MoveAxes(Record({Op::kArgSort, DType::kI64, lines.shape(), Encode(sort)}, lines), {-1},
                   {axis});
 }
 
@@ -77,8 +79,9 @@ Tensor SearchSorted(const Tensor& sorted, const Tensor& values, bool right) {
   }
   const int64_t size = sorted.element_count();
   if (size == 0) return Full(sorted.place(), 0, DType::kI64, values.shape());
+  const ir::Search search{right ? ir::Search::Side::kRight : ir::Search::Side::kLeft};
   const Tensor found =
-      Record({Op::kSearch, DType::kI64, values.shape(), {right}},
+      Record({Op::kSearch, DType::kI64, values.shape(), Encode(search)},
              BroadcastTo(Cast(sorted.Detached(), dtype), {std::max<int64_t>(size, 2)}),
              Cast(values.Detached(), dtype));
   return size == 1 ? Minimum(found, 1) : found;

@@ -17,29 +17,6 @@ Tensor RecordView(Op op, Tensor x, ir::Integers shape, ir::Integers attributes =
   return Record({op, dtype, shape, attributes}, std::move(x));
 }
 
-// The attributes of a reshape: a group begins wherever the two shapes have had equally many
-// elements so far.
-Numbers GroupAxes(ir::Integers from, ir::Integers to) {
-  const ir::Integers shapes[] = {from, to};
-  ir::AxisSet starts[] = {0, 0};
-  size_t next[] = {0, 0};
-  int64_t count[] = {1, 1};
-  const auto take = [&](int side, bool begins) {
-    while (shapes[side][next[side]] == 1) ++next[side];
-    if (begins) starts[side] |= ir::AxisBit(next[side]);
-    count[side] *= shapes[side][next[side]++];
-  };
-  for (const int64_t total = ir::ElementCount(from); std::min(count[0], count[1]) < total;) {
-    if (count[0] == count[1]) {
-      take(0, true);
-      take(1, true);
-    } else {
-      take(count[0] < count[1] ? 0 : 1, false);
-    }
-  }
-  return {static_cast<int64_t>(starts[0]), static_cast<int64_t>(starts[1])};
-}
-
 }  // namespace
 
 Tensor BroadcastTo(Tensor x, ir::Integers shape) {
@@ -67,7 +44,7 @@ Tensor Reshape(Tensor x, ir::Integers shape) {
          " as ", ir::Describe(shape));
   }
   if (sizes == x.shape()) return x;
-  const Numbers groups = GroupAxes(x.shape(), sizes);
+  const auto groups = Encode(ir::Reshape::Between(x.shape(), sizes));
   return RecordView(Op::kReshape, std::move(x), sizes, groups);
 }
 
@@ -86,7 +63,7 @@ Tensor Permute(Tensor x, ir::Integers axes) {
   for (const int64_t axis : axes)
     shape.push_back(x.shape()[order.emplace_back(ResolveAxis(x, axis))]);
   if (std::ranges::is_sorted(order)) return x;
-  return RecordView(Op::kPermute, std::move(x), shape, order);
+  return RecordView(Op::kPermute, std::move(x), shape, Encode(ir::Permute{order}));
 }
 
 Tensor Unpermute(Tensor x, ir::Integers axes) {
@@ -113,7 +90,7 @@ Tensor Flip(Tensor x, Axes which) {
   const ir::Shape shape = x.shape();
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (ir::Contains(axes, axis) && shape[axis] != 1)
-      x = RecordView(Op::kFlip, std::move(x), shape, {axis});
+      x = RecordView(Op::kFlip, std::move(x), shape, Encode(ir::Flip{axis}));
   }
   return x;
 }

@@ -163,8 +163,8 @@ Tensor Unfold(const Tensor& x, int64_t axis, int64_t size, int64_t stride, int64
   if (count == 1) return ExpandDims(Slice(x, {{axis, 0, sliding.Reach(0, size), dilation}}), axis);
   ir::Shape shape = WithSize(x.shape(), axis, size);
   shape.insert(shape.begin() + axis, count);
-  return Record(
-      {Op::kWindows, x.dtype(), shape, {axis, stride > 1, dilation > 1}, {stride, dilation}}, x);
+  const ir::Windows windows{.axis = axis, .is_strided = stride > 1, .is_dilated = dilation > 1};
+  return Record({Op::kWindows, x.dtype(), shape, Encode(windows), {stride, dilation}}, x);
 }
 
 Tensor OverlapAdd(const Tensor& windows, int64_t axis, int64_t length, int64_t stride,

@@ -60,7 +60,7 @@ struct Node final : Counted, Pooled<Node> {
   }
   int64_t bytes() const { return ir::ElementCount(shape) * ByteWidth(dtype); }
 
-  // Fixed once recorded. See ir/op.h for attributes and slots.
+  // Fixed once recorded. See ir/primitives/ for attributes and slots.
   Place* place;
   ir::Op op;
   ir::DType dtype;

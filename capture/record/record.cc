@@ -195,18 +195,14 @@ Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
 
 Tensor RecordLike(const Node& node, Tensor operand) {
   const ir::DType dtype = operand.dtype();
-  return Record({node.op,
-                 dtype,
-                 node.shape,
-                 {node.attributes.data(), node.attributes.size()},
-                 {node.slots.data(), node.slots.size()}},
-                std::move(operand));
+  return Record({node.op, dtype, node.shape, node.attributes, node.slots}, std::move(operand));
 }
 
 Tensor RecordTransfer(Tensor x, Place& place) {
   place.context->NoteTransfer();
-  return Append(place, {ir::Op::kTransfer, x.dtype(), x.shape(), {x.place().number}}, {&x, 1},
-                false);
+  return Append(place,
+                {ir::Op::kTransfer, x.dtype(), x.shape(), Encode(ir::Transfer{x.place().number})},
+                {&x, 1}, false);
 }
 
 Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,

@@ -6,11 +6,12 @@
 #include <array>
 #include "absl/types/span.h"
 #include "capture/record/tensor.h"
+#include "ir/primitives/primitives.h"
 #include "ir/scalar.h"
 
 namespace stitchjit::capture {
 
-// See ir/op.h for attributes and slots.
+// The attributes are encoded, as in Encode(ir::Flip{axis}); see ir/primitives/.
 struct Primitive {
   ir::Op op;
   ir::DType dtype;

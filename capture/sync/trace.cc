@@ -6,6 +6,7 @@
 
 #include "capture/context.h"
 #include "capture/sync/isolation.h"
+#include "ir/primitives/elementwise.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -205,11 +206,11 @@ ir::Graph Trace::ToGraph() const {
       node.shape.push_back(size == 1 ? ir::Polynomial(1) : ir::Polynomial::Of(graph.slot_count++));
     }
     if (entry.is_input) {
-      node.attributes = {graph.input_count++};
+      node.SetAttributes(Encode(ir::Input{graph.input_count++}));
       continue;
     }
     node.op = source.op;
-    node.attributes.assign(source.attributes.begin(), source.attributes.end());
+    node.SetAttributes(source.attributes);
     for (const Node* const operand : source.operands) node.operands.push_back(operand->position);
     for (size_t i = 0; i < source.slots.size(); ++i) node.slots.push_back(graph.slot_count++);
   }

@@ -74,6 +74,11 @@ Tensor Atan2(B b) {
 
 IndexMap WrittenMap(B b) { return IndexMap(b.y().node); }
 
+Tensor OverlapWindows(B b) {
+  return OverlapAdd(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[ir::Windows::kStride],
+                    b.entry->slots[ir::Windows::kDilation]);
+}
+
 Tensor ConcatPart(B b) {
   int64_t start = 0;
   for (size_t i = 0; i < b.position; ++i) start += b.entry->operands[i].shape[b.axis()];
@@ -105,7 +110,7 @@ Tensor PickedByWinners(B b) {
 // Ties share the gradient equally, as do NaNs.
 Tensor ReducedExtremum(B b) {
   AxisSet axes = 0;
-  for (int64_t axis = b.axis(); axis < b.entry->attributes[1]; ++axis) axes |= ir::AxisBit(axis);
+  for (size_t axis = b.axes().first; axis < b.axes().end; ++axis) axes |= ir::AxisBit(axis);
   const Tensor wins = Equal(b.x(), b.result()) | IsNan(b.x());
   return Where(wins, b.g / Reduce(Op::kSum, Cast(wins, b.g.dtype()), Axes::Resolved(axes), true),
                0);
@@ -120,7 +125,7 @@ Tensor SumFromEnd(const Tensor& x, int64_t axis) {
 Tensor ProductOfOthers(B b) {
   const int64_t axis = b.axis();
   ir::Shape line = b.g.shape();
-  for (int64_t i = axis; i < b.entry->attributes[1]; ++i) line[axis] *= b.shape()[i];
+  line[axis] = ir::ElementCount(b.axes().Of(b.shape()));
   const auto before = [&](const Tensor& x) {
     return Slice(Scan(Op::kCumulativeProd, x, axis, true), {{axis, 0, -1, 1}});
   };
@@ -167,7 +172,8 @@ Tensor MatmulByRight(B b) {
 }
 
 Tensor TransferBack(B b) {
-  return ToDevice(b.g, *b.g.place().context->places().added()[b.entry->attributes[0]]);
+  return ToDevice(b.g,
+                  *b.g.place().context->places().added()[ir::As<ir::Transfer>(*b.entry).source]);
 }
 
 // clang-format off
@@ -214,10 +220,10 @@ constexpr Rule kRules[] = {
     {Op::kNextafter, {{{kNone, Pass}}}},
     {Op::kWhere,     {{{}, D(kX, Where(b.x(), b.g, 0)), D(kX, Where(b.x(), 0, b.g))}}},
     {Op::kBroadcast, {{{kNone, Pass}}}},
-    {Op::kPermute,   {D(kNone, Unpermute(b.g, b.entry->attributes))}},
+    {Op::kPermute,   {D(kNone, Unpermute(b.g, ir::As<ir::Permute>(*b.entry).order))}},
     {Op::kReshape,   {D(kNone, Reshape(b.g, b.shape()))}},
     {Op::kFlip,      {D(kNone, Reversed(b.g, b.axis()))}},
-    {Op::kWindows,   {D(kNone, OverlapAdd(b.g, b.axis(), b.shape()[b.axis()], b.entry->slots[0], b.entry->slots[1]))}},
+    {Op::kWindows,   {{{kNone, OverlapWindows}}}},
     {Op::kGather,    {{{kY, Ungather}}}},
     {Op::kConcat,    {{{kNone, ConcatPart}}}},
     {Op::kWrite,     {{D(kY, Write(b.g, WrittenMap(b), Zeros(b, b.y().shape()))), {},

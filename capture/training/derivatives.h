@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "capture/record/tensor.h"
+#include "ir/primitives/primitives.h"
 
 namespace stitchjit::capture {
 
@@ -28,7 +29,8 @@ struct Backward {
   Tensor y() const { return operand(1); }
   Tensor result() const { return {entry->result, create_graph ? entry : TapeRef()}; }
   const ir::Shape& shape() const { return entry->operands[position].shape; }
-  int64_t axis() const { return entry->attributes[0]; }
+  ir::AxisRange axes() const { return AxesOf(entry->op, entry->attributes); }
+  int64_t axis() const { return static_cast<int64_t>(axes().first); }
 
  private:
   Tensor operand(size_t i) const {

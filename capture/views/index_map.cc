@@ -23,7 +23,7 @@ constexpr int kMaxSteps = 8;
 Tensor Undo(const Node& step, Tensor x) {
   if (step.op == Op::kReshape) return Reshape(std::move(x), step.operands[0]->shape);
   if (step.op == Op::kFlip) return RecordLike(step, std::move(x));
-  return Unpermute(std::move(x), {step.attributes.data(), step.attributes.size()});
+  return Unpermute(std::move(x), ir::As<ir::Permute>(step).order);
 }
 
 // Rearranges a map and its values alike, so that a loop over them moves forward through the base.
@@ -120,8 +120,8 @@ Tensor ApplySteps(const IndexMap::Steps& steps, Tensor x) {
 bool MergesAxes(const Node* step) {
   if (step->op != Op::kReshape) return false;
   const Node& operand = *step->operands[0];
-  const int groups = std::popcount(static_cast<ir::AxisSet>(step->attributes[0]));
-  return groups < std::ssize(operand.shape) - std::popcount(operand.unit_axes);
+  return ir::As<ir::Reshape>(*step).MergesAxes(std::ssize(operand.shape) -
+                                               std::popcount(operand.unit_axes));
 }
 
 // The last steps of the map that only rearrange are undone on the values instead. If there are no

@@ -1,5 +1,7 @@
 #include "capture/views/layout.h"
 
+#include "ir/primitives/primitives.h"
+
 #include <utility>
 
 namespace stitchjit::capture {
@@ -33,37 +35,16 @@ bool Layout::TryReshape(ir::Integers shape, ir::Shape& strides) const {
 
 bool Layout::TryApply(const Node& view) {
   auto& [offset, old] = strided_;
-  const size_t rank = view.shape.size();
-  ir::Shape strides = old;
-  strides.resize(rank);
-  if (view.op == Op::kBroadcast) {
-    const size_t extra = rank - shape_.size();
-    for (size_t axis = 0; axis < rank; ++axis) {
-      strides[axis] = axis < extra || shape_[axis - extra] == 1 ? 0 : old[axis - extra];
+  ir::Shape strides(view.shape.size());
+  if (view.op == Op::kReshape) {
+    if (!TryReshape(view.shape, strides)) return false;
+  } else {
+    const ir::AffineMap map = MapIndex(view.op, view.attributes, {shape_, view.shape, view.slots});
+    for (size_t axis = 0; axis < old.size(); ++axis) offset += map.origin[axis] * old[axis];
+    for (size_t axis = 0; axis < strides.size(); ++axis) {
+      const auto [along, step] = map.axes[axis];
+      if (along != map.kBroadcast) strides[axis] = old[along] * step;
     }
-  } else if (view.op == Op::kPermute) {
-    for (size_t axis = 0; axis < rank; ++axis) strides[axis] = old[view.attributes[axis]];
-  } else if (view.op == Op::kFlip) {
-    const int64_t axis = view.attributes[0];
-    offset += (shape_[axis] - 1) * old[axis];
-    strides[axis] = -old[axis];
-  } else if (view.op == Op::kSlice) {
-    const int64_t* slot = view.slots.data();
-    for (size_t axis = 0; axis < rank; ++axis) {
-      if (!ir::Contains(view.attributes[0], axis)) continue;
-      offset += *slot++ * old[axis];
-      strides[axis] *= *slot++;
-    }
-  } else if (view.op == Op::kWindows) {
-    const int64_t axis = view.attributes[0];
-    strides = old;
-    strides[axis] = old[axis] * view.slots[1];
-    strides.insert(strides.begin() + axis, old[axis] * view.slots[0]);
-  } else if (view.op == Op::kStrided) {
-    offset += view.slots[0] * old[0];
-    for (size_t axis = 0; axis < rank; ++axis) strides[axis] = view.slots[1 + axis] * old[0];
-  } else if (!TryReshape(view.shape, strides)) {
-    return false;
   }
   shape_ = view.shape;
   old = std::move(strides);

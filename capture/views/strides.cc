@@ -7,23 +7,6 @@
 #include "ir/error.h"
 
 namespace stitchjit::capture {
-namespace {
-
-// The layout class: which strides are 1, and which continue the next axis densely.
-Numbers ClassifyStrides(ir::Integers shape, ir::Integers strides) {
-  ir::AxisSet unit = 0;
-  ir::AxisSet dense = 0;
-  int64_t continuing = 1;
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] == 1) continue;
-    if (strides[axis] == 1) unit |= ir::AxisBit(axis);
-    if (strides[axis] == continuing) dense |= ir::AxisBit(axis);
-    continuing = strides[axis] * shape[axis];
-  }
-  return {static_cast<int64_t>(unit), static_cast<int64_t>(dense)};
-}
-
-}  // namespace
 
 void RequireData(const void* data, ir::DType dtype, ir::Integers shape) {
   if (data == nullptr && ir::ElementCount(shape) != 0) {
@@ -58,8 +41,9 @@ ir::Shape PartStrides(ir::Integers shape, std::optional<ir::Integers> strides) {
 Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides) {
   Numbers slots = {offset};
   slots.insert(slots.end(), strides.begin(), strides.end());
-  return Record({ir::Op::kStrided, flat.dtype(), shape, ClassifyStrides(shape, strides), slots},
-                flat);
+  return Record(
+      {ir::Op::kStrided, flat.dtype(), shape, Encode(ir::Strided::Classify(shape, strides)), slots},
+      flat);
 }
 
 NodeRef CollapseViews(const NodeRef& view) {

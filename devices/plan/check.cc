@@ -1,5 +1,7 @@
 #include "devices/plan/check.h"
 
+#include "ir/primitives/elementwise.h"
+
 namespace stitchjit::devices {
 namespace {
 
@@ -20,14 +22,16 @@ std::vector<ir::ReferenceArray> Expect(Device& device, const ir::Graph& graph, i
   std::vector<const void*> data(inputs.size());
   for (const ir::Node& node : graph.nodes) {
     if (node.op != ir::Op::kCustom) continue;
-    const int64_t call = graph.operand(node, 0).attributes[0];  // It is on the host.
+    const int64_t call = As<ir::Input>(graph.operand(node, 0)).position;  // It is on the host.
     data[call] = inputs[call]->data();
   }
   for (const ir::Node& node : graph.nodes) {
-    if (node.op != ir::Op::kInput || data[node.attributes[0]] != nullptr) continue;
+    if (node.op != ir::Op::kInput) continue;
+    const int64_t input = As<ir::Input>(node).position;
+    if (data[input] != nullptr) continue;
     const int64_t bytes =
         ir::ElementCount(ConcreteShape(node.shape, slots)) * ByteWidth(node.dtype);
-    data[node.attributes[0]] = OnHost(device, *inputs[node.attributes[0]], bytes, copies);
+    data[input] = OnHost(device, *inputs[input], bytes, copies);
   }
   return EvaluateReference(graph, slots, data);
 }

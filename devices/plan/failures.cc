@@ -1,5 +1,7 @@
 #include "devices/plan/failures.h"
 
+#include "ir/primitives/primitives.h"
+
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -9,10 +11,9 @@ namespace {
 
 Failure Describe(const ir::Graph& graph, const ir::Node& node, ir::Integers slots,
                  const Fault& fault) {
-  const int64_t axis = node.attributes[0];
-  const int64_t size = ConcreteShape(IndexedShape(graph, node), slots)[axis];
-  const auto* const op = std::bit_cast<const char*>(slots[node.slots[0]]);
-  const auto* const label = std::bit_cast<const char*>(slots[node.slots[1]]);
+  const int64_t size = ir::ConcreteShape({As<ir::Indexing>(node).Bound({graph, node})}, slots)[0];
+  const auto* const op = std::bit_cast<const char*>(slots[node.slots[ir::Indexing::kOpName]]);
+  const auto* const label = std::bit_cast<const char*>(slots[node.slots[ir::Indexing::kLabel]]);
   return std::make_shared<Error>(
       ErrorCode::kIndex, absl::StrCat(op ? op : Name(node.op), ": index ", fault.index,
                                       " is out of range for an axis of size ", size,
@@ -27,7 +28,7 @@ bool AnyFailed(absl::Span<const BufferRef> inputs) {
 void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs, NodeFailures& failures) {
   for (ir::NodeId id = 0; id < graph.size(); ++id) {
     const ir::Node& node = graph[id];
-    if (node.op == ir::Op::kInput) failures[id] = inputs[node.attributes[0]]->failure;
+    if (node.op == ir::Op::kInput) failures[id] = inputs[As<ir::Input>(node).position]->failure;
     // An operand's failure is the cause of any here: its values are meaningless.
     const auto* cause = std::find_if(node.operands.begin() + (node.op == ir::Op::kRescue ? 1 : 0),
                                      node.operands.end(), [&](auto x) { return !!failures[x]; });

@@ -7,6 +7,7 @@
 #include <numeric>
 #include "absl/functional/function_ref.h"
 #include "ir/error.h"
+#include "ir/primitives/primitives.h"
 #include "ir/reference/elementwise.h"
 
 namespace stitchjit::ir {
@@ -74,7 +75,7 @@ class NodeEvaluator {
         Generate([&](const Shape& index) { return Elementwise(index); });
         break;
       case OpClass::kView:
-        Generate([&](const Shape& index) { return View(index); });
+        View();
         break;
       case OpClass::kGather:
         if (node_.op == Op::kSearch) {
@@ -111,7 +112,6 @@ class NodeEvaluator {
  private:
   const Array& operand(size_t position) const { return arrays_[node_.operands[position]]; }
   int64_t slot(size_t position) const { return slots_[node_.slots[position]]; }
-  int64_t axis() const { return node_.attributes[0]; }
 
   void Generate(absl::FunctionRef<Estimate(const Shape&)> element) {
     ForEachIndex(result_.shape, [&](const Shape& index) { At(result_, index) = element(index); });
@@ -121,7 +121,7 @@ class NodeEvaluator {
     if (node_.op == Op::kConstant) return {node_.dtype, static_cast<uint64_t>(slot(0))};
     const int64_t offset = Offset(result_.shape, index);
     if (node_.op == Op::kIota) return Scalar::FromInteger(node_.dtype, offset);
-    const auto* data = static_cast<const std::byte*>(inputs[node_.attributes[0]]);
+    const auto* data = static_cast<const std::byte*>(inputs[As<Input>(node_).position]);
     return Scalar::Load(node_.dtype, data + offset * ByteWidth(node_.dtype));
   }
 
@@ -132,46 +132,27 @@ class NodeEvaluator {
     return EstimateElementwise(node_.op, node_.dtype, operands);
   }
 
-  // From an index into a slice to the index into the whole.
-  Shape Unslice(Shape index) const {
-    size_t next = 0;
-    for (size_t i = 0; i < index.size(); ++i) {
-      if (!Contains(node_.attributes[0], i)) continue;
-      index[i] = slot(next) + index[i] * slot(next + 1);
-      next += 2;
-    }
-    return index;
-  }
-
-  Estimate View(const Shape& index) const {
+  void View() {
     const Array& x = operand(0);
-    if (node_.op == Op::kReshape) return x.elements[Offset(result_.shape, index)];
-    if (node_.op == Op::kStrided) {
-      int64_t offset = slot(0);
-      for (size_t i = 0; i < index.size(); ++i) offset += index[i] * slot(1 + i);
-      return x.elements[offset];
+    if (node_.op == Op::kReshape) {
+      result_.elements = x.elements;
+      return;
     }
-    Shape source = node_.op == Op::kSlice ? Unslice(index) : index;
-    if (node_.op == Op::kWindows) {
-      source[axis()] = index[axis()] * slot(0) + index[axis() + 1] * slot(1);
-      source.erase(source.begin() + axis() + 1);
-    }
-    if (node_.op == Op::kFlip) source[axis()] = x.shape[axis()] - 1 - index[axis()];
-    if (node_.op == Op::kPermute) {
-      for (size_t i = 0; i < index.size(); ++i) source[node_.attributes[i]] = index[i];
-    }
-    return At(x, source);
+    Shape slots;
+    for (size_t i = 0; i < node_.slots.size(); ++i) slots.push_back(slot(i));
+    const AffineMap map = MapIndex(node_.op, node_.attributes, {x.shape, result_.shape, slots});
+    Generate([&](const Shape& index) { return At(x, map(index)); });
   }
 
   // Replaces the coordinate on the op's axis by the one that the indices hold there.
   Shape Indexed(Shape index) {
-    const int64_t size = (node_.op == Op::kGather ? operand(0) : result_).shape[axis()];
+    const auto [axis, mode] = As<Indexing>(node_);
+    const int64_t size = (node_.op == Op::kGather ? operand(0) : result_).shape[axis];
     const Estimate& chosen = At(operand(1), index);
     const int64_t position = chosen.value.AsInteger();
-    const bool valid =
-        position >= (node_.attributes[1] == kIndicesWrap ? -size : 0) && position < size;
+    const bool valid = position >= (mode == IndexMode::kWrapped ? -size : 0) && position < size;
     result_.may_fail |= !valid || chosen.slack > 0;
-    index[axis()] = valid ? (position + size) % size : 0;
+    index[axis] = valid ? (position + size) % size : 0;
     return index;
   }
 
@@ -191,21 +172,23 @@ class NodeEvaluator {
   }
 
   void Concat() {
+    const int64_t axis = As<ir::Concat>(node_).axis;
     int64_t start = 0;
     for (const NodeId id : node_.operands) {
       ForEachIndex(arrays_[id].shape, [&](const Shape& index) {
         Shape target = index;
-        target[axis()] += start;
+        target[axis] += start;
         At(result_, target) = At(arrays_[id], index);
       });
-      start += arrays_[id].shape[axis()];
+      start += arrays_[id].shape[axis];
     }
   }
 
   Estimate Reduce(const Shape& index) const {
     const Array& x = operand(0);
     Shape window(index.size(), 1);
-    for (int64_t i = node_.attributes[0]; i < node_.attributes[1]; ++i) window[i] = x.shape[i];
+    const auto [first, end] = As<ir::Reduce>(node_).axes;
+    for (size_t i = first; i < end; ++i) window[i] = x.shape[i];
     Fold fold(Combiner(node_.op), node_.dtype, kReductionDrift);
     ForEachIndex(window, [&](const Shape& within) {
       fold.Add(x.elements[Offset(x.shape, index) + Offset(x.shape, within)]);
@@ -214,11 +197,12 @@ class NodeEvaluator {
   }
 
   void Scan() {
+    const int64_t axis = As<ir::Scan>(node_).axis;
     Shape lines = result_.shape;
-    lines[axis()] = 1;
+    lines[axis] = 1;
     ForEachIndex(lines, [&](Shape index) {
       Fold fold(Combiner(node_.op), node_.dtype, kScanDrift);
-      for (; index[axis()] < result_.shape[axis()]; ++index[axis()]) {
+      for (; index[axis] < result_.shape[axis]; ++index[axis]) {
         fold.Add(At(operand(0), index));
         At(result_, index) = fold.Result();
       }
@@ -226,7 +210,7 @@ class NodeEvaluator {
   }
 
   void ArgSort() {
-    const bool descending = node_.attributes[0] != 0;
+    const bool descending = As<ir::ArgSort>(node_).order == ArgSort::Order::kDescending;
     std::vector<int64_t> order(result_.shape.back());
     for (size_t start = 0; start < result_.elements.size(); start += order.size()) {
       const auto line = absl::MakeConstSpan(operand(0).elements).subspan(start, order.size());
@@ -248,8 +232,9 @@ class NodeEvaluator {
     Generate([&](const Shape& index) {
       if (!is_sorted) return Position(0, false);
       const Estimate& value = At(operand(1), index);
-      const auto found = node_.attributes[0] != 0 ? std::ranges::upper_bound(list, value, Precedes)
-                                                  : std::ranges::lower_bound(list, value, Precedes);
+      const auto found = As<ir::Search>(node_).side == Search::Side::kRight
+                             ? std::ranges::upper_bound(list, value, Precedes)
+                             : std::ranges::lower_bound(list, value, Precedes);
       return Position(found - list.begin(), IsExact(value));
     });
   }

@@ -1,4 +1,5 @@
 #include "optimizer/loops/formula.h"
+#include "ir/primitives/indexing.h"
 #include "optimizer/loops/interchange.h"
 
 #include <algorithm>
@@ -156,7 +157,7 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
       break;
     case Kind::kConcatPiece:
       visit(node.operands[statement.piece]);
-      index[node.attributes[0]] += statement.start;
+      index[As<ir::Concat>(node).axis] += statement.start;
       break;
     case Kind::kWrite:
       visit(node.operands[2]);

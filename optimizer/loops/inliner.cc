@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/hash_tables.h"
+#include "ir/primitives/primitives.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -11,33 +12,6 @@ using ir::Node;
 using ir::NodeId;
 using ir::Op;
 using Kind = Term::Kind;
-
-// Known strides are written as products of sizes, so that dense axes still collapse.
-Polynomial StridedOffset(const Node& view, const Index& index) {
-  Polynomial offset = Polynomial::Of(view.slots[0]);
-  Polynomial dense = 1;  // The stride that would continue the next axis.
-  for (size_t axis = index.size(); axis-- > 0;) {
-    if (view.shape[axis] == 1) continue;
-    Polynomial stride = Polynomial::Of(view.slots[1 + axis]);
-    if (ir::Contains(view.attributes[1], axis)) stride = dense;
-    if (ir::Contains(view.attributes[0], axis)) stride = 1;
-    offset += index[axis] * stride;
-    dense = stride * view.shape[axis];
-  }
-  return offset;
-}
-
-// From an index into a slice, to one into the whole.
-Index Unslice(const Node& node, Index index) {
-  const ir::Variable* slot = node.slots.data();
-  for (size_t axis = 0; axis < index.size(); ++axis) {
-    if (!ir::Contains(node.attributes[0], axis)) continue;
-    if (ir::Contains(node.attributes[1], axis)) index[axis] *= Polynomial::Of(slot[1]);
-    index[axis] += Polynomial::Of(slot[0]);
-    slot += 2;
-  }
-  return index;
-}
 
 }  // namespace
 
@@ -87,15 +61,16 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   if (node.op == Op::kConcat) return SelectPiece(node, index);
   if (node.op == Op::kOverlay) return SelectWritten(node, index);
   if (node.op == Op::kSearch) {
-    return Intern({.kind = Kind::kSearch,
-                   .op = node.attributes[0] != 0 ? Op::kLessEqual : Op::kLess,
-                   .id = node.operands[0],
-                   .count = graph_.operand(node, 0).shape[0],
-                   .operands = {Element(node.operands[1], index)}});
+    return Intern(
+        {.kind = Kind::kSearch,
+         .op = As<ir::Search>(node).side == ir::Search::Side::kRight ? Op::kLessEqual : Op::kLess,
+         .id = node.operands[0],
+         .count = graph_.operand(node, 0).shape[0],
+         .operands = {Element(node.operands[1], index)}});
   }
-  if (ClassOf(node.op) == ir::OpClass::kView) {
-    return Element(node.operands[0], OperandIndex(node, index));
-  }
+  if (node.op == Op::kReshape) return Element(node.operands[0], Regroup(node, index, true));
+  if (ClassOf(node.op) == ir::OpClass::kView)
+    return Element(node.operands[0], ir::MapIndex({graph_, node})(index));
   absl::InlinedVector<TermId, 3> operands;
   for (const NodeId operand : node.operands) operands.push_back(Element(operand, index));
   if (node.op == Op::kRescue) {
@@ -119,7 +94,7 @@ TermId Inliner::Both(TermId a, TermId b) {
 }
 
 TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
-  const int64_t axis = concat.attributes[0];
+  const int64_t axis = As<ir::Concat>(concat).axis;
   const TermId outside = within_;
   Polynomial start;
   TermId selected = -1;
@@ -162,20 +137,20 @@ Index Inliner::IndexInView(NodeId map, const Index& in_base, TermId& inside) {
   const Node& view = graph_[map];
   if (view.op == Op::kIota) return in_base;
   const Index index = IndexInView(view.operands[0], in_base, inside);
-  if (view.op == Op::kFlip) return OperandIndex(view, index);
   if (view.op == Op::kReshape) return Regroup(view, index, false);
-  Index own = index;
-  const ir::Variable* start = view.slots.data();
+  // Each step is 1 or -1, and so is its own inverse.
+  const ir::AffineMap affine = ir::MapIndex({graph_, view});
+  Index own;
   for (size_t axis = 0; axis < index.size(); ++axis) {
-    if (view.op == Op::kPermute) {
-      own[axis] = index[view.attributes[axis]];
-    } else if (ir::Contains(view.attributes[0], axis)) {
-      const Polynomial first = Polynomial::Of(*std::exchange(start, start + 2));
-      const bool is_unit = view.shape[axis] == 1;
-      inside = Both(inside, Test(is_unit ? Op::kEqual : Op::kLessEqual, first, index[axis]));
-      if (!is_unit) inside = Both(inside, Test(Op::kLess, index[axis], first + view.shape[axis]));
-      own[axis] = is_unit ? 0 : index[axis] - first;
-    }
+    const auto& [along, step] = affine.axes[axis];
+    const Polynomial& first = affine.origin[along];
+    const bool is_cut = step == 1 && first != 0;
+    const bool is_unit = view.shape[axis] == 1;
+    if (is_cut)
+      inside = Both(inside, Test(is_unit ? Op::kEqual : Op::kLessEqual, first, index[along]));
+    if (is_cut && !is_unit)
+      inside = Both(inside, Test(Op::kLess, index[along], first + view.shape[axis]));
+    own.push_back(is_cut && is_unit ? 0 : (index[along] - first) * step);
   }
   return own;
 }
@@ -185,42 +160,12 @@ Index Inliner::Regroup(const Node& reshape, const Index& index, bool to_operand)
   const absl::Span<const Polynomial> from = to_operand ? reshape.shape : operand;
   const absl::Span<const Polynomial> to = to_operand ? operand : reshape.shape;
   Index result(to.size());
-  for (const ir::ReshapeGroup& group : ReshapeGroups(graph_, reshape)) {
-    std::pair source(group.result_first, group.result_end - group.result_first);
-    std::pair target(group.operand_first, group.operand_end - group.operand_first);
+  for (auto [target, source] : As<ir::Reshape>(reshape).Groups({graph_, reshape})) {
     if (!to_operand) std::swap(source, target);
-    const Polynomial position =
-        IndexAlgebra::Join(absl::MakeConstSpan(index).subspan(source.first, source.second),
-                           from.subspan(source.first, source.second));
-    std::ranges::copy(algebra_.Split(position, to.subspan(target.first, target.second)),
-                      result.begin() + target.first);
+    const Polynomial position = IndexAlgebra::Join(source.Of(index), source.Of(from));
+    std::ranges::copy(algebra_.Split(position, target.Of(to)), result.begin() + target.first);
   }
   return result;
-}
-
-Index Inliner::OperandIndex(const Node& view, const Index& index) {
-  const ir::SymbolicShape& from = graph_.operand(view, 0).shape;
-  if (view.op == Op::kBroadcast) return index;
-  if (view.op == Op::kSlice) return Unslice(view, index);
-  if (view.op == Op::kStrided) return {StridedOffset(view, index)};
-  if (view.op == Op::kReshape) return Regroup(view, index, true);
-  Index source(from.size());
-  if (view.op == Op::kFlip) {
-    const int64_t axis = view.attributes[0];
-    source = index;
-    source[axis] = from[axis] - 1 - index[axis];
-  } else if (view.op == Op::kWindows) {
-    const int64_t axis = view.attributes[0];
-    const auto spread = [&](size_t i) {
-      return index[axis + i] * (view.attributes[1 + i] != 0 ? Polynomial::Of(view.slots[i]) : 1);
-    };
-    source = index;
-    source[axis] = spread(0) + spread(1);
-    source.erase(source.begin() + axis + 1);
-  } else {
-    for (size_t axis = 0; axis < index.size(); ++axis) source[view.attributes[axis]] = index[axis];
-  }
-  return source;
 }
 
 Polynomial Inliner::PositionAt(NodeId map, const Index& index) {
@@ -231,16 +176,17 @@ Polynomial Inliner::PositionAt(NodeId map, const Index& index) {
 
 std::optional<TermId> Inliner::LookUp(NodeId id, Index& index) {
   const Node& node = graph_[id];
-  const int64_t axis = node.attributes[0];
-  const Polynomial& size = IndexedShape(graph_, node)[axis];
+  const auto indexing = As<ir::Indexing>(node);
+  const auto [axis, mode] = indexing;
+  const Polynomial& size = indexing.Bound({graph_, node});
   const TermId given = Element(node.operands[1], index);
-  if (node.attributes[1] == ir::kIndicesInRange) {
+  if (mode == ir::IndexMode::kUnchecked) {
     index[axis] = algebra_.Lookup(given, terms_[given].varies);
     return std::nullopt;
   }
   const TermId checked = Intern({.kind = Kind::kCheck,
                                  .id = id,
-                                 .stride = size * node.attributes[1],
+                                 .stride = mode == ir::IndexMode::kWrapped ? size : 0,
                                  .count = size,
                                  .operands = {given}});
   index[axis] = algebra_.Lookup(checked, terms_[checked].varies);

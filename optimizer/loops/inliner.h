@@ -88,7 +88,6 @@ class Inliner {
   // Inverts an index map. The index means nothing where the condition that joins `inside` fails.
   Index IndexInView(ir::NodeId map, const Index& in_base, TermId& inside);
   Index Regroup(const ir::Node& reshape, const Index& index, bool to_operand);
-  Index OperandIndex(const ir::Node& view, const Index& index);
   void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
 
   const ir::Graph& graph_;

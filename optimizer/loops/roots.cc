@@ -1,5 +1,7 @@
 #include "optimizer/loops/roots.h"
 
+#include "ir/primitives/primitives.h"
+
 #include <algorithm>
 
 namespace stitchjit::optimizer {
@@ -38,8 +40,9 @@ struct Demand {
 
 // Whether a node may need only some of an operand's elements.
 bool Picks(const Node& node, NodeId operand) {
-  return node.op == Op::kSlice || node.op == Op::kStrided || node.op == Op::kWindows ||
-         (node.op == Op::kGather && operand == node.operands[0]);
+  if (node.op == Op::kGather) return operand == node.operands[0];
+  return ClassOf(node.op) == ir::OpClass::kView && !Rearranges(node.op) &&
+         node.op != Op::kBroadcast;
 }
 
 // Views compute nothing, so demands on one pass to its operand.
@@ -77,11 +80,9 @@ struct Expression {
 };
 
 bool MergesAxes(const Graph& graph, const Node& node) {
-  return node.op == Op::kReshape &&
-         std::ranges::any_of(ReshapeGroups(graph, node), [&](const ir::ReshapeGroup& group) {
-           const Node& operand = graph.operand(node, 0);
-           return operand.Extent(group.operand_first + 1, group.operand_end) != 1;
-         });
+  if (node.op != Op::kReshape) return false;
+  const ir::SymbolicShape& from = graph.operand(node, 0).shape;
+  return As<ir::Reshape>(node).MergesAxes(std::ssize(from) - std::ranges::count(from, 1));
 }
 
 Expression Measure(const Graph& graph, const Node& node, const std::vector<Expression>& known) {
@@ -112,7 +113,8 @@ bool Transposes(const Node& node) {
   int64_t last = -1;
   int64_t greatest = -1;
   for (size_t axis = 0; node.op == Op::kPermute && axis < node.shape.size(); ++axis) {
-    if (node.shape[axis] != 1) greatest = std::max(greatest, last = node.attributes[axis]);
+    if (node.shape[axis] != 1)
+      greatest = std::max(greatest, last = As<ir::Permute>(node).order[axis]);
   }
   return last != greatest;
 }
@@ -122,7 +124,8 @@ bool DeservesHome(const Node& node, const Demand& demand, const Expression& expr
   if (!inlines || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
   // Every index is checked, also where no result needs its element.
-  if (node.op == Op::kGather && node.attributes[1] != ir::kIndicesInRange && !demand.whole)
+  if (node.op == Op::kGather && As<ir::Gather>(node).mode != ir::IndexMode::kUnchecked &&
+      !demand.whole)
     return true;
   if (expression.merges >= kMaxNestedMerges) return true;
   if (demand.spread && Transposes(node)) return true;

@@ -2,6 +2,7 @@
 
 #include <utility>
 #include "ir/error.h"
+#include "ir/primitives/primitives.h"
 #include "optimizer/schedule/library.h"
 
 namespace stitchjit::optimizer {
@@ -85,7 +86,7 @@ class Writer {
       Statement& statement = Add(Kind::kConcatPiece, id, graph_.operand(node, piece));
       statement.piece = piece;
       statement.start = start;
-      start += graph_.operand(node, piece).shape[node.attributes[0]];
+      start += graph_.operand(node, piece).shape[As<ir::Concat>(node).axis];
     }
   }
 
@@ -135,8 +136,7 @@ class Writer {
 
 AxisSplit SplitAtAxis(const ir::Graph& graph, const Node& node) {
   const Node& operand = graph[node.operands.back()];
-  const size_t first = node.attributes[0];
-  const size_t end = ClassOf(node.op) == OpClass::kReduce ? node.attributes[1] : first + 1;
+  const auto [first, end] = AxesOf(node.op, node.attributes);
   return {operand.Extent(0, first), operand.Extent(first, end), operand.Extent(end)};
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "ir/primitives/views.h"
 #include "optimizer/loops/overlap.h"
 
 namespace stitchjit::optimizer {
@@ -74,7 +75,7 @@ class StorageChooser {
     NodeId step = write.operands[1];
     for (; ClassOf(graph_[step].op) == ir::OpClass::kView; step = graph_[step].operands[0]) {
       const Node& view = graph_[step];
-      const bool is_box = view.op == Op::kSlice && view.attributes[1] == 0;
+      const bool is_box = view.op == Op::kSlice && As<ir::Slice>(view).stepped == 0;
       if (roots_[step] || !(is_box || Rearranges(view.op))) return false;
     }
     const Inliner& inliner = trial_.inliner();

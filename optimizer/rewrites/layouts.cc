@@ -1,5 +1,7 @@
 #include "optimizer/rewrites/layouts.h"
 
+#include "ir/primitives/primitives.h"
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -12,8 +14,13 @@ using ir::Node;
 using ir::NodeId;
 using ir::Op;
 
-// The attributes of a permute. Empty for none.
-using Order = decltype(Node::attributes);
+// A permutation of axes. Empty for none.
+using Order = ir::Shape;
+
+Order OrderOf(const Node& permute) {
+  const ir::Integers order = As<ir::Permute>(permute).order;
+  return {order.begin(), order.end()};
+}
 
 bool Carries(const Node& node) {
   return ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kConcat;
@@ -35,7 +42,7 @@ std::vector<Order> FindOffers(const Graph& graph) {
   std::vector<Order> offers(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
-    if (node.op == Op::kPermute) offers[id] = node.attributes;
+    if (node.op == Op::kPermute) offers[id] = OrderOf(node);
     if (!Carries(node)) continue;
     for (const NodeId operand : node.operands) {
       if (offers[id].empty() && !IsBroadcast(graph[operand], node)) offers[id] = offers[operand];
@@ -51,7 +58,7 @@ std::vector<bool> FindTaken(const Graph& graph, const std::vector<Order>& offers
     const Node& node = graph[id];
     for (const NodeId operand : node.operands) {
       if (offers[operand].empty()) continue;
-      if (node.op == Op::kPermute ? offers[operand] == Inverse(node.attributes)
+      if (node.op == Op::kPermute ? offers[operand] == Inverse(OrderOf(node))
                                   : taken[id] && offers[operand] == offers[id])
         taken[operand] = true;
     }
@@ -69,13 +76,15 @@ ir::SymbolicShape Reordered(const ir::SymbolicShape& shape, const Order& order) 
 NodeId Permuted(Graph& graph, NodeId id, const Order& order) {
   const Node node = graph[id];
   if (node.shape.empty()) return id;
-  if (node.op == Op::kPermute && node.attributes == Inverse(order)) return node.operands[0];
+  if (node.op == Op::kPermute && OrderOf(node) == Inverse(order)) return node.operands[0];
   ir::SymbolicShape shape = node.shape;
   if (shape.size() < order.size()) {
     shape.insert(shape.begin(), order.size() - shape.size(), 1);
     id = graph.Append({Op::kBroadcast, node.dtype, shape, {id}, {}, {}});
   }
-  return graph.Append({Op::kPermute, node.dtype, Reordered(shape, order), {id}, order, {}});
+  Node permute{Op::kPermute, node.dtype, Reordered(shape, order), {id}, {}, {}};
+  permute.SetAttributes(Encode(ir::Permute{order}));
+  return graph.Append(std::move(permute));
 }
 
 }  // namespace
@@ -88,12 +97,13 @@ Graph CarryLayouts(Graph graph) {
     const size_t id = replacement.size();
     for (NodeId& operand : node.operands) operand = replacement[operand];
     if (node.op == Op::kPermute) {
-      replacement.push_back(Permuted(graph, node.operands[0], node.attributes));
+      replacement.push_back(Permuted(graph, node.operands[0], OrderOf(node)));
     } else if (taken[id]) {
       const Order back = Inverse(offers[id]);
       for (NodeId& operand : node.operands) operand = Permuted(graph, operand, back);
       node.shape = Reordered(node.shape, back);
-      if (node.op == Op::kConcat) node.attributes[0] = offers[id][node.attributes[0]];
+      if (node.op == Op::kConcat)
+        node.SetAttributes(Encode(ir::Concat{offers[id][As<ir::Concat>(node).axis]}));
       replacement.push_back(Permuted(graph, graph.Append(std::move(node)), offers[id]));
     } else {
       replacement.push_back(graph.Append(std::move(node)));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/hash_tables.h"
+#include "ir/primitives/indexing.h"
 
 namespace stitchjit::optimizer {
 
@@ -22,7 +23,8 @@ constexpr int kMaxPickDepth = 3;
 // Appends nodes for what `gather` would pick from `source`.
 NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
   const auto rank = std::ssize(gather.shape);
-  const int64_t from_end = rank - gather.attributes[0];
+  const int64_t picked_axis = As<ir::Gather>(gather).axis;
+  const int64_t from_end = rank - picked_axis;
   const auto spans_axis = [&](NodeId id) {
     return std::ssize(graph[id].shape) >= from_end && graph[id].shape.end()[-from_end] != 1;
   };
@@ -32,7 +34,7 @@ NodeId Pick(Graph& graph, const Node& gather, NodeId source, int depth) {
 
   Node node = graph[source];
   for (int64_t axis = 0; axis < rank; ++axis) {
-    if (axis == gather.attributes[0] || node.shape[axis] == 1)
+    if (axis == picked_axis || node.shape[axis] == 1)
       node.shape[axis] = graph.operand(gather, 1).shape[axis];
   }
   if (depth < kMaxPickDepth && ClassOf(node.op) == ir::OpClass::kElementwise &&
@@ -66,7 +68,7 @@ Graph SinkPicks(Graph graph) {
   std::vector<NodeId> replacement;
   for (Node& node : std::exchange(graph.nodes, {})) {
     for (NodeId& operand : node.operands) operand = replacement[operand];
-    const bool picks = node.op == Op::kGather && node.shape[node.attributes[0]] == 1;
+    const bool picks = node.op == Op::kGather && node.shape[As<ir::Gather>(node).axis] == 1;
     replacement.push_back(picks ? Pick(graph, node, node.operands[0], 0)
                                 : graph.Append(std::move(node)));
   }

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "ir/hash_tables.h"
+#include "ir/primitives/primitives.h"
 
 namespace stitchjit::optimizer {
 namespace {
 
 using ir::Node;
-using ir::Op;
 using ir::Polynomial;
 using ir::Variable;
 using Factors = Polynomial::Factors;
@@ -105,75 +105,12 @@ class Solver {
   HashMap<Variable, Polynomial> solved_;
 };
 
-// Equates two shapes, aligned at their last axes, except on the axes of `b` in `skipped`.
-void EquateShapes(const ir::SymbolicShape& a, const ir::SymbolicShape& b, ir::AxisSet skipped,
-                  Solver& solver) {
-  const size_t extra = b.size() - a.size();
-  for (size_t axis = extra; axis < b.size(); ++axis) {
-    if (!ir::Contains(skipped, axis)) solver.Equate(a[axis - extra], b[axis]);
-  }
-}
-
-// The axes on which an operand's size says nothing of the result's.
-ir::AxisSet UnrelatedAxes(const Node& node, size_t position) {
-  const bool scatters = node.op == Op::kScatter || node.op == Op::kScatterAdd;
-  if (node.op == Op::kSlice) return node.attributes[0];
-  if (node.op == Op::kConcat || (node.op == Op::kGather && position == 0) ||
-      (scatters && position > 0)) {
-    return ir::AxisBit(node.attributes[0]);
-  }
-  if (node.op == Op::kSearch && position == 0) return ~ir::AxisSet{0};
-  if (node.op == Op::kMatmul) return ir::AxisBit(node.shape.size() - 1 - position);
-  return 0;
-}
-
-void AddEquations(const ir::Graph& graph, const Node& node, Solver& solver) {
-  if (node.op == Op::kStrided || node.op == Op::kCustom) return;
-  if (TakesIndexMap(node.op)) {
-    const Node* source = &graph.operand(node, 1);
-    EquateShapes(source->shape, graph.operand(node, 2).shape, 0, solver);
-    EquateShapes(graph.operand(node, 0).shape, node.shape, 0, solver);
-    while (ClassOf(source->op) == ir::OpClass::kView) source = &graph.operand(*source, 0);
-    if (source->op == Op::kIota) EquateShapes(source->shape, node.shape, 0, solver);
-    return;
-  }
-  if (node.op == Op::kPermute) {
-    for (size_t axis = 0; axis < node.shape.size(); ++axis) {
-      solver.Equate(graph.operand(node, 0).shape[node.attributes[axis]], node.shape[axis]);
-    }
-    return;
-  }
-  if (node.op == Op::kWindows) {
-    const ir::SymbolicShape& whole = graph.operand(node, 0).shape;
-    for (int64_t axis = 0; axis < std::ssize(whole); ++axis) {
-      if (axis != node.attributes[0])
-        solver.Equate(whole[axis], node.shape[axis + (axis > node.attributes[0])]);
-    }
-    return;
-  }
-  if (node.op == Op::kReshape) {
-    for (const ir::ReshapeGroup& group : ReshapeGroups(graph, node)) {
-      solver.Equate(graph.operand(node, 0).Extent(group.operand_first, group.operand_end),
-                    node.Extent(group.result_first, group.result_end));
-    }
-    return;
-  }
-  for (size_t position = 0; position < node.operands.size(); ++position) {
-    EquateShapes(graph.operand(node, position).shape, node.shape, UnrelatedAxes(node, position),
-                 solver);
-  }
-  if (node.op == Op::kMatmul) {
-    solver.Equate(graph.operand(node, 0).shape.back(), graph.operand(node, 1).shape.end()[-2]);
-  } else if (node.op == Op::kScatter || node.op == Op::kScatterAdd) {
-    EquateShapes(graph.operand(node, 1).shape, graph.operand(node, 2).shape, 0, solver);
-  }
-}
-
 }  // namespace
 
 ir::Graph UnifySizes(ir::Graph graph, SizeClass& size_class) {
   Solver solver(graph.slot_count);
-  for (const Node& node : graph.nodes) AddEquations(graph, node, solver);
+  const auto equate = [&](const Polynomial& a, const Polynomial& b) { solver.Equate(a, b); };
+  for (const Node& node : graph.nodes) ir::RelateSizes({{graph, node}, equate});
   solver.Solve(size_class);
   for (Node& node : graph.nodes) {
     for (Polynomial& size : node.shape) size = solver.Resolve(size);

@@ -7,6 +7,7 @@
 
 #include "ir/error.h"
 #include "ir/hash_tables.h"
+#include "ir/primitives/reductions.h"
 #include "optimizer/loops/overlap.h"
 #include "optimizer/schedule/arrangement.h"
 #include "optimizer/schedule/grid.h"
@@ -60,7 +61,9 @@ int VectorsAtATime(const Kernel& kernel) {
 }
 
 Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {
-  if (kind == Effect::Kind::kSort) return node.attributes[0] != 0 ? Op::kMaximum : Op::kMinimum;
+  if (kind == Effect::Kind::kSort)
+    return As<ir::ArgSort>(node).order == ir::ArgSort::Order::kDescending ? Op::kMaximum
+                                                                          : Op::kMinimum;
   return kind == Effect::Kind::kStore ? Op::kAdd : Combiner(node.op);
 }
 

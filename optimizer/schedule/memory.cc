@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 #include "ir/hash_tables.h"
+#include "ir/primitives/elementwise.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -115,7 +116,7 @@ class MemoryPlanner {
     const ir::Graph& graph = schedule_.graph;
     for (ir::NodeId id = 0; id < graph.size(); ++id) {
       if (graph[id].op != ir::Op::kInput) continue;
-      plan_.homes[id] = {Kind::kInput, static_cast<int32_t>(graph[id].attributes[0])};
+      plan_.homes[id] = {Kind::kInput, static_cast<int32_t>(As<ir::Input>(graph[id]).position)};
     }
     for (int32_t number = 0; number < std::ssize(graph.outputs); ++number) {
       plan_.homes[graph.outputs[number]] = {Kind::kOutput, number};

@@ -4,7 +4,8 @@ include_directories(SYSTEM ${STITCHJIT_XXHASH})
 add_compile_definitions(STITCHJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(STITCHJIT_SANITIZE MATCHES fuzzer)
-  add_executable(stitchjit_fuzz ${fuzzed} fuzz_main.cc ../support/random_steps.cc)
+  add_executable(stitchjit_fuzz ${fuzzed} fuzz_main.cc ../support/graph_parser.cc
+                                ../support/random_steps.cc)
   stitchjit_stand_ins(stitchjit_fuzz ${STITCHJIT_LLVM_TARGETS})
   target_link_libraries(stitchjit_fuzz PRIVATE ${library})
   target_compile_options(stitchjit_fuzz PRIVATE -Wno-missing-field-initializers)

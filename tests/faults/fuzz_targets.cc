@@ -14,6 +14,7 @@
 #include "jit/cache/disk_cache.h"
 #include "tests/faults/every_op.h"
 #include "tests/support/files.h"
+#include "tests/support/graph_parser.h"
 #include "tools/gen/check.h"
 #include "tools/gen/cpp_files.h"
 #include "tools/gen/parser.h"

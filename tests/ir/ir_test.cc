@@ -2,6 +2,7 @@
 #include "ir/reference/evaluate.h"
 #include "ir/text.h"
 #include "ir/threefry.h"
+#include "tests/support/graph_parser.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::ir {

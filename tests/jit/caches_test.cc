@@ -6,6 +6,7 @@
 #include "jit/cache/kernel_cache.h"
 #include "jit/cpu/target.h"
 #include "optimizer/optimize.h"
+#include "tests/support/graph_parser.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {

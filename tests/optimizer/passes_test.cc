@@ -3,6 +3,7 @@
 #include "optimizer/optimize.h"
 #include "optimizer/rewrites/simplify.h"
 #include "optimizer/rewrites/unify_sizes.h"
+#include "tests/support/graph_parser.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::optimizer {
