@@ -17,6 +17,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # Each folder is one target, and may use only those before it.
+add_subdirectory(schema)
 add_subdirectory(ir)
 add_subdirectory(devices)
 add_subdirectory(capture)

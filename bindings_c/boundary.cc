@@ -11,10 +11,14 @@
 namespace stitchjit::bindings_c {
 namespace {
 
+using capture::Subscript;
+
 static_assert(SJ_ERROR_VALUE == static_cast<int>(ErrorCode::kValue) &&
               SJ_ERROR_INTERRUPTED == static_cast<int>(ErrorCode::kInterrupted));
 static_assert(SJ_BOOL == static_cast<int>(ir::DType::kBool) &&
               SJ_COMPLEX128 == static_cast<int>(ir::DType::kC128));
+static_assert(SJ_SUBSCRIPT_INTEGER == static_cast<int>(Subscript::Kind::kInteger) &&
+              SJ_SUBSCRIPT_TENSOR == static_cast<int>(Subscript::Kind::kTensor));
 static_assert(SJ_MAX_RANK == ir::kMaxRank);
 
 // Far more than any of our structs will grow to.
@@ -47,6 +51,25 @@ ir::Integers PerAxis(const int64_t* items, int64_t count, const char* what) {
 capture::Axes ToAxes(const int64_t* axes, int64_t count) {
   return count == SJ_ALL_AXES ? capture::Axes::All()
                               : capture::Axes::Listed(PerAxis(axes, count, "axes"));
+}
+
+absl::InlinedVector<Subscript, 4> ToSubscripts(const Arguments& in, const sj_subscript* given,
+                                               int64_t count) {
+  CheckList(given, count, "subscripts", kMaxSubscripts);
+  absl::InlinedVector<Subscript, 4> subscripts;
+  for (const auto& [kind, start, stop, step, tensor] : absl::Span(given, count)) {
+    if (kind < SJ_SUBSCRIPT_INTEGER || kind > SJ_SUBSCRIPT_TENSOR)
+      Fail(ErrorCode::kValue, kind, " is not a kind of subscript");
+    subscripts.push_back({static_cast<Subscript::Kind>(kind), start, stop, step,
+                          kind == SJ_SUBSCRIPT_TENSOR ? in(tensor) : Tensor()});
+  }
+  return subscripts;
+}
+
+Tensor WithRoomForAxes(Tensor x, int64_t room) {
+  if (x.rank() != room)
+    Fail(ErrorCode::kValue, x.Describe(), " needs room for ", x.rank(), " results, but got ", room);
+  return x;
 }
 
 bool IsDType(sj_dtype dtype) { return dtype >= SJ_BOOL && dtype <= SJ_COMPLEX128; }
@@ -153,9 +176,12 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
 }
 
 sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, int64_t count,
-                    OpWithResults body) noexcept {
+                    absl::Span<sj_tensor** const> others, OpWithResults body) noexcept {
   std::vector<sj_tensor**> places;
-  sj_error* const error = Guard(function, [&] { places = PlacesOf(results, count); });
+  sj_error* const error = Guard(function, [&] {
+    places = PlacesOf(results, count);
+    places.insert(places.end(), others.begin(), others.end());
+  });
   return error ? error : RunOpInto(function, scope, places, body);
 }
 

@@ -61,7 +61,22 @@ T* Required(T* pointer, const char* what) {
 void CheckList(const void* items, int64_t count, const char* what, int64_t most = INT32_MAX);
 // A list with no more entries than a tensor has axes.
 ir::Integers PerAxis(const int64_t* items, int64_t count, const char* what);
+// The same, but null is an empty list, whatever the count.
+inline ir::Integers OptionalPerAxis(const int64_t* items, int64_t count, const char* what) {
+  return items ? PerAxis(items, count, what) : ir::Integers();
+}
+inline ir::Shape ToShape(ir::Integers list) { return {list.begin(), list.end()}; }
 capture::Axes ToAxes(const int64_t* axes, int64_t count);
+inline std::optional<int64_t> ToOptionalAxis(int64_t axis) {
+  return axis == SJ_FLATTENED ? std::nullopt : std::optional(axis);
+}
+
+// For an enumeration whose C constants run from 0 to `last`.
+template <typename Enumeration>
+Enumeration ToEnumeration(int32_t code, int32_t last, const char* what) {
+  if (code < 0 || code > last) Fail(ErrorCode::kValue, code, " is not ", what);
+  return static_cast<Enumeration>(code);
+}
 
 bool IsDType(sj_dtype dtype);
 ir::DType ToDType(sj_dtype dtype);
@@ -130,6 +145,7 @@ class Arguments {
   bool with_tape_;
 };
 
+constexpr int64_t kMaxSubscripts = int64_t{2} * SJ_MAX_RANK;
 absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
                                                         const sj_subscript* given, int64_t count);
 
@@ -168,16 +184,31 @@ sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, 
 using OpWithResults = absl::FunctionRef<std::vector<Tensor>(const Arguments&)>;
 sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor** const> places,
                     OpWithResults body) noexcept;
+// The same where the first `count` results go to a list, and the rest to `others`.
 sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, int64_t count,
-                    OpWithResults body) noexcept;
+                    absl::Span<sj_tensor** const> others, OpWithResults body) noexcept;
+inline sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results,
+                           int64_t count, OpWithResults body) noexcept {
+  return RunOpInto(function, scope, results, count, {}, body);
+}
 std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count);
+
+// An op's results in one row. The first may be a list.
+std::vector<Tensor> Joined(const auto& first, const auto&... others) {
+  std::vector<Tensor> all{first};
+  (all.push_back(others), ...);
+  return all;
+}
+
+// Returns x, if the caller's `room` is that for a result for each of its axes.
+Tensor WithRoomForAxes(Tensor x, int64_t room);
 
 // The whole body of an op whose scope is `s`. In the expression, `in` is its Arguments.
 #define STITCHJIT_OP(...)   \
   return RunOp(__func__, s, \
                [&]([[maybe_unused]] const Arguments& in) -> Tensor { return __VA_ARGS__; })
-// Here `x` is the value of the op's tensor `x`, or an index map that stands for it.
-#define STITCHJIT_VIEW_OP(...)     \
+// In the expression, `x` is the value of that tensor, or an index map that stands for it.
+#define STITCHJIT_VIEW_OP(x, ...)  \
   return RunViewOp(__func__, s, x, \
                    [&]([[maybe_unused]] const Arguments& in, Tensor x) { return __VA_ARGS__; })
 #define STITCHJIT_ELEMENTWISE_OP(...) \

@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "bindings_c/programs.h"
 #include "capture/program/builtins.h"
+#include "schema/adapters.h"
 
 namespace stitchjit::bindings_c {
 namespace {
@@ -27,12 +28,12 @@ class Invocation {
   T Next();
 
   // For an op with several results.
-  sj_tensor** Places() {
-    std::vector<sj_tensor*>& places = tensor_lists_.emplace_back(call_.results.size());
-    results_ = absl::MakeSpan(places);
-    return places.data();
+  sj_tensor** Places(int64_t count) {
+    if (count != std::ssize(call_.results))
+      Fail(ErrorCode::kValue, "has ", count, " results, but got room for ", call_.results.size());
+    results_.resize(count);
+    return results_.data();
   }
-  int64_t result_count() const { return std::ssize(call_.results); }
 
   void Finish(sj_tensor* result) {
     if (const Failure& failure = Unwrap(result)->failure()) Refuse(*failure);
@@ -85,8 +86,13 @@ class Invocation {
   absl::InlinedVector<std::unique_ptr<ir::Shape>, 4> integer_lists_;
   absl::InlinedVector<std::vector<sj_tensor*>, 2> tensor_lists_;
   std::vector<sj_subscript> subscripts_;
-  absl::Span<sj_tensor*> results_;
+  std::vector<sj_tensor*> results_;
 };
+
+template <>
+Invocation& Invocation::Next() {
+  return *this;
+}
 
 template <>
 sj_scope* Invocation::Next() {
@@ -189,76 +195,20 @@ constexpr size_t Arity() {
     const bool is_count = std::exchange(after_list, is_list) && !is_list;
     arity += !is_implied && !is_count;
   };
-  (count(kIsOneOf<Parameters, sj_scope*, sj_device*, sj_generator*>,
+  (count(kIsOneOf<Parameters, Invocation&, sj_scope*, sj_device*, sj_generator*>,
          kIsOneOf<Parameters, const int64_t*, sj_tensor* const*, const sj_subscript*>),
    ...);
   return arity;
 }
 
 // Braces make the arguments be read from left to right.
-template <typename... Parameters>
-capture::Operator Bind(const Call& call, sj_tensor* (*function)(Parameters...)) {
-  RequireCounts(call, Arity<Parameters...>(), 1);
+template <typename Result, typename... Parameters>
+capture::Operator Bind(const Call& call, Result (*function)(Parameters...), size_t results) {
+  RequireCounts(call, Arity<Parameters...>(), results);
   return [function](Frame& frame, const Call& call) {
     Invocation in(frame, call);
     in.Finish(std::apply(function, std::tuple<Parameters...>{in.Next<Parameters>()...}));
   };
-}
-
-// For an op with several results, of which `finish` gets the Invocation and then the Parameters.
-template <typename... Parameters, typename Finish>
-capture::Operator BindSeveral(const Call& call, size_t results, Finish finish) {
-  RequireCounts(call, Arity<Parameters...>(), results);
-  return [finish](Frame& frame, const Call& call) {
-    Invocation in(frame, call);
-    in.Finish(
-        std::apply(finish, std::tuple<Invocation&, Parameters...>{in, in.Next<Parameters>()...}));
-  };
-}
-
-capture::Operator BindOpWithResults(const Call& call) {
-  using X = const sj_tensor*;
-  using List = sj_tensor* const*;
-  const size_t any = call.results.size();
-  const auto require = [](const Invocation& in, int64_t count) {
-    if (in.result_count() != count)
-      Fail(ErrorCode::kValue, "has ", count, " results, but got room for ", in.result_count());
-  };
-  if (call.op == "topk") {
-    return BindSeveral<sj_scope*, X, int64_t, int64_t, bool>(
-        call, 2, [](Invocation& in, auto... given) {
-          sj_tensor** const places = in.Places();
-          return sj_topk(given..., places, places + 1);
-        });
-  }
-  if (call.op == "unique") {
-    return BindSeveral<sj_scope*, X>(call, 4, [](Invocation& in, auto... given) {
-      sj_tensor** const places = in.Places();
-      return sj_unique(given..., places, places + 1, places + 2, places + 3);
-    });
-  }
-  if (call.op == "nonzero") {
-    return BindSeveral<sj_scope*, X>(call, any, [](Invocation& in, auto... given) {
-      return sj_nonzero(given..., in.Places(), in.result_count());
-    });
-  }
-  if (call.op == "grad") {
-    return BindSeveral<sj_scope*, X, List, int64_t, int32_t>(
-        call, any,
-        [=](Invocation& in, sj_scope* s, X loss, List list, int64_t count, int32_t flags) {
-          require(in, count);
-          return sj_grad(s, loss, list, count, flags, in.Places());
-        });
-  }
-  if (call.op == "clip_grad_norm") {
-    return BindSeveral<sj_scope*, List, int64_t, double>(
-        call, any, [=](Invocation& in, sj_scope* s, List list, int64_t count, double bound) {
-          require(in, count + 1);
-          sj_tensor** const places = in.Places();
-          return sj_clip_grad_norm(s, list, count, bound, places, places + count);
-        });
-  }
-  return nullptr;
 }
 
 struct PublicOp {
@@ -267,37 +217,15 @@ struct PublicOp {
 };
 
 // Exports name these, so none may go or change its meaning.
-#define OP(name) {#name, [](const Call& call) { return Bind(call, sj_##name); }}
-#define SJ_UNARY_OP(name, summary) OP(name),
-#define SJ_BINARY_OP(name, summary) OP(name),
-// clang-format off
 constexpr PublicOp kPublicOps[] = {
-#include <stitchjit/elementwise.def>
-    OP(add_along_axis), OP(add_at), OP(all), OP(any), OP(arange), OP(arange_real), OP(argmax),
-    OP(argmin), OP(argsort), OP(astype), OP(attention), OP(average_pool),
-    OP(binary_cross_entropy_with_logits), OP(broadcast_to), OP(clip), OP(complex), OP(concat),
-    OP(conv), OP(conv_transpose), OP(copy), OP(count_nonzero), OP(cross_entropy),
-    OP(cumulative_prod), OP(cumulative_sum), OP(dense_copy), OP(detach), OP(diff), OP(dropout),
-    OP(einsum), OP(embedding), OP(expand_dims), OP(eye), OP(flip), OP(full), OP(gelu),
-    OP(gelu_tanh), OP(index), OP(index_update), OP(isin), OP(layer_norm), OP(leaky_relu),
-    OP(linspace), OP(log_softmax), OP(matmul), OP(matrix_transpose), OP(max), OP(max_pool),
-    OP(mean), OP(min), OP(moveaxis), OP(ones), OP(ones_like), OP(pad), OP(permute_dims), OP(prod),
-    OP(put), OP(put_along_axis), OP(random_integers), OP(random_normal), OP(random_uniform),
-    OP(relu), OP(repeat), OP(require_grad), OP(reshape), OP(resize), OP(rms_norm), OP(roll),
-    OP(round), OP(scalar_bool), OP(scalar_c128), OP(scalar_f64), OP(scalar_i64), OP(scalar_u64),
-    OP(searchsorted), OP(sigmoid), OP(silu), OP(slice), OP(slice_update), OP(softmax), OP(softplus),
-    OP(sort), OP(squeeze), OP(stack), OP(std), OP(sum), OP(take), OP(take_along_axis),
-    OP(tensordot), OP(tile), OP(tril), OP(triu), OP(unless_failed), OP(var), OP(vecdot), OP(where),
-    OP(zeros), OP(zeros_like),
+#include "schema/programs.inc"
 };
-// clang-format on
-#undef OP
 
 }  // namespace
 
 capture::Operator BindPublicOp(const Call& call) {
   const auto* const op = std::ranges::find(kPublicOps, call.op, &PublicOp::name);
-  return op != std::end(kPublicOps) ? op->bind(call) : BindOpWithResults(call);
+  return op != std::end(kPublicOps) ? op->bind(call) : nullptr;
 }
 
 }  // namespace stitchjit::bindings_c

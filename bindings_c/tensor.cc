@@ -81,14 +81,6 @@ sj_tensor* sj_tensor_borrow(sj_scope* s, sj_device* device, sj_dtype dtype, cons
   return tensor;
 }
 
-sj_tensor* sj_copy(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(Unborrowed(in(x))); }
-
-sj_tensor* sj_dense_copy(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(DenseCopy(in(x))); }
-
-sj_tensor* sj_to_device(sj_scope* s, const sj_tensor* x, sj_device* device) {
-  STITCHJIT_OP(ToDevice(in(x), in(device)));
-}
-
 sj_tensor* sj_scalar_bool(sj_scope* s, bool value) {
   STITCHJIT_ELEMENTWISE_OP(ScalarIn(in, value));
 }

@@ -2,11 +2,13 @@
 #include <vector>
 
 #include "bindings_c/boundary.h"
+#include "capture/ops/random.h"
 #include "capture/training/autodiff.h"
 #include "capture/training/optimizers.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
+using capture::Generator;
 
 namespace {
 
@@ -48,23 +50,27 @@ sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* paramete
   });
 }
 
-sj_tensor* sj_unless_failed(sj_scope* s, const sj_tensor* value, const sj_tensor* fallback) {
-  STITCHJIT_OP(UnlessFailed(in(value), in(fallback)));
+sj_error* sj_generator_create(uint64_t seed, sj_generator** generator) {
+  return Guard(__func__, [&] {
+    *Required(generator, "the place for the generator") = nullptr;
+    *generator = Wrap(new Generator(seed));
+  });
 }
 
-sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
-                            double max_norm, sj_tensor** clipped, sj_tensor** norm) {
-  std::vector<sj_tensor**> places;
-  sj_error* const error = Guard(__func__, [&] {
-    places = PlacesOf(clipped, count);
-    places.push_back(norm);
-  });
-  if (error != nullptr) return error;
-  return RunOpInto(__func__, s, places, [&](const Arguments& in) {
-    std::vector<Tensor> results = in.List(gradients, count);
-    results.push_back(ClipNorm(absl::MakeSpan(results), max_norm));
-    return results;
-  });
+sj_generator* sj_generator_retain(sj_generator* generator) {
+  return Wrap(capture::Ref<Generator>::Share(Unwrap(generator)).release());
+}
+
+void sj_generator_release(sj_generator* generator) {
+  capture::Ref<Generator>::Adopt(Unwrap(generator));
+}
+
+uint64_t sj_generator_counter(const sj_generator* generator) {
+  return generator ? Unwrap(generator)->counter.load() : 0;
+}
+
+void sj_generator_set_counter(sj_generator* generator, uint64_t counter) {
+  if (generator) Unwrap(generator)->counter = counter;
 }
 
 sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* parameters,
@@ -99,5 +105,3 @@ sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x) {
   if (!Unwrap(leaf)->failure()) Unwrap(leaf)->MarkLeaf();
   return leaf;
 }
-
-sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x) { STITCHJIT_OP(in(x).Detached()); }

@@ -1,8 +1,11 @@
+// Views and writes, and the ops whose arguments decide whether they give a view.
 #include <algorithm>
 #include <memory>
 
 #include "bindings_c/boundary.h"
 #include "capture/host/from_host.h"
+#include "capture/ops/complex.h"
+#include "capture/ops/contractions.h"
 #include "capture/views/aliasing.h"
 
 using namespace stitchjit;
@@ -20,7 +23,47 @@ const Alias* ExistingAlias(const sj_tensor* tensor) {
   return tensor ? Unwrap(tensor)->alias() : nullptr;
 }
 
+// In a scope that makes views, a part of a complex tensor is one, as is the whole of a real one.
+sj_tensor* ViewOfPart(const char* function, sj_scope* s, const sj_tensor* x, bool is_real) {
+  using Part = capture::View::Part;
+  const bool is_complex = sj_tensor_dtype(x) >= SJ_COMPLEX64;
+  if (!s || !Unwrap(s)->makes_views || !(is_real || is_complex)) return nullptr;
+  const auto whole = [](const Arguments&, const Tensor& part) {
+    return part.node->is_host_scalar ? Real(part) : part;
+  };
+  return RunViewOp(function, s, x, whole,
+                   !is_complex ? Part::kWhole
+                   : is_real   ? Part::kReal
+                               : Part::kImag);
+}
+
 }  // namespace
+
+sj_tensor* sj_real(sj_scope* s, const sj_tensor* x) {
+  if (sj_tensor* const view = ViewOfPart(__func__, s, x, true)) return view;
+  STITCHJIT_ELEMENTWISE_OP(Real(in(x)));
+}
+
+sj_tensor* sj_imag(sj_scope* s, const sj_tensor* x) {
+  if (sj_tensor* const view = ViewOfPart(__func__, s, x, false)) return view;
+  STITCHJIT_ELEMENTWISE_OP(Imag(in(x)));
+}
+
+sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
+                     int64_t count) {
+  if (const sj_tensor* const x = operands && count == 1 ? operands[0] : nullptr)
+    STITCHJIT_VIEW_OP(x, capture::Einsum(Required(subscripts, "the subscripts"), {std::move(x)}));
+  STITCHJIT_OP(Einsum(Required(subscripts, "the subscripts"), in.List(operands, count)));
+}
+
+sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscripts,
+                    int64_t count) {
+  const bool picks = subscripts && count > 0 && count <= kMaxSubscripts &&
+                     std::ranges::count(subscripts, subscripts + count, SJ_SUBSCRIPT_TENSOR,
+                                        &sj_subscript::kind) > 0;
+  if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
+  STITCHJIT_VIEW_OP(x, Index(std::move(x), ToSubscripts(in, subscripts, count)));
+}
 
 void sj_scope_set_views_enabled(sj_scope* scope, bool enabled) {
   if (scope) Unwrap(scope)->makes_views = enabled;

@@ -87,6 +87,7 @@ sj_error* RunProgram(Call& call, sj_scope* scope, const sj_program* program, Tex
 
 std::span<const Function> FileFunctions() {
   static constexpr Function kFunctions[] = {
+      {"npy_load", "device path", Bound<sj_npy_load>},
       {"save_safetensors", "path names tensors keys metadata", Bound<sj_safetensors_save>},
       {"load_safetensors", "path device", Bound<LoadSafetensors>},
       {"safetensors_metadata", "path", Bound<ReadMetadata>},

@@ -2,15 +2,21 @@
 
 #include <algorithm>
 
+#include "schema/adapters.h"
+
 namespace stitchjit::common {
 namespace {
+
+constexpr Function kOps[] = {
+#include "schema/requests.inc"
+};
 
 // It is never destroyed, as a host's threads may still be calling when the process exits.
 const std::vector<Function>& Functions() {
   static const auto* const all = [] {
-    auto* const joined = new std::vector<Function>;
-    for (const auto topic : {OpFunctions, RuntimeFunctions, TensorFunctions, TrainingFunctions,
-                             FileFunctions, CustomFunctions})
+    auto* const joined = new std::vector<Function>(std::begin(kOps), std::end(kOps));
+    for (const auto topic :
+         {RuntimeFunctions, TensorFunctions, TrainingFunctions, FileFunctions, CustomFunctions})
       std::ranges::copy(topic(), std::back_inserter(*joined));
     return joined;
   }();

@@ -1,4 +1,4 @@
-// Tensors to and from the host, sync points, and the ops that have several results.
+// Tensors to and from the host, and sync points.
 #include <algorithm>
 
 #include "bindings_common/context.h"
@@ -56,11 +56,6 @@ void Wait(sj_tensor* const* tensors, int64_t count) {
   for (int64_t i = 0; i < count; ++i) Check(sj_tensor_wait(tensors[i]));
 }
 
-sj_error* Nonzero(Call& call, sj_scope* scope, const sj_tensor* x) {
-  const int64_t rank = std::max<int64_t>(sj_tensor_shape(x, nullptr, 0), 0);
-  return sj_nonzero(scope, x, call.Places(rank), rank);
-}
-
 }  // namespace
 
 std::span<const Function> TensorFunctions() {
@@ -78,9 +73,6 @@ std::span<const Function> TensorFunctions() {
       {"sync", "tensors", Bound<Wait>},
       {"explain", "tensors", Bound<sj_explain>},
       {"explain_dot", "tensors", Bound<sj_explain_dot>},
-      {"topk", "x k axis largest", Bound<sj_topk>},
-      {"nonzero", "x", Bound<Nonzero>},
-      {"unique", "x", Bound<sj_unique>},
   };
   return kFunctions;
 }

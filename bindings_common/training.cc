@@ -15,13 +15,6 @@ sj_error* Grad(Call& call, sj_scope* scope, const sj_tensor* loss, Tensors param
   return sj_grad(scope, loss, parameters, count, flags, call.Places(std::max<int64_t>(count, 0)));
 }
 
-// The norm comes first.
-sj_error* ClipGradNorm(Call& call, sj_scope* scope, Tensors gradients, int64_t count,
-                       double max_norm) {
-  sj_tensor** const places = call.Places(std::max<int64_t>(count, 0) + 1);
-  return sj_clip_grad_norm(scope, gradients, count, max_norm, places + 1, places);
-}
-
 sj_error* AdamWStep(Tensors parameters, Tensors gradients, Tensors means, Tensors squares,
                     Tensors masters, int64_t count, int64_t step, double learning_rate,
                     double beta1, double beta2, double epsilon, double weight_decay) {
@@ -43,7 +36,6 @@ sj_error* SgdStep(Tensors parameters, Tensors gradients, Tensors velocities, Ten
 std::span<const Function> TrainingFunctions() {
   static constexpr Function kFunctions[] = {
       {"grad", "loss parameters retain_graph create_graph", Bound<Grad>},
-      {"clip_grad_norm", "gradients max_norm", Bound<ClipGradNorm>},
       {"adamw_step",
        "parameters gradients means squares masters step learning_rate beta1 beta2 epsilon "
        "weight_decay",

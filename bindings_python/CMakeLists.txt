@@ -8,7 +8,7 @@ nanobind_add_module(stitchjit_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/exchange.cc native/function.cc native/layouts.cc native/module.cc native/ops.cc native/programs.cc
   native/session.cc native/sharing.cc native/subscripts.cc native/tracing.cc native/training.cc)
 target_include_directories(stitchjit_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(stitchjit_python PRIVATE stitchjit::stitchjit)
+target_link_libraries(stitchjit_python PRIVATE stitchjit::stitchjit stitchjit_schema)
 
 # The build tree has an importable package, python/stitchjit, whose modules link to the sources.
 set(package ${PROJECT_BINARY_DIR}/python/stitchjit)

@@ -1,4 +1,4 @@
-stitchjit_layer(capture USES stitchjit_devices)
+stitchjit_layer(capture USES stitchjit_devices stitchjit_schema)
 
 # The files that record one op are compiled as one, so that the calls between them are inlined.
 set_target_properties(stitchjit_capture PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -46,8 +46,8 @@ export function clipGradNorm(
   gradients: readonly Tensor[],
   maxNorm: number,
 ): { norm: Tensor; gradients: Tensor[] } {
-  const [norm, ...clipped] = call("clip_grad_norm", gradients, maxNorm) as [Tensor, ...Tensor[]];
-  return { norm, gradients: clipped };
+  const found = call("clip_grad_norm", gradients, maxNorm) as Tensor[];
+  return { norm: found.pop() as Tensor, gradients: found };
 }
 
 /** Calls a synchronous function, and keeps its ops off the tape. */

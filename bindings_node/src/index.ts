@@ -6,6 +6,7 @@ export { asarray, scalar, type ArrayOptions, type Nested } from "./creation";
 export * from "./custom";
 export { StitchJitError, type ErrorKind } from "./errors";
 export * from "./files";
+export type * from "./generated/names";
 export * from "./generated/ops";
 export * from "./gradients";
 export type { DType, Interpolation, PadMode } from "./names";

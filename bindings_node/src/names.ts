@@ -1,50 +1,18 @@
 import { isMap } from "node:util/types";
 
+import { Enumeration } from "./enumeration";
 import { describe, StitchJitError } from "./errors";
 import { Resource } from "./resource";
 
-/** The names of a C enumeration, in its order. */
-class Enumeration<const Name extends string> {
-  private readonly codes: Map<unknown, number>;
-
-  constructor(
-    private readonly what: string,
-    private readonly first: number,
-    readonly names: readonly Name[],
-  ) {
-    this.codes = new Map(names.map((name, i) => [name, first + i]));
-  }
-
-  /** None is 0. */
-  code(name: Name | null | undefined): number {
-    const code = name === null || name === undefined ? 0 : this.codes.get(name);
-    if (code !== undefined) return code;
-    const known = this.names.join(", ");
-    throw new StitchJitError("value", `${describe(name)} is no ${this.what}; there are ${known}`);
-  }
-
-  name(code: unknown): Name {
-    return this.names[(code as number) - this.first] as Name;
-  }
-}
+export * from "./generated/names";
 
 // prettier-ignore
 export const dtypes = new Enumeration("dtype", 1, [
   "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
   "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
 ]);
-export const padModes = new Enumeration("mode", 0, [
-  "constant",
-  "edge",
-  "reflect",
-  "symmetric",
-  "wrap",
-]);
-export const interpolations = new Enumeration("method", 0, ["bilinear", "area"]);
 
 export type DType = (typeof dtypes.names)[number];
-export type PadMode = (typeof padModes.names)[number];
-export type Interpolation = (typeof interpolations.names)[number];
 
 /** @internal An option that is misspelt or misplaced would otherwise be ignored. */
 export function checkOptions(call: string, options: unknown, names: readonly string[]): void {

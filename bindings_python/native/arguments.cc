@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace stitchjit::python {
 namespace {
@@ -132,14 +131,6 @@ nb::object LayOut(nb::object result, Result layout, std::span<PyObject* const> v
   if (layout != Result::kLikeOperands)
     return AsViewOf(std::move(result), values[0], layout == Result::kPermutedView);
   return std::ranges::any_of(values, IsPermuted) ? InOrderOf(std::move(result), values) : result;
-}
-
-void DefineOpWithResults(nb::module_& module, const char* name, const char* letters,
-                         nb::list (*call)(const nb::args&)) {
-  module.def(name, [=](const nb::args& values) -> nb::object {
-    if (values.size() != std::strlen(letters)) Raise(PyExc_TypeError, "wrong number of arguments");
-    return Tracer() ? TraceOp(name, letters, PySequence_Fast_ITEMS(values.ptr())) : call(values);
-  });
 }
 
 Results::~Results() { std::ranges::for_each(handles_, sj_tensor_release); }

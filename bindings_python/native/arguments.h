@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -104,6 +105,7 @@ bool ToFlag(nb::handle value);
 int64_t ToAxisOrNone(nb::handle value);
 const char* ToText(nb::handle value);  // From a str or bytes, which it lives as long as.
 sj_device* ToDevice(nb::handle name);  // None is the default one.
+sj_generator* ToGenerator(nb::handle value);
 
 using Integer = Plain<int64_t, ToInteger, 'i'>;
 using Real = Plain<double, ToReal, 'r'>;
@@ -111,6 +113,7 @@ using Flag = Plain<bool, ToFlag, 'f'>;
 using AxisOrNone = Plain<int64_t, ToAxisOrNone, 'n'>;
 using Text = Plain<const char*, ToText, 't'>;
 using Device = Plain<sj_device*, ToDevice, 'd'>;
+using Generator = Plain<sj_generator*, ToGenerator, 'g'>;
 
 // A constant of one of the C enumerations, such as a dtype.
 struct Code : Integer {
@@ -129,7 +132,7 @@ struct Integers {
   int64_t count = 0;
 };
 
-// The same, or None for all.
+// The same, or None for a null list, which as axes means all of them.
 struct Axes {
   static constexpr char kLetter = 'A';
 
@@ -145,25 +148,36 @@ struct Axes {
 
 [[noreturn]] void RefuseLengths(nb::handle first, nb::handle second);
 
-// A sequence of Integers of one length, which share their count.
-template <size_t kCount>
+// A sequence with a list for each kind, which is Integers, or Axes where it may be None. The lists
+// have one length, and share their count.
+template <typename... Kinds>
 struct IntegerLists {
   static constexpr char kLetter = 'L';
 
   explicit IntegerLists(nb::handle given) {
-    for (size_t i = 0; i < kCount; ++i) {
-      lists[i].emplace(given[i]);
-      if (lists[i]->count != lists[0]->count) RefuseLengths(given[0], given[i]);
-    }
+    size_t i = 0;
+    (Read<Kinds>(given, i++), ...);
   }
   auto c() const {
     return std::apply(
-        [&](const auto&... list) { return std::tuple(+list->values..., lists[0]->count); }, lists);
+        [&](const auto&... list) { return std::tuple(list ? +list->values : nullptr..., count); },
+        lists);
   }
 
-  std::array<std::optional<Integers>, kCount> lists;
+  std::array<std::optional<Integers>, sizeof...(Kinds)> lists;
+  int64_t count = 0;
+
+ private:
+  template <typename Kind>
+  void Read(nb::handle given, size_t i) {
+    const nb::object item = given[i];
+    if (std::same_as<Kind, Axes> && item.is_none()) return;
+    count = lists[i].emplace(item).count;
+    size_t first = 0;
+    while (!lists[first]) ++first;
+    if (count != lists[first]->count) RefuseLengths(given[first], item);
+  }
 };
-using IntegerPairs = IntegerLists<2>;
 
 template <typename Function>
 PyCFunction Erased(Function* function) {
@@ -173,12 +187,12 @@ PyCFunction Erased(Function* function) {
 // Converts one value to each kind in turn, and then calls the op with all of their C arguments.
 template <auto kOp, typename... Kinds>
 struct Applier {
-  static sj_tensor* Apply(PyObject* const*, auto... in_c) { return kOp(LabelledScope(), in_c...); }
+  static auto Apply(PyObject* const*, auto... in_c) { return kOp(LabelledScope(), in_c...); }
 };
 
 template <auto kOp, typename Kind, typename... Rest>
 struct Applier<kOp, Kind, Rest...> {
-  static sj_tensor* Apply(PyObject* const* values, auto... in_c) {
+  static auto Apply(PyObject* const* values, auto... in_c) {
     const Kind argument(*values);
     return std::apply(
         [&](auto... more) { return Applier<kOp, Rest...>::Apply(values + 1, in_c..., more...); },
@@ -192,48 +206,61 @@ enum class Result : uint8_t { kRowMajor, kLikeOperands, kView, kPermutedView };
 // The operands are the values, or the items of the first if that is a list or a tuple.
 nb::object LayOut(nb::object result, Result layout, std::span<PyObject* const> values);
 
-// Defines a Python function that takes one value of each kind.
-template <auto kOp, Result kLayout, typename... Kinds>
-void DefineOpAs(nb::module_& module, const char* name) {
-  static constexpr char kLetters[] = {Kinds::kLetter..., 0};
-  static const char* const op = name;
-  const auto call = [](PyObject*, PyObject* const* values, Py_ssize_t count) {
-    return Catching<PyObject*>(nullptr, [&] {
-      if (count != sizeof...(Kinds)) Raise(PyExc_TypeError, "wrong number of arguments");
-      if (Tracer()) return TraceOp(op, kLetters, values).release().ptr();
-      nb::object result = NewArray(Applier<kOp, Kinds...>::Apply(values));
-      if constexpr (kLayout != Result::kRowMajor)
-        result = LayOut(std::move(result), kLayout, {values, sizeof...(Kinds)});
-      return result.release().ptr();
-    });
-  };
-  static PyMethodDef definition[] = {{name, Erased(+call), METH_FASTCALL, nullptr}, {}};
-  if (PyModule_AddFunctions(module.ptr(), definition) != 0) throw nb::python_error();
-}
-
-template <auto kOp, typename... Kinds>
-void DefineOp(nb::module_& module, const char* name) {
-  DefineOpAs<kOp, Result::kRowMajor, Kinds...>(module, name);
-}
-
-// The same for one that is written out, and takes a value for each of the letters.
-void DefineOpWithResults(nb::module_& module, const char* name, const char* letters,
-                         nb::list (*call)(const nb::args&));
-
 // Room for the results of an op that has several.
 class Results {
  public:
-  explicit Results(int64_t count) : handles_(count) {}
+  explicit Results(int64_t count = 0) : handles_(count) {}
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
   ~Results();
 
   sj_tensor** at(int64_t number) { return handles_.data() + number; }
+  // For an op that finds their count itself; see schema/adapters.h.
+  sj_tensor** Places(int64_t count) {
+    handles_.resize(count);
+    return at(0);
+  }
   // Throws the op's error, if it has one.
   nb::list Take(sj_error* error);
 
  private:
   std::vector<sj_tensor*> handles_;
 };
+
+template <typename... Parameters>
+constexpr bool HasSeveralResults(sj_error* (*)(Parameters...)) {
+  return true;
+}
+template <typename... Parameters>
+constexpr bool HasSeveralResults(sj_tensor* (*)(Parameters...)) {
+  return false;
+}
+
+// Defines a Python function that takes one value of each kind. It returns an array, or a list of
+// them.
+template <auto kOp, Result kLayout, typename... Kinds>
+void DefineOp(nb::module_& module, const char* name) {
+  static constexpr char kLetters[] = {Kinds::kLetter..., 0};
+  static const char* const op = name;
+  const auto call = [](PyObject*, PyObject* const* values, Py_ssize_t count) {
+    return Catching<PyObject*>(nullptr, [&] {
+      if (count != sizeof...(Kinds)) Raise(PyExc_TypeError, "wrong number of arguments");
+      if (Tracer()) return TraceOp(op, kLetters, values).release().ptr();
+      if constexpr (HasSeveralResults(kOp)) {
+        Results results;
+        return results.Take(Applier<kOp, Kinds...>::Apply(values, std::ref(results)))
+            .release()
+            .ptr();
+      } else {
+        nb::object result = NewArray(Applier<kOp, Kinds...>::Apply(values));
+        if constexpr (kLayout != Result::kRowMajor)
+          result = LayOut(std::move(result), kLayout, {values, sizeof...(Kinds)});
+        return result.release().ptr();
+      }
+    });
+  };
+  static PyMethodDef definition[] = {{name, Erased(+call), METH_FASTCALL, nullptr}, {}};
+  if (PyModule_AddFunctions(module.ptr(), definition) != 0) throw nb::python_error();
+}
 
 }  // namespace stitchjit::python

@@ -18,29 +18,6 @@ struct GeneratorObject {
                                                                         sj_generator_release};
 };
 
-sj_generator* ToGenerator(nb::handle value) {
-  return nb::cast<GeneratorObject&>(value).handle.get();
-}
-using Generator = Plain<sj_generator*, ToGenerator, 'g'>;
-
-nb::list Grad(const nb::args& values) {
-  const Operand loss(values[0]);
-  const Operands parameters(values[1]);
-  const auto flags = static_cast<int32_t>(ToInteger(values[2]));
-  Results results(parameters.count());
-  return results.Take(sj_grad(LabelledScope(), loss.get(), parameters.data(), parameters.count(),
-                              flags, results.at(0)));
-}
-
-// The norm comes last.
-nb::list ClipGradNorm(const nb::args& values) {
-  const Operands list(values[0]);
-  const double bound = ToReal(values[1]);
-  Results results(list.count() + 1);
-  return results.Take(sj_clip_grad_norm(LabelledScope(), list.data(), list.count(), bound,
-                                        results.at(0), results.at(list.count())));
-}
-
 // One array for each parameter.
 Operands Matching(nb::handle given, const Operands& parameters) {
   Operands list(given);
@@ -93,6 +70,10 @@ void SgdStep(nb::handle parameters, nb::handle gradients, const nb::list& veloci
 
 }  // namespace
 
+sj_generator* ToGenerator(nb::handle value) {
+  return nb::cast<GeneratorObject&>(value).handle.get();
+}
+
 void DefineTraining(nb::module_& module) {
   nb::class_<GeneratorObject>(module, "Generator")
       .def(nb::init<uint64_t>())
@@ -102,35 +83,8 @@ void DefineTraining(nb::module_& module) {
           [](GeneratorObject& self, uint64_t to) {
             sj_generator_set_counter(self.handle.get(), to);
           });
-  DefineOpWithResults(module, "grad", "xXi", Grad);
-  DefineOpWithResults(module, "clip_grad_norm", "Xr", ClipGradNorm);
   module.def("adamw_step", AdamWStep);
   module.def("sgd_step", SgdStep);
-
-#define OP(name, ...) DefineOp<sj_##name, __VA_ARGS__>(module, #name)
-  OP(require_grad, Operand);
-  OP(detach, Operand);
-  OP(unless_failed, Operand, Operand);
-  OP(random_uniform, Device, Code, Integers, Generator);
-  OP(random_normal, Device, Code, Integers, Generator);
-  OP(random_integers, Device, Code, Integers, Generator, Integer, Integer);
-  OP(relu, Operand);
-  OP(leaky_relu, Operand, Real);
-  OP(softplus, Operand);
-  OP(sigmoid, Operand);
-  OP(silu, Operand);
-  OP(gelu, Operand);
-  OP(gelu_tanh, Operand);
-  OP(softmax, Operand, Integer);
-  OP(log_softmax, Operand, Integer);
-  OP(layer_norm, Operand, OptionalOperand, OptionalOperand, Real);
-  OP(rms_norm, Operand, OptionalOperand, Real);
-  OP(dropout, Operand, Real, Generator);
-  OP(attention, Operand, Operand, Operand, OptionalOperand, Flag);
-  OP(cross_entropy, Operand, Operand);
-  OP(binary_cross_entropy_with_logits, Operand, Operand);
-  OP(embedding, Operand, Operand);
-#undef OP
 }
 
 }  // namespace stitchjit::python

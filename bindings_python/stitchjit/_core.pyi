@@ -1,15 +1,10 @@
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any
 
 from ._array import Array
+from ._native_ops import *  # noqa: F403
 from ._tracing import Tracer
 from ._typing import ArrayLike
-
-class _Op(Protocol):
-    def __call__(self, *arguments: Any) -> Array: ...
-
-class _OpWithResults(Protocol):
-    def __call__(self, *arguments: Any) -> list[Array]: ...
 
 class ArrayBase:
     @property
@@ -85,7 +80,9 @@ class Ufunc: ...
 class Exporter: ...
 
 def new_function(plain: Callable[..., Any], /) -> Callable[..., Any]: ...
-def set_shortcut(function: Callable[..., Any], op: _Op, shortcut: object, /) -> None: ...
+def set_shortcut(
+    function: Callable[..., Any], op: Callable[..., Array], shortcut: object, /
+) -> None: ...
 
 class Generator:
     counter: int
@@ -124,90 +121,6 @@ DLPACK_NEVER_COPY: int
 DLPACK_UNOWNED: int
 DLPACK_CONSTANT: int
 
-full: _Op
-arange: _Op
-
-linspace: _Op
-eye: _Op
-tril: _Op
-triu: _Op
-copy: _Op
-astype: _Op
-round: _Op
-complex: _Op
-where: _Op
-clip: _Op
-broadcast_to: _Op
-reshape: _Op
-permute_dims: _Op
-moveaxis: _Op
-matrix_transpose: _Op
-expand_dims: _Op
-squeeze: _Op
-flip: _Op
-concat: _Op
-stack: _Op
-pad: _Op
-tile: _Op
-roll: _Op
-repeat: _Op
-add_at: _Op
-take: _Op
-take_along_axis: _Op
-sort: _Op
-argsort: _Op
-searchsorted: _Op
-isin: _Op
-sum: _Op
-prod: _Op
-max: _Op
-min: _Op
-all: _Op
-any: _Op
-count_nonzero: _Op
-mean: _Op
-var: _Op
-std: _Op
-argmax: _Op
-argmin: _Op
-cumulative_sum: _Op
-cumulative_prod: _Op
-diff: _Op
-vecdot: _Op
-tensordot: _Op
-einsum: _Op
-resize: _Op
-conv: _Op
-conv_transpose: _Op
-max_pool: _Op
-average_pool: _Op
-require_grad: _Op
-detach: _Op
-unless_failed: _Op
-random_uniform: _Op
-random_normal: _Op
-random_integers: _Op
-relu: _Op
-leaky_relu: _Op
-softplus: _Op
-sigmoid: _Op
-silu: _Op
-gelu: _Op
-gelu_tanh: _Op
-softmax: _Op
-log_softmax: _Op
-layer_norm: _Op
-rms_norm: _Op
-dropout: _Op
-attention: _Op
-cross_entropy: _Op
-binary_cross_entropy_with_logits: _Op
-embedding: _Op
-topk: _OpWithResults
-nonzero: _OpWithResults
-unique: _OpWithResults
-grad: _OpWithResults
-clip_grad_norm: _OpWithResults
 adamw_step: Callable[..., None]
 sgd_step: Callable[..., None]
 install: Callable[..., None]
@@ -270,7 +183,6 @@ def to_capsule(
 def from_capsule(capsule: object, device: str | None, flags: int, /) -> Array: ...
 def dlpack_device(device: str, /) -> tuple[int, int]: ...
 def stream_of(device: str, /) -> int: ...
-def to_device(x: Array, device: str, /) -> Array: ...
 def save_safetensors(
     path: bytes, arrays: dict[str, Array], metadata: dict[str, str], /
 ) -> None: ...

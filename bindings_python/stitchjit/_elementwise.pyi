@@ -1,4 +1,4 @@
-# Written by ./dev generate, from elementwise.h.
+# Generated from schema/. Do not edit.
 from ._ufuncs import BinaryUfunc, UnaryUfunc
 
 abs: UnaryUfunc

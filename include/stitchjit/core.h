@@ -27,6 +27,7 @@ typedef struct sj_context sj_context;
 typedef struct sj_device sj_device;
 typedef struct sj_scope sj_scope;
 typedef struct sj_tensor sj_tensor;
+typedef struct sj_generator sj_generator;
 
 /* ---- Version ---- */
 
@@ -281,6 +282,28 @@ SJ_API bool sj_tensor_requires_grad(const sj_tensor* tensor);
 SJ_API bool sj_tensor_is_leaf(const sj_tensor* tensor);
 
 #define SJ_MAX_RANK 64
+
+/* ---- Arguments of ops ---- */
+
+/* As the count of a list of axes: all of them. */
+#define SJ_ALL_AXES (-1)
+/* As an axis: the one axis of the flattened tensor. */
+#define SJ_FLATTENED INT64_MIN
+
+/* One of the subscripts in NumPy's x[a, b, ...]. Its kind says which fields it uses. */
+enum {
+  SJ_SUBSCRIPT_INTEGER = 1, /* `start` */
+  SJ_SUBSCRIPT_SLICE = 2,   /* `start`, `stop` and `step`, as in sj_slice */
+  SJ_SUBSCRIPT_NEW_AXIS = 3,
+  SJ_SUBSCRIPT_ELLIPSIS = 4,
+  SJ_SUBSCRIPT_TENSOR = 5 /* `tensor`, of integers or bools */
+};
+
+typedef struct sj_subscript {
+  int32_t kind;
+  int64_t start, stop, step;
+  const sj_tensor* tensor;
+} sj_subscript;
 
 /* ---- Sync points ---- */
 

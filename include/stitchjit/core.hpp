@@ -11,7 +11,6 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -93,7 +92,8 @@ class Context {
     return found;
   }
 
-  // For calling any op of the C interface: `context.call(sj_tril, x, 0)`.
+  // For calling any C function that takes a scope and returns a tensor: `context.call(sj_tril, x,
+  // 0)`.
   template <typename Op, typename... Arguments>
   Tensor call(Op op, const Arguments&... arguments) const;
 
@@ -222,33 +222,6 @@ auto unwrap(const T& argument) {
   }
 }
 
-template <typename T>
-concept Operand = std::same_as<T, Tensor> || Number<T>;
-template <typename A, typename B>
-concept Operands = Operand<A> && Operand<B> && !(Number<A> && Number<B>);
-
-// Applies an op, and lets go of its operands. C++ would keep them until the end of the statement,
-// and a sync within it would store every one, as held.
-template <typename Op, typename... Rest>
-Tensor apply(Op op, Tensor first, Rest... rest) {
-  const std::tuple<Tensor, Rest...> operands(std::move(first), std::move(rest)...);
-  return std::apply(
-      [&](const Tensor& x, const Rest&... others) { return x.context().call(op, x, others...); },
-      operands);
-}
-
-inline Tensor operand(const Context&, Tensor x) { return x; }
-Tensor operand(const Context& context, Number auto x) { return context.scalar(x); }
-
-template <typename A, typename B>
-const Context& context_of(const A& a, const B& b) {
-  if constexpr (Number<A>) {
-    return b.context();
-  } else {
-    return a.context();
-  }
-}
-
 inline std::vector<sj_tensor*> handles(const std::vector<Tensor>& tensors) {
   std::vector<sj_tensor*> list;
   list.reserve(tensors.size());
@@ -268,11 +241,6 @@ inline std::vector<Tensor> adopt(const Context& context, const std::vector<sj_te
     throw;
   }
   return tensors;
-}
-
-inline const Context& context_of(const std::vector<Tensor>& tensors) {
-  if (tensors.empty()) throw Error(SJ_ERROR_VALUE, "at least one tensor is needed");
-  return tensors[0].context();
 }
 
 }  // namespace detail

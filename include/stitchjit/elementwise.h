@@ -1,7 +1,6 @@
-/* The elementwise ops of one or two operands, which look alike in every language.
+/* Elementwise functions of one or two operands.
  *
- * Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
- * is fused with, and none traps. */
+ * Generated from schema/. Do not edit. */
 #ifndef STITCHJIT_ELEMENTWISE_H_
 #define STITCHJIT_ELEMENTWISE_H_
 
@@ -11,139 +10,209 @@
 extern "C" {
 #endif
 
+/* ---- Elementwise functions of one or two operands ----
+ *
+ * Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever
+ * it is fused with, and none traps. */
+
 /* The absolute value, or magnitude, of each element. */
 SJ_API sj_tensor* sj_abs(sj_scope* s, const sj_tensor* x);
+
 /* The inverse cosine of each element. */
 SJ_API sj_tensor* sj_acos(sj_scope* s, const sj_tensor* x);
+
 /* The inverse hyperbolic cosine of each element. */
 SJ_API sj_tensor* sj_acosh(sj_scope* s, const sj_tensor* x);
+
 /* The inverse sine of each element. */
 SJ_API sj_tensor* sj_asin(sj_scope* s, const sj_tensor* x);
+
 /* The inverse hyperbolic sine of each element. */
 SJ_API sj_tensor* sj_asinh(sj_scope* s, const sj_tensor* x);
+
 /* The inverse tangent of each element. */
 SJ_API sj_tensor* sj_atan(sj_scope* s, const sj_tensor* x);
+
 /* The inverse hyperbolic tangent of each element. */
 SJ_API sj_tensor* sj_atanh(sj_scope* s, const sj_tensor* x);
+
 /* The inverted bits of each element. */
 SJ_API sj_tensor* sj_bitwise_invert(sj_scope* s, const sj_tensor* x);
+
 /* The ceiling of each element. */
 SJ_API sj_tensor* sj_ceil(sj_scope* s, const sj_tensor* x);
+
 /* The complex conjugate of each element. */
 SJ_API sj_tensor* sj_conj(sj_scope* s, const sj_tensor* x);
+
 /* The cosine of each element. */
 SJ_API sj_tensor* sj_cos(sj_scope* s, const sj_tensor* x);
+
 /* The hyperbolic cosine of each element. */
 SJ_API sj_tensor* sj_cosh(sj_scope* s, const sj_tensor* x);
+
 /* The error function of each element. */
 SJ_API sj_tensor* sj_erf(sj_scope* s, const sj_tensor* x);
+
 /* The exponential of each element. */
 SJ_API sj_tensor* sj_exp(sj_scope* s, const sj_tensor* x);
+
 /* exp(x) - 1 of each element, accurate near zero. */
 SJ_API sj_tensor* sj_expm1(sj_scope* s, const sj_tensor* x);
+
 /* The floor of each element. */
 SJ_API sj_tensor* sj_floor(sj_scope* s, const sj_tensor* x);
+
 /* The imaginary part of each element. */
 SJ_API sj_tensor* sj_imag(sj_scope* s, const sj_tensor* x);
+
 /* Whether each element is neither infinite nor NaN. */
 SJ_API sj_tensor* sj_isfinite(sj_scope* s, const sj_tensor* x);
+
 /* Whether each element is infinite. */
 SJ_API sj_tensor* sj_isinf(sj_scope* s, const sj_tensor* x);
+
 /* Whether each element is NaN. */
 SJ_API sj_tensor* sj_isnan(sj_scope* s, const sj_tensor* x);
+
 /* The natural logarithm of each element. */
 SJ_API sj_tensor* sj_log(sj_scope* s, const sj_tensor* x);
+
 /* The base-10 logarithm of each element. */
 SJ_API sj_tensor* sj_log10(sj_scope* s, const sj_tensor* x);
+
 /* log(1 + x) of each element, accurate near zero. */
 SJ_API sj_tensor* sj_log1p(sj_scope* s, const sj_tensor* x);
+
 /* The base-2 logarithm of each element. */
 SJ_API sj_tensor* sj_log2(sj_scope* s, const sj_tensor* x);
+
 /* Whether each element is zero. */
 SJ_API sj_tensor* sj_logical_not(sj_scope* s, const sj_tensor* x);
+
 /* The negative of each element. */
 SJ_API sj_tensor* sj_negative(sj_scope* s, const sj_tensor* x);
+
 /* The same values. */
 SJ_API sj_tensor* sj_positive(sj_scope* s, const sj_tensor* x);
+
 /* The real part of each element. */
 SJ_API sj_tensor* sj_real(sj_scope* s, const sj_tensor* x);
+
 /* The reciprocal of each element. */
 SJ_API sj_tensor* sj_reciprocal(sj_scope* s, const sj_tensor* x);
+
 /* 1 / sqrt(x) of each element. */
 SJ_API sj_tensor* sj_rsqrt(sj_scope* s, const sj_tensor* x);
+
 /* x / abs(x) for each element, and 0 at 0. */
 SJ_API sj_tensor* sj_sign(sj_scope* s, const sj_tensor* x);
+
 /* Whether each element's sign bit is set. */
 SJ_API sj_tensor* sj_signbit(sj_scope* s, const sj_tensor* x);
+
 /* The sine of each element. */
 SJ_API sj_tensor* sj_sin(sj_scope* s, const sj_tensor* x);
+
 /* The hyperbolic sine of each element. */
 SJ_API sj_tensor* sj_sinh(sj_scope* s, const sj_tensor* x);
+
 /* The principal square root of each element. */
 SJ_API sj_tensor* sj_sqrt(sj_scope* s, const sj_tensor* x);
+
 /* The square of each element. */
 SJ_API sj_tensor* sj_square(sj_scope* s, const sj_tensor* x);
+
 /* The tangent of each element. */
 SJ_API sj_tensor* sj_tan(sj_scope* s, const sj_tensor* x);
+
 /* The hyperbolic tangent of each element. */
 SJ_API sj_tensor* sj_tanh(sj_scope* s, const sj_tensor* x);
+
 /* The whole part of each element. */
 SJ_API sj_tensor* sj_trunc(sj_scope* s, const sj_tensor* x);
 
 /* The sum of each pair. */
 SJ_API sj_tensor* sj_add(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-/* The angle of the point with the first as its height, and the second across. */
+
+/* The angle of the point (x, y), given y and then x. */
 SJ_API sj_tensor* sj_atan2(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The bits that are set in both. */
 SJ_API sj_tensor* sj_bitwise_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The first, shifted left by the second. */
 SJ_API sj_tensor* sj_bitwise_left_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The bits that are set in either. */
 SJ_API sj_tensor* sj_bitwise_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The first, shifted right by the second. It keeps its sign. */
 SJ_API sj_tensor* sj_bitwise_right_shift(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The bits that are set in just one. */
 SJ_API sj_tensor* sj_bitwise_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The magnitude of the first, with the sign of the second. */
 SJ_API sj_tensor* sj_copysign(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The quotient of each pair, which is a float for integers too. */
 SJ_API sj_tensor* sj_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether each pair is equal. */
 SJ_API sj_tensor* sj_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The quotient of each pair, rounded down. */
 SJ_API sj_tensor* sj_floor_divide(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether the first is greater than the second. */
 SJ_API sj_tensor* sj_greater(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether the first is at least the second. */
 SJ_API sj_tensor* sj_greater_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-/* The root of the sum of the two squares, without overflow on the way. */
+
+/* sqrt(a * a + b * b), without intermediate overflow. */
 SJ_API sj_tensor* sj_hypot(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether the first is less than the second. */
 SJ_API sj_tensor* sj_less(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether the first is at most the second. */
 SJ_API sj_tensor* sj_less_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-/* The logarithm of the sum of the two exponentials, without overflow on the way. */
+
+/* log(exp(a) + exp(b)), without intermediate overflow. */
 SJ_API sj_tensor* sj_logaddexp(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether both are nonzero. */
 SJ_API sj_tensor* sj_logical_and(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether either is nonzero. */
 SJ_API sj_tensor* sj_logical_or(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether just one is nonzero. */
 SJ_API sj_tensor* sj_logical_xor(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The greater of each pair, or NaN if either is. */
 SJ_API sj_tensor* sj_maximum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The lesser of each pair, or NaN if either is. */
 SJ_API sj_tensor* sj_minimum(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The product of each pair. */
 SJ_API sj_tensor* sj_multiply(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The float next to the first, towards the second. */
 SJ_API sj_tensor* sj_nextafter(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* Whether each pair differs. */
 SJ_API sj_tensor* sj_not_equal(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The first to the power of the second. */
 SJ_API sj_tensor* sj_pow(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
-/* What rounding the quotient down leaves. It has the sign of the second. */
+
+/* The remainder of floor division, with the sign of the second. */
 SJ_API sj_tensor* sj_remainder(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
 /* The first less the second. */
 SJ_API sj_tensor* sj_subtract(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 

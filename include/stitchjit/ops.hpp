@@ -1,287 +1,1072 @@
-// Ops and operators for C++. Include <stitchjit/stitchjit.hpp>.
+// The ops for C++. Include <stitchjit/stitchjit.hpp>.
+//
+// Generated from schema/. Do not edit.
 #pragma once
 
 #include <optional>
-#include <stitchjit/core.hpp>
+#include <stitchjit/arguments.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace sj {
 
-#define STITCHJIT_UNARY(name) \
-  inline Tensor name(Tensor x) { return detail::apply(sj_##name, std::move(x)); }
+// Some elements of an axis, and their positions on that axis.
+struct Selection {
+  Tensor values;
+  Tensor indices;
+};
 
-// Either operand may be a number.
-#define STITCHJIT_BINARY(name)                                              \
-  template <typename A, typename B>                                         \
-    requires detail::Operands<A, B>                                         \
-  Tensor name(A a, B b) {                                                   \
-    const Context context = detail::context_of(a, b);                       \
-    return detail::apply(sj_##name, detail::operand(context, std::move(a)), \
-                         detail::operand(context, std::move(b)));           \
-  }
+// The distinct values of a tensor, and where they occur.
+struct UniqueElements {
+  Tensor values;
+  Tensor indices;
+  Tensor inverse_indices;
+  Tensor counts;
+};
 
-#define STITCHJIT_OPERATOR(symbol, name)     \
-  template <typename A, typename B>          \
-    requires detail::Operands<A, B>          \
-  Tensor operator symbol(A a, B b) {         \
-    return name(std::move(a), std::move(b)); \
-  }
+// Scaled gradients, and the joint norm that they had before.
+struct Clipped {
+  std::vector<Tensor> clipped;
+  Tensor norm;
+};
 
-// `x += y` assigns to x.
-#define STITCHJIT_ASSIGNING(symbol, name)                            \
-  STITCHJIT_OPERATOR(symbol, name)                                   \
-  Tensor& operator symbol## = (Tensor & a, detail::Operand auto b) { \
-    a.assign(name(a, std::move(b)));                                 \
-    return a;                                                        \
-  }
+// ---- Creation ----
+//
+// A tensor that is made from numbers alone takes no memory until a sync stores it.
 
-// Over the axes listed, or over all.
-#define STITCHJIT_REDUCTION(name, ...)                                       \
-  inline Tensor name(Tensor x, Integers axes, bool keepdims = false) {       \
-    return detail::apply(sj_##name, std::move(x), axes.data(), axes.count(), \
-                         __VA_ARGS__ __VA_OPT__(, ) keepdims);               \
-  }                                                                          \
-  inline Tensor name(Tensor x) {                                             \
-    return detail::apply(sj_##name, std::move(x), nullptr, SJ_ALL_AXES,      \
-                         __VA_ARGS__ __VA_OPT__(, ) false);                  \
-  }
+// A tensor of zeros.
+inline Tensor zeros(const Context& context, Integers shape, sj_dtype dtype = SJ_FLOAT32,
+                    sj_device* device = nullptr) {
+  return context.call(sj_zeros, device, dtype, shape.data(), std::ssize(shape));
+}
 
-#define STITCHJIT_WITH_LIST(name)                                             \
-  inline Tensor name(Tensor x, Integers list) {                               \
-    return detail::apply(sj_##name, std::move(x), list.data(), list.count()); \
-  }
+// A tensor of ones.
+inline Tensor ones(const Context& context, Integers shape, sj_dtype dtype = SJ_FLOAT32,
+                   sj_device* device = nullptr) {
+  return context.call(sj_ones, device, dtype, shape.data(), std::ssize(shape));
+}
 
-#define SJ_UNARY_OP(name, summary) STITCHJIT_UNARY(name)
-#define SJ_BINARY_OP(name, summary) STITCHJIT_BINARY(name)
-#include <stitchjit/elementwise.def>
+// A tensor with one value throughout: a number, or a tensor with no axes.
+inline Tensor full(const Context& context, Integers shape, Operand value,
+                   sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_full, device, dtype, shape.data(), std::ssize(shape), value.take(context));
+}
 
-STITCHJIT_UNARY(round)
-STITCHJIT_UNARY(relu)
-STITCHJIT_UNARY(sigmoid)
-STITCHJIT_UNARY(silu)
-STITCHJIT_UNARY(softplus)
-STITCHJIT_UNARY(gelu)
-STITCHJIT_UNARY(gelu_tanh)
-STITCHJIT_UNARY(zeros_like)
-STITCHJIT_UNARY(ones_like)
-STITCHJIT_UNARY(matrix_transpose)
-STITCHJIT_UNARY(require_grad)
-STITCHJIT_UNARY(detach)
+// Zeros, with the shape, dtype and device of `x`.
+inline Tensor zeros_like(Tensor x) {
+  return detail::apply(sj_zeros_like, std::move(x));
+}
 
-STITCHJIT_BINARY(complex)
-STITCHJIT_BINARY(matmul)
-STITCHJIT_BINARY(isin)
-STITCHJIT_BINARY(binary_cross_entropy_with_logits)
+// Ones, with the shape, dtype and device of `x`.
+inline Tensor ones_like(Tensor x) {
+  return detail::apply(sj_ones_like, std::move(x));
+}
 
-STITCHJIT_ASSIGNING(+, add)
-STITCHJIT_ASSIGNING(-, subtract)
-STITCHJIT_ASSIGNING(*, multiply)
-STITCHJIT_ASSIGNING(/, divide)
-STITCHJIT_ASSIGNING(%, remainder)
-STITCHJIT_ASSIGNING(&, bitwise_and)
-STITCHJIT_ASSIGNING(|, bitwise_or)
-STITCHJIT_ASSIGNING(^, bitwise_xor)
-STITCHJIT_OPERATOR(<<, bitwise_left_shift)
-STITCHJIT_OPERATOR(>>, bitwise_right_shift)
-STITCHJIT_OPERATOR(==, equal)
-STITCHJIT_OPERATOR(!=, not_equal)
-STITCHJIT_OPERATOR(<, less)
-STITCHJIT_OPERATOR(<=, less_equal)
-STITCHJIT_OPERATOR(>, greater)
-STITCHJIT_OPERATOR(>=, greater_equal)
-inline Tensor operator-(Tensor x) { return negative(std::move(x)); }
-inline Tensor operator~(Tensor x) { return bitwise_invert(std::move(x)); }
+// The integers from `start` up to, but without, `stop`.
+inline Tensor arange(const Context& context, int64_t start, int64_t stop, int64_t step = 1,
+                     sj_dtype dtype = SJ_INT64, sj_device* device = nullptr) {
+  return context.call(sj_arange, device, dtype, start, stop, step);
+}
 
-STITCHJIT_REDUCTION(sum, SJ_NO_DTYPE)
-STITCHJIT_REDUCTION(prod, SJ_NO_DTYPE)
-STITCHJIT_REDUCTION(max)
-STITCHJIT_REDUCTION(min)
-STITCHJIT_REDUCTION(all)
-STITCHJIT_REDUCTION(any)
-STITCHJIT_REDUCTION(count_nonzero)
-STITCHJIT_REDUCTION(mean)
-STITCHJIT_REDUCTION(var, 0.0)
+// The real numbers from `start` up to, but without, `stop`.
+inline Tensor arange_real(const Context& context, double start, double stop, double step = 1.0,
+                          sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_arange_real, device, dtype, start, stop, step);
+}
 
-STITCHJIT_WITH_LIST(broadcast_to)
-STITCHJIT_WITH_LIST(reshape)
-STITCHJIT_WITH_LIST(permute_dims)
-STITCHJIT_WITH_LIST(squeeze)
-STITCHJIT_WITH_LIST(flip)
-STITCHJIT_WITH_LIST(tile)
+// Evenly spaced numbers. With `endpoint`, the last is `stop`.
+inline Tensor linspace(const Context& context, double start, double stop, int64_t count,
+                       bool endpoint = true, sj_dtype dtype = SJ_FLOAT32,
+                       sj_device* device = nullptr) {
+  return context.call(sj_linspace, device, dtype, start, stop, count, endpoint);
+}
 
-#undef STITCHJIT_UNARY
-#undef STITCHJIT_BINARY
-#undef STITCHJIT_OPERATOR
-#undef STITCHJIT_ASSIGNING
-#undef STITCHJIT_REDUCTION
-#undef STITCHJIT_WITH_LIST
+// Ones on diagonal `k`, and zeros elsewhere. Diagonal 0 is the main one, and 1 is above it.
+inline Tensor eye(const Context& context, int64_t rows, int64_t columns, int64_t k = 0,
+                  sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_eye, device, dtype, rows, columns, k);
+}
 
+// Each matrix, with zeros above diagonal `k`.
+inline Tensor tril(Tensor x, int64_t k = 0) {
+  return detail::apply(sj_tril, std::move(x), k);
+}
+
+// Each matrix, with zeros below diagonal `k`.
+inline Tensor triu(Tensor x, int64_t k = 0) {
+  return detail::apply(sj_triu, std::move(x), k);
+}
+
+// ---- Copies and scalars ----
+//
+// A scalar adopts the device and the dtype of the tensor that it meets in an op, unless the scalar
+// is of a higher kind (bool, integer, float, complex).
+
+// Another tensor with the same value and tape, which does not follow assignments to `x`.
+//
+// Only borrowed memory is copied.
+inline Tensor copy(Tensor x) {
+  return detail::apply(sj_copy, std::move(x));
+}
+
+// The same value, in row-major memory that no other tensor shares.
+inline Tensor dense_copy(Tensor x) {
+  return detail::apply(sj_dense_copy, std::move(x));
+}
+
+// The same value on a device. The transfer runs at a sync, and passes gradients back.
+inline Tensor to_device(Tensor x, sj_device* device) {
+  return detail::apply(sj_to_device, std::move(x), device);
+}
+
+// ---- Elementwise functions of one or two operands ----
+//
+// Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
+// is fused with, and none traps.
+
+// The absolute value, or magnitude, of each element.
+inline Tensor abs(Tensor x) {
+  return detail::apply(sj_abs, std::move(x));
+}
+
+// The inverse cosine of each element.
+inline Tensor acos(Tensor x) {
+  return detail::apply(sj_acos, std::move(x));
+}
+
+// The inverse hyperbolic cosine of each element.
+inline Tensor acosh(Tensor x) {
+  return detail::apply(sj_acosh, std::move(x));
+}
+
+// The inverse sine of each element.
+inline Tensor asin(Tensor x) {
+  return detail::apply(sj_asin, std::move(x));
+}
+
+// The inverse hyperbolic sine of each element.
+inline Tensor asinh(Tensor x) {
+  return detail::apply(sj_asinh, std::move(x));
+}
+
+// The inverse tangent of each element.
+inline Tensor atan(Tensor x) {
+  return detail::apply(sj_atan, std::move(x));
+}
+
+// The inverse hyperbolic tangent of each element.
+inline Tensor atanh(Tensor x) {
+  return detail::apply(sj_atanh, std::move(x));
+}
+
+// The inverted bits of each element.
+inline Tensor bitwise_invert(Tensor x) {
+  return detail::apply(sj_bitwise_invert, std::move(x));
+}
+
+// The ceiling of each element.
+inline Tensor ceil(Tensor x) {
+  return detail::apply(sj_ceil, std::move(x));
+}
+
+// The complex conjugate of each element.
+inline Tensor conj(Tensor x) {
+  return detail::apply(sj_conj, std::move(x));
+}
+
+// The cosine of each element.
+inline Tensor cos(Tensor x) {
+  return detail::apply(sj_cos, std::move(x));
+}
+
+// The hyperbolic cosine of each element.
+inline Tensor cosh(Tensor x) {
+  return detail::apply(sj_cosh, std::move(x));
+}
+
+// The error function of each element.
+inline Tensor erf(Tensor x) {
+  return detail::apply(sj_erf, std::move(x));
+}
+
+// The exponential of each element.
+inline Tensor exp(Tensor x) {
+  return detail::apply(sj_exp, std::move(x));
+}
+
+// exp(x) - 1 of each element, accurate near zero.
+inline Tensor expm1(Tensor x) {
+  return detail::apply(sj_expm1, std::move(x));
+}
+
+// The floor of each element.
+inline Tensor floor(Tensor x) {
+  return detail::apply(sj_floor, std::move(x));
+}
+
+// The imaginary part of each element.
+inline Tensor imag(Tensor x) {
+  return detail::apply(sj_imag, std::move(x));
+}
+
+// Whether each element is neither infinite nor NaN.
+inline Tensor isfinite(Tensor x) {
+  return detail::apply(sj_isfinite, std::move(x));
+}
+
+// Whether each element is infinite.
+inline Tensor isinf(Tensor x) {
+  return detail::apply(sj_isinf, std::move(x));
+}
+
+// Whether each element is NaN.
+inline Tensor isnan(Tensor x) {
+  return detail::apply(sj_isnan, std::move(x));
+}
+
+// The natural logarithm of each element.
+inline Tensor log(Tensor x) {
+  return detail::apply(sj_log, std::move(x));
+}
+
+// The base-10 logarithm of each element.
+inline Tensor log10(Tensor x) {
+  return detail::apply(sj_log10, std::move(x));
+}
+
+// log(1 + x) of each element, accurate near zero.
+inline Tensor log1p(Tensor x) {
+  return detail::apply(sj_log1p, std::move(x));
+}
+
+// The base-2 logarithm of each element.
+inline Tensor log2(Tensor x) {
+  return detail::apply(sj_log2, std::move(x));
+}
+
+// Whether each element is zero.
+inline Tensor logical_not(Tensor x) {
+  return detail::apply(sj_logical_not, std::move(x));
+}
+
+// The negative of each element.
+inline Tensor negative(Tensor x) {
+  return detail::apply(sj_negative, std::move(x));
+}
+
+// The same values.
+inline Tensor positive(Tensor x) {
+  return detail::apply(sj_positive, std::move(x));
+}
+
+// The real part of each element.
+inline Tensor real(Tensor x) {
+  return detail::apply(sj_real, std::move(x));
+}
+
+// The reciprocal of each element.
+inline Tensor reciprocal(Tensor x) {
+  return detail::apply(sj_reciprocal, std::move(x));
+}
+
+// 1 / sqrt(x) of each element.
+inline Tensor rsqrt(Tensor x) {
+  return detail::apply(sj_rsqrt, std::move(x));
+}
+
+// x / abs(x) for each element, and 0 at 0.
+inline Tensor sign(Tensor x) {
+  return detail::apply(sj_sign, std::move(x));
+}
+
+// Whether each element's sign bit is set.
+inline Tensor signbit(Tensor x) {
+  return detail::apply(sj_signbit, std::move(x));
+}
+
+// The sine of each element.
+inline Tensor sin(Tensor x) {
+  return detail::apply(sj_sin, std::move(x));
+}
+
+// The hyperbolic sine of each element.
+inline Tensor sinh(Tensor x) {
+  return detail::apply(sj_sinh, std::move(x));
+}
+
+// The principal square root of each element.
+inline Tensor sqrt(Tensor x) {
+  return detail::apply(sj_sqrt, std::move(x));
+}
+
+// The square of each element.
+inline Tensor square(Tensor x) {
+  return detail::apply(sj_square, std::move(x));
+}
+
+// The tangent of each element.
+inline Tensor tan(Tensor x) {
+  return detail::apply(sj_tan, std::move(x));
+}
+
+// The hyperbolic tangent of each element.
+inline Tensor tanh(Tensor x) {
+  return detail::apply(sj_tanh, std::move(x));
+}
+
+// The whole part of each element.
+inline Tensor trunc(Tensor x) {
+  return detail::apply(sj_trunc, std::move(x));
+}
+
+// The sum of each pair.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor add(A a, B b) {
+  return detail::apply_binary(sj_add, std::move(a), std::move(b));
+}
+
+// The angle of the point (x, y), given y and then x.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor atan2(A a, B b) {
+  return detail::apply_binary(sj_atan2, std::move(a), std::move(b));
+}
+
+// The bits that are set in both.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor bitwise_and(A a, B b) {
+  return detail::apply_binary(sj_bitwise_and, std::move(a), std::move(b));
+}
+
+// The first, shifted left by the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor bitwise_left_shift(A a, B b) {
+  return detail::apply_binary(sj_bitwise_left_shift, std::move(a), std::move(b));
+}
+
+// The bits that are set in either.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor bitwise_or(A a, B b) {
+  return detail::apply_binary(sj_bitwise_or, std::move(a), std::move(b));
+}
+
+// The first, shifted right by the second. It keeps its sign.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor bitwise_right_shift(A a, B b) {
+  return detail::apply_binary(sj_bitwise_right_shift, std::move(a), std::move(b));
+}
+
+// The bits that are set in just one.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor bitwise_xor(A a, B b) {
+  return detail::apply_binary(sj_bitwise_xor, std::move(a), std::move(b));
+}
+
+// The magnitude of the first, with the sign of the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor copysign(A a, B b) {
+  return detail::apply_binary(sj_copysign, std::move(a), std::move(b));
+}
+
+// The quotient of each pair, which is a float for integers too.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor divide(A a, B b) {
+  return detail::apply_binary(sj_divide, std::move(a), std::move(b));
+}
+
+// Whether each pair is equal.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor equal(A a, B b) {
+  return detail::apply_binary(sj_equal, std::move(a), std::move(b));
+}
+
+// The quotient of each pair, rounded down.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor floor_divide(A a, B b) {
+  return detail::apply_binary(sj_floor_divide, std::move(a), std::move(b));
+}
+
+// Whether the first is greater than the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor greater(A a, B b) {
+  return detail::apply_binary(sj_greater, std::move(a), std::move(b));
+}
+
+// Whether the first is at least the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor greater_equal(A a, B b) {
+  return detail::apply_binary(sj_greater_equal, std::move(a), std::move(b));
+}
+
+// sqrt(a * a + b * b), without intermediate overflow.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor hypot(A a, B b) {
+  return detail::apply_binary(sj_hypot, std::move(a), std::move(b));
+}
+
+// Whether the first is less than the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor less(A a, B b) {
+  return detail::apply_binary(sj_less, std::move(a), std::move(b));
+}
+
+// Whether the first is at most the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor less_equal(A a, B b) {
+  return detail::apply_binary(sj_less_equal, std::move(a), std::move(b));
+}
+
+// log(exp(a) + exp(b)), without intermediate overflow.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor logaddexp(A a, B b) {
+  return detail::apply_binary(sj_logaddexp, std::move(a), std::move(b));
+}
+
+// Whether both are nonzero.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor logical_and(A a, B b) {
+  return detail::apply_binary(sj_logical_and, std::move(a), std::move(b));
+}
+
+// Whether either is nonzero.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor logical_or(A a, B b) {
+  return detail::apply_binary(sj_logical_or, std::move(a), std::move(b));
+}
+
+// Whether just one is nonzero.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor logical_xor(A a, B b) {
+  return detail::apply_binary(sj_logical_xor, std::move(a), std::move(b));
+}
+
+// The greater of each pair, or NaN if either is.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor maximum(A a, B b) {
+  return detail::apply_binary(sj_maximum, std::move(a), std::move(b));
+}
+
+// The lesser of each pair, or NaN if either is.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor minimum(A a, B b) {
+  return detail::apply_binary(sj_minimum, std::move(a), std::move(b));
+}
+
+// The product of each pair.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor multiply(A a, B b) {
+  return detail::apply_binary(sj_multiply, std::move(a), std::move(b));
+}
+
+// The float next to the first, towards the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor nextafter(A a, B b) {
+  return detail::apply_binary(sj_nextafter, std::move(a), std::move(b));
+}
+
+// Whether each pair differs.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor not_equal(A a, B b) {
+  return detail::apply_binary(sj_not_equal, std::move(a), std::move(b));
+}
+
+// The first to the power of the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor pow(A a, B b) {
+  return detail::apply_binary(sj_pow, std::move(a), std::move(b));
+}
+
+// The remainder of floor division, with the sign of the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor remainder(A a, B b) {
+  return detail::apply_binary(sj_remainder, std::move(a), std::move(b));
+}
+
+// The first less the second.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor subtract(A a, B b) {
+  return detail::apply_binary(sj_subtract, std::move(a), std::move(b));
+}
+
+// ---- Other elementwise ops ----
+
+// Converts to a dtype.
+//
+// From a float to an integer it truncates and saturates, and NaN gives 0. The only real dtype that
+// a complex number converts to is bool.
 inline Tensor astype(Tensor x, sj_dtype dtype) {
   return detail::apply(sj_astype, std::move(x), dtype);
 }
-Tensor where(Tensor condition, detail::Operand auto a, detail::Operand auto b) {
+
+// The elements of `a` where the condition holds, and of `b` elsewhere.
+inline Tensor where(Tensor condition, Operand a, Operand b) {
   const Context context = condition.context();
-  return detail::apply(sj_where, std::move(condition), detail::operand(context, std::move(a)),
-                       detail::operand(context, std::move(b)));
+  return detail::apply(sj_where, std::move(condition), a.take(context), b.take(context));
 }
-Tensor clip(Tensor x, detail::Operand auto min, detail::Operand auto max) {
+
+// Limits each element to a range, either end of which may be left out.
+//
+// The result has the dtype of `x`, unless only a bound is a float.
+inline Tensor clip(Tensor x, Operand min, Operand max = {}) {
   const Context context = x.context();
-  return detail::apply(sj_clip, std::move(x), detail::operand(context, std::move(min)),
-                       detail::operand(context, std::move(max)));
+  return detail::apply(sj_clip, std::move(x), min.take(context), max.take(context));
 }
+
+// Rounds to the nearest integer, and halves to the even one.
+inline Tensor round(Tensor x) {
+  return detail::apply(sj_round, std::move(x));
+}
+
+// Complex numbers from their parts, which broadcast, and promote to float32 or float64.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor complex(A real, B imag) {
+  return detail::apply_binary(sj_complex, std::move(real), std::move(imag));
+}
+
+// ---- Views ----
+//
+// These rearrange elements, and copy nothing.
+
+// Repeats the elements to fill a shape.
+inline Tensor broadcast_to(Tensor x, Integers shape) {
+  return detail::apply(sj_broadcast_to, std::move(x), shape.data(), std::ssize(shape));
+}
+
+// The same elements in another shape. One size may be -1, and is then inferred.
+inline Tensor reshape(Tensor x, Integers shape) {
+  return detail::apply(sj_reshape, std::move(x), shape.data(), std::ssize(shape));
+}
+
+// Puts the axes in another order.
+inline Tensor permute_dims(Tensor x, Integers axes) {
+  return detail::apply(sj_permute_dims, std::move(x), axes.data(), std::ssize(axes));
+}
+
+// Moves each axis of `source` to its place in `destination`. The others keep their order.
+inline Tensor moveaxis(Tensor x, Integers source, Integers destination) {
+  return detail::apply(sj_moveaxis, std::move(x), source.data(), destination.data(),
+                       detail::common_count({source, destination}, {}));
+}
+
+// Swaps the last two axes.
+inline Tensor matrix_transpose(Tensor x) {
+  return detail::apply(sj_matrix_transpose, std::move(x));
+}
+
+// Inserts an axis of size 1.
 inline Tensor expand_dims(Tensor x, int64_t axis) {
   return detail::apply(sj_expand_dims, std::move(x), axis);
 }
 
-// On one axis.
-inline Tensor slice(Tensor x, int64_t axis, int64_t start, int64_t stop, int64_t step = 1) {
-  return detail::apply(sj_slice, std::move(x), &axis, &start, &stop, &step, 1);
+// Removes some axes, each of which has size 1.
+inline Tensor squeeze(Tensor x, Axes axes) {
+  return detail::apply(sj_squeeze, std::move(x), axes.data(), axes.count());
 }
-inline Tensor slice_update(Tensor x, Tensor values, int64_t axis, int64_t start, int64_t stop,
-                           int64_t step = 1) {
-  return detail::apply(sj_slice_update, std::move(x), &axis, &start, &stop, &step, 1,
-                       std::move(values));
+
+// Reverses the elements along some axes, or along all.
+inline Tensor flip(Tensor x, Axes axes = Axes::all()) {
+  return detail::apply(sj_flip, std::move(x), axes.data(), axes.count());
 }
+
+// ---- Joining, padding and repeating ----
+
+// Joins tensors along an axis that they have.
 inline Tensor concat(const std::vector<Tensor>& tensors, int64_t axis = 0) {
-  return detail::context_of(tensors).call(sj_concat, detail::handles(tensors).data(),
-                                          std::ssize(tensors), axis);
+  const Context context = detail::context_of(tensors);
+  return context.call(sj_concat, detail::handles(tensors).data(), std::ssize(tensors), axis);
 }
+
+// Joins tensors along a new axis.
 inline Tensor stack(const std::vector<Tensor>& tensors, int64_t axis = 0) {
-  return detail::context_of(tensors).call(sj_stack, detail::handles(tensors).data(),
-                                          std::ssize(tensors), axis);
+  const Context context = detail::context_of(tensors);
+  return context.call(sj_stack, detail::handles(tensors).data(), std::ssize(tensors), axis);
 }
+
+// Adds `before[i]` and `after[i]` elements around each axis i.
+//
+// The constant mode fills with the scalar `value`, or with 0 if that is left out.
+inline Tensor pad(Tensor x, Integers before, Integers after, int32_t mode = SJ_PAD_CONSTANT,
+                  Operand value = {}) {
+  const Context context = x.context();
+  return detail::apply(sj_pad, std::move(x), before.data(), after.data(),
+                       detail::common_count({before, after}, {}), mode, value.take(context));
+}
+
+// Repeats the whole tensor along each axis.
+inline Tensor tile(Tensor x, Integers repetitions) {
+  return detail::apply(sj_tile, std::move(x), repetitions.data(), std::ssize(repetitions));
+}
+
+// Rotates the elements along an axis. Without `axis`, it rotates them in row-major order.
+inline Tensor roll(Tensor x, int64_t shift, int64_t axis = SJ_FLATTENED) {
+  return detail::apply(sj_roll, std::move(x), shift, axis);
+}
+
+// Repeats each element along an axis, or of the flattened tensor.
+//
+// Unless `repeats` is a scalar, the op waits for its values.
+inline Tensor repeat(Tensor x, Operand repeats, int64_t axis = SJ_FLATTENED) {
+  const Context context = x.context();
+  return detail::apply(sj_repeat, std::move(x), repeats.take(context), axis);
+}
+
+// The differences between neighbours, taken `order` times.
+inline Tensor diff(Tensor x, int64_t order = 1, int64_t axis = -1) {
+  return detail::apply(sj_diff, std::move(x), order, axis);
+}
+
+// ---- Picking and replacing ----
+//
+// An op that replaces elements returns a new tensor: to change `x`, assign the result to it. The
+// new values broadcast, and are cast to the dtype of `x`. A negative index counts from the end. An
+// index that is out of range makes the result fail when it is computed.
+
+// A view of start:stop:step, as in Python, on each of some axes.
+//
+// Bounds are clamped, so the greatest and least integers stand for the two ends. By default the
+// axes are the first ones, and the steps are 1.
+inline Tensor slice(Tensor x, Integers starts, Integers stops, Integers steps = {},
+                    Integers axes = {}) {
+  return detail::apply(sj_slice, std::move(x), detail::data_or_null(axes), starts.data(),
+                       stops.data(), detail::data_or_null(steps),
+                       detail::common_count({starts, stops}, {axes, steps}));
+}
+
+// Replaces the part that `slice` would take.
+inline Tensor slice_update(Tensor x, Integers starts, Integers stops, Operand values,
+                           Integers steps = {}, Integers axes = {}) {
+  const Context context = x.context();
+  return detail::apply(sj_slice_update, std::move(x), detail::data_or_null(axes), starts.data(),
+                       stops.data(), detail::data_or_null(steps),
+                       detail::common_count({starts, stops}, {axes, steps}), values.take(context));
+}
+
+// Picks along an axis. The indices may have any shape, which takes the place of that axis.
 inline Tensor take(Tensor x, Tensor indices, int64_t axis) {
   return detail::apply(sj_take, std::move(x), std::move(indices), axis);
 }
-inline Tensor take_along_axis(Tensor x, Tensor indices, int64_t axis) {
+
+// Picks along an axis. The indices have the rank of `x`, and broadcast on its other axes.
+inline Tensor take_along_axis(Tensor x, Tensor indices, int64_t axis = -1) {
   return detail::apply(sj_take_along_axis, std::move(x), std::move(indices), axis);
 }
-inline Tensor put(Tensor x, Tensor indices, Tensor values, int64_t axis) {
-  return detail::apply(sj_put, std::move(x), std::move(indices), std::move(values), axis);
+
+// Replaces the elements that `take` would pick. The last of equal indices wins.
+inline Tensor put(Tensor x, Tensor indices, Operand values, int64_t axis) {
+  const Context context = x.context();
+  return detail::apply(sj_put, std::move(x), std::move(indices), values.take(context), axis);
 }
-inline Tensor put_along_axis(Tensor x, Tensor indices, Tensor values, int64_t axis) {
-  return detail::apply(sj_put_along_axis, std::move(x), std::move(indices), std::move(values),
-                       axis);
-}
-inline Tensor add_at(Tensor x, Tensor indices, Tensor values, int64_t axis) {
-  return detail::apply(sj_add_at, std::move(x), std::move(indices), std::move(values), axis);
-}
-inline Tensor add_along_axis(Tensor x, Tensor indices, Tensor values, int64_t axis) {
-  return detail::apply(sj_add_along_axis, std::move(x), std::move(indices), std::move(values),
+
+// Replaces the elements that `take_along_axis` would pick. The last of equal indices wins.
+inline Tensor put_along_axis(Tensor x, Tensor indices, Operand values, int64_t axis = -1) {
+  const Context context = x.context();
+  return detail::apply(sj_put_along_axis, std::move(x), std::move(indices), values.take(context),
                        axis);
 }
 
-inline Tensor argmax(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
-  return detail::apply(sj_argmax, std::move(x), axis, keepdims);
-}
-inline Tensor argmin(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
-  return detail::apply(sj_argmin, std::move(x), axis, keepdims);
-}
-inline Tensor cumulative_sum(Tensor x, int64_t axis) {
-  return detail::apply(sj_cumulative_sum, std::move(x), axis, SJ_NO_DTYPE, false);
-}
-inline Tensor cumulative_prod(Tensor x, int64_t axis) {
-  return detail::apply(sj_cumulative_prod, std::move(x), axis, SJ_NO_DTYPE, false);
+// Adds the values, in order, to the elements that `take` would pick.
+inline Tensor add_at(Tensor x, Tensor indices, Operand values, int64_t axis) {
+  const Context context = x.context();
+  return detail::apply(sj_add_at, std::move(x), std::move(indices), values.take(context), axis);
 }
 
+// Adds the values, in order, to the elements that `take_along_axis` would pick.
+inline Tensor add_along_axis(Tensor x, Tensor indices, Operand values, int64_t axis = -1) {
+  const Context context = x.context();
+  return detail::apply(sj_add_along_axis, std::move(x), std::move(indices), values.take(context),
+                       axis);
+}
+
+// NumPy's `x[a, b, ...]`. It waits for any tensor of bools among the subscripts.
+inline Tensor index(Tensor x, const std::vector<sj_subscript>& subscripts) {
+  return detail::apply(sj_index, std::move(x), subscripts.data(), std::ssize(subscripts));
+}
+
+// Replaces the elements that `index` would pick.
+//
+// It waits for all tensors among the subscripts, so that a bad index is refused at once, unless one
+// value is assigned through one mask.
+inline Tensor index_update(Tensor x, const std::vector<sj_subscript>& subscripts, Operand values) {
+  const Context context = x.context();
+  return detail::apply(sj_index_update, std::move(x), subscripts.data(), std::ssize(subscripts),
+                       values.take(context));
+}
+
+// ---- Sorting, searching and sets ----
+//
+// Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
+// ordered by their real parts first.
+
+// Sorts along an axis.
 inline Tensor sort(Tensor x, int64_t axis = -1, bool descending = false) {
   return detail::apply(sj_sort, std::move(x), axis, descending);
 }
 
+// The positions that would sort an axis.
 inline Tensor argsort(Tensor x, int64_t axis = -1, bool descending = false) {
   return detail::apply(sj_argsort, std::move(x), axis, descending);
 }
 
-inline Tensor searchsorted(Tensor sorted, Tensor values, bool right = false) {
-  return detail::apply(sj_searchsorted, std::move(sorted), std::move(values), right);
+// The `k` largest or smallest elements along an axis, in order.
+inline Selection topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = true) {
+  const Context context = x.context();
+  detail::Results results(context, 2);
+  results.fill(sj_topk, std::move(x), k, axis, largest, results.places(), results.places() + 1);
+  return {results.take(), results.take()};
 }
 
+// Where each value would go in a sorted vector: before its equals, or after them if `right`.
+inline Tensor searchsorted(Tensor sorted, Operand values, bool right = false) {
+  const Context context = sorted.context();
+  return detail::apply(sj_searchsorted, std::move(sorted), values.take(context), right);
+}
+
+// Whether each element is among the candidates.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor isin(A x, B candidates) {
+  return detail::apply_binary(sj_isin, std::move(x), std::move(candidates));
+}
+
+// For each axis, the positions of the elements that are not zero. It waits for `x`.
+inline std::vector<Tensor> nonzero(Tensor x) {
+  const Context context = x.context();
+  const int64_t rank = std::ssize(x.shape());
+  detail::Results results(context, rank);
+  results.fill(sj_nonzero, std::move(x), results.places(), rank);
+  return results.take(rank);
+}
+
+// The distinct values in order, where no NaN equals another. It waits for `x`.
+//
+// `indices` has the first position of each value in the flattened tensor, `inverse_indices` says
+// which value each element is, and `counts` says how often each value occurs.
+inline UniqueElements unique(Tensor x) {
+  const Context context = x.context();
+  detail::Results results(context, 4);
+  results.fill(sj_unique, std::move(x), results.places(), results.places() + 1,
+               results.places() + 2, results.places() + 3);
+  return {results.take(), results.take(), results.take(), results.take()};
+}
+
+// ---- Reductions and scans ----
+//
+// A reduction without `axes` reduces every axis. With `keepdims`, the reduced axes stay, with size
+// 1. The order of a sum depends on its sizes and the device, and on nothing else.
+
+// The sum over some axes, or over all. Without `dtype`, integers are widened to 64 bits.
+inline Tensor sum(Tensor x, Axes axes = Axes::all(), bool keepdims = false,
+                  sj_dtype dtype = SJ_NO_DTYPE) {
+  return detail::apply(sj_sum, std::move(x), axes.data(), axes.count(), dtype, keepdims);
+}
+
+// The product over some axes, or over all. Without `dtype`, integers are widened to 64 bits.
+inline Tensor prod(Tensor x, Axes axes = Axes::all(), bool keepdims = false,
+                   sj_dtype dtype = SJ_NO_DTYPE) {
+  return detail::apply(sj_prod, std::move(x), axes.data(), axes.count(), dtype, keepdims);
+}
+
+// The greatest element over some axes, or over all. NaN wins.
+inline Tensor max(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_max, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// The least element over some axes, or over all. NaN wins.
+inline Tensor min(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_min, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// Whether every element is true, over some axes or over all.
+inline Tensor all(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_all, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// Whether an element is true, over some axes or over all.
+inline Tensor any(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_any, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// How many elements are not zero, over some axes or over all.
+inline Tensor count_nonzero(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_count_nonzero, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// The mean over some axes, or over all.
+inline Tensor mean(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_mean, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// The variance over some axes, or over all. It divides by the count less `correction`.
+inline Tensor var(Tensor x, Axes axes = Axes::all(), bool keepdims = false,
+                  double correction = 0.0) {
+  return detail::apply(sj_var, std::move(x), axes.data(), axes.count(), correction, keepdims);
+}
+
+// The square root of `var`.
+inline Tensor std(Tensor x, Axes axes = Axes::all(), bool keepdims = false,
+                  double correction = 0.0) {
+  return detail::apply(sj_std, std::move(x), axes.data(), axes.count(), correction, keepdims);
+}
+
+// The first position of the maximum, or of a NaN, along an axis or in the flattened tensor.
+inline Tensor argmax(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
+  return detail::apply(sj_argmax, std::move(x), axis, keepdims);
+}
+
+// The first position of the minimum, or of a NaN, along an axis or in the flattened tensor.
+inline Tensor argmin(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = false) {
+  return detail::apply(sj_argmin, std::move(x), axis, keepdims);
+}
+
+// The running sum along an axis, in the dtype of `sum`. `include_initial` puts a 0 first.
+inline Tensor cumulative_sum(Tensor x, int64_t axis, bool include_initial = false,
+                             sj_dtype dtype = SJ_NO_DTYPE) {
+  return detail::apply(sj_cumulative_sum, std::move(x), axis, dtype, include_initial);
+}
+
+// The running product along an axis, in the dtype of `prod`. `include_initial` puts a 1 first.
+inline Tensor cumulative_prod(Tensor x, int64_t axis, bool include_initial = false,
+                              sj_dtype dtype = SJ_NO_DTYPE) {
+  return detail::apply(sj_cumulative_prod, std::move(x), axis, dtype, include_initial);
+}
+
+// ---- Contractions ----
+
+// The matrix product. Axes before the last two broadcast.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor matmul(A a, B b) {
+  return detail::apply_binary(sj_matmul, std::move(a), std::move(b));
+}
+
+// The sum of conj(a) * b along an axis. The other axes broadcast.
+inline Tensor vecdot(Tensor a, Tensor b, int64_t axis = -1) {
+  return detail::apply(sj_vecdot, std::move(a), std::move(b), axis);
+}
+
+// The sum of products over pairs of axes, one of `a` and one of `b`.
+inline Tensor tensordot(Tensor a, Tensor b, Integers a_axes, Integers b_axes) {
+  return detail::apply(sj_tensordot, std::move(a), std::move(b), a_axes.data(), b_axes.data(),
+                       detail::common_count({a_axes, b_axes}, {}));
+}
+
+// A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
+//
+// Of several operands, the pair with the smallest product is contracted first.
 inline Tensor einsum(const std::string& subscripts, const std::vector<Tensor>& operands) {
-  return detail::context_of(operands).call(sj_einsum, subscripts.c_str(),
-                                           detail::handles(operands).data(), std::ssize(operands));
+  const Context context = detail::context_of(operands);
+  return context.call(sj_einsum, subscripts.c_str(), detail::handles(operands).data(),
+                      std::ssize(operands));
 }
 
-// ---- Training ----
+// ---- Images ----
 
+// Resizes [height, width] or [..., height, width, channel]. The result has the same dtype.
+inline Tensor resize(Tensor image, int64_t height, int64_t width,
+                     int32_t method = SJ_RESIZE_BILINEAR) {
+  return detail::apply(sj_resize, std::move(image), height, width, method);
+}
+
+// ---- Random numbers ----
+//
+// A draw depends only on the seed and the counter of its generator. Recording the draw advances the
+// counter.
+
+// Uniform random numbers from 0 up to, but without, 1.
+inline Tensor random_uniform(const Context& context, const Generator& generator, Integers shape,
+                             sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_random_uniform, device, dtype, shape.data(), std::ssize(shape), generator);
+}
+
+// Normal random numbers, with mean 0 and variance 1.
+inline Tensor random_normal(const Context& context, const Generator& generator, Integers shape,
+                            sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_random_normal, device, dtype, shape.data(), std::ssize(shape), generator);
+}
+
+// Uniform random integers from `low` up to, but without, `high`.
+inline Tensor random_integers(const Context& context, const Generator& generator, int64_t low,
+                              int64_t high, Integers shape, sj_dtype dtype = SJ_INT64,
+                              sj_device* device = nullptr) {
+  return context.call(sj_random_integers, device, dtype, shape.data(), std::ssize(shape), generator,
+                      low, high);
+}
+
+// ---- Layers and losses ----
+//
+// These are compositions of the other ops, and fuse as yours would. Half types are computed in
+// float32, and rounded once.
+
+// `max(x, 0)`.
+inline Tensor relu(Tensor x) {
+  return detail::apply(sj_relu, std::move(x));
+}
+
+// `x` where it is positive, and `slope * x` elsewhere.
+inline Tensor leaky_relu(Tensor x, double slope = 0.01) {
+  return detail::apply(sj_leaky_relu, std::move(x), slope);
+}
+
+// `log(1 + exp(x))`.
+inline Tensor softplus(Tensor x) {
+  return detail::apply(sj_softplus, std::move(x));
+}
+
+// The logistic function, `1 / (1 + exp(-x))`.
+inline Tensor sigmoid(Tensor x) {
+  return detail::apply(sj_sigmoid, std::move(x));
+}
+
+// `x * sigmoid(x)`.
+inline Tensor silu(Tensor x) {
+  return detail::apply(sj_silu, std::move(x));
+}
+
+// The Gaussian error linear unit, in its exact form with erf.
+inline Tensor gelu(Tensor x) {
+  return detail::apply(sj_gelu, std::move(x));
+}
+
+// The Gaussian error linear unit, approximated with tanh.
+inline Tensor gelu_tanh(Tensor x) {
+  return detail::apply(sj_gelu_tanh, std::move(x));
+}
+
+// `exp(x)`, scaled to sum to 1 along an axis.
 inline Tensor softmax(Tensor x, int64_t axis = -1) {
   return detail::apply(sj_softmax, std::move(x), axis);
 }
+
+// The logarithm of `softmax`, without its underflow.
 inline Tensor log_softmax(Tensor x, int64_t axis = -1) {
   return detail::apply(sj_log_softmax, std::move(x), axis);
 }
+
+// Gives the last axis a mean of 0 and a variance of 1, and then scales and shifts it.
 inline Tensor layer_norm(Tensor x, std::optional<Tensor> weight = {},
-                         std::optional<Tensor> bias = {}, double epsilon = 1e-5) {
+                         std::optional<Tensor> bias = {}, double epsilon = 1e-05) {
   return detail::apply(sj_layer_norm, std::move(x), std::move(weight), std::move(bias), epsilon);
 }
-inline Tensor rms_norm(Tensor x, std::optional<Tensor> weight = {}, double epsilon = 1e-6) {
+
+// Gives the last axis a mean square of 1, and then scales it.
+inline Tensor rms_norm(Tensor x, std::optional<Tensor> weight = {}, double epsilon = 1e-06) {
   return detail::apply(sj_rms_norm, std::move(x), std::move(weight), epsilon);
 }
+
+// The rows of `weight` that the indices name. A negative index makes the result fail.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor embedding(A indices, B weight) {
+  return detail::apply_binary(sj_embedding, std::move(indices), std::move(weight));
+}
+
+// Zeroes each element with probability `rate`, and scales the others to keep the mean.
+inline Tensor dropout(Tensor x, double rate, const Generator& generator) {
+  return detail::apply(sj_dropout, std::move(x), rate, generator);
+}
+
+// Scaled dot-product attention on [..., position, depth].
+//
+// `mask` broadcasts to [..., query, key]: bools say which keys are seen, and floats are added to
+// the scores. If `causal`, the queries are the last positions of the keys, and see none after their
+// own. A query that sees no key gives zeros.
 inline Tensor attention(Tensor query, Tensor key, Tensor value, std::optional<Tensor> mask = {},
                         bool causal = false) {
   return detail::apply(sj_attention, std::move(query), std::move(key), std::move(value),
                        std::move(mask), causal);
 }
-inline Tensor cross_entropy(Tensor logits, Tensor labels) {
-  return detail::apply(sj_cross_entropy, std::move(logits), std::move(labels));
-}
-inline Tensor dropout(Tensor x, double rate, const Generator& generator) {
-  return detail::apply(sj_dropout, std::move(x), rate, generator);
-}
-inline Tensor random_uniform(const Context& context, const Generator& generator, Integers shape,
-                             sj_dtype dtype = SJ_FLOAT32) {
-  return context.call(sj_random_uniform, context.device(), dtype, shape.data(), shape.count(),
-                      generator);
-}
-inline Tensor random_normal(const Context& context, const Generator& generator, Integers shape,
-                            sj_dtype dtype = SJ_FLOAT32) {
-  return context.call(sj_random_normal, context.device(), dtype, shape.data(), shape.count(),
-                      generator);
+
+// The loss of each integer label, in nats.
+//
+// The classes are the last axis of `logits`, and count from 0. Any other label makes the result
+// fail when it is computed.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor cross_entropy(A logits, B labels) {
+  return detail::apply_binary(sj_cross_entropy, std::move(logits), std::move(labels));
 }
 
-inline std::vector<Tensor> grad(const Tensor& loss, const std::vector<Tensor>& parameters,
-                                int32_t flags = 0) {
-  std::vector<sj_tensor*> made(parameters.size());
-  check(sj_grad(loss.context().scope().get(), loss.get(), detail::handles(parameters).data(),
-                std::ssize(made), flags, made.data()));
-  return detail::adopt(loss.context(), made);
+// The loss of each logit, in nats, for targets of the same shape between 0 and 1.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor binary_cross_entropy_with_logits(A logits, B targets) {
+  return detail::apply_binary(sj_binary_cross_entropy_with_logits, std::move(logits),
+                              std::move(targets));
 }
 
-// Keeps the moments and the step count of a list of parameters.
-class AdamW {
- public:
-  explicit AdamW(std::vector<Tensor> parameters) : parameters_(std::move(parameters)) {
-    for (const Tensor& parameter : parameters_) {
-      const sj_dtype dtype = sj_dtype_promote(parameter.dtype(), SJ_FLOAT32);
-      const Shape shape = parameter.shape();
-      for (std::vector<Tensor>* const moments : {&first_moments_, &second_moments_}) {
-        moments->push_back(parameter.context().call(sj_zeros, parameter.device(), dtype,
-                                                    shape.data(), std::ssize(shape)));
-      }
-    }
-  }
+// ---- Gradients ----
 
-  void step(const std::vector<Tensor>& gradients) {
-    if (gradients.size() != parameters_.size()) {
-      throw Error(SJ_ERROR_VALUE, "adamw_step: there must be one gradient for each parameter");
-    }
-    check(sj_adamw_step(&options, detail::handles(parameters_).data(),
-                        detail::handles(gradients).data(), detail::handles(first_moments_).data(),
-                        detail::handles(second_moments_).data(), std::ssize(gradients)));
-    ++options.step;
-  }
+// The same value, as a fresh leaf of the gradient tape.
+inline Tensor require_grad(Tensor x) {
+  return detail::apply(sj_require_grad, std::move(x));
+}
 
-  sj_adamw_options options = {.struct_size = sizeof(sj_adamw_options),
-                              .step = 1,
-                              .learning_rate = 1e-3,
-                              .beta1 = 0.9,
-                              .beta2 = 0.999,
-                              .epsilon = 1e-8,
-                              .weight_decay = 0.01,
-                              .masters = nullptr};
+// The same value, off the gradient tape.
+inline Tensor detach(Tensor x) {
+  return detail::apply(sj_detach, std::move(x));
+}
 
- private:
-  std::vector<Tensor> parameters_, first_moments_, second_moments_;
-};
+// The gradient of a loss with one element, for each parameter.
+//
+// A parameter that the loss does not depend on gets zeros. Unless the flags keep it, the tape is
+// freed.
+inline std::vector<Tensor> grad(Tensor loss, const std::vector<Tensor>& parameters,
+                                int64_t flags = 0) {
+  const Context context = loss.context();
+  const int64_t count = std::ssize(parameters);
+  detail::Results results(context, count);
+  results.fill(sj_grad, std::move(loss), detail::handles(parameters).data(), std::ssize(parameters),
+               flags, results.places());
+  return results.take(count);
+}
+
+// Scales the gradients so that their joint 2-norm is at most `max_norm`.
+inline Clipped clip_grad_norm(const std::vector<Tensor>& gradients, double max_norm) {
+  const Context context = detail::context_of(gradients);
+  const int64_t count = std::ssize(gradients);
+  detail::Results results(context, count + 1);
+  results.fill(sj_clip_grad_norm, detail::handles(gradients).data(), std::ssize(gradients),
+               max_norm, results.places(), results.places() + count);
+  return {results.take(count), results.take()};
+}
+
+// Starts computing `value`, and gives it off the tape, or gives `fallback` if it fails.
+//
+// The result has the dtype and shape of `fallback`. Assign it to a running statistic that a bad
+// batch must not spoil.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor unless_failed(A value, B fallback) {
+  return detail::apply_binary(sj_unless_failed, std::move(value), std::move(fallback));
+}
 
 }  // namespace sj

@@ -12,6 +12,7 @@
 #include <stitchjit/elementwise.h>
 #include <stitchjit/exchange.h>
 #include <stitchjit/exports.h>
+#include <stitchjit/nn.h>
 #include <stitchjit/onnx.h>
 #include <stitchjit/ops.h>
 #include <stitchjit/programs.h>

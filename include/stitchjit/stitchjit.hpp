@@ -1,4 +1,4 @@
-// A header-only C++20 wrapper of the C interface, whose headers document each op.
+// A header-only C++20 wrapper of the C interface.
 //
 //   sj::Context context;
 //   sj::Tensor x = context.tensor<float>({1, 2, 3, 4}, {2, 2});
@@ -13,5 +13,7 @@
 #include <stitchjit/core.hpp>
 #include <stitchjit/custom.hpp>
 #include <stitchjit/distributed.hpp>
+#include <stitchjit/operators.hpp>
 #include <stitchjit/ops.hpp>
 #include <stitchjit/programs.hpp>
+#include <stitchjit/training.hpp>

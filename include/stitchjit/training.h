@@ -1,8 +1,9 @@
-/* Gradients, random numbers, layers and optimisers. */
+/* Gradients, generators and optimisers. nn.h has the random ops and the layers. */
 #ifndef STITCHJIT_TRAINING_H_
 #define STITCHJIT_TRAINING_H_
 
 #include <stitchjit/core.h>
+#include <stitchjit/nn.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,12 +26,10 @@ enum {
 SJ_API sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* parameters,
                          int64_t count, int32_t flags, sj_tensor** gradients);
 
-/* ---- Random numbers ----
+/* ---- Generators of random numbers ----
  *
  * A draw depends only on the generator's seed and counter, which it advances when it is recorded.
  */
-
-typedef struct sj_generator sj_generator;
 
 SJ_API sj_error* sj_generator_create(uint64_t seed, sj_generator** generator);
 SJ_API sj_generator* sj_generator_retain(sj_generator* generator);
@@ -38,59 +37,6 @@ SJ_API void sj_generator_release(sj_generator* generator);
 /* To save a generator's state, and to restore it. */
 SJ_API uint64_t sj_generator_counter(const sj_generator* generator);
 SJ_API void sj_generator_set_counter(sj_generator* generator, uint64_t counter);
-
-/* In [0, 1). */
-SJ_API sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dtype,
-                                    const int64_t* shape, int64_t rank, sj_generator* generator);
-/* With mean 0 and variance 1. */
-SJ_API sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype,
-                                   const int64_t* shape, int64_t rank, sj_generator* generator);
-/* In [low, high). */
-SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype,
-                                     const int64_t* shape, int64_t rank, sj_generator* generator,
-                                     int64_t low, int64_t high);
-
-/* ---- Layers ----
- *
- * These are compositions of the ops, and fuse as yours would. Half types are computed in float32.
- */
-
-SJ_API sj_tensor* sj_relu(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_leaky_relu(sj_scope* s, const sj_tensor* x, double slope);
-SJ_API sj_tensor* sj_softplus(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_sigmoid(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_silu(sj_scope* s, const sj_tensor* x);
-/* The exact form, with erf, and the approximation with tanh. */
-SJ_API sj_tensor* sj_gelu(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_gelu_tanh(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
-SJ_API sj_tensor* sj_log_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
-
-/* Over the last axis. A null weight or bias is none. */
-SJ_API sj_tensor* sj_layer_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
-                                const sj_tensor* bias, double epsilon);
-SJ_API sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
-                              double epsilon);
-
-/* The rows of a matrix that the indices name. A negative one is a late error. */
-SJ_API sj_tensor* sj_embedding(sj_scope* s, const sj_tensor* indices, const sj_tensor* weight);
-/* Zeroes each element with probability `rate`, and scales the others to keep the mean. */
-SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator);
-
-/* Scaled dot-product attention on [..., position, depth]. If `causal`, the queries are the last
- * positions of the keys, and see none after their own. `mask` is null, or broadcasts to
- * [..., query, key]: bools say which keys are seen, and floats are added to the scores. A query
- * that sees no key gives zeros. */
-SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
-                               const sj_tensor* value, const sj_tensor* mask, bool causal);
-
-/* The loss of each integer label, in nats. The classes are the last axis of `logits`, and a label
- * that is none of them, counting from 0, is a late error. */
-SJ_API sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const sj_tensor* labels);
-
-/* The loss of each logit, in nats, for targets of the same shape between 0 and 1. */
-SJ_API sj_tensor* sj_binary_cross_entropy_with_logits(sj_scope* s, const sj_tensor* logits,
-                                                      const sj_tensor* targets);
 
 /* ---- Optimisers ---- */
 

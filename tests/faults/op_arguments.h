@@ -24,8 +24,14 @@ class OpArguments {
   template <typename Op, typename... Arguments>
   Tensor Call(Op op, const std::tuple<Arguments...>& arguments) {
     const auto expand = [&](const auto&... each) { return std::tuple_cat(InC(each)...); };
-    return std::apply([&](auto... in_c) { return r.context.call(op, in_c...); },
+    return std::apply([&](auto... in_c) { return Run(op, in_c...); },
                       std::apply(expand, arguments));
+  }
+
+  // For an op with several results; see schema/adapters.h.
+  sj_tensor** Places(int64_t count) {
+    results_.assign(count, nullptr);
+    return results_.data();
   }
 
   int64_t Odd(int64_t usual) {
@@ -111,6 +117,17 @@ class OpArguments {
   const int64_t rank;
 
  private:
+  // Of several results, it returns one.
+  template <typename Op, typename... Arguments>
+  Tensor Run(Op op, Arguments... in_c) {
+    if constexpr (std::invocable<Op, sj_scope*, OpArguments&, Arguments...>) {
+      sj::check(op(r.context.scope().get(), *this, in_c...));
+      return r.Pick(sj::detail::adopt(r.context, results_));
+    } else {
+      return r.context.call(op, in_c...);
+    }
+  }
+
   static auto InC(const auto& plain) { return std::tuple(sj::detail::unwrap(plain)); }
   static auto InC(const Shape& list) { return std::tuple(list.data(), std::ssize(list)); }
   static auto InC(const Uncounted& list) { return std::tuple(list.items.data()); }
@@ -126,7 +143,7 @@ class OpArguments {
   const bool is_wild_;
   const int64_t axis_ = r.Below(std::max<int64_t>(rank, 1));
   std::vector<Tensor> picks_;
-  std::vector<sj_tensor*> handles_;
+  std::vector<sj_tensor*> handles_, results_;
 };
 
 inline std::vector<sj_subscript> OpArguments::Subscripts() {

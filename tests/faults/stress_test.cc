@@ -7,8 +7,6 @@
 #include <cinttypes>
 #include <csignal>
 #include <cstring>
-#include <regex>
-#include <set>
 
 #include "tests/faults/every_op.h"
 #include "tests/faults/interposers.h"
@@ -100,43 +98,21 @@ TEST(Stress, AKernelThatReadsOneElementTooManyIsCaught) {
   }
 }
 
-TEST(Stress, EveryOpIsTried) {
-  // These take memory, code, files or other ranks. Gradients are the programs' own business.
-  std::set<std::string> known = {"all_gather",
-                                 "all_reduce",
-                                 "average_gradients",
-                                 "broadcast",
-                                 "custom_call",
-                                 "custom_gradient",
-                                 "grad",
-                                 "npy_load",
-                                 "program_run",
-                                 "reduce_scatter",
-                                 "safetensors_load",
-                                 "tensor_borrow",
-                                 "tensor_borrow_dlpack",
-                                 "tensor_from_dlpack",
-                                 "tensor_from_host",
-                                 "tensor_from_host_strided"};
+TEST(Stress, EveryOpAcceptsSomeRandomCall) {
   RandomSteps r(NewContext(), 0, false);
   r.live.push_back(r.context.scalar(1));
-  for (const OpCase& op : EveryOp()) {
-    for (int tries = 0; tries < 100 && !known.contains(op.name); ++tries) {
+  const auto is_accepted = [&](const OpCase& op) {
+    for (int tries = 0; tries < 100; ++tries) {
       try {
         op(r, r.Input(r.NewShape(), r.Chance(50) ? SJ_FLOAT32 : SJ_INT32), false);
-        known.insert(op.name);
+        return true;
       } catch (const sj::Error&) {  // NOLINT(bugprone-empty-catch)
       }
     }
-  }
-  std::set<std::string> declared;
-  const std::regex recording(R"(\* sj_((?!scope_)\w+)\(sj_scope\* \w+,)");
-  for (const auto& header :
-       std::filesystem::directory_iterator(STITCHJIT_SOURCE_DIR "/include/stitchjit")) {
-    const std::string text = ReadFile(header);
-    declared.insert(std::sregex_token_iterator(text.begin(), text.end(), recording, 1), {});
-  }
-  EXPECT_THAT(known, testing::ContainerEq(declared));
+    return false;
+  };
+  for (const OpCase& op : EveryOp())
+    EXPECT_TRUE(is_accepted(op)) << op.name << " needs a tailored call in every_op.cc";
 }
 
 }  // namespace

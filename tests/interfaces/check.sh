@@ -5,7 +5,7 @@ set -euo pipefail
 language=$1 root=$PWD build=$PWD/build/dev
 python=$root/build/venv/bin/python
 export PYTHONPATH=$build/python NODE_PATH=$build/node_modules STITCHJIT_CACHE_DIR=off STITCHJIT_DEVICE=cpu
-"$python" tests/interfaces/surface.py "$@"
+"$python" -B -m tests.interfaces.surface "$@"
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT

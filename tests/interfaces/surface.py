@@ -1,7 +1,7 @@
 """Each language's public interface, as sorted lines, beside those that are pinned.
 
-`surface.py LANGUAGE` checks, and `surface.py LANGUAGE --pin` writes the file. A line of a release
-may give way only to one that takes all the same programs.
+`python -m tests.interfaces.surface LANGUAGE` checks, and with `--pin` writes the file. A line of a
+release may give way only to one that takes all the same programs.
 """
 
 import difflib
@@ -14,11 +14,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+from schema.generator.text import camel_case
+from schema.ops import SCHEMA
+
+from . import c_headers
+
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 BUILD = ROOT / "build/dev"
 # Only the package makes these, so their constructors are not pinned.
 MADE_BY_US = {"DType", "Program", "Size", "custom.CustomOp", "tensorflow.Function"}
+# The names in Java and Node of the ops that those languages wrap by hand.
+SPELT_OTHERWISE = {"index": "get", "index_update": "with"} | {
+    f"scalar_{kind}": "scalar" for kind in ("bool", "i64", "u64", "f64", "c128")
+}
 
 
 def output(*command):
@@ -31,20 +40,15 @@ def without_comments(text):
 
 def c():
     """Prototypes with their version nodes, and the compiler's word on constants and layouts."""
-    text = without_comments("".join(map(Path.read_text, ROOT.glob("include/stitchjit/*.h"))))
-    script = (ROOT / "bindings_c/exports.map").read_text()
-    nodes = re.findall(r"^(\S+) \{(.*?)^\}", script, re.DOTALL | re.MULTILINE)
-    for prototype, name in re.findall(r"^SJ_API ([^;(]*?(sj_\w+)\([^;]*);", text, re.MULTILINE):
-        (node,) = [node for node, names in nodes if f" {name};" in names]
-        yield f"{name}@{node}: " + re.sub(r" \w+(?=[,)])", "", " ".join(prototype.split()))
-    constants = re.findall(r"\b(SJ_\w+) =|#define (SJ_(?!API|VERSION)\w+)", text)
-    numbers = [a or b for a, b in constants]
-    for body, name in re.findall(r"typedef (?:struct|union) \w+ \{(.*?)\} (\w+);", text, re.DOTALL):
-        numbers.append(f"sizeof({name})")
-        for member in (" ".join(member.split()) for member in body.split(";")[:-1]):
-            yield f"{name}: {member}"
-            fields = re.findall(r"\(\*(\w+)\)", member) or re.findall(r"(\w+)(?:,|$)", member)
-            numbers += [f"offsetof({name}, {field})" for field in fields]
+    nodes = _version_nodes()
+    functions = c_headers.functions()
+    if odd := sorted(nodes.keys() ^ functions.keys()):
+        sys.exit(f"the headers and bindings_c/exports.map differ in: {', '.join(odd)}")
+    yield from (f"{name}@{nodes[name]}: {c_headers.prototype(x)}" for name, x in functions.items())
+    numbers = c_headers.constants()
+    for name, fields, members in c_headers.structs():
+        yield from (f"{name}: {member}" for member in members)
+        numbers += [f"sizeof({name})", *(f"offsetof({name}, {field})" for field in fields)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe.c").write_text(
             "#include <stddef.h>\n#include <stdio.h>\n#include <stitchjit/stitchjit.h>\n"
@@ -54,6 +58,17 @@ def c():
         )
         output("cc", "-I", ROOT / "include", f"{folder}/probe.c", "-o", f"{folder}/probe")
         yield from output(f"{folder}/probe").splitlines()
+
+
+def _version_nodes():
+    """The node of each symbol in the linker's version script."""
+    nodes, node = {}, None
+    for line in (ROOT / "bindings_c/exports.map").read_text().splitlines():
+        if line.endswith("{"):
+            node = line.split()[0]
+        elif line.strip().startswith("sj_"):
+            nodes[line.strip(" ;")] = node
+    return nodes
 
 
 def python():
@@ -124,16 +139,39 @@ def node():
         "node", "-p", "Object.keys(require(process.argv[1])).join('\\n')", package
     ).split()
     index = package / "lib/index.d.ts"
-    for name in {"index", "generated/methods", *re.findall(r'from "\./(.*?)"', index.read_text())}:
+    parts = {"enumeration": "names", "generated/names": "names"}  # Pinned as one module.
+    imported = re.findall(r'from "\./(.*?)"', index.read_text())
+    for name in {"index", "generated/methods", *parts, *imported}:
         path = package / f"lib/{name}.d.ts"
         lines = (line.strip() for line in without_comments(path.read_text()).splitlines())
         yield from (
-            f"{name}: {x}" for x in lines if len(x) > 2 and not x.startswith(("import", "private"))
+            f"{parts.get(name, name)}: {x}" for x in lines if len(x) > 2 and not x.startswith(("import", "private"))
         )
 
 
+def missing_ops(language, lines):
+    """The ops of the schema that Java or Node lacks, or has without all of their parameters."""
+    text = "\n".join(lines)
+    for op in SCHEMA.ops():
+        name = SPELT_OTHERWISE.get(op.name, camel_case(op.name))
+        if not op.generates("hosts"):
+            is_whole = f" {name}(" in text
+        elif language == "java":
+            counts = [len(x.split(",")) if x else 0 for x in re.findall(rf" {name}\((.*)\)", text)]
+            is_whole = len(op.parameters) - op.is_method in counts
+        else:
+            found = re.search(rf"declare function {name}_?\((.*?)\): ", text, re.DOTALL)
+            names = set(re.findall(r"(\w+)\??:", found[1])) if found else set()
+            is_whole = names >= {camel_case(p.name) for p in op.parameters}
+        if not is_whole:
+            yield op.name
+
+
 def main(language, *options):
-    lines = sorted(set({"c": c, "python": python, "java": java, "node": node}[language]()))
+    lines = list({"c": c, "python": python, "java": java, "node": node}[language]())
+    if language in ("java", "node") and (missing := list(missing_ops(language, lines))):
+        sys.exit(f"{language} lacks all or part of: {', '.join(missing)}")
+    lines = sorted(set(lines))
     path = HERE / f"{language}.txt"
     if options == ("--pin",):
         path.write_text("".join(f"{line}\n" for line in lines))

@@ -36,7 +36,7 @@ node_platform() { echo "linux-$(node -p process.arch)"; }
 
 compile_typescript() {
   need_node
-  build dev stitchjit_generated
+  configure dev
   install -D -m 644 -t bindings_node/src/generated build/dev/generated/node/*.ts
   rm -rf "$DEV_NODE_MODULES/stitchjit/lib"
   "$NODE_TOOLS/.bin/tsc" --project bindings_node --outDir "$DEV_NODE_MODULES/stitchjit/lib"

@@ -74,7 +74,7 @@ lint() {
   format_java --dry-run --set-exit-if-changed
   prettier --check
   script_files | xargs "$NODE_TOOLS/.bin/eslint" --config bindings_node/eslint.config.mjs
-  # This also writes the list of ops that a C++ source includes.
+  # This also configures, which writes the generated files that clang-tidy needs.
   compile_typescript
   if [[ $1 == all ]]; then project_files '*.c' '*.cc'; else changed_sources; fi |
     xargs --no-run-if-empty -n 1 -P "$(nproc)" clang-tidy -p build/dev --quiet

@@ -69,7 +69,8 @@ public final class Gradients {
   /** The joint 2-norm of gradients, and the gradients scaled so that it is at most a bound. */
   public static Clipped clipGradNorm(List<Tensor> gradients, double maxNorm) {
     var found = Message.to("clip_grad_norm").put(gradients).put(maxNorm).values(Tensor.class);
-    return new Clipped(found.get(0), found.subList(1, found.size()));
+    int count = found.size() - 1;
+    return new Clipped(found.get(count), found.subList(0, count));
   }
 
   /** Keeps this thread's ops off the tape, until the result is closed. */

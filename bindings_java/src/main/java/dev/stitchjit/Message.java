@@ -92,14 +92,6 @@ final class Message {
     return put(dtype == null ? 0 : dtype.code());
   }
 
-  Message put(PadMode mode) {
-    return put(mode.ordinal());
-  }
-
-  Message put(Interpolation method) {
-    return put(method.ordinal());
-  }
-
   Message put(Device device) {
     return put(device == null ? null : device.name());
   }

@@ -1,1 +1,0 @@
-"""Writes the ops of Java and Node, from the C headers and the table in ops.txt."""

@@ -1,0 +1,106 @@
+# Generated from schema/. Do not edit.
+from typing import Any, Protocol
+
+from ._array import Array
+
+class _Op(Protocol):
+    def __call__(self, *arguments: Any) -> Array: ...
+
+class _OpWithResults(Protocol):
+    def __call__(self, *arguments: Any) -> list[Array]: ...
+
+zeros: _Op
+ones: _Op
+full: _Op
+zeros_like: _Op
+ones_like: _Op
+arange: _Op
+arange_real: _Op
+linspace: _Op
+eye: _Op
+tril: _Op
+triu: _Op
+copy: _Op
+dense_copy: _Op
+to_device: _Op
+astype: _Op
+where: _Op
+clip: _Op
+round: _Op
+complex: _Op
+broadcast_to: _Op
+reshape: _Op
+permute_dims: _Op
+moveaxis: _Op
+matrix_transpose: _Op
+expand_dims: _Op
+squeeze: _Op
+flip: _Op
+concat: _Op
+stack: _Op
+pad: _Op
+tile: _Op
+roll: _Op
+repeat: _Op
+diff: _Op
+slice: _Op
+slice_update: _Op
+take: _Op
+take_along_axis: _Op
+put: _Op
+put_along_axis: _Op
+add_at: _Op
+add_along_axis: _Op
+sort: _Op
+argsort: _Op
+topk: _OpWithResults
+searchsorted: _Op
+isin: _Op
+nonzero: _OpWithResults
+unique: _OpWithResults
+sum: _Op
+prod: _Op
+max: _Op
+min: _Op
+all: _Op
+any: _Op
+count_nonzero: _Op
+mean: _Op
+var: _Op
+std: _Op
+argmax: _Op
+argmin: _Op
+cumulative_sum: _Op
+cumulative_prod: _Op
+vecdot: _Op
+tensordot: _Op
+einsum: _Op
+resize: _Op
+conv: _Op
+conv_transpose: _Op
+max_pool: _Op
+average_pool: _Op
+random_uniform: _Op
+random_normal: _Op
+random_integers: _Op
+relu: _Op
+leaky_relu: _Op
+softplus: _Op
+sigmoid: _Op
+silu: _Op
+gelu: _Op
+gelu_tanh: _Op
+softmax: _Op
+log_softmax: _Op
+layer_norm: _Op
+rms_norm: _Op
+embedding: _Op
+dropout: _Op
+attention: _Op
+cross_entropy: _Op
+binary_cross_entropy_with_logits: _Op
+require_grad: _Op
+detach: _Op
+grad: _OpWithResults
+clip_grad_norm: _OpWithResults
+unless_failed: _Op

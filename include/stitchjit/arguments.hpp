@@ -1,0 +1,150 @@
+// The arguments and results of ops, for C++. Include <stitchjit/stitchjit.hpp>.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <stitchjit/core.hpp>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace sj {
+
+// A list of axes, or `Axes::all()`. The empty list `{}` names no axis.
+class Axes : public Integers {
+ public:
+  using Integers::Integers;
+  Axes() = default;
+  Axes(Integers list) : Integers(list) {}
+  static Axes all() {
+    Axes axes;
+    axes.is_all_ = true;
+    return axes;
+  }
+  int64_t count() const { return is_all_ ? SJ_ALL_AXES : Integers::count(); }
+
+ private:
+  bool is_all_ = false;
+};
+
+// A tensor or a number. Where the op allows it, `{}` leaves the operand out.
+class Operand {
+ public:
+  Operand() = default;
+  Operand(Tensor x) : tensor_(std::move(x)) {}
+  template <Number T>
+  Operand(T number) : number_(Widest<T>(number)) {}
+
+  // Moves the tensor out, or makes the number into one.
+  std::optional<Tensor> take(const Context& context) {
+    if (!number_) return std::move(tensor_);
+    return std::visit([&](auto number) { return context.scalar(number); }, *number_);
+  }
+
+ private:
+  template <typename T>
+  using WidestInteger = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+  template <typename T>
+  using Widest =
+      std::conditional_t<std::same_as<T, bool>, bool,
+                         std::conditional_t<std::floating_point<T>, double, WidestInteger<T>>>;
+
+  std::optional<Tensor> tensor_;
+  std::optional<std::variant<bool, int64_t, uint64_t, double>> number_;
+};
+
+// How a window moves. Each list has an entry for each spatial axis, or is empty for its default.
+struct Sliding {
+  Shape strides = {}, dilations = {}, before = {}, after = {};
+};
+
+namespace detail {
+
+template <typename T>
+concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;
+template <typename A, typename B>
+concept Operands = TensorOrNumber<A> && TensorOrNumber<B> && !(Number<A> && Number<B>);
+
+// Applies an op, and releases its operands. C++ would keep them until the end of the statement,
+// and a sync within that statement would store every one, as held.
+template <typename Op, typename... Rest>
+Tensor apply(Op op, Tensor first, Rest... rest) {
+  const std::tuple<Tensor, Rest...> operands(std::move(first), std::move(rest)...);
+  return std::apply(
+      [&](const Tensor& x, const Rest&... others) { return x.context().call(op, x, others...); },
+      operands);
+}
+
+// The same for two operands, one of which may be a number.
+template <typename Op, typename A, typename B>
+Tensor apply_binary(Op op, A a, B b) {
+  if constexpr (Number<A>) {
+    Tensor scalar = b.context().scalar(a);
+    return detail::apply(op, std::move(scalar), std::move(b));
+  } else if constexpr (Number<B>) {
+    Tensor scalar = a.context().scalar(b);
+    return detail::apply(op, std::move(a), std::move(scalar));
+  } else {
+    return detail::apply(op, std::move(a), std::move(b));
+  }
+}
+
+inline const Context& context_of(const std::vector<Tensor>& tensors) {
+  if (tensors.empty()) throw Error(SJ_ERROR_VALUE, "at least one tensor is needed");
+  return tensors[0].context();
+}
+
+// An optional list that is empty has been left out.
+inline const int64_t* data_or_null(Integers list) { return list.empty() ? nullptr : list.data(); }
+
+// The one length of lists that share their count in C.
+inline int64_t common_count(std::initializer_list<Integers> required,
+                            std::initializer_list<Integers> optional) {
+  std::optional<int64_t> count;
+  const auto note = [&](Integers list) {
+    if (count.value_or(list.count()) != list.count()) {
+      throw Error(SJ_ERROR_VALUE, "a list has " + std::to_string(list.count()) +
+                                      " entries, but an earlier one has " + std::to_string(*count));
+    }
+    count = list.count();
+  };
+  std::ranges::for_each(required, note);
+  for (const Integers list : optional) {
+    if (!list.empty()) note(list);
+  }
+  return count.value_or(0);
+}
+
+// Receives the results of an op that has several, and hands them out in order.
+class Results {
+ public:
+  Results(Context context, int64_t count) : context_(std::move(context)), places_(count) {}
+
+  sj_tensor** places() { return places_.data(); }
+
+  template <typename Op, typename... Arguments>
+  void fill(Op op, Arguments... arguments) {
+    check(op(context_.scope().get(), unwrap(arguments)...));
+    tensors_ = adopt(context_, places_);
+  }
+
+  Tensor take() { return std::move(tensors_[taken_++]); }
+  std::vector<Tensor> take(int64_t count) {
+    std::vector<Tensor> list;
+    list.reserve(count);
+    while (std::ssize(list) < count) list.push_back(take());
+    return list;
+  }
+
+ private:
+  Context context_;
+  std::vector<sj_tensor*> places_;
+  std::vector<Tensor> tensors_;
+  size_t taken_ = 0;
+};
+
+}  // namespace detail
+}  // namespace sj

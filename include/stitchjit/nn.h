@@ -1,0 +1,101 @@
+/* Random numbers. Layers and losses.
+ *
+ * Generated from schema/. Do not edit. */
+#ifndef STITCHJIT_NN_H_
+#define STITCHJIT_NN_H_
+
+#include <stitchjit/ops.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Random numbers ----
+ *
+ * A draw depends only on the seed and the counter of its generator. Recording the draw advances
+ * the counter. */
+
+/* Uniform random numbers from 0 up to, but without, 1. To leave out `device`, pass null. */
+SJ_API sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                    const int64_t* shape, int64_t rank, sj_generator* generator);
+
+/* Normal random numbers, with mean 0 and variance 1. To leave out `device`, pass null. */
+SJ_API sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                   const int64_t* shape, int64_t rank, sj_generator* generator);
+
+/* Uniform random integers from `low` up to, but without, `high`. To leave out `device`, pass
+ * null. */
+SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                     const int64_t* shape, int64_t rank, sj_generator* generator,
+                                     int64_t low, int64_t high);
+
+/* ---- Layers and losses ----
+ *
+ * These are compositions of the other ops, and fuse as yours would. Half types are computed in
+ * float32, and rounded once. */
+
+/* `max(x, 0)`. */
+SJ_API sj_tensor* sj_relu(sj_scope* s, const sj_tensor* x);
+
+/* `x` where it is positive, and `slope * x` elsewhere. */
+SJ_API sj_tensor* sj_leaky_relu(sj_scope* s, const sj_tensor* x, double slope);
+
+/* `log(1 + exp(x))`. */
+SJ_API sj_tensor* sj_softplus(sj_scope* s, const sj_tensor* x);
+
+/* The logistic function, `1 / (1 + exp(-x))`. */
+SJ_API sj_tensor* sj_sigmoid(sj_scope* s, const sj_tensor* x);
+
+/* `x * sigmoid(x)`. */
+SJ_API sj_tensor* sj_silu(sj_scope* s, const sj_tensor* x);
+
+/* The Gaussian error linear unit, in its exact form with erf. */
+SJ_API sj_tensor* sj_gelu(sj_scope* s, const sj_tensor* x);
+
+/* The Gaussian error linear unit, approximated with tanh. */
+SJ_API sj_tensor* sj_gelu_tanh(sj_scope* s, const sj_tensor* x);
+
+/* `exp(x)`, scaled to sum to 1 along an axis. */
+SJ_API sj_tensor* sj_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
+
+/* The logarithm of `softmax`, without its underflow. */
+SJ_API sj_tensor* sj_log_softmax(sj_scope* s, const sj_tensor* x, int64_t axis);
+
+/* Gives the last axis a mean of 0 and a variance of 1, and then scales and shifts it. To leave
+ * out `weight` or `bias`, pass null. */
+SJ_API sj_tensor* sj_layer_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
+                                const sj_tensor* bias, double epsilon);
+
+/* Gives the last axis a mean square of 1, and then scales it. To leave out `weight`, pass null. */
+SJ_API sj_tensor* sj_rms_norm(sj_scope* s, const sj_tensor* x, const sj_tensor* weight,
+                              double epsilon);
+
+/* The rows of `weight` that the indices name. A negative index makes the result fail. */
+SJ_API sj_tensor* sj_embedding(sj_scope* s, const sj_tensor* indices, const sj_tensor* weight);
+
+/* Zeroes each element with probability `rate`, and scales the others to keep the mean. */
+SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_generator* generator);
+
+/* Scaled dot-product attention on [..., position, depth].
+ *
+ * `mask` broadcasts to [..., query, key]: bools say which keys are seen, and floats are added to
+ * the scores. If `causal`, the queries are the last positions of the keys, and see none after
+ * their own. A query that sees no key gives zeros. To leave out `mask`, pass null. */
+SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
+                               const sj_tensor* value, const sj_tensor* mask, bool causal);
+
+/* The loss of each integer label, in nats.
+ *
+ * The classes are the last axis of `logits`, and count from 0. Any other label makes the result
+ * fail when it is computed. */
+SJ_API sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const sj_tensor* labels);
+
+/* The loss of each logit, in nats, for targets of the same shape between 0 and 1. */
+SJ_API sj_tensor* sj_binary_cross_entropy_with_logits(sj_scope* s, const sj_tensor* logits,
+                                                      const sj_tensor* targets);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STITCHJIT_NN_H_ */

@@ -1,0 +1,24 @@
+"""`python -m schema.generator` rewrites the committed files. With a folder, it writes the rest there.
+
+A file that is current is left alone, so that nothing is rebuilt for it.
+"""
+
+import sys
+from pathlib import Path
+
+from ..ops import SCHEMA
+from . import ROOT, build_files, committed_files
+
+
+def write(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        path = folder / name
+        if not path.exists() or path.read_text() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+
+
+if len(sys.argv) > 1:
+    write(Path(sys.argv[1]), build_files(SCHEMA))
+else:
+    write(ROOT, committed_files(SCHEMA))

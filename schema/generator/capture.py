@@ -1,0 +1,71 @@
+"""The declarations that the definitions in capture/ops/ must match, with a header for each family."""
+
+from ..kinds import Kind
+from ..model import Family, Op, Parameter, Results, Schema
+from .text import NOTICE, call, line_comment, without_repeats
+
+_HEADER = """\
+{about}#pragma once
+
+{includes}
+namespace stitchjit::capture {{
+
+{body}
+}}  // namespace stitchjit::capture
+"""
+
+
+def headers(schema: Schema) -> dict[str, str]:
+    types = [*map(_enumeration, schema.enumerations()), *map(struct, schema.records())]
+    includes = ['"capture/ops/parameters.h"']
+    files = {"types": _header("The enumerations and results of public ops.", includes, types)}
+    files |= {family.name: _family(family) for family in schema.families}
+    return {f"capture/ops/public/{name}.h": text for name, text in files.items()}
+
+
+def struct(results: Results) -> str:
+    fields = "".join(
+        f"  {'Tensor' if name in results.singles else 'std::vector<Tensor>'} {name};\n"
+        for name in results.fields
+    )
+    return f"{line_comment(results.doc)}struct {results.name} {{\n{fields}}};\n"
+
+
+def result_type(op: Op) -> str:
+    if op.results is None:
+        return "Tensor"
+    return "std::vector<Tensor>" if op.results.is_bare_list else op.results.name
+
+
+def _header(about: str, includes: list[str], parts: list[str]) -> str:
+    return _HEADER.format(
+        about=line_comment(f"{about}\n\n{NOTICE}"),
+        includes="".join(f"#include {name}\n" for name in includes),
+        body="\n".join(parts),
+    )
+
+
+def _enumeration(kind: Kind) -> str:
+    values = ", ".join(f"k{name.title().replace('_', '')}" for name in kind.values)
+    return f"{line_comment(kind.doc)}enum class {kind.capture} : uint8_t {{ {values} }};\n"
+
+
+def _family(family: Family) -> str:
+    declarations = [
+        line_comment(op.doc)
+        + call(
+            f"{result_type(op)} {op.definition}",
+            without_repeats(_parameter(op, p) for p in op.c_parameters),
+            ";",
+        )
+        for op in family.ops
+        if op.generates("shim") and not op.primitive
+    ]
+    return _header(f"{family.title}. {family.doc}", ['"capture/ops/public/types.h"'], declarations)
+
+
+def _parameter(op: Op, p: Parameter) -> str:
+    if p.kind.struct:
+        return f"const {p.kind.struct}& {p.kind.struct.lower()}"
+    is_moved = p.is_tensor and (op.by_value or op.is_view)
+    return f"{'Tensor' if is_moved else p.kind.capture} {p.name}"

@@ -1,0 +1,129 @@
+"""The C++ wrapper's function for each op."""
+
+from ..model import REQUIRED, Group, Op, Parameter, Schema
+from . import c
+from .capture import result_type, struct
+from .text import NOTICE, call, line_comment, literal, without_repeats
+
+_HEADER = """\
+// {about} for C++. Include <stitchjit/stitchjit.hpp>.
+//
+// {notice}
+#pragma once
+
+#include <optional>
+#include <stitchjit/arguments.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace sj {{
+
+{body}
+}}  // namespace sj
+"""
+
+# Either operand may be a number.
+_BINARY = """\
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor {name}(A {a}, B {b}) {{
+{body}}}
+"""
+
+
+def headers(schema: Schema) -> dict[str, str]:
+    windows = [family for family in schema.families if family.header == "convolution.h"]
+    others = [family for family in schema.families if family not in windows]
+    return {
+        "include/stitchjit/ops.hpp": _header("The ops", Schema(others)),
+        "include/stitchjit/convolution.hpp": _header("Convolution and pooling", Schema(windows)),
+    }
+
+
+def _header(about: str, schema: Schema) -> str:
+    parts = [*map(struct, schema.records("cpp"))]
+    for family in schema.families:
+        parts.append(line_comment(f"---- {family.title} ----\n\n{family.doc}"))
+        parts += [line_comment(op.doc) + _function(op) for op in family.ops if op.generates("cpp")]
+    return _HEADER.format(about=about, notice=NOTICE, body="\n".join(parts))
+
+
+def _function(op: Op) -> str:
+    if [p.is_tensor and not p.is_optional for p in op.parameters] == [True] * 2 and not op.results:
+        a, b = (p.name for p in op.parameters)
+        operands = [f"sj_{op.name}", f"std::move({a})", f"std::move({b})"]
+        body = call("  return detail::apply_binary", operands, ";")
+        return _BINARY.format(name=op.name, a=a, b=b, body=body)
+    context = _context(op)
+    parameters = without_repeats(map(_parameter, op.parameters))
+    head = call(
+        f"inline {result_type(op)} {op.name}",
+        parameters if context else ["const Context& context", *parameters],
+        " {",
+    )
+    return f"{head}{_body(op, context)}}}\n"
+
+
+def _context(op: Op) -> str:
+    """The context of the op's first tensor. Empty if it may have none, and so takes a context."""
+    for p in op.parameters:
+        if p.kind.cpp == "Tensor":
+            return f"{p.name}.context()"
+        if p.kind.cpp == "const std::vector<Tensor>&":
+            return f"detail::context_of({p.name})"
+    return ""
+
+
+def _parameter(p: Parameter) -> str:
+    if p.kind.struct:
+        return f"const {p.kind.struct}& {p.kind.struct.lower()} = {{}}"
+    if p.default is REQUIRED:
+        return f"{p.kind.cpp} {p.name}"
+    default = literal(p, p.kind.cpp_none, f"{p.kind.prefix}{str(p.default).upper()}")
+    return f"{p.kind.cpp} {p.name} = {default}"
+
+
+def _body(op: Op, context: str) -> str:
+    values = [f"sj_{op.name}", *(value for group in op.groups for value in _values(group))]
+    is_applied = op.c_parameters[0].kind.cpp == "Tensor" and not op.results
+    start = f"  const Context context = {context};\n" if context else ""
+    if is_applied:
+        needs_context = any(p.kind.cpp == "Operand" for p in op.parameters)
+        return start * needs_context + call("  return detail::apply", values, ";")
+    if op.results is None:
+        return start + call("  return context.call", values, ";")
+
+    singles, length = op.results.singles, op.results.list_length
+    counts = [str(len(singles))] if singles else []
+    if length:
+        listed = f"{length.parameter}.shape()" if length.unit == "axis" else length.parameter
+        start += f"  const int64_t {c.list_length(op)} = std::ssize({listed});\n"
+        counts.insert(0, c.list_length(op))
+    values += c.place_arguments(op, "results.places()")
+    taken = [f"results.take({c.list_length(op)})"] * bool(length) + ["results.take()"] * len(
+        singles
+    )
+    return (
+        f"{start}  detail::Results results(context, {' + '.join(counts)});\n"
+        + call("  results.fill", values, ";")
+        + f"  return {taken[0] if op.results.is_bare_list else '{' + ', '.join(taken) + '}'};\n"
+    )
+
+
+def _values(group: Group) -> list[str]:
+    """The C arguments of a group."""
+    names = [
+        f"{p.kind.struct.lower()}.{p.name}" if p.kind.struct else p.name for p in group.parameters
+    ]
+    values = [
+        p.kind.from_cpp.format(name=name) for p, name in zip(group.parameters, names, strict=True)
+    ]
+    if len(names) > 1:
+        pairs = list(zip(group.parameters, names, strict=True))
+        required = ", ".join(name for p, name in pairs if not p.is_optional)
+        optional = ", ".join(name for p, name in pairs if p.is_optional)
+        return [*values, f"detail::common_count({{{required}}}, {{{optional}}})"]
+    if group.parameters[0].kind.cpp == "Axes":
+        return [*values, f"{names[0]}.count()"]
+    return [*values, f"std::ssize({names[0]})"] if group.count else values

@@ -1,0 +1,127 @@
+"""Ops.java, and the enumerations. Java has no defaults or unions, so an op is a set of overloads."""
+
+import html
+import itertools
+from collections.abc import Iterator
+
+from ..kinds import Kind
+from ..model import REQUIRED, Op, Parameter, Results, Schema
+from .text import NOTICE, camel_case, doc_for_hosts, literal
+
+_START = f"// {NOTICE}\npackage dev.stitchjit;\n\n"
+
+_OPS = """\
+import java.util.List;
+
+/**
+ * The ops of a {{@link Tensor}}. Each records its work, and returns a new tensor at once.
+ *
+ * <p>Names and meanings are the array API standard's, and NumPy's where it is silent. Operands
+ * broadcast, a number adopts the dtype of the tensor that it meets, and a negative axis counts from
+ * the end.
+ */
+public abstract sealed class Ops extends Resource permits Tensor {{
+{numbers}
+
+  Ops(ThreadState thread, long handle) {{
+    super(thread, handle);
+  }}
+{members}}}
+"""
+
+
+def classes(schema: Schema) -> dict[str, str]:
+    ops = [op for op in schema.ops("hosts") if op.generates("methods")]
+    records = {op.results.name: op.results for op in ops if op.results and op.results.singles}
+    sources = {kind.java[0]: _enumeration(kind) for kind in schema.enumerations()}
+    sources["Ops"] = _OPS.format(
+        numbers="\n".join(
+            f'  private static final int {op.name.upper()} = Native.function("{op.name}");'
+            for op in ops
+        ),
+        members="".join(
+            [*map(_record, records.values()), *(x for op in ops for x in _overloads(op))]
+        ),
+    )
+    return {f"java/dev/stitchjit/{name}.java": _START + text for name, text in sources.items()}
+
+
+def _javadoc(text: str) -> str:
+    parts = html.escape(text, quote=False).split("`")
+    return f"/** {''.join(f'<code>{x}</code>' if i % 2 else x for i, x in enumerate(parts))} */"
+
+
+def _enumeration(kind: Kind) -> str:
+    values = "".join(f"  {_javadoc(doc)}\n  {name.upper()},\n" for name, doc in kind.values.items())
+    return f"{_javadoc(kind.doc)}\npublic enum {kind.java[0]} {{\n{values}}}\n"
+
+
+def _record(results: Results) -> str:
+    fields = ", ".join(
+        f"{'Tensor' if name in results.singles else 'List<Tensor>'} {camel_case(name)}"
+        for name in results.fields
+    )
+    return f"\n  {_javadoc(results.doc)}\n  public record {results.name}({fields}) {{}}\n"
+
+
+def _overloads(op: Op) -> Iterator[str]:
+    declared = op.parameters[op.is_method :]
+    required = sum(p.default is REQUIRED for p in declared)
+    for count in range(required, len(declared) + 1):
+        taken = declared[:count]
+        for types in itertools.product(*(p.kind.java for p in taken)):
+            yield _method(op, dict(zip(taken, types, strict=True)))
+
+
+def _method(op: Op, types: dict[Parameter, str]) -> str:
+    names = {p: camel_case(p.name) for p in types}
+    sides = [p for p in op.parameters if p.name in ("before", "after")]
+    # A caller sees no names, and takes one list of padding to be for both sides.
+    pads_both = [side in types for side in sides] == [True, False]
+    if pads_both:
+        names |= dict.fromkeys(sides, "padding")
+    declarations = [f"{java_type} {names[p]}" for p, java_type in types.items()]
+    # Among other integers, a list without braces would be hard to read.
+    if sum("long" in x for x in types.values()) == 1 and declarations[-1].startswith("long[]"):
+        declarations[-1] = declarations[-1].replace("[]", "...")
+    values = {p: names.get(p) or _default(p) for p in op.parameters[op.is_method :]}
+    puts = "".join(_put(p, values.get(p, "this")) for p in op.c_parameters)
+    left_out = [
+        f"`{camel_case(p.name)}` is `{value}`"
+        for p, value in values.items()
+        if p not in types and p.default is not None
+    ]
+    note = f" Here {', and '.join(left_out)}." if left_out else ""
+    note += " The padding goes both before and after." if pads_both else ""
+    result, body = _result(op, f"Message.to({op.name.upper()}){puts}")
+    modifier = "final" if op.is_method else "static"
+    return f"""
+  {_javadoc(doc_for_hosts(op) + note)}
+  public {modifier} {result} {camel_case(op.name)}({", ".join(declarations)}) {{
+    {body}
+  }}
+"""
+
+
+def _result(op: Op, message: str) -> tuple[str, str]:
+    """The method's type, and its body."""
+    if op.results is None:
+        return "Tensor", f"return {message}.tensor();"
+    if op.results.is_bare_list:
+        return "List<Tensor>", f"return {message}.values(Tensor.class);"
+    count = len(op.results.singles)
+    fields = [f"all.subList(0, all.size() - {count})"] if op.results.list_length else []
+    fields += [f"all.get(all.size() - {count - i})" for i in range(count)]
+    return op.results.name, (
+        f"List<Tensor> all = {message}.values(Tensor.class);\n"
+        f"    return new {op.results.name}({', '.join(fields)});"
+    )
+
+
+def _put(p: Parameter, value: str) -> str:
+    return f".put({p.kind.from_java.format(name=value)})" if value else ".putNone()"
+
+
+def _default(p: Parameter) -> str:
+    """Empty if the request has no value there."""
+    return literal(p, p.kind.java_none, f"{p.kind.java[0]}.{str(p.default).upper()}")

@@ -1,0 +1,103 @@
+"""Layers and losses.
+
+These are compositions of the other ops, and fuse as yours would. Half types are computed in
+float32, and rounded once.
+"""
+
+from ..kinds import Axis, Flag, Generator, Real, Tensor
+from ..model import Family
+
+family = Family(__name__, header="nn.h", python="nn")
+
+
+@family.op()
+def relu(x: Tensor) -> Tensor:
+    """`max(x, 0)`."""
+
+
+@family.op(by_hand="python")
+def leaky_relu(x: Tensor, slope: Real = 0.01) -> Tensor:
+    """`x` where it is positive, and `slope * x` elsewhere."""
+
+
+@family.op()
+def softplus(x: Tensor) -> Tensor:
+    """`log(1 + exp(x))`."""
+
+
+@family.op()
+def sigmoid(x: Tensor) -> Tensor:
+    """The logistic function, `1 / (1 + exp(-x))`."""
+
+
+@family.op()
+def silu(x: Tensor) -> Tensor:
+    """`x * sigmoid(x)`."""
+
+
+@family.op(by_hand="python")
+def gelu(x: Tensor) -> Tensor:
+    """The Gaussian error linear unit, in its exact form with erf."""
+
+
+@family.op(python_name="nn.gelu")
+def gelu_tanh(x: Tensor) -> Tensor:
+    """The Gaussian error linear unit, approximated with tanh."""
+
+
+@family.op()
+def softmax(x: Tensor, axis: Axis = -1) -> Tensor:
+    """`exp(x)`, scaled to sum to 1 along an axis."""
+
+
+@family.op()
+def log_softmax(x: Tensor, axis: Axis = -1) -> Tensor:
+    """The logarithm of `softmax`, without its underflow."""
+
+
+@family.op(by_hand="python")
+def layer_norm(
+    x: Tensor, weight: Tensor | None = None, bias: Tensor | None = None, *, epsilon: Real = 1e-5
+) -> Tensor:
+    """Gives the last axis a mean of 0 and a variance of 1, and then scales and shifts it."""
+
+
+@family.op(by_hand="python")
+def rms_norm(x: Tensor, weight: Tensor | None = None, *, epsilon: Real = 1e-6) -> Tensor:
+    """Gives the last axis a mean square of 1, and then scales it."""
+
+
+@family.op()
+def embedding(indices: Tensor, weight: Tensor) -> Tensor:
+    """The rows of `weight` that the indices name. A negative index makes the result fail."""
+
+
+@family.op(by_hand="python")
+def dropout(x: Tensor, rate: Real, generator: Generator) -> Tensor:
+    """Zeroes each element with probability `rate`, and scales the others to keep the mean."""
+
+
+@family.op(static=True, by_hand="python")
+def attention(
+    query: Tensor, key: Tensor, value: Tensor, *, mask: Tensor | None = None, causal: Flag = False
+) -> Tensor:
+    """Scaled dot-product attention on [..., position, depth].
+
+    `mask` broadcasts to [..., query, key]: bools say which keys are seen, and floats are added to
+    the scores. If `causal`, the queries are the last positions of the keys, and see none after
+    their own. A query that sees no key gives zeros.
+    """
+
+
+@family.op(by_hand="python")
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """The loss of each integer label, in nats.
+
+    The classes are the last axis of `logits`, and count from 0. Any other label makes the result
+    fail when it is computed.
+    """
+
+
+@family.op(definition="BinaryCrossEntropy", by_hand="python")
+def binary_cross_entropy_with_logits(logits: Tensor, targets: Tensor) -> Tensor:
+    """The loss of each logit, in nats, for targets of the same shape between 0 and 1."""

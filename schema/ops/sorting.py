@@ -1,0 +1,71 @@
+"""Sorting, searching and sets.
+
+Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
+ordered by their real parts first.
+"""
+
+from typing import Annotated, NamedTuple
+
+from ..kinds import Axis, Flag, Integer, Operand, Tensor, Tensors
+from ..model import Family, Layout, OnePer
+
+family = Family(__name__)
+
+
+class Selection(NamedTuple):
+    """Some elements of an axis, and their positions on that axis."""
+
+    values: Tensor
+    indices: Tensor
+
+
+class Positions(NamedTuple):
+    positions: Annotated[Tensors, OnePer("axis", "x")]
+
+
+class UniqueElements(NamedTuple):
+    """The distinct values of a tensor, and where they occur."""
+
+    values: Tensor
+    indices: Tensor
+    inverse_indices: Tensor
+    counts: Tensor
+
+
+@family.op(layout=Layout.LIKE_OPERANDS, by_hand="python")
+def sort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
+    """Sorts along an axis."""
+
+
+@family.op(definition="ArgSort", by_hand="python")
+def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
+    """The positions that would sort an axis."""
+
+
+@family.op(definition="TopK", by_hand="python methods")
+def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> Selection:
+    """The `k` largest or smallest elements along an axis, in order."""
+
+
+@family.op(definition="SearchSorted", by_hand="python")
+def searchsorted(sorted: Tensor, values: Operand, *, right: Flag = False) -> Tensor:
+    """Where each value would go in a sorted vector: before its equals, or after them if `right`."""
+
+
+@family.op(definition="IsIn", by_hand="python")
+def isin(x: Tensor, candidates: Tensor) -> Tensor:
+    """Whether each element is among the candidates."""
+
+
+@family.op(sized_by_data=True, by_hand="python methods")
+def nonzero(x: Tensor) -> Positions:
+    """For each axis, the positions of the elements that are not zero. It waits for `x`."""
+
+
+@family.op(sized_by_data=True, by_hand="methods", python_name="unique_all")
+def unique(x: Tensor) -> UniqueElements:
+    """The distinct values in order, where no NaN equals another. It waits for `x`.
+
+    `indices` has the first position of each value in the flattened tensor, `inverse_indices` says
+    which value each element is, and `counts` says how often each value occurs.
+    """
