@@ -6,7 +6,7 @@
 #include "bindings_c/lease.h"
 #include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
 #include "capture/sync/sync.h"

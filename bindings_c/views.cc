@@ -4,8 +4,8 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/host/from_host.h"
-#include "capture/ops/complex.h"
-#include "capture/ops/contractions.h"
+#include "capture/ops/complex/complex.h"
+#include "capture/ops/public/contractions.h"
 #include "capture/views/aliasing.h"
 
 using namespace stitchjit;

@@ -7,16 +7,12 @@
 namespace stitchjit::common {
 namespace {
 
-constexpr Function kOps[] = {
-#include "schema/requests.inc"
-};
-
 // It is never destroyed, as a host's threads may still be calling when the process exits.
 const std::vector<Function>& Functions() {
   static const auto* const all = [] {
-    auto* const joined = new std::vector<Function>(std::begin(kOps), std::end(kOps));
-    for (const auto topic :
-         {RuntimeFunctions, TensorFunctions, TrainingFunctions, FileFunctions, CustomFunctions})
+    auto* const joined = new std::vector<Function>;
+    for (const auto topic : {OpFunctions, RuntimeFunctions, TensorFunctions, TrainingFunctions,
+                             FileFunctions, CustomFunctions})
       std::ranges::copy(topic(), std::back_inserter(*joined));
     return joined;
   }();
@@ -24,6 +20,13 @@ const std::vector<Function>& Functions() {
 }
 
 }  // namespace
+
+std::span<const Function> OpFunctions() {
+  static constexpr Function kFunctions[] = {
+#include "schema/requests.inc"
+  };
+  return kFunctions;
+}
 
 int32_t FindFunction(std::string_view name) {
   const auto found = std::ranges::find(Functions(), name, &Function::name);

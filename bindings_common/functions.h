@@ -17,7 +17,8 @@ enum Outcome : int64_t { kNothing = 0, kReplied = -1, kFailed = -2 };
 int64_t Run(const Request& request, std::span<std::byte> bulk, Handles& handles,
             Caller& caller) noexcept;
 
-// The functions besides the schema's ops, by topic.
+// By topic. The ops are those of the schema.
+std::span<const Function> OpFunctions();
 std::span<const Function> RuntimeFunctions();
 std::span<const Function> TensorFunctions();
 std::span<const Function> TrainingFunctions();

@@ -20,6 +20,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Where CMake has built the target stitchjit_java. -->
     <cmake.build>${project.basedir}/../build/dev</cmake.build>
+    <!-- The package-private classes. They are in the same package as the public ones. -->
+    <internal.sources>${project.basedir}/src/internal/java</internal.sources>
     <java.output>${cmake.build}/java</java.output>
   </properties>
 
@@ -62,6 +64,7 @@
             <configuration>
               <compileSourceRoots>
                 <root>${project.build.sourceDirectory}</root>
+                <root>${internal.sources}</root>
                 <root>${cmake.build}/generated/java</root>
               </compileSourceRoots>
             </configuration>
@@ -94,7 +97,7 @@
         <artifactId>maven-javadoc-plugin</artifactId>
         <version>3.11.2</version>
         <configuration>
-          <sourcepath>${project.build.sourceDirectory}:${cmake.build}/generated/java</sourcepath>
+          <sourcepath>${project.build.sourceDirectory}:${internal.sources}:${cmake.build}/generated/java</sourcepath>
           <doclint>all,-missing</doclint>
           <failOnWarnings>true</failOnWarnings>
           <quiet>true</quiet>

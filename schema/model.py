@@ -14,7 +14,8 @@ REQUIRED = inspect.Parameter.empty
 
 # The bindings that an op may leave to hand-written code.
 _BINDINGS = {
-    "shim",  # The body of the C function. No definition is declared then.
+    "definition",  # The declaration of the function in capture/ops/, if the op has one.
+    "shim",  # The C function that calls the definition.
     "cpp",  # The function of the C++ wrapper.
     "native",  # The function of stitchjit._core.
     "python",  # The public Python function, as when it needs more of NumPy's arguments.

@@ -1,4 +1,5 @@
-#include "capture/ops/arranging.h"
+// Ops that repeat, shift or extend a tensor's elements.
+#include "capture/ops/public/arranging.h"
 
 #include <algorithm>
 #include <vector>
@@ -8,8 +9,8 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
+#include "capture/ops/public/sorting.h"
 #include "capture/ops/reductions.h"
-#include "capture/ops/sorting.h"
 #include "capture/ops/views.h"
 #include "capture/sync/sync.h"
 #include "ir/error.h"
@@ -74,7 +75,7 @@ Tensor Pad(const Tensor& x, ir::Integers before, ir::Integers after, PadMode mod
     if (size == 0)
       Fail(ErrorCode::kValue, "axis ", axis, " of ", x.Describe(), " has no elements to pad with");
     const auto margin = [&](int64_t start, int64_t stop) {
-      return Take(result, Folded(Arange(place, start, stop, 1, DType::kI64), size, mode), axis);
+      return Take(result, Folded(Arange(place, DType::kI64, start, stop, 1), size, mode), axis);
     };
     result = Concat({margin(-before[axis], 0), result, margin(size, size + after[axis])}, axis);
   }

@@ -1,4 +1,5 @@
-#include "capture/ops/contractions.h"
+// Matmul, and the sums of products that are lowered to it.
+#include "capture/ops/public/contractions.h"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"

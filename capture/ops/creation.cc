@@ -50,22 +50,22 @@ uint64_t RangeLength(int64_t start, int64_t stop, int64_t step) {
   return (distance - 1) / (step > 0 ? step : -static_cast<uint64_t>(step)) + 1;
 }
 
-Tensor Arange(Place& place, int64_t start, int64_t stop, int64_t step, DType dtype) {
+Tensor Arange(Place& place, DType dtype, int64_t start, int64_t stop, int64_t step) {
   if (step == 0 || RangeLength(start, stop, step) > ir::kMaxElements) FailRange(start, stop, step);
   const auto count = static_cast<int64_t>(RangeLength(start, stop, step));
   return Cast(RecordIota(place, count) * step + start, dtype);
 }
 
-Tensor ArangeReal(Place& place, double start, double stop, double step, DType dtype) {
+Tensor ArangeReal(Place& place, DType dtype, double start, double stop, double step) {
   const double count = std::ceil((stop - start) / step);
   if (step == 0 || !(count <= ir::kMaxElements)) FailRange(start, stop, step);
   return Cast(RecordIota(place, static_cast<int64_t>(std::max(count, 0.0))) * step + start, dtype);
 }
 
-Tensor Linspace(Place& place, double start, double stop, int64_t count, bool endpoint,
-                DType dtype) {
+Tensor Linspace(Place& place, DType dtype, double start, double stop, int64_t count,
+                bool endpoint) {
   if (std::isinf(stop - start) && std::isfinite(start) && std::isfinite(stop)) {
-    return Cast(Linspace(place, start / 2, stop / 2, count, endpoint, DType::kF64) * 2, dtype);
+    return Cast(Linspace(place, DType::kF64, start / 2, stop / 2, count, endpoint) * 2, dtype);
   }
   const Tensor positions = RecordIota(place, count);
   const int64_t steps = std::max<int64_t>(endpoint ? count - 1 : count, 1);
@@ -82,12 +82,24 @@ Tensor PositionsAlong(Place& place, ir::Integers shape, int64_t axis) {
                  WithSize(ir::Shape(shape.size(), 1), axis, shape[axis]));
 }
 
-Tensor Eye(Place& place, int64_t rows, int64_t columns, int64_t offset, DType dtype) {
+Tensor Eye(Place& place, DType dtype, int64_t rows, int64_t columns, int64_t offset) {
   CheckShape({rows, columns});
   return Cast(Equal(Diagonals(place, rows, columns), offset), dtype);
 }
 
 Tensor Tril(const Tensor& x, int64_t offset) { return Where(DiagonalsOf(x) <= offset, x, false); }
 Tensor Triu(const Tensor& x, int64_t offset) { return Where(DiagonalsOf(x) >= offset, x, false); }
+
+Tensor Zeros(Place& device, DType dtype, ir::Integers shape) {
+  return Full(device, 0, dtype, shape);
+}
+Tensor Ones(Place& device, DType dtype, ir::Integers shape) {
+  return Full(device, 1, dtype, shape);
+}
+Tensor Full(Place& device, DType dtype, ir::Integers shape, const Tensor& value) {
+  return Full(device, value, dtype, shape);
+}
+Tensor ZerosLike(const Tensor& x) { return FullLike(x, 0); }
+Tensor OnesLike(const Tensor& x) { return FullLike(x, 1); }
 
 }  // namespace stitchjit::capture

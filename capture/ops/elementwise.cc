@@ -4,7 +4,7 @@
 #include <functional>
 #include <limits>
 
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -149,6 +149,7 @@ Tensor Where(Tensor condition, Tensor yes, Tensor no) {
                 Coerce(std::move(yes), dtype), Coerce(std::move(no), dtype));
 }
 
+// Multiplies where the exponent is a host scalar of 2, 3 or 4.
 Tensor Pow(Tensor base, Tensor exponent) {
   const double power =
       exponent.node->is_host_scalar && !exponent.node->is_pair() ? ValueOf(exponent).AsDouble() : 0;
@@ -215,6 +216,18 @@ Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high) {
   if (low) result = Where((result < low) | IsNan(low), Cast(low, dtype), result);
   if (high) result = Where((result > high) | IsNan(high), Cast(high, dtype), result);
   return result;
+}
+
+Tensor Greater(Tensor a, Tensor b) { return Binary(Op::kLess, std::move(b), std::move(a)); }
+Tensor GreaterEqual(Tensor a, Tensor b) {
+  return Binary(Op::kLessEqual, std::move(b), std::move(a));
+}
+
+Tensor LogicalNot(const Tensor& x) { return ~Truth(x); }
+Tensor LogicalAnd(Tensor a, Tensor b) { return Truth(std::move(a)) & Truth(std::move(b)); }
+Tensor LogicalOr(Tensor a, Tensor b) { return Truth(std::move(a)) | Truth(std::move(b)); }
+Tensor LogicalXor(Tensor a, Tensor b) {
+  return Binary(Op::kXor, Truth(std::move(a)), Truth(std::move(b)));
 }
 
 }  // namespace stitchjit::capture

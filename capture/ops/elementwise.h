@@ -7,6 +7,8 @@
 #include <concepts>
 #include <utility>
 
+#include "capture/ops/public/elementwise.h"
+#include "capture/ops/public/ufuncs.h"
 #include "capture/record/record.h"
 #include "capture/record/tensor.h"
 
@@ -37,15 +39,11 @@ ir::DType ResultType(const Tensor& a, const Tensor& b);
 // The same, unless one is a host scalar beyond its range: a comparison still has an answer then.
 ir::DType ComparisonType(const Tensor& a, const Tensor& b);
 
-Tensor Cast(Tensor x, ir::DType dtype);
 // As Cast, but an integer host scalar must fit.
 Tensor Coerce(Tensor x, ir::DType dtype);
 
 Tensor Unary(ir::Op op, Tensor x);
 Tensor Binary(ir::Op op, Tensor a, Tensor b);
-Tensor Where(Tensor condition, Tensor yes, Tensor no);
-// Multiplies where the exponent is a host scalar of 2, 3 or 4.
-Tensor Pow(Tensor base, Tensor exponent);
 
 // Lets a C++ number stand for a host scalar beside a tensor.
 inline Tensor Beside(const Tensor&, Tensor x) { return x; }
@@ -111,18 +109,5 @@ inline Tensor Truth(Tensor x) { return Cast(std::move(x), ir::DType::kBool); }
 // The float type in which to compute a function of `x` in several steps, before rounding to
 // ir::FloatFor of its dtype.
 inline Tensor Widened(const Tensor& x) { return Cast(x, ComputeType(FloatFor(x.dtype()))); }
-
-// Compositions.
-Tensor Positive(const Tensor& x);
-Tensor Square(const Tensor& x);
-Tensor Sign(const Tensor& x);
-Tensor Reciprocal(const Tensor& x);
-Tensor Rsqrt(const Tensor& x);
-Tensor IsNan(const Tensor& x);
-Tensor IsInf(const Tensor& x);
-Tensor IsFinite(const Tensor& x);
-Tensor LogAddExp(const Tensor& a, const Tensor& b);
-// A null bound is none. The result has the dtype of x, unless only a bound is a float.
-Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high);
 
 }  // namespace stitchjit::capture

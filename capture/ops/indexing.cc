@@ -105,6 +105,16 @@ Tensor RecordGather(const Tensor& x, const Tensor& indices, int64_t axis, IndexM
                 x, AsIndices(indices));
 }
 
+// Empty `axes` are the first ones, and empty `steps` are 1.
+absl::InlinedVector<Range, 4> ToRanges(ir::Integers axes, ir::Integers starts, ir::Integers stops,
+                                       ir::Integers steps) {
+  absl::InlinedVector<Range, 4> ranges;
+  for (int64_t i = 0; i < std::ssize(starts); ++i)
+    ranges.push_back(
+        {axes.empty() ? i : axes[i], starts[i], stops[i], steps.empty() ? 1 : steps[i]});
+  return ranges;
+}
+
 }  // namespace
 
 Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
@@ -196,6 +206,32 @@ Tensor Put(Op op, const Tensor& x, const Tensor& indices, const Tensor& values, 
       BroadcastTo(Coerce(values, x.dtype()), WithAxisReplaced(x, axis, indices.shape()));
   return PutAlongAxis(op, x, AlongAxis(x, indices, axis),
                       Reshape(spread, WithSize(x.shape(), axis, indices.element_count())), axis);
+}
+
+Tensor Slice(Tensor x, ir::Integers axes, ir::Integers starts, ir::Integers stops,
+             ir::Integers steps) {
+  return Slice(std::move(x), ToRanges(axes, starts, stops, steps));
+}
+
+Tensor SliceUpdate(const Tensor& x, ir::Integers axes, ir::Integers starts, ir::Integers stops,
+                   ir::Integers steps, const Tensor& values) {
+  return SliceUpdate(x, ToRanges(axes, starts, stops, steps), values);
+}
+
+Tensor Put(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
+  return Put(Op::kScatter, x, indices, values, axis);
+}
+
+Tensor PutAlongAxis(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
+  return PutAlongAxis(Op::kScatter, x, indices, values, axis);
+}
+
+Tensor AddAt(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
+  return Put(Op::kScatterAdd, x, indices, values, axis);
+}
+
+Tensor AddAlongAxis(const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis) {
+  return PutAlongAxis(Op::kScatterAdd, x, indices, values, axis);
 }
 
 }  // namespace stitchjit::capture

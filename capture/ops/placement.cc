@@ -1,5 +1,6 @@
 #include "capture/ops/placement.h"
 
+#include "capture/ops/public/gradients.h"
 #include "capture/record/record.h"
 #include "capture/views/index_map.h"
 
@@ -42,5 +43,7 @@ Tensor Joining(const Tensor& x, const Tensor& leader) {
                      x.place().context == leader.place().context;
   return moves ? ToDevice(x, leader.place()) : x;
 }
+
+Tensor Detach(const Tensor& x) { return x.Detached(); }
 
 }  // namespace stitchjit::capture

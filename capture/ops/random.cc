@@ -49,13 +49,13 @@ void RequireFloat(DType dtype) {
 
 }  // namespace
 
-Tensor RandomUniform(Place& place, Generator& generator, DType dtype, ir::Integers shape) {
+Tensor RandomUniform(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
   RequireFloat(dtype);
   return Fraction(RandomBits(place, generator, shape), Precision(dtype), dtype);
 }
 
 // The method of Box and Muller. One draw has the bits for both of its f32 fractions.
-Tensor RandomNormal(Place& place, Generator& generator, DType dtype, ir::Integers shape) {
+Tensor RandomNormal(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
   RequireFloat(dtype);
   const DType wide = ComputeType(dtype);
   const Tensor first = RandomBits(place, generator, shape);
@@ -65,8 +65,8 @@ Tensor RandomNormal(Place& place, Generator& generator, DType dtype, ir::Integer
   return Cast(radius * Unary(Op::kCos, angle), dtype);
 }
 
-Tensor RandomIntegers(Place& place, Generator& generator, int64_t low, int64_t high, DType dtype,
-                      ir::Integers shape) {
+Tensor RandomIntegers(Place& place, DType dtype, ir::Integers shape, Generator& generator,
+                      int64_t low, int64_t high) {
   if (!IsInteger(dtype)) Fail(ErrorCode::kType, "needs an integer dtype, but got ", Name(dtype));
   if (low >= high) Fail(ErrorCode::kValue, "there is no integer from ", low, " up to ", high);
   Coerce(HostScalar(place, high - 1), dtype);
@@ -75,11 +75,11 @@ Tensor RandomIntegers(Place& place, Generator& generator, int64_t low, int64_t h
   return Cast(RandomBelow(place, generator, count, shape), dtype) + lowest;
 }
 
-Tensor Dropout(const Tensor& x, Generator& generator, double rate) {
+Tensor Dropout(const Tensor& x, double rate, Generator& generator) {
   RequireFloat(x.dtype());
   if (!(rate >= 0 && rate <= 1))
     Fail(ErrorCode::kValue, "the rate ", rate, " is not between 0 and 1");
-  const Tensor kept = RandomUniform(x.place(), generator, DType::kF32, x.shape()) >= rate;
+  const Tensor kept = RandomUniform(x.place(), DType::kF32, x.shape(), generator) >= rate;
   return Where(kept, x * (rate == 1 ? 0 : 1 / (1 - rate)), 0);
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <cmath>
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -188,6 +188,39 @@ Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep
   const Tensor first =
       Reduce(Op::kMin, Where(found, positions, values.shape()[along]), Axes::One(along), keep);
   return keep ? Reshape(first, axis ? first.shape() : ir::Shape(x.rank(), 1)) : first;
+}
+
+Tensor Sum(const Tensor& x, Axes axes, std::optional<DType> dtype, bool keepdims) {
+  return Reduce(Op::kSum, ForSumming(x, dtype), axes, keepdims);
+}
+
+Tensor Prod(const Tensor& x, Axes axes, std::optional<DType> dtype, bool keepdims) {
+  return Reduce(Op::kProd, ForSumming(x, dtype), axes, keepdims);
+}
+
+Tensor Max(const Tensor& x, Axes axes, bool keepdims) {
+  return Reduce(Op::kMax, x, axes, keepdims);
+}
+Tensor Min(const Tensor& x, Axes axes, bool keepdims) {
+  return Reduce(Op::kMin, x, axes, keepdims);
+}
+
+Tensor ArgMax(const Tensor& x, std::optional<int64_t> axis, bool keepdims) {
+  return ArgExtreme(Op::kMax, x, axis, keepdims);
+}
+
+Tensor ArgMin(const Tensor& x, std::optional<int64_t> axis, bool keepdims) {
+  return ArgExtreme(Op::kMin, x, axis, keepdims);
+}
+
+Tensor CumulativeSum(const Tensor& x, int64_t axis, std::optional<DType> dtype,
+                     bool include_initial) {
+  return Scan(Op::kCumulativeSum, ForSumming(x, dtype), axis, include_initial);
+}
+
+Tensor CumulativeProd(const Tensor& x, int64_t axis, std::optional<DType> dtype,
+                      bool include_initial) {
+  return Scan(Op::kCumulativeProd, ForSumming(x, dtype), axis, include_initial);
 }
 
 }  // namespace stitchjit::capture

@@ -1,10 +1,9 @@
-// Reductions and scans.
+// Reductions and scans: the public ops, and the general forms that those share.
 #pragma once
 
 #include <optional>
 
-#include "capture/ops/axes.h"
-#include "capture/record/tensor.h"
+#include "capture/ops/public/reductions.h"
 
 namespace stitchjit::capture {
 
@@ -18,15 +17,6 @@ Tensor Scan(ir::Op op, const Tensor& x, int64_t axis, bool include_initial = fal
 Tensor ForSumming(const Tensor& x, std::optional<ir::DType> dtype);
 // Sums over the axes along which `shape` was broadcast to that of x.
 Tensor SumTo(const Tensor& x, ir::Integers shape);
-
-Tensor All(const Tensor& x, Axes axes, bool keep);
-Tensor Any(const Tensor& x, Axes axes, bool keep);
-
-Tensor CountNonzero(const Tensor& x, Axes axes, bool keep);
-Tensor Mean(const Tensor& x, Axes axes, bool keep);
-// Subtracts the mean first.
-Tensor Variance(const Tensor& x, Axes axes, double correction, bool keep);
-Tensor StandardDeviation(const Tensor& x, Axes axes, double correction, bool keep);
 
 // The first position of the kMax or kMin, or of a NaN. Without an axis, in the flattened tensor.
 Tensor ArgExtreme(ir::Op op, const Tensor& x, std::optional<int64_t> axis, bool keep);

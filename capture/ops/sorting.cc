@@ -1,10 +1,11 @@
-#include "capture/ops/sorting.h"
+// Sorting, searching and sets, composed from the primitives argsort and searchsorted.
+#include "capture/ops/public/sorting.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "capture/host/to_host.h"
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -60,13 +61,14 @@ Tensor Sort(const Tensor& x, int64_t axis, bool descending) {
   return TakeAlongAxis(x, ArgSort(x, axis, descending), axis);
 }
 
-Tensor ArgTopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
+TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
   const int64_t size = x.shape()[ResolveAxis(x, axis)];
   if (k < 0 || k > size) {
     Fail(ErrorCode::kValue, "k is ", k, ", but axis ", axis, " of ", x.Describe(), " has ", size,
          " elements");
   }
-  return Slice(ArgSort(x, axis, largest), {{axis, 0, k, 1}});
+  const Tensor indices = Slice(ArgSort(x, axis, largest), {{axis, 0, k, 1}});
+  return {TakeAlongAxis(x, indices, axis), indices};
 }
 
 Tensor SearchSorted(const Tensor& sorted, const Tensor& values, bool right) {
@@ -122,11 +124,11 @@ UniqueElements Unique(const Tensor& x) {
   const Tensor starts = WhereItRises(groups);
   const Tensor end =
       Full(x.place(), HostScalar(x.place(), x.element_count()), DType::kI64, first.shape());
-  return {
-      .values = Take(sorted, starts, 0),
-      .indices = Take(order, starts, 0),
-      .inverse = Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups - 1, 0), x.shape()),
-      .counts = Concat({Part(starts, 1), end}, 0) - starts};
+  return {.values = Take(sorted, starts, 0),
+          .indices = Take(order, starts, 0),
+          .inverse_indices =
+              Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups - 1, 0), x.shape()),
+          .counts = Concat({Part(starts, 1), end}, 0) - starts};
 }
 
 }  // namespace stitchjit::capture

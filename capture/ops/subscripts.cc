@@ -10,7 +10,7 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
-#include "capture/ops/sorting.h"
+#include "capture/ops/public/sorting.h"
 #include "capture/ops/views.h"
 #include "ir/error.h"
 

@@ -1,7 +1,7 @@
 // NumPy's x[a, b, ...], with integers, slices, new axes, an ellipsis, integer tensors and masks.
 #pragma once
 
-#include "capture/record/tensor.h"
+#include "capture/ops/public/indexing.h"
 #include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
@@ -17,11 +17,9 @@ struct Subscript {
   Tensor tensor = {};
 };
 
-// Waits for masks.
+// The public op `index`, whose C function is written by hand. It waits for masks.
 Tensor Index(Tensor x, absl::Span<const Subscript> subscripts);
-// Waits for the tensors among the subscripts, unless one value is assigned through one mask.
-Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, const Tensor& values);
-// The same for the view that `map` takes of `base`. It returns the new base.
+// As the public IndexUpdate, for the view that `map` takes of `base`. It returns the new base.
 Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
                    const Tensor& values);
 

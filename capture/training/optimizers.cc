@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "capture/host/to_host.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/public/gradients.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync/sync.h"
@@ -170,7 +171,7 @@ Tensor UnlessFailed(const Tensor& value, const Tensor& fallback) {
 }
 
 // Squares are summed in f64, where those of exploding f32 gradients do not overflow.
-Tensor ClipNorm(absl::Span<Tensor> gradients, double max_norm) {
+Clipped ClipGradNorm(absl::Span<const Tensor> gradients, double max_norm) {
   if (gradients.empty()) Fail(ErrorCode::kValue, "needs at least one gradient");
   if (!(max_norm >= 0))
     Fail(ErrorCode::kValue, "max_norm is ", max_norm, ", but must be at least 0");
@@ -185,8 +186,11 @@ Tensor ClipNorm(absl::Span<Tensor> gradients, double max_norm) {
   }
   const Tensor norm = Sqrt(total);
   const Tensor scale = Minimum(max_norm / (norm + 1e-6), 1);
-  for (Tensor& g : gradients) g = Cast(Widened(g) * Cast(scale, ComputeType(g.dtype())), g.dtype());
-  return Cast(norm, dtype);
+  std::vector<Tensor> clipped;
+  clipped.reserve(gradients.size());
+  for (const Tensor& g : gradients)
+    clipped.push_back(Cast(Widened(g) * Cast(scale, ComputeType(g.dtype())), g.dtype()));
+  return {std::move(clipped), Cast(norm, dtype)};
 }
 
 }  // namespace stitchjit::capture

@@ -32,10 +32,4 @@ struct Trainable {
 void Step(const AdamW& adamw, absl::Span<const Trainable> all);
 void Step(const Sgd& sgd, absl::Span<const Trainable> all);
 
-// Starts computing `value`. The result is that, or `fallback` if it fails.
-Tensor UnlessFailed(const Tensor& value, const Tensor& fallback);
-
-// Scales the gradients so that their joint 2-norm is at most `max_norm`, and returns what it was.
-Tensor ClipNorm(absl::Span<Tensor> gradients, double max_norm);
-
 }  // namespace stitchjit::capture

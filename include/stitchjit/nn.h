@@ -15,16 +15,18 @@ extern "C" {
  * A draw depends only on the seed and the counter of its generator. Recording the draw advances
  * the counter. */
 
-/* Uniform random numbers from 0 up to, but without, 1. To leave out `device`, pass null. */
+/* Uniform random numbers from 0 up to, but without, 1. To leave out `device`, pass null, which
+ * is the default one. */
 SJ_API sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dtype,
                                     const int64_t* shape, int64_t rank, sj_generator* generator);
 
-/* Normal random numbers, with mean 0 and variance 1. To leave out `device`, pass null. */
+/* Normal random numbers, with mean 0 and variance 1. To leave out `device`, pass null, which is
+ * the default one. */
 SJ_API sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype,
                                    const int64_t* shape, int64_t rank, sj_generator* generator);
 
 /* Uniform random integers from `low` up to, but without, `high`. To leave out `device`, pass
- * null. */
+ * null, which is the default one. */
 SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype,
                                      const int64_t* shape, int64_t rank, sj_generator* generator,
                                      int64_t low, int64_t high);

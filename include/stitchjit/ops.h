@@ -36,16 +36,16 @@ enum {
  *
  * A tensor that is made from numbers alone takes no memory until a sync stores it. */
 
-/* A tensor of zeros. To leave out `device`, pass null. */
+/* A tensor of zeros. To leave out `device`, pass null, which is the default one. */
 SJ_API sj_tensor* sj_zeros(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
                            int64_t rank);
 
-/* A tensor of ones. To leave out `device`, pass null. */
+/* A tensor of ones. To leave out `device`, pass null, which is the default one. */
 SJ_API sj_tensor* sj_ones(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
                           int64_t rank);
 
 /* A tensor with one value throughout: a number, or a tensor with no axes. To leave out `device`,
- * pass null. */
+ * pass null, which is the default one. */
 SJ_API sj_tensor* sj_full(sj_scope* s, sj_device* device, sj_dtype dtype, const int64_t* shape,
                           int64_t rank, const sj_tensor* value);
 
@@ -55,20 +55,23 @@ SJ_API sj_tensor* sj_zeros_like(sj_scope* s, const sj_tensor* x);
 /* Ones, with the shape, dtype and device of `x`. */
 SJ_API sj_tensor* sj_ones_like(sj_scope* s, const sj_tensor* x);
 
-/* The integers from `start` up to, but without, `stop`. To leave out `device`, pass null. */
+/* The integers from `start` up to, but without, `stop`. To leave out `device`, pass null, which
+ * is the default one. */
 SJ_API sj_tensor* sj_arange(sj_scope* s, sj_device* device, sj_dtype dtype, int64_t start,
                             int64_t stop, int64_t step);
 
-/* The real numbers from `start` up to, but without, `stop`. To leave out `device`, pass null. */
+/* The real numbers from `start` up to, but without, `stop`. To leave out `device`, pass null,
+ * which is the default one. */
 SJ_API sj_tensor* sj_arange_real(sj_scope* s, sj_device* device, sj_dtype dtype, double start,
                                  double stop, double step);
 
-/* Evenly spaced numbers. With `endpoint`, the last is `stop`. To leave out `device`, pass null. */
+/* Evenly spaced numbers. With `endpoint`, the last is `stop`. To leave out `device`, pass null,
+ * which is the default one. */
 SJ_API sj_tensor* sj_linspace(sj_scope* s, sj_device* device, sj_dtype dtype, double start,
                               double stop, int64_t count, bool endpoint);
 
 /* Ones on diagonal `k`, and zeros elsewhere. Diagonal 0 is the main one, and 1 is above it. To
- * leave out `device`, pass null. */
+ * leave out `device`, pass null, which is the default one. */
 SJ_API sj_tensor* sj_eye(sj_scope* s, sj_device* device, sj_dtype dtype, int64_t rows,
                          int64_t columns, int64_t k);
 
@@ -315,13 +318,13 @@ SJ_API sj_tensor* sj_argmax(sj_scope* s, const sj_tensor* x, int64_t axis, bool 
  * leave out `axis`, pass SJ_FLATTENED. */
 SJ_API sj_tensor* sj_argmin(sj_scope* s, const sj_tensor* x, int64_t axis, bool keepdims);
 
-/* The running sum along an axis, in the dtype of `sum`. `include_initial` puts a 0 first. To
- * leave out `dtype`, pass SJ_NO_DTYPE. */
+/* The running sum along an axis, in the dtype of `sum`. `include_initial` prepends 0. To leave
+ * out `dtype`, pass SJ_NO_DTYPE. */
 SJ_API sj_tensor* sj_cumulative_sum(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
                                     bool include_initial);
 
-/* The running product along an axis, in the dtype of `prod`. `include_initial` puts a 1 first.
- * To leave out `dtype`, pass SJ_NO_DTYPE. */
+/* The running product along an axis, in the dtype of `prod`. `include_initial` prepends 1. To
+ * leave out `dtype`, pass SJ_NO_DTYPE. */
 SJ_API sj_tensor* sj_cumulative_prod(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
                                      bool include_initial);
 

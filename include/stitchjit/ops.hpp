@@ -12,7 +12,7 @@
 namespace sj {
 
 // Some elements of an axis, and their positions on that axis.
-struct Selection {
+struct TopElements {
   Tensor values;
   Tensor indices;
 };
@@ -737,7 +737,7 @@ inline Tensor argsort(Tensor x, int64_t axis = -1, bool descending = false) {
 }
 
 // The `k` largest or smallest elements along an axis, in order.
-inline Selection topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = true) {
+inline TopElements topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = true) {
   const Context context = x.context();
   detail::Results results(context, 2);
   results.fill(sj_topk, std::move(x), k, axis, largest, results.places(), results.places() + 1);
@@ -847,13 +847,13 @@ inline Tensor argmin(Tensor x, int64_t axis = SJ_FLATTENED, bool keepdims = fals
   return detail::apply(sj_argmin, std::move(x), axis, keepdims);
 }
 
-// The running sum along an axis, in the dtype of `sum`. `include_initial` puts a 0 first.
+// The running sum along an axis, in the dtype of `sum`. `include_initial` prepends 0.
 inline Tensor cumulative_sum(Tensor x, int64_t axis, bool include_initial = false,
                              sj_dtype dtype = SJ_NO_DTYPE) {
   return detail::apply(sj_cumulative_sum, std::move(x), axis, dtype, include_initial);
 }
 
-// The running product along an axis, in the dtype of `prod`. `include_initial` puts a 1 first.
+// The running product along an axis, in the dtype of `prod`. `include_initial` prepends 1.
 inline Tensor cumulative_prod(Tensor x, int64_t axis, bool include_initial = false,
                               sj_dtype dtype = SJ_NO_DTYPE) {
   return detail::apply(sj_cumulative_prod, std::move(x), axis, dtype, include_initial);

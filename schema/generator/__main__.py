@@ -1,4 +1,4 @@
-"""`python -m schema.generator` rewrites the committed files. With a folder, it writes the rest there.
+"""`python -m schema.generator [FOLDER]` writes the committed files, or the others into a folder.
 
 A file that is current is left alone, so that nothing is rebuilt for it.
 """

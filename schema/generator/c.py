@@ -6,7 +6,8 @@ from ..kinds import Kind
 from ..model import Family, Group, Op, Schema
 from .text import NOTICE, block_comment, call, without_repeats
 
-_ABOUT_OPS = """Ops. Names and meanings are the array API standard's, and NumPy's where it is silent.
+_ABOUT_OPS = """\
+Ops. Names and meanings are the array API standard's, and NumPy's where it is silent.
 
 Each op records its work and returns a new tensor at once, whose dtype and shape are known. A
 negative axis counts from the end.
@@ -38,7 +39,7 @@ _SHIMS = """\
 // {notice}
 #include "bindings_c/boundary.h"
 #include "capture/ops/elementwise.h"
-#include "capture/ops/windows.h"
+#include "capture/ops/nn/windows.h"
 {includes}
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
@@ -130,9 +131,8 @@ def _doc(op: Op) -> str:
     ]
     notes += [f"`{p.name}` is an {p.kind.prefix} constant." for p in op.parameters if p.kind.values]
     if op.results and (length := op.results.list_length):
-        notes += [
-            f"`{op.results.fields[0]}` has room for each {length.unit} of `{length.parameter}`."
-        ]
+        listed = op.results.fields[0]
+        notes += [f"`{listed}` has room for each {length.unit} of `{length.parameter}`."]
     return " ".join([op.doc, *notes])
 
 
@@ -142,8 +142,9 @@ def _either(names: list[str]) -> str:
 
 
 def _ufunc_macros(schema: Schema) -> str:
+    macros = {1: "SJ_UNARY_OP", 2: "SJ_BINARY_OP"}
     calls = "".join(
-        f"SJ_{'UNARY' if len(op.parameters) == 1 else 'BINARY'}_OP({op.name}, {json.dumps(op.doc)})\n"
+        f"{macros[len(op.parameters)]}({op.name}, {json.dumps(op.doc)})\n"
         for op in schema.ops()
         if op.is_ufunc and op.elementwise
     )

@@ -1,4 +1,4 @@
-"""The declarations that the definitions in capture/ops/ must match, with a header for each family."""
+"""The declarations that the definitions in capture/ops/ must match: a header for each family."""
 
 from ..kinds import Kind
 from ..model import Family, Op, Parameter, Results, Schema
@@ -17,7 +17,8 @@ namespace stitchjit::capture {{
 
 def headers(schema: Schema) -> dict[str, str]:
     types = [*map(_enumeration, schema.enumerations()), *map(struct, schema.records())]
-    includes = ['"capture/ops/parameters.h"']
+    types.insert(0, "struct Generator;\nstruct Sliding;\nstruct Subscript;\n")
+    includes = ["<optional>", "<string>", "<vector>", '"capture/ops/axes.h"']
     files = {"types": _header("The enumerations and results of public ops.", includes, types)}
     files |= {family.name: _family(family) for family in schema.families}
     return {f"capture/ops/public/{name}.h": text for name, text in files.items()}
@@ -59,7 +60,7 @@ def _family(family: Family) -> str:
             ";",
         )
         for op in family.ops
-        if op.generates("shim") and not op.primitive
+        if op.generates("definition") and not op.primitive
     ]
     return _header(f"{family.title}. {family.doc}", ['"capture/ops/public/types.h"'], declarations)
 

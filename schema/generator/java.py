@@ -1,4 +1,4 @@
-"""Ops.java, and the enumerations. Java has no defaults or unions, so an op is a set of overloads."""
+"""Ops.java, and the enumerations. Java has no defaults or unions, so an op has overloads."""
 
 import html
 import itertools

@@ -7,17 +7,18 @@ _START = f"""\
 <!-- {NOTICE} -->
 # Ops
 
-Each op records its work and returns at once. Names and meanings are the array API standard's, and NumPy's where it is
-silent. A negative axis counts from the end. [Numerics](numerics.md) has the rules for dtypes and rounding.
+Each op records its work and returns at once. Names and meanings are the array API standard's, and
+NumPy's where it is silent. A negative axis counts from the end. [Numerics](numerics.md) has the
+rules for dtypes and rounding.
 
-| In | The op `leaky_relu(x, slope=0.01)` is | Parameters after `*` |
+| In | `leaky_relu(x, slope=0.01)` is | Notes |
 |---|---|---|
-| [C](c-api.md) | `sj_leaky_relu(s, x, slope)`. There are no defaults, and the header gives the order | are positional |
-| C++ | `sj::leaky_relu(x)`. An op that makes a tensor from nothing takes a context first | are positional |
-| [Python](python.md) | The function in the second column below. Some take NumPy's or PyTorch's arguments; see `help` | are keywords |
-| [Java](java.md) | `x.leakyRelu()`, with an overload for each number of arguments | are positional |
-| [Node](node.md) | `x.leakyRelu()`, or `sj.leakyRelu(x)` | are fields of a last object |
-| [Programs](programs.md) | `"leaky_relu"`, with the arguments of C. Only `to_device` is missing | are positional |
+| [C](c-api.md) | `sj_leaky_relu(s, x, 0.01)` | There are no defaults. The header gives the order |
+| C++ | `sj::leaky_relu(x)` | An op with no tensor to read takes a context first |
+| [Python](python.md) | Named in each table | Many take NumPy's or PyTorch's arguments instead |
+| [Java](java.md) | `x.leakyRelu()` | There is an overload for each number of arguments |
+| [Node](node.md) | `x.leakyRelu()`, `sj.leakyRelu(x)` | Parameters after `*` go in an object |
+| [Programs](programs.md) | `"leaky_relu"` | The arguments are C's. There is no `to_device` |
 """
 
 

@@ -19,7 +19,7 @@ class Clipped(NamedTuple):
     norm: Tensor
 
 
-@family.op(by_hand="shim", python_name="asarray")
+@family.op(by_hand="definition shim", python_name="asarray")
 def require_grad(x: Tensor) -> Tensor:
     """The same value, as a fresh leaf of the gradient tape."""
 
@@ -29,7 +29,7 @@ def detach(x: Tensor) -> Tensor:
     """The same value, off the gradient tape."""
 
 
-@family.op(by_hand="shim python request hosts")
+@family.op(by_hand="definition shim python request hosts")
 def grad(loss: Tensor, parameters: Tensors, flags: BitFlags = 0) -> Gradients:
     """The gradient of a loss with one element, for each parameter.
 

@@ -77,7 +77,9 @@ def add_along_axis(x: Tensor, indices: Tensor, values: Operand, axis: Axis = -1)
     """Adds the values, in order, to the elements that `take_along_axis` would pick."""
 
 
-@family.op(sized_by_data=True, by_hand="shim native hosts", python_name="Array.__getitem__")
+@family.op(
+    sized_by_data=True, by_hand="definition shim native hosts", python_name="Array.__getitem__"
+)
 def index(x: Tensor, subscripts: Subscripts) -> Tensor:
     """NumPy's `x[a, b, ...]`. It waits for any tensor of bools among the subscripts."""
 

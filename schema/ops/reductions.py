@@ -82,11 +82,11 @@ def argmin(x: Tensor, axis: Axis | None = None, *, keepdims: Flag = False) -> Te
 def cumulative_sum(
     x: Tensor, axis: Axis, *, include_initial: Flag = False, dtype: DType | None = None
 ) -> Tensor:
-    """The running sum along an axis, in the dtype of `sum`. `include_initial` puts a 0 first."""
+    """The running sum along an axis, in the dtype of `sum`. `include_initial` prepends 0."""
 
 
 @family.op(c_order="x axis dtype include_initial", layout=Layout.LIKE_OPERANDS, by_hand="python")
 def cumulative_prod(
     x: Tensor, axis: Axis, *, include_initial: Flag = False, dtype: DType | None = None
 ) -> Tensor:
-    """The running product along an axis, in the dtype of `prod`. `include_initial` puts a 1 first."""
+    """The running product along an axis, in the dtype of `prod`. `include_initial` prepends 1."""

@@ -12,7 +12,7 @@ from ..model import Family, Layout, OnePer
 family = Family(__name__)
 
 
-class Selection(NamedTuple):
+class TopElements(NamedTuple):
     """Some elements of an axis, and their positions on that axis."""
 
     values: Tensor
@@ -43,7 +43,7 @@ def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
 
 
 @family.op(definition="TopK", by_hand="python methods")
-def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> Selection:
+def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> TopElements:
     """The `k` largest or smallest elements along an axis, in order."""
 
 

@@ -102,7 +102,7 @@ def test_a_new_op_with_several_results_reaches_every_target():
         "sj_split_up;",
         "Parts SplitUp(const Tensor& x, ir::Integers rows, ir::Integers columns, double by);",
         "inline Parts split_up(Tensor x, Integers rows, Integers columns, double by = 0.5)",
-        "def split_up(x: ArrayLike, rows: Integers, columns: Integers, *, by: float = 0.5) -> Parts",
+        "def split_up(x: ArrayLike, rows: Integers, columns: Integers, *, by: float = 0.5)",
         "public record Parts(List<Tensor> parts, Tensor grandTotal)",
         "public final Parts splitUp(long[] rows, long[] columns, double by)",
         "options?: { by?: number }): { parts: Tensor[]; grandTotal: Tensor }",

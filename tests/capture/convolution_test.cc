@@ -87,7 +87,7 @@ TEST_F(Convolution, SaysWhatDoesNotFit) {
   EXPECT_FAILS(conv(image, filter, F32({1, 2})), SJ_ERROR_VALUE, "bias");
   EXPECT_FAILS(conv(image, filter, {}, {.strides = {0, 1}}), SJ_ERROR_VALUE, "strides");
   EXPECT_FAILS(conv(image, filter, {}, {.before = {-1, 0}}), SJ_ERROR_VALUE, "negative");
-  EXPECT_FAILS(conv(image, filter, {}, {.dilations = {1}}), SJ_ERROR_VALUE, "2 spatial axes");
+  EXPECT_FAILS(conv(image, filter, {}, {.dilations = {1}}), SJ_ERROR_VALUE, "dilations", "needs 2");
   EXPECT_FAILS(max_pool(image, {2}), SJ_ERROR_VALUE, "max_pool", "spatial axes");
 }
 

@@ -153,26 +153,54 @@ TEST_F(Ops, Layers) {
 }
 
 TEST_F(Ops, Arranging) {
-  const auto pad = [&](int32_t mode) {
-    return context.call(sj_pad, I64({1, 2, 3}), Shape{4}.data(), Shape{1}.data(), 1, mode, nullptr);
-  };
+  const auto pad = [&](int32_t mode) { return sj::pad(I64({1, 2, 3}), {4}, {1}, mode); };
   Expect(pad(SJ_PAD_CONSTANT), {8}, {0, 0, 0, 0, 1, 2, 3, 0});
   Expect(pad(SJ_PAD_EDGE), {8}, {1, 1, 1, 1, 1, 2, 3, 3});
   Expect(pad(SJ_PAD_REFLECT), {8}, {1, 2, 3, 2, 1, 2, 3, 2});
   Expect(pad(SJ_PAD_SYMMETRIC), {8}, {3, 3, 2, 1, 1, 2, 3, 3});
   Expect(pad(SJ_PAD_WRAP), {8}, {3, 1, 2, 3, 1, 2, 3, 1});
-  Expect(context.call(sj_roll, Grid(), -7, SJ_FLATTENED), {2, 3}, {1, 2, 3, 4, 5, 0});
-  Expect(context.call(sj_repeat, Grid(), I64({2, 0, 1}), 1), {2, 3}, {0, 0, 2, 3, 3, 5});
+  Expect(roll(Grid(), -7), {2, 3}, {1, 2, 3, 4, 5, 0});
+  Expect(repeat(Grid(), I64({2, 0, 1}), 1), {2, 3}, {0, 0, 2, 3, 3, 5});
   Expect(tile(I64({1, 2}), {2, 2}), {2, 4}, {1, 2, 1, 2, 1, 2, 1, 2});
-  Expect(context.call(sj_diff, I64({1, 4, 9, 16}), 2, 0), {2}, {2, 2});
+  Expect(diff(I64({1, 4, 9, 16}), 2, 0), {2}, {2, 2});
 }
 
 TEST_F(Ops, Contractions) {
   Expect(sj::einsum("ij,kj", {Grid(), Grid()}), {2, 2}, {5, 14, 14, 50});
   Expect(sj::einsum("ii", {slice(Grid(), 1, 0, 2)}), {}, {4});
   Expect(sj::einsum("...j,j->...", {Grid(), I64({1, 0, 1})}), {2}, {2, 8});
-  Expect(context.call(sj_vecdot, Grid(), I64({1, 0, 1}), -1), {2}, {2, 8});
+  Expect(vecdot(Grid(), I64({1, 0, 1})), {2}, {2, 8});
   EXPECT_FAILS(sj::einsum("ij,jk", {Grid(), Grid()}), SJ_ERROR_VALUE, "einsum:", "size 2 for 'j'");
+}
+
+TEST_F(Ops, TheCppWrapperPassesEveryArgument) {
+  EXPECT_EQ(sum(Grid(), sj::Axes::all(), true, SJ_FLOAT32).dtype(), SJ_FLOAT32);
+  Expect(sum(Grid(), sj::Axes::all(), true), {1, 1}, {15});
+  Expect(sum(Grid(), {}), {2, 3}, {0, 1, 2, 3, 4, 5});
+  Expect(var(Grid(), {1}, false, 1), {2}, {1, 1});
+  Expect(sj::std(Grid(), {0}), {3}, {1.5, 1.5, 1.5});
+  Expect(cumulative_sum(I64({1, 2}), 0, true), {3}, {0, 1, 3});
+  Expect(clip(Grid(), {}, 2), {2, 3}, {0, 1, 2, 2, 2, 2});
+  Expect(pad(I64({1}), {1}, {0}, SJ_PAD_CONSTANT, 7), {2}, {7, 1});
+  Expect(full(context, {2}, true, SJ_INT8), {2}, {1, 1});
+  Expect(slice(Grid(), {0}, {3}, {2}, {1}), {2, 2}, {0, 2, 3, 5});
+  Expect(slice(Grid(), {1}, {2}, {1}), {1, 3}, {3, 4, 5});
+  Expect(slice_update(Grid(), {0, 1}, {1, 3}, 9), {2, 3}, {0, 9, 9, 3, 4, 5});
+  EXPECT_FAILS(slice(Grid(), {0, 0}, {1}), SJ_ERROR_VALUE, "1 entries", "has 2");
+}
+
+TEST_F(Ops, TheCppWrapperReturnsSeveralResults) {
+  const auto [values, indices] = topk(Grid(), 1, 0, false);
+  Expect(values, {1, 3}, {0, 1, 2});
+  Expect(indices, {1, 3}, {0, 0, 0});
+  Expect(unique(I64({5, 3, 5})).counts, {2}, {1, 2});
+  const std::vector<Tensor> positions = nonzero(Grid() > 3);
+  ASSERT_EQ(positions.size(), 2);
+  Expect(positions[1], {2}, {1, 2});
+  const auto [clipped, norm] = sj::clip_grad_norm({F32({3}), F32({4})}, 1);
+  Expect(clipped.at(1), {1}, {0.8});
+  Expect(norm, {}, {5});
+  EXPECT_FAILS(topk(Grid(), 9), SJ_ERROR_VALUE, "topk: k is 9");
 }
 
 }  // namespace

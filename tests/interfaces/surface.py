@@ -145,7 +145,9 @@ def node():
         path = package / f"lib/{name}.d.ts"
         lines = (line.strip() for line in without_comments(path.read_text()).splitlines())
         yield from (
-            f"{parts.get(name, name)}: {x}" for x in lines if len(x) > 2 and not x.startswith(("import", "private"))
+            f"{parts.get(name, name)}: {x}"
+            for x in lines
+            if len(x) > 2 and not x.startswith(("import", "private"))
         )
 
 

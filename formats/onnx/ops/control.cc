@@ -2,8 +2,8 @@
 // unrolled, and a condition that depends on data waits for it.
 #include <algorithm>
 
-#include "capture/ops/arranging.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/public/arranging.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/operators.h"
 #include "formats/onnx/ops/known.h"

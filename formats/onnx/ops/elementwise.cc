@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "capture/ops/nn.h"
+#include "capture/ops/public/nn.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/activations.h"
 #include "formats/onnx/ops/float16.h"

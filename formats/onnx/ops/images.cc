@@ -76,7 +76,7 @@ Tensor Interpolated(const Operation& op, const Tensor& x, const Tensor& origins,
   const bool is_cubic = op.Text("mode") == "cubic";
   const double narrowing = op.Flag("antialias") ? std::min(a.scale, 1.0) : 1;
   const double reach = std::ceil((is_cubic ? 2 : 1) / narrowing);
-  const Tensor taps = ArangeReal(op.place(), 1 - reach, 1 + reach, 1, DType::kF64);
+  const Tensor taps = ArangeReal(op.place(), DType::kF64, 1 - reach, 1 + reach, 1);
   const Tensor positions = ExpandDims(Floor(origins), 1) + taps;
   const Tensor distances = (positions - ExpandDims(origins, 1)) * narrowing;
   Tensor weights = is_cubic ? Cubic(distances, op.Real("cubic_coeff_a")) : Linear(distances);

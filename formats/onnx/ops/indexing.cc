@@ -5,8 +5,8 @@
 
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/public/sorting.h"
 #include "capture/ops/reductions.h"
-#include "capture/ops/sorting.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/known.h"
 
@@ -202,9 +202,9 @@ Value RunNonZero(const Operation& op) {
 }
 
 Value RunTopK(const Operation& op) {
-  const Tensor positions = ArgTopK(op[0], op.Integer("k"), op.Axis(), op.Flag("largest"));
-  op.Set(1, positions);
-  return TakeAlongAxis(op[0], positions, op.Axis());
+  const auto [values, indices] = TopK(op[0], op.Integer("k"), op.Axis(), op.Flag("largest"));
+  op.Set(1, indices);
+  return values;
 }
 
 // A number for each slice along the axis, such that they sort and compare as the slices do.
@@ -214,7 +214,7 @@ Tensor RanksOfSlices(const Tensor& x, int64_t axis) {
       Reshape(MoveAxes(x, {axis}, {0}), {count, ir::ElementCount(WithSize(x.shape(), axis, 1))});
   Tensor ranks = Full(x.place(), 0, DType::kI64, {count});
   for (int64_t column = 0; count > 1 && column < rows.shape()[1]; ++column)
-    ranks = Unique(ranks * count + Unique(At(rows, 1, column)).inverse).inverse;
+    ranks = Unique(ranks * count + Unique(At(rows, 1, column)).inverse_indices).inverse_indices;
   return ranks;
 }
 
@@ -225,10 +225,11 @@ Value RunUnique(const Operation& op) {
   if (!op.Flag("sorted")) {
     const Tensor order = ArgSort(unique.indices, 0, false);
     unique.indices = Take(unique.indices, order, 0);
-    unique.inverse = Take(ArgSort(order, 0, false), unique.inverse, 0);
+    unique.inverse_indices = Take(ArgSort(order, 0, false), unique.inverse_indices, 0);
     unique.counts = Take(unique.counts, order, 0);
   }
-  return op.SetAll({Take(x, unique.indices, axis), unique.indices, unique.inverse, unique.counts});
+  return op.SetAll(
+      {Take(x, unique.indices, axis), unique.indices, unique.inverse_indices, unique.counts});
 }
 
 constexpr std::string_view kScatter =

@@ -4,7 +4,7 @@
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
-#include "capture/ops/nn.h"
+#include "capture/ops/public/nn.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/operation.h"

@@ -16,7 +16,7 @@ Value Draw(const Operation& op, decltype(RandomUniform)* distribution, double of
   const Value& like = op.value(0);
   const DType dtype = op.Type("dtype", like ? like.dtype() : DType::kF32);
   const ir::Shape shape = like ? like.shape() : op.Integers("shape");
-  return distribution(op.place(), op.generator(), dtype, shape) * scale + offset;
+  return distribution(op.place(), dtype, shape, op.generator()) * scale + offset;
 }
 
 Value RunUniform(const Operation& op) {
@@ -28,7 +28,7 @@ Value RunNormal(const Operation& op) {
 }
 
 Tensor Chance(const Operation& op) {
-  return RandomUniform(op.place(), op.generator(), DType::kF32, op.value(0).shape());
+  return RandomUniform(op.place(), DType::kF32, op.value(0).shape(), op.generator());
 }
 
 Value RunDropout(const Operation& op) {

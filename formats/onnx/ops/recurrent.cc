@@ -4,13 +4,14 @@
 #include <cmath>
 
 #include "absl/strings/match.h"
-#include "capture/ops/arranging.h"
-#include "capture/ops/contractions.h"
-#include "capture/ops/convolution.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
-#include "capture/ops/nn.h"
+#include "capture/ops/nn/windows.h"
+#include "capture/ops/public/arranging.h"
+#include "capture/ops/public/contractions.h"
+#include "capture/ops/public/convolution.h"
+#include "capture/ops/public/nn.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/activations.h"

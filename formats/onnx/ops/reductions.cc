@@ -3,10 +3,10 @@
 
 #include <cmath>
 
-#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/public/contractions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/integers.h"
 #include "formats/onnx/ops/known.h"

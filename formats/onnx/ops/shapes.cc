@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "capture/ops/arranging.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/public/arranging.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/known.h"
 
@@ -67,13 +67,13 @@ Value RunConstantOfShape(const Operation& op) {
 Value RunRange(const Operation& op) {
   const DType dtype = op.value(0).dtype();
   if (IsFloat(dtype))
-    return ArangeReal(op.place(), op.Real("start"), op.Real("limit"), op.Real("delta"), dtype);
+    return ArangeReal(op.place(), dtype, op.Real("start"), op.Real("limit"), op.Real("delta"));
   const int64_t start = op.Integer("start");
   const int64_t limit = op.Integer("limit");
   const int64_t delta = op.Integer("delta");
   if (!op.IsFixed("start") || !op.IsFixed("limit") || !op.IsFixed("delta") || delta == 0 ||
       RangeLength(start, limit, delta) > Known::kMaxElements) {
-    return Arange(op.place(), start, limit, delta, dtype);
+    return Arange(op.place(), dtype, start, limit, delta);
   }
   Known range{dtype, {static_cast<int64_t>(RangeLength(start, limit, delta))}, {}};
   for (uint64_t i = 0; i < RangeLength(start, limit, delta); ++i)
@@ -83,7 +83,7 @@ Value RunRange(const Operation& op) {
 
 Value RunEyeLike(const Operation& op) {
   const Tensor x = op.OfRank(0, 2);
-  return Eye(op.place(), x.shape()[0], x.shape()[1], op.Integer("k"), op.Type("dtype", x.dtype()));
+  return Eye(op.place(), op.Type("dtype", x.dtype()), x.shape()[0], x.shape()[1], op.Integer("k"));
 }
 
 Value RunReshape(const Operation& op) {

@@ -1,13 +1,13 @@
 // Window functions and Fourier transforms. A complex number is a last axis of size 2.
 #include <numbers>
 
-#include "capture/ops/complex.h"
-#include "capture/ops/contractions.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/nn/windows.h"
+#include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "capture/ops/windows.h"
 #include "formats/onnx/ops/integers.h"
 
 namespace stitchjit::formats::onnx {

@@ -3,11 +3,12 @@
 
 #include <algorithm>
 
-#include "capture/ops/arranging.h"
-#include "capture/ops/convolution.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/nn/windows.h"
+#include "capture/ops/public/arranging.h"
+#include "capture/ops/public/convolution.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 
@@ -186,7 +187,7 @@ Value RunMaxPool(const Operation& op) {
   const Pooling pool(op, op[0], Same::kPool);
   if (!pool.HasWindows()) return op.SetAll({pool.Empty(pool.x.dtype()), pool.Empty(DType::kI64)});
   if (op.Wants(1)) op.Set(1, Pooled(PositionsOfMaxima(op, pool)));
-  return MaxPool(pool.Cropped(pool.x), pool.sizes, pool.Rest());
+  return MaxPool(pool.Cropped(pool.x), pool.sizes, pool.Rest(), pool.sliding.round_up);
 }
 
 // Rounding up can make a last window pass the padding. The frameworks that models come from leave
@@ -209,7 +210,7 @@ Value RunAveragePool(const Operation& op) {
     }
     sliding.round_up = false;
   }
-  return AveragePool(x, sizes, sliding, counts_padding);
+  return AveragePool(x, sizes, sliding, sliding.round_up, counts_padding);
 }
 
 Tensor Powers(const Operation& op) {

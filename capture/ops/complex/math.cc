@@ -1,4 +1,4 @@
-#include "capture/ops/complex_math.h"
+#include "capture/ops/complex/math.h"
 
 #include <cmath>
 #include <limits>

@@ -1,12 +1,15 @@
+// Convolution and pooling. Each result is a view of a channels-last value, which is the layout that
+// the next layer reads best.
 // A convolution is a matmul of the windows, a row for each, by the weights. The windows are a view,
 // so they are never stored: the matmul reads them as it packs its left side.
-#include "capture/ops/convolution.h"
+#include "capture/ops/public/convolution.h"
 
 #include <utility>
 
-#include "capture/ops/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/nn/windows.h"
+#include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "ir/error.h"
@@ -82,6 +85,13 @@ Tensor CountInside(Place& place, const Sliding& sliding, size_t axis, int64_t wi
   return count_before(high) - count_before(low);
 }
 
+// The strides of a pool default to the sizes of its window.
+Sliding ForPooling(ir::Integers sizes, Sliding sliding, bool round_up) {
+  if (sliding.strides.empty()) sliding.strides.assign(sizes.begin(), sizes.end());
+  sliding.round_up = round_up;
+  return sliding;
+}
+
 }  // namespace
 
 Tensor Convolve(const Tensor& x, const Tensor& weight, const Tensor& bias, const Sliding& sliding,
@@ -149,11 +159,11 @@ Tensor ConvolveTransposed(const Tensor& x, const Tensor& weight, const Tensor& b
   return Finished(SumOfWindows(windows, lengths, sliding), bias, dtype);
 }
 
-Tensor MaxPool(const Tensor& x, ir::Integers sizes, const Sliding& sliding) {
+Tensor MaxPool(const Tensor& x, ir::Integers sizes, const Sliding& sliding, bool round_up) {
   RequireImages(x);
   if (IsComplex(x.dtype())) Fail(ErrorCode::kType, "needs real numbers, but got ", x.Describe());
   const Tensor lowest = RecordConstant(x.place(), Identity(Op::kMaximum, x.dtype()));
-  const Tensor windows = FlatWindows(x, sizes, sliding, lowest);
+  const Tensor windows = FlatWindows(x, sizes, ForPooling(sizes, sliding, round_up), lowest);
   const int64_t axis = windows.rank() - 2;
   if (!x.tape) return ChannelsFirst(Reduce(Op::kMax, windows, Axes::One(axis), false));
   // A maximum would share its gradient among equals.
@@ -162,24 +172,25 @@ Tensor MaxPool(const Tensor& x, ir::Integers sizes, const Sliding& sliding) {
   return ChannelsFirst(Reduce(Op::kSum, Where(wins, windows, 0), Axes::One(axis), false));
 }
 
-Tensor AveragePool(const Tensor& x, ir::Integers sizes, const Sliding& given, bool count_padding) {
+Tensor AveragePool(const Tensor& x, ir::Integers sizes, const Sliding& sliding, bool round_up,
+                   bool count_padding) {
   RequireImages(x);
-  const Sliding sliding = given.Completed(sizes);
+  const Sliding moves = ForPooling(sizes, sliding, round_up).Completed(sizes);
   const DType dtype = IsComplex(x.dtype()) ? x.dtype() : FloatFor(x.dtype());
-  const Tensor windows = Cast(FlatWindows(x, sizes, sliding, {}), ComputeType(dtype));
+  const Tensor windows = Cast(FlatWindows(x, sizes, moves, {}), ComputeType(dtype));
   const Tensor sums = Reduce(Op::kSum, windows, Axes::One(windows.rank() - 2), false);
   Tensor count = HostScalar(x.place(), 1);
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    const int64_t before = sliding.before[axis];
-    const int64_t after = sliding.after[axis];
-    if (!sliding.round_up && (count_padding || before + after == 0)) {
+    const int64_t before = moves.before[axis];
+    const int64_t after = moves.after[axis];
+    if (!round_up && (count_padding || before + after == 0)) {
       count = count * sizes[axis];
       continue;
     }
     const int64_t length = SpatialSizes(x)[axis];
     const int64_t places = sums.shape()[1 + axis];
     const Tensor inside =
-        CountInside(x.place(), sliding, axis, places, sizes[axis], count_padding ? -before : 0,
+        CountInside(x.place(), moves, axis, places, sizes[axis], count_padding ? -before : 0,
                     count_padding ? length + after : length);
     count = count * Reshape(inside, WithSize(ir::Shape(sizes.size() - axis + 1, 1), 0, places));
   }

@@ -2,18 +2,16 @@
 // one, so they fuse, and pass gradients between real tensors, like any other composition.
 #pragma once
 
-#include "capture/record/tensor.h"
+#include "capture/ops/public/elementwise.h"
+#include "capture/ops/public/ufuncs.h"
 
 namespace stitchjit::capture {
 
-// The parts broadcast, and promote to f32 or f64.
-Tensor Complex(const Tensor& real, const Tensor& imag);
 Tensor ComplexScalar(Place& place, double real, double imag);
 
 // These take real tensors too.
 Tensor Real(const Tensor& z);
 Tensor Imag(const Tensor& z);
-Tensor Conjugate(const Tensor& z);
 
 // What the elementwise ops do for a complex dtype.
 bool TakesComplex(ir::Op op, ir::DType dtype);

@@ -1,6 +1,6 @@
-#include "capture/ops/complex.h"
+#include "capture/ops/complex/complex.h"
 
-#include "capture/ops/complex_math.h"
+#include "capture/ops/complex/math.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"

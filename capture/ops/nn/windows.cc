@@ -1,4 +1,4 @@
-#include "capture/ops/windows.h"
+#include "capture/ops/nn/windows.h"
 
 #include <algorithm>
 #include <numeric>
@@ -50,7 +50,7 @@ Tensor FoldFrom(const Tensor& windows, int64_t axis, int64_t start, int64_t leng
   Place& place = windows.place();
   const int64_t overlap = (size - 1) * dilation / stride + 1;
   const int64_t terms = std::min(size, overlap);
-  const Tensor element = ExpandDims(Arange(place, start, start + length, 1, ir::DType::kI64), 1);
+  const Tensor element = ExpandDims(Arange(place, ir::DType::kI64, start, start + length, 1), 1);
   const Tensor turn = RecordIota(place, terms);
   const Tensor window = terms == size ? Apply(Op::kFloorDivide, element - turn * dilation, stride)
                                       : Apply(Op::kFloorDivide, element, stride) - turn;

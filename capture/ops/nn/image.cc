@@ -1,4 +1,5 @@
-#include "capture/ops/image.h"
+// Resizing, as gathers and weighted sums that fuse with their neighbours.
+#include "capture/ops/public/image.h"
 
 #include <algorithm>
 #include <cmath>
@@ -214,7 +215,7 @@ class Resizer {
 
 }  // namespace
 
-Tensor Resize(const Tensor& image, int64_t height, int64_t width, ResizeMethod method) {
+Tensor Resize(const Tensor& image, int64_t height, int64_t width, Interpolation method) {
   if (!Accepts(ir::Domain::kNumber, image.dtype()))
     Fail(ErrorCode::kType, "needs real numbers, but got ", image.Describe());
   const Tensor pixels = image.rank() == 2 ? ExpandDims(image, -1) : image;
@@ -230,7 +231,7 @@ Tensor Resize(const Tensor& image, int64_t height, int64_t width, ResizeMethod m
          "; each side must be from 1 to ", kMaxSide);
   }
   using Kind = Filter::Kind;
-  const Kind kind = method == ResizeMethod::kBilinear     ? Kind::kLinear
+  const Kind kind = method == Interpolation::kBilinear    ? Kind::kLinear
                     : height <= own[0] && width <= own[1] ? Kind::kBox
                                                           : Kind::kEnlargingBox;
   const int64_t count = ir::ElementCount(ir::Integers(pixels.shape()).first(first));
