@@ -7,25 +7,16 @@ silent, it follows NumPy.
 
 import typing as _typing_module
 
-import numpy as _numpy
+from numpy.exceptions import AxisError as _AxisError
 
-from . import _core  # isort: skip  First, as it creates the module _elementwise.
+from . import _core  # isort: skip  First, because it creates the module _elementwise.
 
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import (  # noqa: F401
-    _array,
-    _conversion,
-    _delegation,
-    _numpy_protocols,
-    _runtime,
-    _sharing,
-    _state,
-    _ufuncs,
-)
+from . import _array, _numpy_protocols, _ufuncs  # noqa: F401
 from . import custom as custom
 from . import distributed as distributed
 from . import image as image
@@ -34,45 +25,37 @@ from . import onnx as onnx
 from . import optim as optim
 from . import random as random
 from ._array import *
-from ._autodiff import *
-from ._checkpoints import *
-from ._conversion import *
-from ._creation import *
-from ._devices import *
-from ._diagnosis import *
-from ._dtypes import *
-from ._elementwise import *
-from ._error_state import *
-from ._inspection import __array_namespace_info__ as __array_namespace_info__
-from ._manipulation import *
-from ._numpy_names import *
-from ._numpy_statistics import *
-from ._products import *
-from ._programs import *
-from ._runtime import *
-from ._searching import *
-from ._sizes import *
-from ._statistics import *
+from ._base import conversion as _conversion
+from ._base import sharing as _sharing
+from ._base.devices import *
+from ._base.publishing import publish as _publish
+from ._base.sizes import *
+from ._namespace import *
+from ._ops.inspection import __array_namespace_info__ as __array_namespace_info__
+from ._runtime import evaluation as _evaluation
+from ._runtime.autodiff import *
+from ._runtime.checkpoints import *
+from ._runtime.diagnosis import *
+from ._runtime.evaluation import *
+from ._runtime.programs import *
 from ._tracing import *
-from ._views import *
-from ._writing import *
 
 newaxis = None
 
 __array_api_version__ = _array.API_VERSIONS[-1]
 __version__ = ".".join(str(_core.version() // scale % 1000) for scale in (1_000_000, 1000, 1))
 
+# The Python functions that native code calls.
 _core.install(
-    _conversion.as_following,
+    _conversion.as_uncommitted,
     _conversion.as_operand,
     _conversion.as_index,
-    _runtime.caller,
-    _numpy.exceptions.AxisError,
-    _sharing.note_refusal,
+    _evaluation.caller,
+    _AxisError,
+    _sharing.save_buffer_error,
 )
 
-_delegation.make_delegating(globals())
-_state.publish(globals())
+_publish(globals())
 
 if not _typing_module.TYPE_CHECKING:
 

@@ -12,13 +12,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, _dlpack, _dtypes, _elementwise, _numpy_protocols, _sharing
-from ._conversion import asarray, peek, to_numpy
-from ._devices import Device, to_device
-from ._dtypes import DType
-from ._methods import Methods
-from ._typing import ArrayLike, DeviceLike
-from ._views import Flags, FlatIterator
+from . import _core, _elementwise, _numpy_protocols
+from ._base import dlpack, dtypes, sharing
+from ._base.conversion import asarray, host_view, to_numpy
+from ._base.devices import Device, DeviceLike, to_device
+from ._base.dtypes import DType
+from ._numpy.array_methods import ArrayMethods
+from ._numpy.views import Flags, FlatIterator
+from ._typing import ArrayLike
 
 __all__ = ["Array", "ndarray"]
 
@@ -33,13 +34,13 @@ def _added_to_native_type(definition: _Class) -> _Class:
 
     Instances of a real subclass would take a sixth longer to make and free.
     """
-    for name, value in {**vars(Methods), **vars(definition)}.items():
+    for name, value in {**vars(ArrayMethods), **vars(definition)}.items():
         setattr(_core.ArrayBase, name, value)
     return cast("_Class", _core.ArrayBase)
 
 
 @_added_to_native_type
-class Array(Methods):
+class Array(ArrayMethods):
     """An array whose dtype and shape are known, and whose values are computed when they are needed.
 
     Make one with :func:`asarray`. As in NumPy, slices, transposes and most reshapes are views,
@@ -51,7 +52,7 @@ class Array(Methods):
     @property
     def dtype(self) -> DType:
         """The type of the elements."""
-        return _dtypes.BY_CODE[self._dtype_code]
+        return dtypes.BY_CODE[self._dtype_code]
 
     @property
     def device(self) -> Device:
@@ -211,10 +212,10 @@ class Array(Methods):
         return format(to_numpy(self), spec) if spec else str(self)
 
     def __str__(self) -> str:
-        return str(peek(self))
+        return str(host_view(self))
 
     def __repr__(self) -> str:
-        host = peek(self)
+        host = host_view(self)
         extras = f", dtype={self.dtype}"
         if (host.size == 0 and host.ndim > 1) or host.size > np.get_printoptions()["threshold"]:
             extras = f", shape={self.shape}{extras}"
@@ -283,13 +284,13 @@ class Array(Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        return _dlpack.export(self, stream, max_version, dl_device, copy)
+        return dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
     ) -> npt.NDArray[Any]:
-        _sharing.raise_discarded(sys._getframe().f_back)
-        return _sharing.to_ndarray(self, dtype, copy)
+        sharing.raise_buffer_error(sys._getframe().f_back)
+        return sharing.to_ndarray(self, dtype, copy)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         return _numpy_protocols.array_ufunc(ufunc, method, inputs, options)

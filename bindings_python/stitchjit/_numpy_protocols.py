@@ -9,20 +9,19 @@ from __future__ import annotations
 import functools
 import inspect
 import math
-import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from . import _core, _dtypes, _elementwise, _searching, _statistics
-from ._conversion import as_following, is_array, is_foreign
-from ._delegation import NUMPY_FUNCTION_TYPES
-from ._fallback import arrays_in, needs_gradient, run_in_numpy
-from ._outputs import store_elements
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core, _elementwise, _namespace
+from ._base import dtypes
+from ._base.conversion import as_uncommitted, is_array, is_foreign
+from ._dispatch.delegation import NUMPY_FUNCTION_TYPES
+from ._dispatch.fallback import arrays_in, needs_gradient, run_in_numpy
+from ._dispatch.outputs import store_elements
+from ._ops import searching, statistics
+from ._typing import Array
 
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 _Function = Callable[..., Any]
@@ -44,10 +43,10 @@ class _Unsupported(TypeError):
 
 def _clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Array:
     operands = (v for v in (x, min, max) if v is not None)
-    common = _dtypes.result_type(
-        *(v if type(v) in _dtypes.OF_SCALAR else as_following(v) for v in operands)
+    common = dtypes.result_type(
+        *(v if type(v) in dtypes.OF_SCALAR else as_uncommitted(v) for v in operands)
     )
-    return _searching.clip(as_following(x, common), min, max, out, **options)
+    return searching.clip(as_uncommitted(x, common), min, max, out, **options)
 
 
 def _floor_divide(a: Any, b: Any, /, **options: Any) -> Array:
@@ -55,7 +54,7 @@ def _floor_divide(a: Any, b: Any, /, **options: Any) -> Array:
         raise _Unsupported
     quotient = _elementwise.floor_divide(a, b)
     if quotient.dtype.kind == "f":
-        a, b = (as_following(x, quotient.dtype) for x in (a, b))
+        a, b = (as_uncommitted(x, quotient.dtype) for x in (a, b))
         is_below_zero = _elementwise.isinf(b) & (a * _elementwise.sign(b) < 0)
         quotient = _core.where(is_below_zero, -1, quotient)
         quotient = _core.where(_elementwise.isinf(a) & (b != 0), math.nan, quotient)
@@ -68,7 +67,7 @@ def _spread(function: _Function) -> _Function:
     @functools.wraps(function)
     def spread(*args: Any, **kwargs: Any) -> Any:
         given = _signature(function).bind(*args, **kwargs).arguments  # type: ignore[union-attr]
-        count = _statistics.count_over(as_following(given["x"]), given.get("axis"))
+        count = statistics.reduced_count(as_uncommitted(given["x"]), given.get("axis"))
         correction = given.get("ddof") or given.get("correction")
         if correction and ("where" in given or count <= correction):
             raise _Unsupported
@@ -80,7 +79,7 @@ def _spread(function: _Function) -> _Function:
 @functools.cache
 def _counterparts() -> dict[Any, _Function]:
     """Our function for each of NumPy's."""
-    ours = vars(sys.modules["stitchjit"])
+    ours = vars(_namespace)
     table = {
         theirs: ours[name] for name, theirs in vars(np).items() if callable(theirs) and name in ours
     }
@@ -88,8 +87,8 @@ def _counterparts() -> dict[Any, _Function]:
         np.around: ours["round"],
         np.clip: _clip,
         np.floor_divide: _floor_divide,
-        np.std: _spread(_statistics.std),
-        np.var: _spread(_statistics.var),
+        np.std: _spread(statistics.std),
+        np.var: _spread(statistics.var),
     }
 
 

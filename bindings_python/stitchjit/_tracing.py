@@ -11,21 +11,28 @@ import dataclasses
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from . import _core, _elementwise
-from ._conversion import as_following, as_index, asarray, is_array
-from ._devices import Device, to_device
-from ._manipulation import resolve_axes
-from ._programs import ELLIPSIS, INTEGER, LEAST, MOST, NEW_AXIS, NONE, SLICE, TENSOR, Program
-from ._runtime import caller
-from ._sizes import Size, example_of, whole
-from ._typing import ArrayLike
-
-if TYPE_CHECKING:
-    from ._array import Array
+from ._base.axes import resolve_axes
+from ._base.conversion import as_index, as_uncommitted, asarray, is_array
+from ._base.devices import Device, to_device
+from ._base.sizes import Size, example_of, to_integer
+from ._runtime.evaluation import caller
+from ._runtime.programs import (
+    ELLIPSIS,
+    INT64_MAX,
+    INT64_MIN,
+    INTEGER,
+    NEW_AXIS,
+    NONE,
+    SLICE,
+    TENSOR,
+    Program,
+)
+from ._typing import Array, ArrayLike
 
 __all__ = ["trace_program"]
 
@@ -85,7 +92,7 @@ class _Call:
         A optional axes, L lists of integers; r a real, f a flag, t text, d a device, g a generator.
         """
         if given is None and kind in "oAn":
-            self.terms.append(self.tracer.literal(LEAST) if kind == "n" else NONE)
+            self.terms.append(self.tracer.literal(INT64_MIN) if kind == "n" else NONE)
             return None
         if kind == "d":
             return self.tracer.require_device(given)
@@ -122,8 +129,10 @@ class _Call:
             return example_of(given), self.tracer.term_of_size(given)
         if is_array(given) and (value := self.tracer.value_of(given)).varies:
             self.varies = self.resizes = True
-            return whole(given), self.tracer.append("item", [value.term])[0]
-        return whole(given), self.tracer.literal(max(LEAST, min(whole(given), MOST)))
+            return to_integer(given), self.tracer.append("item", [value.term])[0]
+        return to_integer(given), self.tracer.literal(
+            max(INT64_MIN, min(to_integer(given), INT64_MAX))
+        )
 
     def operand(self, given: Any) -> tuple[Any, int]:
         literal, append = self.tracer.literal, self.tracer.append
@@ -133,15 +142,17 @@ class _Call:
         if type(given) is bool:
             return given, append("scalar_bool", [literal(int(given))])[0]
         if type(given) is int:
-            op, bits = ("scalar_i64", given) if given <= MOST else ("scalar_u64", given - 2**64)
-            return given, append(op, [literal(max(LEAST, min(bits, MOST)))])[0]
+            op, bits = (
+                ("scalar_i64", given) if given <= INT64_MAX else ("scalar_u64", given - 2**64)
+            )
+            return given, append(op, [literal(max(INT64_MIN, min(bits, INT64_MAX)))])[0]
         if type(given) is float:
             return given, append("scalar_f64", [literal(given)])[0]
         if type(given) is complex:
             return given, append("scalar_c128", [literal(given.real), literal(given.imag)])[0]
         if not is_array(given):
             with self.tracer.resumed():  # A list may hold arrays.
-                given = as_following(given)
+                given = as_uncommitted(given)
         value = self.tracer.value_of(given)
         self.varies |= value.varies
         self.resizes |= value.resizes
@@ -162,7 +173,7 @@ class _Call:
         if isinstance(item, slice):
             step = 1 if item.step is None else item.step
             with self.tracer.resumed():
-                first, end = (MOST, LEAST) if step < 0 else (LEAST, MOST)
+                first, end = (INT64_MAX, INT64_MIN) if step < 0 else (INT64_MIN, INT64_MAX)
             start = first if item.start is None else item.start
             stop = end if item.stop is None else item.stop
             examples, terms = zip(*map(self.integer, (start, stop, step)), strict=True)

@@ -1,21 +1,14 @@
-"""The kinds of argument that the package's functions take."""
-
-from __future__ import annotations
+"""Type aliases for the arguments of the package's functions."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
-if TYPE_CHECKING:
-    import numpy.typing as npt
+import numpy.typing as npt
 
-    from ._array import Array
-    from ._devices import Device
-    from ._dtypes import DType
+from ._array_type import Array as Array
 
 Scalar: TypeAlias = bool | int | float | complex
 ArrayLike: TypeAlias = "Array | npt.ArrayLike | Sequence[Any]"
-DTypeLike: TypeAlias = "DType | npt.DTypeLike"
-DeviceLike: TypeAlias = "Device | str"
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Target: TypeAlias = "Array | npt.NDArray[Any]"
 Output: TypeAlias = "Target | tuple[Target | None] | None"

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _dtypes, _elementwise, _fallback, _statistics
-from ._conversion import as_following, as_operand, asarray, is_array, is_foreign
-from ._creation import arange
-from ._delegation import add_methods, delegate
-from ._dtypes import OF_SCALAR, DType, to_dtype
-from ._outputs import converted, store, store_elements, target_of
-from ._typing import ArrayLike, Casting, DTypeLike, Integers, Output
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core, _elementwise
+from ._base import dtypes
+from ._base.conversion import as_operand, as_uncommitted, asarray, is_array, is_foreign
+from ._base.dtypes import DType, DTypeLike, to_dtype
+from ._base.publishing import add_methods
+from ._dispatch import fallback
+from ._dispatch.delegation import delegate
+from ._dispatch.outputs import cast_checked, store, store_elements
+from ._numpy.ufunc_methods import UfuncMethods
+from ._typing import Array, ArrayLike, Casting, Output
 
 _COMPARISONS = {
     "equal": operator.eq,
@@ -46,16 +46,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = _COMPARISONS | {
     "bitwise_left_shift": operator.lshift,
     "bitwise_right_shift": operator.rshift,
 }
-_REDUCTIONS: dict[str, Callable[..., Array]] = {
-    "add": _statistics.sum,
-    "multiply": _statistics.prod,
-    "maximum": _statistics.max,
-    "minimum": _statistics.min,
-    "logical_and": _statistics.all,
-    "logical_or": _statistics.any,
-}
 _FOR_FLOATS = frozenset({"atan2", "copysign", "hypot", "logaddexp", "nextafter"})
-_SCANS = {"add": _statistics.cumulative_sum, "multiply": _statistics.cumulative_prod}
 
 
 def _integer_reciprocal(x: Array) -> Array:
@@ -63,13 +54,10 @@ def _integer_reciprocal(x: Array) -> Array:
     return _core.where(abs(x) == 1, x, False)
 
 
-class Ufunc:
+class Ufunc(UfuncMethods):
     """An elementwise function: the Python half of the native type."""
 
-    __name__: str
-    nin: int
     _plain: Callable[..., Array]  # The op alone.
-    _numpy: Any  # NumPy's function of this name, or None.
 
     def __repr__(self) -> str:
         return f"<ufunc stitchjit.{self.__name__}>"
@@ -116,7 +104,7 @@ class Ufunc:
             if where is not True:
                 raise TypeError("matmul: takes no where")
             return store(name, self._plain(*inputs), out, casting)
-        if where is not True and _fallback.needs_gradient(inputs):
+        if where is not True and fallback.needs_gradient(inputs):
             # An infinite derivative at an element that is left out would make its gradient NaN.
             inputs = tuple(
                 _core.where(where, x, x.detach()) if is_array(x) and x.requires_grad else x
@@ -128,13 +116,13 @@ class Ufunc:
         name = self.__name__
         if name in ("equal", "not_equal") and (inputs[0] is None) != (inputs[1] is None):
             x = asarray(inputs[inputs[0] is None])
-            return _core.full(x.device, _dtypes.bool._code, x.shape, name == "not_equal")
+            return _core.full(x.device, dtypes.bool._code, x.shape, name == "not_equal")
         if name in _FOR_FLOATS and all(hasattr(x, "dtype") for x in inputs):
             inputs = self._cast(inputs, None, "same_kind")
         if name not in ("conj", "square", "reciprocal"):
             return self._plain(*inputs)
-        x = as_following(inputs[0])
-        x = x.astype(_dtypes.int8) if x.dtype.kind == "b" else x
+        x = as_uncommitted(inputs[0])
+        x = x.astype(dtypes.int8) if x.dtype.kind == "b" else x
         is_whole = name == "reciprocal" and x.dtype.kind in "iu"
         return _integer_reciprocal(x) if is_whole else self._plain(x)
 
@@ -143,10 +131,10 @@ class Ufunc:
     ) -> tuple[Any, ...]:
         """The operands, in the dtypes of the loop that NumPy would choose."""
         name = self.__name__
-        inputs = tuple(x if type(x) in (int, float, complex) else as_following(x) for x in inputs)
+        inputs = tuple(x if type(x) in (int, float, complex) else as_uncommitted(x) for x in inputs)
         given: list[Any] = [x.dtype if is_array(x) else type(x) for x in inputs]
         if isinstance(self._numpy, np.ufunc) and not any(
-            kind is _dtypes.bfloat16 for kind in (*given, dtype)
+            kind is dtypes.bfloat16 for kind in (*given, dtype)
         ):
             loop = self._numpy.resolve_dtypes(
                 (*(getattr(kind, "dtype", kind) for kind in given), None),
@@ -155,14 +143,14 @@ class Ufunc:
             )
             wanted = [to_dtype(kind) for kind in loop[:-1]]
         else:
-            common = _dtypes.result_type(*inputs)
+            common = dtypes.result_type(*inputs)
             wanted = [common if dtype is None or name in _COMPARISONS else dtype] * self.nin
         return tuple(
-            converted(name, x, kind, casting)
+            cast_checked(name, x, kind, casting)
             if is_array(x)
             else x
             if name in _COMPARISONS
-            else as_following(x, kind)
+            else as_uncommitted(x, kind)
             for x, kind in zip(inputs, wanted, strict=True)
         )
 
@@ -184,99 +172,17 @@ class Ufunc:
     def _compare_in_numpy(self, x: Array, other: Any) -> Any:
         """A comparison with what fits none of our dtypes."""
         name = self.__name__
-        return _fallback.adopted(_fallback.run_in_numpy(name, _OPERATORS[name], (x, other), {}), x)
+        return fallback.wrap_result(
+            fallback.run_in_numpy(name, _OPERATORS[name], (x, other), {}), x
+        )
 
     def _check_exponents(self, exponents: ArrayLike) -> None:
         """Those of a power of integers. It waits for them."""
-        exponents = as_following(exponents)
+        exponents = as_uncommitted(exponents)
         if exponents.dtype.kind == "i" and (exponents < 0).any():
             raise ValueError(
                 "pow: an integer to a negative power is no integer; convert it to a float first"
             )
-
-    def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        """One of the methods, where we have no op for it."""
-        name = f"{self.__name__}.{method}"
-        if not isinstance(self._numpy, np.ufunc):
-            raise TypeError(f"{name}: NumPy has no such ufunc, and we have no such op")
-        out = target_of(name, options.pop("out", None))
-        targets = args[0] if method == "at" else out
-        options = options if out is None else {**options, "out": out}
-        function = getattr(self._numpy, method)
-        result = _fallback.run_in_numpy(name, function, args, options, targets)
-        if targets is not None or is_foreign(args[0]):
-            return result
-        return _fallback.adopted(result, next(_fallback.arrays_in(args), None))
-
-    def reduce(
-        self,
-        array: ArrayLike,
-        axis: Integers | None = 0,
-        dtype: DTypeLike | None = None,
-        out: Output = None,
-        keepdims: bool = False,
-        initial: ArrayLike | None = None,
-        where: ArrayLike = True,
-    ) -> Array:
-        """Fold an array along some axes with this function: ``add.reduce`` is a sum."""
-        name = self.__name__
-        options: dict[str, Any] = {"axis": axis, "out": out, "keepdims": keepdims}
-        options |= {} if where is True else {"where": where}
-        extras = {k: v for k, v in (("dtype", dtype), ("initial", initial)) if v is not None}
-        lacks_option = (dtype is not None and name not in _SCANS) or (
-            initial is not None and name.startswith("logical")
-        )
-        result: Array
-        if name not in _REDUCTIONS or lacks_option or is_foreign(array):
-            result = self._in_numpy("reduce", (array,), options | extras)
-        else:
-            x = asarray(array)
-            options["axis"] = None if not x.ndim and axis in (0, -1) else axis
-            result = _REDUCTIONS[name](x, **options, **extras)
-        return result
-
-    def accumulate(
-        self, array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Output = None
-    ) -> Array:
-        """The running results of this function along an axis: ``add.accumulate`` is ``cumsum``."""
-        if self.__name__ in _SCANS and not is_foreign(array):
-            return _SCANS[self.__name__](array, axis, dtype, out=out)
-        options = {"axis": axis, "dtype": dtype, "out": out}
-        result: Array = self._in_numpy("accumulate", (array,), options)
-        return result
-
-    def reduceat(
-        self,
-        array: ArrayLike,
-        indices: ArrayLike,
-        axis: int = 0,
-        dtype: DTypeLike | None = None,
-        out: Output = None,
-    ) -> Array:
-        """Fold each of the slices that start at ``indices``. NumPy computes it."""
-        options = {"axis": axis, "dtype": dtype, "out": out}
-        result: Array = self._in_numpy("reduceat", (array, indices), options)
-        return result
-
-    def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
-        """Apply this function to each element of ``a`` with each of ``b``."""
-        result: Array
-        if self.nin != 2 or self.__name__ == "matmul" or is_foreign(a) or is_foreign(b):
-            result = self._in_numpy("outer", (a, b), options)
-        else:
-            a, b = as_following(a), as_following(b)
-            result = self._apply((a[(..., *[None] * b.ndim)], b), **options)
-        return result
-
-    def at(self, a: ArrayLike, indices: Any, b: ArrayLike | None = None, /) -> None:
-        """Apply this function to ``a[indices]`` in place, as often as each index occurs."""
-        name = self.__name__
-        if name in ("add", "subtract") and is_array(a) and b is not None and a.dtype.kind != "b":
-            terms = as_following(b, a.dtype if _fits(b, a.dtype) else None)
-            if terms.dtype.kind == a.dtype.kind or _dtypes.can_cast(terms.dtype, a.dtype):
-                terms = terms.astype(a.dtype, copy=False)
-                return _add_at(a, indices, terms if name == "add" else -terms)
-        self._in_numpy("at", (a, indices) if b is None else (a, indices, b), {})
 
 
 if TYPE_CHECKING:
@@ -307,23 +213,6 @@ if TYPE_CHECKING:
         ) -> Array: ...
 
 
-def _fits(value: Any, dtype: DType) -> bool:
-    """Whether it is a Python scalar of no higher kind than the dtype."""
-    return type(value) in OF_SCALAR and _dtypes.result_type(dtype, value) is dtype
-
-
-def _add_at(a: Array, indices: Any, terms: Array) -> None:
-    rows = as_operand(indices) if isinstance(indices, list | np.ndarray) else indices
-    if is_array(rows) and rows.dtype.kind in "iu":
-        terms = _core.broadcast_to(terms, (*rows.shape, *a.shape[1:]))
-        total = _core.add_at(a, rows, terms, 0)
-    else:
-        places = arange(a.size, device=a.device).reshape(a.shape)[indices]
-        terms = _core.broadcast_to(terms, places.shape)
-        total = _core.add_at(a.reshape(a.size), places, terms, 0).reshape(a.shape)
-    a[...] = total
-
-
 def _signature(operands: int) -> inspect.Signature:
     parameter = inspect.Parameter
     names = ("x",) if operands == 1 else ("x1", "x2")
@@ -338,6 +227,7 @@ def _signature(operands: int) -> inspect.Signature:
 
 
 def _complete_native_functions() -> None:
+    add_methods(_core.Ufunc, UfuncMethods)
     add_methods(_core.Ufunc, Ufunc)
     signatures = {operands: _signature(operands) for operands in (1, 2)}
     for name, function in vars(_elementwise).items():

@@ -11,15 +11,14 @@ import operator
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.abc import Loader
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, cast
 
 from . import _core
-from ._dtypes import BY_CODE, DType
-from ._runtime import sync
-from ._typing import DeviceLike
+from ._base.devices import DeviceLike
+from ._base.dtypes import BY_CODE, DType
+from ._runtime.evaluation import sync
 
 __all__ = ["CustomOp", "Parameter", "Project", "load"]
 
@@ -195,7 +194,8 @@ def _open_project(folder: Path) -> tuple[dict[str, CustomOp], ModuleType]:
     module = folder / "lib" / f"classes{importlib.machinery.EXTENSION_SUFFIXES[0]}"
     if spec := module.exists() and importlib.util.spec_from_file_location("classes", module):
         classes = importlib.util.module_from_spec(spec)
-        cast("Loader", spec.loader).exec_module(classes)
+        assert spec.loader
+        spec.loader.exec_module(classes)
         _guard_objects(classes)
         ops = load(module)
         for op in ops.values():

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from . import _core
-from ._typing import ArrayLike
-
-if TYPE_CHECKING:
-    from ._array import Array
+from ._typing import Array, ArrayLike
 
 __all__ = ["resize"]
 

@@ -7,16 +7,14 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-from . import _core, _dtypes
-from ._conversion import asarray, is_array
-from ._creation import zeros_like
-from ._state import restore
-from ._typing import ArrayLike
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core
+from ._base import dtypes
+from ._base.conversion import asarray, is_array
+from ._ops.creation import zeros_like
+from ._runtime.checkpoints import restore
+from ._typing import Array, ArrayLike
 
 __all__ = [
     "SGD", "AdamW", "Optimizer", "clip_grad_norm", "cosine_decay", "exponential_decay",
@@ -87,7 +85,7 @@ class Optimizer(abc.ABC):
     def _master_copies(self) -> Mapping[int, Array]:
         """One for each parameter that is in half precision now. Each is zeros until a step."""
         self._masters = {
-            i: self._masters[i] if i in self._masters else zeros_like(x, _dtypes.float32)
+            i: self._masters[i] if i in self._masters else zeros_like(x, dtypes.float32)
             for i, x in enumerate(self.params)
             if x.dtype.itemsize == 2
         }
@@ -112,7 +110,7 @@ class Optimizer(abc.ABC):
 
     def _zeros(self) -> list[Array]:
         """One array of state for each parameter, in float32 at least."""
-        return [zeros_like(x, _dtypes.result_type(x, _dtypes.float32)) for x in self.params]
+        return [zeros_like(x, dtypes.result_type(x, dtypes.float32)) for x in self.params]
 
     @abc.abstractmethod
     def _update(self, grads: list[Array]) -> None: ...

@@ -10,21 +10,20 @@ import operator
 import os
 import threading
 from collections.abc import Callable, MutableSequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from . import _core, _dtypes, _elementwise
-from ._conversion import asarray, is_array
-from ._creation import arange
-from ._dtypes import to_dtype
-from ._manipulation import broadcast_shapes, resolve_axes, to_tuple
-from ._outputs import store, target_of
-from ._sizes import Size, whole
-from ._typing import ArrayLike, DTypeLike, Integers, Output, Target
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core, _elementwise
+from ._base import dtypes
+from ._base.axes import resolve_axes, to_tuple
+from ._base.conversion import asarray, is_array
+from ._base.dtypes import DTypeLike, to_dtype
+from ._base.sizes import Size, to_integer
+from ._dispatch.outputs import store, target_of
+from ._ops.creation import arange
+from ._ops.manipulation import broadcast_shapes
+from ._typing import Array, ArrayLike, Integers, Output, Target
 
 __all__ = [
     "Generator", "bernoulli", "categorical", "choice", "default_generator", "default_rng",
@@ -47,7 +46,7 @@ def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
 def _population(name: str, x: int | ArrayLike) -> Array:
     """What to draw from: an array, or for one integer ``arange`` of it."""
     if isinstance(x, int | np.integer | Size):
-        return arange(whole(x))
+        return arange(to_integer(x))
     x = asarray(x)
     if not x.ndim and x.dtype.kind not in "iu":
         raise ValueError(f"{name}: needs an integer or an array with axes, but got one {x.dtype}")
@@ -163,13 +162,13 @@ class Generator:
     ) -> Array:
         """Integers from ``low`` up to but without ``high``. With one bound, from 0 up to that."""
         low, high = (0, low) if high is None else (low, high)
-        low, high = whole(low), int(high) + bool(endpoint)
-        dtype, shape = to_dtype(dtype, _dtypes.int64), _shape(size)
+        low, high = to_integer(low), int(high) + bool(endpoint)
+        dtype, shape = to_dtype(dtype, dtypes.int64), _shape(size)
         if dtype.kind not in "iu":
             raise TypeError(f"integers: needs an integer dtype, but got {dtype}")
         if low >= high:
             raise ValueError(f"integers: there is no integer from {low} up to {high}")
-        limits = _dtypes.iinfo(dtype)
+        limits = dtypes.iinfo(dtype)
         if low < limits.min or high - 1 > limits.max:
             raise ValueError(f"integers: those from {low} to {high - 1} do not all fit {dtype}")
         if high < 2**63:  # The C interface's bounds are int64.
@@ -180,7 +179,7 @@ class Generator:
         """Uniform uint64 below a count of up to 2**64."""
         if count == 2**64:
             return self._below(2**63, shape) * 2 + self._below(2, shape)
-        return self.integers(-(2**63), count - 2**63, shape).astype(_dtypes.uint64) + 2**63
+        return self.integers(-(2**63), count - 2**63, shape).astype(dtypes.uint64) + 2**63
 
     def bernoulli(self, p: ArrayLike = 0.5, size: Integers | None = None) -> Array:
         """Bools that are true with probability ``p``."""
@@ -227,7 +226,7 @@ class Generator:
         """Draw from the first axis of ``a``, or from ``arange(a)``, in proportion to any ``p``."""
         a = _population("choice", a)
         shape = _shape(size)
-        weights = None if p is None else asarray(p, _dtypes.float64)
+        weights = None if p is None else asarray(p, dtypes.float64)
         if weights is not None:
             if weights.shape != (len(a),):
                 raise ValueError(f"choice: p has shape {weights.shape}, but needs ({len(a)},)")

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._runtime import sync
-from .loans import wait_for_reads
-
-if TYPE_CHECKING:
-    from .._array import Array
-    from ..custom import CustomOp
+from .._runtime.evaluation import sync
+from .._typing import Array
+from ..custom import CustomOp
+from .borrowing import wait_for_reads
 
 # By the inputs whose gradients each gives. It takes a dict, in which a parameter's name gives its
 # value if that is saved, "grad(name)" an output's gradient, and "shape(name)" an input's shape.

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _dtypes
-from .._dtypes import DType
-from .._programs import MOST
-from .terms import Count, Integer, Operand, Term
-from .writer import Writer, widened
+from .._base import dtypes
+from .._base.dtypes import DType
+from .._runtime.programs import INT64_MAX
+from .writer import Count, Integer, Operand, Term, Writer, widened
 
 
 def wide(x: Operand) -> Operand:
@@ -19,7 +18,7 @@ def wide(x: Operand) -> Operand:
 def wrapping(x: Operand, dtype: DType) -> Operand:
     """Ready for a cast to that dtype, which then wraps around where ours would saturate."""
     wraps = x.dtype.kind == "f" and dtype.kind in "iu" and dtype.itemsize < 4
-    return x.to(_dtypes.int32) if wraps else x
+    return x.to(dtypes.int32) if wraps else x
 
 
 def checked(g: Writer, indices: Term, size: Integer) -> Term:
@@ -58,7 +57,7 @@ def truncated_quotient(g: Writer, a: Any, b: Any, dtype: DType) -> Term:
     return g.floor_divide(g.cast(a, dtype) - truncated_remainder(g, a, b, dtype), b)
 
 
-def part(g: Writer, x: Term, axis: int, start: Integer, stop: Integer = MOST) -> Term:
+def part(g: Writer, x: Term, axis: int, start: Integer, stop: Integer = INT64_MAX) -> Term:
     return g.slice(x, [axis], [start], [stop], None)
 
 

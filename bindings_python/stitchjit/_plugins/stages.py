@@ -31,7 +31,7 @@ class Schedule(Generic[Node]):
         self._earliest = 0
         self._last_ordered = 0
 
-    def add_floating(self, node: Node, operands: Iterable[Node]) -> None:
+    def add_rematerialized(self, node: Node, operands: Iterable[Node]) -> None:
         self._sources[node] = self._sources_of(operands)
 
     def add(

@@ -4,7 +4,7 @@ Every rank runs the same program, and calls the same functions of this module in
 Without ``mpirun`` or :func:`run` there is one rank, and MPI is not loaded.
 """
 
-from .._state import publish as _publish
+from .._base.publishing import publish as _publish
 from ._collectives import *
 from ._ranks import *
 from ._state import *

@@ -5,16 +5,13 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .._conversion import as_following, is_array
-from .._typing import ArrayLike
+from .._base.conversion import as_uncommitted, is_array
+from .._typing import Array, ArrayLike
 from ._ranks import group
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 __all__ = [
     "all_gather",
@@ -48,28 +45,28 @@ def _code(reduction: str) -> int:
 def all_reduce(x: ArrayLike, reduction: _Reduction = "sum") -> Array:
     """Combine each element over the ranks, keeping its dtype. All ranks get the same bits."""
     with _checking():
-        arguments = as_following(x), _code(reduction)
+        arguments = as_uncommitted(x), _code(reduction)
     return group().all_reduce(*arguments)
 
 
 def broadcast(x: ArrayLike, root: int = 0) -> Array:
     """The value that ``x`` has on rank ``root``. The others pass the same dtype and shape."""
     with _checking():
-        arguments = as_following(x), int(np.int64(operator.index(root)))
+        arguments = as_uncommitted(x), int(np.int64(operator.index(root)))
     return group().broadcast(*arguments)
 
 
 def all_gather(x: ArrayLike) -> Array:
     """All ranks' ``x``, joined along the first axis. One without axes counts as one row."""
     with _checking():
-        array = as_following(x)
+        array = as_uncommitted(x)
     return group().all_gather(array)
 
 
 def reduce_scatter(x: ArrayLike, reduction: _Reduction = "sum") -> Array:
     """This rank's equal share, along the first axis, of what :func:`all_reduce` would give."""
     with _checking():
-        arguments = as_following(x), _code(reduction)
+        arguments = as_uncommitted(x), _code(reduction)
     return group().reduce_scatter(*arguments)
 
 
@@ -88,5 +85,8 @@ def average_gradients(grads: Iterable[Array], weight: float = 1.0) -> list[Array
     with _checking():
         if isinstance(grads, dict):
             raise TypeError("average_gradients: needs a list of gradients; pass the dict's values")
-        arguments = [grads] if is_array(grads) else [as_following(g) for g in grads], float(weight)
+        arguments = (
+            [grads] if is_array(grads) else [as_uncommitted(g) for g in grads],
+            float(weight),
+        )
     return group().average_gradients(*arguments)

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from .. import _core, random
-from .._devices import default_device
-from .._typing import DeviceLike
+from .._base.devices import DeviceLike, default_device
 
 __all__ = ["local_rank", "rank", "run", "seed", "size"]
 

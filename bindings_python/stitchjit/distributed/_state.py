@@ -6,20 +6,17 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from .. import random
-from .._checkpoints import load_safetensors, save_safetensors
-from .._conversion import asarray
-from .._runtime import sync
-from .._typing import ArrayLike
+from .._base.conversion import asarray
+from .._runtime.checkpoints import load_safetensors, save_safetensors
+from .._runtime.evaluation import sync
+from .._typing import Array, ArrayLike
 from ._collectives import all_gather, broadcast
 from ._ranks import group, rank, size
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 __all__ = ["broadcast_state", "load_checkpoint", "save_checkpoint"]
 

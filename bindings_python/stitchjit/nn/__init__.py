@@ -1,10 +1,10 @@
 """Layers, activations and losses. They are plain compositions, and fuse as yours would."""
 
-from .. import _state
+from .._base.publishing import publish as _publish
 from ._convolution import *
 from ._functions import *
 from ._layers import *
 from ._losses import *
 from ._module import *
 
-_state.publish(globals())
+_publish(globals())

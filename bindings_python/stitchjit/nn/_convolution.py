@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from .. import _core, random
-from .._conversion import asarray
-from .._dtypes import float32
-from .._typing import ArrayLike, DTypeLike
+from .._base.conversion import asarray
+from .._base.dtypes import DTypeLike, float32
+from .._typing import Array, ArrayLike
 from ._module import Module
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 __all__ = [
     "AveragePool", "Conv", "ConvTranspose", "MaxPool", "average_pool", "conv", "conv_transpose",

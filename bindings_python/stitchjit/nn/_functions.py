@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from .. import _core, random
-from .._conversion import as_following, asarray
-from .._typing import ArrayLike
-
-if TYPE_CHECKING:
-    from .._array import Array
+from .._base.conversion import as_uncommitted, asarray
+from .._typing import Array, ArrayLike
 
 __all__ = [
     "attention", "dropout", "embedding", "gelu", "layer_norm", "leaky_relu", "linear",
@@ -61,7 +58,7 @@ def log_softmax(x: ArrayLike, axis: int = -1) -> Array:
 
 def linear(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None) -> Array:
     """``x @ weight.T + bias``"""
-    product = as_following(x) @ _core.matrix_transpose(weight)
+    product = as_uncommitted(x) @ _core.matrix_transpose(weight)
     return product if bias is None else product + bias
 
 

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from .. import _core, _elementwise, random
-from .._conversion import asarray
-from .._creation import ones, zeros
-from .._dtypes import float32, result_type
-from .._typing import ArrayLike, DTypeLike
+from .._base.conversion import asarray
+from .._base.dtypes import DTypeLike, float32, result_type
+from .._ops.creation import ones, zeros
+from .._typing import Array, ArrayLike
 from . import _functions as functions
 from ._module import Module
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 __all__ = [
     "GELU", "BatchNorm", "Dropout", "Embedding", "LayerNorm", "LeakyReLU", "Linear",

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from .. import _core
-from .._conversion import as_following
-from .._typing import ArrayLike
-
-if TYPE_CHECKING:
-    from .._array import Array
+from .._base.conversion import as_uncommitted
+from .._typing import Array, ArrayLike
 
 __all__ = ["binary_cross_entropy_with_logits", "cross_entropy", "huber_loss", "l1_loss", "mse_loss"]
 
@@ -24,7 +21,7 @@ def _reduce(terms: Array, reduction: Reduction) -> Array:
 
 def _errors(name: str, prediction: ArrayLike, targets: ArrayLike) -> Array:
     """Their difference. It refuses to broadcast, which would pair all of [n, 1] with all of [n]."""
-    prediction, targets = as_following(prediction), as_following(targets)
+    prediction, targets = as_uncommitted(prediction), as_uncommitted(targets)
     if targets.ndim and targets.shape != prediction.shape:
         raise ValueError(
             f"{name}: the targets have shape {targets.shape}, but need {prediction.shape}"
@@ -49,7 +46,7 @@ def cross_entropy(
         raise ValueError(
             f"cross_entropy: label_smoothing is {label_smoothing}, but must be from 0 to 1"
         )
-    logits, labels = as_following(logits), as_following(labels)
+    logits, labels = as_uncommitted(logits), as_uncommitted(labels)
     counted = None if ignore_index is None else labels != ignore_index
     if labels.dtype.kind == "f" and labels.shape == logits.shape and counted is None:
         terms = -(labels * _core.where(labels == 0, 0, _core.log_softmax(logits, -1))).sum(-1)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from .. import _core
-from .._conversion import is_array
-from .._dtypes import to_dtype
-from .._state import restore
-from .._typing import ArrayLike, DTypeLike
-
-if TYPE_CHECKING:
-    from .._array import Array
+from .._base.conversion import is_array
+from .._base.dtypes import DTypeLike, to_dtype
+from .._runtime.checkpoints import restore
+from .._typing import Array, ArrayLike
 
 __all__ = ["Module", "Sequential"]
 

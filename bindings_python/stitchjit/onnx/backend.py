@@ -9,10 +9,10 @@ import numpy
 import onnx
 from onnx.backend.base import Backend, BackendRep, namedtupledict
 
-from .._devices import to_device
-from .._programs import Program
-from .._runtime import eval
-from . import load
+from .._base.devices import to_device
+from .._runtime.evaluation import eval
+from .._runtime.programs import Program
+from ._loading import load
 
 __all__ = [
     "StitchJitBackend",

@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import tensorflow as tf
 
-from .. import _state
+from .._base.publishing import publish
 from . import _calls, _private
 from ._custom import custom_op, size_of
 
@@ -59,4 +59,4 @@ def fallbacks(*, clear: bool = False) -> dict[str, str]:
     return found
 
 
-_state.publish(globals())
+publish(globals())

@@ -9,8 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._plugins.terms import Count, Integer, Operand, Term, Unsupported
-from .._plugins.writer import Writer
+from .._plugins.writer import Count, Integer, Operand, Term, Unsupported, Writer
 
 
 class CheckedWriter(Writer):

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from .. import _core
-from .._plugins import custom_ops, loans
+from .._plugins import borrowing, custom_ops
 from .._plugins.custom_ops import Backward, positions
 from ..custom import CustomOp
 
@@ -99,7 +99,7 @@ def _run_eagerly(op: CustomOp, given: list[Any], device: Any) -> list[Any]:
         )
         values[i] = x if x.device == place else x.to_device(place)
     return [
-        tf.experimental.dlpack.from_dlpack(loans.hand_over(y))
+        tf.experimental.dlpack.from_dlpack(borrowing.export_result(y))
         for y in custom_ops.run(op, values, place)
     ]
 

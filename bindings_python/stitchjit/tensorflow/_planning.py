@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from .. import _dtypes
+from .._base import dtypes
 from .._plugins.stages import Schedule
-from .._plugins.terms import Unsupported
+from .._plugins.writer import Unsupported
 from ._graph import Edge, Node, Phase
 from ._running import Fallback, Runner, Step, eager_step, mark_last_uses
 from ._sizes import Sizes
@@ -79,7 +79,7 @@ class _Planner:
         items: list[Node | Edge] = [node, *node.results]
         for item in items:
             if floats:
-                self.schedule.add_floating(item, operands)
+                self.schedule.add_rematerialized(item, operands)
             else:
                 self.schedule.add(item, operands, device, ordered=node.has_effect)
             operands = [node]
@@ -120,7 +120,7 @@ class _Planner:
             translation.compute(node)
         for value in map(translation.value_of, results):
             if isinstance(value, Sizes):  # A view with that shape needs no kernel.
-                g.output(g.broadcast_to(g.cast(False, _dtypes.bool), value.items.tolist()))
+                g.output(g.broadcast_to(g.cast(False, dtypes.bool), value.items.tolist()))
             else:
                 g.output(g.dense_copy(value))
         self._available.update(results)

@@ -5,17 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import tensorflow as tf
 
 from .. import _core
-from .._plugins import loans
+from .._plugins import borrowing
+from .._typing import Array
 from . import _private
 from ._graph import Edge, Node, execute
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 _to_dlpack, _from_dlpack = tf.experimental.dlpack.to_dlpack, tf.experimental.dlpack.from_dlpack
 
@@ -70,11 +67,11 @@ class Runner:
                 arrays.append(_weight(handles[position], x))
             else:
                 capsules.append(_to_dlpack(x))
-                arrays.append(_core.from_capsule(capsules[-1], "cpu", loans.FOR_THIS_CALL))
+                arrays.append(_core.from_capsule(capsules[-1], "cpu", borrowing.FOR_THIS_CALL))
         try:
             return self._run(arrays)
         except BaseException as error:
-            loans.wait_for_reads()
+            borrowing.wait_for_reads()
             if not isinstance(error, ValueError | IndexError | OverflowError):
                 raise
             reason = str(error)
@@ -83,12 +80,14 @@ class Runner:
     def _run(self, arrays: list[Array]) -> list[tf.Tensor]:
         outputs, count = self.program.run(None, arrays), len(self.reasons)
         pairs = list(zip(outputs[count:], self.shapes, strict=True))
-        loans.start([*outputs[:count], *(x for x, dtype in pairs if dtype is None)])
+        borrowing.start([*outputs[:count], *(x for x, dtype in pairs if dtype is None)])
         for holds, reason in zip(outputs, self.reasons, strict=False):
             if not holds:
                 raise ValueError(reason)
         return [
-            _from_dlpack(loans.hand_over(x)) if dtype is None else tf.constant(x.shape, dtype)
+            _from_dlpack(borrowing.export_result(x))
+            if dtype is None
+            else tf.constant(x.shape, dtype)
             for x, dtype in pairs
         ]
 
@@ -117,4 +116,4 @@ class Fallback:
 
 def _weight(handle: tf.Tensor, value: tf.Tensor) -> Array:
     """TensorFlow writes no memory that is shared, so an address stands for a value."""
-    return loans.weight(handle, _private.place_of(value), lambda: _to_dlpack(value))
+    return borrowing.weight(handle, _private.place_of(value), lambda: _to_dlpack(value))

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .._dtypes import DType
-from .._plugins.terms import Count, Integer, Operand, Term, Unsupported, greatest, least
-from .._plugins.writer import Writer
+from .._base.dtypes import DType
+from .._plugins.writer import Count, Integer, Operand, Term, Unsupported, Writer, greatest, least
 from ._checks import require_range, require_rank
 
 MAX_ELEMENTS = 256

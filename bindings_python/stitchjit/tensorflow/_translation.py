@@ -8,16 +8,16 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import tensorflow as tf
 
-from .. import _dtypes
-from .._dtypes import DType
-from .._plugins.terms import Count, Operand, Term, Unsupported
+from .._base import dtypes
+from .._base.dtypes import DType
+from .._plugins.writer import Count, Operand, Term, Unsupported
 from . import _private
 from ._checks import CheckedWriter
 from ._graph import OWN_OPS, Edge, Node
 from ._ops import LOWERINGS
 from ._sizes import MAX_ELEMENTS, MAY_OVERFLOW, SIZE_OPS, Sizes, integers
 
-_DTYPES = {tf.as_dtype(x.name): x for x in _dtypes.BY_CODE.values() if x.kind != "c"}
+_DTYPES = {tf.as_dtype(x.name): x for x in dtypes.BY_CODE.values() if x.kind != "c"}
 _INDICES = tf.int32, tf.int64
 
 

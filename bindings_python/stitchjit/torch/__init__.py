@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from .. import _state
+from .._base.publishing import publish
 from . import _decompositions, _graph, _private
 from ._custom import custom_op, size_of
 
@@ -51,4 +51,4 @@ def fallbacks(*, clear: bool = False) -> dict[str, str]:
     return found
 
 
-_state.publish(globals())
+publish(globals())

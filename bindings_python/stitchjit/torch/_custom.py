@@ -18,8 +18,8 @@ import numpy as np
 import torch
 
 from .. import _core
-from .._conversion import from_dlpack
-from .._plugins import custom_ops, loans
+from .._base.conversion import from_dlpack
+from .._plugins import borrowing, custom_ops
 from .._plugins.custom_ops import Backward, positions
 from ..custom import CustomOp, _require_detached
 from ._facts import our_name
@@ -148,7 +148,7 @@ class _Operator:
                 x = values[i].detach().resolve_neg().contiguous()
                 values[i] = from_dlpack(x, device=our_name(x.device), copy=False)
             results = custom_ops.run(self._op, values, our_name(device))
-        return _packed([torch.from_dlpack(loans.hand_over(y)) for y in results])
+        return _packed([torch.from_dlpack(borrowing.export_result(y)) for y in results])
 
     def _describe(self, *arguments: Any) -> Any:
         dtypes = [getattr(torch, str(self._op.parameters[i].dtype)) for i in self._outputs]

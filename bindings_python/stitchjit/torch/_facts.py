@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 
-from .. import _dtypes
-from .._dtypes import DType
-from .._plugins.terms import Unsupported
+from .._base import dtypes
+from .._base.dtypes import DType
+from .._plugins.writer import Unsupported
 from ._private import is_op, size_key, typical
 
 DTYPES: dict[Any, DType] = {
-    getattr(torch, dtype.name): dtype for dtype in _dtypes.BY_CODE.values() if dtype.kind != "c"
+    getattr(torch, dtype.name): dtype for dtype in dtypes.BY_CODE.values() if dtype.kind != "c"
 }
 
 

@@ -14,7 +14,7 @@ import torch
 from torch.fx import Graph, GraphModule, Node
 
 from .._plugins.stages import Schedule
-from .._plugins.terms import Unsupported
+from .._plugins.writer import Unsupported
 from . import _private
 from ._facts import is_view, tensors_in
 from ._running import runner
@@ -84,7 +84,7 @@ def _schedule(graph: Graph, fallbacks: dict[str, str]) -> Schedule[Node]:
         picks = node.target is operator.getitem
         device = devices[node] = devices[node.args[0]] if picks else _device_of(node, fallbacks)
         if device and is_view(node):
-            schedule.add_floating(node, node.all_input_nodes)
+            schedule.add_rematerialized(node, node.all_input_nodes)
         else:
             ordered = not device and node.op == "call_function" and node.is_impure()
             schedule.add(node, node.all_input_nodes, device, ordered=ordered)

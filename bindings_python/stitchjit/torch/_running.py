@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core
-from .._conversion import from_dlpack
-from .._plugins import loans
+from .._base.conversion import from_dlpack
+from .._plugins import borrowing
+from .._typing import Array
 from ._private import changes_of
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 
 def runner(
@@ -31,9 +29,11 @@ def runner(
             results = program.run(None, arrays)
         except ValueError as error:
             raise RuntimeError(*error.args) from None  # As PyTorch's own checks do.
-        loans.start(results)
+        borrowing.start(results)
         return [
-            torch.from_dlpack(loans.hand_over(_core.permute_dims(x, turn) if turn else x, stream))
+            torch.from_dlpack(
+                borrowing.export_result(_core.permute_dims(x, turn) if turn else x, stream)
+            )
             for x, turn in zip(results, turns, strict=True)
         ]
 
@@ -44,12 +44,12 @@ def runner(
                 x = _frozen_array(x)
             elif isinstance(x, torch.Tensor):
                 capsules.append(to_dlpack(_aligned(x)))
-                x = _core.from_capsule(capsules[-1], device, loans.FOR_THIS_CALL)
+                x = _core.from_capsule(capsules[-1], device, borrowing.FOR_THIS_CALL)
             arrays.append(x)
         try:
             return run(arrays, None)
         except BaseException:
-            loans.wait_for_reads()
+            borrowing.wait_for_reads()
             raise
 
     def run_on_gpu(*operands: Any) -> list[torch.Tensor]:
@@ -77,4 +77,4 @@ def _inverse(order: Sequence[int]) -> list[int] | None:
 
 def _frozen_array(weight: torch.Tensor) -> Array:
     state = weight.data_ptr(), changes_of(weight), weight.shape, weight.stride()
-    return loans.weight(weight, state, lambda: to_dlpack(_aligned(weight.detach())))
+    return borrowing.weight(weight, state, lambda: to_dlpack(_aligned(weight.detach())))

@@ -8,9 +8,8 @@ from typing import Any
 
 import torch
 
-from .. import _dtypes
-from .._plugins.terms import Operand, Term, Unsupported
-from .._plugins.writer import Writer
+from .._base import dtypes
+from .._plugins.writer import Operand, Term, Unsupported, Writer
 from . import _eager, _private
 from ._facts import (
     DTYPES,
@@ -78,11 +77,11 @@ class Translation:
         if isinstance(example, torch.Tensor):
             return self.writer.input(dtype_of(example), dims_of(example))
         if isinstance(example, bool | torch.SymBool):
-            return self.writer.input(_dtypes.bool, ())
+            return self.writer.input(dtypes.bool, ())
         if isinstance(example, int | torch.SymInt):
             return self.writer.input_count()
         if isinstance(example, float | torch.SymFloat):
-            return self.writer.input(_dtypes.float64, ())
+            return self.writer.input(dtypes.float64, ())
         raise Unsupported(f"it takes a {type(example).__name__}")
 
     def _compute(self, node: torch.fx.Node) -> Any:

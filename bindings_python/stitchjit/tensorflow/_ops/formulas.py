@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
-from ..._plugins.terms import Integer, Operand, Term
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Integer, Operand, Term, Writer
 from .._checks import require, require_equal
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins.formulas import checked
-from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import Writer, widened
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, widened
 from .._checks import axis_of, require, require_all, require_equal, require_range
 from .._sizes import fixed, scalar, vector
 from .table import lowers, ranked
@@ -50,7 +49,7 @@ def _scatter_nd(g: Writer, indices: Operand, updates: Operand, shape: Operand) -
     require_equal(g, updates.shape, [*indices.shape[:-1], *sizes[len(axes) :]])
     rows, count = checked(g, indices[..., 0], sizes[0]), sizes[0]
     for i in axes[1:]:
-        inner = g.cast(indices[..., i], _dtypes.int64)
+        inner = g.cast(indices[..., i], dtypes.int64)
         count = count * sizes[i]
         rows = g.where((inner >= 0) & (inner < sizes[i]), rows * sizes[i] + inner, count)
     sums = g.add_at(g.filled([count, *sizes[len(axes) :]], 0, dtype), rows, updates.to(dtype), 0)
@@ -64,7 +63,7 @@ def _segment_sum(g: Writer, x: Operand, segments: Operand, count: Operand) -> Te
     require_range(g, rows, 0)
     require_equal(g, x.shape[: segments.ndim], segments.shape)
     zeros = g.filled([rows + 1, *x.shape[segments.ndim :]], 0, dtype)
-    sums = g.add_at(zeros, g.maximum(segments.to(_dtypes.int64), -1) + 1, x.to(dtype), 0)
+    sums = g.add_at(zeros, g.maximum(segments.to(dtypes.int64), -1) + 1, x.to(dtype), 0)
     return ranked(g, sums[1:], x.ndim - segments.ndim + 1)
 
 

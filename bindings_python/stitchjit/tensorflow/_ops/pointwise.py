@@ -10,11 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins import formulas
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Operand, Term, Unsupported
-from ..._plugins.writer import Writer, widened
+from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
 from .._checks import require_all, require_equal, require_one_shape
 from .table import lowers, ranked
 
@@ -168,10 +167,10 @@ def _cast(g: Writer, x: Operand, *, Truncate: bool) -> Term:
     dtype = g.result_dtype
     if x.dtype.kind != "f" or dtype.kind not in "iu" or not _IS_X86:
         return formulas.wrapping(x, dtype)
-    if dtype is _dtypes.uint64:
+    if dtype is dtypes.uint64:
         raise Unsupported("it casts floats to uint64")
     # The processor converts to a signed integer, and gives the least one if the float does not fit.
-    signed = _dtypes.int64 if dtype in (_dtypes.int64, _dtypes.uint32) else _dtypes.int32
+    signed = dtypes.int64 if dtype in (dtypes.int64, dtypes.uint32) else dtypes.int32
     limit = 2 ** (signed.itemsize * 8 - 1)
     return g.where(x < float(limit), x.to(signed), -limit)
 
@@ -188,7 +187,7 @@ def _bitcast(g: Writer, x: Operand) -> Term:
 def _erfc(g: Writer, x: Operand) -> Term:
     """1 - erf(x) would lose the tail. This is exp(-x^2) t P(t), where t = 2 / (2 + |x|)."""
     x = wide(x)
-    *rest, last = _erfc_coefficients(x.dtype is _dtypes.float64)
+    *rest, last = _erfc_coefficients(x.dtype is dtypes.float64)
     t = 2 / (2 + g.abs(x))
     centred = t * 2 - 1
     factor = functools.reduce(lambda total, c: total * centred + c, rest[::-1], g.tensor(last))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import functools
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from .._checks import axis_of, require, require_equal, require_one_shape, require_rank
 from .._sizes import fixed, integers, listed
 from .formulas import contender
@@ -127,6 +126,6 @@ def _cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
 def _sparse_cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
     require_rank(g, 2, logits)
     require(g, logits.size(1) > 0, "it has no classes")
-    is_label = g.equal(labels.to(_dtypes.int64)[:, None], g.iota(logits.size(1)))
+    is_label = g.equal(labels.to(dtypes.int64)[:, None], g.iota(logits.size(1)))
     shares = g.softmax(wide(logits), -1)
     return [g.cross_entropy(wide(logits), labels), g.where(is_label, shares - 1, shares)]

@@ -6,8 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ..._plugins.terms import Operand, Term
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Operand, Term, Writer
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins import formulas
-from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import Writer
-from ..._programs import MOST
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
+from ..._runtime.programs import INT64_MAX
 from .._checks import axis_of, require, require_equal, require_range, require_rank
 from .._sizes import Sizes, fixed, integers, listed, strided_key, vector
 from .formulas import adjoint
@@ -95,7 +94,7 @@ def _slice(g: Writer, x: Operand, begin: Operand, sizes: Operand) -> Term:
         require_range(g, start, 0, size)
         require_range(g, length, -1, size - start)
     # A length of -1 reaches the end.
-    stops = [a + n + (n < 0) * (MOST // 2) for a, n in zip(starts, lengths, strict=True)]
+    stops = [a + n + (n < 0) * (INT64_MAX // 2) for a, n in zip(starts, lengths, strict=True)]
     return g.slice(x, range(x.ndim), starts, stops, None)
 
 
@@ -140,7 +139,7 @@ def _concat(g: Writer, *operands: Operand) -> Term:
 @lowers("Tile")
 def _tile(g: Writer, x: Operand, counts: Operand) -> Term:
     """A reduction's gradient tiles axes of size 1, which is a view."""
-    require(g, x.dtype is not _dtypes.uint16, "TensorFlow does not tile uint16")
+    require(g, x.dtype is not dtypes.uint16, "TensorFlow does not tile uint16")
     require(g, counts.dims == (x.ndim,), "its counts do not match its rank")
     pairs = list(zip(x.dims, integers(counts), strict=True))
     if all(size == 1 or count == 1 for size, count in pairs):

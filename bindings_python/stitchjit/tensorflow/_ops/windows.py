@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._plugins.formulas import part, wide
-from ..._plugins.terms import Count, Integer, Operand, Term, Unsupported, greatest
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Count, Integer, Operand, Term, Unsupported, Writer, greatest
 from .._checks import require, require_all, require_equal, require_range
 from .._sizes import vector
 from .formulas import adjoint, contender, gradient

@@ -6,8 +6,7 @@ import math
 from typing import Any
 
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Operand, Term, Unsupported
-from ..._plugins.writer import Writer, widened
+from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
 from .layers import safe_exponentials
 from .table import lowers
 

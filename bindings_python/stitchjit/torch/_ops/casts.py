@@ -7,10 +7,9 @@ from typing import Any
 
 import torch
 
-from ... import _dtypes
-from ..._dtypes import DType
-from ..._plugins.terms import Operand, Term, Unsupported
-from ..._plugins.writer import Writer, widened
+from ..._base import dtypes
+from ..._base.dtypes import DType
+from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
 from .._private import untraced
 from .table import lowers
 
@@ -43,13 +42,13 @@ def _truncated(g: Writer, x: Any, dtype: DType) -> Term:
 
     Where ours saturate, an x86 gives the least integer, for NaN too.
     """
-    through = _dtypes.int32 if dtype.name in ("int8", "int16", "uint16", "int32") else _dtypes.int64
-    x = g.cast(x, widened(x.dtype) if isinstance(x, Operand) else _dtypes.float64)
-    bounds = _dtypes.iinfo(through)
+    through = dtypes.int32 if dtype.name in ("int8", "int16", "uint16", "int32") else dtypes.int64
+    x = g.cast(x, widened(x.dtype) if isinstance(x, Operand) else dtypes.float64)
+    bounds = dtypes.iinfo(through)
     whole = g.cast(x, through)
     if is_x86 := _IS_X86 and is_on_cpu(g):
         whole = g.where(x < -float(bounds.min), whole, bounds.min)
-    if dtype is not _dtypes.uint64:
+    if dtype is not dtypes.uint64:
         return whole
     if is_x86:
         x, whole = (g.where(x >= 2.0**64, 0, y) for y in (x, whole))
@@ -58,13 +57,13 @@ def _truncated(g: Writer, x: Any, dtype: DType) -> Term:
 
 def require_fit(g: Writer, x: Operand, dtype: DType) -> None:
     """Fail a run if the one element of x overflows that dtype, as a kernel does for a scalar."""
-    if x.dtype is dtype or _dtypes.bool in (x.dtype, dtype) or not is_on_cpu(g):
+    if x.dtype is dtype or dtypes.bool in (x.dtype, dtype) or not is_on_cpu(g):
         return
-    value = x.to(_dtypes.float64)
+    value = x.to(dtypes.float64)
     if dtype.kind == "f":
-        fits = (g.abs(value) <= float(_dtypes.finfo(dtype).max)) | g.logical_not(g.isfinite(value))
+        fits = (g.abs(value) <= float(dtypes.finfo(dtype).max)) | g.logical_not(g.isfinite(value))
     else:
-        bounds = _dtypes.iinfo(dtype)
+        bounds = dtypes.iinfo(dtype)
         wraps = dtype.kind == "u" and x.dtype.kind == "i"
         fits = (value >= float(-bounds.max if wraps else bounds.min)) & (
             value < float(bounds.max + 1) if x.dtype.kind == "f" else x <= bounds.max

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported
-from ..._plugins.writer import Writer
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from .casts import converted
 from .table import lowers
 
@@ -55,18 +54,18 @@ def _normal(g: Writer, like: Any) -> Term:
 @lowers("randint", "randint.low")
 def _integers(g: Writer, *arguments: Any) -> Term:
     *bounds, shape = arguments
-    return g.random_integers(_dtypes.int64, shape, *[0, *bounds][-2:])
+    return g.random_integers(dtypes.int64, shape, *[0, *bounds][-2:])
 
 
 @lowers("randperm")
 def _permutation(g: Writer, count: Integer) -> Term:
-    return g.argsort(g.random_uniform(_dtypes.float64, [count]), 0, False)
+    return g.argsort(g.random_uniform(dtypes.float64, [count]), 0, False)
 
 
 @lowers("native_dropout")
 def _dropout(g: Writer, x: Operand, rate: float, training: bool | None) -> tuple[Term, Term]:
     if training is False:
-        return x, g.filled(x.shape, True, _dtypes.bool)
-    kept = g.random_uniform(_dtypes.float32, x.shape) >= rate
+        return x, g.filled(x.shape, True, dtypes.bool)
+    kept = g.random_uniform(dtypes.float32, x.shape) >= rate
     x = wide(x)
     return x * g.cast(kept, x.dtype) * (0 if rate == 1 else 1 / (1 - rate)), kept

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins import formulas
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
-from ..._plugins.writer import Writer, widened
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
 from .casts import converted
 from .table import lowers
 
@@ -18,7 +17,7 @@ def _key(indices: Sequence[Operand | None]) -> tuple[Any, ...]:
     def subscript(x: Operand | None) -> Any:
         if x is None:
             return slice(None)
-        return x.to(_dtypes.bool) if x.dtype is _dtypes.uint8 else x
+        return x.to(dtypes.bool) if x.dtype is dtypes.uint8 else x
 
     return tuple(map(subscript, indices))
 
@@ -39,7 +38,7 @@ def _index_put(
     update = g.reshape(values, values.shape[spare:])
     if len(given) == 1:
         axis, index = given[0]
-        if index.dtype is not _dtypes.bool:
+        if index.dtype is not dtypes.bool:
             return g.call(op, x, index, update, axis)
         if spare == values.ndim:
             mask = g.reshape(index, [*index.shape, *[1] * (x.ndim - axis - index.ndim)])
@@ -50,7 +49,7 @@ def _index_put(
 
 
 def _checked(g: Writer, x: Operand, axis: int, index: Operand) -> Operand:
-    return Operand(formulas.checked(g, index, x.size(x.axis(axis))), _dtypes.int64, index.dims)
+    return Operand(formulas.checked(g, index, x.size(x.axis(axis))), dtypes.int64, index.dims)
 
 
 @lowers("index_select")
@@ -120,7 +119,7 @@ def _scatter_add(g: Writer, x: Operand, axis: int, index: Operand, source: Opera
 def _scatter_reduce(
     g: Writer, x: Operand, axis: int, index: Operand, source: Operand, kind: str, with_own: bool
 ) -> Term:
-    if kind == "prod" or x.dtype is _dtypes.bool:
+    if kind == "prod" or x.dtype is dtypes.bool:
         raise Unsupported("it multiplies, or takes bools")
     x, source, index = wide(x), wide(source), _checked(g, x, axis, index)
     values = _cut(g, source, index)
@@ -130,7 +129,7 @@ def _scatter_reduce(
         sums = g.add_along_axis(start, index, values, axis)
         if kind == "sum":
             return sums
-        zeros = g.astype(g.zeros_like(y), _dtypes.int64)
+        zeros = g.astype(g.zeros_like(y), dtypes.int64)
         counts = g.add_along_axis(zeros, index, g.tensor(1), axis) + int(with_own)
         divisor = g.cast(g.maximum(counts, 1), x.dtype)
         return sums / divisor if x.dtype.kind == "f" else sums // divisor
@@ -156,7 +155,7 @@ def _masked_scatter(g: Writer, x: Operand, mask: Operand, source: Operand) -> Te
     count = product(x.shape)
     chosen = g.reshape(g.broadcast_to(mask, x.shape), [count])
     # What is not chosen takes a spare first element, so that the source may be empty.
-    places = g.where(chosen, g.cumulative_sum(chosen, 0, _dtypes.int64, False), 0)
+    places = g.where(chosen, g.cumulative_sum(chosen, 0, dtypes.int64, False), 0)
     flat = g.concat([g.filled([1], 0, x.dtype), g.reshape(source, [product(source.shape)])], 0)
     return g.reshape(g.where(chosen, g.take(flat, places, 0), g.reshape(x, [count])), x.shape)
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term
-from ..._plugins.writer import Writer, widened
+from ..._plugins.writer import Integer, Operand, Term, Writer, widened
 from .casts import is_on_cpu
 from .table import lowers
 

@@ -10,28 +10,27 @@ from typing import Any
 
 import torch
 
-from ... import _dtypes
-from ..._dtypes import DType
+from ..._base import dtypes
+from ..._base.dtypes import DType
 from ..._plugins import formulas
-from ..._plugins.terms import Count, Operand, Term, Unsupported, greatest, least
-from ..._plugins.writer import Writer, widened
-from ..._programs import LEAST, MOST
+from ..._plugins.writer import Count, Operand, Term, Unsupported, Writer, greatest, least, widened
+from ..._runtime.programs import INT64_MAX, INT64_MIN
 from .._facts import DTYPES
 from .casts import converted, is_on_cpu, require_fit, rounded
 from .table import Lowering, lowers
 
 
 def _working_dtype(g: Writer) -> DType:
-    return _dtypes.uint8 if g.result_dtype is _dtypes.bool else widened(g.result_dtype)
+    return dtypes.uint8 if g.result_dtype is dtypes.bool else widened(g.result_dtype)
 
 
 def _operand(g: Writer, x: Any) -> Any:
     """Rounded or wrapped to the result's dtype, as a kernel gets it, then in the working one."""
     dtype = g.result_dtype
     if isinstance(x, int) and dtype.kind in "iu":
-        bounds = _dtypes.iinfo(dtype)
+        bounds = dtypes.iinfo(dtype)
         return (x - bounds.min) % 2**bounds.bits + bounds.min
-    if not isinstance(x, int | float) or dtype is _dtypes.bool:
+    if not isinstance(x, int | float) or dtype is dtypes.bool:
         return converted(g, x, dtype).to(_working_dtype(g))
     return x if dtype is _working_dtype(g) else rounded(x, dtype)
 
@@ -139,18 +138,18 @@ def _clamp(g: Writer, x: Operand, low: Any, high: Any) -> Term:
     """A bound beyond the range of an integer dtype has no effect."""
     if g.result_dtype.kind not in "iu":
         return _clamp_between(g, x, low, high)
-    limits = _dtypes.iinfo(g.result_dtype)
+    limits = dtypes.iinfo(g.result_dtype)
 
     def fitted(bound: Any) -> Any:
         if isinstance(bound, Count):
-            return least(greatest(bound, limits.min), min(limits.max, MOST))
+            return least(greatest(bound, limits.min), min(limits.max, INT64_MAX))
         return bound if bound is None else int(min(max(bound, limits.min), limits.max))
 
     return _clamp_between(g, x, fitted(low), fitted(high))
 
 
 def _sum(op: str, g: Writer, a: Any, b: Any, alpha: Any) -> Term:
-    if alpha == LEAST:
+    if alpha == INT64_MIN:
         raise Unsupported("PyTorch may negate its factor, which overflows")
     return g.call(op, a, b if alpha == 1 else g.cast(b, _working_dtype(g)) * _operand(g, alpha))
 
@@ -163,7 +162,7 @@ def _divisor(g: Writer, a: Any, b: Any, conversion: Callable[..., Any] = _operan
     """b, converted. On a CPU, a run fails if it would divide an integer by 0."""
     divisor = conversion(g, b)
     if g.result_dtype.kind != "f" and is_on_cpu(g):
-        is_exact = isinstance(b, Count) and g.result_dtype is _dtypes.int64
+        is_exact = isinstance(b, Count) and g.result_dtype is dtypes.int64
         formulas.require_divisor(g, a, b if is_exact else divisor, "ZeroDivisionError")
     return divisor
 
@@ -204,7 +203,7 @@ pointwise("pow.Tensor_Tensor pow.Scalar", _operand, _operand)(functools.partial(
 
 @lowers("pow.Tensor_Scalar")
 def _power(g: Writer, base: Operand, exponent: Any) -> Any:
-    if base.dtype is _dtypes.bool:
+    if base.dtype is dtypes.bool:
         raise Unsupported("it takes bools")
     if g.result_dtype.kind == "f" and isinstance(exponent, int | float):
         near = rounded(exponent, g.result_dtype)
@@ -213,7 +212,7 @@ def _power(g: Writer, base: Operand, exponent: Any) -> Any:
     base, exponent = _operand(g, base), _operand(g, exponent)
     if exponent == 1:
         return base
-    if exponent in (0.5, -0.5) and g.result_dtype is _dtypes.float16:
+    if exponent in (0.5, -0.5) and g.result_dtype is dtypes.float16:
         return g.pow(base, exponent)  # Unlike a root, it takes -inf.
     if op := {0.5: "sqrt", -0.5: "rsqrt", -1: "reciprocal"}.get(exponent):
         return g.call(op, base)

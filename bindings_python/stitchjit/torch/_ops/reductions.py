@@ -7,12 +7,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ... import _dtypes
-from ..._dtypes import DType
+from ..._base import dtypes
+from ..._base.dtypes import DType
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
-from ..._plugins.writer import Writer, widened
-from ..._programs import LEAST
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
+from ..._runtime.programs import INT64_MIN
 from .casts import converted, rounded
 from .table import lowers
 
@@ -29,7 +28,7 @@ def _axes(x: Operand, axes: Axes) -> Sequence[int] | None:
 def _summable(g: Writer, x: Operand) -> Operand:
     """In the result's dtype, or for a bool in one whose sum can be cast to that."""
     x = converted(g, x, g.result_dtype)
-    return x.to(_dtypes.int64) if x.dtype is _dtypes.bool else x
+    return x.to(dtypes.int64) if x.dtype is dtypes.bool else x
 
 
 def _accumulate(op: str, g: Writer, x: Operand, axes: Axes = None, keep: bool = False) -> Term:
@@ -44,7 +43,7 @@ def _reduce(op: str, g: Writer, x: Operand, axes: Axes = None, keep: bool = Fals
 
 
 def _locate(op: str, g: Writer, x: Operand, axis: int | None, keep: bool) -> Term:
-    return g.call(f"arg{op}", x, LEAST if axis is None or x.ndim == 0 else axis, keep)
+    return g.call(f"arg{op}", x, INT64_MIN if axis is None or x.ndim == 0 else axis, keep)
 
 
 def _extreme(op: str, g: Writer, x: Operand, axis: int, keep: bool) -> tuple[Term, Term]:
@@ -69,7 +68,7 @@ for _op in "sum", "prod":
 
 @lowers("any.dims")
 def _any(g: Writer, x: Operand, axes: Sequence[int] | None, keep: bool) -> Term:
-    return x.to(_dtypes.bool) if axes == [] else _reduce("any", g, x, axes, keep)
+    return x.to(dtypes.bool) if axes == [] else _reduce("any", g, x, axes, keep)
 
 
 @lowers("mean", "mean.dim")

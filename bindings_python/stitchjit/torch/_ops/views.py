@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._plugins import formulas
-from ..._plugins.terms import Integer, Operand, Term, greatest, least
-from ..._plugins.writer import Writer, widened
-from ..._programs import MOST
+from ..._plugins.writer import Integer, Operand, Term, Writer, greatest, least, widened
+from ..._runtime.programs import INT64_MAX
 from .casts import converted
 from .table import lowers
 
@@ -59,12 +58,12 @@ def _select(g: Writer, x: Operand, axis: int, index: Integer) -> Term:
 
 
 def _range(axis: int, start: Any, stop: Any, step: Integer) -> list[list[Any]]:
-    return [[axis], [0 if start is None else start], [MOST if stop is None else stop], [step]]
+    return [[axis], [0 if start is None else start], [INT64_MAX if stop is None else stop], [step]]
 
 
 @lowers("slice.Tensor")
 def _slice(g: Writer, x: Operand, axis: int, start: Any, stop: Any, step: Integer) -> Term:
-    is_whole = start in (None, 0) and stop in (None, MOST, x.dims[axis]) and step == 1
+    is_whole = start in (None, 0) and stop in (None, INT64_MAX, x.dims[axis]) and step == 1
     return x if is_whole else g.slice(x, *_range(axis, start, stop, step))
 
 

@@ -7,11 +7,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ... import _dtypes
+from ..._base import dtypes
 from ..._plugins.formulas import wide
-from ..._plugins.terms import Integer, Operand, Term, Unsupported, product
-from ..._plugins.writer import Writer, widened
-from ..._programs import MOST
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
+from ..._runtime.programs import INT64_MAX
 from .table import lowers
 
 Numbers = Sequence[Integer]
@@ -148,7 +147,7 @@ def _max_pool(
 
     # The windows are [..., (window, position)..., channel].
     windows, peaks = (g.moveaxis(y, [first - 1], [-1]) for y in (x, best))
-    flat, exists = g.cast(0, _dtypes.int64), g.cast(True, _dtypes.bool)
+    flat, exists = g.cast(0, dtypes.int64), g.cast(True, dtypes.bool)
     for number in range(count):
         length, axis = x.size(first + number), first - 1 + 2 * number
         starts = g.iota(g.count("size", best, first + number)) * strides[number] - padding[number]
@@ -158,10 +157,10 @@ def _max_pool(
         flat = flat[..., None, None] * length + places
         exists = exists[..., None, None] & (places >= 0) & (places < length)
     # The complement of a NaN's place is negative, and least for the last.
-    ranks = g.where(g.equal(windows, peaks), flat[..., None], MOST)
+    ranks = g.where(g.equal(windows, peaks), flat[..., None], INT64_MAX)
     ranks = g.where(g.isnan(windows), g.bitwise_invert(flat)[..., None], ranks)
     positions = range(first, first + 2 * count, 2)
-    found = g.min(g.where(exists[..., None], ranks, MOST), positions, False)
+    found = g.min(g.where(exists[..., None], ranks, INT64_MAX), positions, False)
     return best, g.moveaxis(g.maximum(found, g.bitwise_invert(found)), [-1], [first - 1])
 
 

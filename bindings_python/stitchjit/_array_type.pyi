@@ -1,0 +1,1 @@
+from ._array import Array as Array

@@ -1,0 +1,1 @@
+"""What every function needs: dtypes, devices, sizes, and conversion to and from arrays."""

@@ -1,0 +1,301 @@
+"""From what users have to arrays, and from arrays to NumPy."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from itertools import chain
+from typing import Any, TypeGuard
+
+import numpy as np
+import numpy.typing as npt
+
+from .. import _core
+from .._typing import Array, ArrayLike
+from . import dlpack, dtypes
+from .devices import DeviceLike, to_device
+from .dtypes import DType, DTypeLike, to_dtype
+from .publishing import add_methods
+from .sizes import Size
+
+__all__ = ["asarray", "astype", "from_dlpack"]
+
+_NOT_NUMBERS = {
+    "U": "strings",
+    "T": "strings",
+    "S": "byte strings",
+    "M": "dates",
+    "m": "time spans",
+    "V": "records",
+}
+_OVERRIDES = ("__array_ufunc__", "__array_function__")
+
+
+def is_array(value: object) -> TypeGuard[Array]:
+    return isinstance(value, _core.ArrayBase)
+
+
+def is_foreign(value: object) -> bool:
+    """Whether it is another library's array, whose labels or mask NumPy's functions would keep."""
+    kind = type(value)
+    if kind is _core.ArrayBase or kind is np.ndarray or kind is Size:
+        return False
+    if issubclass(kind, np.ndarray):
+        return value.__array_priority__ > 0 or any(  # type: ignore[attr-defined]
+            getattr(kind, name) is not getattr(np.ndarray, name) for name in _OVERRIDES
+        )
+    return any(getattr(kind, name, None) is not None for name in _OVERRIDES)
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool = False,
+) -> Array:
+    """An array with the values of a scalar, nested lists, a buffer or another library's array.
+
+    Foreign memory is copied, because it may be read long after this returns. With ``copy=False``
+    it is read in place, and must then not change while any result is pending. One of our own
+    arrays is returned as it is, unless ``copy`` is true or it is a scalar.
+
+    With ``requires_grad``, the result is a fresh leaf of the gradient tape.
+    """
+    device = to_device(device)
+    target = None if dtype is None else to_dtype(dtype)
+    if is_array(obj):
+        x = obj
+    elif copy is False and device is not None and not device.startswith("cpu"):
+        x = _convert(obj, target, "cpu" if dlpack.is_on_host(obj) else device, borrow=True)
+    else:
+        x = _convert(obj, target, device or _core.default_device(), borrow=copy is False)
+    if device is not None and x.device != device:
+        if copy is False:
+            raise ValueError(f"asarray: moving from {x.device} to {device} needs a copy")
+        x = _core.to_device(x, device)
+    if target is not None and x.dtype is not target:
+        if copy is False:
+            raise ValueError(f"asarray: converting {x.dtype} to {target} needs a copy")
+        x = _core.astype(x, target._code)
+    if requires_grad:
+        return _core.require_grad(_core.copy(x) if copy and x is obj else x)
+    if x is obj and (copy or _core.is_scalar_value(x)):
+        x = with_layout_of(x, _core.copy(x))
+    return x if x is obj else _core.as_container(x)
+
+
+class _CallableDType:
+    """``float32(x)`` converts. It is defined here because :func:`asarray` depends on the dtypes."""
+
+    def __call__(self: Any, value: ArrayLike, /) -> Array:
+        x = asarray(value, self)
+        return x if x.ndim else x[()]
+
+
+add_methods(DType, _CallableDType)
+
+
+def with_layout_of(x: Array, new: Array) -> Array:
+    """A new array of the shape of ``x``, with its strides in the same order, as in NumPy."""
+    if (order := _core.axis_order(x)) is None:
+        return new
+    return _core.moveaxis(_core.copy(_core.permute_dims(new, order)), (range(x.ndim), order))
+
+
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> Array:
+    """Convert to a dtype. Floats truncate and saturate to integers, with NaN giving 0."""
+    result = asarray(asarray(x), to_dtype(dtype), device=device, copy=copy or None)
+    return result[()] if _core.is_scalar_value(x) else result
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An array from any library that supports DLPack. It copies, as :func:`asarray` does."""
+    device = to_device(device)
+    if is_array(x):
+        return asarray(x, device=device, copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
+    return _core.as_container(dlpack.receive(x, device, copy))
+
+
+def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
+    """An array of ``target``, or of a dtype that casts to it. With no device, it follows others."""
+    if isinstance(obj, list | tuple | range) or type(obj) in dtypes.OF_SCALAR:
+        if borrow:
+            raise ValueError(f"asarray: a {type(obj).__name__} cannot be used without a copy")
+        if _holds_arrays(obj):
+            return _core.stack([as_uncommitted(item, target) for item in obj], 0)
+        host = _from_python(obj, target)
+    elif isinstance(obj, Size):
+        return _core.full(device, dtypes.int64._code, (), obj)
+    elif dlpack.is_torch_tensor(obj):
+        plain = obj.detach().resolve_conj().resolve_neg()
+        if borrow:
+            return from_dlpack(plain, copy=False)
+        return from_dlpack(
+            plain if plain.is_cuda and device != "cpu" else plain.cpu(), device=device
+        )
+    elif isinstance(obj, bytes):
+        host = np.frombuffer(obj, np.uint8)
+    elif hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
+        return from_dlpack(obj, device=device, copy=False if borrow else None)
+    else:
+        _refuse_hidden_data(obj)
+        host = np.asarray(obj)
+    return _from_numpy(host, target, device, borrow)
+
+
+def _holds_arrays(obj: Any) -> bool:
+    """Whether any of ours are in nested lists. They then stay lazy, and on the tape."""
+    lists = [obj] if isinstance(obj, list | tuple) else []
+    for _ in range(64):
+        kinds = set(map(type, chain.from_iterable(lists)))
+        if _core.ArrayBase in kinds or Size in kinds:
+            return True
+        if not any(issubclass(kind, list | tuple) for kind in kinds):
+            break
+        nested = (x for x in chain.from_iterable(lists) if isinstance(x, list | tuple))
+        lists = list({id(x): x for x in nested}.values())
+    return False
+
+
+def _from_python(obj: Any, target: DType | None) -> npt.NDArray[Any]:
+    try:
+        host = np.asarray(obj)
+    except ValueError as error:
+        raise ValueError(f"asarray: {_describe_ragged(obj) or error}") from None
+    # NumPy then sees each number by itself, and checks that it fits.
+    if target is not None and target.kind in "iu" and host.dtype.kind in "iuf":
+        return host if host.dtype == target.dtype else np.asarray(obj, target.dtype)
+    if target in (dtypes.float32, dtypes.float64) and host.dtype.kind in "biuf":
+        return host.astype(target.dtype, copy=False)
+    return host
+
+
+def _describe_ragged(obj: Any) -> str | None:
+    """Name the first two items at one depth whose lengths differ."""
+    level = [("", obj)]
+    for _ in range(64):
+        lengths = [
+            len(x) if isinstance(x, list | tuple | range) or np.ndim(x) else None for _, x in level
+        ]
+        for (path, _), length in zip(level, lengths, strict=True):
+            if length != lengths[0]:
+                a, b = (
+                    "is a scalar" if n is None else f"has length {n}" for n in (lengths[0], length)
+                )
+                return f"the nested lists are ragged: item {level[0][0]} {a}, but item {path} {b}"
+        if not lengths[0]:
+            break
+        level = [(f"{path}[{i}]", item) for path, x in level for i, item in enumerate(x)]
+    return None
+
+
+def _refuse_hidden_data(obj: Any) -> None:
+    """NumPy would drop a mask, and wrap a sparse matrix as one object."""
+    if type(obj) is not np.ndarray and isinstance(obj, np.ndarray) and np.ma.is_masked(obj):
+        raise ValueError(
+            "asarray: the array has masked elements; choose their value with .filled()"
+        )
+    if hasattr(obj, "toarray"):
+        raise TypeError("asarray: needs a dense array; call .toarray() on a sparse one")
+
+
+def _from_numpy(
+    host: npt.NDArray[Any], target: DType | None, device: str | None, borrow: bool
+) -> Array:
+    given = host
+    kind = host.dtype.kind
+    if kind == "O":
+        host = _unbox(host, target)
+    elif kind in _NOT_NUMBERS and host.dtype.name != "bfloat16":
+        raise TypeError(
+            f"asarray: needs numbers, but got {_NOT_NUMBERS[kind]} (dtype {host.dtype})"
+        )
+    elif target is not None and host.dtype.char in "gG":  # Long doubles.
+        host = host.astype(np.float64 if kind == "f" else np.complex128)
+    if not host.dtype.isnative or any(stride % host.itemsize for stride in host.strides):
+        host = np.array(host, host.dtype.newbyteorder("="), order="C")
+    if borrow and host is not given:
+        raise ValueError(
+            f"asarray: an array of {given.dtype} with strides {given.strides} needs a copy"
+        )
+    return _core.from_buffer(host, to_dtype(host.dtype)._code, device, borrow)
+
+
+def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
+    """An object array is taken if it holds only numbers, and a dtype is given."""
+    for item in host.flat:
+        if not (hasattr(item, "__float__") or isinstance(item, complex)) or np.ndim(item):
+            raise TypeError(
+                f"asarray: needs numbers, but got an object of type {type(item).__name__}"
+            )
+    if target is not None:
+        return host.astype(np.float64 if target is dtypes.bfloat16 else target.dtype)
+    if any(isinstance(item, int) and not -(2**63) <= item < 2**64 for item in host.flat):
+        raise OverflowError(
+            "asarray: an integer has more than 64 bits; give a floating-point dtype"
+        )
+    raise TypeError("asarray: got an array of Python objects; give the dtype to convert them to")
+
+
+def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
+    """As :func:`asarray`, but what is not yet an array moves to the device of those it meets."""
+    if not is_array(obj):
+        obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
+    return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)
+
+
+def as_operand(value: object) -> Array | Size | None:
+    """The other side of an operator as an array, or None if it is not ours to convert."""
+    if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):
+        return as_uncommitted(value)
+    if isinstance(value, Size):
+        return value
+    return as_uncommitted(value) if is_foreign(value) else None
+
+
+def as_index(value: Any) -> Array | int:
+    """A subscript that is not already an int, a slice or an array of ours, as an int or array."""
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, Size):
+        return as_uncommitted(value)
+    if isinstance(value, list | tuple | range) and not _holds_arrays(value) and not np.size(value):
+        return as_uncommitted(value, dtypes.int64)
+    if isinstance(value, list | tuple | range | bool) or hasattr(value, "__array__"):
+        return as_uncommitted(value)
+    try:
+        return int(operator.index(value))
+    except TypeError:
+        raise IndexError(
+            "an index must be an integer, a slice, None, ..., or an array of integers or bools, "
+            f"but is a {type(value).__name__}"
+        ) from None
+
+
+def host_view(x: Array) -> npt.NDArray[Any]:
+    """Wait for an array, and show it read-only, without a copy if that can be."""
+    if x.dtype is not dtypes.bfloat16 and x.device.startswith("cpu"):
+        with contextlib.suppress(BufferError):
+            return np.from_dlpack(x, copy=False)
+    return to_numpy(x)
+
+
+def to_numpy(x: Array) -> npt.NDArray[Any]:
+    """Wait for an array, and copy it out. bfloat16 becomes float32."""
+    if tracer := _core.tracer():
+        tracer.read(x)
+    dtype = x.dtype
+    host = np.empty(x.shape, np.uint16 if dtype is dtypes.bfloat16 else dtype.dtype)
+    _core.read_into(x, host)
+    if dtype is dtypes.bfloat16:
+        host = host.astype(np.uint32)
+        host <<= 16
+        return host.view(np.float32)
+    return host

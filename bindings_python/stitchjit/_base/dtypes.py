@@ -1,0 +1,229 @@
+"""Element types, and the questions that the array API asks of them."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from .. import _core
+from .._typing import Array, ArrayLike, Scalar
+
+__all__ = [
+    "DType", "FloatInfo", "IntegerInfo", "bfloat16", "bool", "can_cast", "complex64", "complex128",
+    "finfo", "float16", "float32", "float64", "iinfo", "int8", "int16", "int32", "int64", "isdtype",
+    "result_type", "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
+
+BY_CODE: dict[int, DType] = {}
+_BY_NAME: dict[str, DType] = {}
+
+
+class DType:
+    """An element type. It equals NumPy's of the same name, and calling it converts."""
+
+    __slots__ = ("_code", "itemsize", "kind", "name")
+
+    __call__: ClassVar[Callable[[DType, ArrayLike], Array]]  # Added by the module conversion.
+
+    def __init__(self, code: int, name: str, kind: str, itemsize: int) -> None:
+        if code in BY_CODE:
+            raise TypeError("there are no dtypes but those of the module")
+        self._code: int = code  # In the C interface.
+        self.name = name
+        self.kind = kind  # As in NumPy: one of "biufc".
+        self.itemsize = itemsize
+        BY_CODE[code] = _BY_NAME[name] = self
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy's dtype for this. bfloat16 is that of ml_dtypes, or without it float32."""
+        return _numpy_dtype(self.name)
+
+    @property
+    def type(self) -> Any:
+        """NumPy's scalar type for this."""
+        return self.dtype.type
+
+    @property
+    def char(self) -> str:
+        """NumPy's one-letter code for this."""
+        return self.dtype.char
+
+    def __eq__(self, other: object) -> builtins.bool:
+        if isinstance(other, DType):
+            return self is other
+        try:
+            return isinstance(other, np.dtype | type | str) and self is to_dtype(other)
+        except (TypeError, ValueError, SyntaxError):  # NumPy parses a string.
+            return False
+
+    def __hash__(self) -> int:
+        return hash(self.name if self is bfloat16 else self.dtype)
+
+    def __reduce__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"stitchjit.{self.name}"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+DTypeLike: TypeAlias = "DType | npt.DTypeLike"
+
+bool: DType = DType(1, "bool", "b", 1)
+int8: DType = DType(2, "int8", "i", 1)
+int16: DType = DType(3, "int16", "i", 2)
+int32: DType = DType(4, "int32", "i", 4)
+int64: DType = DType(5, "int64", "i", 8)
+uint8: DType = DType(6, "uint8", "u", 1)
+uint16: DType = DType(7, "uint16", "u", 2)
+uint32: DType = DType(8, "uint32", "u", 4)
+uint64: DType = DType(9, "uint64", "u", 8)
+float16: DType = DType(10, "float16", "f", 2)
+bfloat16: DType = DType(11, "bfloat16", "f", 2)
+float32: DType = DType(12, "float32", "f", 4)
+float64: DType = DType(13, "float64", "f", 8)
+complex64: DType = DType(14, "complex64", "c", 8)
+complex128: DType = DType(15, "complex128", "c", 16)
+
+OF_SCALAR: dict[type, DType] = {
+    builtins.bool: bool,
+    int: int64,
+    float: float64,
+    complex: complex128,
+}
+
+_KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+@functools.cache
+def _numpy_dtype(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        try:
+            import ml_dtypes  # noqa: F401  Registers the name with NumPy.
+        except ImportError:
+            name = "float32"
+    return np.dtype(name)
+
+
+@functools.lru_cache(maxsize=128)
+def _from_numpy(dtype: np.dtype[Any]) -> DType:
+    if dtype.name not in _BY_NAME:
+        raise TypeError(f"stitchjit has no dtype like {dtype}; it has {', '.join(_BY_NAME)}")
+    return _BY_NAME[dtype.name]
+
+
+def to_dtype(dtype: DTypeLike | None, default: DType = float64) -> DType:
+    """Ours for a ``dtype=`` argument: one of ours or NumPy's, a name or a Python type."""
+    if dtype is None or isinstance(dtype, DType):
+        return dtype or default
+    if isinstance(dtype, str) and dtype in _BY_NAME:
+        return _BY_NAME[dtype]
+    return _from_numpy(np.dtype(dtype))
+
+
+def optional_code(dtype: DTypeLike | None) -> int:
+    """The C constant for a dtype, or for None the one that leaves the choice to the op."""
+    return 0 if dtype is None else to_dtype(dtype)._code
+
+
+def _dtype_of(x: Any) -> DType:
+    has_dtype = isinstance(x, _core.ArrayBase | np.ndarray | np.generic)
+    return to_dtype(x.dtype if has_dtype else x)
+
+
+def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike | Scalar) -> DType:
+    """The dtype of an op on all of these. A Python scalar counts only by its kind."""
+    scalars = [OF_SCALAR[type(x)]._code for x in arrays_and_dtypes if type(x) in OF_SCALAR]
+    others = [_dtype_of(x)._code for x in arrays_and_dtypes if type(x) not in OF_SCALAR]
+    if not arrays_and_dtypes:
+        raise ValueError("result_type: needs at least one array or dtype")
+    # The highest kind first, so that two integer types do not widen before they meet a float.
+    code = functools.reduce(_core.promote, sorted(others or scalars, reverse=True))
+    return BY_CODE[functools.reduce(_core.promote_scalar, scalars, code)]
+
+
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
+    """Whether promotion can turn one dtype into the other."""
+    target = to_dtype(to)
+    return _core.promote(_dtype_of(from_)._code, target._code) == target._code
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...]) -> builtins.bool:
+    """Whether a dtype is another, or of a kind such as ``"real floating"``, or any in a tuple."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, one) for one in kind)
+    if not isinstance(kind, str):
+        return to_dtype(dtype) is to_dtype(kind)
+    if kind not in _KINDS:
+        raise ValueError(
+            f"isdtype: {kind!r} is not one of the kinds {', '.join(map(repr, _KINDS))}"
+        )
+    return to_dtype(dtype).kind in _KINDS[kind]
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    """The limits of a floating-point dtype."""
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        """NumPy's name for ``smallest_normal``."""
+        return self.smallest_normal
+
+
+@dataclass(frozen=True)
+class IntegerInfo:
+    """The limits of an integer dtype."""
+
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+    """The limits of a floating-point dtype, or of a complex one's parts."""
+    given = _dtype_of(type)
+    dtype = {complex64: float32, complex128: float64}.get(given, given)
+    if dtype.kind != "f":
+        raise ValueError(f"finfo: needs a floating-point dtype, but got {dtype}")
+    fraction_bits = {"float16": 10, "bfloat16": 7, "float32": 23, "float64": 52}[dtype.name]
+    bits = 8 * dtype.itemsize
+    max_exponent = 2 ** (bits - fraction_bits - 2) - 1
+    eps = 2.0**-fraction_bits
+    largest = (2 - eps) * 2.0**max_exponent
+    return FloatInfo(bits, eps, largest, -largest, 2.0 ** (1 - max_exponent), dtype)
+
+
+def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
+    """The limits of an integer dtype."""
+    dtype = _dtype_of(type)
+    if dtype.kind not in "iu":
+        raise ValueError(f"iinfo: needs an integer dtype, but got {dtype}")
+    bits = 8 * dtype.itemsize
+    lowest = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
+    return IntegerInfo(bits, lowest + 2**bits - 1, lowest, dtype)

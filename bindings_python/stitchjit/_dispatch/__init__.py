@@ -1,0 +1,1 @@
+"""NumPy's calling conventions: ``out=`` and its kin, and calls that another library must run."""

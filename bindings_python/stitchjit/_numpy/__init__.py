@@ -1,0 +1,1 @@
+"""The functions and methods that NumPy has beyond the array API standard."""

@@ -1,0 +1,190 @@
+"""The methods that NumPy users expect of an array. Each is the function of the same name."""
+
+# Each ``self`` is an Array, which mypy objects to in a base class of Array.
+# mypy: disable-error-code="misc"
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import _core, _elementwise
+from .._base.axes import resolve_axes, to_tuple
+from .._base.conversion import astype
+from .._base.dtypes import DTypeLike, to_dtype
+from .._dispatch.outputs import check_cast
+from .._ops import manipulation, products, searching, statistics
+from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from . import functions, views, writing
+
+
+def _order_error(order: str) -> ValueError:
+    return ValueError(f"order is {order!r}, but arrays have only row-major order, 'C'")
+
+
+class ArrayMethods(_core.ArrayBase):
+    __slots__ = ()
+
+    def astype(
+        self: Array, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True
+    ) -> Array:
+        """Convert to a dtype."""
+        if casting != "unsafe":
+            check_cast("astype", self.dtype, to_dtype(dtype), casting)
+        return astype(self, dtype, copy=copy)
+
+    def copy(self: Array, order: str = "C") -> Array:
+        """An array with the same values, which assignments to this one leave alone."""
+        if order != "C":
+            raise _order_error(order)
+        copy = _core.copy(self)
+        return copy if _core.is_scalar_value(self) else _core.as_container(copy)
+
+    def reshape(self: Array, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+        """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
+        sizes = shape[0] if len(shape) == 1 else shape
+        if order != "C":
+            raise _order_error(order)
+        if copy is None:
+            return _core.reshape(self, sizes)
+        return manipulation.reshape(self, sizes, copy=copy)
+
+    def ravel(self: Array, order: str = "C") -> Array:
+        """The elements as one vector. It is a view if they are adjacent in row-major order."""
+        if order != "C":
+            raise _order_error(order)
+        return views.ravel(self)
+
+    def flatten(self: Array, order: str = "C") -> Array:
+        """A copy of the elements, as one vector."""
+        return manipulation.flatten(self.copy(order))
+
+    def transpose(self: Array, *axes: Any) -> Array:
+        """Reorder the axes, by default in reverse."""
+        return views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def swapaxes(self: Array, axis1: int, axis2: int) -> Array:
+        """Swap two axes."""
+        return views.swapaxes(self, axis1, axis2)
+
+    def squeeze(self: Array, axis: Integers | None = None) -> Array:
+        """Remove some axes of size 1, by default all of them."""
+        return manipulation.squeeze(self, axis)
+
+    def repeat(self: Array, repeats: ArrayLike, axis: int | None = None) -> Array:
+        """Repeat each element."""
+        return manipulation.repeat(self, repeats, axis)
+
+    def take(
+        self: Array,
+        indices: ArrayLike,
+        axis: int | None = None,
+        out: Output = None,
+        mode: IndexMode = "raise",
+    ) -> Array:
+        """The elements at ``indices`` along an axis."""
+        return manipulation.take(self, indices, axis, out, mode)
+
+    def put(self: Array, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
+        """Assign to some row-major positions."""
+        writing.put(self, indices, values, mode)
+
+    def diagonal(self: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+        """A diagonal."""
+        return views.diagonal(self, offset, axis1, axis2)
+
+    def trace(
+        self: Array,
+        offset: int = 0,
+        axis1: int = 0,
+        axis2: int = 1,
+        dtype: DTypeLike | None = None,
+        out: Output = None,
+    ) -> Array:
+        """The sum of a diagonal."""
+        return functions.trace(self, offset, axis1, axis2, dtype, out)
+
+    def fill(self: Array, value: ArrayLike) -> None:
+        """Assign one value to every element."""
+        if type(value) is not float and np.ndim(value):
+            raise ValueError("fill: needs one value, but got a sequence")
+        self[...] = value
+
+    def conj(self: Array) -> Array:
+        """The complex conjugate."""
+        return _elementwise.conj._plain(self)  # Unlike the function, it keeps bools.
+
+    conjugate = conj
+
+    def clip(
+        self: Array,
+        min: ArrayLike | None = None,
+        max: ArrayLike | None = None,
+        out: Output = None,
+        **options: Any,
+    ) -> Array:
+        """Limit each element to the bounds that are given."""
+        return searching.clip(self, min, max, out, **options)
+
+    def round(self: Array, decimals: int = 0, out: Output = None) -> Array:
+        """Round to some decimal places."""
+        return functions.round(self, decimals, out)
+
+    def dot(self: Array, other: ArrayLike, out: Output = None) -> Array:
+        """NumPy's dot product."""
+        return products.dot(self, other, out)
+
+    sum = statistics.sum
+    prod = statistics.prod
+    mean = statistics.mean
+    var = statistics.var
+    std = statistics.std
+    max = statistics.max
+    min = statistics.min
+    argmax = statistics.argmax
+    argmin = statistics.argmin
+    all = statistics.all
+    any = statistics.any
+
+    def cumsum(
+        self: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
+    ) -> Array:
+        """Running sums."""
+        return functions.cumsum(self, axis, dtype, out)
+
+    def cumprod(
+        self: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
+    ) -> Array:
+        """Running products."""
+        return functions.cumprod(self, axis, dtype, out)
+
+    def sort(
+        self: Array, axis: int = -1, kind: str | None = None, *, stable: bool | None = None
+    ) -> None:
+        """Sort in place along an axis."""
+        self[...] = _core.sort(self, axis, False)
+
+    def partition(self: Array, kth: Integers, axis: int = -1, kind: str = "introselect") -> None:
+        """Put the elements at ``kth`` in their sorted places, in place. It sorts all of them."""
+        size = self.shape[resolve_axes(axis, self.ndim)[0]]
+        if size and not all(-size <= k < size for k in to_tuple(kth)):
+            raise ValueError(f"partition: kth is {kth}, but the axis has size {size}")
+        self.sort(axis)
+
+    def argsort(self: Array, axis: int | None = -1, kind: str | None = None) -> Array:
+        """The positions that would sort the array."""
+        return searching.argsort(self, axis)
+
+    def searchsorted(
+        self: Array,
+        v: ArrayLike,
+        side: Literal["left", "right"] = "left",
+        sorter: ArrayLike | None = None,
+    ) -> Array:
+        """Where each of ``v`` would go in this sorted vector."""
+        return searching.searchsorted(self, v, side, sorter)
+
+    def nonzero(self: Array) -> tuple[Array, ...]:
+        """The positions of the nonzero elements."""
+        return searching.nonzero(self)

@@ -1,0 +1,272 @@
+"""NumPy's common statistics that the standard left out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from .. import _core
+from .._base import dtypes
+from .._base.axes import resolve_axes
+from .._base.conversion import as_uncommitted, asarray
+from .._base.dtypes import DTypeLike
+from .._dispatch.fallback import lost_gradient_error, needs_gradient
+from .._dispatch.outputs import store, to_mask
+from .._elementwise import isinf, isnan
+from .._ops import statistics
+from .._ops.creation import zeros
+from .._ops.manipulation import expand_dims, moveaxis
+from .._ops.searching import sort
+from .._typing import Array, ArrayLike, Integers, Output
+
+__all__ = [
+    "bincount",
+    "median",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "percentile",
+    "ptp",
+    "quantile",
+]
+
+
+def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
+    """The elements over some axes as the last axis, sorted, or all NaN if one is."""
+    kept = [n for i, n in enumerate(x.shape) if i not in axes]
+    count = math.prod(x.shape[i] for i in axes)
+    lines = sort(moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count))
+    if x.dtype.kind not in "fc":
+        return lines
+    return _core.where(isnan(lines[..., -1:]), math.nan, lines)
+
+
+def _resolved(axis: Integers | None, x: Array) -> tuple[int, ...]:
+    return resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+
+
+def median(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """The median over some axes, by default all, or NaN if there is one."""
+    x = asarray(x)
+    lines = _sorted_lines(x, axes := _resolved(axis, x))
+    count = lines.shape[-1]
+    middle = lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
+    return store("median", expand_dims(middle, axes) if keepdims else middle, out)
+
+
+def _interpolated(below: Array, above: Array, share: Array) -> Array:
+    """From the nearer end, as NumPy does, or from the other if the nearer one is infinite."""
+    gap = above - below
+    upward, downward = below + gap * share, above - gap * (1 - share)
+    between = _core.where(((share >= 0.5) | isinf(below)) & ~isinf(above), downward, upward)
+    return _core.where(below == above, below, between)
+
+
+def quantile(
+    x: ArrayLike,
+    q: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    method: Literal["linear"] = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """Quantiles from 0 to 1 over some axes, interpolated linearly. The axes of ``q`` come first."""
+    if method != "linear":
+        raise ValueError(f"quantile: method is {method!r}, but only 'linear' is supported")
+    if needs_gradient(q):
+        raise lost_gradient_error("the q of quantile")
+    x, given = asarray(x), np.asarray(q)
+    fractions = given.astype(np.float64)
+    if not ((fractions >= 0) & (fractions <= 1)).all():
+        raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
+    is_exact = given.dtype.kind in "biu"  # Only the ends are asked for, so integers stay.
+    lines = moveaxis(_sorted_lines(x, axes := _resolved(axis, x)), -1, 0)
+    positions = fractions * (len(lines) - 1)
+    below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
+    if is_exact:
+        found = below
+    else:
+        dtype = dtypes.result_type(x, 1.0 if type(q) is float else given)
+        share = as_uncommitted(positions % 1, dtype)[(..., *[None] * (lines.ndim - 1))]
+        found = _interpolated(below.astype(dtype), above.astype(dtype), share)
+    found = expand_dims(found, [fractions.ndim + i for i in axes]) if keepdims else found
+    return store("quantile", found, out, "same_kind")
+
+
+def percentile(
+    x: ArrayLike,
+    q: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    overwrite_input: bool = False,
+    method: Literal["linear"] = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """As :func:`quantile`, from 0 to 100."""
+    fractions = (q if isinstance(q, int | float) else as_uncommitted(q)) / 100
+    return quantile(x, fractions, axis, out, overwrite_input, method, keepdims)
+
+
+def ptp(
+    x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False
+) -> Array:
+    """The greatest element less the least, over some axes."""
+    span = _core.max(x, axis, keepdims) - _core.min(x, axis, keepdims)
+    return store("ptp", span, out, "same_kind")
+
+
+def _numbers(name: str, x: Array, where: ArrayLike) -> ArrayLike:
+    """``where``, without the NaNs."""
+    if x.dtype.kind not in "fc":
+        return where
+    return ~isnan(x) if where is True else ~isnan(x) & to_mask(name, where, x.shape)
+
+
+def nansum(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The sum of the elements that are not NaN."""
+    x = asarray(x)
+    return statistics.sum(x, axis, dtype, out, keepdims, initial, _numbers("nansum", x, where))
+
+
+def nanmean(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
+    """The mean of the elements that are not NaN."""
+    x = asarray(x)
+    return statistics.mean(x, axis, dtype, out, keepdims, where=_numbers("nanmean", x, where))
+
+
+def nanvar(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
+) -> Array:
+    """The variance of the elements that are not NaN."""
+    x = asarray(x)
+    kept = _numbers("nanvar", x, where)
+    return statistics.var(
+        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
+    )
+
+
+def nanstd(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Output = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float = 0.0,
+) -> Array:
+    """The standard deviation of the elements that are not NaN."""
+    x = asarray(x)
+    kept = _numbers("nanstd", x, where)
+    return statistics.std(
+        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
+    )
+
+
+def _extreme_number(
+    fold: Callable[..., Array],
+    neutral: float,
+    x: Array,
+    axis: Integers | None,
+    keepdims: bool,
+    initial: ArrayLike | None,
+    where: ArrayLike,
+) -> Array:
+    if x.dtype.kind != "f":
+        return fold(x, axis, None, keepdims, initial, where)
+    found = fold(_core.where(isnan(x), neutral, x), axis, None, keepdims, initial, where)
+    if initial is not None:
+        return found
+    return _core.where(isnan(x).all(axis, keepdims=keepdims), math.nan, found)
+
+
+def nanmax(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The greatest of the elements that are not NaN."""
+    found = _extreme_number(statistics.max, -math.inf, asarray(x), axis, keepdims, initial, where)
+    return store("nanmax", found, out)
+
+
+def nanmin(
+    x: ArrayLike,
+    /,
+    axis: Integers | None = None,
+    out: Output = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The least of the elements that are not NaN."""
+    found = _extreme_number(statistics.min, math.inf, asarray(x), axis, keepdims, initial, where)
+    return store("nanmin", found, out)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 occurs, or the sum of its weights. It waits for ``x``."""
+    x = asarray(x)
+    if x.dtype.kind == "b" or not x.size:  # An empty list is float64.
+        x = x.astype(dtypes.int64)
+    if x.dtype.kind not in "iu":
+        raise TypeError(f"bincount: needs integers, but got {x.dtype}")
+    if x.ndim != 1 or (x.size and x.min() < 0):
+        raise ValueError("bincount: needs a vector of integers that are at least 0")
+    terms = None if weights is None else as_uncommitted(weights)
+    if terms is not None and terms.shape != x.shape:
+        raise ValueError(f"bincount: the weights have shape {terms.shape}, but need {x.shape}")
+    length = max(int(x.max()) + 1 if x.size else 0, minlength)
+    totals = zeros(length, dtypes.int64 if terms is None or not x.size else dtypes.float64)
+    return _core.add_at(totals, x, 1 if terms is None else terms, 0)

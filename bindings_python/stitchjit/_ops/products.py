@@ -1,0 +1,90 @@
+"""Sums of products. They run as matrix products, fused with their neighbours."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _core
+from .._base import dtypes
+from .._base.axes import to_tuple
+from .._base.conversion import as_uncommitted
+from .._base.dtypes import DTypeLike
+from .._dispatch.outputs import cast_checked, store, store_elements, target_of
+from .._typing import Array, ArrayLike, Casting, Integers, Output
+from .manipulation import flatten
+
+__all__ = ["dot", "einsum", "outer", "tensordot", "vecdot"]
+
+
+def _cast(
+    name: str, operands: Sequence[ArrayLike], dtype: DTypeLike | None, casting: Casting
+) -> Sequence[ArrayLike]:
+    if dtype is None:
+        return operands
+    return [cast_checked(name, x, dtypes.to_dtype(dtype), casting) for x in operands]
+
+
+def einsum(
+    subscripts: str,
+    /,
+    *operands: ArrayLike,
+    out: Output = None,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "safe",
+    optimize: object = True,
+) -> Array:
+    """A contraction in NumPy's notation: ``einsum("bij,bjk->bik", a, b)``.
+
+    The cheapest pair of operands always goes first, whatever ``optimize`` is.
+    """
+    if out is None and dtype is None:
+        return _core.einsum(subscripts, operands)
+    if dtype is None and (target := target_of("einsum", out)) is not None:
+        dtype = dtypes.result_type(*map(as_uncommitted, operands), target)
+    result = _core.einsum(subscripts, _cast("einsum", operands, dtype, casting))
+    return store("einsum", result, out, casting)
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integers] = 2) -> Array:
+    """Contract the last ``axes`` axes of ``x1`` with the first of ``x2``, or two lists of axes."""
+    pair: Any = axes
+    if not isinstance(pair, Sequence) and not getattr(pair, "ndim", 0):
+        count = operator.index(pair)
+        if count < 0:
+            raise ValueError(f"tensordot: axes is {count}, but must be at least 0")
+        pair = range(-count, 0), range(count)
+    first, second = pair
+    return _core.tensordot(x1, x2, (to_tuple(first), to_tuple(second)))
+
+
+def vecdot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    out: Output = None,
+    *,
+    axis: int = -1,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """The sum of ``conj(x1) * x2`` along an axis. The others broadcast."""
+    result = _core.vecdot(*_cast("vecdot", (x1, x2), dtype, casting), axis)
+    return store("vecdot", result, out, casting)
+
+
+def dot(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
+    """Contract the last axis of ``a`` with the last but one of ``b``, or with its only one."""
+    a, b = as_uncommitted(a), as_uncommitted(b)
+    if a.ndim == 0 or b.ndim == 0:
+        result = a * b
+    else:
+        result = a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    return result if out is None else store("dot", result, out, "no")
+
+
+def outer(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
+    """The product of each element of ``a`` with each of ``b``, as a matrix."""
+    result = flatten(as_uncommitted(a))[:, None] * flatten(as_uncommitted(b))
+    return result if out is None else store_elements("outer", result, out, True, "same_kind")

@@ -1,0 +1,225 @@
+"""Choosing, sorting, searching and sets.
+
+NaN sorts last. :func:`nonzero` and the unique functions wait for their input, since the shapes of
+their results depend on it.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, overload
+
+from .. import _core
+from .._base import dtypes
+from .._base.conversion import as_uncommitted, is_array
+from .._base.dtypes import DType, DTypeLike
+from .._dispatch.delegation import shortcut
+from .._dispatch.outputs import cast_checked, store_elements
+from .._typing import Array, ArrayLike, Casting, Output
+from .manipulation import flatten, take
+
+__all__ = [
+    "TopK", "UniqueAll", "UniqueCounts", "UniqueInverse", "argsort", "clip", "isin", "nonzero",
+    "searchsorted", "sort", "topk", "unique_all", "unique_counts", "unique_inverse",
+    "unique_values", "where",
+]  # fmt: skip
+
+_WHOLE = (int, type(None))
+_RANGES = {
+    dtype.name: (dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max)
+    for dtype in dtypes.BY_CODE.values()
+    if dtype.kind in "iu"
+}
+
+
+class TopK(NamedTuple):
+    """What :func:`topk` returns."""
+
+    values: Array
+    indices: Array
+
+
+class UniqueAll(NamedTuple):
+    """What :func:`unique_all` returns."""
+
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCounts(NamedTuple):
+    """What :func:`unique_counts` returns."""
+
+    values: Array
+    counts: Array
+
+
+class UniqueInverse(NamedTuple):
+    """What :func:`unique_inverse` returns."""
+
+    values: Array
+    inverse_indices: Array
+
+
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+@shortcut
+def where(
+    condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
+) -> Array | tuple[Array, ...]:
+    """``x1`` where the condition holds, and ``x2`` elsewhere. Without them, :func:`nonzero`."""
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    return _core.where(condition, x1, x2)
+
+
+def _integer_bound(bound: ArrayLike | None, dtype: DType, is_upper: bool) -> ArrayLike | None:
+    """A bound for an array of integers, within the range of its dtype."""
+    least, most = _RANGES[dtype.name]
+    if type(bound) is int:
+        if bound >= most if is_upper else bound <= least:
+            return None
+        if not least <= bound <= most:
+            raise OverflowError(f"clip: the bound {bound} does not fit {dtype}")
+    elif is_array(bound) and not dtypes.can_cast(bound, dtype):
+        return _core.clip(bound, least, most)
+    return bound
+
+
+def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
+    dtype = x.dtype
+    if dtype.kind == "b" or type(low) not in _WHOLE or type(high) not in _WHOLE:
+        low, high = (
+            v if v is None or type(v) in dtypes.OF_SCALAR else as_uncommitted(v)
+            for v in (low, high)
+        )
+        bounds = [v for v in (low, high) if v is not None]
+        kinds = {(v.dtype if is_array(v) else dtypes.result_type(x, v)).kind for v in bounds}
+        if kinds - set("iu" if dtype.kind in "iu" else dtype.kind):
+            dtype = dtypes.result_type(x, *bounds)
+            x = _core.astype(x, dtype._code)
+    if dtype.kind in "iu":
+        low, high = _integer_bound(low, dtype, False), _integer_bound(high, dtype, True)
+    return _core.clip(x, low, high)
+
+
+@shortcut
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Output = None,
+    *,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """Limit each element to the bounds that are given.
+
+    The result has the dtype of ``x``, unless a bound is of another kind: bool, integer or float.
+    """
+    if dtype is not None:
+        target = dtypes.to_dtype(dtype)
+        x, min, max = (
+            cast_checked("clip", x, target, casting),
+            *(
+                v
+                if v is None
+                or (type(v) in dtypes.OF_SCALAR and dtypes.result_type(target, v) is target)
+                else cast_checked("clip", v, target, casting)
+                for v in (min, max)
+            ),
+        )
+    return store_elements("clip", _clipped(as_uncommitted(x), min, max), out, where, casting)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """The positions of the nonzero elements: an array for each axis."""
+    return tuple(_core.nonzero(x))
+
+
+@shortcut
+def sort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+) -> Array:
+    """Sort along an axis, or with ``axis=None`` flattened. Every kind of sort here is stable."""
+    return _core.sort(flatten(x) if axis is None else x, axis or 0, descending)
+
+
+@shortcut
+def argsort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+) -> Array:
+    """The positions that would :func:`sort` the array."""
+    return _core.argsort(flatten(x) if axis is None else x, axis or 0, descending)
+
+
+def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> TopK:
+    """The ``k`` largest or smallest along an axis, in order, and their positions."""
+    return TopK(*_core.topk(x, k, axis, largest))
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Where each of ``x2`` would go in the sorted vector ``x1``, or in ``x1[sorter]``."""
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side is {side!r}, but must be 'left' or 'right'")
+    return _core.searchsorted(x1 if sorter is None else take(x1, sorter, 0), x2, side == "right")
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+    """Whether each element of ``x1`` is among those of ``x2``, or with ``invert`` is not."""
+    x1, x2 = (x if type(x) in dtypes.OF_SCALAR else as_uncommitted(x) for x in (x1, x2))
+    kinds = "".join(x.dtype.kind for x in (x1, x2) if is_array(x))
+    if kinds in ("iu", "ui") and dtypes.result_type(x1, x2).kind == "f":
+        # As floats, neighbouring large integers would be equal.
+        a, b = as_uncommitted(x1), as_uncommitted(x2)
+        found = _core.isin(a.astype(dtypes.uint64), b[b >= 0].astype(dtypes.uint64)) & (a >= 0)
+    else:
+        found = _core.isin(x1, x2)
+    return ~found if invert else found
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAll:
+    """The sorted distinct values, their first places, which each element is, and their counts.
+
+    No NaN equals another.
+    """
+    return UniqueAll(*_core.unique(x))
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCounts:
+    """The sorted distinct values, and how often each occurs."""
+    unique = unique_all(x)
+    return UniqueCounts(unique.values, unique.counts)
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
+    """The sorted distinct values, and which of them each element is."""
+    unique = unique_all(x)
+    return UniqueInverse(unique.values, unique.inverse_indices)
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """The sorted distinct values."""
+    return unique_all(x).values

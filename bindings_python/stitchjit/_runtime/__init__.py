@@ -1,0 +1,1 @@
+"""What is done with recorded ops: evaluation, gradients, programs, checkpoints and diagnosis."""
