@@ -1,11 +1,11 @@
-"""The array class, and how Python, NumPy and DLPack talk to it."""
+"""The Python half of the native array type: its properties, and the protocols that it supports."""
 
 from __future__ import annotations
 
 import functools
 import math
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
@@ -29,17 +29,17 @@ API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _Class = TypeVar("_Class", bound=type)
 
 
-def _added_to_native_type(definition: _Class) -> _Class:
-    """Put a class's attributes on the native type, which then stands for it.
+def _completes_native_type(definition: _Class) -> _Class:
+    """Copy a class's attributes to the native type, and return that type in place of the class.
 
-    Instances of a real subclass would take a sixth longer to make and free.
+    Instances of a subclass would take a sixth longer to allocate and free.
     """
     for name, value in {**vars(ArrayMethods), **vars(definition)}.items():
         setattr(_core.ArrayBase, name, value)
     return cast("_Class", _core.ArrayBase)
 
 
-@_added_to_native_type
+@_completes_native_type
 class Array(ArrayMethods):
     """An array whose dtype and shape are known, and whose values are computed when they are needed.
 
@@ -56,7 +56,7 @@ class Array(ArrayMethods):
 
     @property
     def device(self) -> Device:
-        """Where it lives."""
+        """The device that holds the elements."""
         return Device(self._device_name)
 
     @property
@@ -78,12 +78,12 @@ class Array(ArrayMethods):
 
     @property
     def flags(self) -> Flags:
-        """Whether it is contiguous, and whether it can be written."""
+        """Whether the array is contiguous, and whether it can be written."""
         return Flags(self)
 
     @property
     def __pandas_priority__(self) -> int:
-        """pandas would drop a gradient, so it is to leave the operators of such an array to us."""
+        """Makes pandas defer to our operators when its own would drop a gradient."""
         return 10_000 if self.requires_grad and _core.grad_enabled() else 0
 
     @property
@@ -137,7 +137,7 @@ class Array(ArrayMethods):
             )
         return asarray(self, device=to_device(device))
 
-    # Reading values. All of these wait.
+    # Reading values. Each of these waits until the array is computed.
 
     def numpy(self) -> npt.NDArray[Any]:
         """A copy as a NumPy array."""
@@ -152,7 +152,7 @@ class Array(ArrayMethods):
         return to_numpy(self).tolist()
 
     def item(self, *index: int) -> Any:
-        """The one element as a Python scalar, or the one at a flat position or a full index."""
+        """An element as a Python scalar: the only element, or that at a flat or a full index."""
         x = self.reshape(-1)[index] if len(index) == 1 else self[index] if index else self
         if x.size != 1:
             raise ValueError(f"item: needs one element, but the shape is {x.shape}")
@@ -245,7 +245,7 @@ class Array(ArrayMethods):
     def __rdivmod__(self, other: ArrayLike) -> tuple[Array, Array]:
         return self.__rfloordiv__(other), self.__rmod__(other)
 
-    # Copies and pickles. A leaf of the tape becomes a new leaf.
+    # Copies and pickles. The copy of a leaf of the gradient tape is a new leaf.
 
     def __copy__(self) -> Array:
         if _core.is_scalar_value(self):
@@ -275,35 +275,10 @@ class Array(ArrayMethods):
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return _core.dlpack_device(self.device)
 
-    def __dlpack__(
-        self,
-        /,
-        *,
-        stream: Any = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        return dlpack.export(self, stream, max_version, dl_device, copy)
-
-    def __array__(
-        self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
-    ) -> npt.NDArray[Any]:
-        sharing.raise_buffer_error(sys._getframe().f_back)
-        return sharing.to_ndarray(self, dtype, copy)
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-        return _numpy_protocols.array_ufunc(ufunc, method, inputs, options)
-
-    def __array_function__(
-        self,
-        function: Callable[..., Any],
-        types: Collection[type],
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        /,
-    ) -> Any:
-        return _numpy_protocols.array_function(function, args, kwargs)
+    __dlpack__ = dlpack.export
+    __array__ = sharing.to_ndarray
+    __array_ufunc__ = _numpy_protocols.array_ufunc
+    __array_function__ = _numpy_protocols.array_function
 
 
 ndarray = Array

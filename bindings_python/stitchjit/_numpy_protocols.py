@@ -26,7 +26,7 @@ from ._typing import Array
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 _Function = Callable[..., Any]
 
-# NumPy answers these from the attributes, with no values. Its answers hold its own dtypes.
+# NumPy answers these from shapes and dtypes alone, and must return its own dtypes.
 _QUERIES = frozenset(
     {np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.ndim, np.result_type, np.shape,
      np.size, np.diag_indices_from, np.tril_indices_from, np.triu_indices_from}
@@ -38,7 +38,7 @@ class _Unsupported(TypeError):
     """Our function lacks an argument of NumPy's."""
 
 
-# Where the array API standard makes ours differ, these give NumPy's meaning.
+# Variants with NumPy's meaning, for functions in which the array API standard differs from NumPy.
 
 
 def _clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Array:
@@ -61,11 +61,11 @@ def _floor_divide(a: Any, b: Any, /, **options: Any) -> Array:
     return store_elements("floor_divide", quotient, options.get("out"), True, "same_kind")
 
 
-def _spread(function: _Function) -> _Function:
-    """With no degrees of freedom, the standard gives NaN and NumPy divides by 0."""
+def _needing_degrees_of_freedom(function: _Function) -> _Function:
+    """Leave a call with no degrees of freedom to NumPy, which divides by 0. Ours gives NaN."""
 
     @functools.wraps(function)
-    def spread(*args: Any, **kwargs: Any) -> Any:
+    def checked(*args: Any, **kwargs: Any) -> Any:
         given = _signature(function).bind(*args, **kwargs).arguments  # type: ignore[union-attr]
         count = statistics.reduced_count(as_uncommitted(given["x"]), given.get("axis"))
         correction = given.get("ddof") or given.get("correction")
@@ -73,12 +73,12 @@ def _spread(function: _Function) -> _Function:
             raise _Unsupported
         return function(*args, **kwargs)
 
-    return spread
+    return checked
 
 
 @functools.cache
 def _counterparts() -> dict[Any, _Function]:
-    """Our function for each of NumPy's."""
+    """Maps each NumPy function to our function of the same name."""
     ours = vars(_namespace)
     table = {
         theirs: ours[name] for name, theirs in vars(np).items() if callable(theirs) and name in ours
@@ -87,8 +87,8 @@ def _counterparts() -> dict[Any, _Function]:
         np.around: ours["round"],
         np.clip: _clip,
         np.floor_divide: _floor_divide,
-        np.std: _spread(statistics.std),
-        np.var: _spread(statistics.var),
+        np.std: _needing_degrees_of_freedom(statistics.std),
+        np.var: _needing_degrees_of_freedom(statistics.var),
     }
 
 
@@ -106,10 +106,10 @@ def _positional(function: _Function) -> tuple[str, ...]:
     return tuple(p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD)
 
 
-def _translated(theirs: _Function, ours: _Function, args: Any, kwargs: Any) -> _Arguments:
-    """NumPy's arguments as ours takes them.
+def _translate_arguments(theirs: _Function, ours: _Function, args: Any, kwargs: Any) -> _Arguments:
+    """Rewrite the arguments of a call to NumPy's function for our function.
 
-    The parameters that both take by position are in one order, though their names may differ.
+    The positional parameters of both are in the same order, but their names may differ.
     """
     their_signature, our_signature = _signature(theirs), _signature(ours)
     if not kwargs or their_signature is None or our_signature is None:
@@ -133,24 +133,26 @@ def _name(function: Any) -> str:
 
 
 def _targets(function: _Function, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-    """What a function of NumPy's will write into."""
+    """The argument that a NumPy function will write into, or None."""
     given = {**dict(zip(_positional(function), args, strict=False)), **kwargs}
     if function in _WRITERS or (function is np.nan_to_num and not given.get("copy", True)):
         return args[0] if args else given.get(_positional(function)[0])
     return given.get("out")
 
 
-def array_function(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """``Array.__array_function__``."""
+def array_function(
+    x: Array, function: _Function, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any], /
+) -> Any:
+    """Run a NumPy function that was given our arrays."""
     if function in _QUERIES:
         return _implementation(function, *args, **kwargs)
     ours = _counterparts().get(function)
     if ours is not None and not any(map(is_foreign, args)):
         try:
-            our_args, our_kwargs = _translated(function, ours, args, kwargs)
+            our_args, our_kwargs = _translate_arguments(function, ours, args, kwargs)
             return ours(*our_args, **our_kwargs)
         except (TypeError, ValueError):
-            # An option or a dtype that we lack, or a mistake, which NumPy then reports.
+            # Either we lack an option or a dtype, or the call is wrong and NumPy will say so.
             return _fall_back(function, args, kwargs)
     return _fall_back(function, args, kwargs)
 
@@ -161,16 +163,16 @@ def _implementation(function: _Function, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _fall_back(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    # If no array of ours can be found to replace, dispatching again would come back here.
+    # If our array is in a container that is not searched, dispatching again would recurse.
     is_found = any(True for _ in arrays_in((args, kwargs)))
     run = function if is_found else functools.partial(_implementation, function)
     return run_in_numpy(_name(function), run, args, kwargs, _targets(function, args, kwargs))
 
 
-def _is_numpys(inputs: tuple[Any, ...]) -> bool:
-    """Whether the only arrays are NumPy's, beside scalars of ours that need no recording.
+def _belongs_to_numpy(inputs: tuple[Any, ...]) -> bool:
+    """Whether the inputs mix NumPy arrays with only scalars of ours, untaped and untraced.
 
-    Libraries such as pandas count on a scalar to leave the type of their arrays alone.
+    The result must then be a NumPy array: pandas, for one, expects a scalar to keep array types.
     """
     if not any(isinstance(x, np.ndarray) and x.ndim for x in inputs):
         return False
@@ -178,15 +180,13 @@ def _is_numpys(inputs: tuple[Any, ...]) -> bool:
     return are_scalars and not needs_gradient(inputs) and _core.tracer() is None
 
 
-def array_ufunc(
-    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
-) -> Any:
-    """``Array.__array_ufunc__``."""
+def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    """Run a NumPy ufunc that was given our arrays."""
     targets = inputs[:1] if method == "at" else options.get("out", ())
     ours = _counterparts().get(ufunc)
     if ours is not None and method != "__call__":
         ours = getattr(getattr(_elementwise, ours.__name__, None), method, None)
-    is_ours = all(map(is_array, targets)) if targets else not _is_numpys(inputs)
+    is_ours = all(map(is_array, targets)) if targets else not _belongs_to_numpy(inputs)
     if ours is not None and is_ours and not any(map(is_foreign, inputs)):
         try:
             return ours(*inputs, **options)

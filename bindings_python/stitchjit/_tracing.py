@@ -1,7 +1,8 @@
-"""From a Python function to a program.
+"""Traces a Python function into a program.
 
 The function runs on example arrays, which are lazy, so nothing is computed. The native module hands
-each of its calls to a Tracer, which makes the call on the examples and appends it to a builder.
+each op call to a Tracer, which makes the call on the examples and appends it to a program builder.
+A term is the number that the builder gives to a value of the program.
 """
 
 from __future__ import annotations
@@ -22,12 +23,12 @@ from ._base.devices import Device, to_device
 from ._base.sizes import Size, example_of, to_integer
 from ._runtime.evaluation import caller
 from ._runtime.programs import (
+    ABSENT,
     ELLIPSIS,
     INT64_MAX,
     INT64_MIN,
     INTEGER,
     NEW_AXIS,
-    NONE,
     SLICE,
     TENSOR,
     Program,
@@ -36,18 +37,18 @@ from ._typing import Array, ArrayLike
 
 __all__ = ["trace_program"]
 
-# The size of their results depends on the values of an operand.
+# The size of these ops' results depends on the values of an operand.
 _SIZED_BY_DATA = {"index", "nonzero", "repeat", "unique"}
 
 
 @dataclasses.dataclass
-class _Origin:
-    """The call that made a view. A write goes through it, and after a write it is made again."""
+class _ViewSource:
+    """The call that made a view. It is replayed to locate a write, and after one."""
 
     parent: _Value
     op: str
-    terms: list[int]  # Its arguments, with _PARENT for the parent.
-    key: Any = None  # That of an index.
+    terms: list[int]  # The arguments, with _PARENT for the parent.
+    key: Any = None  # The subscripts, if op is "index".
 
 
 _PARENT = -(2**31)
@@ -58,18 +59,18 @@ _PARTS = ("real", "imag")
 class _Value:
     """What the program knows of an example array."""
 
-    array: Array  # Keeps its id taken.
+    array: Array  # Held so that its id is not reused.
     term: int
-    varies: bool = False  # From run to run.
-    resizes: bool = False  # So may its shape.
+    varies: bool = False  # Whether its values may differ between runs.
+    resizes: bool = False  # Whether its shape may differ between runs.
     off_tape: bool = False  # It was made under no_grad, and is yet to be detached.
     shape: tuple[Any, ...] | None = None
-    origin: _Origin | None = None  # Of a view.
+    origin: _ViewSource | None = None  # Set for a view.
     is_stale: bool = False  # Its base has been written since its term was made.
-    views: list[_Value] = dataclasses.field(default_factory=list)  # Of a base: all, at any depth.
+    views: list[_Value] = dataclasses.field(default_factory=list)  # For a base: every view of it.
 
-    def lineage(self) -> list[_Value]:
-        """Its base, and then each view on the way from there to it."""
+    def view_chain(self) -> list[_Value]:
+        """The base array, and then each view that leads from the base to this value."""
         values = [self]
         while origin := values[-1].origin:
             values.append(origin.parent)
@@ -86,13 +87,13 @@ class _Call:
         self.reads_scalars = False  # Whether it takes a scalar among subscripts as an integer.
 
     def add(self, kind: str, given: Any) -> Any:
-        """Take an argument, and give its example. ``kind`` is its letter in native/arguments.h:
+        """Add an argument, and return its example. ``kind`` is a letter of native/arguments.h:
 
         x an operand, o an optional one, X several; i an integer, n an optional axis, I integers,
         A optional axes, L lists of integers; r a real, f a flag, t text, d a device, g a generator.
         """
         if given is None and kind in "oAn":
-            self.terms.append(self.tracer.literal(INT64_MIN) if kind == "n" else NONE)
+            self.terms.append(self.tracer.literal(INT64_MIN) if kind == "n" else ABSENT)
             return None
         if kind == "d":
             return self.tracer.require_device(given)
@@ -159,14 +160,14 @@ class _Call:
         return given, value.term
 
     def key(self, key: Any) -> tuple[Any, ...]:
-        """Take what stands between square brackets."""
+        """Add the subscripts of ``x[key]``, and return their examples."""
         items = [self.subscript(item) for item in (key if isinstance(key, tuple) else (key,))]
         self.terms.append(self.tracer.literal([term for _, fields in items for term in fields]))
         return tuple(example for example, _ in items)
 
     def subscript(self, item: Any) -> tuple[Any, list[int]]:
-        def fields(kind: int, *bounds: int, tensor: int = NONE) -> list[int]:
-            return [self.tracer.literal(kind), *bounds, *[NONE] * (3 - len(bounds)), tensor]
+        def fields(kind: int, *bounds: int, tensor: int = ABSENT) -> list[int]:
+            return [self.tracer.literal(kind), *bounds, *[ABSENT] * (3 - len(bounds)), tensor]
 
         if item is None or item is Ellipsis:
             return item, fields(NEW_AXIS if item is None else ELLIPSIS)
@@ -224,7 +225,7 @@ class Tracer:
     def resumed(self) -> contextlib.AbstractContextManager[None]:
         return _tracing_with(self)
 
-    # What the native module calls.
+    # Called by the native module.
 
     def apply(self, op: str, kinds: str, arguments: Sequence[Any]) -> Any:
         with _tracing_with(None):
@@ -254,7 +255,7 @@ class Tracer:
 
     def set_item(self, x: Array, key: Any, values: Any) -> None:
         with _tracing_with(None):
-            base, *views = self.value_of(x).lineage()
+            base, *views = self.value_of(x).view_chain()
             if self._is_from_outside(base.array):
                 self.refuse("changing an argument, or an array from outside the function,")
             call = _Call(self)
@@ -303,7 +304,7 @@ class Tracer:
     def refuse(self, what: str) -> NoReturn:
         raise TypeError(f"trace_program: {what} cannot be part of a program")
 
-    # What sizes and calls use.
+    # Called by Size and _Call.
 
     def literal(self, value: Any) -> int:
         return self._builder.literal(value)
@@ -342,9 +343,11 @@ class Tracer:
         if id(x) not in self._values:
             self._values[id(x)] = _Value(x, self.literal(x))
         value = self._values[id(x)]
-        for view in value.lineage() if value.is_stale else ():
+        for view in value.view_chain() if value.is_stale else ():
             if view.is_stale and view.origin:
-                view.term = self._repeat(view.origin, self.value_of(view.origin.parent.array).term)
+                view.term = self._replay_view(
+                    view.origin, self.value_of(view.origin.parent.array).term
+                )
                 view.is_stale = False
         if value.off_tape and _core.grad_enabled():
             value.term, value.off_tape = self.append("detach", [value.term])[0], False
@@ -392,15 +395,15 @@ class Tracer:
     def _note_view(self, x: Any, parent: Any, op: str, terms: list[int], key: Any = None) -> None:
         if _core.same_base(x, parent):
             view = self._values[id(x)]
-            view.origin = _Origin(self._values[id(parent)], op, terms, key)
-            view.lineage()[0].views.append(view)
+            view.origin = _ViewSource(self._values[id(parent)], op, terms, key)
+            view.view_chain()[0].views.append(view)
 
-    def _repeat(self, origin: _Origin, parent: int) -> int:
+    def _replay_view(self, origin: _ViewSource, parent: int) -> int:
         parent = self.literal([parent]) if origin.op == "einsum" else parent
         return self.append(origin.op, [parent if x == _PARENT else x for x in origin.terms])[0]
 
     def _write(self, base: int, views: list[_Value], key: Any, values: int) -> int:
-        """The base, after an assignment to the last of a chain of views of it."""
+        """The term of the base array, after an assignment to the last view in a chain."""
         origins = [view.origin for view in views if view.origin]
         parts = [x.op for x in origins if x.op in _PARTS and x.parent.array.dtype.kind == "c"]
         target = self.append(parts[0], [base])[0] if parts else base
@@ -409,7 +412,7 @@ class Tracer:
             if origin.op == "index":
                 positions = self._index_by_integers(positions, origin.key)
             elif origin.op not in _PARTS:
-                positions = self._repeat(origin, positions)
+                positions = self._replay_view(origin, positions)
         (written,) = self.append("write", [target, self._index_by_integers(positions, key), values])
         if not parts:
             return written
@@ -463,8 +466,9 @@ def trace_program(
 
     ``dynamic`` names, for each input, the axes whose size a run may choose:
     ``{"x": {0: "batch"}}``. While the function is traced, shapes that may depend on those hold a
-    :class:`Size` in place of each integer. Using a named one as a plain number is refused. Using
-    any other so, or comparing one, makes the program refuse the runs on which that would differ.
+    :class:`Size` in place of each integer. Using a named size as a plain number is an error.
+    Using a derived size as one, or comparing sizes, adds a guard: the program refuses a run in
+    which the number or the comparison would differ.
 
     The function returns an array, or a tuple, list or dict of them. Other arrays that it uses
     become constants, with the values that they have now.

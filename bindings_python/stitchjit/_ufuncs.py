@@ -1,4 +1,4 @@
-"""The options and methods that make the elementwise functions act as NumPy's ufuncs.
+"""The Python half of the elementwise functions: the options that make them act as NumPy's ufuncs.
 
 A call with neither an option nor another library's array stays in native code.
 """
@@ -50,14 +50,14 @@ _FOR_FLOATS = frozenset({"atan2", "copysign", "hypot", "logaddexp", "nextafter"}
 
 
 def _integer_reciprocal(x: Array) -> Array:
-    """``1 / x``, truncated. Like any integer division by 0, that of 0 is 0."""
+    """``1 / x``, truncated. 0 gives 0, as any integer division by 0 does."""
     return _core.where(abs(x) == 1, x, False)
 
 
 class Ufunc(UfuncMethods):
-    """An elementwise function: the Python half of the native type."""
+    """An elementwise function. These methods are copied to the native type ``_core.Ufunc``."""
 
-    _plain: Callable[..., Array]  # The op alone.
+    _plain: Callable[..., Array]  # The native op, with no options.
 
     def __repr__(self) -> str:
         return f"<ufunc stitchjit.{self.__name__}>"
@@ -105,7 +105,7 @@ class Ufunc(UfuncMethods):
                 raise TypeError("matmul: takes no where")
             return store(name, self._plain(*inputs), out, casting)
         if where is not True and fallback.needs_gradient(inputs):
-            # An infinite derivative at an element that is left out would make its gradient NaN.
+            # An infinite derivative at a masked-out element would make its gradient NaN.
             inputs = tuple(
                 _core.where(where, x, x.detach()) if is_array(x) and x.requires_grad else x
                 for x in inputs
@@ -123,8 +123,8 @@ class Ufunc(UfuncMethods):
             return self._plain(*inputs)
         x = as_uncommitted(inputs[0])
         x = x.astype(dtypes.int8) if x.dtype.kind == "b" else x
-        is_whole = name == "reciprocal" and x.dtype.kind in "iu"
-        return _integer_reciprocal(x) if is_whole else self._plain(x)
+        is_integer = name == "reciprocal" and x.dtype.kind in "iu"
+        return _integer_reciprocal(x) if is_integer else self._plain(x)
 
     def _cast(
         self, inputs: tuple[Any, ...], dtype: DType | None, casting: Casting
@@ -170,14 +170,14 @@ class Ufunc(UfuncMethods):
         return self._compare_in_numpy(a, b)
 
     def _compare_in_numpy(self, x: Array, other: Any) -> Any:
-        """A comparison with what fits none of our dtypes."""
+        """Compare with a value that fits none of our dtypes, such as a very large integer."""
         name = self.__name__
         return fallback.wrap_result(
             fallback.run_in_numpy(name, _OPERATORS[name], (x, other), {}), x
         )
 
     def _check_exponents(self, exponents: ArrayLike) -> None:
-        """Those of a power of integers. It waits for them."""
+        """Refuse negative exponents in a power of integers. This waits for their values."""
         exponents = as_uncommitted(exponents)
         if exponents.dtype.kind == "i" and (exponents < 0).any():
             raise ValueError(

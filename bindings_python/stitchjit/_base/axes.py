@@ -13,7 +13,7 @@ def to_tuple(integers: Any) -> tuple[int, ...]:
 
 
 def resolve_axes(axes: Integers, ndim: int) -> tuple[int, ...]:
-    """Different axes, each counted from 0."""
+    """The axes, with negative ones resolved. An axis that is out of range or repeated raises."""
     given = to_tuple(axes)
     for axis in given:
         if not -ndim <= axis < ndim:

@@ -1,4 +1,4 @@
-"""From what users have to arrays, and from arrays to NumPy."""
+"""Conversion of Python objects and other libraries' arrays to ours, and of ours to NumPy's."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def is_array(value: object) -> TypeGuard[Array]:
 
 
 def is_foreign(value: object) -> bool:
-    """Whether it is another library's array, whose labels or mask NumPy's functions would keep."""
+    """Whether ``value`` overrides NumPy's functions, as a pandas Series or a masked array does."""
     kind = type(value)
     if kind is _core.ArrayBase or kind is np.ndarray or kind is Size:
         return False
@@ -58,9 +58,9 @@ def asarray(
 ) -> Array:
     """An array with the values of a scalar, nested lists, a buffer or another library's array.
 
-    Foreign memory is copied, because it may be read long after this returns. With ``copy=False``
-    it is read in place, and must then not change while any result is pending. One of our own
-    arrays is returned as it is, unless ``copy`` is true or it is a scalar.
+    Another library's memory is copied, because ops may read it long after this call returns. With
+    ``copy=False`` the memory is read in place, and must not change while any result is pending.
+    A stitchjit array is returned unchanged, unless ``copy`` is true or the array is a scalar.
 
     With ``requires_grad``, the result is a fresh leaf of the gradient tape.
     """
@@ -99,7 +99,7 @@ add_methods(DType, _CallableDType)
 
 
 def with_layout_of(x: Array, new: Array) -> Array:
-    """A new array of the shape of ``x``, with its strides in the same order, as in NumPy."""
+    """``new``, with its axes in the same order in memory as those of ``x``: NumPy's order "K"."""
     if (order := _core.axis_order(x)) is None:
         return new
     return _core.moveaxis(_core.copy(_core.permute_dims(new, order)), (range(x.ndim), order))
@@ -124,7 +124,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 
 
 def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
-    """An array of ``target``, or of a dtype that casts to it. With no device, it follows others."""
+    """An array of ``target``, or of a dtype that casts to it. With no device it is uncommitted."""
     if isinstance(obj, list | tuple | range) or type(obj) in dtypes.OF_SCALAR:
         if borrow:
             raise ValueError(f"asarray: a {type(obj).__name__} cannot be used without a copy")
@@ -145,13 +145,13 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
     elif hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
         return from_dlpack(obj, device=device, copy=False if borrow else None)
     else:
-        _refuse_hidden_data(obj)
+        _reject_masked_or_sparse(obj)
         host = np.asarray(obj)
     return _from_numpy(host, target, device, borrow)
 
 
 def _holds_arrays(obj: Any) -> bool:
-    """Whether any of ours are in nested lists. They then stay lazy, and on the tape."""
+    """Whether nested lists hold our arrays or sizes, which must stay lazy and on the tape."""
     lists = [obj] if isinstance(obj, list | tuple) else []
     for _ in range(64):
         kinds = set(map(type, chain.from_iterable(lists)))
@@ -169,7 +169,7 @@ def _from_python(obj: Any, target: DType | None) -> npt.NDArray[Any]:
         host = np.asarray(obj)
     except ValueError as error:
         raise ValueError(f"asarray: {_describe_ragged(obj) or error}") from None
-    # NumPy then sees each number by itself, and checks that it fits.
+    # Given the dtype, NumPy checks that each Python number fits it.
     if target is not None and target.kind in "iu" and host.dtype.kind in "iuf":
         return host if host.dtype == target.dtype else np.asarray(obj, target.dtype)
     if target in (dtypes.float32, dtypes.float64) and host.dtype.kind in "biuf":
@@ -196,7 +196,7 @@ def _describe_ragged(obj: Any) -> str | None:
     return None
 
 
-def _refuse_hidden_data(obj: Any) -> None:
+def _reject_masked_or_sparse(obj: Any) -> None:
     """NumPy would drop a mask, and wrap a sparse matrix as one object."""
     if type(obj) is not np.ndarray and isinstance(obj, np.ndarray) and np.ma.is_masked(obj):
         raise ValueError(
@@ -229,7 +229,7 @@ def _from_numpy(
 
 
 def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
-    """An object array is taken if it holds only numbers, and a dtype is given."""
+    """Convert an array of Python objects. They must all be numbers, and a dtype must be given."""
     for item in host.flat:
         if not (hasattr(item, "__float__") or isinstance(item, complex)) or np.ndim(item):
             raise TypeError(
@@ -245,14 +245,14 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 
 
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
-    """As :func:`asarray`, but what is not yet an array moves to the device of those it meets."""
+    """As :func:`asarray`, but a new array is uncommitted: ops move it to their operands' device."""
     if not is_array(obj):
         obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
     return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)
 
 
 def as_operand(value: object) -> Array | Size | None:
-    """The other side of an operator as an array, or None if it is not ours to convert."""
+    """The other operand of an operator as an array, or None if its type is not array-like."""
     if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):
         return as_uncommitted(value)
     if isinstance(value, Size):
@@ -261,7 +261,7 @@ def as_operand(value: object) -> Array | Size | None:
 
 
 def as_index(value: Any) -> Array | int:
-    """A subscript that is not already an int, a slice or an array of ours, as an int or array."""
+    """Convert a subscript that native code does not recognise, such as a list, to one it does."""
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return int(value)
     if isinstance(value, Size):
@@ -280,7 +280,7 @@ def as_index(value: Any) -> Array | int:
 
 
 def host_view(x: Array) -> npt.NDArray[Any]:
-    """Wait for an array, and show it read-only, without a copy if that can be."""
+    """Wait for an array, and return a read-only NumPy view of it, or a copy if there is no view."""
     if x.dtype is not dtypes.bfloat16 and x.device.startswith("cpu"):
         with contextlib.suppress(BufferError):
             return np.from_dlpack(x, copy=False)
@@ -288,7 +288,7 @@ def host_view(x: Array) -> npt.NDArray[Any]:
 
 
 def to_numpy(x: Array) -> npt.NDArray[Any]:
-    """Wait for an array, and copy it out. bfloat16 becomes float32."""
+    """Wait for an array, and copy it to a NumPy array. bfloat16 becomes float32."""
     if tracer := _core.tracer():
         tracer.read(x)
     dtype = x.dtype

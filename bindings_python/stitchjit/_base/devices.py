@@ -1,4 +1,4 @@
-"""Where arrays live."""
+"""The devices that hold arrays, and each thread's default device."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ DeviceLike: TypeAlias = Device | str
 
 
 def devices() -> list[Device]:
-    """The devices that arrays can live on. It loads every GPU driver that is installed."""
+    """The available devices. Calling this loads every GPU driver that is installed."""
     return [Device(name) for name in _core.device_names()]
 
 
 @contextlib.contextmanager
 def default_device(device: DeviceLike) -> Iterator[None]:
-    """In a ``with`` block, the device of the arrays that this thread makes without naming one."""
+    """Set this thread's default device for new arrays, within a ``with`` block."""
     outer = _core.default_device()
     _core.set_default_device(str(device))
     try:
@@ -40,5 +40,5 @@ def default_device(device: DeviceLike) -> Iterator[None]:
 
 
 def to_device(device: DeviceLike | None) -> Device | None:
-    """Check a ``device=`` argument. None stays None, for the default."""
+    """Check a ``device=`` argument. None, which means the default device, stays None."""
     return None if device is None else Device(_core.find_device(str(device)))

@@ -24,7 +24,7 @@ def is_torch_tensor(obj: object) -> bool:
 
 
 def receive(x: Any, device: str | None, copy: bool | None) -> Array:
-    """What ``from_dlpack`` does with another library's array."""
+    """Import another library's array, for ``from_dlpack``."""
     kind, number = x.__dlpack_device__()
     if copy is False and device is not None and kind in (_CPU[0], *_GPU_KINDS):
         own = f"{_GPU_KINDS[kind]}:{number}" if kind in _GPU_KINDS else "cpu"
@@ -38,7 +38,7 @@ def receive(x: Any, device: str | None, copy: bool | None) -> Array:
 
 
 def _capsule_of(x: Any, kind: int, number: int, device: str | None, copy: bool | None) -> Any:
-    """Ask the producer for its memory. On a GPU, our stream then waits for its pending work."""
+    """Ask the producer for its memory. On a GPU, our stream waits for the producer's work."""
     options: dict[str, Any] = {"max_version": _VERSION}
     on_gpu = kind in _GPU_KINDS
     if kind != _CPU[0] and device is not None and (not on_gpu or device.startswith("cpu")):
@@ -47,7 +47,7 @@ def _capsule_of(x: Any, kind: int, number: int, device: str | None, copy: bool |
     def ordering() -> dict[str, Any]:
         return {"stream": _core.stream_of(f"{_GPU_KINDS[kind]}:{number}")} if on_gpu else {}
 
-    if on_gpu and type(x).__module__.startswith("tensorflow."):  # It takes no stream.
+    if on_gpu and type(x).__module__.startswith("tensorflow."):  # Its __dlpack__ takes no stream.
         sys.modules["tensorflow"].test.experimental.sync_devices()
         return x.__dlpack__()
     # PyTorch exports only from its current GPU.
@@ -61,12 +61,14 @@ def _capsule_of(x: Any, kind: int, number: int, device: str | None, copy: bool |
 
 def export(
     x: Array,
-    stream: Any,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
+    /,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
 ) -> Any:
-    """The capsule that ``x.__dlpack__`` gives."""
+    """Export the array as a DLPack capsule."""
     own = x.__dlpack_device__()
     wanted = own if dl_device is None else tuple(dl_device)
     to_host = wanted == _CPU
@@ -76,10 +78,11 @@ def export(
         raise BufferError(f"__dlpack__: moving from {x.device} to the host needs a copy")
     if stream is not None and (own == _CPU or stream < -1):
         raise ValueError(f"__dlpack__: {x.device} has no stream {stream!r}")
-    # None is the default stream. With -1 the consumer has none, so this waits itself.
+    # None is the default stream. With -1 the consumer has no stream, so this thread waits.
     waiting = None if stream == -1 else stream or 0
     legacy = max_version is None or max_version[0] < 1
-    # The default is a copy: shared memory must stay as it is, and PyTorch ignores a read-only flag.
+    # Copy by default: the consumer must not write shared memory, and PyTorch ignores the read-only
+    # flag.
     if copy is not False:
         return _core.to_capsule(x, legacy, 0, to_host, waiting)
     sharing = _core.DLPACK_SHARE | _core.DLPACK_NEVER_COPY

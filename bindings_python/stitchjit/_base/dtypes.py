@@ -1,4 +1,4 @@
-"""Element types, and the questions that the array API asks of them."""
+"""Element types, and the array API's functions on them."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _BY_NAME: dict[str, DType] = {}
 
 
 class DType:
-    """An element type. It equals NumPy's of the same name, and calling it converts."""
+    """An element type. It equals NumPy's dtype of that name. Call it to convert a value."""
 
     __slots__ = ("_code", "itemsize", "kind", "name")
 
@@ -34,7 +34,7 @@ class DType:
     def __init__(self, code: int, name: str, kind: str, itemsize: int) -> None:
         if code in BY_CODE:
             raise TypeError("there are no dtypes but those of the module")
-        self._code: int = code  # In the C interface.
+        self._code: int = code  # The sj_dtype constant.
         self.name = name
         self.kind = kind  # As in NumPy: one of "biufc".
         self.itemsize = itemsize
@@ -42,17 +42,17 @@ class DType:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """NumPy's dtype for this. bfloat16 is that of ml_dtypes, or without it float32."""
+        """The NumPy dtype. For bfloat16 it is from ml_dtypes if installed, or else float32."""
         return _numpy_dtype(self.name)
 
     @property
     def type(self) -> Any:
-        """NumPy's scalar type for this."""
+        """The NumPy scalar type."""
         return self.dtype.type
 
     @property
     def char(self) -> str:
-        """NumPy's one-letter code for this."""
+        """NumPy's one-letter code."""
         return self.dtype.char
 
     def __eq__(self, other: object) -> builtins.bool:
@@ -130,7 +130,7 @@ def _from_numpy(dtype: np.dtype[Any]) -> DType:
 
 
 def to_dtype(dtype: DTypeLike | None, default: DType = float64) -> DType:
-    """Ours for a ``dtype=`` argument: one of ours or NumPy's, a name or a Python type."""
+    """Resolve a ``dtype=`` argument: a DType, a NumPy dtype, a name or a Python type."""
     if dtype is None or isinstance(dtype, DType):
         return dtype or default
     if isinstance(dtype, str) and dtype in _BY_NAME:
@@ -139,7 +139,7 @@ def to_dtype(dtype: DTypeLike | None, default: DType = float64) -> DType:
 
 
 def optional_code(dtype: DTypeLike | None) -> int:
-    """The C constant for a dtype, or for None the one that leaves the choice to the op."""
+    """The C constant for a dtype. None gives 0, which lets the op choose the dtype."""
     return 0 if dtype is None else to_dtype(dtype)._code
 
 
@@ -149,7 +149,7 @@ def _dtype_of(x: Any) -> DType:
 
 
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike | Scalar) -> DType:
-    """The dtype of an op on all of these. A Python scalar counts only by its kind."""
+    """The dtype that the arguments promote to. A Python scalar counts only by its kind."""
     scalars = [OF_SCALAR[type(x)]._code for x in arrays_and_dtypes if type(x) in OF_SCALAR]
     others = [_dtype_of(x)._code for x in arrays_and_dtypes if type(x) not in OF_SCALAR]
     if not arrays_and_dtypes:
@@ -166,7 +166,7 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...]) -> builtins.bool:
-    """Whether a dtype is another, or of a kind such as ``"real floating"``, or any in a tuple."""
+    """Whether a dtype matches ``kind``: a dtype, a name such as ``"integral"``, or a tuple."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
     if not isinstance(kind, str):

@@ -1,4 +1,4 @@
-"""Saved state: restoring the arrays of a module or an optimiser, and the names in pickles."""
+"""Attaches private definitions to the public types and modules that users reach them by."""
 
 from __future__ import annotations
 
@@ -9,22 +9,22 @@ from typing import Any
 from .dtypes import DType
 
 
-def add_methods(native: type, definition: type) -> None:
-    """Put a class's methods and properties on a native type."""
+def add_methods(target: type, definition: type) -> None:
+    """Copy the methods and properties of ``definition`` to a type from a lower layer."""
     for name, value in vars(definition).items():
         if isinstance(value, FunctionType | property):
-            setattr(native, name, value)
+            setattr(target, name, value)
 
 
 def publish(namespace: Mapping[str, Any]) -> None:
-    """Make a public module the home of what it takes from private ones, and of their methods.
+    """Set ``__module__`` to this public module on the functions and classes that it re-exports.
 
-    Pickles name things by their homes, and only the public ones never change.
+    A pickle refers to a function or a class by ``__module__``, and private modules may move.
     """
 
     def is_private(value: object) -> bool:
-        home = getattr(value, "__module__", None) or ""
-        return home.startswith("stitchjit.") and "._" in home
+        module = getattr(value, "__module__", None) or ""
+        return module.startswith("stitchjit.") and "._" in module
 
     for value in namespace.values():
         if callable(value) and not isinstance(value, DType) and is_private(value):
@@ -32,5 +32,5 @@ def publish(namespace: Mapping[str, Any]) -> None:
         if isinstance(value, type) and value.__module__ == namespace["__name__"]:
             for name, method in vars(value).items():
                 if isinstance(method, FunctionType) and is_private(method):
-                    method.__module__ = value.__module__
+                    method.__module__, method.__name__ = value.__module__, name
                     method.__qualname__ = f"{value.__name__}.{name}"

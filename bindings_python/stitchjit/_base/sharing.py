@@ -1,4 +1,4 @@
-"""What ``numpy.asarray`` does with an array that has refused it the buffer protocol."""
+"""``Array.__array__``, which NumPy calls when the buffer protocol has failed for an array."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from .._typing import Array
 from . import dtypes
 from .conversion import host_view
 
-# NumPy asks for a buffer first, and discards any error, even that of Ctrl-C during the wait. So
-# each thread notes its last one, with the instruction that met it.
-_refusals = threading.local()
+# NumPy discards the buffer protocol's error, even a KeyboardInterrupt. So each thread saves its
+# last error, and to_ndarray raises it if the same bytecode instruction is still running.
+_buffer_errors = threading.local()
 
 
 def _instruction(frame: FrameType | None) -> tuple[int, int]:
@@ -25,18 +25,16 @@ def _instruction(frame: FrameType | None) -> tuple[int, int]:
 
 
 def save_buffer_error(error: BaseException) -> None:
-    _refusals.last = _instruction(sys._getframe().f_back), error
+    _buffer_errors.last = _instruction(sys._getframe().f_back), error
 
 
-def raise_buffer_error(caller: FrameType | None) -> None:
-    """Raise the error of a request for a buffer, if its instruction is still running."""
-    instruction, error = vars(_refusals).pop("last", (None, None))
-    if error is not None and instruction == _instruction(caller):
+def to_ndarray(
+    x: Array, dtype: npt.DTypeLike | None = None, copy: bool | None = None
+) -> npt.NDArray[Any]:
+    """A NumPy array that shares the memory of ``x``, or a read-only one if it cannot be shared."""
+    instruction, error = vars(_buffer_errors).pop("last", (None, None))
+    if error is not None and instruction == _instruction(sys._getframe().f_back):
         raise error
-
-
-def to_ndarray(x: Array, dtype: npt.DTypeLike | None, copy: bool | None) -> npt.NDArray[Any]:
-    """NumPy's array on the memory of ``x``. What cannot be shared is lent read-only."""
     own = x.dtype.dtype
     if copy or (dtype is not None and np.dtype(dtype) != own):
         if copy is False:

@@ -1,4 +1,4 @@
-"""The sizes that a function sees while it is traced."""
+"""Symbolic sizes, which take the place of integers in shapes while a function is traced."""
 
 from __future__ import annotations
 
@@ -43,12 +43,12 @@ def _combine(op: str, a: Any, b: Any) -> Size:
     return Size(tracer, tracer.size_op(f"size_{op}", a, b), example)
 
 
-def _plain(value: Any) -> Any:
+def _concrete(value: Any) -> Any:
     return int(value) if isinstance(value, Size) else value
 
 
 def _operators(apply: Callable[[Any, Any], Any], op: str = "") -> tuple[_Method, _Method]:
-    """An operator and its reflection. What is no whole number needs plain integers."""
+    """An operator and its reflection. Only integer operands and a size ``op`` stay symbolic."""
 
     def forward(a: Any, b: Any) -> Any:
         if op and _is_integer(a) and _is_integer(b):
@@ -56,14 +56,14 @@ def _operators(apply: Callable[[Any, Any], Any], op: str = "") -> tuple[_Method,
         if isinstance(a, list | tuple | str) or isinstance(b, list | tuple | str):
             return NotImplemented
         if _is_number(a) and _is_number(b) or np.ndarray in (type(a), type(b)):
-            return apply(_plain(a), _plain(b))
+            return apply(_concrete(a), _concrete(b))
         return NotImplemented
 
     return forward, lambda self, other: forward(other, self)
 
 
 def _comparison(compare: Callable[[Any, Any], bool], op: str, swap: bool, holds: bool) -> _Method:
-    """The example decides, and each run checks that its own sizes would decide alike."""
+    """A comparison of example values, with a guard that each run gets the same answer."""
 
     def method(self: Size, other: Any) -> Any:
         if not _is_integer(other):
@@ -78,10 +78,10 @@ def _comparison(compare: Callable[[Any, Any], bool], op: str, swap: bool, holds:
 
 
 class Size:
-    """An integer that each run of a program works out anew; see :func:`trace_program`.
+    """A symbolic integer, which each run of a program computes; see :func:`trace_program`.
 
-    ``+``, ``-``, ``*``, ``//``, ``%``, ``numpy.minimum`` and ``numpy.maximum`` give more of them.
-    One may stand for any integer argument of an op, and for an operand.
+    ``+``, ``-``, ``*``, ``//``, ``%``, ``numpy.minimum`` and ``numpy.maximum`` give another Size.
+    An op accepts a Size for any integer argument, and as an operand.
     """
 
     __slots__ = ("_example", "_name", "_term", "_tracer")
@@ -157,8 +157,8 @@ class Size:
             if ufunc.__name__ in _ARITHMETIC:
                 return _combine(ufunc.__name__, *inputs)
         if any(hasattr(x, "_dtype_code") for x in inputs):
-            return NotImplemented  # One of our arrays takes it as an operand.
-        return getattr(ufunc, method)(*map(_plain, inputs), **options)
+            return NotImplemented  # The array takes this size as an operand.
+        return getattr(ufunc, method)(*map(_concrete, inputs), **options)
 
 
 def example_of(value: SupportsIndex) -> int:
@@ -166,5 +166,5 @@ def example_of(value: SupportsIndex) -> int:
 
 
 def to_integer(value: SupportsIndex) -> Any:
-    """As ``operator.index``, but a :class:`Size` stays one."""
+    """As ``operator.index``, but a :class:`Size` stays symbolic."""
     return value if isinstance(value, Size) else operator.index(value)

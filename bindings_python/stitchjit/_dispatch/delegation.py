@@ -1,4 +1,4 @@
-"""Leaving a call on another library's array to that library, as NumPy's function would."""
+"""Delegation: given a pandas Series, say, our function lets pandas run the call, as NumPy would."""
 
 from __future__ import annotations
 
@@ -17,51 +17,51 @@ from . import fallback
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
-NUMPY_FUNCTION_TYPES = (np.ufunc, type(np.sum))  # Those that dispatch on their arguments' types.
+NUMPY_FUNCTION_TYPES = (np.ufunc, type(np.sum))  # These dispatch on their arguments' types.
 
-# These convert, or answer with our dtypes.
+# These functions convert to our arrays, or return our dtypes.
 _NEVER_DELEGATED = frozenset({"astype", "can_cast", "result_type"})
-# With one of these, a call has no counterpart in NumPy.
+# A call with one of these keywords has no counterpart in NumPy.
 _OWN_KEYWORDS = frozenset({"descending", "device"})
-# NumPy's are made of ufuncs, so any operand may take the call, not only the first.
+# NumPy builds these from ufuncs, so any operand may override the call, not only the first.
 _ELEMENTWISE = frozenset({"clip"})
 
 
-class _Shortcut(NamedTuple):
+class _FastPath(NamedTuple):
     """Which calls of a function may go straight to its native op, and with what arguments."""
 
-    positional: int  # So many of the op's first parameters are the function's first.
-    # For each of the op's: the function's keyword, the default, and the exact types that the op
-    # may be given. An ellipsis is no keyword, no default, or any type.
+    positional: int  # How many leading parameters the op and the function have in common.
+    # For each parameter of the op: the function's keyword, the default, and the exact types that
+    # the op accepts. An ellipsis means no keyword, no default, or any type.
     parameters: tuple[tuple[Any, Any, Any], ...]
-    first_dtype: int = 0  # If set, the first argument must be an array of this code or above.
+    first_dtype: int = 0  # If set, the lowest dtype code that the first argument may have.
 
 
 _ANY = (..., ..., ...)
 _AXES, _KEEPDIMS = ("axis", None, ...), ("keepdims", False, ...)
 _BOUND = (int, float, type(None))
-_SHORTCUTS = {
+_FAST_PATHS = {
     **dict.fromkeys(
         ("all", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min"),
-        _Shortcut(2, (_ANY, _AXES, _KEEPDIMS)),
+        _FastPath(2, (_ANY, _AXES, _KEEPDIMS)),
     ),
-    **dict.fromkeys(("prod", "sum"), _Shortcut(2, (_ANY, _AXES, (..., 0, ...), _KEEPDIMS))),
-    **dict.fromkeys(("concat", "expand_dims", "stack"), _Shortcut(2, (_ANY, ("axis", 0, (int,))))),
+    **dict.fromkeys(("prod", "sum"), _FastPath(2, (_ANY, _AXES, (..., 0, ...), _KEEPDIMS))),
+    **dict.fromkeys(("concat", "expand_dims", "stack"), _FastPath(2, (_ANY, ("axis", 0, (int,))))),
     **dict.fromkeys(
-        ("argsort", "sort"), _Shortcut(2, (_ANY, ("axis", -1, (int,)), ("descending", False, ...)))
+        ("argsort", "sort"), _FastPath(2, (_ANY, ("axis", -1, (int,)), ("descending", False, ...)))
     ),
-    "clip": _Shortcut(3, (_ANY, ("min", None, _BOUND), ("max", None, _BOUND)), float16._code),
-    "flip": _Shortcut(2, (_ANY, _AXES)),
-    "matrix_transpose": _Shortcut(1, (_ANY,)),
-    "permute_dims": _Shortcut(2, (_ANY, ("axes", ..., ...))),
-    "reshape": _Shortcut(2, (_ANY, ("shape", ..., ...))),
-    "round": _Shortcut(1, (_ANY,), int8._code),
-    "where": _Shortcut(3, (_ANY, _ANY, _ANY)),
+    "clip": _FastPath(3, (_ANY, ("min", None, _BOUND), ("max", None, _BOUND)), float16._code),
+    "flip": _FastPath(2, (_ANY, _AXES)),
+    "matrix_transpose": _FastPath(1, (_ANY,)),
+    "permute_dims": _FastPath(2, (_ANY, ("axes", ..., ...))),
+    "reshape": _FastPath(2, (_ANY, ("shape", ..., ...))),
+    "round": _FastPath(1, (_ANY,), int8._code),
+    "where": _FastPath(3, (_ANY, _ANY, _ANY)),
 }
 
 
 def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-    """Call NumPy's function, which hands the call on. A plain array comes back as one of ours."""
+    """Call NumPy's function, which dispatches to the other library. An ndarray becomes ours."""
     out = kwargs.get("out")
     result = fallback.run_in_numpy(
         f"{name} of another library's array", function, args, kwargs, out
@@ -71,13 +71,13 @@ def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str,
     return fallback.wrap_result(result, next(fallback.arrays_in(args), None))
 
 
-def _takes_every_call(value: object) -> bool:
-    """Whether NumPy's functions respect it in any place, and not only as their first argument."""
+def _overrides_in_any_position(value: object) -> bool:
+    """Whether ``value`` overrides NumPy's functions even when it is not the first argument."""
     return is_foreign(value) and hasattr(value, "__array_function__")
 
 
 class _Function:
-    """The Python half of the native type."""
+    """The Python half of ``_core.Function``."""
 
     __name__: str
     __wrapped__: Callable[..., Any]
@@ -86,16 +86,16 @@ class _Function:
         return f"<function stitchjit.{self.__name__}>"
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
-        """A call in which an argument may be another library's array."""
+        """The slow path, for a call in which an argument may be another library's array."""
         name, values = self.__name__, [*args, *kwargs.values()]
         joined = values[0] if type(values[0]) in (list, tuple) else ()
         is_theirs = any(map(is_foreign, values if name in _ELEMENTWISE else values[:1])) or any(
-            map(_takes_every_call, (*values, *joined))
+            map(_overrides_in_any_position, (*values, *joined))
         )
         if not is_theirs or _OWN_KEYWORDS & kwargs.keys():
             return self.__wrapped__(*args, **kwargs)
         if fallback.needs_gradient(values) and "out" not in kwargs:
-            # If NumPy's result has no labels to keep, ours is the same and has its gradient.
+            # If NumPy's result has no labels to keep, our result is equal and has a gradient.
             _core.set_grad_enabled(False)
             try:
                 result = fallback.run_in_numpy(name, getattr(np, name), args, kwargs)
@@ -110,19 +110,19 @@ add_methods(_core.Function, _Function)
 
 
 def delegating(function: _Callable) -> _Callable:
-    """Make a function leave other libraries' arrays to them."""
+    """Wrap a function so that it delegates calls on other libraries' arrays."""
     return cast("_Callable", functools.update_wrapper(_core.new_function(function), function))
 
 
-def shortcut(function: _Callable) -> _Callable:
+def fast_path(function: _Callable) -> _Callable:
     """As :func:`delegating`, but a simple call goes straight to the native op of the same name."""
     native, name = delegating(function), function.__name__
-    _core.set_shortcut(native, getattr(_core, name), _SHORTCUTS[name])
+    _core.set_shortcut(native, getattr(_core, name), _FAST_PATHS[name])
     return native
 
 
 def make_delegating(namespace: dict[str, Any]) -> None:
-    """Wrap each Python function whose calls NumPy would hand on. Aliases stay one object."""
+    """Apply :func:`delegating` wherever NumPy's namesake dispatches. Aliases stay one object."""
     wrap = functools.cache(delegating)
     for name, function in namespace.items():
         is_dispatched = isinstance(vars(np).get(name), NUMPY_FUNCTION_TYPES)

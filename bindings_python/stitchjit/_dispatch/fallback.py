@@ -33,7 +33,7 @@ def _replaced(value: Any, replacements: Mapping[int, Any]) -> Any:
 
 
 def needs_gradient(value: object) -> bool:
-    """Whether what is computed from these nested containers would be on the tape."""
+    """Whether a result computed from the arrays in these nested containers would be on the tape."""
     return _core.grad_enabled() and any(x.requires_grad for x in arrays_in(value))
 
 
@@ -62,15 +62,15 @@ def run_in_numpy(
 ) -> Any:
     """Call ``function`` with ``numpy.asarray`` of each of our arrays.
 
-    ``targets`` is the argument that it writes into, or a tuple of them. A target that cannot lend
-    its memory for writing is assigned afterwards.
+    ``targets`` is the argument that the function writes into, or a tuple of such arguments. If
+    NumPy cannot write a target's memory, it writes a copy, which is then assigned to the target.
     """
     arguments = (tuple(args), dict(kwargs))
     is_on_tape = needs_gradient(arguments)
     if is_on_tape and could_carry_gradient(targets):
         raise lost_gradient_error(name)
     hosts = {id(x): np.asarray(x) for x in arrays_in(arguments)}
-    copied = [x for x in arrays_in(targets) if not _is_lent(x, hosts[id(x)])]
+    copied = [x for x in arrays_in(targets) if not _shares_writable_memory(x, hosts[id(x)])]
     hosts.update({id(x): hosts[id(x)].copy() for x in copied})
     host_args, host_kwargs = _replaced(arguments, hosts) if hosts else arguments
     result = function(*host_args, **host_kwargs)
@@ -82,7 +82,7 @@ def run_in_numpy(
     return _replaced(result, originals) if originals else result
 
 
-def _is_lent(x: Array, host: np.ndarray[Any, Any]) -> bool:
+def _shares_writable_memory(x: Array, host: np.ndarray[Any, Any]) -> bool:
     return host.flags.writeable and np.may_share_memory(host, np.asarray(x))
 
 
@@ -94,7 +94,7 @@ def is_plain_array(result: object) -> bool:
 
 
 def wrap_result(result: Any, like: Array | None = None) -> Any:
-    """NumPy's result, with each plain array made one of ours, on the device of ``like``."""
+    """NumPy's result, with each plain array converted to ours, on the device of ``like``."""
     if type(result) in (list, tuple):
         return type(result)(wrap_result(item, like) for item in result)
     if not is_plain_array(result):

@@ -1,6 +1,7 @@
 """NumPy's ``out=``, ``where=`` and ``casting=``.
 
-A result is computed from the operands' values before the write, so they may overlap ``out``.
+A result is computed from the values that its operands had before the write, so an operand may
+overlap ``out``.
 """
 
 from __future__ import annotations
@@ -29,12 +30,12 @@ def target_of(name: str, out: Output) -> Array | np.ndarray[Any, Any] | None:
 
 
 def check_cast(name: str, source: DType, target: Any, casting: Casting) -> None:
-    """``target`` is a dtype of ours or of NumPy's."""
+    """Raise unless ``casting`` allows the cast. ``target`` is a DType or a NumPy dtype."""
     if source is target and casting == "same_kind":
         return
     if source is dtypes.bfloat16 or target is dtypes.bfloat16:
-        # NumPy lacks it. As a source it widens to float32, and as a target it holds what float16
-        # holds of the other types.
+        # NumPy has no bfloat16, so ask about float32 in its place as a source, and about float16
+        # as a target. float16 itself does not fit bfloat16 exactly.
         is_exact = casting not in ("same_kind", "unsafe")
         allowed = source is target or (
             casting not in ("no", "equiv")
@@ -52,7 +53,7 @@ def check_cast(name: str, source: DType, target: Any, casting: Casting) -> None:
 
 
 def cast_checked(name: str, x: ArrayLike, dtype: DType, casting: Casting) -> Array:
-    """``x`` in a dtype, if the rule allows it. An unsafe cast drops an imaginary part."""
+    """Cast ``x``, if ``casting`` allows it. An unsafe cast drops an imaginary part."""
     x = as_uncommitted(x)
     check_cast(name, x.dtype, dtype, casting)
     if x.dtype is dtype:
@@ -67,7 +68,7 @@ def _check_broadcast(name: str, what: str, given: tuple[int, ...], shape: tuple[
 
 
 def to_mask(name: str, where: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
-    """The argument ``where`` as bools, broadcast to any ``shape``."""
+    """The argument ``where`` as bools, broadcast to ``shape`` if that is given."""
     mask = as_uncommitted(where)
     rule: Casting = "safe" if hasattr(where, "dtype") else "unsafe"
     mask = cast_checked(f"{name}: where", mask, dtypes.bool, rule)
@@ -78,7 +79,7 @@ def to_mask(name: str, where: ArrayLike, shape: tuple[int, ...] | None = None) -
 
 
 def store(name: str, result: Array, out: Output, casting: Casting = "unsafe") -> Array:
-    """Write a result into ``out``, which must have its shape, and return that. None takes none."""
+    """Write ``result`` into an ``out`` of the same shape. Return ``out``, or else ``result``."""
     if out is None or (target := target_of(name, out)) is None:
         return result
     if target.shape != result.shape:
@@ -107,7 +108,7 @@ def store_elements(
 
 
 def accumulator(x: ArrayLike, dtype: Any, out: Output, name: str) -> DType | None:
-    """The dtype of a sum or a product: ``dtype``, or else one that holds both ``x`` and ``out``."""
+    """The dtype of a sum or a product: ``dtype``, or else the promotion of ``x`` and ``out``."""
     if dtype is not None:
         return to_dtype(dtype)
     target = target_of(name, out)

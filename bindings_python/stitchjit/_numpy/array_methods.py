@@ -1,4 +1,4 @@
-"""The methods that NumPy users expect of an array. Each is the function of the same name."""
+"""The methods that NumPy users expect of an array. Most call the function of that name."""
 
 # Each ``self`` is an Array, which mypy objects to in a base class of Array.
 # mypy: disable-error-code="misc"
@@ -35,7 +35,7 @@ class ArrayMethods(_core.ArrayBase):
         return astype(self, dtype, copy=copy)
 
     def copy(self: Array, order: str = "C") -> Array:
-        """An array with the same values, which assignments to this one leave alone."""
+        """An array with the same values, which later writes to this array do not change."""
         if order != "C":
             raise _order_error(order)
         copy = _core.copy(self)
@@ -51,7 +51,7 @@ class ArrayMethods(_core.ArrayBase):
         return manipulation.reshape(self, sizes, copy=copy)
 
     def ravel(self: Array, order: str = "C") -> Array:
-        """The elements as one vector. It is a view if they are adjacent in row-major order."""
+        """The elements as one vector. It is a view if the array is C-contiguous."""
         if order != "C":
             raise _order_error(order)
         return views.ravel(self)
@@ -113,7 +113,7 @@ class ArrayMethods(_core.ArrayBase):
 
     def conj(self: Array) -> Array:
         """The complex conjugate."""
-        return _elementwise.conj._plain(self)  # Unlike the function, it keeps bools.
+        return _elementwise.conj._plain(self)  # The function would cast bools to int8.
 
     conjugate = conj
 

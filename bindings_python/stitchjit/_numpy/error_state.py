@@ -1,7 +1,7 @@
 """NumPy's settings for floating-point errors.
 
-Our kernels report no such error, so a setting that counts on hearing of one is refused. The others
-are passed on to NumPy, for its own arrays.
+Our kernels do not detect these errors, so modes that depend on detection, such as "raise", are
+refused. The other modes are passed on to NumPy, and apply to its arrays.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What NumPy code commonly calls that the standard renamed, narrowed or left out."""
+"""NumPy's general functions that the array API standard renamed, narrowed or left out."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._base import dtypes
 from .._base.conversion import as_uncommitted, asarray, is_array
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
-from .._dispatch.delegation import shortcut
+from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import store, store_elements
 from .._ops import creation, manipulation, searching, statistics
 from .._ops.manipulation import concat, flatten
@@ -64,7 +64,7 @@ def array(
 
 
 def copy(x: ArrayLike, /) -> Array:
-    """An array with the same values, which assignments to ``x`` leave alone."""
+    """An array with the same values, which later writes to ``x`` do not change."""
     return asarray(x, copy=True)
 
 
@@ -165,7 +165,7 @@ def unique(
     """The sorted distinct values, with NaN once, and whichever other results are asked for."""
     values, indices, inverse, counts = searching.unique_all(x)
     if values.dtype.kind in "fc" and (is_nan := _elementwise.isnan(values)).any():
-        # The first NaN stands for all, and goes last. Complex ones may have sorted anywhere.
+        # Keep only the first NaN, and put it last. Complex NaNs may have sorted anywhere.
         nans, numbers = flatnonzero(is_nan), flatnonzero(~is_nan)
         kept = concat([numbers, nans[:1]])
         values, indices, counts = values[kept], indices[kept], counts[kept]
@@ -191,7 +191,7 @@ def _rounded(x: Array, decimals: int) -> Array:
     return _core.astype(rounded, x.dtype._code)
 
 
-@shortcut
+@fast_path
 def round(x: ArrayLike, /, decimals: int = 0, out: Output = None) -> Array:
     """Round each element to some decimal places, with halves going to the even neighbour."""
     result = _rounded(asarray(x), decimals)

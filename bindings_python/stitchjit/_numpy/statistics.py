@@ -1,4 +1,4 @@
-"""NumPy's common statistics that the standard left out."""
+"""NumPy's statistics that the array API standard left out."""
 
 from __future__ import annotations
 
@@ -23,22 +23,13 @@ from .._ops.searching import sort
 from .._typing import Array, ArrayLike, Integers, Output
 
 __all__ = [
-    "bincount",
-    "median",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nanstd",
-    "nansum",
-    "nanvar",
-    "percentile",
-    "ptp",
-    "quantile",
-]
+    "bincount", "median", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "percentile",
+    "ptp", "quantile",
+]  # fmt: skip
 
 
 def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
-    """The elements over some axes as the last axis, sorted, or all NaN if one is."""
+    """Merge ``axes`` into a last axis, and sort along it. A line with a NaN becomes all NaN."""
     kept = [n for i, n in enumerate(x.shape) if i not in axes]
     count = math.prod(x.shape[i] for i in axes)
     lines = sort(moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count))
@@ -67,11 +58,11 @@ def median(
     return store("median", expand_dims(middle, axes) if keepdims else middle, out)
 
 
-def _interpolated(below: Array, above: Array, share: Array) -> Array:
-    """From the nearer end, as NumPy does, or from the other if the nearer one is infinite."""
+def _interpolated(below: Array, above: Array, weight: Array) -> Array:
+    """Interpolate from the nearer end, as NumPy does, unless that end is infinite."""
     gap = above - below
-    upward, downward = below + gap * share, above - gap * (1 - share)
-    between = _core.where(((share >= 0.5) | isinf(below)) & ~isinf(above), downward, upward)
+    upward, downward = below + gap * weight, above - gap * (1 - weight)
+    between = _core.where(((weight >= 0.5) | isinf(below)) & ~isinf(above), downward, upward)
     return _core.where(below == above, below, between)
 
 
@@ -94,7 +85,7 @@ def quantile(
     fractions = given.astype(np.float64)
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
-    is_exact = given.dtype.kind in "biu"  # Only the ends are asked for, so integers stay.
+    is_exact = given.dtype.kind in "biu"  # q is 0 or 1, so the result keeps the dtype of x.
     lines = moveaxis(_sorted_lines(x, axes := _resolved(axis, x)), -1, 0)
     positions = fractions * (len(lines) - 1)
     below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
@@ -102,8 +93,8 @@ def quantile(
         found = below
     else:
         dtype = dtypes.result_type(x, 1.0 if type(q) is float else given)
-        share = as_uncommitted(positions % 1, dtype)[(..., *[None] * (lines.ndim - 1))]
-        found = _interpolated(below.astype(dtype), above.astype(dtype), share)
+        weight = as_uncommitted(positions % 1, dtype)[(..., *[None] * (lines.ndim - 1))]
+        found = _interpolated(below.astype(dtype), above.astype(dtype), weight)
     found = expand_dims(found, [fractions.ndim + i for i in axes]) if keepdims else found
     return store("quantile", found, out, "same_kind")
 
@@ -126,13 +117,13 @@ def percentile(
 def ptp(
     x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
-    """The greatest element less the least, over some axes."""
+    """The maximum minus the minimum, over some axes."""
     span = _core.max(x, axis, keepdims) - _core.min(x, axis, keepdims)
     return store("ptp", span, out, "same_kind")
 
 
-def _numbers(name: str, x: Array, where: ArrayLike) -> ArrayLike:
-    """``where``, without the NaNs."""
+def _without_nans(name: str, x: Array, where: ArrayLike) -> ArrayLike:
+    """The mask ``where``, and also false wherever ``x`` is NaN."""
     if x.dtype.kind not in "fc":
         return where
     return ~isnan(x) if where is True else ~isnan(x) & to_mask(name, where, x.shape)
@@ -150,7 +141,7 @@ def nansum(
 ) -> Array:
     """The sum of the elements that are not NaN."""
     x = asarray(x)
-    return statistics.sum(x, axis, dtype, out, keepdims, initial, _numbers("nansum", x, where))
+    return statistics.sum(x, axis, dtype, out, keepdims, initial, _without_nans("nansum", x, where))
 
 
 def nanmean(
@@ -165,7 +156,7 @@ def nanmean(
 ) -> Array:
     """The mean of the elements that are not NaN."""
     x = asarray(x)
-    return statistics.mean(x, axis, dtype, out, keepdims, where=_numbers("nanmean", x, where))
+    return statistics.mean(x, axis, dtype, out, keepdims, where=_without_nans("nanmean", x, where))
 
 
 def nanvar(
@@ -183,7 +174,7 @@ def nanvar(
 ) -> Array:
     """The variance of the elements that are not NaN."""
     x = asarray(x)
-    kept = _numbers("nanvar", x, where)
+    kept = _without_nans("nanvar", x, where)
     return statistics.var(
         x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
     )
@@ -204,13 +195,13 @@ def nanstd(
 ) -> Array:
     """The standard deviation of the elements that are not NaN."""
     x = asarray(x)
-    kept = _numbers("nanstd", x, where)
+    kept = _without_nans("nanstd", x, where)
     return statistics.std(
         x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
     )
 
 
-def _extreme_number(
+def _nan_extreme(
     fold: Callable[..., Array],
     neutral: float,
     x: Array,
@@ -237,7 +228,7 @@ def nanmax(
     where: ArrayLike = True,
 ) -> Array:
     """The greatest of the elements that are not NaN."""
-    found = _extreme_number(statistics.max, -math.inf, asarray(x), axis, keepdims, initial, where)
+    found = _nan_extreme(statistics.max, -math.inf, asarray(x), axis, keepdims, initial, where)
     return store("nanmax", found, out)
 
 
@@ -251,7 +242,7 @@ def nanmin(
     where: ArrayLike = True,
 ) -> Array:
     """The least of the elements that are not NaN."""
-    found = _extreme_number(statistics.min, math.inf, asarray(x), axis, keepdims, initial, where)
+    found = _nan_extreme(statistics.min, math.inf, asarray(x), axis, keepdims, initial, where)
     return store("nanmin", found, out)
 
 

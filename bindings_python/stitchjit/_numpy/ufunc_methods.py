@@ -35,7 +35,7 @@ class UfuncMethods:
     _apply: Callable[..., Array]  # Calls the ufunc, with a tuple of operands and any options.
 
     def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        """One of the methods, where we have no op for it."""
+        """Run a method in NumPy, because we have no op for it."""
         name = f"{self.__name__}.{method}"
         if not isinstance(self._numpy, np.ufunc):
             raise TypeError(f"{name}: NumPy has no such ufunc, and we have no such op")
@@ -120,7 +120,7 @@ class UfuncMethods:
 
 
 def _fits(value: Any, dtype: DType) -> bool:
-    """Whether it is a Python scalar of no higher kind than the dtype."""
+    """Whether ``value`` is a Python scalar that would not promote ``dtype``."""
     return type(value) in OF_SCALAR and dtypes.result_type(dtype, value) is dtype
 
 

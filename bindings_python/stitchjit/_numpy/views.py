@@ -1,6 +1,6 @@
-"""NumPy's views that the standard left out, and what ``x.flat`` and ``x.flags`` give.
+"""NumPy's views that the array API standard left out, and ``x.flat`` and ``x.flags``.
 
-A view shows the elements of its base: it sees later writes to them, and its own writes reach them.
+A view shares the elements of its base array, so a write to either changes both.
 """
 
 from __future__ import annotations
@@ -91,7 +91,7 @@ def rot90(x: ArrayLike, /, k: int = 1, axes: Integers = (0, 1)) -> Array:
 
 
 def array_split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
-    """Cut along an axis into so many parts, the longer ones first, or at these positions."""
+    """Cut along an axis at given positions, or into a number of parts, the longer ones first."""
     x = asarray(x)
     (axis,) = resolve_axes(axis, x.ndim)
     size = x.shape[axis]
@@ -106,7 +106,7 @@ def array_split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> l
 
 
 def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
-    """Cut along an axis into so many equal parts, or at these positions."""
+    """Cut along an axis at given positions, or into a number of equal parts."""
     x = asarray(x)
     if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
         (count,), size = to_tuple(indices_or_sections), x.shape[resolve_axes(axis, x.ndim)[0]]
@@ -140,12 +140,15 @@ def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -
 
 
 class Flags:
-    """What ``x.flags`` is. As in NumPy, ``flags["WRITEABLE"]`` is ``flags.writeable``."""
+    """The type of ``x.flags``. As in NumPy, ``flags["WRITEABLE"]`` is ``flags.writeable``."""
 
     __slots__ = ("_array",)
 
     def __init__(self, array: Array) -> None:
         self._array = array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._array, "flags")
 
     @property
     def c_contiguous(self) -> bool:
@@ -154,12 +157,12 @@ class Flags:
 
     @property
     def f_contiguous(self) -> bool:
-        """Whether they are adjacent, in column-major order."""
+        """Whether the elements are adjacent, in column-major order."""
         return _core.is_contiguous(transpose(self._array))
 
     @property
     def writeable(self) -> bool:
-        """Whether it can be assigned to. Setting this to False is for good."""
+        """Whether the array can be written. Setting this to False cannot be undone."""
         return _core.is_writable(self._array) and not _core.is_scalar_value(self._array)
 
     @writeable.setter
@@ -176,11 +179,14 @@ class Flags:
 
 
 class FlatIterator:
-    """What ``x.flat`` is: the elements of ``x`` in row-major order, to read, write or iterate."""
+    """The type of ``x.flat``: the elements of ``x`` in row-major order, to index or iterate."""
 
     def __init__(self, base: Array) -> None:
         self.base = base
         self.index = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.base, "flat"), {"index": self.index}
 
     def __len__(self) -> int:
         return self.base.size
@@ -198,7 +204,7 @@ class FlatIterator:
         return flatten(self.base)[key].copy()
 
     def __setitem__(self, key: Any, values: ArrayLike) -> None:
-        """Values that are too few are repeated."""
+        """If there are too few values, they are repeated."""
         vector = flatten(self.base)
         is_one = not np.ndim(values)
         if is_one and _core.same_base(vector, self.base):

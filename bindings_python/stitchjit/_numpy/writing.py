@@ -28,7 +28,7 @@ def _write_in_numpy(name: str, target: object, *args: Any) -> None:
 
 
 def _values(name: str, values: ArrayLike, like: Array, casting: Casting) -> Array:
-    """As a vector of the target's dtype. The rule is for values that have a dtype already."""
+    """The values as a vector in the dtype of ``like``. ``casting`` applies only to arrays."""
     if is_array(values) or isinstance(values, np.ndarray):
         return flatten(cast_checked(name, values, like.dtype, casting))
     return flatten(as_uncommitted(values, like.dtype))
@@ -44,7 +44,7 @@ def _cycled(values: Array, count: int) -> Array:
 
 
 def _put_flat(a: Array, positions: Array, values: ArrayLike) -> None:
-    """Assign by row-major position. One that is out of range is so on the first axis."""
+    """Assign by row-major position. A position out of range fails on the first axis."""
     if not a.ndim:
         a = a[None]
     key: list[Array] = []
@@ -129,7 +129,7 @@ def place(arr: Target, mask: ArrayLike, vals: ArrayLike) -> None:
 
 
 def fill_diagonal(a: Target, val: ArrayLike, wrap: bool = False) -> None:
-    """Assign to the main diagonal. With ``wrap``, that of a tall matrix starts again below."""
+    """Assign to the main diagonal. With ``wrap``, a tall matrix's diagonal restarts below."""
     if not is_array(a):
         return _write_in_numpy("fill_diagonal", a, val, wrap)
     if a.ndim < 2 or (a.ndim > 2 and any(n != a.shape[0] for n in a.shape)):

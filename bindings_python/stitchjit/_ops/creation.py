@@ -31,7 +31,7 @@ def _number(value: Any) -> Any:
 
 
 def _offset(k: int | Size) -> int | Size:
-    """A diagonal's number, clamped to fit 64 bits. No array reaches that far."""
+    """A diagonal's offset, clamped to fit 64 bits. No array is large enough to tell."""
     return k if isinstance(k, Size) else max(-(2**62), min(operator.index(k), 2**62))
 
 
@@ -116,14 +116,14 @@ def arange(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """From ``start`` in steps, up to but without ``stop``. With one bound, from 0 up to that."""
+    """Values from ``start`` in steps, up to but excluding ``stop``. One bound is the ``stop``."""
     bounds = [_number(n) for n in ((0, start, step) if stop is None else (start, stop, step))]
     device = to_device(device)
-    are_whole = all(isinstance(n, int | Size) for n in bounds)
-    target = to_dtype(dtype, dtypes.int64 if are_whole else dtypes.float64)
-    if are_whole and all(isinstance(n, Size) or -(2**63) <= n < 2**63 for n in bounds):
+    are_integers = all(isinstance(n, int | Size) for n in bounds)
+    target = to_dtype(dtype, dtypes.int64 if are_integers else dtypes.float64)
+    if are_integers and all(isinstance(n, Size) or -(2**63) <= n < 2**63 for n in bounds):
         return _core.arange(device, target._code, *bounds)
-    if not are_whole or target.kind not in "iu":
+    if not are_integers or target.kind not in "iu":
         first, end, stride = bounds
         count = (end - first) / stride if stride else math.nan  # Exact for large integers.
         if not count < 2**56:
@@ -140,7 +140,7 @@ def arange(
     return _core.astype(wrapped + values.start % 2**64, target._code)
 
 
-def _between_arrays(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
+def _linspace_of_arrays(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
     """:func:`linspace` along a new first axis, in ops that carry a gradient."""
     start, stop = (x if type(x) in OF_SCALAR else as_uncommitted(x) for x in (start, stop))
     dtype = dtypes.result_type(start, stop, 1.0)
@@ -161,7 +161,7 @@ def linspace(
     device: DeviceLike | None = None,
     endpoint: bool = True,
 ) -> Array:
-    """``num`` evenly spaced values from ``start`` to ``stop``, or without it."""
+    """``num`` evenly spaced values from ``start`` to ``stop``, which ``endpoint`` includes."""
     device = to_device(device)
     if to_integer(num) < 0:
         raise ValueError(f"linspace: num is {num}, but must be at least 0")
@@ -170,7 +170,7 @@ def linspace(
         if isinstance(start, complex) or isinstance(stop, complex):
             points = _core.complex(points, linspace(start.imag, stop.imag, num, endpoint=endpoint))
     else:
-        points = asarray(_between_arrays(start, stop, num, endpoint), device=device)
+        points = asarray(_linspace_of_arrays(start, stop, num, endpoint), device=device)
     target = to_dtype(dtype, points.dtype)
     return _core.astype(points // 1 if target.kind in "iu" else points, target._code)
 

@@ -1,4 +1,4 @@
-"""What the array API lets a client ask of this namespace."""
+"""The array API's inspection interface."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ class __array_namespace_info__:
     """The capabilities, devices and dtypes of the namespace."""
 
     def capabilities(self) -> dict[str, Any]:
-        """The optional features that it has."""
+        """The optional features that are supported."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> Device:
-        """Where new arrays go."""
+        """The device of new arrays."""
         return Device(_core.default_device())
 
     def devices(self) -> tuple[Device, ...]:
@@ -37,7 +37,7 @@ class __array_namespace_info__:
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The standard's dtypes by name, or those of some kinds."""
+        """The standard's dtypes by name, or only those of the given kinds."""
         to_device(device)
         return {
             dtype.name: dtype

@@ -12,7 +12,7 @@ from .._base import dtypes
 from .._base.axes import resolve_axes, to_tuple
 from .._base.conversion import as_index, as_uncommitted, asarray, is_array
 from .._base.dtypes import DTypeLike
-from .._dispatch.delegation import shortcut
+from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import cast_checked, store, target_of
 from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
 
@@ -54,11 +54,11 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     return tuple(_core.broadcast_to(x, shape) for x in ours)
 
 
-@shortcut
+@fast_path
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
-    """The same elements in row-major order. One size may be -1, for what the others leave.
+    """The same elements in row-major order. One size may be -1, and is then inferred.
 
-    It is a view, unless ``copy`` is true or it merges axes that are not evenly spaced.
+    The result is a view, unless ``copy`` is true or the shape merges unevenly spaced axes.
     """
     result = _core.reshape(asarray(x).copy() if copy else x, shape)
     if copy is False and is_array(x) and x.ndim and not _core.same_base(result, x):
@@ -66,7 +66,7 @@ def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Ar
     return result
 
 
-@shortcut
+@fast_path
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
     """Reorder the axes: axis ``i`` of the result is ``axes[i]`` of ``x``."""
     return _core.permute_dims(x, axes)
@@ -77,13 +77,13 @@ def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
     return _core.moveaxis(x, (source, destination))
 
 
-@shortcut
+@fast_path
 def matrix_transpose(x: ArrayLike, /) -> Array:
     """Swap the last two axes."""
     return _core.matrix_transpose(x)
 
 
-@shortcut
+@fast_path
 def expand_dims(x: ArrayLike, /, axis: Integers = 0) -> Array:
     """Add axes of size 1, at these places in the result."""
     if type(axis) is int:
@@ -101,7 +101,7 @@ def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     return _core.squeeze(x, [i for i, n in enumerate(x.shape) if n == 1] if axis is None else axis)
 
 
-@shortcut
+@fast_path
 def flip(x: ArrayLike, /, axis: Integers | None = None) -> Array:
     """Reverse the elements along some axes, by default all."""
     return _core.flip(x, axis)
@@ -119,7 +119,7 @@ def _operands(
     return [cast_checked(name, x, dtypes.to_dtype(dtype), casting) for x in parts]
 
 
-@shortcut
+@fast_path
 def concat(
     arrays: Iterable[ArrayLike],
     /,
@@ -135,7 +135,7 @@ def concat(
     return _core.concat(map(flatten, arrays), 0) if axis is None else _core.concat(arrays, axis)
 
 
-@shortcut
+@fast_path
 def stack(
     arrays: Iterable[ArrayLike],
     /,
@@ -155,7 +155,7 @@ def unstack(x: ArrayLike, /, axis: int = 0) -> tuple[Array, ...]:
 
 
 def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Array:
-    """Shift elements round some axes, or by default round the flattened array."""
+    """Shift elements cyclically along some axes, or by default along the flattened array."""
     if axis is None:
         return _core.roll(x, sum(to_tuple(shift)), None)
     result = asarray(x, copy=True)
@@ -167,7 +167,7 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Arra
 
 
 def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
-    """Repeat each element along an axis, or flattened. It waits for an array of counts."""
+    """Repeat each element along an axis, or flattened. An array of counts is computed first."""
     return _core.repeat(
         asarray(x), int(repeats) if isinstance(repeats, np.integer) else repeats, axis
     )

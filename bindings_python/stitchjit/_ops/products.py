@@ -1,4 +1,4 @@
-"""Sums of products. They run as matrix products, fused with their neighbours."""
+"""Tensor contractions. They run as matrix products, fused with their neighbours."""
 
 from __future__ import annotations
 
@@ -69,13 +69,13 @@ def vecdot(
     dtype: DTypeLike | None = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """The sum of ``conj(x1) * x2`` along an axis. The others broadcast."""
+    """The sum of ``conj(x1) * x2`` along an axis. The other axes broadcast."""
     result = _core.vecdot(*_cast("vecdot", (x1, x2), dtype, casting), axis)
     return store("vecdot", result, out, casting)
 
 
 def dot(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
-    """Contract the last axis of ``a`` with the last but one of ``b``, or with its only one."""
+    """Contract the last axis of ``a`` with the second-last axis of ``b``, or its only axis."""
     a, b = as_uncommitted(a), as_uncommitted(b)
     if a.ndim == 0 or b.ndim == 0:
         result = a * b

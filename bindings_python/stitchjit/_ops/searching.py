@@ -1,4 +1,4 @@
-"""Choosing, sorting, searching and sets.
+"""Selection, sorting, searching and sets.
 
 NaN sorts last. :func:`nonzero` and the unique functions wait for their input, since the shapes of
 their results depend on it.
@@ -12,7 +12,7 @@ from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_uncommitted, is_array
 from .._base.dtypes import DType, DTypeLike
-from .._dispatch.delegation import shortcut
+from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import cast_checked, store_elements
 from .._typing import Array, ArrayLike, Casting, Output
 from .manipulation import flatten, take
@@ -23,7 +23,7 @@ __all__ = [
     "unique_values", "where",
 ]  # fmt: skip
 
-_WHOLE = (int, type(None))
+_INT_OR_NONE = (int, type(None))
 _RANGES = {
     dtype.name: (dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max)
     for dtype in dtypes.BY_CODE.values()
@@ -65,18 +65,18 @@ class UniqueInverse(NamedTuple):
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
-@shortcut
+@fast_path
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
-    """``x1`` where the condition holds, and ``x2`` elsewhere. Without them, :func:`nonzero`."""
+    """``x1`` where the condition holds, and ``x2`` elsewhere. With neither, :func:`nonzero`."""
     if x1 is None and x2 is None:
         return nonzero(condition)
     return _core.where(condition, x1, x2)
 
 
 def _integer_bound(bound: ArrayLike | None, dtype: DType, is_upper: bool) -> ArrayLike | None:
-    """A bound for an array of integers, within the range of its dtype."""
+    """A bound for clipping integers, limited to the dtype's range. None if it has no effect."""
     least, most = _RANGES[dtype.name]
     if type(bound) is int:
         if bound >= most if is_upper else bound <= least:
@@ -90,7 +90,7 @@ def _integer_bound(bound: ArrayLike | None, dtype: DType, is_upper: bool) -> Arr
 
 def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
     dtype = x.dtype
-    if dtype.kind == "b" or type(low) not in _WHOLE or type(high) not in _WHOLE:
+    if dtype.kind == "b" or type(low) not in _INT_OR_NONE or type(high) not in _INT_OR_NONE:
         low, high = (
             v if v is None or type(v) in dtypes.OF_SCALAR else as_uncommitted(v)
             for v in (low, high)
@@ -105,7 +105,7 @@ def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
     return _core.clip(x, low, high)
 
 
-@shortcut
+@fast_path
 def clip(
     x: ArrayLike,
     /,
@@ -141,7 +141,7 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     return tuple(_core.nonzero(x))
 
 
-@shortcut
+@fast_path
 def sort(
     x: ArrayLike,
     /,
@@ -155,7 +155,7 @@ def sort(
     return _core.sort(flatten(x) if axis is None else x, axis or 0, descending)
 
 
-@shortcut
+@fast_path
 def argsort(
     x: ArrayLike,
     /,
@@ -201,7 +201,7 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
 
 
 def unique_all(x: ArrayLike, /) -> UniqueAll:
-    """The sorted distinct values, their first places, which each element is, and their counts.
+    """The sorted distinct values, their first indices, the inverse indices, and the counts.
 
     No NaN equals another.
     """
@@ -215,7 +215,7 @@ def unique_counts(x: ArrayLike, /) -> UniqueCounts:
 
 
 def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
-    """The sorted distinct values, and which of them each element is."""
+    """The sorted distinct values, and the index among them of each element."""
     unique = unique_all(x)
     return UniqueInverse(unique.values, unique.inverse_indices)
 

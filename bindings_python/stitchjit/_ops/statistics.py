@@ -1,8 +1,8 @@
 """Reductions and running totals.
 
-``axis`` is one axis, several, or None for all. With ``keepdims`` they stay, with size 1. Only the
-elements for which ``where`` holds count, and ``initial`` counts as one more. The result is cast to
-any ``out``, and written there.
+``axis`` is one axis, several, or None for all. With ``keepdims`` reduced axes stay, with size 1.
+Only the elements for which ``where`` holds are reduced, and ``initial`` is one more element. If
+``out`` is given, the result is cast to its dtype and written there.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from .._base import dtypes
 from .._base.axes import resolve_axes
 from .._base.conversion import as_uncommitted, asarray
 from .._base.dtypes import DType, DTypeLike, optional_code, to_dtype
-from .._dispatch.delegation import delegating, shortcut
+from .._dispatch.delegation import delegating, fast_path
 from .._dispatch.outputs import accumulator, store, target_of, to_mask
 from .._typing import Array, ArrayLike, Integers, Output
 from .manipulation import flatten
@@ -52,7 +52,7 @@ def _with_initial(
     return result if initial is None else combine(result, _one_value(initial, result.dtype))
 
 
-@shortcut
+@fast_path
 def sum(
     x: ArrayLike,
     /,
@@ -71,7 +71,7 @@ def sum(
     return store("sum", _with_initial(_elementwise.add, result, initial), out)
 
 
-@shortcut
+@fast_path
 def prod(
     x: ArrayLike,
     /,
@@ -112,7 +112,7 @@ def _extreme(
     return combine(fold(_masked(name, x, where, start), axis, keepdims), start)
 
 
-@shortcut
+@fast_path
 def max(
     x: ArrayLike,
     /,
@@ -126,7 +126,7 @@ def max(
     return store("max", _extreme("max", x, axis, keepdims, initial, where), out)
 
 
-@shortcut
+@fast_path
 def min(
     x: ArrayLike,
     /,
@@ -147,7 +147,7 @@ def _store_positions(name: str, positions: Array, out: Output) -> Array:
     return store(name, positions, target)
 
 
-@shortcut
+@fast_path
 def argmax(
     x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
@@ -155,7 +155,7 @@ def argmax(
     return _store_positions("argmax", _core.argmax(x, axis, keepdims), out)
 
 
-@shortcut
+@fast_path
 def argmin(
     x: ArrayLike, /, axis: int | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
@@ -163,7 +163,7 @@ def argmin(
     return _store_positions("argmin", _core.argmin(x, axis, keepdims), out)
 
 
-@shortcut
+@fast_path
 def all(
     x: ArrayLike,
     /,
@@ -177,7 +177,7 @@ def all(
     return store("all", _core.all(_masked("all", x, where, True), axis, keepdims), out)
 
 
-@shortcut
+@fast_path
 def any(
     x: ArrayLike,
     /,
@@ -191,7 +191,7 @@ def any(
     return store("any", _core.any(_masked("any", x, where, False), axis, keepdims), out)
 
 
-@shortcut
+@fast_path
 def count_nonzero(
     x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
 ) -> Array:
@@ -215,19 +215,19 @@ def _average(
     dtype: DType,
     keepdims: bool,
     where: ArrayLike,
-    less: float = 0,
+    correction: float = 0,
 ) -> Array:
-    """The sum over the count less ``less``. With an integer dtype, the quotient is truncated."""
+    """``sum / (count - correction)``. With an integer dtype, the quotient is truncated."""
     total = sum(x, axis, dtype, keepdims=keepdims, where=where)
     if where is True:
         count = as_uncommitted(reduced_count(x, axis))
     else:
         count = _core.count_nonzero(to_mask(name, where, x.shape), axis, keepdims)
-    divisor = _core.where(count > less, count - less, math.nan)
+    divisor = _core.where(count > correction, count - correction, math.nan)
     return _core.astype(total / divisor, dtype._code)
 
 
-@shortcut
+@fast_path
 def mean(
     x: ArrayLike,
     /,
@@ -238,7 +238,7 @@ def mean(
     *,
     where: ArrayLike = True,
 ) -> Array:
-    """The mean over some axes. That of integers is float64, unless ``dtype`` is given."""
+    """The mean over some axes. For integers it is float64, unless ``dtype`` is given."""
     x = as_uncommitted(x)
     target = _statistic_dtype(x, dtype)
     if where is True and target.kind in "fc":
@@ -249,27 +249,27 @@ def mean(
     return store("mean", result, out)
 
 
-def _correction(correction: float, ddof: float) -> float:
-    if correction and ddof:
-        raise ValueError("correction and ddof are one setting; give only one")
-    return correction or ddof
-
-
-def _spread(
+def _dispersion(
     name: str,
-    x: Array,
+    op: Callable[..., Array],
+    x: ArrayLike,
     axis: Integers | None,
     dtype: DTypeLike | None,
+    ddof: float,
     correction: float,
     keepdims: bool,
     where: ArrayLike,
     centre: ArrayLike | None,
 ) -> Array:
-    """``var`` or ``std``, with the options that their ops lack."""
+    """``var`` or ``std``: the native ``op``, or a composition for the options that it lacks."""
+    if correction and ddof:
+        raise ValueError("correction and ddof are one setting; give only one")
+    x, correction = asarray(x), correction or ddof
+    if dtype is None and where is True and centre is None:
+        return op(x, axis, correction, keepdims)
     target = _statistic_dtype(x, dtype)
     if where is True and centre is None and target.kind in "fc":
-        result: Array = getattr(_core, name)(asarray(x, target), axis, correction, keepdims)
-        return result
+        return op(asarray(x, target), axis, correction, keepdims)
     wide = _widened(target)
     if centre is None:
         centre = _average(name, x, axis, wide, True, where)
@@ -295,12 +295,8 @@ def var(
     mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array:
-    """The variance over some axes, divided by their size less ``correction`` (NumPy's ``ddof``)."""
-    correction = _correction(correction, ddof)
-    if dtype is None and where is True and mean is None:
-        result = _core.var(asarray(x), axis, correction, keepdims)
-    else:
-        result = _spread("var", asarray(x), axis, dtype, correction, keepdims, where, mean)
+    """The variance over some axes, with the divisor ``count - correction`` (NumPy's ``ddof``)."""
+    result = _dispersion("var", _core.var, x, axis, dtype, ddof, correction, keepdims, where, mean)
     return result if out is None else store("var", result, out)
 
 
@@ -319,15 +315,11 @@ def std(
     correction: float = 0.0,
 ) -> Array:
     """The standard deviation: the square root of :func:`var`."""
-    correction = _correction(correction, ddof)
-    if dtype is None and where is True and mean is None:
-        result = _core.std(asarray(x), axis, correction, keepdims)
-    else:
-        result = _spread("std", asarray(x), axis, dtype, correction, keepdims, where, mean)
+    result = _dispersion("std", _core.std, x, axis, dtype, ddof, correction, keepdims, where, mean)
     return result if out is None else store("std", result, out)
 
 
-def _along(x: ArrayLike, axis: int | None, name: str) -> tuple[ArrayLike, int]:
+def _scan_operand(x: ArrayLike, axis: int | None, name: str) -> tuple[ArrayLike, int]:
     if axis is not None:
         return x, axis
     x = asarray(x)
@@ -348,7 +340,9 @@ def cumulative_sum(
     """Running sums along an axis, after a zero if ``include_initial``."""
     name = "cumulative_sum"
     code = optional_code(dtype if out is None else accumulator(x, dtype, out, name))
-    return store(name, _core.cumulative_sum(*_along(x, axis, name), code, include_initial), out)
+    return store(
+        name, _core.cumulative_sum(*_scan_operand(x, axis, name), code, include_initial), out
+    )
 
 
 def cumulative_prod(
@@ -363,7 +357,9 @@ def cumulative_prod(
     """Running products along an axis, after a one if ``include_initial``."""
     name = "cumulative_prod"
     code = optional_code(dtype if out is None else accumulator(x, dtype, out, name))
-    return store(name, _core.cumulative_prod(*_along(x, axis, name), code, include_initial), out)
+    return store(
+        name, _core.cumulative_prod(*_scan_operand(x, axis, name), code, include_initial), out
+    )
 
 
 def diff(
@@ -374,7 +370,7 @@ def diff(
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:
-    """Differences of neighbours along an axis, taken ``n`` times, after extending its ends.
+    """Differences of neighbours along an axis, taken ``n`` times, after extending both ends.
 
     With ``n=0`` the result is ``x``, not extended.
     """

@@ -1,4 +1,4 @@
-"""Borrowing a framework's memory, and handing it that of our results."""
+"""Sharing memory with a framework: borrowing its tensors, and exporting our results to it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from .. import _core
 from .._typing import Array
 
-# For _core.from_capsule. The caller keeps the capsule, until all reads of it have ended.
+# Flags for _core.from_capsule. The caller keeps the capsule until all reads of it have ended.
 FOR_THIS_CALL = _core.DLPACK_SHARE | _core.DLPACK_UNOWNED
 
 # By the id of a weight's owner: its state when it was borrowed, and the array.
@@ -32,14 +32,14 @@ def weight(owner: object, state: object, capsule_of: Callable[[], object]) -> Ar
 
 
 def export_result(x: Array, stream: int | None = None) -> object:
-    """A capsule with the memory of a result. It waits for that, or else has ``stream`` wait."""
+    """A capsule that shares a result's memory. The caller waits for it, or else ``stream`` does."""
     return _core.to_capsule(x, True, _core.DLPACK_SHARE, False, stream)
 
 
 def start(results: Sequence[Array]) -> None:
-    """Start a run's results. Once they are handed over, it reads no borrowed memory any more.
+    """Start computing a run's results. Once they are exported, the run reads no borrowed memory.
 
-    If they are all empty, handing them over shows nothing, so this waits for the run.
+    Exporting an empty result waits for nothing, so if all are empty this waits for the run.
     """
     if results:
         _core.evaluate(results)

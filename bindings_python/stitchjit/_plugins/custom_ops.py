@@ -1,4 +1,4 @@
-"""What a custom op is to any framework: which arguments are which, and its backward calls."""
+"""What every framework needs of a custom op: the kinds of its arguments, and its backward calls."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from .._typing import Array
 from ..custom import CustomOp
 from .borrowing import wait_for_reads
 
-# By the inputs whose gradients each gives. It takes a dict, in which a parameter's name gives its
-# value if that is saved, "grad(name)" an output's gradient, and "shape(name)" an input's shape.
+# Maps the names of some inputs to the function that returns their gradients. The function takes a
+# dict: "name" is a saved parameter, "grad(name)" an output's gradient, "shape(name)" an input's
+# shape.
 Backward = Mapping[tuple[str, ...], Callable[[dict[str, Any]], Any]]
 
 
@@ -26,7 +27,7 @@ def require_types(op: CustomOp) -> None:
 
 
 def run(op: CustomOp, arguments: Sequence[Any], device: str | None) -> list[Array]:
-    """Waits, so that its failure is raised here and the framework's memory is no longer read."""
+    """Call the op and wait, so that errors are raised here and borrowed memory is released."""
     results = op(*arguments, device=device)
     results = list(results) if isinstance(results, tuple) else [results]
     try:
@@ -38,7 +39,7 @@ def run(op: CustomOp, arguments: Sequence[Any], device: str | None) -> list[Arra
 
 
 def gradients(backward: Backward, known: dict[str, Any], wanted: Iterable[str]) -> dict[str, Any]:
-    """By input. It makes only the calls that give one that is wanted."""
+    """Gradients by input name. Only the backward calls that give a wanted gradient are made."""
     found: dict[str, Any] = {}
     for names, call in backward.items():
         if not set(wanted).isdisjoint(names):

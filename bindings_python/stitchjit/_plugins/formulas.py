@@ -16,20 +16,20 @@ def wide(x: Operand) -> Operand:
 
 
 def wrapping(x: Operand, dtype: DType) -> Operand:
-    """Ready for a cast to that dtype, which then wraps around where ours would saturate."""
+    """Prepare ``x`` so that a cast to ``dtype`` wraps around, where ours would saturate."""
     wraps = x.dtype.kind == "f" and dtype.kind in "iu" and dtype.itemsize < 4
     return x.to(dtypes.int32) if wraps else x
 
 
 def checked(g: Writer, indices: Term, size: Integer) -> Term:
-    """The indices, with a negative one as an error. Our ops would count it from the end."""
+    """The indices, checked so that a negative index fails. Our ops would count it from the end."""
     return g.embedding(indices, g.iota(size)[:, None])[..., 0]
 
 
 def require_divisor(g: Writer, a: Operand | Integer, b: Operand | Integer, text: str) -> None:
     """Fail a run in which the integer division of a by b meets a 0, where our ops would give 0.
 
-    An empty dividend meets none. Only a divisor that is a varying tensor makes a run wait.
+    An empty dividend never fails. Only a divisor that is a varying tensor makes a run wait.
     """
     if isinstance(b, int) and b != 0:
         return

@@ -11,23 +11,23 @@ Node = TypeVar("Node", bound=Hashable)
 
 @dataclass
 class Stage(Generic[Node]):
-    """The framework runs its nodes first, and then each device its program."""
+    """The framework runs the fallbacks first, and then each device runs its program."""
 
-    left: list[Node] = field(default_factory=list)
+    fallbacks: list[Node] = field(default_factory=list)
     programs: dict[str, list[Node]] = field(default_factory=dict)
 
 
 class Schedule(Generic[Node]):
     """Takes nodes in order, and puts each in the earliest stage that has its operands.
 
-    A floating node, such as a view, is in none. It is free, so each user makes it again.
+    A free node, such as a view, is in no stage: it is rematerialized for each node that uses it.
     """
 
     def __init__(self) -> None:
         self.stages: list[Stage[Node]] = []
-        self.exported: set[Node] = set()  # Of programs, and used outside their own.
+        self.exported: set[Node] = set()  # Nodes that are used outside their own program.
         self._places: dict[Node, tuple[int, str | None]] = {}
-        self._sources: dict[Node, set[Node]] = {}  # Of floating nodes.
+        self._sources: dict[Node, set[Node]] = {}  # For rematerialized nodes.
         self._earliest = 0
         self._last_ordered = 0
 
@@ -42,7 +42,7 @@ class Schedule(Generic[Node]):
         *,
         ordered: bool = False,
     ) -> None:
-        """With no device it is the framework's. Those that are ordered keep their order."""
+        """A node with no device is a fallback. ``ordered`` nodes keep their order."""
         sources = self._sources_of(operands)
         number = max(self._earliest, self._last_ordered if ordered else 0)
         for source in sources:
@@ -54,14 +54,16 @@ class Schedule(Generic[Node]):
         self._export(x for x in sources if self._places[x] != (number, device))
         self.stages += [Stage() for _ in range(number + 1 - len(self.stages))]
         chosen = self.stages[number]
-        (chosen.left if device is None else chosen.programs.setdefault(device, [])).append(node)
+        (chosen.fallbacks if device is None else chosen.programs.setdefault(device, [])).append(
+            node
+        )
 
     def finish(self, results: Iterable[Node]) -> None:
-        """The framework needs these. Nodes that are added later go in later stages."""
+        """Mark the results that the framework needs. Nodes added later go in later stages."""
         self._export(self._sources_of(results))
         self._earliest = len(self.stages)
 
-    def floats(self, node: Node) -> bool:
+    def is_rematerialized(self, node: Node) -> bool:
         return node in self._sources
 
     def _sources_of(self, nodes: Iterable[Node]) -> set[Node]:

@@ -1,4 +1,4 @@
-"""Writes a program, one call of the C interface at a time."""
+"""Writes a program, one op call at a time. Operators on its values append calls too."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ from .._base import dtypes
 from .._base.conversion import asarray
 from .._base.dtypes import DType
 from .._runtime.programs import (
+    ABSENT,
     ELLIPSIS,
     INT64_MAX,
     INT64_MIN,
     INTEGER,
     NEW_AXIS,
-    NONE,
     SLICE,
     TENSOR,
 )
 
-# All their arguments are tensors, so a number among them stands for a scalar.
+# Every argument of these ops is a tensor, so a Python number is converted to a scalar tensor.
 _ELEMENTWISE = frozenset(
     "add atan2 bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor clip "
     "copysign divide equal floor_divide greater greater_equal hypot less less_equal logaddexp "
@@ -89,7 +89,7 @@ def _size_op(op: str, reflected: bool = False) -> Callable[[Any, Any], Count]:
 
 
 class Count(Value):
-    """An integer that each run works out on the host, such as a size."""
+    """An integer that each run computes on the host, such as a size."""
 
     __add__, __radd__ = _size_op("add"), _size_op("add", True)
     __sub__, __rsub__ = _size_op("subtract"), _size_op("subtract", True)
@@ -128,7 +128,7 @@ def product(sizes: Sequence[Any]) -> Integer:
 class Operand(Term):
     """A tensor whose dtype and rank the framework's graph gives.
 
-    Each of ``dims`` is a fixed size, or a key that equals another only if their sizes do.
+    Each of ``dims`` is a fixed size, or a symbolic key. Equal keys mean equal sizes.
     """
 
     def __init__(self, term: Term, dtype: DType, dims: Sequence[Hashable]) -> None:
@@ -138,7 +138,7 @@ class Operand(Term):
         self.ndim = len(self.dims)
 
     def axis(self, axis: int) -> int:
-        """Counted from the front."""
+        """The axis, with a negative one resolved."""
         if self.ndim == 0:
             raise Unsupported("it takes an axis of a tensor that has none")
         return axis % self.ndim
@@ -158,21 +158,21 @@ class Operand(Term):
 
 
 def widened(dtype: DType) -> DType:
-    """The dtype in which a formula for that one is computed, so that it rounds only once."""
+    """The dtype to compute a formula in, so that the result rounds to ``dtype`` only once."""
     return dtypes.float32 if dtype.kind == "f" and dtype.itemsize < 4 else dtype
 
 
 class Writer:
-    """Any other attribute is the op of that name, with the arguments that programs.h describes.
+    """Builds a program. ``writer.add(a, b)`` appends any op, with the arguments of programs.h.
 
-    With no device it writes nothing, and serves to find out whether an op can be translated.
+    A writer with no device writes nothing. Such a dry run shows whether an op can be translated.
     """
 
     def __init__(self, device: str | None) -> None:
         self._builder = None if device is None else _core.Builder(device)
         self.device = device
         self._inputs = self._outputs = 0
-        self.label = ""  # For the errors of the next calls to quote.
+        self.label = ""  # Quoted in the errors of the calls that follow.
         self.result_dtype = dtypes.float32  # Of the framework's op that is being translated.
 
     def __getattr__(self, op: str) -> Callable[..., Term]:
@@ -182,7 +182,7 @@ class Writer:
         self._inputs += 1
         shape: list[int | str] = [n if isinstance(n, int) else -1 for n in dims]
         number = self._builder and self._builder.input(str(self._inputs), dtype._code, shape)
-        return Operand(Term(self, number or NONE), dtype, dims)
+        return Operand(Term(self, number or ABSENT), dtype, dims)
 
     def input_count(self) -> Count:
         """An input that is given as a Python integer."""
@@ -217,7 +217,7 @@ class Writer:
 
     def results(self, count: int, op: str, *arguments: Any) -> list[Term]:
         if not self._builder:
-            return [Term(self, NONE)] * count
+            return [Term(self, ABSENT)] * count
         numbers = [self._number_of(x) for x in arguments]
         return [
             Term(self, n) for n in self._builder.append(op, numbers, count, self.label.encode())
@@ -226,14 +226,14 @@ class Writer:
     def _number_of(self, x: Any) -> int:
         assert self._builder
         if x is None or isinstance(x, Value):
-            return NONE if x is None else x.number
+            return ABSENT if x is None else x.number
         if isinstance(x, list | tuple | range):
             return self._builder.literal([self._number_of(item) for item in x])
         return self._builder.literal(x._code if isinstance(x, DType) else x)
 
     def constant(self, values: Any) -> Term:
         if not self._builder:
-            return Term(self, NONE)
+            return Term(self, ABSENT)
         return Term(self, self._builder.literal(asarray(values, device=self.device)))
 
     def tensor(self, x: Any) -> Term:
@@ -265,7 +265,7 @@ class Writer:
     def pullback(
         self, function: Callable[..., Term], operands: Sequence[Term], cotangent: Term
     ) -> list[Term]:
-        """The operands' gradients, given the result's, which is computed only if they need it."""
+        """The operands' gradients, given the result's gradient. The result itself stays lazy."""
         leaves = [self.require_grad(x) for x in operands]
         loss = self.total(function(*leaves) * cotangent, None)
         return self.results(len(leaves), "grad", loss, leaves, 0)

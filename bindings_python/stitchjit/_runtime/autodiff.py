@@ -1,4 +1,4 @@
-"""Gradients. A backward pass is more recorded ops, so it fuses like any others."""
+"""Gradients. A backward pass is more recorded ops, so it fuses as other ops do."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ def grad(
 ) -> list[Array]:
     """The gradient of a one-element ``loss`` for each parameter, as a list.
 
-    Make parameters with ``asarray(x, requires_grad=True)``. One that the loss does not depend on
-    gets zeros. The tape that is walked is freed, unless ``retain_graph``. With ``create_graph`` the
-    gradients are on the tape too, and can be differentiated again.
+    Make parameters with ``asarray(x, requires_grad=True)``. A parameter that the loss does not
+    depend on gets zeros. The part of the tape that leads to the loss is freed, unless
+    ``retain_graph``. With ``create_graph`` the gradients can be differentiated again.
     """
     if isinstance(params, dict):
         raise TypeError("grad: needs a list of parameters; pass the dict's values")
@@ -42,10 +42,10 @@ def custom_gradient(gradient: Callable[..., Any]) -> Callable[[_Function], _Func
     """A decorator that gives a function of arrays a gradient of your own. Its ops fuse as before.
 
     ``gradient(g, y, *args, **kwargs)`` gets the gradient of the result, the result, and the
-    arguments. Those two are tuples if the function returns one. It gives the gradient of the
-    positional argument that is an array, or a tuple if there are several, with None for zero. An
-    argument that could have been positional counts as that. No gradient reaches any other array
-    that the function uses, so an argument that holds one that needs it is an error.
+    arguments. ``g`` and ``y`` are tuples if the function returns a tuple. ``gradient`` returns the
+    gradient of the positional array argument, or a tuple if there are several, with None for zero.
+    An array passed by keyword counts as positional if its parameter allows that. No other array
+    gets a gradient, so it is an error if any other argument holds an array that requires one.
     """
 
     def decorate(function: _Function) -> _Function:
@@ -56,7 +56,7 @@ def custom_gradient(gradient: Callable[..., Any]) -> Callable[[_Function], _Func
             if any(map(is_array, kwargs.values())):
                 bound = inspect.signature(function).bind(*args, **kwargs)
                 args, kwargs = bound.args, bound.kwargs
-            if _holds_taped([*(x for x in args if not is_array(x)), kwargs]):
+            if _any_requires_grad([*(x for x in args if not is_array(x)), kwargs]):
                 raise TypeError("custom_gradient: only a positional array can be given a gradient")
             # The function may assign to its arguments.
             inputs = [_core.copy(x) for x in args if is_array(x)]
@@ -72,16 +72,16 @@ def custom_gradient(gradient: Callable[..., Any]) -> Callable[[_Function], _Func
     return decorate
 
 
-def _holds_taped(value: Any) -> bool:
+def _any_requires_grad(value: Any) -> bool:
     if isinstance(value, dict | list | tuple):
-        return any(map(_holds_taped, value.values() if isinstance(value, dict) else value))
+        return any(map(_any_requires_grad, value.values() if isinstance(value, dict) else value))
     return is_array(value) and value.requires_grad
 
 
 class _Rule:
     """Calls a custom gradient with the arguments of the call that it differentiates.
 
-    The tape keeps the positional arrays. Held here, they would be stored instead of fused away.
+    The tape supplies the positional arrays. A reference here would make kernels store them.
     """
 
     def __init__(
@@ -112,8 +112,8 @@ def is_grad_enabled() -> bool:
     return _core.grad_enabled()
 
 
-class _Depth(threading.local):
-    """How many no_grad blocks are open. Those of coroutines need not end in reverse order."""
+class _NoGradDepth(threading.local):
+    """How many no_grad blocks are open. A count, as coroutines end theirs in any order."""
 
     blocks = 0
 
@@ -122,7 +122,7 @@ class _Depth(threading.local):
         _core.set_grad_enabled(self.blocks <= 0)
 
 
-_depth = _Depth()
+_depth = _NoGradDepth()
 
 
 class no_grad:

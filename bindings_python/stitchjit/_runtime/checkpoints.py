@@ -1,4 +1,4 @@
-"""Named arrays in safetensors files."""
+"""Named arrays: saving and loading safetensors files, and restoring a state dict."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def save_safetensors(
 ) -> None:
     """Write arrays by name, such as a module's ``state_dict()``.
 
-    Whatever happens, the path holds either what it held or the whole new file.
+    The write is atomic: the path holds either the old file or the whole new file.
     """
     if not isinstance(arrays, Mapping):
         raise TypeError(
@@ -55,7 +55,7 @@ def safetensors_metadata(path: str | os.PathLike[str]) -> dict[str, str]:
 
 
 def restore(targets: Mapping[str, Array], state: Mapping[str, ArrayLike], strict: bool) -> None:
-    """Assign to each target the value of its name. If any does not fit, none is assigned."""
+    """Assign ``state[name]`` to ``targets[name]``. If a value does not fit, none is assigned."""
     missing = sorted(targets.keys() - state.keys())
     unexpected = sorted(state.keys() - targets.keys())
     if strict and (missing or unexpected):
@@ -70,6 +70,6 @@ def restore(targets: Mapping[str, Array], state: Mapping[str, ArrayLike], strict
             raise ValueError(
                 f"load_state_dict: {name!r} has shape {value.shape}, but needs {shape}"
             )
-    sync(values)  # A value that fails raises here, before any is assigned.
+    sync(values)  # A value that fails raises here, before any target changes.
     for name, value in values.items():
         _core.assign(targets[name], value)

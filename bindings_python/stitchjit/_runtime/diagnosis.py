@@ -1,4 +1,4 @@
-"""Seeing what happens: counters, plans and a timeline."""
+"""Diagnostics: counters, explanations of plans, and a timeline."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _core
-from .evaluation import arrays_in
+from .evaluation import array_leaves
 
 __all__ = ["Explanation", "explain", "profile", "stats"]
 
@@ -19,7 +19,7 @@ __all__ = ["Explanation", "explain", "profile", "stats"]
 def stats() -> dict[str, int]:
     """Counters since the process began, and the bytes in use now and at the peak.
 
-    Work that is still running has not counted yet: call :func:`sync` first.
+    Work that is still running is not counted yet: call :func:`sync` first.
     """
     return _core.stats()
 
@@ -57,10 +57,10 @@ class Explanation(str):
 def explain(*xs: Any) -> Explanation:
     """What computing these arrays would do, without doing it.
 
-    It gives the kernels, their loop nests, why each fusion stopped, and why the last plan had to
-    be built.
+    The text lists the kernels, their loop nests, why each fusion stopped, and why the last plan
+    had to be built.
     """
-    arrays = list(arrays_in(xs))
+    arrays = list(array_leaves(xs))
     explanation = Explanation(_core.explain(arrays))
     explanation.dot = _core.explain_dot(arrays)
     return explanation

@@ -1,4 +1,4 @@
-"""Starting work, waiting for it, and the settings that it runs with."""
+"""Starting work, waiting for it, and the settings of the runtime."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._typing import Array
 __all__ = ["configure", "eval", "sync"]
 
 
-def arrays_in(tree: Any) -> Iterator[Array]:
+def array_leaves(tree: Any) -> Iterator[Array]:
     """The arrays among nested lists, tuples, dicts and modules."""
     if is_array(tree):
         yield tree
@@ -22,17 +22,17 @@ def arrays_in(tree: Any) -> Iterator[Array]:
         yield from tree.state_dict().values()
     elif isinstance(tree, list | tuple | Mapping | ValuesView | Iterator):
         for item in tree.values() if isinstance(tree, Mapping) else tree:
-            yield from arrays_in(item)
+            yield from array_leaves(item)
 
 
 def eval(*xs: Any) -> None:
     """Start computing these arrays together, and return at once.
 
-    They may be inside lists, tuples, dicts and modules. With no arguments, it starts every pending
-    array that this thread made and that is still referred to.
+    The arrays may be inside lists, tuples, dicts and modules. With no arguments, this starts every
+    pending array that the calling thread made and that is still referenced.
     """
     if xs:
-        _core.evaluate(arrays_in(xs))
+        _core.evaluate(array_leaves(xs))
     else:
         _core.evaluate_held()
 
@@ -42,7 +42,7 @@ def sync(*xs: Any) -> None:
     if len(xs) == 1 and is_array(xs[0]):
         _core.wait(xs[0])
     elif xs:
-        arrays = list(arrays_in(xs))
+        arrays = list(array_leaves(xs))
         _core.evaluate(arrays)
         for x in arrays:
             _core.wait(x)
@@ -66,7 +66,7 @@ def configure(
     memory_limit: int | None = None,
     error_lines: bool | None = None,
 ) -> None:
-    """Change settings. One left as None stays as it is.
+    """Change settings. A setting left as None is unchanged.
 
     The first ten override the ``STITCHJIT_`` variables of the same names, and can be given only
     before the first array is made. ``memory_limit`` is in bytes for each device, with 0 for none.
@@ -77,8 +77,8 @@ def configure(
     for name, count in counts.items():
         if count is not None and not 0 < count < 2**31:
             raise ValueError(f"configure: {name} is {count}, but must be from 1 to 2**31 - 1")
-    early = (device, cache_dir, log, hot_kernels, check, cublas, mpi_plugin, *counts.values())
-    if any(setting is not None for setting in early):
+    at_startup = (device, cache_dir, log, hot_kernels, check, cublas, mpi_plugin, *counts.values())
+    if any(setting is not None for setting in at_startup):
         folder = None if cache_dir is None else os.fspath(cache_dir)
         _core.start(
             device,

@@ -1,4 +1,4 @@
-"""Programs: lists of op calls that run, by one call, at any size."""
+"""Programs: recorded sequences of op calls, which run at any size."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ from .._typing import Array, ArrayLike
 
 __all__ = ["Program", "ProgramInput", "load_program"]
 
-# What a builder takes, as in the C interface: the term of an argument that is absent, the bounds of
-# an integer, and the kinds of subscript.
-NONE = 0
+# Constants of the C interface's program builder: the value number of an omitted argument, the range
+# of an integer literal, and the kinds of subscript.
+ABSENT = 0
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 INTEGER, SLICE, NEW_AXIS, ELLIPSIS, TENSOR = range(1, 6)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramInput:
-    """What a program takes. None stands for anything, and a name for a size that runs choose."""
+    """An input of a program. None allows anything, and a string names a dynamic size."""
 
     name: str
     dtype: DType | None
@@ -60,16 +60,16 @@ class Program:
 
     @property
     def device(self) -> Device:
-        """Where its constants are, and its inputs must be."""
+        """The device of the program's constants. Inputs must be on this device."""
         return Device(self._native.device())
 
     @property
     def target(self) -> str | None:
-        """If it runs the kernels of an export, what those were compiled for."""
+        """The target that the kernels in use were compiled for, if they came from an export."""
         return self._native.target()
 
     def describe(self) -> str:
-        """Lines on its inputs and outputs, and of an export its sizes and targets."""
+        """Text that lists the inputs and outputs, and for an export the sizes and targets."""
         return self._native.describe()
 
     def export(
@@ -131,10 +131,10 @@ def _bounds(name: str, values: range | int | str) -> tuple[int, int, int, bytes 
 def load_program(
     path: str | os.PathLike[str], /, *, device: DeviceLike | None = None, target: str | None = None
 ) -> Program:
-    """Open what :meth:`Program.export` wrote. It holds machine code, so it must be trusted.
+    """Open a file from :meth:`Program.export`. It holds machine code, so you must trust it.
 
-    It uses the kernels of ``target``, or else the best that suit the device, and compiles where
-    there are none. The weights stay in the file: it may be replaced, but not written into.
+    The program uses the kernels for ``target``, or else the best for the device, and compiles any
+    that are missing. The weights stay in the file, which may be replaced but not written into.
     """
     name = None if target is None else target.encode()
     return Program(_core.load_program(os.fsencode(path), to_device(device), name))

@@ -74,11 +74,11 @@ class _Planner:
             device = None
             if node.op not in _BOOKKEEPING:
                 self._fallbacks[node.op] = str(reason)
-        floats = device and node.op != "Shape" and self._is_sizes(node.results[0])
+        is_free = device and node.op != "Shape" and self._is_sizes(node.results[0])
         operands: list[Node | Edge] = [*_computed(node.operands)]
         items: list[Node | Edge] = [node, *node.results]
         for item in items:
-            if floats:
+            if is_free:
                 self.schedule.add_rematerialized(item, operands)
             else:
                 self.schedule.add(item, operands, device, ordered=node.has_effect)
@@ -87,7 +87,7 @@ class _Planner:
     def steps(self, stages: range, phase: Phase) -> list[Step]:
         steps: list[Step] = []
         for stage in (self.schedule.stages[number] for number in stages):
-            for item in stage.left:
+            for item in stage.fallbacks:
                 if isinstance(item, Node):
                     self._leave(item, steps)
             for items in stage.programs.values():
@@ -113,7 +113,9 @@ class _Planner:
     def _program(self, nodes: list[Node], exported: list[Node | Edge]) -> Step:
         members, results = set(nodes), [x for x in exported if isinstance(x, Edge)]
         translation = Translation(
-            "cpu", lambda node: node in members or self.schedule.floats(node), self._trial.values
+            "cpu",
+            lambda node: node in members or self.schedule.is_rematerialized(node),
+            self._trial.values,
         )
         g = translation.writer
         for node in nodes:

@@ -46,7 +46,7 @@ def rewrite(
         return values[node]
 
     for stage in schedule.stages:
-        for node in stage.left:
+        for node in stage.fallbacks:
             value_of(node)
         for device, nodes in stage.programs.items():
             if results := [node for node in nodes if node in schedule.exported]:
@@ -114,7 +114,9 @@ def _program(
 ) -> tuple[Callable[..., Any], list[Node]]:
     """What runs it, and the nodes that this takes."""
     members = set(nodes)
-    translation = Translation(device, lambda node: node in members or schedule.floats(node))
+    translation = Translation(
+        device, lambda node: node in members or schedule.is_rematerialized(node)
+    )
     g = translation.writer
     draws = any(map(_private.is_random, nodes))
     if draws:

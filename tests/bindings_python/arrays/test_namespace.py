@@ -155,6 +155,10 @@ def test_results_pickle_by_public_names():
     for value in (sj.finfo(float), sj.iinfo(int), x.device, x.dtype, sj.explain(x + 1), given):
         assert through_public_names(value) == value
     assert through_public_names(x.sum)() == 7
+    assert through_public_names(x.__array__)().tolist() == [3, 1, 3]
+    assert through_public_names(x.flags).writeable
+    next(flat := x.flat)
+    assert list(through_public_names(flat)) == [1, 3]
     through_public_names([sj.__array_namespace_info__(), sj.no_grad(), sj.random.default_rng(1)])
     layer = sj.nn.Sequential(sj.nn.Conv(1, 1, (1,)), sj.nn.MaxPool(2), sj.nn.Linear(1, 1))
     for schedule in (
