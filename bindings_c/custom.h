@@ -8,16 +8,17 @@
 
 #include "bindings_c/boundary.h"
 #include "bindings_c/lease.h"
-#include "capture/ops/custom.h"
+#include "capture/ops/routine.h"
 #include "capture/training/custom_gradient.h"
 
 namespace stitchjit::bindings_c {
 
-// How long a kernel has lately taken, which its arrays' sizes do not tell. Races lose only a count.
-class Pace {
+// Tracks whether a kernel's last few runs were all brief, which the sizes of its arrays do not
+// tell. A race between threads only loses a count.
+class Brevity {
  public:
   bool is_brief() const { return streak_.load(std::memory_order_relaxed) == kEnough; }
-  void Note(std::chrono::nanoseconds taken) {
+  void Record(std::chrono::nanoseconds taken) {
     const int longer = std::min(streak_.load(std::memory_order_relaxed) + 1, kEnough);
     streak_.store(taken < kBrief ? longer : 0, std::memory_order_relaxed);
   }
@@ -31,28 +32,28 @@ class Pace {
 
 }  // namespace stitchjit::bindings_c
 
-// A definition that has been checked, and owns what it points to.
+// A checked copy of a definition, which owns its parameters and names.
 struct sj_custom_op final : stitchjit::capture::Counted {
   explicit sj_custom_op(const sj_op_definition* given);
   static void Destroy(sj_custom_op* op) { delete op; }
 
   sj_op_definition definition;
-  std::string function;  // Its name as that of a C function, by which errors go.
+  std::string function;  // "sj_" and its name. Errors are attributed to this C function.
   std::vector<sj_parameter> parameters;
   int64_t output_count = 0;
   std::deque<std::string> texts;
   stitchjit::bindings_c::Lease lease;
-  stitchjit::capture::Ref<sj_custom_op> lender;  // Whose gradient made it, and may share its data.
-  // The lender's, if it has one.
-  std::shared_ptr<stitchjit::bindings_c::Pace> pace =
-      std::make_shared<stitchjit::bindings_c::Pace>();
+  stitchjit::capture::Ref<sj_custom_op> lender;  // The op whose gradient defined this one, if any.
+  // Shared with the lender, as a gradient defines its op anew for each call.
+  std::shared_ptr<stitchjit::bindings_c::Brevity> brevity =
+      std::make_shared<stitchjit::bindings_c::Brevity>();
 };
 
 namespace stitchjit::bindings_c {
 
 using OpRef = capture::Ref<sj_custom_op>;
 
-// A struct for a host's callback, with what that reports through its `fail`.
+// The struct that a host's callback gets, extended with the failure that the callback reports.
 template <typename Struct>
 struct Reporting : Struct {
   Reporting() : Struct() {
@@ -68,7 +69,7 @@ struct Reporting : Struct {
     };
   }
 
-  // The first one counts.
+  // Only the first failure is kept.
   void Report(Failure reported) const {
     if (!failure) failure = std::move(reported);
   }
@@ -77,10 +78,10 @@ struct Reporting : Struct {
 };
 
 // Checks and records a call. `objects` keeps alive whatever its arguments point to.
-capture::Tensors CallOp(const Arguments& in, OpRef op, sj_device* device,
-                        const sj_argument* arguments, std::shared_ptr<const void> objects);
+capture::TensorList CallOp(const Arguments& in, OpRef op, sj_device* device,
+                           const sj_argument* arguments, std::shared_ptr<const void> objects);
 
-// Runs a host's gradient. `backward` has the fields that the request does not give.
+// Runs a host's gradient. The caller has set the fields of `backward` that `request` lacks.
 std::vector<Tensor> RunGradient(void (*gradient)(const sj_backward*),
                                 Reporting<sj_backward>& backward,
                                 const capture::GradientRule::Request& request,

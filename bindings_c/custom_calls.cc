@@ -1,4 +1,5 @@
-// One call of a custom op: checked as it is recorded, then shown to its kernel and its gradient.
+// One call of a custom op. Its arguments are checked as it is recorded, and are passed later to the
+// op's kernel and to its gradient.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -12,7 +13,7 @@ namespace {
 
 using Callback = void (*)(const sj_call*);
 
-// The kinds come in this order.
+// Inputs and outputs are the first two kinds.
 bool IsArray(const sj_parameter& parameter) { return parameter.kind <= SJ_PARAMETER_OUTPUT; }
 
 Callback KernelFor(const sj_op_definition& op, const devices::Device& device) {
@@ -21,27 +22,34 @@ Callback KernelFor(const sj_op_definition& op, const devices::Device& device) {
                     op.opencl}[static_cast<size_t>(device.driver()->description().kind)];
 }
 
-class Call final : public devices::CustomCall, public capture::GradientRule {
+// It is both the routine that a replay runs and the rule that a backward pass applies.
+class OpCall final : public devices::Routine, public capture::GradientRule {
  public:
-  Call(OpRef op, const sj_argument* arguments, absl::Span<const Tensor> inputs,
-       std::shared_ptr<const void> objects)
+  OpCall(OpRef op, const sj_argument* arguments, absl::Span<const Tensor> inputs,
+         std::shared_ptr<const void> objects)
       : op_(std::move(op)),
         objects_(std::move(objects)),
-        arguments_(arguments, arguments + op_->parameters.size()) {
-    for (const Tensor& x : inputs) inputs_.push_back({x.dtype(), x.shape(), 0});
+        arguments_(arguments, arguments + op_->parameters.size()),
+        input_count_(inputs.size()) {
+    for (const Tensor& x : inputs) types_.push_back({x.dtype(), x.shape()});
     definition().shape_rule ? FollowRule() : TakeShapes();
   }
 
-  const capture::Outputs& outputs() const { return outputs_; }
+  absl::Span<const capture::ArrayType> outputs() const {
+    return absl::MakeSpan(types_).subspan(input_count_);
+  }
 
-  void Run(devices::Device& device, absl::Span<std::byte* const> operands,
-           std::byte* result) const override {
-    device.Zero(result, outputs_.bytes());
+  void Run(devices::Device& device, absl::Span<const devices::RoutineArray> operands,
+           absl::Span<const devices::RoutineArray> results) const override {
     View view(*this);
     devices::gpu::Driver* const driver = device.driver().get();
-    for (size_t i = 0, next = 0; i < view.arrays.size(); ++i) {
-      if (ir::ElementCount(PartAt(i).shape) == 0) continue;
-      void* const address = i < inputs_.size() ? operands[next++] : result + PartAt(i).offset;
+    const devices::RoutineArray* next[] = {operands.data(), results.data()};
+    for (size_t i = 0; i < types_.size(); ++i) {
+      const int64_t bytes = ir::ElementCount(types_[i].shape) * ByteWidth(types_[i].dtype);
+      if (bytes == 0) continue;
+      const bool is_output = i >= input_count_;
+      std::byte* const address = (next[is_output]++)->data;
+      if (is_output) device.Zero(address, bytes);
       const auto [data, offset] =
           driver ? driver->MemoryAt(address) : devices::gpu::Driver::Memory{address, 0};
       view.arrays[i].data = data;
@@ -54,16 +62,16 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
     if (driver != nullptr) return driver->WithWorkQueue(run);
     const auto start = std::chrono::steady_clock::now();
     run(nullptr);
-    op_->pace->Note(std::chrono::steady_clock::now() - start);
+    op_->brevity->Record(std::chrono::steady_clock::now() - start);
   }
 
-  bool IsBrief() const override { return op_->pace->is_brief(); }
+  bool IsBrief() const override { return op_->brevity->is_brief(); }
 
   std::string name() const override { return absl::StrCat("the gradient of ", definition().name); }
 
   bool Saves(size_t position) const override {
-    const bool is_input = position < inputs_.size();
-    size_t before = is_input ? position : position - inputs_.size();
+    const bool is_input = position < input_count_;
+    size_t before = is_input ? position : position - input_count_;
     const auto parameter = std::ranges::find_if(op_->parameters, [&](const sj_parameter& p) {
       return p.kind == (is_input ? SJ_PARAMETER_INPUT : SJ_PARAMETER_OUTPUT) && before-- == 0;
     });
@@ -84,20 +92,19 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
   }
 
  private:
-  using Part = capture::Outputs::Part;
-
-  // The arguments as callbacks get them. Each has its own, since they may run at once.
+  // The arguments in the form that callbacks get. Each callback has its own copy, because a
+  // kernel and a gradient may run at the same time.
   struct View {
-    explicit View(const Call& call)
-        : arguments(call.arguments_), arrays(call.inputs_.size() + call.op_->output_count) {
-      size_t next[] = {0, call.inputs_.size()};
+    explicit View(const OpCall& call)
+        : arguments(call.arguments_), arrays(call.input_count_ + call.op_->output_count) {
+      size_t next[] = {0, call.input_count_};
       for (size_t i = 0; i < arguments.size(); ++i) {
         const sj_parameter& parameter = call.op_->parameters[i];
         if (!IsArray(parameter)) continue;
         const size_t position = next[parameter.kind == SJ_PARAMETER_OUTPUT]++;
         arguments[i].array = &arrays[position];
-        if (position >= call.inputs_.size() + call.outputs_.parts().size()) continue;
-        const auto& [dtype, shape, offset] = call.PartAt(position);
+        if (position >= call.types_.size()) continue;  // The shape rule has yet to run.
+        const auto& [dtype, shape] = call.types_[position];
         arrays[position] = {nullptr, 0, const_cast<int64_t*>(shape.data()),
                             static_cast<int32_t>(shape.size()), static_cast<sj_dtype>(dtype)};
       }
@@ -110,14 +117,13 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
   };
 
   struct Backward : Reporting<sj_backward> {
-    const Call* forward = nullptr;
+    const OpCall* forward = nullptr;
   };
 
   const sj_op_definition& definition() const { return op_->definition; }
 
-  const Part& PartAt(size_t position) const {
-    return position < inputs_.size() ? inputs_[position]
-                                     : outputs_.parts()[position - inputs_.size()];
+  void AddOutput(sj_dtype dtype, ir::Integers shape) {
+    types_.push_back({ToDType(dtype), {shape.begin(), shape.end()}});
   }
 
   Failure Invoke(Callback callback, const View& view, void* stream) const {
@@ -140,7 +146,7 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
     ForEachOutput([&](const sj_parameter& output, size_t i) {
       if (arguments_[i].shape == nullptr && output.rank > 0)
         Fail(ErrorCode::kValue, output.name, " needs a shape, as the op has no shape rule");
-      outputs_.Add(ToDType(output.dtype), {arguments_[i].shape, static_cast<size_t>(output.rank)});
+      AddOutput(output.dtype, {arguments_[i].shape, static_cast<size_t>(output.rank)});
     });
   }
 
@@ -167,10 +173,11 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
                ", but the shape rule gives ", ir::Describe(shape));
         }
       }
-      outputs_.Add(ToDType(found.dtype), shape);
+      AddOutput(found.dtype, shape);
     });
   }
 
+  // Implements sj_backward::call.
   static bool CallWithin(const sj_backward* given, const sj_op_definition* definition,
                          const sj_argument* arguments, sj_tensor** results) noexcept {
     const auto& backward = static_cast<const Backward&>(*given);
@@ -179,7 +186,7 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
     try {
       op = OpRef::Adopt(new sj_custom_op(definition));
       op->lender = backward.forward->op_;
-      op->pace = op->lender->pace;
+      op->brevity = op->lender->brevity;
       function = op->function.c_str();
       Required(results, "results");
       const Arguments in(backward.scope);
@@ -194,9 +201,9 @@ class Call final : public devices::CustomCall, public capture::GradientRule {
 
   OpRef op_;
   std::shared_ptr<const void> objects_;
-  absl::InlinedVector<sj_argument, 8> arguments_;  // Those of arrays are stale once it is made.
-  absl::InlinedVector<Part, 2> inputs_;
-  capture::Outputs outputs_;
+  absl::InlinedVector<sj_argument, 8> arguments_;  // Its tensors and shapes soon dangle.
+  size_t input_count_;
+  absl::InlinedVector<capture::ArrayType, 3> types_;  // The inputs, and then the outputs.
 };
 
 Tensor CheckedInput(const sj_parameter& parameter, Tensor x) {
@@ -214,7 +221,7 @@ Tensor CheckedInput(const sj_parameter& parameter, Tensor x) {
   return x;
 }
 
-capture::Place& BringTogether(const Arguments& in, sj_device* device, capture::Tensors& inputs) {
+capture::Place& BringTogether(const Arguments& in, sj_device* device, capture::TensorList& inputs) {
   const auto* const placed =
       std::ranges::find(inputs, false, [](const Tensor& x) { return x.node->follows; });
   capture::Place& place = device != nullptr        ? in(device)
@@ -233,10 +240,10 @@ capture::Place& BringTogether(const Arguments& in, sj_device* device, capture::T
 
 }  // namespace
 
-capture::Tensors CallOp(const Arguments& in, OpRef op, sj_device* device,
-                        const sj_argument* arguments, std::shared_ptr<const void> objects) {
+capture::TensorList CallOp(const Arguments& in, OpRef op, sj_device* device,
+                           const sj_argument* arguments, std::shared_ptr<const void> objects) {
   Required(arguments, "arguments");
-  capture::Tensors inputs;
+  capture::TensorList inputs;
   for (size_t i = 0; i < op->parameters.size(); ++i) {
     const sj_parameter& parameter = op->parameters[i];
     if (parameter.kind == SJ_PARAMETER_INPUT)
@@ -249,8 +256,9 @@ capture::Tensors CallOp(const Arguments& in, OpRef op, sj_device* device,
     Fail(ErrorCode::kValue, "it has no kernel for ", place.device->name());
 
   const auto call =
-      std::make_shared<const Call>(std::move(op), arguments, inputs, std::move(objects));
-  capture::Tensors results = RecordCustom(place, call, inputs, call->outputs());
+      std::make_shared<const OpCall>(std::move(op), arguments, inputs, std::move(objects));
+  capture::TensorList results =
+      RecordRoutine(place, ir::RoutineKind::kCustom, call, inputs, call->outputs());
   AttachRule(call, inputs, absl::MakeSpan(results));
   return results;
 }
@@ -272,7 +280,7 @@ sj_error* sj_custom_call(sj_scope* s, const sj_custom_op* op, sj_device* device,
       Fail(ErrorCode::kValue, "it has ", op->output_count, " outputs, but got room for ",
            result_count);
     if (deleter != nullptr) lease = std::make_shared<Lease>();
-    capture::Tensors made =
+    capture::TensorList made =
         CallOp(in, OpRef::Share(const_cast<sj_custom_op*>(op)), device, arguments, lease);
     return std::vector(std::make_move_iterator(made.begin()), std::make_move_iterator(made.end()));
   });

@@ -24,7 +24,7 @@ namespace {
 constexpr int64_t kMaxParameters = 256;
 constexpr int64_t kMaxPluginOps = 65536;
 
-// Null if it has none.
+// What is wrong with the parameter, or null.
 const char* FindFault(const sj_parameter& parameter, bool has_rule) {
   if (parameter.kind < SJ_PARAMETER_INPUT || parameter.kind > SJ_PARAMETER_OBJECT)
     return "has no SJ_PARAMETER_ kind";
@@ -50,7 +50,7 @@ bool IsNew(void* entry) {
 
 sj_plugin_entry* Load(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) FailIo("read", path);
-  // A bare name would be sought along the loader's path.
+  // A bare name would be searched for along the loader's path.
   void* const library =
       dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) Fail(ErrorCode::kValue, "cannot load \"", path, "\": ", dlerror());
@@ -58,7 +58,7 @@ sj_plugin_entry* Load(const std::string& path) {
   dlclose(library);
   if (entry == nullptr)
     Fail(ErrorCode::kValue, "\"", path, "\" is no plug-in: it lacks stitchjit_plugin_op");
-  if (IsNew(entry)) devices::FinishWorkAtExit();  // Before its globals go.
+  if (IsNew(entry)) devices::FinishWorkAtExit();  // Before exit destroys its globals.
   return reinterpret_cast<sj_plugin_entry*>(entry);
 }
 

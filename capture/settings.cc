@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "devices/collective/launcher.h"
+#include "devices/collective/job.h"
 #include "devices/cpu/topology.h"
 #include "devices/telemetry.h"
 #include "ir/error.h"
@@ -102,14 +102,14 @@ std::string CacheFolder(const Setting& setting) {
 }  // namespace
 
 std::string TimelineOfThisRank(const std::string& path) {
-  const int rank = devices::collective::ReadLaunch().rank;
+  const int rank = devices::collective::ReadJob().rank;
   if (path.empty() || rank == 0) return path;
   std::filesystem::path own = path;
   return own.replace_extension(absl::StrCat(".", rank, own.extension().string()));
 }
 
 Settings Resolve(const Options& options) {
-  const devices::collective::Launch launch = devices::collective::ReadLaunch();
+  const devices::collective::Job job = devices::collective::ReadJob();
   const int timeout = Count({AsText(options.mpi_timeout), "mpi_timeout", "STITCHJIT_MPI_TIMEOUT"},
                             kMaxMpiTimeoutSeconds, kMpiTimeoutSeconds);
   const Setting device(options.device, "device", "STITCHJIT_DEVICE");
@@ -121,7 +121,7 @@ Settings Resolve(const Options& options) {
       .log_topics = LogTopics({options.log, "log", "STITCHJIT_LOG"}),
       .threads =
           Count({AsText(options.threads), "num_threads", "STITCHJIT_NUM_THREADS"}, kMaxThreads,
-                std::min(devices::cpu::AllowedThreads("", launch.local_size), kMaxThreads)),
+                std::min(devices::cpu::AllowedThreads("", job.local_size), kMaxThreads)),
       .cpu_devices = Count({AsText(options.cpu_devices), "cpu_devices", "STITCHJIT_CPU_DEVICES"},
                            kMaxCpuDevices, 1),
       .cublas = CublasMode({options.cublas, "cublas", "STITCHJIT_CUBLAS"}),

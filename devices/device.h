@@ -14,18 +14,18 @@
 
 namespace stitchjit::devices {
 
-// What the launches of one replay work on.
-struct Frame {
+// The state that the steps of one replay share.
+struct ReplayFrame {
   const int64_t* registers;
   std::byte* scratch;
   absl::Span<const BufferRef> inputs;
 };
 
-// One launch of a chain, with its code for this run.
-struct Stage {
+// One stage of a chain, with the code chosen for this run.
+struct ChainStage {
   const Launch* launch;
   void* entry;
-  int64_t nanoseconds = 0;  // That it took.
+  int64_t nanoseconds = 0;  // Set by the run.
 };
 
 // Memory, an in-order stream, and a way to run kernels.
@@ -38,7 +38,7 @@ class Device : public std::enable_shared_from_this<Device> {
   const std::string& name() const { return name_; }
   Allocator& allocator() const { return *allocator_; }
   Stream& stream() const { return *stream_; }
-  // The stream in which one of its buffers becomes ready.
+  // The stream in which a buffer of this device becomes ready.
   Stream& StreamOf(const Buffer& buffer) const {
     return buffer.producer ? *buffer.producer : *stream_;
   }
@@ -47,27 +47,26 @@ class Device : public std::enable_shared_from_this<Device> {
   // Null for a CPU. The host cannot follow pointers into the memory of any other device.
   const std::shared_ptr<gpu::Driver>& driver() const { return driver_; }
 
-  // Queues a task, and returns the event of the stream at which its work is done. One thread at a
-  // time.
+  // Queues a task, and returns the event at which its work is done. One thread at a time.
   virtual Event Enqueue(std::unique_ptr<Stream::Task> task) {
     return stream_->Submit(std::move(task));
   }
-  // The stream that runs tasks. On a GPU their work then still has to be done.
+  // The stream that runs tasks. On a GPU, running a task only puts its work in the driver's queue.
   virtual Stream& issuer() const { return *stream_; }
 
   // Why nothing on the device can be read or computed any more, or null.
   virtual Failure lost() const { return nullptr; }
   void RequireUsable() const;
 
-  // Reads what finished work has left. Thread-safe.
+  // Copies a finished value to the host. Thread-safe.
   virtual void Download(std::byte* to, const std::byte* from, int64_t bytes) = 0;
 
   // If there is no room, it waits for queued work to give memory back before it throws.
   BufferRef Allocate(int64_t bytes);
-  // Memory for one replay's temporaries. Replays run in order, so queued ones share it. Only for
-  // the one thread that is submitting.
+  // Memory for one replay's temporaries. Replays run in order, so all queued replays share one
+  // arena. Only the submitting thread may call this.
   BufferRef Arena(int64_t bytes);
-  // Gives up its spare memory if a compile would find too little.
+  // Releases spare memory if too little is left for a compile.
   void MakeRoomToCompile();
 
   // How many tiles may run at once, each with scratch of its own.
@@ -75,27 +74,27 @@ class Device : public std::enable_shared_from_this<Device> {
   // Whether this much work is better done at once by the thread that submits it.
   virtual bool IsTiny(int64_t work) const = 0;
 
-  // Returns whether any had to be compiled. Only a task may give it more than one.
-  virtual bool Load(absl::Span<Kernel* const> kernels) = 0;
+  // Returns whether any kernel had to be compiled. Only a task may pass more than one.
+  virtual bool Load(absl::Span<Executable* const> kernels) = 0;
 
-  // The rest is for tasks, and for tiny replays.
-  virtual void Run(const Launch& launch, void* entry, const Frame& frame) = 0;
-  // The chain holds `height` rows for each worker.
-  virtual void RunInBands(const Chain& chain, int64_t height, absl::Span<Stage> stages,
-                          const Frame& frame) = 0;
+  // Only tasks and tiny replays may call the rest.
+  virtual void Run(const Launch& launch, void* entry, const ReplayFrame& frame) = 0;
+  // The chain's intermediates must have room for `height` rows for each worker.
+  virtual void RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
+                          const ReplayFrame& frame) = 0;
   virtual void Copy(std::byte* to, const std::byte* from, int64_t bytes) = 0;
   virtual void Upload(std::byte* to, const std::byte* from, int64_t bytes) = 0;
   virtual void Zero(std::byte* to, int64_t bytes) = 0;
-  // Waits for the work that those have started.
+  // Waits for the work that the calls above have started.
   virtual void Finish() {}
-  // For memory that others own, and may reuse once they have it back.
+  // Keeps a borrowed buffer until the current task's work is done, as its owner may then reuse it.
   virtual void KeepUntilDone(const BufferRef&) {}
 
  protected:
   Device(std::string name, std::unique_ptr<MemorySource> memory,
          std::shared_ptr<Telemetry> telemetry, std::shared_ptr<gpu::Driver> driver = nullptr);
 
-  // Gives back the memory that it keeps only for speed. Thread-safe.
+  // Releases the memory that is kept only for speed. Thread-safe.
   virtual void ShedCaches() = 0;
 
  private:

@@ -15,14 +15,14 @@ constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
 }  // namespace
 
 std::unique_ptr<Stream::Task> Stream::TaskOf(std::function<void()> function) {
-  struct Call final : Task {
+  struct FunctionTask final : Task {
     void Run() noexcept override { function(); }
     int64_t bytes() const override { return 0; }
     std::function<void()> function;
   };
-  auto call = std::make_unique<Call>();
-  call->function = std::move(function);
-  return call;
+  auto task = std::make_unique<FunctionTask>();
+  task->function = std::move(function);
+  return task;
 }
 
 std::shared_ptr<Stream> Stream::Create(Stage stage) {

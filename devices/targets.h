@@ -43,8 +43,8 @@ bool Suits(const NamedTarget& target, const Device& device);
 // The best that suits the device and needs no library, or null.
 const NamedTarget* OwnTarget(const Device& device);
 
-// The step of a plan's arithmetic whose constant is the device's count of workers. Nothing else in
-// a plan depends on that, so changing it fits the plan to another count.
-inline constexpr size_t kWorkersStep = 0;
+// The position in Plan::arithmetic of the constant that holds the device's count of workers.
+// Nothing else in a plan depends on that count, so a stored plan needs only this changed.
+inline constexpr size_t kWorkersConstant = 0;
 
 }  // namespace stitchjit::devices

@@ -18,7 +18,7 @@ enum class OpClass : uint8_t {
   kScan,
   kSort,
   kContraction,
-  kCustom,    // Code that is not ours.
+  kRoutine,   // Code that we do not generate, and its results.
   kTransfer,  // Between devices. A sync resolves it, so no graph has one.
 };
 
@@ -114,7 +114,8 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(CumulativeProd, "cumulative_prod",     Scan,        Scan,         1,   4, Number)  \
   X(ArgSort,        "argsort",             Sort,        ArgSort,      1,  60, Any)     \
   X(Matmul,         "matmul",              Contraction, Matmul,       2,   1, Number)  \
-  X(Custom,         "custom",              Custom,      Custom,      -1,   1, Any)     \
+  X(Routine,        "routine",             Routine,     Routine,     -1,   1, Any)     \
+  X(Result,         "result",              Routine,     Result,       1,   0, Any)     \
   X(Transfer,       "to_device",           Transfer,    Transfer,     1,   1, Any)
 // clang-format on
 

@@ -9,23 +9,24 @@
 #include "ir/hash_tables.h"
 #include "jit/cpu/lower.h"
 #include "jit/cpu/matmul.h"
-#include "jit/tuning/chain_site.h"
+#include "jit/tuning/chain_tuner.h"
 
 namespace stitchjit::jit {
 namespace {
 
+using devices::Address;
 using devices::Launch;
 using devices::Plan;
 using devices::Register;
 using ir::Polynomial;
+using optimizer::Allocation;
 using optimizer::Argument;
-using optimizer::Home;
-using optimizer::Step;
+using optimizer::KernelCall;
 using Op = Plan::Arithmetic::Op;
-using Into = Plan::Pointer::Into;
+using Space = Address::Space;
 
 constexpr int64_t kAlignment = 64;
-// A chain whose arrays have no more than this holds them whole.
+// A chain whose intermediates are no larger than this in all holds them whole.
 constexpr int64_t kSmallChainBytes = int64_t{1} << 20;
 
 class Assembler {
@@ -33,8 +34,8 @@ class Assembler {
   Assembler(optimizer::Schedule schedule, const std::shared_ptr<KernelCache>& kernels, int workers,
             std::optional<HotPolicy> hot)
       : schedule_(std::move(schedule)), kernels_(kernels), hot_(hot) {
-    static_assert(devices::kWorkersStep == 0);
-    workers_ = Emit(Op::kConstant, workers, 1);  // The 1 keeps it apart from an equal constant.
+    static_assert(devices::kWorkersConstant == 0);
+    workers_ = Emit(Op::kConstant, workers, 1);  // The 1 stops an equal constant from sharing it.
     for (optimizer::Kernel& kernel : schedule_.kernels) {
       auto structure = std::make_shared<const optimizer::Kernel>(std::move(kernel));
       structures_.emplace_back(structure, kernels->Find(*structure));
@@ -50,17 +51,9 @@ class Assembler {
       plan_.outputs.push_back({BytesOf(schedule_.graph.outputs[i]), schedule_.memory.donors[i]});
     }
     LayOutArena();
-    for (const Step& step : schedule_.steps) {
-      if (step.is_chain()) {
-        AddChain(step);
-      } else if (step.is_library()) {
-        for (const optimizer::Call& call : step.calls)
-          plan_.launches.push_back(Multiply(call.product.value()));
-      } else if (step.is_custom()) {
-        for (const optimizer::Call& call : step.calls) plan_.launches.push_back(Custom(call));
-      } else {
-        plan_.launches.push_back(step.is_copy() ? Copy(step.calls[0]) : Launches(step.calls));
-      }
+    for (const optimizer::Step& step : schedule_.steps) {
+      std::visit([&](const auto& alternative) { plan_.steps.emplace_back(Lower(alternative)); },
+                 step);
     }
     plan_.arena_bytes = Emit(Op::kAdd, plan_.scratch_offset, scratch_bytes_);
     NumberPointers();
@@ -69,6 +62,7 @@ class Assembler {
   }
 
  private:
+  // Returns the register of the result. Equal computations share one.
   Register Emit(Op op, int64_t a, int64_t b) {
     const auto [place, added] =
         emitted_.try_emplace({op, a, b}, schedule_.graph.slot_count + std::ssize(plan_.arithmetic));
@@ -120,10 +114,10 @@ class Assembler {
   }
 
   Register BytesWritten() {
-    HashMap<Polynomial, int64_t> counts;  // So that equal layers cost replay one product.
+    HashMap<Polynomial, int64_t> counts;  // So that n equal layers cost one multiplication.
     std::vector<const Polynomial*> distinct;
-    for (const Step& step : schedule_.steps) {
-      for (const optimizer::Call& call : step.calls) {
+    for (const optimizer::Step& step : schedule_.steps) {
+      for (const KernelCall& call : CallsOf(step)) {
         if (counts[call.bytes_written]++ == 0) distinct.push_back(&call.bytes_written);
       }
     }
@@ -135,104 +129,86 @@ class Assembler {
 
   Register BytesOf(optimizer::ArrayId array) { return Evaluate(schedule_.arrays[array].bytes()); }
 
-  // Faults, then cells, then scratch.
+  // The arena holds the faults, then the regions, then scratch.
   void LayOutArena() {
     for (ir::NodeId id = 0; id < schedule_.graph.size(); ++id) {
-      if (TakesIndices(schedule_.graph[id].op)) plan_.fault_sites.push_back(id);
+      if (TakesIndices(schedule_.graph[id].op)) plan_.checked_nodes.push_back(id);
     }
     const auto fault_bytes =
-        static_cast<int64_t>(plan_.fault_sites.size() * sizeof(devices::Fault));
+        static_cast<int64_t>(plan_.checked_nodes.size() * sizeof(devices::Fault));
     Register end = Constant((fault_bytes + kAlignment - 1) / kAlignment * kAlignment);
-    for (const std::vector<Polynomial>& tenants : schedule_.memory.cells) {
-      cell_offsets_.push_back(end);
-      Register bytes = Evaluate(tenants[0]);
-      for (size_t i = 1; i < tenants.size(); ++i)
-        bytes = Emit(Op::kMax, bytes, Evaluate(tenants[i]));
+    for (const std::vector<Polynomial>& sizes : schedule_.memory.regions) {
+      region_offsets_.push_back(end);
+      Register bytes = Evaluate(sizes[0]);
+      for (size_t i = 1; i < sizes.size(); ++i) bytes = Emit(Op::kMax, bytes, Evaluate(sizes[i]));
       end = Emit(Op::kAdd, end, RoundUp(bytes, kAlignment));
     }
     plan_.scratch_offset = end;
   }
 
-  // Pointers follow all arithmetic, so until that is complete they are numbered from -1 down.
-  Register Pointer(Into into, int32_t where) {
-    const auto [place, added] = pointers_.try_emplace({into, where}, ~std::ssize(plan_.pointers));
-    if (added) plan_.pointers.push_back({into, where});
+  Address AddressOf(optimizer::ArrayId array) const {
+    const auto [kind, number] = schedule_.memory.allocations[array];
+    if (kind == Allocation::Kind::kBand) return {Space::kArena, band_offsets_.at(array)};
+    if (kind == Allocation::Kind::kRegion) return {Space::kArena, region_offsets_[number]};
+    return {kind == Allocation::Kind::kInput ? Space::kInput : Space::kOutput, number};
+  }
+
+  // The pointers' registers come after those of the arithmetic, whose length is not known yet. So
+  // this numbers them from -1 down, and NumberPointers corrects that at the end.
+  Register PointerTo(Address address) {
+    const auto [place, added] =
+        pointers_.try_emplace({address.space, address.index}, ~std::ssize(plan_.pointers));
+    if (added) plan_.pointers.push_back(address);
     return place->second;
   }
 
   void NumberPointers() {
     const auto first = static_cast<Register>(schedule_.graph.slot_count + plan_.arithmetic.size());
-    for (Launch& launch : plan_.launches) {
-      for (Launch::Call& call : launch.calls) {
-        for (Register& argument : call.arguments)
-          argument = argument < 0 ? first + ~argument : argument;
-      }
-      if (!launch.chain) continue;
-      for (devices::Chain::Array& array : launch.chain->arrays)
-        array.pointer = first + ~array.pointer;
+    const auto correct = [&](Register& number) { number = number < 0 ? first + ~number : number; };
+    ForEachLaunch(plan_.steps, [&](Launch& launch) {
+      for (Launch::Dispatch& dispatch : launch.dispatches)
+        std::ranges::for_each(dispatch.arguments, correct);
+    });
+    for (devices::PlanStep& step : plan_.steps) {
+      if (auto* const chain = std::get_if<devices::Chain>(&step))
+        std::ranges::for_each(chain->intermediates, correct,
+                              &devices::Chain::Intermediate::pointer);
     }
-  }
-
-  Register PointerTo(optimizer::ArrayId array) {
-    const auto [kind, number] = schedule_.memory.homes[array];
-    if (kind == Home::Kind::kBand) return Pointer(Into::kArena, band_offsets_.at(array));
-    if (kind == Home::Kind::kCell) return Pointer(Into::kArena, cell_offsets_[number]);
-    return Pointer(kind == Home::Kind::kInput ? Into::kInput : Into::kOutput, number);
   }
 
   Register Pass(const Argument& argument) {
     if (argument.kind == Argument::Kind::kNumber) return Evaluate(argument.number);
-    if (argument.kind == Argument::Kind::kArray) return PointerTo(argument.id);
-    const int64_t site =
-        std::ranges::lower_bound(plan_.fault_sites, argument.id) - plan_.fault_sites.begin();
-    return Pointer(Into::kArena, Constant(site * int64_t{sizeof(devices::Fault)}));
+    if (argument.kind == Argument::Kind::kArray) return PointerTo(AddressOf(argument.id));
+    const int64_t fault =
+        std::ranges::lower_bound(plan_.checked_nodes, argument.id) - plan_.checked_nodes.begin();
+    return PointerTo({Space::kArena, Constant(fault * int64_t{sizeof(devices::Fault)})});
   }
 
-  Launch Copy(const optimizer::Call& call) {
-    Launch launch;
-    launch.calls.emplace_back().arguments = {
-        PointerTo(call.uses[1].array), PointerTo(call.uses[0].array), BytesOf(call.uses[0].array)};
-    return launch;
-  }
-
-  Launch Multiply(const optimizer::LibraryProduct& product) {
-    Launch launch;
-    std::vector<Register>& arguments = launch.calls.emplace_back().arguments;
-    arguments = {PointerTo(product.result), Evaluate(product.batch), Evaluate(product.rows),
-                 Evaluate(product.depth), Evaluate(product.columns)};
-    for (const optimizer::StridedMatrix& side : product.sides) {
-      arguments.insert(arguments.end(),
-                       {PointerTo(side.array), Evaluate(side.offset), Evaluate(side.line_stride),
-                        Evaluate(side.batch_stride), Constant(side.transposed ? 1 : 0)});
+  // All that is known of a routine's work is the size of the arrays that it can touch.
+  std::vector<devices::RoutineCall::Argument> Pass(
+      const std::vector<optimizer::RoutineStep::View>& views) {
+    std::vector<devices::RoutineCall::Argument> arguments;
+    for (const auto& [array, offset, axes] : views) {
+      arguments.push_back({schedule_.arrays[array].dtype, AddressOf(array), Evaluate(offset), {}});
+      for (const auto& [size, stride] : axes)
+        arguments.back().axes.push_back({Evaluate(size), Evaluate(stride)});
+      plan_.work = Emit(Op::kAdd, plan_.work, BytesOf(array));
     }
-    launch.product = schedule_.arrays[product.result].dtype;
-    return launch;
+    return arguments;
   }
 
-  // All that is known of its work is how much it can touch.
-  Launch Custom(const optimizer::Call& call) {
-    Launch launch;
-    launch.custom = call.nodes[0];
-    std::vector<Register>& arguments = launch.calls.emplace_back().arguments;
-    for (const optimizer::Use& use : call.uses) {
-      arguments.push_back(PointerTo(use.array));
-      plan_.work = Emit(Op::kAdd, plan_.work, BytesOf(use.array));
-    }
-    return launch;
-  }
-
-  const optimizer::Kernel& StructureOf(const optimizer::Call& call) const {
+  const optimizer::Kernel& StructureOf(const KernelCall& call) const {
     return *structures_[call.kernel].first;
   }
 
   struct Scratch {
-    Register each, all;  // Bytes for a thread, and for all that a launch can use.
+    Register each, all;  // Bytes for one thread, and for all the threads that can work on a launch.
   };
 
-  Scratch ScratchOf(absl::Span<const optimizer::Call> calls) {
+  Scratch ScratchOf(absl::Span<const KernelCall> calls) {
     Register each = Constant(0);
     if (StructureOf(calls[0]).grid) {
-      for (const optimizer::Call& call : calls) {
+      for (const KernelCall& call : calls) {
         if (call.rounds) each = Emit(Op::kMax, each, Evaluate(call.rounds->scratch_bytes));
       }
       return {each, each};
@@ -240,7 +216,7 @@ class Assembler {
     const cpu::CallingNeeds needs = cpu::NeedsOf(StructureOf(calls[0]));
     if (needs.scratch_bytes == 0 && needs.scratch_lines == 0) return {each, each};
     Register blocks = Constant(0);
-    for (const optimizer::Call& call : calls) {
+    for (const KernelCall& call : calls) {
       const Register lines =
           Emit(Op::kMultiply, RoundUp(Evaluate(call.columns), cpu::kColumnPadding),
                Constant(8 * needs.scratch_lines));
@@ -252,7 +228,7 @@ class Assembler {
     return {each, Emit(Op::kMultiply, each, users)};
   }
 
-  Register PanelBytes(const optimizer::Call& call) {
+  Register PanelBytes(const KernelCall& call) {
     if (!call.matrices) return Constant(0);
     const cpu::PanelPadding padding = cpu::PaddingOfPanels(StructureOf(call));
     const Register elements =
@@ -261,61 +237,61 @@ class Assembler {
     return Emit(Op::kMultiply, elements, Constant(padding.element_bytes));
   }
 
-  Launch::Call Translate(const optimizer::Call& source) {
-    Launch::Call call{{},
-                      Evaluate(source.blocks),
-                      Evaluate(source.columns),
-                      Evaluate(source.work),
-                      PanelBytes(source)};
-    for (const Argument& argument : source.arguments) call.arguments.push_back(Pass(argument));
+  Launch::Dispatch DispatchOf(const KernelCall& source) {
+    Launch::Dispatch dispatch{{},
+                              Evaluate(source.blocks),
+                              Evaluate(source.columns),
+                              Evaluate(source.work),
+                              PanelBytes(source)};
+    for (const Argument& argument : source.arguments) dispatch.arguments.push_back(Pass(argument));
     if (source.matrices && source.matrices->weights) {
       const auto& [array, offset, down, across, period, leap] = *source.matrices->weights;
-      call.weights = {
-          schedule_.memory.homes[array].number,
+      dispatch.packing_key = {
+          schedule_.memory.allocations[array].number,
           {Evaluate(offset), Evaluate(down), Evaluate(across), Evaluate(source.matrices->depth),
-           call.columns, Evaluate(period), Evaluate(leap),
+           dispatch.columns, Evaluate(period), Evaluate(leap),
            Constant(StructureOf(source).contraction.value().tile_columns)}};
     }
     if (source.rounds)
-      call.rounds = {Evaluate(source.rounds->count), Evaluate(source.rounds->last_blocks)};
-    plan_.work = Emit(Op::kAdd, plan_.work, call.work);
-    return call;
+      dispatch.repetition = {Evaluate(source.rounds->count), Evaluate(source.rounds->last_blocks)};
+    plan_.work = Emit(Op::kAdd, plan_.work, dispatch.work);
+    return dispatch;
   }
 
-  Launch Launches(absl::Span<const optimizer::Call> calls) {
-    const auto& [structure, kernel] = structures_[calls[0].kernel];
+  Launch LaunchOf(absl::Span<const KernelCall> calls) {
+    const auto& [structure, executable] = structures_[calls[0].kernel];
     const bool fills_band = std::ranges::any_of(calls[0].uses, [&](const optimizer::Use& use) {
       return use.writes && band_offsets_.contains(use.array);
     });
     const Scratch scratch = ScratchOf(calls);
     scratch_bytes_ = Emit(Op::kMax, scratch_bytes_, scratch.all);
-    Launch launch{.kernel = kernel,
-                  .site = hot_ ? CreateSite(structure, fills_band, kernels_, *hot_) : nullptr,
-                  .calls = {},
-                  .column_granule = structure->grid ? 0 : cpu::NeedsOf(*structure).column_granule,
-                  .rows_per_block = structure->contraction ? structure->contraction->tile_rows : 0,
-                  .scratch_bytes = scratch.each,
-                  .calls_at_once = structure->grid ? structure->grid->calls : 1};
-    for (const optimizer::Call& call : calls) launch.calls.push_back(Translate(call));
+    Launch launch{
+        .executable = executable,
+        .tuner = hot_ ? CreateLaunchTuner(structure, fills_band, kernels_, *hot_) : nullptr,
+        .dispatches = {},
+        .column_granule = structure->grid ? 0 : cpu::NeedsOf(*structure).column_granule,
+        .rows_per_block = structure->contraction ? structure->contraction->tile_rows : 0,
+        .scratch_bytes = scratch.each,
+        .dispatches_at_once = structure->grid ? structure->grid->calls : 1};
+    for (const KernelCall& call : calls) launch.dispatches.push_back(DispatchOf(call));
     return launch;
   }
 
-  // A chain's scratch is its kernels' own, then their panels, then its arrays.
-  devices::Chain LayOutChain(const Step& step) {
+  // A chain's scratch holds its kernels' own scratch, then their panels, then its intermediates.
+  devices::Chain LayOutChain(const optimizer::ChainStep& step) {
     const Register rows = Evaluate(step.calls[0].rows);
     devices::Chain chain{};
-    chain.length = static_cast<int32_t>(step.calls.size());
     Register end = Constant(0);
-    for (const optimizer::Call& call : step.calls) {
+    for (const KernelCall& call : step.calls) {
       if (call.matrices) chain.matrix_rows = Evaluate(call.matrices->rows);
       end = Emit(Op::kMax, end, ScratchOf({&call, 1}).all);
     }
     chain.matrices = Emit(Op::kQuotient, rows, chain.matrix_rows);
 
     Register row_bytes = Constant(0);
-    for (const optimizer::ArrayId array : step.banded) {
-      chain.arrays.push_back({0, Emit(Op::kQuotient, BytesOf(array), rows)});
-      row_bytes = Emit(Op::kAdd, row_bytes, chain.arrays.back().row_bytes);
+    for (const optimizer::ArrayId array : step.intermediates) {
+      chain.intermediates.push_back({0, Emit(Op::kQuotient, BytesOf(array), rows)});
+      row_bytes = Emit(Op::kAdd, row_bytes, chain.intermediates.back().row_bytes);
     }
     const Register in_bands =
         Emit(Op::kMultiply, workers_, Constant(std::ranges::max(devices::Chain::kHeights)));
@@ -327,42 +303,53 @@ class Assembler {
       return std::exchange(end, Emit(Op::kAdd, end, RoundUp(all, kAlignment)));
     };
     const Register packed_at_once = Emit(Op::kMin, chain.matrices, workers_);
-    for (const optimizer::Call& call : step.calls)
+    for (const KernelCall& call : step.calls)
       chain.panels.push_back(take(packed_at_once, PanelBytes(call), Constant(0)));
-    for (size_t i = 0; i < step.banded.size(); ++i) {
+    for (size_t i = 0; i < step.intermediates.size(); ++i) {
       const Register start =
-          take(chain.held_rows, chain.arrays[i].row_bytes,
+          take(chain.held_rows, chain.intermediates[i].row_bytes,
                Emit(Op::kMultiply, workers_, Constant(devices::Chain::kBandPadding)));
-      band_offsets_[step.banded[i]] = Emit(Op::kAdd, plan_.scratch_offset, start);
-      chain.arrays[i].pointer = PointerTo(step.banded[i]);
+      band_offsets_[step.intermediates[i]] = Emit(Op::kAdd, plan_.scratch_offset, start);
+      chain.intermediates[i].pointer = PointerTo(AddressOf(step.intermediates[i]));
     }
     scratch_bytes_ = Emit(Op::kMax, scratch_bytes_, end);
     return chain;
   }
 
-  void AddChain(const Step& step) {
+  Launch Lower(const optimizer::LaunchStep& step) { return LaunchOf(step.calls); }
+
+  devices::Copy Lower(const optimizer::CopyStep& step) {
+    return {.to = AddressOf(step.to), .from = AddressOf(step.from), .bytes = BytesOf(step.from)};
+  }
+
+  devices::Chain Lower(const optimizer::ChainStep& step) {
     devices::Chain chain = LayOutChain(step);
-    std::vector<std::shared_ptr<const optimizer::Kernel>> stages;
-    for (const optimizer::Call& call : step.calls) {
-      plan_.launches.push_back(Launches({&call, 1}));
-      stages.push_back(structures_[call.kernel].first);
+    std::vector<std::shared_ptr<const optimizer::Kernel>> structures;
+    for (const KernelCall& call : step.calls) {
+      chain.stages.push_back(LaunchOf({&call, 1}));
+      structures.push_back(structures_[call.kernel].first);
     }
-    if (hot_ && hot_->tunes) chain.site = CreateChainSite(std::move(stages), kernels_, *hot_);
-    plan_.launches.end()[-std::ssize(step.calls)].chain = std::move(chain);
+    if (hot_ && hot_->tunes) chain.tuner = CreateChainTuner(std::move(structures), kernels_, *hot_);
+    return chain;
+  }
+
+  devices::RoutineCall Lower(const optimizer::RoutineStep& step) {
+    return {step.kind, step.holder, step.node, Pass(step.operands), Pass(step.results)};
   }
 
   optimizer::Schedule schedule_;
   const std::shared_ptr<KernelCache>& kernels_;
   Register workers_ = 0;
   std::optional<HotPolicy> hot_;
-  std::vector<std::pair<std::shared_ptr<const optimizer::Kernel>, std::shared_ptr<devices::Kernel>>>
+  std::vector<
+      std::pair<std::shared_ptr<const optimizer::Kernel>, std::shared_ptr<devices::Executable>>>
       structures_;
   Plan plan_;
-  Register scratch_bytes_ = 0;  // The most that a launch needs.
-  std::vector<Register> cell_offsets_;
+  Register scratch_bytes_ = 0;  // The most that any step needs.
+  std::vector<Register> region_offsets_;
   HashMap<optimizer::ArrayId, Register> band_offsets_;
   HashMap<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
-  HashMap<std::pair<Into, int32_t>, Register> pointers_;
+  HashMap<std::pair<Space, int32_t>, Register> pointers_;
 };
 
 }  // namespace

@@ -2,14 +2,14 @@
 
 #include "devices/plan/plan.h"
 #include "jit/cache/kernel_cache.h"
-#include "jit/tuning/site.h"
+#include "jit/tuning/launch_tuner.h"
 #include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::jit {
 
-// Compiles a schedule's polynomials and homes into a plan's registers, and finds its kernels.
-// The plan's arena has scratch for `workers` threads. Without a policy, its kernels stay as they
-// are.
+// Turns a schedule into a plan: polynomials become register arithmetic, arrays get addresses, and
+// kernels are looked up in the cache. The plan's arena has scratch for `workers` threads. Without a
+// `hot` policy, nothing is tuned.
 devices::Plan Assemble(optimizer::Schedule schedule, const std::shared_ptr<KernelCache>& kernels,
                        int workers, std::optional<HotPolicy> hot);
 

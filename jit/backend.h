@@ -23,7 +23,7 @@ class Backend {
   // An image, which can be kept on disk.
   virtual std::string Compile(const optimizer::Kernel& kernel,
                               const devices::Telemetry& telemetry) = 0;
-  // Its entry. The code is freed with the last copy of the pointer.
+  // Returns the entry point. The code is freed with the last copy of the pointer.
   virtual std::shared_ptr<void> Load(const std::string& image) = 0;
 };
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
-#include <optional>
 #include "devices/plan/planner.h"
 #include "devices/telemetry.h"
 #include "jit/backend.h"
-#include "jit/tuning/site.h"
+#include "jit/tuning/launch_tuner.h"
 
 namespace stitchjit::jit {
 

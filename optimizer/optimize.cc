@@ -18,9 +18,9 @@
 #include "optimizer/schedule/chains.h"
 #include "optimizer/schedule/grid.h"
 #include "optimizer/schedule/kernel_builder.h"
-#include "optimizer/schedule/library.h"
 #include "optimizer/schedule/memory.h"
 #include "optimizer/schedule/order.h"
+#include "optimizer/schedule/routines.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -92,12 +92,12 @@ Schedule Optimize(ir::Graph graph, ir::Integers slots, const DeviceFacts& device
   Formulas formulas(program, inliner, device);
   Fusion fusion = Fuse(formulas, device, size_class);
 
-  std::vector<BuiltKernel> built;
+  std::vector<BuiltGroup> built;
   for (const Group& group : fusion.groups) {
-    built.push_back(BuildKernel(group, fusion.stored, formulas, device, size_class));
+    built.push_back(BuildGroup(group, fusion.stored, formulas, device, size_class));
   }
   schedule.arrays = std::move(program.arrays);
-  OrderLaunches(fusion.groups, std::move(built), slots, schedule);
+  OrderSteps(fusion.groups, std::move(built), slots, schedule);
   schedule.boundaries = std::move(fusion.boundaries);
   device.is_simt ? BatchCalls(schedule, device) : FormChains(schedule, size_class);
   schedule.memory = PlanMemory(schedule, slots);

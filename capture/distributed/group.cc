@@ -40,7 +40,8 @@ void Unpack(const devices::BufferRef& buffer, const Bucket& bucket, absl::Span<c
   }
 }
 
-std::vector<Tensor> ExchangeAlone(const collective::Call& call, absl::Span<const Tensor> inputs,
+std::vector<Tensor> ExchangeAlone(const collective::Operation& call,
+                                  absl::Span<const Tensor> inputs,
                                   absl::Span<const ir::Shape> shapes) {
   std::vector<Tensor> results;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -90,7 +91,8 @@ Group::Turn::Turn(Group& group, const char* name) : group_(group), name_(name) {
   ++group.turns_;
 }
 
-std::vector<Tensor> Group::Turn::Exchange(collective::Call call, absl::Span<const Tensor> inputs,
+std::vector<Tensor> Group::Turn::Exchange(collective::Operation call,
+                                          absl::Span<const Tensor> inputs,
                                           absl::Span<const ir::Shape> shapes) {
   if (!group_.member_) return ExchangeAlone(call, inputs, shapes);
   const Kind kind = call.kind;
@@ -101,7 +103,7 @@ std::vector<Tensor> Group::Turn::Exchange(collective::Call call, absl::Span<cons
     buckets = IntoBuckets(inputs);
   }
   if (buckets.empty()) buckets.emplace_back();
-  call_ = std::make_shared<collective::Call>(std::move(call));
+  call_ = std::make_shared<collective::Operation>(std::move(call));
 
   std::vector<devices::BufferRef> buffers;
   for (const Bucket& bucket : buckets) {
@@ -164,7 +166,8 @@ void Group::Turn::AwaitNeighbours() const {
 // A rank that cannot even say that it has failed would fall out of step, so it leaves.
 void Group::Turn::Refuse(const Failure& failure) noexcept try {
   if (!group_.member_ || is_posted_) return;
-  Post({.name = name_, .call = std::make_shared<collective::Call>(), .refusal = failure}, true);
+  Post({.name = name_, .call = std::make_shared<collective::Operation>(), .refusal = failure},
+       true);
 } catch (...) {
   group_.Leave();
 }

@@ -61,7 +61,7 @@ class Group::Turn {
 
   // The inputs are real, and each result has the given shape, on its input's device. No tape is
   // kept. A barrier has no inputs, and waits.
-  std::vector<Tensor> Exchange(collective::Call call, absl::Span<const Tensor> inputs,
+  std::vector<Tensor> Exchange(collective::Operation call, absl::Span<const Tensor> inputs,
                                absl::Span<const ir::Shape> shapes);
   void Refuse(const Failure& failure) noexcept;
 
@@ -73,7 +73,7 @@ class Group::Turn {
 
   Group& group_;
   const char* name_;
-  std::shared_ptr<const collective::Call> call_;
+  std::shared_ptr<const collective::Operation> call_;
   bool is_posted_ = false;  // To its last round.
 };
 

@@ -13,20 +13,20 @@
 namespace stitchjit::capture {
 namespace {
 
-using collective::Call;
 using collective::Kind;
+using collective::Operation;
 using collective::Reduction;
 using Tensors = std::vector<Tensor>;
 
-Tensors Run(Group::Turn& turn, const Call& call, absl::Span<const Tensor> parts);
+Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> parts);
 
-bool Selects(const Call& call) {
+bool Selects(const Operation& call) {
   return call.reduction == Reduction::kMax || call.reduction == Reduction::kMin;
 }
 
 class CollectiveGradient final : public GradientRule {
  public:
-  CollectiveGradient(const Group::Turn& turn, Call call, absl::Span<const Tensor> inputs)
+  CollectiveGradient(const Group::Turn& turn, Operation call, absl::Span<const Tensor> inputs)
       : group_(Ref<Group>::Share(&turn.group())),
         name_(turn.name()),
         turn_(turn.number()),
@@ -98,7 +98,7 @@ class CollectiveGradient final : public GradientRule {
   const char* name_;
   int64_t turn_;
   int64_t order_ = ++recorded_;
-  Call call_;
+  Operation call_;
   ir::Shape first_shape_;
 };
 
@@ -112,7 +112,7 @@ ir::Shape ResultShape(Kind kind, ir::Shape shape, int ranks) {
 }
 
 // The parts are real.
-Tensors Run(Group::Turn& turn, const Call& call, absl::Span<const Tensor> parts) {
+Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> parts) {
   std::vector<ir::Shape> shapes;
   for (const Tensor& x : parts)
     shapes.push_back(ResultShape(call.kind, x.shape(), turn.group().seat().size));
@@ -125,7 +125,7 @@ Tensors Run(Group::Turn& turn, const Call& call, absl::Span<const Tensor> parts)
 }
 
 // A complex tensor goes by its parts.
-Tensors RunOnAny(Group::Turn& turn, const Call& call, absl::Span<const Tensor> tensors) {
+Tensors RunOnAny(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> tensors) {
   Tensors parts;
   for (const Tensor& x : tensors) {
     if (x.place().context != &turn.group().context())
@@ -147,7 +147,7 @@ Tensors RunOnAny(Group::Turn& turn, const Call& call, absl::Span<const Tensor> t
   return results;
 }
 
-Tensor RunOnOne(Group::Turn& turn, Call call, const Tensor& x, const std::string& detail) {
+Tensor RunOnOne(Group::Turn& turn, Operation call, const Tensor& x, const std::string& detail) {
   call.description = absl::StrCat(turn.name(), detail, " of ", x.Describe());
   return RunOnAny(turn, call, {x})[0];
 }
@@ -200,7 +200,7 @@ void Barrier(Group::Turn& turn) { turn.Exchange({.description = turn.name()}, {}
 std::vector<Tensor> Average(Group::Turn& turn, absl::Span<const Tensor> tensors, double weight) {
   if (!(weight >= 0) || std::isinf(weight))
     Fail(ErrorCode::kValue, "the weight is ", weight, ", but must be finite and at least 0");
-  Call call{.kind = Kind::kAllReduce, .reduction = Reduction::kMean, .weight = weight};
+  Operation call{.kind = Kind::kAllReduce, .reduction = Reduction::kMean, .weight = weight};
   call.description = absl::StrCat(turn.name(), " of a list of ", tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     CheckReducible(tensors[i], Reduction::kMean);

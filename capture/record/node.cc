@@ -1,14 +1,60 @@
 #include "capture/record/node.h"
 
+#include <utility>
+
 namespace stitchjit::capture {
+namespace {
+
+// Gives up one owner's share of a result, and returns whether that was the last. If not, the other
+// owner may delete the result at any moment.
+bool Disown(Node& result) {
+  return !result.has_two_owners.exchange(false, std::memory_order_acq_rel);
+}
+
+// The results of a routine are settled together and in order, so this one heads the list.
+[[gnu::noinline]] void LeaveRoutine(Node& result) {
+  result.operands.clear();
+  result.routine->next_result = result.next_result;
+  if (result.next_result == nullptr) result.routine->Settle(nullptr);
+  if (Disown(result)) delete &result;
+}
+
+// Each result has a reference to its routine, so those that a dying routine lists are abandoned.
+[[gnu::noinline]] void DeleteResults(const Node& routine) {
+  for (Node* result = routine.next_result; result != nullptr;)
+    delete std::exchange(result, result->next_result);
+}
+
+}  // namespace
 
 [[gnu::noinline, gnu::flatten]] void Node::Destroy(Node* node) {
   DeleteChain(node, [](Node& dying, auto drop) {
+    if (Node* const routine = dying.routine) [[unlikely]] {
+      // Dropping the last reference or handle leaves its count stale, and a sync may read these.
+      dying.ZeroReferences();
+      dying.handles.store(0, std::memory_order_relaxed);
+      const bool is_last_owner = Disown(dying);
+      drop(routine);
+      return is_last_owner;
+    }
+    if (dying.op == ir::Op::kRoutine) [[unlikely]]
+      DeleteResults(dying);
     for (Node* const operand : dying.operands) {
       if (dying.is_pair()) operand->handles.fetch_sub(kTemporary, std::memory_order_relaxed);
       drop(operand);
     }
+    return true;
   });
+}
+
+void Node::AdoptResults(absl::Span<Node* const> results) {
+  Node* last = this;
+  for (Node* const result : results) {
+    result->has_two_owners.store(true, std::memory_order_relaxed);
+    result->routine = NodeRef::Share(this).release();
+    result->operands.Fill(1, [&](size_t) { return this; });
+    last = last->next_result = result;
+  }
 }
 
 void Node::Settle(devices::BufferRef value) {
@@ -18,6 +64,7 @@ void Node::Settle(devices::BufferRef value) {
   claimed.store(false, std::memory_order_relaxed);
   computed.store(true, std::memory_order_release);
   if (is_index_map) return;
+  if (routine != nullptr) return LeaveRoutine(*this);
   for (Node* const operand : operands) NodeRef::Adopt(operand);
   operands.clear();
 }

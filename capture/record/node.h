@@ -42,6 +42,9 @@ struct Node final : Counted, Pooled<Node> {
   // Gives it its value, and lets go of its operands. Hold the context's lock.
   void Settle(devices::BufferRef value);
 
+  // Links a routine node to its results, which are new nodes without operands.
+  void AdoptResults(absl::Span<Node* const> results);
+
   // Handles of each kind, in one word.
   static constexpr int64_t kTemporary = 1;
   static constexpr int64_t kHeld = int64_t{1} << 32;
@@ -79,6 +82,12 @@ struct Node final : Counted, Pooled<Node> {
   FixedList<int64_t, 2> slots;
   Backlog backlog;
   std::atomic<int64_t> handles = 0;
+
+  // A sync that runs a routine must find all its results, even those that nothing uses. So a
+  // pending result has two owners: its references, and its routine. The last to let go deletes it.
+  std::atomic<bool> has_two_owners = false;
+  Node* routine = nullptr;  // Of a result. It owns this reference for good, but not its operand.
+  Node* next_result = nullptr;  // Lists the pending results, starting from the routine node.
 
   // Guarded by the context's lock. A node without operands keeps the context alive, so all do.
   FixedList<Node*, 3> operands;  // It owns a reference to each.

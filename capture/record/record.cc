@@ -193,6 +193,29 @@ Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
   return Append(operands[0].place(), primitive, operands, AllFollow(operands));
 }
 
+TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
+                             absl::Span<const ArrayType> types) {
+  Place& place = operands[0].place();
+  TensorList results;
+  absl::InlinedVector<Node*, 4> pending;
+  for (const auto& [dtype, shape] : types) {
+    const ir::Result result{.index = std::ssize(pending)};
+    results.push_back({NewNode(place, {ir::Op::kResult, dtype, shape, Encode(result)})});
+    if (!results.back().node->is_computed()) pending.push_back(results.back().node.get());
+  }
+  if (pending.empty()) return results;
+  {
+    const DeferredCuts deferred;  // No sync may see the routine without its results.
+    const ir::Routine routine{kind, std::ssize(pending)};
+    Append(place, {ir::Op::kRoutine, ir::DType::kU8, {}, Encode(routine)}, operands, false)
+        .node->AdoptResults(pending);
+  }
+  for (const Tensor& result : results) {
+    if (!result.node->is_computed()) TrackBacklog(result.node);
+  }
+  return results;
+}
+
 Tensor RecordLike(const Node& node, Tensor operand) {
   const ir::DType dtype = operand.dtype();
   return Record({node.op, dtype, node.shape, node.attributes, node.slots}, std::move(operand));

@@ -33,6 +33,18 @@ Tensor Record(const Primitive& primitive, Operands&&... operands) {
   return RecordMany(primitive, absl::MakeSpan(list));
 }
 
+using TensorList = absl::InlinedVector<Tensor, 4>;
+
+struct ArrayType {
+  ir::DType dtype;
+  ir::Shape shape;
+};
+
+// Records a routine node, and returns a result of each type. Moves from the operands, which are on
+// one device and off the tape. Empty results are computed at once, and are not the routine's.
+TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
+                             absl::Span<const ArrayType> types);
+
 // The view that `node` takes of its operand, of another that has the same shape.
 Tensor RecordLike(const Node& node, Tensor operand);
 

@@ -28,6 +28,7 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
   [[gnu::noinline]] static void Destroy(TapeEntry* entry) {
     DeleteChain(entry, [](TapeEntry& dying, auto drop) {
       for (Operand& operand : dying.operands) drop(operand.tape.release());
+      return true;
     });
   }
 

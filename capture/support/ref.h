@@ -68,6 +68,8 @@ class Counted {
   [[nodiscard]] bool Drop() {
     return references() == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
+  // For an object that others can still find after its last Drop.
+  void ZeroReferences() { count_.store(0, std::memory_order_relaxed); }
   int64_t references() const { return count_.load(std::memory_order_acquire); }
 
  private:
@@ -107,16 +109,17 @@ class Ref {
 };
 
 // Deletes `first` and all that only it kept alive, without recursion or allocation. `edges` hands
-// over an object's references to others, and `T::link` links those that wait.
+// over an object's references to others, and returns false if another owner will delete the object.
+// `T::link` links those that wait.
 template <typename T, typename Edges>
 void DeleteChain(T* first, Edges edges) {
   first->link = nullptr;
   for (T* waiting = first; waiting != nullptr;) {
     T* const object = std::exchange(waiting, waiting->link);
-    edges(*object, [&](T* target) {
+    const auto drop = [&](T* target) {
       if (target != nullptr && target->Drop()) target->link = std::exchange(waiting, target);
-    });
-    delete object;
+    };
+    if (edges(*object, drop)) delete object;
   }
 }
 

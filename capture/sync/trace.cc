@@ -38,6 +38,9 @@ void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
   const int64_t visit = ++visit_;
   Node* node = nullptr;
   const auto enter = [&](Node* next) {
+    // Pending results are appended with their routine.
+    if (next->routine != nullptr && !next->is_computed()) [[unlikely]]
+      next = next->routine;
     if (std::exchange(next->visit, visit) == visit) return;
     next->position = 0;
     next->link = std::exchange(node, next);
@@ -49,6 +52,8 @@ void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
         enter(node->operands[next]);
       } else {
         Append(*node, stops || node->is_computed());
+        if (node->op == Op::kRoutine) [[unlikely]]
+          AppendResults(*node);
         node = node->link;
       }
     }
@@ -67,6 +72,13 @@ inline void Trace::Append(Node& node, bool is_input) {
   detail_count_ += entry.is_input ? 0 : node.operands.size() + node.attributes.size();
   has_recipes_ |= node.origin.signature > 0;
   number_count_ += node.shape.size() + node.slots.size();
+}
+
+void Trace::AppendResults(const Node& routine) {
+  for (Node* result = routine.next_result; result != nullptr; result = result->next_result) {
+    result->visit = visit_;
+    Append(*result, false);
+  }
 }
 
 Trace::Extent Trace::Measure(const NodeRef& root) {
@@ -158,6 +170,15 @@ int32_t Trace::CostOf(const Node& node) {
   return cost;
 }
 
+// The results of a routine are stored all together or not at all. Otherwise a later sync would have
+// to run the routine again for the rest.
+void Trace::Store(Entry& entry) {
+  entry.stored = true;
+  if (entry.node->routine == nullptr) return;
+  for (Node* result = entry.node->routine->next_result; result; result = result->next_result)
+    EntryOf(result).stored = EntryOf(result).in_memory = true;
+}
+
 void Trace::ChooseStored(bool any_needed, bool scarce) {
   for (Entry& entry : entries_) {
     entry.in_memory = entry.is_input;
@@ -171,7 +192,7 @@ void Trace::ChooseStored(bool any_needed, bool scarce) {
       const int32_t most = entry.multiplied ? kMaxPackedCost : kMaxRecipeCost;
       const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||
                                  (entry.needed && entry.cost > most);
-      entry.stored = entry.requested || (worth_storing && !scarce);
+      if (entry.requested || (worth_storing && !scarce)) Store(entry);
     }
     entry.in_memory |= entry.stored;
   }

@@ -32,7 +32,8 @@ class Trace {
   //   - the roots, and nodes that the host holds;
   //   - costly nodes that a tape, or pending work elsewhere, will need;
   //   - small views that would otherwise keep an old value of a large array alive;
-  //   - recipes: nodes that an earlier sync computed and dropped, and that are used after all.
+  //   - recipes: nodes that an earlier sync computed and dropped, and that are used after all;
+  //   - every result of a routine, if any of them is stored.
   // The caller will drop the references in `expiring` if the sync succeeds.
   // If memory is `scarce`, only the roots are stored.
   void Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
@@ -43,7 +44,7 @@ class Trace {
   // The ops, wiring, dtypes, ranks and unit axes, and what is stored: all that a plan depends on.
   absl::Span<const uint64_t> signature() const { return signature_; }
   // Stores one more node than the signature says.
-  void AlsoStore(int32_t position) { entries_[position].stored = true; }
+  void AlsoStore(int32_t position) { Store(entries_[position]); }
 
   // The signature as a graph, in which each size and scalar is a slot.
   ir::Graph ToGraph() const;
@@ -73,9 +74,11 @@ class Trace {
   // Unless it `crosses` devices, it takes a transfer for an input.
   void Walk(absl::Span<const NodeRef> roots, bool crosses);
   void Append(Node& node, bool is_input);
+  void AppendResults(const Node& routine);
   void FindReused();
   bool FindNeeded();
   int32_t CostOf(const Node& node);
+  void Store(Entry& entry);
   void ChooseStored(bool any_needed, bool scarce);
   void Sign(bool scarce);
   void FindSurvivors();

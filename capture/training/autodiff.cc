@@ -13,6 +13,7 @@
 #include "capture/training/derivatives.h"
 #include "ir/error.h"
 #include "ir/hash_tables.h"
+#include "ir/primitives/routines.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -30,7 +31,9 @@ struct Visit {
 using Visits = HashMap<const TapeEntry*, Visit>;
 
 [[noreturn]] void RefuseSpent(const TapeEntry& entry) {
-  Fail(ErrorCode::kValue, "an earlier grad freed the tape at ", Name(entry.op),
+  const bool had_rule = ClassOf(entry.op) == ir::OpClass::kRoutine;
+  Fail(ErrorCode::kValue, "an earlier grad freed the tape at ",
+       had_rule ? "custom" : Name(entry.op),
        "; have it keep the tape, or detach what is carried over");
 }
 
@@ -124,9 +127,9 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   Visit& visit = visits.at(entry.get());
   const Tensor gradient = visit.is_parameter ? visit.gradient : std::exchange(visit.gradient, {});
   if (!gradient) return;
-  if (IsOutputOfRule(*entry)) {
+  if (entry->op == ir::Op::kResult) {
     std::vector<Tensor>& gradients = visits.at(entry->operands[0].tape.get()).output_gradients;
-    const size_t output = entry->attributes[0];
+    const size_t output = ir::As<ir::Result>(*entry).index;
     gradients.resize(std::max(gradients.size(), output + 1));
     return Accumulate(gradients[output], gradient);
   }

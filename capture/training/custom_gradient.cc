@@ -6,20 +6,21 @@
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "ir/error.h"
+#include "ir/primitives/routines.h"
 
 namespace stitchjit::capture {
 namespace {
 
-TapeRef NewEntry(int64_t number) {
+TapeRef NewEntry(ir::Op op, ir::Integers attributes) {
   TapeRef entry = TapeRef::Adopt(new TapeEntry);
-  entry->op = ir::Op::kCustom;
-  entry->attributes = {number};
+  entry->op = op;
+  entry->attributes.assign(attributes.begin(), attributes.end());
   return entry;
 }
 
 TapeRef OutputEntry(const TapeRef& call, size_t output, ir::DType dtype) {
   if (!IsFloat(dtype)) return {};
-  TapeRef entry = NewEntry(static_cast<int64_t>(output));
+  TapeRef entry = NewEntry(ir::Op::kResult, Encode(ir::Result{static_cast<int64_t>(output)}));
   entry->operands.push_back({call, {}, dtype, {}});
   return entry;
 }
@@ -34,7 +35,8 @@ void AttachRule(std::shared_ptr<const GradientRule> rule, absl::Span<const Tenso
                 absl::Span<Tensor> outputs) {
   for (Tensor& y : outputs) y.tape = {};
   if (std::ranges::none_of(inputs, [](const Tensor& x) { return !!x.tape; })) return;
-  const TapeRef call = NewEntry(std::ssize(inputs));
+  const TapeRef call = NewEntry(ir::Op::kRoutine,
+                                Encode(ir::Routine{ir::RoutineKind::kCustom, std::ssize(outputs)}));
   for (const absl::Span<const Tensor> list : {inputs, absl::Span<const Tensor>(outputs)}) {
     for (const Tensor& x : list) {
       call->operands.push_back(
@@ -48,7 +50,8 @@ void AttachRule(std::shared_ptr<const GradientRule> rule, absl::Span<const Tenso
 
 RuleStep::RuleStep(const TapeRef& call, std::vector<Tensor> gradients, bool create_graph)
     : rule_(call->rule),
-      inputs_(call->operands.begin(), call->operands.begin() + call->attributes[0]),
+      inputs_(call->operands.begin(),
+              call->operands.end() - ir::As<ir::Routine>(*call).result_count),
       request_{*PlaceOfAny(gradients).context, {}, {}, {}, {}, create_graph} {
   Place& place = PlaceOfAny(gradients);
   request_.wanted.resize(inputs_.size());

@@ -1,7 +1,8 @@
-// Gradients that come from a rule, such as a host supplies, and not from the op table.
+// Derivatives that an object supplies, in place of the table in derivatives.cc: those of routines,
+// of collectives, and of the host's custom gradients.
 //
-// On the tape, one entry stands for the call: it has the rule, and as operands the inputs and then
-// the outputs. Each output has an entry of its own, whose one operand is the call's.
+// On the tape, a `routine` entry stands for the call. It holds the rule, and its operands are the
+// inputs followed by the outputs. Each output has a `result` entry, whose operand is that entry.
 #pragma once
 
 #include <memory>
@@ -17,39 +18,37 @@ class GradientRule {
   struct Request {
     Context& context;
     std::vector<Tensor> inputs, outputs;  // Null unless saved.
-    std::vector<Tensor> gradients;        // Of the outputs. Null unless one is a float.
+    std::vector<Tensor> gradients;        // By output. Null if the output is not a float.
     absl::InlinedVector<bool, 8> wanted;  // By input.
     bool create_graph;
   };
 
   virtual ~GradientRule() = default;
   virtual std::string name() const = 0;
-  // Positions count the inputs, and then the outputs.
+  // Whether Apply needs a value. Positions count the inputs, and then the outputs.
   virtual bool Saves(size_t position) const = 0;
-  // Rules for which this is not 0 are applied from the greatest to the least. It must rise as they
-  // are recorded.
+  // Rules with a nonzero order are applied from the greatest order to the least. A rule that is
+  // recorded later must have a greater order.
   virtual int64_t order() const { return 0; }
-  // By input, with null for zero. It may run any code of the host's, so hold no lock.
+  // Returns a gradient for each input, with null for zero. This may run any code of the host's, so
+  // the caller must hold no lock.
   virtual std::vector<Tensor> Apply(const Request& request) const = 0;
 };
 
-// Replaces the outputs' tapes.
+// Puts the outputs on the tape as the rule's function of the inputs, in place of their own history.
 void AttachRule(std::shared_ptr<const GradientRule> rule, absl::Span<const Tensor> inputs,
                 absl::Span<Tensor> outputs);
 
-inline bool IsOutputOfRule(const TapeEntry& entry) {
-  return entry.op == ir::Op::kCustom && !entry.rule;
-}
-
-// One step of a backward pass through a call, which needs the tape only while it is made.
+// One step of a backward pass, through a call that has a rule. Only the constructor reads the tape,
+// so Run needs no lock.
 class RuleStep {
  public:
-  // `gradients` goes by output, with null for zero, and may end early.
+  // `gradients` is indexed by output. A null or missing one is zero.
   RuleStep(const TapeRef& call, std::vector<Tensor> gradients, bool create_graph);
 
   size_t input_count() const { return inputs_.size(); }
   void Want(size_t input) { request_.wanted[input] = true; }
-  // Each is null, or wanted and of its input's dtype and shape.
+  // By input: null, or a gradient that was wanted, with the input's dtype and shape.
   std::vector<Tensor> Run() const;
 
  private:

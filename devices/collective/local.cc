@@ -40,7 +40,7 @@ class LocalTransport final : public Transport {
     });
   }
 
-  // The muster has held it back until the others came.
+  // The rendezvous held this round back until all ranks posted it.
   void Depart(int64_t bytes) override {
     std::vector<std::byte> zeros(bytes);
     Step({zeros.data(), bytes, 0}, [](int, const Blocks&) {});
@@ -70,12 +70,13 @@ class LocalTransport final : public Transport {
 std::vector<std::shared_ptr<Member>> CreateLocal(int size,
                                                  const std::shared_ptr<Telemetry>& telemetry) {
   const auto board = std::make_shared<Board>(size);
-  const auto muster = Muster::Create(size);
+  const auto rendezvous = Rendezvous::Create(size);
   std::vector<std::shared_ptr<Member>> members;
   members.reserve(size);
   for (int rank = 0; rank < size; ++rank) {
-    members.push_back(std::make_shared<Member>(
-        std::make_unique<LocalTransport>(Seat{rank, size, rank}, board), muster, rank, telemetry));
+    members.push_back(
+        std::make_shared<Member>(std::make_unique<LocalTransport>(Seat{rank, size, rank}, board),
+                                 rendezvous, rank, telemetry));
   }
   return members;
 }

@@ -23,11 +23,11 @@ class QueuedRound final : public Stream::Task {
 
 }  // namespace
 
-Member::Member(std::unique_ptr<Transport> transport, std::shared_ptr<Muster> muster, int lane,
-               std::shared_ptr<Telemetry> telemetry)
+Member::Member(std::unique_ptr<Transport> transport, std::shared_ptr<Rendezvous> rendezvous,
+               int lane, std::shared_ptr<Telemetry> telemetry)
     : seat_(transport->seat),
       protocol_(std::make_shared<Protocol>(std::move(transport), std::move(telemetry))),
-      muster_(std::move(muster)),
+      rendezvous_(std::move(rendezvous)),
       lane_(lane),
       process_(getpid()) {}
 
@@ -39,9 +39,10 @@ void Member::RequireOwnProcess() const {
 
 void Member::Post(Round round) {
   const BufferRef result = round.result;
-  const Muster::Ends ends = round.is_last ? Muster::Ends::kCall : Muster::Ends::kNothing;
+  const Rendezvous::Ends ends =
+      round.is_last ? Rendezvous::Ends::kCall : Rendezvous::Ends::kNothing;
   const Event done =
-      muster_->Post(lane_, std::make_unique<QueuedRound>(protocol_, std::move(round)), ends);
+      rendezvous_->Post(lane_, std::make_unique<QueuedRound>(protocol_, std::move(round)), ends);
   if (!result) return;
   result->producer = stream();
   result->ready = done;
@@ -49,8 +50,8 @@ void Member::Post(Round round) {
 
 void Member::Leave() noexcept try {
   if (getpid() != process_ || has_left_.exchange(true)) return;
-  muster_->Post(lane_, Stream::TaskOf([protocol = protocol_] { protocol->Leave(); }),
-                Muster::Ends::kAllCalls);
+  rendezvous_->Post(lane_, Stream::TaskOf([protocol = protocol_] { protocol->Leave(); }),
+                    Rendezvous::Ends::kAllCalls);
 } catch (...) {
   has_left_ = false;  // Out of memory, so the next call tries again.
 }

@@ -5,21 +5,21 @@
 #include <atomic>
 #include <memory>
 
-#include "devices/collective/muster.h"
 #include "devices/collective/protocol.h"
+#include "devices/collective/rendezvous.h"
 
 namespace stitchjit::devices::collective {
 
 class Member {
  public:
-  Member(std::unique_ptr<Transport> transport, std::shared_ptr<Muster> muster, int lane,
+  Member(std::unique_ptr<Transport> transport, std::shared_ptr<Rendezvous> rendezvous, int lane,
          std::shared_ptr<Telemetry> telemetry);
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   ~Member() { Leave(); }
 
   const Seat& seat() const { return seat_; }
-  const std::shared_ptr<Stream>& stream() const { return muster_->stream(lane_); }
+  const std::shared_ptr<Stream>& stream() const { return rendezvous_->stream(lane_); }
 
   // Throws if it was inherited through a fork.
   void RequireOwnProcess() const;
@@ -28,7 +28,7 @@ class Member {
   void Post(Round round);
   // Whether, within `patience`, the other ranks of this process have posted as much.
   bool WaitForNeighbours(std::chrono::milliseconds patience) {
-    return muster_->WaitUntilClear(lane_, patience);
+    return rendezvous_->WaitUntilClear(lane_, patience);
   }
 
   // After what has been posted. It does not wait, and may be repeated. Thread-safe.
@@ -37,7 +37,7 @@ class Member {
  private:
   const Seat seat_;
   const std::shared_ptr<Protocol> protocol_;
-  const std::shared_ptr<Muster> muster_;
+  const std::shared_ptr<Rendezvous> rendezvous_;
   const int lane_;
   const int process_;
   std::atomic<bool> has_left_ = false;

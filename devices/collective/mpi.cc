@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "devices/collective/launcher.h"
+#include "devices/collective/job.h"
 #include "devices/collective/member.h"
 #include "devices/collective/mpi_plugin.h"
 
@@ -189,8 +189,8 @@ class MpiTransport final : public Transport {
 
 std::shared_ptr<Member> JoinMpi(const MpiSettings& settings,
                                 const std::shared_ptr<Telemetry>& telemetry) {
-  const Launch launch = ReadLaunch();
-  if (!launch.is_mpi || settings.plugin == "off") return nullptr;
+  const Job job = ReadJob();
+  if (!job.is_mpi || settings.plugin == "off") return nullptr;
   if (runtime.process != 0 && runtime.process != getpid()) {
     Fail(ErrorCode::kGroup,
          "MPI was started before this process was forked, and works only in the parent");
@@ -200,11 +200,11 @@ std::shared_ptr<Member> JoinMpi(const MpiSettings& settings,
   if (runtime.has_ended) Fail(ErrorCode::kGroup, "MPI has been finalised");
   auto member = std::make_shared<Member>(
       std::make_unique<MpiTransport>(std::make_unique<Channel>(), settings.timeout),
-      Muster::Create(1), 0, telemetry);
+      Rendezvous::Create(1), 0, telemetry);
   std::erase_if(runtime.members, [](const auto& weak) { return weak.expired(); });
   runtime.members.push_back(member);
   const Seat& seat = member->seat();
-  if (seat.size == 1 && (launch.size > 1 || launch.rank > 0)) {
+  if (seat.size == 1 && (job.size > 1 || job.rank > 0)) {
     Fail(ErrorCode::kGroup,
          "the launcher started several processes, but MPI sees only this one; "
          "the two must be of one MPI, whose plug-in STITCHJIT_MPI_PLUGIN can name");

@@ -1,5 +1,5 @@
-// What a rank asks of its group. A call is one collective of the host's, on any number of tensors.
-// It goes in rounds, each of which carries one bucket of those as soon as they are computed.
+// What a rank asks of its group. A call is one collective operation, on any number of tensors. It
+// is sent in rounds. Each round carries one bucket of the tensors, as soon as those are computed.
 #pragma once
 
 #include <memory>
@@ -13,16 +13,17 @@ namespace stitchjit::devices::collective {
 
 enum class Kind : uint8_t { kBarrier, kAllReduce, kBroadcast, kAllGather, kReduceScatter };
 
-struct Call {
+struct Operation {
   Kind kind = Kind::kBarrier;
   Reduction reduction = Reduction::kSum;
   int root = 0;
-  double weight = 1;  // This rank's, in a mean.
+  double weight = 1;  // This rank's weight in a mean.
   // All that the ranks must agree on, in lines that an error can quote.
   std::string description = {};
 };
 
-// A dense value, which is not donated while this lives. Make it while a node holds the buffer.
+// One dense input of a round. Its buffer cannot be donated while this object lives. Construct it
+// while a node still holds the buffer.
 class Contribution {
  public:
   Contribution(Device& device, BufferRef buffer, int64_t bytes)
@@ -34,7 +35,7 @@ class Contribution {
     if (buffer_) --buffer_->transfers;
   }
 
-  // Waits for it, and copies it to host memory or throws its failure. Returns the end of the copy.
+  // Waits for the value, and copies it to the host or throws its failure. Returns the copy's end.
   std::byte* Fetch(std::byte* to) const {
     device_->StreamOf(*buffer_).Wait(buffer_->ready);
     if (buffer_->failure) throw EarlierError(*buffer_->failure);
@@ -50,19 +51,19 @@ class Contribution {
 
 struct Round {
   const char* name;  // Of the host's function.
-  std::shared_ptr<const Call> call;
+  std::shared_ptr<const Operation> call;
   bool is_last = true;  // Of its call.
-  // Why this rank cannot go on with the call. If it is set, nothing below is.
+  // Why this rank cannot go on with the call. If this is set, the fields below are not.
   Failure refusal = nullptr;
 
   ir::DType dtype = ir::DType::kU8;
   std::vector<Contribution> inputs = {};
-  int64_t bytes = 0;  // Of all of those.
-  // In host memory. They are one, except in a reduce-scatter.
+  int64_t bytes = 0;  // Of all the inputs.
+  // In host memory. They are the same buffer, except in a reduce-scatter.
   BufferRef work = nullptr, result = nullptr;
 };
 
-// How much `work` must hold. All but a broadcast divide it into a block for each rank.
+// The size of Round::work. Every kind but a broadcast divides it into a block for each rank.
 inline int64_t WorkBytes(Kind kind, ir::DType dtype, int64_t bytes, int ranks) {
   const int64_t row = int64_t{ranks} * ByteWidth(dtype);
   return kind == Kind::kAllGather ? bytes * ranks : (bytes + row - 1) / row * row;

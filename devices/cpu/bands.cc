@@ -1,13 +1,15 @@
-// The kernels are those that would run apart. They number rows from the start of the whole array,
-// so each gets a pointer from which its band's rows fall on this thread's part of the array.
+// A chain's kernels are the same as if they ran apart, so they number rows from the start of a
+// whole array. Each is given a pointer that is offset so that the current band's rows land in this
+// thread's part of the intermediate.
 #include "devices/cpu/bands.h"
-#include "devices/cpu/topology.h"
-#include "ir/shape.h"
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
+
+#include "devices/cpu/topology.h"
+#include "ir/shape.h"
 
 namespace stitchjit::devices::cpu {
 namespace {
@@ -19,13 +21,13 @@ using ir::CeilQuotient;
 // Some rows of one matrix, or several whole matrices.
 struct Band {
   int64_t matrix, matrices;
-  int64_t first_row, end_row;  // In each.
+  int64_t first_row, end_row;  // In each matrix.
 };
 
 class BandRunner {
  public:
-  BandRunner(const Launcher& launcher, const Chain& chain, int64_t height, absl::Span<Stage> stages,
-             const Frame& frame)
+  BandRunner(const Launcher& launcher, const Chain& chain, int64_t height,
+             absl::Span<ChainStage> stages, const ReplayFrame& frame)
       : launcher_(launcher),
         chain_(chain),
         height_(height),
@@ -39,7 +41,7 @@ class BandRunner {
   void Run() {
     int64_t work = 0;
     for (size_t i = 0; i < stages_.size(); ++i) {
-      work += At(CallOf(i).work);
+      work += At(DispatchOf(i).work);
       scratch_bytes_ = std::max(scratch_bytes_, At(stages_[i].launch->scratch_bytes));
       if (stages_[i].launch->is_matmul()) PackAhead(i);
     }
@@ -64,24 +66,26 @@ class BandRunner {
   };
 
   int64_t At(Register number) const { return frame_.registers[number]; }
-  const Launch::Call& CallOf(size_t stage) const { return stages_[stage].launch->calls[0]; }
+  const Launch::Dispatch& DispatchOf(size_t stage) const {
+    return stages_[stage].launch->dispatches[0];
+  }
   int64_t StripsOf(size_t stage, int64_t rows) const {
     return CeilQuotient(rows, stages_[stage].launch->rows_per_block);
   }
 
-  // There is room for as many packed right sides as there are workers. If that is all of them, they
-  // are packed ahead, and shared. Otherwise each worker packs those that it comes to.
+  // Scratch has room for one packed right operand for each worker. If the batch has no more
+  // matrices than that, all are packed ahead and shared. Otherwise each worker packs its own.
   bool SharesPanels() const { return matrices_ <= std::ssize(workers_); }
   std::byte* Panels(size_t stage, int64_t place) const {
-    return frame_.scratch + At(chain_.panels[stage]) + place * At(CallOf(stage).panel_bytes);
+    return frame_.scratch + At(chain_.panels[stage]) + place * At(DispatchOf(stage).panel_bytes);
   }
 
   void PackAhead(size_t stage) {
     const auto& [launch, entry, nanoseconds] = stages_[stage];
-    kept_[stage] = launcher_.KeptPanels(*launch, CallOf(stage), entry, frame_);
+    kept_[stage] = launcher_.KeptPanels(*launch, DispatchOf(stage), entry, frame_);
     if (kept_[stage] || !SharesPanels() || rows_ <= height_) return;
     for (int64_t matrix = 0; matrix < matrices_; ++matrix) {
-      launcher_.Pack(*launch, CallOf(stage), entry, matrix * StripsOf(stage, rows_), frame_,
+      launcher_.Pack(*launch, DispatchOf(stage), entry, matrix * StripsOf(stage, rows_), frame_,
                      Panels(stage, matrix));
     }
   }
@@ -96,24 +100,24 @@ class BandRunner {
     return {number / per_matrix, 1, first, std::min(first + height_, rows_)};
   }
 
-  // The pointers stay on cache lines, as those of whole arrays are.
-  Arguments ArgumentsFor(const Launch::Call& call, const Band& band, int worker) const {
-    Arguments arguments = ArgumentsOf(call, frame_.registers);
-    for (const auto& [pointer, row_bytes] : chain_.arrays) {
-      const auto found = std::ranges::find(call.arguments, pointer);
-      if (found == call.arguments.end()) continue;
+  // The offset pointers stay aligned to cache lines, like those of whole arrays.
+  Arguments ArgumentsFor(const Launch::Dispatch& dispatch, const Band& band, int worker) const {
+    Arguments arguments = ArgumentsOf(dispatch, frame_.registers);
+    for (const auto& [pointer, row_bytes] : chain_.intermediates) {
+      const auto found = std::ranges::find(dispatch.arguments, pointer);
+      if (found == dispatch.arguments.end()) continue;
       const int64_t part = (height_ * At(row_bytes) + Chain::kBandPadding) & -kCacheLine;
       const int64_t skipped =
           ((band.matrix * rows_ + band.first_row) * At(row_bytes)) & -kCacheLine;
-      arguments[found - call.arguments.begin()] += worker * part - skipped;
+      arguments[found - dispatch.arguments.begin()] += worker * part - skipped;
     }
     return arguments;
   }
 
   void RunStage(size_t stage, const Band& band, int worker) const {
-    const Launch::Call& call = CallOf(stage);
+    const Launch::Dispatch& dispatch = DispatchOf(stage);
     void* const entry = stages_[stage].entry;
-    const Arguments arguments = ArgumentsFor(call, band, worker);
+    const Arguments arguments = ArgumentsFor(dispatch, band, worker);
     std::byte* const scratch = frame_.scratch + worker * scratch_bytes_;
     const bool multiplies = stages_[stage].launch->is_matmul();
     const auto block_at = [&](int64_t matrix, int64_t row) {
@@ -127,10 +131,11 @@ class BandRunner {
     if (multiplies && !panels && rows_ > height_) {
       panels = Panels(stage, SharesPanels() ? band.matrix : worker);
       if (!SharesPanels() && workers_[worker].packed_matrix != band.matrix) {
-        RunTile(entry, arguments, {&call, first, first, 0, At(call.columns)}, scratch, panels);
+        RunTile(entry, arguments, {&dispatch, first, first, 0, At(dispatch.columns)}, scratch,
+                panels);
       }
     }
-    RunTile(entry, arguments, {&call, first, end, 0, At(call.columns)}, scratch, panels);
+    RunTile(entry, arguments, {&dispatch, first, end, 0, At(dispatch.columns)}, scratch, panels);
   }
 
   void RunBand(const Band& band, int worker) {
@@ -148,8 +153,8 @@ class BandRunner {
   const Launcher& launcher_;
   const Chain& chain_;
   const int64_t height_;
-  const absl::Span<Stage> stages_;
-  const Frame& frame_;
+  const absl::Span<ChainStage> stages_;
+  const ReplayFrame& frame_;
   const int64_t matrices_, rows_;
   std::vector<Worker> workers_;
   std::vector<BufferRef> kept_;  // By stage.
@@ -159,7 +164,7 @@ class BandRunner {
 }  // namespace
 
 void RunInBands(const Launcher& launcher, const Chain& chain, int64_t height,
-                absl::Span<Stage> stages, const Frame& frame) {
+                absl::Span<ChainStage> stages, const ReplayFrame& frame) {
   BandRunner(launcher, chain, height, stages, frame).Run();
 }
 

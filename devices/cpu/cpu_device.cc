@@ -52,16 +52,16 @@ class CpuDevice final : public Device {
   // No launch of such a plan is split, so the caller's thread never enters the pool.
   bool IsTiny(int64_t work) const override { return !IsWorthSharing(work); }
 
-  bool Load(absl::Span<Kernel* const> kernels) override {
+  bool Load(absl::Span<Executable* const> kernels) override {
     return LoadAll(launcher_.pool(), kernels);
   }
 
-  void Run(const Launch& launch, void* entry, const Frame& frame) override {
+  void Run(const Launch& launch, void* entry, const ReplayFrame& frame) override {
     launcher_.Run(launch, entry, frame);
   }
 
-  void RunInBands(const Chain& chain, int64_t height, absl::Span<Stage> stages,
-                  const Frame& frame) override {
+  void RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
+                  const ReplayFrame& frame) override {
     cpu::RunInBands(launcher_, chain, height, stages, frame);
   }
 

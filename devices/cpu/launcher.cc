@@ -4,9 +4,9 @@
 
 namespace stitchjit::devices::cpu {
 
-Arguments ArgumentsOf(const Launch::Call& call, const int64_t* registers) {
-  Arguments arguments(call.arguments.size());
-  std::ranges::transform(call.arguments, arguments.data(),
+Arguments ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers) {
+  Arguments arguments(dispatch.arguments.size());
+  std::ranges::transform(dispatch.arguments, arguments.data(),
                          [&](Register source) { return registers[source]; });
   return arguments;
 }
@@ -26,51 +26,51 @@ Launcher::Launcher(int threads, Allocator& allocator)
   Enlist(weights_);
 }
 
-void Launcher::Run(const Launch& launch, void* entry, const Frame& frame) const {
-  absl::InlinedVector<BufferRef, 4> kept(launch.is_matmul() ? launch.calls.size() : 0);
+void Launcher::Run(const Launch& launch, void* entry, const ReplayFrame& frame) const {
+  absl::InlinedVector<BufferRef, 4> kept(launch.is_matmul() ? launch.dispatches.size() : 0);
   for (size_t i = 0; i < kept.size(); ++i)
-    kept[i] = KeptPanels(launch, launch.calls[i], entry, frame);
+    kept[i] = KeptPanels(launch, launch.dispatches[i], entry, frame);
 
   const Tiling tiling(launch, frame.registers, pool_->size(),
                       !kept.empty() && std::ranges::count(kept, nullptr) == 0);
   pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
-    // A launch with fewer blocks than there are workers has scratch for only so many.
+    // A launch with fewer blocks than workers has scratch for each block, not for each worker.
     const int64_t share = tiling.task_count() <= pool_->size() ? task : worker;
     for (const Tile& tile : tiling.task(task)) {
       const Buffer* const panels =
-          kept.empty() ? nullptr : kept[tile.call - launch.calls.data()].get();
-      RunTile(entry, ArgumentsOf(*tile.call, frame.registers), tile,
+          kept.empty() ? nullptr : kept[tile.dispatch - launch.dispatches.data()].get();
+      RunTile(entry, ArgumentsOf(*tile.dispatch, frame.registers), tile,
               frame.scratch + share * frame.registers[launch.scratch_bytes],
               panels ? panels->data() : nullptr);
     }
   });
 }
 
-void Launcher::Pack(const Launch& launch, const Launch::Call& call, void* entry, int64_t block,
-                    const Frame& frame, std::byte* panels) const {
-  const int64_t columns = frame.registers[call.columns];
+void Launcher::Pack(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
+                    int64_t block, const ReplayFrame& frame, std::byte* panels) const {
+  const int64_t columns = frame.registers[dispatch.columns];
   const int64_t granules = (columns + launch.column_granule - 1) / launch.column_granule;
-  const bool shares = IsWorthSharing(frame.registers[call.work]);
+  const bool shares = IsWorthSharing(frame.registers[dispatch.work]);
   const int64_t parts = shares ? std::min<int64_t>(granules, pool_->size()) : 1;
-  const Arguments arguments = ArgumentsOf(call, frame.registers);
+  const Arguments arguments = ArgumentsOf(dispatch, frame.registers);
   pool_->ForEach(parts, [&](int64_t task, int) {
     const auto edge = [&](int64_t part) {
       return std::min(granules * part / parts * launch.column_granule, columns);
     };
-    RunTile(entry, arguments, {&call, block, block, edge(task), edge(task + 1)},
+    RunTile(entry, arguments, {&dispatch, block, block, edge(task), edge(task + 1)},
             frame.scratch + task * frame.registers[launch.scratch_bytes], panels);
   });
 }
 
-BufferRef Launcher::KeptPanels(const Launch& launch, const Launch::Call& call, void* entry,
-                               const Frame& frame) const {
-  if (!call.weights) return nullptr;
+BufferRef Launcher::KeptPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
+                               const ReplayFrame& frame) const {
+  if (!dispatch.packing_key) return nullptr;
   PackedWeights::Layout layout;
-  std::ranges::transform(call.weights->layout, layout.begin(),
+  std::ranges::transform(dispatch.packing_key->layout, layout.begin(),
                          [&](Register source) { return frame.registers[source]; });
-  return weights_->Find(*frame.inputs[call.weights->input], layout,
-                        frame.registers[call.panel_bytes], allocator_,
-                        [&](std::byte* panels) { Pack(launch, call, entry, 0, frame, panels); });
+  return weights_->Find(
+      *frame.inputs[dispatch.packing_key->input], layout, frame.registers[dispatch.panel_bytes],
+      allocator_, [&](std::byte* panels) { Pack(launch, dispatch, entry, 0, frame, panels); });
 }
 
 }  // namespace stitchjit::devices::cpu

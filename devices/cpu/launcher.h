@@ -11,17 +11,18 @@
 
 namespace stitchjit::devices::cpu {
 
-// The entry of a CPU kernel. It computes one tile of its call's grid.
+// The entry of a CPU kernel. It computes one tile of its dispatch's grid.
 //
-// A matmul packs its right side into scratch as it goes, unless `panels` is not 0. That is the
-// distance in bytes from scratch to a whole packed right side, which it reads; or, if the tile has
-// no blocks, of which it writes the tile's columns, from the matrix that has `first_block`.
+// If `panels` is 0, a matmul packs its right operand into scratch as it goes. Otherwise `panels` is
+// the distance in bytes from scratch to a whole packed right operand, which the kernel reads. As a
+// special case, a tile with no blocks writes its columns of that packed operand instead, from the
+// matrix that contains `first_block`.
 using KernelFunction = void(const int64_t* arguments, int64_t first_block, int64_t end_block,
                             int64_t first_column, int64_t end_column, void* scratch,
                             int64_t panels);
 
 using Arguments = absl::InlinedVector<int64_t, 64>;
-Arguments ArgumentsOf(const Launch::Call& call, const int64_t* registers);
+Arguments ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers);
 
 // `panels` may be null.
 void RunTile(void* entry, const Arguments& arguments, const Tile& tile, std::byte* scratch,
@@ -34,14 +35,14 @@ class Launcher {
   ThreadPool& pool() const { return *pool_; }
   PackedWeights& weights() const { return *weights_; }
 
-  void Run(const Launch& launch, void* entry, const Frame& frame) const;
+  void Run(const Launch& launch, void* entry, const ReplayFrame& frame) const;
 
-  // Packs the right side of the matrix that has `block`, on all threads.
-  void Pack(const Launch& launch, const Launch::Call& call, void* entry, int64_t block,
-            const Frame& frame, std::byte* panels) const;
-  // The call's right side as it is kept packed, or null.
-  BufferRef KeptPanels(const Launch& launch, const Launch::Call& call, void* entry,
-                       const Frame& frame) const;
+  // Packs the right operand of the matrix that contains `block`, using all threads.
+  void Pack(const Launch& launch, const Launch::Dispatch& dispatch, void* entry, int64_t block,
+            const ReplayFrame& frame, std::byte* panels) const;
+  // The dispatch's right operand from the cache of packed weights, or null.
+  BufferRef KeptPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
+                       const ReplayFrame& frame) const;
 
  private:
   std::shared_ptr<ThreadPool> pool_;

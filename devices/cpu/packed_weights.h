@@ -16,7 +16,7 @@ namespace stitchjit::devices::cpu {
 // so evicting the oldest would evict the next one needed.
 class PackedWeights final : public Participant {
  public:
-  using Layout = std::array<int64_t, 8>;  // As in Launch::Weights.
+  using Layout = std::array<int64_t, 8>;  // As in Launch::PackingKey.
 
   // A training step uses a weight twice before it changes it.
   static constexpr int kUsesBeforePacking = 3;

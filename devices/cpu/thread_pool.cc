@@ -114,7 +114,7 @@ void ThreadPool::InParallel(int64_t tasks, Body body) {
                     [&](const std::function<void()>& helper) { arena_->Start(helper); });
 }
 
-bool LoadAll(ThreadPool& pool, absl::Span<Kernel* const> kernels) {
+bool LoadAll(ThreadPool& pool, absl::Span<Executable* const> kernels) {
   std::atomic<bool> compiled = false;
   pool.ForEach(std::ssize(kernels), [&](int64_t i, int) {
     if (kernels[i]->Load()) compiled = true;

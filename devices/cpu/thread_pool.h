@@ -4,8 +4,9 @@
 #include <memory>
 
 #include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 #include "devices/lifecycle.h"
-#include "devices/plan/plan.h"
+#include "devices/plan/executable.h"
 
 namespace stitchjit::devices::cpu {
 
@@ -44,6 +45,6 @@ class ThreadPool final : public Participant {
 };
 
 // Loads them in parallel, and returns whether any had to be compiled.
-bool LoadAll(ThreadPool& pool, absl::Span<Kernel* const> kernels);
+bool LoadAll(ThreadPool& pool, absl::Span<Executable* const> kernels);
 
 }  // namespace stitchjit::devices::cpu

@@ -1,30 +1,31 @@
 #include "devices/cpu/tiling.h"
-#include "ir/shape.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "ir/shape.h"
+
 namespace stitchjit::devices::cpu {
 namespace {
 
-// Spare tasks let threads even out, but each tile of a matmul packs its operands again.
+// More tasks balance the load better, but each tile of a matmul packs its operands again.
 constexpr int64_t kTasksPerWorker = 8;
 constexpr int64_t kMatmulTasksPerWorker = 2;
 
-// The start of part `part` of `total` in `parts` nearly equal ones.
+// Where part number `part` starts, when `total` is divided into `parts` nearly equal parts.
 int64_t Boundary(int64_t total, int64_t part, int64_t parts) {
   return total / parts * part + total % parts * part / parts;
 }
 
 using ir::CeilQuotient;
 
-// Counts of blocks and of granules of columns, or of the tiles that those are cut into.
-struct Grid {
+// A count of blocks and of column granules, or of the tiles that they are cut into.
+struct Counts {
   int64_t down, across;
 };
 
-// Columns are split only for want of blocks, or to make a matmul's tiles squarer.
-Grid Cut(const Launch& launch, Grid whole, int64_t columns, int64_t parts) {
+// Columns are split only if there are too few blocks, or to make a matmul's tiles squarer.
+Counts Cut(const Launch& launch, Counts whole, int64_t columns, int64_t parts) {
   int64_t across = std::min(CeilQuotient(parts, whole.down), whole.across);
   while (launch.is_matmul() && parts % (2 * across) == 0 && 2 * across <= whole.across &&
          columns / across > whole.down * launch.rows_per_block * across / parts) {
@@ -33,12 +34,12 @@ Grid Cut(const Launch& launch, Grid whole, int64_t columns, int64_t parts) {
   return {std::clamp<int64_t>(parts / across, 1, whole.down), across};
 }
 
-// Each tile fetches its columns of the packed side, which costs as much as multiplying some more
-// rows, and packs its rows of the other, which costs some more columns. A thread may also be left
-// waiting for a part of the last tile.
-Grid CutPrepacked(const Launch& launch, Grid whole, int64_t parts, int workers) {
+// Chooses the cut with the least estimated time. A tile fetches its columns of the packed operand,
+// which costs as much as kRowsToFetch more rows. It packs its rows of the left operand, which costs
+// as much as kColumnsToPack more columns. At the end, a thread idles for part of a tile.
+Counts CutPrepacked(const Launch& launch, Counts whole, int64_t parts, int workers) {
   constexpr double kRowsToFetch = 8, kColumnsToPack = 12, kIdleTiles = 0.15;
-  const auto time_of = [&](Grid cut) {
+  const auto time_of = [&](Counts cut) {
     const auto height =
         static_cast<double>(CeilQuotient(whole.down, cut.down) * launch.rows_per_block);
     const auto width =
@@ -46,11 +47,11 @@ Grid CutPrepacked(const Launch& launch, Grid whole, int64_t parts, int workers) 
     const auto turns = static_cast<double>(CeilQuotient(cut.down * cut.across, workers));
     return (turns + kIdleTiles) * (height + kRowsToFetch) * (width + kColumnsToPack);
   };
-  Grid best = {1, 1};
+  Counts best = {1, 1};
   for (int64_t tiles = parts; tiles >= std::clamp<int64_t>(workers, 1, parts); tiles /= 2) {
     for (int64_t across = 1; across < 2 * tiles; across *= 2) {
       const int64_t fitting = std::min({across, tiles, whole.across});
-      const Grid cut = {std::min(tiles / fitting, whole.down), fitting};
+      const Counts cut = {std::min(tiles / fitting, whole.down), fitting};
       if (time_of(cut) < time_of(best)) best = cut;
     }
   }
@@ -62,7 +63,8 @@ Grid CutPrepacked(const Launch& launch, Grid whole, int64_t parts, int workers) 
 Tiling::Tiling(const Launch& launch, const int64_t* registers, int workers, bool prepacked)
     : workers_(workers), prepacked_(prepacked) {
   double total = 0;
-  for (const Launch::Call& call : launch.calls) total += static_cast<double>(registers[call.work]);
+  for (const Launch::Dispatch& dispatch : launch.dispatches)
+    total += static_cast<double>(registers[dispatch.work]);
   const int64_t per_worker =
       launch.is_matmul() && !prepacked ? kMatmulTasksPerWorker : kTasksPerWorker;
   auto tasks = static_cast<int64_t>(
@@ -71,9 +73,9 @@ Tiling::Tiling(const Launch& launch, const int64_t* registers, int workers, bool
   const double share = total / static_cast<double>(tasks);
 
   double gathered = 0;
-  for (const Launch::Call& call : launch.calls) {
-    const auto work = static_cast<double>(registers[call.work]);
-    const Tile whole{&call, 0, registers[call.blocks], 0, registers[call.columns]};
+  for (const Launch::Dispatch& dispatch : launch.dispatches) {
+    const auto work = static_cast<double>(registers[dispatch.work]);
+    const Tile whole{&dispatch, 0, registers[dispatch.blocks], 0, registers[dispatch.columns]};
     if (work > 1.5 * share) {
       Split(launch, whole, std::lround(work / share));
       gathered = 0;
@@ -94,12 +96,12 @@ void Tiling::Split(const Launch& launch, const Tile& whole, int64_t parts) {
   const int64_t granule = launch.column_granule == 0 ? columns : launch.column_granule;
   const int64_t granules = CeilQuotient(columns, granule);
 
-  const Grid grid = {blocks, granules};
+  const Counts grid = {blocks, granules};
   const auto [down, across] =
       prepacked_ ? CutPrepacked(launch, grid, parts, workers_) : Cut(launch, grid, columns, parts);
   for (int64_t i = 0; i < down; ++i) {
     for (int64_t j = 0; j < across; ++j) {
-      tiles_.push_back({whole.call, Boundary(blocks, i, down), Boundary(blocks, i + 1, down),
+      tiles_.push_back({whole.dispatch, Boundary(blocks, i, down), Boundary(blocks, i + 1, down),
                         Boundary(granules, j, across) * granule,
                         std::min(Boundary(granules, j + 1, across) * granule, columns)});
       starts_.push_back(tiles_.size());

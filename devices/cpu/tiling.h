@@ -1,11 +1,12 @@
-// Shares a launch out among threads. Results never depend on how: kernels fix their own order.
+// Divides a launch among threads. The division never affects results, because each kernel fixes the
+// order of its own sums.
 #pragma once
 
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
-#include "devices/plan/plan.h"
+#include "devices/plan/steps.h"
 
 namespace stitchjit::devices::cpu {
 
@@ -15,14 +16,14 @@ inline constexpr int64_t kMinWorkPerTile = 400'000;
 inline bool IsWorthSharing(int64_t work) { return work >= 2 * kMinWorkPerTile; }
 
 struct Tile {
-  const Launch::Call* call;
+  const Launch::Dispatch* dispatch;
   int64_t first_block, end_block, first_column, end_column;
 };
 
-// Large calls are split into tiles, and small ones are gathered; a task is a run of tiles.
+// Large dispatches are split into tiles, and small ones are grouped. A task is a run of tiles.
 class Tiling {
  public:
-  // `prepacked`: it is a matmul whose right sides need no packing.
+  // `prepacked` says that the launch is a matmul whose right operands are already packed.
   Tiling(const Launch& launch, const int64_t* registers, int workers, bool prepacked = false);
 
   int64_t task_count() const { return std::ssize(starts_) - 1; }

@@ -43,7 +43,7 @@ struct Product {
   struct Side {
     const std::byte* data;
     int64_t line_stride, batch_stride;
-    bool transposed;  // Its lines are columns.
+    bool transposed;  // A line is a row, or a column if this is set.
   };
 
   ir::DType dtype;
@@ -99,7 +99,7 @@ class Driver {
   // Whether it can multiply. The first call sets that up.
   virtual bool HasLibrary() { return false; }
 
-  // For custom ops. It calls `queue` with the vendor's handle for the queue of work, and the device
+  // For routines. Calls `queue` with the vendor's handle for the queue of work, and the device
   // current.
   virtual void WithWorkQueue(absl::FunctionRef<void(void*)> queue);
   // An address as the vendor's interface takes it.

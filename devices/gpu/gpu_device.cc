@@ -1,6 +1,6 @@
-// A task has two stages, each with a thread. The issuer runs it, which only fills the driver's
-// queue, and destroys it: its buffers can go to later work at once, since that queues behind it.
-// The device's stream then waits for the driver, so that its events mean that work is done.
+// A task passes through two threads. The issuer runs the task, which only fills the driver's queue,
+// and then destroys it. Later work can reuse the task's buffers at once, because that work queues
+// behind it. The device's stream then waits for the driver, so its events mean that work is done.
 
 #include "devices/gpu/gpu_device.h"
 
@@ -30,8 +30,8 @@ class GpuMemory final : public MemorySource {
   std::shared_ptr<Driver> driver_;
 };
 
-// What passes from a task's first stage to its second.
-struct Flight {
+// What the issuer tells the device's stream about one task.
+struct Submission {
   std::atomic<bool> issued = false;
   Driver::Marker end;
   std::vector<BufferRef> kept;
@@ -53,13 +53,13 @@ class GpuDevice final : public Device {
 
   ~GpuDevice() override { issuer_->Close(); }
 
-  // The second stage goes first: if the first is then refused, nothing has run.
+  // The completion is queued first, so that nothing has run if either submission throws.
   Event Enqueue(std::unique_ptr<Stream::Task> task) override {
     const auto self = std::static_pointer_cast<GpuDevice>(shared_from_this());
-    const auto flight = std::make_shared<Flight>();
+    const auto submission = std::make_shared<Submission>();
     const int64_t bytes = task->bytes();
-    auto issue = std::make_unique<Issue>(self, flight, std::move(task));
-    const Event done = stream().Submit(std::make_unique<Land>(self, flight, bytes));
+    auto issue = std::make_unique<Issue>(self, submission, std::move(task));
+    const Event done = stream().Submit(std::make_unique<Completion>(self, submission, bytes));
     issuer_->Submit(std::move(issue));
     return done;
   }
@@ -83,21 +83,21 @@ class GpuDevice final : public Device {
   int workers() const override { return 1; }
   bool IsTiny(int64_t) const override { return false; }
 
-  bool Load(absl::Span<Kernel* const> kernels) override {
+  bool Load(absl::Span<Executable* const> kernels) override {
     const bool compiled = cpu::LoadAll(*compilers_, kernels);
-    // An OpenCL driver's own compiler has set up what exit will destroy by now.
+    // By now an OpenCL driver's compiler has created the globals that exit will destroy.
     std::call_once(first_load_, FinishWorkAtExit);
     return compiled;
   }
 
-  void Run(const Launch& launch, void* entry, const Frame& frame) override {
-    for (size_t first = 0; first < launch.calls.size(); first += launch.calls_at_once) {
-      RunTogether(absl::MakeSpan(launch.calls).subspan(first, launch.calls_at_once),
-                  launch.calls_at_once, entry, frame);
+  void Run(const Launch& launch, void* entry, const ReplayFrame& frame) override {
+    for (size_t first = 0; first < launch.dispatches.size(); first += launch.dispatches_at_once) {
+      RunTogether(absl::MakeSpan(launch.dispatches).subspan(first, launch.dispatches_at_once),
+                  launch.dispatches_at_once, entry, frame);
     }
   }
 
-  void RunInBands(const Chain&, int64_t, absl::Span<Stage>, const Frame&) override {
+  void RunInBands(const Chain&, int64_t, absl::Span<ChainStage>, const ReplayFrame&) override {
     Unreachable("a GPU has no chains");
   }
 
@@ -114,50 +114,51 @@ class GpuDevice final : public Device {
  private:
   class Issue final : public Stream::Task {
    public:
-    Issue(std::shared_ptr<GpuDevice> device, std::shared_ptr<Flight> flight,
+    Issue(std::shared_ptr<GpuDevice> device, std::shared_ptr<Submission> submission,
           std::unique_ptr<Task> task)
-        : device_(std::move(device)), flight_(std::move(flight)), task_(std::move(task)) {}
+        : device_(std::move(device)), submission_(std::move(submission)), task_(std::move(task)) {}
 
     ~Issue() override {
       task_.reset();
-      flight_->issued = true;
-      flight_->issued.notify_one();
+      submission_->issued = true;
+      submission_->issued.notify_one();
     }
 
     void Run() noexcept override {
-      device_->issuing_ = flight_.get();
+      device_->issuing_ = submission_.get();
       task_->Run();
-      device_->OrLose([&] { flight_->end = device_->driver()->Mark(Driver::Queue::kWork); });
+      device_->OrLose([&] { submission_->end = device_->driver()->Mark(Driver::Queue::kWork); });
     }
 
     int64_t bytes() const override { return 0; }
 
    private:
     std::shared_ptr<GpuDevice> device_;
-    std::shared_ptr<Flight> flight_;
+    std::shared_ptr<Submission> submission_;
     std::unique_ptr<Task> task_;
   };
 
-  class Land final : public Stream::Task {
+  class Completion final : public Stream::Task {
    public:
-    Land(std::shared_ptr<GpuDevice> device, std::shared_ptr<Flight> flight, int64_t bytes)
-        : device_(std::move(device)), flight_(std::move(flight)), bytes_(bytes) {}
+    Completion(std::shared_ptr<GpuDevice> device, std::shared_ptr<Submission> submission,
+               int64_t bytes)
+        : device_(std::move(device)), submission_(std::move(submission)), bytes_(bytes) {}
 
     void Run() noexcept override {
-      if (!SpinUntil([&] { return flight_->issued.load(); })) flight_->issued.wait(false);
-      if (flight_->end) device_->OrLose([&] { device_->driver()->Wait(flight_->end); });
-      flight_->kept.clear();
+      if (!SpinUntil([&] { return submission_->issued.load(); })) submission_->issued.wait(false);
+      if (submission_->end) device_->OrLose([&] { device_->driver()->Wait(submission_->end); });
+      submission_->kept.clear();
     }
 
     int64_t bytes() const override { return bytes_; }
 
    private:
     std::shared_ptr<GpuDevice> device_;
-    std::shared_ptr<Flight> flight_;
+    std::shared_ptr<Submission> submission_;
     int64_t bytes_;
   };
 
-  // If the end of some work cannot be told, no value on the device can be trusted.
+  // If we cannot tell when some work has ended, no value on the device can be trusted.
   void OrLose(absl::FunctionRef<void()> step) noexcept {
     try {
       step();
@@ -170,22 +171,22 @@ class GpuDevice final : public Device {
     }
   }
 
-  // Records that are left over start at no block.
-  void RunTogether(absl::Span<const Launch::Call> calls, size_t room, void* entry,
-                   const Frame& frame) {
+  // The kernel has `room` for so many dispatches. Unused ones start beyond the last block.
+  void RunTogether(absl::Span<const Launch::Dispatch> dispatches, size_t room, void* entry,
+                   const ReplayFrame& frame) {
     absl::InlinedVector<int64_t, 64> words(Header::kWords);
     words[Header::kScratch] = std::bit_cast<int64_t>(frame.scratch);
     int64_t blocks = 0;
     for (size_t i = 0; i < room; ++i) {
-      const Launch::Call& call = calls[std::min(i, calls.size() - 1)];
-      words.push_back(i < calls.size() ? blocks : std::numeric_limits<int64_t>::max());
-      for (const Register argument : call.arguments) words.push_back(frame.registers[argument]);
-      if (i < calls.size()) blocks += frame.registers[call.blocks];
+      const Launch::Dispatch& dispatch = dispatches[std::min(i, dispatches.size() - 1)];
+      words.push_back(i < dispatches.size() ? blocks : std::numeric_limits<int64_t>::max());
+      for (const Register argument : dispatch.arguments) words.push_back(frame.registers[argument]);
+      if (i < dispatches.size()) blocks += frame.registers[dispatch.blocks];
     }
-    const std::optional<Launch::Rounds>& rounds = calls[0].rounds;
-    const int64_t count = rounds ? frame.registers[rounds->count] : 1;
+    const std::optional<Launch::Repetition>& repetition = dispatches[0].repetition;
+    const int64_t count = repetition ? frame.registers[repetition->rounds] : 1;
     for (int64_t round = 0; round < count; ++round) {
-      if (rounds && round + 1 == count) blocks = frame.registers[rounds->last_blocks];
+      if (repetition && round + 1 == count) blocks = frame.registers[repetition->last_blocks];
       words[Header::kRound] = round;
       for (int64_t first = 0; first < blocks; first += kMaxBlocks) {
         words[Header::kFirstBlock] = first;
@@ -199,7 +200,7 @@ class GpuDevice final : public Device {
   std::shared_ptr<Stream> issuer_;
   std::shared_ptr<cpu::ThreadPool> compilers_;
   Staging staging_;
-  Flight* issuing_ = nullptr;
+  Submission* issuing_ = nullptr;
   std::once_flag first_load_, losing_;
   std::atomic<bool> is_lost_ = false;
   Failure loss_;

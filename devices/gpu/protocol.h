@@ -1,6 +1,6 @@
 // What a launch passes to a kernel on any GPU: 64-bit words. A header comes first, and then a
-// record for each call that the kernel has room for: the block at which the call starts, and its
-// arguments.
+// record for each dispatch that the kernel has room for: the block at which the dispatch starts,
+// and its arguments.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct Header {
   static constexpr int kWords = 3;
 };
 
-// As the number of an argument.
+// The argument number by which a kernel reads the block at which a dispatch starts.
 inline constexpr int kStartOfCall = -1;
 
 }  // namespace stitchjit::devices::gpu

@@ -21,9 +21,9 @@ std::vector<ir::ReferenceArray> Expect(Device& device, const ir::Graph& graph, i
   Copies copies;
   std::vector<const void*> data(inputs.size());
   for (const ir::Node& node : graph.nodes) {
-    if (node.op != ir::Op::kCustom) continue;
-    const int64_t call = As<ir::Input>(graph.operand(node, 0)).position;  // It is on the host.
-    data[call] = inputs[call]->data();
+    if (node.op != ir::Op::kRoutine) continue;
+    const int64_t holder = As<ir::Input>(graph.operand(node, 0)).position;  // Always host memory.
+    data[holder] = inputs[holder]->data();
   }
   for (const ir::Node& node : graph.nodes) {
     if (node.op != ir::Op::kInput) continue;

@@ -8,11 +8,11 @@
 
 namespace stitchjit::devices {
 
-// Call it before the replay, while donated inputs are still whole.
+// Evaluates the outputs of `graph`. Call this before the replay overwrites its donated inputs.
 std::vector<ir::ReferenceArray> Expect(Device& device, const ir::Graph& graph, ir::Integers slots,
                                        absl::Span<const BufferRef> inputs);
 
-// Fails each output that differs.
+// Fails each output that differs from what is expected.
 void Compare(Device& device, const std::vector<ir::ReferenceArray>& expected,
              absl::Span<const BufferRef> outputs);
 

@@ -24,12 +24,12 @@ bool AnyFailed(absl::Span<const BufferRef> inputs) {
   return std::ranges::any_of(inputs, [](const BufferRef& input) { return !!input->failure; });
 }
 
-// Adds to the nodes' own failures those that reach them from the inputs and from each other.
+// Carries failures forward along the graph's edges, from the inputs and from failed nodes.
 void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs, NodeFailures& failures) {
   for (ir::NodeId id = 0; id < graph.size(); ++id) {
     const ir::Node& node = graph[id];
     if (node.op == ir::Op::kInput) failures[id] = inputs[As<ir::Input>(node).position]->failure;
-    // An operand's failure is the cause of any here: its values are meaningless.
+    // A failed operand has meaningless values, so its failure replaces any of the node's own.
     const auto* cause = std::find_if(node.operands.begin() + (node.op == ir::Op::kRescue ? 1 : 0),
                                      node.operands.end(), [&](auto x) { return !!failures[x]; });
     if (cause != node.operands.end()) failures[id] = failures[*cause];
@@ -66,8 +66,8 @@ void AddFaults(const Plan& plan, ir::Integers slots, absl::Span<const Fault> fau
   const ir::Graph& graph = plan.graph;
   failures.resize(graph.size());
   for (size_t i = 0; i < faults.size(); ++i) {
-    const ir::NodeId site = plan.fault_sites[i];
-    if (faults[i].raised != 0) failures[site] = Describe(graph, graph[site], slots, faults[i]);
+    const ir::NodeId id = plan.checked_nodes[i];
+    if (faults[i].raised != 0) failures[id] = Describe(graph, graph[id], slots, faults[i]);
   }
   Spread(graph, inputs, failures);
 }

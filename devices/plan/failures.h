@@ -1,3 +1,5 @@
+// A failure, such as a bad index, belongs to one node of a plan's graph. Only the outputs that
+// depend on that node fail.
 #pragma once
 
 #include <vector>
@@ -8,17 +10,16 @@
 
 namespace stitchjit::devices {
 
-// Those that a replay knows of so far, by node. Empty while there are none.
+// By node: the failures that a replay knows of so far. Empty while there are none.
 using NodeFailures = std::vector<Failure>;
 
 bool HasRescue(const Plan& plan);
 
-// Before a replay: those that come from its inputs. It sets the slot of each rescue that they
-// reach.
+// Before a replay: spreads the failures of its inputs, and sets the slot of each rescue they reach.
 NodeFailures InheritFailures(const Plan& plan, absl::Span<const BufferRef> inputs,
                              Registers& slots);
 
-// During a replay: fails a node, and all that depends on it.
+// During a replay: fails a node, and all the nodes that depend on it.
 void AddFailure(const Plan& plan, ir::NodeId node, Failure failure,
                 absl::Span<const BufferRef> inputs, NodeFailures& failures);
 
@@ -26,7 +27,7 @@ void AddFailure(const Plan& plan, ir::NodeId node, Failure failure,
 void AddFaults(const Plan& plan, ir::Integers slots, absl::Span<const Fault> faults,
                absl::Span<const BufferRef> inputs, NodeFailures& failures);
 
-// After a replay: gives each output its failure, or none. It may be one of the inputs' buffers.
+// After a replay: sets or clears the failure of each output. A donated buffer may have an old one.
 void MarkFailures(const Plan& plan, const NodeFailures& failures,
                   absl::Span<const BufferRef> outputs);
 

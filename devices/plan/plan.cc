@@ -30,7 +30,7 @@ bool Plan::Admit(Registers& registers) const {
   int64_t* const file = registers.data();
   int64_t* next = file + graph.slot_count;
   for (const Arithmetic& step : arithmetic) *next++ = Compute(step, file);
-  const bool admitted = std::ranges::all_of(guards, [&](const Guard& guard) {
+  const bool admitted = std::ranges::all_of(guards, [&](const RangeCheck& guard) {
     return guard.low <= file[guard.value] && file[guard.value] <= guard.high;
   });
   if (!admitted) registers.resize(graph.slot_count);

@@ -1,7 +1,6 @@
 #include "devices/plan/replay.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 #include <vector>
 
@@ -9,17 +8,33 @@
 #include "devices/float_mode.h"
 #include "devices/headroom.h"
 #include "devices/plan/check.h"
-#include "devices/plan/custom_call.h"
 #include "devices/plan/failures.h"
+#include "devices/routines/routine.h"
 
 namespace stitchjit::devices {
 namespace {
 
-bool IsLoaded(const Launch& launch) { return !launch.kernel || launch.kernel->entry() != nullptr; }
+using Executables = std::vector<Executable*>;
 
-// Whether it is ready, as far as other streams than its device's go.
+// The plan's kernels that are not loaded yet, each once.
+Executables Unloaded(const Plan& plan) {
+  Executables missing;
+  ForEachLaunch(plan.steps, [&](const Launch& launch) {
+    Executable* const executable = launch.executable.get();
+    if (executable->entry() == nullptr && std::ranges::count(missing, executable) == 0)
+      missing.push_back(executable);
+  });
+  return missing;
+}
+
+// False while another stream, such as a collective's, is still computing the input.
 bool HasArrived(const BufferRef& input) {
   return !input->producer || input->producer->Reached(input->ready);
+}
+
+const Routine& RoutineOf(const RoutineCall& call, const Replay& replay) {
+  return call.holder ? *reinterpret_cast<const Routine*>(replay.inputs[*call.holder]->data())
+                     : BuiltinRoutine(call.kind);
 }
 
 int64_t NanosecondsOf(absl::FunctionRef<void()> work) {
@@ -28,183 +43,177 @@ int64_t NanosecondsOf(absl::FunctionRef<void()> work) {
   return std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
 }
 
-bool IsTimed(const Launch& launch) { return launch.site && !launch.site->settled(); }
+bool IsTimed(const Launch& launch) { return launch.tuner && !launch.tuner->settled(); }
 
-void* EntryFor(const Launch& launch, const Frame& frame) {
-  return launch.site ? launch.site->Enter(launch, frame.registers) : launch.kernel->entry();
-}
-
-// A replay with its memory.
+// One run of a replay, whose memory has been allocated.
 class Execution {
  public:
-  Execution(Device& device, Replay& replay) : device_(device), replay_(replay) {}
+  Execution(Device& device, Replay& replay, const Buffers& outputs, const Buffer* arena)
+      : device_(device),
+        telemetry_(device.telemetry()),
+        replay_(replay),
+        plan_(*replay.plan),
+        outputs_(outputs),
+        arena_(arena ? arena->data() : nullptr) {}
 
-  void Run(const Buffers& outputs, const Buffer* arena) noexcept {
+  void Run() noexcept {
     for (const BufferRef& input : replay_.inputs) {
       if (!HasArrived(input)) input->producer->Wait(input->ready);
     }
     const StandardFloatMode float_mode;
-    const Telemetry::Span span(device_.telemetry(), "replay");
+    const Telemetry::Span span(telemetry_, "replay");
     try {
       device_.RequireUsable();
       for (const BufferRef& input : replay_.inputs) {
         if (input->borrowed()) device_.KeepUntilDone(input);
       }
-      failures_ = InheritFailures(plan(), replay_.inputs, replay_.registers);
+      failures_ = InheritFailures(plan_, replay_.inputs, replay_.registers);
       std::vector<ir::ReferenceArray> expected;
       if (replay_.check)
         expected = Expect(device_, *replay_.check, replay_.registers, replay_.inputs);
-      Load();
-      SetPointers(outputs, arena);
-      if (fault_bytes() != 0) device_.Zero(faults_ = arena->data(), fault_bytes());
-      Start({replay_.registers.data(),
-             arena ? arena->data() + replay_.registers[plan().scratch_offset] : nullptr,
-             replay_.inputs});
-      ReadFaults();
-      MarkFailures(plan(), failures_, outputs);
-      if (replay_.check) Compare(device_, expected, outputs);
+      RunSteps();
+      MarkFailures(plan_, failures_, outputs_);
+      if (replay_.check) Compare(device_, expected, outputs_);
     } catch (...) {
       const Failure failure = CurrentFailure();
-      for (const BufferRef& output : outputs) output->failure = failure;
+      for (const BufferRef& output : outputs_) output->failure = failure;
     }
-    for (const BufferRef& output : outputs) output->derived = {};
+    for (const BufferRef& output : outputs_) output->derived = {};
   }
 
  private:
-  const Plan& plan() const { return *replay_.plan; }
+  int64_t At(Register number) const { return replay_.registers[number]; }
 
-  int64_t fault_bytes() const { return std::ssize(plan().fault_sites) * int64_t{sizeof(Fault)}; }
+  std::byte* Resolve(Address address) const {
+    if (address.space == Address::Space::kInput) return replay_.inputs[address.index]->data();
+    if (address.space == Address::Space::kOutput) return outputs_[address.index]->data();
+    return arena_ + At(address.index);
+  }
 
-  // It waits for the kernels so far.
+  int64_t fault_bytes() const { return std::ssize(plan_.checked_nodes) * int64_t{sizeof(Fault)}; }
+
+  // Waits for the kernels so far, and fails the nodes in which they found a bad index.
   void ReadFaults() {
     if (fault_bytes() == 0) return;
-    absl::InlinedVector<Fault, 4> faults(plan().fault_sites.size());
+    absl::InlinedVector<Fault, 4> faults(plan_.checked_nodes.size());
     device_.Finish();
-    device_.Download(reinterpret_cast<std::byte*>(faults.data()), faults_, fault_bytes());
-    AddFaults(plan(), replay_.registers, faults, replay_.inputs, failures_);
+    device_.Download(reinterpret_cast<std::byte*>(faults.data()), arena_, fault_bytes());
+    AddFaults(plan_, replay_.registers, faults, replay_.inputs, failures_);
   }
 
-  void Load() {
-    std::vector<Kernel*> missing;
-    for (const Launch& launch : plan().launches) {
-      if (!IsLoaded(launch) && std::ranges::find(missing, launch.kernel.get()) == missing.end()) {
-        missing.push_back(launch.kernel.get());
-      }
-    }
-    if (!missing.empty() && device_.Load(missing)) ++device_.telemetry().compile_waits;
+  void RunSteps() {
+    if (const Executables missing = Unloaded(plan_); !missing.empty() && device_.Load(missing))
+      ++telemetry_.compile_waits;
+    for (const Address address : plan_.pointers)
+      replay_.registers.push_back(reinterpret_cast<intptr_t>(Resolve(address)));
+    frame_ = {replay_.registers.data(), arena_ ? arena_ + At(plan_.scratch_offset) : nullptr,
+              replay_.inputs};
+    if (fault_bytes() != 0) device_.Zero(arena_, fault_bytes());
+    telemetry_.bytes_written += At(plan_.bytes_written);
+    for (const PlanStep& step : plan_.steps)
+      std::visit([this](const auto& alternative) { RunStep(alternative); }, step);
+    ReadFaults();
   }
 
-  void SetPointers(const Buffers& outputs, const Buffer* arena) {
-    using Into = Plan::Pointer::Into;
-    Registers& registers = replay_.registers;
-    for (const auto& [into, where] : plan().pointers) {
-      const std::byte* address = into == Into::kInput    ? replay_.inputs[where]->data()
-                                 : into == Into::kOutput ? outputs[where]->data()
-                                                         : arena->data() + registers[where];
-      registers.push_back(reinterpret_cast<intptr_t>(address));
-    }
+  void RunStep(const Launch& launch) {
+    const Telemetry::Span span(telemetry_, "kernel", launch.executable->number());
+    RunKernel(launch);
+    Count({&launch, 1});
   }
 
-  void Start(const Frame& frame) {
-    Telemetry& telemetry = device_.telemetry();
-    telemetry.bytes_written += frame.registers[plan().bytes_written];
-    for (absl::Span<const Launch> rest = plan().launches; !rest.empty();) {
-      const Launch& first = rest[0];
-      const absl::Span<const Launch> launches = rest.first(first.chain ? first.chain->length : 1);
-      rest.remove_prefix(launches.size());
-      if (!first.kernel) {
-        const std::vector<Register>& arguments = first.calls[0].arguments;
-        first.custom    ? CallCustom(*first.custom, arguments, frame)
-        : first.product ? Multiply(*first.product, arguments, frame)
-                        : Copy(arguments, frame);
-        continue;
-      }
-      const Telemetry::Span span(telemetry, first.chain ? "chain from kernel" : "kernel",
-                                 first.kernel->number());
-      first.chain ? RunChain(*first.chain, launches, frame) : RunAlone(first, frame);
-      ++telemetry.kernels_launched;
-      for (const Launch& launch : launches) {
-        if (launch.is_matmul()) telemetry.matmuls_run += std::ssize(launch.calls);
-      }
-    }
-  }
-
-  void Copy(const std::vector<Register>& arguments, const Frame& frame) {
-    auto* to = std::bit_cast<std::byte*>(frame.registers[arguments[0]]);
-    const auto* from = std::bit_cast<const std::byte*>(frame.registers[arguments[1]]);
+  void RunStep(const Copy& copy) {
+    std::byte* const to = Resolve(copy.to);
+    const std::byte* const from = Resolve(copy.from);
     if (to == from) return;
-    device_.Copy(to, from, frame.registers[arguments[2]]);
-    device_.telemetry().bytes_written += frame.registers[arguments[2]];
+    device_.Copy(to, from, At(copy.bytes));
+    telemetry_.bytes_written += At(copy.bytes);
   }
 
-  void Multiply(ir::DType dtype, const std::vector<Register>& arguments, const Frame& frame) {
-    const auto at = [&](size_t i) { return frame.registers[arguments[i]]; };
-    const auto side = [&](size_t i) {
-      return gpu::Product::Side{
-          std::bit_cast<const std::byte*>(at(i)) + at(i + 1) * ByteWidth(dtype), at(i + 2),
-          at(i + 3), at(i + 4) != 0};
-    };
-    const Telemetry::Span span(device_.telemetry(), "library");
-    device_.driver()->Multiply(
-        {dtype, std::bit_cast<std::byte*>(at(0)), at(1), at(2), at(3), at(4), {side(5), side(10)}});
-    ++device_.telemetry().kernels_launched;
-    ++device_.telemetry().matmuls_run;
+  // Band heights are compared only once the stages' own tuning has finished.
+  void RunStep(const Chain& chain) {
+    const Telemetry::Span span(telemetry_, "chain from kernel",
+                               chain.stages[0].executable->number());
+    if (!chain.tuner || std::ranges::any_of(chain.stages, IsTimed)) {
+      RunChain(chain, 0);
+    } else {
+      int64_t work = 0;
+      for (const Launch& stage : chain.stages) work += At(stage.dispatches[0].work);
+      const int64_t height = chain.tuner->Choose(work);
+      chain.tuner->Report(NanosecondsOf([&] { RunChain(chain, height); }));
+    }
+    Count(chain.stages);
   }
 
-  // Others' code is not given what a failure has left, which may be anything. Only a GPU is not
-  // stopped to ask for bad indices.
-  void CallCustom(ir::NodeId node, const std::vector<Register>& arguments, const Frame& frame) {
+  // A failed operand may hold anything, so the routine is skipped. A GPU is not stopped to look for
+  // bad indices first, because that would drain its queue.
+  void RunStep(const RoutineCall& call) {
     if (!device_.driver()) ReadFaults();
-    if (!failures_.empty() && failures_[node]) return;
-    absl::InlinedVector<std::byte*, 8> pointers;
-    for (const Register source : arguments)
-      pointers.push_back(std::bit_cast<std::byte*>(frame.registers[source]));
-    const auto& call = *reinterpret_cast<const CustomCall*>(pointers[0]);
-    const Telemetry::Span span(device_.telemetry(), "custom op");
-    ++device_.telemetry().kernels_launched;
+    if (!failures_.empty() && failures_[call.node]) return;
+    const Telemetry::Span span(telemetry_, Info(call.kind).name);
+    ++telemetry_.kernels_launched;
     try {
-      call.Run(device_, {pointers.data() + 1, pointers.size() - 2}, pointers.back());
+      RoutineOf(call, replay_).Run(device_, Resolve(call.operands), Resolve(call.results));
     } catch (...) {
-      AddFailure(plan(), node, CurrentFailure(), frame.inputs, failures_);
+      AddFailure(plan_, call.node, CurrentFailure(), replay_.inputs, failures_);
     }
   }
 
-  void RunAlone(const Launch& launch, const Frame& frame) {
-    void* const entry = EntryFor(launch, frame);
-    if (!IsTimed(launch)) return device_.Run(launch, entry, frame);
-    launch.site->Leave(NanosecondsOf([&] { device_.Run(launch, entry, frame); }));
+  absl::InlinedVector<RoutineArray, 4> Resolve(
+      const std::vector<RoutineCall::Argument>& arguments) const {
+    absl::InlinedVector<RoutineArray, 4> arrays;
+    for (const auto& [dtype, address, offset, axes] : arguments) {
+      RoutineArray& array = arrays.emplace_back();
+      array.dtype = dtype;
+      array.data = Resolve(address) + At(offset) * ByteWidth(dtype);
+      for (const auto& [size, stride] : axes) array.axes.push_back({At(size), At(stride)});
+    }
+    return arrays;
   }
 
-  // Heights are compared only once the kernels have stopped changing.
-  void RunChain(const Chain& chain, absl::Span<const Launch> launches, const Frame& frame) {
-    if (!chain.site || std::ranges::any_of(launches, IsTimed))
-      return RunChain(chain, 0, launches, frame);
-    int64_t work = 0;
-    for (const Launch& launch : launches) work += frame.registers[launch.calls[0].work];
-    const int64_t height = chain.site->Enter(work);
-    chain.site->Leave(NanosecondsOf([&] { RunChain(chain, height, launches, frame); }));
+  // A chain counts as one launch.
+  void Count(absl::Span<const Launch> launches) {
+    ++telemetry_.kernels_launched;
+    for (const Launch& launch : launches) {
+      if (launch.is_matmul()) telemetry_.matmuls_run += std::ssize(launch.dispatches);
+    }
   }
 
-  void RunChain(const Chain& chain, int64_t height, absl::Span<const Launch> launches,
-                const Frame& frame) {
-    const int64_t held = frame.registers[chain.held_rows];
-    const bool whole = held == frame.registers[chain.matrices] * frame.registers[chain.matrix_rows];
-    if (whole && (height == 0 || height * device_.workers() > held)) {
-      for (const Launch& launch : launches) RunAlone(launch, frame);
+  void* EntryFor(const Launch& launch) const {
+    return launch.tuner ? launch.tuner->Choose(launch, frame_.registers)
+                        : launch.executable->entry();
+  }
+
+  void RunKernel(const Launch& launch) {
+    void* const entry = EntryFor(launch);
+    if (!IsTimed(launch)) return device_.Run(launch, entry, frame_);
+    launch.tuner->Report(NanosecondsOf([&] { device_.Run(launch, entry, frame_); }));
+  }
+
+  // With intermediates that hold all rows, the stages run apart unless a `height` is asked for and
+  // gives every worker a band.
+  void RunChain(const Chain& chain, int64_t height) {
+    const int64_t held = At(chain.held_rows);
+    const bool holds_all = held == At(chain.matrices) * At(chain.matrix_rows);
+    if (holds_all && (height == 0 || height * device_.workers() > held)) {
+      for (const Launch& launch : chain.stages) RunKernel(launch);
       return;
     }
-    absl::InlinedVector<Stage, 4> stages;
-    for (const Launch& launch : launches) stages.push_back({&launch, EntryFor(launch, frame)});
+    absl::InlinedVector<ChainStage, 4> stages;
+    for (const Launch& launch : chain.stages) stages.push_back({&launch, EntryFor(launch)});
     device_.RunInBands(chain, height == 0 ? Chain::kHeights[0] : height, absl::MakeSpan(stages),
-                       frame);
-    for (const Stage& stage : stages) {
-      if (IsTimed(*stage.launch)) stage.launch->site->Leave(stage.nanoseconds);
+                       frame_);
+    for (const ChainStage& stage : stages) {
+      if (IsTimed(*stage.launch)) stage.launch->tuner->Report(stage.nanoseconds);
     }
   }
 
   Device& device_;
+  Telemetry& telemetry_;
   Replay& replay_;
-  std::byte* faults_ = nullptr;  // On the device.
+  const Plan& plan_;
+  const Buffers& outputs_;
+  std::byte* const arena_;  // On the device. Null if the plan needs none.
+  ReplayFrame frame_ = {};
   NodeFailures failures_;
 };
 
@@ -216,7 +225,7 @@ class QueuedReplay final : public Stream::Task {
         outputs_(std::move(outputs)),
         arena_(std::move(arena)) {}
 
-  void Run() noexcept override { Execution(*device_, replay_).Run(outputs_, arena_.get()); }
+  void Run() noexcept override { Execution(*device_, replay_, outputs_, arena_.get()).Run(); }
 
   int64_t bytes() const override {
     int64_t total = 0;
@@ -256,46 +265,37 @@ Buffers AllocateOutputs(Device& device, const Replay& replay) {
   return outputs;
 }
 
-// Once inputs are donated, a compile that fails spoils the results. So it comes first for a rescue,
-// which promises its old value whatever fails, and if the device's threads might find no memory.
-void LoadIfRisky(Device& device, const Plan& plan) {
-  const auto missing = std::ranges::find_if_not(plan.launches, IsLoaded);
-  if (missing == plan.launches.end()) return;
-  const bool is_tight = missing->kernel->may_compile() && !Headroom::Exists(device.workers() + 1);
+// Kernels normally compile on the stream, after inputs have been donated, so a failed compile loses
+// those inputs. Compile ahead if the plan has a rescue, which promises its old value whatever
+// fails, or if memory is too tight for the device's threads to compile.
+void LoadIfRisky(Device& device, const Plan& plan, const Executables& missing) {
+  const bool is_tight = missing[0]->may_compile() && !Headroom::Exists(device.workers() + 1);
   if (!is_tight && !HasRescue(plan)) return;
   if (is_tight) device.MakeRoomToCompile();
   const StandardFloatMode float_mode;
   bool compiled = false;
-  for (const Launch& launch : plan.launches) {
-    if (!IsLoaded(launch)) compiled |= device.Load({launch.kernel.get()});
-  }
+  for (Executable* const executable : missing) compiled |= device.Load({executable});
   device.telemetry().compile_waits += compiled;
 }
 
-const Plan::Pointer& PointerOf(const Launch& launch, size_t argument, const Replay& replay) {
-  return replay.plan->pointers[launch.calls[0].arguments[argument] - replay.registers.size()];
+bool MovesBytes(const Copy& copy, const Replay& replay, const Buffers& outputs) {
+  const bool is_donated = copy.to.space == Address::Space::kOutput &&
+                          copy.from.space == Address::Space::kInput &&
+                          outputs[copy.to.index] == replay.inputs[copy.from.index];
+  return copy.to != copy.from && !is_donated;
 }
 
-// The work of the plan, with the copies whose result has not taken over their source.
-int64_t WorkOf(const Replay& replay, const Buffers& outputs) {
-  using Into = Plan::Pointer::Into;
+// Whether the replay takes less time than handing it to the stream's thread would.
+bool IsTiny(const Device& device, const Replay& replay, const Buffers& outputs) {
   int64_t work = replay.registers[replay.plan->work];
-  for (const Launch& launch : replay.plan->launches) {
-    if (!launch.is_copy()) continue;
-    const Plan::Pointer& to = PointerOf(launch, 0, replay);
-    const Plan::Pointer& from = PointerOf(launch, 1, replay);
-    const bool stays = &to == &from || (to.into == Into::kOutput && from.into == Into::kInput &&
-                                        outputs[to.where] == replay.inputs[from.where]);
-    if (!stays && work < ir::kMaxElements) work += replay.registers[launch.calls[0].arguments[2]];
+  for (const PlanStep& step : replay.plan->steps) {
+    const auto* const call = std::get_if<RoutineCall>(&step);
+    if (call != nullptr && !RoutineOf(*call, replay).IsBrief()) return false;
+    const auto* const copy = std::get_if<Copy>(&step);
+    if (copy != nullptr && work < ir::kMaxElements && MovesBytes(*copy, replay, outputs))
+      work += replay.registers[copy->bytes];
   }
-  return work;
-}
-
-// Whether it can run on the caller's thread, as part of tiny work.
-bool IsPrompt(const Launch& launch, const Replay& replay) {
-  if (!launch.custom) return IsLoaded(launch);
-  const Buffer& call = *replay.inputs[PointerOf(launch, 0, replay).where];
-  return reinterpret_cast<const CustomCall*>(call.data())->IsBrief();
+  return device.IsTiny(work);
 }
 
 }  // namespace
@@ -305,13 +305,16 @@ Buffers Submit(Device& device, Replay&& replay) {
   const int64_t arena_bytes = replay.registers[plan.arena_bytes];
   BufferRef arena = arena_bytes == 0 ? nullptr : device.Arena(arena_bytes);
   Buffers outputs = AllocateOutputs(device, replay);
-  LoadIfRisky(device, plan);
+  Executables missing = Unloaded(plan);
+  if (!missing.empty()) {
+    LoadIfRisky(device, plan, missing);
+    missing = Unloaded(plan);
+  }
 
   Stream& stream = device.stream();
-  if (device.IsTiny(WorkOf(replay, outputs)) && stream.Reached(stream.last()) &&
-      std::ranges::all_of(replay.inputs, HasArrived) &&
-      std::ranges::all_of(plan.launches, [&](auto& launch) { return IsPrompt(launch, replay); })) {
-    Execution(device, replay).Run(outputs, arena.get());
+  if (missing.empty() && IsTiny(device, replay, outputs) && stream.Reached(stream.last()) &&
+      std::ranges::all_of(replay.inputs, HasArrived)) {
+    Execution(device, replay, outputs, arena.get()).Run();
     return outputs;
   }
   const Event done =

@@ -15,13 +15,14 @@ struct Replay {
   std::shared_ptr<const Plan> plan;
   Registers registers;  // As Plan::Admit left them.
   Buffers inputs;
-  absl::InlinedVector<bool, 16> dying;  // For each input: nothing will read it after this replay.
+  absl::InlinedVector<bool, 16> dying;  // By input: whether this replay is its last reader.
   // If set, the results are compared with the reference evaluator's for this graph.
   std::shared_ptr<const ir::Graph> check;
 };
 
-// Returns the outputs, which are ready at their events. It allocates everything first, so if it
-// throws, no input has been given away. One thread at a time may submit to a device.
+// Starts the replay, and returns its outputs. Each can be read once its `ready` event is reached.
+// All memory is allocated first, so if this throws, no input has been donated. One thread at a time
+// may submit to a device.
 Buffers Submit(Device& device, Replay&& replay);
 
 }  // namespace stitchjit::devices

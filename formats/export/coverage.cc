@@ -35,7 +35,7 @@ struct Interval {
 std::vector<Register> WatchedBy(const Plan& plan) {
   const int slots = plan.graph.slot_count;
   std::vector<bool> needed(slots + plan.arithmetic.size());
-  for (const Plan::Guard& guard : plan.guards) needed[guard.value] = true;
+  for (const Plan::RangeCheck& guard : plan.guards) needed[guard.value] = true;
   for (size_t i = plan.arithmetic.size(); i-- > 0;) {
     const auto [op, a, b] = plan.arithmetic[i];
     if (needed[slots + i] && op != Op::kConstant) needed[a] = needed[b] = true;
@@ -70,7 +70,7 @@ bool GuardsHold(const Plan& plan, const std::vector<Register>& watched,
     const auto [op, a, b] = plan.arithmetic[r - plan.graph.slot_count];
     of(r) = Bound(op, of(a), of(b), of(r));
   }
-  return std::ranges::all_of(plan.guards, [&](const Plan::Guard& guard) {
+  return std::ranges::all_of(plan.guards, [&](const Plan::RangeCheck& guard) {
     return guard.low <= of(guard.value).low && of(guard.value).high <= guard.high;
   });
 }

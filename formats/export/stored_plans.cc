@@ -12,6 +12,7 @@ namespace stitchjit::formats {
 using devices::Chain;
 using devices::Launch;
 using devices::Plan;
+using devices::RoutineCall;
 
 STITCHJIT_FIELDS(CompiledSection, release, source_digest, targets)
 STITCHJIT_FIELDS(CompiledSection::Target, name, plan_count, kernel_count, contents)
@@ -20,13 +21,17 @@ STITCHJIT_FIELDS(ir::Polynomial::Term, coefficient, factors)
 STITCHJIT_FIELDS(ir::Node, op, dtype, shape, operands, attributes, slots)
 STITCHJIT_FIELDS(ir::Graph, nodes, outputs, input_count, slot_count)
 STITCHJIT_FIELDS(Plan::Arithmetic, op, a, b)
-STITCHJIT_FIELDS(Plan::Guard, reading, low, high)
-STITCHJIT_FIELDS(Plan::Pointer, into, where)
+STITCHJIT_FIELDS(Plan::RangeCheck, checked, low, high)
 STITCHJIT_FIELDS(Plan::Output, bytes, donors)
-STITCHJIT_FIELDS(Chain::Array, pointer, row_bytes)
-STITCHJIT_FIELDS(Launch::Weights, input, layout)
-STITCHJIT_FIELDS(Launch::Rounds, count, last_blocks)
-STITCHJIT_FIELDS(Launch::Call, arguments, blocks, columns, work, panel_bytes, weights, rounds)
+STITCHJIT_FIELDS(devices::Address, space, index)
+STITCHJIT_FIELDS(Launch::PackingKey, input, layout)
+STITCHJIT_FIELDS(Launch::Repetition, rounds, last_blocks)
+STITCHJIT_FIELDS(Launch::Dispatch, arguments, blocks, columns, work, panel_bytes, key, repetition)
+STITCHJIT_FIELDS(devices::Copy, to, from, bytes)
+STITCHJIT_FIELDS(Chain::Intermediate, pointer, row_bytes)
+STITCHJIT_FIELDS(RoutineCall::Axis, size, stride)
+STITCHJIT_FIELDS(RoutineCall::Argument, dtype, address, offset, axes)
+STITCHJIT_FIELDS(RoutineCall, kind, holder, node, operands, results)
 
 void Fields(auto& archive, StoredPlans::Record& record) {
   archive(record.admission, record.work, record.graph);
@@ -43,36 +48,36 @@ void Fields(Decoder& archive, ir::Polynomial& polynomial) {
   for (ir::Polynomial::Term& term : terms) polynomial += ir::Polynomial(std::move(term));
 }
 
-// An export has no sites or custom ops, and lists the kernels apart.
-void Fields(auto& archive, Chain& chain) {
-  auto& [length, matrices, matrix_rows, held_rows, arrays, panels, site] = chain;
-  archive(length, matrices, matrix_rows, held_rows, arrays, panels);
+// An export has no tuners, and lists its executables apart from its plans.
+void Fields(auto& archive, Launch& launch) {
+  auto& [executable, tuner, dispatches, granule, rows_per_block, scratch, at_once] = launch;
+  archive(dispatches, granule, rows_per_block, scratch, at_once);
 }
 
-void Fields(auto& archive, Launch& launch) {
-  auto& [kernel, site, calls, granule, rows_per_block, scratch, at_once, chain, product, custom] =
-      launch;
-  archive(calls, granule, rows_per_block, scratch, at_once, chain, product);
+void Fields(auto& archive, Chain& chain) {
+  auto& [stages, matrices, matrix_rows, held_rows, intermediates, panels, tuner] = chain;
+  archive(stages, matrices, matrix_rows, held_rows, intermediates, panels);
 }
 
 namespace {
 
-using KernelNumbers = std::vector<std::optional<size_t>>;  // By launch.
+using KernelNumbers = std::vector<size_t>;  // In the order of ForEachLaunch.
 
+// The two parts of a StoredPlans::Record.
 void AdmissionOf(auto&& archive, auto& plan) {
   archive(plan.graph.slot_count, plan.arithmetic, plan.guards);
 }
 
 void WorkOf(auto&& archive, auto& plan, KernelNumbers& kernels) {
-  auto& [graph, arithmetic, guards, pointers, outputs, launches, faults, arena, scratch, work,
+  auto& [graph, arithmetic, guards, pointers, outputs, steps, checked, arena, scratch, work,
          written] = plan;
-  archive(pointers, outputs, launches, faults, arena, scratch, work, written, kernels);
+  archive(pointers, outputs, steps, checked, arena, scratch, work, written, kernels);
 }
 
-class StoredKernel final : public devices::Kernel {
+class StoredExecutable final : public devices::Executable {
  public:
-  StoredKernel(std::string_view image, int64_t number, std::shared_ptr<const void> mapping,
-               const devices::Device& device)
+  StoredExecutable(std::string_view image, int64_t number, std::shared_ptr<const void> mapping,
+                   const devices::Device& device)
       : image_(image),
         number_(number),
         mapping_(std::move(mapping)),
@@ -112,24 +117,24 @@ CompiledSection CompiledSection::Decode(std::string_view bytes) {
 
 std::string CompiledSection::Encode() const { return formats::Encode(*this); }
 
-std::vector<devices::Kernel*> PlanSet::Kernels() const {
-  std::vector<devices::Kernel*> kernels;
+std::vector<devices::Executable*> PlanSet::Kernels() const {
+  std::vector<devices::Executable*> kernels;
   for (const Entry& entry : entries) {
     for (const auto& plan : entry.plans) {
-      for (const Launch& launch : plan->launches) {
-        if (launch.kernel && std::ranges::count(kernels, launch.kernel.get()) == 0)
-          kernels.push_back(launch.kernel.get());
-      }
+      ForEachLaunch(plan->steps, [&](const Launch& launch) {
+        if (std::ranges::count(kernels, launch.executable.get()) == 0)
+          kernels.push_back(launch.executable.get());
+      });
     }
   }
   return kernels;
 }
 
 std::string PlanSet::Encode() const {
-  const std::vector<devices::Kernel*> kernels = Kernels();
+  const std::vector<devices::Executable*> kernels = Kernels();
   std::vector<std::string_view> images;
   images.reserve(kernels.size());
-  for (const devices::Kernel* const kernel : kernels)
+  for (const devices::Executable* const kernel : kernels)
     images.push_back(*static_cast<const std::string*>(kernel->entry()));
   std::vector<std::string> graphs;
   std::deque<std::string> parts;
@@ -138,10 +143,9 @@ std::string PlanSet::Encode() const {
     stored.push_back({signature, {}});
     for (const auto& plan : plans) {
       KernelNumbers numbers;
-      for (const Launch& launch : plan->launches) {
-        const size_t number = std::ranges::find(kernels, launch.kernel.get()) - kernels.begin();
-        numbers.push_back(launch.kernel ? std::optional(number) : std::nullopt);
-      }
+      ForEachLaunch(plan->steps, [&](const Launch& launch) {
+        numbers.push_back(std::ranges::find(kernels, launch.executable.get()) - kernels.begin());
+      });
       Encoder admission, work;
       AdmissionOf(admission, *plan);
       WorkOf(work, *plan, numbers);
@@ -161,7 +165,7 @@ StoredPlans::StoredPlans(std::string_view contents, const std::shared_ptr<const 
   std::vector<std::string_view> images;
   Decoder{contents}(images, graphs_, entries_);
   for (const std::string_view image : images)
-    kernels_.push_back(std::make_shared<StoredKernel>(image, kernels_.size(), mapping, device));
+    kernels_.push_back(std::make_shared<StoredExecutable>(image, kernels_.size(), mapping, device));
   for (Entry& entry : entries_) by_signature_.emplace(entry.signature, &entry);
 }
 
@@ -173,7 +177,7 @@ std::shared_ptr<const Plan> StoredPlans::Find(absl::Span<const uint64_t> signatu
     if (!record.plan) {
       auto plan = std::make_shared<Plan>();
       AdmissionOf(Decoder(record.admission), *plan);
-      plan->arithmetic.at(devices::kWorkersStep).a = workers_;
+      plan->arithmetic.at(devices::kWorkersConstant).a = workers_;
       record.plan = std::move(plan);
     }
     if (!record.plan->Admit(registers)) continue;
@@ -183,16 +187,15 @@ std::shared_ptr<const Plan> StoredPlans::Find(absl::Span<const uint64_t> signatu
   return nullptr;
 }
 
-// If it throws, the record is as it was.
+// Decodes the rest of a plan. If this throws, the record is unchanged.
 void StoredPlans::Complete(Record& record) const {
   Plan plan = *record.plan;
   KernelNumbers numbers;
   WorkOf(Decoder(record.work), plan, numbers);
   Decoder{graphs_.at(record.graph)}(plan.graph);
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (const std::optional<size_t> number = numbers[i])
-      plan.launches.at(i).kernel = kernels_.at(*number);
-  }
+  size_t next = 0;
+  ForEachLaunch(plan.steps,
+                [&](Launch& launch) { launch.executable = kernels_.at(numbers.at(next++)); });
   *record.plan = std::move(plan);
   record.is_whole = true;
 }

@@ -1,5 +1,5 @@
-// The section of an export that has plans and kernels. Any release can list its targets, but what
-// each holds means something only to a library built from the same sources.
+// The section of an export that has plans and kernels. Any release can list the targets, but only a
+// library built from the same sources can use their contents.
 #pragma once
 
 #include <deque>
@@ -34,16 +34,16 @@ struct CompiledSection {
   std::vector<Target> targets;
 };
 
-// One target's plans, while they are found.
+// One target's plans, as the writer collects them.
 struct PlanSet {
   struct Entry {
     Signature signature;
     std::vector<std::shared_ptr<const devices::Plan>> plans;  // In the order to try them.
   };
 
-  // Each that a plan uses, once.
-  std::vector<devices::Kernel*> Kernels() const;
-  // The kernels are loaded, and each one's entry is a std::string with its image.
+  // The kernels that the plans use, without duplicates.
+  std::vector<devices::Executable*> Kernels() const;
+  // The kernels must have been loaded by an ExportBackend, so that each entry points to an image.
   std::string Encode() const;
 
   std::deque<Entry> entries;
@@ -61,7 +61,8 @@ class StoredPlans {
   std::shared_ptr<const devices::Plan> Find(absl::Span<const uint64_t> signature,
                                             devices::Registers& registers);
 
-  // A plan is in two parts, as most that are tried are not the one.
+  // A plan is stored in two parts, because most plans that are tried fail their guards. For those,
+  // only the admission is decoded.
   struct Record {
     std::string_view admission, work;
     size_t graph = 0;
@@ -78,7 +79,7 @@ class StoredPlans {
 
   std::shared_ptr<const void> mapping_;
   int workers_;
-  std::vector<std::shared_ptr<devices::Kernel>> kernels_;
+  std::vector<std::shared_ptr<devices::Executable>> kernels_;
   std::vector<std::string_view> graphs_;
   std::vector<Entry> entries_;
   HashMap<absl::Span<const uint64_t>, Entry*> by_signature_;

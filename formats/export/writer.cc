@@ -153,7 +153,7 @@ class DryRuns final : private capture::Submitter {
 };
 
 // In parallel, on a stream of its own, so that the devices stay free.
-void Compile(std::vector<devices::Kernel*> kernels, int threads) {
+void Compile(std::vector<devices::Executable*> kernels, int threads) {
   const auto pool = devices::cpu::ThreadPool::Create(threads);
   const auto stream = devices::Stream::Create();
   Failure failure;
@@ -185,10 +185,10 @@ std::string CompileSection(const EncodedProgram& encoded, Place& host, const Tar
   std::deque<std::string> contents;
   for (const NamedTarget* const target : targets) {
     const PlanSet& set = runs.sets()[contents.size()];
-    const std::vector<devices::Kernel*> kernels = set.Kernels();
+    const std::vector<devices::Executable*> kernels = set.Kernels();
     Compile(kernels, host.context->settings().threads);
     // What cannot be loaded is better found now than where it is deployed.
-    for (const devices::Kernel* const kernel : kernels) {
+    for (const devices::Executable* const kernel : kernels) {
       if (target->family != NamedTarget::Family::kCuda)
         devices::cpu::Link(*static_cast<const std::string*>(kernel->entry()));
     }

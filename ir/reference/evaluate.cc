@@ -96,7 +96,7 @@ class NodeEvaluator {
       case OpClass::kSort:
         ArgSort();
         break;
-      case OpClass::kCustom:
+      case OpClass::kRoutine:
         result_.may_fail = true;
         Generate([&](const Shape&) { return Estimate::Unknown({node_.dtype, 0}); });
         break;

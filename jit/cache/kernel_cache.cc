@@ -27,10 +27,10 @@ struct KernelCache::Toolchain {
   std::shared_ptr<Telemetry> telemetry;
 };
 
-class KernelCache::LazyKernel final : public devices::Kernel {
+class KernelCache::LazyExecutable final : public devices::Executable {
  public:
-  LazyKernel(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number,
-             Purpose purpose)
+  LazyExecutable(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number,
+                 Purpose purpose)
       : tools_(std::move(tools)),
         structure_(std::move(structure)),
         number_(number),
@@ -46,7 +46,7 @@ class KernelCache::LazyKernel final : public devices::Kernel {
     const Telemetry::Span span(telemetry, "load kernel", number_);
     const auto start = Telemetry::Clock::now();
     const std::string key = structure_.ToString();
-    // Whoever asks to see the compiler's work wants it to happen.
+    // A log of the compiler's output would be empty on a hit, so logging bypasses the disk cache.
     const bool watched = telemetry.Logs(devices::Topic::kIr) ||
                          telemetry.Logs(devices::Topic::kLlvm) ||
                          telemetry.Logs(devices::Topic::kAsm);
@@ -72,7 +72,7 @@ class KernelCache::LazyKernel final : public devices::Kernel {
 
  private:
   std::shared_ptr<Toolchain> tools_;
-  optimizer::Kernel structure_;  // Until it is loaded.
+  optimizer::Kernel structure_;  // Cleared by Load.
   int64_t number_;
   Purpose purpose_;
   std::mutex mutex_;
@@ -88,38 +88,38 @@ KernelCache::KernelCache(std::shared_ptr<Backend> backend, const std::string& di
 
 KernelCache::~KernelCache() { background_->Close(); }
 
-std::shared_ptr<devices::Kernel> KernelCache::Find(const optimizer::Kernel& structure,
-                                                   Purpose purpose) {
+std::shared_ptr<devices::Executable> KernelCache::Find(const optimizer::Kernel& structure,
+                                                       Purpose purpose) {
   const std::string key = structure.ToString();
   const std::lock_guard lock(mutex_);
   if (!entries_.contains(key)) {
     if (entries_.size() >= capacity_) Evict();
     entries_.emplace(
-        key, Entry{std::make_shared<LazyKernel>(toolchain_, structure, created_++, purpose)});
+        key, Entry{std::make_shared<LazyExecutable>(toolchain_, structure, created_++, purpose)});
   }
   Entry& entry = entries_.at(key);
   entry.last_found = ++clock_;
   return entry.kernel;
 }
 
-void KernelCache::LoadInBackground(std::shared_ptr<devices::Kernel> kernel) {
+void KernelCache::LoadInBackground(std::shared_ptr<devices::Executable> kernel) {
   background_->Submit(devices::Stream::TaskOf([kernel = std::move(kernel)] {
     const devices::StandardFloatMode float_mode;
-    Quietly([&] { kernel->Load(); });  // Or the first version goes on serving.
+    Quietly([&] { kernel->Load(); });  // On failure, the first version stays in use.
   }));
 }
 
-std::optional<size_t> KernelCache::Recall(const std::string& question) const {
-  const std::optional<std::string> text = toolchain_->disk.Find(question);
-  size_t answer = 0;
-  return text && absl::SimpleAtoi(*text, &answer) ? std::optional(answer) : std::nullopt;
+std::optional<size_t> KernelCache::Recall(const std::string& key) const {
+  const std::optional<std::string> text = toolchain_->disk.Find(key);
+  size_t outcome = 0;
+  return text && absl::SimpleAtoi(*text, &outcome) ? std::optional(outcome) : std::nullopt;
 }
 
-void KernelCache::Remember(const std::string& question, size_t answer) {
-  toolchain_->disk.Insert(question, absl::StrCat(answer));
+void KernelCache::Remember(const std::string& key, size_t outcome) {
+  toolchain_->disk.Insert(key, absl::StrCat(outcome));
 }
 
-// Drops the older half of the unused ones.
+// Drops the older half of the executables that no plan uses.
 void KernelCache::Evict() {
   const auto unused = [](const Entry& entry) { return entry.kernel.use_count() == 1; };
   std::vector<int64_t> times;

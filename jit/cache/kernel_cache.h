@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
-
 #include <mutex>
 #include <optional>
-#include "devices/plan/plan.h"
+#include <string>
+
+#include "devices/plan/executable.h"
 #include "devices/stream.h"
 #include "devices/telemetry.h"
 #include "ir/hash_tables.h"
@@ -15,7 +15,7 @@
 
 namespace stitchjit::jit {
 
-// Kernels by structure. Thread-safe.
+// Executables, keyed by the structure of their kernels. Thread-safe.
 class KernelCache {
  public:
   static constexpr size_t kDefaultCapacity = 2048;
@@ -27,17 +27,17 @@ class KernelCache {
 
   enum Purpose : uint8_t { kFirstVersion, kSpecialised };
 
-  // The kernel is compiled when it is first loaded. Beyond the cache's capacity, the least
-  // recently found that no plan uses are dropped, with their code.
-  std::shared_ptr<devices::Kernel> Find(const optimizer::Kernel& structure,
-                                        Purpose purpose = kFirstVersion);
-  // Starts loading it on a thread of the cache's.
-  void LoadInBackground(std::shared_ptr<devices::Kernel> kernel);
-  bool IsIdle() const { return background_->Reached(background_->last()); }  // That thread.
+  // The kernel is compiled when the executable is first loaded. A full cache drops the least
+  // recently found executables that no plan uses, and frees their code.
+  std::shared_ptr<devices::Executable> Find(const optimizer::Kernel& structure,
+                                            Purpose purpose = kFirstVersion);
+  // Starts loading on the cache's own thread. IsIdle tells whether that thread has finished.
+  void LoadInBackground(std::shared_ptr<devices::Executable> kernel);
+  bool IsIdle() const { return background_->Reached(background_->last()); }
 
-  // The answer to a measurement, from this process or an earlier one.
-  std::optional<size_t> Recall(const std::string& question) const;
-  void Remember(const std::string& question, size_t answer);
+  // The outcomes of tuning, which last on disk from one process to the next.
+  std::optional<size_t> Recall(const std::string& key) const;
+  void Remember(const std::string& key, size_t outcome);
 
   size_t size() const {
     const std::lock_guard lock(mutex_);
@@ -46,9 +46,9 @@ class KernelCache {
 
  private:
   struct Toolchain;
-  class LazyKernel;
+  class LazyExecutable;
   struct Entry {
-    std::shared_ptr<devices::Kernel> kernel;
+    std::shared_ptr<devices::Executable> kernel;
     int64_t last_found = 0;
   };
 

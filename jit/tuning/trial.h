@@ -6,11 +6,11 @@
 
 namespace stitchjit::jit {
 
-// A champion and a challenger run in turn. Neighbouring runs meet the same load on the machine, so
-// the median of their ratios decides.
+// Compares two versions, the champion and a challenger, by running them in turn. The two runs of a
+// pair meet the same load on the machine, so the median ratio over the pairs decides.
 class Trial {
  public:
-  // The challenger wins if it takes less than `bar` of the time. With no pairs, it wins at once.
+  // The challenger wins if that ratio is under `bar`. With no pairs, it wins at once.
   Trial(int pairs, double bar) : pairs_(pairs), bar_(bar) {}
 
   bool is_over() const { return std::ssize(ratios_) == pairs_; }
@@ -29,11 +29,11 @@ class Trial {
  private:
   int pairs_;
   double bar_;
-  double champion_ = 0;  // Its time in the pair that has begun.
+  double champion_ = 0;  // The champion's time in the current pair, or 0 between pairs.
   std::vector<double> ratios_;
 };
 
-// The bar for a challenger that is not known to be better, so that noise decides little.
+// The usual bar. A challenger must be 2% faster, so that noise seldom replaces a champion.
 inline constexpr double kClearGain = 0.98;
 
 }  // namespace stitchjit::jit

@@ -82,6 +82,8 @@ class Fuser {
       readers.push_back(id);
     }
     writers_[statement.result].push_back(id);
+    for (const ArrayId result : ResultsOf(inliner_.graph(), statement.node))
+      writers_[result].push_back(id);
     for (const StatementId producer : producers) successors_[producer].push_back({id, true});
 
     // The latest producer first: an earlier one may only be reachable through it.
@@ -130,8 +132,7 @@ class Fuser {
     int reductions = 0;
     for (const StatementId id : members) {
       const Statement& statement = statements_[id];
-      if (statement.kind == Kind::kLibraryMatmul) return "the vendor's library multiplies";
-      if (statement.kind == Kind::kCustom) return "a custom op reads and writes whole arrays";
+      if (statement.routine) return Info(*statement.routine).why_unfused;
       if (statement.stands_alone()) return "a scan, a sort or a scatter has a kernel to itself";
       if (statement.columns) ++(statement.kind == Kind::kMatmul ? matmuls : reductions);
     }

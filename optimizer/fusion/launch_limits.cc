@@ -11,7 +11,7 @@ namespace {
 // The most that any kernel takes for its sizes and its grid, and for where its call starts.
 constexpr int kFixedWords = 12;
 
-// An upper bound on the arguments that BuildKernel will pass.
+// An upper bound on the arguments that BuildGroup will pass.
 class Tally {
  public:
   explicit Tally(const Inliner& inliner) : inliner_(inliner) {}

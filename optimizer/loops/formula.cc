@@ -80,7 +80,7 @@ Formula Formulas::Derive(const Space& space, const Statement& statement) {
   const bool packs = statement.multiplies();
   std::vector<TermId> starts = {formula.value};
   if (packs) starts = {formula.factors[0].term, formula.factors[1].term};
-  if (statement.kind == Kind::kCustom) {
+  if (statement.kind == Kind::kRoutine) {
     for (const NodeId operand : inliner_.graph()[statement.node].operands)
       starts.push_back(inliner_.Element(operand, Index(inliner_.graph()[operand].shape.size())));
   }
@@ -149,7 +149,7 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
     }
     case Kind::kScan:
     case Kind::kSort:
-    case Kind::kCustom:
+    case Kind::kRoutine:
       return visit(node.operands[0]);
     case Kind::kTurned:
       index = TurnedIndex(node.shape, statement.axis, algebra);

@@ -61,7 +61,7 @@ std::vector<Demand> FindDemands(const Graph& graph) {
       demand.repeated |= (demand.user >= 0 && demand.user != id) || spreads ||
                          node.op == Op::kWindows || (inherits && demands[id].repeated);
       demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
-      demand.stored |= node.op == Op::kCustom;
+      demand.stored |= node.op == Op::kRoutine;
       demand.whole |= !Picks(node, operand) && (demands[id].whole || !IsPointwise(node.op));
       demand.user = id;
     }

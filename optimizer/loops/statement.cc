@@ -3,7 +3,7 @@
 #include <utility>
 #include "ir/error.h"
 #include "ir/primitives/primitives.h"
-#include "optimizer/schedule/library.h"
+#include "optimizer/schedule/routines.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -50,13 +50,10 @@ class Writer {
         Add(Kind::kSort, id, node).columns = node.shape.back();
         return;
       case OpClass::kContraction:
-        Add(device_.has_library && SuitsLibrary(graph_, node, size_class_) ? Kind::kLibraryMatmul
-                                                                           : Kind::kMatmul,
-            id, node)
-            .columns = node.shape.back();
-        return;
-      case OpClass::kCustom:
-        Add(Kind::kCustom, id, node);
+        return WriteMatmul(id);
+      case OpClass::kRoutine:
+        if (node.op == Op::kRoutine)
+          Add(Kind::kRoutine, id, node).routine = As<ir::Routine>(node).kind;
         return;
       case OpClass::kTransfer:
         Unreachable("a graph has a transfer");
@@ -77,6 +74,14 @@ class Writer {
     const AxisSplit split = SplitAtAxis(graph_, graph_[statement.node]);
     statement.columns = split.inner;
     statement.run = split.length;
+  }
+
+  void WriteMatmul(NodeId id) {
+    const Node& node = graph_[id];
+    const bool uses_library = device_.has_library && SuitsLibrary(graph_, node, size_class_);
+    Statement& statement = Add(uses_library ? Kind::kLibraryMatmul : Kind::kMatmul, id, node);
+    statement.columns = node.shape.back();
+    if (uses_library) statement.routine = ir::RoutineKind::kLibraryMatmul;
   }
 
   void WriteConcat(NodeId id) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "ir/primitives/routines.h"
 #include "optimizer/loops/inliner.h"
 #include "optimizer/size_class.h"
 
@@ -27,7 +28,7 @@ struct Statement {
     kScan,
     kSort,
     kLibraryMatmul,
-    kCustom,
+    kRoutine,  // Writes the arrays of its result nodes, which have no statements.
     kScatter,
   };
 
@@ -42,6 +43,7 @@ struct Statement {
   size_t axis = 0;       // Of a turned statement.
   size_t piece = 0;      // Of a concat: which operand,
   Polynomial start = 0;  // and where it goes on the axis.
+  std::optional<ir::RoutineKind> routine = std::nullopt;  // What runs in place of a kernel.
 
   bool multiplies() const { return kind == Kind::kMatmul || kind == Kind::kLibraryMatmul; }
   bool yields_value() const { return kind <= Kind::kMatmul; }

@@ -93,7 +93,7 @@ Graph MergeDuplicates(Graph graph) {
 Graph BypassReshapes(Graph graph) {
   for (Node& node : graph.nodes) {
     if (WritesInPlace(node.op)) node.operands[0] = SourceOfBytes(graph, node.operands[0]);
-    if (node.op != Op::kCustom) continue;
+    if (node.op != Op::kRoutine) continue;
     for (NodeId& operand : node.operands) operand = SourceOfBytes(graph, operand);
   }
   return graph;
@@ -119,7 +119,8 @@ Graph RemoveDeadNodes(Graph graph) {
   std::vector<NodeId> renumbered(graph.size());
   std::vector<Node> nodes = std::exchange(graph.nodes, {});
   for (size_t id = 0; id < nodes.size(); ++id) {
-    if (!live[id]) continue;
+    // A routine writes all its results, whether or not they are read.
+    if (!live[nodes[id].op == Op::kResult ? nodes[id].operands[0] : id]) continue;
     for (NodeId& operand : nodes[id].operands) operand = renumbered[operand];
     renumbered[id] = graph.size();
     graph.nodes.push_back(std::move(nodes[id]));

@@ -14,7 +14,7 @@ ir::Graph MergeDuplicates(ir::Graph graph);
 // The lines then need not be stored for it. Each op rounds alike wherever it runs.
 ir::Graph SinkPicks(ir::Graph graph);
 
-// A custom call knows its operands' shapes, and a write in place that of its base, so they need
+// A routine knows its operands' shapes, and a write in place that of its base, so they need
 // only the bytes:
 //   reshape(x), or a copy of x    -> x
 ir::Graph BypassReshapes(ir::Graph graph);

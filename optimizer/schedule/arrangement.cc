@@ -8,15 +8,15 @@
 namespace stitchjit::optimizer {
 namespace {
 
-// Fewer elements are not worth a kernel of their own.
+// With fewer elements, staging does not repay the compile of a separate kernel.
 constexpr int64_t kMinStagedElements = int64_t{1} << 15;
-// A kernel with several passes stages whole rows, so it takes fewer, and only short ones.
+// A kernel with several passes stages whole rows, so it takes fewer rows, and only short rows.
 constexpr int64_t kMaxStagedColumns = 8192;
 
-// A block of rows this short is in cache after its first vector of columns.
+// With rows this short, reading the first vector of columns brings a whole block into cache.
 constexpr int64_t kMaxJammedColumns = 32;
 
-bool UnrollIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
+bool UnrollIfNarrow(Kernel& kernel, const KernelCall& call, SizeClass& size_class) {
   if (call.rows == 1 || call.columns == 1 || !CanUnrollRows(kernel) ||
       !size_class.AllAtMost({{call.columns, kMaxNarrowColumns}, {kManyNarrowRows, call.rows}})) {
     return false;
@@ -27,7 +27,7 @@ bool UnrollIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
   return true;
 }
 
-bool JamIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
+bool JamIfNarrow(Kernel& kernel, const KernelCall& call, SizeClass& size_class) {
   if (!kernel.OnlyFoldsColumns() ||
       !size_class.AllAtMost({{call.columns, kMaxJammedColumns}, {kManyNarrowRows, call.rows}}))
     return false;
@@ -35,9 +35,9 @@ bool JamIfNarrow(Kernel& kernel, const Call& call, SizeClass& size_class) {
   return true;
 }
 
-// `period` rows in turn have adjacent elements in the transposed loads.
-void StageIfLarge(Kernel& kernel, Call& call, const RowPattern& pattern, const Polynomial& period,
-                  IndexAlgebra& algebra, SizeClass& size_class) {
+// Within each `period` consecutive rows, the transposed loads read adjacent elements.
+void StageIfLarge(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
+                  const Polynomial& period, IndexAlgebra& algebra, SizeClass& size_class) {
   const bool has_blocks = kernel.Has(Effect::Kind::kColumnPartial);
   if (kernel.Has(Effect::Kind::kSort) ||
       (pattern.run && !(has_blocks && period.DividedBy(*pattern.run))))
@@ -69,7 +69,7 @@ std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors) {
   return std::nullopt;
 }
 
-void ArrangeRows(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+void ArrangeRows(Kernel& kernel, KernelCall& call, const RowPattern& pattern, IndexAlgebra& algebra,
                  SizeClass& size_class) {
   const std::optional<Polynomial> period = PeriodOf(pattern.divisors);
   if (period) kernel.period = Pass(kernel, call, *period);

@@ -1,6 +1,7 @@
-// Stitching by row block. A matmul's loops do not fit those of its neighbours, so they stay
-// separate kernels; but if each needs only its own rows of the last one's result, they can take
-// turns on a band of rows. In attention, the scores and their softmax then never exist whole.
+// Fusion by bands of rows. A matmul's loops do not fit those of its neighbours, so they stay
+// separate kernels. But if row i of each kernel needs only row i of the previous result, the
+// kernels can take turns on one band of rows. In attention, the scores and their softmax then never
+// exist whole.
 #pragma once
 
 #include "optimizer/schedule/schedule.h"

@@ -12,9 +12,9 @@ using absl::StrCat;
 using ir::NodeId;
 
 // Labels are made of op names, numbers and our own reasons, so none needs escaping.
-class Artist {
+class Drawing {
  public:
-  Artist(const Schedule& schedule, ir::Integers slots)
+  Drawing(const Schedule& schedule, ir::Integers slots)
       : schedule_(schedule), graph_(schedule.graph), slots_(slots), last_box_(graph_.size(), -1) {}
 
   std::string Draw() && {
@@ -28,8 +28,9 @@ class Artist {
       StrAppend(&text_, "  ", Name(id, -1), " [label=\"", Label(id), "\", shape=ellipse];\n");
     }
     for (const Step& step : schedule_.steps) {
-      if (step.is_copy()) continue;
-      for (const Call& call : step.calls) DrawCall(call);
+      for (const KernelCall& call : CallsOf(step))
+        DrawBox(StrCat("kernel ", call.kernel), call.nodes);
+      if (const auto* const routine = std::get_if<RoutineStep>(&step)) DrawRoutine(*routine);
     }
     return StrCat(text_, edges_, "}\n");
   }
@@ -43,34 +44,40 @@ class Artist {
       const ir::Scalar value{node.dtype, static_cast<uint64_t>(slots_[node.slots[0]])};
       return IsFloat(node.dtype) ? absl::StrFormat("%g", value.AsDouble()) : value.ToString();
     }
+    if (node.op == ir::Op::kRoutine) return ir::Name(node.op);
     return StrCat(ir::Name(node.op), "\\n",
                   Describe(node.dtype, ConcreteShape(node.shape, slots_)));
   }
 
-  std::string Reason(NodeId producer, const Call& call) const {
+  std::string Reason(NodeId producer, const std::vector<NodeId>& roots) const {
+    if (graph_[producer].op == ir::Op::kResult) producer = graph_[producer].operands[0];
     for (const Boundary& boundary : schedule_.boundaries) {
-      if (boundary.producer == producer && std::ranges::count(call.nodes, boundary.consumer) > 0) {
+      if (boundary.producer == producer && std::ranges::count(roots, boundary.consumer) > 0) {
         return StrCat(", label=\" ", boundary.reason, "\"");
       }
     }
     return "";
   }
 
-  void DrawCall(const Call& call) {
+  void DrawRoutine(const RoutineStep& routine) {
+    std::vector<NodeId> roots = {routine.node};
+    for (const NodeId result : ResultsOf(graph_, routine.node)) roots.push_back(result);
+    DrawBox(Info(routine.kind).name, roots);
+  }
+
+  // The box holds the roots, and all the nodes that are inlined into them.
+  void DrawBox(const std::string& title, const std::vector<NodeId>& roots) {
     const int box = boxes_++;
-    StrAppend(&text_, "  subgraph cluster_", box, " {\n    label=\"",
-              call.has_kernel() ? StrCat("kernel ", call.kernel)
-              : call.product    ? "library"
-                                : "custom op",
+    StrAppend(&text_, "  subgraph cluster_", box, " {\n    label=\"", title,
               "\"; style=\"rounded,filled\"; fillcolor=aliceblue;\n");
-    HashSet<NodeId> inside(call.nodes.begin(), call.nodes.end());
-    for (std::vector<NodeId> open = call.nodes; !open.empty();) {
+    HashSet<NodeId> inside(roots.begin(), roots.end());
+    for (std::vector<NodeId> open = roots; !open.empty();) {
       const NodeId id = open.back();
       open.pop_back();
       const bool is_output = std::ranges::count(graph_.outputs, id) > 0;
       StrAppend(&text_, "    ", Name(id, box), " [label=\"", Label(id), "\"",
                 is_output ? ", penwidth=2" : "", "];\n");
-      if (last_box_[id] >= 0) {  // An earlier kernel did a part of it.
+      if (last_box_[id] >= 0) {  // An earlier kernel computed part of this node.
         StrAppend(&edges_, "  ", Name(id, last_box_[id]), " -> ", Name(id, box),
                   " [style=dashed];\n");
         if (ClassOf(graph_[id].op) == ir::OpClass::kReduce) continue;
@@ -79,19 +86,19 @@ class Artist {
         const bool is_read = !inside.contains(operand) &&
                              (last_box_[operand] >= 0 || graph_[operand].op == ir::Op::kInput);
         StrAppend(&edges_, "  ", Name(operand, is_read ? last_box_[operand] : box), " -> ",
-                  Name(id, box), is_read ? StrCat(" [penwidth=2", Reason(operand, call), "]") : "",
+                  Name(id, box), is_read ? StrCat(" [penwidth=2", Reason(operand, roots), "]") : "",
                   ";\n");
         if (!is_read && inside.insert(operand).second) open.push_back(operand);
       }
     }
-    for (const NodeId id : call.nodes) last_box_[id] = box;
+    for (const NodeId id : roots) last_box_[id] = box;
     text_ += "  }\n";
   }
 
   const Schedule& schedule_;
   const ir::Graph& graph_;
   ir::Integers slots_;
-  std::vector<int> last_box_;  // For each root: the last one that computed it.
+  std::vector<int> last_box_;  // By node: the last box that had it as a root, or -1.
   int boxes_ = 0;
   std::string text_, edges_;
 };
@@ -99,7 +106,7 @@ class Artist {
 }  // namespace
 
 std::string Draw(const Schedule& schedule, ir::Integers slots) {
-  return Artist(schedule, slots).Draw();
+  return Drawing(schedule, slots).Draw();
 }
 
 }  // namespace stitchjit::optimizer

@@ -12,25 +12,25 @@ namespace {
 using Form = Grid::Form;
 
 constexpr int64_t kMinTiledElements = int64_t{1} << 15;
-constexpr size_t kMaxTiledLoads = 4;  // Each takes shared memory.
+constexpr size_t kMaxTiledLoads = 4;  // Each tiled load takes shared memory.
 
-// Wider vectors mean fewer threads and more code. A row has to be long enough for a team of as many
-// threads as one may stand for.
+// Wider vectors mean fewer threads and more code. A wide thread does the work of up to four
+// ordinary threads, so the row must be long enough to have a team of four.
 constexpr int64_t kMinWideElements = int64_t{1} << 15;
 constexpr int64_t kMinWideColumns = kElementsPerThread * kAccessBytes / kThreadLanes;
 constexpr int64_t kMaxWideCost = 1600;  // Of all lanes, in the units of the op table.
 
-// A scatter takes its updates one after another, a thread for each line, if that many threads fill
-// the device or each has few. Otherwise it sorts them by target.
+// A scatter gives each line to one thread, which applies its updates in order. That is slow if the
+// lines are too few to fill the device and each has many updates. Those are sorted by target.
 constexpr int64_t kManyLines = int64_t{1} << 14;
 constexpr int64_t kShortRun = 64;
 
-// Each thread of a batched launch looks through its calls.
+// Each thread of a batched launch finds its call by linear search.
 constexpr int kMaxBatchedCalls = 16;
 
 class Arranger {
  public:
-  Arranger(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
+  Arranger(Kernel& kernel, KernelCall& call, const RowPattern& pattern, IndexAlgebra& algebra,
            SizeClass& size_class)
       : kernel_(kernel),
         call_(call),
@@ -69,7 +69,8 @@ class Arranger {
     return n == 1 ? n : algebra_.CeilQuotient(n, divisor);
   }
 
-  // Settles on the least team that leaves each thread `each` of `work`, and returns its size.
+  // Chooses the smallest team in which a thread gets at most `each` of `work`, but no more than
+  // `most` threads. Returns its size.
   Polynomial Team(const Polynomial& work, int64_t each, const Polynomial& most = kThreadsPerBlock) {
     const Polynomial bits = algebra_.Log2(Ceil(work, each), most);
     grid_.team_bits = Number(bits);
@@ -80,8 +81,8 @@ class Arranger {
     return kernel_.last_pass() == 0 && !pattern_.run && !kernel_.Has(Effect::Kind::kRowPartial);
   }
 
-  // The bytes of the widest elements that it reads or writes densely, or 0. An array that all rows
-  // share stays in the caches, and does not count.
+  // The bytes of the widest elements that the kernel reads or writes densely, or 0. An array that
+  // all rows share stays in the caches, and does not count.
   int WidestAccess() const {
     const Variance everywhere = kernel_.HasRows() ? kByRow | kByColumn : kByColumn;
     int widest = 0;
@@ -110,7 +111,7 @@ class Arranger {
 
   void Rows() {
     const int64_t merged = ChooseLanes() / kThreadLanes;
-    // Rows that go in order leave few teams, so each thread has just one vector of columns.
+    // When rows must be taken in order there are few teams, so a thread takes only one vector.
     const bool whole_rows = kernel_.last_pass() > 0;
     const int64_t each = merged * (pattern_.run && !whole_rows ? kThreadLanes : kElementsPerThread);
     const int64_t most = kernel_.Has(Effect::Kind::kRowPartial) ? kColumnsPerBlock / each
@@ -153,9 +154,9 @@ class Arranger {
     call_.blocks = Ceil(call_.rows, kTileSide) * parts;
   }
 
-  // A line of several parts takes two rounds: the first leaves each part's total in scratch. Strips
-  // grow so that a team can fold those totals as it does its own elements. Where lines lie side by
-  // side, teams stay small, so that a block's threads read adjacent elements.
+  // A line with several parts takes two rounds. The first stores each part's total in scratch.
+  // Strips grow with the line, so that there are never more totals than one team can scan. When
+  // adjacent elements belong to different lines, teams stay small, so that reads coalesce.
   void Scan(const Polynomial& length) {
     const Polynomial most = algebra_.Pow2(
         algebra_.Log2(8 + algebra_.Quotient(kThreadsPerBlock, call_.columns), kThreadsPerBlock));
@@ -170,8 +171,8 @@ class Arranger {
     call_.rounds = {1 + more, call_.blocks, more * lines * parts * 8};
   }
 
-  // The first round sorts each part, and each other merges pairs. Scratch has two copies of each
-  // element's key and position.
+  // A merge sort. The first round sorts each part, and each later round merges pairs. Scratch holds
+  // two copies of each element's key and position.
   Rounds& Sort(Form form, const Polynomial& rows, const Polynomial& length) {
     const Polynomial team = Team(length, 1);
     const Polynomial parts = Ceil(length, team);
@@ -207,14 +208,14 @@ class Arranger {
   }
 
   Kernel& kernel_;
-  Call& call_;
+  KernelCall& call_;
   const RowPattern& pattern_;
   IndexAlgebra& algebra_;
   SizeClass& size_class_;
   Grid grid_;
 };
 
-int CallsThatFit(const Call& call, const DeviceFacts& device) {
+int CallsThatFit(const KernelCall& call, const DeviceFacts& device) {
   const auto is_pointer = [](const Argument& a) { return a.kind != Argument::Kind::kNumber; };
   const auto words = static_cast<int>(call.arguments.size()) + 1;
   const auto pointers = static_cast<int>(std::ranges::count_if(call.arguments, is_pointer));
@@ -224,8 +225,8 @@ int CallsThatFit(const Call& call, const DeviceFacts& device) {
 
 }  // namespace
 
-// Taller tiles read shared memory less for each product, but only a large result has enough of
-// them.
+// Taller tiles read shared memory less for each product, but only a large result has enough such
+// tiles to fill the device.
 void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& elements,
                      SizeClass& size_class, Contraction& contraction) {
   const bool tall =
@@ -234,8 +235,8 @@ void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& 
   contraction.tile_columns = contraction.panel_columns = 64;
 }
 
-void ArrangeThreads(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
-                    SizeClass& size_class) {
+void ArrangeThreads(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
+                    IndexAlgebra& algebra, SizeClass& size_class) {
   kernel.grid = Arranger(kernel, call, pattern, algebra, size_class).Run();
 }
 
@@ -243,18 +244,19 @@ void BatchCalls(Schedule& schedule, const DeviceFacts& device) {
   const std::vector<Kernel> singles = std::exchange(schedule.kernels, {});
   HashMap<std::pair<int32_t, int>, int32_t> numbers;
   for (Step& step : schedule.steps) {
-    if (!step.calls[0].has_kernel()) continue;
-    const Call& first = step.calls[0];
+    auto* const launch = std::get_if<LaunchStep>(&step);
+    if (launch == nullptr) continue;
+    const KernelCall& first = launch->calls[0];
     const int fit = CallsThatFit(first, device);
     if (fit == 0) {
       Fail(ErrorCode::kValue, "an op with so many axes needs ", first.arguments.size(),
            " arguments, which is more than the device can pass to a kernel");
     }
-    const int calls = step.calls.size() == 1 || first.rounds ? 1 : fit;
+    const int calls = launch->calls.size() == 1 || first.rounds ? 1 : fit;
     const auto [place, added] =
         numbers.try_emplace({first.kernel, calls}, std::ssize(schedule.kernels));
     if (added) schedule.kernels.emplace_back(singles[first.kernel]).grid.value().calls = calls;
-    for (Call& call : step.calls) call.kernel = place->second;
+    for (KernelCall& call : launch->calls) call.kernel = place->second;
   }
 }
 

@@ -1,8 +1,10 @@
 // Schedules for SIMT devices: which threads take which elements.
 //
-// Threads come in blocks of kThreadsPerBlock, and a block is parted into teams. The size of a team
-// is a power of two that replay works out, so one kernel runs a thread, a warp or a block for each
-// row. It depends on sizes alone, which fixes the order of sums whatever is fused.
+// Threads come in blocks of kThreadsPerBlock, and a block is divided into teams. The size of a team
+// is a power of two that is computed at replay, so the same kernel can give each row a thread, a
+// warp or a block. That size depends on the row's length alone, so fusion never reorders a sum.
+//
+// Each form of grid has a `count` of items, and may divide each item into `parts`:
 //
 //   Form           A team takes                               count      parts of each
 //   rows           a row, or with one pass a part of one      teams      row
@@ -22,9 +24,8 @@ namespace stitchjit::optimizer {
 inline constexpr int kBlockBits = 8;
 inline constexpr int64_t kThreadsPerBlock = 1 << kBlockBits;
 
-// A thread takes a vector of adjacent columns at a time, and about so many elements in all. In rows
-// of narrow types one thread stands for two or four neighbours, so that its vector fills
-// kAccessBytes.
+// A thread takes kThreadLanes adjacent columns at a time, and about kElementsPerThread in all. With
+// narrow dtypes, one thread does the work of two or four, so that its vector fills kAccessBytes.
 inline constexpr int kThreadLanes = 4;
 inline constexpr int64_t kElementsPerThread = 16;
 
@@ -32,11 +33,11 @@ inline constexpr int kAccessBytes = 16;
 
 inline constexpr int64_t kMaxSharedBytes = 32 << 10;  // Of a block.
 
-// A tile's pitch is one more than its side, so that a column falls in all banks of shared memory.
+// A tile's pitch is one more than its side, so that reading a column causes no bank conflict.
 inline constexpr int64_t kTileSide = 32;
 inline constexpr int64_t kTilePitch = kTileSide + 1;
 
-// A launch passes this many words, and then for each call one more than its arguments.
+// A launch passes this many words, and then each call's first block and arguments.
 inline constexpr int kLaunchHeaderWords = 3;
 
 // For a matmul with `rows` in each matrix, and `elements` in all.
@@ -44,10 +45,10 @@ void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& 
                      SizeClass& size_class, Contraction& contraction);
 
 // Gives the kernel its grid, and the call its blocks of threads.
-void ArrangeThreads(Kernel& kernel, Call& call, const RowPattern& pattern, IndexAlgebra& algebra,
-                    SizeClass& size_class);
+void ArrangeThreads(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
+                    IndexAlgebra& algebra, SizeClass& size_class);
 
-// Gives each step with several calls a kernel that takes them in one launch.
+// Gives each launch with several calls a kernel that takes them in one call of the driver.
 void BatchCalls(Schedule& schedule, const DeviceFacts& device);
 
 }  // namespace stitchjit::optimizer

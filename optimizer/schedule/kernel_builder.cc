@@ -11,7 +11,7 @@
 #include "optimizer/loops/overlap.h"
 #include "optimizer/schedule/arrangement.h"
 #include "optimizer/schedule/grid.h"
-#include "optimizer/schedule/library.h"
+#include "optimizer/schedule/routines.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -20,27 +20,27 @@ using ir::DType;
 using ir::Op;
 using Kind = Value::Kind;
 
-// The tile is two vectors wide and as tall as the registers allow, with four left for operands.
-// With the widest vectors, fewer rows pad less and leave room for more vectors, which saves loads:
-// three, or four for a convolution, whose channels tend to be a power of two. The packed right side
-// fills about half of the cache.
+// A matmul's register tile is two vectors wide, and as tall as the registers allow once four are
+// kept for operands. With 64-byte vectors a shorter, wider tile needs less padding and fewer loads.
+// It is then three vectors wide, or four for a convolution, whose channels tend to be a power of
+// two. The packed right operand fills about half of the cache.
 void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
   const int wide = contraction.segment != kNoValue ? 4 : 3;
   contraction.tile_vectors = device.vector_bytes < 64 ? 2 : wide;
   contraction.tile_rows =
       std::min((device.vector_registers - 4) / 2, device.vector_bytes < 64 ? 12 : 24 / wide);
   contraction.tile_columns = contraction.tile_vectors * device.vector_bytes / ByteWidth(dtype);
-  contraction.panel_rows = 528;  // A multiple of every height.
+  contraction.panel_rows = 528;  // A multiple of every tile height.
   const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
   contraction.CoverColumns(static_cast<int32_t>(
       std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512)))));
 }
 
-// A processor cannot see past a long chain of dependent float ops to overlap it with the next
-// iteration, so a loop with one takes several vectors at a time. For four tanh in a row, four
-// vectors take half the time of one.
+// The unroll factor of the loop over columns. A processor cannot look past a long dependency chain
+// to overlap it with the next iteration, so such a loop interleaves several vectors. For four tanh
+// in a row, unrolling by four halves the time.
 int VectorsAtATime(const Kernel& kernel) {
-  std::vector<int> chain;  // In the units of the op table.
+  std::vector<int> chain;  // By value: its latency, in the units of the op table.
   for (const Value& value : kernel.values) {
     int longest = 0;
     for (const ValueId operand : value.operands) {
@@ -51,11 +51,11 @@ int VectorsAtATime(const Kernel& kernel) {
     chain.push_back(longest + (counts ? Info(value.op).cost : 0));
   }
   const int longest = std::ranges::max(chain);
-  // A combine goes down its partials once for each turn of the loop.
+  // A combine loops over its partial results in each iteration, which is also a dependency chain.
   const bool combines = std::ranges::any_of(kernel.values, [](const Value& value) {
     return value.kind == Kind::kCombine && (value.varies & kByColumn) != 0;
   });
-  // Beyond this much code, the time to compile it counts for more.
+  // Beyond this much code, the longer compile outweighs the gain.
   if (kernel.Cost() > 160) return 1;
   return longest > 96 || (combines && kernel.Cost() <= 48) ? 4 : longest > 48 ? 2 : 1;
 }
@@ -80,7 +80,7 @@ class KernelBuilder {
 
   BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device,
                     SizeClass& size_class) && {
-    std::vector<Call> copies = StartWrites(size_class);
+    std::vector<CopyStep> copies = StartWrites(size_class);
     kernel_.columns = Number(group_.space.columns);
     call_.rows = call_.blocks = group_.space.rows;
     call_.columns = group_.space.columns;
@@ -108,15 +108,15 @@ class KernelBuilder {
   }
 
  private:
-  // Where that is safe, the kernel reads a base in the array that it writes. The copy is then the
-  // last use of the base, and need not move anything.
-  std::vector<Call> StartWrites(SizeClass& size_class) {
-    std::vector<Call> copies;
+  // A write in place starts with a copy of its base. If it is safe, the kernel then reads the copy
+  // instead of the base. That makes the copy the base's last use, so the two can share memory.
+  std::vector<CopyStep> StartWrites(SizeClass& size_class) {
+    std::vector<CopyStep> copies;
     for (const StatementId id : group_.members) {
       const Statement& statement = formulas_.program().statements[id];
       if (!statement.is_in_place()) continue;
       call_.writes_in_place = true;
-      copies.emplace_back().uses = {{statement.base, false, true}, {statement.result, true, true}};
+      copies.push_back({.from = statement.base, .to = statement.result});
       if (CanReadInPlace(formulas_, group_.space, group_.members, id, size_class))
         read_in_place_[statement.base] = statement.result;
     }
@@ -152,7 +152,7 @@ class KernelBuilder {
     return Add({.kind = kind, .dtype = dtype, .immediate = number});
   }
 
-  // A polynomial that replay can compute.
+  // `number` depends only on slots, so a replay can compute it and pass it as an argument.
   ValueId Number(const Polynomial& number) {
     if (const auto constant = number.AsConstant()) return Add({.immediate = *constant});
     return Pass({.number = number});
@@ -167,8 +167,9 @@ class KernelBuilder {
                {IndexValue(atom.numerator), Number(atom.bound)});
   }
 
-  // A sum of the kernel's own atoms, each times one argument. The parts that vary least come
-  // first, so that their sum leaves the inner loops.
+  // Splits each term of the index into the factors that vary within the kernel, and a coefficient
+  // that is passed as one argument. The terms that vary least are added first, so that their sum
+  // can be hoisted out of the inner loops.
   ValueId IndexValue(const Polynomial& index) {
     std::map<std::pair<Variance, Polynomial::Factors>, Polynomial> coefficients;
     for (const Polynomial::Term& term : index.terms()) {
@@ -184,7 +185,7 @@ class KernelBuilder {
     };
     ValueId sum = kNoValue;
     for (const auto& [key, coefficient] : coefficients) {
-      // The offset of a concat's piece may be a constant, but must not make a kernel of its own.
+      // The offset of a concat's piece may be a constant. Passing it lets pieces share a kernel.
       const bool is_offset = key.second.empty() && coefficient.AsConstant() > 1;
       ValueId product = is_offset                                 ? Pass({.number = coefficient})
                         : coefficient == 1 && !key.second.empty() ? kNoValue
@@ -216,7 +217,7 @@ class KernelBuilder {
   }
 
   ValueId Read(const Term& term, ValueId condition) {
-    // Fusion has checked that a member's value is read where it is computed.
+    // Fusion has checked that a root of this group is read only at the position that computes it.
     if (const auto found = local_.find(term.id); found != local_.end()) return found->second;
     const bool plain = term.kind == Term::Kind::kRead;
     const Address at = Access(term.id, term.index, false, plain && !packing_);
@@ -283,7 +284,7 @@ class KernelBuilder {
     const ir::Node& node = NodeOf(statement);
     const MatmulSizes sizes = SizesOf(inliner_.graph(), node);
     Contraction& contraction = kernel_.contraction.emplace();
-    // A term means something else in a factor's loops than in the kernel's.
+    // The loops that pack an operand have their own row and column, so terms are translated afresh.
     auto outside = std::exchange(translated_, {});
     const Polynomial rows = Product(sizes.rows);
     const auto& [left, right] = formula.factors;
@@ -292,7 +293,7 @@ class KernelBuilder {
     if (!left.transposed)
       row_ = algebra_.Loop(kByBlock, Product(sizes.batch)) * rows + algebra_.Loop(kByRow, rows);
     contraction.left = {TermValue(left.term), left.transposed};
-    translated_ = {};  // So that a read which both sides have counts as a use by each.
+    translated_ = {};  // So that an array which both operands read gets a Use for each.
     row_.reset();
     contraction.right = {TermValue(right.term), right.transposed};
     row_ = own_row;
@@ -345,11 +346,12 @@ class KernelBuilder {
          .address = Access(statement.result, formula.address, true, statement.yields_value())});
   }
 
-  // A root is costly, so one that several passes need is computed in the first of them.
+  // Roots are costly. If several passes over a row need one, the first keeps it for the rest.
   void ChooseKept() {
     std::vector<bool> is_root(kernel_.values.size());
     for (const auto& [array, value] : local_) is_root[value] = true;
-    std::vector<uint64_t> passes(kernel_.values.size());  // That need each value, as a set.
+    std::vector<uint64_t> passes(
+        kernel_.values.size());  // By value: a bit for each pass that needs it.
     const uint64_t last = uint64_t{1} << kernel_.last_pass();
     for (const Effect& effect : kernel_.effects) {
       passes[effect.value] = passes[effect.address.base] = last;
@@ -372,9 +374,9 @@ class KernelBuilder {
   const Inliner& inliner_;
   IndexAlgebra& algebra_;
   const Polynomial position_;
-  std::optional<Polynomial> row_;  // Of the space, in the loops being built, if they have it.
+  std::optional<Polynomial> row_;  // The space's row, if the loops being built can express it.
   Kernel kernel_;
-  Call call_;
+  KernelCall call_;
   RowPattern pattern_;
   bool packing_ = false;
   HashMap<Value, ValueId> known_;
@@ -383,26 +385,15 @@ class KernelBuilder {
   HashMap<ArrayId, ArrayId> read_in_place_;  // From a base to the result that takes it over.
 };
 
-Call CallCustom(const ir::Graph& graph, ir::NodeId id) {
-  Call call;
-  call.kernel = Call::kCustom;
-  for (const ir::NodeId operand : graph[id].operands) call.uses.push_back({operand, false, false});
-  call.uses.push_back({id, true, false});
-  call.nodes = {id};
-  return call;
-}
-
 }  // namespace
 
-BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
-                        const DeviceFacts& device, SizeClass& size_class) {
+BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+                      const DeviceFacts& device, SizeClass& size_class) {
   const Statement& first = formulas.program().statements[group.members[0]];
-  if (first.kind == Statement::Kind::kLibraryMatmul) {
-    return {std::nullopt, CallLibrary(formulas, group.members[0], size_class)};
-  }
-  if (first.kind == Statement::Kind::kCustom) {
-    return {std::nullopt, CallCustom(formulas.inliner().graph(), first.node)};
-  }
+  if (first.kind == Statement::Kind::kLibraryMatmul)
+    return CallLibrary(formulas, group.members[0], size_class);
+  if (first.kind == Statement::Kind::kRoutine)
+    return CallRecorded(formulas.inliner().graph(), first.node);
   return KernelBuilder(group, formulas).Build(stored, device, size_class);
 }
 

@@ -1,7 +1,7 @@
-// Parts a group of statements into the structure of a kernel and the arguments of one call.
+// Splits a group of statements into a kernel, which has no sizes, and a call, which passes them.
 #pragma once
 
-#include <optional>
+#include <variant>
 #include <vector>
 
 #include "optimizer/device_facts.h"
@@ -12,12 +12,14 @@
 namespace stitchjit::optimizer {
 
 struct BuiltKernel {
-  std::optional<Kernel> kernel;  // Absent for a library's product or a custom op.
-  Call call;
-  std::vector<Call> copies = {};  // They come first, and start its writes from their bases.
+  Kernel kernel;
+  KernelCall call;
+  std::vector<CopyStep> copies;  // These run first, and start each write in place from its base.
 };
 
-BuiltKernel BuildKernel(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
-                        const DeviceFacts& device, SizeClass& size_class);
+using BuiltGroup = std::variant<BuiltKernel, RoutineStep>;
+
+BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+                      const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

@@ -4,9 +4,9 @@
 
 namespace stitchjit::optimizer {
 
-// Gives every array that the steps use a home, for any sizes. Temporaries whose lives do not
-// overlap share a cell of the arena, and an array that is copied at its last use is not moved.
-// Cells are matched to arrays by the sizes in `slots`.
+// Buffer assignment, valid at any sizes. Temporaries whose lives do not overlap share a region of
+// the arena. A temporary whose last use is a copy is computed in the copy's destination, so nothing
+// moves. The sizes in `slots` only guide which temporaries share a region.
 MemoryPlan PlanMemory(const Schedule& schedule, ir::Integers slots);
 
 }  // namespace stitchjit::optimizer

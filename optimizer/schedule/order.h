@@ -8,13 +8,13 @@
 
 namespace stitchjit::optimizer {
 
-// Fills in the schedule's kernels and steps from its arrays, and one built kernel for each group.
+// Fills in the schedule's kernels and steps, by list scheduling. The schedule has its arrays.
 //
-// Groups run in the order recorded, which keeps temporaries short-lived and in cache, with two
-// exceptions. Ready calls of the same kernel join one launch, while their temporaries are small at
-// the sizes in `slots`. And a write in place waits as long as it can, since the copy of its base
-// vanishes if nothing reads that afterwards.
-void OrderLaunches(const std::vector<Group>& groups, std::vector<BuiltKernel> built,
-                   ir::Integers slots, Schedule& schedule);
+// Groups run in the order recorded, which keeps temporaries short-lived and in cache. There are two
+// exceptions. Ready calls of the same kernel join one launch, as long as their temporaries are
+// small at the sizes in `slots`. And a write in place runs as late as it can, because its base need
+// not be copied once nothing else reads that base.
+void OrderSteps(const std::vector<Group>& groups, std::vector<BuiltGroup> built, ir::Integers slots,
+                Schedule& schedule);
 
 }  // namespace stitchjit::optimizer

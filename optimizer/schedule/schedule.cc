@@ -43,7 +43,7 @@ std::string NameOf(const Schedule& schedule, ArrayId array) {
   return array < nodes ? StrCat("%", array) : StrCat("partials of %", array - nodes);
 }
 
-std::string Describe(const Schedule& schedule, const Call& call) {
+std::string Describe(const Schedule& schedule, const KernelCall& call) {
   const auto argument = [&](std::string* out, const Argument& a) {
     *out += a.kind == Argument::Kind::kNumber  ? schedule.algebra.ToString(a.number)
             : a.kind == Argument::Kind::kArray ? NameOf(schedule, a.id)
@@ -55,34 +55,59 @@ std::string Describe(const Schedule& schedule, const Call& call) {
                 absl::StrJoin(call.arguments, ", ", argument), ")\n");
 }
 
+std::string Describe(const Schedule& schedule, const LaunchStep& launch) {
+  std::string text = StrCat("launch kernel ", launch.calls[0].kernel, ":\n");
+  for (const KernelCall& call : launch.calls) text += Indented(Describe(schedule, call));
+  return text;
+}
+
+std::string Describe(const Schedule& schedule, const CopyStep& copy) {
+  return StrCat(NameOf(schedule, copy.to), " starts as ", NameOf(schedule, copy.from),
+                ", in place if that is free\n");
+}
+
+std::string Describe(const Schedule& schedule, const ChainStep& chain) {
+  std::string text = StrCat("launch a chain, which holds only bands of %",
+                            absl::StrJoin(chain.intermediates, " %"), ":\n");
+  for (const KernelCall& call : chain.calls)
+    text += Indented(StrCat("kernel ", call.kernel, " ", Describe(schedule, call)));
+  return text;
+}
+
+std::string Describe(const Schedule& schedule, const RoutineStep& routine) {
+  std::string text = StrCat(Info(routine.kind).subject, " computes");
+  for (const RoutineStep::View& result : routine.results)
+    StrAppend(&text, " ", NameOf(schedule, result.array));
+  return text + "\n";
+}
+
 }  // namespace
+
+absl::Span<const KernelCall> CallsOf(const Step& step) {
+  if (const auto* const launch = std::get_if<LaunchStep>(&step)) return launch->calls;
+  if (const auto* const chain = std::get_if<ChainStep>(&step)) return chain->calls;
+  return {};
+}
+
+void ForEachUseList(const Step& step, absl::FunctionRef<void(absl::Span<const Use>)> visit) {
+  for (const KernelCall& call : CallsOf(step)) visit(call.uses);
+  if (const auto* const copy = std::get_if<CopyStep>(&step)) {
+    visit({{.array = copy->from, .writes = false, .aligned = true},
+           {.array = copy->to, .writes = true, .aligned = true}});
+  }
+  if (const auto* const routine = std::get_if<RoutineStep>(&step)) {
+    absl::InlinedVector<Use, 8> uses;
+    for (const RoutineStep::View& view : routine->operands) uses.push_back({view.array, false});
+    for (const RoutineStep::View& view : routine->results) uses.push_back({view.array, true});
+    visit(uses);
+  }
+}
 
 std::string Schedule::ToString() const {
   std::string text = "graph:\n" + Indented(ToText(graph));
   for (const Guard& guard : guards) StrAppend(&text, "when ", Describe(*this, guard), "\n");
-  for (const Step& step : steps) {
-    if (step.is_copy()) {
-      const std::vector<Use>& uses = step.calls[0].uses;
-      StrAppend(&text, NameOf(*this, uses[1].array), " starts as ", NameOf(*this, uses[0].array),
-                ", in place if that is free\n");
-      continue;
-    }
-    if (step.is_library() || step.is_custom()) {
-      const char* const who = step.is_library() ? "the vendor's library" : "a custom op";
-      for (const Call& call : step.calls) StrAppend(&text, who, " computes %", call.nodes[0], "\n");
-      continue;
-    }
-    if (step.is_chain()) {
-      StrAppend(&text, "launch a chain, which holds only bands of %",
-                absl::StrJoin(step.banded, " %"), ":\n");
-    } else {
-      StrAppend(&text, "launch kernel ", step.calls[0].kernel, ":\n");
-    }
-    for (const Call& call : step.calls) {
-      text += Indented(StrCat(step.is_chain() ? StrCat("kernel ", call.kernel, " ") : "",
-                              Describe(*this, call)));
-    }
-  }
+  for (const Step& step : steps)
+    text += std::visit([&](const auto& alternative) { return Describe(*this, alternative); }, step);
   for (size_t i = 0; i < kernels.size(); ++i) {
     StrAppend(&text, "kernel ", i, ":\n", Indented(kernels[i].ToString()));
   }
@@ -100,7 +125,7 @@ ValueId Append(Kernel& kernel, const Value& value) {
   return id;
 }
 
-ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number) {
+ValueId Pass(Kernel& kernel, KernelCall& call, const Polynomial& number) {
   const Argument argument{.number = number};
   const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
   if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);

@@ -1,12 +1,15 @@
-// The optimizer's result: kernels, the order of their launches, and where each array lives.
+// The optimizer's result: kernels, the steps that run them, and where each array is stored.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "ir/graph.h"
+#include "ir/primitives/routines.h"
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/kernel/kernel.h"
 #include "optimizer/loops/index_algebra.h"
@@ -28,87 +31,97 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
-// What a call does to one array.
+// A read or a write of one array.
 struct Use {
   ArrayId array;
   bool writes;
-  bool aligned;         // It touches each element only in the iteration of the same number.
-  bool by_row = false;  // The array has as many rows as the call, and each touches only its own.
+  bool aligned = false;  // Iteration i touches only element i.
+  bool by_row = false;   // The array has as many rows as the call, and row i touches only row i.
 };
 
-// The sizes of each matrix of a matmul's batch.
+// The sizes of each matrix in a matmul's batch.
 struct Matrices {
   Polynomial rows, depth;
   std::optional<Weights> weights;
 };
 
-// One side of a matmul as a vendor's library takes it. Strides count elements.
-struct StridedMatrix {
-  ArrayId array;
-  Polynomial offset, line_stride, batch_stride;
-  bool transposed;  // Its lines are columns.
-};
-
-struct LibraryProduct {
-  std::array<StridedMatrix, 2> sides;
-  ArrayId result;
-  Polynomial batch, rows, depth, columns;
-};
-
-// On a SIMT device, a call is launched once for each round, and rounds share scratch.
+// A GPU sorts or scans by running one kernel for several rounds, which share their scratch.
 struct Rounds {
   Polynomial count, last_blocks, scratch_bytes;
 };
 
 // One kernel applied to one set of arguments.
-struct Call {
-  // In place of a kernel: it copies the array of its first use to that of its second.
-  static constexpr int32_t kCopy = -1;
-  static constexpr int32_t kLibrary = -2;  // Or it has a `product`.
-  static constexpr int32_t kCustom = -3;  // Or its uses are a custom op's operands, and its result.
-
-  bool has_kernel() const { return kernel >= 0; }
-
-  int32_t kernel = kCopy;
+struct KernelCall {
+  int32_t kernel = -1;  // Its position in Schedule::kernels.
   std::vector<Argument> arguments;
   Polynomial rows;
-  Polynomial blocks, columns;  // The grid that threads share out.
+  Polynomial blocks, columns;  // The grid that threads divide among them.
   Polynomial work;             // In the units of the op table.
   Polynomial bytes_written;
   bool writes_in_place = false;
   std::optional<Matrices> matrices;
-  std::optional<LibraryProduct> product;
   std::optional<Rounds> rounds;
   std::vector<Use> uses;
   std::vector<ir::NodeId> nodes;  // The roots that it computes.
 };
 
-// Calls that start together: a copy, independent calls of one kernel, or a chain (see chains.h).
-struct Step {
-  bool is_copy() const { return calls[0].kernel == Call::kCopy; }
-  bool is_library() const { return calls[0].kernel == Call::kLibrary; }
-  bool is_custom() const { return calls[0].kernel == Call::kCustom; }
-  bool is_chain() const { return !banded.empty(); }
-
-  std::vector<Call> calls;
-  std::vector<ArrayId> banded = {};  // What only this chain uses.
+// Independent calls of one kernel, which start together.
+struct LaunchStep {
+  std::vector<KernelCall> calls;
 };
 
-struct Home {
-  enum class Kind : uint8_t { kNone, kInput, kOutput, kCell, kBand };
+// Starts a write in place from its base.
+struct CopyStep {
+  ArrayId from, to;
+};
+
+// Calls that take turns on each band of rows; see chains.h.
+struct ChainStep {
+  std::vector<KernelCall> calls;
+  std::vector<ArrayId> intermediates;  // Only this chain uses them, so only bands of them exist.
+};
+
+// Runs code that we do not generate; see routines.h.
+struct RoutineStep {
+  struct Axis {
+    Polynomial size, stride;
+  };
+  // Part of an array. The offset and strides count elements. Without axes, it is the whole array.
+  struct View {
+    ArrayId array;
+    Polynomial offset = 0;
+    std::vector<Axis> axes = {};
+  };
+
+  ir::RoutineKind kind;
+  ir::NodeId node;
+  std::optional<int32_t> holder = std::nullopt;  // The input that holds a recorded routine.
+  std::vector<View> operands = {}, results = {};
+};
+
+using Step = std::variant<LaunchStep, CopyStep, ChainStep, RoutineStep>;
+
+// The calls of a launch or a chain. Other steps have none.
+absl::Span<const KernelCall> CallsOf(const Step& step);
+
+// Visits the uses of a copy or a routine, or those of each kernel call in turn.
+void ForEachUseList(const Step& step, absl::FunctionRef<void(absl::Span<const Use>)> visit);
+
+// The memory that holds an array.
+struct Allocation {
+  enum class Kind : uint8_t { kNone, kInput, kOutput, kRegion, kBand };
 
   Kind kind = Kind::kNone;
-  int32_t number = 0;
+  int32_t number = 0;  // Of the input, the output, or the region of the arena.
 
-  bool operator==(const Home&) const = default;
+  bool operator==(const Allocation&) const = default;
 };
 
 struct MemoryPlan {
-  std::vector<Home> homes;  // By array.
-  // The parts of the arena. Each is as large as the largest of the byte counts that take turns in
-  // it.
-  std::vector<std::vector<Polynomial>> cells;
-  // For each output, the inputs whose buffer it may take if nothing else needs them.
+  std::vector<Allocation> allocations;  // By array.
+  // By region of the arena: the sizes in bytes of the arrays that it holds, one after another.
+  std::vector<std::vector<Polynomial>> regions;
+  // By output: the inputs whose buffers it may take over, if nothing else needs them.
   std::vector<std::vector<int32_t>> donors;
 };
 
@@ -122,12 +135,13 @@ struct Schedule {
   MemoryPlan memory = {};
   std::vector<Boundary> boundaries = {};
 
-  // The graph, the launches, the kernels' loop nests, and why each fusion stopped.
+  // The graph, the steps, the kernels' loop nests, and why each fusion stopped.
   std::string ToString() const;
 };
 
-// These add to a kernel a value, or a number that the call passes, unless it has that already.
+// Adds a value to a kernel, unless the kernel already has an equal value.
 ValueId Append(Kernel& kernel, const Value& value);
-ValueId Pass(Kernel& kernel, Call& call, const Polynomial& number);
+// The same, for a number that the call passes as an argument.
+ValueId Pass(Kernel& kernel, KernelCall& call, const Polynomial& number);
 
 }  // namespace stitchjit::optimizer

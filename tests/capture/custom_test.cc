@@ -137,6 +137,123 @@ TEST_F(CustomOps, SeveralOutputsComeFromOneRun) {
   EXPECT_EQ(runs, 1);
 }
 
+constexpr sj_parameter kSurveying[] = {{"x", SJ_PARAMETER_INPUT, SJ_FLOAT32, 1},
+                                       {"doubled", SJ_PARAMETER_OUTPUT, SJ_FLOAT32, 1},
+                                       {"count", SJ_PARAMETER_OUTPUT, SJ_INT64, 0},
+                                       {"sevens", SJ_PARAMETER_OUTPUT, SJ_UINT8, 2}};
+
+// It fails if its input starts with a negative number.
+void Survey(const sj_call* call) {
+  const sj_argument* const a = call->arguments;
+  ++*static_cast<std::atomic<int>*>(call->user);
+  if (Floats(a[0])[0] < 0) return call->fail(call, SJ_ERROR_VALUE, "it is negative");
+  for (int64_t i = 0; i < Count(a[0]); ++i) Floats(a[1])[i] = 2 * Floats(a[0])[i];
+  *static_cast<int64_t*>(a[2].array->data) = Count(a[0]);
+  std::fill_n(static_cast<uint8_t*>(a[3].array->data), Count(a[3]), 7);
+}
+
+class SeveralResults : public CustomOps {
+ protected:
+  struct Results {
+    Tensor doubled, count, sevens;
+  };
+
+  Results Surveyed(const Tensor& x, int64_t columns = 2) {
+    const auto all = survey.call(context, {x, x.shape(), Shape{}, Shape{2, columns}});
+    return {all[0], all[1], all[2]};
+  }
+
+  int64_t LiveBytes() const { return context.wait().stats().bytes_live; }
+
+  CustomOp survey{{.name = "survey",
+                   .parameters = kSurveying,
+                   .parameter_count = 4,
+                   .cpu = Survey,
+                   .user = &runs}};
+};
+
+TEST_F(SeveralResults, ComeFromOneLaunchWhicheverIsRead) {
+  const auto [doubled, count, sevens] = Surveyed(F32({1, 2, 3}));
+  EXPECT_THAT(sj::explain({count}), HasSubstr("a custom op computes %3 %4 %5"));
+  EXPECT_EQ(Launches({count}), 1);
+  EXPECT_EQ(Launches({doubled, sevens}), 0);
+  EXPECT_THAT(Values(doubled), ElementsAre(2, 4, 6));
+  EXPECT_EQ(count.item<int64_t>(), 3);
+  EXPECT_THAT(Values(sevens), ElementsAre(7, 7, 7, 7));
+  EXPECT_EQ(runs, 1);
+}
+
+TEST_F(SeveralResults, AreKeptForWorkThatIsNotPartOfTheSync) {
+  const auto [first, later] = [&] {
+    const Results results = Surveyed(F32({1, 2, 3}));
+    return std::pair(sum(results.doubled), Temporary(results.count + 1));
+  }();
+  EXPECT_EQ(first.item<float>(), 12);
+  EXPECT_EQ(later.item<int64_t>(), 4);
+  EXPECT_EQ(runs, 1);
+}
+
+TEST_F(SeveralResults, MayGoUnused) {
+  const Tensor x = F32({1, 2, 3});
+  const Tensor total = sum(Surveyed(x).doubled);
+  const sj_stats stats = Counting([&] { EXPECT_EQ(total.item<float>(), 12); });
+  EXPECT_EQ(stats.buffers_allocated, 1);  // The routine's results were all in the arena.
+  EXPECT_EQ(runs, 1);
+}
+
+TEST_F(SeveralResults, AreFreedOneByOne) {
+  constexpr int64_t kColumns = 1 << 15;
+  const Tensor x = F32({1, 2, 3});
+  const int64_t before = LiveBytes();
+  Results results = Surveyed(x, kColumns);
+  results.doubled.wait();
+  EXPECT_GE(LiveBytes() - before, 2 * kColumns);
+  results.sevens = x;
+  EXPECT_LT(LiveBytes() - before, 1024);
+  // This time the large result is dropped before it is computed.
+  const Tensor count = Surveyed(x, kColumns).count;
+  EXPECT_EQ(count.item<int64_t>(), 3);
+  EXPECT_LT(LiveBytes() - before, 1024);
+  EXPECT_THAT(Values(results.doubled), ElementsAre(2, 4, 6));
+}
+
+TEST_F(SeveralResults, AllGetAFailure) {
+  const Results bad = Surveyed(F32({-1}));
+  EXPECT_FAILS(bad.count.wait(), SJ_ERROR_VALUE, "survey: it is negative");
+  const Results worse = Surveyed(bad.doubled);
+  for (const Tensor& y : {bad.doubled, bad.sevens, worse.doubled, worse.count, worse.sevens})
+    EXPECT_FAILS(y.wait(), SJ_ERROR_VALUE, "survey: it is negative");
+  EXPECT_EQ(runs, 1);
+}
+
+TEST_F(SeveralResults, SurviveTheCutsOfALongTrace) {
+  constexpr int kCalls = 6000;
+  Tensor x = F32({1}), counts = I64({0});
+  const sj_stats stats = Counting([&] {
+    for (int i = 0; i < kCalls; ++i) {
+      const Results results = Surveyed(x);
+      x = results.doubled / 2;
+      counts = counts + results.count;
+    }
+  });
+  EXPECT_GT(stats.trace_cuts, 0);
+  EXPECT_EQ(counts.item<int64_t>(), kCalls);
+  EXPECT_EQ(x.item<float>(), 1);
+  EXPECT_EQ(runs, kCalls);
+}
+
+TEST_F(SeveralResults, MayBeDroppedByAnotherThreadDuringTheSync) {
+  constexpr int kCalls = 500;
+  const Tensor x = F32({1, 2});
+  for (int i = 0; i < kCalls; ++i) {
+    auto results = std::make_unique<Results>(Surveyed(x));
+    const Tensor count = results->count;
+    const std::jthread dropper([&] { results.reset(); });
+    ASSERT_EQ(count.item<int64_t>(), 2);
+  }
+  EXPECT_EQ(runs, kCalls);
+}
+
 TEST_F(CustomOps, WorkKeepsAnOpAliveAndPlansDoNot) {
   static std::promise<void> deleted;
   sj_op_definition definition = Scaling();

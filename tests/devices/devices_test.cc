@@ -18,11 +18,11 @@ TEST(Tiling, CoversEveryGridOnceOnItsGranules) {
     Launch launch{.column_granule = 8 * (upto(3) - 1), .rows_per_block = 6 * (upto(2) - 1)};
     std::vector<int64_t> registers;
     for (Register first = 0; first < 3 * upto(4); first += 3) {
-      launch.calls.push_back({{}, first, first + 1, first + 2});
+      launch.dispatches.push_back({{}, first, first + 1, first + 2});
       registers.insert(registers.end(),
                        {upto(12), upto(70), upto(cpu::kMinWorkPerTile << upto(6))});
     }
-    std::map<std::tuple<const Launch::Call*, int64_t, int64_t>, int> visits;
+    std::map<std::tuple<const Launch::Dispatch*, int64_t, int64_t>, int> visits;
     const cpu::Tiling tiling(launch, registers.data(), static_cast<int>(upto(7)));
     for (int64_t task = 0; task < tiling.task_count(); ++task) {
       for (const cpu::Tile& tile : tiling.task(task)) {
@@ -31,14 +31,14 @@ TEST(Tiling, CoversEveryGridOnceOnItsGranules) {
                   0);
         for (int64_t block = tile.first_block; block < tile.end_block; ++block) {
           for (int64_t column = tile.first_column; column < tile.end_column; ++column) {
-            ASSERT_EQ((++visits[{tile.call, block, column}]), 1);
+            ASSERT_EQ((++visits[{tile.dispatch, block, column}]), 1);
           }
         }
       }
     }
     int64_t cells = 0;
-    for (const Launch::Call& call : launch.calls)
-      cells += registers[call.blocks] * registers[call.columns];
+    for (const Launch::Dispatch& dispatch : launch.dispatches)
+      cells += registers[dispatch.blocks] * registers[dispatch.columns];
     ASSERT_EQ(std::ssize(visits), cells);
   }
 }

@@ -34,15 +34,17 @@ void OnOpenCl(const sj_call* call) {
   }
 }
 
-class CustomKernels : public testing::TestWithParam<const char*> {};
-
-TEST_P(CustomKernels, RunInOrderBetweenOurs) {
+class CustomKernels : public testing::TestWithParam<const char*> {
+ protected:
   const sj::Context context = ContextOn(GetParam());
-  const sj::CustomOp op({.name = "head",
+  const sj::CustomOp op{{.name = "head",
                          .parameters = kParameters,
                          .parameter_count = 3,
                          .cuda = OnCuda,
-                         .opencl = OnOpenCl});
+                         .opencl = OnOpenCl}};
+};
+
+TEST_P(CustomKernels, RunInOrderBetweenOurs) {
   for (const float scale : {2.0F, 3.0F}) {
     const Tensor x = context.tensor<float>({1, 2, 3}) * scale;
     const std::vector<Tensor> results = op.call(context, {x, Shape{4}, Shape{3}});
@@ -54,6 +56,25 @@ TEST_P(CustomKernels, RunInOrderBetweenOurs) {
   EXPECT_FAILS(op.call(context, {x, Shape{2}, Shape{2}}), SJ_ERROR_VALUE, "no kernel for cpu");
   EXPECT_FAILS(op.call(context, {x, Shape{2}, Shape{2}}, context.device()), SJ_ERROR_VALUE,
                "to_device");
+}
+
+TEST_P(CustomKernels, GiveEachResultItsOwnMemory) {
+  constexpr int64_t kLarge = 1 << 18;
+  const Tensor x = context.tensor<float>({1, 2});
+  x.wait();
+  const sj_stats before = context.stats();
+  const auto added_bytes = [&] { return context.stats().bytes_live - before.bytes_live; };
+  std::vector<Tensor> results = op.call(context, {x, Shape{3}, Shape{kLarge}});
+  EXPECT_THAT(Values(results[0]), ElementsAre(1, 2, 0));
+  EXPECT_EQ(results[1].read<uint32_t>()[1], std::bit_cast<uint32_t>(2.0F));
+  EXPECT_EQ(context.stats().kernels_launched - before.kernels_launched, 1);
+  EXPECT_GE(added_bytes(), 4 * kLarge);
+  results.pop_back();
+  EXPECT_LT(added_bytes(), kLarge);
+
+  const Tensor only_used = op.call(context, {x, Shape{2}, Shape{kLarge}})[0];
+  EXPECT_THAT(Values(only_used), ElementsAre(1, 2));
+  EXPECT_LT(added_bytes(), kLarge);
 }
 
 INSTANTIATE_TEST_SUITE_P(Devices, CustomKernels, testing::Values("cuda:0", "opencl:0"));

@@ -74,14 +74,16 @@ std::vector<optimizer::Kernel> Specialised(const ir::Graph& graph, ir::Integers 
   devices::Registers registers(slots.begin(), slots.end());
   EXPECT_TRUE(plan.Admit(registers));
   std::vector<optimizer::Kernel> versions;
-  for (size_t i = 0; i < plan.launches.size(); ++i) {
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    const auto* const launch = std::get_if<devices::Launch>(&plan.steps[i]);
+    if (launch == nullptr) continue;
     optimizer::Constants constants;
-    for (const size_t source : plan.launches[i].calls[0].arguments) {
+    for (const size_t source : launch->dispatches[0].arguments) {
       constants.push_back(source < registers.size() ? std::optional(registers[source])
                                                     : std::nullopt);
     }
     versions.push_back(
-        Specialise(schedule.kernels.at(schedule.steps[i].calls[0].kernel), constants));
+        Specialise(schedule.kernels.at(CallsOf(schedule.steps[i])[0].kernel), constants));
   }
   return versions;
 }

@@ -126,13 +126,13 @@ TEST(IndexAlgebra, DividesOnlyWhereItMust) {
   EXPECT_EQ(algebra.SplitColumn(swapped).second, 1);
 }
 
-TEST(PlanMemory, ReusesTheCellsOfASequence) {
+TEST(PlanMemory, ReusesTheRegionsOfASequence) {
   std::string text = "%0 = input f32[s0,s0] {0}\n";
   for (int i = 1; i <= 9; ++i)
     text += absl::StrCat("%", i, " = matmul f32[s0,s0] %0 %", i - 1, "\n");
   const Schedule schedule = Optimize(ParseGraph(text + "return %9"), {5}, {});
   EXPECT_EQ(schedule.steps.size(), 9);
-  EXPECT_EQ(schedule.memory.cells.size(), 2);
+  EXPECT_EQ(schedule.memory.regions.size(), 2);
 }
 
 TEST(PlanMemory, OverwritesOnlyWhatIsReadInPlace) {

@@ -3,13 +3,13 @@
 
 namespace stitchjit::devices::collective {
 
-struct Launch {
+struct Job {
   bool is_mpi = false;
   int rank = 0;
   int size = 1;        // Or more: not every launcher says.
   int local_size = 1;  // How many processes of the job share this machine.
 };
 
-Launch ReadLaunch();
+Job ReadJob();
 
 }  // namespace stitchjit::devices::collective

@@ -1,4 +1,4 @@
-#include "jit/tuning/chain_site.h"
+#include "jit/tuning/chain_tuner.h"
 
 #include <bit>
 #include <string>
@@ -11,24 +11,24 @@ namespace {
 
 constexpr auto kHeights = devices::Chain::kHeights;
 
-class HeightSite final : public devices::ChainSite {
+class HeightTuner final : public devices::ChainTuner {
  public:
-  HeightSite(std::vector<std::shared_ptr<const optimizer::Kernel>> stages,
-             std::shared_ptr<KernelCache> kernels, HotPolicy policy)
+  HeightTuner(std::vector<std::shared_ptr<const optimizer::Kernel>> stages,
+              std::shared_ptr<KernelCache> kernels, HotPolicy policy)
       : stages_(std::move(stages)),
         kernels_(std::move(kernels)),
         pairs_(policy.pairs),
         trial_(pairs_, kClearGain) {}
 
-  int64_t Enter(int64_t work) override {
+  int64_t Choose(int64_t work) override {
     work_ = work;
-    if (question_.empty()) Begin();
+    if (key_.empty()) Begin();
     if (!IsSettled() && trial_.is_over()) Decide();
     const size_t choice = !IsSettled() && trial_.is_challengers_turn() ? challenger_ : champion_;
     return choice == 0 ? 0 : kHeights[choice - 1];
   }
 
-  void Leave(int64_t nanoseconds) override {
+  void Report(int64_t nanoseconds) override {
     if (!IsSettled() && !trial_.is_over()) trial_.Record(nanoseconds, work_);
   }
 
@@ -36,10 +36,10 @@ class HeightSite final : public devices::ChainSite {
   bool IsSettled() const { return challenger_ > kHeights.size(); }
 
   void Begin() {
-    question_ =
+    key_ =
         absl::StrCat("the best bands for work of ", std::bit_width<uint64_t>(work_), " bits, of\n");
-    for (const auto& stage : stages_) question_ += stage->ToString();
-    if (const auto known = kernels_->Recall(question_); known && *known <= kHeights.size()) {
+    for (const auto& stage : stages_) key_ += stage->ToString();
+    if (const auto known = kernels_->Recall(key_); known && *known <= kHeights.size()) {
       champion_ = *known;
       challenger_ = kHeights.size() + 1;
     }
@@ -49,24 +49,24 @@ class HeightSite final : public devices::ChainSite {
     if (trial_.ChallengerWins()) champion_ = challenger_;
     ++challenger_;
     trial_ = Trial(pairs_, kClearGain);
-    if (IsSettled()) kernels_->Remember(question_, champion_);
+    if (IsSettled()) kernels_->Remember(key_, champion_);
   }
 
   const std::vector<std::shared_ptr<const optimizer::Kernel>> stages_;
   const std::shared_ptr<KernelCache> kernels_;
   const int pairs_;
-  std::string question_;
-  size_t champion_ = 0, challenger_ = 1;  // 0 leaves the height open; the others are kHeights.
+  std::string key_;                       // Of the outcome, in the disk cache.
+  size_t champion_ = 0, challenger_ = 1;  // 0 is no preference, and i + 1 is kHeights[i].
   Trial trial_;
   int64_t work_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<devices::ChainSite> CreateChainSite(
+std::unique_ptr<devices::ChainTuner> CreateChainTuner(
     std::vector<std::shared_ptr<const optimizer::Kernel>> stages,
     std::shared_ptr<KernelCache> kernels, HotPolicy policy) {
-  return std::make_unique<HeightSite>(std::move(stages), std::move(kernels), policy);
+  return std::make_unique<HeightTuner>(std::move(stages), std::move(kernels), policy);
 }
 
 }  // namespace stitchjit::jit

@@ -1,4 +1,4 @@
-#include "devices/collective/muster.h"
+#include "devices/collective/rendezvous.h"
 
 #include <algorithm>
 #include <limits>
@@ -11,17 +11,17 @@ constexpr int64_t kAllCalls = std::numeric_limits<int64_t>::max();
 
 }  // namespace
 
-std::shared_ptr<Muster> Muster::Create(int lanes) {
-  std::shared_ptr<Muster> muster(new Muster(lanes));
-  Enlist(muster);
-  return muster;
+std::shared_ptr<Rendezvous> Rendezvous::Create(int lanes) {
+  std::shared_ptr<Rendezvous> rendezvous(new Rendezvous(lanes));
+  Enlist(rendezvous);
+  return rendezvous;
 }
 
-Muster::~Muster() {
+Rendezvous::~Rendezvous() {
   for (const Lane& lane : lanes_) lane.stream->Close();
 }
 
-Event Muster::Post(int lane, std::unique_ptr<Stream::Task> task, Ends ends) {
+Event Rendezvous::Post(int lane, std::unique_ptr<Stream::Task> task, Ends ends) {
   const std::lock_guard lock(mutex_);
   Lane& own = lanes_[lane];
   own.waiting.push_back({std::move(task), ends});
@@ -31,17 +31,17 @@ Event Muster::Post(int lane, std::unique_ptr<Stream::Task> task, Ends ends) {
   return event;
 }
 
-bool Muster::WaitUntilClear(int lane, std::chrono::milliseconds patience) {
+bool Rendezvous::WaitUntilClear(int lane, std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   return advanced_.wait_for(lock, patience, [&] { return lanes_[lane].waiting.empty(); });
 }
 
-void Muster::Resume(bool in_child) {
+void Rendezvous::Resume(bool in_child) {
   if (in_child) std::construct_at(&advanced_);  // It may count waiters that are now gone.
   mutex_.unlock();
 }
 
-void Muster::Lane::SubmitFirst() {
+void Rendezvous::Lane::SubmitFirst() {
   Posted first = std::move(waiting.front());
   waiting.pop_front();
   if (first.ends == Ends::kAllCalls) calls_ended = kAllCalls;
@@ -49,8 +49,9 @@ void Muster::Lane::SubmitFirst() {
   stream->Submit(std::move(first.task));
 }
 
-// A round of a call that another rank has ended needs nobody: the protocol has abandoned the call.
-void Muster::Advance() {
+// If another rank has already ended a call, the protocol has abandoned that call, so its remaining
+// rounds wait for nobody.
+void Rendezvous::Advance() {
   for (;;) {
     const int64_t ended = std::ranges::max_element(lanes_, {}, &Lane::calls_ended)->calls_ended;
     for (Lane& lane : lanes_) {

@@ -1,7 +1,8 @@
-// Hands the rounds of this process's ranks to their streams, each only once all have posted it.
+// Holds each round back until all the ranks of this process have posted it, and then hands it to
+// their streams. With one rank in the process, a round goes through at once.
 //
-// So no queued work ever waits for a thread of this process to record something, and whoever holds
-// a lock, or forks, may wait for any stream. With one rank here, a round goes on at once.
+// Queued work therefore never waits for a thread of this process to record something. So a thread
+// that holds a lock, or that forks, can safely wait for any stream.
 #pragma once
 
 #include <chrono>
@@ -16,17 +17,17 @@
 namespace stitchjit::devices::collective {
 
 // Thread-safe. Each rank has a lane.
-class Muster final : public Participant {
+class Rendezvous final : public Participant {
  public:
   enum class Ends : uint8_t { kNothing, kCall, kAllCalls };
 
-  static std::shared_ptr<Muster> Create(int lanes);
-  ~Muster() override;
+  static std::shared_ptr<Rendezvous> Create(int lanes);
+  ~Rendezvous() override;
 
   const std::shared_ptr<Stream>& stream(int lane) const { return lanes_[lane].stream; }
   // Returns the event of the lane's stream at which the task will have run.
   Event Post(int lane, std::unique_ptr<Stream::Task> task, Ends ends);
-  // Waits no longer than `patience`, and returns whether the lane's stream has all that was posted.
+  // Waits no longer than `patience`, and returns whether all the lane's tasks reached its stream.
   bool WaitUntilClear(int lane, std::chrono::milliseconds patience);
 
   Stage stage() const override { return Stage::kSubmitters; }
@@ -46,7 +47,7 @@ class Muster final : public Participant {
     void SubmitFirst();
   };
 
-  explicit Muster(int lanes) : lanes_(lanes) {}
+  explicit Rendezvous(int lanes) : lanes_(lanes) {}
   void Advance();
 
   std::mutex mutex_;

@@ -1,4 +1,4 @@
-#include "jit/tuning/site.h"
+#include "jit/tuning/launch_tuner.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,92 +15,94 @@ namespace {
 using devices::Launch;
 using optimizer::Kernel;
 
-// After this many failed guards, it relies only on small arguments, such as a count of channels;
-// after one more, on none.
-constexpr int kMaxSurprises = 3;
+// After this many deoptimisations, only small arguments, such as a count of channels, are treated
+// as constants. After one more, no argument is.
+constexpr int kMaxDeoptimisations = 3;
 constexpr int64_t kSmallArgument = 16;
-// Specialising seldom loses, and later variations may build on it.
+// A specialised version is kept unless it is clearly slower, because later variations build on it.
 constexpr double kNoClearLoss = 1.03;
 constexpr int kMatmulPatience = 20, kVariedPatience = 4;
-// A version that has not come of so many compiles in the background never will.
+// Give up on a version after this many background compiles.
 constexpr int kMaxAttempts = 3;
 
-class AdaptiveSite final : public devices::Site {
+class AdaptiveTuner final : public devices::LaunchTuner {
  public:
-  AdaptiveSite(std::shared_ptr<const Kernel> structure, bool fills_band,
-               std::shared_ptr<KernelCache> kernels, HotPolicy policy)
+  AdaptiveTuner(std::shared_ptr<const Kernel> structure, bool fills_band,
+                std::shared_ptr<KernelCache> kernels, HotPolicy policy)
       : structure_(std::move(structure)),
         fills_band_(fills_band),
         kernels_(std::move(kernels)),
         policy_(policy) {}
 
-  void* Enter(const Launch& launch, const int64_t* registers) override {
+  void* Choose(const Launch& launch, const int64_t* registers) override {
     Observe(launch, registers);
     if (!settled_) {
       work_ = 0;
-      for (const Launch::Call& call : launch.calls) work_ += registers[call.work];
+      for (const Launch::Dispatch& dispatch : launch.dispatches) work_ += registers[dispatch.work];
       Advance();
     }
     if (search_ && search_->trial && search_->trial->is_challengers_turn())
       return search_->challenger->entry();
-    return (champion_ ? champion_ : launch.kernel)->entry();
+    return (champion_ ? champion_ : launch.executable)->entry();
   }
 
   bool settled() const override { return settled_; }
 
-  void Leave(int64_t nanoseconds) override {
+  void Report(int64_t nanoseconds) override {
     heat_ += nanoseconds;
     ++runs_;
     if (search_ && search_->trial) search_->trial->Record(nanoseconds, work_);
   }
 
  private:
-  // Step 0 is to specialise, and step i + 1 to apply variation i. A version is a set of steps.
+  // A greedy search. Step 0 specialises the kernel, and step i + 1 applies variation i. A version
+  // is a bit set of steps. The champion is the best version so far, and a challenger adds one step.
   struct Search {
-    std::string question;
+    std::string key;  // Of the outcome, in the disk cache.
     optimizer::Circumstances circumstances;
-    size_t taken = 0;
-    int step = -1;  // That the challenger adds.
-    bool remembered = false;
-    int attempts = 0;  // To load the challenger.
-    std::shared_ptr<devices::Kernel> challenger = nullptr;
-    std::optional<Trial> trial = std::nullopt;  // Once the challenger is loaded.
+    size_t taken = 0;         // The steps of the champion.
+    int step = -1;            // The one that the challenger adds.
+    bool remembered = false;  // The challenger won an earlier search.
+    int attempts = 0;         // At loading the challenger.
+    std::shared_ptr<devices::Executable> challenger = nullptr;
+    std::optional<Trial> trial = std::nullopt;  // Starts once the challenger is loaded.
   };
 
-  // A matmul takes far longer to compile, on a core that its launches would use, and its first
-  // version leaves less to gain. So does that of a launch whose arguments change.
+  // Whether the launch has run long enough to repay another compile. A matmul waits longer: it is
+  // far slower to compile, on a core that its launches could use, and it has less to gain. A launch
+  // whose arguments change has less to gain too.
   bool IsDue() const {
     const int patience =
         (structure_->contraction ? kMatmulPatience : 1) * (has_varied_ ? kVariedPatience : 1);
     return heat_ >= policy_.nanoseconds * patience && runs_ >= policy_.runs;
   }
 
-  // The guard. An argument that changes is never relied on again.
+  // Checks the arguments that are treated as constants. One that changes never is again.
   void Observe(const Launch& launch, const int64_t* registers) {
     if (constants_.empty()) {
-      constants_.resize(launch.calls[0].arguments.size());
+      constants_.resize(launch.dispatches[0].arguments.size());
       for (const optimizer::Value& value : structure_->values) {
         if (value.kind != optimizer::Value::Kind::kArgument) continue;
-        constants_[value.immediate] = registers[launch.calls[0].arguments[value.immediate]];
+        constants_[value.immediate] = registers[launch.dispatches[0].arguments[value.immediate]];
       }
     }
     bool changed = false;
-    for (const Launch::Call& call : launch.calls) {
+    for (const Launch::Dispatch& dispatch : launch.dispatches) {
       for (size_t i = 0; i < constants_.size(); ++i) {
-        if (!constants_[i] || constants_[i] == registers[call.arguments[i]]) continue;
+        if (!constants_[i] || constants_[i] == registers[dispatch.arguments[i]]) continue;
         constants_[i].reset();
         changed = true;
       }
     }
     has_varied_ |= changed;
-    if (changed && (search_ || settled_)) StartOver();
+    if (changed && (search_ || settled_)) Deoptimise();
   }
 
-  void StartOver() {
-    ++surprises_;
+  void Deoptimise() {
+    ++deoptimisations_;
     for (std::optional<int64_t>& constant : constants_) {
       const bool small = constant >= 0 && constant <= kSmallArgument;
-      if (surprises_ >= kMaxSurprises + (small ? 1 : 0)) constant.reset();
+      if (deoptimisations_ >= kMaxDeoptimisations + (small ? 1 : 0)) constant.reset();
     }
     search_.reset();
     champion_.reset();
@@ -136,7 +138,7 @@ class AdaptiveSite final : public devices::Site {
                             Specialise(*structure_, constants_).ToString()),
                circumstances});
     const std::optional<size_t> known =
-        policy_.tunes ? kernels_->Recall(search_->question) : std::nullopt;
+        policy_.tunes ? kernels_->Recall(search_->key) : std::nullopt;
     if (!known) return FindChallenger(*search_);
     search_->remembered = true;
     search_->step = 0;
@@ -151,7 +153,7 @@ class AdaptiveSite final : public devices::Site {
     return kernel;
   }
 
-  // Skips the steps that change nothing.
+  // Moves on to the next step that changes the kernel, or settles if there is none.
   void FindChallenger(Search& search) {
     const std::string best = Version(search.taken, search.circumstances).ToString();
     while (++search.step <= (policy_.tunes ? optimizer::kVariations : 0)) {
@@ -160,7 +162,7 @@ class AdaptiveSite final : public devices::Site {
       search.challenger = kernels_->Find(next, KernelCache::kSpecialised);
       return;
     }
-    if (policy_.tunes) kernels_->Remember(search.question, search.taken);
+    if (policy_.tunes) kernels_->Remember(search.key, search.taken);
     Settle();
   }
 
@@ -169,9 +171,9 @@ class AdaptiveSite final : public devices::Site {
     search_.reset();
   }
 
-  // Whether it is loaded. If not, this starts loading it when that is due.
+  // Returns whether the challenger is loaded. If not, starts loading it once a compile is due.
   bool LoadChallenger(Search& search) {
-    const std::shared_ptr<devices::Kernel>& kernel = search.challenger;
+    const std::shared_ptr<devices::Executable>& kernel = search.challenger;
     if (kernel->entry() != nullptr) return true;
     if (!policy_.in_background) {
       kernel->Load();
@@ -189,22 +191,24 @@ class AdaptiveSite final : public devices::Site {
 
   optimizer::Constants constants_;
   bool has_varied_ = false;
-  int surprises_ = 0;
-  int64_t heat_ = 0;  // Nanoseconds and runs since it last asked for a compile.
-  int runs_ = 0;
+  int deoptimisations_ = 0;
+  int64_t heat_ = 0;  // Nanoseconds run since the last compile was requested.
+  int runs_ = 0;      // Over the same time.
   int64_t work_ = 0;  // Of the current run.
 
-  std::shared_ptr<devices::Kernel> champion_;  // Null while that is the launch's own kernel.
+  std::shared_ptr<devices::Executable> champion_;  // Null while the first version is the best.
   std::unique_ptr<Search> search_;
   bool settled_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<devices::Site> CreateSite(std::shared_ptr<const Kernel> structure, bool fills_band,
-                                          std::shared_ptr<KernelCache> kernels, HotPolicy policy) {
-  return std::make_unique<AdaptiveSite>(std::move(structure), fills_band, std::move(kernels),
-                                        policy);
+std::unique_ptr<devices::LaunchTuner> CreateLaunchTuner(std::shared_ptr<const Kernel> structure,
+                                                        bool fills_band,
+                                                        std::shared_ptr<KernelCache> kernels,
+                                                        HotPolicy policy) {
+  return std::make_unique<AdaptiveTuner>(std::move(structure), fills_band, std::move(kernels),
+                                         policy);
 }
 
 }  // namespace stitchjit::jit

@@ -1,18 +1,22 @@
-#include "optimizer/schedule/library.h"
+#include "optimizer/schedule/routines.h"
 
 #include <algorithm>
 #include <limits>
 
+#include "ir/primitives/elementwise.h"
+
 namespace stitchjit::optimizer {
 namespace {
 
-// Below this many products, a fused epilogue saves more than the library gains.
+// With fewer multiplications, fusing the epilogue saves more than the library gains.
 constexpr int64_t kMinProducts = int64_t{1} << 26;
 constexpr int64_t kMinSide = 64;
-constexpr int64_t kMaxSide = std::numeric_limits<int32_t>::max();
+constexpr int64_t kMaxSide = std::numeric_limits<int32_t>::max();  // The library takes ints.
 
-std::optional<StridedMatrix> MatrixOf(Formulas& formulas, StatementId id, size_t side,
-                                      SizeClass& size_class) {
+// One operand of a matmul as [batch, rows, columns], if it is a strided view of an array. A line is
+// a row, or a column if the operand is transposed. Its elements must be adjacent.
+std::optional<RoutineStep::View> MatrixOf(Formulas& formulas, StatementId id, size_t side,
+                                          SizeClass& size_class) {
   const Inliner& inliner = formulas.inliner();
   IndexAlgebra& algebra = inliner.algebra();
   const MatmulSizes sizes =
@@ -25,31 +29,26 @@ std::optional<StridedMatrix> MatrixOf(Formulas& formulas, StatementId id, size_t
   Polynomial length = side == 0 ? sizes.depth : sizes.columns;
   if (factor.transposed) std::swap(lines, length);
   const auto [base, step] = algebra.SplitColumn(term.index);
-  StridedMatrix matrix{.array = term.id,
-                       .offset = 0,
-                       .line_stride = 0,
-                       .batch_stride = 0,
-                       .transposed = factor.transposed};
-  std::tie(matrix.line_stride, matrix.offset) = base.SplitBy(algebra.Loop(kByRow, lines));
-  if (const Polynomial number = algebra.Loop(kByBlock, Product(sizes.batch)); number != 0) {
-    std::tie(matrix.batch_stride, matrix.offset) = matrix.offset.SplitBy(number);
-  }
-  const bool is_linear = step == 1 && algebra.IsFromSlots(matrix.offset) &&
-                         algebra.IsFromSlots(matrix.line_stride) &&
-                         algebra.IsFromSlots(matrix.batch_stride);
-  // Guards are on slots themselves, not on their quotients.
+  auto [line_stride, offset] = base.SplitBy(algebra.Loop(kByRow, lines));
+  Polynomial batch_stride = 0;
+  if (const Polynomial number = algebra.Loop(kByBlock, Product(sizes.batch)); number != 0)
+    std::tie(batch_stride, offset) = offset.SplitBy(number);
+  const bool is_linear = step == 1 && algebra.IsFromSlots(offset) &&
+                         algebra.IsFromSlots(line_stride) && algebra.IsFromSlots(batch_stride);
+  // A guard can mention slots, but not quotients of them.
   const auto has_only_slots = [&](const Polynomial& stride) {
     return std::ranges::all_of(stride.terms(), [&](const Polynomial::Term& part) {
       return part.factors.empty() || part.factors.back() < inliner.graph().slot_count;
     });
   };
-  if (!is_linear || !has_only_slots(matrix.line_stride) || !has_only_slots(matrix.batch_stride) ||
-      !size_class.AllAtMost({{length, matrix.line_stride},
-                             {matrix.line_stride, kMaxSide},
-                             {0, matrix.batch_stride}})) {
+  if (!is_linear || !has_only_slots(line_stride) || !has_only_slots(batch_stride) ||
+      !size_class.AllAtMost({{length, line_stride}, {line_stride, kMaxSide}, {0, batch_stride}})) {
     return std::nullopt;
   }
-  return matrix;
+  RoutineStep::View view{
+      term.id, offset, {{Product(sizes.batch), batch_stride}, {lines, line_stride}, {length, 1}}};
+  if (factor.transposed) std::swap(view.axes[1], view.axes[2]);
+  return view;
 }
 
 }  // namespace
@@ -82,20 +81,23 @@ Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_cl
   return roots;
 }
 
-Call CallLibrary(Formulas& formulas, StatementId id, SizeClass& size_class) {
+RoutineStep CallLibrary(Formulas& formulas, StatementId id, SizeClass& size_class) {
   const Statement& statement = formulas.program().statements[id];
-  const ir::Graph& graph = formulas.inliner().graph();
-  const MatmulSizes sizes = SizesOf(graph, graph[statement.node]);
-  const StridedMatrix left = MatrixOf(formulas, id, 0, size_class).value();
-  const StridedMatrix right = MatrixOf(formulas, id, 1, size_class).value();
-  Call call;
-  call.kernel = Call::kLibrary;
-  call.product = {{left, right},       statement.result, Product(sizes.batch),
-                  Product(sizes.rows), sizes.depth,      sizes.columns};
-  call.uses = {
-      {left.array, false, false}, {right.array, false, false}, {statement.result, true, false}};
-  call.nodes = {statement.node};
-  return call;
+  return {.kind = ir::RoutineKind::kLibraryMatmul,
+          .node = statement.node,
+          .operands = {MatrixOf(formulas, id, 0, size_class).value(),
+                       MatrixOf(formulas, id, 1, size_class).value()},
+          .results = {{statement.result}}};
+}
+
+RoutineStep CallRecorded(const ir::Graph& graph, ir::NodeId id) {
+  const ir::Node& node = graph[id];
+  RoutineStep step{.kind = As<ir::Routine>(node).kind,
+                   .node = id,
+                   .holder = As<ir::Input>(graph.operand(node, 0)).position};
+  for (size_t i = 1; i < node.operands.size(); ++i) step.operands.push_back({node.operands[i]});
+  for (const ir::NodeId result : ResultsOf(graph, id)) step.results.push_back({result});
+  return step;
 }
 
 }  // namespace stitchjit::optimizer

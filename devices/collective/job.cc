@@ -1,4 +1,4 @@
-#include "devices/collective/launcher.h"
+#include "devices/collective/job.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,7 +22,7 @@ std::optional<int> Number(std::initializer_list<const char*> variables) {
 }  // namespace
 
 // The variables are those of Open MPI, of PMIx, of MPICH's PMI, and of torchrun.
-Launch ReadLaunch() {
+Job ReadJob() {
   const std::optional<int> mpi_rank = Number({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
   if (mpi_rank) {
     const auto local_size = Number({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});

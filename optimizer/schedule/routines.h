@@ -1,0 +1,22 @@
+// Steps that run routines: those that were recorded, and large matmuls on a device whose vendor has
+// a library for them. The library sums in its own order, so whether a matmul uses it depends on the
+// dtype and the sizes alone.
+#pragma once
+
+#include "optimizer/loops/formula.h"
+#include "optimizer/schedule/schedule.h"
+
+namespace stitchjit::optimizer {
+
+bool SuitsLibrary(const ir::Graph& graph, const ir::Node& matmul, SizeClass& size_class);
+
+// The library reads strided matrices from memory. This makes a root of any other operand.
+Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_class);
+
+// For a statement whose operands have been isolated.
+RoutineStep CallLibrary(Formulas& formulas, StatementId id, SizeClass& size_class);
+
+// For a `routine` node.
+RoutineStep CallRecorded(const ir::Graph& graph, ir::NodeId id);
+
+}  // namespace stitchjit::optimizer
