@@ -26,14 +26,14 @@ Val EncodeF16(Val value) {
   if (value.builder().native_half()) return Bitcast(Convert(value, DType::kF16), DType::kU16);
   const Val a = Abs(value);
   const Val normal = Min(RoundOff(Bitcast(a, DType::kU32) - (112 << 23), 13), 0x7C00);
-  // The last place of 0.5 is the smallest f16, so the addition rounds a subnormal.
+  // One ULP of 0.5 in f32 is the smallest subnormal f16, so this addition does the rounding.
   const Val subnormal = Bitcast(a + 0.5, DType::kU32) - 0x3F000000;
   const Val magnitude = Select(IsNan(a), 0x7E00, Select(a < 0x1p-14, subnormal, normal));
   return Convert(magnitude | ((Bitcast(value, DType::kU32) >> 16) & 0x8000), DType::kU16);
 }
 
-// To the neighbouring f32 whose last bit is set, unless exact. Rounding that again to a narrower
-// type gives what rounding the f64 would.
+// Rounds an inexact f64 to the neighbouring f32 whose last bit is 1. Rounding that f32 to a half
+// type then gives the same result as rounding the f64 directly.
 Val RoundToOdd(Val wide) {
   const Val near = Convert(wide, DType::kF32);
   const Val back = Convert(near, DType::kF64);

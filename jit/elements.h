@@ -11,18 +11,18 @@ namespace stitchjit::jit {
 
 using loop::Val;
 
-// The type that loads and stores of `dtype` have.
+// An element's type in memory. Decode converts from that to the register type, and Encode back.
 ir::DType StorageType(ir::DType dtype);
 Val Decode(ir::DType dtype, Val stored);
 Val Encode(ir::DType dtype, Val value);
 
-// Rounds a result to a half type. Other types need nothing.
+// Rounds an f32 to the precision of `dtype` if that is f16 or bf16. Otherwise does nothing.
 Val RoundTo(ir::DType dtype, Val value);
 
-// As ir::Scalar::CastTo.
+// Follows the rules of ir::Scalar::CastTo.
 Val Cast(Val value, ir::DType to);
 
-// An unsigned integer of 32 or 64 bits that sorts as the value does: NaN last, the zeros equal.
+// An unsigned integer of 32 or 64 bits that sorts as the value does. NaN is last, and -0 equals +0.
 Val SortKey(Val value);
 
 }  // namespace stitchjit::jit

@@ -16,10 +16,6 @@ using ir::DType;
 using ir::Op;
 using loop::Opcode;
 
-struct Division {
-  Val quotient, remainder;
-};
-
 Division DivideFloats(Val x, Val y) {
   const Val truncated = math::Fmod(x, y);
   const Val wraps = (truncated != 0) & ((y < 0) ^ (truncated < 0));
@@ -69,7 +65,7 @@ Val Shift(Op op, Val x, Val count) {
   return Select(inside, op == Op::kShiftLeft ? x << (count & last) : x >> (count & last), 0);
 }
 
-// Steps the bits of the stored form, which for a half type are not those of the register.
+// Increments or decrements the bits as stored in memory, since a register holds a half type as f32.
 Val Nextafter(DType dtype, Val x, Val y) {
   const DType word = ir::UnsignedOfWidth(ByteWidth(dtype));
   const Val bits = Bitcast(Encode(dtype, x), word);
@@ -79,7 +75,7 @@ Val Nextafter(DType dtype, Val x, Val y) {
   return Select(IsNan(x) | IsNan(y), x + y, Select(x == y, y, next));
 }
 
-// The key is taken as it comes, so that a scalar one is scheduled in scalar code.
+// A scalar key is not splat, so Threefry's key schedule stays in scalar code.
 Val RandomBits(Val key, Val counter) {
   const auto halves = [](Val word) {
     return std::array{Convert(word, DType::kU32), Convert(word >> 32, DType::kU32)};

@@ -41,7 +41,7 @@ Val LoadStrided(loop::Type type, Val pointer, Val offset, int64_t stride) {
   });
 }
 
-// Interleaving the two halves log2(n) times does it.
+// Each of the log2(n) rounds interleaves the lanes of vector i with those of vector i + n/2.
 std::vector<Val> Transpose(std::vector<Val> vectors) {
   const size_t n = vectors.size();
   for (size_t round = 1; round < n; round *= 2) {

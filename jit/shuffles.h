@@ -1,5 +1,5 @@
-// Loads and stores whose lanes are a small, known number of elements apart, as whole vectors and
-// shuffles. They touch nothing outside the span from the first lane to the last.
+// Loads and stores with a small constant stride, done as contiguous accesses and shuffles. They
+// touch no memory before the lowest lane's element or after the highest's.
 #pragma once
 
 #include <vector>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "jit/evaluator.h"
+#include "jit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 
-// Binds the loads of the kernel's quads at a whole vector of columns within `row`.
-void FetchQuads(const Evaluator& row, Evaluator& at);
+// Emits the kernel's load groups, and binds their loads in `at`: an unmasked vector within `row`.
+void EmitLoadGroups(const Emitter& row, Emitter& at);
 
 }  // namespace stitchjit::jit::cpu

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "jit/cpu/column_folds.h"
+#include "jit/cpu/column_reductions.h"
 #include "jit/cpu/matmul.h"
 #include "jit/cpu/row.h"
 #include "jit/cpu/sort.h"
 #include "jit/cpu/staging.h"
-#include "jit/evaluator.h"
+#include "jit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -15,25 +15,26 @@ namespace {
 using optimizer::Effect;
 using optimizer::Kernel;
 
-void LowerUnrolledRows(Evaluator& top, Span all, int lanes) {
+// The tile's blocks are the original rows, which WithRowsAsColumns has made the columns.
+void LowerUnrolledRows(Emitter& top, LoopRange all, int lanes) {
   loop::Builder& builder = top.builder();
   if (top.kernel().period == optimizer::kNoValue) {
     return LowerRow(top.AtRow(builder.Index(0)), {.columns = all, .lanes = lanes});
   }
   const Val period = top[top.kernel().period];
   builder.For(all.begin / period, (all.end - 1) / period + 1, 1, [&](Val row) {
-    const Span columns = {Max(row * period, all.begin), Min((row + 1) * period, all.end)};
+    const LoopRange columns = {Max(row * period, all.begin), Min((row + 1) * period, all.end)};
     LowerRow(top.AtRow(row), {.columns = columns, .lanes = lanes});
   });
 }
 
-void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
+void LowerRows(Emitter& top, const TileBounds& tile, int lanes) {
   const Kernel& kernel = top.kernel();
   loop::Builder& builder = top.builder();
   if (kernel.rows_as_columns) return LowerUnrolledRows(top, tile.blocks, lanes);
-  // A kernel with several passes always has whole rows, whose length may be a constant.
-  const Span columns =
-      kernel.last_pass() == 0 ? tile.columns : Span{builder.Index(0), top[kernel.columns]};
+  // With several passes a tile spans whole rows, whose length may be a literal in the kernel.
+  const LoopRange columns =
+      kernel.last_pass() == 0 ? tile.columns : LoopRange{builder.Index(0), top[kernel.columns]};
   if (kernel.run == optimizer::kNoValue) {
     builder.For(tile.blocks.begin, tile.blocks.end, 1, [&](Val row) {
       LowerRow(top.AtRow(row),
@@ -47,8 +48,8 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
   builder.For(tile.blocks.begin, tile.blocks.end, 1, [&](Val block) {
     const Val run_start = block / blocks_per_run * run;
     const Val first = run_start + block % blocks_per_run * block_rows;
-    const Evaluator in_block = top.AtBlock(block);
-    const Span rows = {first, Min(first + block_rows, run_start + run)};
+    const Emitter in_block = top.AtBlock(block);
+    const LoopRange rows = {first, Min(first + block_rows, run_start + run)};
     const RowContext whole = {.columns = columns, .lanes = lanes};
     const auto lower_row = [&](Val row, RowContext context) {
       context.is_first = row == first;
@@ -57,7 +58,7 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
     };
     if (!kernel.staged.empty())
       return LowerStagedRows(in_block, rows, run_start + run, whole, lower_row);
-    const Val rest = kernel.jammed_rows > 1 ? FoldJammedRows(in_block, rows, whole) : rows.begin;
+    const Val rest = kernel.jammed_rows > 1 ? ReduceJammedRows(in_block, rows, whole) : rows.begin;
     if (kernel.jammed_rows == optimizer::kRowsPerBlock) return;
     builder.For(rest, rows.end, 1, [&](Val row) { lower_row(row, whole); });
   });
@@ -67,10 +68,10 @@ void LowerRows(Evaluator& top, const TileBounds& tile, int lanes) {
 
 loop::Function Lower(const Kernel& kernel, const Target& target) {
   loop::Builder builder(target.native_half);
-  const auto bound = [&](int number) { return builder.Emit(loop::Opcode::kBound, {}, {}, number); };
-  const TileBounds tile = {{bound(0), bound(1)}, {bound(2), bound(3)}};
+  const TileBounds tile = {{builder.Bound(0), builder.Bound(1)},
+                           {builder.Bound(2), builder.Bound(3)}};
 
-  Evaluator top(kernel, builder);
+  Emitter top(kernel, builder);
   top.ComputeAll();
   if (kernel.contraction) {
     LowerMatmul(top, tile, target.lanes());
@@ -89,7 +90,7 @@ CallingNeeds NeedsOf(const Kernel& kernel) {
             .scratch_bytes = MatmulScratchBytes(kernel)};
   }
   if (kernel.Has(Effect::Kind::kSort)) {
-    return {.scratch_bytes = kSortScratchBytes, .scratch_lines = kSortScratchLines};
+    return {.scratch_bytes = kSortScratchBytes, .scratch_lines = kSortScratchRows};
   }
   const int64_t granule = kernel.last_pass() > 0                  ? 0
                           : kernel.Has(Effect::Kind::kRowPartial) ? optimizer::kColumnsPerBlock

@@ -1,4 +1,4 @@
-// From a kernel's structure to loop IR with the signature of devices::cpu::KernelFunction.
+// Lowers a kernel to loop IR with the signature of devices::cpu::KernelFunction.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@ namespace stitchjit::jit::cpu {
 
 loop::Function Lower(const optimizer::Kernel& kernel, const Target& target);
 
-// What the lowered code asks of whoever calls it.
+// What the lowered code requires of its caller.
 struct CallingNeeds {
-  int64_t column_granule = 0;  // As in devices::Launch.
+  int64_t column_granule = 0;  // Tiles start at multiples of this. If 0, they span all columns.
   int64_t scratch_bytes = 0;
-  int64_t scratch_lines = 0;  // More scratch, in lines of 8 bytes for each padded column.
+  int64_t scratch_lines = 0;  // Further scratch, in rows of 8 bytes for each padded column.
 };
 CallingNeeds NeedsOf(const optimizer::Kernel& kernel);
 
-// Scratch lines are padded to a multiple of this many columns, which every vector divides.
+// Rows of scratch are padded to a multiple of this many columns. Every vector width divides it.
 inline constexpr int64_t kColumnPadding = 64;
 
 }  // namespace stitchjit::jit::cpu

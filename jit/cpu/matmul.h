@@ -3,17 +3,17 @@
 #include <cstdint>
 
 #include "jit/cpu/row.h"
-#include "jit/evaluator.h"
+#include "jit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 
-// Emits a kernel with a contraction. Its grid's blocks are strips of `tile_rows` rows, through
-// each matrix of the batch in turn.
-void LowerMatmul(Evaluator& top, const TileBounds& tile, int lanes);
+// Emits a kernel that has a contraction. Each of its blocks is `tile_rows` rows of one matrix, and
+// the blocks are numbered through all matrices of the batch.
+void LowerMatmul(Emitter& top, const TileBounds& tile, int lanes);
 
 int64_t MatmulScratchBytes(const optimizer::Kernel& kernel);
 
-// A whole packed right side has its sizes rounded up to multiples of these.
+// A prepacked right operand has its depth and columns rounded up to multiples of these.
 struct PanelPadding {
   int64_t depth, columns, element_bytes;
 };

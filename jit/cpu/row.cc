@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include <numeric>
 #include "devices/cpu/topology.h"
 #include "jit/cpu/load_groups.h"
 #include "jit/cpu/lower.h"
+#include "jit/cpu/prefetcher.h"
 #include "jit/elements.h"
 #include "jit/elementwise.h"
 #include "jit/math/support.h"
@@ -27,7 +27,7 @@ using optimizer::Value;
 using devices::cpu::kCacheLine;
 constexpr int64_t kPrefetchBytes = 2048;
 
-// Maps a float's bits to an integer of the same order, and back again.
+// Maps a float's bits to an integer that compares as the float does. It is its own inverse.
 Val ToggleOrder(Val bits) {
   return bits ^ Bitcast(Bitcast(bits >> (BitWidth(bits.dtype()) - 1),
                                 ir::UnsignedOfWidth(ByteWidth(bits.dtype()))) >>
@@ -35,52 +35,47 @@ Val ToggleOrder(Val bits) {
                         bits.dtype());
 }
 
-// Whether the order of a fold shows in its result.
-bool Rounds(Op op, DType dtype) {
-  return IsFloat(dtype) && (op == Op::kAdd || op == Op::kMultiply);
-}
-
-// Folds one block of a row.
+// Reduces one block of a row's columns.
 //
-// Where the op rounds, successive vectors go to four accumulators in turn, which hides its latency;
-// they rotate, so that the loop need not be unrolled. The extreme of floats is found among
-// integers, which takes one quick instruction where NaN and signed zeros would take five.
-class BlockFold {
+// A float sum or product sends successive vectors to four accumulators in turn, to hide the op's
+// latency. The accumulators rotate, so the loop need not be unrolled. A float maximum or minimum
+// compares integer keys, which takes one instruction. Handling NaN and -0 on floats takes five.
+class BlockReduction {
  public:
-  BlockFold(loop::Builder& builder, Op op, DType dtype, int lanes)
+  BlockReduction(loop::Builder& builder, Op op, DType dtype, int lanes)
       : op_(op),
-        as_integers_(IsFloat(dtype) && !Rounds(op, dtype)),
+        as_integers_(IsFloat(dtype) && !IsOrderSensitive(op, dtype)),
         neutral_(ToKey(Neutral(builder, op, dtype, lanes))) {
-    for (int i = Rounds(op, dtype) ? 4 : 1; i > 0; --i) parts_.emplace_back(neutral_);
+    for (int i = IsOrderSensitive(op, dtype) ? 4 : 1; i > 0; --i)
+      accumulators_.emplace_back(neutral_);
   }
 
   void Add(Val vector, const loop::Mask& mask) const {
     if (const int lanes = neutral_.lanes(); vector.lanes() > lanes) {
-      std::vector<uint64_t> picks(lanes);
-      for (int first = 0; first < vector.lanes(); first += lanes) {
-        std::iota(picks.begin(), picks.end(), first);
-        Add(Shuffle(vector, vector, picks), mask);
-      }
+      for (int first = 0; first < vector.lanes(); first += lanes)
+        Add(Subvector(vector, first, lanes), mask);
       return;
     }
     const Val key = ToKey(vector);
-    const Val folded = Fold(parts_[0].get(), mask ? Select(*mask, key, neutral_) : key);
-    for (size_t i = 0; i + 1 < parts_.size(); ++i) parts_[i].set(parts_[i + 1].get());
-    parts_.back().set(folded);
+    const Val total = Apply(accumulators_[0].get(), mask ? Select(*mask, key, neutral_) : key);
+    for (size_t i = 0; i + 1 < accumulators_.size(); ++i)
+      accumulators_[i].set(accumulators_[i + 1].get());
+    accumulators_.back().set(total);
   }
 
   Val Result() const {
-    const auto part = [&](size_t i) { return parts_[i].get(); };
-    const Val vector =
-        parts_.size() == 1 ? part(0) : Fold(Fold(part(0), part(2)), Fold(part(1), part(3)));
-    const Val key = FoldLanes(vector, [&](Val a, Val b) { return Fold(a, b); });
+    const auto part = [&](size_t i) { return accumulators_[i].get(); };
+    const Val vector = accumulators_.size() == 1
+                           ? part(0)
+                           : Apply(Apply(part(0), part(2)), Apply(part(1), part(3)));
+    const Val key = ReduceLanes(vector, [&](Val a, Val b) { return Apply(a, b); });
     return as_integers_ ? math::FromBits(ToggleOrder(key)) : key;
   }
 
  private:
-  Val Fold(Val a, Val b) const { return LowerElementwise(op_, a.dtype(), {a, b}); }
+  Val Apply(Val a, Val b) const { return LowerElementwise(op_, a.dtype(), {a, b}); }
 
-  // A NaN becomes the key that wins, which is also that of a NaN.
+  // A NaN gets the key that beats all others. That key also maps back to a NaN.
   Val ToKey(Val x) const {
     if (!as_integers_) return x;
     const Val key = ToggleOrder(math::Bits(x));
@@ -93,12 +88,12 @@ class BlockFold {
   Op op_;
   bool as_integers_;
   Val neutral_;
-  std::vector<Variable> parts_;
+  std::vector<Variable> accumulators_;
 };
 
 class RowLowering {
  public:
-  RowLowering(Evaluator row, const RowContext& context)
+  RowLowering(Emitter row, const RowContext& context)
       : row_(std::move(row)), context_(context), kernel_(row_.kernel()), builder_(row_.builder()) {}
 
   void Run() {
@@ -111,33 +106,28 @@ class RowLowering {
   }
 
  private:
-  // A value to fold along the row, and what becomes of each block's result.
-  struct Reduction {
+  // A value to reduce along the row. `finish_block` takes the result of each block of columns.
+  struct RowReduction {
     Op op;
     ValueId value;
     std::function<void(Val start, Val result)> finish_block;
   };
 
   void ReducePass(int pass) {
-    std::vector<Reduction> reductions;
-    std::vector<std::pair<ValueId, Variable>> totals;
-    for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
+    std::vector<RowReduction> reductions;
+    std::vector<std::pair<ValueId, Accumulator>> totals;
+    for (const ValueId id : kernel_.ReductionsIn(pass)) {
       const Value& value = kernel_[id];
-      if (value.kind != Value::Kind::kRowReduce || value.stage != pass + 1) continue;
-      const DType wide = WideType(value.op, value.dtype);
-      const Variable total(Neutral(builder_, value.op, wide));
+      const Accumulator total(builder_, value.op, AccumulatorType(value.op, value.dtype));
       totals.emplace_back(id, total);
-      reductions.push_back(
-          {value.op, value.operands[0], [=](Val, Val result) {
-             total.set(LowerElementwise(value.op, wide, {total.get(), Convert(result, wide)}));
-           }});
+      reductions.push_back({value.op, value.operands[0], [=](Val, Val sum) { total.Add(sum); }});
     }
     Pass(pass, reductions, {});
     for (const auto& [id, total] : totals) row_.Bind(id, Cast(total.get(), kernel_[id].dtype));
   }
 
   void WritePass(int pass) {
-    std::vector<Reduction> reductions;
+    std::vector<RowReduction> reductions;
     for (const Effect& effect : kernel_.effects) {
       if (effect.kind != Effect::Kind::kRowPartial) continue;
       const Val pointer = row_[effect.address.pointer];
@@ -153,51 +143,52 @@ class RowLowering {
     if (!reductions.empty() || !effects.empty()) Pass(pass, reductions, effects);
   }
 
-  void Pass(int pass, const std::vector<Reduction>& reductions,
+  void Pass(int pass, const std::vector<RowReduction>& reductions,
             const std::vector<Effect>& effects) {
-    std::vector<ValueId> roots = Inputs(effects);
-    for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
+    std::vector<ValueId> roots = OperandsOf(effects);
+    for (const RowReduction& reduction : reductions) roots.push_back(reduction.value);
     row_.Compute(roots);
-    std::vector<Ahead> ahead;
+    std::vector<PrefetchAddress> ahead;
     if (kernel_.prefetches) ahead = DenseReads(row_, kPrefetchBytes);
     if (pass == PrefetchingPass() && context_.next_row) ahead = DenseReads(*context_.next_row, 0);
-    std::vector<BlockFold> folds;
-    const auto sweep = [&](Span columns) {
-      Stretch stretch = {columns, context_.lanes, kernel_.vectors};
-      if (kernel_.streams && !effects.empty()) AlignForStreaming(stretch);
-      Sweep(row_, stretch, [&](Evaluator& at) {
+    std::vector<BlockReduction> blocks;
+    const auto run_columns = [&](LoopRange columns) {
+      VectorLoop shape = {columns, context_.lanes, kernel_.vectors};
+      if (kernel_.streams && !effects.empty()) AlignForStreaming(shape);
+      ForEachVector(row_, shape, [&](Emitter& at) {
         if (!at.mask()) Prefetch(ahead, at);
-        if (context_.supply) context_.supply(at);
-        if (!kernel_.quads.empty() && !at.mask()) FetchQuads(row_, at);
-        ExchangeKept(pass, at);
+        if (context_.bind_inputs) context_.bind_inputs(at);
+        if (!kernel_.load_groups.empty() && !at.mask()) EmitLoadGroups(row_, at);
+        RestoreAndSave(pass, at);
         at.Compute(roots);
-        for (size_t i = 0; i < folds.size(); ++i) folds[i].Add(at[reductions[i].value], at.mask());
+        for (size_t i = 0; i < blocks.size(); ++i)
+          blocks[i].Add(at[reductions[i].value], at.mask());
         Perform(effects, at);
       });
     };
-    if (reductions.empty()) return sweep(context_.columns);
-    const auto fold_block = [&](Span block) {
-      for (const Reduction& reduction : reductions) {
-        folds.emplace_back(builder_, reduction.op, kernel_[reduction.value].dtype, context_.lanes);
+    if (reductions.empty()) return run_columns(context_.columns);
+    const auto reduce_block = [&](LoopRange block) {
+      for (const RowReduction& reduction : reductions) {
+        blocks.emplace_back(builder_, reduction.op, kernel_[reduction.value].dtype, context_.lanes);
       }
-      sweep(block);
-      for (size_t i = 0; i < folds.size(); ++i)
-        reductions[i].finish_block(block.begin, folds[i].Result());
+      run_columns(block);
+      for (size_t i = 0; i < blocks.size(); ++i)
+        reductions[i].finish_block(block.begin, blocks[i].Result());
     };
-    const auto rounds = [&](const Reduction& r) { return Rounds(r.op, kernel_[r.value].dtype); };
+    const auto rounds = [&](const RowReduction& r) {
+      return IsOrderSensitive(r.op, kernel_[r.value].dtype);
+    };
     if (pass < kernel_.last_pass() && std::ranges::none_of(reductions, rounds))
-      return fold_block(context_.columns);
-    builder_.For(context_.columns.begin, context_.columns.end, kColumnsPerBlock, [&](Val start) {
-      fold_block({start, Min(start + kColumnsPerBlock, context_.columns.end)});
-    });
+      return reduce_block(context_.columns);
+    ForEachChunk(context_.columns, kColumnsPerBlock, reduce_block);
   }
 
-  // Only the first pass reads memory, and the processor would idle it during the others. So the
-  // costliest of those fetches the next row.
+  // Only the first pass loads from memory, which leaves the memory system idle during later passes.
+  // So the costliest later pass prefetches the next row. Returns -1 if there is only one pass.
   int PrefetchingPass() const {
     std::vector<int> costs(kernel_.last_pass() + 1);
     for (const Value& value : kernel_.values) {
-      if (value.kind == Value::Kind::kApply && (value.varies & optimizer::kByColumn) != 0)
+      if (value.kind == Value::Kind::kApply && value.VariesByColumn())
         costs[value.stage] += Info(value.op).cost;
     }
     return costs.size() == 1
@@ -205,29 +196,20 @@ class RowLowering {
                : static_cast<int>(std::max_element(costs.begin() + 1, costs.end()) - costs.begin());
   }
 
-  struct Ahead {
+  struct PrefetchAddress {
     ir::DType dtype;
     Val pointer, base;
   };
 
-  bool IsArithmetic(ValueId id) const {
-    const Value& value = kernel_[id];
-    return value.kind <= Value::Kind::kQuotient &&
-           std::ranges::all_of(value.operands, [&](ValueId x) {
-             return x == optimizer::kNoValue || IsArithmetic(x);
-           });
-  }
-
-  // So many bytes on from where `row` reads.
-  std::vector<Ahead> DenseReads(Evaluator row, int64_t bytes) const {
-    std::vector<Ahead> reads;
+  // The addresses to prefetch: `bytes` past each dense load of `row`.
+  std::vector<PrefetchAddress> DenseReads(Emitter row, int64_t bytes) const {
+    std::vector<PrefetchAddress> reads;
     for (const Value& value : kernel_.values) {
-      if (value.kind != Value::Kind::kLoad) continue;
-      const auto [pointer, base, step, condition, unused] = value.operands;
-      const bool dense = kernel_.LiteralOf(step) == 1 && condition == optimizer::kNoValue;
-      const bool moves_on = kernel_[base].varies == optimizer::kByRow ||
+      if (!value.IsUnmaskedLoad()) continue;
+      const auto [pointer, base, step] = value.address();
+      const bool advances = kernel_[base].varies == optimizer::kByRow ||
                             (kernel_[base].varies == 0 && !kernel_.HasRows());
-      if (dense && moves_on && IsArithmetic(base)) {
+      if (kernel_.LiteralOf(step) == 1 && advances && IsSafeToSpeculate(kernel_, base)) {
         reads.push_back(
             {StorageType(value.dtype), row[pointer], row[base] + bytes / ByteWidth(value.dtype)});
       }
@@ -235,7 +217,7 @@ class RowLowering {
     return reads;
   }
 
-  void Prefetch(const std::vector<Ahead>& reads, const Evaluator& at) const {
+  void Prefetch(const std::vector<PrefetchAddress>& reads, const Emitter& at) const {
     for (const auto& [dtype, pointer, base] : reads) {
       for (int lane = 0; lane < at.lanes(); lane += kCacheLine / ByteWidth(dtype)) {
         builder_.Emit(loop::Opcode::kPrefetch, {dtype}, {pointer, base + (at.column() + lane)});
@@ -243,14 +225,15 @@ class RowLowering {
     }
   }
 
-  // Arrays begin on cache lines, so the stores of one width at one offset align together.
-  void AlignForStreaming(Stretch& stretch) {
+  // Aligns the main loop to the cache lines of the first dense store. Arrays begin on cache lines,
+  // so every store with the same offset and element size is then aligned too, and can be streamed.
+  void AlignForStreaming(VectorLoop& shape) {
     const Effect& first = *std::ranges::find_if(
         kernel_.effects, [&](const Effect& e) { return kernel_.StoresDensely(e); });
     streamed_ = &first;
-    stretch.line = kCacheLine / ByteWidth(kernel_[first.value].dtype);
-    const Val begin = stretch.columns.begin;
-    stretch.aligned = begin + (-(row_[first.address.base] + begin) & (stretch.line - 1));
+    shape.line = kCacheLine / ByteWidth(kernel_[first.value].dtype);
+    const Val begin = shape.columns.begin;
+    shape.aligned = begin + (-(row_[first.address.base] + begin) & (shape.line - 1));
   }
 
   bool IsStreamed(const Effect& effect) const {
@@ -259,69 +242,62 @@ class RowLowering {
            ByteWidth(kernel_[effect.value].dtype) == ByteWidth(kernel_[streamed_->value].dtype);
   }
 
-  Val ScratchLine(int64_t number) {
-    const Val padded = (row_[kernel_.columns] + (kColumnPadding - 1)) & -kColumnPadding;
-    return builder_.Emit(loop::Opcode::kScratch, {}, {padded * (8 * number)});
+  Val ScratchRow(int64_t number) {
+    return builder_.Scratch(PadColumns(row_[kernel_.columns]) * (8 * number));
   }
 
-  // Reads what earlier passes kept, and keeps what this one computes. Scratch is padded, so it
-  // needs no mask.
-  void ExchangeKept(int pass, Evaluator& at) {
-    for (int64_t line = 0; line < std::ssize(kernel_.kept); ++line) {
-      const auto [id, first_pass] = kernel_.kept[line];
-      if (first_pass >= pass) continue;
+  // Loads the values that earlier passes saved, and stores those that this pass saves. Rows of
+  // scratch are padded, so neither needs a mask.
+  void RestoreAndSave(int pass, Emitter& at) {
+    for (int64_t i = 0; i < std::ssize(kernel_.kept); ++i) {
+      const auto [id, saved_in] = kernel_.kept[i];
+      if (saved_in >= pass) continue;
       const DType dtype = ComputeType(kernel_[id].dtype);
-      at.Bind(id, Decode(dtype,
-                         Load({StorageType(dtype), at.lanes()}, ScratchLine(line), at.column())));
+      at.Bind(id,
+              Decode(dtype, Load({StorageType(dtype), at.lanes()}, ScratchRow(i), at.column())));
     }
-    for (int64_t line = 0; line < std::ssize(kernel_.kept); ++line) {
-      const auto [id, first_pass] = kernel_.kept[line];
-      if (first_pass != pass) continue;
-      Store(ScratchLine(line), at.column(), Encode(ComputeType(kernel_[id].dtype), at[id]));
+    for (int64_t i = 0; i < std::ssize(kernel_.kept); ++i) {
+      const auto [id, saved_in] = kernel_.kept[i];
+      if (saved_in != pass) continue;
+      Store(ScratchRow(i), at.column(), Encode(ComputeType(kernel_[id].dtype), at[id]));
     }
   }
 
-  // Every load comes before every store, so a result may overwrite an operand.
-  void Perform(const std::vector<Effect>& effects, Evaluator& at) {
-    at.Compute(Inputs(effects));
+  // Emits every load before any store, because a result may share its buffer with an operand.
+  void Perform(const std::vector<Effect>& effects, Emitter& at) {
+    at.Compute(OperandsOf(effects));
     for (auto effect = effects.begin(); effect != effects.end();) {
       const DType dtype = kernel_[effect->value].dtype;
       const optimizer::Address& to = effect->address;
       const bool whole = at.lanes() > 1 && !at.mask();
-      if (const int count = effect->interleaves;
+      if (const int count = effect->interleave_factor;
           whole && count > 1 && at.known(to.base).lanes() == 1) {
         std::vector<Val> vectors(count);
         for (Val& vector : vectors) vector = Encode(dtype, at[effect++->value]);
         StoreInterleaved(at.known(to.pointer), at.known(to.base) + at.column() * count, vectors);
       } else if (whole && IsStreamed(*effect)) {
         at.Stream(dtype, to, at[effect++->value]);
+      } else if (effect->kind == Effect::Kind::kScan) {
+        at.Store(dtype, to, Cast(AdvanceScan(*effect++, at), dtype));
       } else {
-        at.Store(dtype, to, ValueToStore(*effect++, dtype, at));
+        at.Perform(*effect++, context_.is_first);
       }
     }
   }
 
-  Val ValueToStore(const Effect& effect, DType dtype, Evaluator& at) {
-    const Val value = at[effect.value];
-    if (effect.kind == Effect::Kind::kStore) return value;
-    if (effect.kind == Effect::Kind::kAccumulate) {
-      return LowerElementwise(effect.op, dtype, {at.Load(dtype, effect.address), value});
-    }
-    const auto continued = [&](DType type, Val so_far) {
-      const Val start = Select(context_.is_first, Neutral(builder_, effect.op, type), so_far);
-      return LowerElementwise(effect.op, type, {start, Convert(value, so_far.dtype())});
-    };
-    if (effect.kind == Effect::Kind::kColumnPartial) {
-      return continued(dtype, at.Load(dtype, effect.address));
-    }
-    const DType wide = WideType(effect.op, dtype);
-    const Val carries = ScratchLine(std::ssize(kernel_.kept));
-    const Val carry = continued(wide, Load({wide, at.lanes()}, carries, at.column()));
-    Store(carries, at.column(), carry);
-    return Cast(carry, dtype);
+  // Each column's running total is in a row of scratch, after the saved values.
+  Val AdvanceScan(const Effect& scan, Emitter& at) {
+    const Val value = at[scan.value];
+    const DType wide = AccumulatorType(scan.op, kernel_[scan.value].dtype);
+    const Val totals = ScratchRow(std::ssize(kernel_.kept));
+    const Val so_far = Load({wide, at.lanes()}, totals, at.column());
+    const Val start = Select(context_.is_first, Neutral(builder_, scan.op, wide), so_far);
+    const Val total = LowerElementwise(scan.op, wide, {start, Convert(value, wide)});
+    Store(totals, at.column(), total);
+    return total;
   }
 
-  Evaluator row_;
+  Emitter row_;
   const RowContext& context_;
   const optimizer::Kernel& kernel_;
   loop::Builder& builder_;
@@ -330,36 +306,44 @@ class RowLowering {
 
 }  // namespace
 
-void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(Evaluator&)> body) {
+void ForEachChunk(LoopRange whole, int64_t size, absl::FunctionRef<void(LoopRange)> body) {
+  whole.end.builder().For(whole.begin, whole.end, size,
+                          [&](Val begin) { body({begin, Min(begin + size, whole.end)}); });
+}
+
+Val PadColumns(Val columns) { return (columns + (kColumnPadding - 1)) & -kColumnPadding; }
+
+void ForEachVector(const Emitter& row, const VectorLoop& shape,
+                   absl::FunctionRef<void(Emitter&)> body) {
   loop::Builder& builder = row.builder();
-  const auto [begin, end] = stretch.columns;
-  const int lanes = stretch.lanes;
-  const int step = lanes * stretch.vectors;
-  const Val whole_begin = stretch.aligned ? Min(*stretch.aligned, end) : begin;
-  const Val whole_end = end - ((end - whole_begin) & (std::max(step, stretch.line) - 1));
+  const auto [begin, end] = shape.columns;
+  const int lanes = shape.lanes;
+  const int step = lanes * shape.vectors;
+  const Val whole_begin = shape.aligned ? Min(*shape.aligned, end) : begin;
+  const Val whole_end = end - ((end - whole_begin) & (std::max(step, shape.line) - 1));
   builder.For(whole_begin, whole_end, step, [&](Val column) {
-    Evaluator at = row.AtColumns(column, step, std::nullopt);
+    Emitter at = row.AtColumns(column, step, std::nullopt);
     body(at);
   });
   const auto masked = [&](Val column, Val limit) {
-    const Val ids = builder.Emit(loop::Opcode::kLaneIds, {DType::kI32, lanes});
-    Evaluator at = row.AtColumns(column, lanes, ids < Convert(limit - column, DType::kI32));
+    const Val ids = builder.LaneIds(DType::kI32, lanes);
+    Emitter at = row.AtColumns(column, lanes, ids < Convert(limit - column, DType::kI32));
     body(at);
   };
-  if (stretch.aligned) {
+  if (shape.aligned) {
     return builder.For(0, 2, 1, [&](Val side) {
-      const Val limit = Select(side == 0, whole_begin, stretch.columns.end);
-      builder.For(Select(side == 0, stretch.columns.begin, whole_end), limit, lanes,
+      const Val limit = Select(side == 0, whole_begin, shape.columns.end);
+      builder.For(Select(side == 0, shape.columns.begin, whole_end), limit, lanes,
                   [&](Val column) { masked(column, limit); });
     });
   }
-  const auto last = [&](Val column) { masked(column, stretch.columns.end); };
-  if (step == lanes && !stretch.padded_end)
+  const auto last = [&](Val column) { masked(column, shape.columns.end); };
+  if (step == lanes && !shape.padded_end)
     return builder.If(whole_end < end, [&] { last(whole_end); });
-  builder.For(whole_end, stretch.padded_end.value_or(end), lanes, last);
+  builder.For(whole_end, shape.padded_end.value_or(end), lanes, last);
 }
 
-void LowerRow(Evaluator row, const RowContext& context) {
+void LowerRow(Emitter row, const RowContext& context) {
   RowLowering(std::move(row), context).Run();
 }
 

@@ -5,41 +5,51 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "jit/evaluator.h"
+#include "jit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 
-struct Span {
+// [begin, end)
+struct LoopRange {
   Val begin, end;
 };
 
+// Emits a loop over `whole` in chunks of `size`. The last chunk may be shorter.
+void ForEachChunk(LoopRange whole, int64_t size, absl::FunctionRef<void(LoopRange)> body);
+
+// The part of a kernel's iteration space that one invocation computes.
 struct TileBounds {
-  Span blocks, columns;
+  LoopRange blocks, columns;
 };
 
-struct Stretch {
-  Span columns;
+struct VectorLoop {
+  LoopRange columns;
   int lanes;
-  int vectors = 1;  // At a time, while they are whole.
-  std::optional<Val> padded_end = std::nullopt;
-  // If given, whole vectors cover only multiples of `line` columns, from the first that is
-  // `aligned`.
+  int vectors = 1;                               // The unroll factor of the main loop.
+  std::optional<Val> padded_end = std::nullopt;  // If given, the masked tail continues to here.
+  // If given, the main loop starts at column `aligned` and covers whole cache lines, of `line`
+  // columns each. A masked head takes the columns before it.
   std::optional<Val> aligned = std::nullopt;
   int line = 1;
 };
 
-// Visits whole vectors of the columns, then masked ones as far as their end, or the padded end.
-void Sweep(const Evaluator& row, const Stretch& stretch, absl::FunctionRef<void(Evaluator&)> body);
+// Emits a main loop over whole vectors of columns, and a masked tail for the rest.
+void ForEachVector(const Emitter& row, const VectorLoop& shape,
+                   absl::FunctionRef<void(Emitter&)> body);
+
+// Rounds up to a multiple of kColumnPadding.
+Val PadColumns(Val columns);
 
 struct RowContext {
-  Span columns;
+  LoopRange columns;
   int lanes;
-  Val is_first = {};                                 // Of its block, in a kernel with runs.
-  std::optional<Evaluator> next_row = std::nullopt;  // To fetch ahead of time. It may not exist.
-  std::function<void(Evaluator&)> supply = nullptr;  // Binds a matmul's product.
+  Val is_first = {};  // Whether this is its block's first row. Only for a kernel with runs.
+  std::optional<Emitter> next_row = std::nullopt;  // To prefetch. It may be past the last row.
+  // Called at each vector, to bind values that are in scratch: a matmul's product, or staged loads.
+  std::function<void(Emitter&)> bind_inputs = nullptr;
 };
 
 // Emits every pass over the row, and its effects.
-void LowerRow(Evaluator row, const RowContext& context);
+void LowerRow(Emitter row, const RowContext& context);
 
 }  // namespace stitchjit::jit::cpu

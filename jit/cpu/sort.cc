@@ -1,5 +1,5 @@
-// Both methods work on integer keys, are stable, and have no branch that depends on the order of
-// the data: short rows count each key's rank, and long ones take a radix sort.
+// A short row is sorted by counting each key's rank, and a long row by radix sort. Both methods use
+// integer keys, are stable, and have no branch that depends on the order of the data.
 #include "jit/cpu/sort.h"
 
 #include "jit/cpu/lower.h"
@@ -11,7 +11,7 @@ namespace {
 using ir::DType;
 using loop::Variable;
 
-// Near here, comparing all pairs a vector at a time costs as much as the radix sort's tallies.
+// At about this length, comparing all pairs costs as much as the radix sort's histograms.
 constexpr int64_t kMaxRankedColumns = 64;
 constexpr int kDigitBits = 8;
 constexpr int64_t kDigits = 1 << kDigitBits;
@@ -19,22 +19,22 @@ static_assert(kSortScratchBytes == 8 * kDigits);
 
 class SortLowering {
  public:
-  SortLowering(Evaluator& top, int lanes)
+  SortLowering(Emitter& top, int lanes)
       : builder_(top.builder()),
         effect_(top.kernel().effects[0]),
         lanes_(lanes),
         word_(ByteWidth(top.kernel()[effect_.value].dtype) == 8 ? DType::kU64 : DType::kU32),
         count_(top[top.kernel().columns]),
-        padded_((count_ + (kColumnPadding - 1)) & -kColumnPadding),
-        tallies_(Scratch(builder_.Index(0))),
-        keys_(Scratch(builder_.Index(kSortScratchBytes))),
-        order_(Scratch(padded_ * 16 + kSortScratchBytes)) {}
+        padded_(PadColumns(count_)),
+        histogram_(builder_.Scratch(0)),
+        keys_(builder_.Scratch(kSortScratchBytes)),
+        order_(builder_.Scratch(padded_ * 16 + kSortScratchBytes)) {}
 
-  void Row(Evaluator row) {
+  void Row(Emitter row) {
     const optimizer::Address& to = effect_.address;
     row.Compute({effect_.value, to.pointer, to.base, to.step});
-    const Stretch whole = {{builder_.Index(0), count_}, lanes_};
-    Sweep(row, whole, [&](Evaluator& at) {
+    const VectorLoop whole = {{builder_.Index(0), count_}, lanes_};
+    ForEachVector(row, whole, [&](Emitter& at) {
       const Val key = SortKey(at[effect_.value]);
       Store(keys_, at.column(), effect_.op == ir::Op::kMaximum ? ~key : key);
       Store(order_, at.column(), Positions(at.column(), DType::kI64));
@@ -47,16 +47,14 @@ class SortLowering {
                    [&](Val shift) { SortByDigit(Convert(shift, word_), half); });
     });
 
-    Sweep(row, whole, [&](Evaluator& at) {
+    ForEachVector(row, whole, [&](Emitter& at) {
       at.Store(DType::kI64, to, Load({DType::kI64, lanes_}, order_, half.get() + at.column()));
     });
   }
 
  private:
-  Val Scratch(Val bytes) const { return builder_.Emit(loop::Opcode::kScratch, {}, {bytes}); }
-
   Val Positions(Val first, DType dtype) const {
-    return Convert(first, dtype) + builder_.Emit(loop::Opcode::kLaneIds, {dtype, lanes_});
+    return Convert(first, dtype) + builder_.LaneIds(dtype, lanes_);
   }
 
   void CountRanks() {
@@ -74,8 +72,8 @@ class SortLowering {
     });
   }
 
-  // Moves the keys and their positions to the other half of their arrays, unless all have the
-  // same digit.
+  // One pass of the radix sort. It moves the keys and their positions to the other buffer, and sets
+  // `half` to that buffer's offset. It skips the move if all keys have the same digit.
   void SortByDigit(Val shift, const Variable& half) {
     const Val from = half.get();
     const Val to = padded_ - from;
@@ -84,20 +82,20 @@ class SortLowering {
       return Convert((key >> shift) & (kDigits - 1), DType::kI64);
     };
     const auto post_increment = [&](Val which) {
-      const Val tally = Load({}, tallies_, which);
-      Store(tallies_, which, tally + 1);
-      return tally;
+      const Val seen = Load({}, histogram_, which);
+      Store(histogram_, which, seen + 1);
+      return seen;
     };
 
     builder_.For(0, kDigits, lanes_,
-                 [&](Val d) { Store(tallies_, d, builder_.As({DType::kI64, lanes_}, 0)); });
+                 [&](Val d) { Store(histogram_, d, builder_.As({DType::kI64, lanes_}, 0)); });
     builder_.For(from, from + count_, 1, [&](Val i) { post_increment(digit(key_at(i))); });
-    builder_.If(Load({}, tallies_, digit(key_at(from))) != count_, [&] {
+    builder_.If(Load({}, histogram_, digit(key_at(from))) != count_, [&] {
       const Variable next(to);
       builder_.For(0, kDigits, 1, [&](Val d) {
         const Val start = next.get();
-        next.set(start + Load({}, tallies_, d));
-        Store(tallies_, d, start);
+        next.set(start + Load({}, histogram_, d));
+        Store(histogram_, d, start);
       });
       builder_.For(from, from + count_, 1, [&](Val i) {
         const Val key = key_at(i);
@@ -114,12 +112,12 @@ class SortLowering {
   const int lanes_;
   const DType word_;
   const Val count_, padded_;
-  const Val tallies_, keys_, order_;  // The last two have two halves of `padded_` elements.
+  const Val histogram_, keys_, order_;  // Keys and order each have two buffers of `padded_`.
 };
 
 }  // namespace
 
-void LowerSort(Evaluator& top, const TileBounds& tile, int lanes) {
+void LowerSort(Emitter& top, const TileBounds& tile, int lanes) {
   SortLowering sort(top, lanes);
   top.builder().For(tile.blocks.begin, tile.blocks.end, 1,
                     [&](Val row) { sort.Row(top.AtRow(row)); });

@@ -5,9 +5,9 @@
 namespace stitchjit::jit::cpu {
 
 // Emits a kernel whose one effect is a sort. Each row is sorted by one thread.
-void LowerSort(Evaluator& top, const TileBounds& tile, int lanes);
+void LowerSort(Emitter& top, const TileBounds& tile, int lanes);
 
 inline constexpr int64_t kSortScratchBytes = int64_t{8} * 256;
-inline constexpr int64_t kSortScratchLines = 4;
+inline constexpr int64_t kSortScratchRows = 4;
 
 }  // namespace stitchjit::jit::cpu

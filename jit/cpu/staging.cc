@@ -11,25 +11,26 @@ namespace {
 using optimizer::Kernel;
 using optimizer::kMinStagedRows;
 
-// A kernel with one pass stages this many columns at a time.
+// A kernel with one pass transposes this many columns at a time.
 constexpr int64_t kChunk = optimizer::kColumnsPerBlock;
-// Between staged rows, so that they fall in different sets of the cache.
+// Padding between staged rows, in elements, so that they fall in different cache sets.
 constexpr int64_t kGap = 16;
 
-// The last square of a run ends with the run, so it may begin before its block does.
-int64_t RowsOfStage(const Kernel& kernel) {
+// A run's last tile is moved back to end where the run ends, so it may begin before its block. The
+// buffer has kMinStagedRows extra rows at its start for that.
+int64_t BufferRows(const Kernel& kernel) {
   return kMinStagedRows + kernel[kernel.block_rows].immediate;
 }
 
 int64_t BytesPerColumn(const Kernel& kernel) {
   int64_t bytes = 0;
   for (const ValueId load : kernel.staged)
-    bytes += RowsOfStage(kernel) * ByteWidth(kernel[load].dtype);
+    bytes += BufferRows(kernel) * ByteWidth(kernel[load].dtype);
   return bytes;
 }
 
-void Stage(Evaluator first_row, ValueId id, Span rows, Val run_end, Span columns, int lanes,
-           Val stage, Val pitch) {
+void Stage(Emitter first_row, ValueId id, LoopRange rows, Val run_end, LoopRange columns, int lanes,
+           Val buffer, Val pitch) {
   loop::Builder& builder = first_row.builder();
   const optimizer::Value& load = first_row.kernel()[id];
   const Val pointer = first_row[load.operands[0]];
@@ -40,12 +41,12 @@ void Stage(Evaluator first_row, ValueId id, Span rows, Val run_end, Span columns
     for (int i = 0; i < lanes; ++i) starts[i] = base + step * Min(column + i, columns.end - 1);
     builder.For(rows.begin, rows.end, lanes, [&](Val row) {
       const Val down = Min(row, run_end - lanes) - rows.begin;
-      std::vector<Val> square(lanes);
+      std::vector<Val> tile(lanes);
       for (int i = 0; i < lanes; ++i)
-        square[i] = Load({StorageType(load.dtype), lanes}, pointer, starts[i] + down);
-      square = Transpose(std::move(square));
+        tile[i] = Load({StorageType(load.dtype), lanes}, pointer, starts[i] + down);
+      tile = Transpose(std::move(tile));
       const Val to = (down + kMinStagedRows) * pitch + (column - columns.begin);
-      for (int i = 0; i < lanes; ++i) Store(stage, i * pitch + to, square[i]);
+      for (int i = 0; i < lanes; ++i) Store(buffer, i * pitch + to, tile[i]);
     });
   });
 }
@@ -58,32 +59,32 @@ CallingNeeds StagingNeeds(const Kernel& kernel) {
   return {.scratch_bytes = bytes * kGap, .scratch_lines = bytes / 8};
 }
 
-void LowerStagedRows(const Evaluator& block, Span rows, Val run_end, const RowContext& context,
+void LowerStagedRows(const Emitter& block, LoopRange rows, Val run_end, const RowContext& context,
                      absl::FunctionRef<void(Val row, RowContext)> lower_row) {
   const Kernel& kernel = block.kernel();
   loop::Builder& builder = block.builder();
-  const Val padded = (block.known(kernel.columns) + (kColumnPadding - 1)) & -kColumnPadding;
+  const Val padded = PadColumns(block.known(kernel.columns));
   const Val pitch = (kernel.last_pass() == 0 ? builder.Index(kChunk) : padded) + kGap;
-  std::vector<Val> stages;
+  std::vector<Val> buffers;
   Val used = padded * (8 * std::ssize(kernel.kept));
   for (const ValueId load : kernel.staged) {
-    stages.push_back(builder.Emit(loop::Opcode::kScratch, {}, {used}));
-    used = used + pitch * (RowsOfStage(kernel) * ByteWidth(kernel[load].dtype));
+    buffers.push_back(builder.Scratch(used));
+    used = used + pitch * (BufferRows(kernel) * ByteWidth(kernel[load].dtype));
   }
 
-  const auto lower_chunk = [&](Span columns) {
-    for (size_t i = 0; i < stages.size(); ++i) {
+  const auto lower_chunk = [&](LoopRange columns) {
+    for (size_t i = 0; i < buffers.size(); ++i) {
       Stage(block.AtRow(rows.begin), kernel.staged[i], rows, run_end, columns, context.lanes,
-            stages[i], pitch);
+            buffers[i], pitch);
     }
     builder.For(rows.begin, rows.end, 1, [&](Val row) {
       const Val start = (row - rows.begin + kMinStagedRows) * pitch - columns.begin;
       RowContext staged = context;
       staged.columns = columns;
-      staged.supply = [&](Evaluator& at) {
-        for (size_t i = 0; i < stages.size(); ++i) {
+      staged.bind_inputs = [&](Emitter& at) {
+        for (size_t i = 0; i < buffers.size(); ++i) {
           const ir::DType dtype = kernel[kernel.staged[i]].dtype;
-          at.Bind(kernel.staged[i], Decode(dtype, Load({StorageType(dtype), at.lanes()}, stages[i],
+          at.Bind(kernel.staged[i], Decode(dtype, Load({StorageType(dtype), at.lanes()}, buffers[i],
                                                        start + at.column())));
         }
       };
@@ -91,8 +92,7 @@ void LowerStagedRows(const Evaluator& block, Span rows, Val run_end, const RowCo
     });
   };
   if (kernel.last_pass() > 0) return lower_chunk(context.columns);
-  builder.For(context.columns.begin, context.columns.end, kChunk,
-              [&](Val begin) { lower_chunk({begin, Min(begin + kChunk, context.columns.end)}); });
+  ForEachChunk(context.columns, kChunk, lower_chunk);
 }
 
 }  // namespace stitchjit::jit::cpu

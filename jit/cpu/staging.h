@@ -1,5 +1,5 @@
-// Tiled transposes. A load that runs down the rows would touch a cache line for each element, so a
-// block of rows first copies its part to scratch, a square of vectors at a time.
+// Tiled transposes. A load that is contiguous down the rows would touch a new cache line for each
+// column. So a block of rows first transposes its elements into scratch, in tiles of lanes x lanes.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -8,12 +8,12 @@
 
 namespace stitchjit::jit::cpu {
 
-// It follows the kernel's other scratch.
+// The staging buffers come after the kernel's other scratch.
 CallingNeeds StagingNeeds(const optimizer::Kernel& kernel);
 
-// Emits `lower_row` for each of `rows`, which end at or before `run_end`, with a context that
-// supplies the kernel's staged loads.
-void LowerStagedRows(const Evaluator& block, Span rows, Val run_end, const RowContext& context,
+// Stages the loads of `rows`, and emits `lower_row` for each row, with a context that binds those
+// loads. The rows belong to the run that ends at `run_end`.
+void LowerStagedRows(const Emitter& block, LoopRange rows, Val run_end, const RowContext& context,
                      absl::FunctionRef<void(Val row, RowContext)> lower_row);
 
 }  // namespace stitchjit::jit::cpu

@@ -4,7 +4,7 @@
 
 namespace stitchjit::jit::cpu {
 
-// What a processor has, of all that decides the order of a sum.
+// The features of a CPU that can affect the order of a sum.
 struct Extensions {
   bool arm, avx2, avx512;
 };

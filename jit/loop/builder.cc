@@ -126,6 +126,12 @@ Val Shuffle(Val a, Val b, std::vector<uint64_t> lanes) {
   return a.builder().Emit(Opcode::kShuffle, type, {a, b}, a.builder().AddList(std::move(lanes)));
 }
 
+Val Subvector(Val vector, int first, int lanes) {
+  std::vector<uint64_t> picks(lanes);
+  std::iota(picks.begin(), picks.end(), first);
+  return Shuffle(vector, vector, std::move(picks));
+}
+
 Val Extract(Val vector, Val lane) {
   if (vector.lanes() == 1) return vector;
   return vector.builder().Emit(Opcode::kExtract, {vector.dtype()},
@@ -154,15 +160,10 @@ void Store(Val pointer, Val offset, Val value, Mask mask) {
   builder.Emit(Opcode::kStore, value.type(), {pointer, offset, value, mask.value_or(Val())});
 }
 
-Val FoldLanes(Val vector, absl::FunctionRef<Val(Val, Val)> fold) {
-  while (vector.lanes() > 2) {
-    std::vector<uint64_t> low(vector.lanes() / 2);
-    std::vector<uint64_t> high(low.size());
-    std::iota(low.begin(), low.end(), 0);
-    std::iota(high.begin(), high.end(), low.size());
-    vector = fold(Shuffle(vector, vector, low), Shuffle(vector, vector, high));
-  }
-  return vector.lanes() == 1 ? vector : fold(Extract(vector, 0), Extract(vector, 1));
+Val ReduceLanes(Val vector, absl::FunctionRef<Val(Val, Val)> combine) {
+  for (int half = vector.lanes() / 2; half > 1; half /= 2)
+    vector = combine(Subvector(vector, 0, half), Subvector(vector, half, half));
+  return vector.lanes() == 1 ? vector : combine(Extract(vector, 0), Extract(vector, 1));
 }
 
 void ForLanesWhere(Val needed, absl::FunctionRef<void(Val lane)> body) {

@@ -1,6 +1,6 @@
 // Writes loop IR as ordinary C++ expressions: `Select(x < 0, -x, x * 0.5)`.
 //
-// A C++ number takes the type of the value beside it, and a scalar beside a vector is splat.
+// A C++ number takes the type of the other operand. A scalar is splat if the other is a vector.
 #pragma once
 
 #include <concepts>
@@ -17,7 +17,7 @@ namespace stitchjit::jit::loop {
 
 class Builder;
 
-// The result of an instruction, or a number that has yet to meet one.
+// The result of an instruction, or a C++ number that has no type yet.
 class Val {
  public:
   Val() = default;
@@ -40,7 +40,7 @@ class Val {
   long double number_ = 0;
 };
 
-using Mask = std::optional<Val>;  // The lanes that exist; absent if all do.
+using Mask = std::optional<Val>;  // The active lanes. Absent if all lanes are active.
 
 class Builder {
  public:
@@ -51,16 +51,19 @@ class Builder {
 
   Val Emit(Opcode opcode, Type type, absl::Span<const Val> operands = {}, int64_t immediate = 0);
   Val Constant(ir::Scalar value, int lanes = 1);
-  // Gives a number the type, or a scalar its lanes.
+  // Makes a C++ number a constant of `type`, or splats a scalar to `type`.
   Val As(Type type, Val value);
   Val Index(Val value) { return As({}, value); }
   int64_t AddList(std::vector<uint64_t> list);
+  Val Bound(int word) { return Emit(Opcode::kBound, {}, {}, word); }
+  Val Scratch(Val bytes) { return Emit(Opcode::kScratch, {}, {Index(bytes)}); }
+  Val LaneIds(ir::DType dtype, int lanes) { return Emit(Opcode::kLaneIds, {dtype, lanes}); }
 
   void For(Val begin, Val end, int64_t step, absl::FunctionRef<void(Val)> body);
   void If(Val condition, absl::FunctionRef<void()> body);
   void If(Val condition, absl::FunctionRef<void()> body, absl::FunctionRef<void()> otherwise);
 
-  // A kArgument or kPointer, of the call that was chosen if a launch has several.
+  // Emits a kArgument or kPointer. If a launch batches calls, ChooseCall says whose to read.
   Val Argument(Opcode opcode, Type type, int64_t number) {
     return Emit(opcode, type, {call_}, number);
   }
@@ -76,7 +79,7 @@ class Builder {
   bool native_half_;
 };
 
-// A value that loops and conditions can change. Renderers keep it in a register.
+// A mutable local, for values that cross a For or an If. Renderers keep it in a register.
 class Variable {
  public:
   explicit Variable(Val initial);
@@ -87,7 +90,7 @@ class Variable {
   Val place_;
 };
 
-// Applies `opcode` to operands brought to one type.
+// Emits `opcode`, after giving numbers a type and splatting scalars.
 Val Apply(Opcode opcode, absl::Span<const Val> operands);
 
 inline Val operator+(Val a, Val b) { return Apply(Opcode::kAdd, {a, b}); }
@@ -129,6 +132,7 @@ Val Select(Val condition, Val yes, Val no);
 Val Convert(Val x, ir::DType dtype);
 Val Bitcast(Val x, ir::DType dtype);
 Val Shuffle(Val a, Val b, std::vector<uint64_t> lanes);
+Val Subvector(Val vector, int first, int lanes);
 Val Extract(Val vector, Val lane);
 Val Insert(Val vector, Val lane, Val scalar);
 Val Any(Val predicate);
@@ -137,11 +141,11 @@ Val Any(Val predicate);
 Val Load(Type type, Val pointer, Val offset, Mask mask = std::nullopt);
 void Store(Val pointer, Val offset, Val value, Mask mask = std::nullopt);
 
-// Folds a vector's lanes into a scalar, halves first.
-Val FoldLanes(Val vector, absl::FunctionRef<Val(Val, Val)> fold);
+// Reduces a vector to a scalar, by combining its low half with its high half repeatedly.
+Val ReduceLanes(Val vector, absl::FunctionRef<Val(Val, Val)> combine);
 
-// Runs `body` as scalar code for each lane where `needed` holds: the way for a rare, long path to
-// cost neither time nor much code.
+// Runs `body` as scalar code for each lane where `needed` holds. A rare, long path then costs
+// little time, and its code appears once.
 void ForLanesWhere(Val needed, absl::FunctionRef<void(Val lane)> body);
 
 }  // namespace stitchjit::jit::loop

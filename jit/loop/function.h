@@ -1,7 +1,7 @@
 // The loop IR: typed scalar and vector instructions in structured loops, close enough to a machine
 // that a renderer translates it one instruction at a time.
 //
-// Nothing here guards its operands. Lowering sees to it that no divisor is zero, no shift is too
+// No instruction checks its operands. Lowering must ensure that no divisor is zero, no shift is too
 // long and no conversion overflows.
 #pragma once
 
@@ -25,35 +25,35 @@ struct Type {
 // clang-format off
 #define STITCHJIT_LOOP_OPCODES(X)                                                                 \
   X(Constant)   /* The bits `immediate` in every lane. */                                         \
-  X(Bound)      /* Word `immediate` of those that say what part of the work to do. */             \
-  X(Argument)   /* (optional call): the low bits of its argument number `immediate`. */           \
-  X(Pointer)    /* The same, as a pointer. */                                                     \
-  X(Scratch)    /* (bytes): a pointer into this thread's scratch. */                              \
+  X(Bound)      /* Launch word `immediate`: a CPU tile's bound, or a GPU's header word. */        \
+  X(Argument)   /* (optional call): the low bits of that call's argument `immediate`. */          \
+  X(Pointer)    /* (optional call): that call's argument `immediate`, as a pointer. */            \
+  X(Scratch)    /* (offset in bytes): a pointer into scratch, which a GPU's threads share. */     \
   X(Table)      /* A pointer to the 64-bit words of list `immediate`. */                          \
   X(Add) X(Sub) X(Mul) X(Div) X(Rem) X(And) X(Or) X(Xor) X(Shl) X(Shr)                            \
   X(MulHigh)    /* The upper half of an unsigned product. */                                      \
-  X(Min) X(Max) /* On floats, NaN wins and -0 lies below +0. */                                   \
+  X(Min) X(Max) /* On floats, NaN propagates, and -0 is less than +0. */                          \
   X(Neg) X(Abs) X(Sqrt) X(Floor) X(Ceil) X(Trunc) X(Round) X(CopySign)                            \
   X(Fma)        /* Rounds once. */                                                                \
-  X(MulAdd)     /* Rounds once if the target does that quickly, and otherwise twice. */           \
+  X(MulAdd)     /* An Fma if the target has a fast one, and otherwise a Mul and an Add. */        \
   X(Eq) X(Ne) X(Lt) X(Le) X(Select)                                                               \
   X(Convert) X(Bitcast)                                                                           \
   X(Splat)                                                                                        \
   X(LaneIds)    /* 0, 1, 2... */                                                                  \
-  X(Shuffle)    /* (a, b): the lanes of both that list `immediate` names. */                      \
+  X(Shuffle)    /* (a, b): picks from their concatenation by the list `immediate`. */             \
   X(Extract)    /* (vector, lane) */                                                              \
   X(Insert)     /* (vector, lane, scalar) */                                                      \
   X(Any)                                                                                          \
   X(Load)       /* (pointer, offset, optional mask). A vector of offsets gathers. */              \
   X(Store)      /* (pointer, offset, value, optional mask). A vector of offsets scatters. */      \
-  X(Stream)     /* (pointer, offset, vector): a store, aligned, that bypasses the caches. */      \
-  X(Fence)      /* Makes what was streamed visible to other threads. */                           \
-  X(Prefetch)   /* (pointer, offset), which need not be in any array. */                          \
-  X(Thread) X(Block) /* The number of this thread in its block, and of the block. */              \
-  X(Shared)     /* A pointer to `immediate` elements that a block shares. Usable anywhere. */     \
-  X(Barrier)    /* For all threads of a block, which then see what the others stored. */          \
-  X(Exchange)   /* (u32): that of the thread whose number differs in the bit `immediate`. */      \
-  X(IsAligned)  /* (pointer, offset in bytes), to `immediate` bytes. */                           \
+  X(Stream)     /* (pointer, offset, vector): an aligned, non-temporal store. */                  \
+  X(Fence)      /* Makes non-temporal stores visible to other threads. */                         \
+  X(Prefetch)   /* (pointer, offset). The address need not be valid. */                           \
+  X(Thread) X(Block) /* This thread's index in its block, and the block's index. */               \
+  X(Shared)     /* A pointer to `immediate` elements of shared memory. Valid in any scope. */     \
+  X(Barrier)    /* Synchronises a block's threads, and their shared memory. */                    \
+  X(Exchange)   /* (u32): a warp shuffle, from the thread with index `Thread ^ immediate`. */     \
+  X(IsAligned)  /* (pointer, offset in bytes): whether the sum is aligned to `immediate`. */      \
   X(Variable) X(Get) X(Set)                                                                       \
   X(For)        /* (begin, end) in steps of `immediate`; its value is the counter. */             \
   X(If) X(Else)                                                                                   \
@@ -71,7 +71,7 @@ inline constexpr InstructionId kAbsent = -1;
 
 struct Instruction {
   Opcode opcode;
-  Type type;  // Of its value, or of what it stores.
+  Type type;  // The type of the result, or of the value that is stored.
   std::array<InstructionId, 4> operands = {kAbsent, kAbsent, kAbsent, kAbsent};
   int64_t immediate = 0;
 };
@@ -79,16 +79,16 @@ struct Instruction {
 // The immediate of a load or store whose vector is aligned to its size.
 inline constexpr int64_t kAligned = 1;
 
-// What a launch passes to a SIMT kernel; see devices/gpu/protocol.h.
+// The signature of a SIMT kernel; see devices/gpu/protocol.h.
 struct Parameters {
-  int calls = 0;
+  int calls = 0;                 // How many calls one launch can batch.
   std::vector<bool> is_pointer;  // By argument.
 };
 
 // A value may be used until the End of the For or If that it is in.
 struct Function {
   std::vector<Instruction> instructions;
-  std::vector<std::vector<uint64_t>> lists;
+  std::vector<std::vector<uint64_t>> lists;  // The constants of Shuffle and Table.
   Parameters parameters;
 
   std::string ToString() const;

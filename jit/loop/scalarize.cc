@@ -39,7 +39,7 @@ class Scalarizer {
     return lanes;
   }
 
-  static Val Fold(const Lanes& predicates, Val (*op)(Val, Val)) {
+  static Val Reduce(const Lanes& predicates, Val (*op)(Val, Val)) {
     return std::accumulate(predicates.begin() + 1, predicates.end(), predicates[0], op);
   }
 
@@ -72,7 +72,7 @@ class Scalarizer {
           return Select(in(1)[0] == lane, in(2)[0], in(0)[lane]);
         });
       case Opcode::kAny:
-        return {Fold(in(0), operator|)};
+        return {Reduce(in(0), operator|)};
       case Opcode::kLoad:
         return SplitLoad(instruction);
       case Opcode::kStore:
@@ -101,7 +101,8 @@ class Scalarizer {
     return picked;
   }
 
-  // Calls `whole` for each aligned piece of a vector, or else `single` for each lane of its mask.
+  // Emits a load or store. The fast path calls `whole` for each piece of up to 16 bytes, and the
+  // slow path calls `single` for each active lane.
   void Access(const Instruction& access, const Lanes& mask,
               absl::FunctionRef<void(Type, Val offset, int first)> whole,
               absl::FunctionRef<void(Val offset, int lane)> single) {
@@ -129,7 +130,7 @@ class Scalarizer {
     const Val aligned = builder_.Emit(Opcode::kIsAligned, {ir::DType::kBool},
                                       {pointer, offsets[0] * ByteWidth(dtype)},
                                       int64_t{piece.lanes} * ByteWidth(dtype));
-    builder_.If(mask.empty() ? aligned : aligned & Fold(mask, operator&), by_piece, by_lane);
+    builder_.If(mask.empty() ? aligned : aligned & Reduce(mask, operator&), by_piece, by_lane);
   }
 
   Lanes SplitLoad(const Instruction& load) {

@@ -4,9 +4,9 @@
 
 namespace stitchjit::jit::loop {
 
-// Splits vectors into scalars, for a target whose threads are its lanes. Only dense loads and
-// stores stay whole, up to 16 bytes at a time, on a path that is taken if they turn out to be
-// aligned and to lack no lane. Those of shared memory must be aligned.
+// Splits vectors into scalars, for a GPU. Dense loads and stores remain vectors of up to 16 bytes,
+// behind a run-time test that the address is aligned and all lanes are active. Unmasked accesses of
+// shared memory skip the test, so they must be aligned.
 Function Scalarize(const Function& function);
 
 }  // namespace stitchjit::jit::loop

@@ -40,7 +40,8 @@ Val Hypot(Val x, Val y) {
   return Select((a == kInfinity) | (b == kInfinity), kInfinity, Sqrt(MulAdd(u, u, v * v)) / scale);
 }
 
-// While the quotient is a small integer, it is at most one too large and one fma is exact.
+// A small quotient is at most one too large, and one fma then gives the remainder exactly. Lanes
+// with a large quotient use long division.
 Val Fmod(Val x, Val y) {
   const Val a = Abs(x);
   const Val b = Abs(y);

@@ -17,14 +17,14 @@ struct Exponential {
 Exponential Reduce(Val x, std::optional<Val> tail = std::nullopt) {
   static const Approximation rest([](Real r) { return (std::expm1(r) - r) / (r * r); },
                                   {-0.347, 0.35, 4}, {-0.36, 0.36, 11});
-  const Wide ln2 = Pieces(kLn2, x.dtype(), Precision(x.dtype()) - 11);
+  const Expansion ln2 = Pieces(kLn2, x.dtype(), Precision(x.dtype()) - 11);
   const Nearest n = RoundProduct(x, std::numbers::log2e_v<Real>);
   const Val head = MulAdd(n.real, -ln2[0], x);
   const Val r = tail ? head + MulAdd(n.real, -ln2[1], *tail) : MulAdd(n.real, -ln2[1], head);
   return {n.integer, MulAdd(r * r, rest(r), r), n.pow2};
 }
 
-// A little beyond where exp(x) / 2 overflows.
+// Clamps x to just above the point at which exp(x) / 2 overflows.
 Val BelowOverflow(Val x) { return AtMost(x, (MaxExponent(x.dtype()) + 3) * kLn2[0]); }
 
 // Lanes that underflow are zeroed, not multiplied down to zero: masked softmax is full of them,
@@ -40,13 +40,13 @@ Val HalfExp(Val x) {
   return Scale(1 + p, n - 1);
 }
 
-// erf(a) == 1 - 2^(a * slope(a)). The slope matters less and less as erf nears 1, so its fit serves
-// well beyond its range.
+// erf(a) == 1 - 2^(a * slope(a)). As erf nears 1, an error in the slope matters less, so the fit
+// is good enough well beyond its range.
 Val SingleErf(Val magnitude) {
   static const Approximation slope([](Real a) { return std::log2(std::erfc(a)) / a; },
                                    {0, 2.25, 8});
   static const Approximation rest([](Real r) { return (std::exp2(r) - 1) / r; }, {-0.5, 0.501, 5});
-  const Val a = AtMost(magnitude, 4);  // Where it rounds to 1.
+  const Val a = AtMost(magnitude, 4);  // From here on, erf rounds to 1.
   const Val factor = slope(a);
   const Nearest n = RoundProduct(a, factor);
   const Val r = MulAdd(a, factor, -n.real);

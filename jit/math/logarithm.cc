@@ -23,7 +23,7 @@ Normalized Normalize(Val x) {
           FromBits(bits - (e << (precision - 1))) - 1};
 }
 
-// Puts in the logarithm of zero, infinity, NaN and negative numbers.
+// Returns `logarithm`, except in the special cases: zero, infinity, NaN and negative x.
 Val WithEdges(Val x, Val logarithm) {
   const Val edge = Select(x == 0, -kInfinity, Select(x < 0, kNan, x));
   return Select((x > 0) & (x < kInfinity), logarithm, edge);
@@ -42,8 +42,8 @@ Val Log1pBeyondFirstTerm(Val f) {
 // The logarithm to the base whose natural logarithm is `ln_base`.
 Val LogToBase(Val x, Real ln_base) {
   const int precision = Precision(x.dtype());
-  const Wide per_e = Pieces({(kLn2[0] + kLn2[1]) / ln_base}, x.dtype(), precision - 11);
-  const Wide per_f = Pieces({1 / ln_base}, x.dtype(), precision);
+  const Expansion per_e = Pieces({(kLn2[0] + kLn2[1]) / ln_base}, x.dtype(), precision - 11);
+  const Expansion per_f = Pieces({1 / ln_base}, x.dtype(), precision);
   const auto [e, f] = Normalize(x);
   const Val small = MulAdd(Log1pBeyondFirstTerm(f), per_f[0], MulAdd(f, per_f[1], e * per_e[1]));
   return WithEdges(x, MulAdd(e, per_e[0], MulAdd(f, per_f[0], small)));
@@ -51,43 +51,44 @@ Val LogToBase(Val x, Real ln_base) {
 
 // log(x) + tail, where the tail is small.
 Val LogPlus(Val x, Val tail) {
-  const Wide ln2 = Pieces(kLn2, x.dtype(), Precision(x.dtype()) - 11);
+  const Expansion ln2 = Pieces(kLn2, x.dtype(), Precision(x.dtype()) - 11);
   const auto [e, f] = Normalize(x);
   return WithEdges(x, MulAdd(e, ln2[0], f + (Log1pBeyondFirstTerm(f) + MulAdd(e, ln2[1], tail))));
 }
 
 // An unevaluated sum with twice a double's precision.
-struct Pair {
+struct DoubleDouble {
   Val high, low;
 };
 
 // For |a| >= |b|, or a == 0.
-Pair operator+(Pair a, Pair b) {
+DoubleDouble operator+(DoubleDouble a, DoubleDouble b) {
   const Val sum = a.high + b.high;
   return {sum, ((a.high - sum) + b.high) + (a.low + b.low)};
 }
 
-Pair operator*(Pair a, Pair b) {
+DoubleDouble operator*(DoubleDouble a, DoubleDouble b) {
   const Val product = a.high * b.high;
   return {product, Fma(a.high, b.high, -product) + MulAdd(a.high, b.low, a.low * b.high)};
 }
 
-// pow multiplies a logarithm by up to 2^10 before it takes exp, so f64 needs 64 good bits of it.
-Pair PreciseLog(Val x) {
+// In exp(y * log(x)) the argument can reach 2^10, so an f64 pow needs log(x) to 64 bits.
+DoubleDouble PreciseLog(Val x) {
   const auto [e, f] = Normalize(x);
   const Val divisor = 2 + f;
   const Val quotient = f / divisor;
   const Val residue = Fma(-quotient, f - (divisor - 2), Fma(-quotient, divisor, f));
-  const Pair s = {quotient, residue / divisor};
-  const Pair z = s * s;
-  const Pair cube = z * s;
+  const DoubleDouble s = {quotient, residue / divisor};
+  const DoubleDouble z = s * s;
+  const DoubleDouble cube = z * s;
   Val series = 2.0 / 27;  // 2 atanh(s) == 2s + 2/3 s^3 + s^5 (2/5 + 2/7 z + ...)
   for (int odd = 25; odd >= 5; odd -= 2) series = MulAdd(series, z.high, 2.0 / odd);
-  const Wide two_thirds = Pieces({2.0L / 3}, DType::kF64, 53);
-  const Wide ln2 = Pieces(kLn2, DType::kF64, 42);
-  const Pair rest =
-      cube * (Pair{Like(x, two_thirds[0]), two_thirds[1]} + Pair{z.high * series, z.low * series});
-  const Pair sum = Pair{e * ln2[0], e * ln2[1]} + (Pair{2 * s.high, 2 * s.low} + rest);
+  const Expansion two_thirds = Pieces({2.0L / 3}, DType::kF64, 53);
+  const Expansion ln2 = Pieces(kLn2, DType::kF64, 42);
+  const DoubleDouble rest = cube * (DoubleDouble{Like(x, two_thirds[0]), two_thirds[1]} +
+                                    DoubleDouble{z.high * series, z.low * series});
+  const DoubleDouble sum =
+      DoubleDouble{e * ln2[0], e * ln2[1]} + (DoubleDouble{2 * s.high, 2 * s.low} + rest);
   const Val high = sum.high + sum.low;
   return {WithEdges(x, high), (sum.high - high) + sum.low};
 }
@@ -96,11 +97,11 @@ Val PowOfMagnitude(Val a, Val y) {
   if (!IsDouble(a)) {
     return Convert(Exp(Convert(y, DType::kF64) * Log(Convert(a, DType::kF64))), a.dtype());
   }
-  const Pair exponent = PreciseLog(a) * Pair{y, 0};
+  const DoubleDouble exponent = PreciseLog(a) * DoubleDouble{y, 0};
   return ExpOfSum(exponent.high, Select(Abs(exponent.high) < 1000, exponent.low, 0));
 }
 
-// Beyond this, 1 no longer counts beside x * x.
+// Whether x * x + 1 rounds to x * x.
 Val IsHuge(Val x) { return x > std::ldexp(1.0, Precision(x.dtype()) / 2 + 2); }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace {
 using ir::DType;
 
 // Newton's divided differences, then their expansion into powers, both in place.
-void Fit(absl::FunctionRef<Real(Real)> function, Approximation::Range range, absl::Span<Real> c) {
+void Fit(absl::FunctionRef<Real(Real)> function, Approximation::FitRange range,
+         absl::Span<Real> c) {
   const int count = range.degree + 1;
   std::vector<Real> nodes(count);
   for (int i = 0; i < count; ++i) {
@@ -30,8 +31,8 @@ DType FloatOf(Val bits) { return ByteWidth(bits.dtype()) == 8 ? DType::kF64 : DT
 
 }  // namespace
 
-Wide Pieces(Wide constant, DType dtype, int lead_bits) {
-  Wide pieces;
+Expansion Pieces(Expansion constant, DType dtype, int lead_bits) {
+  Expansion pieces;
   int bits = lead_bits;
   for (Real& piece : pieces) {
     const Real rest = constant[0] + constant[1] + constant[2];
@@ -43,7 +44,8 @@ Wide Pieces(Wide constant, DType dtype, int lead_bits) {
   return pieces;
 }
 
-Approximation::Approximation(absl::FunctionRef<Real(Real)> function, Range for_f32, Range for_f64)
+Approximation::Approximation(absl::FunctionRef<Real(Real)> function, FitRange for_f32,
+                             FitRange for_f64)
     : f32_degree_(for_f32.degree), f64_degree_(for_f64.degree) {
   Fit(function, for_f32, absl::MakeSpan(f32_));
   Fit(function, for_f64, absl::MakeSpan(f64_));
@@ -72,8 +74,8 @@ Val Scale(Val x, Val n) {
   return x * Pow2(half) * Pow2(n - half);
 }
 
-// Adding a number whose last place is 1 rounds, and leaves the integer in the low bits. With the
-// exponent's bias there too, one shift makes the power of two.
+// Adding a number whose ULP is 1 rounds to an integer, and leaves that integer in the low bits. The
+// number includes the exponent's bias, so one shift then gives the power of two.
 Nearest RoundProduct(Val x, Val factor) {
   const Val shifter = Like(x, std::ldexp(1.5, Precision(x.dtype()) - 1) + MaxExponent(x.dtype()));
   const Val shifted = MulAdd(x, factor, shifter);

@@ -16,15 +16,16 @@ using Real = long double;
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-// A constant to about 160 bits, as a sum.
-using Wide = std::array<Real, 3>;
-inline constexpr Wide kLn2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, 0x1.7b57a079a1934p-111};
-inline constexpr Wide kHalfPi = {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54,
-                                 -0x1.f1976b7ed8fbcp-110};
+// A constant to about 160 bits, as an unevaluated sum.
+using Expansion = std::array<Real, 3>;
+inline constexpr Expansion kLn2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56,
+                                   0x1.7b57a079a1934p-111};
+inline constexpr Expansion kHalfPi = {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54,
+                                      -0x1.f1976b7ed8fbcp-110};
 
-// Three numbers that add up to `constant`. The first has `lead_bits` significant bits, so that
-// its products with small integers are exact, and the others all that `dtype` holds.
-Wide Pieces(Wide constant, ir::DType dtype, int lead_bits);
+// Splits `constant` into three terms, after Cody and Waite. The first has `lead_bits` significant
+// bits, so its products with small integers are exact. The others have the precision of `dtype`.
+Expansion Pieces(Expansion constant, ir::DType dtype, int lead_bits);
 
 inline bool IsDouble(Val x) { return x.dtype() == ir::DType::kF64; }
 
@@ -33,13 +34,13 @@ inline bool IsDouble(Val x) { return x.dtype() == ir::DType::kF64; }
 // source states what is approximated instead of listing coefficients.
 class Approximation {
  public:
-  struct Range {
+  struct FitRange {
     Real low, high;
     int degree;
   };
 
-  Approximation(absl::FunctionRef<Real(Real)> function, Range for_f32, Range for_f64);
-  Approximation(absl::FunctionRef<Real(Real)> function, Range range)
+  Approximation(absl::FunctionRef<Real(Real)> function, FitRange for_f32, FitRange for_f64);
+  Approximation(absl::FunctionRef<Real(Real)> function, FitRange range)
       : Approximation(function, range, range) {}
   Val operator()(Val x) const;
 
@@ -54,7 +55,7 @@ Val FromBits(Val bits);
 Val SignBit(Val x);
 // x, negated where `sign` is negative.
 Val FlipSign(Val x, Val sign);
-// These keep a NaN.
+// These return x if it is NaN.
 inline Val AtMost(Val x, Val bound) { return Select(bound < x, bound, x); }
 inline Val AtLeast(Val x, Val bound) { return Select(x < bound, bound, x); }
 
@@ -70,7 +71,7 @@ struct Nearest {
 };
 Nearest RoundProduct(Val x, Val factor);
 
-// exp(x + tail), where the tail is below the last place of x.
+// exp(x + tail), where the tail is less than one ULP of x.
 Val ExpOfSum(Val x, Val tail);
 
 }  // namespace stitchjit::jit::math

@@ -67,7 +67,7 @@ Angle Reduce(Val a) {
   return {r.get(), quadrant.get()};
 }
 
-// For an odd function f(r) == r + r^3 * g(r^2): g.
+// Returns g(z), where the odd function is f(r) == r + r^3 * g(r^2).
 template <Real (*kFunction)(Real)>
 Real BeyondFirstTerm(Real z) {
   return (kFunction(std::sqrt(z)) / std::sqrt(z) - 1) / z;
@@ -87,7 +87,7 @@ Val SineOf(Angle angle) {
 
 // quarters * pi/2 - x
 Val FromRightAngles(int quarters, Val x) {
-  const Wide half_pi = Pieces(kHalfPi, x.dtype(), Precision(x.dtype()));
+  const Expansion half_pi = Pieces(kHalfPi, x.dtype(), Precision(x.dtype()));
   return quarters * half_pi[0] - (x - quarters * half_pi[1]);
 }
 

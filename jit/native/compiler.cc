@@ -27,8 +27,8 @@ namespace {
 using devices::Telemetry;
 using devices::Topic;
 
-// LLVM is built without exceptions, so one that passes through it leaves its objects half changed.
-// They are destroyed only after a success.
+// LLVM is built without exceptions, so an exception that unwinds through it leaves its objects
+// inconsistent. A workspace is therefore destroyed only after success, and otherwise leaked.
 struct Workspace {
   llvm::LLVMContext context;
   llvm::Module module{"", context};
@@ -37,14 +37,14 @@ struct Workspace {
   llvm::legacy::PassManager passes;
 };
 
-// Left to itself, LLVM prints what it has to say, and exits if that is an error.
+// LLVM's default handler would print each diagnostic, and exit the process on an error.
 void KeepErrors(const llvm::DiagnosticInfo* diagnostic, void* stream) {
   if (diagnostic->getSeverity() != llvm::DS_Error) return;
   llvm::DiagnosticPrinterRawOStream printer(*static_cast<llvm::raw_string_ostream*>(stream));
   diagnostic->print(printer);
 }
 
-// What the code generator objects to goes to `errors`.
+// Appends the code generator's errors to `errors`.
 std::string Generate(const loop::Function& source, const Target& target,
                      llvm::TargetMachine& machine, llvm::CodeGenFileType type, bool log_ir,
                      std::string& errors) {
@@ -100,7 +100,7 @@ std::unique_ptr<llvm::TargetMachine> Compiler::TakeMachine() {
   const llvm::Target* const found = llvm::TargetRegistry::lookupTarget(triple, error);
   if (found == nullptr)
     Fail(ErrorCode::kInternal, "cannot compile for ", target_.triple, ": ", error);
-  // LLVM would end the process over a processor that it does not know.
+  // LLVM would exit the process if it did not know the CPU's name.
   if (!std::unique_ptr<llvm::MCSubtargetInfo>(found->createMCSubtargetInfo(triple, "", ""))
            ->isCPUStringValid(target_.cpu))
     Fail(ErrorCode::kDevice, "cannot compile for ", target_.cpu);
@@ -114,7 +114,8 @@ std::unique_ptr<llvm::TargetMachine> Compiler::TakeMachine() {
 std::string Compiler::Compile(const loop::Function& function, const Telemetry& telemetry) {
   const devices::Headroom headroom;
   std::shared_lock options(OptionsLock());
-  llvm::TargetMachine* const machine = TakeMachine().release();  // As with a Workspace.
+  llvm::TargetMachine* const machine =
+      TakeMachine().release();  // Leaked on failure; see Workspace.
   const llvm::Triple triple = machine->getTargetTriple();
   std::string errors;
   std::string object = Generate(

@@ -15,8 +15,8 @@ class TargetMachine;
 
 namespace stitchjit::jit::native {
 
-// Compiles loop IR to what defines kEntryName: a position-independent object file for a CPU, PTX
-// for NVIDIA, or a linked code object for AMD. Thread-safe.
+// Compiles loop IR to an image that defines kEntryName: a position-independent object file for a
+// CPU, PTX for NVIDIA, or a linked code object for AMD. Thread-safe.
 class Compiler {
  public:
   explicit Compiler(Target target);
@@ -25,7 +25,7 @@ class Compiler {
   std::string Compile(const loop::Function& function, const devices::Telemetry& telemetry);
 
   const Target& target() const { return target_; }
-  // Differs between compilers whose code may differ.
+  // Part of the disk cache's key: compilers with equal identities generate the same code.
   std::string Identity() const;
 
  private:

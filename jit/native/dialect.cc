@@ -31,9 +31,9 @@ llvm::Function* Declare(llvm::Module& module, llvm::ArrayRef<Type*> parameters) 
 }
 
 // The signature is devices::cpu::KernelFunction.
-class Cpu final : public Dialect {
+class CpuDialect final : public Dialect {
  public:
-  Cpu(const Target& target, llvm::Module& module) {
+  CpuDialect(const Target& target, llvm::Module& module) {
     Type* const word = Type::getInt64Ty(module.getContext());
     Type* const pointer = llvm::PointerType::get(module.getContext(), 0);
     function_ = Declare(module, {pointer, word, word, word, word, pointer, word});
@@ -60,9 +60,9 @@ class Cpu final : public Dialect {
   llvm::Function* function_;
 };
 
-// The one parameter is the words of devices/gpu/protocol.h. Both vendors number address spaces
-// alike.
-class Gpu : public Dialect {
+// The kernel's one parameter is the array of words that devices/gpu/protocol.h describes. NVPTX and
+// AMDGPU give their address spaces the same numbers.
+class GpuDialect : public Dialect {
  public:
   llvm::Function* function() const final { return function_; }
   unsigned table_space() const final { return kConstant; }
@@ -106,8 +106,8 @@ class Gpu : public Dialect {
  protected:
   static constexpr unsigned kGlobal = 1, kShared = 3, kConstant = 4;
 
-  Gpu(const Target& target, const loop::Parameters& parameters, llvm::Module& module,
-      unsigned parameter_space, llvm::Attribute::AttrKind passing)
+  GpuDialect(const Target& target, const loop::Parameters& parameters, llvm::Module& module,
+             unsigned parameter_space, llvm::Attribute::AttrKind passing)
       : warp_(target.warp),
         record_(static_cast<int>(parameters.is_pointer.size()) + 1),
         function_(Declare(module, llvm::PointerType::get(module.getContext(), parameter_space))) {
@@ -137,14 +137,14 @@ class Gpu : public Dialect {
   }
 
   int warp_;
-  int record_;  // The words of each call.
+  int record_;  // How many words each call has.
   llvm::Function* function_;
 };
 
-class Nvidia final : public Gpu {
+class NvidiaDialect final : public GpuDialect {
  public:
-  Nvidia(const Target& target, const loop::Parameters& parameters, llvm::Module& module)
-      : Gpu(target, parameters, module, 0, llvm::Attribute::ByVal) {
+  NvidiaDialect(const Target& target, const loop::Parameters& parameters, llvm::Module& module)
+      : GpuDialect(target, parameters, module, 0, llvm::Attribute::ByVal) {
     function()->setCallingConv(llvm::CallingConv::PTX_Kernel);
     function()->addFnAttr("nvvm.maxntid", std::to_string(kThreadsPerBlock));
   }
@@ -165,10 +165,10 @@ class Nvidia final : public Gpu {
   }
 };
 
-class Amd final : public Gpu {
+class AmdDialect final : public GpuDialect {
  public:
-  Amd(const Target& target, const loop::Parameters& parameters, llvm::Module& module)
-      : Gpu(target, parameters, module, kConstant, llvm::Attribute::ByRef) {
+  AmdDialect(const Target& target, const loop::Parameters& parameters, llvm::Module& module)
+      : GpuDialect(target, parameters, module, kConstant, llvm::Attribute::ByRef) {
     // Later versions need a runtime newer than ROCm 6.0.
     module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
     function()->setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
@@ -176,7 +176,7 @@ class Amd final : public Gpu {
     function()->addFnAttr("amdgpu-flat-work-group-size",
                           absl::StrCat(kThreadsPerBlock, ",", kThreadsPerBlock));
     function()->addFnAttr("uniform-work-group-size", "true");
-    // No pass is run that would find these unused.
+    // LLVM infers these attributes in an IR pass, and we run none.
     for (const char* const input :
          {"implicitarg-ptr", "dispatch-ptr", "dispatch-id", "queue-ptr", "hostcall-ptr", "heap-ptr",
           "default-queue", "completion-action", "multigrid-sync-arg", "lds-kernel-id",
@@ -198,7 +198,7 @@ class Amd final : public Gpu {
     b.CreateIntrinsic(Intrinsic::amdgcn_s_barrier, {});
     return b.CreateFence(llvm::AtomicOrdering::Acquire, block);
   }
-  // Lanes are addressed as if they were words of memory.
+  // ds_bpermute takes a byte address, which is four times the lane.
   Value* Exchange(IRBuilderBase& b, Value* word, int distance) override {
     Value* const lane = b.CreateAnd(b.CreateXor(Thread(b), distance), warp() - 1);
     return b.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute, {b.CreateShl(lane, 2), word});
@@ -210,9 +210,10 @@ class Amd final : public Gpu {
 std::unique_ptr<Dialect> Dialect::Create(const Target& target, const loop::Parameters& parameters,
                                          llvm::Module& module) {
   if (module.getTargetTriple().isNVPTX())
-    return std::make_unique<Nvidia>(target, parameters, module);
-  if (module.getTargetTriple().isAMDGCN()) return std::make_unique<Amd>(target, parameters, module);
-  return std::make_unique<Cpu>(target, module);
+    return std::make_unique<NvidiaDialect>(target, parameters, module);
+  if (module.getTargetTriple().isAMDGCN())
+    return std::make_unique<AmdDialect>(target, parameters, module);
+  return std::make_unique<CpuDialect>(target, module);
 }
 
 }  // namespace stitchjit::jit::native

@@ -1,5 +1,5 @@
-// What differs between LLVM's targets: a kernel's signature, and the instructions that read it or
-// work across threads.
+// The parts of rendering that differ between LLVM's targets: the kernel's signature, and the
+// instructions that read its parameters or communicate between threads.
 #pragma once
 
 #include <memory>
@@ -27,8 +27,8 @@ class Dialect {
   virtual ~Dialect() = default;
 
   virtual llvm::Function* function() const = 0;
-  virtual unsigned table_space() const = 0;
-  // kBound to kScratch, and kThread to kExchange. The operand may be null.
+  virtual unsigned table_space() const = 0;  // The address space of constant tables.
+  // Renders the opcodes kBound to kScratch, and kThread to kExchange. `operand` may be null.
   virtual llvm::Value* Emit(const loop::Instruction& instruction, llvm::Type* type,
                             llvm::Value* operand, llvm::IRBuilderBase& b) = 0;
 };

@@ -17,7 +17,7 @@ LLD_HAS_DRIVER(elf)
 
 namespace stitchjit::jit::native {
 
-// lld reads and writes only files, and resets LLVM's options.
+// lld works only on files. It also resets LLVM's global options, so we pass ours again.
 std::string LinkSharedObject(const std::string& object) {
   std::error_code ignored;
   std::string folder = std::filesystem::temp_directory_path(ignored) / "stitchjit-XXXXXX";

@@ -32,7 +32,7 @@ T Check(llvm::Expected<T> expected) {
   return std::move(*expected);
 }
 
-// ORC allocates even to let go of something, which is better leaked when memory has run out.
+// ORC allocates even while it frees. If memory has run out, skip the work and leak instead.
 template <typename Work>
 void IfThereIsRoom(Work work) noexcept {
   Quietly([&] {
@@ -41,8 +41,8 @@ void IfThereIsRoom(Work work) noexcept {
   });
 }
 
-// Gives constants the protection of code. Neighbouring kernels then form one mapping, where they
-// would take two each of the 65,530 that Linux allows a process.
+// Maps constants as executable, like code, so that the pages of neighbouring kernels merge into one
+// mapping. Otherwise each kernel would use two of the 65,530 mappings that Linux allows a process.
 class ShareProtection final : public orc::ObjectLinkingLayer::Plugin {
  public:
   void modifyPassConfig(orc::MaterializationResponsibility&, jitlink::LinkGraph&,
@@ -64,7 +64,7 @@ class ShareProtection final : public orc::ObjectLinkingLayer::Plugin {
   void notifyTransferringResources(orc::JITDylib&, orc::ResourceKey, orc::ResourceKey) override {}
 };
 
-// Kernels see no other symbol.
+// The only external symbols that a kernel can call.
 orc::SymbolMap Fallbacks(orc::ExecutionSession& session) {
   orc::SymbolMap symbols;
   for (const auto& [name, function] : devices::cpu::Fallbacks()) {
@@ -84,8 +84,8 @@ struct Loader::Session {
                Check(orc::MapperJITLinkMemoryManager::CreateWithMapper<orc::InProcessMemoryMapper>(
                    kSlabBytes))),
         fallbacks(orc.createBareJITDylib("fallbacks")) {
-    orc.setErrorReporter(
-        [](llvm::Error error) { consumeError(std::move(error)); });  // Lookup fails too.
+    // The lookup in Load fails too, and reports the error.
+    orc.setErrorReporter([](llvm::Error error) { consumeError(std::move(error)); });
     linker.addPlugin(std::make_shared<ShareProtection>());
     Check(fallbacks.define(orc::absoluteSymbols(Fallbacks(orc))));
   }
@@ -104,7 +104,7 @@ Loader::Loader() {
   session_.reset(new Session, [](Session* done) { IfThereIsRoom([&] { delete done; }); });
 }
 
-// Each kernel is a library of its own, so all can have one name and be removed one by one.
+// Each kernel is its own JITDylib, so all can use kEntryName, and each can be freed separately.
 std::shared_ptr<void> Loader::Load(const std::string& object) const {
   const devices::Headroom headroom;
   const std::shared_ptr<orc::JITDylib> library(

@@ -21,7 +21,6 @@ using loop::Instruction;
 using loop::Opcode;
 namespace Intrinsic = llvm::Intrinsic;
 
-// One of three things, by the kind of a dtype.
 template <typename T>
 T ByKind(DType dtype, T for_float, T for_signed, T for_unsigned) {
   return IsFloat(dtype) ? for_float : IsSigned(dtype) ? for_signed : for_unsigned;
@@ -171,8 +170,8 @@ class Renderer {
                                     llvm::GlobalValue::NotThreadLocal, dialect_->table_space());
   }
 
-  // Where LLVM 22 can prove both vectors zero, it takes their quotient for zero too. The fence
-  // costs no instruction, and keeps it from looking.
+  // If LLVM 22 can prove that both vectors are zero, it folds 0/0 to zero instead of NaN. The fence
+  // hides the divisor from that analysis, and costs no instruction.
   Value* FloatDivide(Value* x, Value* y) {
     const auto* const constant = llvm::dyn_cast<llvm::Constant>(y);
     const bool exposed = y->getType()->isVectorTy() && (!constant || constant->isZeroValue());
@@ -196,8 +195,8 @@ class Renderer {
     return b_.CreateShuffleVector(x, y, std::vector<int>(lanes.begin(), lanes.end()));
   }
 
-  // Lowering writes an offset with its most variable part last. Stepping the pointer by the others
-  // first lets that step leave the loop, and the last fit an addressing mode.
+  // Lowering puts the fastest-varying term of an offset last. Adding the other terms to the pointer
+  // first lets LLVM hoist them out of the loop, and fit the last into an addressing mode.
   Value* Address(loop::Type type, Value* pointer, Value* offset) {
     const auto* const sum = llvm::dyn_cast<llvm::BinaryOperator>(offset);
     if (sum && sum->getOpcode() == llvm::Instruction::Add && !offset->getType()->isVectorTy()) {
@@ -207,7 +206,7 @@ class Renderer {
     return b_.CreateGEP(TypeOf({type.dtype}), pointer, offset);
   }
 
-  // Arrays are aligned to their elements and no more.
+  // Unless it is marked kAligned, an access is aligned only to its element size.
   static llvm::Align AlignmentOf(const Instruction& access) {
     return llvm::Align(uint64_t{1} * ByteWidth(access.type.dtype) *
                        (access.immediate == loop::kAligned ? access.type.lanes : 1));
@@ -231,8 +230,9 @@ class Renderer {
     return b_.CreateAlignedStore(value, address, alignment);
   }
 
-  // For AVX-512, LLVM 22 merges a narrowing cast into a masked store. If it then proves that one
-  // lane is on, it stores that lane at the old width. A fence, which takes floats, hides the cast.
+  // For AVX-512, LLVM 22 merges a truncation into a masked store. If it then proves that just one
+  // lane is active, it stores that lane at the untruncated width. An arithmetic fence hides the
+  // truncation. It accepts only floats, hence the bitcasts.
   Value* HideNarrowing(Value* x) {
     llvm::Type* const type = x->getType();
     if (!module_.getTargetTriple().isX86() || !type->isIntOrIntVectorTy()) return x;
@@ -251,7 +251,7 @@ class Renderer {
     return store;
   }
 
-  // For reading, as data, into the level 2 cache.
+  // The constants mean: for reading, into the L2 cache, as data.
   Value* Prefetch(Value* address) {
     return b_.CreateIntrinsic(Intrinsic::prefetch, {b_.getPtrTy()},
                               {address, b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
@@ -262,7 +262,7 @@ class Renderer {
     return variables_.emplace_back(llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type));
   }
 
-  // Loops come out rotated: one test to enter, and one at the bottom.
+  // Emits the loop in rotated form: one test on entry, and one at the bottom.
   Value* BeginFor(Value* begin, Value* end, int64_t step) {
     BeginIf(b_.CreateICmpSLT(begin, end));
     BasicBlock* const preheader = b_.GetInsertBlock();
@@ -283,7 +283,7 @@ class Renderer {
     return nullptr;
   }
 
-  // The block that a false condition leads to becomes the other branch.
+  // The If's exit block becomes the else branch, and the If gets a new exit.
   Value* Else() {
     BasicBlock* const otherwise = std::exchange(open_.back().exit, NewBlock());
     b_.CreateBr(open_.back().exit);
@@ -307,7 +307,7 @@ class Renderer {
     return nullptr;
   }
 
-  // Lowering emits freely what a kernel may turn out not to use.
+  // Lowering emits some values that turn out to be dead, and no IR pass runs to remove them.
   void RemoveUnusedValues() {
     for (BasicBlock& block : llvm::reverse(*function_)) {
       for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {

@@ -10,7 +10,7 @@ class Module;
 
 namespace stitchjit::jit::native {
 
-// Adds `function` to `module` as SSA that is fit for the code generator without any IR pass.
+// Adds `function` to `module`, in SSA form that can go to the code generator without any IR pass.
 llvm::Function* Render(const loop::Function& function, const Target& target, llvm::Module& module);
 
 }  // namespace stitchjit::jit::native

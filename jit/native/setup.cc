@@ -17,7 +17,7 @@ void SetUpLlvm(bool with_gpus) {
   static std::once_flag host, gpus;
   const devices::Headroom headroom;
   std::call_once(host, [] {
-    // LLVM would end the process. This copy of it is ours alone.
+    // The default handlers end the process. Replacing them does not affect a host's own LLVM.
     llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
       Fail(ErrorCode::kInternal, "internal error in LLVM: ", reason);

@@ -1,4 +1,4 @@
-// The state that this library's own copy of LLVM has for the whole process.
+// The process-wide state of our private copy of LLVM.
 #pragma once
 
 #include <shared_mutex>
@@ -9,10 +9,10 @@ namespace stitchjit::jit::native {
 // it would find.
 inline constexpr char kLlvmOption[] = "-disable-lsr";
 
-// Sets that option, and registers this processor's code generator, and if asked those of GPUs.
+// Sets kLlvmOption, and registers the host's code generator and, if asked, those for GPUs.
 void SetUpLlvm(bool with_gpus);
 
-// Compiles share it. What changes LLVM's options or targets takes it alone.
+// A compile holds this lock shared. Changing LLVM's options or targets needs it exclusively.
 std::shared_mutex& OptionsLock();
 
 }  // namespace stitchjit::jit::native

@@ -27,8 +27,8 @@ std::string Name(loop::Type type) {
   return StrCat(kNames[static_cast<int>(type.dtype)], type.lanes > 1 ? StrCat(type.lanes) : "");
 }
 
-// In these patterns $0 to $2 are the operands, $3 is the type of the result, and $4 is an unsigned
-// type that C will not promote, in which integers wrap.
+// In these patterns, $0 to $2 are the operands and $3 is the result's type. $4 is uint or ulong, in
+// which arithmetic wraps and C applies no promotion.
 const char* FloatPattern(Opcode opcode, bool widens) {
   switch (opcode) {
       // clang-format off
@@ -107,7 +107,7 @@ class Renderer {
     for (size_t word = 0; word < signature.is_pointer.size(); ++word) {
       if (signature.is_pointer[word]) buffers.push_back(StrCat(", global char* buffer", word));
     }
-    // A struct that is indexed by a variable may be copied for each thread.
+    // Several calls index the struct by a variable, which may make each thread copy it.
     signature.by_value =
         source_.parameters.calls == 1 &&
         signature.is_pointer.size() + buffers.size() <= devices::opencl::kLeastParameters;
@@ -160,7 +160,7 @@ class Renderer {
     return StrCat("(", choice, "buffer", WordOf(0, pointer.immediate), ")");
   }
 
-  // A result may overwrite an operand of another type.
+  // Accesses are may_alias, because a result may reuse the buffer of an operand of another type.
   std::string Element(const Instruction& access) {
     const Opcode memory = At(access.operands[0]).opcode;
     const char* const space = memory == Opcode::kShared  ? "local"
@@ -244,7 +244,7 @@ class Renderer {
 
   const loop::Function& source_;
   const bool rounds_division_;
-  const int64_t record_;  // The words of each call.
+  const int64_t record_;  // How many words each call has.
   std::set<std::string> globals_;
   std::string locals_, body_;
   size_t depth_ = 1;

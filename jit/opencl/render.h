@@ -6,8 +6,9 @@
 
 namespace stitchjit::jit::opencl {
 
-// Scalarized loop IR as a program in OpenCL C 1.2, in the form of devices/opencl/source.h. Unless
-// the device `rounds_division` and square roots of floats correctly, they go through doubles.
+// Renders scalarized loop IR as OpenCL C 1.2, in the form that devices/opencl/source.h describes.
+// `rounds_division` says that the device rounds f32 division and square roots correctly. If it does
+// not, they are computed in f64.
 std::string Render(const loop::Function& function, bool rounds_division);
 
 }  // namespace stitchjit::jit::opencl

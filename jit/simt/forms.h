@@ -9,7 +9,7 @@ void LowerRows(Threads& threads);
 void LowerCombines(Threads& threads);
 void LowerTiles(Threads& threads);
 void LowerScan(Threads& threads);
-void LowerSort(Threads& threads);  // And sorted writes.
+void LowerSort(Threads& threads);  // Also for Form::kSortedWrites.
 void LowerMatmul(Threads& threads);
 
 }  // namespace stitchjit::jit::simt

@@ -6,7 +6,7 @@
 
 namespace stitchjit::jit::simt {
 
-// From a kernel that has a grid to the scalar loop IR of one thread.
+// Lowers a kernel that has a grid to the scalar loop IR of one thread.
 loop::Function Lower(const optimizer::Kernel& kernel, const Target& target);
 
 }  // namespace stitchjit::jit::simt

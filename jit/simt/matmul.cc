@@ -1,9 +1,10 @@
-// A block computes a tile of the result, and each thread a few rows by one vector of that:
+// A block computes a tile of the result, and each thread a few rows by one vector of that tile. The
+// main loop is software-pipelined:
 //
-//   for each slab of depth:
-//     evaluate both sides of the next slab          into registers
-//     multiply this one                             from shared memory
-//     move the next one there
+//   for each k-tile:
+//     evaluate both operands of the next k-tile     into registers
+//     multiply this k-tile                          from shared memory
+//     store the next k-tile                         to shared memory
 //   for each of the thread's rows: run the epilogue
 
 #include <algorithm>
@@ -15,8 +16,8 @@ namespace {
 
 using loop::Variable;
 
-constexpr int64_t kSlab = 16;
-constexpr int kLevelsAtATime = 4;
+constexpr int64_t kKTile = 16;
+constexpr int kKUnroll = 4;
 
 class MatmulLowering {
  public:
@@ -34,21 +35,21 @@ class MatmulLowering {
   void Run() {
     const Val rows = threads_[c_.rows];
     const Division tile = Divide(threads_.block(), threads_[threads_.grid().parts]);
-    const Division strip = Divide(tile.quotient, (rows + (c_.tile_rows - 1)) / c_.tile_rows);
+    const Division tile_row = Divide(tile.quotient, (rows + (c_.tile_rows - 1)) / c_.tile_rows);
     const Division own = Divide(threads_.thread() * kThreadLanes, builder_.Index(c_.tile_columns));
-    const Side left =
-        MakeSide(c_.left.value, !c_.left.transposed, c_.rows, strip.remainder, c_.tile_rows);
-    const Side right = MakeSide(c_.right.value, c_.right.transposed, kernel_.columns,
-                                tile.remainder, c_.tile_columns);
-    const Evaluator top = threads_.Top();
-    Evaluator operands = top.AtBlock(strip.quotient);
+    const OperandTile left =
+        MakeTile(c_.left.value, !c_.left.transposed, c_.rows, tile_row.remainder, c_.tile_rows);
+    const OperandTile right = MakeTile(c_.right.value, c_.right.transposed, kernel_.columns,
+                                       tile.remainder, c_.tile_columns);
+    const Emitter top = threads_.Top();
+    Emitter operands = top.AtBlock(tile_row.quotient);
     operands.Compute({left.value, right.value});
 
     const std::vector<Variable> sums = Zeros();
     const std::vector<Variable> totals = Zeros();
-    builder_.For(0, depth_ + kSlab, kSlab, [&](Val next) {
-      const std::vector<Val> lefts = Fetch(operands, left, next);
-      const std::vector<Val> rights = Fetch(operands, right, next);
+    builder_.For(0, depth_ + kKTile, kKTile, [&](Val next) {
+      const std::vector<Val> lefts = LoadKTile(operands, left, next);
+      const std::vector<Val> rights = LoadKTile(operands, right, next);
       builder_.If(next > 0, [&] {
         Multiply(left, own.quotient * height_, right, own.remainder, sums);
         builder_.If(((next & (optimizer::kDepthPerBlock - 1)) == 0) | (next >= depth_), [&] {
@@ -59,20 +60,20 @@ class MatmulLowering {
         });
       });
       threads_.Barrier();
-      Share(left, lefts);
-      Share(right, rights);
+      StoreKTile(left, lefts);
+      StoreKTile(right, rights);
       threads_.Barrier();
     });
 
-    // The totals rotate, so that the epilogue's code is there only once.
+    // Each iteration shifts the totals down by one, so the epilogue's code is emitted only once.
     const Val first_row = left.first + own.quotient * height_;
     const Val column = right.first + own.remainder;
     const Val columns = threads_[kernel_.columns];
     builder_.For(first_row, Select(column < columns, Min(first_row + height_, rows), 0), 1,
                  [&](Val row) {
-                   Evaluator at = top.AtRow(strip.quotient * rows + row)
-                                      .AtColumns(column, kThreadLanes,
-                                                 threads_.MaskAt(column, columns, kernel_.columns));
+                   Emitter at = top.AtRow(tile_row.quotient * rows + row)
+                                    .AtColumns(column, kThreadLanes,
+                                               threads_.MaskAt(column, columns, kernel_.columns));
                    at.Bind(product_, totals[0].get());
                    Perform(kernel_.effects, at);
                    for (int i = 1; i < height_; ++i) totals[i - 1].set(totals[i].get());
@@ -80,26 +81,27 @@ class MatmulLowering {
   }
 
  private:
-  // A line is a row of the left side, or a column of the right.
-  struct Side {
+  // The block's part of one operand. A line is a row of the left operand, or a column of the right.
+  struct OperandTile {
     ValueId value;
-    bool along_depth;  // Its expression has lines as rows, and depth as columns.
-    ValueId lines;     // In all.
-    Val first;         // Of the tile's lines,
-    int count;         // and how many it has.
-    Val slab;          // [level][line], in shared memory.
+    bool columns_are_k;  // If not, the rows of `value` are k, and its columns are lines.
+    ValueId lines;       // How many the whole operand has.
+    Val first;           // The tile's first line.
+    int count;           // How many lines the tile has.
+    Val shared;          // One k-tile, as [k][line].
 
     int64_t pitch() const { return count + kThreadLanes; }
   };
 
-  struct Spot {
-    Val line, level;
+  struct Coord {
+    Val line, k;
   };
 
-  Side MakeSide(ValueId value, bool along_depth, ValueId lines, Val tile, int count) const {
-    Side side{value, along_depth, lines, tile * count, count, {}};
-    side.slab = threads_.Shared(vector_.dtype, kSlab * side.pitch());
-    return side;
+  OperandTile MakeTile(ValueId value, bool columns_are_k, ValueId lines, Val tile,
+                       int count) const {
+    OperandTile operand{value, columns_are_k, lines, tile * count, count, {}};
+    operand.shared = threads_.Shared(vector_.dtype, kKTile * operand.pitch());
+    return operand;
   }
 
   std::vector<Variable> Zeros() const {
@@ -109,27 +111,29 @@ class MatmulLowering {
     return zeros;
   }
 
-  // Where in a slab this thread's vector number `i` begins.
-  Spot SpotOf(const Side& side, int64_t i) const {
-    const auto [down, across] = Divide((threads_.thread() + i * kThreadsPerBlock) * kThreadLanes,
-                                       builder_.Index(side.along_depth ? kSlab : side.count));
-    return side.along_depth ? Spot{down, across} : Spot{across, down};
+  // Where this thread's vector number `i` begins in a k-tile.
+  Coord CoordOf(const OperandTile& operand, int64_t i) const {
+    const auto [down, across] =
+        Divide((threads_.thread() + i * kThreadsPerBlock) * kThreadLanes,
+               builder_.Index(operand.columns_are_k ? kKTile : operand.count));
+    return operand.columns_are_k ? Coord{down, across} : Coord{across, down};
   }
 
-  // What lies past an edge is zero.
-  std::vector<Val> Fetch(const Evaluator& operands, const Side& side, Val first_level) const {
+  // Evaluates this thread's vectors of a k-tile. Elements past an edge are zero.
+  std::vector<Val> LoadKTile(const Emitter& operands, const OperandTile& operand,
+                             Val first_k) const {
     std::vector<Val> vectors;
-    for (int64_t i = 0; i < side.count * kSlab / kThreadLanes / kThreadsPerBlock; ++i) {
-      const Spot spot = SpotOf(side, i);
-      const Val line = side.first + spot.line;
-      const Val level = first_level + spot.level;
+    for (int64_t i = 0; i < operand.count * kKTile / kThreadLanes / kThreadsPerBlock; ++i) {
+      const Coord coord = CoordOf(operand, i);
+      const Val line = operand.first + coord.line;
+      const Val k = first_k + coord.k;
       const Variable vector(builder_.As(vector_, 0));
-      builder_.If((line < threads_[side.lines]) & (level < depth_), [&] {
-        const Val column = side.along_depth ? level : line;
-        const ValueId end = side.along_depth ? c_.depth : side.lines;
+      builder_.If((line < threads_[operand.lines]) & (k < depth_), [&] {
+        const Val column = operand.columns_are_k ? k : line;
+        const ValueId end = operand.columns_are_k ? c_.depth : operand.lines;
         const loop::Mask mask = threads_.MaskAt(column, threads_[end], end);
-        const Val value = operands.AtRow(side.along_depth ? line : level)
-                              .AtColumns(column, kThreadLanes, mask)[side.value];
+        const Val value = operands.AtRow(operand.columns_are_k ? line : k)
+                              .AtColumns(column, kThreadLanes, mask)[operand.value];
         vector.set(mask ? Select(*mask, value, 0) : value);
       });
       vectors.push_back(vector.get());
@@ -137,25 +141,24 @@ class MatmulLowering {
     return vectors;
   }
 
-  void Share(const Side& side, const std::vector<Val>& vectors) const {
+  void StoreKTile(const OperandTile& operand, const std::vector<Val>& vectors) const {
     for (int64_t i = 0; i < std::ssize(vectors); ++i) {
-      Spot spot = SpotOf(side, i);
-      if (side.along_depth)
-        spot.level =
-            spot.level + builder_.Emit(loop::Opcode::kLaneIds, {ir::DType::kI64, kThreadLanes});
-      Store(side.slab, spot.level * side.pitch() + spot.line, vectors[i]);
+      Coord coord = CoordOf(operand, i);
+      if (operand.columns_are_k)
+        coord.k = coord.k + builder_.LaneIds(ir::DType::kI64, kThreadLanes);
+      Store(operand.shared, coord.k * operand.pitch() + coord.line, vectors[i]);
     }
   }
 
-  void Multiply(const Side& left, Val row, const Side& right, Val column,
+  void Multiply(const OperandTile& left, Val row, const OperandTile& right, Val column,
                 const std::vector<Variable>& sums) const {
-    builder_.For(0, kSlab, kLevelsAtATime, [&](Val level) {
-      for (int ahead = 0; ahead < kLevelsAtATime; ++ahead) {
+    builder_.For(0, kKTile, kKUnroll, [&](Val k) {
+      for (int ahead = 0; ahead < kKUnroll; ++ahead) {
         const Val b =
-            Load(vector_, right.slab, level * right.pitch() + column + ahead * right.pitch());
+            Load(vector_, right.shared, k * right.pitch() + column + ahead * right.pitch());
         for (int first = 0; first < height_; first += kThreadLanes) {
           const Val a =
-              Load(vector_, left.slab, level * left.pitch() + row + (ahead * left.pitch() + first));
+              Load(vector_, left.shared, k * left.pitch() + row + (ahead * left.pitch() + first));
           for (int i = 0; i < kThreadLanes; ++i)
             sums[first + i].set(MulAdd(Extract(a, i), b, sums[first + i].get()));
         }
@@ -170,7 +173,7 @@ class MatmulLowering {
   const ValueId product_;
   const loop::Type vector_;
   const Val depth_;
-  const int height_;  // A thread's rows.
+  const int height_;  // How many rows a thread computes.
 };
 
 }  // namespace

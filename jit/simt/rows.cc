@@ -1,10 +1,11 @@
-// A team's threads take turns along a row, a vector each, so that a warp's accesses coalesce. A
-// reduction folds each thread's columns, and then the team. A thread that stands for several keeps
-// a total for each, so the order of a sum does not depend on the width of the vectors.
+// The threads of a team take a row's vectors round-robin, so that a warp's accesses coalesce. A
+// reduction first reduces each thread's columns, and then reduces across the team.
+//
+// With narrow dtypes threads are coarsened: one does the work of two or four. It has a separate
+// accumulator for each of those, so the order of a sum does not depend on the vector width.
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "jit/elements.h"
 #include "jit/elementwise.h"
@@ -14,12 +15,11 @@ namespace stitchjit::jit::simt {
 namespace {
 
 using ir::DType;
-using loop::Variable;
 using optimizer::Effect;
 using optimizer::kElementsPerThread;
 using optimizer::Value;
 
-// Beyond this, in the units of the op table, a row's values would not all stay in registers.
+// Above this Kernel::Cost, a row's values would not all stay in registers.
 constexpr int64_t kMaxResidentCost = 120;
 
 class RowLowering {
@@ -32,14 +32,14 @@ class RowLowering {
         columns_(threads[kernel_.columns]),
         bits_(threads[grid_.team_bits]),
         member_(threads.thread() & ((1 << bits_) - 1)),
-        merged_(std::max(grid_.lanes / kThreadLanes, 1)),
-        lanes_(kernel_.LiteralOf(kernel_.columns) == 1 ? 1 : merged_ * kThreadLanes) {}
+        coarsening_(std::max(grid_.lanes / kThreadLanes, 1)),
+        lanes_(kernel_.LiteralOf(kernel_.columns) == 1 ? 1 : coarsening_ * kThreadLanes) {}
 
-  // A team that is past the end still has to reach the barriers, so it goes through the last one's
-  // motions with no columns.
+  // A team past the end must still reach the barriers, so it runs the last row with no columns.
   void Run() {
     const Val team = threads_.id() >> bits_;
-    const Guard exists = FillsEveryBlock() ? Guard() : team < threads_[grid_.count];
+    const MaybeCondition exists =
+        FillsEveryBlock() ? MaybeCondition() : team < threads_[grid_.count];
     if (kernel_.last_pass() == 0 && !kernel_.Has(Effect::Kind::kRowPartial)) {
       return When(exists, [&] { Work(team, std::nullopt); });
     }
@@ -47,7 +47,7 @@ class RowLowering {
   }
 
  private:
-  struct Reduction {
+  struct RowReduction {
     ir::Op op;
     ValueId value;
   };
@@ -58,8 +58,8 @@ class RowLowering {
     return count && bits && (*count << *bits) % kThreadsPerBlock == 0;
   }
 
-  void Work(Val team, const Guard& active) {
-    const Evaluator top = threads_.Top();
+  void Work(Val team, const MaybeCondition& active) {
+    const Emitter top = threads_.Top();
     const Val zero = builder_.Index(0);
     const auto [block, part] = kernel_.LiteralOf(grid_.parts) == 1 ? Division{team, zero}
                                : grid_.parts == grid_.count ? Division{zero, team}
@@ -72,7 +72,7 @@ class RowLowering {
     const auto [outer, within] = Divide(block, Divide(run + height - 1, height).quotient);
     const Val first = outer * run + within * height;
     const Val end = Min(first + height, (outer + 1) * run);
-    const Evaluator in_block = top.AtBlock(block);
+    const Emitter in_block = top.AtBlock(block);
     if (kernel_.last_pass() == 0) return DownColumns(in_block, first, end);
     builder_.For(0, height, 1, [&](Val i) {
       Row(in_block.AtRow(Min(first + i, end - 1)), Both(active, first + i < end), i == 0);
@@ -84,43 +84,32 @@ class RowLowering {
   }
 
   // Each thread takes one vector of columns down the rows, with its partials in registers.
-  void DownColumns(const Evaluator& block, Val first_row, Val end_row) {
-    const std::vector<Effect> folds =
+  void DownColumns(const Emitter& block, Val first_row, Val end_row) {
+    const std::vector<Effect> reductions =
         kernel_.EffectsWhere([](auto& e) { return e.kind == Effect::Kind::kColumnPartial; });
     const std::vector<Effect> others =
         kernel_.EffectsWhere([](auto& e) { return e.kind != Effect::Kind::kColumnPartial; });
     const Val column = ((part_ << bits_) + member_) * lanes_;
     builder_.If(column < columns_, [&] {
-      Evaluator down = block.AtColumns(column, lanes_, MaskAt(column));
-      down.Compute(Inputs(kernel_.effects));
-      std::vector<Variable> totals;
-      totals.reserve(folds.size());
-      for (const Effect& fold : folds)
-        totals.emplace_back(Neutral(builder_, fold.op, TypeOf(fold), lanes_));
+      Emitter down = block.AtColumns(column, lanes_, MaskAt(column));
+      down.Compute(OperandsOf(kernel_.effects));
+      const ColumnPartials partials(reductions, down);
       builder_.For(first_row, end_row, 1, [&](Val row) {
-        Evaluator at = down.AtRow(row);
-        for (size_t i = 0; i < folds.size(); ++i) {
-          totals[i].set(LowerElementwise(folds[i].op, TypeOf(folds[i]),
-                                         {totals[i].get(), at[folds[i].value]}));
-        }
+        Emitter at = down.AtRow(row);
+        partials.Add(at);
         Perform(others, at);
       });
-      for (size_t i = 0; i < folds.size(); ++i)
-        down.Store(TypeOf(folds[i]), folds[i].address, totals[i].get());
+      partials.Store();
     });
   }
 
-  void Row(Evaluator row, const Guard& active, Val is_first) {
+  void Row(Emitter row, const MaybeCondition& active, Val is_first) {
     KeepInRegisters(row, active);
     for (int pass = 0; pass < kernel_.last_pass(); ++pass) {
-      std::vector<ValueId> ids;
-      std::vector<Reduction> reductions;
-      for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
-        const Value& value = kernel_[id];
-        if (value.kind != Value::Kind::kRowReduce || value.stage != pass + 1) continue;
-        ids.push_back(id);
-        reductions.push_back({value.op, value.operands[0]});
-      }
+      const std::vector<ValueId> ids = kernel_.ReductionsIn(pass);
+      std::vector<RowReduction> reductions;
+      reductions.reserve(ids.size());
+      for (const ValueId id : ids) reductions.push_back({kernel_[id].op, kernel_[id].operands[0]});
       const std::vector<Val> results = Pass(row, active, reductions, {}, {});
       for (size_t i = 0; i < ids.size(); ++i)
         row.Bind(ids[i], Cast(results[i], kernel_[ids[i]].dtype));
@@ -128,7 +117,7 @@ class RowLowering {
 
     const auto is_partial = [](const Effect& e) { return e.kind == Effect::Kind::kRowPartial; };
     const std::vector<Effect> partials = kernel_.EffectsWhere(is_partial);
-    std::vector<Reduction> reductions;
+    std::vector<RowReduction> reductions;
     reductions.reserve(partials.size());
     for (const Effect& partial : partials) reductions.push_back({partial.op, partial.value});
     const std::vector<Val> results =
@@ -148,60 +137,58 @@ class RowLowering {
   }
 
   // Returns the result of each reduction.
-  std::vector<Val> Pass(Evaluator& row, const Guard& active,
-                        const std::vector<Reduction>& reductions,
+  std::vector<Val> Pass(Emitter& row, const MaybeCondition& active,
+                        const std::vector<RowReduction>& reductions,
                         const std::vector<Effect>& effects, Val is_first) {
-    std::vector<ValueId> roots = Inputs(effects);
-    std::vector<std::vector<Variable>> totals;
+    std::vector<ValueId> roots = OperandsOf(effects);
+    std::vector<std::vector<Accumulator>> totals;
     for (const auto& [op, value] : reductions) {
       roots.push_back(value);
       totals.emplace_back();
-      for (int i = 0; i < merged_; ++i)
-        totals.back().emplace_back(Neutral(builder_, op, kernel_[value].dtype));
+      for (int i = 0; i < coarsening_; ++i)
+        totals.back().emplace_back(builder_, op, ComputeType(kernel_[value].dtype));
     }
     if (roots.empty()) return {};
     row.Compute(roots);
-    Sweep(row, active, [&](Evaluator& at) {
+    ForEachVector(row, active, [&](Emitter& at) {
       at.Compute(roots);
       for (size_t i = 0; i < totals.size(); ++i) {
         const ir::Op op = reductions[i].op;
-        const auto fold = [&](Val a, Val b) { return LowerElementwise(op, a.dtype(), {a, b}); };
+        const auto combine = [&](Val a, Val b) { return LowerElementwise(op, a.dtype(), {a, b}); };
         Val vector = at[reductions[i].value];
         if (at.mask()) vector = Select(*at.mask(), vector, Neutral(builder_, op, vector.dtype()));
-        for (int j = 0; j < merged_; ++j)
-          totals[i][j].set(fold(totals[i][j].get(), FoldLanes(ShareOf(vector, j), fold)));
+        for (int j = 0; j < coarsening_; ++j)
+          totals[i][j].Add(ReduceLanes(ShareOf(vector, j), combine));
       }
       Perform(effects, at, is_first);
     });
     std::vector<Val> results(totals.size());
     for (size_t i = 0; i < totals.size(); ++i)
-      results[i] = threads_.FoldTeam(reductions[i].op, FoldTotals(reductions[i].op, totals[i]));
+      results[i] = threads_.ReduceTeam(reductions[i].op, ReduceTotals(reductions[i].op, totals[i]));
     return results;
   }
 
-  // The lanes of one of the threads that this one stands for.
+  // The lanes of one of the threads that were coarsened into this one.
   Val ShareOf(Val vector, int number) const {
-    if (merged_ == 1) return vector;
-    std::vector<uint64_t> lanes(kThreadLanes);
-    std::iota(lanes.begin(), lanes.end(), number * kThreadLanes);
-    return Shuffle(vector, vector, std::move(lanes));
+    return coarsening_ == 1 ? vector : Subvector(vector, number * kThreadLanes, kThreadLanes);
   }
 
-  // The first levels of the team's tree.
-  static Val FoldTotals(ir::Op op, absl::Span<const Variable> totals) {
+  // Reduces a coarsened thread's accumulators, as the first steps of ReduceTeam's tree would.
+  static Val ReduceTotals(ir::Op op, absl::Span<const Accumulator> totals) {
     if (totals.size() == 1) return totals[0].get();
-    const Val low = FoldTotals(op, totals.first(totals.size() / 2));
-    return LowerElementwise(op, low.dtype(), {low, FoldTotals(op, totals.last(totals.size() / 2))});
+    const Val low = ReduceTotals(op, totals.first(totals.size() / 2));
+    return LowerElementwise(op, low.dtype(),
+                            {low, ReduceTotals(op, totals.last(totals.size() / 2))});
   }
 
-  // Where the rows are known to be short, a thread's few vectors are unrolled. Later passes then
-  // find all that earlier ones loaded or computed.
-  void KeepInRegisters(const Evaluator& row, const Guard& active) {
+  // If the rows are known to be short, unrolls the loop over a thread's vectors. Later passes then
+  // reuse, in registers, whatever earlier passes loaded or computed.
+  void KeepInRegisters(const Emitter& row, const MaybeCondition& active) {
     const auto columns = kernel_.LiteralOf(kernel_.columns);
     const auto bits = kernel_.LiteralOf(grid_.team_bits);
     if (kernel_.last_pass() == 0 || !columns || !bits ||
-        *columns > merged_ * kElementsPerThread << *bits ||
-        kernel_.Cost() * std::max(merged_ / 2, 1) > kMaxResidentCost)
+        *columns > coarsening_ * kElementsPerThread << *bits ||
+        kernel_.Cost() * std::max(coarsening_ / 2, 1) > kMaxResidentCost)
       return;
     const int64_t stride = int64_t{lanes_} << *bits;
     for (int64_t start = 0; start < *columns; start += stride) {
@@ -213,21 +200,23 @@ class RowLowering {
     }
   }
 
-  void Sweep(const Evaluator& row, const Guard& active, absl::FunctionRef<void(Evaluator&)> body) {
-    for (Evaluator& at : resident_) {
+  void ForEachVector(const Emitter& row, const MaybeCondition& active,
+                     absl::FunctionRef<void(Emitter&)> body) {
+    for (Emitter& at : resident_) {
       at.Inherit(row);
       body(at);
     }
     if (!resident_.empty()) return;
     const Val stride = lanes_ << bits_;
-    const Val width = merged_ * kElementsPerThread << bits_;
+    const Val width = coarsening_ * kElementsPerThread << bits_;
     const Val first = part_ * width + member_ * lanes_;
     Val end = kernel_.last_pass() > 0 ? columns_ : Min((part_ + 1) * width, columns_);
     if (active) end = Select(*active, end, 0);
-    const Val turns = (end - first + stride - 1) >> (bits_ + std::countr_zero<unsigned>(lanes_));
-    builder_.For(0, turns, 1, [&](Val turn) {
-      const Val column = first + turn * stride;
-      Evaluator at = row.AtColumns(column, lanes_, MaskAt(column));
+    const Val iterations =
+        (end - first + stride - 1) >> (bits_ + std::countr_zero<unsigned>(lanes_));
+    builder_.For(0, iterations, 1, [&](Val iteration) {
+      const Val column = first + iteration * stride;
+      Emitter at = row.AtColumns(column, lanes_, MaskAt(column));
       body(at);
     });
   }
@@ -238,11 +227,12 @@ class RowLowering {
   const optimizer::Kernel& kernel_;
   const optimizer::Grid& grid_;
   loop::Builder& builder_;
-  const Val columns_, bits_, member_;
-  const int merged_;  // The threads that one stands for.
+  const Val columns_, bits_;
+  const Val member_;      // This thread's index in its team.
+  const int coarsening_;  // How many threads' work this thread does.
   const int lanes_;
   Val part_;
-  std::vector<Evaluator> resident_;
+  std::vector<Emitter> resident_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
-// Each thread folds a strip of a line, learns from its team what comes before the strip, and goes
-// through it again. The threads of a team are spread out, so that neighbours have adjacent lines.
+// A reduce-then-scan. A line is one column of one run. Each thread reduces a strip of consecutive
+// elements of a line, the team scans the strips' totals, and each thread then scans its strip from
+// that prefix. Adjacent threads are in different teams, on adjacent lines, so that loads coalesce.
 
 #include "jit/elements.h"
 #include "jit/elementwise.h"
@@ -17,7 +18,7 @@ class ScanLowering {
         builder_(threads.builder()),
         effect_(threads.kernel().effects[0]),
         dtype_(threads.kernel()[effect_.value].dtype),
-        neutral_(Neutral(builder_, effect_.op, WideType(effect_.op, dtype_))),
+        neutral_(Neutral(builder_, effect_.op, AccumulatorType(effect_.op, dtype_))),
         bits_(threads[threads.grid().team_bits]),
         teams_(kThreadsPerBlock >> bits_),
         member_(threads.thread() >> (kBlockBits - bits_)) {}
@@ -33,31 +34,30 @@ class ScanLowering {
     const Division at_line = Divide(line, threads_[threads_.kernel().columns]);
     const Val first = ((part << bits_) + member_) << threads_[grid.strip_bits];
     const Val end = Select(exists, Min(first + (1 << threads_[grid.strip_bits]), length), 0);
-    const Evaluator top = threads_.Top();
+    const Emitter top = threads_.Top();
     const auto along_strip = [&](Val start, bool stores) {
-      const Variable total(start);
+      const Accumulator total(effect_.op, neutral_.dtype(), start);
       builder_.For(first, end, 1, [&](Val i) {
-        Evaluator at =
+        Emitter at =
             top.AtRow(at_line.quotient * length + i).AtColumns(at_line.remainder, 1, std::nullopt);
-        at.Compute(Inputs({effect_}));
-        total.set(Fold(total.get(), Convert(at[effect_.value], neutral_.dtype())));
+        at.Compute(OperandsOf({effect_}));
+        total.Add(at[effect_.value]);
         if (stores) at.Store(dtype_, effect_.address, Cast(total.get(), dtype_));
       });
       return total.get();
     };
 
+    // If a line has several parts, round 0 only stores the total of each part.
     const Val only_totals = (parts > 1) & (threads_.Round() == 0);
-    const Val totals = threads_.Scratch(0);
+    const Val totals = builder_.Scratch(0);
     const Prefix own = ScanTeam(along_strip(neutral_, false));
 
-    const Variable earlier(neutral_);
+    const Accumulator earlier(effect_.op, neutral_.dtype(), neutral_);
     const Val share = (parts >> bits_) + 1;
     builder_.For(
         member_ * share, Select(exists & ~only_totals, Min((member_ + 1) * share, part), 0), 1,
-        [&](Val other) {
-          earlier.set(Fold(earlier.get(), Load(neutral_.type(), totals, line * parts + other)));
-        });
-    const Val start = Fold(ScanTeam(earlier.get()).all, own.before);
+        [&](Val other) { earlier.Add(Load(neutral_.type(), totals, line * parts + other)); });
+    const Val start = Apply(ScanTeam(earlier.get()).all, own.before);
     builder_.If(
         only_totals,
         [&] {
@@ -69,24 +69,24 @@ class ScanLowering {
 
  private:
   struct Prefix {
-    Val before, all;  // The fold of the earlier members' values, and of the whole team's.
+    Val before, all;  // The exclusive prefix, and the whole team's total.
   };
 
-  Val Fold(Val a, Val b) const { return LowerElementwise(effect_.op, a.dtype(), {a, b}); }
+  Val Apply(Val a, Val b) const { return LowerElementwise(effect_.op, a.dtype(), {a, b}); }
 
-  Val Earlier(const Threads::Board& board, Val distance) const {
+  Val Earlier(const Threads::SharedValues& shared, Val distance) const {
     const Val other = threads_.thread() - distance;
-    return Select(other < 0, neutral_, board[Max(other, 0)]);
+    return Select(other < 0, neutral_, shared[Max(other, 0)]);
   }
 
-  // By doubling, after Hillis and Steele.
+  // Hillis and Steele's scan.
   Prefix ScanTeam(Val value) {
     const Variable so_far(value);
     builder_.For(0, bits_, 1, [&](Val step) {
-      so_far.set(Fold(Earlier(threads_.Post(so_far.get()), teams_ << step), so_far.get()));
+      so_far.set(Apply(Earlier(threads_.Share(so_far.get()), teams_ << step), so_far.get()));
     });
-    const Threads::Board board = threads_.Post(so_far.get());
-    return {Earlier(board, teams_), board[threads_.thread() | (kThreadsPerBlock - teams_)]};
+    const Threads::SharedValues shared = threads_.Share(so_far.get());
+    return {Earlier(shared, teams_), shared[threads_.thread() | (kThreadsPerBlock - teams_)]};
   }
 
   Threads& threads_;
@@ -94,7 +94,7 @@ class ScanLowering {
   const optimizer::Effect& effect_;
   const ir::DType dtype_;
   const Val neutral_, bits_;
-  const Val teams_;  // In a block, which is also how far apart a team's threads are.
+  const Val teams_;  // How many a block has, which is also the stride between a team's threads.
   const Val member_;
 };
 

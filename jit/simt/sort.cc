@@ -1,11 +1,11 @@
-// A stable merge sort in which each thread works out where its own element goes. In the first round
-// it counts the lesser keys of its part; in each later one it searches the neighbouring run.
+// A stable merge sort in which each thread computes the destination of one element. In round 0 it
+// counts the smaller keys in its team's part of the row. In each later round it does a binary
+// search of the neighbouring sorted run.
 //
-// An ordered scatter sorts its updates by target. Those of one target are then together and in
-// order, and one thread applies them.
+// A scatter that must keep its order sorts its updates by target. The updates of one target are
+// then adjacent and in order, and one thread applies them.
 
 #include "jit/elements.h"
-#include "jit/elementwise.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {
@@ -22,7 +22,7 @@ class SortLowering {
         builder_(threads.builder()),
         effect_(kernel_.effects[0]),
         writes_(threads.grid().form == optimizer::Grid::Form::kSortedWrites),
-        by_element_((kernel_[effect_.address.base].varies & optimizer::kByColumn) != 0),
+        by_element_(kernel_[effect_.address.base].VariesByColumn()),
         word_(writes_ || ByteWidth(kernel_[effect_.value].dtype) == 8 ? DType::kU64 : DType::kU32),
         top_(threads.Top()),
         columns_(threads[kernel_.columns]),
@@ -30,8 +30,8 @@ class SortLowering {
         length_(writes_ ? threads[threads.grid().count] : columns_),
         bits_(threads[threads.grid().team_bits]),
         round_(threads.Round()),
-        positions_(threads.Scratch(0)),
-        keys_(threads.Scratch(rows_ * length_ * 16)) {}
+        positions_(builder_.Scratch(0)),
+        keys_(builder_.Scratch(rows_ * length_ * 16)) {}
 
   void Run() {
     const Val member = threads_.thread() & ((1 << bits_) - 1);
@@ -42,11 +42,11 @@ class SortLowering {
 
     const Variable key(builder_.As({word_}, 0));
     builder_.If(exists & (round_ == 0), [&] { key.set(KeyOf(row, start + member)); });
-    const Threads::Board board = threads_.Post(key.get());
+    const Threads::SharedValues keys = threads_.Share(key.get());
     builder_.If(exists & (round_ == 0), [&] {
       const Variable place(start);
       builder_.For(0, Min(1 << bits_, length_ - start), 1, [&](Val other) {
-        const Val theirs = board[threads_.thread() - member + other];
+        const Val theirs = keys[threads_.thread() - member + other];
         place.set(place.get() +
                   Convert((theirs < key.get()) | ((theirs == key.get()) & (other < member)),
                           DType::kI64));
@@ -54,28 +54,28 @@ class SortLowering {
       Deliver(row, place.get(), key.get(), start + member);
     });
     builder_.If(round_ > 0, [&] {
-      const Val width = 1 << (bits_ + round_ - 1);  // Of the runs that are sorted by now.
+      const Val width = 1 << (bits_ + round_ - 1);  // The length of the sorted runs.
       builder_.If(exists & (width < length_), [&] { Merge(row, start + member, width); });
       if (writes_) builder_.If(width >= length_, [&] { Apply(width); });
     });
   }
 
  private:
-  // Of a row's elements in scratch, as this round finds or leaves them.
+  // A row's offset in the buffer that this round reads, and in the buffer that it writes.
   Val Source(Val row) const { return (((round_ + 1) & 1) * rows_ + row) * length_; }
   Val Destination(Val row) const { return ((round_ & 1) * rows_ + row) * length_; }
 
-  Evaluator At(Val row, Val column) const {
+  Emitter At(Val row, Val column) const {
     return top_.AtRow(row).AtColumns(column, 1, std::nullopt);
   }
 
-  Evaluator AtUpdate(Val position, Val column) const {
+  Emitter AtUpdate(Val position, Val column) const {
     if (!by_element_) return At(position, column);
     const Division split = Divide(position, columns_);
     return At(split.quotient, split.remainder);
   }
 
-  Val OffsetOf(Evaluator at) const {
+  Val OffsetOf(Emitter at) const {
     at.Compute({effect_.address.base, effect_.address.step});
     return at.Offset(effect_.address);
   }
@@ -97,8 +97,8 @@ class SortLowering {
     });
   }
 
-  // How many of the `count` sorted keys from `first` are below `key`, or with `ties` not above it.
-  // The count is from 1 to `width`.
+  // How many of the `count` sorted keys at `first` are less than `key`, or equal to it if `ties`.
+  // Requires 1 <= count <= width.
   Val Rank(Val first, Val count, Val width, Val key, Val ties) const {
     const Variable rank(builder_.Index(0));
     builder_.For(0, bits_ + round_, 1, [&](Val step) {
@@ -135,13 +135,11 @@ class SortLowering {
       const Val key = Load({word_}, keys_, sorted + index);
       builder_.If((index == 0) | (Load({word_}, keys_, sorted + Max(index - 1, 0)) != key), [&] {
         const Val end = Rank(sorted, length_, width, key, builder_.As({DType::kBool}, 1));
-        Evaluator last = update(end - 1);
+        Emitter last = update(end - 1);
         if (effect_.kind == optimizer::Effect::Kind::kStore) return Perform({effect_}, last);
         last.Compute({effect_.address.base, effect_.address.step});
-        const Variable total(last.Load(dtype, effect_.address));
-        builder_.For(index, end, 1, [&](Val i) {
-          total.set(LowerElementwise(effect_.op, dtype, {total.get(), update(i)[effect_.value]}));
-        });
+        const Accumulator total(effect_.op, dtype, last.Load(dtype, effect_.address));
+        builder_.For(index, end, 1, [&](Val i) { total.Add(update(i)[effect_.value]); });
         last.Store(dtype, effect_.address, total.get());
       });
     });
@@ -153,9 +151,9 @@ class SortLowering {
   const optimizer::Effect& effect_;
   const bool writes_, by_element_;
   const DType word_;
-  const Evaluator top_;
+  const Emitter top_;
   const Val columns_, rows_, length_, bits_, round_;
-  const Val positions_, keys_;  // Each has two halves, which the rounds write in turn.
+  const Val positions_, keys_;  // Each has two buffers, which the rounds write alternately.
 };
 
 }  // namespace

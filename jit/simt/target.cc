@@ -16,13 +16,13 @@ Target TargetFor(const devices::gpu::Description& device) {
 
   target.native_half = true;
   if (device.kind == devices::gpu::Kind::kHip) {
-    // Without the modes that follow the name, the code runs in any of them.
+    // Dropping the modes after the name, as in gfx90a:xnack-, gives code that runs in any mode.
     target.triple = "amdgcn-amd-amdhsa";
     target.cpu = device.architecture.substr(0, device.architecture.find(':'));
     target.features = device.warp == 64 ? "+wavefrontsize64" : "+wavefrontsize32";
     return target;
   }
-  // The driver translates PTX for any later GPU. Each version here is the oldest that will do.
+  // The driver translates PTX for any later GPU. Each PTX version is the oldest that suffices.
   int capability = 0;
   std::ignore = absl::SimpleAtoi(device.architecture.substr(std::strlen("sm_")), &capability);
   target.triple = "nvptx64-nvidia-cuda";

@@ -5,7 +5,7 @@
 
 namespace stitchjit::jit::simt {
 
-// OpenCL has no triple.
+// For OpenCL, which does not use LLVM, the triple is empty.
 Target TargetFor(const devices::gpu::Description& device);
 
 }  // namespace stitchjit::jit::simt

@@ -18,8 +18,8 @@ static_assert(kThreadsPerBlock == devices::gpu::kThreadsPerBlock);
 static_assert(optimizer::kMaxSharedBytes == devices::gpu::kMaxSharedBytes);
 static_assert(optimizer::kLaunchHeaderWords == Header::kWords);
 
-// The most values that a thread folds from shared memory between barriers.
-constexpr int kMaxPosted = 16;
+// The most values that a thread reduces from shared memory between two barriers.
+constexpr int kMaxSharedReads = 16;
 
 Val StartOf(loop::Builder& builder, Val call) {
   return builder.Emit(Opcode::kArgument, {}, {call}, devices::gpu::kStartOfCall);
@@ -27,10 +27,12 @@ Val StartOf(loop::Builder& builder, Val call) {
 
 }  // namespace
 
-Guard Both(const Guard& a, const Guard& b) { return a && b ? *a & *b : a ? a : b; }
+MaybeCondition Both(const MaybeCondition& a, const MaybeCondition& b) {
+  return a && b ? *a & *b : a ? a : b;
+}
 
-void When(const Guard& guard, absl::FunctionRef<void()> body) {
-  guard ? guard->builder().If(*guard, body) : body();
+void When(const MaybeCondition& condition, absl::FunctionRef<void()> body) {
+  condition ? condition->builder().If(*condition, body) : body();
 }
 
 Division Divide(Val number, Val divisor) {
@@ -43,8 +45,7 @@ Threads::Threads(const optimizer::Kernel& kernel, loop::Builder& builder, int wa
     : grid_(kernel.grid.value()),
       warp_(warp),
       thread_(builder.Emit(Opcode::kThread, {})),
-      block_(builder.Emit(Opcode::kBlock, {}) +
-             builder.Emit(Opcode::kBound, {}, {}, Header::kFirstBlock)),
+      block_(builder.Emit(Opcode::kBlock, {}) + builder.Bound(Header::kFirstBlock)),
       top_(kernel, builder) {
   if (grid_.calls > 1) {
     Val call = builder.Index(0);
@@ -60,17 +61,13 @@ Threads::Threads(const optimizer::Kernel& kernel, loop::Builder& builder, int wa
   top_.Compute(arguments);
 }
 
-Evaluator Threads::Top() const {
-  Evaluator top = top_;
+Emitter Threads::Top() const {
+  Emitter top = top_;
   top.ComputeAll();
   return top;
 }
 
-Val Threads::Round() const { return builder().Emit(Opcode::kBound, {}, {}, Header::kRound); }
-
-Val Threads::Scratch(Val bytes) const {
-  return builder().Emit(Opcode::kScratch, {}, {builder().Index(bytes)});
-}
+Val Threads::Round() const { return builder().Bound(Header::kRound); }
 
 loop::Mask Threads::MaskAt(Val column, Val end, ValueId whole, int lanes) const {
   if (kernel().LiteralOf(whole).value_or(1) % lanes == 0) return std::nullopt;
@@ -78,8 +75,7 @@ loop::Mask Threads::MaskAt(Val column, Val end, ValueId whole, int lanes) const 
 }
 
 Val Threads::LanesBefore(Val column, Val end, int lanes) const {
-  return builder().Emit(Opcode::kLaneIds, {DType::kI32, lanes}) <
-         Convert(Min(end - column, lanes), DType::kI32);
+  return builder().LaneIds(DType::kI32, lanes) < Convert(Min(end - column, lanes), DType::kI32);
 }
 
 void Threads::Barrier() const { builder().Emit(Opcode::kBarrier, {}); }
@@ -90,20 +86,20 @@ Val Threads::Shared(DType dtype, int64_t elements) {
   return builder().Emit(Opcode::kShared, {dtype}, {}, elements);
 }
 
-Val Threads::Board::operator[](Val thread) const {
+Val Threads::SharedValues::operator[](Val thread) const {
   return Decode(dtype_, Load({StorageType(dtype_)}, memory_, thread));
 }
 
-Threads::Board Threads::Post(Val value) {
-  Board board;
-  board.dtype_ = value.dtype();
-  if (!boards_.contains(board.dtype_))
-    boards_[board.dtype_] = Shared(StorageType(board.dtype_), kThreadsPerBlock);
-  board.memory_ = boards_[board.dtype_];
+Threads::SharedValues Threads::Share(Val value) {
+  SharedValues shared;
+  shared.dtype_ = value.dtype();
+  if (!shared_values_.contains(shared.dtype_))
+    shared_values_[shared.dtype_] = Shared(StorageType(shared.dtype_), kThreadsPerBlock);
+  shared.memory_ = shared_values_[shared.dtype_];
   Barrier();
-  Store(board.memory_, thread_, Encode(board.dtype_, value));
+  Store(shared.memory_, thread_, Encode(shared.dtype_, value));
   Barrier();
-  return board;
+  return shared;
 }
 
 Val Threads::Exchange(Val value, int distance) const {
@@ -119,12 +115,12 @@ Val Threads::Exchange(Val value, int distance) const {
       dtype);
 }
 
-// Among each `count * stride` threads, but within teams of `size`, folds the values of every
-// `stride`th.
-Val Threads::FoldPosted(ir::Op op, Val value, int stride, int count, Val size) {
-  const Board board = Post(value);
+// Does log2(count) steps of the tree through shared memory, over `count` threads that are `stride`
+// apart. Steps that would cross between teams of `size` threads have no effect.
+Val Threads::ReduceShared(ir::Op op, Val value, int stride, int count, Val size) {
+  const SharedValues shared = Share(value);
   std::vector<Val> parts = {value};
-  for (int i = 1; i < count; ++i) parts.push_back(board[thread_ ^ (i * stride)]);
+  for (int i = 1; i < count; ++i) parts.push_back(shared[thread_ ^ (i * stride)]);
   for (int distance = 1; distance < count; distance *= 2) {
     for (int i = 0; i < count; i += 2 * distance)
       parts[i] = LowerElementwise(op, value.dtype(), {parts[i], parts[i + distance]});
@@ -133,8 +129,8 @@ Val Threads::FoldPosted(ir::Op op, Val value, int stride, int count, Val size) {
   return value;
 }
 
-// The ops commute, so both threads of an exchange come to the same bits.
-Val Threads::FoldTeam(ir::Op op, Val value) {
+// A butterfly reduction. The ops commute, so both threads of an exchange get the same bits.
+Val Threads::ReduceTeam(ir::Op op, Val value) {
   const Val size = 1 << (*this)[grid_.team_bits];
   const int most = 1 << kernel().LiteralOf(grid_.team_bits).value_or(kBlockBits);
   for (int distance = 1; distance < std::min(warp_, most); distance *= 2) {
@@ -145,28 +141,18 @@ Val Threads::FoldTeam(ir::Op op, Val value) {
   if (warp_ > 1) {
     const loop::Variable total(value);
     builder().If(size > warp_,
-                 [&] { total.set(FoldPosted(op, value, warp_, most / warp_, size)); });
+                 [&] { total.set(ReduceShared(op, value, warp_, most / warp_, size)); });
     return total.get();
   }
-  // Some OpenCL compilers mishandle a barrier under a condition, even one that all threads share.
-  for (int stride = 1; stride < most; stride *= kMaxPosted)
-    value = FoldPosted(op, value, stride, std::min(most / stride, kMaxPosted), size);
+  // Some OpenCL compilers mishandle a barrier under a condition, even a uniform condition.
+  for (int stride = 1; stride < most; stride *= kMaxSharedReads)
+    value = ReduceShared(op, value, stride, std::min(most / stride, kMaxSharedReads), size);
   return value;
 }
 
-void Perform(const std::vector<Effect>& effects, Evaluator& at, Val is_first) {
-  at.Compute(Inputs(effects));
-  for (const Effect& effect : effects) {
-    const DType dtype = at.kernel()[effect.value].dtype;
-    Val value = at[effect.value];
-    if (effect.kind != Effect::Kind::kStore) {
-      Val so_far = at.Load(dtype, effect.address);
-      if (effect.kind == Effect::Kind::kColumnPartial)
-        so_far = Select(is_first, Neutral(at.builder(), effect.op, dtype), so_far);
-      value = LowerElementwise(effect.op, dtype, {so_far, value});
-    }
-    at.Store(dtype, effect.address, value);
-  }
+void Perform(const std::vector<Effect>& effects, Emitter& at, Val is_first) {
+  at.Compute(OperandsOf(effects));
+  for (const Effect& effect : effects) at.Perform(effect, is_first);
 }
 
 }  // namespace stitchjit::jit::simt

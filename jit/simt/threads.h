@@ -1,11 +1,12 @@
-// What a thread of a SIMT kernel knows of its place, and how it works with the others of its block.
+// A SIMT thread's position in the grid, and its communication with the other threads of its block.
 #pragma once
 
 #include <map>
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "jit/evaluator.h"
+#include "jit/elementwise.h"
+#include "jit/emitter.h"
 #include "optimizer/schedule/grid.h"
 
 namespace stitchjit::jit::simt {
@@ -14,49 +15,46 @@ using optimizer::kBlockBits;
 using optimizer::kThreadLanes;
 using optimizer::kThreadsPerBlock;
 
-// A condition, which is absent where it is known to hold.
-using Guard = std::optional<Val>;
+// Absent if the condition is known to hold at compile time.
+using MaybeCondition = std::optional<Val>;
 
-Guard Both(const Guard& a, const Guard& b);
-void When(const Guard& guard, absl::FunctionRef<void()> body);
+MaybeCondition Both(const MaybeCondition& a, const MaybeCondition& b);
+void When(const MaybeCondition& condition, absl::FunctionRef<void()> body);
 
-// Of a number that is not negative.
-struct Division {
-  Val quotient, remainder;
-};
+// `number` must not be negative.
 Division Divide(Val number, Val divisor);
 
 class Threads {
  public:
-  // Finds this block's call. No value of the kernel but its arguments is computed yet.
+  // Emits the search for this block's call in a batched launch, and the kernel's arguments.
   Threads(const optimizer::Kernel& kernel, loop::Builder& builder, int warp);
 
   const optimizer::Kernel& kernel() const { return top_.kernel(); }
   const optimizer::Grid& grid() const { return grid_; }
   loop::Builder& builder() const { return top_.builder(); }
-  const Evaluator& Arguments() const { return top_; }
-  // With all else that does not vary.
-  Evaluator Top() const;
+  const Emitter& Arguments() const { return top_; }
+  // Also emits every other value that varies with no loop.
+  Emitter Top() const;
   Val operator[](ValueId argument) const { return top_.known(argument); }
 
-  Val thread() const { return thread_; }  // In its block.
-  Val block() const { return block_; }    // In its call.
+  Val thread() const { return thread_; }  // The index in its block.
+  Val block() const { return block_; }    // The index in its call.
   Val id() const { return block_ * kThreadsPerBlock + thread_; }
-  Val Round() const;
-  Val Scratch(Val bytes) const;
+  Val Round() const;  // Scans and sorts launch their kernel in several rounds.
 
-  // The lanes of a vector at `column` that lie before `end`. The column is a multiple of the lanes
-  // and before the end, which is `whole` or a multiple too.
+  // The mask of the lanes before `end`, for a vector at `column`, which is a multiple of `lanes`
+  // and less than `end`. `end` is the value `whole`, or a multiple of `lanes`. So no mask is needed
+  // if `whole` is a literal multiple of `lanes`.
   loop::Mask MaskAt(Val column, Val end, ValueId whole, int lanes = kThreadLanes) const;
   Val LanesBefore(Val column, Val end, int lanes) const;
 
-  // All threads of the block have to call the rest together.
+  // The code that the functions below emit must be reached by all threads of the block.
 
   void Barrier() const;
   Val Shared(ir::DType dtype, int64_t elements);
 
-  // Each thread's value, for all to read until the next of its dtype is posted.
-  class Board {
+  // One value from each thread, in shared memory. Valid until the next Share of the same dtype.
+  class SharedValues {
    public:
     Val operator[](Val thread) const;
 
@@ -65,26 +63,26 @@ class Threads {
     Val memory_;
     ir::DType dtype_;
   };
-  Board Post(Val value);
+  SharedValues Share(Val value);
 
-  // Folds the values of each team of neighbouring threads, and gives all of them the result. The
-  // order is a binary tree, neighbours first, whatever the size of a warp.
-  Val FoldTeam(ir::Op op, Val value);
+  // An all-reduce within each team of adjacent threads. The order is a binary tree that pairs
+  // neighbours first, whatever the warp size.
+  Val ReduceTeam(ir::Op op, Val value);
 
  private:
   Val Exchange(Val value, int distance) const;
-  Val FoldPosted(ir::Op op, Val value, int stride, int count, Val size);
+  Val ReduceShared(ir::Op op, Val value, int stride, int count, Val size);
 
   const optimizer::Grid& grid_;
   int warp_;
   Val thread_, block_;
-  Evaluator top_;
-  std::map<ir::DType, Val> boards_;
+  Emitter top_;
+  std::map<ir::DType, Val> shared_values_;
   int64_t shared_bytes_ = 0;
 };
 
-// Performs the stores and accumulations among `effects`. Every load comes before every store, so a
-// result may overwrite an operand. Column partials start afresh where `is_first`.
-void Perform(const std::vector<optimizer::Effect>& effects, Evaluator& at, Val is_first = {});
+// Calls Emitter::Perform for each effect. Every load comes before any store, because a result may
+// share its buffer with an operand.
+void Perform(const std::vector<optimizer::Effect>& effects, Emitter& at, Val is_first = {});
 
 }  // namespace stitchjit::jit::simt

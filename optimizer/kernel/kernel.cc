@@ -21,8 +21,8 @@ class Printer {
     if (kernel_.grid) PrintGrid(*kernel_.grid);
     PrintRowLoop();
     for (const ValueId load : kernel_.staged) Line(1, StrCat("transpose a block of ", Name(load)));
-    for (const Quad& quad : kernel_.quads)
-      Line(1, StrCat("fetch together %", absl::StrJoin(quad, " %")));
+    for (const LoadGroup& group : kernel_.load_groups)
+      Line(1, StrCat("load together %", absl::StrJoin(group, " %")));
     const int last = kernel_.last_pass();
     for (int pass = 0; pass <= last; ++pass) {
       Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
@@ -32,14 +32,12 @@ class Printer {
                kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
                kernel_.jammed_rows > 1 ? StrCat(", ", kernel_.jammed_rows, " rows at a time") : "",
                kernel_.prefetches ? ", prefetching" : "", kernel_.streams ? ", streaming:" : ":"));
-      Define(2, [&](const Value& v) { return v.stage == pass && (v.varies & kByColumn) != 0; });
-      for (const Kept& kept : kernel_.kept) {
-        if (kept.pass == pass) Line(2, StrCat("keep ", Name(kept.value)));
+      Define(2, [&](const Value& v) { return v.stage == pass && v.VariesByColumn(); });
+      for (const auto& [value, saved_in] : kernel_.kept) {
+        if (saved_in == pass) Line(2, StrCat("save ", Name(value)));
       }
-      for (const Value& v : kernel_.values) {
-        if (v.kind != Kind::kRowReduce || v.stage != pass + 1) continue;
-        Line(2, StrCat("fold ", Name(v.operands[0])));
-      }
+      for (const ValueId id : kernel_.ReductionsIn(pass))
+        Line(2, StrCat("reduce ", Name(kernel_[id].operands[0])));
     }
     for (const bool per_row : {false, true}) {
       for (const Effect& effect : kernel_.effects) {
@@ -50,7 +48,7 @@ class Printer {
   }
 
  private:
-  static bool IsPerRow(const Value& v) { return v.varies != 0 && (v.varies & kByColumn) == 0; }
+  static bool IsPerRow(const Value& v) { return v.varies != 0 && !v.VariesByColumn(); }
   static bool IsLeaf(const Value& v) { return v.kind <= Kind::kLoop; }
 
   void Line(int depth, const std::string& line) {
@@ -77,11 +75,12 @@ class Printer {
   std::string Describe(const Effect& effect) const {
     constexpr const char* kVerbs[] = {"store",       "accumulate", "column_partial",
                                       "row_partial", "scan",       "argsort"};
-    const bool folds = effect.kind != Effect::Kind::kStore;
-    return StrCat(
-        kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
-        folds ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value),
-        effect.interleaves > 1 ? StrCat(", the first of ", effect.interleaves, " in turn") : "");
+    const bool reduces = effect.kind != Effect::Kind::kStore;
+    return StrCat(kVerbs[static_cast<int>(effect.kind)], " ", Describe(effect.address), " <- ",
+                  reduces ? StrCat(ir::Name(effect.op), " ") : "", Name(effect.value),
+                  effect.interleave_factor > 1
+                      ? StrCat(", the first of ", effect.interleave_factor, " interleaved")
+                      : "");
   }
 
   std::string Describe(const Value& v) const {
@@ -146,14 +145,14 @@ class Printer {
 
   void PrintRowLoop() {
     if (const auto& c = kernel_.contraction) {
-      const auto side = [&](const Factor& f) { return Name(f.value) + (f.transposed ? "'" : ""); };
+      const auto name = [&](MatmulOperand x) { return Name(x.value) + (x.transposed ? "'" : ""); };
       Line(0,
            StrCat(
-               "product = ", side(c->left), " @ ", side(c->right), ", ", Name(c->rows),
+               "product = ", name(c->left), " @ ", name(c->right), ", ", Name(c->rows),
                " rows by depth ", Name(c->depth), ", in tiles of ", c->tile_rows, "x",
                c->tile_columns,
                kernel_.grid ? "" : StrCat(" and panels of ", c->panel_rows, "x", c->panel_columns),
-               c->levels > 1 ? StrCat(", ", c->levels, " levels at a time") : "",
+               c->k_unroll > 1 ? StrCat(", k unrolled by ", c->k_unroll) : "",
                c->packs_left ? "" : ", left side in place",
                c->segment != kNoValue ? StrCat(", from segments of ", Name(c->segment)) : ""));
     }
@@ -179,6 +178,14 @@ ValueId Kernel::product() const {
                               values.begin());
 }
 
+std::vector<ValueId> Kernel::ReductionsIn(int pass) const {
+  std::vector<ValueId> ids;
+  for (ValueId id = 0; id < std::ssize(values); ++id) {
+    if (values[id].kind == Kind::kRowReduce && values[id].stage == pass + 1) ids.push_back(id);
+  }
+  return ids;
+}
+
 bool Kernel::Has(Effect::Kind kind) const {
   return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
 }
@@ -193,22 +200,22 @@ std::optional<int64_t> Kernel::LiteralOf(ValueId id) const {
 
 bool Kernel::StoresDensely(const Effect& effect) const {
   return effect.kind == Effect::Kind::kStore && !effect.per_row &&
-         LiteralOf(effect.address.step) == 1 &&
-         (values[effect.address.base].varies & kByColumn) == 0;
+         LiteralOf(effect.address.step) == 1 && !values[effect.address.base].VariesByColumn();
 }
 
 bool Kernel::OnlyFoldsColumns() const {
-  const auto folds = [](const Effect& e) {
+  const auto is_partial = [](const Effect& e) {
     return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
   };
-  return last_pass() == 0 && staged.empty() && quads.empty() && std::ranges::all_of(effects, folds);
+  return last_pass() == 0 && staged.empty() && load_groups.empty() &&
+         std::ranges::all_of(effects, is_partial);
 }
 
 bool Kernel::HasDenseLeft() const {
   if (!contraction || contraction->left.transposed) return false;
   const Value& left = values[contraction->left.value];
-  return left.kind == Value::Kind::kLoad && LiteralOf(left.operands[2]) == 1 &&
-         left.operands[3] == kNoValue && (values[left.operands[1]].varies & kByColumn) == 0;
+  return left.IsUnmaskedLoad() && LiteralOf(left.address().step) == 1 &&
+         !values[left.address().base].VariesByColumn();
 }
 
 bool Kernel::HasRows() const {
@@ -222,7 +229,7 @@ int64_t Kernel::Cost() const {
   int64_t cost =
       Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
   for (const Value& v : values) {
-    const bool per_element = (v.varies & kByColumn) != 0 || LiteralOf(columns) == 1;
+    const bool per_element = v.VariesByColumn() || LiteralOf(columns) == 1;
     if (!per_element) continue;
     cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
             : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost

@@ -1,15 +1,17 @@
-// The structure of a kernel: all that its code depends on, and no size, rank or scalar. Equal
-// kernels share machine code, across calls, layers and traces.
+// The kernel IR: one fused loop nest, as SSA values and the effects that write them to memory.
+// Sizes and scalars are arguments, and tensors have lost their rank, so that equal kernels share
+// machine code across calls, layers and traces.
 //
-// Every kernel covers a space of rows by columns. It takes rows in blocks, and makes one or more
-// passes along the columns of each:
+// Every kernel iterates over rows and columns. It takes the rows in blocks, and makes one or more
+// passes along each row:
 //
-//   for block:                      one row, or part of a `run` of rows that must go in order
+//   for block:                      one row, or several that must be taken in order
 //     for row in block:
-//       for column: ...             a pass for each stage of row reductions
-//       for column: effects         the last pass writes
+//       for column: reduce          pass 0 of a softmax finds the maximum,
+//       for column: reduce          pass 1 finds the sum,
+//       for column: effects         and the last pass writes
 //
-// A matmul kernel is the same, with a contraction that feeds the last pass tile by tile.
+// A matmul kernel also has a Contraction. Its one pass is the epilogue, run on each tile.
 #pragma once
 
 #include <array>
@@ -23,59 +25,63 @@
 
 namespace stitchjit::optimizer {
 
-// These fix the order of float sums, so they are the same for every kernel of a device.
-// Elements are summed in their dtype within a block, and blocks are added in order in float64.
-inline constexpr int64_t kColumnsPerBlock = 512;  // Of a reduction along a row.
-inline constexpr int64_t kRowsPerBlock = 64;      // Of a reduction down the columns.
-inline constexpr int64_t kSimtRowsPerBlock =
-    16;  // The same for more rows than that, on a SIMT device.
-inline constexpr int64_t kDepthPerBlock = 256;  // Of a matmul, whose blocks add in its dtype.
+// Sums are taken in blocks. The block sizes decide how a float sum rounds, so all kernels of a
+// device share them. A reduction sums each block in its own dtype, and adds the blocks in order in
+// float64. A matmul adds its blocks in its own dtype.
+inline constexpr int64_t kColumnsPerBlock = 512;  // For a reduction along a row.
+inline constexpr int64_t kRowsPerBlock = 64;      // For a reduction down the columns.
+inline constexpr int64_t kSimtRowsPerBlock = 16;  // Replaces that on a GPU, above 64 rows.
+inline constexpr int64_t kDepthPerBlock = 256;    // For a matmul: the size of a k-block.
 
-// A run of rows whose loads are staged has at least this many: the lanes of the widest vector.
+// Staging transposes square tiles, so a run needs as many rows as the widest vector has lanes.
 inline constexpr int64_t kMinStagedRows = 16;
 
-// The loops that a value changes with, as a set. It is computed outside the others.
+// The loops that a value varies with, a bit for each. The value is hoisted out of all other loops.
 using Variance = uint8_t;
-inline constexpr Variance kByBlock = 1;  // In a matmul's operand: by matrix of the batch.
+inline constexpr Variance kByBlock = 1;  // In a matmul's operand, a block is a batch index.
 inline constexpr Variance kByRow = 2;
 inline constexpr Variance kByColumn = 4;
-inline constexpr Variance kBySegment = 8;  // Of the depth, in a matmul's left side.
+inline constexpr Variance kBySegment = 8;  // See Contraction::segment.
 const char* AxisName(Variance axis);
 
 using ValueId = int32_t;
 inline constexpr ValueId kNoValue = -1;
 
-// The element is at base + step * column. Among a value's operands it takes three places.
+// The element pointer[base + step * column].
 struct Address {
   ValueId pointer, base, step;
 };
 
 struct Value {
+  // The parentheses list the operands. An address counts as three.
   enum class Kind : uint8_t {
-    kArgument,   // Argument number `immediate`: a size or a scalar.
-    kPointer,    // The same, for a pointer.
-    kLiteral,    // The element whose bits are `immediate`.
-    kLoop,       // The position along the axis in `varies`.
-    kApply,      // The elementwise `op`.
-    kQuotient,   // (numerator, positive divisor), rounded down.
-    kLoad,       // (address, optional condition). Where that is false, the address may be anything.
-    kCheck,      // (index, what to add if it is negative, size, fault pointer): in [0, size).
-    kGuarded,    // (value, check): the value, once the check has run.
-    kRowReduce,  // (value) folded with `op` over the row.
-    kCombine,    // (address, stride, count): partial results folded with `op`, in order.
-    kSearch,     // (pointer, count, value): how many of the sorted elements are `op` the value.
-    kProduct,    // The contraction's element.
+    kArgument,   // Argument number `immediate`, which is a size or a scalar.
+    kPointer,    // Argument number `immediate`, which is a pointer.
+    kLiteral,    // The constant whose bits are `immediate`.
+    kLoop,       // The index of the one loop in `varies`.
+    kApply,      // The elementwise `op`, applied to the operands.
+    kQuotient,   // (numerator, positive divisor): their quotient, rounded down.
+    kLoad,       // (address, optional mask). Where the mask is false, the address may be invalid.
+    kCheck,      // (index, wrap, size, fault pointer): the index, plus `wrap` if it is negative.
+                 // If that is outside [0, size), the check records a fault and gives 0.
+    kGuarded,    // (value, check): the value. It keeps an otherwise unused check alive.
+    kRowReduce,  // (value): its reduction with `op` along the row.
+    kCombine,    // (address, stride, count): `count` partial results, reduced in order with `op`.
+    kSearch,     // (pointer, count, value): how many of the sorted elements e have `e op value`.
+    kProduct,    // The element of the matrix product, at this row and column.
   };
 
   Kind kind = Kind::kLiteral;
   ir::Op op = ir::Op::kAdd;
   ir::DType dtype = ir::DType::kI64;
   Variance varies = 0;
-  int32_t stage = 0;  // The first pass in which it can be known.
+  int32_t stage = 0;  // The earliest pass that can compute it, after the reductions it needs.
   std::array<ValueId, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue, kNoValue};
   int64_t immediate = 0;
 
   Address address() const { return {operands[0], operands[1], operands[2]}; }
+  bool IsUnmaskedLoad() const { return kind == Kind::kLoad && operands[3] == kNoValue; }
+  bool VariesByColumn() const { return (varies & kByColumn) != 0; }
 
   bool operator==(const Value&) const = default;
   template <typename H>
@@ -84,14 +90,15 @@ struct Value {
   }
 };
 
+// A write to memory.
 struct Effect {
   enum class Kind : uint8_t {
     kStore,
-    kAccumulate,     // Folds the value into memory with `op`.
-    kColumnPartial,  // The same, but each block starts from the neutral element.
-    kRowPartial,     // Folds each block of columns; the address is that of the row's first.
-    kScan,           // Stores the fold of the run's rows so far.
-    kSort,  // Stores the row's columns in the order of their values, the `op` of all first.
+    kAccumulate,     // memory = op(memory, value)
+    kColumnPartial,  // Reduces a block's rows with `op`, to one partial result for each column.
+    kRowPartial,     // Reduces each block of columns with `op`. Block i goes to address + i.
+    kScan,           // Stores the reduction with `op` of the run's rows, up to and including this.
+    kSort,           // Stores the row's argsort: ascending if `op` is kMinimum, else descending.
   };
 
   Kind kind;
@@ -99,84 +106,93 @@ struct Effect {
   bool per_row;  // Happens once for each row, not for each element.
   ValueId value;
   Address address;
-  int32_t interleaves = 1;  // So many stores, from this one, fill memory in turn, an element each.
+  // If n > 1, this store and the next n - 1 write adjacent elements, such as a pixel's channels.
+  int32_t interleave_factor = 1;
 };
 
-// One side of a matmul, as an expression that packing evaluates. Its rows and columns are those of
-// the matrix, or swapped if `transposed`, whichever makes columns adjacent in memory.
-struct Factor {
+// An operand of a matmul, as an expression that is evaluated while the operand is packed. If
+// `transposed`, the expression's row is the matrix's column and the reverse. The optimizer chooses
+// the form in which consecutive columns are adjacent in memory.
+struct MatmulOperand {
   ValueId value;
   bool transposed;
 };
 
+// A batch of products [rows, depth] @ [depth, Kernel::columns]. The index along the depth is k.
 struct Contraction {
-  // Makes panels of the fewest tiles that have so many.
+  // Sets the width of a panel to `columns`, rounded up to whole tiles.
   void CoverColumns(int32_t columns) {
     panel_columns = (columns + tile_columns - 1) / tile_columns * tile_columns;
   }
 
-  Factor left, right;
-  ValueId rows, depth;                // Of each matrix in the batch.
-  int32_t tile_rows, tile_columns;    // What the registers hold.
-  int32_t panel_rows, panel_columns;  // What the cache holds.
-  int32_t levels = 1;                 // Of depth, in each turn of the innermost loop.
-  int32_t tile_vectors = 2;           // Across a tile, on a CPU.
-  // If present, the left side's depth comes in segments of this length, and its columns are those
-  // of one segment.
+  MatmulOperand left, right;
+  ValueId rows, depth;
+  int32_t tile_rows, tile_columns;    // A CPU's micro-tile in registers, or a GPU block's tile.
+  int32_t panel_rows, panel_columns;  // The part of the result that a CPU blocks for its cache.
+  int32_t k_unroll = 1;               // The unroll factor of the innermost loop, over k.
+  int32_t tile_vectors = 2;           // The width of a CPU's micro-tile, in vectors.
+  // If present, the left operand is contiguous along k only in segments of this length, such as the
+  // rows of a convolution's window. Its expression then has k = segment index * length + column.
   ValueId segment = kNoValue;
-  bool packs_left = true;  // If not, tiles read that side where it is. It changes no result.
+  bool packs_left = true;  // If false, the left operand is read in place. Results are the same.
 };
 
-// A value that a later pass reads from scratch instead of computing it again.
-struct Kept {
+// A value that one pass writes to scratch, so that later passes need not recompute it.
+struct SavedValue {
   ValueId value;
-  int32_t pass;  // The one that computes it.
+  int32_t pass;  // The pass that computes it.
 };
 
-// Four loads of adjacent elements. A lane that has to fetch its own takes them together.
-using Quad = std::array<ValueId, 4>;
+// Four gathers of consecutive elements, x[i] to x[i + 3]. Each lane loads all four in one access.
+using LoadGroup = std::array<ValueId, 4>;
 
-// How the threads of a SIMT device cover a kernel. See grid.h for each form and its numbers.
+// How the threads of a SIMT device cover a kernel. optimizer/schedule/grid.h describes each form,
+// and what `count` and `parts` mean for it.
 struct Grid {
   enum class Form : uint8_t { kRows, kCombines, kTiles, kScan, kSort, kSortedWrites, kMatmul };
 
   Form form = Form::kRows;
+  // A team has 2^team_bits threads. In a scan, each thread takes 2^strip_bits elements.
   ValueId count = kNoValue, team_bits = kNoValue, parts = kNoValue, strip_bits = kNoValue;
-  int32_t arguments = 0;  // Of each call.
-  int32_t lanes = 0;      // Of a thread, where that is more than kThreadLanes.
-  int32_t calls = 1;      // That one launch has room for.
+  int32_t arguments = 0;  // How many each call has.
+  int32_t lanes = 0;      // The width of a thread's vectors, or 0 for kThreadLanes.
+  int32_t calls = 1;      // How many calls one launch can batch.
 };
 
 struct Kernel {
-  std::vector<Value> values;  // Operands come first.
+  std::vector<Value> values;  // Each value comes after its operands.
   std::vector<Effect> effects;
-  std::vector<Kept> kept;
+  std::vector<SavedValue> kept;
   ValueId columns = kNoValue;
-  ValueId run = kNoValue;         // If absent, each block is one row.
-  ValueId block_rows = kNoValue;  // Present with `run`.
-  // Every quotient of the row is constant within runs of this length. Absent if there is no such.
+  // A reduction or scan down the columns takes the rows in runs, of `run` rows each, and cuts each
+  // run into blocks of `block_rows`. Staging does too. If both are absent, a block is one row.
+  ValueId run = kNoValue;
+  ValueId block_rows = kNoValue;
+  // If present, every divisor of the row index is a multiple of this number. All quotients of the
+  // row index are then constant over `period` consecutive rows.
   ValueId period = kNoValue;
   std::optional<Contraction> contraction;
   std::optional<Grid> grid;
 
-  // None of these changes a result.
-  int32_t vectors = 1;      // How many a loop takes at a time.
-  int32_t jammed_rows = 1;  // Folded into the column partials at a time: 1, 4 or kRowsPerBlock.
-  bool prefetches = false;  // Its one pass asks for dense reads ahead of time.
-  bool streams = false;     // Its dense stores bypass the caches.
-  bool rows_as_columns = false;  // Its rows, of `period` columns, run along the blocks of its grid.
-  std::vector<ValueId>
-      staged;  // Loads that run down the rows, so each block transposes them first.
-  std::vector<Quad> quads;
+  // Choices that affect speed, and never a result.
+  int32_t vectors = 1;      // The unroll factor of the loop over columns.
+  int32_t jammed_rows = 1;  // The unroll-and-jam factor of the row loop: 1, 4 or kRowsPerBlock.
+  bool prefetches = false;  // Dense loads are prefetched. Only for a kernel with one pass.
+  bool streams = false;     // Dense stores are non-temporal.
+  bool rows_as_columns = false;  // The vectors run across the original rows; see narrow_rows.h.
+  // Loads that are contiguous down the rows. Each block first transposes them into a buffer.
+  std::vector<ValueId> staged;
+  std::vector<LoadGroup> load_groups;
 
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
   bool Has(Value::Kind kind) const;
-  bool OnlyFoldsColumns() const;  // In one plain pass, so that its rows can be jammed.
-  bool HasDenseLeft() const;      // A matmul's left side is in memory as it is, along its depth.
-  bool HasRows() const;           // That anything depends on.
+  bool OnlyFoldsColumns() const;  // Whether unroll-and-jam applies: one pass, all column partials.
+  bool HasDenseLeft() const;      // Whether the left operand is a plain load, contiguous along k.
+  bool HasRows() const;           // Whether any value depends on the row index.
   std::optional<int64_t> LiteralOf(ValueId id) const;
-  ValueId product() const;  // The value that is its contraction's element.
+  ValueId product() const;                            // The kProduct value.
+  std::vector<ValueId> ReductionsIn(int pass) const;  // The kRowReduce values that `pass` computes.
   template <typename Predicate>
   std::vector<Effect> EffectsWhere(Predicate wanted) const {
     std::vector<Effect> found = effects;
@@ -185,11 +201,11 @@ struct Kernel {
   }
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
-  // The work on one element, in the units of the op table, without the contraction.
+  // The work for one element, in the units of ir::Info(op).cost. A contraction is not counted.
   int64_t Cost() const;
 
-  // The kernel as a readable loop nest. It omits only what follows from the rest and from the
-  // device, so it is also the kernel's cache key.
+  // The kernel as a readable loop nest. This text is also the kernel's cache key, so it must show
+  // every field that cannot be derived from the others or from the device.
   std::string ToString() const;
 };
 

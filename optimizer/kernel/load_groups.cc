@@ -8,8 +8,8 @@ namespace {
 
 using Kind = Value::Kind;
 
-// An index as a constant plus multiples of other values. It wraps, as the kernel's own does.
-struct Sum {
+// An index as a constant plus multiples of other values. Like the kernel's arithmetic, it wraps.
+struct AffineIndex {
   void Add(const Kernel& kernel, ValueId id, uint64_t times) {
     const Value& value = kernel[id];
     const ValueId a = value.operands[0];
@@ -35,34 +35,33 @@ struct Sum {
 
 }  // namespace
 
-std::vector<Quad> FindQuads(const Kernel& kernel) {
-  // Loads that differ only by a constant, in its order.
-  using Family = std::tuple<ValueId, ValueId, std::map<ValueId, uint64_t>>;
-  std::map<Family, std::map<int64_t, ValueId>> families;
+std::vector<LoadGroup> FindLoadGroups(const Kernel& kernel) {
+  // Loads whose addresses differ only by a constant share a key, and are sorted by that constant.
+  using Key = std::tuple<ValueId, ValueId, std::map<ValueId, uint64_t>>;
+  std::map<Key, std::map<int64_t, ValueId>> similar;
   for (ValueId id = 0; id < std::ssize(kernel.values); ++id) {
-    const auto [pointer, base, step, condition, unused] = kernel[id].operands;
-    if (kernel[id].kind != Kind::kLoad || condition != kNoValue ||
-        (kernel[base].varies & kByColumn) == 0)
-      continue;
-    Sum sum;
-    sum.Add(kernel, base, 1);
-    families[{pointer, step, sum.multiples}][static_cast<int64_t>(sum.constant)] = id;
+    const auto [pointer, base, step] = kernel[id].address();
+    if (!kernel[id].IsUnmaskedLoad() || !kernel[base].VariesByColumn()) continue;
+    AffineIndex index;
+    index.Add(kernel, base, 1);
+    similar[{pointer, step, index.multiples}][static_cast<int64_t>(index.constant)] = id;
   }
 
-  std::vector<Quad> quads;
-  for (const auto& [family, loads] : families) {
-    std::vector<ValueId> run;
+  std::vector<LoadGroup> groups;
+  for (const auto& [key, loads] : similar) {
+    std::vector<ValueId> adjacent;
     for (auto load = loads.begin(); load != loads.end(); ++load) {
-      run.push_back(load->second);
+      adjacent.push_back(load->second);
       const auto next = std::next(load);
       const bool ends = next == loads.end() || next->first - 1 != load->first;
-      if (run.size() >= 4 && (ends || run.size() % 4 == 0)) {
-        quads.push_back({run.end()[-4], run.end()[-3], run.end()[-2], run.end()[-1]});
+      if (adjacent.size() >= 4 && (ends || adjacent.size() % 4 == 0)) {
+        groups.push_back(
+            {adjacent.end()[-4], adjacent.end()[-3], adjacent.end()[-2], adjacent.end()[-1]});
       }
-      if (ends) run.clear();
+      if (ends) adjacent.clear();
     }
   }
-  return quads;
+  return groups;
 }
 
 }  // namespace stitchjit::optimizer

@@ -6,8 +6,9 @@
 
 namespace stitchjit::optimizer {
 
-// Covers with quads the runs of adjacent elements that a kernel gathers, such as the channels of
-// neighbouring pixels. The last quad of a run overlaps the one before, so none reads beyond it.
-std::vector<Quad> FindQuads(const Kernel& kernel);
+// Finds gathers of four or more consecutive elements, such as the channels of neighbouring pixels,
+// and covers them with load groups. Groups overlap rather than read past the end: six elements
+// give the groups 0-3 and 2-5.
+std::vector<LoadGroup> FindLoadGroups(const Kernel& kernel);
 
 }  // namespace stitchjit::optimizer

@@ -37,10 +37,10 @@ class Unroller {
       }
       if (!effect.per_row && source_[step].kind == Kind::kLiteral && source_[step].immediate == 1 &&
           LiteralOf(result_.effects.back().address.step) == columns_) {
-        result_.effects.end()[-columns_].interleaves = static_cast<int32_t>(columns_);
+        result_.effects.end()[-columns_].interleave_factor = static_cast<int32_t>(columns_);
       }
     }
-    result_.columns = Literal(0);  // The tile says how many there are.
+    result_.columns = Literal(0);  // Unused: the launch gives the range, as its blocks.
     result_.rows_as_columns = true;
     if (source_.period != kNoValue) result_.period = copies_[source_.period][0];
     return std::move(result_);
@@ -62,7 +62,7 @@ class Unroller {
   }
 
   std::optional<int64_t> LiteralOf(ValueId id) const { return result_.LiteralOf(id); }
-  bool ByColumn(ValueId id) const { return (result_[id].varies & kByColumn) != 0; }
+  bool ByColumn(ValueId id) const { return result_[id].VariesByColumn(); }
 
   ValueId Apply(Op op, ValueId a, ValueId b) {
     return Add({.kind = Kind::kApply,
@@ -71,8 +71,8 @@ class Unroller {
                 .operands = {a, b, kNoValue, kNoValue, kNoValue}});
   }
 
-  // Adds or multiplies parts of an address. Steps have to end up as literals.
-  ValueId Fold(Op op, ValueId a, ValueId b) {
+  // Adds or multiplies with constant folding. The backend needs an address's step as a literal.
+  ValueId ApplyFolded(Op op, ValueId a, ValueId b) {
     const std::optional<uint64_t> x = LiteralOf(a);
     const std::optional<uint64_t> y = LiteralOf(b);
     if (x && y) return Literal(static_cast<int64_t>(op == Op::kAdd ? *x + *y : *x * *y));
@@ -81,7 +81,7 @@ class Unroller {
     return x == neutral ? b : y == neutral ? a : Apply(op, a, b);
   }
 
-  // {base, step} with index == base + step * column. If the index is not linear, the base varies.
+  // Returns {base, step} with index == base + step * column. Non-linear terms stay in the base.
   std::pair<ValueId, ValueId> SplitColumn(ValueId index) {
     const Value value = result_[index];
     if (ByColumn(index) && value.kind == Kind::kLoop) return {Literal(0), Literal(1)};
@@ -91,22 +91,22 @@ class Unroller {
     if (value.op == Op::kAdd) {
       const auto first = SplitColumn(a);
       const auto second = SplitColumn(b);
-      return {Fold(Op::kAdd, first.first, second.first),
-              Fold(Op::kAdd, first.second, second.second)};
+      return {ApplyFolded(Op::kAdd, first.first, second.first),
+              ApplyFolded(Op::kAdd, first.second, second.second)};
     }
     if (value.op == Op::kMultiply && !ByColumn(b)) std::swap(a, b);
     if (value.op != Op::kMultiply || ByColumn(a)) return {index, Literal(0)};
     const auto [base, step] = SplitColumn(b);
-    return {Fold(Op::kMultiply, a, base), Fold(Op::kMultiply, a, step)};
+    return {ApplyFolded(Op::kMultiply, a, base), ApplyFolded(Op::kMultiply, a, step)};
   }
 
   Address Rebased(ValueId pointer, ValueId base, ValueId step, int64_t column) {
     const auto [first, next] =
-        SplitColumn(Fold(Op::kAdd, base, Fold(Op::kMultiply, step, Literal(column))));
+        SplitColumn(ApplyFolded(Op::kAdd, base, ApplyFolded(Op::kMultiply, step, Literal(column))));
     return {pointer, first, next};
   }
 
-  // As a vector's lanes are folded: halves first, onto a neutral element.
+  // Rounds as the vector code does: (x0 + x2) + (x1 + x3), and a sum also adds 0, turning -0 to +0.
   ValueId Reduce(const Value& value) {
     std::array<ValueId, kMaxNarrowColumns> lanes = copies_[value.operands[0]];
     for (int64_t i = 0; i + 2 < columns_; ++i) lanes[i] = Apply(value.op, lanes[i], lanes[i + 2]);
@@ -122,7 +122,7 @@ class Unroller {
     const bool divides_row = value.kind == Kind::kQuotient && source_.period != kNoValue &&
                              source_[in[0]].kind == Kind::kLoop && source_[in[0]].varies == kByRow;
     for (ValueId& operand : in) operand = operand == kNoValue ? kNoValue : copies_[operand][column];
-    if (divides_row) {  // Any column of the new row gives the same quotient, so it takes the first.
+    if (divides_row) {  // The quotient is constant within a period, so use the period's first row.
       const ValueId row = Add({.kind = Kind::kLoop, .varies = kByRow});
       if (in[1] == copies_[source_.period][0]) return row;
       in[0] = Apply(Op::kMultiply, row, copies_[source_.period][0]);
@@ -138,7 +138,7 @@ class Unroller {
 
   const Kernel& source_;
   const int64_t columns_;
-  std::vector<std::array<ValueId, kMaxNarrowColumns>> copies_;  // Of each value, for each column.
+  std::vector<std::array<ValueId, kMaxNarrowColumns>> copies_;  // By old value, then by column.
   Kernel result_;
   HashMap<Value, ValueId> known_;
 };

@@ -1,18 +1,20 @@
-// Rows of two to four elements, such as points or pixels, would fill a fraction of each vector.
-// This unrolls them, so that the kernel becomes one long row with an element for each of its rows.
+// A row of two to four elements, such as a point or a pixel, fills only part of a vector. This pass
+// fully unrolls the loop over columns, and vectorises the loop over rows instead. The new kernel's
+// column index is the old kernel's row index. If the old kernel has a `period`, the new kernel's
+// row index is the old one divided by that period.
 #pragma once
 
 #include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::optimizer {
 
-// No target has fewer lanes, so such a row is one vector, and is folded in the same order on all.
+// Every target has at least this many lanes, so all reduce such a row in the same order.
 inline constexpr int64_t kMaxNarrowColumns = 4;
-// Fewer narrow rows than this do not earn a first version of their own.
+// With fewer narrow rows than this, a call uses the general kernel until it becomes hot.
 inline constexpr int64_t kManyNarrowRows = 4096;
 
 bool CanUnrollRows(const Kernel& kernel);
-// Its count of columns is a literal.
+// `kernel.columns` must be a literal.
 Kernel WithRowsAsColumns(const Kernel& kernel);
 
 }  // namespace stitchjit::optimizer

@@ -9,16 +9,16 @@
 namespace stitchjit::optimizer {
 namespace {
 
-// Results this large leave the caches before anything reads them. The time of the kernel that
-// writes smaller ones would not show what streaming costs their reader.
+// A result this large leaves the caches before it is read. Streaming a smaller result would slow
+// the kernel that reads it, and the tuner, which times only the writer, would not notice.
 constexpr int64_t kMinStreamedElements = int64_t{1} << 21;
 
-// In the units of the op table: more than loads and sums, less than a math function.
-constexpr int kCostlyToRepeat = 14;
-// Beyond this much code in a loop, more vectors only spill registers and slow the compile.
+// In the units of Kernel::Cost: more than a few loads and additions, less than a math function.
+constexpr int kCostlyToRecompute = 14;
+// Beyond this much code in a loop, unrolling only spills registers and slows the compile.
 constexpr int64_t kMaxLoopCost = 400;
 
-// Sums and products of sizes fold too, since a step is of most use as a literal.
+// Also folds integer sums and products, because a literal step allows better loads and stores.
 std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
                                   const Constants& constants) {
   if (value.kind == Value::Kind::kArgument) return constants[value.immediate];
@@ -34,53 +34,54 @@ std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
 
 int64_t LoopCost(const Kernel& kernel) { return kernel.Cost() * (kernel.jammed_rows == 4 ? 4 : 1); }
 
-bool IsLarge(const Kernel& kernel, const Circumstances& circumstances) {
-  return !circumstances.fills_band && circumstances.work / kernel.Cost() >= kMinStreamedElements;
+bool IsLarge(const Kernel& kernel, const Circumstances& launch) {
+  return !launch.fills_band && launch.work / kernel.Cost() >= kMinStreamedElements;
 }
 
-void StreamResults(Kernel& kernel, const Circumstances& circumstances) {
+void StreamResults(Kernel& kernel, const Circumstances& launch) {
   kernel.streams =
       !kernel.contraction && !kernel.rows_as_columns && !kernel.Has(Effect::Kind::kRowPartial) &&
-      IsLarge(kernel, circumstances) &&
+      IsLarge(kernel, launch) &&
       std::ranges::any_of(kernel.effects, [&](const Effect& e) { return kernel.StoresDensely(e); });
 }
 
-void TakeFourVectors(Kernel& kernel, const Circumstances&) {
+void UnrollByFour(Kernel& kernel, const Circumstances&) {
   if (!kernel.contraction && 4 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 4;
 }
 
-void TakeTwoVectors(Kernel& kernel, const Circumstances&) {
+void UnrollByTwo(Kernel& kernel, const Circumstances&) {
   if (2 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 2;
 }
 
-// Fuses cheap values into each pass that needs them, instead of keeping them in scratch.
-void RepeatCheapValues(Kernel& kernel, const Circumstances&) {
+// Recomputes cheap values in each pass that needs them, instead of saving them in scratch.
+void RecomputeCheapValues(Kernel& kernel, const Circumstances&) {
   std::vector<int> costs;
   for (const Value& value : kernel.values) {
     int cost = 0;
-    if ((value.varies & kByColumn) != 0) {
+    if (value.VariesByColumn()) {
       cost = value.kind == Value::Kind::kApply  ? Info(value.op).cost
              : value.kind == Value::Kind::kLoad ? 1
-                                                : kCostlyToRepeat;
+                                                : kCostlyToRecompute;
       for (const ValueId operand : value.operands) cost += operand == kNoValue ? 0 : costs[operand];
     }
-    costs.push_back(std::min(cost, kCostlyToRepeat));
+    costs.push_back(std::min(cost, kCostlyToRecompute));
   }
-  std::erase_if(kernel.kept, [&](const Kept& kept) { return costs[kept.value] < kCostlyToRepeat; });
+  std::erase_if(kernel.kept,
+                [&](const SavedValue& v) { return costs[v.value] < kCostlyToRecompute; });
 }
 
-void JamRows(Kernel& kernel, const Circumstances&) {
+void UnrollAndJamRows(Kernel& kernel, const Circumstances&) {
   if (kernel.OnlyFoldsColumns() && kernel.jammed_rows == 1 && 4 * kernel.Cost() <= kMaxLoopCost)
     kernel.jammed_rows = 4;
 }
 
-void FetchAhead(Kernel& kernel, const Circumstances& circumstances) {
+void Prefetch(Kernel& kernel, const Circumstances& launch) {
   kernel.prefetches = !kernel.contraction && kernel.last_pass() == 0 && kernel.jammed_rows == 1 &&
-                      IsLarge(kernel, circumstances);
+                      IsLarge(kernel, launch);
 }
 
-void UnrollDepth(Kernel& kernel, const Circumstances&) {
-  if (kernel.contraction) kernel.contraction->levels = 4;
+void UnrollK(Kernel& kernel, const Circumstances&) {
+  if (kernel.contraction) kernel.contraction->k_unroll = 4;
 }
 
 void TogglePacking(Kernel& kernel, const Circumstances&) {
@@ -105,16 +106,16 @@ Kernel Specialise(Kernel kernel, const Constants& constants) {
   if (columns > 1 && columns <= kMaxNarrowColumns && CanUnrollRows(kernel))
     kernel = WithRowsAsColumns(kernel);
   if (!kernel.contraction && kernel.last_pass() == 0 && !kernel.Has(Effect::Kind::kSort))
-    kernel.quads = FindQuads(kernel);
+    kernel.load_groups = FindLoadGroups(kernel);
   return kernel;
 }
 
-void Vary(Kernel& kernel, int variation, const Circumstances& circumstances) {
-  constexpr std::array kChanges = {StreamResults,     JamRows,        FetchAhead,
-                                   UnrollDepth,       TakeTwoVectors, TakeFourVectors,
-                                   RepeatCheapValues, TogglePacking,  NarrowPanels};
+void Vary(Kernel& kernel, int variation, const Circumstances& launch) {
+  constexpr std::array kChanges = {
+      StreamResults, UnrollAndJamRows,     Prefetch,      UnrollK,     UnrollByTwo,
+      UnrollByFour,  RecomputeCheapValues, TogglePacking, NarrowPanels};
   static_assert(kChanges.size() == kVariations);
-  if (!kernel.grid && !kernel.Has(Effect::Kind::kSort)) kChanges[variation](kernel, circumstances);
+  if (!kernel.grid && !kernel.Has(Effect::Kind::kSort)) kChanges[variation](kernel, launch);
 }
 
 }  // namespace stitchjit::optimizer

@@ -1,5 +1,5 @@
-// Other versions of a kernel, for a launch that has become hot. Each takes the same arguments and
-// scratch as the first, and gives the same bits.
+// Specialised and tuned versions of a hot kernel. Every version takes the same arguments and
+// scratch as the original, and gives the same bits.
 #pragma once
 
 #include <optional>
@@ -9,21 +9,21 @@
 
 namespace stitchjit::optimizer {
 
-// For each argument, its value if that is to be relied on.
+// By argument number: the argument's value, if the kernel may assume it.
 using Constants = std::vector<std::optional<int64_t>>;
 
-// With those numbers built in. Where the rows then turn out to be a few elements long, its vectors
-// go across them.
+// Replaces those arguments with literals. On a CPU, it then unrolls rows that turn out to be narrow
+// (narrow_rows.h), and finds load groups.
 Kernel Specialise(Kernel kernel, const Constants& constants);
 
 struct Circumstances {
-  int64_t work;     // Of the launch.
-  bool fills_band;  // A result is read again at once.
+  int64_t work;     // The launch's elements times Kernel::Cost, plus the work of a contraction.
+  bool fills_band;  // The next kernel of a chain reads a result at once, from the cache.
 };
 
-// Changes that only timing can judge, the likeliest to gain first. One that does not suit the
-// kernel leaves it as it is.
+// Variations are the transformations that the tuner tries and times, with the most promising
+// first. Vary applies one, or does nothing if it does not suit the kernel.
 inline constexpr int kVariations = 9;
-void Vary(Kernel& kernel, int variation, const Circumstances& circumstances);
+void Vary(Kernel& kernel, int variation, const Circumstances& launch);
 
 }  // namespace stitchjit::optimizer

@@ -1,9 +1,9 @@
-#include "jit/evaluator.h"
+#include "jit/emitter.h"
 
 #include <algorithm>
 #include <cstddef>
-
 #include <numeric>
+
 #include "absl/container/inlined_vector.h"
 #include "devices/plan/plan.h"
 #include "ir/error.h"
@@ -19,6 +19,7 @@ using ir::DType;
 using ir::Op;
 using loop::Opcode;
 using optimizer::Address;
+using optimizer::Effect;
 using optimizer::kNoValue;
 using optimizer::Value;
 using Kind = Value::Kind;
@@ -30,7 +31,7 @@ Val FloorQuotient(Val numerator, Val divisor) {
   return Bitcast(magnitude, DType::kI64) ^ sign;
 }
 
-// A GPU thread stalls at the first use of a load, so a few are best all started before any is used.
+// A GPU thread stalls at the first use of a load. If there are few loads, issue them all first.
 void PutLoadsFirst(const optimizer::Kernel& kernel, std::vector<ValueId>& due) {
   constexpr int kMostInFlight = 8;
   const auto is_load = [&](ValueId id) { return kernel[id].kind == Kind::kLoad; };
@@ -48,67 +49,58 @@ void PutLoadsFirst(const optimizer::Kernel& kernel, std::vector<ValueId>& due) {
 
 }  // namespace
 
-DType WideType(Op combiner, DType dtype) {
-  return IsFloat(dtype) && (combiner == Op::kAdd || combiner == Op::kMultiply) ? DType::kF64
-                                                                               : ComputeType(dtype);
-}
-
-Val Neutral(loop::Builder& builder, Op combiner, DType dtype, int lanes) {
-  return builder.Constant(Identity(combiner, ComputeType(dtype)), lanes);
-}
-
-std::vector<ValueId> Inputs(const std::vector<optimizer::Effect>& effects) {
-  std::vector<ValueId> inputs;
-  for (const optimizer::Effect& e : effects) {
-    inputs.insert(inputs.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
+std::vector<ValueId> OperandsOf(const std::vector<Effect>& effects) {
+  std::vector<ValueId> operands;
+  for (const Effect& e : effects) {
+    operands.insert(operands.end(), {e.value, e.address.pointer, e.address.base, e.address.step});
   }
-  return inputs;
+  return operands;
 }
 
-Val CountStrands(Val partials) {
-  Val strands = Like(partials, 1);
+Val CountAccumulators(Val partials) {
+  Val accumulators = Like(partials, 1);
   for (int64_t more = 2; more <= optimizer::kThreadsPerBlock; more *= 2)
-    strands = Select(partials > more / 2 * optimizer::kElementsPerThread, more, strands);
-  return strands;
+    accumulators = Select(partials > more / 2 * optimizer::kElementsPerThread, more, accumulators);
+  return accumulators;
 }
 
-Evaluator::Evaluator(const optimizer::Kernel& kernel, loop::Builder& builder)
+Emitter::Emitter(const optimizer::Kernel& kernel, loop::Builder& builder)
     : kernel_(&kernel),
       builder_(&builder),
       known_(kernel.values.size()),
       column_(builder.Index(0)) {}
 
-Evaluator Evaluator::AtBlock(Val block) const {
-  Evaluator inner = *this;
-  inner.bound_ |= optimizer::kByBlock;
+Emitter Emitter::AtBlock(Val block) const {
+  Emitter inner = *this;
+  inner.entered_ |= optimizer::kByBlock;
   inner.block_ = block;
   return inner;
 }
 
-Evaluator Evaluator::AtRow(Val row) const {
-  Evaluator inner = *this;
-  inner.bound_ |= optimizer::kByRow;
+Emitter Emitter::AtRow(Val row) const {
+  Emitter inner = *this;
+  inner.entered_ |= optimizer::kByRow;
   inner.row_ = row;
   return inner;
 }
 
-Evaluator Evaluator::AtSegment(Val segment) const {
-  Evaluator inner = *this;
-  inner.bound_ |= optimizer::kBySegment;
+Emitter Emitter::AtSegment(Val segment) const {
+  Emitter inner = *this;
+  inner.entered_ |= optimizer::kBySegment;
   inner.segment_ = segment;
   return inner;
 }
 
-Evaluator Evaluator::AtColumns(Val column, int lanes, loop::Mask mask) const {
-  Evaluator inner = *this;
-  inner.bound_ |= optimizer::kByColumn;
+Emitter Emitter::AtColumns(Val column, int lanes, loop::Mask mask) const {
+  Emitter inner = *this;
+  inner.entered_ |= optimizer::kByColumn;
   inner.column_ = column;
   inner.lanes_ = lanes;
   inner.mask_ = mask;
   return inner;
 }
 
-void Evaluator::Compute(absl::Span<const ValueId> roots) {
+void Emitter::Compute(absl::Span<const ValueId> roots) {
   std::vector<bool> wanted(known_.size());
   for (const ValueId root : roots) wanted[root] = true;
   for (size_t id = known_.size(); id-- > 0;) {
@@ -119,30 +111,30 @@ void Evaluator::Compute(absl::Span<const ValueId> roots) {
   }
   std::vector<ValueId> due;
   for (ValueId id = 0; id < std::ssize(known_); ++id) {
-    if (wanted[id] && !known_[id] && ((*kernel_)[id].varies & ~bound_) == 0) due.push_back(id);
+    if (wanted[id] && !known_[id] && ((*kernel_)[id].varies & ~entered_) == 0) due.push_back(id);
   }
   if (kernel_->grid) PutLoadsFirst(*kernel_, due);
   for (const ValueId id : due) known_[id] = Emit((*kernel_)[id]);
 }
 
-void Evaluator::ComputeAll() {
+void Emitter::ComputeAll() {
   std::vector<ValueId> everything(known_.size());
   std::iota(everything.begin(), everything.end(), 0);
   Compute(everything);
 }
 
-void Evaluator::Inherit(const Evaluator& outer) {
+void Emitter::Inherit(const Emitter& outer) {
   for (size_t id = 0; id < known_.size(); ++id) {
     if (!known_[id]) known_[id] = outer.known_[id];
   }
 }
 
-Val Evaluator::operator[](ValueId id) {
+Val Emitter::operator[](ValueId id) {
   if (!known_[id]) Compute({id});
   return Splat(known(id), lanes_);
 }
 
-Val Evaluator::Emit(const Value& value) const {
+Val Emitter::Emit(const Value& value) const {
   const auto operand = [&](size_t position) { return known(value.operands[position]); };
   switch (value.kind) {
     case Kind::kArgument:
@@ -158,8 +150,7 @@ Val Evaluator::Emit(const Value& value) const {
       if (value.varies != optimizer::kByColumn) {
         return value.varies == optimizer::kByRow ? row_ : block_;
       }
-      return lanes_ == 1 ? column_
-                         : column_ + builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
+      return lanes_ == 1 ? column_ : column_ + builder_->LaneIds(DType::kI64, lanes_);
     case Kind::kApply: {
       absl::InlinedVector<Val, 3> operands;
       for (int i = 0; i < Info(value.op).arity; ++i) operands.push_back(operand(i));
@@ -168,8 +159,8 @@ Val Evaluator::Emit(const Value& value) const {
     case Kind::kQuotient:
       return FloorQuotient(operand(0), operand(1));
     case Kind::kLoad:
-      if (value.operands[3] != kNoValue) return LoadWhere(value);
-      if ((value.varies & optimizer::kByColumn) != 0) return Load(value.dtype, value.address());
+      if (value.operands[3] != kNoValue) return MaskedLoad(value);
+      if (value.VariesByColumn()) return Load(value.dtype, value.address());
       return LoadAt(value.dtype, operand(0), operand(1), 1);
     case Kind::kCheck:
       return Check(operand(0), operand(1), operand(2), operand(3));
@@ -186,28 +177,28 @@ Val Evaluator::Emit(const Value& value) const {
   Unreachable("a kernel's value is used before its loop has made it");
 }
 
-Val Evaluator::Offset(const Address& address) const {
+Val Emitter::Offset(const Address& address) const {
   const Val base = known(address.base);
-  if ((bound_ & optimizer::kByColumn) == 0) return base;
+  if ((entered_ & optimizer::kByColumn) == 0) return base;
   const std::optional<int64_t> step = kernel_->LiteralOf(address.step);
   if (step == 0) return Splat(base, lanes_);
   if (step == 1 && base.lanes() == 1) return base + column_;
   const Val stride = known(address.step);
   if (lanes_ == 1) return base + stride * column_;
-  return base + stride * column_ + stride * builder_->Emit(Opcode::kLaneIds, {DType::kI64, lanes_});
+  return base + stride * column_ + stride * builder_->LaneIds(DType::kI64, lanes_);
 }
 
-Val Evaluator::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
+Val Emitter::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
   const loop::Type type{StorageType(dtype), lanes};
   if (lanes == 1 || !mask_) return Decode(dtype, loop::Load(type, pointer, offset));
   if (offset.lanes() == 1) return Decode(dtype, loop::Load(type, pointer, offset, mask_));
-  // Reading an element that exists is cheaper than a branch for each lane. No array is empty, but
-  // a band lacks its array's first element.
+  // Inactive lanes gather a valid element, which is cheaper than a branch for each lane. They use
+  // lane 0's offset if they can: no array is empty, but a chain's band may not hold offset 0.
   const Val safe = Select(Extract(*mask_, 0), Extract(offset, 0), 0);
   return Decode(dtype, loop::Load(type, pointer, Select(*mask_, offset, safe)));
 }
 
-Val Evaluator::Load(DType dtype, const Address& address) const {
+Val Emitter::Load(DType dtype, const Address& address) const {
   const Value& step = (*kernel_)[address.step];
   const Val base = known(address.base);
   if (step.kind == Kind::kLiteral && step.immediate != 0 && step.immediate != 1 &&
@@ -218,9 +209,9 @@ Val Evaluator::Load(DType dtype, const Address& address) const {
   return LoadAt(dtype, known(address.pointer), Offset(address), lanes_);
 }
 
-// Where no lane is wanted it reads at the array's start, since some processors are slow to ignore
-// an address that is not mapped.
-Val Evaluator::LoadWhere(const Value& load) const {
+// If no lane is active, this loads at the array's start, because some processors are slow to
+// suppress the fault of a masked load from an unmapped page.
+Val Emitter::MaskedLoad(const Value& load) const {
   const Address address = load.address();
   const Val pointer = known(address.pointer);
   const Val wanted = known(load.operands[3]);
@@ -228,56 +219,62 @@ Val Evaluator::LoadWhere(const Value& load) const {
   if (base.lanes() == 1 && kernel_->LiteralOf(address.step) == 0) {
     return LoadAt(load.dtype, pointer, Select(Any(wanted), base, 0), 1);
   }
-  Evaluator masked = *this;
+  Emitter masked = *this;
   masked.mask_ = mask_ ? wanted & *mask_ : Splat(wanted, lanes_);
   const Val offset = Offset(address);
   return masked.LoadAt(load.dtype, pointer,
                        offset.lanes() == 1 ? Select(Any(wanted), offset, 0) : offset, lanes_);
 }
 
-void Evaluator::Store(DType dtype, const Address& address, Val value) const {
+void Emitter::Store(DType dtype, const Address& address, Val value) const {
   loop::Store(known(address.pointer), Offset(address), Encode(dtype, value), mask_);
 }
 
-void Evaluator::Stream(DType dtype, const Address& address, Val value) const {
+void Emitter::Stream(DType dtype, const Address& address, Val value) const {
   const Val stored = Encode(dtype, value);
   builder_->Emit(Opcode::kStream, stored.type(), {known(address.pointer), Offset(address), stored});
 }
 
-Val Evaluator::FoldPartials(const Value& value, Val first, Val step, Val count) const {
+void Emitter::Perform(const Effect& effect, Val is_first_row) {
+  const DType dtype = (*kernel_)[effect.value].dtype;
+  Val value = (*this)[effect.value];
+  if (effect.kind != Effect::Kind::kStore) {
+    Val so_far = Load(dtype, effect.address);
+    if (effect.kind == Effect::Kind::kColumnPartial)
+      so_far = Select(is_first_row, Neutral(*builder_, effect.op, dtype), so_far);
+    value = LowerElementwise(effect.op, dtype, {so_far, value});
+  }
+  Store(dtype, effect.address, value);
+}
+
+Val Emitter::ReducePartials(const Value& value, Val first, Val step, Val count) const {
   const Address address = value.address();
-  const int lanes = (value.varies & optimizer::kByColumn) != 0 ? lanes_ : 1;
+  const int lanes = value.VariesByColumn() ? lanes_ : 1;
   const Val stride = known(value.operands[3]);
   const Val start =
-      ((value.varies & optimizer::kByColumn) != 0 ? Offset(address) : known(address.base)) +
-      first * stride;
-  const Val leap = step * stride;
-  const DType wide = WideType(value.op, value.dtype);
-  const loop::Variable total(Neutral(*builder_, value.op, wide, lanes));
-  builder_->For(0, count, 1, [&](Val block) {
-    const Val offset = start + block * leap;
-    const Val partial = LoadAt(value.dtype, known(address.pointer), offset, lanes);
-    total.set(LowerElementwise(value.op, wide, {total.get(), Convert(partial, wide)}));
+      (value.VariesByColumn() ? Offset(address) : known(address.base)) + first * stride;
+  const Val distance = step * stride;
+  const Accumulator total(*builder_, value.op, AccumulatorType(value.op, value.dtype), lanes);
+  builder_->For(0, count, 1, [&](Val i) {
+    total.Add(LoadAt(value.dtype, known(address.pointer), start + i * distance, lanes));
   });
   return total.get();
 }
 
-Val Evaluator::Combine(const Value& value) const {
+Val Emitter::Combine(const Value& value) const {
   const Val count = known(value.operands[4]);
-  if (!kernel_->grid) return Cast(FoldPartials(value, 0, 1, count), value.dtype);
-  const Val strands = CountStrands(count);
-  const DType wide = WideType(value.op, value.dtype);
-  const loop::Variable total(
-      Neutral(*builder_, value.op, wide, (value.varies & optimizer::kByColumn) != 0 ? lanes_ : 1));
-  builder_->For(0, strands, 1, [&](Val strand) {
-    const Val part = FoldPartials(value, strand, strands, (count - strand + strands - 1) / strands);
-    total.set(LowerElementwise(value.op, wide, {total.get(), part}));
+  if (!kernel_->grid) return Cast(ReducePartials(value, 0, 1, count), value.dtype);
+  const Val step = CountAccumulators(count);
+  const Accumulator total(*builder_, value.op, AccumulatorType(value.op, value.dtype),
+                          value.VariesByColumn() ? lanes_ : 1);
+  builder_->For(0, step, 1, [&](Val first) {
+    total.Add(ReducePartials(value, first, step, (count - first + step - 1) / step));
   });
   return Cast(total.get(), value.dtype);
 }
 
-// A binary search with no branch. Every lane takes the same steps, and stays inside the array.
-Val Evaluator::Search(const Value& value) const {
+// A branchless binary search. All lanes take the same number of steps, and stay inside the array.
+Val Emitter::Search(const Value& value) const {
   const Val count = known(value.operands[1]);
   const Val key = SortKey(known(value.operands[2]));
   const DType dtype = (*kernel_)[value.operands[2]].dtype;
@@ -297,16 +294,36 @@ Val Evaluator::Search(const Value& value) const {
   return low.get() + Convert(comes_first(low.get()), DType::kI64);
 }
 
-Val Evaluator::Check(Val index, Val wrap, Val size, Val fault) const {
+Val Emitter::Check(Val index, Val wrap, Val size, Val fault) const {
   const Val position = Select(index < 0, index + wrap, index);
   const Val outside = Bitcast(position, DType::kU64) >= Bitcast(size, DType::kU64);
   const Val wrong = mask_ && index.lanes() > 1 ? outside & *mask_ : outside;
   builder_->If(Any(wrong), [&] {
-    const Val culprit = FoldLanes(Select(wrong, index, INT64_MIN), loop::Max);
+    const Val culprit = ReduceLanes(Select(wrong, index, INT64_MIN), loop::Max);
     loop::Store(fault, offsetof(devices::Fault, index) / sizeof(int64_t), culprit);
     loop::Store(fault, offsetof(devices::Fault, raised) / sizeof(int64_t), builder_->Index(1));
   });
   return Select(outside, 0, position);
+}
+
+ColumnPartials::ColumnPartials(const std::vector<Effect>& effects, const Emitter& at,
+                               std::optional<Val> is_first_row)
+    : at_(at) {
+  for (const Effect& effect : effects) {
+    const DType dtype = at.kernel()[effect.value].dtype;
+    Val initial = Neutral(at.builder(), effect.op, dtype, at.lanes());
+    if (is_first_row) initial = Select(*is_first_row, initial, at.Load(dtype, effect.address));
+    totals_.emplace_back(effect, Accumulator(effect.op, dtype, initial));
+  }
+}
+
+void ColumnPartials::Add(Emitter& row) const {
+  for (const auto& [effect, total] : totals_) total.Add(row[effect.value]);
+}
+
+void ColumnPartials::Store() const {
+  for (const auto& [effect, total] : totals_)
+    at_.Store(at_.kernel()[effect.value].dtype, effect.address, total.get());
 }
 
 }  // namespace stitchjit::jit
