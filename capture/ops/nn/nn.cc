@@ -127,33 +127,4 @@ Tensor BinaryCrossEntropy(const Tensor& logits, const Tensor& targets) {
   return Narrowed(truth * Softplus(-wide) + (1 - truth) * Softplus(wide), logits);
 }
 
-Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
-                 bool causal) {
-  for (const Tensor* operand : {&query, &key, &value}) RequireMatrices(*operand);
-  const int64_t queries = query.shape().end()[-2];
-  const int64_t keys = key.shape().end()[-2];
-  if (query.shape().back() != key.shape().back() || keys != value.shape().end()[-2] ||
-      (causal && queries > keys)) {
-    Fail(ErrorCode::kValue, "query ", query.Describe(), ", key ", key.Describe(), " and value ",
-         value.Describe(), " must be [..., m, d], [..., n, d] and [..., n, e]",
-         causal ? ", with m at most n" : "");
-  }
-  const double scale = 1 / std::sqrt(static_cast<double>(query.shape().back()));
-  Tensor scores = Matmul(Widened(query), MatrixTranspose(Widened(key))) * scale;
-  constexpr double kHidden = -std::numeric_limits<double>::infinity();
-  if (causal)
-    scores = Where(Diagonals(query.place(), queries, keys) <= keys - queries, scores, kHidden);
-  if (mask) {
-    if (IsInteger(mask.dtype()))
-      Fail(ErrorCode::kType, "needs a mask of bools or floats, but got ", mask.Describe());
-    const Tensor spread = BroadcastTo(mask, scores.shape());
-    scores = mask.dtype() == ir::DType::kBool ? Where(spread, scores, kHidden)
-                                              : scores + Cast(spread, scores.dtype());
-  }
-  if (!mask) return Narrowed(Matmul(Softmax(scores, -1), Widened(value)), query);
-  const Tensor sees = Any(NotEqual(scores, kHidden), Axes::One(scores.rank() - 1), true);
-  return Narrowed(Matmul(Where(sees, Softmax(Where(sees, scores, 0), -1), 0), Widened(value)),
-                  query);
-}
-
 }  // namespace stitchjit::capture
