@@ -11,9 +11,11 @@ ROOT = Path(__file__).parents[2]
 def committed_files(schema: Schema) -> dict[str, str]:
     """The files that users or mypy read, by their paths in the repository."""
     script = "bindings_c/exports.map"
+    pinned = (ROOT / "tests/interfaces/c.txt").read_text()
+    unpinned = [f"sj_{op.name}" for op in schema.ops() if f"\nsj_{op.name}@" not in pinned]
     return {
         **c.headers(schema),
-        script: c.with_symbols((ROOT / script).read_text(), [op.name for op in schema.ops()]),
+        script: c.with_symbols((ROOT / script).read_text(), unpinned),
         **cpp.headers(schema),
         **python.modules(schema),
         "docs/ops.md": reference.page(schema),

@@ -152,12 +152,11 @@ def _ufunc_macros(schema: Schema) -> str:
     return f"{about}{calls}#undef SJ_UNARY_OP\n#undef SJ_BINARY_OP\n"
 
 
-def with_symbols(script: str, ops: list[str]) -> str:
-    """The linker's version script, with the ops that it lacks added to its last node."""
+def with_symbols(script: str, names: list[str]) -> str:
+    """The linker's version script, with some more symbols in its last node."""
     released, brace, last = script.rpartition("{\n")
     body, end, rest = last.partition("}")
-    symbols = {word for word in body.split() if word != "global:"}
-    symbols |= {f"sj_{op};" for op in ops} - set(released.split())
+    symbols = {*body.split(), *(f"{name};" for name in names)} - {"global:"}
     lines = "".join(f"    {symbol}\n" for symbol in sorted(symbols))
     return released + brace + (lines and f"  global:\n{lines}") + end + rest
 

@@ -132,8 +132,8 @@ def test_a_bad_declaration_is_refused():
 
 
 def test_a_new_symbol_goes_to_the_last_version():
-    old = "A {\n  global:\n    sj_b;\n  local:\n    *;\n};\n"
-    script = c.with_symbols(old + "B {\n  global:\n    sj_c;\n} A;\n", ["c", "b", "a"])
+    old = "A {\n  global:\n    sj_*;\n  local:\n    *;\n};\n"
+    script = c.with_symbols(old + "B {\n  global:\n    sj_c;\n} A;\n", ["sj_c", "sj_a"])
     assert script == old + "B {\n  global:\n    sj_a;\n    sj_c;\n} A;\n"
-    script = c.with_symbols(old + "B {\n} A;\n", ["b", "a"])
+    script = c.with_symbols(old + "B {\n} A;\n", ["sj_a"])
     assert script == old + "B {\n  global:\n    sj_a;\n} A;\n"

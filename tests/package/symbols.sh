@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# The library exports what the version script lists, and nothing else. tests/interfaces compares
-# that list with the headers.
+# The library exports the functions that tests/interfaces pins, at their versions, and nothing else.
 set -euo pipefail
 library=$1
 
 exported=$(nm --dynamic --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort)
-listed=$(awk '/^STITCHJIT/ { node = $1 } /sj_/ { sub(";", "", $1); print $1 "@@" node }' \
-  bindings_c/exports.map | sort)
+listed=$(awk -F '[@:]' '/@STITCHJIT_/ { print $1 "@@" $2 }' tests/interfaces/c.txt | sort)
 
 diff <(echo "$listed") <(echo "$exported")
 dynamic=$(readelf --dynamic "$library")
