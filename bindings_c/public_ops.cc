@@ -1,5 +1,5 @@
-// The ops of the C interface as operators of programs. Each reads its arguments as its C signature
-// says, and makes the very call that a host would.
+// The public ops as operators of programs. An operator converts its arguments to the types in the
+// op's C signature, and calls that C function, exactly as a host would.
 #include <algorithm>
 #include <string_view>
 #include <tuple>
@@ -27,7 +27,7 @@ class Invocation {
   template <typename T>
   T Next();
 
-  // For an op with several results.
+  // Where an op with several results puts them; see the generated schema/adapters.h.
   sj_tensor** Places(int64_t count) {
     if (count != std::ssize(call_.results))
       Fail(ErrorCode::kValue, "has ", count, " results, but got room for ", call_.results.size());
@@ -50,12 +50,12 @@ class Invocation {
   }
 
  private:
-  // The frame names the op itself.
+  // Drops the op's name from the message, because the interpreter adds it again.
   [[noreturn]] void Refuse(const Error& error) const {
     Fail(error.code(), absl::StripPrefix(error.what(), call_.op + ": "));
   }
 
-  // Null for none.
+  // Null if the call leaves the argument out.
   const Argument* Take() {
     const Argument& argument = call_.arguments[taken_++];
     return std::holds_alternative<std::monostate>(argument.content) ? nullptr : &argument;
@@ -71,7 +71,7 @@ class Invocation {
     return *ids;
   }
 
-  // Lists that follow each other share the count that comes after them.
+  // Adjacent lists share one count, which is the C parameter after them.
   void NoteCount(size_t count) {
     if (count_ > SJ_ALL_AXES && *count_ != static_cast<int64_t>(count))
       Fail(ErrorCode::kValue, "its lists have ", *count_, " and ", count, " items");
@@ -183,30 +183,13 @@ const sj_subscript* Invocation::Next() {
   return subscripts_.data();
 }
 
-template <typename T, typename... Others>
-constexpr bool kIsOneOf = (std::same_as<T, Others> || ...);
-
-// How many of a function's parameters a call has to give.
-template <typename... Parameters>
-constexpr size_t Arity() {
-  size_t arity = 0;
-  bool after_list = false;
-  const auto count = [&](bool is_implied, bool is_list) {
-    const bool is_count = std::exchange(after_list, is_list) && !is_list;
-    arity += !is_implied && !is_count;
-  };
-  (count(kIsOneOf<Parameters, Invocation&, sj_scope*, sj_device*, sj_generator*>,
-         kIsOneOf<Parameters, const int64_t*, sj_tensor* const*, const sj_subscript*>),
-   ...);
-  return arity;
-}
-
-// Braces make the arguments be read from left to right.
 template <typename Result, typename... Parameters>
-capture::Operator Bind(const Call& call, Result (*function)(Parameters...), size_t results) {
-  RequireCounts(call, Arity<Parameters...>(), results);
+capture::Operator Bind(const Call& call, Result (*function)(Parameters...), size_t arguments,
+                       size_t results) {
+  RequireCounts(call, arguments, results);
   return [function](Frame& frame, const Call& call) {
     Invocation in(frame, call);
+    // In braces, the arguments are read from left to right.
     in.Finish(std::apply(function, std::tuple<Parameters...>{in.Next<Parameters>()...}));
   };
 }
@@ -216,7 +199,7 @@ struct PublicOp {
   capture::Operator (*bind)(const Call&);
 };
 
-// Exports name these, so none may go or change its meaning.
+// Exports refer to ops by name, so a released op may never be removed or change its meaning.
 constexpr PublicOp kPublicOps[] = {
 #include "schema/programs.inc"
 };

@@ -7,26 +7,25 @@
 namespace stitchjit::common {
 namespace {
 
-// It is never destroyed, as a host's threads may still be calling when the process exits.
+constexpr Function kOps[] = {
+#include "schema/requests.inc"
+};
+
+// The list is never destroyed, as a host's threads may still be calling when the process exits.
 const std::vector<Function>& Functions() {
   static const auto* const all = [] {
     auto* const joined = new std::vector<Function>;
-    for (const auto topic : {OpFunctions, RuntimeFunctions, TensorFunctions, TrainingFunctions,
-                             FileFunctions, CustomFunctions})
+    for (const auto topic :
+         {RuntimeFunctions, TensorFunctions, TrainingFunctions, FileFunctions, CustomFunctions})
       std::ranges::copy(topic(), std::back_inserter(*joined));
+    // Last, so that a hand-written function such as "grad" hides the op of the same name.
+    std::ranges::copy(kOps, std::back_inserter(*joined));
     return joined;
   }();
   return *all;
 }
 
 }  // namespace
-
-std::span<const Function> OpFunctions() {
-  static constexpr Function kFunctions[] = {
-#include "schema/requests.inc"
-  };
-  return kFunctions;
-}
 
 int32_t FindFunction(std::string_view name) {
   const auto found = std::ranges::find(Functions(), name, &Function::name);

@@ -1,4 +1,4 @@
-// All that a host can ask for.
+// The functions that Java and Node can request: the schema's ops, and those listed here.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace stitchjit::common {
 
-// Its number, or -1.
+// The number by which a request names the function, or -1 if there is no such function.
 int32_t FindFunction(std::string_view name);
 
 // What Run returns, unless the reply is one tensor: then it returns the handle.
@@ -17,8 +17,7 @@ enum Outcome : int64_t { kNothing = 0, kReplied = -1, kFailed = -2 };
 int64_t Run(const Request& request, std::span<std::byte> bulk, Handles& handles,
             Caller& caller) noexcept;
 
-// By topic. The ops are those of the schema.
-std::span<const Function> OpFunctions();
+// The hand-written functions, by topic.
 std::span<const Function> RuntimeFunctions();
 std::span<const Function> TensorFunctions();
 std::span<const Function> TrainingFunctions();

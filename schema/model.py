@@ -19,7 +19,6 @@ _BINDINGS = {
     "cpp",  # The function of the C++ wrapper.
     "native",  # The function of stitchjit._core.
     "python",  # The public Python function, as when it needs more of NumPy's arguments.
-    "request",  # The row of the table that Java and Node call through.
     "hosts",  # The functions and methods of Java and Node.
     "methods",  # Only the methods of Java's and Node's Tensor.
 }

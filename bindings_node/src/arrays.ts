@@ -1,6 +1,6 @@
 // Which typed array goes with which dtype.
 import type { DType } from "./names";
-import type { TypedArray } from "./types";
+import type { TypedArray } from "./values";
 
 interface Constructor {
   readonly name: string;

@@ -1,7 +1,7 @@
 import { describe, StitchJitError } from "./errors";
 
 /** The names of a C enumeration, in its order. */
-class Enumeration<const Name extends string> {
+export class Enumeration<const Name extends string> {
   private readonly codes: Map<unknown, number>;
 
   constructor(
@@ -12,7 +12,7 @@ class Enumeration<const Name extends string> {
     this.codes = new Map(names.map((name, i) => [name, first + i]));
   }
 
-  /** None is 0. */
+  /** The C constant for a name, or 0 for null and undefined. */
   code(name: Name | null | undefined): number {
     const code = name === null || name === undefined ? 0 : this.codes.get(name);
     if (code !== undefined) return code;
@@ -24,5 +24,3 @@ class Enumeration<const Name extends string> {
     return this.names[(code as number) - this.first] as Name;
   }
 }
-
-export { Enumeration };

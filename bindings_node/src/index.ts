@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import "./generated/methods";
+import "./indexing";
 
 export type { Arrays } from "./arrays";
 export { asarray, scalar, type ArrayOptions, type Nested } from "./creation";

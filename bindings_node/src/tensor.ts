@@ -5,12 +5,9 @@ import { checkOptions, type DType, dtypes } from "./names";
 import { native } from "./native";
 import { readLater } from "./reading";
 import { Resource, track } from "./resource";
-import { fieldsOf, type Subscript } from "./subscripts";
-import type { Integer, Operand, TypedArray } from "./types";
+import type { Integer, TypedArray } from "./values";
 
 const ASSIGN = find("assign");
-const INDEX = find("index");
-const INDEX_UPDATE = find("index_update");
 const LAYOUT = find("layout");
 const READ = find("read");
 const SYNC = find("sync");
@@ -82,16 +79,6 @@ export class Tensor extends Resource {
     call(ASSIGN, this, value);
   }
 
-  /** As NumPy's x[a, b, ...]. It waits for any tensor of bools among the subscripts. */
-  get(...subscripts: Subscript[]): Tensor {
-    return op(INDEX, this, subscripts.map(fieldsOf));
-  }
-
-  /** A new tensor, in which what {@link get} would pick is replaced by values that broadcast. */
-  with(values: Operand, ...subscripts: Subscript[]): Tensor {
-    return op(INDEX_UPDATE, this, subscripts.map(fieldsOf), values);
-  }
-
   /** The k largest or smallest along an axis, by default the last, in order. */
   topk(
     k: Integer,
@@ -102,7 +89,7 @@ export class Tensor extends Resource {
     return { values: found[0] as Tensor, indices: found[1] as Tensor };
   }
 
-  /** Its distinct values in order, where each first stands, which each element is, and how many. It waits. */
+  /** The sorted distinct values, their first positions, the number of each element's value, and their counts. It waits. */
   unique(): { values: Tensor; indices: Tensor; inverseIndices: Tensor; counts: Tensor } {
     const [values, indices, inverseIndices, counts] = call("unique", this) as [
       Tensor,
@@ -197,6 +184,13 @@ export class Tensor extends Resource {
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return `Tensor(${this})`;
+  }
+}
+
+/** @internal Adds methods to Tensor from a module that imports it. They behave as a class's do. */
+export function addMethods(methods: object): void {
+  for (const [name, value] of Object.entries(methods)) {
+    Object.defineProperty(Tensor.prototype, name, { value, writable: true, configurable: true });
   }
 }
 

@@ -18,7 +18,7 @@ import {{ call, op, shortOp, type Tensor }} from "../tensor";
 """
 _METHODS = """\
 import {{ checkArguments }} from "../names";
-import {{ Tensor }} from "../tensor";
+import {{ addMethods, type Tensor }} from "../tensor";
 import * as ops from "./ops";
 
 declare module "../tensor" {{
@@ -26,13 +26,8 @@ declare module "../tensor" {{
 {declarations}  }}
 }}
 
-const methods = {{
-{definitions}}};
-
-// As the methods of a class are.
-for (const [name, value] of Object.entries(methods)) {{
-  Object.defineProperty(Tensor.prototype, name, {{ value, writable: true, configurable: true }});
-}}
+addMethods({{
+{definitions}}});
 """
 
 

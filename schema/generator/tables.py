@@ -27,7 +27,7 @@ def files(schema: Schema) -> dict[str, str]:
     texts: dict[str, Iterable[str]] = {
         "adapters.h": _ADAPTERS.format(body=adapters),
         "programs.inc": (_program_row(op) for op in schema.ops() if op.in_programs),
-        "requests.inc": map(_request_row, schema.ops("request")),
+        "requests.inc": map(_request_row, schema.ops()),
         "python.inc": (_python_row(op) for op in schema.ops("native") if not op.is_ufunc),
         "random_calls.inc": map(_random_call, schema.ops()),
     }
@@ -56,15 +56,16 @@ def _adapter(op: Op) -> str:
 
 
 def _program_row(op: Op) -> str:
-    """For bindings_c/public_ops.cc."""
+    """For bindings_c/public_ops.cc. A program supplies its own device and generator."""
+    arguments = sum(p.kind.c not in ("sj_device*", "sj_generator*") for p in op.parameters)
     count = len(op.results.fields) if op.results else 1
     results = "call.results.size()" if c.list_length(op) else count
-    bind = f"Bind(call, {_function(op, 'Invocation')}, {results})"
+    bind = f"Bind(call, {_function(op, 'Invocation')}, {arguments}, {results})"
     return f'{{"{op.name}", [](const Call& call) {{ return {bind}; }}}},\n'
 
 
 def _request_row(op: Op) -> str:
-    """For bindings_common/ops.cc."""
+    """For bindings_common/functions.cc."""
     names = " ".join(p.name for p in op.c_parameters)
     return f'{{"{op.name}", "{names}", Bound<{_function(op, "Call")}>}},\n'
 

@@ -29,7 +29,7 @@ def detach(x: Tensor) -> Tensor:
     """The same value, off the gradient tape."""
 
 
-@family.op(by_hand="definition shim python request hosts")
+@family.op(by_hand="definition shim python hosts")
 def grad(loss: Tensor, parameters: Tensors, flags: BitFlags = 0) -> Gradients:
     """The gradient of a loss with one element, for each parameter.
 

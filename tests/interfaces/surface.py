@@ -28,6 +28,13 @@ MADE_BY_US = {"DType", "Program", "Size", "custom.CustomOp", "tensorflow.Functio
 SPELT_OTHERWISE = {"index": "get", "index_update": "with"} | {
     f"scalar_{kind}": "scalar" for kind in ("bool", "i64", "u64", "f64", "c128")
 }
+# Users of Node cannot import a single module, so one that is split is still pinned as a whole.
+NODE_PARTS = {
+    "enumeration": "names",
+    "generated/names": "names",
+    "indexing": "tensor",
+    "values": "types",
+}
 
 
 def output(*command):
@@ -43,7 +50,7 @@ def c():
     nodes = _version_nodes()
     functions = c_headers.functions()
     if odd := sorted(nodes.keys() ^ functions.keys()):
-        sys.exit(f"the headers and bindings_c/exports.map differ in: {', '.join(odd)}")
+        sys.exit(f"the headers and the library differ in: {', '.join(odd)}")
     yield from (f"{name}@{nodes[name]}: {c_headers.prototype(x)}" for name, x in functions.items())
     numbers = c_headers.constants()
     for name, fields, members in c_headers.structs():
@@ -61,13 +68,13 @@ def c():
 
 
 def _version_nodes():
-    """The node of each symbol in the linker's version script."""
-    nodes, node = {}, None
-    for line in (ROOT / "bindings_c/exports.map").read_text().splitlines():
-        if line.endswith("{"):
-            node = line.split()[0]
-        elif line.strip().startswith("sj_"):
-            nodes[line.strip(" ;")] = node
+    """The version node of each function that the library exports."""
+    symbols = output("nm", "--dynamic", "--defined-only", BUILD / "lib/libstitchjit.so").split()
+    nodes = dict(symbol.split("@@") for symbol in symbols if symbol.startswith("sj_"))
+    pinned = (HERE / "c.txt").read_text()
+    last = (ROOT / "bindings_c/exports.map").read_text().rpartition("{")[0].split()[-1]
+    if strays := [x for x, node in nodes.items() if node != last and f"\n{x}@" not in pinned]:
+        sys.exit(f"add to the last node of bindings_c/exports.map: {', '.join(strays)}")
     return nodes
 
 
@@ -138,16 +145,15 @@ def node():
     yield from output(
         "node", "-p", "Object.keys(require(process.argv[1])).join('\\n')", package
     ).split()
-    index = package / "lib/index.d.ts"
-    parts = {"enumeration": "names", "generated/names": "names"}  # Pinned as one module.
-    imported = re.findall(r'from "\./(.*?)"', index.read_text())
-    for name in {"index", "generated/methods", *parts, *imported}:
-        path = package / f"lib/{name}.d.ts"
-        lines = (line.strip() for line in without_comments(path.read_text()).splitlines())
+    imported = re.findall(r'from "\./(.*?)"', (package / "lib/index.d.ts").read_text())
+    for name in {"index", "generated/methods", *NODE_PARTS, *imported}:
+        text = without_comments((package / f"lib/{name}.d.ts").read_text())
+        if name == "enumeration":  # Its class is exported only to the other parts of `names`.
+            text = text.replace("export ", "") + "export {};"
         yield from (
-            f"{parts.get(name, name)}: {x}"
-            for x in lines
-            if len(x) > 2 and not x.startswith(("import", "private"))
+            f"{NODE_PARTS.get(name, name)}: {line}"
+            for line in map(str.strip, text.splitlines())
+            if len(line) > 2 and not line.startswith(("import", "private"))
         )
 
 
