@@ -24,7 +24,7 @@ static_assert(SJ_MAX_RANK == ir::kMaxRank);
 // Far more than any of our structs will grow to.
 constexpr int64_t kMaxStructSize = 4096;
 
-// What is handed out when nothing can be allocated, or nobody would release it. Never freed.
+// Preallocated failures, for when there is no memory or no scope to own a new one. Never freed.
 struct Reserve {
   sj_error out_of_memory{OutOfHostMemory()};
   capture::Handle* no_memory = new capture::Handle(OutOfHostMemory());
@@ -164,7 +164,8 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
   sj_error* const error = Guard(function, [&] {
     const Arguments in(scope);
     const capture::Caller caller(PublicName(function), in.scope().label);
-    std::vector<Tensor> values = body(in);  // First, as the places may be those of the operands.
+    std::vector<Tensor> values =
+        body(in);  // Before clearing, as the caller may reuse its operands' array.
     clear(false);
     adopting = true;
     for (size_t i = 0; i < places.size(); ++i) {

@@ -34,7 +34,7 @@ namespace stitchjit::bindings_c {
 
 using capture::Tensor;
 
-// Each opaque C type is one of ours under another name.
+// Each opaque C type is a C++ class of the library under another name.
 #define STITCHJIT_OPAQUE(c_type, type)                                            \
   inline type* Unwrap(c_type* handle) { return reinterpret_cast<type*>(handle); } \
   inline const type* Unwrap(const c_type* handle) {                               \
@@ -85,7 +85,7 @@ std::optional<ir::DType> ToOptionalDType(sj_dtype dtype);
 // Reads a struct that the caller may know in an older, shorter form; missing fields are zero.
 void ReadVersioned(const void* given, void* known, int64_t known_size, int64_t first_size);
 
-// Without its prefix.
+// The name of a C function without "sj_", as errors show it.
 inline const char* PublicName(const char* function) { return function + std::strlen("sj_"); }
 
 // Null for success.
@@ -108,7 +108,7 @@ sj_error* Guard(const char* function, Body body) noexcept {
 // Translates the arguments of an op.
 class Arguments {
  public:
-  // Without `loans`, the shared memory that it reads is copied.
+  // Without `loans`, a tensor whose memory is shared with the host is copied when it is read.
   explicit Arguments(sj_scope* scope, capture::Loans* loans = nullptr)
       : scope_(*Required(Unwrap(scope), "the scope")),
         loans_(loans),
@@ -131,7 +131,7 @@ class Arguments {
   void RequireOwn(const Tensor& value) const {
     if (value.place().context != &scope_.context()) FailForeign(value);
   }
-  // The same without reading it, which might copy shared memory.
+  // The same check without reading the tensor, since a read might copy shared memory.
   void RequireOwn(const sj_tensor* tensor) const;
   Tensor Optional(const sj_tensor* tensor) const { return tensor ? (*this)(tensor) : Tensor(); }
   std::vector<Tensor> List(sj_tensor* const* tensors, int64_t count) const;
@@ -149,7 +149,7 @@ constexpr int64_t kMaxSubscripts = int64_t{2} * SJ_MAX_RANK;
 absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
                                                         const sj_subscript* given, int64_t count);
 
-// Runs the body of an op that takes no indices, and maps Arguments to a Tensor.
+// Runs an op that cannot fail after it is recorded. The body maps Arguments to a Tensor.
 template <typename Body>
 sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
   try {
@@ -164,7 +164,7 @@ sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) no
   }
 }
 
-// The same for any op: a bad index will be blamed on it.
+// The same for any op. It also notes the op's name, for the error that a bad index gives later.
 template <typename Body>
 sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
   return RunElementwiseOp(function, scope, [&](const Arguments& in) {
@@ -173,14 +173,14 @@ sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
   });
 }
 
-// Runs an op that can give a view of `x`. The body maps Arguments and a Tensor to a Tensor, and
-// takes only views of it; a `part` of a complex x is taken first.
+// Runs an op that can give a view of `x`. The body may apply only view ops to its Tensor. For a
+// complex x, `part` can select the real or imaginary part before the body runs.
 using ViewBody = absl::FunctionRef<Tensor(const Arguments&, Tensor)>;
 sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, ViewBody body,
                      capture::View::Part part = capture::View::Part::kWhole) noexcept;
 
-// Runs the body of an op with several results, and gives all of them to the scope or none. Each
-// goes to its place, unless that is null.
+// Runs an op with several results. The scope adopts all of the results, or on failure none. Each
+// result is stored through its pointer in `places`, unless that pointer is null.
 using OpWithResults = absl::FunctionRef<std::vector<Tensor>(const Arguments&)>;
 sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor** const> places,
                     OpWithResults body) noexcept;
@@ -193,14 +193,14 @@ inline sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** re
 }
 std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count);
 
-// An op's results in one row. The first may be a list.
+// Flattens an op's results into one list. `first` is a tensor or a list of tensors.
 std::vector<Tensor> Joined(const auto& first, const auto&... others) {
   std::vector<Tensor> all{first};
   (all.push_back(others), ...);
   return all;
 }
 
-// Returns x, if the caller's `room` is that for a result for each of its axes.
+// Returns x, and throws unless the caller has `room` for exactly one result per axis.
 Tensor WithRoomForAxes(Tensor x, int64_t room);
 
 // The whole body of an op whose scope is `s`. In the expression, `in` is its Arguments.

@@ -17,7 +17,7 @@ using capture::NodeRef;
 
 namespace {
 
-// For calls that record no op on it, so shared memory need not be copied.
+// For calls that record no op on the tensor, and so need not copy memory that the host shares.
 NodeRef NodeOf(const sj_tensor* tensor) {
   capture::Loans never_repaid;
   return Required(Unwrap(tensor), "the tensor")->Read(false, &never_repaid).node;
@@ -103,7 +103,7 @@ sj_tensor* sj_tensor_retain(sj_tensor* tensor) {
   return tensor;
 }
 
-// If there is no memory to note that it is held, it stays a temporary, which has the same value.
+// If Hold runs out of memory, the tensor stays a temporary. That changes no value, so is no error.
 sj_tensor* sj_tensor_keep(sj_tensor* tensor) {
   if (tensor) sj_error_release(Guard(__func__, [&] { Unwrap(tensor)->Hold(); }));
   return sj_tensor_retain(tensor);
@@ -113,7 +113,7 @@ void sj_tensor_release(sj_tensor* tensor) {
   if (tensor) Unwrap(tensor)->Release();
 }
 
-// Each pass has many cache misses under way at once.
+// Prefetches the handles and then their nodes, so that the cache misses overlap.
 void sj_tensor_release_all(sj_tensor* const* tensors, int64_t count) {
   constexpr size_t kLine = 64;
   const auto fetch_node = [](const Tensor& x) {
@@ -176,7 +176,7 @@ sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
 }
 
 bool sj_tensor_is_ready(const sj_tensor* tensor) {
-  bool ready = true;  // If it carries an error, a read returns that at once.
+  bool ready = true;  // A tensor that carries an error can be read without waiting.
   sj_error_release(Guard(__func__, [&] { ready = IsReady(NodeOf(tensor)); }));
   return ready;
 }

@@ -23,7 +23,8 @@ const Alias* ExistingAlias(const sj_tensor* tensor) {
   return tensor ? Unwrap(tensor)->alias() : nullptr;
 }
 
-// In a scope that makes views, a part of a complex tensor is one, as is the whole of a real one.
+// The result of sj_real or sj_imag as a view. Null if the scope makes no views, or for the
+// imaginary part of a real tensor, which is a new array of zeros.
 sj_tensor* ViewOfPart(const char* function, sj_scope* s, const sj_tensor* x, bool is_real) {
   using Part = capture::View::Part;
   const bool is_complex = sj_tensor_dtype(x) >= SJ_COMPLEX64;

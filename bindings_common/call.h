@@ -38,7 +38,7 @@ class Call {
         caller_(caller),
         reply_(caller.reply) {}
 
-  // A request leaves out a scope, a context, the count that follows lists, and places for results.
+  // The next C argument. A request omits scopes, contexts, counts of lists and result pointers.
   template <typename T>
   T Next();
 
@@ -64,7 +64,7 @@ class Call {
   void Finish(std::integral auto number) { reply_.Put(number); }
 
   [[noreturn]] void Fail(int32_t code, const std::string& message) const;
-  // Of the argument that was taken last.
+  // Fails with a complaint about the argument that was taken last.
   [[noreturn]] void Refuse(int32_t code, const std::string& complaint) const;
 
   // The rest of the arguments are those of another function, which errors then name.

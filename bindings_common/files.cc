@@ -13,7 +13,7 @@ auto OpenSafetensors(const char* path) {
                                                                           sj_safetensors_close);
 }
 
-// All the tensors, and then their names.
+// Replies with all the tensors, and then their names.
 void LoadSafetensors(Call& call, sj_scope* scope, const char* path, sj_device* device) {
   const auto file = OpenSafetensors(path);
   for (int64_t i = 0; const char* const name = sj_safetensors_name(file.get(), i); ++i)
@@ -22,7 +22,7 @@ void LoadSafetensors(Call& call, sj_scope* scope, const char* path, sj_device* d
     call.Finish(name);
 }
 
-// Each key, and its value.
+// Replies with each key, followed by its value.
 void ReadMetadata(Call& call, const char* path) {
   const auto file = OpenSafetensors(path);
   for (int64_t i = 0; const char* const key = sj_safetensors_metadata_key(file.get(), i); ++i) {
@@ -51,7 +51,8 @@ sj_error* Export(const sj_program* program, const char* path, const sj_size_rang
   return sj_program_export(program, path, &options);
 }
 
-// For each: its name, its dtype, and its sizes or none. A dynamic size is its name, or none.
+// Replies with each input's name, dtype and sizes. The sizes are none if any rank will do. A
+// dynamic size is sent as its name, or as none if it has no name.
 void Inputs(Call& call, const sj_program* program) {
   Reply& reply = call.reply();
   for (int64_t i = 0; i < sj_program_input_count(program); ++i) {

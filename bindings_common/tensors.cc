@@ -13,12 +13,12 @@ std::string Describe(std::span<const int64_t> shape) {
   return "[" + text + "]";
 }
 
-// With no device, the tensor moves to that of one which it meets.
+// With no device, the tensor moves to the device of whichever tensor it meets in an op.
 sj_tensor* FromHost(Call& call, sj_scope* scope, const char* device, sj_dtype dtype,
                     const int64_t* sizes, int64_t rank) {
   const std::span shape(sizes, std::max<int64_t>(rank, 0));
   const int64_t width = std::max<int64_t>(sj_dtype_size(dtype), 1);
-  // As a double it cannot wrap, and is exact for any array that a host has.
+  // A double cannot wrap, and is exact for the size of any array that a host has.
   auto needed = static_cast<double>(width);
   for (const int64_t size : shape) needed *= static_cast<double>(size);
   const int64_t bytes = std::ssize(call.bulk());
@@ -31,7 +31,7 @@ sj_tensor* FromHost(Call& call, sj_scope* scope, const char* device, sj_dtype dt
     return sj_tensor_from_host(scope, device ? DeviceNamed(device) : nullptr, as, sizes, rank,
                                call.bulk().data());
   };
-  // Java's booleans are 0 or 1, and a read gives back the bytes that came.
+  // A read would give other bytes back unchanged, but Java's booleans must be 0 or 1.
   const auto is_other = [](std::byte byte) { return byte > std::byte{1}; };
   if (dtype != SJ_BOOL || std::ranges::none_of(call.bulk(), is_other)) return copy(dtype);
   return sj_astype(scope, Object(copy(SJ_UINT8)).As<sj_tensor>(), SJ_BOOL);
@@ -50,7 +50,7 @@ void Layout(Call& call, const sj_tensor* x) {
 
 void Hold(sj_tensor* x) { sj_tensor_release(sj_tensor_keep(x)); }
 
-// Together, so that they share their work.
+// Starts the tensors together, so that they share their work.
 void Wait(sj_tensor* const* tensors, int64_t count) {
   if (count != 1) Check(sj_evaluate(tensors, count));
   for (int64_t i = 0; i < count; ++i) Check(sj_tensor_wait(tensors[i]));

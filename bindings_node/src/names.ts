@@ -26,14 +26,14 @@ export function checkOptions(call: string, options: unknown, names: readonly str
   }
 }
 
-/** @internal For too few or many. Only the index and array that map and reduce add may pass. */
+/** @internal Refuses a wrong number of arguments, except the index and array that map adds. */
 export function checkArguments(call: string, names: string, most: number, given: IArguments): void {
   const isCallback = given.length === most + 2 && Array.isArray(given[most + 1]);
   if (isCallback && typeof given[most] === "number") return;
   throw new StitchJitError("type", `${call}: takes (${names}), but got ${given.length} arguments`);
 }
 
-/** @internal The names, and the values. */
+/** @internal Splits a Map or a plain object into its names and its values. */
 export function columnsOf(call: string, named: unknown): [unknown[], unknown[]] {
   if (isMap(named)) return [[...named.keys()], [...named.values()]];
   if (Object.prototype.toString.call(named) === "[object Object]" && !(named instanceof Resource)) {

@@ -89,7 +89,7 @@ export class Tensor extends Resource {
     return { values: found[0] as Tensor, indices: found[1] as Tensor };
   }
 
-  /** The sorted distinct values, their first positions, the number of each element's value, and their counts. It waits. */
+  /** The distinct values in order, as the function `unique` gives them. It waits for this tensor. */
   unique(): { values: Tensor; indices: Tensor; inverseIndices: Tensor; counts: Tensor } {
     const [values, indices, inverseIndices, counts] = call("unique", this) as [
       Tensor,

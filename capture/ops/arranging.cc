@@ -21,7 +21,7 @@ namespace {
 using ir::DType;
 using ir::Op;
 
-// The element of an axis of `size` that stands at each position, inside it or beyond.
+// Maps positions, which may lie outside an axis of `size`, to the elements that padding copies.
 Tensor Folded(const Tensor& position, int64_t size, PadMode mode) {
   if (mode == PadMode::kEdge) return Minimum(Maximum(position, 0), size - 1);
   if (mode == PadMode::kWrap) return Apply(Op::kRemainder, position, size);
@@ -34,7 +34,7 @@ Tensor Folded(const Tensor& position, int64_t size, PadMode mode) {
 // Repeats each element along an axis, or with `whole` the axis as a whole.
 Tensor Multiplied(const Tensor& x, int64_t axis, int64_t count, bool whole) {
   if (count < 0) Fail(ErrorCode::kValue, "cannot repeat ", x.Describe(), " ", count, " times");
-  if (x.rank() == ir::kMaxRank) {  // It has no room for another axis.
+  if (x.rank() == ir::kMaxRank) {  // There is no room for another axis, so merge some first.
     const ir::Integers shape = x.shape();
     const Tensor few = Reshape(x, {ir::ElementCount(shape.first(axis)), shape[axis],
                                    ir::ElementCount(shape.subspan(axis + 1))});
@@ -117,7 +117,7 @@ Tensor Tile(const Tensor& x, ir::Integers counts) {
 Tensor Diff(const Tensor& x, int64_t order, int64_t axis) {
   if (order < 0) Fail(ErrorCode::kValue, "the order is ", order, ", but must be at least 0");
   const Op op = x.dtype() == DType::kBool ? Op::kNotEqual : Op::kSubtract;
-  constexpr int64_t kMaxOrder = 4096;  // Each records ops of its own.
+  constexpr int64_t kMaxOrder = 4096;  // Each order records more ops.
   const int64_t needed = std::min(order, x.shape()[ResolveAxis(x, axis)]);
   if (needed > kMaxOrder)
     Fail(ErrorCode::kValue, "the order is ", order, ", but must be at most ", kMaxOrder);

@@ -1,4 +1,4 @@
-// Checks the axes that callers name. A negative one counts from the end.
+// Checks the axes that callers name. A negative axis counts from the end.
 #pragma once
 
 #include <optional>
@@ -7,13 +7,13 @@
 
 namespace stitchjit::capture {
 
-// Some axes of a tensor that is yet to be named.
+// An op's argument that selects axes. `Of` checks the selection against a tensor.
 class Axes {
  public:
   static Axes All() { return Axes(std::nullopt, 0); }
   static Axes One(int64_t resolved) { return Axes(ir::Integers(), ir::AxisBit(resolved)); }
   static Axes Resolved(ir::AxisSet set) { return Axes(ir::Integers(), set); }
-  // Refers to the list.
+  // The list is not copied, and must outlive the Axes.
   static Axes Listed(ir::Integers list) { return Axes(list, 0); }
 
   ir::AxisSet Of(const Tensor& x) const;
@@ -25,7 +25,7 @@ class Axes {
   ir::AxisSet resolved_;
 };
 
-// For a result with `extra` more axes than x.
+// Checks an axis of x, or of a result with `extra` more axes, and returns it counted from 0.
 int64_t ResolveAxis(const Tensor& x, int64_t axis, int64_t extra = 0);
 
 // `shape` with another size on one axis.

@@ -42,7 +42,7 @@ class CollectiveGradient final : public GradientRule {
     switch (call_.kind) {
       case Kind::kBroadcast:
         g = Back(Kind::kAllReduce, g);
-        // Zeros, not nothing: every rank must go on to the same earlier collectives.
+        // Other ranks get zeros, so that every rank's backward pass reaches the same collectives.
         for (Tensor& part : g)
           part = Where(HostScalar(part.place(), group_->seat().rank == call_.root), part, 0);
         return g;
@@ -69,7 +69,8 @@ class CollectiveGradient final : public GradientRule {
   }
 
  private:
-  // The turn's number keeps the gradients of two like collectives from being taken for each other.
+  // Runs a collective of the backward pass. Its description has the number of the forward turn, so
+  // that ranks cannot confuse the gradients of two similar collectives.
   Tensors Back(Kind kind, const Tensors& parts) const {
     return group_->TakeTurn("grad", [&](Group::Turn& turn) {
       return Run(turn,
@@ -78,14 +79,14 @@ class CollectiveGradient final : public GradientRule {
     });
   }
 
-  // As for a maximum along an axis, ties share it equally.
+  // Sends the gradient to the ranks that had the extreme value. Ties share it equally.
   Tensor ToWinners(const Tensor& g, const Tensor& x, const Tensor& result) const {
     const Tensor wins = Equal(x, result) | IsNan(x);
     const Tensor winners = Back(Kind::kAllReduce, {Cast(wins, ir::DType::kI32)})[0];
     return Where(wins, g / Cast(winners, g.dtype()), 0);
   }
 
-  // This rank's part in a mean. Only the group's stream knows the others' weights.
+  // This rank's fraction of a weighted mean. Learning the other ranks' weights takes a collective.
   Tensor Share(Place& place) const {
     const Tensor weight = Full(place, call_.weight, ir::DType::kF64, {});
     const Tensor total = Back(Kind::kAllReduce, {weight})[0];
@@ -111,7 +112,7 @@ ir::Shape ResultShape(Kind kind, ir::Shape shape, int ranks) {
   return shape;
 }
 
-// The parts are real.
+// For real tensors only.
 Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> parts) {
   std::vector<ir::Shape> shapes;
   for (const Tensor& x : parts)
@@ -124,7 +125,7 @@ Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> p
   return results;
 }
 
-// A complex tensor goes by its parts.
+// As Run, but a complex tensor is sent as its real and imaginary parts.
 Tensors RunOnAny(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> tensors) {
   Tensors parts;
   for (const Tensor& x : tensors) {

@@ -1,6 +1,6 @@
-// Ops over all the ranks of a group. Each takes a turn that its caller has begun.
+// Ops over all the ranks of a group. The caller first begins a Group::Turn for the op.
 //
-// Their gradients are those of the sum of all ranks' losses, and are collectives too.
+// A backward pass differentiates the sum of all ranks' losses, and so runs collectives too.
 #pragma once
 
 #include <vector>
@@ -17,7 +17,7 @@ Tensor AllGather(Group::Turn& turn, const Tensor& x);
 Tensor ReduceScatter(Group::Turn& turn, const Tensor& x, collective::Reduction reduction);
 void Barrier(Group::Turn& turn);
 
-// The mean of each, in which this rank counts for `weight`.
+// The weighted mean of each tensor over the ranks. `weight` is this rank's.
 std::vector<Tensor> Average(Group::Turn& turn, absl::Span<const Tensor> tensors, double weight);
 
 }  // namespace stitchjit::capture

@@ -25,20 +25,20 @@ using ir::AxisSet;
 using ir::DType;
 using ir::Op;
 
-// Choosing their order takes time that grows with the cube of their number.
+// Choosing the order of contraction takes time cubic in the number of factors.
 constexpr size_t kMaxFactors = 256;
 
 // Both are stacks of matrices of one dtype.
 Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   const int64_t rank = std::ssize(shape);
   const int64_t depth = a.shape().back();
-  // With nothing to reuse, tiles and packing only cost.
+  // An outer or matrix-vector product has too little reuse to repay tiling and packing.
   if (depth == 1) return a * b;
   if (shape.back() == 1) {
     return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
   }
   if (shape[rank - 2] == 1 && b.rank() == 2 && a.element_count() == depth) {
-    // One pass over b, along whichever axis was its last when it was recorded.
+    // Read b in its stored order: if it is a transposed view, reduce along the other axis.
     if (b.node->op != Op::kPermute)
       return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
     return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
@@ -58,7 +58,7 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   return Record(primitive, std::move(a), std::move(b));
 }
 
-// A letter, or for an axis under the ellipsis, its negative distance from the end of that.
+// Names an axis: its letter, or under the ellipsis -1, -2... counted from the last such axis.
 using Label = int64_t;
 using Labels = std::vector<Label>;
 using Sizes = std::map<Label, int64_t>;
@@ -132,7 +132,7 @@ Factor Contract(const Factor& first, const Factor& second, const Labels& wanted,
           labels};
 }
 
-// The labels that the result, or a factor besides these two, has.
+// The labels that the result has, or any factor other than i and j.
 Labels NeededAfter(const std::vector<Factor>& factors, size_t i, size_t j, Labels result) {
   for (size_t k = 0; k < factors.size(); ++k) {
     if (k != i && k != j)

@@ -10,7 +10,7 @@ Tensor Full(Place& place, const Tensor& value, ir::DType dtype, ir::Integers sha
 Tensor Full(Place& place, double value, ir::DType dtype, ir::Integers shape);
 Tensor FullLike(const Tensor& x, double value);
 
-// For each position of a matrix: its column minus its row.
+// A matrix in which each element is its column minus its row.
 Tensor Diagonals(Place& place, int64_t rows, int64_t columns);
 // 0, 1, 2... along one axis of `shape`, with size 1 on the others.
 Tensor PositionsAlong(Place& place, ir::Integers shape, int64_t axis);

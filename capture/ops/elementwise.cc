@@ -122,7 +122,7 @@ Tensor Coerce(Tensor x, DType dtype) {
   return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, std::move(x));
 }
 
-// Flattened, as this is the call that hosts make most.
+// Everything is inlined, because hosts make this call more than any other.
 [[gnu::flatten]] Tensor Binary(Op op, Tensor a, Tensor b) {
   const Node& x = *a.node;
   const Node& y = *b.node;
@@ -175,7 +175,7 @@ Tensor Sign(const Tensor& x) {
   const DType dtype = OperandType(Op::kNegative, x.dtype(), x, nullptr);
   if (IsComplex(dtype)) return ComplexSign(Cast(x, dtype));
   if (!IsFloat(dtype)) return Cast(x > 0, dtype) - Cast(x < 0, dtype);
-  // Through ops with no gradient, so that the result stays on the tape. A NaN passes.
+  // Ceil and floor, unlike comparisons, keep the result on the tape. NaN gives NaN.
   return Unary(Op::kCeil, Minimum(Maximum(x, 0), 1)) +
          Unary(Op::kFloor, Maximum(Minimum(x, 0), -1));
 }
@@ -206,7 +206,7 @@ Tensor LogAddExp(const Tensor& a, const Tensor& b) {
   return Cast(larger + Unary(Op::kLog1p, Exp(gap)), dtype);
 }
 
-// The gradient goes to x wherever it is within the bounds, and on them too.
+// The gradient goes to x wherever x is within the bounds, or equal to a bound.
 Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high) {
   DType dtype = x.dtype();
   for (const Tensor& bound : {low, high}) {

@@ -36,7 +36,7 @@ Tensor HostScalar(Place& place, T value) {
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b);
 ir::DType ResultType(const Tensor& a, const Tensor& b);
 
-// The same, unless one is a host scalar beyond its range: a comparison still has an answer then.
+// As ResultType, but wider if a host scalar does not fit, so that `bytes < 300` has an answer.
 ir::DType ComparisonType(const Tensor& a, const Tensor& b);
 
 // As Cast, but an integer host scalar must fit.
@@ -45,7 +45,7 @@ Tensor Coerce(Tensor x, ir::DType dtype);
 Tensor Unary(ir::Op op, Tensor x);
 Tensor Binary(ir::Op op, Tensor a, Tensor b);
 
-// Lets a C++ number stand for a host scalar beside a tensor.
+// Turns a C++ number into a host scalar on the device of `other`. A tensor passes through.
 inline Tensor Beside(const Tensor&, Tensor x) { return x; }
 template <Number T>
 Tensor Beside(const Tensor& other, T number) {
@@ -106,8 +106,8 @@ inline Tensor Log(Tensor x) { return Unary(ir::Op::kLog, std::move(x)); }
 
 inline Tensor Truth(Tensor x) { return Cast(std::move(x), ir::DType::kBool); }
 
-// The float type in which to compute a function of `x` in several steps, before rounding to
-// ir::FloatFor of its dtype.
+// Casts x to a float type of 32 bits or more, for a function that takes several steps. The caller
+// rounds the result once, to ir::FloatFor(x.dtype()).
 inline Tensor Widened(const Tensor& x) { return Cast(x, ComputeType(FloatFor(x.dtype()))); }
 
 }  // namespace stitchjit::capture

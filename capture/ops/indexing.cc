@@ -58,7 +58,7 @@ Tensor AsIndices(const Tensor& indices) {
   if (!IsInteger(indices.dtype())) {
     Fail(ErrorCode::kType, "needs integer indices, but got ", indices.Describe());
   }
-  // The upper half of u64 must not wrap to a valid index from the end.
+  // A u64 of 2^63 or more must not wrap to a negative index, which could be valid.
   const bool wraps = indices.dtype() == DType::kU64;
   return Cast(wraps ? Minimum(indices, std::numeric_limits<int64_t>::max()) : indices, DType::kI64);
 }

@@ -18,7 +18,7 @@ Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor
 // As Take, for a vector of indices that the library has made and knows to be in range.
 Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis);
 
-// The indices as positions from 0, or a late error if one is not on an axis of `size`.
+// The indices, counted from 0. Computing them fails if any is outside an axis of `size`.
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end);
 
 // The general forms of the public ops. With kScatter the last of equal indices wins, and with

@@ -7,8 +7,8 @@
 namespace stitchjit::capture {
 namespace {
 
-// A constant, or pending views of one, is quicker to record again than to copy. Null for all else.
-// Chains of views are short, so it may recurse.
+// Records a constant, or a pending view of a constant, again on `place`, which is quicker than a
+// transfer. Returns null for any other node. Chains of views are short, so recursion is safe.
 Tensor Repeated(const NodeRef& node, Place& place) {
   if (node->op == ir::Op::kConstant)
     return RecordConstant(place, {node->dtype, static_cast<uint64_t>(node->slots[0])});
@@ -34,7 +34,7 @@ Tensor ToDevice(const Tensor& x, Place& place) {
   if (Tensor repeated = x.tape ? Tensor() : Repeated(x.node, place)) return repeated;
   if (!is_there) return RecordTransfer(x.node->is_view() ? DenseCopy(x) : x, place);
   Tensor copy = DenseCopy(x);
-  copy.node->follows = false;  // Nobody else has it yet.
+  copy.node->follows = false;  // Safe, as no other thread can see the new node yet.
   return copy;
 }
 

@@ -5,8 +5,8 @@
 
 namespace stitchjit::capture {
 
-// Moves x to the device of `leader`, if nobody has chosen its own. A composed op calls this
-// before it makes any tensor on x's device, since that would commit x to the device.
+// Moves x to the device of `leader`, unless the user chose a device for x. A composed op calls
+// this before it makes any tensor on x's device, since that would commit x to the device.
 Tensor Joining(const Tensor& x, const Tensor& leader);
 
 }  // namespace stitchjit::capture

@@ -28,8 +28,8 @@ Tensor Fraction(const Tensor& bits, int count, DType dtype) {
   return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
 }
 
-// Below `count`, as u64. A remainder favours low values by count / 2^64, so a large count
-// multiplies a fraction of 128 bits instead, a digit at a time.
+// Uniform u64 values below `count`. A remainder favours low values by count / 2^64, so a large
+// count is multiplied by a random 128-bit fraction instead, 32 bits at a time.
 Tensor RandomBelow(Place& place, Generator& generator, uint64_t count, ir::Integers shape) {
   const Tensor first = RandomBits(place, generator, shape);
   if (count <= uint64_t{1} << 40) return Apply(Op::kRemainder, first, count);

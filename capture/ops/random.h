@@ -1,5 +1,5 @@
-// Counter-based random numbers. Each draw reserves its counters when it is recorded, so it is the
-// same wherever and however often it is computed, and no two draws are.
+// Counter-based random numbers. A draw reserves its own range of counters when it is recorded, so
+// it gives the same numbers wherever and however often it is computed.
 #pragma once
 
 #include <atomic>

@@ -23,7 +23,7 @@ Tensor Neutral(Op op, const Tensor& like, ir::Integers shape) {
   return BroadcastTo(Cast(RecordConstant(like.place(), neutral), like.dtype()), shape);
 }
 
-// The dtype in which the primitive folds x.
+// The dtype in which the primitive accumulates x.
 DType FoldType(Op op, const Tensor& x) {
   const bool compares = op == Op::kMax || op == Op::kMin;
   if (!Accepts(Info(op).domain, compares ? x.dtype() : PartType(x.dtype()))) {
@@ -32,8 +32,8 @@ DType FoldType(Op op, const Tensor& x) {
   return ComputeType(x.dtype());
 }
 
-// The parts of a complex product do not fold apart, so these two take a logarithmic number of
-// steps.
+// A complex product mixes the real and imaginary parts, so no primitive computes it. This reduction
+// and the scan below take log2(n) elementwise steps instead.
 Tensor ProductByHalves(Tensor z, int64_t axis) {
   for (int64_t n; (n = z.shape()[axis]) > 1;) {
     const auto part = [&](int64_t start, int64_t stop) {
@@ -88,8 +88,8 @@ Tensor WideVariance(const Tensor& x, Axes axes, double correction, bool keep) {
   return Reduce(Op::kSum, squares, axes, keep) / (freedom > 0 ? freedom : std::nan(""));
 }
 
-// A large reduction takes two kernels anyway. If the first reduces the last axis alone, it can take
-// in operands that are broadcast along rows or columns.
+// Whether to reduce the last axis by itself first. A large reduction takes two kernels anyway, and
+// a first kernel that works by rows can fuse operands that are broadcast along rows or columns.
 bool IsBestByRows(const Tensor& x, int64_t first) {
   constexpr int64_t kLongRow = 256;
   constexpr int64_t kLarge = 65536;
@@ -97,7 +97,7 @@ bool IsBestByRows(const Tensor& x, int64_t first) {
          ir::ElementCount(ir::Integers(x.shape()).subspan(first)) > kLarge;
 }
 
-// The primitive takes adjacent axes, so each run of them is reduced in turn, the last first.
+// The primitive reduces only adjacent axes, so each run of axes is reduced in turn, last run first.
 Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
   const AxisSet axes = which.Of(x);
   Tensor result = Cast(x, FoldType(op, x));

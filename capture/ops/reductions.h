@@ -7,15 +7,15 @@
 
 namespace stitchjit::capture {
 
-// `op` is kSum, kProd, kMax or kMin. The result has the dtype of x, and the reduced axes, with
-// size 1, if `keep`.
+// `op` is kSum, kProd, kMax or kMin. The result has the dtype of x. With `keep`, the reduced axes
+// stay, with size 1.
 Tensor Reduce(ir::Op op, const Tensor& x, Axes axes, bool keep);
 // `op` is kCumulativeSum or kCumulativeProd.
 Tensor Scan(ir::Op op, const Tensor& x, int64_t axis, bool include_initial = false);
 
-// x in the dtype in which the array API sums it, unless one is given: integers widen to 64 bits.
+// Casts x to `dtype`. Without a dtype, integers widen to 64 bits, as the array API's sum requires.
 Tensor ForSumming(const Tensor& x, std::optional<ir::DType> dtype);
-// Sums over the axes along which `shape` was broadcast to that of x.
+// The adjoint of BroadcastTo: sums x over the axes that broadcasting would add to `shape`.
 Tensor SumTo(const Tensor& x, ir::Integers shape);
 
 // The first position of the kMax or kMin, or of a NaN. Without an axis, in the flattened tensor.

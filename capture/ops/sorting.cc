@@ -24,12 +24,13 @@ Tensor Part(const Tensor& line, int64_t start, int64_t stop = INT64_MAX) {
   return Slice(line, {{0, start, stop, 1}});
 }
 
-// For each element of a vector, how many up to it are nonzero.
+// The cumulative count of a vector's nonzero elements.
 Tensor RunningCount(const Tensor& line) {
   return Scan(Op::kCumulativeSum, Cast(Truth(line), DType::kI64), 0);
 }
 
-// Where a running count first reaches 1, 2, 3... Scattered last to first, the first one wins.
+// The positions at which a running count first reaches 1, 2, 3... The last of equal indices wins a
+// scatter, so the positions are scattered in reverse.
 Tensor WhereItRises(const Tensor& counts) {
   Place& place = counts.place();
   if (counts.element_count() == 0) return counts;

@@ -63,7 +63,7 @@ class Selection {
     return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
   }
 
-  // For a selection from an index map of `base`.
+  // The tensor that was indexed must be an index map of `base`. Returns the new base.
   Tensor Write(const Tensor& base, const Tensor& values) && {
     for (Pick& pick : picks_) pick.tensor = Joining(pick.tensor, base);
     const bool selects =
@@ -88,7 +88,7 @@ class Selection {
     int64_t first, count;
   };
 
-  // It takes the window.
+  // Moves from `window_`, so call it last.
   Tensor View() {
     return shape_ == window_.shape() ? std::move(window_) : Reshape(std::move(window_), shape_);
   }
@@ -136,7 +136,7 @@ class Selection {
     }
   }
 
-  // The view's axes that tensors index, and the places where they come together.
+  // The view's axes that tensors index, and the adjacent positions to which those axes move.
   std::pair<ir::Shape, ir::Shape> Moves() const {
     ir::Shape from;
     for (const Pick& pick : picks_) {
@@ -160,7 +160,8 @@ class Selection {
     return Reshape(arranged, shape);
   }
 
-  // If `checked`, a bad index fails the result itself, and not only what it picks.
+  // Combines the index tensors into positions on the merged axis. With `checked`, each index is
+  // first checked against its own axis, as a bad index could still combine to a valid position.
   Tensor FlatIndices(bool checked) const {
     Tensor flat;
     for (const auto& [tensor, first, count] : picks_) {
@@ -177,12 +178,13 @@ class Selection {
     return flat;
   }
 
-  // If the picked axes are the base's own, whole lines are written along them. Otherwise each
-  // element is, at its position, so that the rest of the view is not touched.
+  // If the view only reshapes the base, this scatters whole slices along the merged axis. Otherwise
+  // it scatters single elements into the flattened base, so the rest of the view is not touched.
   Tensor Scatter(const Tensor& base, const Tensor& values) const {
     const IndexMap merged(Merged(Arranged()).node);
     const Tensor indices = FlatIndices(true);
-    Wait(indices.node);  // The result is to replace the base, which a late error would lose.
+    // Fail now on a bad index. The result replaces the base, so failing later would lose its data.
+    Wait(indices.node);
     ir::Shape picked = merged.shape();
     picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
                   indices.shape().end());
@@ -195,20 +197,21 @@ class Selection {
     return Reshape(updated, base.shape());
   }
 
-  Tensor x_;          // Until it becomes the window.
-  int64_t axis_ = 0;  // The next one of x to be indexed.
+  Tensor x_;          // The indexed tensor, until it is moved into `window_`.
+  int64_t axis_ = 0;  // The next axis of x to be indexed.
   Ranges ranges_;
   Tensor window_;      // x, sliced.
-  ir::Shape sources_;  // For each axis of the view: that of x, or kNew.
+  ir::Shape sources_;  // For each axis of the view, the axis of x that it shows, or kNew.
   ir::Shape shape_;    // Of the view.
   std::vector<Pick> picks_;
-  int64_t place_ = 0;  // Of the picked axes: where they were if they were adjacent, and else first.
+  // Where the merged axis goes. As in NumPy, adjacent indexed axes stay put, and others go first.
+  int64_t place_ = 0;
 };
 
 }  // namespace
 
 Tensor Index(Tensor x, absl::Span<const Subscript> subscripts) {
-  // Slices alone, the commonest index, move no axis.
+  // A fast path for the commonest index, which has only slices and so moves no axis.
   if (std::ssize(subscripts) <= x.rank() &&
       std::ranges::count(subscripts, Kind::kSlice, &Subscript::kind) == std::ssize(subscripts)) {
     Ranges ranges;

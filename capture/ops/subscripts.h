@@ -23,8 +23,8 @@ Tensor Index(Tensor x, absl::Span<const Subscript> subscripts);
 Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
                    const Tensor& values);
 
-// The values that an assignment to so many elements stores. They may have more axes than their
-// target, if those have size 1.
+// Casts and broadcasts values for an assignment to a target of this dtype and shape. As in NumPy,
+// the values may have extra leading axes of size 1.
 Tensor FitForAssignment(const Tensor& values, ir::DType dtype, ir::Integers shape);
 
 }  // namespace stitchjit::capture

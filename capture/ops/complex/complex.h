@@ -1,5 +1,5 @@
 // Complex numbers, as formulas on their two real parts. The optimizer and the devices never see
-// one, so they fuse, and pass gradients between real tensors, like any other composition.
+// a complex tensor, so complex ops fuse and are differentiated like any other composition.
 #pragma once
 
 #include "capture/ops/public/elementwise.h"
@@ -13,7 +13,7 @@ Tensor ComplexScalar(Place& place, double real, double imag);
 Tensor Real(const Tensor& z);
 Tensor Imag(const Tensor& z);
 
-// What the elementwise ops do for a complex dtype.
+// The complex cases of Cast, Unary, Binary and Sign.
 bool TakesComplex(ir::Op op, ir::DType dtype);
 Tensor ComplexCast(const Tensor& x, ir::DType dtype);
 Tensor ComplexUnary(ir::Op op, const Tensor& z);

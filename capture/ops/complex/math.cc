@@ -14,9 +14,9 @@ using std::numbers::ln2;
 using std::numbers::pi;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kHuge = 0x1p500;      // Its square is still finite, and 1 is nothing beside it.
-constexpr double kNearOverflow = 700;  // Of exp.
-constexpr double kSetAside = 640;      // Leaves enough that exp(-x) does not count beside exp(x).
+constexpr double kHuge = 0x1p500;      // Its square is finite, and adding 1 does not change it.
+constexpr double kNearOverflow = 700;  // exp overflows a little above this.
+constexpr double kSetAside = 640;      // Taken off a larger x. exp(-x) is then still negligible.
 
 Tensor Sin(const Tensor& x) { return Unary(Op::kSin, x); }
 Tensor Cos(const Tensor& x) { return Unary(Op::kCos, x); }
@@ -56,8 +56,8 @@ Tensor LogRadius(const Parts& z) {
   return Where(Abs(excess) < 0.5, 0.5 * Log1p(excess), Log(b.radius) - Log(b.factor));
 }
 
-// (f(x) cos y, g(x) sin y), where f and g are exp, sinh or cosh. Those may overflow where the
-// products do not, so a factor is taken out first. A y of zero gives a zero, whatever g(x) is.
+// (f(x) cos y, g(x) sin y), where f and g are exp, sinh or cosh. f(x) may overflow where the
+// product does not, so exp(kSetAside) is factored out first. If y is 0, so is the second part.
 Parts Rotated(const Parts& z, Op f, Op g) {
   const Tensor far = (f == Op::kExp ? z.x : Abs(z.x)) > kNearOverflow;
   const Tensor x = Where(far, z.x - CopySign(kSetAside, z.x), z.x);
@@ -118,7 +118,7 @@ Parts Tanh(const Parts& z) {
   return {Where(Equal(z.x, 0), z.x, w.x), Where(Equal(z.y, 0), z.y, w.y)};
 }
 
-// What the inverse sine and cosine share.
+// The terms that the inverse sine and cosine share.
 struct Arcs {
   explicit Arcs(const Parts& z)
       : below(Root({1 - z.x, -z.y})),

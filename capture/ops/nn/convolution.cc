@@ -1,5 +1,6 @@
 // Convolution and pooling. Each result is a view of a channels-last value, which is the layout that
 // the next layer reads best.
+//
 // A convolution is a matmul of the windows, a row for each, by the weights. The windows are a view,
 // so they are never stored: the matmul reads them as it packs its left side.
 #include "capture/ops/public/convolution.h"
@@ -26,7 +27,7 @@ ir::Shape Joined(std::initializer_list<ir::Integers> parts) {
   return all;
 }
 
-// Of [batch or output channel, channel, spatial...].
+// x is an image or a weight: [batch or output channel, channel, spatial...].
 ir::Integers SpatialSizes(const Tensor& x) { return ir::Integers(x.shape()).subspan(2); }
 
 void RequireImages(const Tensor& x) {
@@ -34,7 +35,8 @@ void RequireImages(const Tensor& x) {
   Fail(ErrorCode::kValue, "needs [batch, channel, spatial...], but got ", x.Describe());
 }
 
-// The weight's first axis has all the channels of one side, and its second a group's of the other.
+// Returns the result's dtype. The weight is [output channel, input channel / groups, spatial...],
+// or if `transposed`, [input channel, output channel / groups, spatial...].
 DType CheckOperands(const Tensor& x, const Tensor& weight, const Tensor& bias, int64_t groups,
                     bool transposed) {
   RequireImages(x);
@@ -101,7 +103,7 @@ Tensor Convolve(const Tensor& x, const Tensor& weight, const Tensor& bias, const
   const Tensor windows = Cast(FlatWindows(x, SpatialSizes(weight), sliding, {}), wide);
   const ir::Integers places = ir::Integers(windows.shape()).first(x.rank() - 1);
   const int64_t positions = ir::ElementCount(SpatialSizes(weight));
-  const int64_t outputs = weight.shape()[0] / groups;  // These two are of a group.
+  const int64_t outputs = weight.shape()[0] / groups;  // Channels in each group.
   const int64_t inputs = weight.shape()[1];
   const int64_t depth = positions * inputs;
   const Tensor filters = Cast(Reshape(weight, {groups, outputs, inputs, positions}), wide);
@@ -147,7 +149,7 @@ Tensor ConvolveTransposed(const Tensor& x, const Tensor& weight, const Tensor& b
   const ir::Integers places = ir::Integers(pixels.shape()).first(x.rank() - 1);
   const int64_t rows = ir::ElementCount(places);
   const int64_t positions = ir::ElementCount(sizes);
-  const int64_t inputs = weight.shape()[0] / groups;  // These two are of a group.
+  const int64_t inputs = weight.shape()[0] / groups;  // Channels in each group.
   const int64_t outputs = weight.shape()[1];
   const Tensor filters =
       Permute(Cast(Reshape(weight, {groups, inputs, outputs, positions}), wide), {0, 1, 3, 2});
@@ -166,7 +168,7 @@ Tensor MaxPool(const Tensor& x, ir::Integers sizes, const Sliding& sliding, bool
   const Tensor windows = FlatWindows(x, sizes, ForPooling(sizes, sliding, round_up), lowest);
   const int64_t axis = windows.rank() - 2;
   if (!x.tape) return ChannelsFirst(Reduce(Op::kMax, windows, Axes::One(axis), false));
-  // A maximum would share its gradient among equals.
+  // Only the first of equal maxima may get the gradient, and kMax would split it among them.
   const Tensor wins = Equal(PositionsAlong(x.place(), windows.shape(), axis),
                             ArgExtreme(Op::kMax, windows, axis, true));
   return ChannelsFirst(Reduce(Op::kSum, Where(wins, windows, 0), Axes::One(axis), false));

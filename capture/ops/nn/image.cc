@@ -20,14 +20,14 @@ using ir::Op;
 
 // The host makes a table entry for each position along a side.
 constexpr int64_t kMaxSide = int64_t{1} << 24;
-// Taps across are separate ops, so that they fuse into any consumer. Their number is rounded up to
-// one of these, which bounds the variants.
+// Horizontal filter taps are separate ops, so that they fuse into any consumer. The tap count is
+// rounded up to one of these numbers, so that few different kernels are compiled.
 constexpr int64_t kUnrolledTaps[] = {2, 3, 4, 6, 9};
-// Up to this many taps each way, one kernel takes them all straight from the image.
+// With at most this many taps on each axis, one kernel reads them all straight from the image.
 constexpr int64_t kMaxDirectTaps = 2;
-// A longer sum down the rows would take a second kernel.
+// A vertical sum of more taps would need a second kernel.
 constexpr int64_t kMaxSummedTaps = 64;
-// One sum over both axes needs tables that the host fills on each call.
+// Bounds the tables that the host fills, on each call, for a single sum over both axes.
 constexpr int64_t kMaxTableEntries = int64_t{1} << 21;
 
 struct Tap {
@@ -35,7 +35,7 @@ struct Tap {
   double weight;
 };
 
-// What each position of the result takes from one axis of the image.
+// For one axis: the source pixels and weights (taps) of each position in the result.
 class Filter {
  public:
   enum class Kind : uint8_t { kLinear, kBox, kEnlargingBox };
@@ -73,7 +73,7 @@ class Filter {
       const double centre = Ratio((2 * position + 1) * from_ - to_, 2 * to_);
       return {static_cast<int64_t>(std::floor(centre)), centre - std::floor(centre)};
     }
-    // OpenCV's own arithmetic decides the side of an exact boundary.
+    // Round exactly as OpenCV does, so that a position on a pixel's edge picks the same pixel.
     const double inverse = Ratio(to_, from_);
     const auto first = static_cast<int64_t>(static_cast<double>(position) * (1 / inverse));
     const auto beyond = static_cast<float>(static_cast<double>(position + 1) -
@@ -191,7 +191,7 @@ class Resizer {
                    WithSize(shape, axis, filter.size()));
   }
 
-  // Where each result has many pixels, they fill the vectors of one reduction.
+  // One reduction over both axes, for when each result has enough taps to fill the vectors.
   Tensor InOneSum() const {
     const ir::Shape& shape = images_.shape();
     const int64_t wide = across_.tap_count();

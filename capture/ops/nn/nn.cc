@@ -21,7 +21,7 @@ using ir::Op;
 
 Tensor Narrowed(const Tensor& result, const Tensor& x) { return Cast(result, FloatFor(x.dtype())); }
 
-// The shift cancels, so no gradient needs to flow through it.
+// x - max(x), for softmax. The maximum cancels in the result, so it needs no gradient.
 Tensor BelowMax(const Tensor& x, Axes axes) {
   const Tensor wide = Widened(x);
   return x.element_count() == 0 ? wide : wide - Reduce(Op::kMax, wide.Detached(), axes, true);

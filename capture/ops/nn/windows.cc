@@ -24,7 +24,8 @@ void Complete(ir::Shape& list, const char* name, size_t count, int64_t otherwise
        " numbers from ", least > 0 ? "1" : "-2^56", " to 2^56");
 }
 
-// The axes of [batch, (window, position)..., channel], in the order that parts those pairs.
+// The permutation from [batch, (window, position)..., channel] to
+// [batch, window..., position..., channel].
 ir::Shape Parted(int64_t spatial) {
   ir::Shape order(2 * spatial + 2);
   for (int64_t axis = 0; axis < spatial; ++axis) {
@@ -35,7 +36,8 @@ ir::Shape Parted(int64_t spatial) {
   return order;
 }
 
-// Fold, for the elements from `start`. Each gathers its terms, so that no scatter is needed.
+// OverlapAdd, for `length` elements from `start`. Each element gathers the terms of its sum, so no
+// scatter is needed.
 Tensor FoldFrom(const Tensor& windows, int64_t axis, int64_t start, int64_t length, int64_t stride,
                 int64_t dilation) {
   const int64_t count = windows.shape()[axis];
@@ -46,7 +48,8 @@ Tensor FoldFrom(const Tensor& windows, int64_t axis, int64_t start, int64_t leng
     return BroadcastTo(Reduce(Op::kSum, Reshape(windows, shape), Axes::One(axis), true),
                        WithSize(shape, axis, length));
 
-  // An element's candidates are the places in a window, or the windows that reach it if fewer.
+  // Find an element's terms by trying each position in a window, or each window that may cover
+  // the element, whichever are fewer.
   Place& place = windows.place();
   const int64_t overlap = (size - 1) * dilation / stride + 1;
   const int64_t terms = std::min(size, overlap);
@@ -123,7 +126,7 @@ Tensor Windows(const Tensor& x, ir::Integers sizes, const Sliding& given, const 
     const int64_t needed = (count - 1) * sliding.strides[axis] + sliding.Reach(axis, sizes[axis]);
     inside.push_back({1 + axis, sliding.before[axis], sliding.before[axis] + length, 1});
     padded[1 + axis] = std::max(needed, inside.back().stop);
-    // What the sizes are must not decide what is recorded.
+    // This ignores the input's sizes, so that every size records the same ops and shares a plan.
     pads |= sliding.before[axis] + sliding.after[axis] > 0 ||
             (sliding.round_up && sliding.strides[axis] > 1);
   }

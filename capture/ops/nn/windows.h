@@ -14,9 +14,9 @@ struct Sliding {
   // Whether a last window may reach past the padding, if it starts before the input ends.
   bool round_up = false;
 
-  // With an entry for each of the window's sizes. Throws if one is missing or makes no sense.
+  // Fills the empty lists with their defaults. Throws if a list has a bad length or value.
   Sliding Completed(ir::Integers sizes) const;
-  // From a window's first element to its last. The sliding is complete.
+  // How many elements a window spans, with its dilation. This and Count need Completed lists.
   int64_t Reach(size_t axis, int64_t size) const;
   // How many windows an axis has. Throws if it has none.
   int64_t Count(size_t axis, int64_t length, int64_t size) const;
@@ -30,11 +30,11 @@ Tensor ChannelsFirst(const Tensor& x);
 // From [batch, spatial..., channel] to [batch, window..., position in it..., channel]: a view of x,
 // once that is padded with `fill`, a scalar or null for 0.
 Tensor Windows(const Tensor& x, ir::Integers sizes, const Sliding& sliding, const Tensor& fill);
-// The adjoint: each element is the sum of those that would show it. The result has the `spatial`
-// sizes.
+// The adjoint of Windows: sums the window elements that cover each position. The result has the
+// `spatial` sizes.
 Tensor SumOfWindows(const Tensor& windows, ir::Integers spatial, const Sliding& sliding);
 
-// The same pair for one axis, without padding. The window's axis follows it.
+// Windows and its adjoint for one axis, without padding. That axis becomes [window, position].
 Tensor Unfold(const Tensor& x, int64_t axis, int64_t size, int64_t stride, int64_t dilation);
 Tensor OverlapAdd(const Tensor& windows, int64_t axis, int64_t length, int64_t stride,
                   int64_t dilation);

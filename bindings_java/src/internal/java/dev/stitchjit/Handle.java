@@ -4,11 +4,11 @@ import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** The native side of a {@link Resource}, which outlives it until a {@link Ledger} is swept. */
+/** The native side of a {@link Resource}. A {@link Ledger} closes it after the resource dies. */
 final class Handle extends WeakReference<Resource> {
   final long number;
 
-  /** Only a hint, if another thread has closed it: a call finds out for itself. */
+  /** May be stale if another thread closed the handle. Native code checks again on each call. */
   private boolean isClosed;
 
   /** The scope that will close it, or null. */
@@ -31,7 +31,7 @@ final class Handle extends WeakReference<Resource> {
     }
   }
 
-  /** Together, which is faster. */
+  /** Closes the chosen handles in one native call, which is faster than one call for each. */
   static void closeAll(List<Handle> handles, Predicate<Handle> isChosen) {
     long[] numbers = new long[handles.size()];
     int count = 0;

@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Queue;
 
 /**
- * A page of the handles that one thread has made, through which those of collected objects are
- * found. A cleaner for each would cost several times as much as its op.
+ * A page of the handles that one thread has made. Sweeping a page closes the handles whose objects
+ * have been collected. A Cleaner for each handle would cost several times as much as its op.
  *
- * <p>The thread takes no lock until its page is full. A sweep before then only reads, and what that
- * misses the next one finds. For each page that it fills, it sweeps an old one, so that its next
- * ops reuse that memory while it is in the processor's cache.
+ * <p>The thread takes no lock until its page is full. Until then a sweep only reads the page, and
+ * the next sweep finds any handle that was missed. Each time a thread fills a page, it sweeps an
+ * old page, so that its next ops reuse the freed memory while that is in the processor's cache.
  */
 final class Ledger {
   private static final int CAPACITY = 1024;
@@ -60,7 +60,7 @@ final class Ledger {
     return open();
   }
 
-  /** A scope that filled the page may have closed it all. */
+  /** Whether a sweep may free something: a collection has run, or a scope closed the handles. */
   private boolean isRipe() {
     return canary.refersTo(null) || count == 0 || handles[count - 1].isClosed();
   }
@@ -75,7 +75,7 @@ final class Ledger {
     ALL.removeIf(Ledger::sweep);
   }
 
-  /** Whether the page is of no more use. */
+  /** Returns whether the page is empty for good, and can be dropped. */
   private boolean sweep() {
     boolean isFinished = writer == null || !writer.isAlive();
     Handle.closeAll(Arrays.asList(handles), handle -> handle != null && handle.refersTo(null));

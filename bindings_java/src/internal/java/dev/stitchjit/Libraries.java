@@ -29,7 +29,7 @@ final class Libraries {
     }
   }
 
-  /** The folder is private, and goes at once: what has been loaded needs no name. */
+  /** Unpacks into a private folder, and deletes that at once: a loaded library needs no file. */
   private static void loadCopies(Path parent) throws IOException {
     List<String> names;
     try (InputStream index = open("index")) {

@@ -22,12 +22,12 @@ final class Readiness {
   private static final AtomicLong TOKENS = new AtomicLong();
   private static final Map<Long, Runnable> WAITING = new ConcurrentHashMap<>();
 
-  /** It has one task for each tensor that is watched. */
+  /** Gets one task for each tensor that is watched. */
   private static final Executor WAITER =
       new ThreadPoolExecutor(
           0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Readiness::newWaiter);
 
-  /** Its threads are daemons, and it adds some while those wait for other futures. */
+  /** A pool of daemon threads, which grows while its threads block on other futures. */
   private static final ForkJoinPool READERS =
       new ForkJoinPool(
           Runtime.getRuntime().availableProcessors(),
@@ -43,7 +43,7 @@ final class Readiness {
 
   private Readiness() {}
 
-  /** Takes a tensor over from its scope. Stages that follow run where it is read. */
+  /** Takes the tensor out of its scope. The future's dependent stages run on a reader thread. */
   static <T> CompletableFuture<T> read(Tensor tensor, Function<Tensor, T> reader) {
     tensor.handle.owner = null;
     CompletableFuture<T> future = new CompletableFuture<>();

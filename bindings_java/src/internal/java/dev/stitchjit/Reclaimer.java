@@ -6,12 +6,12 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * Has native memory, which the VM cannot see, come back with the objects that stood for it. It asks
- * for a collection only when the VM's own have not kept up, so a program that closes its tensors
- * soon causes none.
+ * Frees the native memory of collected objects. The VM cannot see that memory, so this class asks
+ * for a collection when the VM's own collections have not kept up. A program that closes its
+ * tensors promptly causes no such request.
  */
 final class Reclaimer {
-  /** Native code holds it shared while it pins an array, as the VM would then skip a collection. */
+  /** Read-locked while native code pins an array, since the VM would then skip a collection. */
   static final ReadWriteLock PINS = new ReentrantReadWriteLock();
 
   private static final AfterCollection SWEEPS = new AfterCollection(Reclaimer::sweepInALull);
@@ -34,7 +34,7 @@ final class Reclaimer {
 
   private Reclaimer() {}
 
-  /** Threads that are busy recording sweep faster themselves, so it waits a while for a lull. */
+  /** Threads that are busy recording sweep faster themselves, so this waits a while for a lull. */
   private static void sweepInALull() {
     for (int i = 0; i < MOST_PAUSES; i++) {
       long before = Ledger.pagesFilled();
@@ -48,7 +48,7 @@ final class Reclaimer {
     ThreadState.sweepAll();
   }
 
-  /** So many handles have been left open since the last collection. */
+  /** Asks for a collection if too many handles have been left open since the last collection. */
   static void noteUnswept(long handles) {
     if (handles > handleBound) {
       requestCollection();
@@ -67,7 +67,7 @@ final class Reclaimer {
     }
   }
 
-  /** Another thread may just have done so. */
+  /** Checks again under the lock, as another thread may just have collected. */
   private static synchronized void collectIfOver() {
     if (Native.bytes() > byteBound) {
       collect();
@@ -82,7 +82,7 @@ final class Reclaimer {
     }
   }
 
-  /** Whether the VM obliged. */
+  /** Returns whether a collection ran. The VM may ignore the request. */
   private static boolean requestCollection() {
     WeakReference<Object> canary = new WeakReference<>(new Object());
     PINS.writeLock().lock();

@@ -4,9 +4,9 @@ import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** All that belongs to one thread, behind one lookup. */
+/** Everything that belongs to one thread, so that a call needs only one ThreadLocal lookup. */
 final class ThreadState {
-  /** The owner of the states. A thread that held its own would keep our class loader alive. */
+  /** Owns the states. A strong ThreadLocal would keep our class loader alive. */
   private static final Map<Thread, ThreadState> ALL = new ConcurrentHashMap<>();
 
   private static final ThreadLocal<WeakReference<ThreadState>> CURRENT =
@@ -17,7 +17,7 @@ final class ThreadState {
 
   Message spare;
 
-  /** The innermost, or null. */
+  /** The innermost open scope, or null. */
   Scope scope;
 
   boolean recordsGradients = true;

@@ -58,7 +58,7 @@ final class Transfers {
     }
   }
 
-  /** The part of a buffer that a tensor will fill, which the buffer's position then passes. */
+  /** Returns the part of a buffer that a tensor will fill, and moves the position past it. */
   static ByteBuffer claim(ByteBuffer buffer, Tensor x) {
     requireNativeOrder(buffer, x.dtype());
     if (buffer.isReadOnly()) {
