@@ -15,6 +15,7 @@ from ._numpy.statistics import *
 from ._numpy.views import *
 from ._numpy.writing import *
 from ._ops.creation import *
+from ._ops.generated.top import *
 from ._ops.manipulation import *
 from ._ops.products import *
 from ._ops.searching import *

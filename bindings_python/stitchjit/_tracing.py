@@ -21,6 +21,7 @@ from ._base.axes import resolve_axes
 from ._base.conversion import as_index, as_uncommitted, asarray, is_array
 from ._base.devices import Device, to_device
 from ._base.sizes import Size, example_of, to_integer
+from ._ops.generated import SIZED_BY_DATA
 from ._runtime.evaluation import caller
 from ._runtime.programs import (
     ABSENT,
@@ -36,9 +37,6 @@ from ._runtime.programs import (
 from ._typing import Array, ArrayLike
 
 __all__ = ["trace_program"]
-
-# The size of these ops' results depends on the values of an operand.
-_SIZED_BY_DATA = {"index", "nonzero", "repeat", "unique"}
 
 
 @dataclasses.dataclass
@@ -380,7 +378,7 @@ class Tracer:
 
     def _record(self, op: str, call: _Call, result: Any) -> Any:
         arrays = result if isinstance(result, list) else [result]
-        resizes = call.resizes or (call.varies and op in _SIZED_BY_DATA)
+        resizes = call.resizes or (call.varies and op in SIZED_BY_DATA)
         off_tape = self._began_with_grad and not _core.grad_enabled()
         for x, term in zip(arrays, self.append(op, call.terms, len(arrays)), strict=True):
             self._values[id(x)] = _Value(x, term, resizes=resizes, off_tape=off_tape)

@@ -5,9 +5,13 @@ from __future__ import annotations
 from typing import Literal
 
 from . import _core
+from ._base.publishing import publish
+from ._ops.generated import image as _generated
+from ._ops.generated.image import *
 from ._typing import Array, ArrayLike
 
 __all__ = ["resize"]
+__all__ += _generated.__all__
 
 # In the order of the C interface's constants.
 _METHODS = ("bilinear", "area")
@@ -28,3 +32,6 @@ def resize(
     if len(size) != 2:
         raise ValueError(f"resize: size is {size}, but must be (height, width)")
     return _core.resize(img, *size, _METHODS.index(method))
+
+
+publish(globals())

@@ -19,9 +19,12 @@ from ._base import dtypes
 from ._base.axes import resolve_axes, to_tuple
 from ._base.conversion import asarray, is_array
 from ._base.dtypes import DTypeLike, to_dtype
+from ._base.publishing import publish
 from ._base.sizes import Size, to_integer
 from ._dispatch.outputs import store, target_of
 from ._ops.creation import arange
+from ._ops.generated import random as _generated
+from ._ops.generated.random import *
 from ._ops.manipulation import broadcast_shapes
 from ._typing import Array, ArrayLike, Integers, Output, Target
 
@@ -30,6 +33,7 @@ __all__ = [
     "integers", "normal", "permutation", "rand", "randint", "randn", "random", "seed", "shuffle",
     "standard_normal", "uniform",
 ]  # fmt: skip
+__all__ += _generated.__all__
 
 
 def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
@@ -284,3 +288,6 @@ def rand(*shape: Any, dtype: DTypeLike | None = None) -> Array:
 def randn(*shape: Any, dtype: DTypeLike | None = None) -> Array:
     """Standard normal, with the sizes as arguments."""
     return standard_normal(shape, dtype)
+
+
+publish(globals())

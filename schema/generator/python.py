@@ -76,7 +76,8 @@ def _ufunc_stubs(ops: list[Op]) -> str:
 def _module(module: str, families: list[Family]) -> str:
     schema = Schema(families)
     ops, records = list(schema.ops("python")), schema.records("python")
-    names = "".join(f'\n    "{name}",' for name in sorted(x.name for x in (*ops, *records)))
+    public = sorted([x.name for x in ops] + [x.name for x in records])
+    names = "".join(f'\n    "{name}",' for name in public)
     start = _MODULE.format(
         module=f"stitchjit.{module}".rstrip("."), notice=NOTICE, names=names and f"{names}\n"
     )

@@ -24,6 +24,7 @@ LAYERS = [
     "_typing",
     "_array_type",
     "_core _elementwise",
+    "_native_ops",
 ]
 
 

@@ -26,7 +26,7 @@ def publish(namespace: Mapping[str, Any]) -> None:
         module = getattr(value, "__module__", None) or ""
         return module.startswith("stitchjit.") and "._" in module
 
-    for value in namespace.values():
+    for value in map(namespace.__getitem__, namespace.get("__all__", namespace)):
         if callable(value) and not isinstance(value, DType) and is_private(value):
             value.__module__ = namespace["__name__"]
         if isinstance(value, type) and value.__module__ == namespace["__name__"]:

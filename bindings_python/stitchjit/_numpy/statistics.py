@@ -18,7 +18,8 @@ from .._dispatch.outputs import store, to_mask
 from .._elementwise import isinf, isnan
 from .._ops import statistics
 from .._ops.creation import zeros
-from .._ops.manipulation import expand_dims, moveaxis
+from .._ops.generated.top import moveaxis
+from .._ops.manipulation import expand_dims
 from .._ops.searching import sort
 from .._typing import Array, ArrayLike, Integers, Output
 

@@ -17,7 +17,8 @@ from .._base.axes import resolve_axes, to_tuple
 from .._base.conversion import as_index, asarray, is_array
 from .._base.dtypes import DTypeLike
 from .._ops.creation import arange
-from .._ops.manipulation import flatten, moveaxis
+from .._ops.generated.top import moveaxis
+from .._ops.manipulation import flatten
 from .._typing import Array, ArrayLike, Integers
 from .writing import put
 

@@ -15,11 +15,12 @@ from .._base.dtypes import DTypeLike
 from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import cast_checked, store, target_of
 from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from .generated.top import moveaxis
 
 __all__ = [
     "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concat", "expand_dims", "flip",
-    "matrix_transpose", "moveaxis", "pad", "permute_dims", "repeat", "reshape", "roll", "squeeze",
-    "stack", "take", "take_along_axis", "tile", "unstack",
+    "matrix_transpose", "pad", "permute_dims", "repeat", "reshape", "roll", "squeeze", "stack",
+    "take", "take_along_axis", "tile", "unstack",
 ]  # fmt: skip
 
 # In the order of the C interface's constants.
@@ -70,11 +71,6 @@ def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Ar
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
     """Reorder the axes: axis ``i`` of the result is ``axes[i]`` of ``x``."""
     return _core.permute_dims(x, axes)
-
-
-def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
-    """Move some axes to new places. The others keep their order."""
-    return _core.moveaxis(x, (source, destination))
 
 
 @fast_path

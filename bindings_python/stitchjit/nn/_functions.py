@@ -8,15 +8,7 @@ from .. import _core, random
 from .._base.conversion import as_uncommitted, asarray
 from .._typing import Array, ArrayLike
 
-__all__ = [
-    "attention", "dropout", "embedding", "gelu", "layer_norm", "leaky_relu", "linear",
-    "log_softmax", "relu", "rms_norm", "sigmoid", "silu", "softmax", "softplus",
-]  # fmt: skip
-
-
-def relu(x: ArrayLike) -> Array:
-    """``max(x, 0)``"""
-    return _core.relu(x)
+__all__ = ["attention", "dropout", "gelu", "layer_norm", "leaky_relu", "linear", "rms_norm"]
 
 
 def leaky_relu(x: ArrayLike, negative_slope: float = 0.01) -> Array:
@@ -31,40 +23,10 @@ def gelu(x: ArrayLike, approximate: Literal["none", "tanh"] = "none") -> Array:
     return _core.gelu(x) if approximate == "none" else _core.gelu_tanh(x)
 
 
-def sigmoid(x: ArrayLike) -> Array:
-    """``1 / (1 + exp(-x))``"""
-    return _core.sigmoid(x)
-
-
-def silu(x: ArrayLike) -> Array:
-    """``x * sigmoid(x)``"""
-    return _core.silu(x)
-
-
-def softplus(x: ArrayLike) -> Array:
-    """``log(1 + exp(x))``"""
-    return _core.softplus(x)
-
-
-def softmax(x: ArrayLike, axis: int = -1) -> Array:
-    """``exp(x)``, scaled to sum to 1 along an axis."""
-    return _core.softmax(x, axis)
-
-
-def log_softmax(x: ArrayLike, axis: int = -1) -> Array:
-    """The logarithm of :func:`softmax`, without its underflow."""
-    return _core.log_softmax(x, axis)
-
-
 def linear(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None) -> Array:
     """``x @ weight.T + bias``"""
     product = as_uncommitted(x) @ _core.matrix_transpose(weight)
     return product if bias is None else product + bias
-
-
-def embedding(indices: ArrayLike, weight: ArrayLike) -> Array:
-    """The rows of ``weight`` that the indices name."""
-    return _core.embedding(indices, weight)
 
 
 def layer_norm(

@@ -9,6 +9,7 @@ from .. import _core, _elementwise, random
 from .._base.conversion import asarray
 from .._base.dtypes import DTypeLike, float32, result_type
 from .._ops.creation import ones, zeros
+from .._ops.generated import nn as generated
 from .._typing import Array, ArrayLike
 from . import _functions as functions
 from ._module import Module
@@ -46,7 +47,7 @@ class Embedding(Module):
         self.weight = _parameter(random.standard_normal((num_embeddings, embedding_dim), dtype))
 
     def forward(self, indices: ArrayLike) -> Array:
-        return functions.embedding(indices, self.weight)
+        return generated.embedding(indices, self.weight)
 
 
 class LayerNorm(Module):
@@ -179,7 +180,7 @@ class ReLU(Module):
     """:func:`relu` as a layer."""
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.relu(x)
+        return generated.relu(x)
 
 
 class LeakyReLU(Module):
@@ -206,14 +207,14 @@ class SiLU(Module):
     """:func:`silu` as a layer."""
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.silu(x)
+        return generated.silu(x)
 
 
 class Sigmoid(Module):
     """:func:`sigmoid` as a layer."""
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.sigmoid(x)
+        return generated.sigmoid(x)
 
 
 class Tanh(Module):

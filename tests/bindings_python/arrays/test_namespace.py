@@ -101,7 +101,8 @@ def test_everything_public_has_a_docstring(module):
 
 @pytest.mark.parametrize("name", ["_core", "_elementwise"])
 def test_the_stubs_list_what_the_native_modules_have(name):
-    tree = ast.parse((Path(sj.__file__).parent / f"{name}.pyi").read_text())
+    stubs = [name, "_native_ops"] if name == "_core" else [name]
+    tree = ast.parse("".join((Path(sj.__file__).parent / f"{x}.pyi").read_text() for x in stubs))
     stubbed = {
         node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_")
         for node in tree.body
