@@ -8,12 +8,12 @@
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/fusion/launch_limits.h"
 #include "optimizer/loops/formula.h"
-#include "optimizer/loops/interchange.h"
 #include "optimizer/loops/roots.h"
 #include "optimizer/loops/statement.h"
 #include "optimizer/loops/writes.h"
 #include "optimizer/rewrites/layouts.h"
 #include "optimizer/rewrites/simplify.h"
+#include "optimizer/rewrites/sink_gathers.h"
 #include "optimizer/rewrites/unify_sizes.h"
 #include "optimizer/schedule/chains.h"
 #include "optimizer/schedule/grid.h"
@@ -25,13 +25,13 @@
 namespace stitchjit::optimizer {
 namespace {
 
-// Sizes come first, because nodes are duplicates only if their shapes are known to be equal.
-// Merging can make two outputs one, and every rewrite leaves dead nodes.
+// UnifySizes is first, because nodes are duplicates only if their shapes are known to be equal.
+// SeparateOutputs follows MergeDuplicates, which can make two outputs the same node.
 ir::Graph Simplify(ir::Graph graph, SizeClass& size_class) {
   const std::pair<const char*, std::function<ir::Graph(ir::Graph)>> passes[] = {
       {"UnifySizes", [&](ir::Graph g) { return UnifySizes(std::move(g), size_class); }},
-      {"CarryLayouts", CarryLayouts},
-      {"SinkPicks", SinkPicks},
+      {"PropagateLayouts", PropagateLayouts},
+      {"SinkGathers", SinkGathers},
       {"MergeDuplicates", MergeDuplicates},
       {"BypassReshapes", BypassReshapes},
       {"SeparateOutputs", SeparateOutputs},
@@ -58,8 +58,9 @@ struct SettledRoots {
   std::vector<ir::NodeId> order;
 };
 
-// The roots that the cost model wants, and those that a trial of their statements calls for. A new
-// root changes the addresses of its users, which a library or a launch may then no longer take.
+// Starts from the roots that the cost model chooses, lowers them on trial, and adds the roots that
+// the resulting addresses call for. A new root changes its users' addresses, which may then exceed
+// what a GPU's launch or library takes. So on a GPU this repeats until nothing changes.
 SettledRoots SettleRoots(ir::Graph& graph, const DeviceFacts& device, SizeClass& size_class) {
   Roots roots = ChooseRoots(graph, device);
   for (bool is_first = true;; is_first = false) {
@@ -68,7 +69,7 @@ SettledRoots SettleRoots(ir::Graph& graph, const DeviceFacts& device, SizeClass&
     Inliner inliner(graph, roots, algebra);
     Formulas formulas(program, inliner, device);
     Roots more =
-        IsolateLibraryOperands(formulas, IsolateAwkwardOperands(formulas, roots), size_class);
+        IsolateLibraryOperands(formulas, IsolateIrregularOperands(formulas, roots), size_class);
     more = SplitWideStatements(formulas, std::move(more), device);
     const bool has_overlays = is_first && ChooseStorage(graph, more, formulas, device, size_class);
     std::vector<ir::NodeId> order = OrderReadsBeforeWrites(graph, more, size_class);
@@ -88,7 +89,6 @@ Schedule Optimize(ir::Graph graph, ir::Integers slots, const DeviceFacts& device
   const auto [roots, order] = SettleRoots(schedule.graph, device, size_class);
   Program program = WriteStatements(schedule.graph, order, device, schedule.algebra, size_class);
   Inliner inliner(schedule.graph, roots, schedule.algebra);
-  if (!device.is_simt) TurnNarrowAxes(program, inliner, size_class);
   Formulas formulas(program, inliner, device);
   Fusion fusion = Fuse(formulas, device, size_class);
 

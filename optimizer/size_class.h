@@ -1,22 +1,24 @@
-// The bucket that a plan is built for.
+// The set of sizes that a plan is valid for.
 //
-// The optimizer sees the sizes of the first trace to miss, but its kernels depend on them only
-// through these questions. Each answer that it relies on becomes a guard, and the plan serves every
-// trace that passes them all.
+// The optimizer is given an example: the slots of the trace that missed the plan cache. It may look
+// at them only by asking the questions below, such as "is this row at most 65,536 long?". Each
+// answer that it relies on becomes a guard, and the plan serves every trace that passes all its
+// guards.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <vector>
 
-#include <algorithm>
 #include "ir/hash_tables.h"
 #include "ir/polynomial.h"
 #include "ir/shape.h"
 
 namespace stitchjit::optimizer {
 
-// Takes the least value of each list, and holds if the greatest of those is from `low` to `high`.
+// Holds if low <= max(min(values[0]), min(values[1]), ...) <= high. With low = 0, that is an "or"
+// of "and"s of conditions that a polynomial is not negative.
 struct Guard {
   std::vector<std::vector<ir::Polynomial>> values;
   int64_t low = std::numeric_limits<int64_t>::min();
@@ -42,7 +44,7 @@ class SizeClass {
     return false;
   }
 
-  // Whether each first size is at most its second. A false answer is one class, whichever fails.
+  // Whether first <= second in every pair. A false answer is one class, whichever pairs fail.
   bool AllAtMost(absl::Span<const std::pair<ir::Polynomial, ir::Polynomial>> pairs) {
     Guard guard{.values = {{}}};
     for (const auto& [size, bound] : pairs) guard.values[0].push_back(bound - size);
@@ -66,7 +68,7 @@ class SizeClass {
     return true;
   }
 
-  // These two are unguarded, so they may only choose what to require.
+  // The value in the example. This adds no guard, so use it only to choose which guard to require.
   int64_t Example(const ir::Polynomial& size) const {
     return size.Evaluate([&](ir::Variable slot) { return slots_[slot]; });
   }
@@ -80,8 +82,7 @@ class SizeClass {
     return greatest;
   }
 
-  // The guard must hold for the example. It is dropped if a list of constants is what makes it
-  // hold.
+  // The guard must hold for the example. A guard that its constants alone satisfy is dropped.
   void Require(Guard guard) {
     const auto is_constant = [](const std::vector<ir::Polynomial>& values) {
       return std::ranges::all_of(values, [](const auto& x) { return x.AsConstant().has_value(); });

@@ -1,11 +1,13 @@
 #include "capture/sync/trace.h"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 #include <utility>
 
 #include "capture/context.h"
 #include "capture/sync/isolation.h"
+#include "ir/cost.h"
 #include "ir/primitives/elementwise.h"
 
 namespace stitchjit::capture {
@@ -13,15 +15,9 @@ namespace {
 
 using ir::Op;
 
-// In the units of the op table: a few arithmetic ops on a few arrays, but no math function.
-constexpr int32_t kMaxRecipeCost = 12;
-// More than this goes through memory on its way into a matmul, so keeping it costs next to nothing.
-constexpr int32_t kMaxPackedCost = 4;
-constexpr int32_t kCostly = kMaxRecipeCost + 1;
-constexpr int32_t kLoadCost = 1;
-
-// An array that has been written is likely to be again, and any view of it that is still pending
-// then would force a copy of it all. An export's signatures must not depend on sizes.
+// An array that was written is likely to be written again. If a view of its old value is still
+// pending then, the whole array has to be copied. This test depends on sizes, so it is off while
+// exporting, where a signature must not.
 bool PinsWrittenArray(const Node& view) {
   const Node& base = BaseOf(view);
   return WritesInPlace(base.op) && IsSmallPartOf(view, base) && Isolation::current() == nullptr;
@@ -34,7 +30,7 @@ bool PinsWrittenArray(const Node& view) {
 void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
   entries_.clear();
   detail_count_ = number_count_ = 0;
-  has_recipes_ = false;
+  has_fused_away_ = false;
   const int64_t visit = ++visit_;
   Node* node = nullptr;
   const auto enter = [&](Node* next) {
@@ -70,7 +66,7 @@ inline void Trace::Append(Node& node, bool is_input) {
   entry.is_input = is_input;
   entry.is_view = !entry.is_input && ClassOf(node.op) == ir::OpClass::kView;
   detail_count_ += entry.is_input ? 0 : node.operands.size() + node.attributes.size();
-  has_recipes_ |= node.origin.signature > 0;
+  has_fused_away_ |= node.origin.signature > 0;
   number_count_ += node.shape.size() + node.slots.size();
 }
 
@@ -98,7 +94,7 @@ Trace::Extent Trace::Measure(const NodeRef& root) {
   return extent;
 }
 
-// An entry's cost is here its stage: the most transfers that lie behind it in a row.
+// Reuses Entry::cost for the entry's stage: the most transfers on any path that leads to it.
 std::vector<Trace::Stage> Trace::FindStages(absl::Span<const NodeRef> roots) {
   Walk(roots, true);
   std::vector<Stage> stages(1);
@@ -121,12 +117,13 @@ void Trace::Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> e
     if (node->visit == visit_) ++EntryOf(node.get()).uses;
   }
   reused_.clear();
-  if (has_recipes_) FindReused();
+  if (has_fused_away_) FindReused();
   ChooseStored(FindNeeded(), scarce);
   Sign(scarce);
 }
 
-// A recipe is used after all if it is requested or new work reads it, be it through a view.
+// Finds values that an earlier sync fused away, and that are now requested or read by new work,
+// directly or through a view.
 void Trace::FindReused() {
   for (Entry& entry : std::views::reverse(entries_)) {
     if (entry.is_input) continue;
@@ -140,7 +137,8 @@ void Trace::FindReused() {
   }
 }
 
-// References that are neither handles nor this trace's own come from a tape or from pending work.
+// Finds values that a tape or other pending work will need: those with references beyond their
+// handles and their uses in this trace. Returns whether any of them calls for a choice.
 bool Trace::FindNeeded() {
   bool any = false;
   for (Entry& entry : std::views::reverse(entries_)) {
@@ -161,13 +159,16 @@ bool Trace::FindNeeded() {
   return any;
 }
 
+// This reads only what the signature has: which axes are 1, and not the other sizes.
 int32_t Trace::CostOf(const Node& node) {
-  int32_t cost = IsPointwise(node.op) ? Info(node.op).cost : kCostly;
+  const auto long_axes = [](const Node& x) { return x.shape.size() - std::popcount(x.unit_axes); };
+  int32_t cost = IsPointwise(node.op) ? Info(node.op).cost : ir::kProhibitiveCost;
   for (const Node* const operand : node.operands) {
     const Entry& entry = EntryOf(operand);
-    cost = std::min(cost + (entry.in_memory ? kLoadCost : entry.cost), kCostly);
+    const bool is_broadcast = Broadcasts(node.op) && long_axes(*operand) < long_axes(node);
+    cost += ir::OperandCost(entry.in_memory ? ir::kLoadCost : entry.cost, is_broadcast);
   }
-  return cost;
+  return std::min(cost, ir::kProhibitiveCost);
 }
 
 // The results of a routine are stored all together or not at all. Otherwise a later sync would have
@@ -189,9 +190,9 @@ void Trace::ChooseStored(bool any_needed, bool scarce) {
       entry.in_memory = EntryOf(node.operands[0]).in_memory;
       entry.stored = (entry.requested && !entry.in_memory) || entry.copied;
     } else {
-      const int32_t most = entry.multiplied ? kMaxPackedCost : kMaxRecipeCost;
+      const auto reuse = entry.multiplied ? ir::Reuse::kByMatmul : ir::Reuse::kInLaterSync;
       const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||
-                                 (entry.needed && entry.cost > most);
+                                 (entry.needed && IsWorthStoring(entry.cost, reuse));
       if (entry.requested || (worth_storing && !scarce)) Store(entry);
     }
     entry.in_memory |= entry.stored;
@@ -201,7 +202,7 @@ void Trace::ChooseStored(bool any_needed, bool scarce) {
 void Trace::Sign(bool scarce) {
   signature_.resize(1 + 2 * entries_.size() + detail_count_);
   uint64_t* word = signature_.data();
-  *word++ = scarce;  // Such plans never take on more to store.
+  *word++ = scarce;  // A plan for scarce memory never learns to store more.
   for (const Entry& entry : entries_) {
     const Node& node = *entry.node;
     const Op op = entry.is_input ? Op::kInput : node.op;
@@ -251,7 +252,8 @@ void Trace::WriteSlots(devices::Registers& slots) const {
   slots.resize(slot - slots.data());
 }
 
-// A stored node lets go of its operands. Any other that is referred to from outside keeps them.
+// A stored node releases its operands. A node that stays pending, and has references from outside
+// the trace, keeps its operands alive.
 void Trace::FindSurvivors() {
   for (Entry& entry : std::views::reverse(entries_)) {
     entry.survives = !entry.stored && (entry.survives || entry.node->references() > entry.uses);
@@ -271,7 +273,7 @@ void Trace::WriteInputs(devices::Replay& replay) {
   }
 }
 
-// In order, so that a node is finished with before its last user lets go of it.
+// Visits operands first, because storing a node can free its operands.
 void Trace::Commit(devices::Buffers outputs, int64_t signature) {
   auto* output = outputs.begin();
   for (const Entry& entry : entries_) {

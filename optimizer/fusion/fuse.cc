@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/hash_tables.h"
+#include "optimizer/fusion/interchange.h"
 #include "optimizer/fusion/launch_limits.h"
 #include "optimizer/loops/overlap.h"
 
@@ -16,15 +17,16 @@ using Kind = Statement::Kind;
 using Members = std::vector<StatementId>;
 using Refusal = const char*;  // Null when there is none.
 
-// In the units of the op table. Compile time grows faster than code, and passes 30 ms near here.
+// In the units of the op table. Compile time grows faster than the code, and is about 30 ms here.
 constexpr int kMaxKernelSize = 400;
-// How many of an array's latest readers a statement tries to join, to read it only once.
+// Siblings are statements that read the same array, which one kernel for both would read only once.
+// A statement tries to join this many of the latest.
 constexpr size_t kMaxSiblings = 4;
-// Keeps planning linear. What has this much after it is too far back to gain from a merge.
+// Bounds the search for a path between two groups, which keeps planning linear.
 constexpr int kMaxSearchedEdges = 256;
 
-// Adds statements in order, each to the groups of its producers and siblings if it can. A group
-// is named by its first statement.
+// Greedy fusion: visits the statements in order, and merges each with the groups of its producers
+// and siblings where that is legal. A group's number is that of its first statement.
 class Fuser {
  public:
   Fuser(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class)
@@ -51,10 +53,10 @@ class Fuser {
 
   struct Successor {
     StatementId id;
-    bool uses_result;  // If not, it overwrites what the other reads.
+    bool uses_result;  // If false, the successor overwrites an array that this statement reads.
   };
 
-  // A write in place comes after those that make its base, and after those that read it so far.
+  // An in-place write must follow the statements that write its base, and all earlier readers.
   void FollowBase(StatementId write) {
     const ArrayId base = statements_[write].base;
     for (const StatementId id : writers_[base]) successors_[id].push_back({write, true});
@@ -66,6 +68,7 @@ class Fuser {
     const Statement& statement = statements_[id];
     group_of_.push_back(id);
     groups_.push_back({.members = {id}, .space = formulas_.Natural(id)});
+    TryInterchange(groups_[id]);
 
     Members producers;
     Members siblings;
@@ -86,7 +89,7 @@ class Fuser {
       writers_[result].push_back(id);
     for (const StatementId producer : producers) successors_[producer].push_back({id, true});
 
-    // The latest producer first: an earlier one may only be reachable through it.
+    // Latest first: a path from an earlier producer may run through a later one, and block a merge.
     std::ranges::sort(producers, std::greater<>());
     for (const StatementId producer : producers) {
       edges_.push_back({producer, id, TryMerge(producer, id)});
@@ -114,6 +117,7 @@ class Fuser {
     const std::optional<Space> space = FindSpace(merged.members);
     if (!space) return "their loops have different shapes";
     merged.space = *space;
+    TryInterchange(merged);
     if (const Refusal refusal = CheckFormulas(merged)) return refusal;
     if (Divisions(merged) > Divisions(groups_[first]) + Divisions(groups_[second])) {
       return "one loop for both would divide for each element";
@@ -125,6 +129,14 @@ class Fuser {
     groups_[first] = std::move(merged);
     groups_[second].members.clear();
     return nullptr;
+  }
+
+  void TryInterchange(Group& group) {
+    if (device_.is_simt) return;
+    const auto space = InterchangeLoops(formulas_, group.space, group.members, size_class_);
+    if (!space) return;
+    Group changed{group.members, *space};
+    if (!CheckFormulas(changed) && !CheckWrites(changed)) group = std::move(changed);
   }
 
   Refusal CheckKinds(const Members& members) const {
@@ -147,7 +159,7 @@ class Fuser {
     const auto fixed =
         std::ranges::find_if(members, [&](auto id) { return !!statements_[id].columns; });
     const Statement& leader = statements_[fixed == members.end() ? members[0] : *fixed];
-    // Only a kernel that owns whole rows can do something once for each.
+    // Only a kernel that reduces whole rows can run a statement once for each row.
     std::optional<Polynomial> rows;
     if (Any(members, Kind::kRowReduce)) rows = formulas_.Natural(*fixed).rows;
     std::optional<Polynomial> run;
@@ -207,7 +219,7 @@ class Fuser {
     return count;
   }
 
-  // No path may lead from one group to the other through a third.
+  // Merging would make a cycle if a path led from one group to the other through a third.
   Refusal CheckPaths(StatementId from, StatementId to) const {
     int edges = 0;
     HashSet<StatementId> seen = {from};

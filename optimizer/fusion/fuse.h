@@ -1,9 +1,9 @@
-// Stitching: gathers statements into kernels.
+// Stitching: groups statements into kernels.
 //
-// Statements share a kernel when they fit one space of rows and columns, and each uses the others'
-// values only at its own element or row. That one rule covers elementwise chains, softmax and the
-// norms with all their producers and consumers, row and column reductions together, and matmul
-// epilogues. Nothing here knows any of them by name.
+// Statements share a kernel if they fit one space of rows and columns, and each reads the others'
+// values only at its own element or its own row. That one rule covers elementwise chains, softmax
+// and the norms with their producers and consumers, row and column reductions together, and matmul
+// epilogues. No pattern is matched by name.
 #pragma once
 
 #include <vector>
@@ -27,7 +27,7 @@ struct Boundary {
 struct Fusion {
   std::vector<Group> groups;
   std::vector<Boundary> boundaries;
-  std::vector<bool> stored;  // For each array: whether it reaches memory.
+  std::vector<bool> stored;  // For each array: whether it is written to memory.
 };
 
 Fusion Fuse(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class);

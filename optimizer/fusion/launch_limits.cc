@@ -3,12 +3,11 @@
 #include <utility>
 
 #include "ir/hash_tables.h"
-#include "optimizer/schedule/grid.h"
 
 namespace stitchjit::optimizer {
 namespace {
 
-// The most that any kernel takes for its sizes and its grid, and for where its call starts.
+// The most words that any kernel needs for its sizes, its grid and the number of its first block.
 constexpr int kFixedWords = 12;
 
 // An upper bound on the arguments that BuildGroup will pass.
@@ -34,7 +33,8 @@ class Tally {
   int64_t words() const { return kLaunchHeaderWords + kFixedWords + pointers() + numbers_; }
 
  private:
-  // Each product of the kernel's own atoms has a coefficient, and each quotient a divisor.
+  // An index passes a coefficient for each product of loop variables, and a divisor for each
+  // quotient.
   void AddIndex(const Polynomial& index) {
     if (index.terms().empty() || !indices_.insert(index).second) return;
     const IndexAlgebra& algebra = inliner_.algebra();
@@ -78,7 +78,7 @@ Roots SplitWideStatements(Formulas& formulas, Roots roots, const DeviceFacts& de
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
     if (FitsOneLaunch(formulas, formulas.Natural(id), {id}, device)) continue;
     const auto& operands = graph[statements[id].node].operands;
-    // A view may be larger than what it shows, so it is stored only if nothing else is left.
+    // A broadcast view is larger than its operand, so store what is under the views if possible.
     bool has_split = false;
     for (ir::NodeId operand : operands) {
       while (!roots[operand] && ClassOf(graph[operand].op) == ir::OpClass::kView)

@@ -10,7 +10,8 @@ namespace stitchjit::optimizer {
 bool FitsOneLaunch(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
                    const DeviceFacts& device);
 
-// Adds roots that split each statement that does not fit alone. The parts may need it again.
+// Splits each statement that does not fit a launch alone, by making roots of its operands. The new
+// statements may need splitting in turn.
 Roots SplitWideStatements(Formulas& formulas, Roots roots, const DeviceFacts& device);
 
 }  // namespace stitchjit::optimizer

@@ -1,9 +1,9 @@
 #include "optimizer/loops/formula.h"
-#include "ir/primitives/indexing.h"
-#include "optimizer/loops/interchange.h"
 
 #include <algorithm>
 #include <utility>
+
+#include "ir/primitives/indexing.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -12,12 +12,12 @@ using ir::Node;
 using ir::NodeId;
 using Kind = Statement::Kind;
 
-// A row reduction adds a pass: a loop with its tail, and a fold across lanes.
+// A row reduction adds a pass: a loop, its tail, and a reduction across lanes.
 constexpr int kPassSize = 24;
 
-// How badly an expression suits vectors along its columns: {divisions, strided reads}.
-constexpr std::pair<size_t, int> kSmooth = {0, 0};
-std::pair<size_t, int> Awkwardness(const Inliner& inliner, TermId root) {
+// What hinders vectorising an expression along its columns: {divisions, strided reads}.
+constexpr std::pair<size_t, int> kRegular = {0, 0};
+std::pair<size_t, int> Irregularity(const Inliner& inliner, TermId root) {
   std::pair<size_t, int> total;
   for (const TermId id : inliner.Closure({root}, 0)) {
     const Term& term = inliner[id];
@@ -30,17 +30,9 @@ std::pair<size_t, int> Awkwardness(const Inliner& inliner, TermId root) {
 
 }  // namespace
 
-MatmulSizes SizesOf(const ir::Graph& graph, const Node& matmul) {
-  const ir::SymbolicShape& shape = matmul.shape;
-  const auto* rows = graph.operand(matmul, 1).shape.size() == 2 ? shape.begin() : shape.end() - 2;
-  return {.batch = {shape.begin(), rows},
-          .rows = {rows, shape.end() - 1},
-          .depth = graph.operand(matmul, 0).shape.back(),
-          .columns = shape.back()};
-}
-
 const Formula& Formulas::In(const Space& space, StatementId id) {
-  const auto [place, added] = known_.try_emplace({id, space.rows, space.columns});
+  const auto [domain, axis] = space.innermost.value_or(Space::Innermost());
+  const auto [place, added] = known_.try_emplace({id, space.rows, space.columns, domain, axis});
   if (added) place->second = Derive(space, program_.statements[id]);
   return place->second;
 }
@@ -67,14 +59,28 @@ Space Formulas::Natural(StatementId id) {
   return {statement.elements.SplitBy(*statement.columns).first, *statement.columns};
 }
 
+// The row-major position in the statement's domain, at the space's row and column.
+Polynomial Formulas::PositionIn(const Space& space, const Statement& statement) {
+  IndexAlgebra& algebra = inliner_.algebra();
+  const Polynomial row = algebra.Loop(kByRow, space.rows);
+  const Polynomial column = algebra.Loop(kByColumn, space.columns);
+  const ir::SymbolicShape& shape = inliner_.graph()[statement.domain].shape;
+  if (!space.innermost || statement.columns ||
+      shape != inliner_.graph()[space.innermost->domain].shape)
+    return row * space.columns + column;
+  ir::SymbolicShape others = shape;
+  others[space.innermost->axis] = 1;
+  Index index = algebra.Split(row, others);
+  index[space.innermost->axis] = column;
+  return IndexAlgebra::Join(index, shape);
+}
+
 Formula Formulas::Derive(const Space& space, const Statement& statement) {
   IndexAlgebra& algebra = inliner_.algebra();
   Formula formula;
   formula.per_row = space.columns == 1 || statement.elements != space.elements();
-  formula.address = algebra.Loop(kByRow, space.rows);
-  if (!formula.per_row) {
-    formula.address = formula.address * space.columns + algebra.Loop(kByColumn, space.columns);
-  }
+  formula.address =
+      formula.per_row ? algebra.Loop(kByRow, space.rows) : PositionIn(space, statement);
   DeriveValue(statement, space, formula);
 
   const bool packs = statement.multiplies();
@@ -85,12 +91,14 @@ Formula Formulas::Derive(const Space& space, const Statement& statement) {
       starts.push_back(inliner_.Element(operand, Index(inliner_.graph()[operand].shape.size())));
   }
   formula.divisors = algebra.ColumnDivisors(formula.address);
+  if (algebra.IsStrided(formula.address)) formula.strided.push_back(formula.address);
   formula.size = statement.columns ? kPassSize : 1;
   for (const TermId id : inliner_.Closure(starts, formula.address)) {
     const Term& term = inliner_[id];
     formula.size += term.kind == Term::Kind::kApply ? Info(term.op).cost : 1;
     if (term.reads()) formula.reads.push_back(id);
     if (packs) continue;
+    if (term.reads() && algebra.IsStrided(term.index)) formula.strided.push_back(term.index);
     for (Polynomial& divisor : algebra.ColumnDivisors(term.index)) {
       formula.divisors.push_back(std::move(divisor));
     }
@@ -98,7 +106,7 @@ Formula Formulas::Derive(const Space& space, const Statement& statement) {
   return formula;
 }
 
-// On entry the formula's address is the position in the statement's loop.
+// On entry, `formula.address` is the position in the statement's domain.
 void Formulas::DeriveValue(const Statement& statement, const Space& space, Formula& formula) {
   IndexAlgebra& algebra = inliner_.algebra();
   const ir::Graph& graph = inliner_.graph();
@@ -151,10 +159,6 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
     case Kind::kSort:
     case Kind::kRoutine:
       return visit(node.operands[0]);
-    case Kind::kTurned:
-      index = TurnedIndex(node.shape, statement.axis, algebra);
-      formula.value = inliner_.Define(statement.node, index);
-      break;
     case Kind::kConcatPiece:
       visit(node.operands[statement.piece]);
       index[As<ir::Concat>(node).axis] += statement.start;
@@ -186,24 +190,24 @@ PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
   };
   const TermId straight = element(kByRow, algebra.Loop(kByColumn, columns));
   const TermId swapped = element(kByColumn, algebra.Loop(kByRow, columns));
-  const bool transposed = Awkwardness(inliner_, swapped) < Awkwardness(inliner_, straight);
+  const bool transposed = Irregularity(inliner_, swapped) < Irregularity(inliner_, straight);
   PackedTerm packed{transposed ? swapped : straight, transposed};
-  packed.awkward = Awkwardness(inliner_, packed.term) > kSmooth;
+  packed.irregular = Irregularity(inliner_, packed.term) > kRegular;
   if (!packs_panels_) return packed;
   if (side == 1) {
     packed.weights = FindWeights(packed, sizes);
-    packed.awkward &= !packed.weights;
+    packed.irregular &= !packed.weights;
   }
-  if (side == 1 || !packed.awkward) return packed;
+  if (side == 1 || !packed.irregular) return packed;
 
-  // A window's rows, or the heads of attention, are each adjacent in memory.
+  // The depth may consist of contiguous segments, such as a window's rows or attention's heads.
   for (const TermId id : inliner_.Closure({straight}, 0)) {
     for (const Polynomial& length : algebra.ColumnDivisors(inliner_[id].index)) {
       const std::optional<Polynomial> count = columns.DividedBy(length);
       if (!count) continue;
       const TermId term = element(
           kByRow, algebra.Loop(kBySegment, *count) * length + algebra.Loop(kByColumn, length));
-      if (Awkwardness(inliner_, term) == kSmooth) return {.term = term, .segment = length};
+      if (Irregularity(inliner_, term) == kRegular) return {.term = term, .segment = length};
     }
   }
   return packed;
@@ -234,7 +238,7 @@ std::optional<Weights> Formulas::FindWeights(const PackedTerm& right, const Matm
   return weights;
 }
 
-Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
+Roots IsolateIrregularOperands(Formulas& formulas, Roots roots) {
   const Inliner& inliner = formulas.inliner();
   const std::vector<Statement>& statements = formulas.program().statements;
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
@@ -244,7 +248,7 @@ Roots IsolateAwkwardOperands(Formulas& formulas, Roots roots) {
     const Formula& formula = formulas.In(formulas.Natural(id), id);
     if (statement.multiplies()) {
       for (const size_t side : {0, 1}) {
-        if (formula.factors[side].awkward) roots[operands[side]] = true;
+        if (formula.factors[side].irregular) roots[operands[side]] = true;
       }
       continue;
     }

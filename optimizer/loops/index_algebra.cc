@@ -136,6 +136,15 @@ std::pair<Polynomial, Polynomial> IndexAlgebra::SplitColumn(const Polynomial& ad
   return {address, 0};
 }
 
+bool IndexAlgebra::IsStrided(const Polynomial& address) const {
+  return std::ranges::any_of(address.terms(), [&](const Polynomial::Term& term) {
+    const auto varies = [&](Variable factor) { return (atom(factor).varies & kByColumn) != 0; };
+    return std::ranges::any_of(term.factors, varies) &&
+           (term.factors.size() > 1 || std::abs(term.coefficient) > 1 ||
+            atom(term.factors[0]).kind != Kind::kLoop);
+  });
+}
+
 std::vector<Polynomial> IndexAlgebra::ColumnDivisors(const Polynomial& address) const {
   std::vector<Polynomial> divisors;
   for (const Polynomial::Term& term : address.terms()) {

@@ -35,7 +35,7 @@ struct Atom {
   Polynomial bound = 0;
   Polynomial numerator = 0;
   int32_t term = -1;
-  bool from_slots = false;  // Replay can compute it, so a kernel takes it as an argument.
+  bool from_slots = false;  // It depends only on slots, so a kernel takes it as an argument.
 };
 
 class IndexAlgebra {
@@ -46,7 +46,7 @@ class IndexAlgebra {
   // The divisor is a positive product of sizes.
   Polynomial Quotient(const Polynomial& numerator, const Polynomial& divisor);
   Polynomial CeilQuotient(const Polynomial& numerator, const Polynomial& divisor);
-  // These two take positive polynomials of slots.
+  // The arguments of Log2 and Pow2 are positive, and depend only on slots.
   Polynomial Log2(const Polynomial& size, const Polynomial& most = ir::kMaxElements);
   Polynomial Pow2(const Polynomial& exponent);
   Polynomial Lookup(int32_t term, Variance varies);
@@ -58,18 +58,21 @@ class IndexAlgebra {
   const Atom& atom(ir::Variable variable) const;
   Variance VarianceOf(const Polynomial& polynomial) const;
   bool IsFromSlots(const Polynomial& polynomial) const;
-  // Of a size that is from slots.
+  // `size` must depend only on slots.
   int64_t Evaluate(const Polynomial& size, ir::Integers slots) const;
 
   // Returns {base, step} with address == base + step * column. The base varies with the column
   // only if the address is not linear in it.
   std::pair<Polynomial, Polynomial> SplitColumn(const Polynomial& address) const;
 
+  // Whether `address` can move by more than one element from one column to the next.
+  bool IsStrided(const Polynomial& address) const;
+
   // The divisors of the quotients in `address` that change from one column to the next.
   std::vector<Polynomial> ColumnDivisors(const Polynomial& address) const;
 
-  // Whether `address` leaps from column to column, but moves one element from one `row` to the
-  // next, except where a quotient of the row changes.
+  // Whether `address` is transposed: it has a fixed large stride along a row, and moves one element
+  // from each `row` to the next, except where a quotient of the row changes.
   bool RunsDownRows(const Polynomial& address, const Polynomial& row) const;
 
   std::string ToString(const Polynomial& polynomial) const;

@@ -1,5 +1,5 @@
-// Turns "this element of that node" into an expression over reads of roots. Views vanish into the
-// addresses on the way.
+// Builds the scalar expression for one element of a node, down to reads of roots. Views become part
+// of the addresses of those reads.
 #pragma once
 
 #include <cstdint>
@@ -14,19 +14,19 @@
 
 namespace stitchjit::optimizer {
 
-// A dense array. A root's has the root's number; a reduction's partial results follow the nodes.
+// Names a dense array. A root's array has the root's NodeId; see also PartialsOf in statement.h.
 using ArrayId = int32_t;
 using TermId = int32_t;
 
 struct Term {
   enum class Kind : uint8_t {
-    kRead,     // The element of array `id` at `index`; with an operand, only where that is true.
-    kCombine,  // `count` elements of array `id`, `stride` apart from `index`, folded with `op`.
-    kSearch,   // How many of the `count` sorted elements of array `id` are `op` its operand.
+    kRead,     // Array `id` at `index`. An operand, if there is one, is the load's mask.
+    kCombine,  // Reduces with `op` the `count` elements of array `id` at `index` + i * `stride`.
+    kSearch,   // Counts the elements e of sorted array `id`, of size `count`, with e `op` operand.
     kScalar,   // Slot `id`.
     kIndex,    // The value of `index`.
     kApply,    // The elementwise `op`.
-    kCheck,  // Its operand, plus `stride` if negative, as one of `count` positions, for node `id`.
+    kCheck,    // Its operand, plus `stride` if negative. Outside [0, `count`), node `id` fails.
     kGuarded,  // Its first operand. The second is a check, which must run even if unused.
   };
 
@@ -38,7 +38,7 @@ struct Term {
   Polynomial stride = 0;
   Polynomial count = 0;
   absl::InlinedVector<TermId, 3> operands = {};
-  Variance varies = 0;  // Derived from the rest.
+  Variance varies = 0;  // Set by Intern.
 
   bool reads() const { return kind <= Kind::kSearch; }
 
@@ -54,16 +54,16 @@ class Inliner {
   Inliner(const ir::Graph& graph, Roots roots, IndexAlgebra& algebra)
       : graph_(graph), roots_(std::move(roots)), algebra_(algebra) {}
 
-  // A read if the node is a root, and otherwise its definition. `index` may be into a shape that
-  // the node's broadcasts to.
+  // A read if the node is a root, and otherwise its inlined definition. The node is broadcast if
+  // `index` has more axes than it has.
   TermId Element(ir::NodeId id, Index index);
   // Expands a pointwise node, root or not.
   TermId Define(ir::NodeId id, const Index& index);
 
-  // The position in its base that an index map holds at `index`.
+  // Evaluates a write's index map at `index`, which gives a position in the write's base.
   Polynomial PositionAt(ir::NodeId map, const Index& index);
-  // For a gather or scatter: puts the index from its second operand on its axis of `index`, and
-  // returns its check, if it needs one.
+  // For a gather or scatter: replaces the coordinate of `index` on the node's axis with the value
+  // of its indices operand. Returns the bounds check, if one is needed.
   std::optional<TermId> LookUp(ir::NodeId id, Index& index);
 
   // If `index` is nothing but a checked index: the size of its axis.
@@ -82,10 +82,10 @@ class Inliner {
 
  private:
   TermId Test(ir::Op op, const Polynomial& a, const Polynomial& b);
-  TermId Both(TermId a, TermId b);  // The first may be -1, for true.
+  TermId Both(TermId a, TermId b);  // Logical and. `a` may be -1, which means true.
   TermId SelectPiece(const ir::Node& concat, const Index& index);
   TermId SelectWritten(const ir::Node& overlay, const Index& index);
-  // Inverts an index map. The index means nothing where the condition that joins `inside` fails.
+  // Inverts an index map. Adds to `inside` the condition under which the view holds that element.
   Index IndexInView(ir::NodeId map, const Index& in_base, TermId& inside);
   Index Regroup(const ir::Node& reshape, const Index& index, bool to_operand);
   void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
@@ -96,7 +96,7 @@ class Inliner {
   std::vector<Term> terms_;
   HashMap<Term, TermId> known_;
   HashMap<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
-  TermId within_ = -1;  // Inside pieces of concats and overlays: where the index is in range.
+  TermId within_ = -1;  // While a piece of a concat or overlay is inlined: the mask for its loads.
 };
 
 }  // namespace stitchjit::optimizer

@@ -9,10 +9,10 @@
 namespace stitchjit::optimizer {
 namespace {
 
-// Polynomials of slots. It holds if none is negative.
+// A list of polynomials of slots, which holds if none of them is negative.
 using Condition = std::vector<Polynomial>;
 
-// A polynomial as a coefficient, which has only slots, for each product of the other atoms.
+// Collects terms: for each product of atoms other than slots, its coefficient in slots.
 std::map<Polynomial::Factors, Polynomial> Coefficients(const Polynomial& polynomial,
                                                        const IndexAlgebra& algebra) {
   std::map<Polynomial::Factors, Polynomial> coefficients;
@@ -37,7 +37,8 @@ struct Interval {
   Polynomial low, high;
 };
 
-// The values of an address that is linear in the loops, provided that `signs` holds.
+// The range of an address that is linear in the loop variables. The range assumes the signs that
+// the coefficients have in the example, and those assumptions are added to `signs`.
 std::optional<Interval> RangeOf(const Polynomial& address, const IndexAlgebra& algebra,
                                 const SizeClass& size_class, Condition& signs) {
   Interval range;
@@ -55,7 +56,7 @@ std::optional<Interval> RangeOf(const Polynomial& address, const IndexAlgebra& a
   return range;
 }
 
-// One condition for each order in which the two ranges may lie, modulo `modulus`.
+// Two conditions, either of which shows that the ranges do not meet modulo `modulus`.
 std::vector<Condition> Separation(const Polynomial& read, const Polynomial& write,
                                   const Polynomial& modulus, const IndexAlgebra& algebra,
                                   const SizeClass& size_class) {
@@ -71,9 +72,9 @@ std::vector<Condition> Separation(const Polynomial& read, const Polynomial& writ
   return {in_order(*a, *b), in_order(*b, *a)};
 }
 
-// Addresses that differ modulo the size of the last axes differ. That tells two columns apart,
-// though the ranges of their addresses interleave. If no modulus parts them in the example, this
-// gives the first, which may at other offsets.
+// Tries the size of each suffix of the base's axes as a modulus. For example, two columns of a
+// matrix have interleaved addresses, but are apart modulo the row length. If no modulus separates
+// the example, this returns the conditions for the first, which may hold at other offsets.
 std::vector<Condition> Disjointness(const Polynomial& read, const Polynomial& write,
                                     const ir::Node& base, const IndexAlgebra& algebra,
                                     const SizeClass& size_class) {

@@ -8,9 +8,9 @@
 namespace stitchjit::optimizer {
 
 // Whether every read of the base of `write` by the `members` of one kernel is safe while that
-// statement overwrites the base. A read is safe if it is aligned, which means that it reads the
-// very element that its iteration writes, or if it is disjoint from all that is written. A true
-// answer is guarded.
+// statement overwrites the base. A read is safe if each iteration reads exactly the element that
+// it writes (the read is aligned), or if no element that is read is written (it is disjoint). A
+// true answer is guarded.
 bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
                     StatementId write, SizeClass& size_class);
 

@@ -1,8 +1,9 @@
 #include "optimizer/loops/roots.h"
 
-#include "ir/primitives/primitives.h"
-
 #include <algorithm>
+
+#include "ir/cost.h"
+#include "ir/primitives/primitives.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -12,57 +13,51 @@ using ir::Node;
 using ir::NodeId;
 using ir::Op;
 
-// In the units of the op table. Storing a value and loading it again costs about as much as
-// `a + b`, so `a + b` and `(x - mean) * scale` are recomputed, and `a + b + c` is not.
-constexpr int kLoadCost = 4;
-constexpr int kMaxRecomputedCost = 2 * kLoadCost + 2;
-// Packing evaluates a matmul's operand once for each panel: it takes a load and a cast or two.
-constexpr int kMaxPackedCost = kLoadCost + 2;
 // A concat inside a kernel computes every piece for every element, and selects one.
-constexpr int kMaxSelectedCost = 5 * kLoadCost;
+constexpr int kMaxSelectedCost = 5 * ir::kLoadCost;
 constexpr size_t kMaxSelectedPieces = 4;
-// Bounds the code of one statement, and so its compile time.
-constexpr int kMaxStatementSize = 160;
 
 // Each reshape that merges axes may nest one more division in an address, and the polynomials
 // grow exponentially with that depth.
 constexpr int kMaxNestedMerges = 4;
 
-// How a node's elements are asked for.
+// How a node's users read it.
 struct Demand {
-  NodeId user = -1;       // The last one seen.
-  bool repeated = false;  // By several users, or through a broadcast or windows.
-  bool spread = false;    // Through a broadcast.
-  bool packed = false;    // By a matmul.
-  bool stored = false;    // As a whole array.
-  bool whole = false;     // Every element is computed for some user.
+  NodeId user = -1;        // The last user seen.
+  bool repeated = false;   // By several users, or through a broadcast or sliding windows.
+  bool broadcast = false;  // Through a broadcast.
+  bool packed = false;     // As the operand of a matmul.
+  bool stored = false;     // As an array in memory.
+  bool whole = false;      // Some user needs every element.
 };
 
+bool IsBroadcastBy(const Node& user, const Node& operand) {
+  return Broadcasts(user.op) && operand.element_count() != user.element_count();
+}
+
 // Whether a node may need only some of an operand's elements.
-bool Picks(const Node& node, NodeId operand) {
+bool ReadsPart(const Node& node, NodeId operand) {
   if (node.op == Op::kGather) return operand == node.operands[0];
   return ClassOf(node.op) == ir::OpClass::kView && !Rearranges(node.op) &&
          node.op != Op::kBroadcast;
 }
 
-// Views compute nothing, so demands on one pass to its operand.
+// A view computes nothing, so the demands on it pass to its operand.
 std::vector<Demand> FindDemands(const Graph& graph) {
   std::vector<Demand> demands(graph.size());
   for (const NodeId output : graph.outputs) demands[output].stored = demands[output].whole = true;
   for (NodeId id = graph.size(); id-- > 0;) {
     const Node& node = graph[id];
-    const bool broadcasts =
-        ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kBroadcast;
     const bool inherits = ClassOf(node.op) == ir::OpClass::kView && !demands[id].stored;
     for (const NodeId operand : node.operands) {
       Demand& demand = demands[operand];
-      const bool spreads = broadcasts && graph[operand].element_count() != node.element_count();
-      demand.spread |= spreads;
-      demand.repeated |= (demand.user >= 0 && demand.user != id) || spreads ||
+      const bool broadcast = IsBroadcastBy(node, graph[operand]);
+      demand.broadcast |= broadcast;
+      demand.repeated |= (demand.user >= 0 && demand.user != id) || broadcast ||
                          node.op == Op::kWindows || (inherits && demands[id].repeated);
       demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
       demand.stored |= node.op == Op::kRoutine;
-      demand.whole |= !Picks(node, operand) && (demands[id].whole || !IsPointwise(node.op));
+      demand.whole |= !ReadsPart(node, operand) && (demands[id].whole || !IsPointwise(node.op));
       demand.user = id;
     }
     if (WritesInPlace(node.op) || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
@@ -70,10 +65,10 @@ std::vector<Demand> FindDemands(const Graph& graph) {
   return demands;
 }
 
-// What it takes to produce one element of a node from the roots.
+// The inlined expression for one element of a node, down to the roots.
 struct Expression {
-  int cost = kLoadCost;  // At run time, where a broadcast operand is nearly free.
-  int size = 1;          // As code.
+  int cost = ir::kLoadCost;  // At run time; see ir/cost.h.
+  int size = 1;              // Of its code.
   int depth = 0;
   int merges = 0;
   bool maskable = true;  // It can be computed out of bounds, with its loads masked.
@@ -89,10 +84,7 @@ Expression Measure(const Graph& graph, const Node& node, const std::vector<Expre
   Expression total{.cost = Info(node.op).cost, .size = Info(node.op).cost};
   for (const NodeId operand : node.operands) {
     const Expression& part = known[operand];
-    const bool broadcast =
-        (ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kBroadcast) &&
-        graph[operand].element_count() != node.element_count();
-    total.cost += broadcast ? std::min(part.cost, 1) : part.cost;
+    total.cost += ir::OperandCost(part.cost, IsBroadcastBy(node, graph[operand]));
     total.size += part.size;
     total.depth = std::max(total.depth, part.depth + 1);
     total.merges = std::max(total.merges, part.merges);
@@ -108,7 +100,7 @@ bool IsCheapConcat(const Node& node, const Demand& demand, const Expression& exp
          expression.maskable && expression.cost <= kMaxSelectedCost && !demand.packed;
 }
 
-// Whether what was adjacent in memory no longer is.
+// Whether the node is a permute that moves the innermost axis, ignoring axes of size 1.
 bool Transposes(const Node& node) {
   int64_t last = -1;
   int64_t greatest = -1;
@@ -119,20 +111,20 @@ bool Transposes(const Node& node) {
   return last != greatest;
 }
 
-bool DeservesHome(const Node& node, const Demand& demand, const Expression& expression) {
+bool IsRoot(const Node& node, const Demand& demand, const Expression& expression) {
   const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
   if (!inlines || node.op == Op::kInput || demand.stored) return true;
-  if (expression.size > kMaxStatementSize || expression.depth >= kMaxExpressionDepth) return true;
-  // Every index is checked, also where no result needs its element.
+  if (expression.size > ir::kMaxInlinedSize || expression.depth >= kMaxExpressionDepth) return true;
+  // A bad index must be reported even if no user reads its element, so compute them all.
   if (node.op == Op::kGather && As<ir::Gather>(node).mode != ir::IndexMode::kUnchecked &&
       !demand.whole)
     return true;
   if (expression.merges >= kMaxNestedMerges) return true;
-  if (demand.spread && Transposes(node)) return true;
+  if (demand.broadcast && Transposes(node)) return true;
   // A scalar is hoisted out of every loop, so repeating it is free.
   if (ClassOf(node.op) == ir::OpClass::kView || node.element_count() == 1) return false;
-  return (demand.repeated && expression.cost > kMaxRecomputedCost) ||
-         (demand.packed && expression.cost > kMaxPackedCost);
+  return (demand.repeated && IsWorthStoring(expression.cost, ir::Reuse::kInThisPlan)) ||
+         (demand.packed && IsWorthStoring(expression.cost, ir::Reuse::kByMatmul));
 }
 
 }  // namespace
@@ -143,7 +135,7 @@ Roots ChooseRoots(const Graph& graph, const DeviceFacts& device) {
   Roots roots(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Expression expression = Measure(graph, graph[id], expressions);
-    roots[id] = DeservesHome(graph[id], demands[id], expression);
+    roots[id] = IsRoot(graph[id], demands[id], expression);
     const bool maskable = device.masks_loads && ByteWidth(graph[id].dtype) >= 4;
     expressions[id] = roots[id] ? Expression{.maskable = maskable} : expression;
   }

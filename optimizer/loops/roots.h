@@ -1,4 +1,4 @@
-// The choice between recomputing a value and giving it a home.
+// Chooses which nodes are computed once, and which are inlined into each of their users.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,9 @@
 
 namespace stitchjit::optimizer {
 
-// For each node, whether it is a root: computed once, by a statement of its own. Every other node
-// is computed afresh inside each statement that uses it. A root reaches memory only if a different
-// kernel reads it.
+// For each node, whether it is a root: a node that is computed once, by a statement of its own, as
+// with Halide's compute_root. Every other node is inlined into each statement that uses it. A root
+// is written to memory only if it is an output, or another kernel reads it.
 using Roots = std::vector<bool>;
 
 // No statement's expression is deeper, so code that walks one may recurse.

@@ -1,9 +1,10 @@
 #include "optimizer/loops/statement.h"
 
 #include <utility>
+
 #include "ir/error.h"
 #include "ir/primitives/primitives.h"
-#include "optimizer/schedule/routines.h"
+#include "optimizer/loops/matmul_sizes.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -14,7 +15,8 @@ using ir::Op;
 using ir::OpClass;
 using Kind = Statement::Kind;
 
-// A longer row no longer stays in a core's cache between passes, and is worth sharing out.
+// A longer row does not stay in a core's cache between passes, and is worth splitting among
+// threads.
 constexpr int64_t kMaxStitchedColumns = 65536;
 
 class Writer {
@@ -35,25 +37,25 @@ class Writer {
       case OpClass::kElementwise:
       case OpClass::kView:
       case OpClass::kGather:
-        if (node.op != Op::kInput) Add(Kind::kPointwise, id, node);
+        if (node.op != Op::kInput) Add(Kind::kPointwise, id, id);
         return;
       case OpClass::kWrite:
         if (node.op == Op::kConcat) return WriteConcat(id);
         if (WritesInPlace(node.op)) return WriteInPlace(id);
-        Add(Kind::kPointwise, id, node);
+        Add(Kind::kPointwise, id, id);
         return;
       case OpClass::kReduce:
         return WriteReduction(id);
       case OpClass::kScan:
-        return RunAlongAxis(Add(Kind::kScan, id, node));
+        return RunAlongAxis(Add(Kind::kScan, id, id));
       case OpClass::kSort:
-        Add(Kind::kSort, id, node).columns = node.shape.back();
+        Add(Kind::kSort, id, id).columns = node.shape.back();
         return;
       case OpClass::kContraction:
         return WriteMatmul(id);
       case OpClass::kRoutine:
         if (node.op == Op::kRoutine)
-          Add(Kind::kRoutine, id, node).routine = As<ir::Routine>(node).kind;
+          Add(Kind::kRoutine, id, id).routine = As<ir::Routine>(node).kind;
         return;
       case OpClass::kTransfer:
         Unreachable("a graph has a transfer");
@@ -64,9 +66,12 @@ class Writer {
 
  private:
   // Adds a statement with an iteration for each element of `domain`.
-  Statement& Add(Kind kind, NodeId id, const Node& domain) {
-    program_.statements.push_back(
-        {.kind = kind, .node = id, .result = id, .elements = domain.element_count()});
+  Statement& Add(Kind kind, NodeId id, NodeId domain) {
+    program_.statements.push_back({.kind = kind,
+                                   .node = id,
+                                   .result = id,
+                                   .domain = domain,
+                                   .elements = graph_[domain].element_count()});
     return program_.statements.back();
   }
 
@@ -79,7 +84,7 @@ class Writer {
   void WriteMatmul(NodeId id) {
     const Node& node = graph_[id];
     const bool uses_library = device_.has_library && SuitsLibrary(graph_, node, size_class_);
-    Statement& statement = Add(uses_library ? Kind::kLibraryMatmul : Kind::kMatmul, id, node);
+    Statement& statement = Add(uses_library ? Kind::kLibraryMatmul : Kind::kMatmul, id, id);
     statement.columns = node.shape.back();
     if (uses_library) statement.routine = ir::RoutineKind::kLibraryMatmul;
   }
@@ -88,7 +93,7 @@ class Writer {
     const Node& node = graph_[id];
     Polynomial start;
     for (size_t piece = 0; piece < node.operands.size(); ++piece) {
-      Statement& statement = Add(Kind::kConcatPiece, id, graph_.operand(node, piece));
+      Statement& statement = Add(Kind::kConcatPiece, id, node.operands[piece]);
       statement.piece = piece;
       statement.start = start;
       start += graph_.operand(node, piece).shape[As<ir::Concat>(node).axis];
@@ -98,8 +103,7 @@ class Writer {
   void WriteInPlace(NodeId id) {
     const Node& node = graph_[id];
     const bool scatters = node.op != Op::kWrite;
-    Statement& statement =
-        Add(scatters ? Kind::kScatter : Kind::kWrite, id, graph_.operand(node, 2));
+    Statement& statement = Add(scatters ? Kind::kScatter : Kind::kWrite, id, node.operands[2]);
     statement.base = node.operands[0];
     if (scatters) RunAlongAxis(statement);
   }
@@ -116,7 +120,7 @@ class Writer {
     const int64_t block = along_row                   ? kColumnsPerBlock
                           : device_.is_simt && !whole ? kSimtRowsPerBlock
                                                       : kRowsPerBlock;
-    Statement& first = Add(kind, id, graph_.operand(node, 0));
+    Statement& first = Add(kind, id, node.operands[0]);
     first.block = block;
     if (along_row) {
       first.columns = split.length;
@@ -127,7 +131,7 @@ class Writer {
     first.result = PartialsOf(graph_, id);
     program_.arrays[first.result] = {node.dtype,
                                      node.element_count() * BlockCount(graph_, first, algebra_)};
-    Add(Kind::kCombine, id, node).block = block;
+    Add(Kind::kCombine, id, id).block = block;
   }
 
   const ir::Graph& graph_;

@@ -1,4 +1,4 @@
-// Statements: the loops that compute the roots, before any are fused.
+// A statement is one loop nest that computes a root, or part of one, before any fusion.
 #pragma once
 
 #include <optional>
@@ -19,12 +19,11 @@ struct Statement {
     kRowReduce,
     kMatmul,
     // These only write memory.
-    kRowPartial,     // Reduces blocks of a row too long for one thread.
-    kColumnPartial,  // Reduces blocks of rows, column by column.
+    kRowPartial,     // Reduces each block of a row that is too long for one thread.
+    kColumnPartial,  // Reduces each block of rows to one row.
     kConcatPiece,
-    kTurned,  // Pointwise, with a narrow axis other than the last as its columns.
-    kWrite,   // Changes its base in place, as a scatter does.
-    // These share no kernel.
+    kWrite,  // Changes its base in place.
+    // These never share a kernel.
     kScan,
     kSort,
     kLibraryMatmul,
@@ -35,14 +34,14 @@ struct Statement {
   Kind kind = Kind::kPointwise;
   ir::NodeId node = -1;
   ArrayId result = -1;
-  ArrayId base = -1;        // Of a write or scatter: the array that its result starts as.
-  Polynomial elements = 0;  // The iterations of its loop.
-  std::optional<Polynomial> columns = std::nullopt;  // Absent if any split of them will do.
-  std::optional<Polynomial> run = std::nullopt;      // Consecutive rows that it takes in order.
-  int64_t block = 0;     // Of a reduction: the elements behind each partial result.
-  size_t axis = 0;       // Of a turned statement.
-  size_t piece = 0;      // Of a concat: which operand,
-  Polynomial start = 0;  // and where it goes on the axis.
+  ArrayId base = -1;        // For a write or scatter: the array that it updates.
+  ir::NodeId domain = -1;   // The node whose shape it loops over, such as a reduction's operand.
+  Polynomial elements = 0;  // The size of the domain.
+  std::optional<Polynomial> columns = std::nullopt;  // Absent if any row length will do.
+  std::optional<Polynomial> run = std::nullopt;      // How many rows it must visit in order.
+  int64_t block = 0;     // For a reduction: the elements in each partial result.
+  size_t piece = 0;      // For a concat: which operand it copies,
+  Polynomial start = 0;  // and that operand's offset along the axis.
   std::optional<ir::RoutineKind> routine = std::nullopt;  // What runs in place of a kernel.
 
   bool multiplies() const { return kind == Kind::kMatmul || kind == Kind::kLibraryMatmul; }
@@ -63,7 +62,7 @@ struct Program {
   std::vector<Array> arrays;
 };
 
-// For the roots, in the order given.
+// The statements follow the order of `roots`.
 Program WriteStatements(const ir::Graph& graph, absl::Span<const ir::NodeId> roots,
                         const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class);
 
@@ -73,7 +72,7 @@ struct AxisSplit {
 };
 AxisSplit SplitAtAxis(const ir::Graph& graph, const ir::Node& node);
 
-// How many partial results make up each element of a reduction.
+// How many partial results a reduction has for each element of its result.
 Polynomial BlockCount(const ir::Graph& graph, const Statement& statement, IndexAlgebra& algebra);
 
 inline ArrayId PartialsOf(const ir::Graph& graph, ir::NodeId reduction) {

@@ -36,7 +36,7 @@ class StorageChooser {
     for (const NodeId output : graph.outputs) ++uses_[output];
   }
 
-  // The trial reads the graph, so that changes last.
+  // The trial reads the graph, so the graph is changed only at the end.
   bool Run() && {
     const std::vector<Statement>& statements = trial_.program().statements;
     for (StatementId id = 0; id < std::ssize(statements); ++id) {
@@ -69,7 +69,8 @@ class StorageChooser {
     }
   }
 
-  // Outside the map its values are computed too, with their loads masked.
+  // An overlay evaluates the written value outside the index map too, so its loads must be
+  // maskable.
   bool CanOverlay(const Node& write, const Formula& formula) const {
     if (write.op != Op::kWrite || !device_.masks_loads) return false;
     NodeId step = write.operands[1];
@@ -99,14 +100,14 @@ class StorageChooser {
   const DeviceFacts& device_;
   SizeClass& size_class_;
   std::vector<int> uses_;
-  // By node, if it is to be an overlay: how many writes it is from the stencil.
+  // For each write that becomes an overlay: 0 for a stencil, and n for its nth boundary write.
   std::vector<std::optional<int>> boundaries_;
 };
 
 constexpr NodeId kNever = std::numeric_limits<NodeId>::max();
 
-// Nodes are in topological order, so one whose ancestors include no write from some number on
-// cannot depend on that write, and may move ahead of it.
+// Nodes are numbered in topological order. So if the last write among a node's ancestors has a
+// lower number than write w, the node does not depend on w, and may run before it.
 class ReadScheduler {
  public:
   ReadScheduler(const Graph& graph, Roots& roots, SizeClass& size_class)
@@ -153,8 +154,8 @@ class ReadScheduler {
     }
   }
 
-  // Makes roots of the small parts of an inlined expression that `user` would read too late. What
-  // reads most of its base can afford a copy of that.
+  // Makes roots of the small parts of an inlined expression that `user` would read after their base
+  // is overwritten. For a large part, it is as cheap to let the write copy the base.
   void IsolateReads(NodeId id, NodeId user) {
     const NodeId deadline = deadline_[id];
     if (roots_[id] || deadline > last_write_[user] || deadline == user) return;
@@ -170,8 +171,8 @@ class ReadScheduler {
   Roots& roots_;
   SizeClass& size_class_;
   // By node:
-  std::vector<NodeId> overwriter_;  // The last write in place that has it as its base.
-  std::vector<NodeId> last_write_;  // Among itself and its ancestors.
+  std::vector<NodeId> overwriter_;  // The last in-place write whose base is this node.
+  std::vector<NodeId> last_write_;  // The last write among this node and its ancestors.
   std::vector<NodeId> deadline_;    // The first overwriter of an array that its expression reads.
   HashSet<std::pair<NodeId, NodeId>> seen_;
 };

@@ -1,8 +1,8 @@
-// Decides the storage of each write, so that it costs what it touches.
+// Chooses the storage of each write, so that its cost is that of the elements it touches.
 //
-// A write goes in place: it takes over the array of its base, which is copied only if something
-// still needs the old value afterwards. The alternative is an overlay, which computes a new array
-// element by element, taking the written value inside the map and the base outside it.
+// By default a write is in place: it takes over the array of its base. The base is copied first
+// only if its old value is needed afterwards. The alternative is an overlay, which computes a whole
+// new array, and selects the written value inside the index map and the base outside it.
 #pragma once
 
 #include <vector>
@@ -14,17 +14,17 @@
 
 namespace stitchjit::optimizer {
 
-// Given a trial of the statements, changes the writes that cannot go in place as they are, because
-// they read elements that they also overwrite. A stencil over most of its base becomes an overlay,
-// together with the boundary writes that follow it, so its steps alternate between two buffers. For
-// any other, the values become a root, and are written once they are complete. Returns whether it
-// made any overlay.
+// Repairs the writes that cannot be in place because they read elements that they also overwrite.
+// A stencil over most of its base becomes an overlay, as do the boundary writes that follow it, so
+// successive steps alternate between two buffers. For any other such write, the values become a
+// root, and are copied in once complete. `trial` is the graph lowered with the present `roots`.
+// Returns whether there is any overlay.
 bool ChooseStorage(ir::Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
                    SizeClass& size_class);
 
-// The roots in an order in which the readers of a base come before the write that overwrites it.
-// Where a reader needs the write too, as in a swap of two rows, the small part that it reads
-// becomes a root of its own.
+// Orders the roots so that the readers of a base precede the write that overwrites it. If a reader
+// also depends on that write, as in a swap of two rows, the small part that it reads from the old
+// base becomes a new root.
 std::vector<ir::NodeId> OrderReadsBeforeWrites(const ir::Graph& graph, Roots& roots,
                                                SizeClass& size_class);
 

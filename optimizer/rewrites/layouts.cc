@@ -1,10 +1,11 @@
 #include "optimizer/rewrites/layouts.h"
 
-#include "ir/primitives/primitives.h"
-
 #include <algorithm>
 #include <utility>
 #include <vector>
+
+#include "ir/primitives/primitives.h"
+#include "optimizer/rewrites/editing.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -22,7 +23,7 @@ Order OrderOf(const Node& permute) {
   return {order.begin(), order.end()};
 }
 
-bool Carries(const Node& node) {
+bool CommutesWithPermute(const Node& node) {
   return ClassOf(node.op) == ir::OpClass::kElementwise || node.op == Op::kConcat;
 }
 
@@ -37,33 +38,34 @@ Order Inverse(const Order& order) {
   return inverse;
 }
 
-// For each node, the permute that it would be the result of, had it been carried.
-std::vector<Order> FindOffers(const Graph& graph) {
-  std::vector<Order> offers(graph.size());
+// For each node: the permute among its operands, direct or not, that could move below it.
+std::vector<Order> FindCandidates(const Graph& graph) {
+  std::vector<Order> candidates(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
-    if (node.op == Op::kPermute) offers[id] = OrderOf(node);
-    if (!Carries(node)) continue;
+    if (node.op == Op::kPermute) candidates[id] = OrderOf(node);
+    if (!CommutesWithPermute(node)) continue;
     for (const NodeId operand : node.operands) {
-      if (offers[id].empty() && !IsBroadcast(graph[operand], node)) offers[id] = offers[operand];
+      if (candidates[id].empty() && !IsBroadcast(graph[operand], node))
+        candidates[id] = candidates[operand];
     }
   }
-  return offers;
+  return candidates;
 }
 
-// Keeps the offers that a user undoes.
-std::vector<bool> FindTaken(const Graph& graph, const std::vector<Order>& offers) {
-  std::vector<bool> taken(graph.size());
+// For each node: whether a later permute would cancel the node's candidate.
+std::vector<bool> FindCancelled(const Graph& graph, const std::vector<Order>& candidates) {
+  std::vector<bool> cancelled(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     const Node& node = graph[id];
     for (const NodeId operand : node.operands) {
-      if (offers[operand].empty()) continue;
-      if (node.op == Op::kPermute ? offers[operand] == Inverse(OrderOf(node))
-                                  : taken[id] && offers[operand] == offers[id])
-        taken[operand] = true;
+      if (candidates[operand].empty()) continue;
+      if (node.op == Op::kPermute ? candidates[operand] == Inverse(OrderOf(node))
+                                  : cancelled[id] && candidates[operand] == candidates[id])
+        cancelled[operand] = true;
     }
   }
-  return taken;
+  return cancelled;
 }
 
 ir::SymbolicShape Reordered(const ir::SymbolicShape& shape, const Order& order) {
@@ -72,44 +74,32 @@ ir::SymbolicShape Reordered(const ir::SymbolicShape& shape, const Order& order) 
   return result;
 }
 
-// A node of lower rank first gains leading axes, as it does when it is broadcast.
+// The node may have a lower rank than `order`, as an operand that is broadcast does.
 NodeId Permuted(Graph& graph, NodeId id, const Order& order) {
-  const Node node = graph[id];
-  if (node.shape.empty()) return id;
-  if (node.op == Op::kPermute && OrderOf(node) == Inverse(order)) return node.operands[0];
-  ir::SymbolicShape shape = node.shape;
-  if (shape.size() < order.size()) {
-    shape.insert(shape.begin(), order.size() - shape.size(), 1);
-    id = graph.Append({Op::kBroadcast, node.dtype, shape, {id}, {}, {}});
-  }
-  Node permute{Op::kPermute, node.dtype, Reordered(shape, order), {id}, {}, {}};
+  if (graph[id].shape.empty()) return id;
+  if (graph[id].op == Op::kPermute && OrderOf(graph[id]) == Inverse(order))
+    return graph[id].operands[0];
+  id = WithRank(graph, id, order.size());
+  Node permute{Op::kPermute, graph[id].dtype, Reordered(graph[id].shape, order), {id}, {}, {}};
   permute.SetAttributes(Encode(ir::Permute{order}));
   return graph.Append(std::move(permute));
 }
 
 }  // namespace
 
-Graph CarryLayouts(Graph graph) {
-  const std::vector<Order> offers = FindOffers(graph);
-  const std::vector<bool> taken = FindTaken(graph, offers);
-  std::vector<NodeId> replacement;
-  for (Node& node : std::exchange(graph.nodes, {})) {
-    const size_t id = replacement.size();
-    for (NodeId& operand : node.operands) operand = replacement[operand];
-    if (node.op == Op::kPermute) {
-      replacement.push_back(Permuted(graph, node.operands[0], OrderOf(node)));
-    } else if (taken[id]) {
-      const Order back = Inverse(offers[id]);
-      for (NodeId& operand : node.operands) operand = Permuted(graph, operand, back);
-      node.shape = Reordered(node.shape, back);
-      if (node.op == Op::kConcat)
-        node.SetAttributes(Encode(ir::Concat{offers[id][As<ir::Concat>(node).axis]}));
-      replacement.push_back(Permuted(graph, graph.Append(std::move(node)), offers[id]));
-    } else {
-      replacement.push_back(graph.Append(std::move(node)));
-    }
-  }
-  for (NodeId& output : graph.outputs) output = replacement[output];
+Graph PropagateLayouts(Graph graph) {
+  const std::vector<Order> candidates = FindCandidates(graph);
+  const std::vector<bool> cancelled = FindCancelled(graph, candidates);
+  Rebuild(graph, [&](NodeId id, Node& node) {
+    if (node.op == Op::kPermute) return Permuted(graph, node.operands[0], OrderOf(node));
+    if (!cancelled[id]) return graph.Append(std::move(node));
+    const Order back = Inverse(candidates[id]);
+    for (NodeId& operand : node.operands) operand = Permuted(graph, operand, back);
+    node.shape = Reordered(node.shape, back);
+    if (node.op == Op::kConcat)
+      node.SetAttributes(Encode(ir::Concat{candidates[id][As<ir::Concat>(node).axis]}));
+    return Permuted(graph, graph.Append(std::move(node)), candidates[id]);
+  });
   return graph;
 }
 

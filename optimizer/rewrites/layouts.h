@@ -4,10 +4,11 @@
 
 namespace stitchjit::optimizer {
 
-// Lets values stay in the layout that they are made in, when their users turn them back to it:
+// Layout propagation. Cancels two opposite permutes that have only elementwise ops and concats, f,
+// between them:
 //   unpermute(f(permute(a), b)) -> f(a, unpermute(b))
-// for any run of elementwise ops and concats f. What lies between two convolutions is then computed
-// with the channels last, and so as an epilogue. No sum is reordered. It leaves dead nodes.
-ir::Graph CarryLayouts(ir::Graph graph);
+// For example, the ops between two convolutions are then computed with the channels last, and fuse
+// as the first one's epilogue. No sum is reordered. This leaves dead nodes.
+ir::Graph PropagateLayouts(ir::Graph graph);
 
 }  // namespace stitchjit::optimizer

@@ -17,8 +17,8 @@ using ir::Polynomial;
 using ir::Variable;
 using Factors = Polynomial::Factors;
 
-// Solves equations between products of slots. What it cannot solve it ignores, which loses
-// fusion but never correctness: the two sides are still equal as numbers.
+// Solves equations between products of slots. An equation that it cannot solve is ignored. That
+// can lose fusion but is never wrong, because the two sides are still equal as numbers.
 class Solver {
  public:
   explicit Solver(int slot_count) : parent_(slot_count) {

@@ -37,9 +37,6 @@ inline constexpr int64_t kMaxSharedBytes = 32 << 10;  // Of a block.
 inline constexpr int64_t kTileSide = 32;
 inline constexpr int64_t kTilePitch = kTileSide + 1;
 
-// A launch passes this many words, and then each call's first block and arguments.
-inline constexpr int kLaunchHeaderWords = 3;
-
 // For a matmul with `rows` in each matrix, and `elements` in all.
 void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& elements,
                      SizeClass& size_class, Contraction& contraction);

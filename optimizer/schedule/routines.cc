@@ -1,17 +1,11 @@
 #include "optimizer/schedule/routines.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "ir/primitives/elementwise.h"
 
 namespace stitchjit::optimizer {
 namespace {
-
-// With fewer multiplications, fusing the epilogue saves more than the library gains.
-constexpr int64_t kMinProducts = int64_t{1} << 26;
-constexpr int64_t kMinSide = 64;
-constexpr int64_t kMaxSide = std::numeric_limits<int32_t>::max();  // The library takes ints.
 
 // One operand of a matmul as [batch, rows, columns], if it is a strided view of an array. A line is
 // a row, or a column if the operand is transposed. Its elements must be adjacent.
@@ -42,7 +36,8 @@ std::optional<RoutineStep::View> MatrixOf(Formulas& formulas, StatementId id, si
     });
   };
   if (!is_linear || !has_only_slots(line_stride) || !has_only_slots(batch_stride) ||
-      !size_class.AllAtMost({{length, line_stride}, {line_stride, kMaxSide}, {0, batch_stride}})) {
+      !size_class.AllAtMost(
+          {{length, line_stride}, {line_stride, kMaxLibrarySide}, {0, batch_stride}})) {
     return std::nullopt;
   }
   RoutineStep::View view{
@@ -52,22 +47,6 @@ std::optional<RoutineStep::View> MatrixOf(Formulas& formulas, StatementId id, si
 }
 
 }  // namespace
-
-bool SuitsLibrary(const ir::Graph& graph, const ir::Node& matmul, SizeClass& size_class) {
-  const MatmulSizes sizes = SizesOf(graph, matmul);
-  const auto has_whole_batch = [&](ir::NodeId operand) {
-    return std::equal(sizes.batch.begin(), sizes.batch.end(), graph[operand].shape.begin());
-  };
-  if (!IsFloat(matmul.dtype) || IsHalf(matmul.dtype) ||
-      !std::ranges::all_of(matmul.operands, has_whole_batch))
-    return false;
-  std::vector<std::pair<Polynomial, Polynomial>> bounds = {
-      {kMinProducts, matmul.element_count() * sizes.depth}, {Product(sizes.batch), kMaxSide}};
-  for (const Polynomial& side : {Product(sizes.rows), sizes.depth, sizes.columns}) {
-    bounds.insert(bounds.end(), {{kMinSide, side}, {side, kMaxSide}});
-  }
-  return size_class.AllAtMost(bounds);
-}
 
 Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_class) {
   const std::vector<Statement>& statements = formulas.program().statements;

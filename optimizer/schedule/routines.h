@@ -1,14 +1,11 @@
 // Steps that run routines: those that were recorded, and large matmuls on a device whose vendor has
-// a library for them. The library sums in its own order, so whether a matmul uses it depends on the
-// dtype and the sizes alone.
+// a library for them.
 #pragma once
 
 #include "optimizer/loops/formula.h"
 #include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::optimizer {
-
-bool SuitsLibrary(const ir::Graph& graph, const ir::Node& matmul, SizeClass& size_class);
 
 // The library reads strided matrices from memory. This makes a root of any other operand.
 Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_class);

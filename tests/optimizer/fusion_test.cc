@@ -111,6 +111,23 @@ TEST_F(Fusion, AMatmulChecksNoIndexPastItsLastRow) {
   EXPECT_EQ(Bytes(Temporary(matmul(rows(), weight)) + rows()), Bytes(matmul(x, weight) + x));
 }
 
+TEST_F(Fusion, LabelOfAScaledAndSmoothedSoftmax) {
+  const Tensor labels = Random({70, 1}, SJ_INT32, 0, 33);
+  const Tensor weights = Random({33}, SJ_FLOAT32, 1, 2);
+  const Tensor loss =
+      take_along_axis(-log(Softmax(Random({70, 33}) / 0.7) * 0.9 + 0.1 / 33) * weights, labels, -1);
+  EXPECT_EQ(Launches({loss}), 1);
+}
+
+// These sizes are enough for loop interchange.
+TEST_F(Fusion, PixelsToPlanes) {
+  const Tensor pixels = Random({2, 70, 61, 3});
+  const Tensor planes = exp(permute_dims(pixels, {0, 3, 1, 2}));
+  EXPECT_EQ(Launches({planes, planes * Random({2, 3, 70, 61})}), 1);
+  const Tensor normalized = permute_dims(pixels / RowSum(exp(pixels)), {0, 3, 1, 2}) + 1;
+  EXPECT_EQ(Launches({normalized}), 1);
+}
+
 TEST_F(Fusion, MatmulThroughReshapesCastsAndTransposes) {
   const Tensor x = Random({3, 20, 40}, SJ_FLOAT16);
   const Tensor w = Random({33, 40}, SJ_FLOAT16);

@@ -2,6 +2,7 @@
 #include "ir/text.h"
 #include "optimizer/optimize.h"
 #include "optimizer/rewrites/simplify.h"
+#include "optimizer/rewrites/sink_gathers.h"
 #include "optimizer/rewrites/unify_sizes.h"
 #include "tests/support/graph_parser.h"
 #include "tests/support/testing.h"
@@ -62,16 +63,17 @@ return %2 %4
 )");
 }
 
-TEST(SinkPicks, MovesOnlyAGatherOfOneElementALine) {
+TEST(SinkGathers, MovesOnlyAGatherOfOneElementALine) {
   const auto sunk = [](const std::string& count) {
-    return ToText(RemoveDeadNodes(SinkPicks(ParseGraph(absl::StrCat(R"(
+    return ToText(
+        RemoveDeadNodes(SinkGathers(ParseGraph(absl::StrCat(R"(
         %0 = input f32[s0,s1] {0}
         %1 = input f32[s0,1] {1}
         %2 = input i64[s0,)",
-                                                                    count, R"(] {2}
+                                                            count, R"(] {2}
         %3 = divide f32[s0,s1] %0 %1
         %4 = take f32[s0,)",
-                                                                    count, R"(] %3 %2 {1,1} (s3,s4)
+                                                            count, R"(] %3 %2 {1,1} (s3,s4)
         return %4)")))));
   };
   EXPECT_THAT(
@@ -80,6 +82,72 @@ TEST(SinkPicks, MovesOnlyAGatherOfOneElementALine) {
           "%3 = take f32[s0,1] %0 %2 {1,1} (s3,s4)\n%4 = divide f32[s0,1] %3 %1\nreturn %4\n"));
   EXPECT_THAT(sunk("s2"),
               testing::EndsWith("%4 = take f32[s0,s2] %3 %2 {1,1} (s3,s4)\nreturn %4\n"));
+}
+
+TEST(SinkGathers, CrossesAnyDepthAndRankButNoMatmulEpilogue) {
+  EXPECT_THAT(ToText(RemoveDeadNodes(SinkGathers(ParseGraph(R"(
+                  %0 = input f32[s0,s0] {0}
+                  %1 = input f32[s0] {1}
+                  %2 = input i64[s0,1] {2}
+                  %3 = matmul f32[s0,s0] %0 %0
+                  %4 = add f32[s0,s0] %3 %1
+                  %5 = max f32[s0,1] %4 {1,2}
+                  %6 = subtract f32[s0,s0] %4 %5
+                  %7 = exp f32[s0,s0] %6
+                  %8 = multiply f32[s0,s0] %7 %1
+                  %9 = add f32[s0,s0] %8 %7
+                  %10 = take f32[s0,1] %9 %2 {1,1} (s1,s2)
+                  return %10)")))),
+              testing::EndsWith(R"(%5 = max f32[s0,1] %4 {1,2}
+%6 = take f32[s0,1] %4 %2 {1,1} (s1,s2)
+%7 = subtract f32[s0,1] %6 %5
+%8 = exp f32[s0,1] %7
+%9 = broadcast_to f32[1,s0] %1
+%10 = take f32[s0,1] %9 %2 {1,1} (s1,s2)
+%11 = multiply f32[s0,1] %8 %10
+%12 = add f32[s0,1] %11 %8
+return %12
+)"));
+}
+
+// For each kernel: whether its rows are unrolled. The graph starts with pixels, %0, and their
+// planes, %1.
+std::vector<bool> UnrolledKernels(const char* text, int64_t channels = 3) {
+  const ir::Graph graph = ParseGraph(absl::StrCat(R"(%0 = input f32[s0,s1] {0}
+                                                     %1 = permute_dims f32[s1,s0] %0 {1,0}
+                                                  )",
+                                                  text));
+  std::vector<bool> unrolled;
+  for (const Kernel& kernel : Optimize(graph, {5000, channels, 5000}, {}).kernels)
+    unrolled.push_back(kernel.rows_as_columns);
+  return unrolled;
+}
+
+TEST(InterchangeLoops, TakesAShortAxisWhereverThePlanesGo) {
+  const char* const returned = "%2 = exp f32[s1,s0] %1\nreturn %2";
+  EXPECT_THAT(UnrolledKernels(returned), ElementsAre(true));
+  EXPECT_THAT(UnrolledKernels(returned, 5), ElementsAre(false));
+  EXPECT_THAT(UnrolledKernels(R"(%2 = exp f32[s1,s0] %1
+                                 %3 = input f32[s0,s2] {1}
+                                 %4 = matmul f32[s1,s2] %2 %3
+                                 return %4)"),
+              ElementsAre(true, false));
+  EXPECT_THAT(UnrolledKernels(R"(%2 = exp f32[s1,s0] %1
+                                 %3 = tanh f32[s1,s0] %2
+                                 return %2 %3)"),
+              ElementsAre(true));
+}
+
+TEST(InterchangeLoops, NeverSplitsAKernel) {
+  EXPECT_THAT(UnrolledKernels(R"(%2 = exp f32[s1,s0] %1
+                                 %3 = sum f32[s1,1] %2 {1,2}
+                                 return %2 %3)"),
+              ElementsAre(false));
+  EXPECT_THAT(UnrolledKernels(R"(%2 = sum f32[s0,1] %0 {1,2}
+                                 %3 = permute_dims f32[1,s0] %2 {1,0}
+                                 %4 = divide f32[s1,s0] %1 %3
+                                 return %4)"),
+              ElementsAre(true));
 }
 
 TEST(SeparateOutputs, DropsReshapesAndCopiesRepeats) {
