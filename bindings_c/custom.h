@@ -9,7 +9,6 @@
 #include "bindings_c/boundary.h"
 #include "bindings_c/lease.h"
 #include "capture/ops/routine.h"
-#include "capture/training/custom_gradient.h"
 
 namespace stitchjit::bindings_c {
 
@@ -43,8 +42,8 @@ struct sj_custom_op final : stitchjit::capture::Counted {
   int64_t output_count = 0;
   std::deque<std::string> texts;
   stitchjit::bindings_c::Lease lease;
-  stitchjit::capture::Ref<sj_custom_op> lender;  // The op whose gradient defined this one, if any.
-  // Shared with the lender, as a gradient defines its op anew for each call.
+  stitchjit::capture::Ref<sj_custom_op> parent;  // The op whose gradient defined this one, if any.
+  // Shared with the parent, as a gradient defines its op anew for each call.
   std::shared_ptr<stitchjit::bindings_c::Brevity> brevity =
       std::make_shared<stitchjit::bindings_c::Brevity>();
 };

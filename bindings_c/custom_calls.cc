@@ -22,11 +22,10 @@ Callback KernelFor(const sj_op_definition& op, const devices::Device& device) {
                     op.opencl}[static_cast<size_t>(device.driver()->description().kind)];
 }
 
-// It is both the routine that a replay runs and the rule that a backward pass applies.
-class OpCall final : public devices::Routine, public capture::GradientRule {
+class CustomOpCall final : public capture::RecordedRoutine {
  public:
-  OpCall(OpRef op, const sj_argument* arguments, absl::Span<const Tensor> inputs,
-         std::shared_ptr<const void> objects)
+  CustomOpCall(OpRef op, const sj_argument* arguments, absl::Span<const Tensor> inputs,
+               std::shared_ptr<const void> objects)
       : op_(std::move(op)),
         objects_(std::move(objects)),
         arguments_(arguments, arguments + op_->parameters.size()),
@@ -35,13 +34,14 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
     definition().shape_rule ? FollowRule() : TakeShapes();
   }
 
-  absl::Span<const capture::ArrayType> outputs() const {
+  ir::RoutineKind kind() const override { return ir::RoutineKind::kCustom; }
+  absl::Span<const capture::ArrayType> result_types() const override {
     return absl::MakeSpan(types_).subspan(input_count_);
   }
 
   void Run(devices::Device& device, absl::Span<const devices::RoutineArray> operands,
            absl::Span<const devices::RoutineArray> results) const override {
-    View view(*this);
+    CallbackArguments given(*this);
     devices::gpu::Driver* const driver = device.driver().get();
     const devices::RoutineArray* next[] = {operands.data(), results.data()};
     for (size_t i = 0; i < types_.size(); ++i) {
@@ -52,11 +52,11 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
       if (is_output) device.Zero(address, bytes);
       const auto [data, offset] =
           driver ? driver->MemoryAt(address) : devices::gpu::Driver::Memory{address, 0};
-      view.arrays[i].data = data;
-      view.arrays[i].offset = static_cast<int64_t>(offset);
+      given.arrays[i].data = data;
+      given.arrays[i].offset = static_cast<int64_t>(offset);
     }
     const auto run = [&](void* stream) {
-      if (const Failure failure = Invoke(KernelFor(definition(), device), view, stream))
+      if (const Failure failure = Invoke(KernelFor(definition(), device), given, stream))
         Fail(failure->code(), definition().name, ": ", failure->what());
     };
     if (driver != nullptr) return driver->WithWorkQueue(run);
@@ -82,11 +82,11 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
     if (definition().gradient == nullptr)
       Fail(ErrorCode::kValue, definition().name,
            " has no gradient; detach its inputs, or give it one");
-    const View view(*this);
+    const CallbackArguments given(*this);
     Backward backward;
     backward.forward = this;
     backward.user = definition().user;
-    backward.arguments = view.arguments.data();
+    backward.arguments = given.arguments.data();
     backward.call = CallWithin;
     return RunGradient(definition().gradient, backward, request, name());
   }
@@ -94,8 +94,8 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
  private:
   // The arguments in the form that callbacks get. Each callback has its own copy, because a
   // kernel and a gradient may run at the same time.
-  struct View {
-    explicit View(const OpCall& call)
+  struct CallbackArguments {
+    explicit CallbackArguments(const CustomOpCall& call)
         : arguments(call.arguments_), arrays(call.input_count_ + call.op_->output_count) {
       size_t next[] = {0, call.input_count_};
       for (size_t i = 0; i < arguments.size(); ++i) {
@@ -109,15 +109,15 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
                             static_cast<int32_t>(shape.size()), static_cast<sj_dtype>(dtype)};
       }
     }
-    View(const View&) = delete;
-    View& operator=(const View&) = delete;
+    CallbackArguments(const CallbackArguments&) = delete;
+    CallbackArguments& operator=(const CallbackArguments&) = delete;
 
     absl::InlinedVector<sj_argument, 8> arguments;
     absl::InlinedVector<sj_array, 4> arrays;  // The inputs, and then the outputs.
   };
 
   struct Backward : Reporting<sj_backward> {
-    const OpCall* forward = nullptr;
+    const CustomOpCall* forward = nullptr;
   };
 
   const sj_op_definition& definition() const { return op_->definition; }
@@ -126,10 +126,10 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
     types_.push_back({ToDType(dtype), {shape.begin(), shape.end()}});
   }
 
-  Failure Invoke(Callback callback, const View& view, void* stream) const {
+  Failure Invoke(Callback callback, const CallbackArguments& given, void* stream) const {
     Reporting<sj_call> call;
     call.user = definition().user;
-    call.arguments = view.arguments.data();
+    call.arguments = given.arguments.data();
     call.stream = stream;
     callback(&call);
     return std::move(call.failure);
@@ -151,16 +151,16 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
   }
 
   void FollowRule() {
-    const View view(*this);
+    const CallbackArguments given(*this);
     absl::InlinedVector<std::array<int64_t, ir::kMaxRank>, 2> shapes(op_->output_count);
     auto* room = shapes.begin();
     ForEachOutput([&](const sj_parameter& output, size_t i) {
-      *view.arguments[i].array = {nullptr, 0, (room++)->data(), output.rank, output.dtype};
+      *given.arguments[i].array = {nullptr, 0, (room++)->data(), output.rank, output.dtype};
     });
-    if (const Failure failure = Invoke(definition().shape_rule, view, nullptr))
+    if (const Failure failure = Invoke(definition().shape_rule, given, nullptr))
       throw Error(*failure);
     ForEachOutput([&](const sj_parameter& output, size_t i) {
-      const sj_array& found = *view.arguments[i].array;
+      const sj_array& found = *given.arguments[i].array;
       if (found.rank < 0 || found.dtype <= SJ_NO_DTYPE || found.dtype > SJ_FLOAT64)
         Fail(ErrorCode::kValue, "the shape rule gave ", output.name, " no rank or no real dtype");
       if ((output.rank != SJ_ANY_RANK && found.rank != output.rank) ||
@@ -168,8 +168,8 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
         Fail(ErrorCode::kValue, "the shape rule changed the rank or dtype of ", output.name);
       const ir::Integers shape = PerAxis(found.shape, found.rank, "an output's sizes");
       if (arguments_[i].shape != nullptr && output.rank != SJ_ANY_RANK) {
-        if (const ir::Integers given(arguments_[i].shape, output.rank); given != shape) {
-          Fail(ErrorCode::kValue, output.name, " was given the shape ", ir::Describe(given),
+        if (const ir::Integers asked(arguments_[i].shape, output.rank); asked != shape) {
+          Fail(ErrorCode::kValue, output.name, " was given the shape ", ir::Describe(asked),
                ", but the shape rule gives ", ir::Describe(shape));
         }
       }
@@ -185,8 +185,8 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
     OpRef op;
     try {
       op = OpRef::Adopt(new sj_custom_op(definition));
-      op->lender = backward.forward->op_;
-      op->brevity = op->lender->brevity;
+      op->parent = backward.forward->op_;
+      op->brevity = op->parent->brevity;
       function = op->function.c_str();
       Required(results, "results");
       const Arguments in(backward.scope);
@@ -201,7 +201,7 @@ class OpCall final : public devices::Routine, public capture::GradientRule {
 
   OpRef op_;
   std::shared_ptr<const void> objects_;
-  absl::InlinedVector<sj_argument, 8> arguments_;  // Its tensors and shapes soon dangle.
+  absl::InlinedVector<sj_argument, 8> arguments_;  // Tensors and shapes here soon dangle.
   size_t input_count_;
   absl::InlinedVector<capture::ArrayType, 3> types_;  // The inputs, and then the outputs.
 };
@@ -256,11 +256,8 @@ capture::TensorList CallOp(const Arguments& in, OpRef op, sj_device* device,
     Fail(ErrorCode::kValue, "it has no kernel for ", place.device->name());
 
   const auto call =
-      std::make_shared<const OpCall>(std::move(op), arguments, inputs, std::move(objects));
-  capture::TensorList results =
-      RecordRoutine(place, ir::RoutineKind::kCustom, call, inputs, call->outputs());
-  AttachRule(call, inputs, absl::MakeSpan(results));
-  return results;
+      std::make_shared<const CustomOpCall>(std::move(op), arguments, inputs, std::move(objects));
+  return RecordRoutine(place, call, inputs);
 }
 
 }  // namespace stitchjit::bindings_c

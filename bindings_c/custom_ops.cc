@@ -25,7 +25,7 @@ constexpr int64_t kMaxParameters = 256;
 constexpr int64_t kMaxPluginOps = 65536;
 
 // What is wrong with the parameter, or null.
-const char* FindFault(const sj_parameter& parameter, bool has_rule) {
+const char* FindProblem(const sj_parameter& parameter, bool has_rule) {
   if (parameter.kind < SJ_PARAMETER_INPUT || parameter.kind > SJ_PARAMETER_OBJECT)
     return "has no SJ_PARAMETER_ kind";
   if ((parameter.flags & ~SJ_UNSAVED) != 0)
@@ -40,7 +40,7 @@ const char* FindFault(const sj_parameter& parameter, bool has_rule) {
              : nullptr;
 }
 
-// A host may open the same plug-ins again and again, and may have loaded one itself.
+// Whether a plug-in's entry is new to us. A host may reopen a plug-in, or have loaded it itself.
 bool IsNew(void* entry) {
   static std::mutex mutex;
   static std::set<void*> seen;
@@ -76,7 +76,7 @@ sj_custom_op::sj_custom_op(const sj_op_definition* given) {
   for (sj_parameter& parameter : parameters) {
     parameter.name = copy(Required(parameter.name, "a parameter's name"));
     if (parameter.type_name != nullptr) parameter.type_name = copy(parameter.type_name);
-    if (const char* const fault = FindFault(parameter, definition.shape_rule != nullptr))
+    if (const char* const fault = FindProblem(parameter, definition.shape_rule != nullptr))
       Fail(ErrorCode::kValue, "in ", definition.name, ", ", parameter.name, " ", fault);
   }
   output_count = std::ranges::count(parameters, SJ_PARAMETER_OUTPUT, &sj_parameter::kind);

@@ -63,13 +63,17 @@ void sj_group_leave(sj_group* group) {
   if (group) Unwrap(group)->Leave();
 }
 
-int64_t sj_group_rank(const sj_group* group) { return group ? Unwrap(group)->seat().rank : -1; }
-
-int64_t sj_group_local_rank(const sj_group* group) {
-  return group ? Unwrap(group)->seat().local_rank : -1;
+int64_t sj_group_rank(const sj_group* group) {
+  return group ? Unwrap(group)->rank_info().rank : -1;
 }
 
-int64_t sj_group_size(const sj_group* group) { return group ? Unwrap(group)->seat().size : -1; }
+int64_t sj_group_local_rank(const sj_group* group) {
+  return group ? Unwrap(group)->rank_info().local_rank : -1;
+}
+
+int64_t sj_group_size(const sj_group* group) {
+  return group ? Unwrap(group)->rank_info().size : -1;
+}
 
 uint64_t sj_group_seed(const sj_group* group, uint64_t seed) {
   return group ? Unwrap(group)->Seed(seed) : seed;

@@ -1,6 +1,5 @@
 #include "bindings_c/compiler.h"
-#include "jit/cpu/target.h"
-#include "jit/export_backend.h"
+#include "jit/backend/targets.h"
 #include "jit/planner.h"
 
 namespace stitchjit::bindings_c {
@@ -16,15 +15,16 @@ std::unique_ptr<devices::Planner> MakePlanner(const capture::Settings& settings,
               : jit::HotPolicy{.tunes = settings.hot_kernels == capture::HotKernels::kTune};
   }
   return jit::CreatePlanner(
-      device.driver() ? jit::GpuBackend(device.driver()) : jit::CpuBackend(jit::cpu::HostTarget()),
+      device.driver() ? jit::GpuBackend(device.driver()) : jit::CpuBackend(jit::HostTarget()),
       device.workers(), settings.cache_folder, device.shared_telemetry(), hot);
 }
 
 std::unique_ptr<devices::Planner> MakeExportPlanner(const capture::Context& context,
                                                     const devices::NamedTarget& target) {
   constexpr int kWorkers = 1;  // Loading sets the true count.
-  return jit::CreatePlanner(jit::ExportBackend(target), kWorkers, context.settings().cache_folder,
-                            context.shared_telemetry(), std::nullopt);
+  return jit::CreatePlanner(jit::ExportBackend(jit::ExportTarget(target)), kWorkers,
+                            context.settings().cache_folder, context.shared_telemetry(),
+                            std::nullopt);
 }
 
 }  // namespace stitchjit::bindings_c

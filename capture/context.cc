@@ -14,7 +14,7 @@
 namespace stitchjit::capture {
 
 struct Context::Locks final : devices::Participant {
-  Stage stage() const override { return Stage::kSubmitters; }
+  Phase phase() const override { return Phase::kSubmitters; }
   void Pause() override {
     tape.lock();
     trace.lock();

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "devices/collective/mpi.h"
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::capture {
 

@@ -24,11 +24,11 @@ class MemorySource {
   virtual void Release(void* block, int64_t bytes) = 0;
 };
 
-// A second home for a buffer's value, outside memory.
+// A copy of a buffer's value outside memory, such as a file, from which its pages can be restored.
 class Backing {
  public:
   virtual ~Backing() = default;
-  // Lets the pages go, if it can. They come back when they are read. Only replays call it.
+  // Releases the pages if possible. Reading them brings them back. Only replays call this.
   virtual void Evict() = 0;
 };
 
@@ -37,7 +37,7 @@ class Allocator;
 // Device memory, with the state of the value in it.
 class Buffer {
  public:
-  // Memory that another library owns, which is never written. It stays while `lender` does.
+  // Borrows another library's memory, which we never write. `lender` keeps that memory alive.
   explicit Buffer(const void* data, std::shared_ptr<const void> lender = nullptr);
   Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class);
   Buffer(const Buffer&) = delete;
@@ -48,19 +48,19 @@ class Buffer {
   bool borrowed() const { return owner_ == nullptr; }
   int64_t capacity() const;
 
-  bool is_constant = false;          // It is borrowed, and its owner never writes it either.
+  bool is_constant = false;          // The memory is borrowed, and its owner never writes it.
   std::unique_ptr<Backing> backing;  // Of a model's weights. Set before the buffer is shared.
 
-  // The stream that computes it, if that is not its device's. Such a buffer is never donated.
+  // The stream that computes the value, if not the device's own. Such a buffer is never donated.
   std::shared_ptr<Stream> producer;
-  Event ready = 0;  // In that stream. Until then only the stream may touch `failure`.
+  Event ready = 0;  // In the computing stream, which alone may touch `failure` until then.
   Failure failure;
-  // Transfers and collectives that have yet to read it. Its device does not wait for their streams,
-  // so it cannot be donated.
+  // How many transfers and collectives have yet to read the buffer. Its device does not wait for
+  // their streams, so the buffer cannot be donated meanwhile.
   std::atomic<int32_t> transfers = 0;
 
-  // What its device has made from the value. Only replays touch it, and one that overwrites the
-  // value resets it.
+  // Data that the device has derived from the value, such as packed weights. Only replays touch
+  // this, and a replay that overwrites the value resets it.
   struct Derived {
     int32_t uses = 0;
     std::vector<std::shared_ptr<void>> copies;
@@ -76,7 +76,7 @@ class Buffer {
 using BufferRef = std::shared_ptr<Buffer>;
 
 // Keeps freed blocks for reuse, since mapping fresh pages costs several times more than filling
-// them. What it keeps is bounded by about twice the most that was ever in use. Thread-safe.
+// them. The pool is bounded by about twice the peak use. Thread-safe.
 class Allocator final : public Participant, public std::enable_shared_from_this<Allocator> {
  public:
   struct Usage {
@@ -89,14 +89,14 @@ class Allocator final : public Participant, public std::enable_shared_from_this<
   static std::shared_ptr<Allocator> Create(std::unique_ptr<MemorySource> source);
   ~Allocator() override { ReleasePool(); }
 
-  // Null if the limit or the source forbids it.
+  // Null if the limit would be exceeded, or the source has no room.
   BufferRef TryAllocate(int64_t bytes);
   Usage usage();
   void SetLimit(int64_t bytes);
   // Gives the pool back to the source.
   void Trim();
 
-  Stage stage() const override { return Stage::kLocks; }
+  Phase phase() const override { return Phase::kLocks; }
   void Pause() override { mutex_.lock(); }
   void Resume(bool) override { mutex_.unlock(); }
 

@@ -7,7 +7,7 @@
 
 #include "absl/types/span.h"
 #include "devices/allocator.h"
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 #include "devices/plan/plan.h"
 #include "devices/stream.h"
 #include "devices/telemetry.h"
@@ -20,6 +20,11 @@ struct ReplayFrame {
   std::byte* scratch;
   absl::Span<const BufferRef> inputs;
 };
+
+// The recorded routine that an input of a replay holds.
+inline const Routine& RoutineIn(const Buffer& holder) {
+  return *reinterpret_cast<const Routine*>(holder.data());
+}
 
 // One stage of a chain, with the code chosen for this run.
 struct ChainStage {
@@ -95,7 +100,7 @@ class Device : public std::enable_shared_from_this<Device> {
          std::shared_ptr<Telemetry> telemetry, std::shared_ptr<gpu::Driver> driver = nullptr);
 
   // Releases the memory that is kept only for speed. Thread-safe.
-  virtual void ShedCaches() = 0;
+  virtual void ShedCaches() {}
 
  private:
   std::string name_;

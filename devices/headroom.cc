@@ -15,7 +15,8 @@
 namespace stitchjit::devices {
 namespace {
 
-// What glibc maps to give a thread its heap. Without one, each allocation takes a page.
+// The address space that glibc maps for a thread's heap. Without a heap, each allocation takes a
+// page.
 constexpr size_t kAddressBytes = size_t{128} << 20;
 // The largest compiles of the random programs write 24 MiB.
 constexpr size_t kWritableBytes = size_t{64} << 20;
@@ -52,7 +53,7 @@ bool LimitAllows(decltype(RLIMIT_AS) resource, size_t bytes) {
          BytesInUse(resource == RLIMIT_AS ? 0 : 5) + bytes <= limit.rlim_cur;
 }
 
-// Under strict overcommit it may not.
+// Whether the system would map this much now. Under strict overcommit it may refuse.
 bool SystemGrants(size_t bytes) {
   void* const probe = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -61,7 +62,7 @@ bool SystemGrants(size_t bytes) {
 
 }  // namespace
 
-// A claim counts before it looks for room, so only one that stands alone is refused.
+// A claim is counted before it looks for room, so it is refused only if there are no others.
 Headroom::Headroom() {
   for (int count; nesting == 0 && !Exists(count = ++claims); claims.wait(count - 1)) {
     Withdraw();
@@ -76,7 +77,7 @@ Headroom::~Headroom() {
   if (--nesting == 0) Withdraw();
 }
 
-// The probe takes only one claim's share, so that it starves no compile that is running.
+// The probe maps only one claim's share, so that it cannot starve a running compile.
 bool Headroom::Exists(int count) {
   return LimitAllows(RLIMIT_AS, count * kAddressBytes) &&
          LimitAllows(RLIMIT_DATA, count * kWritableBytes) && SystemGrants(kWritableBytes);

@@ -3,17 +3,17 @@
 
 namespace stitchjit::devices {
 
-// A claim to enough of the process's memory for one compile. It reserves nothing, but is granted
-// only if there is room for it beside the claims of all other threads.
+// A claim to enough of the process's memory for one compile. The claim reserves nothing, but is
+// granted only if there is room for it and for the claims of all other threads.
 class Headroom {
  public:
-  // Waits for other claims to end if it must. If that is not enough, it fails with kMemory.
+  // Waits for other claims to end if necessary. Throws kMemory if there is still no room.
   Headroom();
   Headroom(const Headroom&) = delete;
   Headroom& operator=(const Headroom&) = delete;
   ~Headroom();
 
-  // Whether there is room for so many. One also covers the stack and heap of a new thread.
+  // Whether there is room for `count` claims. A claim also covers a new thread's stack and heap.
   static bool Exists(int count);
 };
 

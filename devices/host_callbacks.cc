@@ -56,7 +56,7 @@ class CallbackQueue final : public Participant {
 }  // namespace
 
 void RunHostCallback(std::function<void()> callback) noexcept {
-  // With no thread to be had, the callback stays queued for the next call to start one.
+  // If no thread can be started, the callback stays queued, and the next call tries again.
   Quietly([&] { Singleton<CallbackQueue>().Post(std::move(callback)); });
 }
 

@@ -8,7 +8,7 @@ namespace stitchjit::devices {
 // the library waits for. It may therefore take the host's locks, and call back into the library.
 void RunHostCallback(std::function<void()> callback) noexcept;
 
-// Makes RunHostCallback safe to call with a lock held. Call it first, with none.
+// Call this once, with no lock held. RunHostCallback is then safe to call under a lock.
 void PrepareHostCallbacks();
 
 }  // namespace stitchjit::devices

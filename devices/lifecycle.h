@@ -6,24 +6,24 @@
 
 namespace stitchjit::devices {
 
-// Holds a lock or runs a thread. Participants pause in the order of their stages, and resume in
-// the opposite order.
+// An object that has a lock or a thread, and must be paused for a fork or an exit. Participants
+// pause in the order of their phases, and resume in the opposite order.
 class Participant {
  public:
-  enum class Stage : uint8_t {
+  enum class Phase : uint8_t {
     kSubmitters,  // Stop new work,
     kStreams,     // finish what is queued,
-    kBackground,  // and what that asked for,
+    kBackground,  // and the compiles that it started,
     kThreadPools,
     kScheduler,  // let go of oneTBB,
     kLocks,      // and take the locks that all of those used.
   };
 
   virtual ~Participant() = default;
-  virtual Stage stage() const = 0;
-  // Must not wait for host code, but for a custom kernel.
+  virtual Phase phase() const = 0;
+  // Must not wait for any of the host's code, except for a custom op's kernel.
   virtual void Pause() = 0;
-  // Whether this thread has a lock that Pause takes. Nothing is paused then, as for AtWork.
+  // Whether this thread holds a lock that Pause takes. If so, nothing is paused, as with AtWork.
   virtual bool IsHeldHere() { return false; }
   // In the child, only the calling thread exists.
   virtual void Resume(bool in_child) = 0;
@@ -32,11 +32,11 @@ class Participant {
 // Enlists a participant for as long as it lives. Call it with no other lock held.
 void Enlist(const std::shared_ptr<Participant>& participant);
 
-// Exit runs its handlers latest first. Call this after loading a library whose own would take away
-// what queued work needs.
+// Makes exit finish the queued work first. Exit runs the latest handler first, so call this after
+// loading a library whose own handlers would destroy something that the work needs.
 void FinishWorkAtExit();
 
-// Marks queued work that waits for other processes. An exit with an error does not finish that.
+// Marks queued work that waits for other processes. An exit with an error abandons such work.
 class RemoteWork {
  public:
   RemoteWork();
@@ -47,8 +47,8 @@ class RemoteWork {
   static bool is_abandoned();
 };
 
-// Marks a thread that a pause waits for. If a custom kernel or a signal's handler exits or forks
-// there, nothing is paused, since the thread's work could never finish.
+// Marks a thread that a pause waits for. If a custom op or a signal handler exits or forks on such
+// a thread, nothing is paused, because the pause would wait for itself.
 class AtWork {
  public:
   AtWork() { ++depth_; }

@@ -14,25 +14,14 @@ constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
 
 }  // namespace
 
-std::unique_ptr<Stream::Task> Stream::TaskOf(std::function<void()> function) {
-  struct FunctionTask final : Task {
-    void Run() noexcept override { function(); }
-    int64_t bytes() const override { return 0; }
-    std::function<void()> function;
-  };
-  auto task = std::make_unique<FunctionTask>();
-  task->function = std::move(function);
-  return task;
-}
-
-std::shared_ptr<Stream> Stream::Create(Stage stage) {
-  std::shared_ptr<Stream> stream(new Stream(stage));
+std::shared_ptr<Stream> Stream::Create(Phase phase) {
+  std::shared_ptr<Stream> stream(new Stream(phase));
   Enlist(stream);
   return stream;
 }
 
-// Another stream's task may call it while a pause holds this lock, and is waiting for that task. A
-// paused stream has no thread to wake.
+// This must not block on the lock: another stream's task may call it, while a pause holds the lock
+// and waits for that task. A paused stream has no thread to wake.
 void Stream::Close() {
   closed_ = true;
   for (; !pausing_; std::this_thread::yield()) {
@@ -44,13 +33,13 @@ Event Stream::Submit(std::unique_ptr<Task> task) {
   const std::lock_guard lock(mutex_);
   if (!thread_.joinable()) thread_ = std::thread([self = shared_from_this()] { self->Serve(); });
   queue_.push_back(std::move(task));
-  queued_bytes_ += queue_.back()->bytes();
+  queued_bytes_ += queue_.back()->bytes;
   has_work_.notify_one();
   return ++submitted_;
 }
 
-// It takes no lock: other streams wait here, and a fork holds the locks of some while it joins the
-// rest.
+// Takes no lock. Other streams wait here, and a fork holds the locks of some streams while it joins
+// the threads of the rest.
 void Stream::Wait(Event event) {
   if (SpinUntil([&] { return Reached(event); })) return;
   for (Event finished; (finished = finished_) < event;) finished_.wait(finished);
@@ -62,7 +51,7 @@ bool Stream::WaitFor(Event event, std::chrono::milliseconds patience) {
   return has_progress_.wait_for(lock, patience, [&] { return Reached(event); });
 }
 
-// One task may always follow the one that runs, whatever their sizes.
+// One task may always queue behind the running task, whatever their sizes.
 Event Stream::Congestion() const {
   const Event finished = finished_;
   const Event queued = last() - finished;
@@ -93,7 +82,7 @@ void Stream::Serve() {
   const AtWork at_work;
   while (std::unique_ptr<Task> task = NextTask()) {
     task->Run();
-    queued_bytes_ -= task->bytes();
+    queued_bytes_ -= task->bytes;
     task.reset();
     const std::lock_guard lock(mutex_);
     const Event reached = ++finished_;
@@ -118,7 +107,7 @@ void Stream::Pause() {
 }
 
 void Stream::Resume(bool in_child) {
-  if (in_child) std::construct_at(&has_progress_);  // It may count waiters that are now gone.
+  if (in_child) std::construct_at(&has_progress_);  // It may count the parent's waiters.
   pausing_ = false;
   mutex_.unlock();
 }

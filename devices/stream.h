@@ -18,20 +18,31 @@ namespace stitchjit::devices {
 // A point in a stream: reached once that many of its tasks have finished. 0 is always reached.
 using Event = uint64_t;
 
-// Runs tasks in order on a thread of its own, which starts with the first. Thread-safe.
+// Runs tasks in order on a thread of its own, which the first task starts. Thread-safe.
 class Stream final : public Participant, public std::enable_shared_from_this<Stream> {
  public:
   class Task {
    public:
     virtual ~Task() = default;
     virtual void Run() noexcept = 0;
-    virtual int64_t bytes() const = 0;  // That it holds while it waits.
+
+    int64_t bytes = 0;  // The memory that it holds while it waits.
   };
 
-  // A task that holds no memory. The function must not throw.
-  static std::unique_ptr<Task> TaskOf(std::function<void()> function);
+  // The function must not throw.
+  template <typename Function>
+  static std::unique_ptr<Task> TaskOf(Function&& function, int64_t bytes = 0) {
+    struct FunctionTask final : Task {
+      explicit FunctionTask(Function&& given) : function(std::forward<Function>(given)) {}
+      void Run() noexcept override { function(); }
+      std::decay_t<Function> function;
+    };
+    auto task = std::make_unique<FunctionTask>(std::forward<Function>(function));
+    task->bytes = bytes;
+    return task;
+  }
 
-  static std::shared_ptr<Stream> Create(Stage stage = Stage::kStreams);
+  static std::shared_ptr<Stream> Create(Phase phase = Phase::kStreams);
   // Lets the thread end after the queued tasks. Does not wait.
   void Close();
 
@@ -42,22 +53,22 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
   void Wait(Event event);
   // Waits no longer than `patience`, and returns whether the event is reached.
   bool WaitFor(Event event, std::chrono::milliseconds patience);
-  // The event to wait for before submitting more, or 0 unless the queue is too long or holds too
-  // much memory.
+  // Backpressure. If the queue is too long or holds too much memory, returns the event to wait for
+  // before submitting more. Otherwise returns 0.
   Event Congestion() const;
   // Passes `callback` to RunHostCallback once the event is reached.
   void Notify(Event event, std::function<void()> callback);
 
-  Stage stage() const override { return stage_; }
+  Phase phase() const override { return phase_; }
   void Pause() override;
   void Resume(bool in_child) override;
 
  private:
-  explicit Stream(Stage stage) : stage_(stage) {}
+  explicit Stream(Phase phase) : phase_(phase) {}
   void Serve();
   std::unique_ptr<Task> NextTask();
 
-  const Stage stage_;
+  const Phase phase_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable has_progress_;

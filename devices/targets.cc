@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "absl/strings/numbers.h"
-
 namespace stitchjit::devices {
 namespace {
 
@@ -19,14 +17,6 @@ int HostLevel() {
 #else
   return 1;
 #endif
-}
-
-// 0 for any other device.
-int CapabilityOf(const gpu::Description& gpu) {
-  int capability = 0;
-  const bool known = gpu.kind == gpu::Kind::kCuda && gpu.warp == kCudaWarp &&
-                     absl::SimpleAtoi(gpu.architecture.substr(sizeof "sm_" - 1), &capability);
-  return known ? capability : 0;
 }
 
 }  // namespace
@@ -46,9 +36,11 @@ Family HostFamily() {
 
 bool Suits(const NamedTarget& target, const Device& device) {
   if (!device.driver()) return target.family == HostFamily() && target.level <= HostLevel();
-  return target.family == Family::kCuda &&
-         target.level <= CapabilityOf(device.driver()->description()) &&
-         (!target.uses_library || device.driver()->HasLibrary());
+  const gpu::Description& gpu = device.driver()->description();
+  return target.family == Family::kCuda && gpu.warp == kCudaWarp &&
+         target.level <= gpu.capability() &&
+         (!target.uses_library ||
+          device.driver()->FindRoutine(ir::RoutineKind::kLibraryMatmul) != nullptr);
 }
 
 const NamedTarget* OwnTarget(const Device& device) {

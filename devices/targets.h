@@ -17,7 +17,7 @@ struct NamedTarget {
   bool uses_library = false;
 };
 
-// In each family, the later of two that suit a device is the better.
+// Within a family, a later target is better, if the device can run it.
 inline constexpr NamedTarget kNamedTargets[] = {
     {"x86-64", NamedTarget::Family::kX86, 1},
     {"x86-64-v2", NamedTarget::Family::kX86, 2},
@@ -34,13 +34,13 @@ inline constexpr NamedTarget kNamedTargets[] = {
 
 inline constexpr int kCudaWarp = 32;
 
-// Null if there is none of that name.
+// Null if no target has that name.
 const NamedTarget* FindTarget(std::string_view name);
 NamedTarget::Family HostFamily();
 
-// Whether the device can run its code. To answer, it may load a vendor's library.
+// Whether the device can run the target's code. Answering may load a vendor's library.
 bool Suits(const NamedTarget& target, const Device& device);
-// The best that suits the device and needs no library, or null.
+// The best target that suits the device and needs no library, or null.
 const NamedTarget* OwnTarget(const Device& device);
 
 // The position in Plan::arithmetic of the constant that holds the device's count of workers.

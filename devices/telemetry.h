@@ -46,12 +46,12 @@ class Telemetry {
   // `topics` has a bit for each Topic. Throws if a timeline is named and cannot be written.
   explicit Telemetry(unsigned topics = 0, const std::string& timeline_path = "");
 
-  // Ends the timeline, and begins another unless the path is empty. If that cannot be written, it
-  // throws and changes nothing.
+  // Ends the timeline, and begins another unless the path is empty. If the file cannot be written,
+  // this throws and changes nothing.
   void SetTimeline(const std::string& path);
 
-  // A copy of the text that lives as long as this does, or null if its source has too many. One
-  // thread at a time may call it.
+  // Returns a copy of the text that lives as long as this object, or null if the source has too
+  // many labels. One thread at a time may call this.
   enum LabelSource : uint8_t { kHost, kProgram };
   const char* InternLabel(const std::string& text, LabelSource source = kHost);
 

@@ -4,59 +4,41 @@
 #include <vector>
 
 namespace stitchjit::devices {
-namespace {
 
-constexpr int64_t kRelayedBytes = int64_t{16} << 20;
+std::byte* Outgoing::Fetch(std::byte* to) const {
+  device_->StreamOf(*buffer_).Wait(buffer_->ready);
+  if (buffer_->failure) throw EarlierError(*buffer_->failure);
+  if (bytes_ != 0) device_->Download(to, buffer_->data(), bytes_);
+  return to + bytes_;
+}
 
-class QueuedTransfer final : public Stream::Task {
- public:
-  QueuedTransfer(Device& from, BufferRef source, Device& to, BufferRef result, int64_t bytes)
-      : from_(from.shared_from_this()),
-        to_(to.shared_from_this()),
-        source_(std::move(source)),
-        result_(std::move(result)),
-        bytes_(bytes) {
-    ++source_->transfers;
-  }
-
-  ~QueuedTransfer() override { --source_->transfers; }
-
-  void Run() noexcept override {
-    from_->StreamOf(*source_).Wait(source_->ready);
-    const Telemetry::Span span(to_->telemetry(), "transfer");
-    try {
-      result_->failure = source_->failure;
-      if (!result_->failure) Copy();
-    } catch (...) {
-      result_->failure = CurrentFailure();
-    }
-  }
-
-  int64_t bytes() const override { return bytes_; }
-
- private:
-  void Copy() const {
-    to_->RequireUsable();
-    if (!from_->driver()) return to_->Upload(result_->data(), source_->data(), bytes_);
-    if (!to_->driver()) return from_->Download(result_->data(), source_->data(), bytes_);
+void Outgoing::CopyTo(Device& to, Buffer& result) const noexcept {
+  constexpr int64_t kRelayedBytes = int64_t{16} << 20;  // Between two GPUs, through the host.
+  device_->StreamOf(*buffer_).Wait(buffer_->ready);
+  const Telemetry::Span span(to.telemetry(), "transfer");
+  result.failure = buffer_->failure;
+  if (result.failure) return;
+  try {
+    to.RequireUsable();
+    if (!device_->driver()) return to.Upload(result.data(), buffer_->data(), bytes_);
+    if (!to.driver()) return device_->Download(result.data(), buffer_->data(), bytes_);
     std::vector<std::byte> relay(std::min(bytes_, kRelayedBytes));
     for (int64_t start = 0; start < bytes_; start += kRelayedBytes) {
       const int64_t count = std::min(bytes_ - start, kRelayedBytes);
-      from_->Download(relay.data(), source_->data() + start, count);
-      to_->Upload(result_->data() + start, relay.data(), count);
+      device_->Download(relay.data(), buffer_->data() + start, count);
+      to.Upload(result.data() + start, relay.data(), count);
     }
+  } catch (...) {
+    result.failure = CurrentFailure();
   }
-
-  std::shared_ptr<Device> from_, to_;
-  BufferRef source_, result_;
-  int64_t bytes_;
-};
-
-}  // namespace
+}
 
 BufferRef Transfer(Device& from, const BufferRef& source, Device& to, int64_t bytes) {
   BufferRef result = to.Allocate(bytes);
-  result->ready = to.Enqueue(std::make_unique<QueuedTransfer>(from, source, to, result, bytes));
+  auto copy = [value = Outgoing(from, source, bytes), to = to.shared_from_this(), result] {
+    value.CopyTo(*to, *result);
+  };
+  result->ready = to.Enqueue(Stream::TaskOf(std::move(copy), bytes));
   return result;
 }
 

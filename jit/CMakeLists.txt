@@ -1,6 +1,6 @@
 # The only files that see LLVM's headers, which are slow to compile.
-set(llvm_sources cpu/target.cc cache/disk_cache.cc native/compiler.cc native/dialect.cc native/linker.cc
-                 native/loader.cc native/render.cc native/setup.cc)
+set(llvm_sources backend/targets.cc cache/disk_cache.cc native/compiler.cc native/dialect.cc
+                 native/linker.cc native/loader.cc native/render.cc native/setup.cc)
 
 stitchjit_layer(jit USES stitchjit_devices stitchjit_optimizer absl::cleanup)
 target_link_libraries(stitchjit_jit PRIVATE ${STITCHJIT_LLVM_LIBRARIES})

@@ -8,22 +8,20 @@
 #include "devices/targets.h"
 #include "ir/hash_tables.h"
 #include "jit/cpu/lower.h"
-#include "jit/cpu/matmul.h"
-#include "jit/tuning/chain_tuner.h"
 
 namespace stitchjit::jit {
 namespace {
 
-using devices::Address;
+using devices::BufferAddress;
 using devices::Launch;
 using devices::Plan;
 using devices::Register;
 using ir::Polynomial;
 using optimizer::Allocation;
-using optimizer::Argument;
+using optimizer::KernelArgument;
 using optimizer::KernelCall;
 using Op = Plan::Arithmetic::Op;
-using Space = Address::Space;
+using Space = BufferAddress::Space;
 
 constexpr int64_t kAlignment = 64;
 // A chain whose intermediates are no larger than this in all holds them whole.
@@ -146,7 +144,7 @@ class Assembler {
     plan_.scratch_offset = end;
   }
 
-  Address AddressOf(optimizer::ArrayId array) const {
+  BufferAddress AddressOf(optimizer::ArrayId array) const {
     const auto [kind, number] = schedule_.memory.allocations[array];
     if (kind == Allocation::Kind::kBand) return {Space::kArena, band_offsets_.at(array)};
     if (kind == Allocation::Kind::kRegion) return {Space::kArena, region_offsets_[number]};
@@ -155,7 +153,7 @@ class Assembler {
 
   // The pointers' registers come after those of the arithmetic, whose length is not known yet. So
   // this numbers them from -1 down, and NumberPointers corrects that at the end.
-  Register PointerTo(Address address) {
+  Register PointerTo(BufferAddress address) {
     const auto [place, added] =
         pointers_.try_emplace({address.space, address.index}, ~std::ssize(plan_.pointers));
     if (added) plan_.pointers.push_back(address);
@@ -176,18 +174,18 @@ class Assembler {
     }
   }
 
-  Register Pass(const Argument& argument) {
-    if (argument.kind == Argument::Kind::kNumber) return Evaluate(argument.number);
-    if (argument.kind == Argument::Kind::kArray) return PointerTo(AddressOf(argument.id));
+  Register RegisterOf(const KernelArgument& argument) {
+    if (argument.kind == KernelArgument::Kind::kNumber) return Evaluate(argument.number);
+    if (argument.kind == KernelArgument::Kind::kArray) return PointerTo(AddressOf(argument.id));
     const int64_t fault =
         std::ranges::lower_bound(plan_.checked_nodes, argument.id) - plan_.checked_nodes.begin();
     return PointerTo({Space::kArena, Constant(fault * int64_t{sizeof(devices::Fault)})});
   }
 
   // All that is known of a routine's work is the size of the arrays that it can touch.
-  std::vector<devices::RoutineCall::Argument> Pass(
+  std::vector<devices::RoutineCall::Array> ArraysOf(
       const std::vector<optimizer::RoutineStep::View>& views) {
-    std::vector<devices::RoutineCall::Argument> arguments;
+    std::vector<devices::RoutineCall::Array> arguments;
     for (const auto& [array, offset, axes] : views) {
       arguments.push_back({schedule_.arrays[array].dtype, AddressOf(array), Evaluate(offset), {}});
       for (const auto& [size, stride] : axes)
@@ -214,12 +212,12 @@ class Assembler {
       return {each, each};
     }
     const cpu::CallingNeeds needs = cpu::NeedsOf(StructureOf(calls[0]));
-    if (needs.scratch_bytes == 0 && needs.scratch_lines == 0) return {each, each};
+    if (needs.scratch_bytes == 0 && needs.scratch_rows == 0) return {each, each};
     Register blocks = Constant(0);
     for (const KernelCall& call : calls) {
       const Register lines =
           Emit(Op::kMultiply, RoundUp(Evaluate(call.columns), cpu::kColumnPadding),
-               Constant(8 * needs.scratch_lines));
+               Constant(8 * needs.scratch_rows));
       each = Emit(Op::kMax, each, Emit(Op::kAdd, lines, Constant(needs.scratch_bytes)));
       blocks = Emit(Op::kAdd, blocks, Evaluate(call.blocks));
     }
@@ -230,11 +228,11 @@ class Assembler {
 
   Register PanelBytes(const KernelCall& call) {
     if (!call.matrices) return Constant(0);
-    const cpu::PanelPadding padding = cpu::PaddingOfPanels(StructureOf(call));
+    const cpu::CallingNeeds needs = cpu::NeedsOf(StructureOf(call));
     const Register elements =
-        Emit(Op::kMultiply, RoundUp(Evaluate(call.matrices->depth), padding.depth),
-             RoundUp(Evaluate(call.columns), padding.columns));
-    return Emit(Op::kMultiply, elements, Constant(padding.element_bytes));
+        Emit(Op::kMultiply, RoundUp(Evaluate(call.matrices->depth), needs.depth_granule),
+             RoundUp(Evaluate(call.columns), needs.column_granule));
+    return Emit(Op::kMultiply, elements, Constant(needs.element_bytes));
   }
 
   Launch::Dispatch DispatchOf(const KernelCall& source) {
@@ -243,7 +241,8 @@ class Assembler {
                               Evaluate(source.columns),
                               Evaluate(source.work),
                               PanelBytes(source)};
-    for (const Argument& argument : source.arguments) dispatch.arguments.push_back(Pass(argument));
+    for (const KernelArgument& argument : source.arguments)
+      dispatch.arguments.push_back(RegisterOf(argument));
     if (source.matrices && source.matrices->weights) {
       const auto& [array, offset, down, across, period, leap] = *source.matrices->weights;
       dispatch.packing_key = {
@@ -253,7 +252,7 @@ class Assembler {
            Constant(StructureOf(source).contraction.value().tile_columns)}};
     }
     if (source.rounds)
-      dispatch.repetition = {Evaluate(source.rounds->count), Evaluate(source.rounds->last_blocks)};
+      dispatch.rounds = {Evaluate(source.rounds->count), Evaluate(source.rounds->last_blocks)};
     plan_.work = Emit(Op::kAdd, plan_.work, dispatch.work);
     return dispatch;
   }
@@ -334,7 +333,7 @@ class Assembler {
   }
 
   devices::RoutineCall Lower(const optimizer::RoutineStep& step) {
-    return {step.kind, step.holder, step.node, Pass(step.operands), Pass(step.results)};
+    return {step.kind, step.holder, step.node, ArraysOf(step.operands), ArraysOf(step.results)};
   }
 
   optimizer::Schedule schedule_;

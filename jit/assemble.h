@@ -2,7 +2,7 @@
 
 #include "devices/plan/plan.h"
 #include "jit/cache/kernel_cache.h"
-#include "jit/tuning/launch_tuner.h"
+#include "jit/tuning/tuners.h"
 #include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::jit {

@@ -6,8 +6,8 @@
 
 #include "devices/plan/planner.h"
 #include "devices/telemetry.h"
-#include "jit/backend.h"
-#include "jit/tuning/launch_tuner.h"
+#include "jit/backend/backend.h"
+#include "jit/tuning/tuners.h"
 
 namespace stitchjit::jit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "optimizer/device_facts.h"
+#include "optimizer/facts/device_facts.h"
 #include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::optimizer {

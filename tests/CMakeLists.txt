@@ -26,14 +26,14 @@ target_link_libraries(stitchjit_conformance PRIVATE
 
 add_executable(stitchjit_tests
   ir/ir_test.cc
-  devices/devices_test.cc devices/fold_test.cc devices/packed_weights_test.cc
+  devices/devices_test.cc devices/reduce_test.cc devices/packed_weights_test.cc
   devices/process_test.cc devices/transfers_test.cc
   optimizer/chains_test.cc optimizer/passes_test.cc
   jit/caches_test.cc jit/failing_compiles_test.cc jit/hot_kernels_test.cc jit/other_processors_test.cc
   jit/math_test.cc jit/random_programs_test.cc
   capture/collectives_test.cc capture/custom_test.cc capture/memory_test.cc
   capture/nan_sign_test.cc capture/programs_test.cc capture/sync_test.cc capture/threads_test.cc
-  capture/views_test.cc
+  capture/routines_test.cc capture/views_test.cc
   formats/exchange_test.cc
   bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
 test_settings(stitchjit_tests)

@@ -40,7 +40,7 @@ void Unpack(const devices::BufferRef& buffer, const Bucket& bucket, absl::Span<c
   }
 }
 
-std::vector<Tensor> ExchangeAlone(const collective::Operation& call,
+std::vector<Tensor> ExchangeAlone(const collective::Collective& call,
                                   absl::Span<const Tensor> inputs,
                                   absl::Span<const ir::Shape> shapes) {
   std::vector<Tensor> results;
@@ -74,7 +74,9 @@ std::vector<Ref<Group>> Group::CreateLocal(Context& context, int64_t size) {
 }
 
 // The step is odd and has no pattern, so the ranks of nearby seeds do not meet.
-uint64_t Group::Seed(uint64_t common) const { return common + seat().rank * 0x9E3779B97F4A7C15; }
+uint64_t Group::Seed(uint64_t common) const {
+  return common + rank_info().rank * 0x9E3779B97F4A7C15;
+}
 
 void Group::Leave() {
   has_left_ = true;
@@ -83,15 +85,16 @@ void Group::Leave() {
 
 Group::Turn::Turn(Group& group, const char* name) : group_(group), name_(name) {
   if (group.member_) group.member_->RequireOwnProcess();
-  if (group.has_left_) Fail(ErrorCode::kGroup, "rank ", group.seat().rank, " has left the group");
+  if (group.has_left_)
+    Fail(ErrorCode::kGroup, "rank ", group.rank_info().rank, " has left the group");
   if (group.is_busy_.exchange(true)) {
-    Fail(ErrorCode::kValue, "rank ", group.seat().rank,
+    Fail(ErrorCode::kValue, "rank ", group.rank_info().rank,
          " is in another collective; one thread at a time may call them");
   }
   ++group.turns_;
 }
 
-std::vector<Tensor> Group::Turn::Exchange(collective::Operation call,
+std::vector<Tensor> Group::Turn::Exchange(collective::Collective call,
                                           absl::Span<const Tensor> inputs,
                                           absl::Span<const ir::Shape> shapes) {
   if (!group_.member_) return ExchangeAlone(call, inputs, shapes);
@@ -103,7 +106,7 @@ std::vector<Tensor> Group::Turn::Exchange(collective::Operation call,
     buckets = IntoBuckets(inputs);
   }
   if (buckets.empty()) buckets.emplace_back();
-  call_ = std::make_shared<collective::Operation>(std::move(call));
+  call_ = std::make_shared<collective::Collective>(std::move(call));
 
   std::vector<devices::BufferRef> buffers;
   for (const Bucket& bucket : buckets) {
@@ -143,7 +146,7 @@ collective::Round Group::Turn::Prepare(Kind kind, absl::Span<const Tensor> input
     round.inputs.emplace_back(*node->place->device, node->buffer, node->bytes());
     round.bytes += node->bytes();
   }
-  const int ranks = group_.seat().size;
+  const int ranks = group_.rank_info().size;
   devices::Device& host =
       *(dense.empty() ? context.places().host() : HostOf(*dense[0]->place)).device;
   round.work = host.Allocate(WorkBytes(kind, round.dtype, round.bytes, ranks));
@@ -166,7 +169,7 @@ void Group::Turn::AwaitNeighbours() const {
 // A rank that cannot even say that it has failed would fall out of step, so it leaves.
 void Group::Turn::Refuse(const Failure& failure) noexcept try {
   if (!group_.member_ || is_posted_) return;
-  Post({.name = name_, .call = std::make_shared<collective::Operation>(), .refusal = failure},
+  Post({.name = name_, .call = std::make_shared<collective::Collective>(), .refusal = failure},
        true);
 } catch (...) {
   group_.Leave();

@@ -30,7 +30,9 @@ class Group final : public Counted {
   static void Destroy(Group* group) { delete group; }
 
   Context& context() const { return *context_; }
-  collective::Seat seat() const { return member_ ? member_->seat() : collective::Seat(); }
+  collective::RankInfo rank_info() const {
+    return member_ ? member_->rank_info() : collective::RankInfo();
+  }
   uint64_t Seed(uint64_t common) const;  // Of this rank's random stream.
   void Leave();
 
@@ -61,7 +63,7 @@ class Group::Turn {
 
   // The inputs are real, and each result has the given shape, on its input's device. No tape is
   // kept. A barrier has no inputs, and waits.
-  std::vector<Tensor> Exchange(collective::Operation call, absl::Span<const Tensor> inputs,
+  std::vector<Tensor> Exchange(collective::Collective call, absl::Span<const Tensor> inputs,
                                absl::Span<const ir::Shape> shapes);
   void Refuse(const Failure& failure) noexcept;
 
@@ -73,7 +75,7 @@ class Group::Turn {
 
   Group& group_;
   const char* name_;
-  std::shared_ptr<const collective::Operation> call_;
+  std::shared_ptr<const collective::Collective> call_;
   bool is_posted_ = false;  // To its last round.
 };
 

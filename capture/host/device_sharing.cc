@@ -40,7 +40,7 @@ void TakeBack(const NodeRef& base) noexcept {
 // so that nothing else has to, and so that exit finds no thread inside the driver.
 std::shared_ptr<const void> Owner(const NodeRef& base) {
   using devices::Stream;
-  static const auto& returns = *new std::shared_ptr(Stream::Create(Stream::Stage::kBackground));
+  static const auto& returns = *new std::shared_ptr(Stream::Create(Stream::Phase::kBackground));
   return {
       nullptr, [base](const void*) {
         const auto take_back = [base] { TakeBack(base); };

@@ -13,20 +13,20 @@
 namespace stitchjit::capture {
 namespace {
 
+using collective::Collective;
 using collective::Kind;
-using collective::Operation;
 using collective::Reduction;
 using Tensors = std::vector<Tensor>;
 
-Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> parts);
+Tensors Run(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> parts);
 
-bool Selects(const Operation& call) {
+bool Selects(const Collective& call) {
   return call.reduction == Reduction::kMax || call.reduction == Reduction::kMin;
 }
 
 class CollectiveGradient final : public GradientRule {
  public:
-  CollectiveGradient(const Group::Turn& turn, Operation call, absl::Span<const Tensor> inputs)
+  CollectiveGradient(const Group::Turn& turn, Collective call, absl::Span<const Tensor> inputs)
       : group_(Ref<Group>::Share(&turn.group())),
         name_(turn.name()),
         turn_(turn.number()),
@@ -44,7 +44,7 @@ class CollectiveGradient final : public GradientRule {
         g = Back(Kind::kAllReduce, g);
         // Other ranks get zeros, so that every rank's backward pass reaches the same collectives.
         for (Tensor& part : g)
-          part = Where(HostScalar(part.place(), group_->seat().rank == call_.root), part, 0);
+          part = Where(HostScalar(part.place(), group_->rank_info().rank == call_.root), part, 0);
         return g;
       case Kind::kAllGather:
         g = Back(Kind::kReduceScatter, g);
@@ -99,7 +99,7 @@ class CollectiveGradient final : public GradientRule {
   const char* name_;
   int64_t turn_;
   int64_t order_ = ++recorded_;
-  Operation call_;
+  Collective call_;
   ir::Shape first_shape_;
 };
 
@@ -113,10 +113,10 @@ ir::Shape ResultShape(Kind kind, ir::Shape shape, int ranks) {
 }
 
 // For real tensors only.
-Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> parts) {
+Tensors Run(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> parts) {
   std::vector<ir::Shape> shapes;
   for (const Tensor& x : parts)
-    shapes.push_back(ResultShape(call.kind, x.shape(), turn.group().seat().size));
+    shapes.push_back(ResultShape(call.kind, x.shape(), turn.group().rank_info().size));
   Tensors results = turn.Exchange(call, parts, shapes);
   if (std::ranges::any_of(parts, [](const Tensor& x) { return !!x.tape; })) {
     AttachRule(std::make_shared<CollectiveGradient>(turn, call, parts), parts,
@@ -126,7 +126,7 @@ Tensors Run(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> p
 }
 
 // As Run, but a complex tensor is sent as its real and imaginary parts.
-Tensors RunOnAny(Group::Turn& turn, const Operation& call, absl::Span<const Tensor> tensors) {
+Tensors RunOnAny(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> tensors) {
   Tensors parts;
   for (const Tensor& x : tensors) {
     if (x.place().context != &turn.group().context())
@@ -148,7 +148,7 @@ Tensors RunOnAny(Group::Turn& turn, const Operation& call, absl::Span<const Tens
   return results;
 }
 
-Tensor RunOnOne(Group::Turn& turn, Operation call, const Tensor& x, const std::string& detail) {
+Tensor RunOnOne(Group::Turn& turn, Collective call, const Tensor& x, const std::string& detail) {
   call.description = absl::StrCat(turn.name(), detail, " of ", x.Describe());
   return RunOnAny(turn, call, {x})[0];
 }
@@ -176,7 +176,7 @@ Tensor AllReduce(Group::Turn& turn, const Tensor& x, Reduction reduction) {
 }
 
 Tensor Broadcast(Group::Turn& turn, const Tensor& x, int64_t root) {
-  const int size = turn.group().seat().size;
+  const int size = turn.group().rank_info().size;
   if (root < 0 || root >= size)
     Fail(ErrorCode::kValue, "the root is ", root, ", but the ranks are 0 to ", size - 1);
   return RunOnOne(turn, {.kind = Kind::kBroadcast, .root = static_cast<int>(root)}, x,
@@ -188,7 +188,7 @@ Tensor AllGather(Group::Turn& turn, const Tensor& x) {
 }
 
 Tensor ReduceScatter(Group::Turn& turn, const Tensor& x, Reduction reduction) {
-  const int size = turn.group().seat().size;
+  const int size = turn.group().rank_info().size;
   if (x.rank() == 0 || x.shape()[0] % size != 0) {
     Fail(ErrorCode::kValue, "needs a first axis that divides among ", size, " ranks, but got ",
          x.Describe());
@@ -201,7 +201,7 @@ void Barrier(Group::Turn& turn) { turn.Exchange({.description = turn.name()}, {}
 std::vector<Tensor> Average(Group::Turn& turn, absl::Span<const Tensor> tensors, double weight) {
   if (!(weight >= 0) || std::isinf(weight))
     Fail(ErrorCode::kValue, "the weight is ", weight, ", but must be finite and at least 0");
-  Operation call{.kind = Kind::kAllReduce, .reduction = Reduction::kMean, .weight = weight};
+  Collective call{.kind = Kind::kAllReduce, .reduction = Reduction::kMean, .weight = weight};
   call.description = absl::StrCat(turn.name(), " of a list of ", tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     CheckReducible(tensors[i], Reduction::kMean);

@@ -20,15 +20,17 @@ Tensor AsInput(Place& place, std::shared_ptr<const devices::Routine> routine) {
 
 }  // namespace
 
-TensorList RecordRoutine(Place& place, ir::RoutineKind kind,
-                         std::shared_ptr<const devices::Routine> routine,
-                         absl::Span<const Tensor> inputs, absl::Span<const ArrayType> types) {
+TensorList RecordRoutine(Place& place, const std::shared_ptr<const RecordedRoutine>& routine,
+                         absl::Span<const Tensor> inputs) {
   TensorList operands;
-  operands.push_back(AsInput(place, std::move(routine)));
+  operands.push_back(AsInput(place, routine));
   for (const Tensor& x : inputs) {
     if (x.element_count() != 0) operands.push_back(x.Detached());
   }
-  return RecordWithResults(kind, absl::MakeSpan(operands), types);
+  TensorList results =
+      RecordWithResults(routine->kind(), absl::MakeSpan(operands), routine->result_types());
+  AttachRule(routine, inputs, absl::MakeSpan(results));
+  return results;
 }
 
 }  // namespace stitchjit::capture

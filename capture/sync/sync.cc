@@ -11,7 +11,7 @@
 #include "capture/sync/isolation.h"
 #include "capture/sync/plan_cache.h"
 #include "capture/sync/trace.h"
-#include "devices/plan/replay.h"
+#include "devices/replay/replay.h"
 #include "devices/transfer.h"
 #include "ir/error.h"
 

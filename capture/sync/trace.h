@@ -7,7 +7,7 @@
 
 #include "absl/types/span.h"
 #include "capture/record/node.h"
-#include "devices/plan/replay.h"
+#include "devices/replay/replay.h"
 #include "ir/graph.h"
 
 namespace stitchjit::capture {

@@ -10,7 +10,7 @@
 namespace stitchjit::devices::collective {
 namespace {
 
-// The first that is set to a number.
+// The value of the first variable that is set to a number.
 std::optional<int> Number(std::initializer_list<const char*> variables) {
   for (const char* const variable : variables) {
     const char* const text = secure_getenv(variable);

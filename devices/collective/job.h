@@ -6,7 +6,7 @@ namespace stitchjit::devices::collective {
 struct Job {
   bool is_mpi = false;
   int rank = 0;
-  int size = 1;        // Or more: not every launcher says.
+  int size = 1;        // A lower bound: not every launcher gives the size.
   int local_size = 1;  // How many processes of the job share this machine.
 };
 

@@ -5,27 +5,10 @@
 #include <utility>
 
 namespace stitchjit::devices::collective {
-namespace {
-
-class QueuedRound final : public Stream::Task {
- public:
-  QueuedRound(std::shared_ptr<Protocol> protocol, Round round)
-      : protocol_(std::move(protocol)), round_(std::move(round)) {}
-
-  void Run() noexcept override { protocol_->Run(round_); }
-  int64_t bytes() const override { return round_.bytes; }
-
- private:
-  std::shared_ptr<Protocol> protocol_;
-  Round round_;
-  RemoteWork remote_;
-};
-
-}  // namespace
 
 Member::Member(std::unique_ptr<Transport> transport, std::shared_ptr<Rendezvous> rendezvous,
                int lane, std::shared_ptr<Telemetry> telemetry)
-    : seat_(transport->seat),
+    : self_(transport->self),
       protocol_(std::make_shared<Protocol>(std::move(transport), std::move(telemetry))),
       rendezvous_(std::move(rendezvous)),
       lane_(lane),
@@ -41,8 +24,10 @@ void Member::Post(Round round) {
   const BufferRef result = round.result;
   const Rendezvous::Ends ends =
       round.is_last ? Rendezvous::Ends::kCall : Rendezvous::Ends::kNothing;
-  const Event done =
-      rendezvous_->Post(lane_, std::make_unique<QueuedRound>(protocol_, std::move(round)), ends);
+  const int64_t bytes = round.bytes;
+  auto run = [protocol = protocol_, round = std::move(round),
+              remote = std::make_unique<RemoteWork>()]() mutable { protocol->Run(round); };
+  const Event done = rendezvous_->Post(lane_, Stream::TaskOf(std::move(run), bytes), ends);
   if (!result) return;
   result->producer = stream();
   result->ready = done;

@@ -1,5 +1,5 @@
-// One rank of a group. Its rounds run in order on a stream of their own, beside those of the
-// devices, which wait only when they need a result.
+// One rank of a group. Its rounds run in order on a stream of their own. A device waits for that
+// stream only when it needs a result.
 #pragma once
 
 #include <atomic>
@@ -18,24 +18,24 @@ class Member {
   Member& operator=(const Member&) = delete;
   ~Member() { Leave(); }
 
-  const Seat& seat() const { return seat_; }
+  const RankInfo& rank_info() const { return self_; }
   const std::shared_ptr<Stream>& stream() const { return rendezvous_->stream(lane_); }
 
-  // Throws if it was inherited through a fork.
+  // Throws in a forked child of the process that joined the group.
   void RequireOwnProcess() const;
-  // Makes the round's result a value that its stream will produce. Give that to no device until
-  // WaitForNeighbours has returned true.
+  // Queues a round, and marks its result as produced by this member's stream. Do not pass the
+  // result to a device until WaitForNeighbours has returned true.
   void Post(Round round);
-  // Whether, within `patience`, the other ranks of this process have posted as much.
+  // Waits up to `patience` for this process's other ranks to post the same rounds. True if they do.
   bool WaitForNeighbours(std::chrono::milliseconds patience) {
     return rendezvous_->WaitUntilClear(lane_, patience);
   }
 
-  // After what has been posted. It does not wait, and may be repeated. Thread-safe.
+  // Leaves after the posted rounds have run. Does not wait, and may be repeated. Thread-safe.
   void Leave() noexcept;
 
  private:
-  const Seat seat_;
+  const RankInfo self_;
   const std::shared_ptr<Protocol> protocol_;
   const std::shared_ptr<Rendezvous> rendezvous_;
   const int lane_;

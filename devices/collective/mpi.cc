@@ -33,7 +33,7 @@ void Check(const char* error) {
   if (error != nullptr) Fail(ErrorCode::kGroup, "MPI failed: ", error);
 }
 
-// The process's one MPI. It is never destroyed.
+// The state of MPI in this process. It is never destroyed.
 struct Runtime {
   std::mutex mutex;
   const MpiTable* table = nullptr;  // Once it has started.
@@ -58,7 +58,7 @@ const MpiTable& Load(const std::string& chosen) {
        dlerror(), "; install Open MPI, or name a plug-in in STITCHJIT_MPI_PLUGIN");
 }
 
-// Every rank leaves before it finalises, so one that still expects a collective gets an error.
+// A rank leaves its groups before it finalises, so a rank that expects a collective gets an error.
 void LeaveAll() {
   if (runtime.process != getpid()) return;
   const std::lock_guard lock(runtime.mutex);
@@ -69,14 +69,14 @@ void LeaveAll() {
   for (int open; (open = runtime.open_channels) != 0;) runtime.open_channels.wait(open);
 }
 
-// Finalising waits for all ranks. After a failure it is left out, and mpirun ends the job.
+// Finalising waits for all ranks. After a failure we skip it, and mpirun ends the job.
 void FinalizeAtExit(int status, void*) {
   if (runtime.process != getpid() || status != 0 || runtime.has_ended) return;
   LeaveAll();
   if (!runtime.is_broken) runtime.table->finalize();
 }
 
-// A rank's child inherits its place in the job, and MPI would abort it for taking that.
+// A rank's child inherits the rank's environment, and MPI would abort it for claiming that rank.
 void RefuseChildOfRank() {
   std::ifstream mappings(absl::StrCat("/proc/", getppid(), "/maps"));
   for (std::string line; std::getline(mappings, line);) {
@@ -101,7 +101,7 @@ void Start(const std::string& plugin) {
 class Channel {
  public:
   Channel() {
-    Check(runtime.table->open(&handle, &seat.rank, &seat.size, &seat.local_rank));
+    Check(runtime.table->open(&handle, &self.rank, &self.size, &self.local_rank));
     ++runtime.open_channels;
   }
   Channel(const Channel&) = delete;
@@ -114,7 +114,8 @@ class Channel {
   }
 
   // MPI moves data only while it is polled, and its own waits would take a core from the kernels.
-  // So this yields for as long as the bytes could need, and then sleeps: a rank is late.
+  // So this polls and yields for as long as the transfer could take. After that a rank must be
+  // late, and this sleeps between polls.
   bool Finish(int64_t bytes, std::optional<Clock::duration> patience) const {
     constexpr auto kSlowestByte = 10ns;
     const Clock::time_point start = Clock::now();
@@ -123,7 +124,7 @@ class Channel {
       if (patience && waited > *patience) return false;
       if (RemoteWork::is_abandoned())
         Fail(ErrorCode::kGroup, "the process is ending with an error");
-      if (waited < 500us + bytes * seat.size * kSlowestByte) {
+      if (waited < 500us + bytes * self.size * kSlowestByte) {
         std::this_thread::yield();
       } else {
         std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, 1ms));
@@ -133,20 +134,20 @@ class Channel {
   }
 
   MpiChannel* handle = nullptr;
-  Seat seat;
+  RankInfo self;
 };
 
 class MpiTransport final : public Transport {
  public:
   MpiTransport(std::unique_ptr<Channel> channel, std::chrono::seconds timeout)
-      : Transport(channel->seat), channel_(std::move(channel)), timeout_(timeout) {}
+      : Transport(channel->self), channel_(std::move(channel)), timeout_(timeout) {}
 
-  void AllGather(Blocks blocks) override {
+  void AllGather(RankBlocks blocks) override {
     Finish(blocks.bytes, runtime.table->all_gather(channel_->handle, blocks.data,
                                                    static_cast<int>(blocks.bytes), blocks.stride));
   }
 
-  void AllToAll(Blocks blocks, std::byte* received) override {
+  void AllToAll(RankBlocks blocks, std::byte* received) override {
     Finish(blocks.bytes,
            runtime.table->all_to_all(channel_->handle, blocks.data, static_cast<int>(blocks.bytes),
                                      blocks.stride, received));
@@ -156,10 +157,10 @@ class MpiTransport final : public Transport {
     Finish(bytes, runtime.table->broadcast(channel_->handle, data, static_cast<int>(bytes), root));
   }
 
-  // The others may work on for hours. A stream that waited for them would hold up a fork.
+  // The other ranks may work on for hours. A stream that waited for them would hold up a fork.
   void Depart(int64_t bytes) override {
     std::thread([channel = std::move(channel_), bytes,
-                 zeros = std::vector<std::byte>(bytes * seat.size)]() mutable {
+                 zeros = std::vector<std::byte>(bytes * self.size)]() mutable {
       try {
         Check(runtime.table->all_gather(channel->handle, zeros.data(), static_cast<int>(bytes),
                                         bytes));
@@ -176,7 +177,7 @@ class MpiTransport final : public Transport {
   void Finish(int64_t bytes, const char* error) const {
     Check(error);
     if (channel_->Finish(bytes, timeout_)) return;
-    Fail(ErrorCode::kGroup, "rank ", seat.rank, " waited ", timeout_.count(),
+    Fail(ErrorCode::kGroup, "rank ", self.rank, " waited ", timeout_.count(),
          " s in a collective (STITCHJIT_MPI_TIMEOUT): another rank has stopped, or has not called "
          "it");
   }
@@ -203,13 +204,13 @@ std::shared_ptr<Member> JoinMpi(const MpiSettings& settings,
       Rendezvous::Create(1), 0, telemetry);
   std::erase_if(runtime.members, [](const auto& weak) { return weak.expired(); });
   runtime.members.push_back(member);
-  const Seat& seat = member->seat();
-  if (seat.size == 1 && (job.size > 1 || job.rank > 0)) {
+  const RankInfo& self = member->rank_info();
+  if (self.size == 1 && (job.size > 1 || job.rank > 0)) {
     Fail(ErrorCode::kGroup,
          "the launcher started several processes, but MPI sees only this one; "
          "the two must be of one MPI, whose plug-in STITCHJIT_MPI_PLUGIN can name");
   }
-  return seat.size == 1 ? nullptr : member;
+  return self.size == 1 ? nullptr : member;
 }
 
 }  // namespace stitchjit::devices::collective

@@ -12,11 +12,11 @@ namespace stitchjit::devices::collective {
 class Member;
 
 struct MpiSettings {
-  std::string plugin;  // A file, "off", or empty for the one that is installed beside this library.
+  std::string plugin;  // A file, "off", or empty for the plug-in installed beside this library.
   std::chrono::seconds timeout;  // For one step.
 };
 
-// Null if this process is alone. Otherwise it waits for every process to call it. The first call
+// Null if this process is alone. Otherwise waits until every process has called it. The first call
 // loads the plug-in, and starts MPI unless the host has.
 std::shared_ptr<Member> JoinMpi(const MpiSettings& settings,
                                 const std::shared_ptr<Telemetry>& telemetry);

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -18,10 +17,10 @@ Failure MakeFailure(ErrorCode code, const Parts&... parts) {
   return std::make_shared<Error>(code, absl::StrCat(parts...));
 }
 
-// Of one rank's block, how much a step carries. It is whole elements of any dtype.
+// How many bytes of one rank's block a step carries. They are whole elements of any dtype.
 int64_t StepBytes(int ranks) { return std::max<int64_t>(Transport::kMaxBytes / ranks / 8, 1) * 8; }
 
-Blocks BlocksOf(const Round& round, int ranks) {
+RankBlocks BlocksOf(const Round& round, int ranks) {
   const int64_t bytes = WorkBytes(round.call->kind, round.dtype, round.bytes, ranks) / ranks;
   return {round.work->data(), bytes, bytes};
 }
@@ -32,10 +31,10 @@ bool Reduces(Kind kind) { return kind == Kind::kAllReduce || kind == Kind::kRedu
 
 Protocol::Protocol(std::unique_ptr<Transport> transport, std::shared_ptr<Telemetry> telemetry)
     : transport_(std::move(transport)),
-      seat_(transport_->seat),
+      self_(transport_->self),
       telemetry_(std::move(telemetry)),
-      notices_(seat_.size),
-      weights_(seat_.size) {}
+      notices_(self_.size),
+      weights_(self_.size) {}
 
 void Protocol::Run(Round& round) noexcept {
   Failure failure = closed_ ? closed_ : abandoned_;
@@ -54,7 +53,7 @@ void Protocol::Run(Round& round) noexcept {
 void Protocol::Leave() noexcept {
   try {
     if (!closed_) {
-      closed_ = MakeFailure(ErrorCode::kGroup, "rank ", seat_.rank, " has left the group");
+      closed_ = MakeFailure(ErrorCode::kGroup, "rank ", self_.rank, " has left the group");
       transport_->Depart(sizeof(Notice));
     }
   } catch (...) {
@@ -75,15 +74,15 @@ Failure Protocol::Attempt(Round& round) {
   return nullptr;
 }
 
-// All that can fail on one rank alone comes before the notices.
+// Everything that can fail on one rank alone happens here, before the notices are exchanged.
 Failure Protocol::Prepare(Round& round) noexcept try {
   const Kind kind = round.call->kind;
-  const Blocks blocks = BlocksOf(round, seat_.size);
-  std::byte* next = blocks[kind == Kind::kAllGather ? seat_.rank : 0];
-  for (const Contribution& input : round.inputs) next = input.Fetch(next);
+  const RankBlocks blocks = BlocksOf(round, self_.size);
+  std::byte* next = blocks[kind == Kind::kAllGather ? self_.rank : 0];
+  for (const Outgoing& input : round.inputs) next = input.Fetch(next);
   if (Reduces(kind)) {
-    std::fill(next, blocks[seat_.size], std::byte{0});
-    const size_t needed = std::min(blocks.bytes, StepBytes(seat_.size)) * seat_.size;
+    std::fill(next, blocks[self_.size], std::byte{0});
+    const size_t needed = std::min(blocks.bytes, StepBytes(self_.size)) * self_.size;
     if (received_.size() < needed) received_.resize(needed);
   }
   return nullptr;
@@ -95,7 +94,7 @@ Failure Protocol::Agree(const Round& round, const Failure& own) {
   using enum Notice::State;
   const Telemetry::Span span(*telemetry_, "wait for ranks");
   const std::string& description = round.call->description;
-  notices_[seat_.rank] = {.state = round.refusal ? kRefused : (own ? kFailed : kReady),
+  notices_[self_.rank] = {.state = round.refusal ? kRefused : (own ? kFailed : kReady),
                           .code = own ? own->code() : ErrorCode(),
                           .digest = XXH3_64bits(description.data(), description.size()),
                           .weight = round.call->weight,
@@ -107,7 +106,7 @@ Failure Protocol::Agree(const Round& round, const Failure& own) {
   int rank = 0;
   const auto some_rank = [&](auto is) {
     rank = static_cast<int>(std::ranges::find_if(notices_, is) - notices_.begin());
-    return rank < seat_.size;
+    return rank < self_.size;
   };
   if (some_rank([](const Notice& n) { return n.state == kLeft; })) {
     return closed_ = MakeFailure(ErrorCode::kGroup, round.name, ": rank ", rank,
@@ -126,8 +125,8 @@ Failure Protocol::Agree(const Round& round, const Failure& own) {
 // Quotes the first line in which a rank's description differs from that of rank 0.
 Failure Protocol::Disagreement(const Round& round, int rank) {
   const auto lines_of = [&](int whose) -> std::vector<std::string> {
-    return absl::StrSplit(Hear(whose, notices_[whose].description_bytes, round.call->description),
-                          '\n');
+    return absl::StrSplit(
+        BroadcastText(whose, notices_[whose].description_bytes, round.call->description), '\n');
   };
   const std::vector<std::string> first = lines_of(0);
   const std::vector<std::string> other = lines_of(rank);
@@ -139,13 +138,13 @@ Failure Protocol::Disagreement(const Round& round, int rank) {
 
 Failure Protocol::FailureOn(const Round& round, int rank, const Failure& own) {
   const Notice& notice = notices_[rank];
-  // An interruption is the affair of one thread.
+  // An interruption concerns only one thread, so the group reports it as its own error.
   return MakeFailure(notice.code == ErrorCode::kInterrupted ? ErrorCode::kGroup : notice.code,
                      round.name, ": on rank ", rank, ", ",
-                     Hear(rank, notice.message_bytes, own ? own->what() : ""));
+                     BroadcastText(rank, notice.message_bytes, own ? own->what() : ""));
 }
 
-std::string Protocol::Hear(int rank, int64_t bytes, std::string_view own) {
+std::string Protocol::BroadcastText(int rank, int64_t bytes, std::string_view own) {
   text_ = own;
   text_.resize(std::min(bytes, Transport::kMaxBytes));
   transport_->Broadcast(reinterpret_cast<std::byte*>(text_.data()), std::ssize(text_), rank);
@@ -154,12 +153,12 @@ std::string Protocol::Hear(int rank, int64_t bytes, std::string_view own) {
 
 // Each element is reduced on one rank and then sent to the rest, so all get the same bits.
 void Protocol::Move(const Round& round) {
-  const Blocks blocks = BlocksOf(round, seat_.size);
+  const RankBlocks blocks = BlocksOf(round, self_.size);
   switch (round.call->kind) {
     case Kind::kBarrier:
       return;
     case Kind::kAllReduce:
-      Reduce(round, blocks, blocks[seat_.rank]);
+      Reduce(round, blocks, blocks[self_.rank]);
       return Gather(blocks);
     case Kind::kReduceScatter:
       return Reduce(round, blocks, round.result->data());
@@ -174,19 +173,19 @@ void Protocol::Move(const Round& round) {
   }
 }
 
-void Protocol::Reduce(const Round& round, Blocks blocks, std::byte* results) {
+void Protocol::Reduce(const Round& round, RankBlocks blocks, std::byte* results) {
   const StandardFloatMode float_mode;
-  const int64_t step = StepBytes(seat_.size);
+  const int64_t step = StepBytes(self_.size);
   for (int64_t start = 0; start < blocks.bytes; start += step) {
     const int64_t bytes = std::min(step, blocks.bytes - start);
     transport_->AllToAll({blocks.data + start, bytes, blocks.stride}, received_.data());
-    Fold(round.call->reduction, round.dtype, weights_, received_.data(),
-         bytes / ByteWidth(round.dtype), results + start);
+    ReduceOverRanks(round.call->reduction, round.dtype, weights_, received_.data(),
+                    bytes / ByteWidth(round.dtype), results + start);
   }
 }
 
-void Protocol::Gather(Blocks blocks) {
-  const int64_t step = StepBytes(seat_.size);
+void Protocol::Gather(RankBlocks blocks) {
+  const int64_t step = StepBytes(self_.size);
   for (int64_t start = 0; start < blocks.bytes; start += step) {
     transport_->AllGather(
         {blocks.data + start, std::min(step, blocks.bytes - start), blocks.stride});

@@ -18,9 +18,9 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
  public:
   Protocol(std::unique_ptr<Transport> transport, std::shared_ptr<Telemetry> telemetry);
 
-  // Leaves the outcome in the round's result.
+  // Stores the data, or the failure, in the round's result.
   void Run(Round& round) noexcept;
-  // The others' next round, and every later one on any rank, fails.
+  // After this, every later round fails, on every rank.
   void Leave() noexcept;
 
  private:
@@ -39,24 +39,24 @@ class Protocol : public std::enable_shared_from_this<Protocol> {
   Failure Agree(const Round& round, const Failure& own);
   Failure Disagreement(const Round& round, int rank);
   Failure FailureOn(const Round& round, int rank, const Failure& own);
-  std::string Hear(int rank, int64_t bytes, std::string_view own);
+  std::string BroadcastText(int rank, int64_t bytes, std::string_view own);
 
   void Move(const Round& round);
-  void Reduce(const Round& round, Blocks blocks, std::byte* results);
-  void Gather(Blocks blocks);
+  void Reduce(const Round& round, RankBlocks blocks, std::byte* results);
+  void Gather(RankBlocks blocks);
 
   std::unique_ptr<Transport> transport_;
-  const Seat seat_;
+  const RankInfo self_;
   const std::shared_ptr<Telemetry> telemetry_;
-  Failure abandoned_;  // Why the rest of the current call is skipped,
-  Failure closed_;     // and why all is.
+  Failure abandoned_;  // Why the remaining rounds of the current call are skipped.
+  Failure closed_;     // Why all later rounds fail.
 
   // All memory that the transport sees is here or in a round's work buffer.
   std::vector<Notice> notices_;
   std::string text_;
   std::vector<std::byte> received_;
   std::vector<double> weights_;
-  // A broken transport may use that memory for ever.
+  // A broken transport may use that memory for ever, so these leak it.
   std::shared_ptr<Protocol> stranded_;
   BufferRef stranded_work_;
 };

@@ -37,7 +37,7 @@ bool Rendezvous::WaitUntilClear(int lane, std::chrono::milliseconds patience) {
 }
 
 void Rendezvous::Resume(bool in_child) {
-  if (in_child) std::construct_at(&advanced_);  // It may count waiters that are now gone.
+  if (in_child) std::construct_at(&advanced_);  // It may count the parent's waiters.
   mutex_.unlock();
 }
 

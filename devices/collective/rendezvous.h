@@ -30,7 +30,7 @@ class Rendezvous final : public Participant {
   // Waits no longer than `patience`, and returns whether all the lane's tasks reached its stream.
   bool WaitUntilClear(int lane, std::chrono::milliseconds patience);
 
-  Stage stage() const override { return Stage::kSubmitters; }
+  Phase phase() const override { return Phase::kSubmitters; }
   void Pause() override { mutex_.lock(); }
   void Resume(bool in_child) override;
 

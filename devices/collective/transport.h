@@ -7,13 +7,13 @@
 
 namespace stitchjit::devices::collective {
 
-struct Seat {
+struct RankInfo {
   int rank = 0, size = 1;
-  int local_rank = 0;  // Among those on its machine.
+  int local_rank = 0;  // Among the ranks on its machine.
 };
 
 // One block of memory for each rank.
-struct Blocks {
+struct RankBlocks {
   std::byte* data;
   int64_t bytes;   // Of each.
   int64_t stride;  // From one to the next.
@@ -21,27 +21,27 @@ struct Blocks {
   std::byte* operator[](int rank) const { return data + rank * stride; }
 };
 
-// Every rank takes the same steps, with the same counts, none above kMaxBytes. A step waits until
-// it is done. If it throws, the transport is broken, and may go on using the memory.
+// Every rank takes the same steps, with the same counts, none above kMaxBytes. A step returns when
+// it is done. If a step throws, the transport is broken, and may go on using the memory.
 class Transport {
  public:
   static constexpr int64_t kMaxBytes = int64_t{16} << 20;
 
-  explicit Transport(Seat seat) : seat(seat) {}
+  explicit Transport(RankInfo self) : self(self) {}
   virtual ~Transport() = default;
 
-  // Fills each other rank's block with what that rank has in it.
-  virtual void AllGather(Blocks blocks) = 0;
-  // Sends each rank its block, and lays those that arrive side by side.
-  virtual void AllToAll(Blocks blocks, std::byte* received) = 0;
+  // Fills each other rank's block with that rank's own copy of the block.
+  virtual void AllGather(RankBlocks blocks) = 0;
+  // Sends each rank its block, and stores the blocks that arrive side by side.
+  virtual void AllToAll(RankBlocks blocks, std::byte* received) = 0;
   virtual void Broadcast(std::byte* data, int64_t bytes, int root) = 0;
 
-  // The last step: it gives zeros to the others' next AllGather, and does not wait for them.
+  // The last step. Contributes zeros to the other ranks' next AllGather, without waiting for them.
   virtual void Depart(int64_t bytes) = 0;
   // This rank will take no more steps, though the others expect them.
   virtual void Break() noexcept = 0;
 
-  const Seat seat;
+  const RankInfo self;
 };
 
 }  // namespace stitchjit::devices::collective

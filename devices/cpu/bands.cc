@@ -1,7 +1,7 @@
 // A chain's kernels are the same as if they ran apart, so they number rows from the start of a
 // whole array. Each is given a pointer that is offset so that the current band's rows land in this
 // thread's part of the intermediate.
-#include "devices/cpu/bands.h"
+#include "devices/cpu/launcher.h"
 
 #include <algorithm>
 #include <chrono>
@@ -36,7 +36,7 @@ class BandRunner {
         matrices_(At(chain.matrices)),
         rows_(At(chain.matrix_rows)),
         workers_(launcher.pool().size()),
-        kept_(stages.size()) {}
+        cached_(stages.size()) {}
 
   void Run() {
     int64_t work = 0;
@@ -82,8 +82,8 @@ class BandRunner {
 
   void PackAhead(size_t stage) {
     const auto& [launch, entry, nanoseconds] = stages_[stage];
-    kept_[stage] = launcher_.KeptPanels(*launch, DispatchOf(stage), entry, frame_);
-    if (kept_[stage] || !SharesPanels() || rows_ <= height_) return;
+    cached_[stage] = launcher_.CachedPanels(*launch, DispatchOf(stage), entry, frame_);
+    if (cached_[stage] || !SharesPanels() || rows_ <= height_) return;
     for (int64_t matrix = 0; matrix < matrices_; ++matrix) {
       launcher_.Pack(*launch, DispatchOf(stage), entry, matrix * StripsOf(stage, rows_), frame_,
                      Panels(stage, matrix));
@@ -101,8 +101,8 @@ class BandRunner {
   }
 
   // The offset pointers stay aligned to cache lines, like those of whole arrays.
-  Arguments ArgumentsFor(const Launch::Dispatch& dispatch, const Band& band, int worker) const {
-    Arguments arguments = ArgumentsOf(dispatch, frame_.registers);
+  ArgumentWords ArgumentsFor(const Launch::Dispatch& dispatch, const Band& band, int worker) const {
+    ArgumentWords arguments = ArgumentsOf(dispatch, frame_.registers);
     for (const auto& [pointer, row_bytes] : chain_.intermediates) {
       const auto found = std::ranges::find(dispatch.arguments, pointer);
       if (found == dispatch.arguments.end()) continue;
@@ -117,7 +117,7 @@ class BandRunner {
   void RunStage(size_t stage, const Band& band, int worker) const {
     const Launch::Dispatch& dispatch = DispatchOf(stage);
     void* const entry = stages_[stage].entry;
-    const Arguments arguments = ArgumentsFor(dispatch, band, worker);
+    const ArgumentWords arguments = ArgumentsFor(dispatch, band, worker);
     std::byte* const scratch = frame_.scratch + worker * scratch_bytes_;
     const bool multiplies = stages_[stage].launch->is_matmul();
     const auto block_at = [&](int64_t matrix, int64_t row) {
@@ -127,7 +127,7 @@ class BandRunner {
     const int64_t first = block_at(band.matrix, band.first_row);
     const int64_t end = block_at(band.matrix + band.matrices - 1, band.end_row);
 
-    const std::byte* panels = kept_[stage] ? kept_[stage]->data() : nullptr;
+    const std::byte* panels = cached_[stage] ? cached_[stage]->data() : nullptr;
     if (multiplies && !panels && rows_ > height_) {
       panels = Panels(stage, SharesPanels() ? band.matrix : worker);
       if (!SharesPanels() && workers_[worker].packed_matrix != band.matrix) {
@@ -157,15 +157,15 @@ class BandRunner {
   const ReplayFrame& frame_;
   const int64_t matrices_, rows_;
   std::vector<Worker> workers_;
-  std::vector<BufferRef> kept_;  // By stage.
-  int64_t scratch_bytes_ = 0;    // Of each worker.
+  std::vector<BufferRef> cached_;  // By stage.
+  int64_t scratch_bytes_ = 0;      // Of each worker.
 };
 
 }  // namespace
 
-void RunInBands(const Launcher& launcher, const Chain& chain, int64_t height,
-                absl::Span<ChainStage> stages, const ReplayFrame& frame) {
-  BandRunner(launcher, chain, height, stages, frame).Run();
+void Launcher::RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
+                          const ReplayFrame& frame) const {
+  BandRunner(*this, chain, height, stages, frame).Run();
 }
 
 }  // namespace stitchjit::devices::cpu

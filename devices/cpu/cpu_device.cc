@@ -3,12 +3,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "devices/cpu/bands.h"
 #include "devices/cpu/launcher.h"
 #include "devices/cpu/topology.h"
 
@@ -62,7 +60,7 @@ class CpuDevice final : public Device {
 
   void RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
                   const ReplayFrame& frame) override {
-    cpu::RunInBands(launcher_, chain, height, stages, frame);
+    launcher_.RunInBands(chain, height, stages, frame);
   }
 
   void Copy(std::byte* to, const std::byte* from, int64_t bytes) override {

@@ -4,14 +4,14 @@
 
 namespace stitchjit::devices::cpu {
 
-Arguments ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers) {
-  Arguments arguments(dispatch.arguments.size());
+ArgumentWords ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers) {
+  ArgumentWords arguments(dispatch.arguments.size());
   std::ranges::transform(dispatch.arguments, arguments.data(),
                          [&](Register source) { return registers[source]; });
   return arguments;
 }
 
-void RunTile(void* entry, const Arguments& arguments, const Tile& tile, std::byte* scratch,
+void RunTile(void* entry, const ArgumentWords& arguments, const Tile& tile, std::byte* scratch,
              const std::byte* panels) {
   const int64_t distance =
       panels ? reinterpret_cast<intptr_t>(panels) - reinterpret_cast<intptr_t>(scratch) : 0;
@@ -27,18 +27,18 @@ Launcher::Launcher(int threads, Allocator& allocator)
 }
 
 void Launcher::Run(const Launch& launch, void* entry, const ReplayFrame& frame) const {
-  absl::InlinedVector<BufferRef, 4> kept(launch.is_matmul() ? launch.dispatches.size() : 0);
-  for (size_t i = 0; i < kept.size(); ++i)
-    kept[i] = KeptPanels(launch, launch.dispatches[i], entry, frame);
+  absl::InlinedVector<BufferRef, 4> cached(launch.is_matmul() ? launch.dispatches.size() : 0);
+  for (size_t i = 0; i < cached.size(); ++i)
+    cached[i] = CachedPanels(launch, launch.dispatches[i], entry, frame);
 
   const Tiling tiling(launch, frame.registers, pool_->size(),
-                      !kept.empty() && std::ranges::count(kept, nullptr) == 0);
+                      !cached.empty() && std::ranges::count(cached, nullptr) == 0);
   pool_->ForEach(tiling.task_count(), [&](int64_t task, int worker) {
     // A launch with fewer blocks than workers has scratch for each block, not for each worker.
     const int64_t share = tiling.task_count() <= pool_->size() ? task : worker;
     for (const Tile& tile : tiling.task(task)) {
       const Buffer* const panels =
-          kept.empty() ? nullptr : kept[tile.dispatch - launch.dispatches.data()].get();
+          cached.empty() ? nullptr : cached[tile.dispatch - launch.dispatches.data()].get();
       RunTile(entry, ArgumentsOf(*tile.dispatch, frame.registers), tile,
               frame.scratch + share * frame.registers[launch.scratch_bytes],
               panels ? panels->data() : nullptr);
@@ -52,7 +52,7 @@ void Launcher::Pack(const Launch& launch, const Launch::Dispatch& dispatch, void
   const int64_t granules = (columns + launch.column_granule - 1) / launch.column_granule;
   const bool shares = IsWorthSharing(frame.registers[dispatch.work]);
   const int64_t parts = shares ? std::min<int64_t>(granules, pool_->size()) : 1;
-  const Arguments arguments = ArgumentsOf(dispatch, frame.registers);
+  const ArgumentWords arguments = ArgumentsOf(dispatch, frame.registers);
   pool_->ForEach(parts, [&](int64_t task, int) {
     const auto edge = [&](int64_t part) {
       return std::min(granules * part / parts * launch.column_granule, columns);
@@ -62,8 +62,8 @@ void Launcher::Pack(const Launch& launch, const Launch::Dispatch& dispatch, void
   });
 }
 
-BufferRef Launcher::KeptPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
-                               const ReplayFrame& frame) const {
+BufferRef Launcher::CachedPanels(const Launch& launch, const Launch::Dispatch& dispatch,
+                                 void* entry, const ReplayFrame& frame) const {
   if (!dispatch.packing_key) return nullptr;
   PackedWeights::Layout layout;
   std::ranges::transform(dispatch.packing_key->layout, layout.begin(),

@@ -21,11 +21,11 @@ using KernelFunction = void(const int64_t* arguments, int64_t first_block, int64
                             int64_t first_column, int64_t end_column, void* scratch,
                             int64_t panels);
 
-using Arguments = absl::InlinedVector<int64_t, 64>;
-Arguments ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers);
+using ArgumentWords = absl::InlinedVector<int64_t, 64>;
+ArgumentWords ArgumentsOf(const Launch::Dispatch& dispatch, const int64_t* registers);
 
 // `panels` may be null.
-void RunTile(void* entry, const Arguments& arguments, const Tile& tile, std::byte* scratch,
+void RunTile(void* entry, const ArgumentWords& arguments, const Tile& tile, std::byte* scratch,
              const std::byte* panels);
 
 class Launcher {
@@ -37,12 +37,15 @@ class Launcher {
 
   void Run(const Launch& launch, void* entry, const ReplayFrame& frame) const;
 
+  // Runs a chain: each thread takes a band of rows through every stage, and then the next band.
+  void RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
+                  const ReplayFrame& frame) const;
   // Packs the right operand of the matrix that contains `block`, using all threads.
   void Pack(const Launch& launch, const Launch::Dispatch& dispatch, void* entry, int64_t block,
             const ReplayFrame& frame, std::byte* panels) const;
   // The dispatch's right operand from the cache of packed weights, or null.
-  BufferRef KeptPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
-                       const ReplayFrame& frame) const;
+  BufferRef CachedPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
+                         const ReplayFrame& frame) const;
 
  private:
   std::shared_ptr<ThreadPool> pool_;

@@ -83,16 +83,17 @@ std::optional<Patch> PatchForArm(uint32_t type, int64_t target, int64_t place) {
   }
 }
 
-class Linker {
+class ObjectLinker {
  public:
-  explicit Linker(std::string_view object) : object_(object), header_(Item<Elf64_Ehdr>(object, 0)) {
+  explicit ObjectLinker(std::string_view object)
+      : object_(object), header_(Item<Elf64_Ehdr>(object, 0)) {
     if (!object.starts_with(ELFMAG) || (!is_arm() && header_.e_machine != EM_X86_64))
       Reject("it is no object file for a processor that we know");
     for (size_t i = 0; i < header_.e_shnum; ++i)
       sections_.push_back(Item<Elf64_Shdr>(object, header_.e_shoff + i * sizeof(Elf64_Shdr)));
   }
 
-  Image Run() && {
+  LinkedCode Run() && {
     for (const Elf64_Shdr& section : sections_) starts_.push_back(Place(section));
     for (const Elf64_Shdr& section : sections_) {
       if (section.sh_type == SHT_SYMTAB) ResolveSymbols(section);
@@ -105,7 +106,7 @@ class Linker {
   }
 
  private:
-  using Address = std::optional<int64_t>;  // In the image.
+  using Offset = std::optional<int64_t>;  // In the image.
 
   bool is_arm() const { return header_.e_machine == EM_AARCH64; }
 
@@ -124,15 +125,16 @@ class Linker {
     return std::ssize(image_) - std::ssize(bytes);
   }
 
-  // Nothing unwinds through a kernel.
-  Address Place(const Elf64_Shdr& section) {
+  // Adds a section to the image. Unwind tables are left out, as nothing unwinds through a kernel.
+  Offset Place(const Elf64_Shdr& section) {
     const std::string_view name = Name(header_.e_shstrndx, section.sh_name);
     if ((section.sh_flags & SHF_ALLOC) == 0 || name == ".eh_frame") return std::nullopt;
     if ((section.sh_flags & SHF_WRITE) != 0) Reject("it has writable data");
     return Append(BytesOf(section), section.sh_addralign);
   }
 
-  // A fallback may lie beyond the reach of a call, so that goes to a jump through its address.
+  // A fallback may be beyond the reach of a call instruction, so calls go to a stub that jumps to
+  // it.
   int64_t AddStub(std::string_view name) {
     const auto fallbacks = Fallbacks();
     const auto* const found = std::ranges::find(fallbacks, name, &Fallback::name);
@@ -147,10 +149,10 @@ class Linker {
   void ResolveSymbols(const Elf64_Shdr& table) {
     for (size_t at = 0; at < table.sh_size; at += sizeof(Elf64_Sym)) {
       const auto symbol = Item<Elf64_Sym>(BytesOf(table), at);
-      Address& address = symbols_.emplace_back();
+      Offset& address = symbols_.emplace_back();
       if (symbol.st_shndx == SHN_UNDEF) {
         if (symbol.st_name != 0) address = AddStub(Name(table.sh_link, symbol.st_name));
-      } else if (const Address start =
+      } else if (const Offset start =
                      symbol.st_shndx < starts_.size() ? starts_[symbol.st_shndx] : std::nullopt) {
         address = *start + symbol.st_value;
         if (symbol.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)) entry_ = address;
@@ -174,8 +176,8 @@ class Linker {
   std::string_view object_;
   Elf64_Ehdr header_;
   std::vector<Elf64_Shdr> sections_;
-  std::vector<Address> starts_, symbols_;
-  Address entry_;
+  std::vector<Offset> starts_, symbols_;
+  Offset entry_;
   std::string image_;
 };
 
@@ -202,9 +204,9 @@ absl::Span<const Fallback> Fallbacks() {
   return all;
 }
 
-Image Link(std::string_view object) { return Linker(object).Run(); }
+LinkedCode Link(std::string_view object) { return ObjectLinker(object).Run(); }
 
-std::shared_ptr<void> Load(const Image& image) {
+std::shared_ptr<void> Load(const LinkedCode& image) {
   const size_t size = image.bytes.size();
   void* const pages =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -10,23 +10,23 @@
 
 namespace stitchjit::devices::cpu {
 
-// What LLVM calls where a processor lacks an instruction.
+// A function that LLVM calls if the processor lacks an instruction.
 struct Fallback {
   const char* name;
   const void* function;
 };
 absl::Span<const Fallback> Fallbacks();
 
-// Code and constants that run at the start of any page in this process.
-struct Image {
+// Code and constants that can run from the start of any page in this process.
+struct LinkedCode {
   std::string bytes;
   size_t entry = 0;
 };
 
-// Of an ELF file for x86-64 or AArch64 that defines one global function.
-Image Link(std::string_view object);
+// `object` is an ELF file for x86-64 or AArch64 that defines one global function.
+LinkedCode Link(std::string_view object);
 
 // Returns the entry. The code is freed with the last copy of the pointer.
-std::shared_ptr<void> Load(const Image& image);
+std::shared_ptr<void> Load(const LinkedCode& image);
 
 }  // namespace stitchjit::devices::cpu

@@ -6,9 +6,9 @@
 namespace stitchjit::devices::cpu {
 namespace {
 
-// A matrix that found no room asks again after so many uses.
+// A matrix that found no room tries again after this many uses.
 constexpr int kUsesBeforeRetry = 1000;
-// Of one buffer, which a sliding window would otherwise fill the cache from.
+// For one buffer. Otherwise a window that slides over a buffer would fill the cache.
 constexpr size_t kMaxLayouts = 64;
 
 }  // namespace
@@ -28,7 +28,7 @@ BufferRef PackedWeights::Find(Buffer& source, const Layout& layout, int64_t byte
   if (!panels) return nullptr;
   pack(panels->data());
   if (source.backing) source.backing->Evict();
-  const auto copy = std::make_shared<Copy>(Copy{layout, panels});
+  const auto copy = std::make_shared<Packed>(Packed{layout, panels});
   derived.copies.push_back(copy);
   const std::lock_guard lock(mutex_);
   copies_.push_back(copy);
@@ -39,7 +39,7 @@ BufferRef PackedWeights::Known(Buffer& source, const Layout& layout) {
   std::vector<std::shared_ptr<void>>& copies = source.derived.copies;
   if (copies.empty()) return nullptr;
   const auto copy_of = [](const std::shared_ptr<void>& any) {
-    return static_cast<Copy*>(any.get());
+    return static_cast<Packed*>(any.get());
   };
   const std::lock_guard lock(mutex_);
   if (std::erase_if(copies, [&](const auto& any) { return !copy_of(any)->panels; }) > 0) {
@@ -50,11 +50,11 @@ BufferRef PackedWeights::Known(Buffer& source, const Layout& layout) {
   return found == copies.end() ? nullptr : copy_of(*found)->panels;
 }
 
-std::vector<std::shared_ptr<PackedWeights::Copy>> PackedWeights::LiveCopies() {
-  std::vector<std::shared_ptr<Copy>> live;
+std::vector<std::shared_ptr<PackedWeights::Packed>> PackedWeights::LiveCopies() {
+  std::vector<std::shared_ptr<Packed>> live;
   const std::lock_guard lock(mutex_);
   live.reserve(copies_.size());
-  for (const std::weak_ptr<Copy>& weak : copies_) {
+  for (const std::weak_ptr<Packed>& weak : copies_) {
     if (auto copy = weak.lock()) live.push_back(std::move(copy));
   }
   copies_.assign(live.begin(), live.end());

@@ -11,9 +11,8 @@
 
 namespace stitchjit::devices::cpu {
 
-// Keeps the packed form of matrices that are multiplied by again and again, for as long as their
-// buffers live unchanged. When it is full it takes no more: a model uses its weights in a cycle,
-// so evicting the oldest would evict the next one needed.
+// Caches the packed form of a matmul's right operand, for as long as its buffer lives unchanged. A
+// full cache evicts nothing: a model uses its weights in a cycle, so the oldest is needed next.
 class PackedWeights final : public Participant {
  public:
   using Layout = std::array<int64_t, 8>;  // As in Launch::PackingKey.
@@ -21,33 +20,33 @@ class PackedWeights final : public Participant {
   // A training step uses a weight twice before it changes it.
   static constexpr int kUsesBeforePacking = 3;
   static constexpr int64_t kMinBytes = int64_t{16} << 10;
-  // In all. The bytes are also held to a quarter of a memory limit.
+  // Limits for the whole cache. The bytes are also held to a quarter of the memory limit.
   static constexpr int64_t kMaxBytes = int64_t{1} << 30;
   static constexpr size_t kMaxCopies = 4096;
 
-  // Counts a use of `source`, in a replay. Returns its packed form, which `pack` may have to write
-  // first, or null if it has earned none.
+  // Counts a use of `source` by a replay. Returns its packed form, calling `pack` to write that if
+  // necessary. Returns null if the matrix is not worth caching yet, or there is no room.
   BufferRef Find(Buffer& source, const Layout& layout, int64_t bytes, Allocator& allocator,
                  absl::FunctionRef<void(std::byte*)> pack);
-  // For any thread.
+  // Thread-safe.
   void Clear();
 
-  Stage stage() const override { return Stage::kLocks; }
+  Phase phase() const override { return Phase::kLocks; }
   void Pause() override { mutex_.lock(); }
   void Resume(bool) override { mutex_.unlock(); }
 
  private:
-  struct Copy {
+  struct Packed {
     Layout layout;
     BufferRef panels;  // Null once cleared.
   };
 
   BufferRef Known(Buffer& source, const Layout& layout);
-  std::vector<std::shared_ptr<Copy>> LiveCopies();
+  std::vector<std::shared_ptr<Packed>> LiveCopies();
   bool HasRoom(int64_t bytes, int64_t bound);
 
-  std::mutex mutex_;  // No buffer is freed under it, as that takes the allocator's.
-  std::vector<std::weak_ptr<Copy>> copies_;  // Their sources own them.
+  std::mutex mutex_;  // Free no buffer under this lock, as that takes the allocator's lock.
+  std::vector<std::weak_ptr<Packed>> copies_;  // Each is owned by its source buffer.
 };
 
 }  // namespace stitchjit::devices::cpu

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "absl/container/fixed_array.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/spinning_workers.h"
 #include "devices/headroom.h"
 
 namespace stitchjit::devices::cpu {
@@ -21,7 +21,7 @@ namespace {
 // host uses oneTBB too, and the child then runs its loops on one thread.
 class Scheduler final : public Participant {
  public:
-  Stage stage() const override { return Stage::kScheduler; }
+  Phase phase() const override { return Phase::kScheduler; }
   void Pause() override {
     if (!used_.exchange(false)) return;
     tbb::task_scheduler_handle handle{tbb::attach{}};
@@ -29,8 +29,8 @@ class Scheduler final : public Participant {
   }
   void Resume(bool) override {}
 
-  // An allowance for more threads than there are cores is never withdrawn: an arena that is left
-  // with no worker to clear it would keep `finalize` waiting.
+  // Allows more threads than there are cores, if asked. The allowance is never withdrawn: an arena
+  // with no worker left to empty it would keep `finalize` waiting.
   void Use(int threads) {
     used_ = true;
     const std::lock_guard lock(mutex_);
@@ -42,7 +42,7 @@ class Scheduler final : public Participant {
 
  private:
   std::atomic<bool> used_ = false;
-  std::mutex mutex_;  // Only streams' threads take it, and they rest during a fork.
+  std::mutex mutex_;  // Only streams' threads take it, and a fork pauses them.
   int allowed_ = 0;
   std::unique_ptr<tbb::global_control> allowance_;
 };
@@ -56,12 +56,13 @@ int AffordableThreads(int wanted) {
 }  // namespace
 
 struct ThreadPool::Arena {
-  explicit Arena(int count) : size(count), threads(size), team(std::make_shared<Team>(size)) {
+  explicit Arena(int count)
+      : size(count), threads(size), workers(std::make_shared<SpinningWorkers>(size)) {
     Singleton<Scheduler>().Use(size);
   }
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
-  ~Arena() { team->Dismiss(); }
+  ~Arena() { workers->Dismiss(); }
 
   void Start(const std::function<void()>& helper) {
 #ifdef __SANITIZE_THREAD__
@@ -73,7 +74,7 @@ struct ThreadPool::Arena {
 
   int size;
   tbb::task_arena threads;
-  std::shared_ptr<Team> team;
+  std::shared_ptr<SpinningWorkers> workers;
 };
 
 ThreadPool::ThreadPool(int size) : size_(size) {}
@@ -89,8 +90,8 @@ std::shared_ptr<ThreadPool> ThreadPool::Create(int size) {
 
 void ThreadPool::Pause() { arena_.reset(); }
 
-// Each thread works through a stretch of the tasks, the same one from launch to launch, so that
-// it finds its rows in its own cache. Then it helps with the others' stretches.
+// Each thread works through a contiguous stretch of the tasks, the same from launch to launch, so
+// that it finds its rows in its own cache. Then it steals from the other stretches.
 void ThreadPool::InParallel(int64_t tasks, Body body) {
   struct alignas(64) Stretch {
     std::atomic<int64_t> taken = 0;
@@ -110,8 +111,8 @@ void ThreadPool::InParallel(int64_t tasks, Body body) {
       for (int64_t task; (task = first + stretches[owner].taken++) < end;) body(task, worker);
     }
   };
-  arena_->team->Run(members, serve,
-                    [&](const std::function<void()>& helper) { arena_->Start(helper); });
+  arena_->workers->Run(members, serve,
+                       [&](const std::function<void()>& helper) { arena_->Start(helper); });
 }
 
 bool LoadAll(ThreadPool& pool, absl::Span<Executable* const> kernels) {

@@ -20,14 +20,14 @@ class ThreadPool final : public Participant {
 
   int size() const { return size_; }
 
-  // Runs every task, and rethrows what one throws. No two that run at once have the same worker
-  // number. With more than one task the caller must be a stream's thread: a host thread that had
+  // Runs every task, and rethrows the first exception. Tasks that run at once have different worker
+  // numbers. With more than one task, the caller must be a stream's thread: a host thread that had
   // entered oneTBB would keep a forked child from having workers.
   void ForEach(int64_t tasks, Body body) {
     tasks > 1 && size_ > 1 ? InParallel(tasks, body) : InTurn(tasks, body);
   }
 
-  Stage stage() const override { return Stage::kThreadPools; }
+  Phase phase() const override { return Phase::kThreadPools; }
   void Pause() override;
   void Resume(bool) override {}
 
@@ -44,7 +44,7 @@ class ThreadPool final : public Participant {
   std::unique_ptr<Arena> arena_;  // Made on first need, and again after a fork.
 };
 
-// Loads them in parallel, and returns whether any had to be compiled.
+// Loads the kernels in parallel, and returns whether any had to be compiled.
 bool LoadAll(ThreadPool& pool, absl::Span<Executable* const> kernels);
 
 }  // namespace stitchjit::devices::cpu

@@ -13,7 +13,7 @@ constexpr int64_t kTasksPerWorker = 8;
 constexpr int64_t kMatmulTasksPerWorker = 2;
 
 // Where part number `part` starts, when `total` is divided into `parts` nearly equal parts.
-int64_t Boundary(int64_t total, int64_t part, int64_t parts) {
+int64_t PartStart(int64_t total, int64_t part, int64_t parts) {
   return total / parts * part + total % parts * part / parts;
 }
 
@@ -101,9 +101,9 @@ void Tiling::Split(const Launch& launch, const Tile& whole, int64_t parts) {
       prepacked_ ? CutPrepacked(launch, grid, parts, workers_) : Cut(launch, grid, columns, parts);
   for (int64_t i = 0; i < down; ++i) {
     for (int64_t j = 0; j < across; ++j) {
-      tiles_.push_back({whole.dispatch, Boundary(blocks, i, down), Boundary(blocks, i + 1, down),
-                        Boundary(granules, j, across) * granule,
-                        std::min(Boundary(granules, j + 1, across) * granule, columns)});
+      tiles_.push_back({whole.dispatch, PartStart(blocks, i, down), PartStart(blocks, i + 1, down),
+                        PartStart(granules, j, across) * granule,
+                        std::min(PartStart(granules, j + 1, across) * granule, columns)});
       starts_.push_back(tiles_.size());
     }
   }

@@ -6,10 +6,10 @@
 
 namespace stitchjit::devices::cpu {
 
-// Buffers start on one, which streaming stores rely on.
+// Every buffer starts on a cache line, which non-temporal stores rely on.
 inline constexpr int kCacheLine = 64;
 
-// The CPUs that this process's affinity and control groups allow it. Files are read under `root`.
+// How many CPUs the affinity and control groups allow. Files are read under `root`.
 int AllowedThreads(const std::string& root = "", int processes = 1);
 
 // The size of one core's level 2 cache.

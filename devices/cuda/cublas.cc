@@ -21,24 +21,29 @@ std::vector<const char*> FilesFor(const Cublas::Host& host) {
 // cuBLAS is column-major, so it is asked for the transpose: right by left. The plan's guards keep
 // the sizes within an int.
 template <typename T>
-int Run(Gemm<T>* gemm, void* handle, const gpu::Product& p) {
+int Multiply(Gemm<T>* gemm, void* handle, const RoutineArray& left, const RoutineArray& right,
+             std::byte* result) {
   const T one = 1;
   const T zero = 0;
-  const auto& [left, right] = p.sides;
-  const auto op = [](const gpu::Product::Side& side) {
-    return side.transposed ? Cublas::kTransposed : Cublas::kPlain;
+  const auto size = [](const RoutineArray& x, int axis) {
+    return static_cast<int>(x.axes[axis].size);
   };
-  const auto narrow = [](int64_t size) { return static_cast<int>(size); };
-  return gemm(handle, op(right), op(left), narrow(p.columns), narrow(p.rows), narrow(p.depth), &one,
-              reinterpret_cast<const T*>(right.data), narrow(right.line_stride), right.batch_stride,
-              reinterpret_cast<const T*>(left.data), narrow(left.line_stride), left.batch_stride,
-              &zero, reinterpret_cast<T*>(p.result), narrow(p.columns), p.rows * p.columns,
-              narrow(p.batch));
+  const auto op = [](const RoutineArray& x) {
+    return x.axes[2].stride == 1 ? Cublas::kPlain : Cublas::kTransposed;
+  };
+  const auto leading = [&](const RoutineArray& x) {
+    return static_cast<int>(x.axes[op(x) == Cublas::kPlain ? 1 : 2].stride);
+  };
+  const int rows = size(left, 1), columns = size(right, 2);
+  return gemm(handle, op(right), op(left), columns, rows, size(left, 2), &one,
+              reinterpret_cast<const T*>(right.data), leading(right), right.axes[0].stride,
+              reinterpret_cast<const T*>(left.data), leading(left), left.axes[0].stride, &zero,
+              reinterpret_cast<T*>(result), columns, int64_t{rows} * columns, size(left, 0));
 }
 
 }  // namespace
 
-// A shortage of memory passes, and doing without cuBLAS because of one would change results.
+// A shortage of memory is temporary, and giving up on cuBLAS because of it would change results.
 std::unique_ptr<Cublas> Cublas::Open(const Host& host) {
   try {
     return std::unique_ptr<Cublas>(new Cublas(host));
@@ -53,14 +58,21 @@ Cublas::Cublas(const Host& host) : device_(host.device), library(FilesFor(host))
   void* handle = nullptr;
   Check(create(&handle));
   handle_.reset(handle, destroy);
-  FinishWorkAtExit();  // Before the handlers that it has just set up.
+  FinishWorkAtExit();  // Before the exit handlers that cuBLAS has just registered.
   Check(set_stream(handle, host.stream));
   Check(set_math(handle, host.tf32 ? kTf32Math : kDefaultMath));
 }
 
-void Cublas::Multiply(const gpu::Product& product) const {
-  Check(product.dtype == ir::DType::kF32 ? Run<float>(multiply_f32, handle_.get(), product)
-                                         : Run<double>(multiply_f64, handle_.get(), product));
+void Cublas::Run(Device& device, absl::Span<const RoutineArray> operands,
+                 absl::Span<const RoutineArray> results) const {
+  const auto with = [&](auto* gemm) {
+    Check(Multiply(gemm, handle_.get(), operands[0], operands[1], results[0].data));
+  };
+  device.driver()->WithWorkQueue([&](void*) {
+    device.driver()->WithRoom(
+        [&] { results[0].dtype == ir::DType::kF32 ? with(multiply_f32) : with(multiply_f64); });
+  });
+  ++device.telemetry().matmuls_run;
 }
 
 void Cublas::Check(int status) const {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "devices/gpu/driver.h"
+#include "devices/device.h"
 #include "devices/gpu/vendor_library.h"
 
 namespace stitchjit::devices::cuda {
@@ -22,8 +22,8 @@ using Gemm = int(void* handle, int, int, int m, int n, int k, const T* alpha, co
   X(multiply_f64, cublasDgemmStridedBatched, Gemm<double>)
 // clang-format on
 
-// Open it, use it and destroy it with its device current.
-class Cublas {
+// The routine kLibraryMatmul. Open it and destroy it with its device current.
+class Cublas final : public Routine {
  public:
   static constexpr int kAllocationFailed = 3;
   static constexpr int kPlain = 0, kTransposed = 1;
@@ -36,11 +36,14 @@ class Cublas {
     bool tf32;
   };
 
-  // Null if the machine has none that works there. Throws kMemory if the device is too full to
-  // tell.
+  // Null if the machine has no cuBLAS that works on the device. Throws kMemory if the device is too
+  // full to tell.
   static std::unique_ptr<Cublas> Open(const Host& host);
 
-  void Multiply(const gpu::Product& product) const;
+  // Multiplies [batch, rows, depth] by [batch, depth, columns], in f32 or f64. In each operand, one
+  // of the last two axes has a stride of 1. The result is dense.
+  void Run(Device& device, absl::Span<const RoutineArray> operands,
+           absl::Span<const RoutineArray> results) const override;
 
  private:
   explicit Cublas(const Host& host);

@@ -9,7 +9,7 @@ namespace {
 
 using gpu::Description;
 
-// It works in each device's primary context, which is that of other libraries too.
+// Uses each device's primary context, as other libraries do.
 class Api final : public gpu::StreamApi {
  public:
   Api() : StreamApi(gpu::Kind::kCuda, {"libcuda.so.1"}) {
@@ -47,7 +47,8 @@ class Api final : public gpu::StreamApi {
     size_t bytes = 0;
     Ask(name(model.data(), model.size() - 1, HandleOf(number)));
     Ask(memory(&bytes, HandleOf(number)));
-    const int capability = CapabilityOf(number);
+    const int capability =
+        10 * AttributeOf(number, kMajorCapability) + AttributeOf(number, kMinorCapability);
     return {.kind = gpu::Kind::kCuda,
             .number = number,
             .model = model.data(),
@@ -57,10 +58,6 @@ class Api final : public gpu::StreamApi {
                                                                         : "",
             .memory_bytes = static_cast<int64_t>(bytes),
             .warp = AttributeOf(number, kWarpSize)};
-  }
-
-  int CapabilityOf(int number) const {
-    return 10 * AttributeOf(number, kMajorCapability) + AttributeOf(number, kMinorCapability);
   }
 
   int Version() const {
@@ -101,27 +98,22 @@ class CudaDriver final : public gpu::StreamDriver {
     });
   }
 
-  bool HasLibrary() override {
-    if (use_ == gpu::LibraryUse::kOff) return false;
+  const Routine* FindRoutine(ir::RoutineKind kind) override {
+    if (kind != ir::RoutineKind::kLibraryMatmul || use_ == gpu::LibraryUse::kOff) return nullptr;
     const std::lock_guard lock(seeking_);
-    if (has_sought_) return cublas_ != nullptr;
+    if (has_sought_) return cublas_.get();
     const Current current(*this);
     bool has_tried = false;
     cublas_ = WithRoom([&] {
       const bool is_first_try = !std::exchange(has_tried, true);
-      auto opened = Cublas::Open({description().name(), api_.CapabilityOf(description().number),
-                                  api_.Version(), WorkStream(), use_ == gpu::LibraryUse::kTf32});
-      // On a full GPU it may say only that it could not start.
+      auto opened = Cublas::Open({description().name(), description().capability(), api_.Version(),
+                                  WorkStream(), use_ == gpu::LibraryUse::kTf32});
+      // On a full GPU, cuBLAS may report only that it could not start.
       if (!opened && is_first_try) Fail(ErrorCode::kMemory, "cuBLAS did not start");
       return opened;
     });
     has_sought_ = true;
-    return cublas_ != nullptr;
-  }
-
-  void Multiply(const gpu::Product& product) override {
-    const Current current(*this);
-    WithRoom([&] { cublas_->Multiply(product); });
+    return cublas_.get();
   }
 
  private:
@@ -136,10 +128,7 @@ class CudaDriver final : public gpu::StreamDriver {
 
 gpu::Drivers FindDevices(gpu::LibraryUse cublas) {
   static const Api& api = *new Api;
-  api.library.RequireOwnProcess();
-  int count = 0;
-  api.Check(api.initialize(0), "CUDA", "start");
-  api.Check(api.count_devices(&count), "CUDA", "count its devices");
+  const int count = api.Start("CUDA");
   gpu::Drivers drivers;
   for (int number = 0; number < count; ++number)
     drivers.push_back(std::make_shared<CudaDriver>(api, number, cublas));

@@ -1,11 +1,11 @@
 // NVIDIA GPUs, through CUDA's driver API.
 #pragma once
 
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::cuda {
 
-// Beside those of gpu/stream_api.h.
+// The functions that we need besides those in gpu/stream_api.h.
 // clang-format off
 #define STITCHJIT_CUDA_API(X)                                                  \
   X(describe,        cuGetErrorString,             int(int, const char**))     \

@@ -57,9 +57,9 @@ class GpuDevice final : public Device {
   Event Enqueue(std::unique_ptr<Stream::Task> task) override {
     const auto self = std::static_pointer_cast<GpuDevice>(shared_from_this());
     const auto submission = std::make_shared<Submission>();
-    const int64_t bytes = task->bytes();
+    const int64_t bytes = task->bytes;
     auto issue = std::make_unique<Issue>(self, submission, std::move(task));
-    const Event done = stream().Submit(std::make_unique<Completion>(self, submission, bytes));
+    const Event done = stream().Submit(Stream::TaskOf([=] { self->Complete(*submission); }, bytes));
     issuer_->Submit(std::move(issue));
     return done;
   }
@@ -130,33 +130,18 @@ class GpuDevice final : public Device {
       device_->OrLose([&] { submission_->end = device_->driver()->Mark(Driver::Queue::kWork); });
     }
 
-    int64_t bytes() const override { return 0; }
-
    private:
     std::shared_ptr<GpuDevice> device_;
     std::shared_ptr<Submission> submission_;
     std::unique_ptr<Task> task_;
   };
 
-  class Completion final : public Stream::Task {
-   public:
-    Completion(std::shared_ptr<GpuDevice> device, std::shared_ptr<Submission> submission,
-               int64_t bytes)
-        : device_(std::move(device)), submission_(std::move(submission)), bytes_(bytes) {}
-
-    void Run() noexcept override {
-      if (!SpinUntil([&] { return submission_->issued.load(); })) submission_->issued.wait(false);
-      if (submission_->end) device_->OrLose([&] { device_->driver()->Wait(submission_->end); });
-      submission_->kept.clear();
-    }
-
-    int64_t bytes() const override { return bytes_; }
-
-   private:
-    std::shared_ptr<GpuDevice> device_;
-    std::shared_ptr<Submission> submission_;
-    int64_t bytes_;
-  };
+  // Runs on the device's stream, and returns when the driver has done the task's work.
+  void Complete(Submission& submission) noexcept {
+    if (!SpinUntil([&] { return submission.issued.load(); })) submission.issued.wait(false);
+    if (submission.end) OrLose([&] { driver()->Wait(submission.end); });
+    submission.kept.clear();
+  }
 
   // If we cannot tell when some work has ended, no value on the device can be trusted.
   void OrLose(absl::FunctionRef<void()> step) noexcept {
@@ -174,8 +159,8 @@ class GpuDevice final : public Device {
   // The kernel has `room` for so many dispatches. Unused ones start beyond the last block.
   void RunTogether(absl::Span<const Launch::Dispatch> dispatches, size_t room, void* entry,
                    const ReplayFrame& frame) {
-    absl::InlinedVector<int64_t, 64> words(Header::kWords);
-    words[Header::kScratch] = std::bit_cast<int64_t>(frame.scratch);
+    absl::InlinedVector<int64_t, 64> words(LaunchHeader::kWords);
+    words[LaunchHeader::kScratch] = std::bit_cast<int64_t>(frame.scratch);
     int64_t blocks = 0;
     for (size_t i = 0; i < room; ++i) {
       const Launch::Dispatch& dispatch = dispatches[std::min(i, dispatches.size() - 1)];
@@ -183,19 +168,17 @@ class GpuDevice final : public Device {
       for (const Register argument : dispatch.arguments) words.push_back(frame.registers[argument]);
       if (i < dispatches.size()) blocks += frame.registers[dispatch.blocks];
     }
-    const std::optional<Launch::Repetition>& repetition = dispatches[0].repetition;
-    const int64_t count = repetition ? frame.registers[repetition->rounds] : 1;
+    const std::optional<Launch::Rounds>& rounds = dispatches[0].rounds;
+    const int64_t count = rounds ? frame.registers[rounds->count] : 1;
     for (int64_t round = 0; round < count; ++round) {
-      if (repetition && round + 1 == count) blocks = frame.registers[repetition->last_blocks];
-      words[Header::kRound] = round;
+      if (rounds && round + 1 == count) blocks = frame.registers[rounds->last_blocks];
+      words[LaunchHeader::kRound] = round;
       for (int64_t first = 0; first < blocks; first += kMaxBlocks) {
-        words[Header::kFirstBlock] = first;
+        words[LaunchHeader::kFirstBlock] = first;
         driver()->Launch(entry, std::min(blocks - first, kMaxBlocks), words);
       }
     }
   }
-
-  void ShedCaches() override {}
 
   std::shared_ptr<Stream> issuer_;
   std::shared_ptr<cpu::ThreadPool> compilers_;

@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "devices/device.h"
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::gpu {
 
-// It compiles on `threads` of the host's.
+// The device compiles its kernels on `threads` threads of the host.
 std::shared_ptr<Device> CreateDevice(const std::shared_ptr<Driver>& driver, int threads,
                                      std::shared_ptr<Telemetry> telemetry);
 

@@ -11,7 +11,7 @@ inline constexpr char kKernelName[] = "stitchjit_kernel";
 inline constexpr int kThreadsPerBlock = 256;
 inline constexpr int64_t kMaxSharedBytes = 32 << 10;  // Of a block: what OpenCL 1.2 promises.
 
-struct Header {
+struct LaunchHeader {
   static constexpr int kFirstBlock = 0;  // A grid that is too large for one launch takes several.
   static constexpr int kRound = 1;
   static constexpr int kScratch = 2;

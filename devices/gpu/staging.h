@@ -1,11 +1,11 @@
-// Copies between any host memory and a GPU, through pinned memory of a fixed size. One part of it
-// is filled while the device copies another.
+// Copies between any host memory and a GPU, through pinned memory of a fixed size. It is
+// double-buffered: the host fills one part while the device copies the other.
 #pragma once
 
 #include <array>
 #include <mutex>
 
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::gpu {
 
@@ -13,7 +13,7 @@ class Staging {
  public:
   explicit Staging(Driver& driver) : driver_(driver) {}
 
-  // Joins the queue of work. It returns once `from` has been read. For one thread at a time.
+  // Joins the queue of work, and returns once `from` has been read. One thread at a time.
   void Upload(std::byte* to, const std::byte* from, int64_t bytes);
   // Returns once `to` is written. Thread-safe.
   void Download(std::byte* to, const std::byte* from, int64_t bytes);
@@ -23,10 +23,10 @@ class Staging {
 
   struct Part {
     std::shared_ptr<std::byte> memory;
-    Driver::Marker copied;  // Null if the device has no use for it.
+    Driver::Marker copied;  // Null if the device is not using the part.
   };
 
-  // Waits until the part is the host's.
+  // Waits until the device has finished with the part, and returns its memory.
   std::byte* Claim(Part& part);
 
   Driver& driver_;

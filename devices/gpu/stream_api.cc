@@ -14,6 +14,14 @@ StreamApi::StreamApi(Kind kind, absl::Span<const char* const> files) : library(f
 #undef X
 }
 
+int StreamApi::Start(const std::string& vendor) const {
+  library.RequireOwnProcess();
+  int count = 0;
+  Check(initialize(0), vendor, "start");
+  Check(count_devices(&count), vendor, "count its devices");
+  return count;
+}
+
 void StreamApi::Check(int status, const std::string& who, const char* action) const {
   if (status == 0) return;
   ForgetError();
@@ -92,7 +100,7 @@ std::shared_ptr<void> StreamDriver::Load(const std::string& image) {
   const Current current(*this);
   void* module = nullptr;
   struct Loaded {
-    std::string image;  // HIP goes on pointing to it.
+    std::string image;  // HIP keeps a pointer to the image.
     std::shared_ptr<void> module;
   };
   const auto owner = std::make_shared<Loaded>(Loaded{image, nullptr});

@@ -4,8 +4,8 @@
 
 #include <mutex>
 
-#include "devices/gpu/driver.h"
 #include "devices/gpu/vendor_library.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::gpu {
 
@@ -56,16 +56,19 @@ class StreamApi {
   StreamApi& operator=(const StreamApi&) = delete;
   virtual ~StreamApi() = default;
 
+  // Initialises the API, and returns its count of devices. `vendor` names it in errors.
+  int Start(const std::string& vendor) const;
   // Throws unless the status is success. `who` names a device or the vendor's library.
   void Check(int status, const std::string& who, const char* action) const;
 
   virtual std::string Describe(int status) const = 0;
-  // HIP remembers a thread's last failure, which the host would take for one of its own.
+  // Clears HIP's record of the thread's last failure, which the host would mistake for its own.
   virtual void ForgetError() const {}
   virtual uintptr_t end_of_extras() const = 0;
-  // Takes hold of a device, until the pointer is gone.
+  // Keeps a device open while the returned pointer lives.
   virtual std::shared_ptr<void> Open(const Description& device) const = 0;
-  // Makes it this thread's current one, and returns what Leave needs to put the host's back.
+  // Makes the device current on this thread. Leave takes the result, and restores the host's
+  // device.
   virtual int Enter(const Description& device, void* opened) const = 0;
   virtual void Leave(int previous) const = 0;
 
@@ -80,7 +83,7 @@ class StreamApi {
 
 class StreamDriver : public Driver, public std::enable_shared_from_this<StreamDriver> {
  public:
-  // The API outlives it.
+  // `api` must outlive the driver.
   StreamDriver(const StreamApi& api, Description description);
   ~StreamDriver() override;
 
@@ -103,8 +106,8 @@ class StreamDriver : public Driver, public std::enable_shared_from_this<StreamDr
   void WaitForAll() final;
 
  protected:
-  // While one lives, the device is open, and current on this thread. A graph that the host is
-  // capturing on another thread would forbid most calls, so the thread's capture mode is relaxed.
+  // Opens the device, and keeps it current on this thread. If the host is capturing a graph on
+  // another thread, most calls would be forbidden, so this also relaxes the capture mode.
   class Current {
    public:
     explicit Current(StreamDriver& driver);
@@ -123,7 +126,7 @@ class StreamDriver : public Driver, public std::enable_shared_from_this<StreamDr
  private:
   void Check(int status, const char* action) const;
   void* stream(Queue queue) const { return streams_[static_cast<int>(queue)]; }
-  // Frees a handle, with the device current, once the last copy is gone.
+  // Wraps a handle, which is freed with the device current when the last copy is gone.
   std::shared_ptr<void> Own(void* handle, int (*free)(void*), bool after_work);
 
   const StreamApi& api_;

@@ -11,17 +11,17 @@ namespace stitchjit::devices::gpu {
 
 class VendorLibrary {
  public:
-  // Takes one of the files that the host has loaded, since two versions cannot share streams, and
-  // otherwise the first that loads. Throws kDevice with the reason for each.
+  // Prefers a file that the host has already loaded, since two versions cannot share streams.
+  // Otherwise takes the first that loads. If none does, throws kDevice with the reason for each.
   explicit VendorLibrary(absl::Span<const char* const> files);
 
-  // Throws kDevice if the library lacks it.
+  // Throws kDevice if the library lacks the symbol.
   template <typename Function>
   void Bind(Function*& function, const char* symbol) const {
     function = reinterpret_cast<Function*>(Find(symbol));
   }
 
-  // A driver's threads and mappings do not survive a fork.
+  // Whether a parent process loaded it. A driver's threads and mappings do not survive a fork.
   bool inherited() const;
   void RequireOwnProcess() const;
 

@@ -51,10 +51,7 @@ class Api final : public gpu::StreamApi {
 
 gpu::Drivers FindDevices() {
   static const Api& api = *new Api;
-  api.library.RequireOwnProcess();
-  int count = 0;
-  api.Check(api.initialize(0), "HIP", "start");
-  api.Check(api.count_devices(&count), "HIP", "count its devices");
+  const int count = api.Start("HIP");
   gpu::Drivers drivers;
   for (int number = 0; number < count; ++number)
     drivers.push_back(std::make_shared<gpu::StreamDriver>(api, api.Examine(number)));

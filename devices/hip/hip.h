@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "devices/gpu/driver.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::hip {
 
@@ -19,7 +19,7 @@ struct Properties {
   std::array<char, 56> last;
 };
 
-// Beside those of gpu/stream_api.h.
+// The functions that we need besides those in gpu/stream_api.h.
 // clang-format off
 #define STITCHJIT_HIP_API(X)                                            \
   X(describe,   hipGetErrorString,           const char*(int))          \

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "devices/gpu/vendor_library.h"
+#include "devices/gpu_driver.h"
 
 namespace stitchjit::devices::opencl {
 
@@ -79,10 +80,11 @@ struct Api {
   STITCHJIT_OPENCL_API(STITCHJIT_DECLARE_SYMBOL)
 };
 
-// Throws kDevice if there is no loader, or it is a parent process's.
+// Throws kDevice if there is no loader, or if a parent process loaded it.
 const Api& Cl();
 
 // Throws unless the status is success.
 void Check(int status, const std::string& who, const char* action);
+std::shared_ptr<gpu::Driver> CreateDriver(void* device, gpu::Description description);
 
 }  // namespace stitchjit::devices::opencl

@@ -1,6 +1,4 @@
-#include "devices/opencl/driver.h"
-
-#include <algorithm>
+// One OpenCL device as a gpu::Driver.
 #include <atomic>
 #include <bit>
 #include <mutex>
@@ -14,19 +12,19 @@
 namespace stitchjit::devices::opencl {
 namespace {
 
-using Handle = std::shared_ptr<void>;
+using ClObject = std::shared_ptr<void>;
 
-Handle Own(void* handle, int (*Api::*release)(void*)) {
+ClObject Own(void* handle, int (*Api::*release)(void*)) {
   return {handle, [release](void* done) { Quietly([&] { (Cl().*release)(done); }); }};
 }
 
-// OpenCL has buffers where plans have pointers. So an address is a buffer's number, above an
-// offset.
+// OpenCL has buffers where plans have pointers. So we make up addresses: the high bits number a
+// buffer, and the low bits are an offset in it.
 class AddressSpace {
  public:
   static constexpr int kOffsetBits = 40;
 
-  void* Add(Handle buffer) {
+  void* Add(ClObject buffer) {
     const std::lock_guard lock(mutex_);
     if (unused_.empty()) {
       unused_.push_back(buffers_.size());
@@ -53,16 +51,16 @@ class AddressSpace {
 
  private:
   std::mutex mutex_;
-  std::vector<Handle> buffers_ = {nullptr};
+  std::vector<ClObject> buffers_ = {nullptr};
   std::vector<uintptr_t> unused_;
 };
 
 struct LoadedKernel {
-  Handle program, kernel;
-  Signature signature;
+  ClObject program, kernel;
+  ParameterList parameters;
 };
 
-// OpenCL keeps whatever queued work uses, so nothing here waits before it releases.
+// OpenCL keeps alive whatever queued work uses, so nothing here waits before a release.
 class OpenClDriver final : public gpu::Driver {
  public:
   OpenClDriver(void* device, gpu::Description description)
@@ -76,7 +74,9 @@ class OpenClDriver final : public gpu::Driver {
   void* Allocate(int64_t bytes) override {
     if (bytes >> AddressSpace::kOffsetBits != 0) return nullptr;
     int status = 0;
-    Handle buffer = Buffer(kReadWrite, bytes, nullptr, status);
+    void* const created =
+        Cl().create_buffer(open().context.get(), kReadWrite, bytes, nullptr, &status);
+    ClObject buffer = status == 0 ? Own(created, &Api::release_buffer) : nullptr;
     if (status == 0) status = Touch(buffer.get());
     if (status == kAllocationFailed || status == kOutOfResources || status == kOutOfHostMemory ||
         status == kBufferTooLarge)
@@ -90,9 +90,8 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   std::shared_ptr<std::byte> AllocatePinned(int64_t bytes) override {
+    const ClObject buffer = CreateBuffer("pin host memory", kInHostMemory, bytes, nullptr);
     int status = 0;
-    const Handle buffer = Buffer(kReadWrite | kInHostMemory, bytes, nullptr, status);
-    Check(status, name_, "pin host memory");
     void* const mapped = Cl().map(queue(Queue::kReads), buffer.get(), 1, kMapBothWays, 0, bytes, 0,
                                   nullptr, nullptr, &status);
     Check(status, name_, "pin host memory");
@@ -105,45 +104,42 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   std::shared_ptr<void> Load(const std::string& image) override {
-    int status = 0;
     const char* source = image.c_str();
-    void* const program = Cl().create_program(open().context.get(), 1, &source, nullptr, &status);
-    Check(status, name_, "load a kernel");
     const auto loaded = std::make_shared<LoadedKernel>(
-        LoadedKernel{Own(program, &Api::release_program), nullptr, Signature::OfSource(image)});
+        LoadedKernel{Create("load a kernel", Cl().create_program, &Api::release_program,
+                            open().context.get(), 1U, &source, nullptr),
+                     nullptr, ParameterList::OfSource(image)});
+    void* const program = loaded->program.get();
     const char* const options =
         description().rounds_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-    if (status = Cl().build(program, 1, &device_, options, nullptr, nullptr); status != 0) {
+    if (const int status = Cl().build(program, 1, &device_, options, nullptr, nullptr)) {
       Fail(ErrorCode::kDevice, name_, " cannot build a kernel (", status, "): ", BuildLog(program));
     }
-    void* const kernel = Cl().create_kernel(program, gpu::kKernelName, &status);
-    Check(status, name_, "load a kernel");
-    loaded->kernel = Own(kernel, &Api::release_kernel);
+    loaded->kernel = Create("load a kernel", Cl().create_kernel, &Api::release_kernel, program,
+                            gpu::kKernelName);
     return loaded;
   }
 
   void Launch(void* entry, int64_t blocks, absl::Span<const int64_t> given) override {
     const Api& cl = Cl();
-    const auto& [program, kernel, signature] = *static_cast<const LoadedKernel*>(entry);
+    const auto& [program, kernel, parameters] = *static_cast<const LoadedKernel*>(entry);
     const auto pass = [&, handle = kernel.get()](unsigned number, size_t bytes, const void* value) {
       Check(cl.set_argument(handle, number, bytes, value), name_, "pass an argument");
     };
     absl::InlinedVector<int64_t, 64> words(given.begin(), given.end());
     unsigned parameter = 0;
     for (size_t i = 0; i < words.size(); ++i) {
-      if (!signature.is_pointer[i]) continue;
+      if (!parameters.is_pointer[i]) continue;
       const auto [buffer, offset] = addresses_.Find(std::bit_cast<void*>(words[i]));
       pass(++parameter, sizeof buffer, static_cast<const void*>(&buffer));
       words[i] = static_cast<int64_t>(offset);
     }
     const size_t bytes = words.size() * sizeof(int64_t);
-    Handle table;
-    if (signature.by_value) {
+    ClObject table;
+    if (parameters.by_value) {
       pass(0, bytes, words.data());
     } else {
-      int status = 0;
-      table = Buffer(kReadWrite | kCopyFromHost, bytes, words.data(), status);
-      Check(status, name_, "pass an argument");
+      table = CreateBuffer("pass an argument", kCopyFromHost, bytes, words.data());
       void* const buffer = table.get();
       pass(0, sizeof buffer, static_cast<const void*>(&buffer));
     }
@@ -189,17 +185,17 @@ class OpenClDriver final : public gpu::Driver {
   Marker Mark(Queue which) override {
     void* event = nullptr;
     Check(Cl().mark(queue(which), 0, nullptr, &event), name_, "record an event");
-    Handle end = Own(event, &Api::release_event);
-    auto events = which == Queue::kWork ? std::exchange(launches_, {}) : std::vector<Handle>();
+    ClObject end = Own(event, &Api::release_event);
+    auto events = which == Queue::kWork ? std::exchange(launches_, {}) : std::vector<ClObject>();
     events.push_back(std::move(end));
     Check(Cl().flush(queue(which)), name_, "start its work");
-    return std::make_shared<std::vector<Handle>>(std::move(events));
+    return std::make_shared<std::vector<ClObject>>(std::move(events));
   }
 
-  // Only a launch's own event is sure to tell that it was aborted. All after that is spoilt.
+  // Only a launch's own event is sure to report that it was aborted. All later waits then fail too.
   void Wait(const Marker& marker) override {
     std::vector<void*> events;
-    for (const Handle& event : *static_cast<std::vector<Handle>*>(marker.get()))
+    for (const ClObject& event : *static_cast<std::vector<ClObject>*>(marker.get()))
       events.push_back(event.get());
     if (const int status = Cl().wait(events.size(), events.data())) failure_ = status;
     Check(failure_, name_, "finish its work");
@@ -207,31 +203,36 @@ class OpenClDriver final : public gpu::Driver {
 
  private:
   struct Opened {
-    Handle context;
-    std::array<Handle, 2> queues;
+    ClObject context;
+    std::array<ClObject, 2> queues;
   };
+
+  ClObject Create(const char* action, auto* create, int (*Api::*release)(void*),
+                  auto... arguments) {
+    int status = 0;
+    void* const created = create(arguments..., &status);
+    Check(status, name_, action);
+    return Own(created, release);
+  }
 
   const Opened& open() {
     const Api& cl = Cl();
     const std::lock_guard lock(opening_);
     if (opened_.context) return opened_;
-    int status = 0;
-    void* const context = cl.create_context(nullptr, 1, &device_, nullptr, nullptr, &status);
-    Check(status, name_, "be opened");
-    Opened opened{Own(context, &Api::release_context), {}};
-    for (Handle& queue : opened.queues) {
-      void* const created = cl.create_queue(context, device_, 0, &status);
-      Check(status, name_, "create a queue");
-      queue = Own(created, &Api::release_queue);
-    }
+    Opened opened{Create("be opened", cl.create_context, &Api::release_context, nullptr, 1U,
+                         &device_, nullptr, nullptr),
+                  {}};
+    for (ClObject& queue : opened.queues)
+      queue = Create("create a queue", cl.create_queue, &Api::release_queue, opened.context.get(),
+                     device_, 0U);
     return opened_ = std::move(opened);
   }
 
   void* queue(Queue which) { return open().queues[static_cast<int>(which)].get(); }
 
-  Handle Buffer(uint64_t flags, size_t bytes, void* initial, int& status) {
-    void* const buffer = Cl().create_buffer(open().context.get(), flags, bytes, initial, &status);
-    return status == 0 ? Own(buffer, &Api::release_buffer) : nullptr;
+  ClObject CreateBuffer(const char* action, uint64_t flags, size_t bytes, void* initial) {
+    return Create(action, Cl().create_buffer, &Api::release_buffer, open().context.get(),
+                  kReadWrite | flags, bytes, initial);
   }
 
   int Fill(Queue which, void* buffer, size_t offset, size_t bytes, void** event) {
@@ -239,11 +240,11 @@ class OpenClDriver final : public gpu::Driver {
     return Cl().fill(queue(which), buffer, &zero, 1, offset, bytes, 0, nullptr, event);
   }
 
-  // Many drivers find a buffer's memory only when it is first used, and some fail only then.
+  // Many drivers allocate a buffer's memory only at its first use, and some fail only then.
   int Touch(void* buffer) {
     void* event = nullptr;
     if (const int status = Fill(Queue::kReads, buffer, 0, 1, &event)) return status;
-    const Handle owner = Own(event, &Api::release_event);
+    const ClObject owner = Own(event, &Api::release_event);
     return Cl().wait(1, &event) == 0 ? 0 : kAllocationFailed;
   }
 
@@ -261,7 +262,7 @@ class OpenClDriver final : public gpu::Driver {
   std::mutex opening_;
   Opened opened_;
   AddressSpace addresses_;
-  std::vector<Handle> launches_;  // Since the last marker of the queue of work.
+  std::vector<ClObject> launches_;  // Since the last marker of the queue of work.
   std::atomic<int> failure_ = 0;
 };
 

@@ -4,7 +4,6 @@
 
 #include "devices/gpu/protocol.h"
 #include "devices/opencl/api.h"
-#include "devices/opencl/driver.h"
 #include "ir/error.h"
 
 namespace stitchjit::devices::opencl {

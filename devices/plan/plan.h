@@ -47,7 +47,7 @@ struct Plan {
   ir::Graph graph;  // Failures spread along its edges.
   std::vector<Arithmetic> arithmetic;
   std::vector<RangeCheck> guards;
-  std::vector<Address> pointers;  // Those that kernels take as arguments.
+  std::vector<BufferAddress> pointers;  // Those that kernels take as arguments.
   std::vector<Output> outputs;
   std::vector<PlanStep> steps;
   // The nodes that check indices. The arena begins with a Fault for each.

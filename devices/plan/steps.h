@@ -17,13 +17,13 @@ namespace stitchjit::devices {
 using Register = int32_t;
 
 // Where an array starts. Each replay has its own buffers, and resolves this to a pointer.
-struct Address {
+struct BufferAddress {
   enum class Space : uint8_t { kInput, kOutput, kArena };
 
   Space space;
   int32_t index;  // The input's or output's number. In the arena, the register of a byte offset.
 
-  bool operator==(const Address&) const = default;
+  bool operator==(const BufferAddress&) const = default;
 };
 
 struct Launch;
@@ -50,8 +50,8 @@ struct Launch {
   };
 
   // A GPU sorts or scans by running one kernel for several rounds.
-  struct Repetition {
-    Register rounds;
+  struct Rounds {
+    Register count;
     Register last_blocks;  // The last round has a grid of its own.
   };
 
@@ -62,7 +62,7 @@ struct Launch {
     Register work;             // An estimate, in instructions times vector lanes.
     Register panel_bytes = 0;  // For a matmul, the size of one packed right operand.
     std::optional<PackingKey> packing_key = std::nullopt;
-    std::optional<Repetition> repetition = std::nullopt;
+    std::optional<Rounds> rounds = std::nullopt;
   };
 
   bool is_matmul() const { return rows_per_block != 0; }
@@ -78,7 +78,7 @@ struct Launch {
 
 // Starts a write in place from its base. If the two share a buffer, nothing moves.
 struct Copy {
-  Address to, from;
+  BufferAddress to, from;
   Register bytes;
 };
 
@@ -113,24 +113,21 @@ struct Chain {
   std::shared_ptr<ChainTuner> tuner;  // Null if the height is not tuned.
 };
 
-// Runs code that we did not generate; see devices/routines/routine.h.
+// Runs code that we did not generate; see devices/routine.h.
 struct RoutineCall {
-  struct Axis {
-    Register size, stride;
-  };
   // Becomes a RoutineArray.
-  struct Argument {
+  struct Array {
     ir::DType dtype;
-    Address address;
+    BufferAddress address;
     Register offset;  // In elements.
-    std::vector<Axis> axes;
+    std::vector<ir::StridedAxis<Register>> axes;
   };
 
   ir::RoutineKind kind;
-  // The input that holds a recorded routine. Absent if the optimizer chose a built-in one.
+  // The input that holds a recorded routine. Absent if the optimizer chose a library's.
   std::optional<int32_t> holder;
   ir::NodeId node;  // The node that fails if the routine throws.
-  std::vector<Argument> operands, results;
+  std::vector<Array> operands, results;
 };
 
 using PlanStep = std::variant<Launch, Copy, Chain, RoutineCall>;

@@ -16,7 +16,7 @@ constexpr std::array<char, 8> kMagic = {'\x89', 'S', 'J', 'X', '\r', '\n', '\x1A
 
 struct Header {
   std::array<char, 8> magic = {};
-  uint64_t format = 0;  // Every later one also begins with these two.
+  uint64_t format = 0;  // Every later format also begins with these two fields.
   uint64_t file_bytes = 0, program_bytes = 0, compiled_bytes = 0;
 
   int64_t weights_start() const {
@@ -31,7 +31,7 @@ template <typename... Reason>
   Fail(ErrorCode::kValue, "\"", file.path(), "\" ", reason...);
 }
 
-// It refuses what it can before the rest of the file is read.
+// Rejects a file by its header, before the rest is read.
 Header ReadHeader(const InputFile& file) {
   const auto reject = [&](const auto&... reason) { Reject(file, reason...); };
   const auto size = static_cast<uint64_t>(file.size());
@@ -53,7 +53,7 @@ Header ReadHeader(const InputFile& file) {
   return header;
 }
 
-// The bytes that are checked are those that are kept, whatever is happening to the file.
+// The checks run on the private copy, so they hold even if the file changes meanwhile.
 Snapshot TakeCheckedCopy(const InputFile& file, const Header& header,
                          const std::string& spare_folder) {
   const int64_t end = file.size() - kChecksumBytes;

@@ -13,12 +13,12 @@ namespace stitchjit::formats {
 
 inline constexpr int64_t kExportFormat = 1;
 
-// The start of a weight that follows so many bytes of others.
+// The offset of a weight that follows `bytes` of other weights.
 constexpr int64_t AlignWeight(int64_t bytes) { return (bytes + 63) / 64 * 64; }
 
 class ContainerWriter {
  public:
-  // It fails at once if the path cannot be written.
+  // Throws at once if the path cannot be written.
   explicit ContainerWriter(std::string path);
   ~ContainerWriter();
 
@@ -42,7 +42,7 @@ struct Container {
   // `spare_folder` is as for a Snapshot.
   static Container Open(const std::string& path, const std::string& spare_folder);
 
-  Snapshot copy;  // That the rest points into.
+  Snapshot copy;  // The other fields point into this.
   std::string_view program, compiled, weights;
 };
 

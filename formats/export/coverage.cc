@@ -16,9 +16,9 @@ using Op = Plan::Arithmetic::Op;
 using Point = ir::Shape;  // A position in each range.
 using Wide = __int128;
 
-// A line or a whole space of up to so many points is tried at each.
+// A line or a whole space with at most this many points is tried at every point.
 constexpr int64_t kFewPoints = 4096;
-// Boxes whose plans alternate, as by a remainder, would be divided until they are points.
+// If plans alternate, as with a remainder, boxes would be split until they are single points.
 constexpr size_t kMaxTriesInBoxes = 100'000;
 
 struct Interval {
@@ -47,8 +47,8 @@ std::vector<Register> WatchedBy(const Plan& plan) {
   return watched;
 }
 
-// Sums, products and minima may have extremes between the samples, as s * (100 - s) has, and are
-// bounded by those of their operands. What is equal in all samples is taken to be constant.
+// Interval arithmetic for sums, products and minima, which may have extremes between the samples,
+// as s * (100 - s) has. A register that is equal in all samples is taken to be constant.
 Interval Bound(Op op, Interval a, Interval b, Interval sampled) {
   if (op != Op::kAdd && op != Op::kMultiply && op != Op::kMin) return sampled;
   Interval bound;
@@ -59,7 +59,7 @@ Interval Bound(Op op, Interval a, Interval b, Interval sampled) {
   return bound;
 }
 
-// `bounds` comes with what the samples had in each watched register.
+// On entry, `bounds` has the range that the samples gave each watched register.
 bool GuardsHold(const Plan& plan, const std::vector<Register>& watched,
                 absl::Span<Interval> bounds) {
   const auto of = [&](int64_t r) -> Interval& {
@@ -77,7 +77,7 @@ bool GuardsHold(const Plan& plan, const std::vector<Register>& watched,
 
 struct Sample {
   std::vector<const Plan*> plans;
-  std::vector<int64_t> values;  // Of the watched registers of each in turn.
+  std::vector<int64_t> values;  // The watched registers of each plan in turn.
 
   bool operator==(const Sample&) const = default;
 };
@@ -85,14 +85,15 @@ using Tried = std::pair<const Point, Sample>;
 
 struct Box {
   Point low, high;                   // Both are included.
-  std::vector<const Tried*> inside;  // Those of the lines.
+  std::vector<const Tried*> inside;  // The points that TryLines tried in this box.
 
   int64_t count(size_t axis) const { return high[axis] - low[axis] + 1; }
 };
 
-class Search {
+class SizeSearch {
  public:
-  Search(const std::vector<SizeRange>& ranges, Prober prober) : ranges_(ranges), prober_(prober) {}
+  SizeSearch(const std::vector<SizeRange>& ranges, Prober prober)
+      : ranges_(ranges), prober_(prober) {}
 
   void Run() {
     Point counts;
@@ -106,7 +107,7 @@ class Search {
     const size_t before = tried_.size();
     for (; !boxes.empty() && tried_.size() < before + kMaxTriesInBoxes; boxes.pop_front())
       Examine(boxes.front(), boxes);
-    // They go from large to small, so the tries have been spread evenly.
+    // Boxes are examined from large to small, so the tries have been spread evenly.
     if (!boxes.empty() && last_news_ > before + kMaxTriesInBoxes / 2) {
       Fail(ErrorCode::kValue, "after ", tried_.size(), " sizes and ", watched_.size(),
            " plans, more are still needed; give narrower ranges, or steps");
@@ -132,7 +133,7 @@ class Search {
     return *place;
   }
 
-  // From the largest, whose plans rely on no size being small.
+  // Starts from the largest sizes, whose plans do not rely on any size being small.
   void TryAll(const Point& counts) {
     Point index(counts.size());
     do {
@@ -152,8 +153,8 @@ class Search {
     return halves;
   }
 
-  // Sizes of 0 and 1 have signatures of their own, and so may one that is less by 1. Each gets its
-  // own boxes, and so its own lines.
+  // Sizes 0 and 1 have signatures of their own. So may size 2, as programs often subtract 1. Each
+  // of those sizes gets its own boxes, and so its own lines.
   std::deque<Box> FirstBoxes() const {
     std::deque<Box> boxes = {{Point(ranges_.size()), {}, {}}};
     for (const SizeRange& range : ranges_) boxes[0].high.push_back(range.last());
@@ -169,7 +170,7 @@ class Search {
     return boxes;
   }
 
-  // A point within, whose sizes are unlikely to be equal.
+  // A point inside the box, whose sizes are unlikely to equal each other.
   static Point Inner(const Box& box) {
     Point point = box.low;
     for (size_t axis = 0; axis < point.size(); ++axis)
@@ -177,7 +178,8 @@ class Search {
     return point;
   }
 
-  // Each of a short line. Of a long one the first, and others at an odd distance.
+  // Visits every position of a short line. On a long line it visits the first kFewPoints, and then
+  // samples with an odd stride.
   static void Along(int64_t low, int64_t high, absl::FunctionRef<void(int64_t)> visit) {
     const int64_t stride = high - low < kFewPoints ? 1 : (high - low) / (kFewPoints / 2) | 1;
     for (int64_t at = low; at <= high; at += at - low < kFewPoints ? 1 : stride) visit(at);
@@ -199,7 +201,8 @@ class Search {
     TryCrossings(box, notable);
   }
 
-  // The positions on a line that have plans all to themselves, as a size has that needs no resize.
+  // The positions on a line whose plans no other position uses, such as a size that needs no
+  // resize.
   static Point Singular(const std::vector<const Tried*>& line, size_t axis) {
     HashMap<std::vector<const Plan*>, int> uses;
     for (const Tried* const tried : line) ++uses[tried->second.plans];
@@ -258,8 +261,8 @@ class Search {
     });
   }
 
-  // Best is an axis along which the plans change, then one along which what they test does, and of
-  // equals the one whose sizes differ by the greatest factor.
+  // Prefers an axis along which the plans change, and then an axis along which their guarded values
+  // change. Ties go to the axis whose sizes span the greatest ratio.
   size_t AxisToSplit(const Box& box, const std::vector<const Tried*>& corners) const {
     std::vector<std::pair<int, double>> merits(ranges_.size(), {-1, 0});
     for (size_t axis = 0; axis < ranges_.size(); ++axis) {
@@ -303,11 +306,13 @@ class Search {
   Prober prober_;
   std::map<Point, Sample> tried_;
   HashMap<const Plan*, std::vector<Register>> watched_;
-  size_t last_news_ = 0;  // How many had been tried when the latest plan was found.
+  size_t last_news_ = 0;  // How many points had been tried when the latest plan was found.
 };
 
 }  // namespace
 
-void Cover(const std::vector<SizeRange>& ranges, Prober prober) { Search(ranges, prober).Run(); }
+void Cover(const std::vector<SizeRange>& ranges, Prober prober) {
+  SizeSearch(ranges, prober).Run();
+}
 
 }  // namespace stitchjit::formats

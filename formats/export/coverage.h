@@ -1,11 +1,11 @@
 // Chooses the sizes at which to try a program, so that the plans found there serve every size in
 // its ranges.
 //
-// Small ranges are tried whole. Large ones are tried along lines, through every value of each size
-// and through those at which two sizes are equal, and where values with plans of their own cross.
-// They are then divided into boxes. A box is done
-// when one set of plans serves its corners and all else that has been tried in it, and when bounds
-// on the values that their guards test show that those hold throughout.
+// Small ranges are tried exhaustively. Large ones are first tried along lines: every value of each
+// size, the points at which two sizes are equal, and the crossings of values that need plans of
+// their own. The space is then split into boxes. A box is done when one set of plans serves its
+// corners and every other point tried in it, and interval arithmetic shows that their guards hold
+// throughout.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,7 @@
 
 namespace stitchjit::formats {
 
-// Hears of a plan that serves a run, with the registers as it admitted them. The plan lives on.
+// Receives each plan that serves a run, with the registers that it admitted. Plans outlive runs.
 using PlanObserver = absl::FunctionRef<void(const devices::Plan&, const devices::Registers&)>;
 // Finds the plans for one value of each size, and builds those that are new.
 using Prober = absl::FunctionRef<void(ir::Integers sizes, PlanObserver)>;

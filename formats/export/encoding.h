@@ -1,6 +1,6 @@
-// How an export spells data. An integer is a zigzag varint, a real is 8 bytes, text and lists begin
-// with their length, what is optional is a list of 0 or 1, a variant begins with its index, and a
-// struct is its fields in order.
+// The binary encoding of an export. An integer is a zigzag varint, and a real is 8 bytes. Text and
+// lists begin with their length, an optional is a list of 0 or 1 items, and a variant begins with
+// its index. A struct is its fields in order.
 //
 // One function, `Fields(archive, value)` in this namespace, serves a struct in both directions.
 #pragma once
@@ -23,7 +23,7 @@ namespace stitchjit::formats {
 
 static_assert(std::endian::native == std::endian::little);
 
-// It names every field, so that a struct cannot gain one that exports leave out.
+// The binding must name every field, so a struct cannot gain a field that exports leave out.
 #define STITCHJIT_FIELDS(type, ...)         \
   void Fields(auto& archive, type& value) { \
     auto& [__VA_ARGS__] = value;            \
@@ -78,7 +78,7 @@ class Encoder {
   std::string bytes_;
 };
 
-// Throws if the bytes are not such a value. A string_view that it reads points into them.
+// Throws if the bytes are malformed. A decoded string_view points into the bytes.
 class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}

@@ -29,7 +29,7 @@ void Check(const SizeRange& range) {
   }
 }
 
-// A name by place comes first, so that it can part two axes that have one name.
+// A name that gives a position comes first, so that it can tell apart two axes with the same name.
 const SizeRange* RangeOf(const std::vector<SizeRange>& ranges, const Port& input, size_t axis) {
   auto found = std::ranges::find(ranges, NameByPlace(input, axis), &SizeRange::name);
   const std::string& name = input.axes.value()[axis].name;
@@ -38,7 +38,7 @@ const SizeRange* RangeOf(const std::vector<SizeRange>& ranges, const Port& input
   return found == ranges.end() ? nullptr : &*found;
 }
 
-// Each range must be the only one of its name, and have an axis. Each dynamic axis must have one.
+// Each range must have a unique name, and match an axis. Each dynamic axis must have a range.
 void CheckNames(const std::vector<Port>& inputs, const std::vector<SizeRange>& ranges) {
   std::set<std::string> sizes, missing, used, given;
   for (const Port& input : inputs) {
@@ -86,7 +86,7 @@ SizeSpace::SizeSpace(std::vector<Port> inputs, const std::vector<SizeRange>& ran
   if (free_.size() > kMaxFreeSizes)
     Fail(ErrorCode::kValue, free_.size(), " sizes vary freely, but at most ", kMaxFreeSizes,
          " may");
-  homes_.resize(free_.size());
+  sources_.resize(free_.size());
   for (const Port& input : inputs_) {
     std::vector<Axis>& axes = axes_.emplace_back();
     for (const Port::Axis& given : input.axes.value()) {
@@ -100,7 +100,7 @@ SizeSpace::SizeSpace(std::vector<Port> inputs, const std::vector<SizeRange>& ran
         const size_t which = std::ranges::find(free_, range.name, &SizeRange::name) - free_.begin();
         axis.name = range.name;
         axis.factors[which] = 1;
-        homes_[which] = {axes_.size() - 1, axes.size()};
+        sources_[which] = {axes_.size() - 1, axes.size()};
       }
       axes.push_back(std::move(axis));
     }
@@ -154,7 +154,7 @@ std::optional<std::string> SizeSpace::Complaint(absl::Span<const capture::Tensor
   };
   ir::Shape sizes;
   for (const SizeRange& range : free_) {
-    const auto [input, axis] = homes_[sizes.size()];
+    const auto [input, axis] = sources_[sizes.size()];
     const int64_t size = sizes.emplace_back(inputs[input].shape()[axis]);
     if (size < range.low || size > range.high || (size - range.low) % range.step != 0)
       return about(input, axis) + formats::Describe(range);

@@ -33,21 +33,21 @@ class SizeSpace {
   // "batch=2, length=7"
   std::string Describe(ir::Integers sizes) const;
 
-  // Why these inputs, which the program has admitted, are outside of the space, if they are.
+  // If the inputs lie outside the space, says why. The program must have admitted them.
   std::optional<std::string> Complaint(absl::Span<const capture::Tensor> inputs) const;
 
  private:
   struct Axis {
     std::string name;
-    ir::Shape factors;  // Of each free size, and last of 1.
+    ir::Shape factors;  // The coefficient of each free size, and then a constant term.
   };
 
   Axis Parse(const SizeRange& range) const;
 
   std::vector<capture::Port> inputs_;
   std::vector<SizeRange> free_;
-  std::vector<std::pair<size_t, size_t>> homes_;  // An input and axis that has each free size.
-  std::vector<std::vector<Axis>> axes_;           // By input.
+  std::vector<std::pair<size_t, size_t>> sources_;  // By free size: an input and axis that has it.
+  std::vector<std::vector<Axis>> axes_;             // By input.
 };
 
 }  // namespace stitchjit::formats

@@ -13,7 +13,7 @@ namespace {
 
 using capture::Tensor;
 
-std::string Kind(const devices::Device& device) {
+std::string DescribeDevice(const devices::Device& device) {
   if (device.driver())
     return device.name() + ", which is " + device.driver()->description().architecture;
   return "this processor, which is " + std::string(OwnTarget(device)->name);
@@ -73,7 +73,7 @@ const CompiledSection::Target* Export::Choose(const std::string& path,
   if (!has_wanted)
     return lack("has kernels for ", names, ", but not for ", options.target.value_or(""));
   return lack("has kernels for ", options.target.value_or(names), ", which do not suit ",
-              Kind(*place_.device));
+              DescribeDevice(*place_.device));
 }
 
 std::string Export::Describe() const {

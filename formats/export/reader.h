@@ -16,19 +16,19 @@ class Export final : private capture::Submitter {
  public:
   struct Options {
     std::optional<std::string> target;  // As in sj_load_options.
-    bool has_compiler = true;           // That can make up for what the file lacks.
+    bool has_compiler = true;           // If so, kernels that the file lacks are compiled.
   };
 
-  // Sets `code` to the program's, which has been folded.
+  // Sets `code` to the stored program, whose constants are already folded.
   Export(const std::string& path, capture::Place& place, const Options& options,
          capture::Code& code);
 
-  // Of the kernels in use. Empty if there are none.
+  // The target of the kernels in use. Empty if there are none.
   const std::string& target() const { return target_; }
-  // Lines on the file's ranges and targets.
+  // Lists the file's ranges and targets, one on each line.
   std::string Describe() const;
 
-  // The program is the one made from its code.
+  // `program` must have been made from this export's code.
   std::vector<capture::Tensor> Run(const capture::Program& program,
                                    absl::Span<const capture::Tensor> inputs);
 

@@ -1,7 +1,6 @@
 #include "formats/export/stored_plans.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "devices/cpu/objects.h"
 #include "devices/targets.h"
@@ -23,14 +22,14 @@ STITCHJIT_FIELDS(ir::Graph, nodes, outputs, input_count, slot_count)
 STITCHJIT_FIELDS(Plan::Arithmetic, op, a, b)
 STITCHJIT_FIELDS(Plan::RangeCheck, checked, low, high)
 STITCHJIT_FIELDS(Plan::Output, bytes, donors)
-STITCHJIT_FIELDS(devices::Address, space, index)
+STITCHJIT_FIELDS(devices::BufferAddress, space, index)
 STITCHJIT_FIELDS(Launch::PackingKey, input, layout)
-STITCHJIT_FIELDS(Launch::Repetition, rounds, last_blocks)
-STITCHJIT_FIELDS(Launch::Dispatch, arguments, blocks, columns, work, panel_bytes, key, repetition)
+STITCHJIT_FIELDS(Launch::Rounds, count, last_blocks)
+STITCHJIT_FIELDS(Launch::Dispatch, arguments, blocks, columns, work, panel_bytes, key, rounds)
 STITCHJIT_FIELDS(devices::Copy, to, from, bytes)
 STITCHJIT_FIELDS(Chain::Intermediate, pointer, row_bytes)
-STITCHJIT_FIELDS(RoutineCall::Axis, size, stride)
-STITCHJIT_FIELDS(RoutineCall::Argument, dtype, address, offset, axes)
+STITCHJIT_FIELDS(ir::StridedAxis<devices::Register>, size, stride)
+STITCHJIT_FIELDS(RoutineCall::Array, dtype, address, offset, axes)
 STITCHJIT_FIELDS(RoutineCall, kind, holder, node, operands, results)
 
 void Fields(auto& archive, StoredPlans::Record& record) {
@@ -78,33 +77,25 @@ class StoredExecutable final : public devices::Executable {
  public:
   StoredExecutable(std::string_view image, int64_t number, std::shared_ptr<const void> mapping,
                    const devices::Device& device)
-      : image_(image),
-        number_(number),
+      : Executable(number),
+        image_(image),
         mapping_(std::move(mapping)),
         driver_(device.driver()),
         telemetry_(device.shared_telemetry()) {}
 
-  int64_t number() const override { return number_; }
-
-  bool Load() override {
-    const std::lock_guard lock(mutex_);
-    if (code_) return false;
-    const devices::Telemetry::Span span(*telemetry_, "load kernel", number_);
-    code_ = driver_ ? driver_->Load(std::string(image_))
-                    : devices::cpu::Load(devices::cpu::Link(image_));
+  bool Produce(std::shared_ptr<void>& code) override {
+    const devices::Telemetry::Span span(*telemetry_, "load kernel", number());
+    code = driver_ ? driver_->Load(std::string(image_))
+                   : devices::cpu::Load(devices::cpu::Link(image_));
     ++telemetry_->kernels_loaded;
-    entry_.store(code_.get(), std::memory_order_release);
     return false;
   }
 
  private:
   std::string_view image_;
-  int64_t number_;
   std::shared_ptr<const void> mapping_;
   std::shared_ptr<devices::gpu::Driver> driver_;
   std::shared_ptr<devices::Telemetry> telemetry_;
-  std::mutex mutex_;
-  std::shared_ptr<void> code_;
 };
 
 }  // namespace

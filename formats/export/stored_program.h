@@ -31,11 +31,12 @@ struct EncodedProgram {
 EncodedProgram EncodeProgram(const capture::Code& code, const std::vector<SizeRange>& ranges);
 
 struct DecodedProgram {
-  capture::Code code;  // A Program has yet to check it.
+  capture::Code code;  // Unchecked until a Program is made from it.
   std::vector<SizeRange> ranges;
 };
 
-// `fetch` gives each weight in turn, on the place. It lies within `weight_bytes`.
+// `fetch` is called for each weight in turn, and returns it on `place`. Every weight has been
+// checked to lie within `weight_bytes`.
 DecodedProgram DecodeProgram(std::string_view bytes, int64_t weight_bytes, capture::Place& place,
                              absl::FunctionRef<capture::Tensor(const Weight&)> fetch);
 

@@ -51,15 +51,15 @@ Targets ParseTargets(const std::optional<std::string>& list, const devices::Devi
   return targets;
 }
 
-// In the host's memory.
+// The node's elements, dense and in the host's memory.
 capture::LentArray LendDensely(const capture::NodeRef& node) {
   capture::LentArray lent = Lend(node, true);
   return lent.strides == ir::DenseStrides(node->shape) ? lent : Lend(node, false);
 }
 
-// The program as loading will make it, and so with the same signatures, but on a CPU.
-capture::Program Rehearsal(const EncodedProgram& encoded, Place& host,
-                           const capture::Binder& bind) {
+// Decodes the program as loading will, so that it records the same signatures, but on a CPU.
+capture::Program ReloadOnHost(const EncodedProgram& encoded, Place& host,
+                              const capture::Binder& bind) {
   const auto* source = encoded.weights.begin();
   const auto fetch = [&](const Weight& weight) {
     const capture::LentArray lent = LendDensely(*source++);
@@ -71,8 +71,8 @@ capture::Program Rehearsal(const EncodedProgram& encoded, Place& host,
           capture::Program::Folding::kDone};
 }
 
-// Records and plans a program for each target. Its inputs, and what is computed from them, have
-// shapes but no memory: a failure in its place keeps anything from reading them.
+// Records and plans a program for each target. The inputs, and values computed from them, have
+// shapes but no memory. Their buffer holds a failure, so that any attempt to read them throws.
 class DryRuns final : private capture::Submitter {
  public:
   DryRuns(const capture::Program& program, const SizeSpace& space,
@@ -120,7 +120,7 @@ class DryRuns final : private capture::Submitter {
     }
     if (is_last || std::ranges::count(replay.inputs, no_data_) > 0)
       return devices::Buffers(outputs, no_data_);
-    // It depends on sizes alone, and what follows depends on it.
+    // This value depends on sizes alone, and later recording depends on it, so compute it.
     replay.plan = PlanIsolated(program_.place(), trace, replay.registers);
     return devices::Submit(*program_.place().device, std::move(replay));
   }
@@ -152,7 +152,7 @@ class DryRuns final : private capture::Submitter {
   const PlanObserver* observer_ = nullptr;
 };
 
-// In parallel, on a stream of its own, so that the devices stay free.
+// Compiles in parallel, on a stream of its own, so that the devices stay free.
 void Compile(std::vector<devices::Executable*> kernels, int threads) {
   const auto pool = devices::cpu::ThreadPool::Create(threads);
   const auto stream = devices::Stream::Create();
@@ -176,7 +176,7 @@ std::string CompileSection(const EncodedProgram& encoded, Place& host, const Tar
   if (targets.empty()) return section.Encode();
   std::vector<std::unique_ptr<devices::Planner>> planners;
   for (const NamedTarget* const target : targets) planners.push_back(request.make_planner(*target));
-  const capture::Program program = Rehearsal(encoded, host, request.bind);
+  const capture::Program program = ReloadOnHost(encoded, host, request.bind);
   const SizeSpace space(program.code().inputs, request.ranges);
   DryRuns runs(program, space, std::move(planners));
   Cover(space.free(),
@@ -187,7 +187,7 @@ std::string CompileSection(const EncodedProgram& encoded, Place& host, const Tar
     const PlanSet& set = runs.sets()[contents.size()];
     const std::vector<devices::Executable*> kernels = set.Kernels();
     Compile(kernels, host.context->settings().threads);
-    // What cannot be loaded is better found now than where it is deployed.
+    // Link each kernel now, so that a problem shows here and not where the export is deployed.
     for (const devices::Executable* const kernel : kernels) {
       if (target->family != NamedTarget::Family::kCuda)
         devices::cpu::Link(*static_cast<const std::string*>(kernel->entry()));

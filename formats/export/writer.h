@@ -17,7 +17,7 @@ struct ExportRequest {
   std::optional<std::string> targets;  // As in sj_export_options.
   std::string release;                 // Of this library.
   capture::Binder bind;
-  // The entry of each kernel that such a planner makes is a std::string with its image.
+  // The planner must use an ExportBackend, so that each kernel's entry points to its image.
   std::function<std::unique_ptr<devices::Planner>(const devices::NamedTarget&)> make_planner;
 };
 

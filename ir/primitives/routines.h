@@ -14,6 +14,7 @@
 
 namespace stitchjit::ir {
 
+// Adding a kind takes a name here, and a row in kRoutines; see capture/ops/routine.h.
 enum class RoutineKind : int64_t { kCustom, kLibraryMatmul };
 
 // How timelines and explanations refer to a kind of routine.
@@ -30,7 +31,27 @@ inline constexpr RoutineInfo kRoutines[] = {
 
 constexpr const RoutineInfo& Info(RoutineKind kind) { return kRoutines[static_cast<int>(kind)]; }
 
-// The first operand is an input that holds the object to run; see devices/routines/routine.h. The
+// One axis of an array that a routine is given. The stride counts elements.
+template <typename Number>
+struct StridedAxis {
+  Number size, stride;
+};
+
+struct ReferenceArray;
+
+// A recorded routine, as the reference evaluator sees it.
+class RoutineReference {
+ public:
+  virtual ~RoutineReference() = default;
+  // Estimates the elements of result number `index`, whose dtype and shape are already set. Returns
+  // false if the routine has no reference, as a custom op has none. Its results then go unchecked.
+  virtual bool EstimateResult(absl::Span<const ReferenceArray* const> /*operands*/,
+                              int64_t /*index*/, ReferenceArray& /*result*/) const {
+    return false;
+  }
+};
+
+// The first operand is an input that holds the object to run; see devices/routine.h. The
 // others are dense arrays of any dtype and shape.
 struct Routine {
   RoutineKind kind;

@@ -58,8 +58,9 @@ Estimate Position(int64_t position, bool is_certain) {
 // Computes one node from the arrays of those before it.
 class NodeEvaluator {
  public:
-  NodeEvaluator(const Node& node, Integers slots, const std::vector<Array>& arrays)
-      : node_(node), slots_(slots), arrays_(arrays) {
+  NodeEvaluator(const Graph& graph, const Node& node, Integers slots,
+                const std::vector<Array>& arrays)
+      : graph_(graph), node_(node), slots_(slots), arrays_(arrays) {
     result_.dtype = node.dtype;
     result_.shape = ConcreteShape(node.shape, slots);
     result_.elements.resize(ElementCount(result_.shape));
@@ -97,8 +98,7 @@ class NodeEvaluator {
         ArgSort();
         break;
       case OpClass::kRoutine:
-        result_.may_fail = true;
-        Generate([&](const Shape&) { return Estimate::Unknown({node_.dtype, 0}); });
+        if (node_.op == Op::kResult) RoutineResult(inputs);
         break;
       case OpClass::kTransfer:
         Unreachable("a graph has a transfer");
@@ -130,6 +130,18 @@ class NodeEvaluator {
     absl::InlinedVector<Estimate, 3> operands;
     for (const NodeId id : node_.operands) operands.push_back(At(arrays_[id], index));
     return EstimateElementwise(node_.op, node_.dtype, operands);
+  }
+
+  void RoutineResult(absl::Span<const void* const> inputs) {
+    const Node& routine = graph_.operand(node_, 0);
+    const void* const object = inputs[As<Input>(graph_.operand(routine, 0)).position];
+    std::vector<const Array*> operands;
+    for (const NodeId id : routine.operands | std::views::drop(1)) operands.push_back(&arrays_[id]);
+    if (!result_.may_fail && static_cast<const RoutineReference*>(object)->EstimateResult(
+                                 operands, As<Result>(node_).index, result_))
+      return;
+    result_.may_fail = true;
+    Generate([&](const Shape&) { return Estimate::Unknown({node_.dtype, 0}); });
   }
 
   void View() {
@@ -250,6 +262,7 @@ class NodeEvaluator {
     return fold.Result();
   }
 
+  const Graph& graph_;
   const Node& node_;
   Integers slots_;
   const std::vector<Array>& arrays_;
@@ -274,15 +287,18 @@ std::optional<std::string> ReferenceArray::FindMismatch(const void* actual) cons
 std::vector<ReferenceArray> EvaluateReference(const Graph& graph, Integers slots,
                                               absl::Span<const void* const> inputs) {
   std::vector<NodeId> last_use(graph.size(), 0);
+  // A routine's results read its operands, so those are kept until the last result.
   for (NodeId id = 0; id < graph.size(); ++id) {
-    for (const NodeId operand : graph[id].operands) last_use[operand] = id;
+    for (const NodeId operand : graph[id].operands)
+      last_use[operand] = id + static_cast<NodeId>(ResultsOf(graph, id).size());
   }
   for (const NodeId output : graph.outputs) last_use[output] = graph.size();
 
   std::vector<Array> arrays;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    arrays.push_back(NodeEvaluator(graph[id], slots, arrays).Run(inputs));
-    for (const NodeId operand : graph[id].operands) {
+    arrays.push_back(NodeEvaluator(graph, graph[id], slots, arrays).Run(inputs));
+    const Node& reader = graph[id].op == Op::kResult ? graph.operand(graph[id], 0) : graph[id];
+    for (const NodeId operand : reader.operands) {
       if (last_use[operand] == id) arrays[operand] = {};
     }
   }

@@ -16,14 +16,15 @@ struct ReferenceArray {
   DType dtype = DType::kF32;
   Shape shape;
   std::vector<Estimate> elements;  // Row-major.
-  // It depends on a custom op, or on an index that is, or may be, out of range.
+  // It depends on a routine that has no reference, or on an index that may be out of range.
   bool may_fail = false;
 
   // Describes the first element of the dense array `actual` that is not admitted.
   std::optional<std::string> FindMismatch(const void* actual) const;
 };
 
-// Returns the graph's outputs. Each input points to a dense array.
+// Returns the graph's outputs. Each input points to a dense array, except that the input
+// which holds a routine points to its RoutineReference.
 std::vector<ReferenceArray> EvaluateReference(const Graph& graph, Integers slots,
                                               absl::Span<const void* const> inputs);
 

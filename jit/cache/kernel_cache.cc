@@ -16,12 +16,6 @@ namespace stitchjit::jit {
 using devices::Telemetry;
 
 struct KernelCache::Toolchain {
-  Toolchain(std::shared_ptr<Backend> given, const std::string& disk_folder,
-            std::shared_ptr<Telemetry> sink)
-      : backend(std::move(given)),
-        disk(disk_folder, backend->Identity()),
-        telemetry(std::move(sink)) {}
-
   std::shared_ptr<Backend> backend;
   DiskCache disk;
   std::shared_ptr<Telemetry> telemetry;
@@ -31,19 +25,16 @@ class KernelCache::LazyExecutable final : public devices::Executable {
  public:
   LazyExecutable(std::shared_ptr<Toolchain> tools, optimizer::Kernel structure, int64_t number,
                  Purpose purpose)
-      : tools_(std::move(tools)),
+      : Executable(number),
+        tools_(std::move(tools)),
         structure_(std::move(structure)),
-        number_(number),
         purpose_(purpose) {}
 
-  int64_t number() const override { return number_; }
   bool may_compile() const override { return true; }
 
-  bool Load() override {
-    const std::lock_guard lock(mutex_);
-    if (code_) return false;
+  bool Produce(std::shared_ptr<void>& code) override {
     Telemetry& telemetry = *tools_->telemetry;
-    const Telemetry::Span span(telemetry, "load kernel", number_);
+    const Telemetry::Span span(telemetry, "load kernel", number());
     const auto start = Telemetry::Clock::now();
     const std::string key = structure_.ToString();
     // A log of the compiler's output would be empty on a hit, so logging bypasses the disk cache.
@@ -51,11 +42,11 @@ class KernelCache::LazyExecutable final : public devices::Executable {
                          telemetry.Logs(devices::Topic::kLlvm) ||
                          telemetry.Logs(devices::Topic::kAsm);
     if (const auto stored = watched ? std::nullopt : tools_->disk.Find(key))
-      Quietly([&] { code_ = tools_->backend->Load(*stored); });
-    const bool compiles = !code_;
+      Quietly([&] { code = tools_->backend->Load(*stored); });
+    const bool compiles = !code;
     if (compiles) {
       const std::string image = tools_->backend->Compile(structure_, telemetry);
-      code_ = tools_->backend->Load(image);
+      code = tools_->backend->Load(image);
       Quietly([&] { tools_->disk.Insert(key, image); });
     }
     structure_ = {};
@@ -66,24 +57,19 @@ class KernelCache::LazyExecutable final : public devices::Executable {
       telemetry.compile_nanoseconds +=
           std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
     }
-    entry_.store(code_.get(), std::memory_order_release);
     return compiles;
   }
 
  private:
   std::shared_ptr<Toolchain> tools_;
   optimizer::Kernel structure_;  // Cleared by Load.
-  int64_t number_;
   Purpose purpose_;
-  std::mutex mutex_;
-  std::shared_ptr<void> code_;
 };
 
-KernelCache::KernelCache(std::shared_ptr<Backend> backend, const std::string& disk_folder,
+KernelCache::KernelCache(const std::shared_ptr<Backend>& backend, const std::string& disk_folder,
                          std::shared_ptr<Telemetry> telemetry, size_t capacity)
-    : toolchain_(
-          std::make_shared<Toolchain>(std::move(backend), disk_folder, std::move(telemetry))),
-      background_(devices::Stream::Create(devices::Participant::Stage::kBackground)),
+    : toolchain_(new Toolchain{backend, {disk_folder, backend->Identity()}, std::move(telemetry)}),
+      background_(devices::Stream::Create(devices::Participant::Phase::kBackground)),
       capacity_(capacity) {}
 
 KernelCache::~KernelCache() { background_->Close(); }

@@ -10,7 +10,7 @@
 #include "devices/stream.h"
 #include "devices/telemetry.h"
 #include "ir/hash_tables.h"
-#include "jit/backend.h"
+#include "jit/backend/backend.h"
 #include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit {
@@ -20,7 +20,7 @@ class KernelCache {
  public:
   static constexpr size_t kDefaultCapacity = 2048;
 
-  KernelCache(std::shared_ptr<Backend> backend, const std::string& disk_folder,
+  KernelCache(const std::shared_ptr<Backend>& backend, const std::string& disk_folder,
               std::shared_ptr<devices::Telemetry> telemetry, size_t capacity = kDefaultCapacity);
 
   ~KernelCache();
@@ -39,11 +39,6 @@ class KernelCache {
   std::optional<size_t> Recall(const std::string& key) const;
   void Remember(const std::string& key, size_t outcome);
 
-  size_t size() const {
-    const std::lock_guard lock(mutex_);
-    return entries_.size();
-  }
-
  private:
   struct Toolchain;
   class LazyExecutable;
@@ -56,7 +51,7 @@ class KernelCache {
 
   std::shared_ptr<Toolchain> toolchain_;
   std::shared_ptr<devices::Stream> background_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   HashMap<std::string, Entry> entries_;
   size_t capacity_;
   int64_t clock_ = 0;

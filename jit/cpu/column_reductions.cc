@@ -1,4 +1,6 @@
-#include "jit/cpu/column_reductions.h"
+// Unroll-and-jam for kernels that only reduce down the columns. The partial results stay in
+// registers across the jammed rows, instead of being loaded and stored for each row.
+#include "jit/cpu/forms.h"
 
 #include <vector>
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "jit/elements.h"
+#include "jit/emit/elements.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -19,8 +19,8 @@ std::vector<bool> FindCheap(const optimizer::Kernel& kernel) {
   std::vector<bool> cheap;
   for (const Value& value : kernel.values) {
     const bool is_arithmetic = value.kind == Value::Kind::kApply && Info(value.op).cost == 1;
-    const bool cheap_operands = std::ranges::all_of(
-        value.operands, [&](ValueId x) { return x == optimizer::kNoValue || cheap[x]; });
+    const bool cheap_operands =
+        std::ranges::all_of(value.inputs(), [&](ValueId x) { return cheap[x]; });
     cheap.push_back(!value.VariesByColumn() ||
                     (cheap_operands && (is_arithmetic || value.IsUnmaskedLoad() ||
                                         value.kind == Value::Kind::kLoop)));

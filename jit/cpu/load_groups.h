@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/emitter.h"
+#include "jit/emit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 

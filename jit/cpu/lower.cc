@@ -1,13 +1,8 @@
 #include "jit/cpu/lower.h"
 
-#include <vector>
-
-#include "jit/cpu/column_reductions.h"
-#include "jit/cpu/matmul.h"
+#include "jit/cpu/forms.h"
 #include "jit/cpu/row.h"
-#include "jit/cpu/sort.h"
-#include "jit/cpu/staging.h"
-#include "jit/emitter.h"
+#include "jit/emit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -85,21 +80,16 @@ loop::Function Lower(const Kernel& kernel, const Target& target) {
 }
 
 CallingNeeds NeedsOf(const Kernel& kernel) {
-  if (kernel.contraction) {
-    return {.column_granule = kernel.contraction->tile_columns,
-            .scratch_bytes = MatmulScratchBytes(kernel)};
-  }
-  if (kernel.Has(Effect::Kind::kSort)) {
-    return {.scratch_bytes = kSortScratchBytes, .scratch_lines = kSortScratchRows};
-  }
+  if (kernel.contraction) return MatmulNeeds(kernel);
+  if (kernel.Has(Effect::Kind::kSort)) return SortNeeds();
   const int64_t granule = kernel.last_pass() > 0                  ? 0
                           : kernel.Has(Effect::Kind::kRowPartial) ? optimizer::kColumnsPerBlock
                                                                   : kColumnPadding;
   const CallingNeeds staging = StagingNeeds(kernel);
   return {.column_granule = granule,
           .scratch_bytes = staging.scratch_bytes,
-          .scratch_lines = std::ssize(kernel.kept) + (kernel.Has(Effect::Kind::kScan) ? 1 : 0) +
-                           staging.scratch_lines};
+          .scratch_rows = std::ssize(kernel.saved) + (kernel.Has(Effect::Kind::kScan) ? 1 : 0) +
+                          staging.scratch_rows};
 }
 
 }  // namespace stitchjit::jit::cpu

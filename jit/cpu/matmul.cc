@@ -14,14 +14,14 @@
 // load may be read in place, through a table of its rows' offsets, as in indirect convolution.
 //
 // Packing and the epilogue are bound by memory, so the micro-kernel prefetches their data.
-#include "jit/cpu/matmul.h"
+#include "jit/cpu/forms.h"
 
 #include <algorithm>
 #include <bit>
 #include <vector>
 
 #include "jit/cpu/prefetcher.h"
-#include "jit/shuffles.h"
+#include "jit/emit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -139,15 +139,15 @@ class MatmulLowering {
                    steps)};
     columns.end = Select(panels_ == 0, columns.end, columns.begin);
     if (c_.right.transposed) std::swap(k_block, columns);
-    AddPrefetchers(operands, DenseArraysOf(top_.kernel(), c_.right.value), k_block, columns, steps,
-                   prefetchers);
+    AddPrefetchers(operands, DenseArraysOf(top_.kernel(), {c_.right.value}), k_block, columns,
+                   steps, prefetchers);
     return prefetchers;
   }
 
   void PrefetchLeft(const Emitter& operands, LoopRange micro_panel, LoopRange k_block, Val steps,
                     Prefetchers& prefetchers) const {
     if (c_.left.transposed) std::swap(micro_panel, k_block);
-    AddPrefetchers(operands, DenseArraysOf(top_.kernel(), c_.left.value), micro_panel, k_block,
+    AddPrefetchers(operands, DenseArraysOf(top_.kernel(), {c_.left.value}), micro_panel, k_block,
                    steps, prefetchers);
   }
 
@@ -361,9 +361,7 @@ class MatmulLowering {
   void MultiplyMicroTile(Val right, Val start, int vectors, LoopRange k_block, Val sums,
                          const Prefetchers& prefetchers) {
     const int lanes = layout_.lanes;
-    std::vector<Variable> tile;  // [row][vector]
-    tile.reserve(size_t{1} * vectors * c_.tile_rows);
-    for (int i = 0; i < vectors * c_.tile_rows; ++i) tile.emplace_back(builder_.As(vector_, 0));
+    const std::vector<Variable> tile = Zeros(builder_, vector_, vectors * c_.tile_rows);  // By row.
     const auto multiply = [&](LeftElement left, Val k, int64_t ahead) {
       const Val at = start + k * c_.tile_columns;
       std::vector<Val> b(vectors);
@@ -428,13 +426,13 @@ void LowerMatmul(Emitter& top, const TileBounds& tile, int lanes) {
   MatmulLowering(top, lanes).Run(tile);
 }
 
-PanelPadding PaddingOfPanels(const Kernel& kernel) {
-  const Contraction& c = kernel.contraction.value();
-  return {ScratchLayout(c).lanes, c.tile_columns, ByteWidth(kernel[kernel.product()].dtype)};
-}
-
-int64_t MatmulScratchBytes(const Kernel& kernel) {
-  return ScratchLayout(kernel.contraction.value()).end * ByteWidth(kernel[kernel.product()].dtype);
+CallingNeeds MatmulNeeds(const Kernel& kernel) {
+  const ScratchLayout layout(kernel.contraction.value());
+  const int64_t element_bytes = ByteWidth(kernel[kernel.product()].dtype);
+  return {.column_granule = kernel.contraction->tile_columns,
+          .scratch_bytes = layout.end * element_bytes,
+          .depth_granule = layout.lanes,
+          .element_bytes = element_bytes};
 }
 
 }  // namespace stitchjit::jit::cpu

@@ -14,36 +14,10 @@ using optimizer::Value;
 constexpr int64_t kLineBytes = devices::cpu::kCacheLine;
 constexpr int64_t kMaxLinesInFlight = 12;
 
-// The roots and their transitive operands, in the kernel's order.
-std::vector<const Value*> Closure(const Kernel& kernel, absl::Span<const ValueId> roots) {
-  std::vector<bool> needed(kernel.values.size());
-  for (const ValueId root : roots) needed[root] = true;
-  std::vector<const Value*> values;
-  for (size_t id = needed.size(); id-- > 0;) {
-    const Value& value = kernel.values[id];
-    if (!needed[id]) continue;
-    values.push_back(&value);
-    for (const ValueId operand : value.operands) {
-      if (operand != optimizer::kNoValue) needed[operand] = true;
-    }
-  }
-  std::ranges::reverse(values);
-  return values;
-}
-
 bool IsDense(const Kernel& kernel, const Address& address) {
   return kernel.LiteralOf(address.step) == 1 &&
          (kernel[address.base].varies & ~optimizer::kByBlock) == optimizer::kByRow &&
          IsSafeToSpeculate(kernel, address.base);
-}
-
-std::vector<DenseArray> DenseLoads(const Kernel& kernel, absl::Span<const ValueId> roots) {
-  std::vector<DenseArray> arrays;
-  for (const Value* value : Closure(kernel, roots)) {
-    if (value->IsUnmaskedLoad() && IsDense(kernel, value->address()))
-      arrays.push_back({value->address(), value->dtype});
-  }
-  return arrays;
 }
 
 Prefetcher::StridedRegion RegionOf(const Emitter& outer, const DenseArray& array, LoopRange rows,
@@ -64,16 +38,22 @@ Prefetcher::StridedRegion RegionOf(const Emitter& outer, const DenseArray& array
 }  // namespace
 
 bool IsSafeToSpeculate(const Kernel& kernel, ValueId value) {
-  return std::ranges::all_of(Closure(kernel, {value}),
-                             [](const Value* v) { return v->kind <= Value::Kind::kQuotient; });
+  return std::ranges::all_of(kernel.Closure({value}),
+                             [&](ValueId id) { return kernel[id].kind <= Value::Kind::kQuotient; });
 }
 
-std::vector<DenseArray> DenseArraysOf(const Kernel& kernel, ValueId value) {
-  return DenseLoads(kernel, {value});
+std::vector<DenseArray> DenseArraysOf(const Kernel& kernel, absl::Span<const ValueId> roots) {
+  std::vector<DenseArray> arrays;
+  for (const ValueId id : kernel.Closure(roots)) {
+    const Value& value = kernel[id];
+    if (value.IsUnmaskedLoad() && IsDense(kernel, value.address()))
+      arrays.push_back({value.address(), value.dtype});
+  }
+  return arrays;
 }
 
 std::vector<DenseArray> DenseArraysOfEffects(const Kernel& kernel) {
-  std::vector<DenseArray> arrays = DenseLoads(kernel, OperandsOf(kernel.effects));
+  std::vector<DenseArray> arrays = DenseArraysOf(kernel, OperandsOf(kernel.effects));
   for (const optimizer::Effect& effect : kernel.effects) {
     if (kernel.StoresDensely(effect) && IsDense(kernel, effect.address))
       arrays.push_back({effect.address, kernel[effect.value].dtype});

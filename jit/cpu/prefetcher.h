@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "jit/cpu/row.h"
+#include "jit/emit/emitter.h"
 
 namespace stitchjit::jit::cpu {
 
@@ -16,8 +16,9 @@ struct DenseArray {
   ir::DType dtype;
 };
 
-// The dense arrays that `value` reads, and those that the kernel's effects read or write.
-std::vector<DenseArray> DenseArraysOf(const optimizer::Kernel& kernel, ValueId value);
+// The dense arrays that `roots` read, and those that the kernel's effects read or write.
+std::vector<DenseArray> DenseArraysOf(const optimizer::Kernel& kernel,
+                                      absl::Span<const ValueId> roots);
 std::vector<DenseArray> DenseArraysOfEffects(const optimizer::Kernel& kernel);
 
 class Prefetcher {

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "devices/cpu/topology.h"
+#include "jit/cpu/calling_needs.h"
 #include "jit/cpu/load_groups.h"
-#include "jit/cpu/lower.h"
 #include "jit/cpu/prefetcher.h"
-#include "jit/elements.h"
-#include "jit/elementwise.h"
+#include "jit/emit/elements.h"
+#include "jit/emit/elementwise.h"
+#include "jit/emit/shuffles.h"
 #include "jit/math/support.h"
-#include "jit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -189,7 +189,7 @@ class RowLowering {
     std::vector<int> costs(kernel_.last_pass() + 1);
     for (const Value& value : kernel_.values) {
       if (value.kind == Value::Kind::kApply && value.VariesByColumn())
-        costs[value.stage] += Info(value.op).cost;
+        costs[value.first_pass] += Info(value.op).cost;
     }
     return costs.size() == 1
                ? -1
@@ -249,15 +249,15 @@ class RowLowering {
   // Loads the values that earlier passes saved, and stores those that this pass saves. Rows of
   // scratch are padded, so neither needs a mask.
   void RestoreAndSave(int pass, Emitter& at) {
-    for (int64_t i = 0; i < std::ssize(kernel_.kept); ++i) {
-      const auto [id, saved_in] = kernel_.kept[i];
+    for (int64_t i = 0; i < std::ssize(kernel_.saved); ++i) {
+      const auto [id, saved_in] = kernel_.saved[i];
       if (saved_in >= pass) continue;
       const DType dtype = ComputeType(kernel_[id].dtype);
       at.Bind(id,
               Decode(dtype, Load({StorageType(dtype), at.lanes()}, ScratchRow(i), at.column())));
     }
-    for (int64_t i = 0; i < std::ssize(kernel_.kept); ++i) {
-      const auto [id, saved_in] = kernel_.kept[i];
+    for (int64_t i = 0; i < std::ssize(kernel_.saved); ++i) {
+      const auto [id, saved_in] = kernel_.saved[i];
       if (saved_in != pass) continue;
       Store(ScratchRow(i), at.column(), Encode(ComputeType(kernel_[id].dtype), at[id]));
     }
@@ -289,7 +289,7 @@ class RowLowering {
   Val AdvanceScan(const Effect& scan, Emitter& at) {
     const Val value = at[scan.value];
     const DType wide = AccumulatorType(scan.op, kernel_[scan.value].dtype);
-    const Val totals = ScratchRow(std::ssize(kernel_.kept));
+    const Val totals = ScratchRow(std::ssize(kernel_.saved));
     const Val so_far = Load({wide, at.lanes()}, totals, at.column());
     const Val start = Select(context_.is_first, Neutral(builder_, scan.op, wide), so_far);
     const Val total = LowerElementwise(scan.op, wide, {start, Convert(value, wide)});

@@ -5,14 +5,9 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "jit/emitter.h"
+#include "jit/emit/emitter.h"
 
 namespace stitchjit::jit::cpu {
-
-// [begin, end)
-struct LoopRange {
-  Val begin, end;
-};
 
 // Emits a loop over `whole` in chunks of `size`. The last chunk may be shorter.
 void ForEachChunk(LoopRange whole, int64_t size, absl::FunctionRef<void(LoopRange)> body);

@@ -1,9 +1,8 @@
 // A short row is sorted by counting each key's rank, and a long row by radix sort. Both methods use
 // integer keys, are stable, and have no branch that depends on the order of the data.
-#include "jit/cpu/sort.h"
+#include "jit/cpu/forms.h"
 
-#include "jit/cpu/lower.h"
-#include "jit/elements.h"
+#include "jit/emit/elements.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -15,7 +14,7 @@ using loop::Variable;
 constexpr int64_t kMaxRankedColumns = 64;
 constexpr int kDigitBits = 8;
 constexpr int64_t kDigits = 1 << kDigitBits;
-static_assert(kSortScratchBytes == 8 * kDigits);
+constexpr int64_t kHistogramBytes = 8 * kDigits;
 
 class SortLowering {
  public:
@@ -27,8 +26,8 @@ class SortLowering {
         count_(top[top.kernel().columns]),
         padded_(PadColumns(count_)),
         histogram_(builder_.Scratch(0)),
-        keys_(builder_.Scratch(kSortScratchBytes)),
-        order_(builder_.Scratch(padded_ * 16 + kSortScratchBytes)) {}
+        keys_(builder_.Scratch(kHistogramBytes)),
+        order_(builder_.Scratch(padded_ * 16 + kHistogramBytes)) {}
 
   void Row(Emitter row) {
     const optimizer::Address& to = effect_.address;
@@ -116,6 +115,8 @@ class SortLowering {
 };
 
 }  // namespace
+
+CallingNeeds SortNeeds() { return {.scratch_bytes = kHistogramBytes, .scratch_rows = 4}; }
 
 void LowerSort(Emitter& top, const TileBounds& tile, int lanes) {
   SortLowering sort(top, lanes);

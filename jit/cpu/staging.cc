@@ -1,9 +1,11 @@
-#include "jit/cpu/staging.h"
+// Tiled transposes. A load that is contiguous down the rows would touch a new cache line for each
+// column. So a block of rows first transposes its elements into scratch, in tiles of lanes x lanes.
+#include "jit/cpu/forms.h"
 
 #include <vector>
 
-#include "jit/elements.h"
-#include "jit/shuffles.h"
+#include "jit/emit/elements.h"
+#include "jit/emit/shuffles.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -56,7 +58,7 @@ void Stage(Emitter first_row, ValueId id, LoopRange rows, Val run_end, LoopRange
 CallingNeeds StagingNeeds(const Kernel& kernel) {
   const int64_t bytes = BytesPerColumn(kernel);
   if (kernel.last_pass() == 0) return {.scratch_bytes = bytes * (kChunk + kGap)};
-  return {.scratch_bytes = bytes * kGap, .scratch_lines = bytes / 8};
+  return {.scratch_bytes = bytes * kGap, .scratch_rows = bytes / 8};
 }
 
 void LowerStagedRows(const Emitter& block, LoopRange rows, Val run_end, const RowContext& context,
@@ -66,7 +68,7 @@ void LowerStagedRows(const Emitter& block, LoopRange rows, Val run_end, const Ro
   const Val padded = PadColumns(block.known(kernel.columns));
   const Val pitch = (kernel.last_pass() == 0 ? builder.Index(kChunk) : padded) + kGap;
   std::vector<Val> buffers;
-  Val used = padded * (8 * std::ssize(kernel.kept));
+  Val used = padded * (8 * std::ssize(kernel.saved));
   for (const ValueId load : kernel.staged) {
     buffers.push_back(builder.Scratch(used));
     used = used + pitch * (BufferRows(kernel) * ByteWidth(kernel[load].dtype));

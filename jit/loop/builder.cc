@@ -95,6 +95,13 @@ void Variable::set(Val value) const {
   place_.builder().Emit(Opcode::kSet, place_.type(), {place_, Like(place_, value)});
 }
 
+std::vector<Variable> Zeros(Builder& builder, Type type, int count) {
+  std::vector<Variable> zeros;
+  zeros.reserve(count);
+  for (int i = 0; i < count; ++i) zeros.emplace_back(builder.As(type, 0));
+  return zeros;
+}
+
 Val Apply(Opcode opcode, absl::Span<const Val> operands) {
   const Val first = FirstValue(operands);
   Type type{first.dtype(), MostLanes(operands)};

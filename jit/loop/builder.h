@@ -90,6 +90,9 @@ class Variable {
   Val place_;
 };
 
+// `count` variables that start at zero, such as the accumulators of a tile.
+std::vector<Variable> Zeros(Builder& builder, Type type, int count);
+
 // Emits `opcode`, after giving numbers a type and splatting scalars.
 Val Apply(Opcode opcode, absl::Span<const Val> operands);
 

@@ -137,9 +137,7 @@ class Scalarizer {
     const Type element = {load.type.dtype};
     const Val pointer = Operand(load, 0)[0];
     if (load.type.lanes == 1 && Operand(load, 2).empty()) return {Lane(load, 0)};
-    std::vector<Variable> lanes;
-    lanes.reserve(load.type.lanes);
-    for (int lane = 0; lane < load.type.lanes; ++lane) lanes.emplace_back(builder_.As(element, 0));
+    const std::vector<Variable> lanes = Zeros(builder_, element, load.type.lanes);
     Access(
         load, Operand(load, 2),
         [&](Type piece, Val offset, int first) {

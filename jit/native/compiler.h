@@ -7,7 +7,7 @@
 
 #include "devices/telemetry.h"
 #include "jit/loop/function.h"
-#include "jit/target.h"
+#include "jit/loop/target.h"
 
 namespace llvm {
 class TargetMachine;
@@ -24,7 +24,6 @@ class Compiler {
 
   std::string Compile(const loop::Function& function, const devices::Telemetry& telemetry);
 
-  const Target& target() const { return target_; }
   // Part of the disk cache's key: compilers with equal identities generate the same code.
   std::string Identity() const;
 

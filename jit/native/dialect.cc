@@ -12,8 +12,8 @@
 namespace stitchjit::jit::native {
 namespace {
 
-using devices::gpu::Header;
 using devices::gpu::kThreadsPerBlock;
+using devices::gpu::LaunchHeader;
 using llvm::IRBuilderBase;
 using llvm::Type;
 using llvm::Value;
@@ -77,7 +77,7 @@ class GpuDialect : public Dialect {
     const auto argument = [&] {
       Value* const call = operand ? b.CreateTrunc(operand, b.getInt32Ty()) : b.getInt32(0);
       return word(b.CreateAdd(b.CreateMul(call, b.getInt32(record_)),
-                              b.getInt32(Header::kWords + 1 + number)));
+                              b.getInt32(LaunchHeader::kWords + 1 + number)));
     };
     switch (instruction.opcode) {
       case Opcode::kBound:
@@ -89,7 +89,8 @@ class GpuDialect : public Dialect {
         return b.CreateIntToPtr(argument(), b.getPtrTy(kGlobal));
       case Opcode::kScratch:
         return b.CreatePtrAdd(
-            b.CreateIntToPtr(word(b.getInt32(Header::kScratch)), b.getPtrTy(kGlobal)), operand);
+            b.CreateIntToPtr(word(b.getInt32(LaunchHeader::kScratch)), b.getPtrTy(kGlobal)),
+            operand);
       case Opcode::kThread:
         return b.CreateZExt(Thread(b), type);
       case Opcode::kBlock:
@@ -113,7 +114,7 @@ class GpuDialect : public Dialect {
         function_(Declare(module, llvm::PointerType::get(module.getContext(), parameter_space))) {
     llvm::LLVMContext& context = module.getContext();
     Type* const words = llvm::ArrayType::get(Type::getInt64Ty(context),
-                                             Header::kWords + parameters.calls * record_);
+                                             LaunchHeader::kWords + parameters.calls * record_);
     function_->addParamAttr(0, llvm::Attribute::get(context, passing, words));
     function_->addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(8)));
     function_->setConvergent();

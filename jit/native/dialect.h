@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "jit/loop/function.h"
-#include "jit/target.h"
+#include "jit/loop/target.h"
 
 namespace llvm {
 class Function;

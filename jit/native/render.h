@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jit/loop/function.h"
-#include "jit/target.h"
+#include "jit/loop/target.h"
 
 namespace llvm {
 class Function;

@@ -14,7 +14,7 @@ namespace {
 
 using absl::StrAppend;
 using absl::StrCat;
-using devices::gpu::Header;
+using devices::gpu::LaunchHeader;
 using ir::DType;
 using loop::Instruction;
 using loop::InstructionId;
@@ -97,27 +97,28 @@ class Renderer {
 
   std::string Run() && {
     for (InstructionId id = 0; id < std::ssize(source_.instructions); ++id) Emit(id);
-    devices::opencl::Signature signature = {.is_pointer = std::vector<bool>(Header::kWords)};
-    signature.is_pointer[Header::kScratch] = true;
+    devices::opencl::ParameterList parameters = {.is_pointer =
+                                                     std::vector<bool>(LaunchHeader::kWords)};
+    parameters.is_pointer[LaunchHeader::kScratch] = true;
     for (int call = 0; call < source_.parameters.calls; ++call) {
-      signature.is_pointer.push_back(false);
-      std::ranges::copy(source_.parameters.is_pointer, std::back_inserter(signature.is_pointer));
+      parameters.is_pointer.push_back(false);
+      std::ranges::copy(source_.parameters.is_pointer, std::back_inserter(parameters.is_pointer));
     }
     std::vector<std::string> buffers;
-    for (size_t word = 0; word < signature.is_pointer.size(); ++word) {
-      if (signature.is_pointer[word]) buffers.push_back(StrCat(", global char* buffer", word));
+    for (size_t word = 0; word < parameters.is_pointer.size(); ++word) {
+      if (parameters.is_pointer[word]) buffers.push_back(StrCat(", global char* buffer", word));
     }
     // Several calls index the struct by a variable, which may make each thread copy it.
-    signature.by_value =
+    parameters.by_value =
         source_.parameters.calls == 1 &&
-        signature.is_pointer.size() + buffers.size() <= devices::opencl::kLeastParameters;
-    return StrCat(signature.ToComment(),
+        parameters.is_pointer.size() + buffers.size() <= devices::opencl::kLeastParameters;
+    return StrCat(parameters.ToComment(),
                   "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\n",
-                  "typedef struct { long at[", signature.is_pointer.size(), "]; } Words;\n",
-                  "#define WORD(i) ", signature.by_value ? "words.at[i]\n" : "words->at[i]\n",
+                  "typedef struct { long at[", parameters.is_pointer.size(), "]; } Words;\n",
+                  "#define WORD(i) ", parameters.by_value ? "words.at[i]\n" : "words->at[i]\n",
                   absl::StrJoin(globals_, ""), "kernel __attribute__((reqd_work_group_size(",
                   devices::gpu::kThreadsPerBlock, ", 1, 1)))\nvoid ", devices::gpu::kKernelName,
-                  signature.by_value ? "(const Words words" : "(global const Words* words",
+                  parameters.by_value ? "(const Words words" : "(global const Words* words",
                   absl::StrJoin(buffers, ""), ") {\n", locals_, body_, "}\n");
   }
 
@@ -142,7 +143,7 @@ class Renderer {
   }
 
   int64_t WordOf(int64_t call, int64_t argument) const {
-    return Header::kWords + call * record_ + 1 + argument;
+    return LaunchHeader::kWords + call * record_ + 1 + argument;
   }
 
   std::string Word(const Instruction& argument) const {
@@ -202,7 +203,7 @@ class Renderer {
                            Word(instruction), ";"));
       case Opcode::kScratch:
         return Line(absl::Substitute("global char* $0 = buffer$1 + WORD($1) + $2;", name,
-                                     +Header::kScratch, Value(in[0])));
+                                     +LaunchHeader::kScratch, Value(in[0])));
       case Opcode::kTable:
         globals_.insert(StrCat("constant ulong list", immediate, "[] = {",
                                absl::StrJoin(source_.lists[immediate], "UL, "), "UL};\n"));

@@ -2,7 +2,7 @@
 // is one accumulator; see CountAccumulators. The team's first thread reduces the accumulators and
 // performs the effects. Adjacent threads are in different teams, so that their loads coalesce.
 
-#include "jit/elements.h"
+#include "jit/emit/elements.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jit/loop/function.h"
-#include "jit/target.h"
+#include "jit/loop/target.h"
 #include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit::simt {

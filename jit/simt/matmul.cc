@@ -7,8 +7,6 @@
 //     store the next k-tile                         to shared memory
 //   for each of the thread's rows: run the epilogue
 
-#include <algorithm>
-
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {
@@ -45,8 +43,8 @@ class MatmulLowering {
     Emitter operands = top.AtBlock(tile_row.quotient);
     operands.Compute({left.value, right.value});
 
-    const std::vector<Variable> sums = Zeros();
-    const std::vector<Variable> totals = Zeros();
+    const std::vector<Variable> sums = Zeros(builder_, vector_, height_);
+    const std::vector<Variable> totals = Zeros(builder_, vector_, height_);
     builder_.For(0, depth_ + kKTile, kKTile, [&](Val next) {
       const std::vector<Val> lefts = LoadKTile(operands, left, next);
       const std::vector<Val> rights = LoadKTile(operands, right, next);
@@ -102,13 +100,6 @@ class MatmulLowering {
     OperandTile operand{value, columns_are_k, lines, tile * count, count, {}};
     operand.shared = threads_.Shared(vector_.dtype, kKTile * operand.pitch());
     return operand;
-  }
-
-  std::vector<Variable> Zeros() const {
-    std::vector<Variable> zeros;
-    zeros.reserve(height_);
-    for (int i = 0; i < height_; ++i) zeros.emplace_back(builder_.As(vector_, 0));
-    return zeros;
   }
 
   // Where this thread's vector number `i` begins in a k-tile.

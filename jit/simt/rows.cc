@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "jit/elements.h"
-#include "jit/elementwise.h"
+#include "jit/emit/elements.h"
+#include "jit/emit/elementwise.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {

@@ -2,8 +2,8 @@
 // elements of a line, the team scans the strips' totals, and each thread then scans its strip from
 // that prefix. Adjacent threads are in different teams, on adjacent lines, so that loads coalesce.
 
-#include "jit/elements.h"
-#include "jit/elementwise.h"
+#include "jit/emit/elements.h"
+#include "jit/emit/elementwise.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {

@@ -5,7 +5,7 @@
 // A scatter that must keep its order sorts its updates by target. The updates of one target are
 // then adjacent and in order, and one thread applies them.
 
-#include "jit/elements.h"
+#include "jit/emit/elements.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {

@@ -2,13 +2,13 @@
 
 #include "devices/gpu/protocol.h"
 #include "ir/error.h"
-#include "jit/elements.h"
-#include "jit/elementwise.h"
+#include "jit/emit/elements.h"
+#include "jit/emit/elementwise.h"
 
 namespace stitchjit::jit::simt {
 namespace {
 
-using devices::gpu::Header;
+using devices::gpu::LaunchHeader;
 using ir::DType;
 using loop::Opcode;
 using optimizer::Effect;
@@ -16,7 +16,7 @@ using optimizer::Value;
 
 static_assert(kThreadsPerBlock == devices::gpu::kThreadsPerBlock);
 static_assert(optimizer::kMaxSharedBytes == devices::gpu::kMaxSharedBytes);
-static_assert(optimizer::kLaunchHeaderWords == Header::kWords);
+static_assert(optimizer::kLaunchHeaderWords == LaunchHeader::kWords);
 
 // The most values that a thread reduces from shared memory between two barriers.
 constexpr int kMaxSharedReads = 16;
@@ -45,7 +45,7 @@ Threads::Threads(const optimizer::Kernel& kernel, loop::Builder& builder, int wa
     : grid_(kernel.grid.value()),
       warp_(warp),
       thread_(builder.Emit(Opcode::kThread, {})),
-      block_(builder.Emit(Opcode::kBlock, {}) + builder.Bound(Header::kFirstBlock)),
+      block_(builder.Emit(Opcode::kBlock, {}) + builder.Bound(LaunchHeader::kFirstBlock)),
       top_(kernel, builder) {
   if (grid_.calls > 1) {
     Val call = builder.Index(0);
@@ -67,7 +67,7 @@ Emitter Threads::Top() const {
   return top;
 }
 
-Val Threads::Round() const { return builder().Bound(Header::kRound); }
+Val Threads::Round() const { return builder().Bound(LaunchHeader::kRound); }
 
 loop::Mask Threads::MaskAt(Val column, Val end, ValueId whole, int lanes) const {
   if (kernel().LiteralOf(whole).value_or(1) % lanes == 0) return std::nullopt;

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "jit/elementwise.h"
-#include "jit/emitter.h"
+#include "jit/emit/elementwise.h"
+#include "jit/emit/emitter.h"
 #include "optimizer/schedule/grid.h"
 
 namespace stitchjit::jit::simt {

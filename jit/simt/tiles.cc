@@ -1,7 +1,7 @@
 // Tiled transposes. A block copies a tile of each staged load to shared memory. Adjacent threads
 // take adjacent rows for that copy, and adjacent columns afterwards, so all accesses coalesce.
 
-#include "jit/elements.h"
+#include "jit/emit/elements.h"
 #include "jit/simt/forms.h"
 
 namespace stitchjit::jit::simt {

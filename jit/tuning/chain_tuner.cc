@@ -1,4 +1,4 @@
-#include "jit/tuning/chain_tuner.h"
+#include "jit/tuning/tuners.h"
 
 #include <bit>
 #include <string>

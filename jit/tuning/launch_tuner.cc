@@ -1,6 +1,5 @@
-#include "jit/tuning/launch_tuner.h"
+#include "jit/tuning/tuners.h"
 
-#include <algorithm>
 #include <bit>
 #include <optional>
 #include <string>
@@ -59,7 +58,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   // is a bit set of steps. The champion is the best version so far, and a challenger adds one step.
   struct Search {
     std::string key;  // Of the outcome, in the disk cache.
-    optimizer::Circumstances circumstances;
+    optimizer::LaunchFacts facts;
     size_t taken = 0;         // The steps of the champion.
     int step = -1;            // The one that the challenger adds.
     bool remembered = false;  // The challenger won an earlier search.
@@ -131,33 +130,33 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   }
 
   void Begin() {
-    const optimizer::Circumstances circumstances{.work = work_, .fills_band = fills_band_};
+    const optimizer::LaunchFacts facts{.work = work_, .fills_band = fills_band_};
     search_ = std::make_unique<Search>(
         Search{absl::StrCat("the best version for work of ", std::bit_width<uint64_t>(work_),
                             " bits", fills_band_ ? " in a chain" : "", ", of\n",
                             Specialise(*structure_, constants_).ToString()),
-               circumstances});
+               facts});
     const std::optional<size_t> known =
         policy_.tunes ? kernels_->Recall(search_->key) : std::nullopt;
     if (!known) return FindChallenger(*search_);
     search_->remembered = true;
     search_->step = 0;
-    search_->challenger = kernels_->Find(Version(*known, circumstances), KernelCache::kSpecialised);
+    search_->challenger = kernels_->Find(Version(*known, facts), KernelCache::kSpecialised);
   }
 
-  Kernel Version(size_t steps, const optimizer::Circumstances& circumstances) const {
+  Kernel Version(size_t steps, const optimizer::LaunchFacts& facts) const {
     Kernel kernel = (steps & 1) != 0 ? Specialise(*structure_, constants_) : *structure_;
     for (int variation = 0; variation < optimizer::kVariations; ++variation) {
-      if ((steps >> (variation + 1) & 1) != 0) Vary(kernel, variation, circumstances);
+      if ((steps >> (variation + 1) & 1) != 0) Vary(kernel, variation, facts);
     }
     return kernel;
   }
 
   // Moves on to the next step that changes the kernel, or settles if there is none.
   void FindChallenger(Search& search) {
-    const std::string best = Version(search.taken, search.circumstances).ToString();
+    const std::string best = Version(search.taken, search.facts).ToString();
     while (++search.step <= (policy_.tunes ? optimizer::kVariations : 0)) {
-      const Kernel next = Version(search.taken | size_t{1} << search.step, search.circumstances);
+      const Kernel next = Version(search.taken | size_t{1} << search.step, search.facts);
       if (next.ToString() == best) continue;
       search.challenger = kernels_->Find(next, KernelCache::kSpecialised);
       return;

@@ -6,8 +6,8 @@
 
 #include <optional>
 
+#include "optimizer/facts/size_class.h"
 #include "optimizer/loops/formula.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

@@ -1,7 +1,7 @@
 // Keeps each kernel's arguments within what one launch of a SIMT device can pass.
 #pragma once
 
-#include "optimizer/device_facts.h"
+#include "optimizer/facts/device_facts.h"
 #include "optimizer/loops/formula.h"
 
 namespace stitchjit::optimizer {

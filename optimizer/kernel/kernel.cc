@@ -25,15 +25,15 @@ class Printer {
       Line(1, StrCat("load together %", absl::StrJoin(group, " %")));
     const int last = kernel_.last_pass();
     for (int pass = 0; pass <= last; ++pass) {
-      Define(1, [&](const Value& v) { return v.stage == pass && IsPerRow(v); });
+      Define(1, [&](const Value& v) { return v.first_pass == pass && IsPerRow(v); });
       Line(1,
            StrCat(
                "for column < ", kernel_.rows_as_columns ? "rows" : Name(kernel_.columns),
                kernel_.vectors > 1 ? StrCat(", ", kernel_.vectors, " vectors at a time") : "",
                kernel_.jammed_rows > 1 ? StrCat(", ", kernel_.jammed_rows, " rows at a time") : "",
                kernel_.prefetches ? ", prefetching" : "", kernel_.streams ? ", streaming:" : ":"));
-      Define(2, [&](const Value& v) { return v.stage == pass && v.VariesByColumn(); });
-      for (const auto& [value, saved_in] : kernel_.kept) {
+      Define(2, [&](const Value& v) { return v.first_pass == pass && v.VariesByColumn(); });
+      for (const auto& [value, saved_in] : kernel_.saved) {
         if (saved_in == pass) Line(2, StrCat("save ", Name(value)));
       }
       for (const ValueId id : kernel_.ReductionsIn(pass))
@@ -87,9 +87,7 @@ class Printer {
     const auto& in = v.operands;
     const auto address = [&] { return Describe(v.address()); };
     std::vector<std::string> names;
-    for (const ValueId operand : in) {
-      if (operand != kNoValue) names.push_back(Name(operand));
-    }
+    for (const ValueId operand : v.inputs()) names.push_back(Name(operand));
     const std::string call = StrCat("(", absl::StrJoin(names, ", "), ")");
     switch (v.kind) {
       case Kind::kApply:
@@ -181,7 +179,7 @@ ValueId Kernel::product() const {
 std::vector<ValueId> Kernel::ReductionsIn(int pass) const {
   std::vector<ValueId> ids;
   for (ValueId id = 0; id < std::ssize(values); ++id) {
-    if (values[id].kind == Kind::kRowReduce && values[id].stage == pass + 1) ids.push_back(id);
+    if (values[id].kind == Kind::kRowReduce && values[id].first_pass == pass + 1) ids.push_back(id);
   }
   return ids;
 }
@@ -198,12 +196,26 @@ std::optional<int64_t> Kernel::LiteralOf(ValueId id) const {
   return values[id].kind == Kind::kLiteral ? std::optional(values[id].immediate) : std::nullopt;
 }
 
+std::vector<ValueId> Kernel::Closure(absl::Span<const ValueId> roots,
+                                     absl::FunctionRef<bool(ValueId)> skipped) const {
+  std::vector<bool> needed(values.size());
+  for (const ValueId root : roots) needed[root] = true;
+  std::vector<ValueId> found;
+  for (auto id = static_cast<ValueId>(values.size()); id-- > 0;) {
+    if (!needed[id] || skipped(id)) continue;
+    found.push_back(id);
+    for (const ValueId operand : values[id].inputs()) needed[operand] = true;
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
 bool Kernel::StoresDensely(const Effect& effect) const {
   return effect.kind == Effect::Kind::kStore && !effect.per_row &&
          LiteralOf(effect.address.step) == 1 && !values[effect.address.base].VariesByColumn();
 }
 
-bool Kernel::OnlyFoldsColumns() const {
+bool Kernel::OnlyReducesColumns() const {
   const auto is_partial = [](const Effect& e) {
     return e.kind == Effect::Kind::kColumnPartial && !e.per_row;
   };
@@ -223,7 +235,9 @@ bool Kernel::HasRows() const {
       values, [](const Value& v) { return v.kind == Kind::kLoop && v.varies == kByRow; });
 }
 
-int Kernel::last_pass() const { return std::ranges::max(values, {}, &Value::stage).stage; }
+int Kernel::last_pass() const {
+  return std::ranges::max(values, {}, &Value::first_pass).first_pass;
+}
 
 int64_t Kernel::Cost() const {
   int64_t cost =

@@ -14,12 +14,15 @@
 // A matmul kernel also has a Contraction. Its one pass is the epilogue, run on each tile.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 #include "ir/dtype.h"
 #include "ir/op.h"
 
@@ -30,7 +33,7 @@ namespace stitchjit::optimizer {
 // float64. A matmul adds its blocks in its own dtype.
 inline constexpr int64_t kColumnsPerBlock = 512;  // For a reduction along a row.
 inline constexpr int64_t kRowsPerBlock = 64;      // For a reduction down the columns.
-inline constexpr int64_t kSimtRowsPerBlock = 16;  // Replaces that on a GPU, above 64 rows.
+inline constexpr int64_t kSimtRowsPerBlock = 16;  // Used instead on a GPU, above 64 rows.
 inline constexpr int64_t kDepthPerBlock = 256;    // For a matmul: the size of a k-block.
 
 // Staging transposes square tiles, so a run needs as many rows as the widest vector has lanes.
@@ -75,10 +78,15 @@ struct Value {
   ir::Op op = ir::Op::kAdd;
   ir::DType dtype = ir::DType::kI64;
   Variance varies = 0;
-  int32_t stage = 0;  // The earliest pass that can compute it, after the reductions it needs.
+  int32_t first_pass = 0;  // The earliest that can compute it, after the reductions it needs.
   std::array<ValueId, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue, kNoValue};
   int64_t immediate = 0;
 
+  // The operands that are present. Absent ones come last.
+  absl::Span<const ValueId> inputs() const {
+    return {operands.data(),
+            static_cast<size_t>(std::ranges::find(operands, kNoValue) - operands.begin())};
+  }
   Address address() const { return {operands[0], operands[1], operands[2]}; }
   bool IsUnmaskedLoad() const { return kind == Kind::kLoad && operands[3] == kNoValue; }
   bool VariesByColumn() const { return (varies & kByColumn) != 0; }
@@ -162,7 +170,7 @@ struct Grid {
 struct Kernel {
   std::vector<Value> values;  // Each value comes after its operands.
   std::vector<Effect> effects;
-  std::vector<SavedValue> kept;
+  std::vector<SavedValue> saved;
   ValueId columns = kNoValue;
   // A reduction or scan down the columns takes the rows in runs, of `run` rows each, and cuts each
   // run into blocks of `block_rows`. Staging does too. If both are absent, a block is one row.
@@ -187,9 +195,10 @@ struct Kernel {
   const Value& operator[](ValueId id) const { return values[id]; }
   bool Has(Effect::Kind kind) const;
   bool Has(Value::Kind kind) const;
-  bool OnlyFoldsColumns() const;  // Whether unroll-and-jam applies: one pass, all column partials.
-  bool HasDenseLeft() const;      // Whether the left operand is a plain load, contiguous along k.
-  bool HasRows() const;           // Whether any value depends on the row index.
+  bool OnlyReducesColumns()
+      const;                  // Whether unroll-and-jam applies: one pass, all column partials.
+  bool HasDenseLeft() const;  // Whether the left operand is a plain load, contiguous along k.
+  bool HasRows() const;       // Whether any value depends on the row index.
   std::optional<int64_t> LiteralOf(ValueId id) const;
   ValueId product() const;                            // The kProduct value.
   std::vector<ValueId> ReductionsIn(int pass) const;  // The kRowReduce values that `pass` computes.
@@ -199,6 +208,11 @@ struct Kernel {
     std::erase_if(found, [&](const Effect& effect) { return !wanted(effect); });
     return found;
   }
+  // The roots and their transitive operands, in the kernel's order. The walk neither includes nor
+  // looks past a value that is `skipped`.
+  std::vector<ValueId> Closure(
+      absl::Span<const ValueId> roots,
+      absl::FunctionRef<bool(ValueId)> skipped = [](ValueId) { return false; }) const;
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
   // The work for one element, in the units of ir::Info(op).cost. A contraction is not counted.

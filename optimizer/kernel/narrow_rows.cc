@@ -48,10 +48,8 @@ class Unroller {
 
  private:
   ValueId Add(Value value) {
-    value.stage = 0;
-    for (const ValueId operand : value.operands) {
-      if (operand != kNoValue) value.varies |= result_[operand].varies;
-    }
+    value.first_pass = 0;
+    for (const ValueId operand : value.inputs()) value.varies |= result_[operand].varies;
     const auto [place, added] = known_.try_emplace(value, std::ssize(result_.values));
     if (added) result_.values.push_back(value);
     return place->second;

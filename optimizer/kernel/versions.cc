@@ -34,27 +34,27 @@ std::optional<int64_t> ConstantOf(const Value& value, const Kernel& kernel,
 
 int64_t LoopCost(const Kernel& kernel) { return kernel.Cost() * (kernel.jammed_rows == 4 ? 4 : 1); }
 
-bool IsLarge(const Kernel& kernel, const Circumstances& launch) {
+bool IsLarge(const Kernel& kernel, const LaunchFacts& launch) {
   return !launch.fills_band && launch.work / kernel.Cost() >= kMinStreamedElements;
 }
 
-void StreamResults(Kernel& kernel, const Circumstances& launch) {
+void StreamResults(Kernel& kernel, const LaunchFacts& launch) {
   kernel.streams =
       !kernel.contraction && !kernel.rows_as_columns && !kernel.Has(Effect::Kind::kRowPartial) &&
       IsLarge(kernel, launch) &&
       std::ranges::any_of(kernel.effects, [&](const Effect& e) { return kernel.StoresDensely(e); });
 }
 
-void UnrollByFour(Kernel& kernel, const Circumstances&) {
+void UnrollByFour(Kernel& kernel, const LaunchFacts&) {
   if (!kernel.contraction && 4 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 4;
 }
 
-void UnrollByTwo(Kernel& kernel, const Circumstances&) {
+void UnrollByTwo(Kernel& kernel, const LaunchFacts&) {
   if (2 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 2;
 }
 
 // Recomputes cheap values in each pass that needs them, instead of saving them in scratch.
-void RecomputeCheapValues(Kernel& kernel, const Circumstances&) {
+void RecomputeCheapValues(Kernel& kernel, const LaunchFacts&) {
   std::vector<int> costs;
   for (const Value& value : kernel.values) {
     int cost = 0;
@@ -62,33 +62,33 @@ void RecomputeCheapValues(Kernel& kernel, const Circumstances&) {
       cost = value.kind == Value::Kind::kApply  ? Info(value.op).cost
              : value.kind == Value::Kind::kLoad ? 1
                                                 : kCostlyToRecompute;
-      for (const ValueId operand : value.operands) cost += operand == kNoValue ? 0 : costs[operand];
+      for (const ValueId operand : value.inputs()) cost += costs[operand];
     }
     costs.push_back(std::min(cost, kCostlyToRecompute));
   }
-  std::erase_if(kernel.kept,
+  std::erase_if(kernel.saved,
                 [&](const SavedValue& v) { return costs[v.value] < kCostlyToRecompute; });
 }
 
-void UnrollAndJamRows(Kernel& kernel, const Circumstances&) {
-  if (kernel.OnlyFoldsColumns() && kernel.jammed_rows == 1 && 4 * kernel.Cost() <= kMaxLoopCost)
+void UnrollAndJamRows(Kernel& kernel, const LaunchFacts&) {
+  if (kernel.OnlyReducesColumns() && kernel.jammed_rows == 1 && 4 * kernel.Cost() <= kMaxLoopCost)
     kernel.jammed_rows = 4;
 }
 
-void Prefetch(Kernel& kernel, const Circumstances& launch) {
+void Prefetch(Kernel& kernel, const LaunchFacts& launch) {
   kernel.prefetches = !kernel.contraction && kernel.last_pass() == 0 && kernel.jammed_rows == 1 &&
                       IsLarge(kernel, launch);
 }
 
-void UnrollK(Kernel& kernel, const Circumstances&) {
+void UnrollK(Kernel& kernel, const LaunchFacts&) {
   if (kernel.contraction) kernel.contraction->k_unroll = 4;
 }
 
-void TogglePacking(Kernel& kernel, const Circumstances&) {
+void TogglePacking(Kernel& kernel, const LaunchFacts&) {
   if (kernel.HasDenseLeft()) kernel.contraction->packs_left = !kernel.contraction->packs_left;
 }
 
-void NarrowPanels(Kernel& kernel, const Circumstances&) {
+void NarrowPanels(Kernel& kernel, const LaunchFacts&) {
   if (auto& c = kernel.contraction) c->CoverColumns(c->panel_columns / 2);
 }
 
@@ -110,7 +110,7 @@ Kernel Specialise(Kernel kernel, const Constants& constants) {
   return kernel;
 }
 
-void Vary(Kernel& kernel, int variation, const Circumstances& launch) {
+void Vary(Kernel& kernel, int variation, const LaunchFacts& launch) {
   constexpr std::array kChanges = {
       StreamResults, UnrollAndJamRows,     Prefetch,      UnrollK,     UnrollByTwo,
       UnrollByFour,  RecomputeCheapValues, TogglePacking, NarrowPanels};

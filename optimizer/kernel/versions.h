@@ -16,7 +16,7 @@ using Constants = std::vector<std::optional<int64_t>>;
 // (narrow_rows.h), and finds load groups.
 Kernel Specialise(Kernel kernel, const Constants& constants);
 
-struct Circumstances {
+struct LaunchFacts {
   int64_t work;     // The launch's elements times Kernel::Cost, plus the work of a contraction.
   bool fills_band;  // The next kernel of a chain reads a result at once, from the cache.
 };
@@ -24,6 +24,6 @@ struct Circumstances {
 // Variations are the transformations that the tuner tries and times, with the most promising
 // first. Vary applies one, or does nothing if it does not suit the kernel.
 inline constexpr int kVariations = 9;
-void Vary(Kernel& kernel, int variation, const Circumstances& launch);
+void Vary(Kernel& kernel, int variation, const LaunchFacts& launch);
 
 }  // namespace stitchjit::optimizer

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "ir/graph.h"
-#include "optimizer/size_class.h"
+#include "optimizer/facts/size_class.h"
 
 namespace stitchjit::optimizer {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "optimizer/facts/size_class.h"
 #include "optimizer/loops/formula.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

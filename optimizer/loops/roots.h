@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "optimizer/device_facts.h"
+#include "optimizer/facts/device_facts.h"
 
 namespace stitchjit::optimizer {
 

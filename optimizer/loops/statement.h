@@ -6,8 +6,8 @@
 
 #include "ir/graph.h"
 #include "ir/primitives/routines.h"
+#include "optimizer/facts/size_class.h"
 #include "optimizer/loops/inliner.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

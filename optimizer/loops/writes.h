@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "optimizer/facts/size_class.h"
 #include "optimizer/loops/formula.h"
 #include "optimizer/loops/roots.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "optimizer/size_class.h"
+#include "optimizer/facts/size_class.h"
 
 namespace stitchjit::optimizer {
 

@@ -28,7 +28,7 @@ bool UnrollIfNarrow(Kernel& kernel, const KernelCall& call, SizeClass& size_clas
 }
 
 bool JamIfNarrow(Kernel& kernel, const KernelCall& call, SizeClass& size_class) {
-  if (!kernel.OnlyFoldsColumns() ||
+  if (!kernel.OnlyReducesColumns() ||
       !size_class.AllAtMost({{call.columns, kMaxJammedColumns}, {kManyNarrowRows, call.rows}}))
     return false;
   kernel.jammed_rows = kRowsPerBlock;
@@ -36,8 +36,8 @@ bool JamIfNarrow(Kernel& kernel, const KernelCall& call, SizeClass& size_class) 
 }
 
 // Within each `period` consecutive rows, the transposed loads read adjacent elements.
-void StageIfLarge(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
-                  const Polynomial& period, IndexAlgebra& algebra, SizeClass& size_class) {
+void StageIfLarge(const KernelDraft& draft, const Polynomial& period) {
+  const auto& [kernel, call, pattern, algebra, size_class] = draft;
   const bool has_blocks = kernel.Has(Effect::Kind::kColumnPartial);
   if (kernel.Has(Effect::Kind::kSort) ||
       (pattern.run && !(has_blocks && period.DividedBy(*pattern.run))))
@@ -52,8 +52,8 @@ void StageIfLarge(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
   kernel.staged = pattern.transposed;
   if (has_blocks) return;
   const int64_t block_rows = whole_rows ? kMinStagedRows : kRowsPerBlock;
-  kernel.run = Pass(kernel, call, run);
-  kernel.block_rows = Append(kernel, {.immediate = block_rows});
+  kernel.run = draft.PassArgument(run);
+  kernel.block_rows = draft.Literal(block_rows);
   call.blocks = algebra.Quotient(call.rows, run) * algebra.CeilQuotient(run, block_rows);
 }
 
@@ -69,16 +69,14 @@ std::optional<Polynomial> PeriodOf(const std::vector<Polynomial>& divisors) {
   return std::nullopt;
 }
 
-void ArrangeRows(Kernel& kernel, KernelCall& call, const RowPattern& pattern, IndexAlgebra& algebra,
-                 SizeClass& size_class) {
+void ArrangeRows(const KernelDraft& draft) {
+  const auto& [kernel, call, pattern, algebra, size_class] = draft;
   const std::optional<Polynomial> period = PeriodOf(pattern.divisors);
-  if (period) kernel.period = Pass(kernel, call, *period);
+  if (period) kernel.period = draft.PassArgument(*period);
   if (UnrollIfNarrow(kernel, call, size_class) || JamIfNarrow(kernel, call, size_class) ||
       pattern.transposed.empty())
     return;
-  if (period || pattern.divisors.empty()) {
-    StageIfLarge(kernel, call, pattern, period.value_or(call.rows), algebra, size_class);
-  }
+  if (period || pattern.divisors.empty()) StageIfLarge(draft, period.value_or(call.rows));
 }
 
 }  // namespace stitchjit::optimizer

@@ -4,8 +4,8 @@
 // exist whole.
 #pragma once
 
+#include "optimizer/facts/size_class.h"
 #include "optimizer/schedule/schedule.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

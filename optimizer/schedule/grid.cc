@@ -28,72 +28,66 @@ constexpr int64_t kShortRun = 64;
 // Each thread of a batched launch finds its call by linear search.
 constexpr int kMaxBatchedCalls = 16;
 
-class Arranger {
+class Arranger : KernelDraft {
  public:
-  Arranger(Kernel& kernel, KernelCall& call, const RowPattern& pattern, IndexAlgebra& algebra,
-           SizeClass& size_class)
-      : kernel_(kernel),
-        call_(call),
-        pattern_(pattern),
-        algebra_(algebra),
-        size_class_(size_class) {}
+  explicit Arranger(const KernelDraft& draft) : KernelDraft(draft) {}
 
   Grid Run() && {
-    if (kernel_.contraction) {
-      Matmul(*kernel_.contraction);
-    } else if (kernel_.Has(Effect::Kind::kScan)) {
-      Scan(pattern_.run.value());
-    } else if (kernel_.Has(Effect::Kind::kSort)) {
-      Sort(Form::kSort, call_.rows, call_.columns);
-      grid_.count = Number(call_.rows);
+    if (kernel.contraction) {
+      Matmul(*kernel.contraction);
+    } else if (kernel.Has(Effect::Kind::kScan)) {
+      Scan(pattern.run.value());
+    } else if (kernel.Has(Effect::Kind::kSort)) {
+      Sort(Form::kSort, call.rows, call.columns);
+      grid_.count = Number(call.rows);
     } else if (WritesAreWorthSorting()) {
       SortedWrites();
-    } else if (IsPointwise() && !pattern_.partials.empty()) {
+    } else if (IsPointwise() && !pattern.partials.empty()) {
       Combines();
     } else if (IsPointwise() && IsWorthTiling()) {
       Tiles();
     } else {
       Rows();
     }
-    grid_.arguments = static_cast<int32_t>(call_.arguments.size());
+    grid_.arguments = static_cast<int32_t>(call.arguments.size());
     return grid_;
   }
 
  private:
   ValueId Number(const Polynomial& number) {
     const std::optional<int64_t> constant = number.AsConstant();
-    return constant ? Append(kernel_, {.immediate = *constant}) : Pass(kernel_, call_, number);
+    return constant ? Literal(*constant) : PassArgument(number);
   }
 
   Polynomial Ceil(const Polynomial& n, const Polynomial& divisor) {
-    return n == 1 ? n : algebra_.CeilQuotient(n, divisor);
+    return n == 1 ? n : algebra.CeilQuotient(n, divisor);
   }
 
   // Chooses the smallest team in which a thread gets at most `each` of `work`, but no more than
   // `most` threads. Returns its size.
   Polynomial Team(const Polynomial& work, int64_t each, const Polynomial& most = kThreadsPerBlock) {
-    const Polynomial bits = algebra_.Log2(Ceil(work, each), most);
+    const Polynomial bits = algebra.Log2(Ceil(work, each), most);
     grid_.team_bits = Number(bits);
-    return algebra_.Pow2(bits);
+    return algebra.Pow2(bits);
   }
 
   bool IsPointwise() const {
-    return kernel_.last_pass() == 0 && !pattern_.run && !kernel_.Has(Effect::Kind::kRowPartial);
+    return kernel.last_pass() == 0 && !pattern.run && !kernel.Has(Effect::Kind::kRowPartial);
   }
 
   // The bytes of the widest elements that the kernel reads or writes densely, or 0. An array that
   // all rows share stays in the caches, and does not count.
   int WidestAccess() const {
-    const Variance everywhere = kernel_.HasRows() ? kByRow | kByColumn : kByColumn;
+    const Variance everywhere = kernel.HasRows() ? kByRow | kByColumn : kByColumn;
     int widest = 0;
-    for (const Value& value : kernel_.values) {
+    for (const Value& value : kernel.values) {
       if (value.kind == Value::Kind::kLoad && (value.varies & everywhere) == everywhere &&
-          kernel_.LiteralOf(value.operands[2]) == 1)
+          kernel.LiteralOf(value.operands[2]) == 1)
         widest = std::max(widest, ByteWidth(value.dtype));
     }
-    for (const Effect& effect : kernel_.effects) {
-      if (kernel_.StoresDensely(effect))
-        widest = std::max(widest, ByteWidth(kernel_[effect.value].dtype));
+    for (const Effect& effect : kernel.effects) {
+      if (kernel.StoresDensely(effect))
+        widest = std::max(widest, ByteWidth(kernel[effect.value].dtype));
     }
     return widest;
   }
@@ -101,10 +95,10 @@ class Arranger {
   int ChooseLanes() {
     const int widest = WidestAccess();
     int lanes = widest == 0 ? kThreadLanes : kAccessBytes / widest;
-    while (lanes > kThreadLanes && lanes * kernel_.Cost() > kMaxWideCost) lanes /= 2;
+    while (lanes > kThreadLanes && lanes * kernel.Cost() > kMaxWideCost) lanes /= 2;
     if (lanes <= kThreadLanes ||
-        !size_class_.AllAtMost(
-            {{kMinWideElements, call_.rows * call_.columns}, {kMinWideColumns, call_.columns}}))
+        !size_class.AllAtMost(
+            {{kMinWideElements, call.rows * call.columns}, {kMinWideColumns, call.columns}}))
       return kThreadLanes;
     return grid_.lanes = lanes;
   }
@@ -112,63 +106,63 @@ class Arranger {
   void Rows() {
     const int64_t merged = ChooseLanes() / kThreadLanes;
     // When rows must be taken in order there are few teams, so a thread takes only one vector.
-    const bool whole_rows = kernel_.last_pass() > 0;
-    const int64_t each = merged * (pattern_.run && !whole_rows ? kThreadLanes : kElementsPerThread);
-    const int64_t most = kernel_.Has(Effect::Kind::kRowPartial) ? kColumnsPerBlock / each
-                                                                : kThreadsPerBlock / merged;
-    const Polynomial team = Team(call_.columns, each, most);
-    const Polynomial parts = whole_rows ? 1 : Ceil(call_.columns, team * each);
+    const bool whole_rows = kernel.last_pass() > 0;
+    const int64_t each = merged * (pattern.run && !whole_rows ? kThreadLanes : kElementsPerThread);
+    const int64_t most =
+        kernel.Has(Effect::Kind::kRowPartial) ? kColumnsPerBlock / each : kThreadsPerBlock / merged;
+    const Polynomial team = Team(call.columns, each, most);
+    const Polynomial parts = whole_rows ? 1 : Ceil(call.columns, team * each);
     grid_.parts = Number(parts);
-    grid_.count = Number(call_.blocks * parts);
-    call_.blocks = Ceil(call_.blocks * parts * team, kThreadsPerBlock);
+    grid_.count = Number(call.blocks * parts);
+    call.blocks = Ceil(call.blocks * parts * team, kThreadsPerBlock);
   }
 
   void Combines() {
     Polynomial partials;
-    for (const Polynomial& count : pattern_.partials) partials += count;
+    for (const Polynomial& count : pattern.partials) partials += count;
     grid_.form = Form::kCombines;
-    grid_.count = Number(call_.rows * call_.columns);
-    call_.blocks =
-        Ceil(call_.rows * call_.columns * Team(partials, kElementsPerThread), kThreadsPerBlock);
+    grid_.count = Number(call.rows * call.columns);
+    call.blocks =
+        Ceil(call.rows * call.columns * Team(partials, kElementsPerThread), kThreadsPerBlock);
   }
 
   bool IsWorthTiling() {
-    return !pattern_.transposed.empty() &&
-           size_class_.AllAtMost({{kMinTiledElements, call_.rows * call_.columns},
-                                  {kTileSide / 2, PeriodOf(pattern_.divisors).value_or(call_.rows)},
-                                  {kTileSide / 2, call_.columns}});
+    return !pattern.transposed.empty() &&
+           size_class.AllAtMost({{kMinTiledElements, call.rows * call.columns},
+                                 {kTileSide / 2, PeriodOf(pattern.divisors).value_or(call.rows)},
+                                 {kTileSide / 2, call.columns}});
   }
 
   void Tiles() {
     int64_t room = kMaxSharedBytes;
-    for (const ValueId load : pattern_.transposed) {
-      const int64_t bytes = kTileSide * kTilePitch * ByteWidth(kernel_[load].dtype);
-      if (kernel_.staged.size() == kMaxTiledLoads || bytes > room ||
-          std::ranges::count(kernel_.staged, load) > 0)
+    for (const ValueId load : pattern.transposed) {
+      const int64_t bytes = kTileSide * kTilePitch * ByteWidth(kernel[load].dtype);
+      if (kernel.staged.size() == kMaxTiledLoads || bytes > room ||
+          std::ranges::count(kernel.staged, load) > 0)
         continue;
-      kernel_.staged.push_back(load);
+      kernel.staged.push_back(load);
       room -= bytes;
     }
-    const Polynomial parts = Ceil(call_.columns, kTileSide);
-    grid_ = {.form = Form::kTiles, .count = Number(call_.rows), .parts = Number(parts)};
-    call_.blocks = Ceil(call_.rows, kTileSide) * parts;
+    const Polynomial parts = Ceil(call.columns, kTileSide);
+    grid_ = {.form = Form::kTiles, .count = Number(call.rows), .parts = Number(parts)};
+    call.blocks = Ceil(call.rows, kTileSide) * parts;
   }
 
   // A line with several parts takes two rounds. The first stores each part's total in scratch.
   // Strips grow with the line, so that there are never more totals than one team can scan. When
   // adjacent elements belong to different lines, teams stay small, so that reads coalesce.
   void Scan(const Polynomial& length) {
-    const Polynomial most = algebra_.Pow2(
-        algebra_.Log2(8 + algebra_.Quotient(kThreadsPerBlock, call_.columns), kThreadsPerBlock));
+    const Polynomial most = algebra.Pow2(
+        algebra.Log2(8 + algebra.Quotient(kThreadsPerBlock, call.columns), kThreadsPerBlock));
     const Polynomial team = Team(length, kElementsPerThread, most);
-    const Polynomial strip_bits = algebra_.Log2(
+    const Polynomial strip_bits = algebra.Log2(
         kElementsPerThread * Ceil(length, team * team * kElementsPerThread * kElementsPerThread));
-    const Polynomial parts = Ceil(length, team * algebra_.Pow2(strip_bits));
-    const Polynomial lines = call_.blocks * call_.columns;
+    const Polynomial parts = Ceil(length, team * algebra.Pow2(strip_bits));
+    const Polynomial lines = call.blocks * call.columns;
     grid_ = {Form::kScan, Number(lines), grid_.team_bits, Number(parts), Number(strip_bits)};
-    call_.blocks = Ceil(lines * team, kThreadsPerBlock) * parts;
-    const Polynomial more = algebra_.Log2(parts, 2);
-    call_.rounds = {1 + more, call_.blocks, more * lines * parts * 8};
+    call.blocks = Ceil(lines * team, kThreadsPerBlock) * parts;
+    const Polynomial more = algebra.Log2(parts, 2);
+    call.rounds = {1 + more, call.blocks, more * lines * parts * 8};
   }
 
   // A merge sort. The first round sorts each part, and each later round merges pairs. Scratch holds
@@ -178,45 +172,42 @@ class Arranger {
     const Polynomial parts = Ceil(length, team);
     grid_.form = form;
     grid_.parts = Number(parts);
-    call_.blocks = Ceil(rows * parts * team, kThreadsPerBlock);
-    const Polynomial uses_scratch = form == Form::kSort ? algebra_.Log2(parts, 2) : 1;
-    return call_.rounds.emplace(
-        Rounds{1 + algebra_.Log2(parts), call_.blocks, uses_scratch * rows * length * 32});
+    call.blocks = Ceil(rows * parts * team, kThreadsPerBlock);
+    const Polynomial uses_scratch = form == Form::kSort ? algebra.Log2(parts, 2) : 1;
+    return call.rounds.emplace(
+        Rounds{1 + algebra.Log2(parts), call.blocks, uses_scratch * rows * length * 32});
   }
 
   bool WritesAreWorthSorting() {
-    return pattern_.run && !kernel_.Has(Effect::Kind::kColumnPartial) &&
-           size_class_.AllAtMost(
-               {{kShortRun + 1, *pattern_.run}, {call_.blocks * call_.columns, kManyLines}});
+    return pattern.run && !kernel.Has(Effect::Kind::kColumnPartial) &&
+           size_class.AllAtMost(
+               {{kShortRun + 1, *pattern.run}, {call.blocks * call.columns, kManyLines}});
   }
 
   // Where all columns share an index, whole rows are sorted. One more round applies the updates.
   void SortedWrites() {
-    const bool by_element = (kernel_[kernel_.effects[0].address.base].varies & kByColumn) != 0;
-    const Polynomial targets = by_element ? call_.rows * call_.columns : call_.rows;
+    const bool by_element = (kernel[kernel.effects[0].address.base].varies & kByColumn) != 0;
+    const Polynomial targets = by_element ? call.rows * call.columns : call.rows;
     Rounds& rounds = Sort(Form::kSortedWrites, 1, targets);
     grid_.count = Number(targets);
     rounds.count += 1;
-    rounds.last_blocks = Ceil(call_.rows * call_.columns, kThreadsPerBlock);
+    rounds.last_blocks = Ceil(call.rows * call.columns, kThreadsPerBlock);
   }
 
   void Matmul(const Contraction& contraction) {
-    const Polynomial parts = Ceil(call_.columns, contraction.tile_columns);
+    const Polynomial parts = Ceil(call.columns, contraction.tile_columns);
     grid_ = {.form = Form::kMatmul, .parts = Number(parts)};
-    call_.blocks *= parts;
-    call_.matrices.reset();  // Nothing is packed ahead.
+    call.blocks *= parts;
+    call.matrices.reset();  // Nothing is packed ahead.
   }
 
-  Kernel& kernel_;
-  KernelCall& call_;
-  const RowPattern& pattern_;
-  IndexAlgebra& algebra_;
-  SizeClass& size_class_;
   Grid grid_;
 };
 
 int CallsThatFit(const KernelCall& call, const DeviceFacts& device) {
-  const auto is_pointer = [](const Argument& a) { return a.kind != Argument::Kind::kNumber; };
+  const auto is_pointer = [](const KernelArgument& a) {
+    return a.kind != KernelArgument::Kind::kNumber;
+  };
   const auto words = static_cast<int>(call.arguments.size()) + 1;
   const auto pointers = static_cast<int>(std::ranges::count_if(call.arguments, is_pointer));
   return std::min({kMaxBatchedCalls, (device.max_parameters - kLaunchHeaderWords) / words,
@@ -235,10 +226,7 @@ void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& 
   contraction.tile_columns = contraction.panel_columns = 64;
 }
 
-void ArrangeThreads(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
-                    IndexAlgebra& algebra, SizeClass& size_class) {
-  kernel.grid = Arranger(kernel, call, pattern, algebra, size_class).Run();
-}
+void ArrangeThreads(const KernelDraft& draft) { draft.kernel.grid = Arranger(draft).Run(); }
 
 void BatchCalls(Schedule& schedule, const DeviceFacts& device) {
   const std::vector<Kernel> singles = std::exchange(schedule.kernels, {});

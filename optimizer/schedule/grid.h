@@ -16,7 +16,7 @@
 //   matmul         (a block) a tile of the result                        row
 #pragma once
 
-#include "optimizer/device_facts.h"
+#include "optimizer/facts/device_facts.h"
 #include "optimizer/schedule/arrangement.h"
 
 namespace stitchjit::optimizer {
@@ -42,8 +42,7 @@ void ChooseBlockTile(ir::DType dtype, const Polynomial& rows, const Polynomial& 
                      SizeClass& size_class, Contraction& contraction);
 
 // Gives the kernel its grid, and the call its blocks of threads.
-void ArrangeThreads(Kernel& kernel, KernelCall& call, const RowPattern& pattern,
-                    IndexAlgebra& algebra, SizeClass& size_class);
+void ArrangeThreads(const KernelDraft& draft);
 
 // Gives each launch with several calls a kernel that takes them in one call of the driver.
 void BatchCalls(Schedule& schedule, const DeviceFacts& device);

@@ -43,9 +43,7 @@ int VectorsAtATime(const Kernel& kernel) {
   std::vector<int> chain;  // By value: its latency, in the units of the op table.
   for (const Value& value : kernel.values) {
     int longest = 0;
-    for (const ValueId operand : value.operands) {
-      if (operand != kNoValue) longest = std::max(longest, chain[operand]);
-    }
+    for (const ValueId operand : value.inputs()) longest = std::max(longest, chain[operand]);
     const bool counts =
         value.kind == Kind::kApply && IsFloat(value.dtype) && (value.varies & kByColumn) != 0;
     chain.push_back(longest + (counts ? Info(value.op).cost : 0));
@@ -97,12 +95,12 @@ class KernelBuilder {
     }
     call_.work += group_.space.elements() * kernel_.Cost();
     if (device.is_simt) {
-      ArrangeThreads(kernel_, call_, pattern_, algebra_, size_class);
+      ArrangeThreads({kernel_, call_, pattern_, algebra_, size_class});
     } else {
-      ChooseKept();
+      ChooseSaved();
       if (kernel_.last_pass() == 0 && !kernel_.Has(Effect::Kind::kRowPartial))
         kernel_.vectors = VectorsAtATime(kernel_);
-      if (!call_.matrices) ArrangeRows(kernel_, call_, pattern_, algebra_, size_class);
+      if (!call_.matrices) ArrangeRows({kernel_, call_, pattern_, algebra_, size_class});
     }
     return {std::move(kernel_), std::move(call_), std::move(copies)};
   }
@@ -124,14 +122,13 @@ class KernelBuilder {
   }
 
   ValueId Add(Value value) {
-    for (const ValueId operand : value.operands) {
-      if (operand == kNoValue) continue;
+    for (const ValueId operand : value.inputs()) {
       value.varies |= kernel_[operand].varies;
-      value.stage = std::max(value.stage, kernel_[operand].stage);
+      value.first_pass = std::max(value.first_pass, kernel_[operand].first_pass);
     }
     if (value.kind == Kind::kRowReduce) {
       value.varies = kByRow;
-      ++value.stage;
+      ++value.first_pass;
     }
     const auto [place, added] = known_.try_emplace(value, std::ssize(kernel_.values));
     if (added) kernel_.values.push_back(value);
@@ -145,17 +142,17 @@ class KernelBuilder {
     return Add(value);
   }
 
-  ValueId Pass(const Argument& argument, DType dtype = DType::kI64) {
-    const auto number = std::ranges::find(call_.arguments, argument) - call_.arguments.begin();
-    if (number == std::ssize(call_.arguments)) call_.arguments.push_back(argument);
-    const Kind kind = argument.kind == Argument::Kind::kNumber ? Kind::kArgument : Kind::kPointer;
-    return Add({.kind = kind, .dtype = dtype, .immediate = number});
+  ValueId PassArgument(const KernelArgument& argument, DType dtype = DType::kI64) {
+    const Kind kind =
+        argument.kind == KernelArgument::Kind::kNumber ? Kind::kArgument : Kind::kPointer;
+    return Add(
+        {.kind = kind, .dtype = dtype, .immediate = FindOrAppend(call_.arguments, argument)});
   }
 
   // `number` depends only on slots, so a replay can compute it and pass it as an argument.
   ValueId Number(const Polynomial& number) {
     if (const auto constant = number.AsConstant()) return Add({.immediate = *constant});
-    return Pass({.number = number});
+    return PassArgument({.number = number});
   }
 
   ValueId AtomValue(ir::Variable variable) {
@@ -187,7 +184,7 @@ class KernelBuilder {
     for (const auto& [key, coefficient] : coefficients) {
       // The offset of a concat's piece may be a constant. Passing it lets pieces share a kernel.
       const bool is_offset = key.second.empty() && coefficient.AsConstant() > 1;
-      ValueId product = is_offset                                 ? Pass({.number = coefficient})
+      ValueId product = is_offset ? PassArgument({.number = coefficient})
                         : coefficient == 1 && !key.second.empty() ? kNoValue
                                                                   : Number(coefficient);
       for (const ir::Variable factor : key.second) {
@@ -212,7 +209,7 @@ class KernelBuilder {
                          formulas_.program().arrays[array].elements == group_.space.elements();
     call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
     const auto [base, step] = algebra_.SplitColumn(index);
-    return {Pass({.kind = Argument::Kind::kArray, .id = array}), IndexValue(base),
+    return {PassArgument({.kind = KernelArgument::Kind::kArray, .id = array}), IndexValue(base),
             IndexValue(step)};
   }
 
@@ -230,8 +227,7 @@ class KernelBuilder {
       return load;
     }
     call_.work += group_.space.elements() * term.count;
-    if (std::ranges::count(pattern_.partials, term.count) == 0)
-      pattern_.partials.push_back(term.count);
+    FindOrAppend(pattern_.partials, term.count);
     return Add(Kind::kCombine, term.op, term.dtype,
                {at.pointer, at.base, at.step, Number(term.stride), Number(term.count)},
                term.varies);
@@ -248,7 +244,7 @@ class KernelBuilder {
         return Add(Kind::kSearch, term.op, term.dtype,
                    {Access(term.id, 0, false, false).pointer, Number(term.count), operands[0]});
       case Term::Kind::kScalar:
-        return Pass({.number = Polynomial::Of(term.id)}, term.dtype);
+        return PassArgument({.number = Polynomial::Of(term.id)}, term.dtype);
       case Term::Kind::kIndex:
         return IndexValue(term.index);
       case Term::Kind::kApply:
@@ -258,7 +254,7 @@ class KernelBuilder {
       case Term::Kind::kCheck:
         return Add(Kind::kCheck, term.op, term.dtype,
                    {operands[0], Number(term.stride), Number(term.count),
-                    Pass({.kind = Argument::Kind::kFault, .id = term.id})});
+                    PassArgument({.kind = KernelArgument::Kind::kFault, .id = term.id})});
     }
     Unreachable("unknown term");
   }
@@ -346,8 +342,8 @@ class KernelBuilder {
          .address = Access(statement.result, formula.address, true, statement.yields_value())});
   }
 
-  // Roots are costly. If several passes over a row need one, the first keeps it for the rest.
-  void ChooseKept() {
+  // Roots are costly. If several passes over a row need a root, the first saves it for the rest.
+  void ChooseSaved() {
     std::vector<bool> is_root(kernel_.values.size());
     for (const auto& [array, value] : local_) is_root[value] = true;
     std::vector<uint64_t> passes(
@@ -358,14 +354,12 @@ class KernelBuilder {
     }
     for (auto id = static_cast<ValueId>(kernel_.values.size()); id-- > 0;) {
       const Value& value = kernel_[id];
-      if (value.kind == Kind::kRowReduce) passes[id] = uint64_t{1} << (value.stage - 1);
+      if (value.kind == Kind::kRowReduce) passes[id] = uint64_t{1} << (value.first_pass - 1);
       if (is_root[id] && (value.varies & kByColumn) != 0 && std::popcount(passes[id]) > 1) {
-        kernel_.kept.push_back({id, std::countr_zero(passes[id])});
+        kernel_.saved.push_back({id, std::countr_zero(passes[id])});
         passes[id] &= -passes[id];
       }
-      for (const ValueId operand : value.operands) {
-        if (operand != kNoValue) passes[operand] |= passes[id];
-      }
+      for (const ValueId operand : value.inputs()) passes[operand] |= passes[id];
     }
   }
 

@@ -4,10 +4,10 @@
 #include <variant>
 #include <vector>
 
-#include "optimizer/device_facts.h"
+#include "optimizer/facts/device_facts.h"
+#include "optimizer/facts/size_class.h"
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/schedule/schedule.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 

@@ -44,10 +44,10 @@ std::string NameOf(const Schedule& schedule, ArrayId array) {
 }
 
 std::string Describe(const Schedule& schedule, const KernelCall& call) {
-  const auto argument = [&](std::string* out, const Argument& a) {
-    *out += a.kind == Argument::Kind::kNumber  ? schedule.algebra.ToString(a.number)
-            : a.kind == Argument::Kind::kArray ? NameOf(schedule, a.id)
-                                               : "fault";
+  const auto argument = [&](std::string* out, const KernelArgument& a) {
+    *out += a.kind == KernelArgument::Kind::kNumber  ? schedule.algebra.ToString(a.number)
+            : a.kind == KernelArgument::Kind::kArray ? NameOf(schedule, a.id)
+                                                     : "fault";
   };
   return StrCat("computes %", absl::StrJoin(call.nodes, " %"), " over ",
                 schedule.algebra.ToString(call.blocks), " x ",
@@ -116,20 +116,6 @@ std::string Schedule::ToString() const {
               " (", Name(graph[consumer].op), "): ", reason, "\n");
   }
   return text;
-}
-
-ValueId Append(Kernel& kernel, const Value& value) {
-  const auto id =
-      static_cast<ValueId>(std::ranges::find(kernel.values, value) - kernel.values.begin());
-  if (id == std::ssize(kernel.values)) kernel.values.push_back(value);
-  return id;
-}
-
-ValueId Pass(Kernel& kernel, KernelCall& call, const Polynomial& number) {
-  const Argument argument{.number = number};
-  const auto place = std::ranges::find(call.arguments, argument) - call.arguments.begin();
-  if (place == std::ssize(call.arguments)) call.arguments.push_back(argument);
-  return Append(kernel, {.kind = Value::Kind::kArgument, .immediate = place});
 }
 
 }  // namespace stitchjit::optimizer

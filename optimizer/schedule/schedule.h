@@ -10,14 +10,14 @@
 #include "absl/functional/function_ref.h"
 #include "ir/graph.h"
 #include "ir/primitives/routines.h"
+#include "optimizer/facts/size_class.h"
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/kernel/kernel.h"
 #include "optimizer/loops/index_algebra.h"
-#include "optimizer/size_class.h"
 
 namespace stitchjit::optimizer {
 
-struct Argument {
+struct KernelArgument {
   enum class Kind : uint8_t {
     kNumber,  // The size or scalar `number`.
     kArray,   // A pointer to array `id`.
@@ -28,7 +28,7 @@ struct Argument {
   int32_t id = -1;
   Polynomial number = 0;
 
-  bool operator==(const Argument&) const = default;
+  bool operator==(const KernelArgument&) const = default;
 };
 
 // A read or a write of one array.
@@ -53,7 +53,7 @@ struct Rounds {
 // One kernel applied to one set of arguments.
 struct KernelCall {
   int32_t kernel = -1;  // Its position in Schedule::kernels.
-  std::vector<Argument> arguments;
+  std::vector<KernelArgument> arguments;
   Polynomial rows;
   Polynomial blocks, columns;  // The grid that threads divide among them.
   Polynomial work;             // In the units of the op table.
@@ -83,14 +83,11 @@ struct ChainStep {
 
 // Runs code that we do not generate; see routines.h.
 struct RoutineStep {
-  struct Axis {
-    Polynomial size, stride;
-  };
-  // Part of an array. The offset and strides count elements. Without axes, it is the whole array.
+  // Part of an array. The offset counts elements. Without axes, it is the whole array.
   struct View {
     ArrayId array;
     Polynomial offset = 0;
-    std::vector<Axis> axes = {};
+    std::vector<ir::StridedAxis<Polynomial>> axes = {};
   };
 
   ir::RoutineKind kind;
@@ -139,9 +136,12 @@ struct Schedule {
   std::string ToString() const;
 };
 
-// Adds a value to a kernel, unless the kernel already has an equal value.
-ValueId Append(Kernel& kernel, const Value& value);
-// The same, for a number that the call passes as an argument.
-ValueId Pass(Kernel& kernel, KernelCall& call, const Polynomial& number);
+// Returns the position of `item` in the list, and appends it first if it is missing.
+template <typename T>
+int32_t FindOrAppend(std::vector<T>& list, const T& item) {
+  const auto position = static_cast<int32_t>(std::ranges::find(list, item) - list.begin());
+  if (position == std::ssize(list)) list.push_back(item);
+  return position;
+}
 
 }  // namespace stitchjit::optimizer

@@ -30,7 +30,7 @@ int64_t ThreadCount() {
 // While the result lives, a fork calls `announce` just before it pauses any younger context.
 std::shared_ptr<devices::Participant> EnlistHerald(std::function<void()> announce) {
   struct Herald final : devices::Participant {
-    Stage stage() const override { return Stage::kSubmitters; }
+    Phase phase() const override { return Phase::kSubmitters; }
     void Pause() override { announce(); }
     void Resume(bool) override {}
     std::function<void()> announce;

@@ -11,14 +11,8 @@ namespace {
 class Gate {
  public:
   explicit Gate(sj_device* device) {
-    struct Waiting final : devices::Stream::Task {
-      void Run() noexcept override { opened.wait(); }
-      int64_t bytes() const override { return 0; }
-      std::future<void> opened;
-    };
-    auto task = std::make_unique<Waiting>();
-    task->opened = opening_.get_future();
-    bindings_c::Unwrap(device)->device->Enqueue(std::move(task));
+    bindings_c::Unwrap(device)->device->Enqueue(
+        devices::Stream::TaskOf([opened = opening_.get_future()] { opened.wait(); }));
   }
 
  private:

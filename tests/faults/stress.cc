@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bindings_c/boundary.h"
-#include "jit/cpu/target.h"
+#include "jit/backend/targets.h"
 #include "jit/planner.h"
 #include "tests/faults/every_op.h"
 #include "tests/faults/interposers.h"
@@ -23,10 +23,10 @@ sj::Context ContextWith(const std::string& folder, const char* log, bool check, 
   const auto planner = [=](const capture::Settings& settings, const devices::Device& device) {
     const jit::HotPolicy at_once = {
         .nanoseconds = 0, .runs = 0, .in_background = false, .tunes = !device.driver(), .pairs = 0};
-    return jit::CreatePlanner(device.driver() ? jit::GpuBackend(device.driver())
-                                              : jit::CpuBackend(jit::cpu::HostTarget()),
-                              device.workers(), settings.cache_folder, device.shared_telemetry(),
-                              hot ? std::optional(at_once) : std::nullopt);
+    return jit::CreatePlanner(
+        device.driver() ? jit::GpuBackend(device.driver()) : jit::CpuBackend(jit::HostTarget()),
+        device.workers(), settings.cache_folder, device.shared_telemetry(),
+        hot ? std::optional(at_once) : std::nullopt);
   };
   const capture::Options options = {
       .cache_dir = folder, .log = log, .threads = hot ? 3 : 1 + check, .check = check};

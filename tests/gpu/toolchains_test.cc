@@ -6,11 +6,10 @@
 #include "bench/gpu/workloads.h"
 #include "bindings_c/boundary.h"
 #include "jit/assemble.h"
-#include "jit/cpu/target.h"
+#include "jit/backend/targets.h"
 #include "jit/native/compiler.h"
 #include "jit/planner.h"
 #include "jit/simt/lower.h"
-#include "jit/simt/target.h"
 #include "optimizer/kernel/versions.h"
 #include "optimizer/optimize.h"
 #include "tests/support/testing.h"
@@ -25,7 +24,7 @@ bool is_strict = false;  // Kernels are also specialised, and may not spill.
 int64_t kernels_checked = 0;
 
 jit::Target TargetFor(Kind kind, const char* architecture, int warp) {
-  return jit::simt::TargetFor({.kind = kind, .architecture = architecture, .warp = warp});
+  return jit::GpuTarget({.kind = kind, .architecture = architecture, .warp = warp});
 }
 
 void Assemble(const std::string& ptx, const std::string& architecture) {
@@ -68,8 +67,8 @@ void Check(const optimizer::Kernel& kernel) {
 std::vector<optimizer::Kernel> Specialised(const ir::Graph& graph, ir::Integers slots) {
   const optimizer::Schedule schedule =
       optimizer::Optimize(graph, slots, TargetFor(Kind::kCuda, "sm_80", 32).facts);
-  const auto kernels = std::make_shared<jit::KernelCache>(
-      jit::CpuBackend(jit::cpu::HostTarget()), "", std::make_shared<devices::Telemetry>());
+  const auto kernels = std::make_shared<jit::KernelCache>(jit::CpuBackend(jit::HostTarget()), "",
+                                                          std::make_shared<devices::Telemetry>());
   const devices::Plan plan = jit::Assemble(schedule, kernels, 1, std::nullopt);
   devices::Registers registers(slots.begin(), slots.end());
   EXPECT_TRUE(plan.Admit(registers));
@@ -114,7 +113,7 @@ class CheckingPlanner final : public devices::Planner {
 sj::Context CheckingContext(sj_context_options options) {
   const auto planner = [](const capture::Settings&, const devices::Device& device) {
     return std::make_unique<CheckingPlanner>(jit::CreatePlanner(
-        jit::CpuBackend(jit::cpu::HostTarget()), device.workers(), "", device.shared_telemetry()));
+        jit::CpuBackend(jit::HostTarget()), device.workers(), "", device.shared_telemetry()));
   };
   return sj::Context(bindings_c::Wrap(
       capture::Context::Create({.device = "cpu", .threads = options.num_threads}, planner)

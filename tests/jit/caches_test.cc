@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/text.h"
+#include "jit/backend/targets.h"
 #include "jit/cache/disk_cache.h"
 #include "jit/cache/kernel_cache.h"
-#include "jit/cpu/target.h"
 #include "optimizer/optimize.h"
 #include "tests/support/graph_parser.h"
 #include "tests/support/testing.h"
@@ -77,14 +77,17 @@ optimizer::Kernel DistinctKernel(int number) {
 
 TEST(KernelCache, StaysBoundedInKernelsAndMappings) {
   const auto mappings = [] { return std::ranges::count(ReadFile("/proc/self/maps"), '\n'); };
-  jit::KernelCache cache(jit::CpuBackend(jit::cpu::HostTarget()), "",
+  jit::KernelCache cache(jit::CpuBackend(jit::HostTarget()), "",
                          std::make_shared<devices::Telemetry>(), 64);
   const auto in_use = cache.Find(DistinctKernel(0));
   in_use->Load();
   const int64_t before = mappings();
-  for (int number = 1; number < 600; ++number)
-    EXPECT_TRUE(cache.Find(DistinctKernel(number))->Load());
-  EXPECT_LE(cache.size(), 64);
+  std::vector<std::weak_ptr<devices::Executable>> found;
+  for (int number = 1; number < 600; ++number) {
+    found.push_back(cache.Find(DistinctKernel(number)));
+    EXPECT_TRUE(found.back().lock()->Load());
+  }
+  EXPECT_LT(std::ranges::count_if(found, [](const auto& weak) { return !weak.expired(); }), 64);
   EXPECT_LT(mappings() - before, 40);
   EXPECT_EQ(cache.Find(DistinctKernel(0)), in_use);
   EXPECT_EQ(cache.Find(DistinctKernel(1))->entry(), nullptr);

@@ -4,11 +4,10 @@
 #include <atomic>
 
 #include "bindings_c/boundary.h"
-#include "jit/cpu/target.h"
+#include "jit/backend/targets.h"
 #include "jit/loop/builder.h"
 #include "jit/native/compiler.h"
 #include "jit/planner.h"
-#include "jit/simt/target.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -32,7 +31,7 @@ class Meddling final : public jit::Backend {
   std::atomic<int> compiles = 0;
 
  private:
-  std::shared_ptr<jit::Backend> real_ = jit::CpuBackend(jit::cpu::HostTarget());
+  std::shared_ptr<jit::Backend> real_ = jit::CpuBackend(jit::HostTarget());
 };
 
 class FailingCompiles : public testing::Test {
@@ -83,8 +82,8 @@ std::string CompileSharing(jit::native::Compiler& compiler, int64_t bytes) {
 }
 
 TEST_F(FailingCompiles, AnErrorInACodeGeneratorIsAValue) {
-  jit::native::Compiler compiler(jit::simt::TargetFor(
-      {.kind = devices::gpu::Kind::kHip, .architecture = "gfx90a", .warp = 64}));
+  jit::native::Compiler compiler(
+      jit::GpuTarget({.kind = devices::gpu::Kind::kHip, .architecture = "gfx90a", .warp = 64}));
   EXPECT_THAT(CompileSharing(compiler, 1 << 20), HasSubstr("local memory (1048576) exceeds limit"));
   EXPECT_THAT(CompileSharing(compiler, 1 << 10), HasSubstr("stitchjit_kernel.kd"));
 }

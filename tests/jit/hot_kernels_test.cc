@@ -1,6 +1,6 @@
 // Specialisation and measured choice. Here a site is hot from its first run, and compiles at once.
 #include "bindings_c/boundary.h"
-#include "jit/cpu/target.h"
+#include "jit/backend/targets.h"
 #include "jit/planner.h"
 #include "jit/tuning/trial.h"
 #include "tests/support/random_program.h"
@@ -15,7 +15,7 @@ constexpr jit::HotPolicy kAtOnce = {
 
 sj::Context ContextWith(std::optional<jit::HotPolicy> policy, const std::string& cache = "") {
   const auto planner = [&](const capture::Settings& settings, const devices::Device& device) {
-    return jit::CreatePlanner(jit::CpuBackend(jit::cpu::HostTarget()), settings.threads, cache,
+    return jit::CreatePlanner(jit::CpuBackend(jit::HostTarget()), settings.threads, cache,
                               device.shared_telemetry(), policy);
   };
   return sj::Context(bindings_c::Wrap(capture::Context::Create({.threads = 2}, planner).release()));

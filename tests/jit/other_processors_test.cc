@@ -52,7 +52,7 @@ void CheckOn(const Target& target) {
 
 // LLVM splits the vectors if this processor's are narrower.
 TEST(OtherProcessors, WithAnotherVectorWidth) {
-  Target target = jit::cpu::HostTarget();
+  Target target = jit::HostTarget();
   target.facts = target.facts.vector_bytes == 64
                      ? optimizer::DeviceFacts{.vector_bytes = 32, .vector_registers = 16}
                      : optimizer::DeviceFacts{.vector_bytes = 64, .vector_registers = 32};
@@ -60,7 +60,7 @@ TEST(OtherProcessors, WithAnotherVectorWidth) {
 }
 
 TEST(OtherProcessors, WithOnlyTheBaselineInstructions) {
-  Target target = jit::cpu::HostTarget();
+  Target target = jit::HostTarget();
   target.cpu = target.triple.starts_with("x86_64") ? "x86-64" : "generic";
   target.features = "";
   target.facts = {.vector_bytes = 16, .vector_registers = 16, .masks_loads = false};
@@ -114,7 +114,7 @@ void CompileFor(const Target& target, int elf_machine) {
   const auto planner = [&](const capture::Settings& settings, const devices::Device& device) {
     return std::make_unique<CrossCompiler>(
         target, elf_machine,
-        jit::CreatePlanner(jit::CpuBackend(jit::cpu::HostTarget()), settings.threads, "",
+        jit::CreatePlanner(jit::CpuBackend(jit::HostTarget()), settings.threads, "",
                            device.shared_telemetry()));
   };
   RunPrograms(

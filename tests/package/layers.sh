@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fails if a folder includes one that it may not use. Run it from the project's root.
+# Fails if a folder includes one that it may not use, or if includes form a circle. Run it from the
+# project's root.
 set -euo pipefail
 
 declare -A may_use=(
@@ -31,4 +32,19 @@ for folder in "${!may_use[@]}"; do
     fi
   done < <(grep -rnoE "#include [\"<]($known)/" "$folder")
 done
+
+# Prints each include of one of our files as "includer included", without extensions, so that a
+# header and its source count as one module.
+includes() {
+  grep -rE --include='*.h' --include='*.cc' '^#include "[a-z_]+/' "${!may_use[@]}" |
+    sed -E 's/\.(h|cc):#include "/ /; s/\.[a-z]+".*//'
+}
+
+# Recording is mutually recursive: an op is recorded with its derivative, which is made of ops, and
+# may cut the trace, which is a sync. So the inside of capture/ is exempt. So is Python's native
+# module, whose Array type and functions convert each other's arguments, and the ONNX reader, whose
+# control ops read nested graphs. tsort prints the members of each circle that it finds.
+exempt='s,(capture|bindings_python/native|formats/onnx)/[^ ]*,\1/all,g'
+includes | sed -E "$exempt" | tsort >/dev/null || status=1
+includes | sed -E "$exempt; s,/[^/ ]*( |$),\1,g" | tsort >/dev/null || status=1
 exit $status

@@ -8,7 +8,6 @@
 #include <memory>
 #include <stdexcept>
 
-#include "tools/gen/revise.h"
 #include "tools/gen/text.h"
 
 namespace stitchjit::gen {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/gen/text.h"
+
 namespace stitchjit::gen {
 
 // Written anew on each run, under a line that says so.
@@ -34,6 +36,10 @@ struct Project {
 // Throws an error that names the file and the cause.
 std::string ReadFile(const std::filesystem::path& path);
 std::string ReadIfThere(const std::filesystem::path& path);
+
+// Returns the file's text, with its missing parts added and the untouched stubs of former
+// prototypes removed. Adds a note for each written body whose prototype has changed.
+std::string Revise(const UsersFile& file, const std::filesystem::path& folder, Texts& notes);
 
 // Returns a line for each file that it changed, and for each body that the user must change. If a
 // file that it did not generate is in the way, it throws and writes nothing.

@@ -1,4 +1,5 @@
-#include "tools/gen/revise.h"
+// What a run of the generator makes of a file that is the user's.
+#include "tools/gen/files.h"
 
 #include <algorithm>
 #include <set>
