@@ -9,12 +9,12 @@
 
 #include <cstring>
 #include "absl/functional/function_ref.h"
+#include "capture/handles/aliasing.h"
+#include "capture/handles/handle.h"
+#include "capture/handles/scope.h"
 #include "capture/ops/axes.h"
 #include "capture/ops/subscripts.h"
-#include "capture/record/handle.h"
 #include "capture/record/record.h"
-#include "capture/record/scope.h"
-#include "capture/views/aliasing.h"
 #include "ir/error.h"
 
 struct sj_error {

@@ -1,5 +1,5 @@
 #include "bindings_c/boundary.h"
-#include "capture/ops/collectives.h"
+#include "capture/distributed/collectives.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "bindings_c/boundary.h"
+#include "capture/handles/aliasing.h"
 #include "capture/host/from_host.h"
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/public/contractions.h"
-#include "capture/views/aliasing.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;

@@ -2,9 +2,9 @@ stitchjit_layer(capture USES stitchjit_devices stitchjit_schema)
 
 # The files that record one op are compiled as one, so that the calls between them are inlined.
 set_target_properties(stitchjit_capture PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(context.cc sync/cuts.cc record/handle.cc record/node.cc record/record.cc ops/elementwise.cc
+set_source_files_properties(context.cc sync/cuts.cc handles/handle.cc nodes/node.cc record/record.cc ops/elementwise.cc
                             PROPERTIES UNITY_GROUP recording)
-set_source_files_properties(views/aliasing.cc views/index_map.cc views/storage.cc views/view.cc PROPERTIES UNITY_GROUP aliases)
+set_source_files_properties(handles/aliasing.cc ops/index_map.cc handles/storage.cc handles/view.cc PROPERTIES UNITY_GROUP aliases)
 set_source_files_properties(ops/axes.cc ops/indexing.cc ops/subscripts.cc ops/views.cc
                             PROPERTIES UNITY_GROUP views)
 target_compile_options(stitchjit_capture PRIVATE $<$<CONFIG:Release>:-O3>)

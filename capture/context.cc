@@ -6,9 +6,9 @@
 #include <atomic>
 #include <utility>
 
+#include "capture/plan_cache.h"
 #include "capture/support/spin_lock.h"
 #include "capture/sync/cuts.h"
-#include "capture/sync/plan_cache.h"
 #include "capture/sync/trace.h"
 
 namespace stitchjit::capture {

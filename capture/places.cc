@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "capture/context.h"
-#include "capture/sync/plan_cache.h"
+#include "capture/plan_cache.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda.h"
 #include "devices/gpu/gpu_device.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "capture/host/location.h"
+#include "capture/nodes/location.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/sync/sync.h"

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <utility>
 
-#include "capture/host/host_view.h"
-#include "capture/host/location.h"
 #include "capture/host/to_host.h"
+#include "capture/nodes/host_view.h"
+#include "capture/nodes/location.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "capture/host/from_host.h"
-#include "capture/host/host_view.h"
-#include "capture/host/location.h"
+#include "capture/nodes/host_view.h"
+#include "capture/nodes/location.h"
 #include "capture/sync/sync.h"
 #include "capture/views/strides.h"
 

@@ -12,10 +12,10 @@
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/index_map.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "capture/views/index_map.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

@@ -9,8 +9,8 @@
 #include "capture/ops/axes.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/index_map.h"
 #include "capture/ops/views.h"
-#include "capture/views/index_map.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {

@@ -1,8 +1,8 @@
 #include "capture/ops/placement.h"
 
+#include "capture/ops/index_map.h"
 #include "capture/ops/public/gradients.h"
 #include "capture/record/record.h"
-#include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
 namespace {

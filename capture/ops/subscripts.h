@@ -1,8 +1,8 @@
 // NumPy's x[a, b, ...], with integers, slices, new axes, an ellipsis, integer tensors and masks.
 #pragma once
 
+#include "capture/ops/index_map.h"
 #include "capture/ops/public/indexing.h"
-#include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
 

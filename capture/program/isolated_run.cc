@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "capture/host/from_host.h"
-#include "capture/host/location.h"
 #include "capture/host/to_host.h"
+#include "capture/nodes/location.h"
 #include "capture/record/record.h"
 #include "capture/sync/sync.h"
 

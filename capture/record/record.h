@@ -66,7 +66,7 @@ Tensor RecordConstant(Place& place, ir::Scalar value, ConstantKind kind = Consta
 // The operand is real, no view, and on another device of the same context.
 Tensor RecordTransfer(Tensor x, Place& place);
 Tensor RecordIota(Place& place, int64_t count);
-// The identity of capture/views/index_map.h.
+// The identity of capture/ops/index_map.h.
 NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype);
 
 // While one lives, the late errors of what this thread records name its op, and quote its label if

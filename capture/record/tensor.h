@@ -7,7 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "capture/context.h"
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 #include "capture/support/ref.h"
 
 namespace stitchjit::capture {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "capture/context.h"
-#include "capture/record/handle.h"
+#include "capture/handles/handle.h"
 #include "capture/sync/isolation.h"
 #include "capture/sync/sync.h"
 #include "capture/sync/trace.h"

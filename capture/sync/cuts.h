@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 
 namespace stitchjit::capture {
 

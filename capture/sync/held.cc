@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "capture/host/host_view.h"
+#include "capture/nodes/host_view.h"
 
 namespace stitchjit::capture {
 namespace {

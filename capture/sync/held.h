@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/types/span.h"
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 
 namespace stitchjit::capture {
 

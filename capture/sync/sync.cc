@@ -6,10 +6,10 @@
 
 #include <functional>
 #include "capture/context.h"
-#include "capture/record/handle.h"
+#include "capture/handles/handle.h"
+#include "capture/plan_cache.h"
 #include "capture/sync/held.h"
 #include "capture/sync/isolation.h"
-#include "capture/sync/plan_cache.h"
 #include "capture/sync/trace.h"
 #include "devices/replay/replay.h"
 #include "devices/transfer.h"

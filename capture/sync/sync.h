@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/types/span.h"
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 
 namespace stitchjit::capture {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 #include "devices/replay/replay.h"
 #include "ir/graph.h"
 

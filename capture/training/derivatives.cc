@@ -9,13 +9,13 @@
 
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
+#include "capture/ops/index_map.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/nn/windows.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "capture/record/handle.h"
+#include "capture/handles/handle.h"
 
 namespace stitchjit::capture {
 

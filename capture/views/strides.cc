@@ -1,6 +1,6 @@
 #include "capture/views/strides.h"
 
-#include "capture/host/location.h"
+#include "capture/nodes/location.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"

@@ -89,7 +89,7 @@ struct Concat {
 
 // write(base, map, values) is the base with the values stored at the positions in the map. The map
 // has the shape of the values, and holds a different row-major position in the base for each. It is
-// a chain of views of an iota; see capture/views/index_map.h.
+// a chain of views of an iota; see capture/ops/index_map.h.
 //
 // `write` updates the base's buffer in place. `overlay` means the same, and fills a new buffer.
 struct Write {

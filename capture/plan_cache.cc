@@ -1,4 +1,4 @@
-#include "capture/sync/plan_cache.h"
+#include "capture/plan_cache.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "capture/views/layout.h"
+#include "capture/nodes/layout.h"
 
 #include "ir/primitives/primitives.h"
 

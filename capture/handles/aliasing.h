@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "capture/record/handle.h"
-#include "capture/views/shared_memory.h"
-#include "capture/views/view.h"
+#include "capture/handles/handle.h"
+#include "capture/handles/shared_memory.h"
+#include "capture/handles/view.h"
 
 namespace stitchjit::capture {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 
 namespace stitchjit::capture {
 

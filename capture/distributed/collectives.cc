@@ -1,4 +1,4 @@
-#include "capture/ops/collectives.h"
+#include "capture/distributed/collectives.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "capture/views/shared_memory.h"
+#include "capture/handles/shared_memory.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "capture/host/from_host.h"
-#include "capture/host/location.h"
 #include "capture/host/to_host.h"
+#include "capture/nodes/location.h"
 #include "capture/sync/sync.h"
 #include "capture/views/strides.h"
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "capture/views/view.h"
+#include "capture/handles/view.h"
 
 namespace stitchjit::capture {
 

@@ -1,4 +1,4 @@
-// The base that aliases share; see capture/views/aliasing.h.
+// The base that aliases share; see capture/handles/aliasing.h.
 #pragma once
 
 #include <atomic>
@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
+#include "capture/handles/aliasing.h"
 #include "capture/support/spin_lock.h"
-#include "capture/views/aliasing.h"
 
 namespace stitchjit::capture {
 

@@ -1,4 +1,4 @@
-#include "capture/views/index_map.h"
+#include "capture/ops/index_map.h"
 
 #include <algorithm>
 #include <bit>

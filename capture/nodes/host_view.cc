@@ -1,4 +1,4 @@
-#include "capture/host/host_view.h"
+#include "capture/nodes/host_view.h"
 
 #include <cstring>
 #include <utility>

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <optional>
-#include "capture/views/layout.h"
+#include "capture/nodes/layout.h"
 
 namespace stitchjit::capture {
 

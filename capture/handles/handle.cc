@@ -1,15 +1,15 @@
-#include "capture/record/handle.h"
+#include "capture/handles/handle.h"
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "capture/handles/aliasing.h"
 #include "capture/host/to_host.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
 #include "capture/training/autodiff.h"
-#include "capture/views/aliasing.h"
 
 namespace stitchjit::capture {
 

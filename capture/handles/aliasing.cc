@@ -1,16 +1,16 @@
-#include "capture/views/aliasing.h"
+#include "capture/handles/aliasing.h"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
+#include "capture/handles/storage.h"
 #include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
 #include "capture/sync/cuts.h"
-#include "capture/views/storage.h"
 
 namespace stitchjit::capture {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 #include "devices/plan/plan.h"
 #include "ir/hash_tables.h"
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "capture/nodes/layout.h"
 #include "capture/record/tensor.h"
-#include "capture/views/layout.h"
 
 namespace stitchjit::capture {
 

@@ -1,4 +1,4 @@
-#include "capture/record/node.h"
+#include "capture/nodes/node.h"
 
 #include <utility>
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "capture/context.h"
-#include "capture/record/handle.h"
+#include "capture/handles/handle.h"
 
 namespace stitchjit::capture {
 

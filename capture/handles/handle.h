@@ -27,7 +27,7 @@ NodeRefs HeldByThisThread(const Context& context, Held which);
 void NoteWrite();
 
 // Thread-safe. A handle is held, so that syncs store its value, or a temporary. If it is an
-// alias (capture/views/aliasing.h), its value is a cache.
+// alias (capture/handles/aliasing.h), its value is a cache.
 class Handle final : public Pooled<Handle> {
  public:
   Handle(Tensor&& value, bool held);

@@ -1,12 +1,12 @@
-#include "capture/views/storage.h"
+#include "capture/handles/storage.h"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "capture/host/location.h"
 #include "capture/host/to_host.h"
+#include "capture/nodes/location.h"
 #include "capture/ops/creation.h"
 #include "capture/record/record.h"
 #include "capture/sync/sync.h"

@@ -70,7 +70,7 @@ struct Node final : Counted, Pooled<Node> {
   bool is_host_scalar = false;  // A constant that adopts the dtype of the tensor it meets.
   bool follows = false;  // Nobody chose its device, so it moves to that of the tensor it meets.
   // It is an iota, or views of one, that stands for a view of a base of `base_dtype`; see
-  // capture/views/index_map.h. It keeps its operand for good, so no lock is needed to follow that.
+  // capture/ops/index_map.h. It keeps its operand for good, so no lock is needed to follow that.
   bool is_index_map = false;
   ir::DType base_dtype = {};
   std::atomic<bool> computed = false;

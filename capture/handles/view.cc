@@ -1,4 +1,4 @@
-#include "capture/views/view.h"
+#include "capture/handles/view.h"
 
 #include "capture/record/record.h"
 #include "capture/views/strides.h"

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "capture/ops/index_map.h"
 #include "capture/ops/subscripts.h"
-#include "capture/views/index_map.h"
 
 namespace stitchjit::capture {
 

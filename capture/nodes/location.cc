@@ -1,4 +1,4 @@
-#include "capture/host/location.h"
+#include "capture/nodes/location.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include "capture/views/layout.h"
+#include "capture/nodes/layout.h"
 
 namespace stitchjit::capture {
 
