@@ -134,7 +134,7 @@ sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, 
                      capture::View::Part part) noexcept {
   const auto is_viewable = [](const Tensor& value) { return !value.node->is_host_scalar; };
   if (scope && Unwrap(scope)->makes_views && x &&
-      (Unwrap(x)->alias() || Unwrap(x)->Ask(is_viewable, false))) {
+      (Unwrap(x)->alias() || Unwrap(x)->Inspect(is_viewable, false))) {
     try {
       const Arguments in(scope);
       const auto op = [&](Tensor map) {
@@ -163,9 +163,9 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
   bool adopting = false;
   sj_error* const error = Guard(function, [&] {
     const Arguments in(scope);
-    const capture::Caller caller(PublicName(function), in.scope().label);
-    std::vector<Tensor> values =
-        body(in);  // Before clearing, as the caller may reuse its operands' array.
+    const capture::OpLabel op_label(PublicName(function), in.scope().label);
+    // Runs before clearing, as the caller may reuse its operands' array.
+    std::vector<Tensor> values = body(in);
     clear(false);
     adopting = true;
     for (size_t i = 0; i < places.size(); ++i) {
@@ -203,7 +203,7 @@ std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) co
 
 void Arguments::RequireOwn(const sj_tensor* tensor) const {
   const auto is_own = [&](const Tensor& x) { return x.place().context == &scope_.context(); };
-  if (!Required(Unwrap(tensor), "a tensor")->Ask(is_own, false)) (*this)(tensor);
+  if (!Required(Unwrap(tensor), "a tensor")->Inspect(is_own, false)) (*this)(tensor);
 }
 
 capture::Place& Arguments::operator()(sj_device* device) const {

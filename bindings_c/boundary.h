@@ -108,10 +108,10 @@ sj_error* Guard(const char* function, Body body) noexcept {
 // Translates the arguments of an op.
 class Arguments {
  public:
-  // Without `loans`, a tensor whose memory is shared with the host is copied when it is read.
-  explicit Arguments(sj_scope* scope, capture::Loans* loans = nullptr)
+  // Without `borrowed`, a tensor whose memory is shared with the host is copied when it is read.
+  explicit Arguments(sj_scope* scope, capture::BorrowedOperands* borrowed = nullptr)
       : scope_(*Required(Unwrap(scope), "the scope")),
-        loans_(loans),
+        borrowed_(borrowed),
         with_tape_(scope_.records_gradients) {}
 
   // Reads tensors with their tape even if the scope records no gradients.
@@ -124,7 +124,7 @@ class Arguments {
   capture::Scope& scope() const { return scope_; }
 
   [[gnu::always_inline]] Tensor operator()(const sj_tensor* tensor) const {
-    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, loans_);
+    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, borrowed_);
     RequireOwn(value);
     return value;
   }
@@ -141,7 +141,7 @@ class Arguments {
   [[noreturn]] static void FailForeign(const Tensor& tensor);
 
   capture::Scope& scope_;
-  capture::Loans* loans_;
+  capture::BorrowedOperands* borrowed_;
   bool with_tape_;
 };
 
@@ -153,11 +153,11 @@ absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
 template <typename Body>
 sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
   try {
-    capture::Loans loans;
-    const Arguments in(scope, &loans);
+    capture::BorrowedOperands borrowed;
+    const Arguments in(scope, &borrowed);
     Tensor result = body(in);
-    if (!loans.empty()) [[unlikely]]
-      loans.Repay(result);
+    if (!borrowed.empty()) [[unlikely]]
+      borrowed.Release(result);
     return Wrap(in.scope().Adopt(std::move(result)));
   } catch (...) {
     return FailedTensor(scope, FailureOf(function));
@@ -168,7 +168,7 @@ sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) no
 template <typename Body>
 sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
   return RunElementwiseOp(function, scope, [&](const Arguments& in) {
-    const capture::Caller caller(PublicName(function), in.scope().label);
+    const capture::OpLabel op_label(PublicName(function), in.scope().label);
     return body(in);
   });
 }

@@ -7,17 +7,17 @@
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
 using capture::Argument;
-using capture::Builder;
 using capture::Port;
+using capture::ProgramBuilder;
 
 struct sj_builder {
-  Builder builder;
+  ProgramBuilder builder;
   Failure failure;
 };
 
 namespace {
 
-static_assert(SJ_NONE == Builder::kNone);
+static_assert(SJ_NONE == ProgramBuilder::kNone);
 
 // Far more than any op has.
 constexpr int64_t kMaxResults = 1 << 20;
@@ -47,7 +47,8 @@ void Clear(sj_value* results, int64_t count) {
 sj_error* sj_builder_create(sj_device* device, sj_builder** builder) {
   return Guard(__func__, [&] {
     *Required(builder, "the place for the builder") = nullptr;
-    *builder = new sj_builder{Builder(*Required(Unwrap(device), "the device"), BindOperator), {}};
+    *builder =
+        new sj_builder{ProgramBuilder(*Required(Unwrap(device), "the device"), BindOperator), {}};
   });
 }
 
@@ -60,7 +61,7 @@ sj_error* sj_builder_error(const sj_builder* builder) {
 
 sj_value sj_builder_input(sj_builder* builder, const char* name, sj_dtype dtype,
                           const int64_t* shape, const char* const* size_names, int64_t rank) {
-  return Building(__func__, builder, [&](Builder& b) {
+  return Building(__func__, builder, [&](ProgramBuilder& b) {
     std::vector<Port::Axis> axes;
     for (const int64_t size : PerAxis(shape, rank, "shape")) {
       if (size < SJ_DYNAMIC) Fail(ErrorCode::kValue, size, " is neither a size nor SJ_DYNAMIC");
@@ -73,38 +74,39 @@ sj_value sj_builder_input(sj_builder* builder, const char* name, sj_dtype dtype,
 
 sj_value sj_builder_named_size(sj_builder* builder, const char* name) {
   return Building(__func__, builder,
-                  [&](Builder& b) { return b.NamedSize(Required(name, "the name")); });
+                  [&](ProgramBuilder& b) { return b.NamedSize(Required(name, "the name")); });
 }
 
 sj_value sj_builder_constant(sj_builder* builder, const sj_tensor* tensor) {
-  return Building(__func__, builder, [&](Builder& b) {
+  return Building(__func__, builder, [&](ProgramBuilder& b) {
     capture::Scope scope(*b.place().context, capture::Scope::Kind::kOwning);
     return b.Constant(Arguments(Wrap(&scope))(tensor));
   });
 }
 
 sj_value sj_builder_integer(sj_builder* builder, int64_t integer) {
-  return Building(__func__, builder, [&](Builder& b) { return b.Integer(integer); });
+  return Building(__func__, builder, [&](ProgramBuilder& b) { return b.Integer(integer); });
 }
 
 sj_value sj_builder_real(sj_builder* builder, double real) {
   return Building(__func__, builder,
-                  [&](Builder& b) { return b.Literal({"", Argument::Reals{real}}); });
+                  [&](ProgramBuilder& b) { return b.Literal({"", Argument::Reals{real}}); });
 }
 
 sj_value sj_builder_text(sj_builder* builder, const char* text) {
-  return Building(__func__, builder, [&](Builder& b) {
+  return Building(__func__, builder, [&](ProgramBuilder& b) {
     return b.Literal({"", Argument::Texts{Required(text, "the text")}});
   });
 }
 
 sj_value sj_builder_list(sj_builder* builder, const sj_value* items, int64_t count) {
-  return Building(__func__, builder, [&](Builder& b) { return b.List(Values(items, count)); });
+  return Building(__func__, builder,
+                  [&](ProgramBuilder& b) { return b.List(Values(items, count)); });
 }
 
 sj_value sj_builder_append(sj_builder* builder, const char* op, const sj_value* arguments,
                            int64_t count, sj_value* results, int64_t result_count) {
-  const std::vector<sj_value> made = Building(__func__, builder, [&](Builder& b) {
+  const std::vector<sj_value> made = Building(__func__, builder, [&](ProgramBuilder& b) {
     CheckList(&b, result_count, "results", kMaxResults);
     return b.Append(Required(op, "the op"), Values(arguments, count), result_count);
   });
@@ -114,20 +116,20 @@ sj_value sj_builder_append(sj_builder* builder, const char* op, const sj_value* 
 }
 
 void sj_builder_set_label(sj_builder* builder, const char* label) {
-  Building(__func__, builder, [&](Builder& b) { b.SetLabel(label ? label : ""); });
+  Building(__func__, builder, [&](ProgramBuilder& b) { b.SetLabel(label ? label : ""); });
 }
 
 void sj_builder_if(sj_builder* builder, sj_value condition) {
-  Building(__func__, builder, [&](Builder& b) { b.BeginIf(condition); });
+  Building(__func__, builder, [&](ProgramBuilder& b) { b.BeginIf(condition); });
 }
 
 void sj_builder_else(sj_builder* builder, const sj_value* values, int64_t count) {
-  Building(__func__, builder, [&](Builder& b) { b.Else(Values(values, count)); });
+  Building(__func__, builder, [&](ProgramBuilder& b) { b.Else(Values(values, count)); });
 }
 
 void sj_builder_end_if(sj_builder* builder, const sj_value* values, int64_t count,
                        sj_value* results) {
-  const std::vector<sj_value> made = Building(__func__, builder, [&](Builder& b) {
+  const std::vector<sj_value> made = Building(__func__, builder, [&](ProgramBuilder& b) {
     CheckList(results, count, "results", kMaxResults);
     return b.EndIf(Values(values, count));
   });
@@ -136,7 +138,8 @@ void sj_builder_end_if(sj_builder* builder, const sj_value* values, int64_t coun
 }
 
 void sj_builder_output(sj_builder* builder, const char* name, sj_value tensor) {
-  Building(__func__, builder, [&](Builder& b) { b.Output(Required(name, "the name"), tensor); });
+  Building(__func__, builder,
+           [&](ProgramBuilder& b) { b.Output(Required(name, "the name"), tensor); });
 }
 
 sj_error* sj_builder_finish(const sj_builder* builder, sj_program** program) {

@@ -223,13 +223,13 @@ Tensor CheckedInput(const sj_parameter& parameter, Tensor x) {
 
 capture::Place& BringTogether(const Arguments& in, sj_device* device, capture::TensorList& inputs) {
   const auto* const placed =
-      std::ranges::find(inputs, false, [](const Tensor& x) { return x.node->follows; });
+      std::ranges::find(inputs, false, [](const Tensor& x) { return x.node->is_uncommitted; });
   capture::Place& place = device != nullptr        ? in(device)
                           : placed != inputs.end() ? placed->place()
                                                    : *in.scope().default_place;
   for (Tensor& x : inputs) {
     if (&x.place() == &place) continue;
-    if (!x.node->follows) {
+    if (!x.node->is_uncommitted) {
       Fail(ErrorCode::kValue, "the call is on ", place.device->name(), ", but ", x.Describe(),
            " is on ", x.place().device->name(), "; move it with to_device");
     }

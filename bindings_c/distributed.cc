@@ -19,22 +19,24 @@ Reduction ToReduction(int32_t reduction) {
   return static_cast<Reduction>(reduction);
 }
 
-// The arguments are read within the turn, so that the other ranks hear of a bad one.
+// The arguments are read within the invocation, so that the other ranks hear of a bad one.
 template <typename Body>
-auto InTurn(const char* function, sj_group* group, Body body) {
-  return Required(Unwrap(group), "the group")->TakeTurn(PublicName(function), body);
+auto InCollective(const char* function, sj_group* group, Body body) {
+  return Required(Unwrap(group), "the group")->Invoke(PublicName(function), body);
 }
 
 template <typename Body>
 sj_tensor* RunCollective(const char* function, sj_scope* scope, sj_group* group, Body body) {
   return RunOp(function, scope, [&](const Arguments& in) {
-    return InTurn(function, group, [&](Group::Turn& turn) { return body(in, turn); });
+    return InCollective(function, group,
+                        [&](Group::Invocation& invocation) { return body(in, invocation); });
   });
 }
 
-#define STITCHJIT_COLLECTIVE(...)          \
-  return RunCollective(__func__, s, group, \
-                       [&](const Arguments& in, Group::Turn& turn) { return __VA_ARGS__; })
+#define STITCHJIT_COLLECTIVE(...) \
+  return RunCollective(           \
+      __func__, s, group,         \
+      [&](const Arguments& in, Group::Invocation& invocation) { return __VA_ARGS__; })
 
 }  // namespace
 
@@ -80,31 +82,32 @@ uint64_t sj_group_seed(const sj_group* group, uint64_t seed) {
 }
 
 sj_tensor* sj_all_reduce(sj_scope* s, sj_group* group, const sj_tensor* x, int32_t reduction) {
-  STITCHJIT_COLLECTIVE(AllReduce(turn, in(x), ToReduction(reduction)));
+  STITCHJIT_COLLECTIVE(AllReduce(invocation, in(x), ToReduction(reduction)));
 }
 
 sj_tensor* sj_broadcast(sj_scope* s, sj_group* group, const sj_tensor* x, int64_t root) {
-  STITCHJIT_COLLECTIVE(Broadcast(turn, in(x), root));
+  STITCHJIT_COLLECTIVE(Broadcast(invocation, in(x), root));
 }
 
 sj_tensor* sj_all_gather(sj_scope* s, sj_group* group, const sj_tensor* x) {
-  STITCHJIT_COLLECTIVE(AllGather(turn, in(x)));
+  STITCHJIT_COLLECTIVE(AllGather(invocation, in(x)));
 }
 
 sj_tensor* sj_reduce_scatter(sj_scope* s, sj_group* group, const sj_tensor* x, int32_t reduction) {
-  STITCHJIT_COLLECTIVE(ReduceScatter(turn, in(x), ToReduction(reduction)));
+  STITCHJIT_COLLECTIVE(ReduceScatter(invocation, in(x), ToReduction(reduction)));
 }
 
 sj_error* sj_barrier(sj_group* group) {
   const char* const function = __func__;
-  return Guard(function, [&] { InTurn(function, group, capture::Barrier); });
+  return Guard(function, [&] { InCollective(function, group, capture::Barrier); });
 }
 
 sj_error* sj_group_refuse(sj_group* group, const char* reason) {
   const char* const function = __func__;
   return Guard(function, [&] {
-    InTurn(function, group, [&](Group::Turn& turn) {
-      turn.Refuse(std::make_shared<Error>(ErrorCode::kValue, Required(reason, "the reason")));
+    InCollective(function, group, [&](Group::Invocation& invocation) {
+      invocation.ReportFailure(
+          std::make_shared<Error>(ErrorCode::kValue, Required(reason, "the reason")));
     });
   });
 }
@@ -112,12 +115,12 @@ sj_error* sj_group_refuse(sj_group* group, const char* reason) {
 sj_error* sj_average_gradients(sj_scope* s, sj_group* group, sj_tensor* const* gradients,
                                int64_t count, double weight, sj_tensor** averaged) {
   const char* const function = __func__;
-  // Without places for the results, the turn is still taken, and refused.
+  // Without places for the results, the collective still counts, and fails.
   const int64_t places = averaged != nullptr && count > 0 && count <= INT32_MAX ? count : 0;
   return RunOpInto(function, s, averaged, places, [&](const Arguments& in) {
-    return InTurn(function, group, [&](Group::Turn& turn) {
+    return InCollective(function, group, [&](Group::Invocation& invocation) {
       CheckList(averaged, count, "results");
-      return Average(turn, in.List(gradients, count), weight);
+      return Average(invocation, in.List(gradients, count), weight);
     });
   });
 }

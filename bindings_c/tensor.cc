@@ -19,8 +19,8 @@ namespace {
 
 // For calls that record no op on the tensor, and so need not copy memory that the host shares.
 NodeRef NodeOf(const sj_tensor* tensor) {
-  capture::Loans never_repaid;
-  return Required(Unwrap(tensor), "the tensor")->Read(false, &never_repaid).node;
+  capture::BorrowedOperands never_released;
+  return Required(Unwrap(tensor), "the tensor")->Read(false, &never_released).node;
 }
 
 capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {
@@ -37,14 +37,14 @@ void Explain(sj_tensor* const* tensors, int64_t count, devices::Notation notatio
 }
 
 template <typename Answer>
-Answer Ask(const sj_tensor* tensor, Answer otherwise, auto query) {
-  return tensor ? Unwrap(tensor)->Ask(query, otherwise) : otherwise;
+Answer Inspect(const sj_tensor* tensor, Answer otherwise, auto query) {
+  return tensor ? Unwrap(tensor)->Inspect(query, otherwise) : otherwise;
 }
 
 Tensor Import(const Arguments& in, sj_device* device, sj_dtype dtype, ir::Integers shape,
               const void* data, std::optional<ir::Integers> strides) {
   if (device != nullptr) return FromHost(in(device), ToDType(dtype), shape, data, strides);
-  return Following(FromHost(*in.scope().default_place, ToDType(dtype), shape, data, strides));
+  return Uncommitted(FromHost(*in.scope().default_place, ToDType(dtype), shape, data, strides));
 }
 
 template <typename T>
@@ -123,7 +123,7 @@ void sj_tensor_release_all(sj_tensor* const* tensors, int64_t count) {
   };
   if (tensors == nullptr) return;
   for (int64_t i = 0; i < count; ++i) __builtin_prefetch(tensors[i], 1);
-  for (int64_t i = 0; i < count; ++i) Ask(tensors[i], false, fetch_node);
+  for (int64_t i = 0; i < count; ++i) Inspect(tensors[i], false, fetch_node);
   for (int64_t i = 0; i < count; ++i) sj_tensor_release(tensors[i]);
 }
 
@@ -144,29 +144,29 @@ sj_dtype sj_tensor_dtype(const sj_tensor* tensor) {
 }
 
 sj_device* sj_tensor_device(const sj_tensor* tensor) {
-  return Ask<sj_device*>(tensor, nullptr, [](const Tensor& x) { return Wrap(&x.place()); });
+  return Inspect<sj_device*>(tensor, nullptr, [](const Tensor& x) { return Wrap(&x.place()); });
 }
 
 int64_t sj_tensor_element_count(const sj_tensor* tensor) {
-  return Ask<int64_t>(tensor, -1, [](const Tensor& x) { return x.element_count(); });
+  return Inspect<int64_t>(tensor, -1, [](const Tensor& x) { return x.element_count(); });
 }
 
 int64_t sj_tensor_size(const sj_tensor* tensor, int64_t axis) {
-  return Ask<int64_t>(tensor, -1, [&](const Tensor& x) {
+  return Inspect<int64_t>(tensor, -1, [&](const Tensor& x) {
     return axis >= -x.rank() && axis < x.rank() ? x.shape()[ResolveAxis(x, axis)] : -1;
   });
 }
 
 int64_t sj_tensor_shape(const sj_tensor* tensor, int64_t* shape, int64_t capacity) {
   if (tensor && !shape) return Unwrap(tensor)->rank();
-  return Ask<int64_t>(tensor, -1, [&](const Tensor& x) {
+  return Inspect<int64_t>(tensor, -1, [&](const Tensor& x) {
     std::copy_n(x.shape().begin(), std::min(x.rank(), capacity), shape);
     return x.rank();
   });
 }
 
 bool sj_tensor_requires_grad(const sj_tensor* tensor) {
-  return Ask(tensor, false, [](const Tensor& x) { return !!x.tape; });
+  return Inspect(tensor, false, [](const Tensor& x) { return !!x.tape; });
 }
 
 bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor)->is_leaf(); }

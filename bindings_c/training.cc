@@ -80,11 +80,12 @@ sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* param
     sj_adamw_options c;
     ReadVersioned(options, &c, sizeof c,
                   offsetof(sj_adamw_options, weight_decay) + sizeof c.weight_decay);
-    Step(capture::AdamW{c.learning_rate, c.beta1, c.beta2, c.epsilon, c.weight_decay, c.step},
-         ToTrainables({{parameters, "parameters"},
-                       {first_moments, "first_moments"},
-                       {second_moments, "second_moments"}},
-                      gradients, c.masters, count));
+    ApplyOptimizer(
+        capture::AdamW{c.learning_rate, c.beta1, c.beta2, c.epsilon, c.weight_decay, c.step},
+        ToTrainables({{parameters, "parameters"},
+                      {first_moments, "first_moments"},
+                      {second_moments, "second_moments"}},
+                     gradients, c.masters, count));
   });
 }
 
@@ -94,9 +95,9 @@ sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameter
     sj_sgd_options c;
     ReadVersioned(options, &c, sizeof c, offsetof(sj_sgd_options, nesterov) + sizeof c.nesterov);
     const HandleList lists[] = {{parameters, "parameters"}, {velocities, "velocities"}};
-    Step(capture::Sgd{c.learning_rate, c.momentum, c.weight_decay, c.nesterov != 0},
-         ToTrainables({lists, velocities || c.momentum != 0 ? 2U : 1U}, gradients, c.masters,
-                      count));
+    ApplyOptimizer(capture::Sgd{c.learning_rate, c.momentum, c.weight_decay, c.nesterov != 0},
+                   ToTrainables({lists, velocities || c.momentum != 0 ? 2U : 1U}, gradients,
+                                c.masters, count));
   });
 }
 

@@ -74,7 +74,7 @@ sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_subscript
                           int64_t count, const sj_tensor* values) {
   return Guard(__func__, [&] {
     const Arguments in(scope);
-    const capture::Caller caller("index_update", in.scope().label);
+    const capture::OpLabel op_label("index_update", in.scope().label);
     in.RequireOwn(target);
     in.RequireOwn(values);
     AliasOf(target).Write(ToSubscripts(in, subscripts, count), *Unwrap(values),
@@ -91,7 +91,7 @@ bool sj_tensor_same_base(const sj_tensor* a, const sj_tensor* b) {
 bool sj_tensor_is_writable(const sj_tensor* tensor) {
   if (const Alias* const alias = ExistingAlias(tensor)) return !alias->is_read_only();
   return tensor &&
-         Unwrap(tensor)->Ask([](const Tensor& x) { return !x.node->is_host_scalar; }, false);
+         Unwrap(tensor)->Inspect([](const Tensor& x) { return !x.node->is_host_scalar; }, false);
 }
 
 bool sj_tensor_is_borrowed(const sj_tensor* tensor) {

@@ -6,9 +6,7 @@
 #include <atomic>
 #include <utility>
 
-#include "capture/plan_cache.h"
 #include "capture/support/spin_lock.h"
-#include "capture/sync/cuts.h"
 #include "capture/sync/trace.h"
 
 namespace stitchjit::capture {
@@ -19,7 +17,7 @@ struct Context::Locks final : devices::Participant {
     tape.lock();
     trace.lock();
   }
-  // glibc notes each mutex's owner.
+  // Relies on glibc recording the owner of each mutex.
   bool IsHeldHere() override {
     const auto is_ours = [](std::mutex& mutex) {
       return std::atomic_ref(mutex.native_handle()->__data.__owner).load() == gettid();
@@ -41,8 +39,7 @@ Context::Context(Settings settings, const PlannerFactory& make_planner)
       locks_(std::make_shared<Locks>()),
       places_(*this, make_planner),
       default_place_(FindDefault()),
-      trace_(std::make_unique<Trace>()),
-      max_pinned_bytes_(kMaxPinnedBytes) {
+      trace_(std::make_unique<Trace>()) {
   Enlist(locks_);
 }
 
@@ -67,7 +64,7 @@ std::mutex& Context::tape_lock() { return locks_->tape; }
 
 void Context::AskWaiter(PendingWait::Poll wait_for) const {
   PendingWait wait{wait_for};
-  if (waiter_ && !QuietWaits::active() && !waiter_(wait)) {
+  if (waiter_ && !UninterruptibleWaits::active() && !waiter_(wait)) {
     Fail(ErrorCode::kInterrupted, "the wait was interrupted");
   }
 }
@@ -82,6 +79,10 @@ void Context::Await(PendingWait::Poll wait_for) const {
   if (wait_for({})) return;
   AskWaiter(wait_for);
   while (!wait_for(std::chrono::hours(1))) continue;
+}
+
+void Context::AwaitQueueSpace(devices::Stream& stream) const {
+  while (const devices::Event event = stream.Congestion()) Await(stream, event);
 }
 
 void Context::AwaitAll() {

@@ -11,21 +11,22 @@
 #include "capture/places.h"
 #include "capture/settings.h"
 #include "capture/support/ref.h"
-#include "devices/device.h"
-#include "devices/plan/planner.h"
 
 namespace stitchjit::capture {
 
 class Trace;
 
-// A wait that has begun, as a host's waiter sees it.
+// A trace is cut once it alone keeps this many bytes of buffers alive; see capture/sync/cuts.h.
+inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
+
+// A wait in progress, as passed to the host's waiter; see Context::SetWaiter.
 struct PendingWait {
-  // Blocks for no longer than it is told, and returns whether the wait is over.
+  // Blocks for at most the given time, and returns whether the wait is over.
   using Poll = absl::FunctionRef<bool(std::chrono::milliseconds)>;
   Poll wait_for;
 };
 
-// Devices, caches and statistics. It lives as long as anything that was made in it.
+// Devices, caches and statistics. Every object made in a context keeps the context alive.
 class Context final : public Counted {
  public:
   static Ref<Context> Create(const Options& options, const PlannerFactory& make_planner);
@@ -44,30 +45,33 @@ class Context final : public Counted {
 
   // Held while a trace is walked and submitted, but not to record an op or to wait for a result.
   std::mutex& lock();
-  Trace& trace() const { return *trace_; }  // Reused by each holder of the lock.
-  // Held while a tape is walked. Take it before the other.
+  Trace& trace() const { return *trace_; }  // Scratch space for the holder of lock().
+  // Held while a tape is walked. Take it before lock().
   std::mutex& tape_lock();
 
   // Blocks until the event is reached, or throws if the host's waiter gives up. The waiter may run
-  // any code of the host's, so call this with neither lock held, or within a QuietWaits.
+  // arbitrary host code, so hold neither lock, unless an UninterruptibleWaits is active.
   void Await(devices::Stream& stream, devices::Event event) const;
   void Await(PendingWait::Poll wait_for) const;
-  // For what has been started on its devices, and on the streams that were added.
+  // Waits while too much work is queued on the stream.
+  void AwaitQueueSpace(devices::Stream& stream) const;
+  // Waits for all work started on the context's devices, and on streams given to AddStream.
   void AwaitAll();
   void AddStream(const std::shared_ptr<devices::Stream>& stream);
-  // The waiter returns false to give up. Set it before the context is shared.
+  // The waiter lets a host wrap each blocking wait, to release the GIL for example. It returns
+  // false to interrupt the wait. Set it before other threads have the context.
   void SetWaiter(std::function<bool(PendingWait&)> waiter) { waiter_ = std::move(waiter); }
 
   void CountOp();
   int64_t ops_recorded() const;
 
-  // On each device. It also lowers the bytes that a pending trace may pin.
+  // Applies to each device. A low limit also lowers max_pinned_bytes().
   void SetMemoryLimit(int64_t bytes);
   int64_t max_pinned_bytes() const { return max_pinned_bytes_.load(std::memory_order_relaxed); }
 
  private:
   struct Locks;
-  // The first thread to use one owns it, and counts with no atomic addition.
+  // The first thread to use a stripe owns it, and counts there without an atomic addition.
   struct alignas(64) Stripe {
     std::atomic<uintptr_t> owner = 0;
     std::atomic<int64_t> by_owner = 0, by_others = 0;
@@ -87,22 +91,26 @@ class Context final : public Counted {
   std::unique_ptr<Trace> trace_;
   std::function<bool(PendingWait&)> waiter_;
   std::vector<std::weak_ptr<devices::Stream>> added_streams_;  // Under the lock.
-  std::atomic<int64_t> max_pinned_bytes_;
+  std::atomic<int64_t> max_pinned_bytes_ = kMaxPinnedBytes;
   std::array<Stripe, 16> ops_recorded_;  // Striped, so that recording threads share no cache line.
 };
 
-// While one lives, this thread's waits bypass the host's waiter.
-class QuietWaits {
+// A mode that the current thread is in for as long as it has an object of this type.
+template <typename Tag>
+class ThreadMode {
  public:
-  QuietWaits() { ++depth_; }
-  QuietWaits(const QuietWaits&) = delete;
-  QuietWaits& operator=(const QuietWaits&) = delete;
-  ~QuietWaits() { --depth_; }
+  ThreadMode() { ++depth_; }
+  ThreadMode(const ThreadMode&) = delete;
+  ThreadMode& operator=(const ThreadMode&) = delete;
+  ~ThreadMode() { --depth_; }
 
   static bool active() { return depth_ > 0; }
 
  private:
   static inline thread_local constinit int depth_ = 0;
 };
+
+// Waits bypass the host's waiter, so no host code runs on the thread.
+using UninterruptibleWaits = ThreadMode<struct UninterruptibleTag>;
 
 }  // namespace stitchjit::capture

@@ -1,7 +1,6 @@
 #include "capture/places.h"
 
 #include <algorithm>
-
 #include <utility>
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
@@ -55,11 +54,11 @@ void Places::Add(std::unique_ptr<Place> place) {
   ++count_;
 }
 
-// Devices enlist for forks as they are made, which no lock may be held for. So threads may race to
-// make them, and the first to finish adds its own.
-const Places::Vendor& Places::Ask(Kind kind) {
+// A new device registers for forks, which must be done with no lock held. So threads may race to
+// create the devices, and the first thread to finish wins.
+const Places::Vendor& Places::Probe(Kind kind) {
   Vendor& vendor = vendors_[static_cast<int>(kind)];
-  if (vendor.asked) return vendor;
+  if (vendor.probed) return vendor;
   devices::gpu::Drivers drivers;
   std::string obstacle;
   try {
@@ -76,11 +75,11 @@ const Places::Vendor& Places::Ask(Kind kind) {
                                                    context_.shared_telemetry())));
   }
   const std::lock_guard lock(context_.lock());
-  if (vendor.asked) return vendor;
+  if (vendor.probed) return vendor;
   for (auto& place : made) Add(std::move(place));
   vendor.obstacle = std::move(obstacle);
   vendor.drivers = std::move(drivers);
-  vendor.asked = true;
+  vendor.probed = true;
   return vendor;
 }
 
@@ -107,7 +106,7 @@ Place& Places::Find(const std::string& name) {
     if (std::cmp_less(number, context_.settings().cpu_devices)) return *places_[number];
     Fail(ErrorCode::kValue, missing, "STITCHJIT_CPU_DEVICES is ", context_.settings().cpu_devices);
   }
-  const Vendor& vendor = Ask(kKinds[vendor_name - kKindNames]);
+  const Vendor& vendor = Probe(kKinds[vendor_name - kKindNames]);
   if (!vendor.obstacle.empty()) Fail(ErrorCode::kValue, missing, vendor.obstacle);
   if (number >= vendor.drivers.size())
     Fail(ErrorCode::kValue, missing, "the last is ", vendor.drivers.back()->description().name());
@@ -120,7 +119,7 @@ std::vector<Place*> Places::All() {
   std::vector<Place*> all;
   for (const auto& cpu : added().first(context_.settings().cpu_devices)) all.push_back(cpu.get());
   for (const Kind kind : kKinds) {
-    for (const auto& driver : Ask(kind).drivers) {
+    for (const auto& driver : Probe(kind).drivers) {
       if (Place* const place = Named(driver->description().name())) all.push_back(place);
     }
   }
@@ -137,7 +136,7 @@ std::string Places::Describe() {
     line(cpu->device->name(), absl::StrCat(threads, threads == 1 ? " thread" : " threads"));
   }
   for (const Kind kind : kKinds) {
-    const Vendor& vendor = Ask(kind);
+    const Vendor& vendor = Probe(kind);
     if (!vendor.obstacle.empty())
       line(kKindNames[static_cast<int>(kind)], "unavailable: " + vendor.obstacle);
     for (const auto& driver : vendor.drivers) {
@@ -157,6 +156,10 @@ void Places::SetMemoryLimit(int64_t bytes) {
   const std::lock_guard lock(context_.lock());
   memory_limit_ = bytes;
   for (const auto& place : added()) place->device->allocator().SetLimit(bytes);
+}
+
+Place& HostOf(Place& place) {
+  return place.device->driver() ? place.context->places().host() : place;
 }
 
 }  // namespace stitchjit::capture

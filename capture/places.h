@@ -1,5 +1,5 @@
-// A context's devices. Its CPUs are there from the start. A vendor's driver is slow to load and
-// does not survive a fork, so its devices are added only once one of them is asked for.
+// A context's devices. The CPUs exist from the start. A vendor's driver is slow to load and does
+// not survive a fork, so its devices are added only on first use.
 #pragma once
 
 #include <array>
@@ -18,10 +18,10 @@ namespace stitchjit::capture {
 class Context;
 class PlanCache;
 
-// A device as one context uses it.
+// A device, with one context's planner and plan cache for it.
 struct Place {
   Context* context;
-  int number;  // In the order of adding.
+  int number;  // Its index in Places::added().
   std::shared_ptr<devices::Device> device;
   std::unique_ptr<devices::Planner> planner;
   std::unique_ptr<PlanCache> plans;
@@ -30,41 +30,40 @@ struct Place {
 using PlannerFactory =
     std::function<std::unique_ptr<devices::Planner>(const Settings&, const devices::Device&)>;
 
-// Thread-safe. Call what may load a driver without the context's lock.
+// Thread-safe. Do not hold the context's lock while calling a method that may load a driver.
 class Places {
  public:
   Places(Context& context, PlannerFactory make_planner);
   ~Places();
 
-  // Those added so far.
   absl::Span<const std::unique_ptr<Place>> added() const {
     return {places_.data(), count_.load(std::memory_order_acquire)};
   }
   Place& host() const { return *places_[0]; }
 
-  // These may load drivers. A name such as "cuda" stands for the first of its kind.
+  // The next three may load drivers. The name "cuda" stands for "cuda:0".
   Place& Find(const std::string& name);
   // The CPUs, then the GPUs by kind.
   std::vector<Place*> All();
   // A line for each device, and for each driver or device that cannot be used, with the reason.
   std::string Describe();
 
-  // On each device, now and to come.
+  // Applies to each device, including devices added later.
   void SetMemoryLimit(int64_t bytes);
 
  private:
   static constexpr size_t kCapacity = 256;
 
-  // What one kind of driver has turned out to offer.
+  // The result of probing for one vendor's driver.
   struct Vendor {
-    std::atomic<bool> asked = false;
+    std::atomic<bool> probed = false;
     std::string obstacle;
     devices::gpu::Drivers drivers;
   };
 
   std::unique_ptr<Place> Make(std::shared_ptr<devices::Device> device) const;
   void Add(std::unique_ptr<Place> place);
-  const Vendor& Ask(devices::gpu::Kind kind);
+  const Vendor& Probe(devices::gpu::Kind kind);
   Place* Named(const std::string& name) const;
 
   Context& context_;
@@ -74,5 +73,8 @@ class Places {
   std::array<Vendor, std::size(devices::gpu::kKindNames)> vendors_;
   int64_t memory_limit_ = devices::Allocator::Usage().limit;
 };
+
+// The CPU through whose memory a place's values pass to and from the host.
+Place& HostOf(Place& place);
 
 }  // namespace stitchjit::capture

@@ -41,14 +41,6 @@ PlanCache::Entry& PlanCache::Find(absl::Span<const uint64_t> signature) {
   return entry;
 }
 
-std::shared_ptr<const devices::Plan> PlanCache::Admit(const Entry& entry,
-                                                      devices::Registers& registers) {
-  for (const auto& plan : entry.plans) {
-    if (plan->Admit(registers)) return plan;
-  }
-  return nullptr;
-}
-
 void PlanCache::Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices::Plan> plan) {
   last_miss_ = ExplainMiss(entry, graph);
   entry.graph = std::make_shared<ir::Graph>(std::move(graph));
@@ -56,12 +48,12 @@ void PlanCache::Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices
   entry.plans.push_back(std::move(plan));
 }
 
-void PlanCache::StoreFromNowOn(const Origin& recipe) {
-  const auto found = by_number_.find(recipe.signature);
+void PlanCache::StoreFromNowOn(int64_t entry_number, int32_t position) {
+  const auto found = by_number_.find(entry_number);
   if (found == by_number_.end()) return;
   Entry& entry = *found->second;
-  if (std::ranges::find(entry.also_stored, recipe.position) != entry.also_stored.end()) return;
-  entry.also_stored.push_back(recipe.position);
+  if (std::ranges::find(entry.also_stored, position) != entry.also_stored.end()) return;
+  entry.also_stored.push_back(position);
   entry.plans.clear();
 }
 

@@ -1,4 +1,4 @@
-// Plans by signature, then by size class. Use it under the context's lock.
+// Plans by signature, then by size class. Hold the context's lock to use the cache.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "capture/nodes/node.h"
 #include "devices/plan/plan.h"
+#include "ir/graph.h"
 #include "ir/hash_tables.h"
 
 namespace stitchjit::capture {
@@ -18,24 +18,22 @@ class PlanCache {
  public:
   struct Entry {
     std::vector<uint64_t> signature;
-    int64_t number = 0;                     // Never reused.
-    std::vector<int32_t> also_stored = {};  // The positions of recipes that were used after all.
+    int64_t number = 0;                                // Never reused.
+    std::vector<int32_t> also_stored = {};             // See StoreFromNowOn.
     std::shared_ptr<const ir::Graph> graph = nullptr;  // Of the latest plan.
     std::vector<std::shared_ptr<const devices::Plan>> plans = {};
   };
 
-  // Compares whole signatures, and adds an entry if none is equal. The least recently used go when
-  // there are too many.
+  // Compares whole signatures, and adds an entry if none is equal. A full cache evicts its least
+  // recently used entries.
   Entry& Find(absl::Span<const uint64_t> signature);
 
-  // The plan that admits the slots in `registers`, or null.
-  static std::shared_ptr<const devices::Plan> Admit(const Entry& entry,
-                                                    devices::Registers& registers);
   // Adds a plan for `graph`, and notes why it was needed.
   void Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices::Plan> plan);
 
-  // Makes the plans of the recipe's signature store it from now on.
-  void StoreFromNowOn(const Origin& recipe);
+  // Makes an entry's plans store the node at `position` of the trace. Call it when a value that
+  // those plans fused away had to be rematerialised.
+  void StoreFromNowOn(int64_t entry_number, int32_t position);
 
   // Why the last plan was built. Empty if none was.
   const std::string& last_miss() const { return last_miss_; }

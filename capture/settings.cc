@@ -1,6 +1,7 @@
 #include "capture/settings.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 
@@ -25,7 +26,7 @@ std::string Environment(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
-// A setting's text, and the name by which its user knows it.
+// A setting's text, and the option or variable that it came from.
 struct Setting {
   Setting(const std::optional<std::string>& given, const char* option, const char* variable)
       : text(given ? *given : Environment(variable)),
@@ -53,25 +54,20 @@ int Count(const Setting& setting, int most, int otherwise) {
   return count;
 }
 
-devices::gpu::LibraryUse CublasMode(const Setting& setting) {
-  using devices::gpu::LibraryUse;
-  if (setting.text.empty() || setting.text == "on") return LibraryUse::kOn;
-  if (setting.text == "tf32") return LibraryUse::kTf32;
-  if (setting.text != "off") setting.Reject("on, tf32 or off");
-  return LibraryUse::kOff;
+// The names are in the order of the enumerators. The first is the default.
+template <typename Mode>
+Mode Choice(const Setting& setting, std::array<const char*, 3> names) {
+  if (setting.text.empty()) return Mode{};
+  const auto* const found = std::ranges::find(names, setting.text);
+  if (found == names.end())
+    setting.Reject(absl::StrCat(names[0], ", ", names[1], " or ", names[2]));
+  return static_cast<Mode>(found - names.begin());
 }
 
 bool Flag(const Setting& setting) {
   bool on = false;
   if (!setting.text.empty() && !absl::SimpleAtob(setting.text, &on)) setting.Reject("0 or 1");
   return on;
-}
-
-HotKernels HotKernelsMode(const Setting& setting) {
-  if (setting.text.empty() || setting.text == "tune") return HotKernels::kTune;
-  if (setting.text == "specialise") return HotKernels::kSpecialise;
-  if (setting.text != "off") setting.Reject("tune, specialise or off");
-  return HotKernels::kOff;
 }
 
 unsigned LogTopics(const Setting& setting) {
@@ -124,9 +120,12 @@ Settings Resolve(const Options& options) {
                 std::min(devices::cpu::AllowedThreads("", job.local_size), kMaxThreads)),
       .cpu_devices = Count({AsText(options.cpu_devices), "cpu_devices", "STITCHJIT_CPU_DEVICES"},
                            kMaxCpuDevices, 1),
-      .cublas = CublasMode({options.cublas, "cublas", "STITCHJIT_CUBLAS"}),
+      .cublas = Choice<devices::gpu::LibraryUse>({options.cublas, "cublas", "STITCHJIT_CUBLAS"},
+                                                 {"on", "tf32", "off"}),
       .check = Flag({AsText(options.check), "check", "STITCHJIT_CHECK"}),
-      .hot_kernels = HotKernelsMode({options.hot_kernels, "hot_kernels", "STITCHJIT_HOT_KERNELS"}),
+      .hot_kernels =
+          Choice<HotKernels>({options.hot_kernels, "hot_kernels", "STITCHJIT_HOT_KERNELS"},
+                             {"tune", "specialise", "off"}),
       .mpi = {Setting(options.mpi_plugin, "mpi_plugin", "STITCHJIT_MPI_PLUGIN").text,
               std::chrono::seconds(timeout)},
   };

@@ -5,7 +5,8 @@
 
 namespace stitchjit::ir {
 
-// The numbers are public: they equal the C constants.
+// The numbers are public: they equal the C constants. No graph has a complex dtype, because
+// recording turns ops on complex numbers into ops on their parts.
 enum class DType : uint8_t {
   kBool = 1,
   kI8 = 2,
@@ -22,12 +23,6 @@ enum class DType : uint8_t {
   kF64 = 13,
   kC64 = 14,
   kC128 = 15,
-};
-
-// Those that a graph may have. Recording turns ops on complex numbers into ops on their parts.
-inline constexpr DType kAllDTypes[] = {
-    DType::kBool, DType::kI8,  DType::kI16, DType::kI32,  DType::kI64, DType::kU8,  DType::kU16,
-    DType::kU32,  DType::kU64, DType::kF16, DType::kBF16, DType::kF32, DType::kF64,
 };
 
 constexpr bool IsSigned(DType t) { return t >= DType::kI8 && t <= DType::kI64; }
@@ -53,7 +48,7 @@ constexpr int MaxExponent(DType t) { return t == DType::kF16 ? 15 : t == DType::
 // The type in which arithmetic on `t` is carried out before it is rounded back.
 constexpr DType ComputeType(DType t) { return IsHalf(t) ? DType::kF32 : t; }
 
-// The type of each part of a complex type. Any other is its own real part.
+// The type of each part of a complex type. A real type maps to itself.
 constexpr DType PartType(DType t) {
   return t == DType::kC64 ? DType::kF32 : t == DType::kC128 ? DType::kF64 : t;
 }
@@ -72,7 +67,7 @@ DType Promote(DType a, DType b);
 // higher kind (bool < integer < float < complex). A float keeps its precision.
 DType PromoteWithScalar(DType tensor, DType scalar);
 
-// The type in which a float function takes `t`: the narrowest float that holds its values.
+// The type in which a function such as exp takes `t`: the narrowest float that holds its values.
 DType FloatFor(DType t);
 
 }  // namespace stitchjit::ir

@@ -1,9 +1,8 @@
 #include "ir/error.h"
 
 #include <cerrno>
-#include <system_error>
-
 #include <new>
+#include <system_error>
 
 namespace stitchjit {
 

@@ -1,7 +1,7 @@
-// The one kind of failure in the library.
+// The library's error type.
 //
-// Bad input throws an Error, which the C boundary turns into a value. A failure found during
-// replay is stored with the results that it spoils, and thrown when one of them is read.
+// Bad input throws an Error, which the C boundary turns into a value. A failure found during replay
+// is stored with the results that depend on it, and thrown when one of them is read.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +43,7 @@ class Error : public std::runtime_error {
 // A stored error; null means success.
 using Failure = std::shared_ptr<const Error>;
 
-// A stored error that is met again. Its message already names the op that caused it.
+// A stored error that is thrown again. Its message already names the op that caused it.
 class EarlierError : public Error {
  public:
   explicit EarlierError(const Error& error) : Error(error) {}
@@ -66,7 +66,7 @@ const Failure& OutOfHostMemory();
 // Describes the exception being handled. Never null, even when memory has run out.
 Failure CurrentFailure() noexcept;
 
-// For work whose failure nobody could act on, such as a destructor's.
+// Runs `work` and ignores any exception, as a destructor must.
 template <typename Work>
 void Quietly(Work work) noexcept {
   try {

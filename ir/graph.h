@@ -29,7 +29,7 @@ struct Node {
 
   void SetAttributes(Integers words) { attributes.assign(words.begin(), words.end()); }
   Polynomial element_count() const { return Product(shape); }
-  // The product of the sizes of the axes from `first` up to `end`.
+  // The product of the sizes of the axes [first, end).
   Polynomial Extent(size_t first, size_t end = kMaxRank) const {
     return Product(AxisRange{first, end}.Of(shape));
   }

@@ -1,6 +1,6 @@
 // The library's hash tables: the standard ones, with Abseil's hashes.
 //
-// Abseil's own tables are left corrupt if growing finds no memory, so they suit only a known size.
+// Abseil's own tables are corrupted if growth runs out of memory, so use them only at a known size.
 #pragma once
 
 #include <unordered_map>

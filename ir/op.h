@@ -11,7 +11,7 @@ namespace stitchjit::ir {
 enum class OpClass : uint8_t {
   kSource,       // No operands.
   kElementwise,  // Operands broadcast as in NumPy.
-  kView,         // Shows its operand's elements at other indices.
+  kView,         // Its operand's elements, at other indices.
   kGather,       // Reads its operand at positions that depend on data.
   kWrite,        // Fills its result piece by piece.
   kReduce,
@@ -145,10 +145,10 @@ constexpr const OpInfo& Info(Op op) { return kOps[static_cast<int>(op)]; }
 constexpr const char* Name(Op op) { return Info(op).name; }
 constexpr OpClass ClassOf(Op op) { return Info(op).op_class; }
 
-// Whether one element of the result is a small expression, which a consumer can compute in place.
+// Whether one element of the result is a small expression, which a consumer can inline.
 constexpr bool IsPointwise(Op op) { return ClassOf(op) <= OpClass::kGather; }
 
-// Whether a view shows each element of its operand once.
+// Whether a view contains each element of its operand exactly once.
 constexpr bool Rearranges(Op op) {
   return op == Op::kReshape || op == Op::kPermute || op == Op::kFlip;
 }

@@ -15,7 +15,7 @@
 
 namespace stitchjit::ir {
 
-// In a graph, variable n stands for slot n. The optimizer numbers its own after those.
+// In a graph, variable n stands for slot n. The optimizer's own variables follow the slots.
 using Variable = int32_t;
 
 class Polynomial {
@@ -34,7 +34,7 @@ class Polynomial {
   };
 
   Polynomial() = default;
-  Polynomial(int64_t constant);  // Implicit, so that formulas read as such.
+  Polynomial(int64_t constant);  // Implicit, so that formulas read naturally.
   explicit Polynomial(Term term);
   static Polynomial Of(Variable variable) { return Polynomial(Term{1, {variable}}); }
 

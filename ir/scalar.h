@@ -10,7 +10,7 @@ namespace stitchjit::ir {
 
 struct Scalar {
   DType dtype = DType::kBool;
-  uint64_t bits = 0;  // The element as it lies in memory, zero-extended.
+  uint64_t bits = 0;  // The element's bytes in memory, zero-extended.
 
   // Rounds to nearest even for a float type. For an integer type it truncates and saturates, and
   // NaN gives 0.

@@ -20,7 +20,7 @@ using AxisSet = uint64_t;
 constexpr AxisSet AxisBit(size_t axis) { return AxisSet{1} << axis; }
 constexpr bool Contains(AxisSet axes, size_t axis) { return (axes & AxisBit(axis)) != 0; }
 
-// The axes from `first` up to, but without, `end`.
+// The half-open range of axes [first, end).
 struct AxisRange {
   size_t first, end;
 

@@ -6,7 +6,7 @@
 
 namespace stitchjit::ir {
 
-// `Word` is uint32_t, or a value of the code generator that stands for one.
+// `Word` is uint32_t, or the code generator's symbolic 32-bit value.
 template <typename Word>
 std::array<Word, 2> Threefry(std::array<Word, 2> key, std::array<Word, 2> counter) {
   constexpr int kRotations[] = {13, 15, 26, 6, 17, 29, 16, 24};

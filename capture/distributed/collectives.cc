@@ -18,7 +18,7 @@ using collective::Kind;
 using collective::Reduction;
 using Tensors = std::vector<Tensor>;
 
-Tensors Run(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> parts);
+Tensors Run(Group::Invocation& invocation, const Collective& call, absl::Span<const Tensor> parts);
 
 bool Selects(const Collective& call) {
   return call.reduction == Reduction::kMax || call.reduction == Reduction::kMin;
@@ -26,10 +26,11 @@ bool Selects(const Collective& call) {
 
 class CollectiveGradient final : public GradientRule {
  public:
-  CollectiveGradient(const Group::Turn& turn, Collective call, absl::Span<const Tensor> inputs)
-      : group_(Ref<Group>::Share(&turn.group())),
-        name_(turn.name()),
-        turn_(turn.number()),
+  CollectiveGradient(const Group::Invocation& invocation, Collective call,
+                     absl::Span<const Tensor> inputs)
+      : group_(Ref<Group>::Share(&invocation.group())),
+        name_(invocation.name()),
+        invocation_(invocation.number()),
         call_(std::move(call)),
         first_shape_(inputs[0].shape()) {}
 
@@ -69,13 +70,14 @@ class CollectiveGradient final : public GradientRule {
   }
 
  private:
-  // Runs a collective of the backward pass. Its description has the number of the forward turn, so
+  // Runs a collective of the backward pass. Its description has the forward invocation's number, so
   // that ranks cannot confuse the gradients of two similar collectives.
   Tensors Back(Kind kind, const Tensors& parts) const {
-    return group_->TakeTurn("grad", [&](Group::Turn& turn) {
-      return Run(turn,
-                 {.kind = kind, .description = absl::StrCat(name(), ", its collective ", turn_)},
-                 parts);
+    return group_->Invoke("grad", [&](Group::Invocation& invocation) {
+      return Run(
+          invocation,
+          {.kind = kind, .description = absl::StrCat(name(), ", its collective ", invocation_)},
+          parts);
     });
   }
 
@@ -97,7 +99,7 @@ class CollectiveGradient final : public GradientRule {
 
   Ref<Group> group_;
   const char* name_;
-  int64_t turn_;
+  int64_t invocation_;
   int64_t order_ = ++recorded_;
   Collective call_;
   ir::Shape first_shape_;
@@ -113,23 +115,24 @@ ir::Shape ResultShape(Kind kind, ir::Shape shape, int ranks) {
 }
 
 // For real tensors only.
-Tensors Run(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> parts) {
+Tensors Run(Group::Invocation& invocation, const Collective& call, absl::Span<const Tensor> parts) {
   std::vector<ir::Shape> shapes;
   for (const Tensor& x : parts)
-    shapes.push_back(ResultShape(call.kind, x.shape(), turn.group().rank_info().size));
-  Tensors results = turn.Exchange(call, parts, shapes);
+    shapes.push_back(ResultShape(call.kind, x.shape(), invocation.group().rank_info().size));
+  Tensors results = invocation.Exchange(call, parts, shapes);
   if (std::ranges::any_of(parts, [](const Tensor& x) { return !!x.tape; })) {
-    AttachRule(std::make_shared<CollectiveGradient>(turn, call, parts), parts,
+    AttachRule(std::make_shared<CollectiveGradient>(invocation, call, parts), parts,
                absl::MakeSpan(results));
   }
   return results;
 }
 
 // As Run, but a complex tensor is sent as its real and imaginary parts.
-Tensors RunOnAny(Group::Turn& turn, const Collective& call, absl::Span<const Tensor> tensors) {
+Tensors RunOnAny(Group::Invocation& invocation, const Collective& call,
+                 absl::Span<const Tensor> tensors) {
   Tensors parts;
   for (const Tensor& x : tensors) {
-    if (x.place().context != &turn.group().context())
+    if (x.place().context != &invocation.group().context())
       Fail(ErrorCode::kValue, x.Describe(), " and the group belong to different contexts");
     if (!x.node->is_pair()) {
       parts.push_back(Cast(x, x.dtype()));
@@ -138,7 +141,7 @@ Tensors RunOnAny(Group::Turn& turn, const Collective& call, absl::Span<const Ten
     parts.push_back(x.Part(0));
     parts.push_back(x.Part(1));
   }
-  parts = Run(turn, call, parts);
+  parts = Run(invocation, call, parts);
   Tensors results;
   auto next = parts.begin();
   for (const Tensor& x : tensors) {
@@ -148,9 +151,10 @@ Tensors RunOnAny(Group::Turn& turn, const Collective& call, absl::Span<const Ten
   return results;
 }
 
-Tensor RunOnOne(Group::Turn& turn, Collective call, const Tensor& x, const std::string& detail) {
-  call.description = absl::StrCat(turn.name(), detail, " of ", x.Describe());
-  return RunOnAny(turn, call, {x})[0];
+Tensor RunOnOne(Group::Invocation& invocation, Collective call, const Tensor& x,
+                const std::string& detail) {
+  call.description = absl::StrCat(invocation.name(), detail, " of ", x.Describe());
+  return RunOnAny(invocation, call, {x})[0];
 }
 
 void CheckReducible(const Tensor& x, Reduction reduction) {
@@ -163,51 +167,54 @@ void CheckReducible(const Tensor& x, Reduction reduction) {
     Fail(ErrorCode::kType, "a max or min needs real values, but got ", x.Describe());
 }
 
-Tensor Reduced(Group::Turn& turn, Kind kind, const Tensor& x, Reduction reduction) {
+Tensor Reduced(Group::Invocation& invocation, Kind kind, const Tensor& x, Reduction reduction) {
   constexpr const char* kDetails[] = {"", " (sum)", " (mean)", " (max)", " (min)"};
   CheckReducible(x, reduction);
-  return RunOnOne(turn, {kind, reduction}, x, kDetails[static_cast<int>(reduction)]);
+  return RunOnOne(invocation, {kind, reduction}, x, kDetails[static_cast<int>(reduction)]);
 }
 
 }  // namespace
 
-Tensor AllReduce(Group::Turn& turn, const Tensor& x, Reduction reduction) {
-  return Reduced(turn, Kind::kAllReduce, x, reduction);
+Tensor AllReduce(Group::Invocation& invocation, const Tensor& x, Reduction reduction) {
+  return Reduced(invocation, Kind::kAllReduce, x, reduction);
 }
 
-Tensor Broadcast(Group::Turn& turn, const Tensor& x, int64_t root) {
-  const int size = turn.group().rank_info().size;
+Tensor Broadcast(Group::Invocation& invocation, const Tensor& x, int64_t root) {
+  const int size = invocation.group().rank_info().size;
   if (root < 0 || root >= size)
     Fail(ErrorCode::kValue, "the root is ", root, ", but the ranks are 0 to ", size - 1);
-  return RunOnOne(turn, {.kind = Kind::kBroadcast, .root = static_cast<int>(root)}, x,
+  return RunOnOne(invocation, {.kind = Kind::kBroadcast, .root = static_cast<int>(root)}, x,
                   absl::StrCat(" (root ", root, ")"));
 }
 
-Tensor AllGather(Group::Turn& turn, const Tensor& x) {
-  return RunOnOne(turn, {Kind::kAllGather}, x, "");
+Tensor AllGather(Group::Invocation& invocation, const Tensor& x) {
+  return RunOnOne(invocation, {Kind::kAllGather}, x, "");
 }
 
-Tensor ReduceScatter(Group::Turn& turn, const Tensor& x, Reduction reduction) {
-  const int size = turn.group().rank_info().size;
+Tensor ReduceScatter(Group::Invocation& invocation, const Tensor& x, Reduction reduction) {
+  const int size = invocation.group().rank_info().size;
   if (x.rank() == 0 || x.shape()[0] % size != 0) {
     Fail(ErrorCode::kValue, "needs a first axis that divides among ", size, " ranks, but got ",
          x.Describe());
   }
-  return Reduced(turn, Kind::kReduceScatter, x, reduction);
+  return Reduced(invocation, Kind::kReduceScatter, x, reduction);
 }
 
-void Barrier(Group::Turn& turn) { turn.Exchange({.description = turn.name()}, {}, {}); }
+void Barrier(Group::Invocation& invocation) {
+  invocation.Exchange({.description = invocation.name()}, {}, {});
+}
 
-std::vector<Tensor> Average(Group::Turn& turn, absl::Span<const Tensor> tensors, double weight) {
+std::vector<Tensor> Average(Group::Invocation& invocation, absl::Span<const Tensor> tensors,
+                            double weight) {
   if (!(weight >= 0) || std::isinf(weight))
     Fail(ErrorCode::kValue, "the weight is ", weight, ", but must be finite and at least 0");
   Collective call{.kind = Kind::kAllReduce, .reduction = Reduction::kMean, .weight = weight};
-  call.description = absl::StrCat(turn.name(), " of a list of ", tensors.size());
+  call.description = absl::StrCat(invocation.name(), " of a list of ", tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     CheckReducible(tensors[i], Reduction::kMean);
     absl::StrAppend(&call.description, "\n", tensors[i].Describe(), " at position ", i);
   }
-  return RunOnAny(turn, call, tensors);
+  return RunOnAny(invocation, call, tensors);
 }
 
 }  // namespace stitchjit::capture

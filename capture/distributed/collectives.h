@@ -1,4 +1,4 @@
-// Ops over all the ranks of a group. The caller first begins a Group::Turn for the op.
+// Ops over all the ranks of a group. Call each within Group::Invoke.
 //
 // A backward pass differentiates the sum of all ranks' losses, and so runs collectives too.
 #pragma once
@@ -10,14 +10,16 @@
 
 namespace stitchjit::capture {
 
-Tensor AllReduce(Group::Turn& turn, const Tensor& x, collective::Reduction reduction);
-Tensor Broadcast(Group::Turn& turn, const Tensor& x, int64_t root);
+Tensor AllReduce(Group::Invocation& invocation, const Tensor& x, collective::Reduction reduction);
+Tensor Broadcast(Group::Invocation& invocation, const Tensor& x, int64_t root);
 // These two join and split the first axis. A tensor without axes is gathered as one row.
-Tensor AllGather(Group::Turn& turn, const Tensor& x);
-Tensor ReduceScatter(Group::Turn& turn, const Tensor& x, collective::Reduction reduction);
-void Barrier(Group::Turn& turn);
+Tensor AllGather(Group::Invocation& invocation, const Tensor& x);
+Tensor ReduceScatter(Group::Invocation& invocation, const Tensor& x,
+                     collective::Reduction reduction);
+void Barrier(Group::Invocation& invocation);
 
 // The weighted mean of each tensor over the ranks. `weight` is this rank's.
-std::vector<Tensor> Average(Group::Turn& turn, absl::Span<const Tensor> tensors, double weight);
+std::vector<Tensor> Average(Group::Invocation& invocation, absl::Span<const Tensor> tensors,
+                            double weight);
 
 }  // namespace stitchjit::capture

@@ -1,8 +1,9 @@
 #include "capture/distributed/group.h"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
-#include "capture/host/from_host.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
@@ -17,8 +18,38 @@ namespace {
 
 using collective::Kind;
 
-// Gives each tensor of a bucket its part of what arrived. A GPU fetches that whole, and only once
-// a sync needs it.
+// Buckets depend only on dtypes and sizes, on which the ranks agree. The end of the list comes
+// first, because a backward pass reaches the last parameters first.
+std::vector<Bucket> IntoBuckets(absl::Span<const Tensor> tensors) {
+  // Each bucket but the last travels while the next is computed. So more buckets are better, until
+  // the latency of a round outweighs its bytes.
+  constexpr int64_t kShares = 4;
+  constexpr int64_t kMinBytes = int64_t{256} << 10;
+  constexpr int64_t kMaxBytes = int64_t{16} << 20;
+  int64_t total = 0;
+  for (const Tensor& x : tensors) total += std::min(x.node->bytes(), kShares * kMaxBytes);
+  const int64_t enough = std::clamp(total / kShares, kMinBytes, kMaxBytes);
+
+  struct Open {
+    Bucket bucket;
+    int64_t bytes = 0;
+  };
+  std::map<ir::DType, Open> open;
+  std::vector<Bucket> buckets;
+  for (size_t position = tensors.size(); position-- > 0;) {
+    Open& filling = open[tensors[position].dtype()];
+    filling.bucket.push_back(position);
+    filling.bytes += tensors[position].node->bytes();
+    if (filling.bytes >= enough) buckets.push_back(std::exchange(filling, {}).bucket);
+  }
+  for (auto& [dtype, rest] : open) {
+    if (!rest.bucket.empty()) buckets.push_back(std::move(rest.bucket));
+  }
+  return buckets;
+}
+
+// Splits a received bucket into its tensors. A GPU uploads the bucket whole, and only when a sync
+// needs it.
 void Unpack(const devices::BufferRef& buffer, const Bucket& bucket, absl::Span<const Tensor> inputs,
             absl::Span<const ir::Shape> shapes, std::vector<Tensor>& results) {
   const Tensor& first = inputs[bucket[0]];
@@ -73,7 +104,7 @@ std::vector<Ref<Group>> Group::CreateLocal(Context& context, int64_t size) {
   return groups;
 }
 
-// The step is odd and has no pattern, so the ranks of nearby seeds do not meet.
+// The multiplier is odd and irregular, so that ranks with nearby seeds do not collide.
 uint64_t Group::Seed(uint64_t common) const {
   return common + rank_info().rank * 0x9E3779B97F4A7C15;
 }
@@ -83,7 +114,7 @@ void Group::Leave() {
   if (member_) member_->Leave();
 }
 
-Group::Turn::Turn(Group& group, const char* name) : group_(group), name_(name) {
+Group::Invocation::Invocation(Group& group, const char* name) : group_(group), name_(name) {
   if (group.member_) group.member_->RequireOwnProcess();
   if (group.has_left_)
     Fail(ErrorCode::kGroup, "rank ", group.rank_info().rank, " has left the group");
@@ -91,12 +122,12 @@ Group::Turn::Turn(Group& group, const char* name) : group_(group), name_(name) {
     Fail(ErrorCode::kValue, "rank ", group.rank_info().rank,
          " is in another collective; one thread at a time may call them");
   }
-  ++group.turns_;
+  ++group.invocations_;
 }
 
-std::vector<Tensor> Group::Turn::Exchange(collective::Collective call,
-                                          absl::Span<const Tensor> inputs,
-                                          absl::Span<const ir::Shape> shapes) {
+std::vector<Tensor> Group::Invocation::Exchange(collective::Collective call,
+                                                absl::Span<const Tensor> inputs,
+                                                absl::Span<const ir::Shape> shapes) {
   if (!group_.member_) return ExchangeAlone(call, inputs, shapes);
   const Kind kind = call.kind;
   std::vector<Bucket> buckets;
@@ -127,12 +158,11 @@ std::vector<Tensor> Group::Turn::Exchange(collective::Collective call,
   return results;
 }
 
-// Only this bucket is started, so that it can travel while the device computes the next.
-collective::Round Group::Turn::Prepare(Kind kind, absl::Span<const Tensor> inputs,
-                                       const Bucket& bucket) const {
+// Starts only this bucket's inputs, so that the bucket travels while the device computes the next.
+collective::Round Group::Invocation::Prepare(Kind kind, absl::Span<const Tensor> inputs,
+                                             const Bucket& bucket) const {
   Context& context = group_.context();
-  devices::Stream& stream = *group_.member_->stream();
-  while (const devices::Event event = stream.Congestion()) context.Await(stream, event);
+  context.AwaitQueueSpace(*group_.member_->stream());
 
   NodeRefs dense;
   for (const size_t i : bucket)
@@ -154,20 +184,20 @@ collective::Round Group::Turn::Prepare(Kind kind, absl::Span<const Tensor> input
   return round;
 }
 
-void Group::Turn::Post(collective::Round round, bool is_last) {
+void Group::Invocation::Post(collective::Round round, bool is_last) {
   round.is_last = is_last;
   group_.member_->Post(std::move(round));
   is_posted_ = is_last;
 }
 
-void Group::Turn::AwaitNeighbours() const {
+void Group::Invocation::AwaitNeighbours() const {
   group_.context().Await([&](std::chrono::milliseconds patience) {
     return group_.member_->WaitForNeighbours(patience);
   });
 }
 
-// A rank that cannot even say that it has failed would fall out of step, so it leaves.
-void Group::Turn::Refuse(const Failure& failure) noexcept try {
+// A rank that cannot even report its failure would fall out of step, so it leaves the group.
+void Group::Invocation::ReportFailure(const Failure& failure) noexcept try {
   if (!group_.member_ || is_posted_) return;
   Post({.name = name_, .call = std::make_shared<collective::Collective>(), .refusal = failure},
        true);

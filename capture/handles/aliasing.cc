@@ -32,7 +32,7 @@ Alias::Alias(Handle& handle, std::unique_ptr<Storage> storage, View view)
 }
 
 Alias::~Alias() {
-  if (storage_->Leave(*this)) delete storage_;
+  if (storage_->RemoveAlias(*this)) delete storage_;
 }
 
 Alias& Alias::Of(Handle& handle) {
@@ -61,20 +61,20 @@ Alias::Snapshot Alias::TakeSnapshot() {
   }
 }
 
-// It moves each reference that it takes into what it makes, as their counts are most of its cost.
+// References are moved and not copied, because reference counting is most of the cost of a view.
 Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape) {
   const DeferredCuts no_waiting;
   for (;;) {
     auto [own, value, version] = TakeSnapshot();
-    const Node& last_step = own.map.last_step();
+    const Node& last_view = own.map.last_view();
     Tensor positions = op(std::move(own.map).positions());
     if (!positions.node->is_index_map) return nullptr;
     View shown{IndexMap(std::move(positions.node)), part == View::Part::kWhole ? own.part : part};
-    const std::optional<IndexMap::Steps> added = shown.map.StepsAfter(last_step);
+    const std::optional<IndexMap::Views> added = shown.map.ViewsAfter(last_view);
     if (added && std::ranges::any_of(*added, MergesAxes) && !shown.map.AsStrided()) return nullptr;
 
     if (part != View::Part::kWhole) value = View::PartOf(value, part);
-    value = added ? ApplySteps(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
+    value = added ? ApplyViews(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
     const bool is_detached = is_detached_ || (value.tape && !with_tape);
     if (is_detached) value.tape = {};
     const bool is_read_only = is_read_only_ || shown.map.Has(ir::Op::kBroadcast);
@@ -85,7 +85,7 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
     alias.is_read_only_ = is_read_only;
     alias.is_detached_ = is_detached;
     handle->Join(alias);
-    if (storage_->Admit(alias, version)) return handle.release();
+    if (storage_->TryAddAlias(alias, version)) return handle.release();
   }
 }
 
@@ -109,18 +109,18 @@ Tensor Alias::Cached() {
     const DeferredCuts no_waiting;
     const Storage::State state = storage_->Load();
     const View own = view();
-    Tensor value =
-        state.window && state.window->IsSameAs(own) ? state.value : own.Read(state.Whole());
+    Tensor value = state.narrowed_to && state.narrowed_to->IsSameAs(own) ? state.value
+                                                                         : own.Read(state.Whole());
     if (is_detached_) value.tape = {};
     storage_->Cache(*this, std::move(value), state.version);
   }
 }
 
-Tensor Alias::Read(Loans* loans) {
+Tensor Alias::Read(BorrowedOperands* borrowed) {
   for (;;) {
     const Storage::State state = storage_->Reclaim();
     Tensor value = Cached();
-    if (state.memory) return {state.memory->Read(view(), value.dtype(), loans).node, value.tape};
+    if (state.memory) return {state.memory->Read(view(), value.dtype(), borrowed).node, value.tape};
     if (storage_->version() == state.version) return value;
   }
 }
@@ -137,7 +137,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, 
   Write(subscripts, values.Read(with_tape), with_tape);
 }
 
-// With gradients off, the base stays where it is on the tape, as in PyTorch.
+// With gradients off, the base keeps its tape entry, as in PyTorch.
 void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape) {
   if (const Failure failure = KnownFailure(values.node)) throw EarlierError(*failure);
   if (with_tape && is_detached_) {
@@ -158,10 +158,10 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
       state.memory->Write(own, View::PartOf(base, own.part).dtype(), subscripts, values);
       if (with_tape && (base.tape || values.tape)) {
         const Tensor taped = own.Write(base, subscripts, values);
-        state.value.tape = (state.window ? state.window->Read(taped) : taped).tape;
+        state.value.tape = (state.narrowed_to ? state.narrowed_to->Read(taped) : taped).tape;
       }
     } else {
-      // A write of everything is just its values, which may be another library's to change.
+      // A write of the whole base yields `values` itself, which may be borrowed memory.
       state.value = Unborrowed(own.Write(with_tape ? base : base.Detached(), subscripts, values));
       if (!with_tape) state.value.tape = base.tape;
     }
@@ -171,7 +171,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
   FinishAssignment(written);
 }
 
-// A base that nothing else aliases may take any dtype and shape, as other handles may.
+// Like a plain handle, a base with no other alias may take a new dtype and shape.
 Tensor Alias::Exchange(Tensor value) {
   if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
   storage_->YieldToSharers();
@@ -192,7 +192,7 @@ Tensor Alias::Exchange(Tensor value) {
       state.value.tape = value.tape;
     } else {
       state.value = value;
-      state.window.reset();
+      state.narrowed_to.reset();
     }
     ++state.tape_version;
     if (!is_alike) {

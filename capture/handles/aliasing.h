@@ -21,22 +21,22 @@ class Storage;
 // Ties one handle to a storage, for as long as the handle lives. Thread-safe.
 class Alias final : public Pooled<Alias> {
  public:
-  // The handle's own. If it has none yet, it becomes the base of a new storage.
+  // The handle's alias. A handle that has none becomes the base of a new storage.
   static Alias& Of(Handle& handle);
   ~Alias();
 
-  // A new handle to the part of this one that `op` shows. The op is applied to an index map.
-  // Returns null if its result is no view, or one that strides cannot express.
+  // A new handle to a view of this alias. `op` takes the view, and is applied to an index map.
+  // Returns null if the op gives no view, or a view that strides cannot express.
   Handle* NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape);
   // A new handle to `value`, whose axes lie in memory in the order given, outermost first.
   static Handle* NewPermuted(Tensor value, ir::Integers order, bool held);
 
-  // Assigns to handle[subscripts]. If it throws, nothing has changed, unless it was a sync that
-  // failed after the write.
+  // Assigns to handle[subscripts]. If it throws, nothing has changed, unless the error came from a
+  // cut after the write.
   void Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape);
 
   // Waits for the value, and keeps it in host memory for as long as `owner` lives. Meanwhile ops
-  // read and write that memory when they are called.
+  // read and write that memory eagerly.
   struct Shared {
     std::shared_ptr<const void> owner;
     std::byte* data;
@@ -60,13 +60,13 @@ class Alias final : public Pooled<Alias> {
 
   // The first alias of a storage.
   Alias(Handle& handle, std::unique_ptr<Storage> storage, View view);
-  // A later one, which must go straight to Storage::Admit.
+  // A further alias, which must be passed to Storage::TryAddAlias next.
   Alias(Handle& handle, Storage* storage, View&& view)
       : handle_(handle), storage_(storage), view_(std::move(view)) {}
 
   // For Handle.
-  Tensor Cached();  // Its dtype, shape, device and tape are right, but perhaps not its elements.
-  Tensor Read(Loans* loans);
+  Tensor Cached();  // The elements are invalid while they are in shared memory.
+  Tensor Read(BorrowedOperands* borrowed);
   Tensor Exchange(Tensor value);
   void Hold() const;
 
@@ -74,16 +74,16 @@ class Alias final : public Pooled<Alias> {
   void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
 
   Handle& handle_;
-  Storage* const storage_;  // The last of its aliases deletes it.
+  Storage* const storage_;  // Deleted by its last alias.
   bool is_read_only_ = false;
-  bool is_detached_ = false;  // It was made with gradients off, from a base on the tape.
+  bool is_detached_ = false;  // Made with gradients off, from a base on the tape.
 
   // Guarded by the storage's lock.
   View view_;
-  Alias** link_ = nullptr;  // Its place in the list of those with a cached value, if it has one.
+  Alias** link_ = nullptr;  // The pointer to it in Storage::cached_, or null.
   Alias* next_ = nullptr;
   int64_t cached_version_ = 0;
-  // The tape of the value that it last cached, once that is gone, and the storage's version of it.
+  // The tape entry of the last cached value once that is evicted, and the base's tape version.
   TapeRef last_tape_;
   int64_t tape_version_ = 0;
 };

@@ -9,7 +9,6 @@
 #include "capture/host/to_host.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
-#include "capture/training/autodiff.h"
 
 namespace stitchjit::capture {
 
@@ -27,7 +26,7 @@ class HeldList {
     for (const Item& item : items_) Forget(*item.handle);
   }
 
-  // No other thread has a handle that `is_new`, so counting it takes no atomic addition.
+  // A handle that `is_new` belongs to this thread alone, so its count needs no atomic addition.
   static void Add(Handle& handle, bool is_new = false) {
     HeldList* const list = OfThisThread();
     if (list == nullptr || handle.listed_by_.load(std::memory_order_relaxed) == list) return;
@@ -41,8 +40,8 @@ class HeldList {
     handle.listed_by_.store(list, std::memory_order_relaxed);
   }
 
-  // The temporaries of an expression die while they are among the latest items. If this returns
-  // true, the list's reference is the caller's.
+  // Removes the handle if it is among the latest items, as an expression's intermediates are. On
+  // success the caller takes over the list's weak reference.
   static bool TryRemoveRecent(const Handle& handle) {
     constexpr size_t kRecent = 4;
     if (current_ == nullptr) return false;
@@ -58,7 +57,7 @@ class HeldList {
 
   NodeRefs Pending(const Context& context, Held which) {
     NodeRefs nodes;
-    nodes.reserve(items_.size());  // So that pruning cannot be interrupted.
+    nodes.reserve(items_.size());  // So that Prune cannot throw halfway.
     if (std::exchange(follows_write, false)) which = Held::kAll;
     Prune([&](Item& item, NodeRef node) {
       if (node->place->context != &context) return;
@@ -84,7 +83,7 @@ class HeldList {
   static NodeRef PendingValue(const Handle& handle) {
     const std::lock_guard lock(handle.lock_);
     const NodeRef& node = handle.value_.node;
-    return node && !node->is_settled() ? node : NodeRef();
+    return node && !node->is_fully_computed() ? node : NodeRef();
   }
 
   void Forget(Handle& handle) const {
@@ -109,7 +108,8 @@ class HeldList {
     items_.resize(kept);
   }
 
-  // A handle knows only the last list that took it, so threads that take turns add it again.
+  // Also removes duplicates. A handle remembers only the last list that it joined, so threads that
+  // alternate add it repeatedly.
   [[gnu::noinline]] void Tidy() {
     Prune([](Item&, NodeRef) {});
     absl::flat_hash_set<const Handle*> seen(2 * items_.size());  // So that no insertion throws.
@@ -139,9 +139,9 @@ void NoteWrite() {
 
 void Handle::List() { HeldList::Add(*this, true); }
 
-[[gnu::noinline]] Tensor Handle::ReadIndirect(bool with_tape, Loans* loans) const {
+[[gnu::noinline]] Tensor Handle::ReadIndirect(bool with_tape, BorrowedOperands* borrowed) const {
   if (failure_) throw EarlierError(*failure_);
-  Tensor value = alias()->Read(loans);
+  Tensor value = alias()->Read(borrowed);
   return with_tape ? value : value.Detached();
 }
 
@@ -152,13 +152,12 @@ Tensor Handle::Peek() const noexcept {
 }
 
 [[gnu::flatten]] void Handle::Release() {
-  // Most handles have one owner and are in no other thread's list, and then nobody else can be
-  // looking.
+  // Most handles have one owner and are in no other thread's list, so no other thread sees them.
   const uint64_t counts = counts_.load(std::memory_order_acquire);
   const bool alone = counts == kStrong + kWeak ||
                      (counts == kStrong + 2 * kWeak && HeldList::TryRemoveRecent(*this));
   if (!alone && counts_.fetch_sub(kStrong, std::memory_order_acq_rel) % kWeak != kStrong) return;
-  if (Handle* const companion = companion_.load(std::memory_order_relaxed)) companion->Release();
+  if (Handle* const master = master_copy_.load(std::memory_order_relaxed)) master->Release();
   delete alias_.load(std::memory_order_relaxed);
   if (value_ && (!alone || value_.node->references() > 1))
     value_.node->handles.fetch_sub(weight(), std::memory_order_relaxed);
@@ -178,12 +177,12 @@ void Handle::ReleaseWeak() {
   if (counts_.fetch_sub(kWeak, std::memory_order_acq_rel) == kWeak) delete this;
 }
 
-Handle& Handle::Companion(const Tensor& first) {
-  if (companion_.load() == nullptr) {
+Handle& Handle::MasterCopy(const Tensor& first) {
+  if (master_copy_.load() == nullptr) {
     auto* const made = new Handle(Tensor(first), false);
-    if (Handle* none = nullptr; !companion_.compare_exchange_strong(none, made)) made->Release();
+    if (Handle* none = nullptr; !master_copy_.compare_exchange_strong(none, made)) made->Release();
   }
-  return *companion_.load();
+  return *master_copy_.load();
 }
 
 void Handle::Hold() {
@@ -211,11 +210,11 @@ Tensor Handle::Exchange(Tensor value) {
 
 Tensor Handle::Assign(Tensor value) {
   if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
-  value = Successor(Read(is_leaf()), std::move(value));
+  value = AfterAssignment(Read(is_leaf()), std::move(value));
   return Exchange(std::move(value));
 }
 
-Tensor Handle::Successor(const Tensor& current, Tensor value) const {
+Tensor Handle::AfterAssignment(const Tensor& current, Tensor value) const {
   if (current.place().context != value.place().context) {
     Fail(ErrorCode::kValue, "the target and the value belong to different contexts");
   }
@@ -223,7 +222,7 @@ Tensor Handle::Successor(const Tensor& current, Tensor value) const {
     const ir::DType dtype = ResultType(current, value);
     value = Coerce(std::move(value), dtype);
   }
-  if (value.node->follows) value = ToDevice(value, current.place());
+  if (value.node->is_uncommitted) value = ToDevice(value, current.place());
   return is_leaf() ? MakeLeaf(value, current.tape) : value;
 }
 
@@ -254,6 +253,15 @@ bool Handle::TryJoin(Alias& alias, const Tensor& value) {
   }
   Join(alias);
   return true;
+}
+
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced) {
+  static std::atomic<int64_t> last_leaf_id = 0;
+  if (!IsFloat(x.dtype()))
+    Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
+  Tensor leaf{Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
+  leaf.tape->leaf_id = replaced ? replaced->leaf_id : ++last_leaf_id;
+  return leaf;
 }
 
 }  // namespace stitchjit::capture

@@ -1,4 +1,4 @@
-// What a host has in place of a tensor: a counted cell that holds a value or an error.
+// The host's reference to a tensor: a reference-counted cell that holds a value or an error.
 #pragma once
 
 #include <atomic>
@@ -13,21 +13,25 @@
 namespace stitchjit::capture {
 
 class Alias;
-class Loans;
+class BorrowedOperands;
 
 enum class Held : uint8_t {
-  kOverdue,  // Those that an earlier call passed over.
+  kOverdue,  // Tensors that an earlier sync saw and left pending.
   kAll,
 };
 
 // The pending values of the handles that this thread made held.
 NodeRefs HeldByThisThread(const Context& context, Held which);
-// Makes all of those overdue. Any may read the old value of an array that has just been written,
-// and the write could not go in place if that had to outlive the next sync.
+// Makes all of this thread's held tensors overdue. Any of them may read the old value of an array
+// that was just written, and the write cannot go in place while that value is needed.
 void NoteWrite();
 
-// Thread-safe. A handle is held, so that syncs store its value, or a temporary. If it is an
-// alias (capture/handles/aliasing.h), its value is a cache.
+// The same value as a new leaf of the tape. Pass the leaf that it replaces in an assignment, if
+// any.
+Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced = {});
+
+// Thread-safe. A handle is either held, so that syncs store its value, or a temporary. The value of
+// an alias (capture/handles/aliasing.h) is only a cache.
 class Handle final : public Pooled<Handle> {
  public:
   Handle(Tensor&& value, bool held);
@@ -38,46 +42,46 @@ class Handle final : public Pooled<Handle> {
   void Retain() { counts_.fetch_add(kStrong, std::memory_order_relaxed); }
   void Release();
 
-  // Throws the error that it holds instead.
+  // Throws if the handle holds an error.
   Tensor value() const { return Read(true); }
-  // With `loans`, the result may read shared memory in place.
-  Tensor Read(bool with_tape, Loans* loans = nullptr) const;
-  // The value, except that its elements mean nothing while they are shared. Null for an error.
+  // With `borrowed`, the result may read shared memory in place.
+  Tensor Read(bool with_tape, BorrowedOperands* borrowed = nullptr) const;
+  // The value, but with invalid elements if they are in shared memory. Null for an error.
   Tensor Peek() const noexcept;
   // These take no lock. For an error they give 0 and -1.
   ir::DType dtype() const { return dtype_.load(std::memory_order_relaxed); }
   int64_t rank() const { return rank_.load(std::memory_order_relaxed); }
-  // What a brief `query` says of the value, or `otherwise` for an error. It copies nothing.
+  // Returns query(value), or `otherwise` for an error. `query` runs under a spin lock, with no
+  // copy.
   template <typename Query, typename Answer>
-  Answer Ask(Query query, Answer otherwise) const;
+  Answer Inspect(Query query, Answer otherwise) const;
 
   void Hold();
   // Swaps in a new value, holds it, and returns the old one.
   Tensor Exchange(Tensor value);
-  // As Exchange, except that a leaf of the tape stays a leaf, a fresh one, so that the steps of a
+  // As Exchange, except that a leaf of the tape is replaced by a new leaf, so that the steps of a
   // training loop do not chain. Throws if `value` is known to have failed.
   Tensor Assign(Tensor value);
 
   Alias* alias() const { return alias_.load(std::memory_order_acquire); }  // Or null.
 
-  // Whether it was made as a leaf of the tape. Another handle to the same value is not one.
+  // Whether this handle was made as a leaf of the tape. Other handles to its value are not leaves.
   bool is_leaf() const { return is_leaf_.load(std::memory_order_relaxed); }
   void MarkLeaf(bool is_leaf = true) { is_leaf_.store(is_leaf, std::memory_order_relaxed); }
 
   const Failure& failure() const { return failure_; }
 
-  // A second handle that goes with this one, for an optimiser's master copy. The first call makes
-  // it, with the value `first`.
-  Handle& Companion(const Tensor& first);
+  // A handle for an optimiser's float32 copy of this value. The first call creates it from `first`.
+  Handle& MasterCopy(const Tensor& first);
 
-  Handle* earlier_in_scope = nullptr;  // For the scope that owns it, if one does.
+  Handle* earlier_in_scope = nullptr;  // Links the handles that a scope owns.
 
  private:
   friend class Alias;
   friend class HeldList;
   friend class Storage;
 
-  // A thread's list of held handles keeps the cell, but not the value.
+  // The units of `counts_`. A weak reference, from a thread's HeldList, keeps only the cell alive.
   static constexpr uint64_t kStrong = 1;
   static constexpr uint64_t kWeak = uint64_t{1} << 40;
 
@@ -89,27 +93,27 @@ class Handle final : public Pooled<Handle> {
     dtype_.store(value.dtype(), std::memory_order_relaxed);
     rank_.store(static_cast<int8_t>(value.rank()), std::memory_order_relaxed);
   }
-  Tensor ReadIndirect(bool with_tape, Loans* loans) const;
+  Tensor ReadIndirect(bool with_tape, BorrowedOperands* borrowed) const;
   // What the handle holds after `value` is assigned in place of `current`.
-  Tensor Successor(const Tensor& current, Tensor value) const;
+  Tensor AfterAssignment(const Tensor& current, Tensor value) const;
 
   bool is_held() const;
   Tensor cached() const;  // Null if an alias has none.
   Tensor SwapCache(Tensor value, bool is_direct);
   void Join(Alias& alias) { alias_.store(&alias, std::memory_order_release); }
-  // Fails if another thread has assigned to it or made it an alias since it had that value.
+  // Fails if another thread has assigned to the handle, or aliased it, since it had `value`.
   bool TryJoin(Alias& alias, const Tensor& value);
 
   std::atomic<uint64_t> counts_ = kStrong + kWeak;  // The strong references share one weak one.
   mutable SpinLock lock_;
-  bool is_direct_ = false;  // Reading it is a copy of `value_`.
+  bool is_direct_ = false;  // A read just copies `value_`.
   bool held_ = false;
   std::atomic<bool> is_leaf_ = false;
   std::atomic<ir::DType> dtype_ = ir::DType{};
   std::atomic<int8_t> rank_ = -1;
   std::atomic<Alias*> alias_ = nullptr;  // Owned.
   std::atomic<const void*> listed_by_ = nullptr;
-  std::atomic<Handle*> companion_ = nullptr;
+  std::atomic<Handle*> master_copy_ = nullptr;
   Tensor value_;
   const Failure failure_;
 };
@@ -129,14 +133,15 @@ inline Handle::Handle(Tensor&& value, bool held)
   }
 }
 
-[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape, Loans* loans) const {
+[[gnu::always_inline]] inline Tensor Handle::Read(bool with_tape,
+                                                  BorrowedOperands* borrowed) const {
   if (const std::lock_guard lock(lock_); is_direct_) [[likely]]
     return with_tape ? value_ : value_.Detached();
-  return ReadIndirect(with_tape, loans);
+  return ReadIndirect(with_tape, borrowed);
 }
 
 template <typename Query, typename Answer>
-Answer Handle::Ask(Query query, Answer otherwise) const {
+Answer Handle::Inspect(Query query, Answer otherwise) const {
   if (const std::lock_guard lock(lock_); value_) [[likely]]
     return query(value_);
   const Tensor value = Peek();

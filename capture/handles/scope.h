@@ -8,7 +8,7 @@
 
 namespace stitchjit::capture {
 
-// Says who owns the results of ops, and whether gradients are recorded. One thread at a time.
+// Decides who owns the results of ops, and whether gradients are recorded. Not thread-safe.
 class Scope {
  public:
   enum class Kind : uint8_t {
@@ -46,7 +46,7 @@ class Scope {
   Place* default_place;
   bool records_gradients = true;
   bool makes_views = false;
-  const char* label = nullptr;  // Interned; see Caller.
+  const char* label = nullptr;  // Interned; see OpLabel.
 
  private:
   Ref<Context> context_;

@@ -1,6 +1,5 @@
 #include "capture/handles/shared_memory.h"
 
-#include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -9,13 +8,12 @@
 #include "capture/host/to_host.h"
 #include "capture/nodes/location.h"
 #include "capture/sync/sync.h"
-#include "capture/views/strides.h"
 
 namespace stitchjit::capture {
 namespace {
 
-// Less is copied sooner than a sync would take, and the op then stays lazy.
-constexpr int64_t kMinLoanBytes = int64_t{128} << 10;
+// A smaller operand is quicker to copy than to sync for, and the op then stays lazy.
+constexpr int64_t kMinBorrowedBytes = int64_t{128} << 10;
 
 template <typename T>
 std::vector<T> ElementsOf(const Tensor& x) {
@@ -26,15 +24,15 @@ std::vector<T> ElementsOf(const Tensor& x) {
 
 }  // namespace
 
-void Loans::Add(const Tensor& borrowed) {
+void BorrowedOperands::Add(const Tensor& borrowed) {
   for (const NodeRef& part : PartsOf(borrowed.node)) {
     NodeRef input = Locate(part).base;
     if (inputs_.empty() || inputs_.back().get() != input.get()) inputs_.push_back(std::move(input));
   }
 }
 
-// A result far larger than the loans, such as an outer product, is better left to fuse.
-void Loans::Repay(const Tensor& result) {
+// A result far larger than the operands, such as an outer product, stays pending so that it fuses.
+void BorrowedOperands::Release(const Tensor& result) {
   int64_t lent_bytes = 0;
   for (const NodeRef& input : inputs_) lent_bytes += input->bytes();
   if (result.node->bytes() <= 4 * lent_bytes) {
@@ -64,32 +62,32 @@ SharedMemory::SharedMemory(const Tensor& value, devices::BufferRef buffer)
 SharedMemory::SharedMemory(const View& view, const Tensor& value)
     : place_(value.place()),
       is_native_(view.is_identity() && !value.node->is_pair() && !place_.device->driver()) {
-  const Strided strided = view.InMemory();
+  const StridedLayout strided = view.InMemory();
   const int64_t width = ByteWidth(value.dtype());
   const auto [low, high] = value.element_count() == 0 ? std::pair<int64_t, int64_t>(0, 0)
-                                                      : Reach(value.shape(), strided.strides);
+                                                      : OffsetRange(value.shape(), strided.strides);
   start_ = (strided.offset + low) * width;
   buffer_ = HostOf(place_).device->Allocate((high - low + 1) * width);
   capture::Read(value.node, AddressOf(strided, value.dtype()),
                 view.is_identity() ? std::nullopt : std::optional<ir::Integers>(strided.strides));
 }
 
-std::byte* SharedMemory::AddressOf(const Strided& view, ir::DType dtype) const {
+std::byte* SharedMemory::AddressOf(const StridedLayout& view, ir::DType dtype) const {
   return buffer_->data() + (view.offset * ByteWidth(dtype) - start_);
 }
 
-Tensor SharedMemory::Read(const View& view, ir::DType dtype, Loans* loans) const {
+Tensor SharedMemory::Read(const View& view, ir::DType dtype, BorrowedOperands* borrowed) const {
   const ir::Shape& shape = view.map.shape();
   if (ir::ElementCount(shape) == 0) return FromHost(place_, dtype, shape, nullptr);
-  const Strided strided = view.InMemory();
+  const StridedLayout strided = view.InMemory();
   const std::byte* const data = AddressOf(strided, dtype);
-  if (!loans || place_.device->driver() ||
-      ir::ElementCount(shape) * ByteWidth(dtype) < kMinLoanBytes) {
+  if (!borrowed || place_.device->driver() ||
+      ir::ElementCount(shape) * ByteWidth(dtype) < kMinBorrowedBytes) {
     return FromHost(place_, dtype, shape, data, strided.strides);
   }
-  Tensor borrowed = Borrow(place_, dtype, shape, strided.strides, data, buffer_);
-  loans->Add(borrowed);
-  return borrowed;
+  Tensor x = Borrow(place_, dtype, shape, strided.strides, data, buffer_);
+  borrowed->Add(x);
+  return x;
 }
 
 void SharedMemory::Write(const View& view, ir::DType dtype, absl::Span<const Subscript> subscripts,
@@ -98,7 +96,7 @@ void SharedMemory::Write(const View& view, ir::DType dtype, absl::Span<const Sub
   const Tensor fitted = FitForAssignment(values, dtype, positions.shape());
   if (fitted.element_count() == 0) return;
   if (positions.node->is_index_map) {
-    const Strided strided = View{IndexMap(positions.node), view.part}.InMemory();
+    const StridedLayout strided = View{IndexMap(positions.node), view.part}.InMemory();
     return capture::Read(fitted.node, AddressOf(strided, dtype), strided.strides);
   }
   const std::vector<std::byte> elements = ElementsOf<std::byte>(fitted);

@@ -15,11 +15,11 @@ namespace stitchjit::capture {
 namespace {
 
 View HeldView(const Storage::State& state) {
-  return state.window ? *state.window : View{IndexMap::Identity(state.value)};
+  return state.narrowed_to ? *state.narrowed_to : View{IndexMap::Identity(state.value)};
 }
 
 // A computed tensor that has the dtype, shape, device and tape of x.
-Tensor StandIn(const Tensor& x, const devices::BufferRef& buffer) {
+Tensor Placeholder(const Tensor& x, const devices::BufferRef& buffer) {
   const auto part = [&] { return RecordInput(x.place(), PartType(x.dtype()), x.shape(), buffer); };
   return {x.node->is_pair() ? Pair(part(), part()).node : part().node, x.tape};
 }
@@ -32,7 +32,7 @@ bool IsWholeBuffer(const Location& location) {
                              [](const NodeRef& view) { return view->op == ir::Op::kReshape; });
 }
 
-// Whether only the cell, one copy of its value and the location itself refer to those bytes.
+// Whether the buffer's only references are the cell, one copy of its value, and `location`.
 bool IsExclusive(const Location& location, const Node& value) {
   const auto is_alone = [&](const NodeRef& node) {
     return node->references() == (node.get() == &value ? 3 : 2);
@@ -44,14 +44,16 @@ bool IsExclusive(const Location& location, const Node& value) {
 }  // namespace
 
 Tensor Storage::State::Whole() const {
-  if (!window) return value;
-  const ir::DType dtype =
-      window->part == View::Part::kWhole ? value.dtype() : Promote(value.dtype(), ir::DType::kC64);
-  return window->Write(Full(value.place(), 0, dtype, window->map.base_shape()), {}, value);
+  if (!narrowed_to) return value;
+  const ir::DType dtype = narrowed_to->part == View::Part::kWhole
+                              ? value.dtype()
+                              : Promote(value.dtype(), ir::DType::kC64);
+  return narrowed_to->Write(Full(value.place(), 0, dtype, narrowed_to->map.base_shape()), {},
+                            value);
 }
 
-Storage::Storage(Tensor value, std::optional<View> window, bool held, bool is_leaf)
-    : cell_(new Handle(std::move(value), held)), window_(std::move(window)) {
+Storage::Storage(Tensor value, std::optional<View> narrowed_to, bool held, bool is_leaf)
+    : cell_(new Handle(std::move(value), held)), narrowed_to_(std::move(narrowed_to)) {
   cell_->MarkLeaf(is_leaf);
 }
 
@@ -62,7 +64,7 @@ int64_t Storage::alias_count() const {
 
 Storage::State Storage::Load() const {
   const std::lock_guard lock(lock_);
-  return {cell_->value(), window_, memory_, version_, tape_version_};
+  return {cell_->value(), narrowed_to_, memory_, version_, tape_version_};
 }
 
 Storage::State Storage::Reclaim() {
@@ -79,9 +81,9 @@ Storage::State Storage::Reclaim() {
 Storage::State Storage::LoadWhole() {
   for (;;) {
     State state = Reclaim();
-    if (!state.window || state.memory) return state;
+    if (!state.narrowed_to || state.memory) return state;
     state.value = state.Whole();
-    state.window.reset();
+    state.narrowed_to.reset();
     TryStore(std::move(state));
   }
 }
@@ -91,7 +93,7 @@ bool Storage::TryStore(State next) {
     const std::lock_guard lock(lock_);
     if (version_ != next.version) return false;
     next.value = cell_->Exchange(std::move(next.value));
-    std::swap(window_, next.window);
+    std::swap(narrowed_to_, next.narrowed_to);
     std::swap(memory_, next.memory);
     ++version_;
     tape_version_ = next.tape_version;
@@ -101,10 +103,10 @@ bool Storage::TryStore(State next) {
 }
 
 bool Storage::TryAssign(State next, const Tensor& replaced) {
-  Tensor successor = cell_->Successor(replaced, next.value);
-  if (next.memory) successor.node = next.value.node;
-  if (successor.tape.get() != replaced.tape.get()) ++next.tape_version;
-  next.value = std::move(successor);
+  Tensor assigned = cell_->AfterAssignment(replaced, next.value);
+  if (next.memory) assigned.node = next.value.node;
+  if (assigned.tape.get() != replaced.tape.get()) ++next.tape_version;
+  next.value = std::move(assigned);
   return TryStore(std::move(next));
 }
 
@@ -121,14 +123,14 @@ void Storage::YieldToSharers() {
 std::shared_ptr<SharedMemory> Storage::MoveToSharedMemory() {
   for (;;) {
     State state = Load();
-    // A new version stops any other thread that is about to reclaim it.
+    // A new version stops any other thread that is about to reclaim the memory.
     if (const std::shared_ptr<SharedMemory> memory = state.memory) {
       if (TryStore(std::move(state))) return memory;
       continue;
     }
-    // A window that only rearranges is best undone by the kernel that computes it.
-    if (state.window && state.window->part == View::Part::kWhole &&
-        state.value.element_count() == ir::ElementCount(state.window->map.base_shape())) {
+    // A narrowing that only rearranges is cheapest to undo in the kernel that computes the value.
+    if (state.narrowed_to && state.narrowed_to->part == View::Part::kWhole &&
+        state.value.element_count() == ir::ElementCount(state.narrowed_to->map.base_shape())) {
       state = {};
       LoadWhole();
       continue;
@@ -136,14 +138,14 @@ std::shared_ptr<SharedMemory> Storage::MoveToSharedMemory() {
     Wait(state.value.node);
     if (TryShareInPlace(state)) continue;
     state.memory = std::make_shared<SharedMemory>(HeldView(state), state.value);
-    state.value = StandIn(state.value, state.memory->buffer());
+    state.value = Placeholder(state.value, state.memory->buffer());
     TryStore(std::move(state));
   }
 }
 
 // Returns false if the elements have to be copied.
 bool Storage::TryShareInPlace(State& state) {
-  if (state.window || state.value.node->is_pair()) return false;
+  if (state.narrowed_to || state.value.node->is_pair()) return false;
   EmptyCaches();
   const Location location = Locate(state.value.node);
   if (!IsWholeBuffer(location)) return false;
@@ -157,8 +159,7 @@ bool Storage::TryShareInPlace(State& state) {
   return true;
 }
 
-// A gradient may be asked for with respect to the alias, so it keeps its place on the tape for as
-// long as the base does.
+// An alias may be a parameter of Grad, so it keeps its tape entry for as long as the base does.
 void Storage::Cache(Alias& alias, Tensor value, int64_t version) {
   TapeRef spare;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
@@ -175,7 +176,7 @@ void Storage::Cache(Alias& alias, Tensor value, int64_t version) {
   Link(alias);
 }
 
-bool Storage::Admit(Alias& alias, int64_t version) {
+bool Storage::TryAddAlias(Alias& alias, int64_t version) {
   const std::lock_guard lock(lock_);
   ++alias_count_;
   if (version_ != version) return false;
@@ -184,7 +185,7 @@ bool Storage::Admit(Alias& alias, int64_t version) {
   return true;
 }
 
-bool Storage::Leave(Alias& alias) {
+bool Storage::RemoveAlias(Alias& alias) {
   Tensor whole;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
   if (alias.link_ != nullptr) Unlink(alias);
@@ -193,17 +194,16 @@ bool Storage::Leave(Alias& alias) {
   return alias_count_ == 0;
 }
 
-// The views of an expression outlive the expression itself, as in (a * b).T. With one alias left,
-// the storage keeps only what that shows, so the rest is neither computed nor kept alive. Once it
-// has been written it stays whole, or each later write would have to make it so again. Returns the
-// value that it gives up, if any.
+// A view can outlive its base's handle, as in (a * b).T. With one alias left, the storage keeps
+// only that alias's view, so the rest is neither computed nor kept alive. A storage that has been
+// written is never narrowed, or each write would have to widen it again. Returns the old value.
 Tensor Storage::NarrowTo(const Alias& last) {
   Tensor whole;
   if (last.is_detached_ || last.view_.map.Has(ir::Op::kBroadcast)) return whole;
-  if (window_ && window_->IsSameAs(last.view_)) return whole;
+  if (narrowed_to_ && narrowed_to_->IsSameAs(last.view_)) return whole;
   Quietly([&] {
     whole = cell_->Exchange(last.handle_.cached());
-    window_ = last.view_;
+    narrowed_to_ = last.view_;
     cell_->MarkLeaf(false);
   });
   return whole;
@@ -222,7 +222,7 @@ void Storage::Unlink(Alias& alias) {
   *std::exchange(alias.link_, nullptr) = alias.next_;
 }
 
-// One at a time, so that no value is destroyed under the lock.
+// Takes the lock once for each alias, so that no value is destroyed under the lock.
 void Storage::EmptyCaches() {
   for (bool more = true; more;) {
     Tensor stale;

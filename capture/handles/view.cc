@@ -1,7 +1,6 @@
 #include "capture/handles/view.h"
 
 #include "capture/record/record.h"
-#include "capture/views/strides.h"
 
 namespace stitchjit::capture {
 
@@ -16,8 +15,8 @@ Tensor View::Write(const Tensor& base, absl::Span<const Subscript> subscripts,
   return part == Part::kReal ? Pair(written, base.Part(1)) : Pair(base.Part(0), written);
 }
 
-Strided View::InMemory() const {
-  Strided strided = map.AsStrided().value();
+StridedLayout View::InMemory() const {
+  StridedLayout strided = map.AsStrided().value();
   if (part == Part::kWhole) return strided;
   return {2 * strided.offset + (part == Part::kImag ? 1 : 0),
           PartStrides(map.shape(), strided.strides)};

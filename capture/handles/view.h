@@ -1,4 +1,4 @@
-// What a view shows of its base, apart from any value that the base has.
+// Which elements of its base a view shows, independent of the base's value.
 #pragma once
 
 #include <cstdint>
@@ -22,8 +22,8 @@ struct View {
   Tensor Write(const Tensor& base, absl::Span<const Subscript> subscripts,
                const Tensor& values) const;
 
-  // In the view's own elements, over a dense base whose complex numbers are interleaved.
-  Strided InMemory() const;
+  // The layout in units of the view's elements, over a dense base with interleaved complex parts.
+  StridedLayout InMemory() const;
 
   static Tensor PartOf(const Tensor& z, Part part);
 };

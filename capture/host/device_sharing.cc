@@ -13,8 +13,8 @@
 namespace stitchjit::capture {
 namespace {
 
-// Evaluates x, and returns how strides that are not negative show it.
-std::optional<Strided> ForwardStrides(const Tensor& x) {
+// Evaluates x, and returns its layout unless that needs a copy or a negative stride.
+std::optional<StridedLayout> ForwardStrides(const Tensor& x) {
   Evaluate({x.node});
   auto strided = Locate(x.node).AsStrided();
   return strided && std::ranges::all_of(strided->strides, [](int64_t s) { return s >= 0; })
@@ -22,9 +22,9 @@ std::optional<Strided> ForwardStrides(const Tensor& x) {
              : std::nullopt;
 }
 
-// A driver refuses to wait while the host captures a graph. The buffer is then kept until a later
-// wait on its device succeeds. Only one thread calls this.
-void TakeBack(const NodeRef& base) noexcept {
+// Releases a lent buffer once its device is idle. A driver refuses to wait during graph capture, so
+// the buffer is then kept until a later wait succeeds. Only one thread calls this.
+void ReleaseWhenIdle(const NodeRef& base) noexcept {
   static auto& unsafe = *new std::vector<NodeRef>;
   Quietly([&] {
     unsafe.push_back(base);
@@ -36,22 +36,21 @@ void TakeBack(const NodeRef& base) noexcept {
   });
 }
 
-// The borrower's streams may still be reading when it lets go. A stream of our own waits for them,
-// so that nothing else has to, and so that exit finds no thread inside the driver.
+// The borrower's streams may still be reading when it releases the array. A background stream waits
+// for them, so that no other thread blocks, and no thread is inside the driver at exit.
 std::shared_ptr<const void> Owner(const NodeRef& base) {
   using devices::Stream;
   static const auto& returns = *new std::shared_ptr(Stream::Create(Stream::Phase::kBackground));
-  return {
-      nullptr, [base](const void*) {
-        const auto take_back = [base] { TakeBack(base); };
-        Quietly([&] { returns->Notify(returns->Submit(Stream::TaskOf(take_back)), [base] {}); });
-      }};
+  return {nullptr, [base](const void*) {
+            const auto release = [base] { ReleaseWhenIdle(base); };
+            Quietly([&] { returns->Notify(returns->Submit(Stream::TaskOf(release)), [base] {}); });
+          }};
 }
 
 }  // namespace
 
 LentArray LendOnDevice(const Tensor& x, bool may_share, std::optional<void*> stream) {
-  std::optional<Strided> strided;
+  std::optional<StridedLayout> strided;
   if (may_share && !x.node->is_pair()) strided = ForwardStrides(x);
   const Tensor lent =
       strided ? x : DenseCopy(x.node->is_pair() ? Stack({x.Part(0), x.Part(1)}, x.rank()) : x);

@@ -1,4 +1,4 @@
-// Lends a GPU's memory to other libraries, in the order of their streams.
+// Lends GPU memory to other libraries, in stream order.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace stitchjit::capture {
 
-// As Lend, with the array on x's device, which shares its memory. Given one of the vendor's
-// streams, it makes that wait for the value in place of the host.
+// As Lend, but the array stays on x's device. If `stream`, a stream of the vendor's, is given, that
+// stream waits for the value and the host does not.
 LentArray LendOnDevice(const Tensor& x, bool may_share, std::optional<void*> stream);
 
 }  // namespace stitchjit::capture

@@ -11,15 +11,13 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
-#include "capture/sync/sync.h"
-#include "capture/views/strides.h"
 #include "devices/transfer.h"
 
 namespace stitchjit::capture {
 namespace {
 
-// If the array is a dense one with its axes in another order, where each is in that. Axes of size 1
-// stay where they are.
+// If the array is a transposed dense array, returns the position of each axis in the dense one.
+// Axes of size 1 keep their positions.
 std::optional<ir::Shape> DenseOrder(ir::Integers shape, ir::Integers strides) {
   ir::Shape places;
   ir::Shape order;
@@ -44,7 +42,7 @@ Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* d
   CheckShape(shape);
   RequireData(data, dtype, shape);
   const int64_t bytes = ir::ElementCount(shape) * ByteWidth(dtype);
-  if (strides && bytes != 0) Reach(shape, *strides);
+  if (strides && bytes != 0) OffsetRange(shape, *strides);
   const auto* const first = static_cast<const std::byte*>(data);
   if (IsComplex(dtype)) {
     const ir::DType part = PartType(dtype);
@@ -59,23 +57,19 @@ Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* d
   return FromHostBuffer(place, dtype, shape, buffer);
 }
 
-Place& HostOf(Place& place) {
-  return place.device->driver() ? place.context->places().host() : place;
-}
-
 Tensor FromHostBuffer(Place& place, ir::DType dtype, ir::Integers shape,
                       const devices::BufferRef& buffer) {
   const int64_t bytes = ir::ElementCount(shape) * ByteWidth(dtype);
   if (!place.device->driver() || bytes == 0) return RecordInput(place, dtype, shape, buffer);
-  AwaitRoom(place);
+  place.context->AwaitQueueSpace(place.device->stream());
   const std::lock_guard lock(place.context->lock());
   return RecordInput(place, dtype, shape,
                      devices::Transfer(*HostOf(place).device, buffer, *place.device, bytes));
 }
 
-Tensor Following(Tensor fresh) {
-  fresh.node->follows = true;
-  for (const NodeRef& part : PartsOf(fresh.node)) part->follows = true;
+Tensor Uncommitted(Tensor fresh) {
+  fresh.node->is_uncommitted = true;
+  for (const NodeRef& part : PartsOf(fresh.node)) part->is_uncommitted = true;
   return fresh;
 }
 
@@ -99,32 +93,28 @@ Tensor Borrow(Place& place, ir::DType dtype, ir::Integers shape,
          ByteWidth(part), " bytes; copy it instead");
   }
   if (empty) strides.reset();
-  const auto [low, high] = strides ? Reach(shape, *strides)
+  const auto [low, high] = strides ? OffsetRange(shape, *strides)
                                    : std::pair<int64_t, int64_t>(0, ir::ElementCount(shape) - 1);
   const auto buffer = std::make_shared<devices::Buffer>(
       static_cast<const std::byte*>(data) + low * ByteWidth(dtype), std::move(lender));
   buffer->is_constant = is_constant;
-  if (place.device->driver()) {  // Its producer has made the queue of work wait, but not reads.
+  if (place.device->driver()) {  // The producer has ordered the queue, but not our reads.
     const std::lock_guard lock(place.context->lock());
     buffer->ready = place.device->Enqueue(devices::Stream::TaskOf([] {}));
   }
-  Tensor tensor;
   if (IsComplex(dtype)) {
     const Tensor flat = RecordInput(place, part, {2 * (high - low + 1)}, buffer);
     const ir::Shape apart = PartStrides(shape, strides);
-    tensor = Pair(StridedView(flat, -2 * low, shape, apart),
-                  StridedView(flat, 1 - 2 * low, shape, apart));
-  } else if (const auto order = strides ? DenseOrder(shape, *strides) : std::nullopt) {
+    return Pair(StridedView(flat, -2 * low, shape, apart),
+                StridedView(flat, 1 - 2 * low, shape, apart));
+  }
+  if (!strides) return RecordInput(place, dtype, shape, buffer);
+  if (const auto order = DenseOrder(shape, *strides)) {
     ir::Shape stored(shape.size());
     for (size_t axis = 0; axis < shape.size(); ++axis) stored[(*order)[axis]] = shape[axis];
-    tensor = Permute(RecordInput(place, dtype, stored, buffer), *order);
-  } else if (strides) {
-    tensor =
-        StridedView(RecordInput(place, dtype, {high - low + 1}, buffer), -low, shape, *strides);
-  } else {
-    tensor = RecordInput(place, dtype, shape, buffer);
+    return Permute(RecordInput(place, dtype, stored, buffer), *order);
   }
-  return tensor;
+  return StridedView(RecordInput(place, dtype, {high - low + 1}, buffer), -low, shape, *strides);
 }
 
 bool IsBorrowed(const Tensor& x) {

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "capture/host/from_host.h"
 #include "capture/nodes/host_view.h"
 #include "capture/nodes/location.h"
 #include "capture/sync/sync.h"
-#include "capture/views/strides.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -20,21 +18,21 @@ Location Await(const NodeRef& node) {
   return location;
 }
 
-// `data` is the base's, or a copy of that.
+// `data` points to the base's elements, or to a copy of them.
 HostView ViewOf(const Location& location, const std::byte* data) {
   HostView view(data, location.base->dtype, location.base->shape);
-  for (const NodeRef& step : location.views) view.Apply(*step);
+  for (const NodeRef& link : location.views) view.Apply(*link);
   return view;
 }
 
-// From a GPU it fetches only the span that the view reaches.
+// From a GPU, downloads only the range of memory that the view spans.
 void ReadStrided(const Location& location, const Node& node, void* destination,
                  ir::Integers strides) {
   const std::byte* const data = location.buffer().data();
   if (!location.device().driver()) return ViewOf(location, data).CopyTo(destination, strides);
-  const std::optional<Strided> view = location.AsStrided();
+  const std::optional<StridedLayout> view = location.AsStrided();
   const int64_t width = ByteWidth(node.dtype);
-  const auto [low, high] = view ? Reach(node.shape, view->strides)
+  const auto [low, high] = view ? OffsetRange(node.shape, view->strides)
                                 : std::pair(int64_t{0}, ir::ElementCount(location.base->shape) - 1);
   const auto copy = std::make_unique_for_overwrite<std::byte[]>((high - low + 1) * width);
   location.device().Download(copy.get(), data + (low + (view ? view->offset : 0)) * width,
@@ -69,7 +67,7 @@ void Wait(const NodeRef& node) {
 void Read(const NodeRef& node, void* destination, std::optional<ir::Integers> strides) {
   RequireData(destination, node->dtype, node->shape);
   if (node->bytes() == 0) return;
-  if (strides) Reach(node->shape, *strides);
+  if (strides) OffsetRange(node->shape, *strides);
   if (node->is_pair()) {
     Wait(node);
     auto* to = static_cast<std::byte*>(destination);
@@ -107,7 +105,7 @@ LentArray Lend(const NodeRef& node, bool may_share) {
 
 void WhenReady(const NodeRef& node, std::function<void(const Failure&)> callback) {
   Evaluate({&node, 1});
-  const NodeRefs parts = PartsOf(node);  // Which may come from different streams.
+  const NodeRefs parts = PartsOf(node);  // They may be on different streams.
   const auto pending = std::make_shared<std::atomic<size_t>>(parts.size());
   const auto count_down = [node, pending, callback = std::move(callback)] {
     if (--*pending != 0) return;

@@ -9,13 +9,14 @@
 
 namespace stitchjit::capture {
 
-// These two neither start nor wait for anything.
+// IsReady and KnownFailure neither start work nor wait.
 bool IsReady(const NodeRef& node);
 Failure KnownFailure(const NodeRef& node);
 
-// These evaluate the node. The first two wait, and throw its failure.
+// Computes the node, waits, and throws its failure if it has one.
 void Wait(const NodeRef& node);
-// Without strides, the destination is dense. A view of a computed tensor compiles nothing.
+// As Wait, and copies the value out: densely, if there are no strides. Reading a view of a computed
+// tensor compiles nothing.
 void Read(const NodeRef& node, void* destination, std::optional<ir::Integers> strides);
 
 // The one element of an i64 tensor.
@@ -28,8 +29,8 @@ struct LentArray {
   std::shared_ptr<const void> owner;
   bool is_copy = false;
 };
-// Waits for the node, and lends its buffer if `may_share`, and its device and layout allow.
-// Otherwise the array is a dense copy. Either is in host memory.
+// Waits for the node, and returns an array in host memory. The array is the node's own buffer if
+// `may_share` is set and the device and layout allow, and otherwise a dense copy.
 LentArray Lend(const NodeRef& node, bool may_share);
 
 void WhenReady(const NodeRef& node, std::function<void(const Failure&)> callback);

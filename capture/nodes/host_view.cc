@@ -30,13 +30,13 @@ void HostView::Apply(const Node& view) {
   CopyTo(dense.data(), ir::DenseStrides(layout_.shape()));
   copy_ = std::move(dense);
   origin_ = copy_.data();
-  layout_ = Layout(view.shape);
+  layout_ = StrideTracker(view.shape);
 }
 
 void HostView::CopyTo(void* destination, ir::Integers strides) const {
   const ir::Shape& shape = layout_.shape();
   const ir::Shape& own = this->strides();
-  // The line is as many of the last axes as are evenly spaced on both sides.
+  // Merges into one inner loop as many trailing axes as are evenly spaced on both sides.
   size_t outer = shape.size();
   int64_t count = 1;
   int64_t from_stride = 1;

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
-
 #include <optional>
+#include <vector>
 #include "capture/nodes/layout.h"
 
 namespace stitchjit::capture {
 
-// An array in host memory, seen through views by adjusting its strides.
+// An array in host memory, to which views are applied by changing its strides.
 class HostView {
  public:
   // Strides count elements. Without them the array is dense.
@@ -25,8 +24,8 @@ class HostView {
 
  private:
   const std::byte* origin_;
-  int64_t width_;  // Of an element.
-  Layout layout_;
+  int64_t width_;  // Bytes per element.
+  StrideTracker layout_;
   std::vector<std::byte> copy_;
 };
 

@@ -1,20 +1,19 @@
 #include "capture/nodes/layout.h"
 
+#include "ir/error.h"
 #include "ir/primitives/primitives.h"
-
-#include <utility>
 
 namespace stitchjit::capture {
 
 using ir::Op;
 
-Layout::Layout(ir::Integers shape, std::optional<ir::Integers> strides)
+StrideTracker::StrideTracker(ir::Integers shape, std::optional<ir::Integers> strides)
     : shape_(shape.begin(), shape.end()),
       strided_{0, strides ? ir::Shape(strides->begin(), strides->end()) : ir::DenseStrides(shape)} {
 }
 
-// Hands out the old axes' elements to the new ones, innermost first.
-bool Layout::TryReshape(ir::Integers shape, ir::Shape& strides) const {
+// Assigns the old axes' elements to the new axes, innermost first.
+bool StrideTracker::TryReshape(ir::Integers shape, ir::Shape& strides) const {
   const ir::Shape& old = strided_.strides;
   size_t next = shape_.size();
   int64_t stride = 1;
@@ -33,7 +32,7 @@ bool Layout::TryReshape(ir::Integers shape, ir::Shape& strides) const {
   return true;
 }
 
-bool Layout::TryApply(const Node& view) {
+bool StrideTracker::TryApply(const Node& view) {
   auto& [offset, old] = strided_;
   ir::Shape strides(view.shape.size());
   if (view.op == Op::kReshape) {
@@ -49,6 +48,36 @@ bool Layout::TryApply(const Node& view) {
   shape_ = view.shape;
   old = std::move(strides);
   return true;
+}
+
+void RequireData(const void* data, ir::DType dtype, ir::Integers shape) {
+  if (data == nullptr && ir::ElementCount(shape) != 0) {
+    Fail(ErrorCode::kValue, "the data of ", ir::Describe(dtype, shape), " is null");
+  }
+}
+
+std::pair<int64_t, int64_t> OffsetRange(ir::Integers shape, ir::Integers strides) {
+  int64_t low = 0;
+  int64_t high = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    int64_t span = 0;
+    const bool overflows = __builtin_mul_overflow(shape[axis] - 1, strides[axis], &span) ||
+                           span < -ir::kMaxElements || span > ir::kMaxElements;
+    if (!overflows) (span < 0 ? low : high) += span;
+    if (overflows || high - low >= ir::kMaxElements) {
+      Fail(ErrorCode::kValue, "shape ", ir::Describe(shape), " with strides ",
+           ir::Describe(strides), " reaches beyond any memory");
+    }
+  }
+  return {low, high};
+}
+
+ir::Shape PartStrides(ir::Integers shape, std::optional<ir::Integers> strides) {
+  ir::Shape doubled =
+      strides ? ir::Shape(strides->begin(), strides->end()) : ir::DenseStrides(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    doubled[axis] = shape[axis] > 1 ? 2 * doubled[axis] : 0;
+  return doubled;
 }
 
 }  // namespace stitchjit::capture

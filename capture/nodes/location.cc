@@ -4,9 +4,9 @@
 
 namespace stitchjit::capture {
 
-std::optional<Strided> Location::AsStrided() const {
-  Layout layout(base->shape);
-  if (!std::ranges::all_of(views, [&](const NodeRef& step) { return layout.TryApply(*step); }))
+std::optional<StridedLayout> Location::AsStrided() const {
+  StrideTracker layout(base->shape);
+  if (!std::ranges::all_of(views, [&](const NodeRef& link) { return layout.TryApply(*link); }))
     return std::nullopt;
   return layout.strided();
 }

@@ -5,8 +5,8 @@
 
 namespace stitchjit::capture {
 
-// Where a node's value is or will be: a computed base, and the views that lead to it from there.
-// The reference to the base keeps its buffer from being donated, so it can be read unlocked.
+// Where a node's value is in memory: a computed base, and the views that lead from base to node.
+// The reference to the base prevents donation of its buffer, so reading needs no lock.
 struct Location {
   NodeRef base;  // Null if the value is pending.
   NodeRefs views;
@@ -14,11 +14,11 @@ struct Location {
   devices::Device& device() const { return *base->place->device; }
   devices::Stream& stream() const { return device().StreamOf(buffer()); }
   const devices::Buffer& buffer() const { return *base->buffer; }
-  // Once the buffer's task has run.
+  // Valid once the task that fills the buffer has run.
   Failure failure() const { return buffer().failure ? buffer().failure : device().lost(); }
 
   // The value as strides over the base's elements, if strides can express it.
-  std::optional<Strided> AsStrided() const;
+  std::optional<StridedLayout> AsStrided() const;
 };
 
 Location Locate(const NodeRef& node);

@@ -5,21 +5,21 @@
 namespace stitchjit::capture {
 namespace {
 
-// Gives up one owner's share of a result, and returns whether that was the last. If not, the other
+// Releases one of a result's two owners, and returns whether it was the last. If not, the other
 // owner may delete the result at any moment.
 bool Disown(Node& result) {
   return !result.has_two_owners.exchange(false, std::memory_order_acq_rel);
 }
 
-// The results of a routine are settled together and in order, so this one heads the list.
+// A routine's results are materialised together and in order, so `result` heads the list.
 [[gnu::noinline]] void LeaveRoutine(Node& result) {
   result.operands.clear();
   result.routine->next_result = result.next_result;
-  if (result.next_result == nullptr) result.routine->Settle(nullptr);
+  if (result.next_result == nullptr) result.routine->Materialize(nullptr);
   if (Disown(result)) delete &result;
 }
 
-// Each result has a reference to its routine, so those that a dying routine lists are abandoned.
+// A live result refers to its routine, so the results listed by a dying routine are all dead.
 [[gnu::noinline]] void DeleteResults(const Node& routine) {
   for (Node* result = routine.next_result; result != nullptr;)
     delete std::exchange(result, result->next_result);
@@ -57,11 +57,11 @@ void Node::AdoptResults(absl::Span<Node* const> results) {
   }
 }
 
-void Node::Settle(devices::BufferRef value) {
+void Node::Materialize(devices::BufferRef value) {
   buffer = std::move(value);
   context = Ref<Context>::Share(place->context);
   origin = {};
-  claimed.store(false, std::memory_order_relaxed);
+  is_counted.store(false, std::memory_order_relaxed);
   computed.store(true, std::memory_order_release);
   if (is_index_map) return;
   if (routine != nullptr) return LeaveRoutine(*this);

@@ -1,4 +1,4 @@
-// One recorded value: pending, with the op and operands that make it, or computed, with a buffer.
+// One recorded value. A pending node has an op and operands, and a computed node has a buffer.
 #pragma once
 
 #include <atomic>
@@ -19,33 +19,34 @@ using NodeRef = Ref<Node>;
 using NodeRefs = absl::InlinedVector<NodeRef, 4>;
 using Numbers = absl::InlinedVector<int64_t, 2>;
 
-// An estimate of the pending work behind a node; see capture/sync/cuts.h.
+// An estimate of the pending work that a node depends on; see capture/sync/cuts.h. The `own_`
+// fields leave out operands that another user counted first.
 struct Backlog {
   int32_t nodes = 0, own_nodes = 0;
-  int64_t bytes = 0, own_bytes = 0;
-  uint32_t recent_ops = 0;
+  int64_t bytes = 0, own_bytes = 0;  // Of computed operands.
+  uint32_t recent_ops = 0;           // A rolling hash.
   uint32_t landmark = 0, write_landmark = 0;
 };
 
-// Where a recipe was last computed without being stored.
+// The sync that last computed a node without storing it. A later use rematerialises the node.
 struct Origin {
-  // In place of a signature: it was known to be needed again, and is cheaper to repeat than store.
+  // In place of a signature: the sync knew of the later use, and chose rematerialisation.
   static constexpr int64_t kExpected = -1;
 
-  int64_t signature = 0;  // 0 if never.
+  int64_t signature = 0;  // The plan cache's entry number, or 0 if no sync has computed the node.
   int32_t position = 0;
 };
 
 struct Node final : Counted, Pooled<Node> {
   Node(Place& place, ir::Op op, ir::DType dtype) : place(&place), op(op), dtype(dtype) {}
   static void Destroy(Node* node);
-  // Gives it its value, and lets go of its operands. Hold the context's lock.
-  void Settle(devices::BufferRef value);
+  // Gives the node its buffer, and releases its operands. Hold the context's lock.
+  void Materialize(devices::BufferRef value);
 
   // Links a routine node to its results, which are new nodes without operands.
   void AdoptResults(absl::Span<Node* const> results);
 
-  // Handles of each kind, in one word.
+  // The units of `handles`, which counts both kinds of handle in one word.
   static constexpr int64_t kTemporary = 1;
   static constexpr int64_t kHeld = int64_t{1} << 32;
   bool is_held() const { return handles.load(std::memory_order_relaxed) >= kHeld; }
@@ -58,7 +59,7 @@ struct Node final : Counted, Pooled<Node> {
   bool is_view() const { return ClassOf(op) == ir::OpClass::kView && !is_computed(); }
   // A complex value is a pair of real nodes, its operands. No trace contains the pair itself.
   bool is_pair() const { return IsComplex(dtype); }
-  bool is_settled() const {
+  bool is_fully_computed() const {
     return is_pair() ? operands[0]->is_computed() && operands[1]->is_computed() : is_computed();
   }
   int64_t bytes() const { return ir::ElementCount(shape) * ByteWidth(dtype); }
@@ -67,40 +68,41 @@ struct Node final : Counted, Pooled<Node> {
   Place* place;
   ir::Op op;
   ir::DType dtype;
-  bool is_host_scalar = false;  // A constant that adopts the dtype of the tensor it meets.
-  bool follows = false;  // Nobody chose its device, so it moves to that of the tensor it meets.
-  // It is an iota, or views of one, that stands for a view of a base of `base_dtype`; see
-  // capture/ops/index_map.h. It keeps its operand for good, so no lock is needed to follow that.
+  bool is_host_scalar = false;  // A constant that adopts the other operand's dtype.
+  bool is_uncommitted = false;  // No device was chosen, so it moves to the other operand's.
+  // The node is an index map (capture/ops/index_map.h) over a base of `base_dtype`. Such a node
+  // never releases its operand, so a chain of them can be walked without a lock.
   bool is_index_map = false;
   ir::DType base_dtype = {};
   std::atomic<bool> computed = false;
-  std::atomic<bool> claimed = false;  // Some user has counted its backlog.
-  uint8_t view_depth = 0;             // How many views, with this one, follow each other.
-  ir::AxisSet unit_axes = 0;          // Those of size 1.
+  std::atomic<bool> is_counted = false;  // A user has counted this node's backlog.
+  uint8_t view_depth = 0;                // The length of the chain of views that ends here.
+  ir::AxisSet unit_axes = 0;             // The axes of size 1.
   ir::Shape shape;
   FixedList<int64_t, 2> attributes;
   FixedList<int64_t, 2> slots;
   Backlog backlog;
   std::atomic<int64_t> handles = 0;
 
-  // A sync that runs a routine must find all its results, even those that nothing uses. So a
-  // pending result has two owners: its references, and its routine. The last to let go deletes it.
+  // A sync that runs a routine must find all its results, even unused ones. So a pending result has
+  // two owners: its references, and its routine. The owner that releases it last deletes it.
   std::atomic<bool> has_two_owners = false;
-  Node* routine = nullptr;  // Of a result. It owns this reference for good, but not its operand.
+  Node* routine = nullptr;      // For a result: an owning reference, unlike its `operands[0]`.
   Node* next_result = nullptr;  // Lists the pending results, starting from the routine node.
 
-  // Guarded by the context's lock. A node without operands keeps the context alive, so all do.
-  FixedList<Node*, 3> operands;  // It owns a reference to each.
+  // Guarded by the context's lock. A node without operands has a reference to the context, so every
+  // node keeps the context alive, directly or through its operands.
+  FixedList<Node*, 3> operands;  // Owning references.
   devices::BufferRef buffer;
   Ref<Context> context;
   Origin origin;
-  bool wants_own_buffer = false;  // It is a view that is to be copied out of its base.
-  int64_t visit = 0;              // The last walk that met it,
-  int32_t position = 0;           // and its place in that walk's order.
+  bool wants_own_buffer = false;  // A view that the next sync is to copy out of its base.
+  int64_t visit = 0;              // The last trace walk that visited the node,
+  int32_t position = 0;           // and the node's index in that walk.
   Node* link = nullptr;           // For a walk, or for DeleteChain.
 };
 
-// Appends the node, or in place of a pair its parts.
+// Appends the node, or the two parts of a complex pair.
 inline void AppendParts(const NodeRef& node, NodeRefs& parts) {
   if (!node->is_pair()) return parts.push_back(node);
   for (Node* const part : node->operands) parts.push_back(NodeRef::Share(part));
@@ -112,7 +114,15 @@ inline NodeRefs PartsOf(const NodeRef& node) {
   return parts;
 }
 
-// What a chain of pending views shows. Hold the context's lock.
+inline NodeRefs PartsOn(const Place& place, absl::Span<const NodeRef> nodes) {
+  NodeRefs parts;
+  for (const NodeRef& node : nodes) {
+    if (node->place == &place) AppendParts(node, parts);
+  }
+  return parts;
+}
+
+// The node at the bottom of a chain of pending views. Hold the context's lock.
 inline const Node& BaseOf(const Node& node) {
   const Node* base = &node;
   while (base->is_view()) base = base->operands[0];

@@ -53,8 +53,8 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   if (b.rank() > 2) b = WithRank(std::move(b), rank);
   const Primitive primitive{Op::kMatmul, a.dtype(), shape};
   if (depth == 0)
-    return RecordKnown(primitive, {a, b},
-                       BroadcastTo(RecordConstant(a.place(), {a.dtype(), 0}), shape));
+    return RecordTrivial(primitive, {a, b},
+                         BroadcastTo(RecordConstant(a.place(), {a.dtype(), 0}), shape));
   return Record(primitive, std::move(a), std::move(b));
 }
 

@@ -27,7 +27,7 @@ template <typename T>
 }  // namespace
 
 Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) {
-  if (&value.place() != &place && !value.node->follows) {
+  if (&value.place() != &place && !value.node->is_uncommitted) {
     Fail(ErrorCode::kValue, "the value to fill with is on ", value.place().device->name(),
          ", but the result is to be on ", place.device->name());
   }

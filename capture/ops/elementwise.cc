@@ -99,7 +99,7 @@ DType ComparisonType(const Tensor& a, const Tensor& b) {
 [[gnu::noinline]] Tensor Cast(Tensor x, DType dtype) {
   if (IsComplex(x.dtype()) || IsComplex(dtype)) return ComplexCast(x, dtype);
   if (x.node->is_host_scalar)
-    return RecordConstant(x.place(), ValueOf(x).CastTo(dtype), ConstantKind::kFollowing);
+    return RecordConstant(x.place(), ValueOf(x).CastTo(dtype), ConstantKind::kUncommitted);
   if (x.dtype() == dtype) return x;
   const ir::Integers shape = x.shape();
   return Record({Op::kCast, dtype, shape}, std::move(x));
@@ -133,7 +133,7 @@ Tensor Coerce(Tensor x, DType dtype) {
     return PromotedBinary(op, std::move(a), std::move(b));
   }
   if (y.is_host_scalar)
-    b = RecordConstant(a.place(), ValueOf(b).CastTo(x.dtype), ConstantKind::kFollowing);
+    b = RecordConstant(a.place(), ValueOf(b).CastTo(x.dtype), ConstantKind::kUncommitted);
   return Record({op, IsPredicate(op) ? DType::kBool : x.dtype, x.shape}, std::move(a),
                 std::move(b));
 }

@@ -9,21 +9,20 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
-#include "capture/views/strides.h"
 
 namespace stitchjit::capture {
 namespace {
 
 using ir::Op;
 
-// A longer map is replaced by its strides, which hide from the optimizer how sizes are related.
-constexpr int kMaxSteps = 8;
+// A longer chain is replaced by strides, although those hide size relations from the optimizer.
+constexpr int kMaxViews = 8;
 
-// From what a rearranging step shows, back to its operand.
-Tensor Undo(const Node& step, Tensor x) {
-  if (step.op == Op::kReshape) return Reshape(std::move(x), step.operands[0]->shape);
-  if (step.op == Op::kFlip) return RecordLike(step, std::move(x));
-  return Unpermute(std::move(x), ir::As<ir::Permute>(step).order);
+// Applies the inverse of a reshape, flip or permutation.
+Tensor Undo(const Node& view, Tensor x) {
+  if (view.op == Op::kReshape) return Reshape(std::move(x), view.operands[0]->shape);
+  if (view.op == Op::kFlip) return RecordLike(view, std::move(x));
+  return Unpermute(std::move(x), ir::As<ir::Permute>(view).order);
 }
 
 // Rearranges a map and its values alike, so that a loop over them moves forward through the base.
@@ -45,13 +44,13 @@ IndexMap IndexMap::Identity(const Tensor& base) {
   return IndexMap(RecordPositions(base.place(), base.shape(), base.dtype()));
 }
 
-std::optional<IndexMap::Steps> IndexMap::StepsAfter(const Node& step) const {
-  std::optional<Steps> steps(std::in_place);
+std::optional<IndexMap::Views> IndexMap::ViewsAfter(const Node& view) const {
+  std::optional<Views> views(std::in_place);
   const Node* next = last_.get();
-  for (; next != &step && next->op != Op::kIota; next = next->operands[0]) steps->push_back(next);
-  std::ranges::reverse(*steps);
-  if (next != &step) steps.reset();
-  return steps;
+  for (; next != &view && next->op != Op::kIota; next = next->operands[0]) views->push_back(next);
+  std::ranges::reverse(*views);
+  if (next != &view) views.reset();
+  return views;
 }
 
 Node& IndexMap::source() const {
@@ -63,7 +62,7 @@ Node& IndexMap::source() const {
 const ir::Shape& IndexMap::base_shape() const { return source().shape; }
 
 bool IndexMap::IsSameAs(const IndexMap& other) const {
-  return std::ranges::equal(AllSteps(), other.AllSteps(), [](const Node* a, const Node* b) {
+  return std::ranges::equal(AllViews(), other.AllViews(), [](const Node* a, const Node* b) {
     return a->op == b->op && a->shape == b->shape &&
            std::ranges::equal(a->attributes, b->attributes) &&
            std::ranges::equal(a->slots, b->slots);
@@ -71,28 +70,28 @@ bool IndexMap::IsSameAs(const IndexMap& other) const {
 }
 
 bool IndexMap::Has(Op op) const {
-  const Node* step = last_.get();
-  while (step->op != op && step->op != Op::kIota) step = step->operands[0];
-  return step->op == op;
+  const Node* view = last_.get();
+  while (view->op != op && view->op != Op::kIota) view = view->operands[0];
+  return view->op == op;
 }
 
 bool IndexMap::OnlyReshapes() const {
-  return std::ranges::all_of(AllSteps(), [](const Node* step) { return step->op == Op::kReshape; });
+  return std::ranges::all_of(AllViews(), [](const Node* view) { return view->op == Op::kReshape; });
 }
 
-Tensor IndexMap::Apply(Tensor base) const { return ApplySteps(AllSteps(), std::move(base)); }
+Tensor IndexMap::Apply(Tensor base) const { return ApplyViews(AllViews(), std::move(base)); }
 
-std::optional<Strided> IndexMap::AsStrided() const {
-  if (ir::ElementCount(shape()) == 0) return Strided{0, ir::DenseStrides(shape())};
-  Layout layout(base_shape());
-  for (const Node* const step : AllSteps()) {
-    if (!layout.TryApply(*step)) return std::nullopt;
+std::optional<StridedLayout> IndexMap::AsStrided() const {
+  if (ir::ElementCount(shape()) == 0) return StridedLayout{0, ir::DenseStrides(shape())};
+  StrideTracker layout(base_shape());
+  for (const Node* const view : AllViews()) {
+    if (!layout.TryApply(*view)) return std::nullopt;
   }
   return layout.strided();
 }
 
 // An axis that repeats its elements stays a broadcast, whose gradient is a sum.
-IndexMap IndexMap::WithStrides(ir::Integers shape, const Strided& strided) const {
+IndexMap IndexMap::WithStrides(ir::Integers shape, const StridedLayout& strided) const {
   ir::Shape distinct(shape.begin(), shape.end());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (strided.strides[axis] == 0 && ir::ElementCount(shape) > 0) distinct[axis] = 1;
@@ -103,29 +102,29 @@ IndexMap IndexMap::WithStrides(ir::Integers shape, const Strided& strided) const
 }
 
 void IndexMap::Shorten() {
-  if (last_->view_depth > kMaxSteps) *this = WithStrides(shape(), AsStrided().value());
+  if (last_->view_depth > kMaxViews) *this = WithStrides(shape(), AsStrided().value());
 }
 
 IndexMap IndexMap::Diagonal(int64_t first, int64_t second) const {
-  Strided strided = AsStrided().value();
+  StridedLayout strided = AsStrided().value();
   strided.strides[first] += strided.strides[second];
   return WithStrides(WithSize(shape(), second, 1), strided);
 }
 
-Tensor ApplySteps(const IndexMap::Steps& steps, Tensor x) {
-  for (const Node* const step : steps) x = RecordLike(*step, std::move(x));
+Tensor ApplyViews(const IndexMap::Views& views, Tensor x) {
+  for (const Node* const view : views) x = RecordLike(*view, std::move(x));
   return x;
 }
 
-bool MergesAxes(const Node* step) {
-  if (step->op != Op::kReshape) return false;
-  const Node& operand = *step->operands[0];
-  return ir::As<ir::Reshape>(*step).MergesAxes(std::ssize(operand.shape) -
+bool MergesAxes(const Node* view) {
+  if (view->op != Op::kReshape) return false;
+  const Node& operand = *view->operands[0];
+  return ir::As<ir::Reshape>(*view).MergesAxes(std::ssize(operand.shape) -
                                                std::popcount(operand.unit_axes));
 }
 
-// The last steps of the map that only rearrange are undone on the values instead. If there are no
-// others, nothing of the base is left.
+// Trailing views that only rearrange are removed from the map, and their inverses are applied to
+// the values. If no view remains, the write replaces the whole base.
 Tensor Write(const Tensor& base, const IndexMap& map, Tensor values) {
   Tensor positions = map.positions();
   while (Rearranges(positions.node->op)) {
@@ -133,13 +132,13 @@ Tensor Write(const Tensor& base, const IndexMap& map, Tensor values) {
     positions.node = NodeRef::Share(positions.node->operands[0]);
   }
   const IndexMap rest(positions.node);
-  if (rest.is_identity() && (&values.place() == &base.place() || values.node->follows))
+  if (rest.is_identity() && (&values.place() == &base.place() || values.node->is_uncommitted))
     return Joining(values, base);
   if (rest.Has(Op::kPermute) || rest.Has(Op::kFlip) || rest.Has(Op::kStrided)) {
     if (const auto strided = rest.AsStrided()) FollowBase(positions, values, strided->strides);
   }
   const Primitive write{Op::kWrite, base.dtype(), base.shape()};
-  if (values.element_count() == 0) return RecordKnown(write, {base, positions, values}, base);
+  if (values.element_count() == 0) return RecordTrivial(write, {base, positions, values}, base);
   return Record(write, base, std::move(positions), std::move(values));
 }
 

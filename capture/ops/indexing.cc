@@ -101,7 +101,7 @@ void RequireSome(absl::Span<const Tensor> parts) {
 
 Tensor RecordGather(const Tensor& x, const Tensor& indices, int64_t axis, IndexMode mode) {
   const ir::Shape shape = PickedShape(x, indices, axis, true);
-  return Record({Op::kGather, x.dtype(), shape, Encode(ir::Gather{{axis, mode}}), Caller::slots()},
+  return Record({Op::kGather, x.dtype(), shape, Encode(ir::Gather{{axis, mode}}), OpLabel::slots()},
                 x, AsIndices(indices));
 }
 
@@ -194,9 +194,9 @@ Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor&
   const Tensor updates =
       BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
   const auto attributes = Encode(ir::Scatter{{axis, IndexMode::kWrapped}});
-  const Primitive primitive{op, x.dtype(), x.shape(), attributes, Caller::slots()};
+  const Primitive primitive{op, x.dtype(), x.shape(), attributes, OpLabel::slots()};
   if (updates.element_count() == 0)
-    return RecordKnown(primitive, {x, AsIndices(indices), updates}, x);
+    return RecordTrivial(primitive, {x, AsIndices(indices), updates}, x);
   return Record(primitive, x, AsIndices(indices), updates);
 }
 

@@ -25,7 +25,7 @@ Tensor DenseCopy(const Tensor& x) { return Record({ir::Op::kCast, x.dtype(), x.s
 
 Tensor ToDevice(const Tensor& x, Place& place) {
   const bool is_there = &x.place() == &place;
-  if (is_there && !x.node->follows) return x;
+  if (is_there && !x.node->is_uncommitted) return x;
   if (x.node->is_index_map) {
     const IndexMap map(x.node);
     return map.Apply({RecordPositions(place, map.base_shape(), x.node->base_dtype)});
@@ -34,13 +34,13 @@ Tensor ToDevice(const Tensor& x, Place& place) {
   if (Tensor repeated = x.tape ? Tensor() : Repeated(x.node, place)) return repeated;
   if (!is_there) return RecordTransfer(x.node->is_view() ? DenseCopy(x) : x, place);
   Tensor copy = DenseCopy(x);
-  copy.node->follows = false;  // Safe, as no other thread can see the new node yet.
+  copy.node->is_uncommitted = false;  // Safe, as no other thread can see the new node yet.
   return copy;
 }
 
 Tensor Joining(const Tensor& x, const Tensor& leader) {
-  const bool moves = x.node->follows && !leader.node->follows && &x.place() != &leader.place() &&
-                     x.place().context == leader.place().context;
+  const bool moves = x.node->is_uncommitted && !leader.node->is_uncommitted &&
+                     &x.place() != &leader.place() && x.place().context == leader.place().context;
   return moves ? ToDevice(x, leader.place()) : x;
 }
 

@@ -60,7 +60,7 @@ Tensor ReduceAdjacent(Op op, Tensor x, size_t first, size_t end) {
   std::fill(shape.begin() + first, shape.begin() + end, 1);
   const auto attributes = Encode(ir::Reduce{{first, end}});
   const Primitive primitive{op, x.dtype(), shape, attributes};
-  if (x.element_count() == 0) return RecordKnown(primitive, {x}, Neutral(op, x, shape));
+  if (x.element_count() == 0) return RecordTrivial(primitive, {x}, Neutral(op, x, shape));
   if (op != Op::kProd || !IsComplex(x.dtype())) return Record(primitive, std::move(x));
   for (size_t axis = first; axis < end; ++axis) x = ProductByHalves(std::move(x), axis);
   return x;

@@ -16,13 +16,13 @@ void RequireNew(const std::vector<Port>& ports, const std::string& name, const c
 
 }  // namespace
 
-Builder::Builder(Place& place, Binder bind)
+ProgramBuilder::ProgramBuilder(Place& place, Binder bind)
     : context_(Ref<Context>::Share(place.context)),
       place_(place),
       bind_(std::move(bind)),
       terms_(1) {}
 
-Builder::Term Builder::Input(Port port) {
+ProgramBuilder::Term ProgramBuilder::Input(Port port) {
   RequireNoBranch("an input");
   RequireNew(code_.inputs, port.name, "input");
   const ValueId id = code_.NewValue();
@@ -46,13 +46,13 @@ Builder::Term Builder::Input(Port port) {
   return input;
 }
 
-Builder::Term Builder::NamedSize(const std::string& name) const {
+ProgramBuilder::Term ProgramBuilder::NamedSize(const std::string& name) const {
   const auto found = named_sizes_.find(name);
   if (found == named_sizes_.end()) Fail(ErrorCode::kValue, "no input has a size \"", name, "\"");
   return found->second;
 }
 
-Builder::Term Builder::Constant(const Tensor& tensor) {
+ProgramBuilder::Term ProgramBuilder::Constant(const Tensor& tensor) {
   if (tensor.node->is_host_scalar)
     Fail(ErrorCode::kValue,
          "a scalar is not a constant, but the result of an op such as scalar_f64");
@@ -60,52 +60,55 @@ Builder::Term Builder::Constant(const Tensor& tensor) {
       code_.NewConstant(Value::Constant(ToDevice(Unborrowed(tensor.Detached()), place_))));
 }
 
-Builder::Term Builder::Integer(int64_t integer) {
+ProgramBuilder::Term ProgramBuilder::Integer(int64_t integer) {
   Term& term = integers_[integer];
   if (term == kNone) term = TermOf(code_.NewConstant(Value::Size(integer)));
   return term;
 }
 
-Builder::Term Builder::Literal(Argument argument) {
+ProgramBuilder::Term ProgramBuilder::Literal(Argument argument) {
   terms_.push_back(std::move(argument));
   return std::ssize(terms_) - 1;
 }
 
-Builder::Term Builder::List(absl::Span<const Term> items) { return Literal({"", IdsOf(items)}); }
+ProgramBuilder::Term ProgramBuilder::List(absl::Span<const Term> items) {
+  return Literal({"", IdsOf(items)});
+}
 
-std::vector<Builder::Term> Builder::Append(std::string op, absl::Span<const Term> arguments,
-                                           size_t results) {
+std::vector<ProgramBuilder::Term> ProgramBuilder::Append(std::string op,
+                                                         absl::Span<const Term> arguments,
+                                                         size_t results) {
   Call call{std::move(op), 0, {}, {}, label_};
   for (const Term term : arguments) call.arguments.push_back(ArgumentOf(term));
   return Append(std::move(call), results);
 }
 
-std::vector<Builder::Term> Builder::Append(Call call, size_t results) {
+std::vector<ProgramBuilder::Term> ProgramBuilder::Append(Call call, size_t results) {
   std::vector<Term> terms;
   while (terms.size() < results)
     terms.push_back(TermOf(call.results.emplace_back(code_.NewValue())));
   try {
     bind_(call);
   } catch (const Error& error) {
-    Blame(call, error);
+    RethrowFrom(call, error);
   }
   (open_.empty() ? code_.body : open_.back().branches.back()).calls.push_back(std::move(call));
   return terms;
 }
 
-void Builder::BeginIf(Term condition) {
+void ProgramBuilder::BeginIf(Term condition) {
   if (std::ssize(open_) == Program::kMaxNesting)
     Fail(ErrorCode::kValue, "branches are nested more than ", Program::kMaxNesting, " deep");
   open_.push_back({IdOf(condition), Argument::Blocks(1)});
 }
 
-void Builder::Else(absl::Span<const Term> results) {
+void ProgramBuilder::Else(absl::Span<const Term> results) {
   if (open_.empty() || open_.back().branches.size() != 1) Fail(ErrorCode::kValue, "no if is open");
   open_.back().branches[0].results = IdsOf(results);
   open_.back().branches.emplace_back();
 }
 
-std::vector<Builder::Term> Builder::EndIf(absl::Span<const Term> results) {
+std::vector<ProgramBuilder::Term> ProgramBuilder::EndIf(absl::Span<const Term> results) {
   if (open_.empty() || open_.back().branches.size() != 2)
     Fail(ErrorCode::kValue, "no else is open");
   Argument::Blocks& branches = open_.back().branches;
@@ -120,38 +123,38 @@ std::vector<Builder::Term> Builder::EndIf(absl::Span<const Term> results) {
   return Append(std::move(call), results.size());
 }
 
-void Builder::Output(std::string name, Term tensor) {
+void ProgramBuilder::Output(std::string name, Term tensor) {
   RequireNoBranch("an output");
   RequireNew(code_.outputs, name, "output");
   code_.body.results.push_back(IdOf(tensor));
   code_.outputs.push_back({std::move(name), std::nullopt, std::nullopt});
 }
 
-Code Builder::Finish() const {
+Code ProgramBuilder::Finish() const {
   RequireNoBranch("the end");
   return code_;
 }
 
-const Argument& Builder::ArgumentOf(Term term) const {
+const Argument& ProgramBuilder::ArgumentOf(Term term) const {
   if (term < 0 || term >= std::ssize(terms_))
     Fail(ErrorCode::kValue, term, " is not a value of this builder");
   return terms_[term];
 }
 
-ValueId Builder::IdOf(Term term) const {
+ValueId ProgramBuilder::IdOf(Term term) const {
   const auto* ids = std::get_if<Argument::Values>(&ArgumentOf(term).content);
   if (ids == nullptr || ids->size() != 1 || ids->front() == kAbsent)
     Fail(ErrorCode::kType, "value ", term, " is neither a tensor nor a size");
   return ids->front();
 }
 
-Argument::Values Builder::IdsOf(absl::Span<const Term> terms) const {
+Argument::Values ProgramBuilder::IdsOf(absl::Span<const Term> terms) const {
   Argument::Values ids;
   for (const Term term : terms) ids.push_back(term == kNone ? kAbsent : IdOf(term));
   return ids;
 }
 
-void Builder::RequireNoBranch(const char* what) const {
+void ProgramBuilder::RequireNoBranch(const char* what) const {
   if (!open_.empty()) Fail(ErrorCode::kValue, what, " cannot be inside a branch");
 }
 

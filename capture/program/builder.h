@@ -9,18 +9,18 @@
 
 namespace stitchjit::capture {
 
-// A caller knows everything that can be an argument, be it a tensor, a size, a literal or a list,
-// by a number from 1. A method that throws changes no code.
-class Builder {
+// A Term is a number, from 1, that names an argument: a tensor, a size, a literal or a list. A
+// method that throws leaves the code unchanged.
+class ProgramBuilder {
  public:
   using Term = int64_t;
   static constexpr Term kNone = 0;
 
-  Builder(Place& place, Binder bind);
+  ProgramBuilder(Place& place, Binder bind);
 
   Place& place() const { return place_; }
 
-  // A run refuses inputs whose axes of one name differ in size.
+  // A run checks that input axes with the same name have the same size.
   Term Input(Port port);
   Term NamedSize(const std::string& name) const;
   Term Constant(const Tensor& tensor);
@@ -31,7 +31,7 @@ class Builder {
   std::vector<Term> Append(std::string op, absl::Span<const Term> arguments, size_t results);
   void SetLabel(std::string label) { label_ = std::move(label); }
 
-  // What is appended after each of the first two runs only if the condition is, or is not, nonzero.
+  // Calls appended after BeginIf run if the condition is nonzero, and those after Else if it is 0.
   void BeginIf(Term condition);
   void Else(absl::Span<const Term> results);
   std::vector<Term> EndIf(absl::Span<const Term> results);

@@ -16,7 +16,7 @@ const auto& Only(const Argument& argument, const char* what) {
   return list->front();
 }
 
-// As Python's integers, except that they do not grow.
+// Size arithmetic follows Python's integers, but a result beyond 64 bits is an error.
 using Wide = __int128;
 
 Wide FloorDivide(Wide a, Wide b) {
@@ -40,8 +40,12 @@ constexpr Arithmetic kArithmetic[] = {
     {"size_less", [](Wide a, Wide b) { return Wide{a < b}; }},
 };
 
+Tensor TensorAt(const Frame& frame, const Call& call, size_t position) {
+  return ValueOf(frame, call.arguments[position]).On(frame.place());
+}
+
 void Size(Frame& frame, const Call& call) {
-  const Tensor x = ValueOf(frame, call.arguments[0]).On(frame.place());
+  const Tensor x = TensorAt(frame, call, 0);
   const int64_t axis = ResolveAxis(x, IntegerOf(frame, call.arguments[1]));
   frame.Set(call.results[0], Value::Size(x.shape()[axis]));
 }
@@ -57,23 +61,19 @@ void Require(Frame& frame, const Call& call) {
 void Seed(Frame& frame, const Call& call) { frame.Seed(IntegerOf(frame, call.arguments[0])); }
 
 void IdentityMap(Frame& frame, const Call& call) {
-  const Tensor base = ValueOf(frame, call.arguments[0]).On(frame.place());
-  frame.Set(call.results[0], IndexMap::Identity(base).positions());
+  frame.Set(call.results[0], IndexMap::Identity(TensorAt(frame, call, 0)).positions());
 }
 
 void WriteThroughMap(Frame& frame, const Call& call) {
-  const auto operand = [&](size_t i) {
-    return ValueOf(frame, call.arguments[i]).On(frame.place());
-  };
-  const Tensor base = operand(0);
-  const Tensor positions = operand(1);
+  const Tensor base = TensorAt(frame, call, 0);
+  const Tensor positions = TensorAt(frame, call, 1);
   const IndexMap map(positions.node);
   if (!positions.node->is_index_map || map.base_shape() != base.shape() ||
       map.Has(ir::Op::kBroadcast) || map.Has(ir::Op::kWindows)) {
     Fail(ErrorCode::kValue, "needs a view of an index_map of ", base.Describe(),
          " that shows no element twice");
   }
-  frame.Set(call.results[0], IndexUpdate(base, map, {}, operand(2)));
+  frame.Set(call.results[0], IndexUpdate(base, map, {}, TensorAt(frame, call, 2)));
 }
 
 void If(Frame& frame, const Call& call) {

@@ -9,12 +9,12 @@ namespace stitchjit::capture {
 // Null if the op is not one of these. Throws if the arguments do not suit it.
 Operator BindBuiltin(const Call& call);
 
-// Throws unless the call has so many of each.
+// Throws unless the call has exactly these numbers of arguments and results.
 void RequireCounts(const Call& call, size_t arguments, size_t results);
 
-// The integers of an argument: its own, or those of the values that it names.
+// An argument's integers: literals, or the contents of the values that it names.
 ir::Shape IntegersOf(const Frame& frame, const Argument& argument);
-// These throw unless the argument is one such thing. An integer will do as a real.
+// These throw unless the argument is a single item of the type. RealOf also accepts an integer.
 int64_t IntegerOf(const Frame& frame, const Argument& argument);
 double RealOf(const Frame& frame, const Argument& argument);
 const std::string& TextOf(const Argument& argument);

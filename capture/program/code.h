@@ -1,5 +1,5 @@
-// A program as data: what is built, imported, and written to an export. Ops go by their public
-// names, so that it means the same in every release.
+// A program as data, which is built, imported or exported. Calls use the ops' public names, so the
+// data means the same in every release.
 #pragma once
 
 #include <functional>
@@ -27,7 +27,7 @@ struct Argument {
   using Texts = std::vector<std::string>;
   using Blocks = std::vector<Block>;
 
-  std::string name;  // Empty if it goes by position.
+  std::string name;  // Empty for a positional argument.
   std::variant<std::monostate, Values, Integers, Reals, Texts, Blocks> content;
 };
 
@@ -41,14 +41,14 @@ struct Call {
   std::vector<ValueId> results;
   std::string label;  // For errors to quote. It may be empty.
 
-  // What a Program adds.
+  // Filled in by Program's constructor.
   Operator run = {};
   std::vector<ValueId> last_uses = {};  // Values of its block that no later call needs.
   const char* interned_op = nullptr;
   const char* interned_label = nullptr;
 };
 
-// It may use what the blocks around it have set before it.
+// A block may use the values that enclosing blocks set before it.
 struct Block {
   std::vector<ValueId> parameters;
   std::vector<Call> calls;
@@ -64,7 +64,7 @@ struct Port {
   };
 
   std::string name;
-  // A run checks an input against those of these that it has. For an output they are only a hint.
+  // A run checks an input against whichever of these is present. For an output they are hints.
   std::optional<ir::DType> dtype;
   std::optional<std::vector<Axis>> axes;
 };

@@ -8,30 +8,30 @@
 namespace stitchjit::capture {
 namespace {
 
-class Folder {
+class ConstantFolder {
  public:
-  Folder(Code& code, Place& place)
-      : code_(code), frame_(code, place), behind_(code.constants.size(), kVaries) {
-    for (size_t id = 0; id < behind_.size(); ++id) {
-      if (const Value& value = code.constants[id]) behind_[id] = StoredElements(value);
+  ConstantFolder(Code& code, Place& place)
+      : code_(code), frame_(code, place), source_elements_(code.constants.size(), kVaries) {
+    for (size_t id = 0; id < source_elements_.size(); ++id) {
+      if (const Value& value = code.constants[id]) source_elements_[id] = StoredElements(value);
     }
   }
 
   // Whether the call's results have become constants.
   bool Fold(const Call& call) {
-    const int64_t behind = ElementsBehind(call);
-    if (behind == kVaries || !TryRun(call)) return false;
+    const int64_t source_elements = SourceElements(call);
+    if (source_elements == kVaries || !TryRun(call)) return false;
     const bool folds = std::ranges::all_of(call.results, [&](ValueId id) {
       if (id == kAbsent) return true;
-      if (!frame_[id].known()) return IsWorthStoring(frame_[id], behind);
-      // A constant keeps only its rounded value, and a known one costs little to compute again.
+      if (!frame_[id].known()) return IsWorthStoring(frame_[id], source_elements);
+      // Folding would lose the unrounded value, and a known value is cheap to compute again.
       const Frame::Unrounded* const unrounded = frame_.unrounded(id);
       return unrounded == nullptr || unrounded->is_cast;
     });
     for (const ValueId id : call.results) {
       if (id == kAbsent) continue;
       const Value value = frame_[id];
-      behind_[id] = folds ? StoredElements(value) : behind;
+      source_elements_[id] = folds ? StoredElements(value) : source_elements;
       if (!folds) continue;
       code_.constants[id] = value.known() ? Value::Constant(frame_.place(), *value.known())
                                           : Value(value.On(frame_.place()).Detached());
@@ -46,21 +46,21 @@ class Folder {
     return value.is_sequence() ? 0 : ir::ElementCount(value.shape());
   }
 
-  // How many elements of constants the call reads, or kVaries.
-  int64_t ElementsBehind(const Call& call) const {
+  // How many elements of constants the call depends on, or kVaries.
+  int64_t SourceElements(const Call& call) const {
     bool varies = std::ranges::any_of(call.arguments, [](const Argument& argument) {
       return std::holds_alternative<Argument::Blocks>(argument.content);
     });
     varies |= call.op == "dense_copy";  // No two runs may share its memory.
     int64_t total = 0;
     ForEachUse(call, [&](ValueId id) {
-      varies |= behind_[id] == kVaries;
-      total = std::min(total + behind_[id], ir::kMaxElements);
+      varies |= source_elements_[id] == kVaries;
+      total = std::min(total + source_elements_[id], ir::kMaxElements);
     });
     return varies ? kVaries : total;
   }
 
-  // A call that fails is left to fail in each run, which may not reach it.
+  // A call that fails is not folded. It fails at run time instead, if a run reaches it.
   bool TryRun(const Call& call) {
     const int64_t draws = frame_.draws();
     try {
@@ -72,28 +72,29 @@ class Folder {
     return frame_.draws() == draws;
   }
 
-  // A little arithmetic fuses into its users for less than a kernel of its own takes to compile.
-  bool IsWorthStoring(const Value& value, int64_t behind) const {
+  // Arithmetic on a few elements is cheaper to fuse into its users than to compile on its own.
+  bool IsWorthStoring(const Value& value, int64_t source_elements) const {
     if (!value || value.is_sequence()) return false;
     const Tensor tensor = value.On(frame_.place());
     const std::lock_guard lock(tensor.place().context->lock());
-    return !tensor.tape && !tensor.node->is_index_map && !BaseOf(*tensor.node).is_settled() &&
-           behind > Known::kMaxElements && tensor.element_count() <= behind;
+    return !tensor.tape && !tensor.node->is_index_map &&
+           !BaseOf(*tensor.node).is_fully_computed() && source_elements > Known::kMaxElements &&
+           tensor.element_count() <= source_elements;
   }
 
   Code& code_;
   Frame frame_;
-  std::vector<int64_t> behind_;  // By value.
+  std::vector<int64_t> source_elements_;  // By value.
 };
 
 }  // namespace
 
 void FoldConstants(Code& code, Place& place) {
   {
-    Folder folder(code, place);
+    ConstantFolder folder(code, place);
     std::erase_if(code.body.calls, [&](const Call& call) { return folder.Fold(call); });
   }
-  // Only those that a remaining call needs: the steps between them fuse.
+  // Computes only the constants that a remaining call needs, so that the intermediates fuse.
   code.DropUnusedConstants();
   NodeRefs needed;
   for (const Value& value : code.constants) {

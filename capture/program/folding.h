@@ -4,9 +4,9 @@
 
 namespace stitchjit::capture {
 
-// Replaces calls of the body that need no input by their results, which it starts computing. A call
-// stays if its result is better recorded anew: a view, which costs nothing, or what would take more
-// memory than the constants that it is made from. Its operators must be bound.
+// Replaces the body's calls that depend on no input by their results, and starts computing those.
+// Views, which cost nothing, are not folded. Nor are results larger than the constants that they
+// are made from. The code's operators must be bound.
 void FoldConstants(Code& code, Place& place);
 
 }  // namespace stitchjit::capture

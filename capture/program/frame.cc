@@ -6,7 +6,7 @@
 
 namespace stitchjit::capture {
 
-void Blame(const Call& call, const Error& error) {
+void RethrowFrom(const Call& call, const Error& error) {
   const std::string label = call.label.empty() ? "" : absl::StrCat(" (", call.label, ")");
   throw Error(error.code(), absl::StrCat(call.op, label, ": ", error.what()), error.os_code());
 }
@@ -25,12 +25,12 @@ bool Frame::IsOutput(ValueId id) const { return std::ranges::count(code_.body.re
 
 void Frame::Run(const Call& call) {
   try {
-    const Caller caller(call.interned_op, call.interned_label);
+    const OpLabel op_label(call.interned_op, call.interned_label);
     call.run(*this, call);
   } catch (const EarlierError&) {
     throw;
   } catch (const Error& error) {
-    Blame(call, error);
+    RethrowFrom(call, error);
   }
 }
 
@@ -42,7 +42,7 @@ std::vector<Value> Frame::Run(const Block& block, absl::Span<const Value> argume
   for (size_t i = 0; i < arguments.size(); ++i) Set(block.parameters[i], arguments[i]);
   for (const Call& call : block.calls) {
     Run(call);
-    // A sync on the way would store what is still referred to.
+    // Drops dead values, since a sync in mid-run would store any that are still referenced.
     for (const ValueId id : call.last_uses) {
       values_[id] = {};
       if (!unrounded_.empty()) unrounded_.erase(id);

@@ -20,22 +20,22 @@ class Frame {
 
   Frame(const Code& code, Place& place, Generator& generator)
       : code_(code), values_(code.constants.size()), place_(place), generator_(&generator) {}
-  // For folding constants. Its draws advance no stream that a run uses.
+  // For folding constants. Its random draws do not advance the program's generator.
   Frame(const Code& code, Place& place)
       : code_(code), values_(code.constants.size()), place_(place), seeded_(std::in_place, 0) {}
 
   Place& place() const { return place_; }
-  // An operator that asks for this is never folded into a constant.
+  // An operator that calls this is never folded into a constant.
   Generator& generator() {
     ++draws_;
     return seeded_ ? *seeded_ : *generator_;
   }
-  // The same for an operator that has a stream of its own.
+  // For an operator with a generator of its own. Returns `own`, except while folding constants.
   Generator& generator(Generator& own) {
     Generator& shared = generator();
     return generator_ ? own : shared;
   }
-  // The rest of this run draws from a generator of its own.
+  // Makes the rest of this run draw from a new generator.
   void Seed(uint64_t seed) {
     ++draws_;
     seeded_.emplace(seed);
@@ -53,10 +53,9 @@ class Frame {
   // Null if the value has none. Constants and the parameters of blocks never have one.
   const Unrounded* unrounded(ValueId id) const;
   void SetUnrounded(ValueId id, Unrounded unrounded);
-  // Whether it is one of the program's outputs.
   bool IsOutput(ValueId id) const;
 
-  // An error gains the name of the call that it came from.
+  // Prefixes any error with the call's name.
   void Run(const Call& call);
   std::vector<Value> Run(const Block& block, absl::Span<const Value> arguments);
 
@@ -71,7 +70,7 @@ class Frame {
   int64_t draws_ = 0;
 };
 
-// Throws the error again, after the call's op and label.
-[[noreturn]] void Blame(const Call& call, const Error& error);
+// Rethrows the error, prefixed with the call's op and label.
+[[noreturn]] void RethrowFrom(const Call& call, const Error& error);
 
 }  // namespace stitchjit::capture

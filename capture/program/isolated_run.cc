@@ -12,7 +12,7 @@
 namespace stitchjit::capture {
 namespace {
 
-// The bits of each element, if it is a scalar or views of one.
+// If x is a constant or a view of one, the bits of that constant.
 std::optional<int64_t> FillOf(const Tensor& x) {
   const std::lock_guard lock(x.place().context->lock());
   const Node& base = BaseOf(*x.node);
@@ -21,7 +21,7 @@ std::optional<int64_t> FillOf(const Tensor& x) {
 
 bool StartsDensely(const Location& location, ir::Integers shape) {
   if (location.views.empty()) return true;
-  const std::optional<Strided> view = location.AsStrided();
+  const std::optional<StridedLayout> view = location.AsStrided();
   const ir::Shape dense = ir::DenseStrides(shape);
   for (size_t axis = 0; view && axis < shape.size(); ++axis) {
     if (shape[axis] > 1 && view->strides[axis] != dense[axis]) return false;
@@ -29,10 +29,10 @@ bool StartsDensely(const Location& location, ir::Integers shape) {
   return view && view->offset == 0;
 }
 
-// A program's inputs as nodes of their own, which are dense and computed and have no history.
-// Where it can, each shares the buffer of the input that it stands for. No sync knows of that, so
-// one must not be donated, nor outlive the run.
-class StandIns {
+// Fresh nodes for a program's inputs: dense, computed and without history. Where possible a
+// placeholder shares its input's buffer. Syncs do not know about the sharing, so a placeholder must
+// not be donated or outlive the run.
+class Placeholders {
  public:
   Tensor For(const Tensor& x) {
     if (x.node->is_pair()) return Pair(For(x.Part(0)), For(x.Part(1)));
@@ -54,7 +54,7 @@ class StandIns {
     return FromHostBuffer(place, x.dtype(), x.shape(), copy);
   }
 
-  // An output that shows a stand-in becomes the same view of the input.
+  // An output that is a view of a placeholder becomes the same view of the input.
   Tensor Without(const Tensor& output) const {
     if (output.node->is_pair()) return Pair(Without(output.Part(0)), Without(output.Part(1)));
     const Location location = Locate(output.node);
@@ -67,17 +67,17 @@ class StandIns {
   }
 
  private:
-  std::vector<std::pair<Tensor, Tensor>> shared_;  // A stand-in, and its input.
+  std::vector<std::pair<Tensor, Tensor>> shared_;  // Placeholder and input.
 };
 
 }  // namespace
 
 std::vector<Tensor> RunIsolated(const Program& program, absl::Span<const Tensor> inputs,
                                 Submitter& submitter) {
-  StandIns stand_ins;
+  Placeholders placeholders;
   std::vector<Tensor> arguments;
-  for (const Tensor& input : inputs) arguments.push_back(stand_ins.For(input));
-  AwaitRoom(program.place());
+  for (const Tensor& input : inputs) arguments.push_back(placeholders.For(input));
+  program.place().context->AwaitQueueSpace(program.place().device->stream());
   std::vector<Tensor> outputs;
   {
     Isolation isolation(submitter);
@@ -87,7 +87,7 @@ std::vector<Tensor> RunIsolated(const Program& program, absl::Span<const Tensor>
     isolation.is_ending = true;
     Evaluate(nodes);
   }
-  for (Tensor& output : outputs) output = stand_ins.Without(output);
+  for (Tensor& output : outputs) output = placeholders.Without(output);
   return outputs;
 }
 

@@ -7,11 +7,11 @@
 
 namespace stitchjit::capture {
 
-// Runs a program, and starts all of its outputs. The submitter sees the same signatures whenever
-// the inputs have the same shapes, however they were made and whatever becomes of the outputs.
+// Runs a program, and starts computing its outputs. Inputs of the same shapes give the submitter
+// the same signatures, however the inputs were made and however the outputs are used.
 //
-// The inputs have been admitted, and are off the tape. Those that are pending are computed first.
-// Nothing else needs a plan from elsewhere, and neither does reading the outputs.
+// The inputs come from Program::PrepareInputs, and are off the tape. Pending inputs are computed
+// first. Nothing else, not even reading the outputs, needs a plan except from the submitter.
 std::vector<Tensor> RunIsolated(const Program& program, absl::Span<const Tensor> inputs,
                                 Submitter& submitter);
 

@@ -22,34 +22,35 @@ void ForEachBlock(Call& call, Visit visit) {
 }
 
 // Checks that each value is set once, before it is used, and gives each call its operator.
-class Linker {
+class Resolver {
  public:
-  Linker(const Code& code, Context& context, const Binder& bind) : context_(context), bind_(bind) {
+  Resolver(const Code& code, Context& context, const Binder& bind)
+      : context_(context), bind_(bind) {
     for (const Value& constant : code.constants) states_.push_back(constant ? kSet : kUnset);
   }
 
-  void Link(Block& block, int depth) {
+  void Resolve(Block& block, int depth) {
     if (depth > Program::kMaxNesting)
       Fail(ErrorCode::kValue, "blocks are nested more than ", Program::kMaxNesting, " deep");
-    Move(block.parameters, kUnset, kSet);
+    Transition(block.parameters, kUnset, kSet);
     for (Call& call : block.calls) {
       for (const Argument& argument : call.arguments) {
         if (const auto* ids = std::get_if<Argument::Values>(&argument.content))
-          Move(*ids, kSet, kSet);
+          Transition(*ids, kSet, kSet);
       }
-      ForEachBlock(call, [&](Block& inner) { Link(inner, depth + 1); });
-      Move(call.results, kUnset, kSet);
+      ForEachBlock(call, [&](Block& inner) { Resolve(inner, depth + 1); });
+      Transition(call.results, kUnset, kSet);
       Bind(call);
     }
-    Move(block.results, kSet, kSet);
-    Move(block.parameters, kSet, kGone);
-    for (const Call& call : block.calls) Move(call.results, kSet, kGone);
+    Transition(block.results, kSet, kSet);
+    Transition(block.parameters, kSet, kGone);
+    for (const Call& call : block.calls) Transition(call.results, kSet, kGone);
   }
 
  private:
   enum State : uint8_t { kUnset, kSet, kGone };
 
-  void Move(const std::vector<ValueId>& ids, State from, State to) {
+  void Transition(const std::vector<ValueId>& ids, State from, State to) {
     for (const ValueId id : ids) {
       if (id == kAbsent) continue;
       if (id < 0 || id >= std::ssize(states_) || std::exchange(states_[id], to) != from) {
@@ -63,7 +64,7 @@ class Linker {
     try {
       call.run = bind_(call);
     } catch (const Error& error) {
-      Blame(call, error);
+      RethrowFrom(call, error);
     }
     const std::lock_guard lock(context_.lock());
     devices::Telemetry& telemetry = context_.telemetry();
@@ -85,8 +86,8 @@ bool HasEffect(Call& call) {
   return has_effect;
 }
 
-// Backwards: drops the calls that nothing needs, and notes where each value is last used.
-void Prune(Block& block, std::vector<bool>& used) {
+// Dead code elimination, which also notes where each value is last used.
+void RemoveDeadCalls(Block& block, std::vector<bool>& used) {
   HashSet<ValueId> own(block.parameters.begin(), block.parameters.end());
   for (const Call& call : block.calls) own.insert(call.results.begin(), call.results.end());
   const auto is_used = [&](ValueId id) { return id != kAbsent && used[id]; };
@@ -96,7 +97,7 @@ void Prune(Block& block, std::vector<bool>& used) {
   std::vector<Call> kept;
   for (Call& call : std::views::reverse(block.calls)) {
     if (std::ranges::none_of(call.results, is_used) && !HasEffect(call)) continue;
-    ForEachBlock(call, [&](Block& inner) { Prune(inner, used); });
+    ForEachBlock(call, [&](Block& inner) { RemoveDeadCalls(inner, used); });
     call.last_uses.clear();
     const auto note = [&](ValueId id) {
       if (id == kAbsent || used[id] || !own.contains(id)) return;
@@ -111,8 +112,8 @@ void Prune(Block& block, std::vector<bool>& used) {
   block.calls = std::move(kept);
 }
 
-// A scalar takes the dtype that is asked for, and what has no device of its own takes the place.
-Tensor AdmitOne(const Port& port, Tensor x, Place& place) {
+// A scalar adopts the port's dtype, and an uncommitted tensor moves to the program's device.
+Tensor PrepareInput(const Port& port, Tensor x, Place& place) {
   if (x.node->is_host_scalar) {
     const bool adopts = port.dtype && PromoteWithScalar(*port.dtype, x.dtype()) == *port.dtype;
     x = Coerce(x, adopts ? *port.dtype : x.dtype());
@@ -128,7 +129,7 @@ Tensor AdmitOne(const Port& port, Tensor x, Place& place) {
     if (size != Port::kDynamic && size != x.shape()[axis]) refuse(ErrorCode::kValue, "shape");
   }
   if (&x.place() == &place) return x;
-  if (x.node->follows) return ToDevice(x, place);
+  if (x.node->is_uncommitted) return ToDevice(x, place);
   Fail(ErrorCode::kValue, "the input \"", port.name, "\" is on ", x.place().device->name(),
        ", but the program is on ", place.device->name());
 }
@@ -144,10 +145,10 @@ Program::Program(Code code, Place& place, const Binder& bind, Folding folding)
       code_.outputs.size() != code_.body.results.size()) {
     Fail(ErrorCode::kValue, "the program's inputs and outputs do not match its body");
   }
-  Linker(code_, *context_, bind).Link(code_.body, 0);
+  Resolver(code_, *context_, bind).Resolve(code_.body, 0);
   const auto prune = [&] {
     std::vector<bool> used(code_.constants.size());
-    Prune(code_.body, used);
+    RemoveDeadCalls(code_.body, used);
     code_.DropUnusedConstants();
   };
   prune();
@@ -159,37 +160,28 @@ Program::Program(Code code, Place& place, const Binder& bind, Folding folding)
   prune();
 }
 
-std::vector<Tensor> Program::Admit(absl::Span<const Tensor> inputs) const {
+std::vector<Tensor> Program::PrepareInputs(absl::Span<const Tensor> inputs) const {
   if (inputs.size() != code_.inputs.size()) {
     Fail(ErrorCode::kValue, "the program takes ", code_.inputs.size(), " inputs, but got ",
          inputs.size());
   }
-  std::vector<Tensor> admitted;
-  admitted.reserve(inputs.size());
+  std::vector<Tensor> prepared;
+  prepared.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i)
-    admitted.push_back(AdmitOne(code_.inputs[i], inputs[i], place_));
-  return admitted;
-}
-
-std::vector<Tensor> Program::Run(absl::Span<const Tensor> inputs) const {
-  Frame frame(code_, place_, *generator_);
-  return RunIn(frame, code_, inputs);
+    prepared.push_back(PrepareInput(code_.inputs[i], inputs[i], place_));
+  return prepared;
 }
 
 std::vector<Tensor> Program::Run(absl::Span<const Tensor> inputs,
                                  absl::Span<const Tensor> optional) const {
-  Frame frame(unfolded_, place_, *generator_);
-  for (size_t i = 0; i < defaults_.size(); ++i) {
+  const Code& code = optional.empty() ? code_ : unfolded_;
+  Frame frame(code, place_, *generator_);
+  for (size_t i = 0; i < optional.size(); ++i) {
     const auto& [port, id] = code_.optional_inputs[i];
-    frame.Set(id, optional[i] ? AdmitOne(port, optional[i], place_) : defaults_[i]);
+    frame.Set(id, optional[i] ? PrepareInput(port, optional[i], place_) : defaults_[i]);
   }
-  return RunIn(frame, unfolded_, inputs);
-}
-
-std::vector<Tensor> Program::RunIn(Frame& frame, const Code& code,
-                                   absl::Span<const Tensor> inputs) const {
-  const std::vector<Tensor> admitted = Admit(inputs);
-  const std::vector<Value> arguments(admitted.begin(), admitted.end());
+  const std::vector<Tensor> prepared = PrepareInputs(inputs);
+  const std::vector<Value> arguments(prepared.begin(), prepared.end());
   std::vector<Tensor> outputs;
   for (const Value& result : frame.Run(code.body, arguments)) outputs.push_back(result.On(place_));
   return outputs;

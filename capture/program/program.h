@@ -1,4 +1,4 @@
-// A list of op calls that runs at any size. Running it records those calls, so it has no shape
+// A list of op calls that runs at any size. A run records those calls, so a program has no shape
 // rules of its own, and reaches the same plans and kernels as eager code.
 #pragma once
 
@@ -18,34 +18,31 @@ class Program {
  public:
   static constexpr int kMaxNesting = 64;  // Of blocks.
 
-  // Code that a program has had is not folded again, as that may need a compiler.
+  // Code that was saved from a Program is not folded again, since folding may need a compiler.
   enum class Folding : uint8_t { kDue, kDone };
 
-  // Checks the code, which may have come from a damaged file, does the calls that need no input,
-  // and drops those that no output needs. The constants are on the place.
+  // Verifies the code, which may come from a damaged file, folds constants, and removes dead calls.
+  // The code's constants are on `place`.
   Program(Code code, Place& place, const Binder& bind, Folding folding = Folding::kDue);
 
   const Code& code() const { return code_; }
   Place& place() const { return place_; }
   Generator& generator() const { return *generator_; }
 
-  // The inputs as a run would use them. Throws if it would refuse them.
-  std::vector<Tensor> Admit(absl::Span<const Tensor> inputs) const;
-  // One tensor for each input. It starts nothing, and waits only where a size is read from data.
-  std::vector<Tensor> Run(absl::Span<const Tensor> inputs) const;
-  // The same, with a tensor or null for each optional input too. Such a run uses no folded
-  // constant.
-  std::vector<Tensor> Run(absl::Span<const Tensor> inputs, absl::Span<const Tensor> optional) const;
+  // Checks and converts the inputs as Run does.
+  std::vector<Tensor> PrepareInputs(absl::Span<const Tensor> inputs) const;
+  // Takes one tensor for each input. Only records, and waits only where a size is read from data.
+  // `optional` is empty, or has a tensor or null for each optional input. A run with optional
+  // inputs uses no folded constant.
+  std::vector<Tensor> Run(absl::Span<const Tensor> inputs,
+                          absl::Span<const Tensor> optional = {}) const;
 
  private:
-  std::vector<Tensor> RunIn(Frame& frame, const Code& code, absl::Span<const Tensor> inputs) const;
-
   Ref<Context> context_;
   Place& place_;
   Ref<Generator> generator_;
   Code code_;
-  // If there are optional inputs: the code before folding, without their constants, which are
-  // apart.
+  // Only with optional inputs: the code before folding. Their default values are in `defaults_`.
   Code unfolded_;
   std::vector<Value> defaults_;
 };

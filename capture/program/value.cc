@@ -10,7 +10,7 @@
 namespace stitchjit::capture {
 namespace {
 
-// A list of sizes may be longer than what is kept known, as for a split into many parts.
+// Far above Known::kMaxElements, for a list of sizes such as that of a split into many parts.
 constexpr int64_t kMaxRead = 1 << 20;
 
 Tensor Upload(Place& place, const Known& known) {

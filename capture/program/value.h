@@ -1,4 +1,4 @@
-// What one name of a program stands for while it runs.
+// The values that a program computes with as it runs.
 #pragma once
 
 #include <memory>
@@ -9,8 +9,8 @@
 
 namespace stitchjit::capture {
 
-// A small real tensor whose elements the host has, such as a size or a shape. Arithmetic on those
-// is done as the program runs, so it costs no kernel and no wait.
+// A known value: a small real tensor, such as a size or a shape, whose elements are on the host.
+// The host does the arithmetic on known values, so they cost no kernel and no wait.
 struct Known {
   static constexpr int64_t kMaxElements = 2 * ir::kMaxRank;
 
@@ -19,7 +19,7 @@ struct Known {
   ir::DType dtype = ir::DType::kI64;
   ir::Shape shape;
   absl::InlinedVector<uint64_t, 6> bits;  // Row-major, each as in ir::Scalar.
-  bool varies = false;                    // With the sizes of the program's inputs.
+  bool varies = false;                    // It depends on the sizes of the program's inputs.
 };
 
 // Nothing, a tensor, or a sequence of values. Immutable, and cheap to copy.
@@ -33,8 +33,8 @@ class Value {
 
   // A known i64 with no axes.
   static Value Size(int64_t size);
-  // For a value that outlives a run: it is known if it is small, and is never uploaded again.
-  // It reads a small tensor, and so waits for that.
+  // A value that outlives a run, and is never uploaded again. A small tensor becomes a known value,
+  // which waits for the tensor.
   static Value Constant(const Tensor& tensor);
   static Value Constant(Place& place, Known known);
 
@@ -44,16 +44,16 @@ class Value {
 
   const Tensor& tensor() const { return tensor_; }  // Null unless it is on a device.
 
-  // These throw unless it is a sequence, or unless it is a tensor.
+  // items() throws unless the value is a sequence, and the rest unless it is a tensor.
   const std::vector<Value>& items() const;
   ir::DType dtype() const;
   const ir::Shape& shape() const;
   Tensor On(Place& place) const;
 
-  // The elements, which must be few. Unless they are known, these wait for them.
+  // These read the elements, which must be few. They wait unless the value is known.
   Known Read() const;
   ir::Shape Integers() const;  // Of an integer or bool tensor.
-  int64_t Integer() const;     // The same, of one element.
+  int64_t Integer() const;     // Of such a tensor with one element.
 
  private:
   void RequireTensor() const;

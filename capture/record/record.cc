@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <memory>
-
 #include <vector>
+#include "capture/nodes/location.h"
 #include "capture/ops/placement.h"
+#include "capture/ops/views.h"
 #include "capture/sync/cuts.h"
 #include "capture/training/derivatives.h"
-#include "capture/views/strides.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -23,7 +23,7 @@ ShapeFacts Examine(ir::Integers shape) {
     Fail(ErrorCode::kValue, "a shape of ", shape.size(), " axes has more than ", ir::kMaxRank);
   }
   ShapeFacts facts;
-  int64_t count = 1;  // Without the zeros, so that no part of a shape can overflow either.
+  int64_t count = 1;  // Skips zeros, so that no product of some of the sizes overflows.
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const int64_t size = shape[axis];
     if (size < 0) Fail(ErrorCode::kValue, "shape ", ir::Describe(shape), " has a negative size");
@@ -94,16 +94,26 @@ TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, cons
   return {};
 }
 
-// A loop such as x = x[1:] computes nothing, so no sync would ever shorten its chain.
+// The same value through few views: strides over computed memory if possible, or a pending copy.
+NodeRef CollapseViews(const NodeRef& view) {
+  const Location location = Locate(view);
+  if (const auto strided = location.base ? location.AsStrided() : std::nullopt) {
+    return StridedView(Flatten({location.base}), strided->offset, view->shape, strided->strides)
+        .node;
+  }
+  return DenseCopy({view}).node;
+}
+
+// A loop such as x = x[1:] computes nothing, so no sync would ever shorten its chain of views.
 [[gnu::noinline]] int BoundViewDepth(NodeRef& operand) {
   constexpr int kMaxViewDepth = 12;
   if (operand->is_view() && operand->view_depth >= kMaxViewDepth) operand = CollapseViews(operand);
   return operand->is_view() ? operand->view_depth : 0;
 }
 
-Place& BringTogether(absl::Span<Tensor> operands) {
+Place& MoveToCommonPlace(absl::Span<Tensor> operands) {
   const auto* const placed =
-      std::ranges::find(operands, false, [](const Tensor& x) { return x.node->follows; });
+      std::ranges::find(operands, false, [](const Tensor& x) { return x.node->is_uncommitted; });
   const Tensor& leader = placed == operands.end() ? operands[0] : *placed;
   Place& place = leader.place();
   for (Tensor& x : operands) {
@@ -111,7 +121,7 @@ Place& BringTogether(absl::Span<Tensor> operands) {
     if (x.place().context != place.context)
       Fail(ErrorCode::kValue, leader.Describe(), " and ", x.Describe(),
            " belong to different contexts");
-    if (!x.node->follows) {
+    if (!x.node->is_uncommitted) {
       Fail(ErrorCode::kValue, leader.Describe(), " is on ", place.device->name(), ", but ",
            x.Describe(), " is on ", x.place().device->name(), "; move one with to_device");
     }
@@ -120,19 +130,19 @@ Place& BringTogether(absl::Span<Tensor> operands) {
   return place;
 }
 
-bool AreTogether(absl::Span<const Tensor> operands) {
+bool ShareAPlace(absl::Span<const Tensor> operands) {
   return std::ranges::all_of(operands,
                              [&](const Tensor& x) { return &x.place() == &operands[0].place(); });
 }
 
-bool AllFollow(absl::Span<const Tensor> operands) {
-  return std::ranges::all_of(operands, [](const Tensor& x) { return x.node->follows; });
+bool AllUncommitted(absl::Span<const Tensor> operands) {
+  return std::ranges::all_of(operands, [](const Tensor& x) { return x.node->is_uncommitted; });
 }
 
-// It is no work for a trace until a write or another op uses it.
+// An index map is not counted as pending work until a write or another op uses it.
 [[gnu::noinline]] Tensor ExtendIndexMap(const Primitive& primitive, NodeRef map) {
   NodeRef node = NewNode(*map->place, primitive, true);
-  node->follows = true;
+  node->is_uncommitted = true;
   node->base_dtype = map->base_dtype;
   node->view_depth = std::min<int>(map->view_depth + 1, UINT8_MAX);
   node->operands.Fill(1, [&](size_t) { return map.release(); });
@@ -140,11 +150,11 @@ bool AllFollow(absl::Span<const Tensor> operands) {
 }
 
 [[gnu::always_inline]] inline Tensor Append(Place& place, const Primitive& primitive,
-                                            absl::Span<Tensor> operands, bool follows) {
+                                            absl::Span<Tensor> operands, bool is_uncommitted) {
   if (ClassOf(primitive.op) == ir::OpClass::kView && operands[0].node->is_index_map)
     return ExtendIndexMap(primitive, std::move(operands[0].node));
   Tensor result{NewNode(place, primitive)};
-  result.node->follows = follows;
+  result.node->is_uncommitted = is_uncommitted;
   if (ClassOf(primitive.op) == ir::OpClass::kView)
     result.node->view_depth = BoundViewDepth(operands[0].node) + 1;
   result.tape = Tape(primitive, operands, result.node);
@@ -155,11 +165,11 @@ bool AllFollow(absl::Span<const Tensor> operands) {
   return result;
 }
 
-// It moves copies, since the primitive may point into the nodes of the operands.
+// Copies the operands, since the primitive's spans may point into the original nodes.
 [[gnu::noinline]] Tensor RecordAcrossDevices(const Primitive& primitive,
                                              absl::Span<const Tensor> operands) {
   std::vector<Tensor> together(operands.begin(), operands.end());
-  BringTogether(absl::MakeSpan(together));
+  MoveToCommonPlace(absl::MakeSpan(together));
   return RecordMany(primitive, absl::MakeSpan(together));
 }
 
@@ -171,12 +181,12 @@ void CheckShape(ir::Integers shape) { Examine(shape); }
 Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
   Tensor parts[] = {std::move(real), std::move(imag)};
   const ir::DType dtype = Promote(parts[0].dtype(), ir::DType::kC64);
-  Tensor pair{NodeRef::Adopt(new Node(BringTogether(parts), ir::Op::kConcat, dtype))};
+  Tensor pair{NodeRef::Adopt(new Node(MoveToCommonPlace(parts), ir::Op::kConcat, dtype))};
   Node& node = *pair.node;
   node.shape = parts[0].shape();
   node.unit_axes = parts[0].node->unit_axes;
   node.is_host_scalar = is_host_scalar;
-  node.follows = AllFollow(parts);
+  node.is_uncommitted = AllUncommitted(parts);
   if (parts[0].tape || parts[1].tape) pair.tape = NewTapeEntry({node.op, dtype, {}}, parts, {});
   node.operands.Fill(2, [&](size_t i) {
     parts[i].node->handles.fetch_add(Node::kTemporary, std::memory_order_relaxed);
@@ -188,9 +198,9 @@ Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands) {
   if (IsComplex(primitive.dtype)) [[unlikely]]
     return RecordOnParts(primitive, operands);
-  if (!AreTogether(operands)) [[unlikely]]
+  if (!ShareAPlace(operands)) [[unlikely]]
     return RecordAcrossDevices(primitive, operands);
-  return Append(operands[0].place(), primitive, operands, AllFollow(operands));
+  return Append(operands[0].place(), primitive, operands, AllUncommitted(operands));
 }
 
 TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
@@ -221,6 +231,14 @@ Tensor RecordLike(const Node& node, Tensor operand) {
   return Record({node.op, dtype, node.shape, node.attributes, node.slots}, std::move(operand));
 }
 
+Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides) {
+  Numbers slots = {offset};
+  slots.insert(slots.end(), strides.begin(), strides.end());
+  return Record(
+      {ir::Op::kStrided, flat.dtype(), shape, Encode(ir::Strided::Classify(shape, strides)), slots},
+      flat);
+}
+
 Tensor RecordTransfer(Tensor x, Place& place) {
   place.context->NoteTransfer();
   return Append(place,
@@ -228,10 +246,10 @@ Tensor RecordTransfer(Tensor x, Place& place) {
                 {&x, 1}, false);
 }
 
-Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
-                   const Tensor& known) {
+Tensor RecordTrivial(const Primitive& primitive, absl::Span<const Tensor> operands,
+                     const Tensor& known) {
   std::vector<Tensor> together(operands.begin(), operands.end());
-  Tensor result = ToDevice(known, BringTogether(absl::MakeSpan(together)));
+  Tensor result = ToDevice(known, MoveToCommonPlace(absl::MakeSpan(together)));
   if (IsComplex(known.dtype())) return result;
   return {result.node, Tape(primitive, together, result.node)};
 }
@@ -247,7 +265,7 @@ Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::B
   const auto bits = static_cast<int64_t>(value.bits);
   NodeRef node = NewNode(place, {ir::Op::kConstant, value.dtype, {}, {}, {&bits, 1}});
   node->is_host_scalar = kind == ConstantKind::kHostScalar;
-  node->follows = kind != ConstantKind::kPlaced;
+  node->is_uncommitted = kind != ConstantKind::kCommitted;
   return {std::move(node)};
 }
 
@@ -258,7 +276,7 @@ Tensor RecordIota(Place& place, int64_t count) {
 
 NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype) {
   NodeRef node = NewNode(place, {ir::Op::kIota, ir::DType::kI64, shape}, true);
-  node->follows = true;
+  node->is_uncommitted = true;
   node->base_dtype = base_dtype;
   return node;
 }

@@ -1,9 +1,8 @@
 // Appends one primitive to the trace and the tape. Callers have checked and promoted its operands.
 #pragma once
 
-#include <utility>
-
 #include <array>
+#include <utility>
 #include "absl/types/span.h"
 #include "capture/record/tensor.h"
 #include "ir/primitives/primitives.h"
@@ -23,8 +22,8 @@ struct Primitive {
 // Throws unless a tensor may have this shape.
 void CheckShape(ir::Integers shape);
 
-// Moves from the operands. An empty result is computed at once, so no trace has a size of 0.
-// With a complex dtype the primitive must be linear: it is applied to each part.
+// Moves from the operands. An empty result is computed at once, so no trace has a size of 0. With a
+// complex dtype the primitive must be linear, because it is applied to each part.
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands);
 
 template <typename... Operands>
@@ -41,44 +40,42 @@ struct ArrayType {
 };
 
 // Records a routine node, and returns a result of each type. Moves from the operands, which are on
-// one device and off the tape. Empty results are computed at once, and are not the routine's.
+// one device and off the tape. Empty results are computed at once, and the routine omits them.
 TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
                              absl::Span<const ArrayType> types);
 
-// The view that `node` takes of its operand, of another that has the same shape.
+// Applies the view `node` to another operand, which has the shape of the node's own.
 Tensor RecordLike(const Node& node, Tensor operand);
+// `flat` is a vector. The offset and the strides count elements.
+Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides);
 
-// For an op on an empty operand, whose result is `known` without computing it: only the tape
-// hears of the op.
-Tensor RecordKnown(const Primitive& primitive, absl::Span<const Tensor> operands,
-                   const Tensor& known);
+// For an op on an empty operand, whose result is `known` in advance. Records only the tape entry.
+Tensor RecordTrivial(const Primitive& primitive, absl::Span<const Tensor> operands,
+                     const Tensor& known);
 
 // A complex tensor, from f32 or f64 parts of one shape.
 Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar = false);
 
 Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::BufferRef buffer);
-enum class ConstantKind : uint8_t {
-  kPlaced,
-  kFollowing,
-  kHostScalar
-};  // See Node; the last follows too.
-Tensor RecordConstant(Place& place, ir::Scalar value, ConstantKind kind = ConstantKind::kPlaced);
-// The operand is real, no view, and on another device of the same context.
+// See Node::is_uncommitted and Node::is_host_scalar. A host scalar is uncommitted too.
+enum class ConstantKind : uint8_t { kCommitted, kUncommitted, kHostScalar };
+Tensor RecordConstant(Place& place, ir::Scalar value, ConstantKind kind = ConstantKind::kCommitted);
+// `x` is real, is not a view, and is on another device of the same context.
 Tensor RecordTransfer(Tensor x, Place& place);
 Tensor RecordIota(Place& place, int64_t count);
-// The identity of capture/ops/index_map.h.
+// The identity index map; see capture/ops/index_map.h.
 NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype);
 
-// While one lives, the late errors of what this thread records name its op, and quote its label if
-// that is not null. Both must outlive the context's work.
-class Caller {
+// While an OpLabel exists, ops that this thread records cite `op`, and `label` unless it is null,
+// in errors found at replay, such as a bad index. Both strings must outlive the context's work.
+class OpLabel {
  public:
-  Caller(const char* op, const char* label)
+  OpLabel(const char* op, const char* label)
       : outer_(std::exchange(
             slots_, {reinterpret_cast<intptr_t>(op), reinterpret_cast<intptr_t>(label)})) {}
-  Caller(const Caller&) = delete;
-  Caller& operator=(const Caller&) = delete;
-  ~Caller() { slots_ = outer_; }
+  OpLabel(const OpLabel&) = delete;
+  OpLabel& operator=(const OpLabel&) = delete;
+  ~OpLabel() { slots_ = outer_; }
 
   static ir::Integers slots() { return slots_; }
 

@@ -1,4 +1,4 @@
-// An immutable value, and its place on the gradient tape if it has one.
+// An immutable value, and its entry on the gradient tape if it has one.
 #pragma once
 
 #include <atomic>
@@ -6,7 +6,6 @@
 #include <string>
 
 #include "absl/container/inlined_vector.h"
-#include "capture/context.h"
 #include "capture/nodes/node.h"
 #include "capture/support/ref.h"
 
@@ -33,16 +32,16 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
   }
 
   ir::Op op = ir::Op::kInput;
-  int64_t lineage = 0;  // Of a leaf. Those that replace it on assignment have the same.
-  std::atomic<bool> follows_write = false;  // A handle got it in place of another entry.
+  int64_t leaf_id = 0;  // For a leaf. An assignment makes a new leaf with the same id.
+  std::atomic<bool> follows_write = false;  // It replaced an alias's entry, after a write.
   Numbers attributes;
   Numbers slots;
 
-  // Guarded by the context's tape lock. Taking a gradient clears them.
+  // Guarded by the context's tape lock. A backward pass frees them.
   absl::InlinedVector<Operand, 2> operands;
   NodeRef result;
   std::shared_ptr<const GradientRule> rule;  // See custom_gradient.h.
-  bool spent = false;
+  bool is_freed = false;
   TapeEntry* link = nullptr;  // For DeleteChain.
 };
 
@@ -62,7 +61,7 @@ struct Tensor {
   Tensor Part(size_t which) const {
     return {NodeRef::Share(node->operands[which]), tape ? tape->operands[which].tape : TapeRef()};
   }
-  // "f32[4,3]". An index map reads as the view that it stands for.
+  // "f32[4,3]". An index map is described with the dtype of its base.
   std::string Describe() const {
     return ir::Describe(node->is_index_map ? node->base_dtype : dtype(), shape());
   }

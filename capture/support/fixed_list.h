@@ -4,8 +4,8 @@
 
 namespace stitchjit::capture {
 
-// A list of plain values that is filled once and never moved. Without the cases that
-// absl::InlinedVector must tell apart on each access, recording and signing take a fifth less.
+// A list of plain values that is filled once and never moved. An access has no inline-or-heap
+// branch, so recording and computing signatures take a fifth less than with absl::InlinedVector.
 template <typename T, size_t kInline>
 class FixedList {
  public:
@@ -18,7 +18,7 @@ class FixedList {
     if (data_ != inline_) delete[] data_;
   }
 
-  // For an empty list. `item` gives each position's value, and must not throw.
+  // The list must be empty. `item(i)` gives element i, and must not throw.
   template <typename Item>
   void Fill(size_t size, Item item) {
     if (size > kInline) data_ = new T[size];

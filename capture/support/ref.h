@@ -1,4 +1,4 @@
-// Counted references to pooled objects: what makes recording an op cheap.
+// Intrusive reference counts and per-thread object pools, which make recording an op cheap.
 #pragma once
 
 #include <atomic>
@@ -37,7 +37,7 @@ class Pooled {
   struct Block {
     Block* next;
   };
-  // Trivial, so that using it needs no check that it is constructed or not yet destroyed.
+  // Trivial, so that an access needs no guard for thread-local construction or destruction.
   struct FreeList {
     Block* head;
     int room;
@@ -64,7 +64,7 @@ class Pooled {
 class Counted {
  public:
   void Retain() { count_.fetch_add(1, std::memory_order_relaxed); }
-  // True if this was the last reference. Its only owner need not write to say so.
+  // Returns whether this was the last reference. A sole owner skips the atomic write.
   [[nodiscard]] bool Drop() {
     return references() == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
@@ -108,9 +108,9 @@ class Ref {
   T* object_ = nullptr;
 };
 
-// Deletes `first` and all that only it kept alive, without recursion or allocation. `edges` hands
-// over an object's references to others, and returns false if another owner will delete the object.
-// `T::link` links those that wait.
+// Deletes `first` and every object that it alone kept alive, without recursion or allocation.
+// `edges(object, drop)` calls `drop` on each reference that the object holds, and returns false if
+// another owner will delete the object. `T::link` chains the objects that await deletion.
 template <typename T, typename Edges>
 void DeleteChain(T* first, Edges edges) {
   first->link = nullptr;

@@ -6,7 +6,7 @@
 
 namespace stitchjit::capture {
 
-// One byte, to be held for a few instructions.
+// A one-byte lock, for critical sections of a few instructions.
 class SpinLock {
  public:
   void lock() {
@@ -15,13 +15,13 @@ class SpinLock {
   }
   void unlock() { holder_.store(0, std::memory_order_release); }
 
-  // Frees the locks of threads that the fork left behind.
+  // Releases every lock: the threads that held them do not exist in the child.
   static void NoteForkInChild() { generation_ = generation_ % 255 + 1; }
 
  private:
   static inline constinit uint8_t generation_ = 1;
 
-  std::atomic<uint8_t> holder_ = 0;  // Or the generation of the process that took it.
+  std::atomic<uint8_t> holder_ = 0;  // 0 if free, or else the generation that locked it.
 };
 
 }  // namespace stitchjit::capture

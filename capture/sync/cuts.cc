@@ -11,30 +11,30 @@
 namespace stitchjit::capture {
 namespace {
 
-uint32_t Scramble(uint32_t word) {
+uint32_t Mix(uint32_t word) {
   word = (word ^ (word >> 15)) * 0x9E3779B1U;
   return word ^ (word >> 13);
 }
 
-constexpr uint32_t kEndsStep = uint32_t{1} << 31;
+constexpr uint32_t kNoFillFollows = uint32_t{1} << 31;
 
-uint32_t WriteHash(uint32_t recent_ops) { return Scramble(recent_ops) & ~kEndsStep; }
+uint32_t WriteHash(uint32_t recent_ops) { return Mix(recent_ops) & ~kNoFillFollows; }
 
-// A fill, such as a stencil's boundary, shares a kernel with the write before it. So the best place
-// to cut is a write that no fill follows, which shows only at the next write.
+// Filling with a constant, as for a stencil's boundary, shares a kernel with the preceding write.
+// So the best cut is at a write that no fill follows, and only the next write reveals that.
 [[gnu::noinline]] uint32_t LandmarkAt(const Node& write, uint32_t recent_ops) {
-  constexpr int32_t kMostNodesOfFill = 3;
+  constexpr int32_t kMaxFillNodes = 3;
   const Node& base = *write.operands[0];
-  const bool begins_step =
-      base.op == ir::Op::kWrite && write.operands[2]->backlog.nodes > kMostNodesOfFill;
-  return begins_step ? WriteHash(base.backlog.recent_ops) | kEndsStep : WriteHash(recent_ops);
+  const bool is_no_fill =
+      base.op == ir::Op::kWrite && write.operands[2]->backlog.nodes > kMaxFillNodes;
+  return is_no_fill ? WriteHash(base.backlog.recent_ops) | kNoFillFollows : WriteHash(recent_ops);
 }
 
-Backlog Estimate(const Node& node) {
+Backlog EstimateBacklog(const Node& node) {
   Backlog total{.own_nodes = 1};
   for (Node* const operand : node.operands) {
-    const bool first_use = !operand->claimed.load(std::memory_order_relaxed);
-    if (first_use) operand->claimed.store(true, std::memory_order_relaxed);
+    const bool first_use = !operand->is_counted.load(std::memory_order_relaxed);
+    if (first_use) operand->is_counted.store(true, std::memory_order_relaxed);
     if (operand->is_computed()) {
       if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxPinnedBytes);
       continue;
@@ -44,7 +44,7 @@ Backlog Estimate(const Node& node) {
       total.own_nodes += std::max(part.own_nodes, 1);
       total.own_bytes += part.own_bytes;
     }
-    if (part.nodes > total.nodes) {  // Landmarks are sought along the longest branch.
+    if (part.nodes > total.nodes) {  // Landmarks follow the longest branch.
       total.nodes = part.nodes;
       total.recent_ops = part.recent_ops;
       total.landmark = part.landmark;
@@ -54,11 +54,11 @@ Backlog Estimate(const Node& node) {
   }
   total.nodes = std::max(total.nodes + 1, total.own_nodes);
   total.bytes = std::max(total.bytes, total.own_bytes);
-  // Each op is shifted out after sixteen more.
-  total.recent_ops = (total.recent_ops << 2) + Scramble(static_cast<uint32_t>(node.op));
-  // The first half may begin with ops that never come round again.
+  // The rolling hash: an op is shifted out after sixteen more.
+  total.recent_ops = (total.recent_ops << 2) + Mix(static_cast<uint32_t>(node.op));
+  // Skips the first half, which may begin with ops that never recur.
   if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes && !node.is_view()) {
-    total.landmark = std::max(total.landmark, Scramble(total.recent_ops));
+    total.landmark = std::max(total.landmark, Mix(total.recent_ops));
   }
   if (node.op == ir::Op::kWrite && total.nodes > kCutNodesAtWrite / 2 &&
       total.nodes < kCutNodesAtWrite) {
@@ -67,9 +67,9 @@ Backlog Estimate(const Node& node) {
   return total;
 }
 
-// Whether a cut that is due can wait for a later node. An outer product on its way to a sum would
-// take far more memory than the cut could free.
-bool ShouldWait(const Node& node, const Trace::Extent& extent, int64_t max_pinned_bytes) {
+// Whether a cut that is due should move to a later node. For example, storing an outer product that
+// is about to be summed would take far more memory than the cut could free.
+bool ShouldPostpone(const Node& node, const Trace::Extent& extent, int64_t max_pinned_bytes) {
   if (extent.nodes >= 2 * kCutNodes) return false;
   const int64_t most = std::max(max_pinned_bytes, 2 * extent.input_bytes);
   return node.bytes() > most ||
@@ -89,35 +89,36 @@ bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(
   Backlog& backlog = node->backlog;
   const bool is_long = long_enough && extent.nodes >= kCutNodes / 2;
   if (is_long || extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
-    if (!ShouldWait(*node, extent, context.max_pinned_bytes())) {
+    if (!ShouldPostpone(*node, extent, context.max_pinned_bytes())) {
       ++context.telemetry().trace_cuts;
       return Evaluate({node});
     }
-    if (is_long) backlog.landmark = 0;  // Any op will do now.
+    if (is_long) backlog.landmark = 0;  // Cut at the next op that allows it.
     return;
   }
-  // Syncs have since computed much of what was counted, or the host holds it anyway.
+  // The estimate was too high: syncs have since computed the nodes, or the host holds the buffers.
   backlog.bytes = backlog.own_bytes = extent.pinned_bytes;
   backlog.nodes = std::min(backlog.nodes, extent.nodes);
   backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
 }
 
 void CheckBacklog(const NodeRef& node) {
-  // A trace with no landmark still has this many nodes in which to find a small one.
-  constexpr int32_t kLastChances = 256;
+  // If the landmark never recurs, the last nodes before the bound are searched for a small value.
+  constexpr int32_t kFallbackNodes = 256;
   const Backlog& backlog = node->backlog;
   const bool long_enough =
-      (backlog.nodes >= kCutNodes && Scramble(backlog.recent_ops) >= backlog.landmark) ||
-      backlog.nodes >= 2 * kCutNodes - kLastChances;
+      (backlog.nodes >= kCutNodes && Mix(backlog.recent_ops) >= backlog.landmark) ||
+      backlog.nodes >= 2 * kCutNodes - kFallbackNodes;
   const bool is_due = long_enough || backlog.bytes > node->place->context->max_pinned_bytes();
-  // A view is no place to cut: it may be a broadcast, far larger than anything stored.
+  // Avoids cutting at a view, which may be a broadcast far larger than any stored array.
   if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes))
     MeasureAndCut(node, long_enough);
 }
 
 void CheckBacklogAtWrite(const NodeRef& write) {
   const Backlog& backlog = write->backlog;
-  const bool is_landmark = WriteHash(backlog.recent_ops) == (backlog.write_landmark & ~kEndsStep);
+  const bool is_landmark =
+      WriteHash(backlog.recent_ops) == (backlog.write_landmark & ~kNoFillFollows);
   if (backlog.nodes < (is_landmark ? 1 : 2) * kCutNodesAtWrite || !MayCut())
     return CheckBacklog(write);
   ++write->place->context->telemetry().trace_cuts;
@@ -127,7 +128,7 @@ void CheckBacklogAtWrite(const NodeRef& write) {
 }  // namespace
 
 void TrackBacklog(const NodeRef& node) {
-  node->backlog = Estimate(*node);
+  node->backlog = EstimateBacklog(*node);
   CheckBacklog(node);
 }
 

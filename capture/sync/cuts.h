@@ -1,11 +1,12 @@
-// Bounds a trace that is never synced, by evaluating it when it grows too long or keeps too much
-// memory alive.
+// Cuts: forced syncs that bound a trace which grows too long or keeps too much memory alive.
 //
-// Each node estimates the work behind it in constant time. A node is counted by its first user
-// only, so shared operands do not count twice; when an estimate passes a bound, a walk checks it.
+// Each node estimates its backlog, the pending work that it depends on, in constant time. Only a
+// node's first user counts it, so shared operands count once. When an estimate passes a bound, a
+// walk of the trace checks the estimate.
 //
-// A cut falls on a landmark: the run of ops with the greatest hash among those seen on the way. A
-// loop therefore cuts at the same place each time round, and its pieces hit the plan cache.
+// The cut point is chosen as in content-defined chunking. Each node has a rolling hash of the
+// latest ops, and the greatest hash seen is the landmark. A cut falls where the landmark recurs, so
+// a loop is cut at the same place each time, and its pieces hit the plan cache.
 #pragma once
 
 #include <cstdint>
@@ -16,30 +17,17 @@ namespace stitchjit::capture {
 
 // A cut comes at the first landmark past this many nodes, and at twice as many regardless.
 inline constexpr int32_t kCutNodes = 8192;
-// The same for a cut at a write. That array is stored anyway, so little fusion is lost, and a loop
-// of writes starts sooner and has far less to plan.
+// The bound for a cut at a write. The written array is stored anyway, so little fusion is lost, and
+// a loop of writes starts sooner and has far less to plan.
 inline constexpr int32_t kCutNodesAtWrite = 512;
-// Of buffers that nothing but the trace keeps alive.
-inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
 
-// Call once for each new node that has operands, before it is shared.
+// Estimates the backlog, and may cut. Call once for each new node with operands, before sharing it.
 void TrackBacklog(const NodeRef& node);
 
-// While one lives, this thread's recording cuts nothing, and so never waits.
-class DeferredCuts {
- public:
-  DeferredCuts() { ++depth_; }
-  DeferredCuts(const DeferredCuts&) = delete;
-  DeferredCuts& operator=(const DeferredCuts&) = delete;
-  ~DeferredCuts() { --depth_; }
+// Recording never cuts the trace, and so never waits.
+using DeferredCuts = ThreadMode<struct DeferredCutsTag>;
 
-  static bool active() { return depth_ > 0; }
-
- private:
-  static inline thread_local constinit int depth_ = 0;
-};
-
-// Call once a handle has the result of an assignment, whose cuts were deferred until then.
+// Makes any cut that an assignment deferred. Call it once the handle has the new value, `node`.
 void FinishAssignment(const NodeRef& node);
 
 }  // namespace stitchjit::capture

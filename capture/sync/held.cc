@@ -18,7 +18,7 @@ bool PinsItsBase(const Node& view, const Node& base, const Node* abandoned) {
   return true;
 }
 
-// It takes no plan and no kernel, but needs the base to be ready in host memory.
+// Copies a view without a plan or a kernel. The base must be ready in host memory.
 bool TryCopyOnHost(Node& view, const Node& base) {
   devices::Device& device = *base.place->device;
   if (!base.is_computed() || device.driver() || base.buffer->borrowed() ||
@@ -27,12 +27,12 @@ bool TryCopyOnHost(Node& view, const Node& base) {
   }
   devices::BufferRef copy = device.allocator().TryAllocate(view.bytes());
   if (!copy) return false;
-  absl::InlinedVector<const Node*, 4> steps;
-  for (const Node* step = &view; step != &base; step = step->operands[0]) steps.push_back(step);
+  absl::InlinedVector<const Node*, 4> chain;
+  for (const Node* link = &view; link != &base; link = link->operands[0]) chain.push_back(link);
   HostView source(base.buffer->data(), base.dtype, base.shape);
-  std::for_each(steps.rbegin(), steps.rend(), [&](const Node* step) { source.Apply(*step); });
+  std::for_each(chain.rbegin(), chain.rend(), [&](const Node* link) { source.Apply(*link); });
   source.CopyTo(copy->data(), ir::DenseStrides(view.shape));
-  view.Settle(std::move(copy));
+  view.Materialize(std::move(copy));
   return true;
 }
 
@@ -40,10 +40,7 @@ bool TryCopyOnHost(Node& view, const Node& base) {
 
 void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
                 const Node* abandoned) {
-  NodeRefs parts;
-  for (const NodeRef& node : held) {
-    if (node->place == &place) AppendParts(node, parts);
-  }
+  const NodeRefs parts = PartsOn(place, held);
   NodeRefs copies;
   for (const NodeRef& node : parts) {
     Node* root = node.get();
@@ -53,13 +50,13 @@ void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& ro
     }
     if (base->op == ir::Op::kConstant) continue;
     const bool is_pending = !base->is_computed();
-    // One element is sooner copied than looked at again by every sync.
+    // Copying one element is cheaper than examining its view again at every sync.
     if (root != base && root->shape.empty() && TryCopyOnHost(*root, *base)) continue;
     const bool pins = root != base && PinsItsBase(*root, *base, abandoned);
     if (pins && !TryCopyOnHost(*root, *base)) copies.push_back(NodeRef::Share(root));
     if (is_pending) roots.push_back(NodeRef::Share(root));
   }
-  // They are not worth a sync of their own.
+  // The copies alone do not justify a sync.
   if (roots.empty()) return;
   for (const NodeRef& view : copies) {
     view->wants_own_buffer = true;

@@ -1,4 +1,4 @@
-// What a sync does about the tensors that the host holds, but has not asked for.
+// How a sync treats the tensors that the host holds but has not requested.
 #pragma once
 
 #include "absl/types/span.h"
@@ -6,9 +6,9 @@
 
 namespace stitchjit::capture {
 
-// Appends to `roots` what to compute of those `held` that are on the device. A broadcast is not
-// expanded, nor a constant stored. A small view gets a buffer of its own if it alone keeps its base
-// alive, or if its base is `abandoned`. Hold the context's lock.
+// Appends to `roots` the nodes to compute for those `held` tensors that are on `place`. Broadcasts
+// are not expanded, and constants are not stored. A small view is copied to its own buffer if it
+// alone keeps its base alive, or if its base is `abandoned`. Hold the context's lock.
 void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
                 const Node* abandoned = nullptr);
 

@@ -1,4 +1,4 @@
-// Syncs whose signatures can be known ahead of time, as those of an export must be.
+// Isolated syncs, whose signatures do not depend on history. Exports need this.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace stitchjit::capture {
 
-// Takes the place of the plan cache and the device. It is called under the context's lock.
+// Replaces the plan cache and the device in an isolated sync. Called under the context's lock.
 class Submitter {
  public:
   virtual ~Submitter() = default;
@@ -18,9 +18,9 @@ class Submitter {
   virtual devices::Buffers Submit(const Trace& trace, devices::Replay&& replay, bool is_last) = 0;
 };
 
-// While one lives, what this thread's syncs compute and store follows from the ops alone: they take
-// no held tensor along, learn nothing from earlier syncs, and no trace is cut. No host's code runs
-// on the thread, and all that it records must be on one device.
+// While an Isolation exists, the recorded ops alone decide what this thread's syncs compute and
+// store: held tensors are ignored, nothing is learnt from earlier syncs, and no trace is cut. No
+// host code runs on the thread, and all its ops must be on one device.
 class Isolation {
  public:
   explicit Isolation(Submitter& submitter)
@@ -37,10 +37,10 @@ class Isolation {
  private:
   static inline thread_local constinit Isolation* current_ = nullptr;
   Isolation* outer_;
-  QuietWaits quiet_;
+  UninterruptibleWaits quiet_;
 };
 
-// For a Submitter that has no plan: the place's planner's, which admits the slots in `registers`.
+// Finds or builds a plan that admits the slots in `registers`, for a Submitter that has none.
 std::shared_ptr<const devices::Plan> PlanIsolated(Place& place, const Trace& trace,
                                                   devices::Registers& registers);
 

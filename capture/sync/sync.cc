@@ -1,10 +1,9 @@
 #include "capture/sync/sync.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <utility>
-
-#include <functional>
 #include "capture/context.h"
 #include "capture/handles/handle.h"
 #include "capture/plan_cache.h"
@@ -25,19 +24,25 @@ bool IsPending(const NodeRef& value) {
   return !BaseOf(*value).is_computed() || (value->wants_own_buffer && !value->is_computed());
 }
 
+void KeepIf(NodeRefs& nodes, auto keeps) {
+  nodes.erase(std::remove_if(nodes.begin(), nodes.end(), std::not_fn(keeps)), nodes.end());
+}
+
 NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
-  NodeRefs pending;
-  for (const NodeRef& node : nodes) {
-    if (node->place == &place) AppendParts(node, pending);
-  }
-  pending.erase(std::remove_if(pending.begin(), pending.end(), std::not_fn(IsPending)),
-                pending.end());
+  NodeRefs pending = PartsOn(place, nodes);
+  KeepIf(pending, IsPending);
   return pending;
 }
 
-std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& entry,
-                                               const Trace& trace, devices::Registers& registers) {
+// The entry's plan whose guards admit the slots in `registers`. On a miss, builds that plan.
+std::shared_ptr<const devices::Plan> PlanFor(Place& place, PlanCache::Entry& entry,
+                                             const Trace& trace, devices::Registers& registers) {
   Telemetry& telemetry = place.context->telemetry();
+  for (const auto& plan : entry.plans) {
+    if (!plan->Admit(registers)) continue;
+    ++telemetry.plan_hits;
+    return plan;
+  }
   ir::Graph graph = trace.ToGraph();
   auto plan = place.planner->Build(graph, registers);
   if (!plan->Admit(registers)) Unreachable("a plan refuses the sizes that it was built for");
@@ -47,32 +52,28 @@ std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& e
   return plan;
 }
 
-// The whole way from recorded ops to a running device.
+// The whole path from recorded ops to work on a device. `scarce` means a retry with little memory.
 void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
          bool scarce) {
   if (roots.empty()) return;
   Context& context = *place.context;
   Trace& trace = context.trace();
   trace.Collect(roots, expiring, scarce);
-  for (const Origin& recipe : trace.reused()) place.plans->StoreFromNowOn(recipe);
+  for (const Origin& origin : trace.reused())
+    place.plans->StoreFromNowOn(origin.signature, origin.position);
   PlanCache::Entry& entry = place.plans->Find(trace.signature());
   for (const int32_t position : entry.also_stored) trace.AlsoStore(position);
 
   devices::Replay replay;
   trace.WriteSlots(replay.registers);
-  replay.plan = PlanCache::Admit(entry, replay.registers);
-  if (replay.plan) {
-    ++context.telemetry().plan_hits;
-  } else {
-    replay.plan = BuildPlan(place, entry, trace, replay.registers);
-  }
+  replay.plan = PlanFor(place, entry, trace, replay.registers);
   if (context.settings().check) replay.check = entry.graph;
   trace.WriteInputs(replay);
   trace.Commit(devices::Submit(*place.device, std::move(replay)),
                scarce ? Origin::kExpected : entry.number);
 }
 
-void RunIn(const Isolation& isolation, absl::Span<const NodeRef> requested) {
+void RunIsolatedSync(const Isolation& isolation, absl::Span<const NodeRef> requested) {
   Place& place = *requested[0]->place;
   Context& context = *place.context;
   const std::lock_guard lock(context.lock());
@@ -95,7 +96,7 @@ NodeRefs RootsOf(const Trace::Stage& stage, const Place& place) {
   return PendingOn(place, roots);
 }
 
-// Each device gets its share of a stage before any is made to wait for a transfer.
+// Every device gets its work for a stage before any device is made to wait for a transfer.
 void RunInStages(Context& context, absl::Span<const NodeRef> roots,
                  absl::Span<const NodeRef> expiring, bool scarce) {
   for (Trace::Stage& stage : context.trace().FindStages(roots)) {
@@ -103,8 +104,8 @@ void RunInStages(Context& context, absl::Span<const NodeRef> roots,
       Run(*place, RootsOf(stage, *place), expiring, scarce);
     for (const NodeRef& node : std::exchange(stage.transfers, {})) {
       const Node& source = *node->operands[0];
-      node->Settle(devices::Transfer(*source.place->device, source.buffer, *node->place->device,
-                                     node->bytes()));
+      node->Materialize(devices::Transfer(*source.place->device, source.buffer,
+                                          *node->place->device, node->bytes()));
     }
   }
 }
@@ -122,8 +123,8 @@ void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<cons
           absl::Span<const NodeRef> expiring) {
   const auto places = context.places().added();
   for (const auto& place : places) {
-    if (std::ranges::count(requested, place.get(), [](auto& node) { return node->place; }) > 0)
-      AwaitRoom(*place);
+    if (std::ranges::count(requested, place.get(), &Node::place) > 0)
+      context.AwaitQueueSpace(place->device->stream());
   }
   const std::lock_guard lock(context.lock());
   NodeRefs roots;
@@ -137,10 +138,10 @@ void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<cons
   try {
     RunAll(context, roots, expiring, false);
   } catch (const Error& error) {
-    // What was not asked for can stay pending, and must not fail every later sync.
+    // Retries without the held tensors. They can stay pending, and must not fail every later sync.
     if (error.code() != ErrorCode::kMemory) throw;
     roots.resize(asked_for);
-    roots.erase(std::remove_if(roots.begin(), roots.end(), std::not_fn(IsPending)), roots.end());
+    KeepIf(roots, IsPending);
     RunAll(context, roots, expiring, true);
   }
 }
@@ -155,34 +156,24 @@ Context& ContextOf(absl::Span<const NodeRef> nodes) {
 
 }  // namespace
 
-void AwaitRoom(const Place& place) {
-  devices::Stream& stream = place.device->stream();
-  while (const devices::Event event = stream.Congestion()) place.context->Await(stream, event);
-}
-
 void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring) {
-  if (std::ranges::all_of(requested, [](const NodeRef& node) { return node->is_settled(); }))
-    return;
-  if (const Isolation* const isolation = Isolation::current()) return RunIn(*isolation, requested);
+  if (std::ranges::all_of(requested, &Node::is_fully_computed)) return;
+  if (const Isolation* const isolation = Isolation::current())
+    return RunIsolatedSync(*isolation, requested);
   Context& context = ContextOf(requested);
   Sync(context, requested, HeldByThisThread(context, Held::kOverdue), expiring);
 }
 
-// It has an entry apart from that of an ordinary sync, whose plans may have come to store more.
+// The extra word gives a separate cache entry: an ordinary sync's plans may store extra nodes.
 std::shared_ptr<const devices::Plan> PlanIsolated(Place& place, const Trace& trace,
                                                   devices::Registers& registers) {
   std::vector<uint64_t> signature(trace.signature().begin(), trace.signature().end());
   signature.push_back(0);
-  PlanCache::Entry& entry = place.plans->Find(signature);
-  auto plan = PlanCache::Admit(entry, registers);
-  if (!plan) return BuildPlan(place, entry, trace, registers);
-  ++place.context->telemetry().plan_hits;
-  return plan;
+  return PlanFor(place, place.plans->Find(signature), trace, registers);
 }
 
 void EvaluateAlone(absl::Span<const NodeRef> requested) {
-  if (std::ranges::all_of(requested, [](const NodeRef& node) { return node->is_settled(); }))
-    return;
+  if (std::ranges::all_of(requested, &Node::is_fully_computed)) return;
   Sync(ContextOf(requested), requested, {}, {});
 }
 
@@ -229,8 +220,7 @@ std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notat
   for (const Trace::Stage& stage : trace.FindStages(parts)) {
     for (const auto& place : places) {
       NodeRefs roots = RootsOf(stage, *place);
-      const auto is_moved = [](const NodeRef& root) { return root->op == ir::Op::kTransfer; };
-      roots.erase(std::remove_if(roots.begin(), roots.end(), is_moved), roots.end());
+      KeepIf(roots, [](const NodeRef& root) { return root->op != ir::Op::kTransfer; });
       if (roots.empty()) continue;
       trace.Collect(roots, {});
       devices::Registers slots;

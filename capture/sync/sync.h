@@ -1,4 +1,4 @@
-// Sync points: where recorded work is signed, planned and handed to its device.
+// Sync points: where recorded work gets a signature and a plan, and is handed to its device.
 #pragma once
 
 #include <string>
@@ -8,25 +8,22 @@
 
 namespace stitchjit::capture {
 
-// Starts computing `requested`, which are of one context, and returns without waiting for them.
-// It also computes this thread's held tensors that an earlier sync left pending. If it throws,
-// what it has not started is still pending, and it can be called again.
+// Starts computing `requested`, which share a context, and returns without waiting. Also computes
+// this thread's held tensors that an earlier sync left pending. If it throws, work that has not
+// started stays pending, and the call can be repeated.
 //
-// The caller drops the references in `expiring` on success, so their buffers may be donated. Give
-// none if `requested` are on several devices: one may have started when another fails.
+// The caller drops the references in `expiring` on success, so their buffers may be donated. Pass
+// none if `requested` span devices: one device may have started when another fails.
 void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> expiring = {});
 
-// The same, with no held tensor but those on the way.
+// As Evaluate, but computes only the held tensors that `requested` depend on.
 void EvaluateAlone(absl::Span<const NodeRef> requested);
-// The same, with every pending tensor that this thread holds, if there is memory for those.
+// As Evaluate, and also computes every pending tensor that this thread holds, memory permitting.
 void EvaluateWithHeld(absl::Span<const NodeRef> requested);
-// Requests all of those.
+// Computes every pending tensor that this thread holds.
 void EvaluateHeld(Context& context);
-// Computes what this thread holds, and waits, so that as little as can be still reads `input`.
+// Computes this thread's held tensors and waits, to leave `input` as few readers as possible.
 void EvaluateReadersOf(const NodeRef& input);
-
-// Waits while too much work is queued on the device.
-void AwaitRoom(const Place& place);
 
 // Describes what Evaluate would do for `requested` alone, and why the last plan was built.
 std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notation);

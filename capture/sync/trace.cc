@@ -279,7 +279,7 @@ void Trace::Commit(devices::Buffers outputs, int64_t signature) {
   for (const Entry& entry : entries_) {
     Node& node = *entry.node;
     if (entry.stored) {
-      node.Settle(std::move(*output++));
+      node.Materialize(std::move(*output++));
     } else if (!node.operands.empty() && !entry.is_view) {
       node.origin = {entry.needed ? Origin::kExpected : signature, node.position};
     }

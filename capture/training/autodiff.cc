@@ -7,8 +7,6 @@
 #include <utility>
 
 #include "capture/ops/creation.h"
-#include "capture/ops/elementwise.h"
-#include "capture/ops/reductions.h"
 #include "capture/training/custom_gradient.h"
 #include "capture/training/derivatives.h"
 #include "ir/error.h"
@@ -30,19 +28,19 @@ struct Visit {
 
 using Visits = HashMap<const TapeEntry*, Visit>;
 
-[[noreturn]] void RefuseSpent(const TapeEntry& entry) {
+[[noreturn]] void RefuseFreed(const TapeEntry& entry) {
   const bool had_rule = ClassOf(entry.op) == ir::OpClass::kRoutine;
   Fail(ErrorCode::kValue, "an earlier grad freed the tape at ",
        had_rule ? "custom" : Name(entry.op),
        "; have it keep the tape, or detach what is carried over");
 }
 
-// Appends the entries between `root` and the parameters that are not entered yet, operands first.
+// Appends the unvisited entries on paths from `root` to the parameters, operands first.
 void AppendPaths(TapeEntry* root, Visits& visits, std::vector<TapeRef>& order) {
   std::vector<std::pair<TapeEntry*, size_t>> stack;
   const auto enter = [&](TapeEntry* entry) {
     if (entry == nullptr || std::exchange(visits[entry].entered, true)) return;
-    if (entry->spent && !visits[entry].is_parameter) RefuseSpent(*entry);
+    if (entry->is_freed && !visits[entry].is_parameter) RefuseFreed(*entry);
     stack.emplace_back(entry, 0);
   };
   enter(root);
@@ -61,8 +59,8 @@ void AppendPaths(TapeEntry* root, Visits& visits, std::vector<TapeRef>& order) {
   }
 }
 
-// A walk's order follows the wiring, which may differ between ranks, and their collectives' must
-// not.
+// Every rank must run its collectives' gradients in the same order, but the order of a walk follows
+// the tape, which may differ between ranks. So rules that have an order are sorted.
 std::vector<TapeRef> FindPaths(TapeEntry* loss, Visits& visits) {
   std::vector<TapeRef> order;
   AppendPaths(loss, visits, order);
@@ -79,48 +77,48 @@ std::vector<TapeRef> FindPaths(TapeEntry* loss, Visits& visits) {
 }
 
 // Recording may cut the trace, and the host's waiter must not run under the tape's lock.
-struct TapeHold {
-  explicit TapeHold(Context& context) : lock(context.tape_lock()) {}
+struct TapeLock {
+  explicit TapeLock(Context& context) : lock(context.tape_lock()) {}
 
   std::lock_guard<std::mutex> lock;
-  QuietWaits quiet;
+  UninterruptibleWaits quiet;
 };
 
-// The host's rule may wait for another thread that wants the tape, or take a gradient itself.
+// Unlocks the tape while the rule runs, which may call Grad or wait for a thread that does.
 void PropagateByRule(const TapeRef& entry, bool create_graph, Visits& visits, Context& context,
-                     std::optional<TapeHold>& hold) {
+                     std::optional<TapeLock>& hold) {
   std::vector<Tensor>& gradients = visits.at(entry.get()).output_gradients;
   if (gradients.empty()) return;
-  RuleStep step(entry, std::move(gradients), create_graph);
-  std::vector<Tensor*> totals(step.input_count());
+  RuleApplication application(entry, std::move(gradients), create_graph);
+  std::vector<Tensor*> totals(application.input_count());
   for (size_t i = 0; i < totals.size(); ++i) {
     const TapeRef& tape = entry->operands[i].tape;
     if (!tape || !visits.at(tape.get()).wanted()) continue;
-    step.Want(i);
+    application.Want(i);
     totals[i] = &visits.at(tape.get()).gradient;
   }
   hold.reset();
-  std::vector<Tensor> parts = step.Run();
+  std::vector<Tensor> parts = application.Run();
   hold.emplace(context);
   for (size_t i = 0; i < totals.size(); ++i) {
     if (parts[i]) Accumulate(*totals[i], std::move(parts[i]));
   }
 }
 
-// A small slice's gradient skips the views that led to it, as in x.T[i], or each would get one as
-// large as itself.
+// A small slice's gradient skips the views below the slice, as in x.T[i]. Otherwise each of those
+// views would get a gradient of its own full size.
 void PropagateSlice(const TapeEntry& slice, const Tensor& gradient, Visits& visits) {
-  constexpr int64_t kMostParts = 8;
+  constexpr int64_t kMinShrinkage = 8;
   const auto is_skipped = [&](const TapeEntry::Operand& view) {
     const ir::Op op = view.tape->op;
     return (Rearranges(op) || op == ir::Op::kSlice) && !view.tape->rule &&
            !visits.at(view.tape.get()).is_parameter &&
-           gradient.element_count() < ir::ElementCount(view.shape) / kMostParts;
+           gradient.element_count() < ir::ElementCount(view.shape) / kMinShrinkage;
   };
   absl::InlinedVector<const TapeEntry*, 4> views = {&slice};
   while (is_skipped(views.back()->operands[0]))
     views.push_back(views.back()->operands[0].tape.get());
-  AddInPlace(views, gradient, visits.at(views.back()->operands[0].tape.get()).gradient);
+  AddSliceGradient(views, gradient, visits.at(views.back()->operands[0].tape.get()).gradient);
 }
 
 void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
@@ -142,16 +140,16 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   }
 }
 
-// A parameter whose earlier value is what the loss used would silently get zeros.
+// Throws if the loss used an earlier value of a parameter, which would silently get zeros.
 void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
   HashSet<int64_t> others;
   for (const auto& [entry, visit] : visits) {
-    if (entry->lineage != 0 && !visit.is_parameter) others.insert(entry->lineage);
+    if (entry->leaf_id != 0 && !visit.is_parameter) others.insert(entry->leaf_id);
   }
   for (size_t i = 0; i < parameters.size(); ++i) {
     const TapeEntry& own = *parameters[i].tape;
-    const bool is_missed = own.lineage == 0 && own.follows_write && !visits.at(&own).entered;
-    if (!is_missed && !others.contains(own.lineage)) continue;
+    const bool is_missed = own.leaf_id == 0 && own.follows_write && !visits.at(&own).entered;
+    if (!is_missed && !others.contains(own.leaf_id)) continue;
     Fail(
         ErrorCode::kValue, "parameter ", i, ", ", parameters[i].Describe(),
         ", was changed after the loss used it; take the gradient first, or compute the loss again");
@@ -181,20 +179,11 @@ void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
 
 }  // namespace
 
-Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced) {
-  static std::atomic<int64_t> lineages = 0;
-  if (!IsFloat(x.dtype()))
-    Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
-  Tensor leaf{Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
-  leaf.tape->lineage = replaced ? replaced->lineage : ++lineages;
-  return leaf;
-}
-
 std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
                          GradOptions options) {
   CheckArguments(loss, parameters);
   Context& context = *loss.place().context;
-  std::optional<TapeHold> hold(std::in_place, context);
+  std::optional<TapeLock> hold(std::in_place, context);
   Visits visits;
   for (const Tensor& parameter : parameters) visits[parameter.tape.get()].is_parameter = true;
   const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);
@@ -202,7 +191,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
   RefuseReplaced(parameters, visits);
   visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
   for (const TapeRef& entry : std::views::reverse(order)) {
-    if (entry->spent) RefuseSpent(*entry);  // While a rule ran.
+    if (entry->is_freed) RefuseFreed(*entry);  // Freed while a rule ran.
     entry->rule ? PropagateByRule(entry, options.create_graph, visits, context, hold)
                 : Propagate(entry, options.create_graph, visits);
   }
@@ -217,7 +206,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
     entry->operands.clear();
     entry->result = {};
     entry->rule = {};
-    entry->spent = true;
+    entry->is_freed = true;
   }
   return gradients;
 }

@@ -9,15 +9,12 @@
 
 namespace stitchjit::capture {
 
-// The same value as a new leaf of the tape, which may be the successor of another.
-Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced = {});
-
 struct GradOptions {
   bool retain_graph = false;  // Otherwise the part of the tape that was walked is freed.
   bool create_graph = false;  // Puts the gradients on the tape, and keeps it.
 };
 
-// The gradients of a loss of one element. One that the loss does not depend on is zero.
+// The gradients of a one-element loss. A parameter that the loss does not depend on gets zeros.
 std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
                          GradOptions options);
 

@@ -48,7 +48,8 @@ void AttachRule(std::shared_ptr<const GradientRule> rule, absl::Span<const Tenso
     outputs[i].tape = OutputEntry(call, i, outputs[i].dtype());
 }
 
-RuleStep::RuleStep(const TapeRef& call, std::vector<Tensor> gradients, bool create_graph)
+RuleApplication::RuleApplication(const TapeRef& call, std::vector<Tensor> gradients,
+                                 bool create_graph)
     : rule_(call->rule),
       inputs_(call->operands.begin(),
               call->operands.end() - ir::As<ir::Routine>(*call).result_count),
@@ -66,7 +67,7 @@ RuleStep::RuleStep(const TapeRef& call, std::vector<Tensor> gradients, bool crea
   request_.gradients = std::move(gradients);
 }
 
-std::vector<Tensor> RuleStep::Run() const {
+std::vector<Tensor> RuleApplication::Run() const {
   std::vector<Tensor> found = rule_->Apply(request_);
   for (size_t i = 0; i < inputs_.size(); ++i) {
     Tensor& g = found[i];

@@ -30,21 +30,21 @@ class GradientRule {
   // Rules with a nonzero order are applied from the greatest order to the least. A rule that is
   // recorded later must have a greater order.
   virtual int64_t order() const { return 0; }
-  // Returns a gradient for each input, with null for zero. This may run any code of the host's, so
-  // the caller must hold no lock.
+  // Returns a gradient for each input, with null for zero. This may run arbitrary host code, so the
+  // caller must hold no lock.
   virtual std::vector<Tensor> Apply(const Request& request) const = 0;
 };
 
-// Puts the outputs on the tape as the rule's function of the inputs, in place of their own history.
+// Replaces the outputs' tape history by one call, which `rule` differentiates.
 void AttachRule(std::shared_ptr<const GradientRule> rule, absl::Span<const Tensor> inputs,
                 absl::Span<Tensor> outputs);
 
-// One step of a backward pass, through a call that has a rule. Only the constructor reads the tape,
-// so Run needs no lock.
-class RuleStep {
+// The backward pass through one call that has a rule. Only the constructor reads the tape, so Run
+// needs no lock.
+class RuleApplication {
  public:
   // `gradients` is indexed by output. A null or missing one is zero.
-  RuleStep(const TapeRef& call, std::vector<Tensor> gradients, bool create_graph);
+  RuleApplication(const TapeRef& call, std::vector<Tensor> gradients, bool create_graph);
 
   size_t input_count() const { return inputs_.size(); }
   void Want(size_t input) { request_.wanted[input] = true; }

@@ -1,11 +1,10 @@
-// A rule masks by selecting, never by multiplying with zero, so a path not taken gets a zero
-// even if the gradient is an infinity or NaN. Comments give the value chosen where a function has
-// no derivative.
+// A derivative masks with Where, never by multiplying with zero, so a branch not taken gets zero
+// even if the gradient is infinite or NaN. Comments give the value chosen where a function has no
+// derivative.
 #include "capture/training/derivatives.h"
 
 #include <array>
 #include <numbers>
-#include <vector>
 
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -34,18 +33,18 @@ struct Partial {
   Tensor (*gradient)(B) = nullptr;  // Null for an operand that has none.
 };
 
-struct Rule {
+struct Derivative {
   Op op;
   std::array<Partial, 3> operands;
 };
 
-Tensor Pass(B b) { return b.g; }
+Tensor Identity(B b) { return b.g; }
 Tensor Zeros(B b, ir::Integers shape) { return Full(b.g.place(), 0, b.g.dtype(), shape); }
 
 // 0 at 0.
 Tensor TimesSign(const Tensor& g, const Tensor& x) { return Where(x > 0, g, Where(x < 0, -g, 0)); }
 
-// At a base of 0 the power is constant in one direction or the other: 0, not 0 times an infinity.
+// At a base of 0 the power is constant in one operand. The gradient there is 0, not 0 * infinity.
 Tensor PowByBase(B b) {
   const Tensor flat = Equal(b.y(), 0);
   return Where(flat, 0, b.g * b.y() * Pow(b.x(), Where(flat, 1, b.y()) - 1));
@@ -85,8 +84,8 @@ Tensor ConcatPart(B b) {
   return Slice(b.g, {{b.axis(), start, start + b.shape()[b.axis()], 1}});
 }
 
-// A scatter keeps running sums, so it works in a type that has the precision for its many terms.
-Tensor Ungather(B b) {
+// A scatter adds its terms one by one, so many terms need a wider type.
+Tensor GatherGradient(B b) {
   constexpr int64_t kMaxTermsInF32 = 8192;
   const ir::DType wide =
       b.g.shape()[b.axis()] > kMaxTermsInF32 ? ir::DType::kF64 : ComputeType(b.g.dtype());
@@ -95,16 +94,16 @@ Tensor Ungather(B b) {
   return Cast(PutAlongAxis(Op::kScatterAdd, zeros, b.y(), b.g, b.axis()), b.g.dtype());
 }
 
-Tensor Picked(B b) { return TakeAlongAxis(b.g, b.y(), b.axis()); }
+Tensor UpdateGradient(B b) { return TakeAlongAxis(b.g, b.y(), b.axis()); }
 
-// Of equal indices, only the last one's update gets the gradient.
-Tensor PickedByWinners(B b) {
+// Among updates with equal indices, only the last gets the gradient.
+Tensor LastUpdateGradient(B b) {
   Place& place = b.g.place();
-  const Tensor turns = PositionsAlong(place, b.shape(), b.axis());
+  const Tensor positions = PositionsAlong(place, b.shape(), b.axis());
   const Tensor blank =
       Full(place, 0, ir::DType::kI64, WithSize(b.y().shape(), b.axis(), b.g.shape()[b.axis()]));
-  const Tensor winners = PutAlongAxis(Op::kScatter, blank, b.y(), turns, b.axis());
-  return Where(Equal(TakeAlongAxis(winners, b.y(), b.axis()), turns), Picked(b), 0);
+  const Tensor winners = PutAlongAxis(Op::kScatter, blank, b.y(), positions, b.axis());
+  return Where(Equal(TakeAlongAxis(winners, b.y(), b.axis()), positions), UpdateGradient(b), 0);
 }
 
 // Ties share the gradient equally, as do NaNs.
@@ -121,7 +120,7 @@ Tensor SumFromEnd(const Tensor& x, int64_t axis) {
   return Reversed(Scan(Op::kCumulativeSum, Reversed(x, axis), axis), axis);
 }
 
-// The product of the others, without dividing, so that zeros need no care.
+// The product of the other elements. It does not divide, so zeros need no special case.
 Tensor ProductOfOthers(B b) {
   const int64_t axis = b.axis();
   ir::Shape line = b.g.shape();
@@ -133,8 +132,8 @@ Tensor ProductOfOthers(B b) {
   return b.g * Reshape(before(x) * Reversed(before(Reversed(x, axis)), axis), b.shape());
 }
 
-// Solves s[i] = g[i] + x[i + 1] * s[i + 1] by doubling. With no case for zeros, it can be
-// differentiated again at them.
+// Solves s[i] = g[i] + x[i + 1] * s[i + 1] by recursive doubling. Zeros are no special case, so the
+// result can be differentiated again at a zero.
 Tensor CumulativeProductExactly(B b) {
   const int64_t axis = b.axis();
   const auto ahead = [&](const Tensor& x, int64_t distance) {
@@ -150,8 +149,8 @@ Tensor CumulativeProductExactly(B b) {
   return sums * Slice(Scan(Op::kCumulativeProd, b.x(), axis, true), {{axis, 0, -1, 1}});
 }
 
-// Before a line's first zero this divides; at that zero it takes the products without it; after
-// it, every product is zero anyway.
+// Before a line's first zero, divides by the element. At that zero, uses the products without the
+// zero. After it, every product is zero anyway.
 Tensor CumulativeProduct(B b) {
   if (b.create_graph) return CumulativeProductExactly(b);
   const int64_t axis = b.axis();
@@ -179,9 +178,9 @@ Tensor TransferBack(B b) {
 // clang-format off
 #define D(needs, gradient) Partial{needs, [](B b) -> Tensor { return gradient; }}
 
-// Ops that are not here (floor, floor_divide...) are constant between their jumps, and at them 0.
-// At the edge of a domain (sqrt and log at 0, asin at 1) the gradient is the infinite limit.
-constexpr Rule kRules[] = {
+// Ops that are not listed (floor, floor_divide...) are piecewise constant, and have gradient 0. At
+// the edge of a domain (sqrt and log at 0, asin at 1) the gradient is the infinite limit.
+constexpr Derivative kDerivatives[] = {
     {Op::kCast,      {D(kNone, Cast(b.g, b.entry->operands[0].dtype))}},
     {Op::kNegative,  {D(kNone, -b.g)}},
     {Op::kAbs,       {D(kX, TimesSign(b.g, b.x()))}},
@@ -205,11 +204,11 @@ constexpr Rule kRules[] = {
     {Op::kAcosh,     {D(kX, b.g / (Sqrt(b.x() - 1) * Sqrt(b.x() + 1)))}},
     {Op::kAtanh,     {D(kX, b.g / ((1 - b.x()) * (1 + b.x())))}},
     {Op::kErf,       {D(kX, b.g * Exp(-Square(b.x())) * (2 * std::numbers::inv_sqrtpi))}},
-    {Op::kAdd,       {{{kNone, Pass}, {kNone, Pass}}}},
-    {Op::kSubtract,  {{{kNone, Pass}, D(kNone, -b.g)}}},
+    {Op::kAdd,       {{{kNone, Identity}, {kNone, Identity}}}},
+    {Op::kSubtract,  {{{kNone, Identity}, D(kNone, -b.g)}}},
     {Op::kMultiply,  {D(kY, b.g * b.y()), D(kX, b.g * b.x())}},
     {Op::kDivide,    {D(kY, b.g / b.y()), D(kY | kR, -(b.g / b.y() * b.result()))}},
-    {Op::kRemainder, {{{kNone, Pass}, D(kX | kY, -b.g * Binary(Op::kFloorDivide, b.x(), b.y()))}}},
+    {Op::kRemainder, {{{kNone, Identity}, D(kX | kY, -b.g * Binary(Op::kFloorDivide, b.x(), b.y()))}}},
     {Op::kPow,       {{{kX | kY, PowByBase}, {kX | kY | kR, PowByExponent}}}},
     {Op::kMaximum,   {{{kX | kY, Extremum}, {kX | kY, Extremum}}}},
     {Op::kMinimum,   {{{kX | kY, Extremum}, {kX | kY, Extremum}}}},
@@ -217,20 +216,20 @@ constexpr Rule kRules[] = {
     {Op::kHypot,     {D(kX | kR, b.g * OverRadius(b.x(), b.result())),
                       D(kY | kR, b.g * OverRadius(b.y(), b.result()))}},
     {Op::kCopysign,  {D(kX | kR, TimesSign(TimesSign(b.g, b.x()), b.result()))}},
-    {Op::kNextafter, {{{kNone, Pass}}}},
+    {Op::kNextafter, {{{kNone, Identity}}}},
     {Op::kWhere,     {{{}, D(kX, Where(b.x(), b.g, 0)), D(kX, Where(b.x(), 0, b.g))}}},
-    {Op::kBroadcast, {{{kNone, Pass}}}},
+    {Op::kBroadcast, {{{kNone, Identity}}}},
     {Op::kPermute,   {D(kNone, Unpermute(b.g, ir::As<ir::Permute>(*b.entry).order))}},
     {Op::kReshape,   {D(kNone, Reshape(b.g, b.shape()))}},
     {Op::kFlip,      {D(kNone, Reversed(b.g, b.axis()))}},
     {Op::kWindows,   {{{kNone, OverlapWindows}}}},
-    {Op::kGather,    {{{kY, Ungather}}}},
+    {Op::kGather,    {{{kY, GatherGradient}}}},
     {Op::kConcat,    {{{kNone, ConcatPart}}}},
     {Op::kWrite,     {{D(kY, Write(b.g, WrittenMap(b), Zeros(b, b.y().shape()))), {},
                        D(kY, WrittenMap(b).Apply(b.g))}}},
     {Op::kScatter,   {{D(kY, PutAlongAxis(Op::kScatter, b.g, b.y(), Zeros(b, {}), b.axis())), {},
-                       {kY, PickedByWinners}}}},
-    {Op::kScatterAdd, {{{kNone, Pass}, {}, {kY, Picked}}}},
+                       {kY, LastUpdateGradient}}}},
+    {Op::kScatterAdd, {{{kNone, Identity}, {}, {kY, UpdateGradient}}}},
     {Op::kSum,       {D(kNone, BroadcastTo(b.g, b.shape()))}},
     {Op::kProd,      {{{kX, ProductOfOthers}}}},
     {Op::kMax,       {{{kX | kR, ReducedExtremum}}}},
@@ -245,7 +244,8 @@ constexpr Rule kRules[] = {
 
 constexpr auto kPartials = [] {
   std::array<std::array<Partial, 3>, std::size(ir::kOps)> by_op = {};
-  for (const Rule& rule : kRules) by_op[static_cast<size_t>(rule.op)] = rule.operands;
+  for (const Derivative& derivative : kDerivatives)
+    by_op[static_cast<size_t>(derivative.op)] = derivative.operands;
   return by_op;
 }();
 
@@ -263,7 +263,7 @@ void AddGradient(const Backward& request, Tensor& total) {
   if (gradient != nullptr) Accumulate(total, SumTo(gradient(request), request.shape()));
 }
 
-void AddInPlace(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total) {
+void AddSliceGradient(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total) {
   const Tensor base =
       total ? total : Full(g.place(), 0, g.dtype(), views.back()->operands[0].shape);
   Tensor positions = IndexMap::Identity(base).positions();

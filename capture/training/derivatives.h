@@ -8,14 +8,14 @@
 
 namespace stitchjit::capture {
 
-// A set of the first two operands and the result.
+// The values that a derivative needs: a bit each for operand 0, operand 1 and the result.
 using Needs = uint8_t;
 inline constexpr Needs kNeedsResult = 4;
 constexpr bool NeedsOperand(Needs needs, size_t position) {
   return position < 2 && (needs >> position & 1) != 0;
 }
 
-// For the gradient of one operand.
+// The values needed for the gradient of the operand at `position`.
 Needs NeedsOf(ir::Op op, size_t position);
 
 // The request for the gradient of one operand of a taped op.
@@ -40,10 +40,9 @@ struct Backward {
 
 // Adds the operand's gradient to `total`, which is null while it is zero.
 void AddGradient(const Backward& request, Tensor& total);
-// The same for a slice, whose gradient `g` goes to its own elements, and so costs no more than the
-// slice did. `views` are the slice and the views before it, and `total` is for the operand of the
-// last.
-void AddInPlace(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total);
+// As AddGradient, for a slice. Adds `g` to the sliced elements only, so it costs no more than the
+// slice did. `views` starts with the slice and goes towards the base, whose gradient is `total`.
+void AddSliceGradient(absl::Span<const TapeEntry* const> views, const Tensor& g, Tensor& total);
 void Accumulate(Tensor& total, Tensor part);
 
 }  // namespace stitchjit::capture

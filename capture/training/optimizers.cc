@@ -67,7 +67,7 @@ void Validate(absl::Span<const Trainable> all) {
              ir::Describe(values[0].shape()), ", but one is ", x.Describe());
       }
     }
-    // Not the gradient: whether its failure is known yet depends on timing, and ranks must agree.
+    // Skips the gradient: whether its failure is known yet depends on timing, and ranks must agree.
     values.pop_back();
     for (const Tensor& x : values) {
       if (const Failure failure = KnownFailure(x.node)) throw EarlierError(*failure);
@@ -80,16 +80,16 @@ Tensor Rescue(const Tensor& value, const Tensor& old) {
                 BroadcastTo(Cast(value, old.dtype()), old.shape()), old);
 }
 
-// Changes the values of a parameter and its state, which are widened, given the gradient.
-using Rule = absl::FunctionRef<void(const Tensor& gradient, absl::Span<Tensor> values)>;
+// Updates `values`, a parameter and its state, from the gradient. Half types arrive widened.
+using UpdateRule = absl::FunctionRef<void(const Tensor& gradient, absl::Span<Tensor> values)>;
 
-// Gives the parameter in float32. An element of the master copy counts only while it rounds to the
-// parameter's, so whatever has been assigned to the parameter since the last step wins.
-Tensor Refined(const Tensor& parameter, const Tensor& master) {
+// The parameter in float32. An element of the master copy is used only if it rounds to the
+// parameter's element, so an assignment to the parameter since the last step takes precedence.
+Tensor WithMasterPrecision(const Tensor& parameter, const Tensor& master) {
   return Where(Equal(Cast(master, parameter.dtype()), parameter), master, Widened(parameter));
 }
 
-// One that does not suit the parameter starts again from it.
+// A master copy of the wrong dtype, shape or device is reset from the parameter.
 Tensor ReadMaster(const Handle& master, const Tensor& parameter) {
   const Tensor value = master.Read(false);
   const bool suits = value.dtype() == ir::DType::kF32 && value.shape() == parameter.shape() &&
@@ -97,7 +97,8 @@ Tensor ReadMaster(const Handle& master, const Tensor& parameter) {
   return suits ? value : Widened(parameter);
 }
 
-void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>& assignments) {
+void RecordUpdate(UpdateRule rule, const Trainable& trainable,
+                  std::vector<Assignment>& assignments) {
   const auto& handles = trainable.handles;
   const Tensor parameter = handles[0]->Read(false);
   absl::InlinedVector<Tensor, 3> old = {parameter};
@@ -106,9 +107,9 @@ void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>
   Handle* master = nullptr;
   Tensor old_master;
   if (IsHalf(parameter.dtype())) {
-    master = trainable.master ? trainable.master : &handles.back()->Companion(parameter);
+    master = trainable.master ? trainable.master : &handles.back()->MasterCopy(parameter);
     old_master = ReadMaster(*master, parameter);
-    values[0] = Refined(parameter, old_master);
+    values[0] = WithMasterPrecision(parameter, old_master);
   }
   rule(Widened(trainable.gradient.Detached()), absl::MakeSpan(values));
   // A wider gradient must round as the master copy does, or the two would disagree.
@@ -118,11 +119,11 @@ void RecordUpdate(Rule rule, const Trainable& trainable, std::vector<Assignment>
   if (master != nullptr) assignments.emplace_back(master, Rescue(values[0], old_master));
 }
 
-void Update(absl::Span<const Trainable> all, Rule rule) {
+void Update(absl::Span<const Trainable> all, UpdateRule rule) {
   Validate(all);
   if (all.empty()) return;
-  // The backward pass goes first, with whatever else is held. Nothing pending then reads the old
-  // parameters, and the updates, all alike, make one launch in place.
+  // Runs the backward pass and all held tensors first. No pending op then reads the old parameters,
+  // so the updates run in place, batched into one launch.
   NodeRefs gradients;
   for (const Trainable& trainable : all) gradients.push_back(trainable.gradient.node);
   EvaluateWithHeld(gradients);
@@ -134,7 +135,7 @@ void Update(absl::Span<const Trainable> all, Rule rule) {
 
 }  // namespace
 
-void Step(const AdamW& a, absl::Span<const Trainable> all) {
+void ApplyOptimizer(const AdamW& a, absl::Span<const Trainable> all) {
   RequireBelow("learning_rate", a.learning_rate, INFINITY);
   RequireBelow("beta1", a.beta1, 1);
   RequireBelow("beta2", a.beta2, 1);
@@ -151,7 +152,7 @@ void Step(const AdamW& a, absl::Span<const Trainable> all) {
   });
 }
 
-void Step(const Sgd& sgd, absl::Span<const Trainable> all) {
+void ApplyOptimizer(const Sgd& sgd, absl::Span<const Trainable> all) {
   RequireBelow("learning_rate", sgd.learning_rate, INFINITY);
   RequireBelow("momentum", sgd.momentum, INFINITY);
   RequireBelow("weight_decay", sgd.weight_decay, INFINITY);

@@ -1,4 +1,4 @@
-// Optimiser steps. They assign to their handles and start their own evaluation.
+// Optimiser steps. A step assigns to its handles, and starts computing the new values.
 #pragma once
 
 #include <cstdint>
@@ -19,17 +19,17 @@ struct Sgd {
 };
 
 struct Trainable {
-  // The parameter, then its state. AdamW's is the mean of the gradient and of its square. SGD's is
-  // a velocity, or without momentum nothing.
+  // The parameter, then its state: for AdamW the means of the gradient and of its square, and for
+  // SGD with momentum the velocity.
   absl::InlinedVector<Handle*, 3> handles;
   Tensor gradient;
-  // Where a half-precision parameter has its value in float32, so that small updates add up. If it
-  // is null, that is kept with the last of the handles.
+  // The float32 copy of a half-precision parameter, in which small updates add up. If null, the
+  // last handle's MasterCopy is used.
   Handle* master = nullptr;
 };
 
-// If one throws, every handle has the value that it had. So do those whose gradient fails later.
-void Step(const AdamW& adamw, absl::Span<const Trainable> all);
-void Step(const Sgd& sgd, absl::Span<const Trainable> all);
+// If a step throws, every handle keeps its old value. So does one whose gradient fails at replay.
+void ApplyOptimizer(const AdamW& adamw, absl::Span<const Trainable> all);
+void ApplyOptimizer(const Sgd& sgd, absl::Span<const Trainable> all);
 
 }  // namespace stitchjit::capture

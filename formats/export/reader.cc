@@ -92,13 +92,13 @@ std::string Export::Describe() const {
 
 std::vector<Tensor> Export::Run(const capture::Program& program, absl::Span<const Tensor> inputs) {
   if (!kernels_) return program.Run(inputs);
-  const std::vector<Tensor> admitted = program.Admit(inputs);
-  std::optional<std::string> complaint = kernels_->space.Complaint(admitted);
-  if (std::ranges::any_of(admitted, [](const Tensor& x) { return !!x.tape; }))
+  const std::vector<Tensor> prepared = program.PrepareInputs(inputs);
+  std::optional<std::string> complaint = kernels_->space.Complaint(prepared);
+  if (std::ranges::any_of(prepared, [](const Tensor& x) { return !!x.tape; }))
     complaint = "an input needs a gradient, and an export has no kernels for that";
-  if (!complaint) return RunIsolated(program, admitted, *this);
+  if (!complaint) return RunIsolated(program, prepared, *this);
   if (!has_compiler_) Fail(ErrorCode::kValue, *complaint);
-  return program.Run(admitted);
+  return program.Run(prepared);
 }
 
 devices::Buffers Export::Submit(const capture::Trace& trace, devices::Replay&& replay, bool) {

@@ -1,4 +1,4 @@
-// Primitives that make each element from nothing, or from the same element of each operand.
+// Sources, and primitives that compute each element from the same element of each operand.
 #pragma once
 
 #include "ir/primitives/rules.h"

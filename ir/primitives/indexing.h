@@ -22,8 +22,8 @@ struct Indexing {
   IndexMode mode;
 
   size_t slot_count(size_t) const { return 2; }
-  // The size that the indices must stay below. A scatter's base may have been replaced by the same
-  // bytes in another shape, so its own shape is the one that counts.
+  // The bound on the indices. A scatter uses its own shape, because its base may have been replaced
+  // by a reshape of the same bytes.
   const Polynomial& Bound(const Operation& op) const {
     return (op.node.op == Op::kGather ? op.operand(0) : op.node).shape[axis];
   }
@@ -65,7 +65,7 @@ struct Scatter : Indexing {
 
 // searchsorted(sorted, values). The sorted vector has at least two elements.
 struct Search {
-  enum class Side : int64_t { kLeft, kRight };  // Of the elements that equal the value.
+  enum class Side : int64_t { kLeft, kRight };  // Of any elements equal to the value.
 
   Side side;
 
@@ -88,8 +88,8 @@ struct Concat {
 };
 
 // write(base, map, values) is the base with the values stored at the positions in the map. The map
-// has the shape of the values, and holds a different row-major position in the base for each. It is
-// a chain of views of an iota; see capture/ops/index_map.h.
+// has the shape of the values, and holds a distinct row-major position in the base for each value.
+// The map is a chain of views of an iota; see capture/ops/index_map.h.
 //
 // `write` updates the base's buffer in place. `overlay` means the same, and fills a new buffer.
 struct Write {

@@ -1,8 +1,6 @@
 // All the primitives, and their rules for a node whose op is known only at run time.
 #pragma once
 
-#include <optional>
-
 #include "ir/primitives/elementwise.h"
 #include "ir/primitives/indexing.h"
 #include "ir/primitives/reductions.h"

@@ -1,4 +1,4 @@
-// What a primitive's rules are written with.
+// The interface that each primitive's rules implement, and their helpers.
 //
 // Each primitive in ir/op.h names a struct in this folder. The struct's fields are the primitive's
 // attributes, such as an axis. Attributes are part of a trace's signature, so a new value means a
@@ -46,7 +46,7 @@ Primitive As(const auto& node) {
   return Decode<Primitive>(node.attributes);
 }
 
-// The node that a rule is asked about.
+// The node that a rule is applied to.
 struct Operation {
   const Graph& graph;
   const Node& node;
@@ -56,8 +56,7 @@ struct Operation {
   size_t rank() const { return node.shape.size(); }
 };
 
-// Each check throws if it fails. The counts of operands, attributes and slots are known to be
-// right.
+// Each check throws if it fails. The counts of operands, attributes and slots are already checked.
 struct Verifier : Operation {
   NodeId id;
   const char* producer;  // The pass that made the graph.
@@ -115,7 +114,7 @@ struct ViewSizes {
   absl::Span<const Number> operand, result, slots;
 };
 
-// An index map in which each axis of a view moves along at most one axis of its operand. For
+// An affine map in which each axis of a view moves along at most one axis of its operand. For
 // x[2::3], the origin is {2} and the view's one axis has step 3.
 template <typename Number>
 struct AffineMap {

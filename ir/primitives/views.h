@@ -212,7 +212,7 @@ struct Reshape {
       groups.push_back({pop(from, op.operand(0).shape.size()), pop(to, op.rank())});
     return groups;
   }
-  // Whether a group has several axes of the operand, of which `long_axes` are not of size 1.
+  // Whether any group merges axes of the operand. `long_axes` counts its axes of size above 1.
   bool MergesAxes(int64_t long_axes) const { return std::popcount(operand_starts) < long_axes; }
 
   void Verify(const Verifier& op) const { op.ExpectValues(0, op.node.dtype); }

@@ -1,7 +1,6 @@
 #include "ir/reference/elementwise.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <optional>
 #include <type_traits>
@@ -12,7 +11,7 @@
 namespace stitchjit::ir {
 namespace {
 
-// Evaluated wider than any dtype, so that the result is as good as correctly rounded.
+// Evaluated wider than any dtype, so that the result is almost always correctly rounded.
 std::optional<long double> MathFunction(Op op, long double x, long double y) {
   switch (op) {
       // clang-format off
@@ -73,7 +72,7 @@ std::pair<T, T> FloatDivMod(T x, T y) {
   return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};
 }
 
-// NaN wins, and -0 lies below +0, so that the order of a fold does not matter.
+// NaN wins, and -0 lies below +0, so that the order of a reduction does not matter.
 template <typename T>
 T Maximum(T x, T y) {
   if (std::isnan(x) || std::isnan(y)) return x + y;
@@ -154,7 +153,7 @@ uint64_t IntegerPow(T x, T y) {
   return power;
 }
 
-// Works on the extended value, and leaves wrapping to the caller.
+// Works on the sign- or zero-extended value, and leaves wrapping to the caller.
 template <typename T>
 uint64_t IntegerArithmetic(Op op, DType dtype, T x, T y) {
   const uint64_t a = x;

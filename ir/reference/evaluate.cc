@@ -1,9 +1,8 @@
 #include "ir/reference/evaluate.h"
 
 #include <algorithm>
-#include <cstddef>
-
 #include <cmath>
+#include <cstddef>
 #include <numeric>
 #include "absl/functional/function_ref.h"
 #include "ir/error.h"
@@ -13,7 +12,8 @@
 namespace stitchjit::ir {
 namespace {
 
-// The roundoff in which blocks are added, over the fewest terms in a block. See docs/numerics.md.
+// Drift per term: the unit roundoff with which blocks are added, divided by the fewest terms in a
+// block. See docs/numerics.md.
 constexpr double kScanDrift = 0x1p-53;
 constexpr double kReductionDrift = 0x1p-53 / 16;
 constexpr double kMatmulDrift = 0x1p-24 / 256;
@@ -48,14 +48,14 @@ bool Precedes(const Estimate& a, const Estimate& b) {
                    : ApplyScalar(Op::kLess, DType::kBool, {a.value, b.value}).bits != 0;
 }
 
-bool IsExact(const Estimate& x) { return x.slack == 0; }
+bool IsExact(const Estimate& x) { return x.tolerance == 0; }
 
 Estimate Position(int64_t position, bool is_certain) {
   const Scalar value = Scalar::FromInteger(DType::kI64, position);
   return is_certain ? Estimate{value} : Estimate::Unknown(value);
 }
 
-// Computes one node from the arrays of those before it.
+// Computes one node from the arrays of the earlier nodes.
 class NodeEvaluator {
  public:
   NodeEvaluator(const Graph& graph, const Node& node, Integers slots,
@@ -68,50 +68,42 @@ class NodeEvaluator {
   }
 
   Array Run(absl::Span<const void* const> inputs) && {
-    switch (ClassOf(node_.op)) {
-      case OpClass::kSource:
-        Generate([&](const Shape& index) { return Estimate{Source(index, inputs)}; });
-        break;
-      case OpClass::kElementwise:
-        Generate([&](const Shape& index) { return Elementwise(index); });
-        break;
-      case OpClass::kView:
-        View();
-        break;
-      case OpClass::kGather:
-        if (node_.op == Op::kSearch) {
-          Search();
-        } else {
-          Generate([&](const Shape& index) { return At(operand(0), Indexed(index)); });
-        }
-        break;
-      case OpClass::kWrite:
-        Write();
-        break;
-      case OpClass::kReduce:
-        Generate([&](const Shape& index) { return Reduce(index); });
-        break;
-      case OpClass::kScan:
-        Scan();
-        break;
-      case OpClass::kSort:
-        ArgSort();
-        break;
-      case OpClass::kRoutine:
-        if (node_.op == Op::kResult) RoutineResult(inputs);
-        break;
-      case OpClass::kTransfer:
-        Unreachable("a graph has a transfer");
-      case OpClass::kContraction:
-        Generate([&](const Shape& index) { return Matmul(index); });
-        break;
-    }
+    Fill(inputs);
     return std::move(result_);
   }
 
  private:
   const Array& operand(size_t position) const { return arrays_[node_.operands[position]]; }
   int64_t slot(size_t position) const { return slots_[node_.slots[position]]; }
+
+  void Fill(absl::Span<const void* const> inputs) {
+    switch (ClassOf(node_.op)) {
+      case OpClass::kSource:
+        return Generate([&](const Shape& index) { return Estimate{Source(index, inputs)}; });
+      case OpClass::kElementwise:
+        return Generate([&](const Shape& index) { return Elementwise(index); });
+      case OpClass::kView:
+        return View();
+      case OpClass::kGather:
+        if (node_.op == Op::kSearch) return Search();
+        return Generate([&](const Shape& index) { return At(operand(0), Indexed(index)); });
+      case OpClass::kWrite:
+        return Write();
+      case OpClass::kReduce:
+        return Generate([&](const Shape& index) { return Reduce(index); });
+      case OpClass::kScan:
+        return Scan();
+      case OpClass::kSort:
+        return ArgSort();
+      case OpClass::kContraction:
+        return Generate([&](const Shape& index) { return Matmul(index); });
+      case OpClass::kRoutine:
+        if (node_.op == Op::kResult) RoutineResult(inputs);
+        return;
+      case OpClass::kTransfer:
+        Unreachable("a graph has a transfer");
+    }
+  }
 
   void Generate(absl::FunctionRef<Estimate(const Shape&)> element) {
     ForEachIndex(result_.shape, [&](const Shape& index) { At(result_, index) = element(index); });
@@ -163,7 +155,7 @@ class NodeEvaluator {
     const Estimate& chosen = At(operand(1), index);
     const int64_t position = chosen.value.AsInteger();
     const bool valid = position >= (mode == IndexMode::kWrapped ? -size : 0) && position < size;
-    result_.may_fail |= !valid || chosen.slack > 0;
+    result_.may_fail |= !valid || chosen.tolerance > 0;
     index[axis] = valid ? (position + size) % size : 0;
     return index;
   }
@@ -201,11 +193,11 @@ class NodeEvaluator {
     Shape window(index.size(), 1);
     const auto [first, end] = As<ir::Reduce>(node_).axes;
     for (size_t i = first; i < end; ++i) window[i] = x.shape[i];
-    Fold fold(Combiner(node_.op), node_.dtype, kReductionDrift);
+    Accumulator accumulator(Combiner(node_.op), node_.dtype, kReductionDrift);
     ForEachIndex(window, [&](const Shape& within) {
-      fold.Add(x.elements[Offset(x.shape, index) + Offset(x.shape, within)]);
+      accumulator.Add(x.elements[Offset(x.shape, index) + Offset(x.shape, within)]);
     });
-    return fold.Result();
+    return accumulator.Result();
   }
 
   void Scan() {
@@ -213,10 +205,10 @@ class NodeEvaluator {
     Shape lines = result_.shape;
     lines[axis] = 1;
     ForEachIndex(lines, [&](Shape index) {
-      Fold fold(Combiner(node_.op), node_.dtype, kScanDrift);
+      Accumulator accumulator(Combiner(node_.op), node_.dtype, kScanDrift);
       for (; index[axis] < result_.shape[axis]; ++index[axis]) {
-        fold.Add(At(operand(0), index));
-        At(result_, index) = fold.Result();
+        accumulator.Add(At(operand(0), index));
+        At(result_, index) = accumulator.Result();
       }
     });
   }
@@ -236,7 +228,7 @@ class NodeEvaluator {
     }
   }
 
-  // Any position will do in a list that may be out of order.
+  // If the list may be unsorted, any result is accepted.
   void Search() {
     const std::vector<Estimate>& list = operand(0).elements;
     const bool is_sorted =
@@ -254,12 +246,13 @@ class NodeEvaluator {
   Estimate Matmul(const Shape& index) const {
     Shape left = index;
     Shape right = index;
-    Fold fold(Op::kAdd, node_.dtype, node_.dtype == DType::kF64 ? kReductionDrift : kMatmulDrift);
+    Accumulator accumulator(Op::kAdd, node_.dtype,
+                            node_.dtype == DType::kF64 ? kReductionDrift : kMatmulDrift);
     for (int64_t k = 0; k < operand(0).shape.back(); ++k) {
       left.back() = right[index.size() - 2] = k;
-      fold.AddProduct(At(operand(0), left), At(operand(1), right));
+      accumulator.AddProduct(At(operand(0), left), At(operand(1), right));
     }
-    return fold.Result();
+    return accumulator.Result();
   }
 
   const Graph& graph_;
@@ -279,7 +272,7 @@ std::optional<std::string> ReferenceArray::FindMismatch(const void* actual) cons
     if (elements[i].Admits(found)) continue;
     return absl::StrCat("element ", i, " of ", Describe(dtype, shape), " is ", found.ToString(),
                         ", but the reference has ", elements[i].value.ToString(), " +- ",
-                        elements[i].slack);
+                        elements[i].tolerance);
   }
   return std::nullopt;
 }

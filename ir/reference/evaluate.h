@@ -16,10 +16,10 @@ struct ReferenceArray {
   DType dtype = DType::kF32;
   Shape shape;
   std::vector<Estimate> elements;  // Row-major.
-  // It depends on a routine that has no reference, or on an index that may be out of range.
+  // The array depends on a routine with no reference, or on an index that may be out of range.
   bool may_fail = false;
 
-  // Describes the first element of the dense array `actual` that is not admitted.
+  // Describes the first element of the dense array `actual` that is out of tolerance.
   std::optional<std::string> FindMismatch(const void* actual) const;
 };
 

@@ -78,7 +78,7 @@ TEST_F(Sync, ComputesWhatAnEarlierSyncLeftPending) {
   EXPECT_EQ(running_mean.item<float>(), 2);
 }
 
-TEST_F(Sync, ARecipeUsedAfterAllIsRecomputedOnceAndThenStored) {
+TEST_F(Sync, AFusedValueThatIsUsedLaterIsRematerializedOnceAndThenStored) {
   const Tensor w = Random({8, 8});
   const auto matmuls = [&] {
     return Counting([&] {

@@ -18,7 +18,7 @@ struct Shared {
 
   sj::Context context;
   Tensor pending = context.tensor(std::vector(kSize, 1.0F)) + 1;
-  Tensor recipe = Temporary(pending + 1);
+  Tensor fused_away = Temporary(pending + 1);
   Tensor leaf = require_grad(pending + 1);
   Tensor loss = sum(leaf * leaf);
   Tensor changing = pending * 0;
@@ -34,12 +34,12 @@ using Errand = void (*)(Shared&, int n);
 
 const Errand kErrands[] = {
     [](Shared& s, int n) { EXPECT_EQ(sum(s.pending * n).item<float>(), 2 * n * kSize); },
-    [](Shared& s, int n) { EXPECT_EQ(max(s.recipe + n).item<float>(), 3 + n); },
+    [](Shared& s, int n) { EXPECT_EQ(max(s.fused_away + n).item<float>(), 3 + n); },
     [](Shared& s, int) { s.pending.assign(Temporary(s.pending * 1)); },
-    [](Shared& s, int) { s.recipe.assign(Temporary(s.pending + 1)); },
+    [](Shared& s, int) { s.fused_away.assign(Temporary(s.pending + 1)); },
     [](Shared& s, int) { s.changing += 1; },
     [](Shared& s, int) { ExpectUniform(s.changing); },  // Never half of an update.
-    [](Shared& s, int) { evaluate({s.changing, s.recipe}); },
+    [](Shared& s, int) { evaluate({s.changing, s.fused_away}); },
     [](Shared& s, int) { sj::check(sj_context_evaluate(s.context.get())); },
     [](Shared& s, int) { EXPECT_GT(s.context.wait().stats().ops_recorded, 0); },
     [](Shared& s, int) { EXPECT_THAT(sj::explain({s.changing * 2}), HasSubstr("kernel")); },
@@ -47,7 +47,7 @@ const Errand kErrands[] = {
       EXPECT_EQ(min(grad(s.loss, {s.leaf}, SJ_GRAD_RETAIN_GRAPH)[0]).item<float>(), 6);
     },
     [](Shared& s, int) {
-      const Tensor weights = require_grad(s.recipe);
+      const Tensor weights = require_grad(s.fused_away);
       sj::AdamW({weights}).step(grad(sum(weights * s.pending), {weights}));
       ExpectUniform(weights);
     },
@@ -61,7 +61,7 @@ const Errand kErrands[] = {
     },
     [](Shared& s, int) {
       const Tensor bad = s.context.tensor(std::vector<int64_t>{kSize});
-      EXPECT_FAILS(take(s.recipe, bad, 0).wait(), SJ_ERROR_INDEX, "take");
+      EXPECT_FAILS(take(s.fused_away, bad, 0).wait(), SJ_ERROR_INDEX, "take");
     },
     [](Shared& s, int) {
       const Tensor noise =
@@ -75,7 +75,7 @@ const Errand kErrands[] = {
       const auto report = [](void* user, sj_error* error) {
         std::unique_ptr<Promise>(static_cast<Promise*>(user))->set_value(sj_error_code(error));
       };
-      sj::check(sj_tensor_when_ready((s.recipe - 1).get(), report, promise));
+      sj::check(sj_tensor_when_ready((s.fused_away - 1).get(), report, promise));
       EXPECT_EQ(code.get(), SJ_OK);
     },
     [](Shared& s, int) {

@@ -90,10 +90,10 @@ TEST(Estimate, GivesUpOnlyOnWhatIsTooCloseToCall) {
   const auto near = [](double value) {
     return Estimate{Scalar::FromDouble(DType::kF32, value), 1e-6};
   };
-  EXPECT_EQ(EstimateElementwise(Op::kFloor, DType::kF32, {near(2.5)}).slack, 0);
-  EXPECT_EQ(EstimateElementwise(Op::kFloor, DType::kF32, {near(3)}).slack, 1);
-  EXPECT_EQ(EstimateElementwise(Op::kLess, DType::kBool, {near(1), near(2)}).slack, 0);
-  EXPECT_EQ(EstimateElementwise(Op::kLess, DType::kBool, {near(1), near(1)}).slack, INFINITY);
+  EXPECT_EQ(EstimateElementwise(Op::kFloor, DType::kF32, {near(2.5)}).tolerance, 0);
+  EXPECT_EQ(EstimateElementwise(Op::kFloor, DType::kF32, {near(3)}).tolerance, 1);
+  EXPECT_EQ(EstimateElementwise(Op::kLess, DType::kBool, {near(1), near(2)}).tolerance, 0);
+  EXPECT_EQ(EstimateElementwise(Op::kLess, DType::kBool, {near(1), near(1)}).tolerance, INFINITY);
 }
 
 }  // namespace

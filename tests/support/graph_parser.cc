@@ -60,10 +60,11 @@ class Parser {
 
   void ParseType(absl::string_view word, Node& node) {
     const absl::string_view name = word.substr(0, word.find('['));
-    const DType* dtype = std::ranges::find_if(kAllDTypes, [&](DType t) { return name == Name(t); });
+    node.dtype = DType::kBool;
+    while (!IsComplex(node.dtype) && name != Name(node.dtype))
+      node.dtype = static_cast<DType>(static_cast<int>(node.dtype) + 1);
     word.remove_prefix(name.size());
-    Expect(dtype != std::end(kAllDTypes) && Unwrap(word, "[", "]"), "a type such as f32[s0,1]");
-    node.dtype = *dtype;
+    Expect(!IsComplex(node.dtype) && Unwrap(word, "[", "]"), "a type such as f32[s0,1]");
     for (const absl::string_view size : Split(word, ',')) {
       Polynomial& product = node.shape.emplace_back(1);
       if (size == "1") continue;

@@ -45,7 +45,7 @@ Value CheckedDivisor(const Operation& op, const Value& dividend, const Value& di
     return divisor;
   }
   // A bad index is the one fault that a kernel can report.
-  const Caller caller("integer division by zero in onnx.Div or onnx.Mod", op.label());
+  const OpLabel op_label("integer division by zero in onnx.Div or onnx.Mod", op.label());
   const Tensor b = divisor.On(op.place());
   return b + Cast(Checked(Cast(Equal(b, 0), DType::kI64), 1, false), b.dtype());
 }
