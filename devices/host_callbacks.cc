@@ -23,7 +23,7 @@ class CallbackQueue final : public Participant {
     has_work_.notify_one();
   }
 
-  Stage stage() const override { return Stage::kLocks; }
+  Phase phase() const override { return Phase::kLocks; }
   void Pause() override { mutex_.lock(); }
   void Resume(bool in_child) override {
     if (in_child) {
