@@ -4,9 +4,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir COMMAND_ERR
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(stitchjit_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  native/arguments.cc native/array.cc native/custom.cc native/distributed.cc native/elementwise.cc
-  native/exchange.cc native/function.cc native/layouts.cc native/module.cc native/ops.cc native/programs.cc
-  native/session.cc native/sharing.cc native/subscripts.cc native/tracing.cc native/training.cc)
+  native/base/arguments.cc native/base/array.cc native/base/layouts.cc native/base/session.cc
+  native/base/tracing.cc native/array/elementwise.cc native/array/function.cc native/array/sharing.cc
+  native/array/subscripts.cc native/array/type.cc native/custom.cc native/distributed.cc native/exchange.cc
+  native/module.cc native/ops.cc native/programs.cc native/training.cc)
 target_include_directories(stitchjit_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_python PRIVATE stitchjit::stitchjit stitchjit_schema)
 

@@ -14,7 +14,7 @@ class Kind:
     capture: str  # The type that the op's definition takes,
     from_c: str  # and how the C function converts its argument to that type.
     cpp: str  # The type that the C++ wrapper takes.
-    native: str  # The class of bindings_python/native/arguments.h that reads it.
+    native: str  # The class of bindings_python/native/base/arguments.h that reads it.
     python: str
     java: Sequence[str]  # Each gets an overload.
     node: str

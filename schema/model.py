@@ -18,7 +18,7 @@ _BINDINGS = {
     "shim",  # The C function that calls the definition.
     "cpp",  # The function of the C++ wrapper.
     "native",  # The function of stitchjit._core.
-    "python",  # The public Python function, as when it needs more of NumPy's arguments.
+    "python",  # The public Python function, if it does more than convert its arguments.
     "hosts",  # The functions and methods of Java and Node.
     "methods",  # Only the methods of Java's and Node's Tensor.
 }
@@ -104,7 +104,9 @@ class Op:
     is_ufunc: bool = False  # Python gives it the options and methods of NumPy's ufuncs.
     static: bool = False  # In Java and Node, it is no method of its first operand.
     by_hand: str = ""  # Words of _BINDINGS.
-    python_name: str = ""  # The hand-written Python function that stands for it, if another.
+    python: str = ""  # Python's parameters, if they differ; see generator/python_signatures.py.
+    slow_path: str = ""  # The function of stitchjit/_ops/slow_paths.py that takes NumPy's options.
+    python_name: str = ""  # If it differs. Without `python`, that function is hand-written.
 
     def __post_init__(self) -> None:
         names = [p.name for p in self.parameters]
@@ -117,7 +119,7 @@ class Op:
         self.definition = self.definition or self.name.title().replace("_", "")
 
     def generates(self, binding: str) -> bool:
-        if binding == "python" and (self.python_name or self.is_ufunc):
+        if binding == "python" and (self.is_ufunc or (self.python_name and not self.python)):
             return False
         return binding not in self.by_hand.split()
 

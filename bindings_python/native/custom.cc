@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 
 namespace stitchjit::python {
@@ -19,7 +19,7 @@ void Forget(void* object) {
   PostWithGil([](void* owned) { Py_DECREF(static_cast<PyObject*>(owned)); }, object);
 }
 
-// For a call that was given Forget and the object: if it has succeeded, it owns a reference.
+// Checks a call that was given the object, with Forget as its deleter. Success takes a reference.
 sj_error* Keeping(nb::handle object, sj_error* error) {
   if (error == nullptr) object.inc_ref();
   return error;
@@ -119,7 +119,7 @@ nb::list CustomGradient(nb::handle given_inputs, nb::handle given_outputs, nb::h
                          outputs.count(), RunGradient, Forget, gradient.ptr(), results.at(0))));
 }
 
-// As a property, but one that tools which trace Python cannot see into. It is never freed.
+// A property that is opaque to tools that trace Python, such as Dynamo. It is never freed.
 nb::object NativeProperty(nb::handle type, const char* name, nb::object function) {
   const auto get = [](PyObject* self, void* getter) {
     return PyObject_CallOneArg(static_cast<PyObject*>(getter), self);

@@ -1,7 +1,7 @@
 #include <memory>
 #include <vector>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 
 namespace stitchjit::python {
@@ -15,10 +15,7 @@ struct GroupObject {
 GroupObject Join() {
   sj_context* const context = Context();
   sj_group* group = nullptr;
-  Check([&] {
-    const WithoutGil others_run;
-    return sj_group_create(context, &group);
-  }());
+  CheckWithoutGil([&] { return sj_group_create(context, &group); });
   return GroupObject(group);
 }
 
@@ -36,7 +33,7 @@ sj_group* ToCall(const GroupObject& self) {
   return self.handle.get();
 }
 
-// One of the ops that take a tensor, and then these.
+// Calls a collective that takes a tensor, and then `rest`.
 template <auto kOp, typename... Rest>
 nb::object Collective(const GroupObject& self, nb::handle x, Rest... rest) {
   sj_group* const group = ToCall(self);

@@ -5,13 +5,13 @@
 
 #include <nanobind/stl/optional.h>
 #include <bit>
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 
 namespace stitchjit::python {
 namespace {
 
-// A shorter copy is over before another thread could use the time.
+// A shorter copy ends too soon for releasing the GIL to help another thread.
 constexpr Py_ssize_t kMinBytesWithoutGil = 1 << 20;
 
 class Buffer {
@@ -27,9 +27,7 @@ class Buffer {
 
   template <typename Copy>
   auto Copying(Copy copy) const {
-    if (view_.len < kMinBytesWithoutGil) return copy();
-    const WithoutGil others_run;
-    return copy();
+    return view_.len < kMinBytesWithoutGil ? copy() : WhileOthersRun(copy);
   }
 
  private:
@@ -38,8 +36,8 @@ class Buffer {
 
 sj_device* ToOptionalDevice(nb::handle name) { return name.is_none() ? nullptr : ToDevice(name); }
 
-// The strides are multiples of the item size. With no device, the array follows those that it
-// meets.
+// The strides are multiples of the item size. With no device the array is uncommitted: ops
+// move it to the device of their other operands.
 nb::object FromBuffer(nb::handle object, sj_dtype dtype, nb::handle device_name, bool borrow) {
   static_assert(std::same_as<Py_ssize_t, int64_t>);
   sj_device* const device = ToOptionalDevice(device_name);
@@ -159,12 +157,6 @@ std::vector<const char*> ToTexts(const nb::tuple& strings) {
   return texts;
 }
 
-template <typename Call>
-auto WhileOthersRun(Call call) {
-  const WithoutGil others_run;
-  return call();
-}
-
 void SaveSafetensors(nb::handle path, const nb::dict& arrays, const nb::dict& metadata) {
   const nb::tuple strings[] = {nb::tuple(arrays.keys()), nb::tuple(metadata.keys()),
                                nb::tuple(metadata.values())};
@@ -175,10 +167,10 @@ void SaveSafetensors(nb::handle path, const nb::dict& arrays, const nb::dict& me
   const char* const file = ToText(path);
   Check(sj_evaluate(list.data(), list.count()));
   for (int64_t i = 0; i < list.count(); ++i) Check(sj_tensor_wait(list.data()[i]));
-  Check(WhileOthersRun([&] {
+  CheckWithoutGil([&] {
     return sj_safetensors_save(file, texts[0].data(), list.data(), list.count(), texts[1].data(),
                                texts[2].data(), std::ssize(texts[1]));
-  }));
+  });
 }
 
 auto OpenSafetensors(nb::handle path) {

@@ -1,13 +1,15 @@
 // stitchjit._core: the C interface for Python. Its functions take every argument, in order. The
 // package's Python half gives them their public signatures and documents them.
-#include "bindings_python/native/array.h"
+//
+// base/ converts values between Python and C. array/ builds on that for the calls that must be
+// fastest: operators, subscripts and ufuncs. This folder binds the rest of the C interface.
+#include "bindings_python/native/array/elementwise.h"
+#include "bindings_python/native/array/function.h"
+#include "bindings_python/native/array/sharing.h"
+#include "bindings_python/native/array/type.h"
+#include "bindings_python/native/base/layouts.h"
+#include "bindings_python/native/base/tracing.h"
 #include "bindings_python/native/definitions.h"
-#include "bindings_python/native/elementwise.h"
-#include "bindings_python/native/function.h"
-#include "bindings_python/native/layouts.h"
-#include "bindings_python/native/programs.h"
-#include "bindings_python/native/sharing.h"
-#include "bindings_python/native/tracing.h"
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_core, module) {

@@ -1,6 +1,4 @@
-#include <memory>
-
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 #include "schema/adapters.h"
 
@@ -8,12 +6,11 @@ namespace stitchjit::python {
 namespace {
 
 template <auto kExplain>
-nb::str Explain(nb::handle arrays) {
+nb::object Explain(nb::handle arrays) {
   const Operands list(arrays);
   sj_string* text = nullptr;
   Check(kExplain(list.data(), list.count(), &text));
-  const std::unique_ptr<sj_string, decltype(&sj_string_release)> owned(text, sj_string_release);
-  return nb::str(sj_string_data(text));
+  return TakeText(text);
 }
 
 }  // namespace

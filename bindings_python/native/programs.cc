@@ -1,9 +1,9 @@
-#include "bindings_python/native/programs.h"
-
+// _core.Program, which stitchjit.Program wraps, and _core.Builder, which makes programs.
 #include <memory>
 #include <vector>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
+#include "bindings_python/native/definitions.h"
 
 namespace stitchjit::python {
 namespace {
@@ -12,9 +12,14 @@ struct ProgramObject {
   std::shared_ptr<sj_program> handle;
 };
 
-// A file may have names that are not UTF-8.
-nb::object Decoded(const char* name) {
-  return name ? nb::steal(PyUnicode_DecodeFSDefault(name)) : nb::none();
+// Takes over the handle.
+nb::object NewProgram(sj_program* handle) {
+  return nb::cast(ProgramObject{{handle, sj_program_release}});
+}
+
+sj_program* ToProgram(nb::handle program) {
+  if (!nb::isinstance<ProgramObject>(program)) Raise(PyExc_TypeError, "needs a program");
+  return nb::cast<ProgramObject&>(program).handle.get();
 }
 
 nb::object InputShape(const sj_program* program, int64_t input) {
@@ -67,19 +72,10 @@ nb::list Run(nb::handle self, nb::handle names, nb::handle arrays) {
 nb::object Describe(nb::handle self) {
   sj_string* text = nullptr;
   Check(sj_program_describe(ToProgram(self), &text));
-  const std::unique_ptr<sj_string, void (*)(sj_string*)> owned(text, sj_string_release);
-  return Decoded(sj_string_data(text));
+  return TakeText(text);
 }
 
 const char* ToOptionalText(nb::handle text) { return text.is_none() ? nullptr : ToText(text); }
-
-// For a call that takes long.
-void CheckWithoutGil(auto call) {
-  Check([&] {
-    const WithoutGil others_run;
-    return call();
-  }());
-}
 
 void Export(nb::handle self, nb::handle path, const nb::list& sizes, nb::handle targets) {
   std::vector<sj_size_range> ranges;
@@ -114,16 +110,76 @@ nb::object LoadOnnx(const nb::bytes& source, bool is_path, nb::handle device_nam
   return NewProgram(program);
 }
 
+std::vector<sj_value> ToValues(const nb::list& items) {
+  std::vector<sj_value> values;
+  for (const nb::handle item : items) values.push_back(ToInteger(item));
+  return values;
+}
+
+class BuilderObject {
+ public:
+  explicit BuilderObject(nb::handle device) {
+    sj_builder* created = nullptr;
+    Check(sj_builder_create(ToDevice(device), &created));
+    builder_.reset(created);
+  }
+
+  // Each size is an integer, or the name of a dynamic one.
+  sj_value Input(nb::handle name, sj_dtype dtype, const nb::list& sizes) {
+    std::vector<int64_t> shape;
+    std::vector<const char*> names;
+    for (const nb::handle size : sizes) {
+      names.push_back(nb::isinstance<nb::str>(size) ? ToText(size) : nullptr);
+      shape.push_back(names.back() ? SJ_DYNAMIC : ToInteger(size));
+    }
+    return Checked(sj_builder_input(get(), ToText(name), dtype, shape.data(), names.data(),
+                                    std::ssize(shape)));
+  }
+
+  sj_value NamedSize(nb::handle name) {
+    return Checked(sj_builder_named_size(get(), ToText(name)));
+  }
+
+  // An array, integer, float, text, or list of values.
+  sj_value Literal(nb::handle x) {
+    if (IsArray(x)) return Checked(sj_builder_constant(get(), HandleOf(x)));
+    if (nb::isinstance<nb::float_>(x)) return Checked(sj_builder_real(get(), ToReal(x)));
+    if (nb::isinstance<nb::int_>(x)) return Checked(sj_builder_integer(get(), ToInteger(x)));
+    if (!nb::isinstance<nb::list>(x)) return Checked(sj_builder_text(get(), ToText(x)));
+    const std::vector<sj_value> items = ToValues(nb::borrow<nb::list>(x));
+    return Checked(sj_builder_list(get(), items.data(), std::ssize(items)));
+  }
+
+  nb::list Append(nb::handle op, const nb::list& arguments, size_t count, nb::handle label) {
+    const std::vector<sj_value> values = ToValues(arguments);
+    std::vector<sj_value> results(count);
+    sj_builder_set_label(get(), ToText(label));
+    Checked(sj_builder_append(get(), ToText(op), values.data(), std::ssize(values), results.data(),
+                              std::ssize(results)));
+    nb::list list;
+    for (const sj_value result : results) list.append(result);
+    return list;
+  }
+
+  void Output(nb::handle name, sj_value value) { sj_builder_output(get(), ToText(name), value); }
+
+  nb::object Finish() const {
+    sj_program* program = nullptr;
+    Check(sj_builder_finish(get(), &program));
+    return NewProgram(program);
+  }
+
+ private:
+  sj_builder* get() const { return builder_.get(); }
+  sj_value Checked(sj_value value) const {
+    Check(sj_builder_error(get()));
+    return value;
+  }
+
+  std::unique_ptr<sj_builder, decltype(&sj_builder_destroy)> builder_{nullptr, sj_builder_destroy};
+};
+
 }  // namespace
-
-nb::object NewProgram(sj_program* handle) {
-  return nb::cast(ProgramObject{{handle, sj_program_release}});
-}
-
-sj_program* ToProgram(nb::handle program) {
-  if (!nb::isinstance<ProgramObject>(program)) Raise(PyExc_TypeError, "needs a program");
-  return nb::cast<ProgramObject&>(program).handle.get();
-}
 
 void DefinePrograms(nb::module_& module) {
   nb::class_<ProgramObject>(module, "Program")
@@ -135,6 +191,14 @@ void DefinePrograms(nb::module_& module) {
       .def("describe", Describe)
       .def("export", Export, nb::arg(), nb::arg(), nb::arg().none())
       .def("run", Run, nb::arg().none(), nb::arg());
+  nb::class_<BuilderObject>(module, "Builder")
+      .def(nb::init<nb::handle>())
+      .def("input", &BuilderObject::Input)
+      .def("named_size", &BuilderObject::NamedSize)
+      .def("literal", &BuilderObject::Literal)
+      .def("append", &BuilderObject::Append)
+      .def("output", &BuilderObject::Output)
+      .def("finish", &BuilderObject::Finish);
   module.def("load_program", Load, nb::arg(), nb::arg().none(), nb::arg().none());
   module.def("load_onnx", LoadOnnx, nb::arg(), nb::arg(), nb::arg().none());
 }

@@ -1,7 +1,7 @@
 #include <memory>
 #include <vector>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 
 namespace stitchjit::python {
@@ -27,7 +27,7 @@ Operands Matching(nb::handle given, const Operands& parameters) {
                               .c_str());
 }
 
-// The master copies, by the numbers of their parameters, as a list with nulls between them.
+// Turns a dict of master copies, by parameter number, into a list with null for other parameters.
 class Masters {
  public:
   Masters(const nb::dict& given, const Operands& parameters)

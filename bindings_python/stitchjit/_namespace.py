@@ -19,6 +19,5 @@ from ._ops.generated.top import *
 from ._ops.manipulation import *
 from ._ops.products import *
 from ._ops.searching import *
-from ._ops.statistics import *
 
 _make_delegating(globals())

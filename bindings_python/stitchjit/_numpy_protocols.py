@@ -16,11 +16,12 @@ import numpy as np
 
 from . import _core, _elementwise, _namespace
 from ._base import dtypes
-from ._base.conversion import as_uncommitted, is_array, is_foreign
+from ._base.axes import reduced_count
+from ._base.conversion import as_uncommitted, is_array, is_foreign, unless_scalar
 from ._dispatch.delegation import NUMPY_FUNCTION_TYPES
 from ._dispatch.fallback import arrays_in, needs_gradient, run_in_numpy
 from ._dispatch.outputs import store_elements
-from ._ops import searching, statistics
+from ._ops import searching
 from ._typing import Array
 
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -42,10 +43,7 @@ class _Unsupported(TypeError):
 
 
 def _clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Array:
-    operands = (v for v in (x, min, max) if v is not None)
-    common = dtypes.result_type(
-        *(v if type(v) in dtypes.OF_SCALAR else as_uncommitted(v) for v in operands)
-    )
+    common = dtypes.result_type(*(unless_scalar(v) for v in (x, min, max) if v is not None))
     return searching.clip(as_uncommitted(x, common), min, max, out, **options)
 
 
@@ -67,7 +65,7 @@ def _needing_degrees_of_freedom(function: _Function) -> _Function:
     @functools.wraps(function)
     def checked(*args: Any, **kwargs: Any) -> Any:
         given = _signature(function).bind(*args, **kwargs).arguments  # type: ignore[union-attr]
-        count = statistics.reduced_count(as_uncommitted(given["x"]), given.get("axis"))
+        count = reduced_count(as_uncommitted(given["x"]), given.get("axis"))
         correction = given.get("ddof") or given.get("correction")
         if correction and ("where" in given or count <= correction):
             raise _Unsupported
@@ -87,8 +85,8 @@ def _counterparts() -> dict[Any, _Function]:
         np.around: ours["round"],
         np.clip: _clip,
         np.floor_divide: _floor_divide,
-        np.std: _needing_degrees_of_freedom(statistics.std),
-        np.var: _needing_degrees_of_freedom(statistics.var),
+        np.std: _needing_degrees_of_freedom(ours["std"]),
+        np.var: _needing_degrees_of_freedom(ours["var"]),
     }
 
 

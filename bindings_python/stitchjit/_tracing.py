@@ -85,7 +85,7 @@ class _Call:
         self.reads_scalars = False  # Whether it takes a scalar among subscripts as an integer.
 
     def add(self, kind: str, given: Any) -> Any:
-        """Add an argument, and return its example. ``kind`` is a letter of native/arguments.h:
+        """Add an argument, and return its example. ``kind`` is a letter of native/base/arguments.h:
 
         x an operand, o an optional one, X several; i an integer, n an optional axis, I integers,
         A optional axes, L lists of integers; r a real, f a flag, t text, d a device, g a generator.

@@ -5,10 +5,12 @@ A call with neither an option nor another library's array stays in native code.
 
 from __future__ import annotations
 
+import abc
 import inspect
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from types import MethodType
+from typing import Any
 
 import numpy as np
 
@@ -185,51 +187,41 @@ class Ufunc(UfuncMethods):
             )
 
 
-if TYPE_CHECKING:
+class UnaryUfunc(Ufunc):
+    """Declares the signature of a ufunc, for type checkers and for ``inspect``."""
 
-    class UnaryUfunc(Ufunc):
-        def __call__(
-            self,
-            x: ArrayLike,
-            /,
-            out: Output = None,
-            *,
-            where: ArrayLike = True,
-            dtype: DTypeLike | None = None,
-            casting: Casting = "same_kind",
-        ) -> Array: ...
-
-    class BinaryUfunc(Ufunc):
-        def __call__(
-            self,
-            x1: ArrayLike,
-            x2: ArrayLike,
-            /,
-            out: Output = None,
-            *,
-            where: ArrayLike = True,
-            dtype: DTypeLike | None = None,
-            casting: Casting = "same_kind",
-        ) -> Array: ...
+    @abc.abstractmethod
+    def __call__(
+        self,
+        x: ArrayLike,
+        /,
+        out: Output = None,
+        *,
+        where: ArrayLike = True,
+        dtype: DTypeLike | None = None,
+        casting: Casting = "same_kind",
+    ) -> Array: ...
 
 
-def _signature(operands: int) -> inspect.Signature:
-    parameter = inspect.Parameter
-    names = ("x",) if operands == 1 else ("x1", "x2")
-    options = {"where": True, "dtype": None, "casting": "same_kind"}
-    return inspect.Signature(
-        [
-            *(parameter(name, parameter.POSITIONAL_ONLY) for name in names),
-            parameter("out", parameter.POSITIONAL_OR_KEYWORD, default=None),
-            *(parameter(k, parameter.KEYWORD_ONLY, default=v) for k, v in options.items()),
-        ]
-    )
+class BinaryUfunc(Ufunc):
+    @abc.abstractmethod
+    def __call__(
+        self,
+        x1: ArrayLike,
+        x2: ArrayLike,
+        /,
+        out: Output = None,
+        *,
+        where: ArrayLike = True,
+        dtype: DTypeLike | None = None,
+        casting: Casting = "same_kind",
+    ) -> Array: ...
 
 
 def _complete_native_functions() -> None:
     add_methods(_core.Ufunc, UfuncMethods)
     add_methods(_core.Ufunc, Ufunc)
-    signatures = {operands: _signature(operands) for operands in (1, 2)}
+    signatures = [inspect.signature(MethodType(x.__call__, x)) for x in (UnaryUfunc, BinaryUfunc)]
     for name, function in vars(_elementwise).items():
         if isinstance(function, _core.Ufunc):
             attributes = vars(function)
@@ -238,7 +230,7 @@ def _complete_native_functions() -> None:
                 __qualname__=name,
                 __module__=_elementwise.__name__,
                 __doc__=attributes["_plain"].__doc__,
-                __signature__=signatures[attributes["nin"]],
+                __signature__=signatures[attributes["nin"] - 1],
                 _numpy=vars(np).get(name),
             )
 

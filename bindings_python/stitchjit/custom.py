@@ -1,4 +1,4 @@
-"""Ops with kernels of your own, from plug-ins such as those that ``stitchjit gen`` begins."""
+"""Ops with kernels of your own, from plug-ins such as those that ``stitchjit gen`` sets up."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ __all__ = ["CustomOp", "Parameter", "Project", "load"]
 _Kind = Literal["input", "output", "integer", "real", "bool", "object"]
 _KINDS: tuple[_Kind, ...] = ("input", "output", "integer", "real", "bool", "object")
 _ADDRESS = "_stitchjit_object"  # The property that each bound class has.
-# The modules of classes whose objects a call that may still be pending has taken.
+# Has a key for each module of classes whose objects a pending call may still be using.
 _lent_objects: dict[ModuleType | None, bool] = {}
 
 
@@ -46,7 +46,7 @@ class CustomOp:
 
     def __init__(self, native: _core.CustomOp, path: str) -> None:
         self._native = native
-        self._classes: ModuleType | None = None  # Of its project.
+        self._classes: ModuleType | None = None  # The module of its project's classes.
         self.path = path
         self.name = native.name()
         self.parameters = tuple(
@@ -131,7 +131,7 @@ def _require_detached(parameter: Parameter, given: Any) -> None:
 
 
 def _address(parameter: Parameter, given: Any, path: str) -> int:
-    """Another project's class of the same name is another class."""
+    """The object's address. A class of the same name from another project is refused."""
     if isinstance(given, ctypes.c_void_p):
         return given.value or 0
     type_name, address, home = getattr(given, _ADDRESS, (None, 0, None))
@@ -169,7 +169,7 @@ class Project:
 
 
 def _guard_objects(classes: ModuleType) -> None:
-    """A call runs later, so it must finish before any member of an object that it took is used."""
+    """Calls run lazily, so make each member of a class first wait for calls that use objects."""
 
     def guarded(member: Callable[..., Any] | None) -> Any:
         def finish_first(*args: Any, **kwargs: Any) -> Any:

@@ -29,7 +29,7 @@ class Optimizer(abc.ABC):
     """Updates parameters in place. ``lr`` is a number or a schedule, and may be changed.
 
     A float16 or bfloat16 parameter is updated in a float32 master copy, and then rounded, so that
-    small updates add up. An element that you change between steps goes on from its new value.
+    small updates add up. An element that you change between steps continues from its new value.
     """
 
     _masters: Mapping[int, Array] = {}  # By the number of the parameter.
@@ -64,7 +64,7 @@ class Optimizer(abc.ABC):
         self._unchecked.append(min(grads, key=lambda g: g.size).detach())
 
     def _report_skips(self) -> None:
-        # No queue of work is this long, so a gradient that is not ready by then was never needed.
+        # The queue of work is shorter than 32 steps, so an older pending gradient is never needed.
         del self._unchecked[:-32]
         while self._unchecked and self._unchecked[0].is_ready:
             try:
@@ -83,7 +83,7 @@ class Optimizer(abc.ABC):
         return {"steps": asarray(self.steps), **state, **masters}
 
     def _master_copies(self) -> Mapping[int, Array]:
-        """One for each parameter that is in half precision now. Each is zeros until a step."""
+        """A float32 copy of each half-precision parameter. It holds zeros until the first step."""
         self._masters = {
             i: self._masters[i] if i in self._masters else zeros_like(x, dtypes.float32)
             for i, x in enumerate(self.params)
@@ -98,8 +98,8 @@ class Optimizer(abc.ABC):
     def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
         """Restore what :meth:`state_dict` gave. If any of it does not fit, nothing changes.
 
-        The state may be from a run in another precision. A parameter that it has no master copy
-        for goes on from its own value.
+        The state may be from a run in another precision. A parameter with no master copy in the
+        state continues from its own value.
         """
         targets = self._arrays()
         masters = {f"master.{i}" for i in range(len(self.params))}
@@ -177,13 +177,13 @@ class _Schedule:
 
     def __init__(self, rate: Schedule, maker: Callable[..., Schedule], *arguments: object) -> None:
         self._rate = rate
-        self._recipe = maker, arguments
+        self._call = maker, arguments
 
     def __call__(self, step: int) -> float:
         return self._rate(step)
 
     def __reduce__(self) -> tuple[Callable[..., Schedule], tuple[object, ...]]:
-        return self._recipe
+        return self._call
 
 
 def _anneal(lr: float, final_lr: float, steps: int, curved: bool, step: int) -> float:

@@ -16,7 +16,7 @@ import numpy as np
 
 from . import _core, _elementwise
 from ._base import dtypes
-from ._base.axes import resolve_axes, to_tuple
+from ._base.axes import resolve_axes, resolve_axis, to_tuple
 from ._base.conversion import asarray, is_array
 from ._base.dtypes import DTypeLike, to_dtype
 from ._base.publishing import publish
@@ -202,7 +202,7 @@ class Generator:
     def shuffle(self, x: Target | MutableSequence[Any], axis: int = 0) -> None:
         """Put an array or a list in a random order along an axis, in place."""
         if is_array(x) or isinstance(x, np.ndarray):
-            order = self.permutation(x.shape[resolve_axes(axis, x.ndim)[0]])
+            order = self.permutation(x.shape[resolve_axis(axis, x.ndim)])
             x[...] = x.take(order, axis) if is_array(x) else x.take(order.numpy(), axis)
         elif isinstance(x, MutableSequence):
             resolve_axes(axis, 1)

@@ -1,11 +1,15 @@
 """The public Python functions that need no hand-written wrapper, and the native module's stubs."""
 
-import itertools
+from collections.abc import Iterator
 
-from ..model import REQUIRED, Family, Group, Op, Parameter, Results, Schema
-from .text import NOTICE, WIDTH, without_repeats, wrapped
+from ..model import Family, Op, Results, Schema
+from .python_signatures import Argument, signature
+from .text import NOTICE, WIDTH, call, without_repeats, wrapped
 
 _PACKAGE = "bindings_python/stitchjit"
+# The records that were released in Python under other names.
+_RECORD_NAMES = {"TopElements": "TopK", "UniqueElements": "UniqueAll"}
+_MOST_FAST_ARGUMENTS = 4  # kMostArguments in native/array/function.cc.
 
 _MODULE = '''\
 """The ops of {module} that need no hand-written wrapper."""
@@ -17,10 +21,13 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ... import _core
+from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
-from ..._typing import Array, ArrayLike, Integers
-from ..arguments import Generator, position_in
+from ..._dispatch.delegation import fast_path
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from .. import slow_paths
+from ..arguments import *
 
 __all__: list[str] = [{names}]
 '''
@@ -76,12 +83,13 @@ def _ufunc_stubs(ops: list[Op]) -> str:
 def _module(module: str, families: list[Family]) -> str:
     schema = Schema(families)
     ops, records = list(schema.ops("python")), schema.records("python")
-    public = sorted([x.name for x in ops] + [x.name for x in records])
+    public = sorted([*(x.python_name or x.name for x in ops), *map(_record_name, records)])
     names = "".join(f'\n    "{name}",' for name in public)
     start = _MODULE.format(
         module=f"stitchjit.{module}".rstrip("."), notice=NOTICE, names=names and f"{names}\n"
     )
-    return "\n\n".join([start, *map(_record, records), *map(_function, ops)])
+    functions = [_function(op, has_fast_path=not module) for op in ops]
+    return "\n\n".join([start, *map(_record, records), *functions])
 
 
 def _docstring(text: str) -> str:
@@ -90,41 +98,74 @@ def _docstring(text: str) -> str:
     return f'    """{body}"""\n' if len(lines) == 1 else f'    """{body}\n    """\n'
 
 
+def _record_name(results: Results) -> str:
+    return _RECORD_NAMES.get(results.name, results.name)
+
+
 def _record(results: Results) -> str:
     fields = "".join(
         f"    {name}: {'Array' if name in results.singles else 'tuple[Array, ...]'}\n"
         for name in results.fields
     )
-    return f"class {results.name}(NamedTuple):\n{_docstring(results.doc)}\n{fields}"
+    return f"class {_record_name(results)}(NamedTuple):\n{_docstring(results.doc)}\n{fields}"
 
 
-def _function(op: Op) -> str:
-    parameters = []
-    for (is_positional, is_keyword), run in itertools.groupby(
-        op.parameters, lambda p: (p.is_positional, p.is_keyword)
-    ):
-        parameters += ["*"] * is_keyword + [*map(_parameter, run)] + ["/"] * is_positional
-    call = f"_core.{op.name}({', '.join(_argument(op, group) for group in op.groups)})"
-    if op.results is None:
-        result, body = "Array", f"return {call}"
-    elif op.results.is_bare_list:
-        result, body = "tuple[Array, ...]", f"return tuple({call})"
-    elif op.results.list_length:
-        result, singles = op.results.name, ", ".join(f"{name}_" for name in op.results.singles)
-        body = f"*listed, {singles} = {call}\n    return {result}(tuple(listed), {singles})"
-    else:
-        result, body = op.results.name, f"return {op.results.name}(*{call})"
-    head = f"def {op.name}({', '.join(parameters)}) -> {result}:"
-    if len(head) > WIDTH:
-        head = f"def {op.name}(\n" + "".join(f"    {p},\n" for p in parameters) + f") -> {result}:"
-    return f"{head}\n{_docstring(op.doc)}    {body}\n"
+def _function(op: Op, has_fast_path: bool) -> str:
+    items = signature(op)
+    arguments = [x for x in items if isinstance(x, Argument)]
+    supplied = {x.parameter.name: x for x in arguments if x.parameter}
+    groups = [[supplied[p.name] for p in group.parameters] for group in op.groups]
+    values = [x[0].value if len(x) == 1 else f"({', '.join(y.value for y in x)})" for x in groups]
+    result, ending = _result(op.results, f"_core.{op.name}({', '.join(values)})")
+    head = call(
+        f"def {op.python_name or op.name}",
+        [x if isinstance(x, str) else x.declaration for x in items],
+        f" -> {result}:",
+    )
+    doc = op.doc
+    for name, argument in supplied.items():
+        doc = doc.replace(f"`{name}`", f"`{argument.name}`")
+    doc += "\n\n" + " ".join(x.doc for x in arguments)
+    body = "".join(f"    {line}\n" for line in [*_preamble(op, arguments), *ending])
+    return (_fast_path(op, groups) if has_fast_path else "") + head + _docstring(doc) + body
 
 
-def _parameter(p: Parameter) -> str:
-    default = "" if p.default is REQUIRED else f" = {p.default!r}"
-    return f"{p.name}: {p.kind.python}{' | None' * p.is_optional}{default}"
+def _preamble(op: Op, arguments: list[Argument]) -> Iterator[str]:
+    """The statements for the arguments that the native function cannot take."""
+    if op.slow_path:
+        used = ", ".join(f"{x.name}={x.name}" for x in arguments if x.parameter or x.slow_if)
+        yield f"if {' or '.join(x.slow_if for x in arguments if x.slow_if)}:"
+        yield f'    return slow_paths.{op.slow_path}("{op.name}", {used})'
+    for axis in (x.name for x in arguments if x.flattens):
+        x = arguments[0].name
+        flat = f"flatten({x})" if op.parameters[0].is_tensor else f"map(flatten, {x})"
+        yield f"if {axis} is None:"
+        yield f"    {x}, {axis} = {flat}, 0"
 
 
-def _argument(op: Op, group: Group) -> str:
-    values = [p.kind.from_python.format(name=p.name, op=op.name) for p in group.parameters]
-    return values[0] if len(values) == 1 else f"({', '.join(values)})"
+def _result(results: Results | None, native: str) -> tuple[str, list[str]]:
+    """The type of the result, and the statements that make it from the native call."""
+    if results is None:
+        return "Array", [f"return {native}"]
+    if results.is_bare_list:
+        return "tuple[Array, ...]", [f"return tuple({native})"]
+    name, singles = _record_name(results), ", ".join(f"{x}_" for x in results.singles)
+    if results.list_length:
+        return name, [f"*listed, {singles} = {native}", f"return {name}(tuple(listed), {singles})"]
+    return name, [f"return {name}(*{native})"]
+
+
+def _fast_path(op: Op, groups: list[list[Argument]]) -> str:
+    """The decorator that sends simple calls straight to the native function, if it can take any."""
+    if op.results or len(groups) > _MOST_FAST_ARGUMENTS:
+        return ""
+    passed, limits = [], []
+    for x, *others in groups:
+        if x.value == f"optional_code({x.name})" and x.default == "None":
+            passed.append("0")
+        elif others or x.value != x.name or x.slow_if or x.declaration.startswith("*"):
+            return ""
+        else:
+            passed.append(f'"{x.name}"')
+            limits += [f"{x.name}=(int,)"] * x.flattens
+    return f"@fast_path({', '.join(passed + limits)})\n"

@@ -24,12 +24,16 @@ PadMode = Annotated[
 ]
 
 
-@family.op(layout=Layout.LIKE_OPERANDS, by_hand="python")
+@family.op(
+    layout=Layout.LIKE_OPERANDS,
+    python="tensors as arrays, /, axis | None, out, *, dtype, casting",
+    slow_path="join",
+)
 def concat(tensors: Tensors, axis: Axis = 0) -> Tensor:
     """Joins tensors along an axis that they have."""
 
 
-@family.op(by_hand="python")
+@family.op(python="tensors as arrays, /, axis, out, *, dtype, casting", slow_path="join")
 def stack(tensors: Tensors, axis: Axis = 0) -> Tensor:
     """Joins tensors along a new axis."""
 
@@ -49,7 +53,7 @@ def pad(
     """
 
 
-@family.op(by_hand="python")
+@family.op(python="asarray(x), repetitions, /")
 def tile(x: Tensor, repetitions: Integers) -> Tensor:
     """Repeats the whole tensor along each axis."""
 

@@ -11,7 +11,11 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
     """The matrix product. Axes before the last two broadcast."""
 
 
-@family.op(definition="VecDot", by_hand="python")
+@family.op(
+    definition="VecDot",
+    python="a as x1, b as x2, /, out, *, axis, dtype, casting",
+    slow_path="vecdot",
+)
 def vecdot(a: Tensor, b: Tensor, axis: Axis = -1) -> Tensor:
     """The sum of conj(a) * b along an axis. The other axes broadcast."""
 
@@ -21,7 +25,12 @@ def tensordot(a: Tensor, b: Tensor, a_axes: Integers, b_axes: Integers) -> Tenso
     """The sum of products over pairs of axes, one of `a` and one of `b`."""
 
 
-@family.op(layout=Layout.PERMUTED_VIEW, by_hand="shim python")
+@family.op(
+    layout=Layout.PERMUTED_VIEW,
+    by_hand="shim",
+    python="subscripts, /, *operands, out, dtype, casting='safe', optimize",
+    slow_path="einsum",
+)
 def einsum(subscripts: Text, operands: Tensors) -> Tensor:
     """A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
 

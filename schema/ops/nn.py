@@ -15,7 +15,7 @@ def relu(x: Tensor) -> Tensor:
     """`max(x, 0)`."""
 
 
-@family.op(by_hand="python")
+@family.op(python="x, slope as negative_slope")
 def leaky_relu(x: Tensor, slope: Real = 0.01) -> Tensor:
     """`x` where it is positive, and `slope * x` elsewhere."""
 
@@ -55,14 +55,14 @@ def log_softmax(x: Tensor, axis: Axis = -1) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
 
 
-@family.op(by_hand="python")
+@family.op(python="x, weight, bias, epsilon as eps")
 def layer_norm(
     x: Tensor, weight: Tensor | None = None, bias: Tensor | None = None, *, epsilon: Real = 1e-5
 ) -> Tensor:
     """Gives the last axis a mean of 0 and a variance of 1, and then scales and shifts it."""
 
 
-@family.op(by_hand="python")
+@family.op(python="x, weight, epsilon as eps")
 def rms_norm(x: Tensor, weight: Tensor | None = None, *, epsilon: Real = 1e-6) -> Tensor:
     """Gives the last axis a mean square of 1, and then scales it."""
 

@@ -32,17 +32,17 @@ class UniqueElements(NamedTuple):
     counts: Tensor
 
 
-@family.op(layout=Layout.LIKE_OPERANDS, by_hand="python")
+@family.op(layout=Layout.LIKE_OPERANDS, python="x, /, axis | None, kind, *, descending, stable")
 def sort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """Sorts along an axis."""
 
 
-@family.op(definition="ArgSort", by_hand="python")
+@family.op(definition="ArgSort", python="x, /, axis | None, kind, *, descending, stable")
 def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """The positions that would sort an axis."""
 
 
-@family.op(definition="TopK", by_hand="python methods")
+@family.op(definition="TopK", by_hand="methods", python="x, /, k, axis, *, largest")
 def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> TopElements:
     """The `k` largest or smallest elements along an axis, in order."""
 
@@ -57,12 +57,12 @@ def isin(x: Tensor, candidates: Tensor) -> Tensor:
     """Whether each element is among the candidates."""
 
 
-@family.op(sized_by_data=True, by_hand="python methods")
+@family.op(sized_by_data=True, by_hand="methods", python="x, /")
 def nonzero(x: Tensor) -> Positions:
     """For each axis, the positions of the elements that are not zero. It waits for `x`."""
 
 
-@family.op(sized_by_data=True, by_hand="methods", python_name="unique_all")
+@family.op(sized_by_data=True, by_hand="methods", python_name="unique_all", python="x, /")
 def unique(x: Tensor) -> UniqueElements:
     """The distinct values in order, where no NaN equals another. It waits for `x`.
 

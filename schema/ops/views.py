@@ -14,12 +14,12 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     """Repeats the elements to fill a shape."""
 
 
-@family.op(layout=Layout.VIEW, by_hand="python")
+@family.op(layout=Layout.VIEW, python="x, /, shape, *, copy", slow_path="reshape")
 def reshape(x: Tensor, shape: Shape) -> Tensor:
     """The same elements in another shape. One size may be -1, and is then inferred."""
 
 
-@family.op(layout=Layout.PERMUTED_VIEW, definition="Permute", by_hand="python")
+@family.op(layout=Layout.PERMUTED_VIEW, definition="Permute", python="x, /, axes")
 def permute_dims(x: Tensor, axes: Integers) -> Tensor:
     """Puts the axes in another order."""
 
@@ -29,7 +29,7 @@ def moveaxis(x: Tensor, source: Integers, destination: Integers, /) -> Tensor:
     """Moves each axis of `source` to its place in `destination`. The others keep their order."""
 
 
-@family.op(layout=Layout.PERMUTED_VIEW, by_hand="python")
+@family.op(layout=Layout.PERMUTED_VIEW, python="x, /")
 def matrix_transpose(x: Tensor) -> Tensor:
     """Swaps the last two axes."""
 
@@ -44,6 +44,6 @@ def squeeze(x: Tensor, axes: Axes) -> Tensor:
     """Removes some axes, each of which has size 1."""
 
 
-@family.op(layout=Layout.VIEW, by_hand="python")
+@family.op(layout=Layout.VIEW, python="x, /, axes as axis")
 def flip(x: Tensor, axes: Axes | None = None) -> Tensor:
     """Reverses the elements along some axes, or along all."""

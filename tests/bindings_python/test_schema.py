@@ -3,11 +3,12 @@
 import fnmatch
 import functools
 import inspect
+import sys
 from typing import Annotated, NamedTuple
 
 import pytest
 from schema.generator import ROOT, build_files, c, committed_files
-from schema.kinds import Integers, Real, Tensor, Tensors
+from schema.kinds import Axis, Integer, Integers, Real, Tensor, Tensors
 from schema.model import Family, OnePer, Schema
 from schema.ops import SCHEMA
 from tests.interfaces import c_headers
@@ -55,9 +56,8 @@ def test_python_has_the_op(family, op):
     assert callable(public) or inspect.isdatadescriptor(public)
     if op.generates("python"):
         parameters = inspect.signature(public).parameters.values()
-        assert [(x.name, x.default) for x in parameters] == [
-            (x.name, x.default) for x in op.parameters
-        ]
+        own = [(x.name, x.default) for x in op.parameters]
+        assert op.python or [(x.name, x.default) for x in parameters] == own
         assert public.__doc__ and public.__module__ == f"stitchjit.{family.python}".rstrip(".")
     if op.is_ufunc:
         assert getattr(_elementwise, op.name).nin == len(op.parameters)
@@ -70,9 +70,9 @@ def test_python_has_the_op(family, op):
 def test_a_program_takes_each_argument_of_the_op(op):
     count = sum(p.kind.native not in ("Device", "Generator") for p in op.parameters)
     results = len(op.results.fields) if op.results else 1
-    assert len(_core.Builder(None).append(op.name, [0] * count, results, b"")) == results
+    assert len(_core.Builder("cpu").append(op.name, [0] * count, results, b"")) == results
     with pytest.raises(ValueError, match="arguments"):
-        _core.Builder(None).append(op.name, [0] * (count + 1), results, b"")
+        _core.Builder("cpu").append(op.name, [0] * (count + 1), results, b"")
 
 
 class Parts(NamedTuple):
@@ -109,6 +109,42 @@ def test_a_new_op_with_several_results_reaches_every_target():
         "`split_up(x, rows, columns, *, by=0.5) -> parts, grand_total`",
     ]:
         assert expected in text
+
+
+def test_an_op_may_take_numpys_signature_in_python():
+    def smooth(x: Tensor, width: Integer = 3, along: Axis = -1) -> Tensor:
+        """Averages `width` neighbours."""
+
+    python = "x, /, width as n, along as axis | None, out, *, kind"
+    files = committed_files(declared(smooth, python=python, slow_path="average"))
+    text = " ".join(files["bindings_python/stitchjit/_ops/generated/top.py"].split())
+    assert text.endswith(
+        '@fast_path("x", "n", "axis", axis=(int,)) '
+        "def smooth(x: ArrayLike, /, n: int = 3, axis: int | None = -1, out: Output = None, *, "
+        'kind: str | None = None) -> Array: """Averages ``n`` neighbours. With ``axis=None``, the '
+        'operand is flattened first. The result is written into ``out``, if that is given. """ '
+        'if out is not None: return slow_paths.average("smooth", x=x, n=n, axis=axis, out=out) '
+        "if axis is None: x, axis = flatten(x), 0 return _core.smooth(x, n, axis)"
+    )
+    for options, message in [
+        ({"python": "x, width"}, "lacks along"),
+        ({"python": "x, width, along, order"}, "'order' is neither"),
+        ({"python": "x, width, along, out"}, "needs a slow_path"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            committed_files(declared(smooth, **options))
+
+
+def test_simple_calls_run_no_python_code():
+    x, frames = sj.ones((2, 3)), []
+    sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
+    try:
+        x.sum(0, keepdims=True), x.max(axis=1), x.mean(), x.argmin(0), sj.flip(x, 0)
+        sj.reshape(x, shape=(6,)), sj.concat([x, x], axis=1), sj.sort(x, descending=True)
+        sj.clip(x, max=0.5), sj.where(x > 0, x, 0), sj.round(x), sj.expand_dims(x, 1)
+    finally:
+        sys.setprofile(None)
+    assert frames == []
 
 
 def test_a_bad_declaration_is_refused():

@@ -1,10 +1,13 @@
 """Arguments that are one integer or several, such as axes and shapes."""
 
+from __future__ import annotations
+
+import math
 from typing import Any
 
 import numpy as np
 
-from .._typing import Integers
+from .._typing import Array, Integers
 from .sizes import to_integer
 
 
@@ -22,3 +25,17 @@ def resolve_axes(axes: Integers, ndim: int) -> tuple[int, ...]:
     if len(set(resolved)) < len(resolved):
         raise np.exceptions.AxisError(f"axes {given} name an axis twice")
     return resolved
+
+
+def resolve_axis(axis: int, ndim: int) -> int:
+    (resolved,) = resolve_axes(axis, ndim)
+    return resolved
+
+
+def reduced_axes(x: Array, axis: Integers | None) -> tuple[int, ...]:
+    return resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+
+
+def reduced_count(x: Array, axis: Integers | None) -> int:
+    """How many elements a reduction folds into each result."""
+    return math.prod(x.shape[i] for i in reduced_axes(x, axis))

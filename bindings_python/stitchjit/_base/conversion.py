@@ -251,6 +251,11 @@ def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
     return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)
 
 
+def unless_scalar(obj: Any) -> Any:
+    """As :func:`as_uncommitted`, but a Python scalar is kept, to adopt the dtype that it meets."""
+    return obj if type(obj) in dtypes.OF_SCALAR else as_uncommitted(obj)
+
+
 def as_operand(value: object) -> Array | Size | None:
     """The other operand of an operator as an array, or None if its type is not array-like."""
     if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):

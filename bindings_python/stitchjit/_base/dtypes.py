@@ -143,6 +143,11 @@ def optional_code(dtype: DTypeLike | None) -> int:
     return 0 if dtype is None else to_dtype(dtype)._code
 
 
+def widened(dtype: DType) -> DType:
+    """The dtype to compute a formula in, so that the result rounds to ``dtype`` only once."""
+    return float32 if dtype.kind == "f" and dtype.itemsize < 4 else dtype
+
+
 def _dtype_of(x: Any) -> DType:
     has_dtype = isinstance(x, _core.ArrayBase | np.ndarray | np.generic)
     return to_dtype(x.dtype if has_dtype else x)
@@ -157,6 +162,11 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike | Scalar) -> DType:
     # The highest kind first, so that two integer types do not widen before they meet a float.
     code = functools.reduce(_core.promote, sorted(others or scalars, reverse=True))
     return BY_CODE[functools.reduce(_core.promote_scalar, scalars, code)]
+
+
+def adopts(value: Any, dtype: DType) -> builtins.bool:
+    """Whether ``value`` is a Python scalar that would not promote ``dtype``."""
+    return type(value) in OF_SCALAR and result_type(dtype, value) is dtype
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:

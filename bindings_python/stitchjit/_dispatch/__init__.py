@@ -1,1 +1,1 @@
-"""NumPy's calling conventions: ``out=`` and its kin, and calls that another library must run."""
+"""NumPy's calling conventions: ``out=`` and such, and calls that another library must run."""

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import functools
+import inspect
+import itertools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .. import _core
 from .._base.conversion import is_foreign
-from .._base.dtypes import float16, int8
+from .._base.dtypes import DType, optional_code
 from .._base.publishing import add_methods
 from . import fallback
 
@@ -25,39 +28,6 @@ _NEVER_DELEGATED = frozenset({"astype", "can_cast", "result_type"})
 _OWN_KEYWORDS = frozenset({"descending", "device"})
 # NumPy builds these from ufuncs, so any operand may override the call, not only the first.
 _ELEMENTWISE = frozenset({"clip"})
-
-
-class _FastPath(NamedTuple):
-    """Which calls of a function may go straight to its native op, and with what arguments."""
-
-    positional: int  # How many leading parameters the op and the function have in common.
-    # For each parameter of the op: the function's keyword, the default, and the exact types that
-    # the op accepts. An ellipsis means no keyword, no default, or any type.
-    parameters: tuple[tuple[Any, Any, Any], ...]
-    first_dtype: int = 0  # If set, the lowest dtype code that the first argument may have.
-
-
-_ANY = (..., ..., ...)
-_AXES, _KEEPDIMS = ("axis", None, ...), ("keepdims", False, ...)
-_BOUND = (int, float, type(None))
-_FAST_PATHS = {
-    **dict.fromkeys(
-        ("all", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min"),
-        _FastPath(2, (_ANY, _AXES, _KEEPDIMS)),
-    ),
-    **dict.fromkeys(("prod", "sum"), _FastPath(2, (_ANY, _AXES, (..., 0, ...), _KEEPDIMS))),
-    **dict.fromkeys(("concat", "expand_dims", "stack"), _FastPath(2, (_ANY, ("axis", 0, (int,))))),
-    **dict.fromkeys(
-        ("argsort", "sort"), _FastPath(2, (_ANY, ("axis", -1, (int,)), ("descending", False, ...)))
-    ),
-    "clip": _FastPath(3, (_ANY, ("min", None, _BOUND), ("max", None, _BOUND)), float16._code),
-    "flip": _FastPath(2, (_ANY, _AXES)),
-    "matrix_transpose": _FastPath(1, (_ANY,)),
-    "permute_dims": _FastPath(2, (_ANY, ("axes", ..., ...))),
-    "reshape": _FastPath(2, (_ANY, ("shape", ..., ...))),
-    "round": _FastPath(1, (_ANY,), int8._code),
-    "where": _FastPath(3, (_ANY, _ANY, _ANY)),
-}
 
 
 def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -109,22 +79,55 @@ class _Function:
 add_methods(_core.Function, _Function)
 
 
+def _is_delegated(name: str) -> bool:
+    return isinstance(vars(np).get(name), NUMPY_FUNCTION_TYPES) and name not in _NEVER_DELEGATED
+
+
+@functools.cache
+def _wrapped(function: Callable[..., Any]) -> Any:
+    return functools.update_wrapper(_core.new_function(function), function)
+
+
 def delegating(function: _Callable) -> _Callable:
-    """Wrap a function so that it delegates calls on other libraries' arrays."""
-    return cast("_Callable", functools.update_wrapper(_core.new_function(function), function))
+    """The function's one wrapper, which delegates calls on other libraries' arrays."""
+    return cast("_Callable", _wrapped(function))
 
 
-def fast_path(function: _Callable) -> _Callable:
-    """As :func:`delegating`, but a simple call goes straight to the native op of the same name."""
-    native, name = delegating(function), function.__name__
-    _core.set_shortcut(native, getattr(_core, name), _FAST_PATHS[name])
-    return native
+def fast_path(
+    *arguments: str | int, first_dtype: DType | None = None, **types: tuple[type, ...]
+) -> Callable[[_Callable], _Callable]:
+    """As :func:`delegating`, but a simple call goes straight to the native op of the same name.
+
+    Each of the op's ``arguments`` is the name of a parameter, or a constant. A call is simple if it
+    gives only those parameters, with exactly the ``types`` that are listed for them, and if its
+    first argument is an array of ``first_dtype`` or a later dtype. A function that has no namesake
+    in NumPy stays as it is.
+    """
+
+    def decorate(function: _Callable) -> _Callable:
+        if not _is_delegated(function.__name__):
+            return function
+        parameters = inspect.signature(function).parameters
+
+        def described(name: str | int) -> tuple[Any, Any, Any]:
+            """The keyword, the default and the types, with an ellipsis for none or any."""
+            if isinstance(name, int):
+                return ..., name, ...
+            if (p := parameters[name]).kind is p.POSITIONAL_ONLY:
+                return ..., ..., ...
+            return p.name, ... if p.default is p.empty else p.default, types.get(name, ...)
+
+        leading = (p.name for p in parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD)
+        shared = len(list(itertools.takewhile(bool, map(operator.eq, leading, arguments))))
+        op, code = getattr(_core, function.__name__), optional_code(first_dtype)
+        _core.set_fast_path(_wrapped(function), op, tuple(map(described, arguments)), shared, code)
+        return delegating(function)
+
+    return decorate
 
 
 def make_delegating(namespace: dict[str, Any]) -> None:
     """Apply :func:`delegating` wherever NumPy's namesake dispatches. Aliases stay one object."""
-    wrap = functools.cache(delegating)
     for name, function in namespace.items():
-        is_dispatched = isinstance(vars(np).get(name), NUMPY_FUNCTION_TYPES)
-        if isinstance(function, FunctionType) and is_dispatched and name not in _NEVER_DELEGATED:
-            namespace[name] = wrap(function)
+        if isinstance(function, FunctionType) and _is_delegated(name):
+            namespace[name] = delegating(function)

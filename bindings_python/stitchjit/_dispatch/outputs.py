@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_uncommitted, is_array
-from .._base.dtypes import DType, to_dtype
+from .._base.dtypes import DType
 from .._typing import Array, ArrayLike, Casting, Output
 from .fallback import run_in_numpy
 
@@ -105,11 +105,3 @@ def store_elements(
     result = cast_checked(name, result, target.dtype, casting)
     target[...] = result if mask is True else _core.where(mask, result, target)
     return target
-
-
-def accumulator(x: ArrayLike, dtype: Any, out: Output, name: str) -> DType | None:
-    """The dtype of a sum or a product: ``dtype``, or else the promotion of ``x`` and ``out``."""
-    if dtype is not None:
-        return to_dtype(dtype)
-    target = target_of(name, out)
-    return None if target is None else dtypes.result_type(as_uncommitted(x), target)

@@ -10,11 +10,14 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import _core, _elementwise
-from .._base.axes import resolve_axes, to_tuple
+from .._base.axes import resolve_axis, to_tuple
 from .._base.conversion import astype
 from .._base.dtypes import DTypeLike, to_dtype
+from .._dispatch.delegation import delegating
 from .._dispatch.outputs import check_cast
-from .._ops import manipulation, products, searching, statistics
+from .._ops import manipulation, products, searching
+from .._ops.arguments import flatten
+from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
 from . import functions, views, writing
 
@@ -48,7 +51,7 @@ class ArrayMethods(_core.ArrayBase):
             raise _order_error(order)
         if copy is None:
             return _core.reshape(self, sizes)
-        return manipulation.reshape(self, sizes, copy=copy)
+        return ops.reshape(self, sizes, copy=copy)
 
     def ravel(self: Array, order: str = "C") -> Array:
         """The elements as one vector. It is a view if the array is C-contiguous."""
@@ -58,7 +61,7 @@ class ArrayMethods(_core.ArrayBase):
 
     def flatten(self: Array, order: str = "C") -> Array:
         """A copy of the elements, as one vector."""
-        return manipulation.flatten(self.copy(order))
+        return flatten(self.copy(order))
 
     def transpose(self: Array, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
@@ -84,7 +87,7 @@ class ArrayMethods(_core.ArrayBase):
         mode: IndexMode = "raise",
     ) -> Array:
         """The elements at ``indices`` along an axis."""
-        return manipulation.take(self, indices, axis, out, mode)
+        return ops.take(self, indices, axis, out, mode)
 
     def put(self: Array, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
         """Assign to some row-major positions."""
@@ -135,17 +138,17 @@ class ArrayMethods(_core.ArrayBase):
         """NumPy's dot product."""
         return products.dot(self, other, out)
 
-    sum = statistics.sum
-    prod = statistics.prod
-    mean = statistics.mean
-    var = statistics.var
-    std = statistics.std
-    max = statistics.max
-    min = statistics.min
-    argmax = statistics.argmax
-    argmin = statistics.argmin
-    all = statistics.all
-    any = statistics.any
+    sum = ops.sum
+    prod = ops.prod
+    mean = ops.mean
+    var = delegating(ops.var)
+    std = delegating(ops.std)
+    max = ops.max
+    min = ops.min
+    argmax = ops.argmax
+    argmin = ops.argmin
+    all = ops.all
+    any = ops.any
 
     def cumsum(
         self: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
@@ -167,14 +170,14 @@ class ArrayMethods(_core.ArrayBase):
 
     def partition(self: Array, kth: Integers, axis: int = -1, kind: str = "introselect") -> None:
         """Put the elements at ``kth`` in their sorted places, in place. It sorts all of them."""
-        size = self.shape[resolve_axes(axis, self.ndim)[0]]
+        size = self.shape[resolve_axis(axis, self.ndim)]
         if size and not all(-size <= k < size for k in to_tuple(kth)):
             raise ValueError(f"partition: kth is {kth}, but the axis has size {size}")
         self.sort(axis)
 
     def argsort(self: Array, axis: int | None = -1, kind: str | None = None) -> Array:
         """The positions that would sort the array."""
-        return searching.argsort(self, axis)
+        return ops.argsort(self, axis)
 
     def searchsorted(
         self: Array,
@@ -187,4 +190,4 @@ class ArrayMethods(_core.ArrayBase):
 
     def nonzero(self: Array) -> tuple[Array, ...]:
         """The positions of the nonzero elements."""
-        return searching.nonzero(self)
+        return ops.nonzero(self)

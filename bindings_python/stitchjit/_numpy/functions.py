@@ -16,8 +16,10 @@ from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
 from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import store, store_elements
-from .._ops import creation, manipulation, searching, statistics
-from .._ops.manipulation import concat, flatten
+from .._ops import creation, manipulation
+from .._ops.arguments import flatten
+from .._ops.generated import top as ops
+from .._ops.generated.top import concat
 from .._typing import Array, ArrayLike, Casting, Output
 from .views import atleast_1d, atleast_2d, diagonal
 
@@ -30,8 +32,8 @@ __all__ = [
 ]  # fmt: skip
 
 absolute = _elementwise.abs
-amax = statistics.max
-amin = statistics.min
+amax = ops.max
+amin = ops.min
 arccos = _elementwise.acos
 arccosh = _elementwise.acosh
 arcsin = _elementwise.asin
@@ -138,21 +140,21 @@ def trace(
     out: Output = None,
 ) -> Array:
     """The sum of a :func:`diagonal`."""
-    return statistics.sum(diagonal(x, offset, axis1, axis2), -1, dtype, out)
+    return ops.sum(diagonal(x, offset, axis1, axis2), -1, dtype, out)
 
 
 def cumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
 ) -> Array:
     """Running sums along an axis, or by default of the flattened array."""
-    return statistics.cumulative_sum(flatten(x) if axis is None else x, axis, dtype, out)
+    return ops.cumulative_sum(flatten(x) if axis is None else x, axis, dtype, out)
 
 
 def cumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
 ) -> Array:
     """Running products along an axis, or by default of the flattened array."""
-    return statistics.cumulative_prod(flatten(x) if axis is None else x, axis, dtype, out)
+    return ops.cumulative_prod(flatten(x) if axis is None else x, axis, dtype, out)
 
 
 def unique(
@@ -163,7 +165,7 @@ def unique(
     return_counts: bool = False,
 ) -> Any:
     """The sorted distinct values, with NaN once, and whichever other results are asked for."""
-    values, indices, inverse, counts = searching.unique_all(x)
+    values, indices, inverse, counts = ops.unique_all(x)
     if values.dtype.kind in "fc" and (is_nan := _elementwise.isnan(values)).any():
         # Keep only the first NaN, and put it last. Complex NaNs may have sorted anywhere.
         nans, numbers = flatnonzero(is_nan), flatnonzero(~is_nan)
@@ -191,7 +193,7 @@ def _rounded(x: Array, decimals: int) -> Array:
     return _core.astype(rounded, x.dtype._code)
 
 
-@fast_path
+@fast_path("x", first_dtype=dtypes.int8)
 def round(x: ArrayLike, /, decimals: int = 0, out: Output = None) -> Array:
     """Round each element to some decimal places, with halves going to the even neighbour."""
     result = _rounded(asarray(x), decimals)

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.axes import resolve_axes
+from .._base.axes import reduced_axes
 from .._base.conversion import as_uncommitted, asarray
 from .._base.dtypes import DTypeLike
 from .._dispatch.fallback import lost_gradient_error, needs_gradient
 from .._dispatch.outputs import store, to_mask
 from .._elementwise import isinf, isnan
-from .._ops import statistics
 from .._ops.creation import zeros
-from .._ops.generated.top import moveaxis
+from .._ops.generated import top as ops
+from .._ops.generated.top import moveaxis, sort
 from .._ops.manipulation import expand_dims
-from .._ops.searching import sort
 from .._typing import Array, ArrayLike, Integers, Output
 
 __all__ = [
     "bincount", "median", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "percentile",
     "ptp", "quantile",
 ]  # fmt: skip
+
+_Function = TypeVar("_Function", bound=Callable[..., Array])
 
 
 def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
@@ -39,10 +41,6 @@ def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
     return _core.where(isnan(lines[..., -1:]), math.nan, lines)
 
 
-def _resolved(axis: Integers | None, x: Array) -> tuple[int, ...]:
-    return resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
-
-
 def median(
     x: ArrayLike,
     /,
@@ -53,7 +51,7 @@ def median(
 ) -> Array:
     """The median over some axes, by default all, or NaN if there is one."""
     x = asarray(x)
-    lines = _sorted_lines(x, axes := _resolved(axis, x))
+    lines = _sorted_lines(x, axes := reduced_axes(x, axis))
     count = lines.shape[-1]
     middle = lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
     return store("median", expand_dims(middle, axes) if keepdims else middle, out)
@@ -87,7 +85,7 @@ def quantile(
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
     is_exact = given.dtype.kind in "biu"  # q is 0 or 1, so the result keeps the dtype of x.
-    lines = moveaxis(_sorted_lines(x, axes := _resolved(axis, x)), -1, 0)
+    lines = moveaxis(_sorted_lines(x, axes := reduced_axes(x, axis)), -1, 0)
     positions = fractions * (len(lines) - 1)
     below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
     if is_exact:
@@ -142,109 +140,50 @@ def nansum(
 ) -> Array:
     """The sum of the elements that are not NaN."""
     x = asarray(x)
-    return statistics.sum(x, axis, dtype, out, keepdims, initial, _without_nans("nansum", x, where))
+    return ops.sum(x, axis, dtype, out, keepdims, initial, _without_nans("nansum", x, where))
 
 
-def nanmean(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    out: Output = None,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike = True,
-) -> Array:
-    """The mean of the elements that are not NaN."""
-    x = asarray(x)
-    return statistics.mean(x, axis, dtype, out, keepdims, where=_without_nans("nanmean", x, where))
+def _nan_variant(original: _Function, variant: Callable[..., Array], what: str) -> _Function:
+    """Give ``variant`` the signature of ``original``, with a name and a docstring of its own."""
+    variant.__name__ = variant.__qualname__ = f"nan{original.__name__}"
+    variant.__doc__ = f"The {what} of the elements that are not NaN."
+    vars(variant)["__signature__"] = inspect.signature(original)
+    return cast("_Function", variant)
 
 
-def nanvar(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    out: Output = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike = True,
-    mean: ArrayLike | None = None,
-    correction: float = 0.0,
-) -> Array:
-    """The variance of the elements that are not NaN."""
-    x = asarray(x)
-    kept = _without_nans("nanvar", x, where)
-    return statistics.var(
-        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
-    )
+def _masking_nans(moment: _Function, what: str) -> _Function:
+    def variant(x: ArrayLike, /, *args: Any, where: ArrayLike = True, **options: Any) -> Array:
+        x = asarray(x)
+        return moment(x, *args, where=_without_nans(variant.__name__, x, where), **options)
+
+    return _nan_variant(moment, variant, what)
 
 
-def nanstd(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    out: Output = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    where: ArrayLike = True,
-    mean: ArrayLike | None = None,
-    correction: float = 0.0,
-) -> Array:
-    """The standard deviation of the elements that are not NaN."""
-    x = asarray(x)
-    kept = _without_nans("nanstd", x, where)
-    return statistics.std(
-        x, axis, dtype, out, ddof, keepdims, where=kept, mean=mean, correction=correction
-    )
+def _replacing_nans(fold: _Function, neutral: float, what: str) -> _Function:
+    def variant(
+        x: ArrayLike,
+        /,
+        axis: Integers | None = None,
+        out: Output = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
+    ) -> Array:
+        x = asarray(x)
+        numbers = _core.where(isnan(x), neutral, x) if x.dtype.kind == "f" else x
+        found = fold(numbers, axis, None, keepdims, initial, where)
+        if x.dtype.kind == "f" and initial is None:
+            found = _core.where(isnan(x).all(axis, keepdims=keepdims), math.nan, found)
+        return store(variant.__name__, found, out)
+
+    return _nan_variant(fold, variant, what)
 
 
-def _nan_extreme(
-    fold: Callable[..., Array],
-    neutral: float,
-    x: Array,
-    axis: Integers | None,
-    keepdims: bool,
-    initial: ArrayLike | None,
-    where: ArrayLike,
-) -> Array:
-    if x.dtype.kind != "f":
-        return fold(x, axis, None, keepdims, initial, where)
-    found = fold(_core.where(isnan(x), neutral, x), axis, None, keepdims, initial, where)
-    if initial is not None:
-        return found
-    return _core.where(isnan(x).all(axis, keepdims=keepdims), math.nan, found)
-
-
-def nanmax(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    out: Output = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike = True,
-) -> Array:
-    """The greatest of the elements that are not NaN."""
-    found = _nan_extreme(statistics.max, -math.inf, asarray(x), axis, keepdims, initial, where)
-    return store("nanmax", found, out)
-
-
-def nanmin(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    out: Output = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike = True,
-) -> Array:
-    """The least of the elements that are not NaN."""
-    found = _nan_extreme(statistics.min, math.inf, asarray(x), axis, keepdims, initial, where)
-    return store("nanmin", found, out)
+nanmean = _masking_nans(ops.mean, "mean")
+nanvar = _masking_nans(ops.var, "variance")
+nanstd = _masking_nans(ops.std, "standard deviation")
+nanmax = _replacing_nans(ops.max, -math.inf, "greatest")
+nanmin = _replacing_nans(ops.min, math.inf, "least")
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:

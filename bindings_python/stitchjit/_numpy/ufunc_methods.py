@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_operand, as_uncommitted, asarray, is_array, is_foreign
-from .._base.dtypes import OF_SCALAR, DType, DTypeLike
+from .._base.dtypes import DTypeLike
 from .._dispatch import fallback
 from .._dispatch.outputs import target_of
-from .._ops import statistics
 from .._ops.creation import arange
+from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Integers, Output
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
-    "add": statistics.sum,
-    "multiply": statistics.prod,
-    "maximum": statistics.max,
-    "minimum": statistics.min,
-    "logical_and": statistics.all,
-    "logical_or": statistics.any,
+    "add": ops.sum,
+    "multiply": ops.prod,
+    "maximum": ops.max,
+    "minimum": ops.min,
+    "logical_and": ops.all,
+    "logical_or": ops.any,
 }
-_SCANS = {"add": statistics.cumulative_sum, "multiply": statistics.cumulative_prod}
+_SCANS = {"add": ops.cumulative_sum, "multiply": ops.cumulative_prod}
 
 
 class UfuncMethods:
@@ -34,7 +34,7 @@ class UfuncMethods:
     _numpy: Any  # NumPy's function of this name, or None.
     _apply: Callable[..., Array]  # Calls the ufunc, with a tuple of operands and any options.
 
-    def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Array:
         """Run a method in NumPy, because we have no op for it."""
         name = f"{self.__name__}.{method}"
         if not isinstance(self._numpy, np.ufunc):
@@ -44,9 +44,9 @@ class UfuncMethods:
         options = options if out is None else {**options, "out": out}
         function = getattr(self._numpy, method)
         result = fallback.run_in_numpy(name, function, args, options, targets)
-        if targets is not None or is_foreign(args[0]):
-            return result
-        return fallback.wrap_result(result, next(fallback.arrays_in(args), None))
+        if targets is None and not is_foreign(args[0]):
+            result = fallback.wrap_result(result, next(fallback.arrays_in(args), None))
+        return cast("Array", result)
 
     def reduce(
         self,
@@ -66,14 +66,11 @@ class UfuncMethods:
         lacks_option = (dtype is not None and name not in _SCANS) or (
             initial is not None and name.startswith("logical")
         )
-        result: Array
         if name not in _REDUCTIONS or lacks_option or is_foreign(array):
-            result = self._in_numpy("reduce", (array,), options | extras)
-        else:
-            x = asarray(array)
-            options["axis"] = None if not x.ndim and axis in (0, -1) else axis
-            result = _REDUCTIONS[name](x, **options, **extras)
-        return result
+            return self._in_numpy("reduce", (array,), options | extras)
+        x = asarray(array)
+        options["axis"] = None if not x.ndim and axis in (0, -1) else axis
+        return _REDUCTIONS[name](x, **options, **extras)
 
     def accumulate(
         self, array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Output = None
@@ -81,9 +78,7 @@ class UfuncMethods:
         """The running results of this function along an axis: ``add.accumulate`` is ``cumsum``."""
         if self.__name__ in _SCANS and not is_foreign(array):
             return _SCANS[self.__name__](array, axis, dtype, out=out)
-        options = {"axis": axis, "dtype": dtype, "out": out}
-        result: Array = self._in_numpy("accumulate", (array,), options)
-        return result
+        return self._in_numpy("accumulate", (array,), {"axis": axis, "dtype": dtype, "out": out})
 
     def reduceat(
         self,
@@ -94,34 +89,26 @@ class UfuncMethods:
         out: Output = None,
     ) -> Array:
         """Fold each of the slices that start at ``indices``. NumPy computes it."""
-        options = {"axis": axis, "dtype": dtype, "out": out}
-        result: Array = self._in_numpy("reduceat", (array, indices), options)
-        return result
+        return self._in_numpy(
+            "reduceat", (array, indices), {"axis": axis, "dtype": dtype, "out": out}
+        )
 
     def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
         """Apply this function to each element of ``a`` with each of ``b``."""
-        result: Array
         if self.nin != 2 or self.__name__ == "matmul" or is_foreign(a) or is_foreign(b):
-            result = self._in_numpy("outer", (a, b), options)
-        else:
-            a, b = as_uncommitted(a), as_uncommitted(b)
-            result = self._apply((a[(..., *[None] * b.ndim)], b), **options)
-        return result
+            return self._in_numpy("outer", (a, b), options)
+        a, b = as_uncommitted(a), as_uncommitted(b)
+        return self._apply((a[(..., *[None] * b.ndim)], b), **options)
 
     def at(self, a: ArrayLike, indices: Any, b: ArrayLike | None = None, /) -> None:
         """Apply this function to ``a[indices]`` in place, as often as each index occurs."""
         name = self.__name__
         if name in ("add", "subtract") and is_array(a) and b is not None and a.dtype.kind != "b":
-            terms = as_uncommitted(b, a.dtype if _fits(b, a.dtype) else None)
+            terms = as_uncommitted(b, a.dtype if dtypes.adopts(b, a.dtype) else None)
             if terms.dtype.kind == a.dtype.kind or dtypes.can_cast(terms.dtype, a.dtype):
                 terms = terms.astype(a.dtype, copy=False)
                 return _add_at(a, indices, terms if name == "add" else -terms)
         self._in_numpy("at", (a, indices) if b is None else (a, indices, b), {})
-
-
-def _fits(value: Any, dtype: DType) -> bool:
-    """Whether ``value`` is a Python scalar that would not promote ``dtype``."""
-    return type(value) in OF_SCALAR and dtypes.result_type(dtype, value) is dtype
 
 
 def _add_at(a: Array, indices: Any, terms: Array) -> None:

@@ -13,12 +13,12 @@ import numpy as np
 import numpy.typing as npt
 
 from .. import _core
-from .._base.axes import resolve_axes, to_tuple
+from .._base.axes import resolve_axes, resolve_axis, to_tuple
 from .._base.conversion import as_index, asarray, is_array
 from .._base.dtypes import DTypeLike
+from .._ops.arguments import flatten
 from .._ops.creation import arange
 from .._ops.generated.top import moveaxis
-from .._ops.manipulation import flatten
 from .._typing import Array, ArrayLike, Integers
 from .writing import put
 
@@ -49,7 +49,7 @@ def swapaxes(x: ArrayLike, axis1: int, axis2: int, /) -> Array:
     """Swap two axes."""
     x = asarray(x)
     axes = list(range(x.ndim))
-    (first,), (second,) = resolve_axes(axis1, x.ndim), resolve_axes(axis2, x.ndim)
+    first, second = resolve_axis(axis1, x.ndim), resolve_axis(axis2, x.ndim)
     axes[first], axes[second] = second, first
     return _core.permute_dims(x, axes)
 
@@ -94,7 +94,7 @@ def rot90(x: ArrayLike, /, k: int = 1, axes: Integers = (0, 1)) -> Array:
 def array_split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
     """Cut along an axis at given positions, or into a number of parts, the longer ones first."""
     x = asarray(x)
-    (axis,) = resolve_axes(axis, x.ndim)
+    axis = resolve_axis(axis, x.ndim)
     size = x.shape[axis]
     cuts = to_tuple(indices_or_sections)
     if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
@@ -110,7 +110,7 @@ def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Ar
     """Cut along an axis at given positions, or into a number of equal parts."""
     x = asarray(x)
     if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
-        (count,), size = to_tuple(indices_or_sections), x.shape[resolve_axes(axis, x.ndim)[0]]
+        (count,), size = to_tuple(indices_or_sections), x.shape[resolve_axis(axis, x.ndim)]
         if count < 1 or size % count:
             raise ValueError(f"split: an axis of size {size} has no {count} equal parts")
     return array_split(x, indices_or_sections, axis)

@@ -9,13 +9,12 @@ import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.axes import resolve_axes
+from .._base.axes import resolve_axis
 from .._base.conversion import as_uncommitted, is_array
-from .._base.dtypes import OF_SCALAR
 from .._dispatch.fallback import run_in_numpy
 from .._dispatch.outputs import cast_checked, store_elements
+from .._ops.arguments import apply_index_mode, flatten
 from .._ops.creation import arange
-from .._ops.manipulation import apply_index_mode, flatten
 from .._typing import Array, ArrayLike, Casting, IndexMode, Target
 
 __all__ = ["copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"]
@@ -67,8 +66,7 @@ def copyto(
     """Copy ``src`` into ``dst``, with broadcasting, where ``where`` holds."""
     if not is_array(dst):
         return _write_in_numpy("copyto", dst, src, casting, where)
-    adopts = type(src) in OF_SCALAR and dtypes.result_type(dst, src) is dst.dtype
-    values = as_uncommitted(src, dst.dtype if adopts else None)
+    values = as_uncommitted(src, dst.dtype if dtypes.adopts(src, dst.dtype) else None)
     while values.ndim > dst.ndim and values.shape[0] == 1:
         values = values[0]
     store_elements("copyto", values, dst, where, casting)
@@ -103,7 +101,7 @@ def put_along_axis(arr: Target, indices: ArrayLike, values: ArrayLike, axis: int
         arange(size, device=arr.device)[(..., *[None] * (ndim - 1 - i))]
         for i, size in enumerate(arr.shape)
     ]
-    key[resolve_axes(axis, ndim)[0]] = indices
+    key[resolve_axis(axis, ndim)] = indices
     arr[tuple(key)] = values
 
 

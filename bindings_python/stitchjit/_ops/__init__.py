@@ -1,1 +1,4 @@
-"""The array API standard's functions, as wrappers that prepare the arguments of native ops."""
+"""The public functions of the ops.
+
+Those in ``generated`` follow from the schema. The others do more than convert their arguments.
+"""

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Protocol
 
 from .. import _core
+from .._base import dtypes
+from .._base.conversion import as_index, asarray
+from .._base.sizes import Size
+from .._dispatch.outputs import cast_checked
+from .._typing import Array, ArrayLike, IndexMode
 
 
 class Generator(Protocol):
@@ -16,8 +22,31 @@ class Generator(Protocol):
 
 
 def position_in(choices: Sequence[str], given: str, what: str) -> int:
-    """The C constant for a value of an enumeration. ``what`` names the argument in the error."""
+    """The position of an argument among its choices. ``what`` names the argument in the error."""
     if given not in choices:
         *others, last = map(repr, choices)
         raise ValueError(f"{what} is {given!r}, but must be {', '.join(others)} or {last}")
     return choices.index(given)
+
+
+def flatten(x: ArrayLike) -> Array:
+    x = asarray(x)
+    return _core.reshape(x, x.size)
+
+
+def clamped(k: int | Size) -> int | Size:
+    """A diagonal's offset, clamped to fit 64 bits. No array is large enough to tell."""
+    return k if isinstance(k, Size) else max(-(2**62), min(operator.index(k), 2**62))
+
+
+def as_indices(indices: ArrayLike) -> Array | int:
+    return indices if isinstance(indices, Array) else as_index(indices)
+
+
+def apply_index_mode(name: str, indices: Array, size: int, mode: IndexMode) -> Array:
+    """Indices into an axis, with those out of range wrapped, clipped, or left to raise."""
+    position_in(("raise", "wrap", "clip"), mode, f"{name}: mode")
+    if mode == "raise":
+        return indices
+    indices = cast_checked(name, indices, dtypes.int64, "same_kind")
+    return indices % size if mode == "wrap" else _core.clip(indices, 0, size - 1)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import Any, Literal
 
 import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, asarray, is_array, with_layout_of
+from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar, with_layout_of
 from .._base.devices import DeviceLike, to_device
 from .._base.dtypes import OF_SCALAR, DTypeLike, to_dtype
 from .._base.sizes import Size, to_integer
 from .._typing import Array, ArrayLike, Integers
+from .arguments import clamped, position_in
 from .manipulation import broadcast_arrays
 
 __all__ = [
     "arange", "empty", "empty_like", "eye", "full", "full_like", "linspace", "meshgrid", "ones",
-    "ones_like", "tril", "triu", "zeros", "zeros_like",
+    "ones_like", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
@@ -28,11 +28,6 @@ _Number = int | float | complex | Size
 
 def _number(value: Any) -> Any:
     return value.item() if is_array(value) or isinstance(value, np.ndarray | np.generic) else value
-
-
-def _offset(k: int | Size) -> int | Size:
-    """A diagonal's offset, clamped to fit 64 bits. No array is large enough to tell."""
-    return k if isinstance(k, Size) else max(-(2**62), min(operator.index(k), 2**62))
 
 
 def full(
@@ -142,7 +137,7 @@ def arange(
 
 def _linspace_of_arrays(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
     """:func:`linspace` along a new first axis, in ops that carry a gradient."""
-    start, stop = (x if type(x) in OF_SCALAR else as_uncommitted(x) for x in (start, stop))
+    start, stop = unless_scalar(start), unless_scalar(stop)
     dtype = dtypes.result_type(start, stop, 1.0)
     start, stop = as_uncommitted(start, dtype), as_uncommitted(stop, dtype)
     span = stop - start
@@ -186,23 +181,12 @@ def eye(
 ) -> Array:
     """A matrix with ones on the diagonal ``k`` above the main one, and zeros elsewhere."""
     columns = n_rows if n_cols is None else n_cols
-    return _core.eye(to_device(device), to_dtype(dtype)._code, n_rows, columns, _offset(k))
-
-
-def tril(x: ArrayLike, /, k: int = 0) -> Array:
-    """Zero what lies above diagonal ``k`` of the last two axes."""
-    return _core.tril(x, _offset(k))
-
-
-def triu(x: ArrayLike, /, k: int = 0) -> Array:
-    """Zero what lies below diagonal ``k`` of the last two axes."""
-    return _core.triu(x, _offset(k))
+    return _core.eye(to_device(device), to_dtype(dtype)._code, n_rows, columns, clamped(k))
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
     """Spread each vector along its own axis of a grid. ``"xy"`` swaps the first two axes."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"meshgrid: indexing is {indexing!r}, but must be 'xy' or 'ij'")
+    position_in(("xy", "ij"), indexing, "meshgrid: indexing")
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]

@@ -7,44 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _core
-from .._base import dtypes
 from .._base.axes import to_tuple
 from .._base.conversion import as_uncommitted
-from .._base.dtypes import DTypeLike
-from .._dispatch.outputs import cast_checked, store, store_elements, target_of
-from .._typing import Array, ArrayLike, Casting, Integers, Output
-from .manipulation import flatten
+from .._dispatch.outputs import store, store_elements
+from .._typing import Array, ArrayLike, Integers, Output
+from .arguments import flatten
 
-__all__ = ["dot", "einsum", "outer", "tensordot", "vecdot"]
-
-
-def _cast(
-    name: str, operands: Sequence[ArrayLike], dtype: DTypeLike | None, casting: Casting
-) -> Sequence[ArrayLike]:
-    if dtype is None:
-        return operands
-    return [cast_checked(name, x, dtypes.to_dtype(dtype), casting) for x in operands]
-
-
-def einsum(
-    subscripts: str,
-    /,
-    *operands: ArrayLike,
-    out: Output = None,
-    dtype: DTypeLike | None = None,
-    casting: Casting = "safe",
-    optimize: object = True,
-) -> Array:
-    """A contraction in NumPy's notation: ``einsum("bij,bjk->bik", a, b)``.
-
-    The cheapest pair of operands always goes first, whatever ``optimize`` is.
-    """
-    if out is None and dtype is None:
-        return _core.einsum(subscripts, operands)
-    if dtype is None and (target := target_of("einsum", out)) is not None:
-        dtype = dtypes.result_type(*map(as_uncommitted, operands), target)
-    result = _core.einsum(subscripts, _cast("einsum", operands, dtype, casting))
-    return store("einsum", result, out, casting)
+__all__ = ["dot", "outer", "tensordot"]
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integers] = 2) -> Array:
@@ -57,21 +26,6 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: Integers | Sequence[Integer
         pair = range(-count, 0), range(count)
     first, second = pair
     return _core.tensordot(x1, x2, (to_tuple(first), to_tuple(second)))
-
-
-def vecdot(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
-    out: Output = None,
-    *,
-    axis: int = -1,
-    dtype: DTypeLike | None = None,
-    casting: Casting = "same_kind",
-) -> Array:
-    """The sum of ``conj(x1) * x2`` along an axis. The other axes broadcast."""
-    result = _core.vecdot(*_cast("vecdot", (x1, x2), dtype, casting), axis)
-    return store("vecdot", result, out, casting)
 
 
 def dot(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:

@@ -1,7 +1,6 @@
-"""Selection, sorting, searching and sets.
+"""Selection, searching and sets.
 
-NaN sorts last. :func:`nonzero` and the unique functions wait for their input, since the shapes of
-their results depend on it.
+The unique functions wait for their input, since the shapes of their results depend on it.
 """
 
 from __future__ import annotations
@@ -10,41 +9,26 @@ from typing import Literal, NamedTuple, overload
 
 from .. import _core
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, is_array
+from .._base.conversion import as_uncommitted, is_array, unless_scalar
 from .._base.dtypes import DType, DTypeLike
 from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import cast_checked, store_elements
 from .._typing import Array, ArrayLike, Casting, Output
-from .manipulation import flatten, take
+from .arguments import position_in
+from .generated.top import nonzero, take, unique_all
 
 __all__ = [
-    "TopK", "UniqueAll", "UniqueCounts", "UniqueInverse", "argsort", "clip", "isin", "nonzero",
-    "searchsorted", "sort", "topk", "unique_all", "unique_counts", "unique_inverse",
-    "unique_values", "where",
+    "UniqueCounts", "UniqueInverse", "clip", "isin", "searchsorted", "unique_counts",
+    "unique_inverse", "unique_values", "where",
 ]  # fmt: skip
 
 _INT_OR_NONE = (int, type(None))
+_PLAIN_BOUNDS = (float, *_INT_OR_NONE)
 _RANGES = {
     dtype.name: (dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max)
     for dtype in dtypes.BY_CODE.values()
     if dtype.kind in "iu"
 }
-
-
-class TopK(NamedTuple):
-    """What :func:`topk` returns."""
-
-    values: Array
-    indices: Array
-
-
-class UniqueAll(NamedTuple):
-    """What :func:`unique_all` returns."""
-
-    values: Array
-    indices: Array
-    inverse_indices: Array
-    counts: Array
 
 
 class UniqueCounts(NamedTuple):
@@ -65,7 +49,7 @@ class UniqueInverse(NamedTuple):
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
-@fast_path
+@fast_path("condition", "x1", "x2")
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
@@ -91,10 +75,7 @@ def _integer_bound(bound: ArrayLike | None, dtype: DType, is_upper: bool) -> Arr
 def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
     dtype = x.dtype
     if dtype.kind == "b" or type(low) not in _INT_OR_NONE or type(high) not in _INT_OR_NONE:
-        low, high = (
-            v if v is None or type(v) in dtypes.OF_SCALAR else as_uncommitted(v)
-            for v in (low, high)
-        )
+        low, high = (v if v is None else unless_scalar(v) for v in (low, high))
         bounds = [v for v in (low, high) if v is not None]
         kinds = {(v.dtype if is_array(v) else dtypes.result_type(x, v)).kind for v in bounds}
         if kinds - set("iu" if dtype.kind in "iu" else dtype.kind):
@@ -105,7 +86,7 @@ def _clipped(x: Array, low: ArrayLike | None, high: ArrayLike | None) -> Array:
     return _core.clip(x, low, high)
 
 
-@fast_path
+@fast_path("x", "min", "max", first_dtype=dtypes.float16, min=_PLAIN_BOUNDS, max=_PLAIN_BOUNDS)
 def clip(
     x: ArrayLike,
     /,
@@ -123,55 +104,12 @@ def clip(
     """
     if dtype is not None:
         target = dtypes.to_dtype(dtype)
-        x, min, max = (
-            cast_checked("clip", x, target, casting),
-            *(
-                v
-                if v is None
-                or (type(v) in dtypes.OF_SCALAR and dtypes.result_type(target, v) is target)
-                else cast_checked("clip", v, target, casting)
-                for v in (min, max)
-            ),
+        x = cast_checked("clip", x, target, casting)
+        min, max = (
+            v if v is None or dtypes.adopts(v, target) else cast_checked("clip", v, target, casting)
+            for v in (min, max)
         )
     return store_elements("clip", _clipped(as_uncommitted(x), min, max), out, where, casting)
-
-
-def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
-    """The positions of the nonzero elements: an array for each axis."""
-    return tuple(_core.nonzero(x))
-
-
-@fast_path
-def sort(
-    x: ArrayLike,
-    /,
-    axis: int | None = -1,
-    kind: str | None = None,
-    *,
-    descending: bool = False,
-    stable: bool = True,
-) -> Array:
-    """Sort along an axis, or with ``axis=None`` flattened. Every kind of sort here is stable."""
-    return _core.sort(flatten(x) if axis is None else x, axis or 0, descending)
-
-
-@fast_path
-def argsort(
-    x: ArrayLike,
-    /,
-    axis: int | None = -1,
-    kind: str | None = None,
-    *,
-    descending: bool = False,
-    stable: bool = True,
-) -> Array:
-    """The positions that would :func:`sort` the array."""
-    return _core.argsort(flatten(x) if axis is None else x, axis or 0, descending)
-
-
-def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> TopK:
-    """The ``k`` largest or smallest along an axis, in order, and their positions."""
-    return TopK(*_core.topk(x, k, axis, largest))
 
 
 def searchsorted(
@@ -182,14 +120,14 @@ def searchsorted(
     sorter: ArrayLike | None = None,
 ) -> Array:
     """Where each of ``x2`` would go in the sorted vector ``x1``, or in ``x1[sorter]``."""
-    if side not in ("left", "right"):
-        raise ValueError(f"searchsorted: side is {side!r}, but must be 'left' or 'right'")
+    if side != "left":
+        position_in(("left", "right"), side, "searchsorted: side")
     return _core.searchsorted(x1 if sorter is None else take(x1, sorter, 0), x2, side == "right")
 
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     """Whether each element of ``x1`` is among those of ``x2``, or with ``invert`` is not."""
-    x1, x2 = (x if type(x) in dtypes.OF_SCALAR else as_uncommitted(x) for x in (x1, x2))
+    x1, x2 = unless_scalar(x1), unless_scalar(x2)
     kinds = "".join(x.dtype.kind for x in (x1, x2) if is_array(x))
     if kinds in ("iu", "ui") and dtypes.result_type(x1, x2).kind == "f":
         # As floats, neighbouring large integers would be equal.
@@ -198,14 +136,6 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     else:
         found = _core.isin(x1, x2)
     return ~found if invert else found
-
-
-def unique_all(x: ArrayLike, /) -> UniqueAll:
-    """The sorted distinct values, their first indices, the inverse indices, and the counts.
-
-    No NaN equals another.
-    """
-    return UniqueAll(*_core.unique(x))
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCounts:

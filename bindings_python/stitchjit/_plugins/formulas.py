@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import platform
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._base import dtypes
-from .._base.dtypes import DType
+from .._base.dtypes import DType, widened
 from .._runtime.programs import INT64_MAX
-from .writer import Count, Integer, Operand, Term, Writer, widened
+from .writer import Count, Integer, Operand, Term, Writer
+
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+
+def same_as(op: str) -> Callable[..., Term]:
+    """The lowering of a framework's op that has the arguments and the meaning of our ``op``."""
+    return lambda g, *arguments: g.call(op, *arguments)
 
 
 def wide(x: Operand) -> Operand:
@@ -42,8 +50,14 @@ def require_divisor(g: Writer, a: Operand | Integer, b: Operand | Integer, text:
     g.require(sum((size < 1 for size in sizes), is_nonzero), text)
 
 
+def floored_remainder(g: Writer, a: Any, b: Any, dtype: DType) -> Term:
+    """As our remainder, but a zero has the sign of a, where ours has the sign of b."""
+    rest = g.remainder(a, b)
+    return g.where(g.equal(rest, 0), g.copysign(rest, a), rest) if dtype.kind == "f" else rest
+
+
 def truncated_remainder(g: Writer, a: Any, b: Any, dtype: DType) -> Term:
-    """With the sign of a, as in C."""
+    """The remainder with the sign of a, as in C."""
     a, b = g.cast(a, dtype), g.cast(b, dtype)
     if dtype.kind == "f":
         return g.copysign(g.abs(a) % g.abs(b), a)

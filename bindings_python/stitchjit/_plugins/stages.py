@@ -20,7 +20,7 @@ class Stage(Generic[Node]):
 class Schedule(Generic[Node]):
     """Takes nodes in order, and puts each in the earliest stage that has its operands.
 
-    A free node, such as a view, is in no stage: it is rematerialized for each node that uses it.
+    A node that costs nothing, such as a view, is in no stage: each user rematerializes it.
     """
 
     def __init__(self) -> None:

@@ -32,7 +32,7 @@ _ELEMENTWISE = frozenset(
 
 
 class Unsupported(Exception):
-    """Says why an op has to be left to its framework."""
+    """An op must be left to its framework. The message says why."""
 
 
 class Value:
@@ -54,7 +54,7 @@ def _tensor_op(op: str, reflected: bool = False) -> Callable[[Any, Any], Term]:
 
 
 class Term(Value):
-    """A tensor."""
+    """A tensor of the program that is being written."""
 
     __add__, __radd__ = _tensor_op("add"), _tensor_op("add", True)
     __sub__, __rsub__ = _tensor_op("subtract"), _tensor_op("subtract", True)
@@ -155,11 +155,6 @@ class Operand(Term):
         if dtype is self.dtype:
             return self
         return Operand(self.writer.astype(self, dtype), dtype, self.dims)
-
-
-def widened(dtype: DType) -> DType:
-    """The dtype to compute a formula in, so that the result rounds to ``dtype`` only once."""
-    return dtypes.float32 if dtype.kind == "f" and dtype.itemsize < 4 else dtype
 
 
 class Writer:

@@ -14,13 +14,8 @@ from .._typing import Array, ArrayLike
 from ._ranks import group
 
 __all__ = [
-    "all_gather",
-    "all_reduce",
-    "average_gradients",
-    "barrier",
-    "broadcast",
-    "reduce_scatter",
-]
+    "all_gather", "all_reduce", "average_gradients", "barrier", "broadcast", "reduce_scatter",
+]  # fmt: skip
 
 _Reduction: TypeAlias = Literal["sum", "mean", "max", "min"]
 _CODES = {"sum": 1, "mean": 2, "max": 3, "min": 4}  # As in the C interface.

@@ -16,7 +16,7 @@ _Result = TypeVar("_Result")
 
 
 class _ThisThread(threading.local):
-    group: _core.Group | None = None  # Within run.
+    group: _core.Group | None = None  # Set in the threads that run() starts.
 
 
 _this_thread = _ThisThread()
@@ -43,7 +43,7 @@ def rank() -> int:
 
 
 def local_rank() -> int:
-    """Its number among the ranks on its machine, by which to choose a GPU."""
+    """This rank's number among the ranks on its machine, by which to choose a GPU."""
     return group().local_rank()
 
 

@@ -22,7 +22,7 @@ __all__ = ["broadcast_state", "load_checkpoint", "save_checkpoint"]
 
 # Each rank's seed and counter. Every other name in a checkpoint has a dot.
 _GENERATORS = "generators"
-# The types that an error of rank 0 keeps on the other ranks. Any other becomes the last.
+# The types that an error of rank 0 keeps on the other ranks. Others become RuntimeError.
 _KINDS = [OSError, ValueError, TypeError, IndexError, MemoryError, RuntimeError]
 
 
@@ -100,7 +100,7 @@ def load_checkpoint(path: str | os.PathLike[str], /, **objects: Stateful) -> Non
 
 
 def _on_rank_0(action: Callable[[], Any]) -> Any:
-    """What the action returns there, which JSON must hold. If it raises, every rank does."""
+    """Run the action on rank 0, and give every rank its result, as JSON, or its error."""
     if size() == 1:
         return action()
     outcome: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Activations, and what the layers compute. Half types are computed in float32."""
+"""The functions behind layers that do more than call one op."""
 
 from __future__ import annotations
 
@@ -8,12 +8,7 @@ from .. import _core, random
 from .._base.conversion import as_uncommitted, asarray
 from .._typing import Array, ArrayLike
 
-__all__ = ["attention", "dropout", "gelu", "layer_norm", "leaky_relu", "linear", "rms_norm"]
-
-
-def leaky_relu(x: ArrayLike, negative_slope: float = 0.01) -> Array:
-    """``x`` where it is positive, and a fraction of it elsewhere."""
-    return _core.leaky_relu(x, negative_slope)
+__all__ = ["attention", "dropout", "gelu", "linear"]
 
 
 def gelu(x: ArrayLike, approximate: Literal["none", "tanh"] = "none") -> Array:
@@ -27,18 +22,6 @@ def linear(x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None) -> Ar
     """``x @ weight.T + bias``"""
     product = as_uncommitted(x) @ _core.matrix_transpose(weight)
     return product if bias is None else product + bias
-
-
-def layer_norm(
-    x: ArrayLike, weight: ArrayLike | None = None, bias: ArrayLike | None = None, eps: float = 1e-5
-) -> Array:
-    """Give the last axis mean 0 and variance 1, then scale and shift it."""
-    return _core.layer_norm(x, weight, bias, eps)
-
-
-def rms_norm(x: ArrayLike, weight: ArrayLike | None = None, eps: float = 1e-6) -> Array:
-    """Give the last axis a mean square of 1, then scale it."""
-    return _core.rms_norm(x, weight, eps)
 
 
 def dropout(

@@ -61,7 +61,7 @@ class LayerNorm(Module):
         self.eps = eps
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.layer_norm(x, self.weight, self.bias, self.eps)
+        return generated.layer_norm(x, self.weight, self.bias, self.eps)
 
 
 class RMSNorm(Module):
@@ -72,7 +72,7 @@ class RMSNorm(Module):
         self.eps = eps
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.rms_norm(x, self.weight, self.eps)
+        return generated.rms_norm(x, self.weight, self.eps)
 
 
 class BatchNorm(Module):
@@ -190,7 +190,7 @@ class LeakyReLU(Module):
         self.negative_slope = negative_slope
 
     def forward(self, x: ArrayLike) -> Array:
-        return functions.leaky_relu(x, self.negative_slope)
+        return generated.leaky_relu(x, self.negative_slope)
 
 
 class GELU(Module):

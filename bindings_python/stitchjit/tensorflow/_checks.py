@@ -29,7 +29,7 @@ def require(g: Writer, condition: Integer, otherwise: str) -> None:
 
 
 def require_all(g: Writer, condition: Term, otherwise: str) -> None:
-    """For a tensor. It becomes an output, so a run need not stop halfway to wait for it."""
+    """For a condition that is a tensor. It becomes an output, so a run need not stop to wait."""
     assert isinstance(g, CheckedWriter)
     g.output(g.all(condition, None, False))
     g.reasons.append(f"({g.label}): {otherwise}")
@@ -60,7 +60,7 @@ def require_range(g: Writer, n: Integer, low: Integer, high: Integer | None = No
 
 
 def axis_of(x: Operand, axis: object) -> int:
-    """Counted from the front."""
+    """The axis, checked, with a negative one resolved."""
     if not isinstance(axis, int) or not -x.ndim <= axis < x.ndim:
         raise Unsupported("its axis is out of range")
     return x.axis(axis)

@@ -30,7 +30,7 @@ class Node:
     op: str
     attributes: dict[str, Any]
     operands: list[Edge]
-    has_effect: bool = False  # Those that have one always run, and in their order.
+    has_effect: bool = False  # Nodes with effects always run, in their original order.
     results: list[Edge] = field(default_factory=list)
 
     def result(self, dtype: tf.DType, shape: tf.TensorShape) -> Edge:
@@ -75,7 +75,7 @@ class Importer:
         self, graph: tf.Graph, parameters: Sequence[tf.Tensor], arguments: Sequence[Edge]
     ) -> list[Edge]:
         self._bind(parameters, arguments)
-        # They are in order, but for the operands that a gradient has added to a loop.
+        # The ops are in order, except for the operands that a gradient has added to a loop.
         waiting = graph.get_operations()[::-1]
         while waiting:
             op = waiting.pop()
@@ -164,7 +164,7 @@ OWN_OPS: dict[str, Callable[..., tf.Tensor]] = {
 
 
 def _unbroadcast_by(total: Edge) -> Edge | None:
-    """Its operand, if it is a gradient's sum over the axes that a run finds were broadcast."""
+    """The operand, if the op sums a gradient over the axes that were broadcast at run time."""
     if total.node is None or total.node.op != "Sum":
         return None
     x, axes = total.node.operands

@@ -42,7 +42,7 @@ def _computed(edges: Iterable[Edge]) -> list[Edge]:
 def _needed(phases: Sequence[Phase]) -> list[list[Node]]:
     """The nodes of each phase that have an effect, or lead to an output.
 
-    A shape is taken in the phase of its tensor, which is then not saved for that alone.
+    A shape is taken in its tensor's phase, so that no tensor is saved only for its shape.
     """
     used = {x for phase in phases for x in phase.outputs}
     kept: list[list[Node]] = [[] for _ in phases]
@@ -61,7 +61,9 @@ class _Planner:
         self.schedule: Schedule[Node | Edge] = Schedule()
         self._fallbacks = fallbacks
         self._trial = Translation(None)
-        self._available: set[Edge] = set()  # To TensorFlow, after the steps so far.
+        self._available: set[Edge] = (
+            set()
+        )  # The edges that TensorFlow holds after the steps so far.
         # Where variables change from call to call, nothing is gained by keeping them packed.
         self._keeps_weights = len(phases) == 1
         self._assigned = {x.operands[0] for x in phases[0].nodes if x.has_effect and x.operands}
@@ -100,7 +102,7 @@ class _Planner:
         return isinstance(self._trial.values.get(edge), Sizes)
 
     def _provide(self, edges: Iterable[Edge], steps: list[Step]) -> None:
-        """TensorFlow works out again the sizes that it needs."""
+        """Add steps in which TensorFlow recomputes those of the edges that it lacks: sizes."""
         for edge in edges:
             if edge.node and edge not in self._available:
                 self._leave(edge.node, steps)
@@ -134,7 +136,7 @@ class _Planner:
         return Step(runner, operands, results)
 
     def _variable_of(self, edge: Edge) -> Edge | None:
-        """Its handle, if the edge is a weight that is worth keeping packed."""
+        """The handle of the edge's variable, if that is a weight worth keeping packed."""
         node = edge.node
         if not self._keeps_weights or node is None or node.op != "ReadVariableOp":
             return None

@@ -50,7 +50,7 @@ def have_tangents(inputs: Sequence[tf.Tensor]) -> bool:
 
 
 def gradient_graph(graph: FuncGraph, outputs: Sequence[int], inputs: Sequence[int]) -> FuncGraph:
-    """From the cotangents of those outputs to the dense gradients, or None, of those inputs."""
+    """A graph from the cotangents of some outputs to some inputs' dense gradients, or None."""
     ys, xs = [graph.outputs[i] for i in outputs], [graph.inputs[i] for i in inputs]
 
     def backward(*cotangents: tf.Tensor) -> list[tf.Tensor | None]:
@@ -68,7 +68,7 @@ def called_graph(call: tf.Operation, shapes: Sequence[tf.TensorShape]) -> FuncGr
 
 
 def attributes(op: tf.Operation) -> dict[str, Any]:
-    """In the form that ``execute`` takes."""
+    """An op's attributes, in the form that ``execute`` takes."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, TensorShapeProto):
@@ -98,7 +98,7 @@ def has_cpu_kernel(op: str, attributes: Mapping[str, Any]) -> bool:
 
 @functools.cache
 def _cpu_kernels(op: str) -> list[dict[str, set[tf.DType]]]:
-    """For each, the dtypes that it takes, by attribute."""
+    """For each of the op's CPU kernels, the dtypes that it takes, by attribute."""
     return [
         {
             x.name: set(map(tf.as_dtype, x.allowed_values.list.type))
@@ -111,11 +111,11 @@ def _cpu_kernels(op: str) -> list[dict[str, set[tf.DType]]]:
 
 
 def alias(x: tf.Tensor) -> tf.Tensor:
-    """Another tensor with its memory, which no tape knows."""
+    """A tensor that shares the same memory, and is on no tape."""
     return x._copy_to_device(x.device)
 
 
 def place_of(x: tf.Tensor) -> tuple[Any, ...]:
-    """Its address and its shape."""
+    """The tensor's address and shape."""
     view = x._numpy()
     return view.__array_interface__["data"][0], view.shape

@@ -55,7 +55,7 @@ class Runner:
     program: _core.Program
     weights: Sequence[int]
     reasons: Sequence[str]  # The program's first outputs are conditions. This is why each may fail.
-    shapes: Sequence[tf.DType | None]  # Of the other outputs. With a dtype, the shape is wanted.
+    shapes: Sequence[tf.DType | None]  # For each other output: a dtype if only its shape is wanted.
     fallback: Fallback
 
     def __call__(self, operands: list[tf.Tensor]) -> list[tf.Tensor]:
@@ -102,7 +102,7 @@ class Fallback:
     inputs: Sequence[Edge]
     nodes: Sequence[Node]
     outputs: Sequence[Edge]
-    reasons: dict[str, str]  # By op. It adds those that TensorFlow turns out to accept.
+    reasons: dict[str, str]  # By op. A call adds its reason here if TensorFlow accepts it.
 
     def __call__(self, operands: list[tf.Tensor], reason: str) -> list[tf.Tensor]:
         steps = [eager_step(node) for node in self.nodes]
@@ -115,5 +115,5 @@ class Fallback:
 
 
 def _weight(handle: tf.Tensor, value: tf.Tensor) -> Array:
-    """TensorFlow writes no memory that is shared, so an address stands for a value."""
+    """TensorFlow writes no memory that is shared, so equal addresses mean equal values."""
     return borrowing.weight(handle, _private.place_of(value), lambda: _to_dlpack(value))

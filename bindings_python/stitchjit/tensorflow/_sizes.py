@@ -21,7 +21,7 @@ Items = npt.NDArray[np.object_]  # Each is an int or a Count.
 
 
 class Sizes(Operand):
-    """It becomes a tensor of the program only if an op takes it as one."""
+    """Integers on the host. They become a tensor of the program only if an op needs one."""
 
     def __init__(self, writer: Writer, items: Any, dtype: DType) -> None:
         self.writer, self.dtype = writer, dtype
@@ -47,7 +47,7 @@ class Sizes(Operand):
 
 
 def integers(x: Operand) -> Any:
-    """Its elements: one, or nested lists. Unless they are sizes, a run waits for them."""
+    """The elements, as a number or nested lists. Unless they are Sizes, a run waits for them."""
     if isinstance(x, Sizes):
         return x.items.tolist()
     if not all(isinstance(n, int) for n in x.dims):
@@ -62,7 +62,7 @@ def integers(x: Operand) -> Any:
 
 
 def fixed(x: Operand) -> Any:
-    """As :func:`integers`, for those that must be known before any run."""
+    """As :func:`integers`, for integers that must be known before any run."""
     if not isinstance(x, Sizes) or any(isinstance(n, Count) for n in x.items.flat):
         raise Unsupported("an argument that must be fixed is not")
     return x.items.tolist()

@@ -36,7 +36,7 @@ def _dims_of(edge: Edge) -> list[object]:
 class Translation:
     """Nodes that ``is_inside`` accepts are computed when first needed. Other edges are inputs.
 
-    ``trial`` has the values of a translation of the whole graph, which wrote nothing.
+    ``trial`` has the values from a dry run over the whole graph.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Translation:
     ) -> None:
         self.writer = CheckedWriter(device)
         self.inputs: list[Edge] = []
-        self.nodes: list[Node] = []  # Those computed, in order.
+        self.nodes: list[Node] = []  # The translated nodes, in order.
         self.values: dict[Edge, Operand] = {}
         self._is_inside = is_inside
         self._trial = trial or {}
@@ -66,7 +66,7 @@ class Translation:
         return self.values[edge]
 
     def compute(self, node: Node) -> None:
-        """Raises Unsupported if no program can."""
+        """Translate a node, or raise Unsupported."""
         if node.op not in LOWERINGS and node.op not in SIZE_OPS:
             raise Unsupported("it has no translation")
         operands = [self.value_of(x) for x in node.operands]
@@ -82,7 +82,7 @@ class Translation:
             return None
         if any(x.dtype not in _INDICES for x in node.results):
             return None
-        # As an op on tensors, one with bad arguments fails in each call.
+        # An op with bad arguments is translated as an op on tensors, which fails in each call.
         with contextlib.suppress(Unsupported, ArithmeticError, IndexError, ValueError):
             found = SIZE_OPS[node.op](node.attributes, *operands)
             pairs = zip(found if isinstance(found, tuple) else [found], node.results, strict=True)
@@ -111,7 +111,7 @@ class Translation:
         g, dtype = self.writer, dtype_of(edge)
         if edge.dtype in _INDICES and array.size <= MAX_ELEMENTS:
             return Sizes(g, array.astype(object), dtype)
-        if array.ndim == 0:  # It is then a slot, which costs no load.
+        if array.ndim == 0:  # As a scalar, it is a kernel argument and needs no load.
             number = float(array) if dtype.kind == "f" else array.item()
             return Operand(g.cast(number, dtype), dtype, ())
         return Operand(g.constant(array), dtype, array.shape)

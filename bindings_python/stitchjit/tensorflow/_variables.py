@@ -13,7 +13,7 @@ _UNDERSTOOD = {"ReadVariableOp", "ResourceGather", *_SIGNS}
 
 
 def as_values(phase: Phase) -> Phase:
-    """A variable that another op takes is left as it is. So are all, if a callback may use them."""
+    """Skips a variable that an unknown op takes, and all variables if a callback may use them."""
     if any("PyFunc" in node.op for node in phase.nodes):
         return phase
     taken = {x for node in phase.nodes if node.op not in _UNDERSTOOD for x in node.operands}
@@ -36,7 +36,7 @@ def _table_shape(result: Edge, indices: Edge, batch_axes: int) -> tf.TensorShape
 
 
 class _Rewriter:
-    """An access that has a result is changed in place, since other nodes use that."""
+    """An access with a result is rewritten in place, since other nodes use the result."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []

@@ -38,7 +38,7 @@ _definitions: dict[str, Iterator[int]] = collections.defaultdict(itertools.count
 
 
 class _Ticket(np.ndarray[Any, Any]):
-    """An operator takes no object, so it gets a tensor that has one's number and keeps it alive."""
+    """Operators take no objects, so this tensor holds an object's number and keeps it alive."""
 
     holder: object
 
@@ -54,7 +54,7 @@ def _ticket_for(holder: object) -> torch.Tensor:
 
 
 def _issue_tickets(classes: ModuleType) -> None:
-    """Dynamo takes such a property's value as an input, so a new object is not a new compile."""
+    """Dynamo makes a native property's value a graph input, so a new object needs no compile."""
     for cls in vars(classes).values():
         if hasattr(cls, "_stitchjit_object") and "_stitchjit_ticket" not in vars(cls):
             cls._stitchjit_ticket = _core.native_property(cls, "_stitchjit_ticket", _ticket_for)
@@ -124,7 +124,7 @@ class _Operator:
         )
         operator.register_fake(self._describe)
         operator.register_autograd(self._differentiate, setup_context=self._save)
-        # Autocast would hand it the short floats that the ops before it give.
+        # Under autocast, the preceding ops would otherwise pass it half-precision floats.
         dtypes = {str(self._op.parameters[i].dtype) for i in self._inputs}
         if {name for name in dtypes if "float" in name} == {"float32"}:
             for device in ("cpu", "cuda"):
@@ -132,7 +132,7 @@ class _Operator:
         return operator
 
     def _namespace(self) -> str:
-        """PyTorch's caches on disk go by names, so this covers all that they may have kept."""
+        """PyTorch's disk caches are keyed by name, so the name hashes all that defines the op."""
         file = os.stat(self._op.path)
         rules = [(names, _fingerprint(rule)) for names, rule in self._backward.items()]
         facts = (self._op.path, self._op.name, file.st_size, file.st_mtime_ns, rules)
@@ -193,7 +193,7 @@ def _fingerprint(rule: Callable[..., Any]) -> Any:
     if not isinstance(rule, FunctionType):
         return rule
     code, cells = rule.__code__, rule.__closure__ or ()
-    # What a closure holds may be anything, so one never matches another run's.
+    # A closure may hold anything, so its fingerprint is random and matches no other run's.
     return code.co_code, code.co_consts, code.co_names, rule.__defaults__, cells and uuid.uuid4()
 
 

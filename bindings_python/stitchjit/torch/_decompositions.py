@@ -27,7 +27,7 @@ Arguments = dict[str, Any]
 _HALVES = torch.float16, torch.bfloat16
 _BARE_DTYPES = torch.uint16, torch.uint32, torch.uint64  # Few of the ops in formulas take these.
 _NEAREST, _BICUBIC = 1, 2  # Modes of grid_sampler_2d.
-_ZEROS, _BORDER = 0, 1  # Its paddings.
+_ZEROS, _BORDER = 0, 1  # Its padding modes.
 
 # Tracing would apply their formulas before it asks the table.
 _EARLY = "hardshrink multi_margin_loss multilabel_margin_loss_forward".split()
@@ -38,7 +38,7 @@ _MENDS: dict[Any, Callable[[Callable[[], Any], Arguments], Any]] = {}
 
 @contextlib.contextmanager
 def in_force() -> Iterator[dict[Any, Rule]]:
-    """Trace within this, and with the table that it gives."""
+    """Put our decompositions in force for a block, and give the table to trace with."""
     early = {getattr(aten, name).default: None for name in _EARLY}
     with _private.tracing_with({**early, **_upsampling.RULES}, _upsampling.EXAMPLES):
         yield _table()
@@ -115,7 +115,7 @@ def _with_a_factor_of_its_kind(call: Rule, arguments: Arguments) -> Any:
 
 @_mends("hardsigmoid_backward")
 def _in_single_precision(call: Rule, arguments: Arguments) -> Any:
-    """The kernel's sixth is a float32."""
+    """The kernel's constant 1/6 is rounded to float32."""
     return NotImplemented if arguments["self"].dtype is torch.float64 else call()
 
 
@@ -128,7 +128,7 @@ def _for_probabilities(call: Rule, arguments: Arguments) -> Any:
 
 @_mends(" ".join(op.overloadpacket.__name__ for op in _upsampling.EXAMPLES))
 def _contiguously(call: Rule, arguments: Arguments) -> Any:
-    """So that the result is laid out as its example is."""
+    """Makes the result's memory layout match its example's."""
     arguments["grad_output"] = arguments["grad_output"].contiguous()
     return call()
 
@@ -156,7 +156,7 @@ def _with_checked_index(call: Rule, arguments: Arguments) -> Any:
 
 @_mends("index_fill")
 def _from_the_front(call: Rule, arguments: Arguments) -> Any:
-    """It takes negative indices, but its formula calls ``index_copy``."""
+    """The op takes negative indices, but its formula calls ``index_copy``."""
     x, index = arguments["self"], arguments["index"]
     size = x.shape[arguments["dim"]] if x.ndim else 1
     arguments["index"] = torch.where(index < 0, index + size, index)

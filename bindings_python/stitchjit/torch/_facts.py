@@ -62,7 +62,7 @@ def device_of(example: torch.Tensor) -> str:
 
 
 def stored_order(example: torch.Tensor) -> list[int]:
-    """Its axes, from the outermost in memory."""
+    """The example's axes, from the outermost in memory to the innermost."""
     sizes, strides = ([typical(n) for n in x] for x in (example.shape, example.stride()))
     order = sorted(range(example.ndim), key=lambda axis: (-strides[axis], sizes[axis] == 1))
     dense = 1

@@ -1,7 +1,7 @@
 """Rewrites an ATen graph into calls of programs, with what is left to PyTorch between them.
 
-Views are made by whoever uses them. So an output that is a view is PyTorch's own view of a result
-or an input, with the aliasing and the strides that it has in eager code, and is never a copy.
+A view is made by each program or op that uses it. So an output that is a view is PyTorch's own view
+of a result or an input, with the aliasing and the strides of eager code, and is never a copy.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ def rewrite(
 
 
 def _ask_inputs_for_sizes(graph: Graph) -> None:
-    """Asking a result for its size would end the program that computes it."""
+    """Compute sizes from the inputs' sizes. Asking a result would split its program in two."""
     known: dict[Hashable, Node] = {}
     for node in list(graph.nodes):
         size = node.meta.get("val")
@@ -112,7 +112,7 @@ def _program(
     schedule: Schedule[Node],
     weights: Container[Node],
 ) -> tuple[Callable[..., Any], list[Node]]:
-    """What runs it, and the nodes that this takes."""
+    """The function that runs these nodes as a program, and the nodes that are its operands."""
     members = set(nodes)
     translation = Translation(
         device, lambda node: node in members or schedule.is_rematerialized(node)

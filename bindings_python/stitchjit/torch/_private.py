@@ -80,7 +80,7 @@ def tracing_with(
 
 @contextlib.contextmanager
 def untraced() -> Iterator[None]:
-    """Ops run for real in here, even while a graph is being traced."""
+    """Within this block ops really run, even while a graph is being traced."""
     with _disable_current_modes(), no_python_dispatcher(), torch._C._DisableAutocast():
         yield
 
@@ -107,7 +107,7 @@ def through_autograd(
 
 
 def _partition(joint: torch.fx.GraphModule, *positional: Any, **named: Any) -> Any:
-    """The forward and backward graphs. If both make a draw, they get the same numbers.
+    """The forward and backward graphs. If both draw random numbers, they get the same numbers.
 
     To meet a memory budget PyTorch may repeat a random op, but it restores the generator's state
     only for those that are marked as recomputed.
@@ -141,7 +141,7 @@ def weight_positions() -> Sequence[int]:
 
 
 def changes_of(tensor: torch.Tensor) -> int:
-    """How often it has been written in place, as far as PyTorch counts."""
+    """How often the tensor has been written in place, as far as PyTorch counts."""
     return 0 if tensor.is_inference() else int(tensor._version)
 
 
@@ -150,7 +150,7 @@ def is_op(target: Any) -> bool:
 
 
 def without_token(node: torch.fx.Node) -> tuple[Any, Any]:
-    """Its op and the example of its results, also if it is wrapped to keep effects in order."""
+    """A node's op and example results, even if the op is wrapped to keep effects in order."""
     if node.target is torch.ops.higher_order.with_effects:
         return node.args[1], node.meta["val"][1:]
     return node.target, node.meta.get("val")
@@ -183,12 +183,12 @@ def size_key(size: Any) -> Hashable:
 
 
 def is_known(size: Any) -> bool:
-    """Whether the example has a value for it."""
+    """Whether the example has a value for this size."""
     return isinstance(size, int) or bool(size.node.has_hint())
 
 
 def typical(size: Any) -> int:
-    """Its value in the example, or a guess where that depends on data. It adds no guard."""
+    """A size's value in the example, or a guess where that depends on data. It adds no guard."""
     formula: Any = size_key(size)
     if isinstance(formula, int):
         return formula
@@ -210,7 +210,7 @@ def ends_of(number: Any) -> tuple[Any, Any]:
 
 
 def compute_size(size: Any, known: Mapping[Hashable, torch.fx.Node]) -> torch.fx.Node | int | None:
-    """Insert nodes for a size, if those that are known have all its symbols."""
+    """Insert nodes that compute a size, if the ``known`` nodes supply all of its symbols."""
     formula: Any = size_key(size)
     if isinstance(formula, int):
         return formula

@@ -18,9 +18,9 @@ from ._private import changes_of
 def runner(
     program: _core.Program, frozen: Sequence[bool], orders: Sequence[Sequence[int]], draws: bool
 ) -> Callable[..., list[torch.Tensor]]:
-    """Each result is stored with its axes in one of ``orders``. If it draws, a seed comes first."""
+    """``orders`` gives each result's axis order in memory. If ``draws``, input 0 is a seed."""
     device = program.device()
-    turns = [_inverse(order) for order in orders]
+    permutations = [_inverse(order) for order in orders]
 
     def run(arrays: list[Any], stream: int | None) -> list[torch.Tensor]:
         if draws:
@@ -32,9 +32,9 @@ def runner(
         borrowing.start(results)
         return [
             torch.from_dlpack(
-                borrowing.export_result(_core.permute_dims(x, turn) if turn else x, stream)
+                borrowing.export_result(_core.permute_dims(x, axes) if axes else x, stream)
             )
-            for x, turn in zip(results, turns, strict=True)
+            for x, axes in zip(results, permutations, strict=True)
         ]
 
     def run_on_cpu(*operands: Any) -> list[torch.Tensor]:
@@ -53,7 +53,7 @@ def runner(
             raise
 
     def run_on_gpu(*operands: Any) -> list[torch.Tensor]:
-        # Our stream waits for PyTorch's as it borrows, and PyTorch's for ours as it takes over.
+        # Our stream waits for PyTorch's to borrow inputs, and PyTorch's for ours to take results.
         with torch.cuda.device(int(device.partition(":")[2])):
             if torch.cuda.is_current_stream_capturing():
                 raise RuntimeError("the stitchjit back end cannot be captured in a CUDA graph")

@@ -23,12 +23,12 @@ from ._facts import (
 )
 from ._ops import LOWERINGS
 
-# The example of the result shows what these ask for.
+# Lowerings do not get these arguments, whose effect already shows in the result's example.
 _PLACEMENT = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}
 
 
 def device_for(node: torch.fx.Node) -> str:
-    """Where a program can run an op. Raises Unsupported if none can."""
+    """The device on which a program can run an op. Raises Unsupported if none can."""
     if node.target not in LOWERINGS:
         raise Unsupported("it has no translation")
     examples = {
@@ -66,7 +66,7 @@ class Translation:
         return self._values[node]
 
     def output(self, node: torch.fx.Node) -> Sequence[int]:
-        """It is stored as PyTorch would store it. Returns the order of its axes there."""
+        """Add an output in PyTorch's memory layout, and return the order of its axes there."""
         g, order = self.writer, stored_order(example_of(node))
         g.output(g.dense_copy(g.permute_dims(self.value_of(node), order)))
         return order
@@ -101,7 +101,7 @@ class Translation:
         return [x if x is None else self._described(term, x, is_view(node)) for term, x in pairs]
 
     def _described(self, result: Term, example: torch.Tensor, keeps_dtype: bool) -> Operand:
-        """A lowering may compute in a wider dtype, and leave the rounding to this."""
+        """A lowering may compute in a wider dtype, and leave the rounding to this method."""
         dtype = dtype_of(example)
         term = result if keeps_dtype else self.writer.cast(result, dtype)
         return Operand(term, dtype, dims_of(example))

@@ -7,9 +7,12 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ... import _core
+from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
-from ..._typing import Array, ArrayLike, Integers
-from ..arguments import Generator, position_in
+from ..._dispatch.delegation import fast_path
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from .. import slow_paths
+from ..arguments import *
 
 __all__: list[str] = []

@@ -7,15 +7,95 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ... import _core
+from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
-from ..._typing import Array, ArrayLike, Integers
-from ..arguments import Generator, position_in
+from ..._dispatch.delegation import fast_path
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from .. import slow_paths
+from ..arguments import *
 
 __all__: list[str] = [
+    "TopK",
+    "UniqueAll",
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "argsort",
+    "concat",
+    "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
+    "einsum",
+    "flip",
+    "matrix_transpose",
+    "max",
+    "mean",
+    "min",
     "moveaxis",
+    "nonzero",
+    "permute_dims",
+    "prod",
+    "reshape",
+    "sort",
+    "stack",
+    "std",
+    "sum",
+    "take",
+    "take_along_axis",
+    "tile",
+    "topk",
+    "tril",
+    "triu",
+    "unique_all",
     "unless_failed",
+    "var",
+    "vecdot",
 ]
+
+
+class TopK(NamedTuple):
+    """Some elements of an axis, and their positions on that axis."""
+
+    values: Array
+    indices: Array
+
+
+class UniqueAll(NamedTuple):
+    """The distinct values of a tensor, and where they occur."""
+
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
+    """Each matrix, with zeros above diagonal ``k``."""
+    return _core.tril(x, clamped(k))
+
+
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
+    """Each matrix, with zeros below diagonal ``k``."""
+    return _core.triu(x, clamped(k))
+
+
+@fast_path("x", "shape")
+def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
+    """The same elements in another shape. One size may be -1, and is then inferred.
+
+    ``copy`` demands a copy if true, and a view if false.
+    """
+    if copy is not None:
+        return slow_paths.reshape("reshape", x=x, shape=shape, copy=copy)
+    return _core.reshape(x, shape)
+
+
+@fast_path("x", "axes")
+def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
+    """Puts the axes in another order."""
+    return _core.permute_dims(x, axes)
 
 
 def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
@@ -25,6 +105,326 @@ def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
     return _core.moveaxis(x, (source, destination))
 
 
+@fast_path("x")
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """Swaps the last two axes."""
+    return _core.matrix_transpose(x)
+
+
+@fast_path("x", "axis")
+def flip(x: ArrayLike, /, axis: Integers | None = None) -> Array:
+    """Reverses the elements along some axes, or along all."""
+    return _core.flip(x, axis)
+
+
+@fast_path("arrays", "axis", axis=(int,))
+def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0, out: Output = None, *,
+           dtype: DTypeLike | None = None, casting: Casting = 'same_kind') -> Array:
+    """Joins tensors along an axis that they have.
+
+    With ``axis=None``, the operand is flattened first. The result is written into ``out``, if
+    that is given. ``dtype`` is the dtype to compute in. ``casting`` says which casts are
+    allowed.
+    """
+    if out is not None or dtype is not None or casting != 'same_kind':
+        return slow_paths.join("concat", arrays=arrays, axis=axis, out=out, dtype=dtype, casting=casting)
+    if axis is None:
+        arrays, axis = map(flatten, arrays), 0
+    return _core.concat(arrays, axis)
+
+
+@fast_path("arrays", "axis")
+def stack(arrays: Iterable[ArrayLike], /, axis: int = 0, out: Output = None, *,
+          dtype: DTypeLike | None = None, casting: Casting = 'same_kind') -> Array:
+    """Joins tensors along a new axis.
+
+    The result is written into ``out``, if that is given. ``dtype`` is the dtype to compute
+    in. ``casting`` says which casts are allowed.
+    """
+    if out is not None or dtype is not None or casting != 'same_kind':
+        return slow_paths.join("stack", arrays=arrays, axis=axis, out=out, dtype=dtype, casting=casting)
+    return _core.stack(arrays, axis)
+
+
+def tile(x: ArrayLike, repetitions: Integers, /) -> Array:
+    """Repeats the whole tensor along each axis."""
+    return _core.tile(asarray(x), repetitions)
+
+
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Output = None,
+         mode: IndexMode = 'raise') -> Array:
+    """Picks along an axis. The indices may have any shape, which takes the place of that axis.
+
+    With ``axis=None``, the operand is flattened first. The result is written into ``out``, if
+    that is given. ``mode`` may wrap or clip an index out of range.
+    """
+    if out is not None or mode != 'raise':
+        return slow_paths.take("take", x=x, indices=indices, axis=axis, out=out, mode=mode)
+    if axis is None:
+        x, axis = flatten(x), 0
+    return _core.take(x, as_indices(indices), axis)
+
+
+@fast_path("x", "indices", "axis", axis=(int,))
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
+    """Picks along an axis. The indices have the rank of ``x``, and broadcast on its other axes.
+
+    With ``axis=None``, the operand is flattened first.
+    """
+    if axis is None:
+        x, axis = flatten(x), 0
+    return _core.take_along_axis(x, indices, axis)
+
+
+@fast_path("x", "axis", "descending", axis=(int,))
+def sort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
+         descending: bool = False, stable: bool = True) -> Array:
+    """Sorts along an axis.
+
+    With ``axis=None``, the operand is flattened first.
+    """
+    if axis is None:
+        x, axis = flatten(x), 0
+    return _core.sort(x, axis, descending)
+
+
+@fast_path("x", "axis", "descending", axis=(int,))
+def argsort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
+            descending: bool = False, stable: bool = True) -> Array:
+    """The positions that would sort an axis.
+
+    With ``axis=None``, the operand is flattened first.
+    """
+    if axis is None:
+        x, axis = flatten(x), 0
+    return _core.argsort(x, axis, descending)
+
+
+def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> TopK:
+    """The ``k`` largest or smallest elements along an axis, in order."""
+    return TopK(*_core.topk(x, k, axis, largest))
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """For each axis, the positions of the elements that are not zero. It waits for ``x``."""
+    return tuple(_core.nonzero(x))
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAll:
+    """The distinct values in order, where no NaN equals another. It waits for ``x``.
+
+    ``indices`` has the first position of each value in the flattened tensor,
+    ``inverse_indices`` says which value each element is, and ``counts`` says how often each
+    value occurs.
+    """
+    return UniqueAll(*_core.unique(x))
+
+
+@fast_path("x", "axis", 0, "keepdims")
+def sum(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+        out: Output = None, keepdims: bool = False, initial: ArrayLike | None = None,
+        where: ArrayLike = True) -> Array:
+    """The sum over some axes, or over all. Without ``dtype``, integers are widened to 64 bits.
+
+    The result is written into ``out``, if that is given. ``initial`` counts as one more
+    element. Only the elements for which ``where`` holds count.
+    """
+    if out is not None or initial is not None or where is not True:
+        return slow_paths.total("sum", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.sum(x, axis, optional_code(dtype), keepdims)
+
+
+@fast_path("x", "axis", 0, "keepdims")
+def prod(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+         out: Output = None, keepdims: bool = False, initial: ArrayLike | None = None,
+         where: ArrayLike = True) -> Array:
+    """The product over some axes, or over all. Without ``dtype``, integers are widened to 64
+    bits.
+
+    The result is written into ``out``, if that is given. ``initial`` counts as one more
+    element. Only the elements for which ``where`` holds count.
+    """
+    if out is not None or initial is not None or where is not True:
+        return slow_paths.total("prod", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.prod(x, axis, optional_code(dtype), keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def max(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+        initial: ArrayLike | None = None, where: ArrayLike = True) -> Array:
+    """The greatest element over some axes, or over all. NaN wins.
+
+    The result is written into ``out``, if that is given. ``initial`` counts as one more
+    element. Only the elements for which ``where`` holds count.
+    """
+    if out is not None or initial is not None or where is not True:
+        return slow_paths.extreme("max", x=x, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.max(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def min(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+        initial: ArrayLike | None = None, where: ArrayLike = True) -> Array:
+    """The least element over some axes, or over all. NaN wins.
+
+    The result is written into ``out``, if that is given. ``initial`` counts as one more
+    element. Only the elements for which ``where`` holds count.
+    """
+    if out is not None or initial is not None or where is not True:
+        return slow_paths.extreme("min", x=x, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.min(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def all(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+        *, where: ArrayLike = True) -> Array:
+    """Whether every element is true, over some axes or over all.
+
+    The result is written into ``out``, if that is given. Only the elements for which
+    ``where`` holds count.
+    """
+    if out is not None or where is not True:
+        return slow_paths.truth("all", x=x, axis=axis, out=out, keepdims=keepdims, where=where)
+    return _core.all(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def any(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+        *, where: ArrayLike = True) -> Array:
+    """Whether an element is true, over some axes or over all.
+
+    The result is written into ``out``, if that is given. Only the elements for which
+    ``where`` holds count.
+    """
+    if out is not None or where is not True:
+        return slow_paths.truth("any", x=x, axis=axis, out=out, keepdims=keepdims, where=where)
+    return _core.any(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def count_nonzero(x: ArrayLike, /, axis: Integers | None = None, *,
+                  keepdims: bool = False) -> Array:
+    """How many elements are not zero, over some axes or over all."""
+    return _core.count_nonzero(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def mean(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+         out: Output = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
+    """The mean over some axes, or over all.
+
+    ``dtype`` is the dtype to compute in. The result is written into ``out``, if that is
+    given. Only the elements for which ``where`` holds count.
+    """
+    if dtype is not None or out is not None or where is not True:
+        return slow_paths.mean("mean", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, where=where)
+    return _core.mean(x, axis, keepdims)
+
+
+def var(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+        out: Output = None, ddof: float = 0, keepdims: bool = False, *, where: ArrayLike = True,
+        mean: ArrayLike | None = None, correction: float = 0.0) -> Array:
+    """The variance over some axes, or over all. It divides by the count less ``correction``.
+
+    ``dtype`` is the dtype to compute in. The result is written into ``out``, if that is
+    given. ``ddof`` is NumPy's name for ``correction``. Only the elements for which ``where``
+    holds count. ``mean`` is the mean, if that is already known.
+    """
+    if dtype is not None or out is not None or ddof != 0 or where is not True or mean is not None:
+        return slow_paths.dispersion("var", x=x, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
+    return _core.var(asarray(x), axis, correction, keepdims)
+
+
+def std(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+        out: Output = None, ddof: float = 0, keepdims: bool = False, *, where: ArrayLike = True,
+        mean: ArrayLike | None = None, correction: float = 0.0) -> Array:
+    """The square root of ``var``.
+
+    ``dtype`` is the dtype to compute in. The result is written into ``out``, if that is
+    given. ``ddof`` is NumPy's name for ``correction``. Only the elements for which ``where``
+    holds count. ``mean`` is the mean, if that is already known.
+    """
+    if dtype is not None or out is not None or ddof != 0 or where is not True or mean is not None:
+        return slow_paths.dispersion("std", x=x, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
+    return _core.std(asarray(x), axis, correction, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def argmax(x: ArrayLike, /, axis: int | None = None, out: Output = None,
+           keepdims: bool = False) -> Array:
+    """The first position of the maximum, or of a NaN, along an axis or in the flattened tensor.
+
+    The result is written into ``out``, if that is given.
+    """
+    if out is not None:
+        return slow_paths.position("argmax", x=x, axis=axis, out=out, keepdims=keepdims)
+    return _core.argmax(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def argmin(x: ArrayLike, /, axis: int | None = None, out: Output = None,
+           keepdims: bool = False) -> Array:
+    """The first position of the minimum, or of a NaN, along an axis or in the flattened tensor.
+
+    The result is written into ``out``, if that is given.
+    """
+    if out is not None:
+        return slow_paths.position("argmin", x=x, axis=axis, out=out, keepdims=keepdims)
+    return _core.argmin(x, axis, keepdims)
+
+
+def cumulative_sum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None,
+                   out: Output = None, *, include_initial: bool = False) -> Array:
+    """The running sum along an axis, in the dtype of ``sum``. ``include_initial`` prepends 0.
+
+    The result is written into ``out``, if that is given.
+    """
+    if axis is None or out is not None:
+        return slow_paths.scan("cumulative_sum", x=x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
+    return _core.cumulative_sum(x, axis, optional_code(dtype), include_initial)
+
+
+def cumulative_prod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None,
+                    out: Output = None, *, include_initial: bool = False) -> Array:
+    """The running product along an axis, in the dtype of ``prod``. ``include_initial`` prepends
+    1.
+
+    The result is written into ``out``, if that is given.
+    """
+    if axis is None or out is not None:
+        return slow_paths.scan("cumulative_prod", x=x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
+    return _core.cumulative_prod(x, axis, optional_code(dtype), include_initial)
+
+
+@fast_path("x1", "x2", "axis")
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Output = None, *, axis: int = -1,
+           dtype: DTypeLike | None = None, casting: Casting = 'same_kind') -> Array:
+    """The sum of conj(a) * b along an axis. The other axes broadcast.
+
+    The result is written into ``out``, if that is given. ``dtype`` is the dtype to compute
+    in. ``casting`` says which casts are allowed.
+    """
+    if out is not None or dtype is not None or casting != 'same_kind':
+        return slow_paths.vecdot("vecdot", x1=x1, x2=x2, out=out, axis=axis, dtype=dtype, casting=casting)
+    return _core.vecdot(x1, x2, axis)
+
+
+def einsum(subscripts: str, /, *operands: ArrayLike, out: Output = None,
+           dtype: DTypeLike | None = None, casting: Casting = 'safe',
+           optimize: object = True) -> Array:
+    """A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
+
+    Of several operands, the pair with the smallest product is contracted first.
+
+    The result is written into ``out``, if that is given. ``dtype`` is the dtype to compute
+    in. ``casting`` says which casts are allowed.
+    """
+    if out is not None or dtype is not None or casting != 'safe':
+        return slow_paths.einsum("einsum", subscripts=subscripts, operands=operands, out=out, dtype=dtype, casting=casting)
+    return _core.einsum(subscripts, operands)
+
+
+@fast_path("value", "fallback")
 def unless_failed(value: ArrayLike, fallback: ArrayLike) -> Array:
     """Starts computing ``value``, and gives it off the tape, or gives ``fallback`` if it fails.
 

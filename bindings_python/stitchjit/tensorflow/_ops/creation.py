@@ -11,7 +11,7 @@ from .._checks import require, require_equal, require_range, require_rank
 from .._sizes import fixed, integers, listed, scalar, vector
 from .table import lowers
 
-# Of Philox 4x32 (Salmon and others, 2011), and the key with which TensorFlow scrambles a seed.
+# The constants of Philox 4x32 (Salmon and others, 2011), and TensorFlow's key for scrambling seeds.
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _SCRAMBLING_KEY = 0x3EC8F720, 0x02461E29
@@ -58,7 +58,7 @@ def _one_hot(
 
 
 def _halves(g: Writer, x: Term) -> list[Term]:
-    """Of a 64-bit word, the low one first."""
+    """The low and the high half of a 64-bit word."""
     return [g.astype(x, dtypes.uint32), g.astype(x >> 32, dtypes.uint32)]
 
 
@@ -67,7 +67,7 @@ def _joined(g: Writer, low: Term, high: Term) -> Term:
 
 
 def _philox(g: Writer, low: Term, high: Term, key: Sequence[Any]) -> list[Term]:
-    """Four words, for the counter that has those halves."""
+    """Four random words, for the 128-bit counter whose halves are ``low`` and ``high``."""
     words = _halves(g, low) + _halves(g, high)
     key = [g.cast(x, dtypes.uint32) for x in key]
     for _ in range(10):
@@ -91,7 +91,7 @@ def _key_and_counter(g: Writer, seed: Operand) -> list[Term]:
 
 @lowers("StatelessRandomUniformV2")
 def _uniform(g: Writer, shape: Operand, key: Operand, counter: Operand, algorithm: Operand) -> Term:
-    """With TensorFlow's bits."""
+    """Gives the same bits as TensorFlow."""
     if g.result_dtype is not dtypes.float32 or fixed(algorithm) not in _PHILOX_ALGORITHMS:
         raise Unsupported("it is not float32 from Philox")
     require_equal(g, [*key.shape, *counter.shape], [1, 2])

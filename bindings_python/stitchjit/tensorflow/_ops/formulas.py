@@ -24,7 +24,7 @@ def contender(g: Writer, x: Operand, *, for_maximum: bool = True) -> Operand:
 
 
 def gradient(g: Writer, function: Callable[[Term], Term], x: Term, grad: Operand) -> Term:
-    """Of x, given that of the function's result, whose shape it must have."""
+    """The gradient of x, given ``grad``, the gradient of the result. Its shape is checked."""
     require(g, grad.dtype.kind == "f", "it is a gradient of integers")
 
     def checked(leaf: Term) -> Term:
@@ -38,5 +38,5 @@ def gradient(g: Writer, function: Callable[[Term], Term], x: Term, grad: Operand
 def adjoint(
     g: Writer, linear: Callable[[Term], Term], shape: Sequence[Integer], grad: Operand
 ) -> Term:
-    """The same for a linear function, which needs only the shape of its operand."""
+    """As :func:`gradient`, for a linear function, which needs only the shape of its operand."""
     return gradient(g, linear, g.filled(shape, 0, grad.dtype), grad)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._base import dtypes
+from ..._base.dtypes import widened
 from ..._plugins.formulas import checked
-from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, widened
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from .._checks import axis_of, require, require_all, require_equal, require_range
 from .._sizes import fixed, scalar, vector
 from .table import lowers, ranked
@@ -42,7 +43,7 @@ def _gather_nd(g: Writer, x: Operand, indices: Operand) -> Term:
 
 @lowers("ScatterNd")
 def _scatter_nd(g: Writer, indices: Operand, updates: Operand, shape: Operand) -> Term:
-    """Adds along one axis, into which those that are indexed have been merged."""
+    """Merges the indexed axes into one, and adds along that axis."""
     sizes, dtype = vector(shape), widened(updates.dtype)
     axes = _indexed_axes(g, indices, sizes)
     require(g, indices.ndim > 1, "its indices are a vector")
@@ -58,7 +59,7 @@ def _scatter_nd(g: Writer, indices: Operand, updates: Operand, shape: Operand) -
 
 @lowers("UnsortedSegmentSum")
 def _segment_sum(g: Writer, x: Operand, segments: Operand, count: Operand) -> Term:
-    """Negative segments are dropped, by way of a spare first one."""
+    """Negative segments go to a spare first row, which is dropped."""
     rows, dtype = scalar(count), widened(x.dtype)
     require_range(g, rows, 0)
     require_equal(g, x.shape[: segments.ndim], segments.shape)

@@ -5,20 +5,19 @@ from __future__ import annotations
 import functools
 import math
 import operator
-import platform
 from collections.abc import Callable
 
 import numpy as np
 
 from ..._base import dtypes
+from ..._base.dtypes import widened
 from ..._plugins import formulas
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
+from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._checks import require_all, require_equal, require_one_shape
 from .table import lowers, ranked
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
-_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 _SAME = {
     **{op: op.lower() for op in (
@@ -102,12 +101,6 @@ def _floored_quotient(g: Writer, a: Operand, b: Operand) -> Term:
     return g.where(g.abs(quotient) < least_normal, g.trunc(quotient), g.floor(quotient))
 
 
-def _floored_remainder(g: Writer, a: Operand, b: Operand) -> Term:
-    """A zero has the sign of a, where ours has that of b."""
-    rest = a % b
-    return g.where(g.equal(rest, 0), g.copysign(rest, a), rest) if a.dtype.kind == "f" else rest
-
-
 def _division(formula: Callable[..., Term], g: Writer, a: Operand, b: Operand) -> Term:
     if a.dtype.kind != "f":
         formulas.require_divisor(g, a, b, "an integer is divided by 0")
@@ -117,7 +110,7 @@ def _division(formula: Callable[..., Term], g: Writer, a: Operand, b: Operand) -
 _DIVISIONS: dict[str, Callable[..., Term]] = {
     "Div RealDiv": _quotient,
     "FloorDiv": _floored_quotient,
-    "FloorMod": _floored_remainder,
+    "FloorMod": lambda g, a, b: formulas.floored_remainder(g, a, b, a.dtype),
     "Mod TruncateMod": lambda g, a, b: formulas.truncated_remainder(g, a, b, a.dtype),
     "TruncateDiv": lambda g, a, b: formulas.truncated_quotient(g, a, b, a.dtype),
 }
@@ -153,7 +146,7 @@ def _leaky_relu_grad(g: Writer, grad: Operand, x: Operand, *, alpha: float) -> T
 
 @lowers("Select")
 def _select(g: Writer, condition: Operand, a: Operand, b: Operand) -> Term:
-    """A vector chooses rows."""
+    """A condition that is a vector chooses whole rows."""
     require_one_shape(g, a, b)
     if condition.ndim:
         require_equal(g, condition.shape, a.shape[:1] if condition.ndim == 1 else a.shape)
@@ -165,7 +158,7 @@ def _cast(g: Writer, x: Operand, *, Truncate: bool) -> Term:
     if Truncate:
         raise Unsupported("it truncates")
     dtype = g.result_dtype
-    if x.dtype.kind != "f" or dtype.kind not in "iu" or not _IS_X86:
+    if x.dtype.kind != "f" or dtype.kind not in "iu" or not formulas.IS_X86:
         return formulas.wrapping(x, dtype)
     if dtype is dtypes.uint64:
         raise Unsupported("it casts floats to uint64")
@@ -197,7 +190,7 @@ def _erfc(g: Writer, x: Operand) -> Term:
 
 @functools.cache
 def _erfc_coefficients(is_double: bool) -> list[float]:
-    """Of P, in 2t - 1. They fit it up to where erfc underflows."""
+    """The coefficients of P as a polynomial in 2t - 1, fitted up to where erfc underflows."""
     degree, reach = (23, 26.5) if is_double else (9, 10)
 
     domain = [4 / (2 + reach) - 1, 1]

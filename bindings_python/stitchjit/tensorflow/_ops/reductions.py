@@ -116,7 +116,7 @@ def _log_softmax(g: Writer, x: Operand) -> Term:
 
 @lowers("SoftmaxCrossEntropyWithLogits")
 def _cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
-    """With the gradient of the logits."""
+    """Gives the losses, and their gradient with respect to the logits."""
     require_one_shape(g, logits, labels)
     logs = g.log_softmax(wide(logits), -1)
     return [g.total(wide(labels) * (0 - logs), [-1]), g.exp(logs) - wide(labels)]

@@ -15,7 +15,7 @@ LOWERINGS: dict[str, Callable[..., Any]] = {}
 
 
 def ranked(g: Writer, result: Term, rank: int) -> Operand:
-    """For a result whose rank TensorFlow may not know."""
+    """Attach a rank to a result, since TensorFlow may not have inferred one."""
     return Operand(g.cast(result, g.result_dtype), g.result_dtype, [object() for _ in range(rank)])
 
 

@@ -150,7 +150,7 @@ def _tile(g: Writer, x: Operand, counts: Operand) -> Term:
 
 
 def _sides(amounts: Operand, x: Operand) -> list[list[Integer]]:
-    """What comes before each axis of x, and what comes after."""
+    """The amounts of padding before each axis of x, and the amounts after."""
     require(x.writer, amounts.dims == (x.ndim, 2), "its padding does not match its rank")
     sides: list[list[Integer]] = np.array(integers(amounts), object).reshape(-1, 2).T.tolist()
     return sides

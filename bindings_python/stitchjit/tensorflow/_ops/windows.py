@@ -20,7 +20,7 @@ _TIE = 1e-5  # In MaxPool3DGrad, an element this close to the maximum counts as 
 
 
 class _Windows:
-    """How they slide over a tensor of that shape. Our ops take channels first."""
+    """How an op's windows slide over a tensor of a given shape. Our ops take channels first."""
 
     def __init__(self, g: Writer, shape: Shape, attributes: Mapping[str, Any]) -> None:
         self._g, self._shape, self._attributes = g, shape, attributes
@@ -74,7 +74,7 @@ class _Windows:
     def _apply(self, op: str, x: Term, sizes: Shape, first: list[Any], last: list[Any]) -> Term:
         """``first`` and ``last`` are the op's arguments around those that say how windows slide.
 
-        Our ops refuse an axis that no window fits. It is padded for one, which is then cut off.
+        Our ops refuse an axis that no window fits. It is padded to fit one, which is then cut off.
         """
         g, rooms = self._g, self._rooms(sizes)
         strides, dilations, before, after = self._sliding(sizes)

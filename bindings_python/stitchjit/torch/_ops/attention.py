@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from ..._base.dtypes import widened
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
+from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .layers import safe_exponentials
 from .table import lowers
 

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import platform
 from typing import Any
 
 import torch
 
 from ..._base import dtypes
-from ..._base.dtypes import DType
-from ..._plugins.writer import Operand, Term, Unsupported, Writer, widened
+from ..._base.dtypes import DType, widened
+from ..._plugins.formulas import IS_X86
+from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._private import untraced
 from .table import lowers
 
-_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
-
 
 def is_on_cpu(g: Writer) -> bool:
-    """Some of PyTorch's kernels differ by device. A writer that writes nothing has none."""
+    """Some of PyTorch's kernels differ by device. The writer of a dry run has no device."""
     return g.device == "cpu"
 
 
 def rounded(number: float, dtype: DType) -> float:
-    """To the nearest in a float dtype."""
+    """The nearest value that a floating-point dtype holds."""
     with untraced():
         exact = torch.tensor(float(number), dtype=torch.float64, device="cpu")
         return float(exact.to(getattr(torch, dtype.name)))
@@ -38,15 +36,15 @@ def converted(g: Writer, x: Any, dtype: DType) -> Operand:
 
 
 def _truncated(g: Writer, x: Any, dtype: DType) -> Term:
-    """As the processor converts floats, in an integer dtype that wraps around to the one wanted.
+    """Convert floats as the processor does, to an integer dtype that wraps around to ``dtype``.
 
-    Where ours saturate, an x86 gives the least integer, for NaN too.
+    Out of range and for NaN, an x86 gives the least integer, whereas our cast saturates.
     """
     through = dtypes.int32 if dtype.name in ("int8", "int16", "uint16", "int32") else dtypes.int64
     x = g.cast(x, widened(x.dtype) if isinstance(x, Operand) else dtypes.float64)
     bounds = dtypes.iinfo(through)
     whole = g.cast(x, through)
-    if is_x86 := _IS_X86 and is_on_cpu(g):
+    if is_x86 := IS_X86 and is_on_cpu(g):
         whole = g.where(x < -float(bounds.min), whole, bounds.min)
     if dtype is not dtypes.uint64:
         return whole

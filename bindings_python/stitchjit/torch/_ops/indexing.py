@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..._base import dtypes
+from ..._base.dtypes import widened
 from ..._plugins import formulas
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product
 from .casts import converted
 from .table import lowers
 
@@ -154,7 +155,7 @@ def _masked_scatter(g: Writer, x: Operand, mask: Operand, source: Operand) -> Te
         raise Unsupported("its mask is larger than its tensor")
     count = product(x.shape)
     chosen = g.reshape(g.broadcast_to(mask, x.shape), [count])
-    # What is not chosen takes a spare first element, so that the source may be empty.
+    # Unmasked positions take a spare first element, so that the source may be empty.
     places = g.where(chosen, g.cumulative_sum(chosen, 0, dtypes.int64, False), 0)
     flat = g.concat([g.filled([1], 0, x.dtype), g.reshape(source, [product(source.shape)])], 0)
     return g.reshape(g.where(chosen, g.take(flat, places, 0), g.reshape(x, [count])), x.shape)

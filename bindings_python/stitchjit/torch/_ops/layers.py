@@ -6,8 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ..._base.dtypes import widened
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Integer, Operand, Term, Writer, widened
+from ..._plugins.writer import Integer, Operand, Term, Writer
 from .casts import is_on_cpu
 from .table import lowers
 
@@ -45,7 +46,7 @@ def _safe_softmax(g: Writer, x: Operand, axis: int) -> Term:
 def _standardised(
     g: Writer, x: Term, axes: Sequence[int], epsilon: float
 ) -> tuple[Term, Term, Term]:
-    """With the mean and the inverse deviation."""
+    """The standardised ``x``, its mean, and the inverse of its standard deviation."""
     mean = g.mean(x, axes, True)
     centred = x - mean
     scale = g.rsqrt(g.mean(centred * centred, axes, True) + epsilon)
@@ -55,7 +56,7 @@ def _standardised(
 def _affine(
     g: Writer, x: Term, weight: Operand | None, bias: Operand | None, spare: int = 0
 ) -> Term:
-    """The weight and the bias gain so many last axes."""
+    """``x * weight + bias``, where the weight and the bias gain ``spare`` trailing axes."""
     for op, given in ("multiply", weight), ("add", bias):
         if given is not None:
             x = g.call(op, x, given.to(widened(g.result_dtype))[(..., *[None] * spare)])

@@ -11,9 +11,10 @@ from typing import Any
 import torch
 
 from ..._base import dtypes
-from ..._base.dtypes import DType
+from ..._base.dtypes import DType, widened
 from ..._plugins import formulas
-from ..._plugins.writer import Count, Operand, Term, Unsupported, Writer, greatest, least, widened
+from ..._plugins.formulas import same_as
+from ..._plugins.writer import Count, Operand, Term, Unsupported, Writer, greatest, least
 from ..._runtime.programs import INT64_MAX, INT64_MIN
 from .._facts import DTYPES
 from .casts import converted, is_on_cpu, require_fit, rounded
@@ -25,7 +26,7 @@ def _working_dtype(g: Writer) -> DType:
 
 
 def _operand(g: Writer, x: Any) -> Any:
-    """Rounded or wrapped to the result's dtype, as a kernel gets it, then in the working one."""
+    """``x`` rounded or wrapped to the result's dtype, as in PyTorch, in the working dtype."""
     dtype = g.result_dtype
     if isinstance(x, int) and dtype.kind in "iu":
         bounds = dtypes.iinfo(dtype)
@@ -35,24 +36,24 @@ def _operand(g: Writer, x: Any) -> Any:
     return x if dtype is _working_dtype(g) else rounded(x, dtype)
 
 
-def _is_alone(x: Any) -> bool:
+def _is_one_element(x: Any) -> bool:
     return not isinstance(x, Operand) or all(size == 1 for size in x.dims)
 
 
 def _factor(g: Writer, x: Any) -> Any:
-    """Products and quotients of half types keep the precision of a second operand that is alone."""
-    return _parameter(g, x) if _is_alone(x) and g.result_dtype.kind == "f" else _operand(g, x)
+    """Products and quotients of half types do not round a second operand of one element."""
+    return _parameter(g, x) if _is_one_element(x) and g.result_dtype.kind == "f" else _operand(g, x)
 
 
 def _parameter(g: Writer, x: Any) -> Any:
-    """A number stays one, so that a formula can look at it."""
+    """A Python number is not converted, so that a formula can inspect it."""
     return g.cast(x, _working_dtype(g)) if isinstance(x, Operand | Count) else x
 
 
 def pointwise(name: str, *conversions: Callable[..., Any]) -> Callable[[Lowering], Lowering]:
-    """For a formula of the ops with those names, whose leading arguments are converted so.
+    """Register a formula for the ops in ``name``. ``conversions`` apply to its first arguments.
 
-    With no conversions the first is an operand. The rest are parameters.
+    By default the first argument goes through ``_operand``. The rest go through ``_parameter``.
     """
 
     def register(formula: Lowering) -> Lowering:
@@ -75,10 +76,6 @@ def _common_dtype(a: Any, b: Any) -> DType:
     return DTYPES[torch.result_type(stand_in(a), stand_in(b))]
 
 
-def _same(op: str, g: Writer, *operands: Any) -> Term:
-    return g.call(op, *operands)
-
-
 def _compare(op: str, g: Writer, a: Any, b: Any) -> Term:
     dtype = _common_dtype(a, b)
     return g.call(op, converted(g, a, dtype), converted(g, b, dtype))
@@ -93,15 +90,11 @@ for _name in (
     "log1p log2 maximum minimum reciprocal round rsqrt sigmoid silu sin sinh sqrt tan tanh "
     "trunc"
 ).split():
-    pointwise(_name, _operand, _operand)(functools.partial(_same, _name))
+    pointwise(_name, _operand, _operand)(same_as(_name))
 
-pointwise("mul.Tensor mul.Scalar", _operand, _factor)(functools.partial(_same, "multiply"))
-pointwise("div.Tensor div.Scalar true_divide.Tensor", _operand, _factor)(
-    functools.partial(_same, "divide")
-)
-pointwise("copysign.Tensor copysign.Scalar", _operand, _operand)(
-    functools.partial(_same, "copysign")
-)
+pointwise("mul.Tensor mul.Scalar", _operand, _factor)(same_as("multiply"))
+pointwise("div.Tensor div.Scalar true_divide.Tensor", _operand, _factor)(same_as("divide"))
+pointwise("copysign.Tensor copysign.Scalar", _operand, _operand)(same_as("copysign"))
 
 for _name, _op in {
     "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater",
@@ -122,10 +115,10 @@ for _name, _short in ("left", "__lshift__"), ("right", "__rshift__"):
     )
 
 for _name in "isinf", "isnan", "logical_not", "signbit":
-    lowers(_name)(functools.partial(_same, _name))
+    lowers(_name)(same_as(_name))
 
-lowers("bitwise_not")(functools.partial(_same, "bitwise_invert"))
-pointwise("neg")(functools.partial(_same, "negative"))
+lowers("bitwise_not")(same_as("bitwise_invert"))
+pointwise("neg")(same_as("negative"))
 
 
 @lowers("clamp.Tensor")
@@ -170,7 +163,7 @@ def _divisor(g: Writer, a: Any, b: Any, conversion: Callable[..., Any] = _operan
 @lowers("div.Tensor_mode", "div.Scalar_mode")
 def _divide(g: Writer, a: Any, b: Any, rounding: str | None) -> Term:
     dtype = _working_dtype(g)
-    if rounding and dtype.kind == "f" and dtype is not g.result_dtype and not _is_alone(b):
+    if rounding and dtype.kind == "f" and dtype is not g.result_dtype and not _is_one_element(b):
         raise Unsupported("how PyTorch rounds such a quotient of half types depends on its size")
     a, b = _operand(g, a), _divisor(g, a, b, _factor)
     if rounding == "trunc":
@@ -186,11 +179,7 @@ def _divide(g: Writer, a: Any, b: Any, rounding: str | None) -> Term:
 
 @lowers("remainder.Tensor", "remainder.Scalar", "remainder.Scalar_Tensor")
 def _remainder(g: Writer, a: Any, b: Any) -> Term:
-    a, b = _operand(g, a), _divisor(g, a, b)
-    rest = g.remainder(a, b)
-    if g.result_dtype.kind != "f":
-        return rest
-    return g.where(g.equal(rest, 0), g.copysign(rest, a), rest)  # Our 0 has the sign of b.
+    return formulas.floored_remainder(g, _operand(g, a), _divisor(g, a, b), g.result_dtype)
 
 
 @lowers("fmod.Tensor", "fmod.Scalar")
@@ -198,7 +187,7 @@ def _fmod(g: Writer, a: Any, b: Any) -> Term:
     return formulas.truncated_remainder(g, _operand(g, a), _divisor(g, a, b), _working_dtype(g))
 
 
-pointwise("pow.Tensor_Tensor pow.Scalar", _operand, _operand)(functools.partial(_same, "pow"))
+pointwise("pow.Tensor_Tensor pow.Scalar", _operand, _operand)(same_as("pow"))
 
 
 @lowers("pow.Tensor_Scalar")

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._base import dtypes
-from ..._base.dtypes import DType
-from ..._plugins.formulas import wide
-from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
+from ..._base.dtypes import DType, widened
+from ..._plugins.formulas import same_as, wide
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product
 from ..._runtime.programs import INT64_MIN
 from .casts import converted, rounded
 from .table import lowers
@@ -19,14 +19,14 @@ Axes = Sequence[int] | int | None
 
 
 def _axes(x: Operand, axes: Axes) -> Sequence[int] | None:
-    """None, for all, is also what an empty list means."""
+    """The axes to reduce, or None for all. In PyTorch, an empty list also means all."""
     if x.ndim == 0:
         return None
     return [axes] if isinstance(axes, int) else axes or None
 
 
 def _summable(g: Writer, x: Operand) -> Operand:
-    """In the result's dtype, or for a bool in one whose sum can be cast to that."""
+    """``x`` in the result's dtype, or in int64 if the result is a bool."""
     x = converted(g, x, g.result_dtype)
     return x.to(dtypes.int64) if x.dtype is dtypes.bool else x
 
@@ -55,6 +55,7 @@ def _scan(op: str, g: Writer, x: Operand, axis: int) -> Term:
     return g.call(f"cumulative_{op}", x, axis, x.dtype, False) if x.ndim else x
 
 
+lowers("mm", "bmm", "mv", "dot")(same_as("matmul"))
 lowers("sum", "sum.dim_IntList")(functools.partial(_accumulate, "sum"))
 lowers("prod", "prod.dim_int")(functools.partial(_accumulate, "prod"))
 lowers("any", "any.dim")(functools.partial(_reduce, "any"))
@@ -145,11 +146,6 @@ def _topk(g: Writer, x: Operand, k: Integer, axis: int, largest: bool, _sorted: 
     return g.results(2, "topk", x, k, x.axis(axis), largest)
 
 
-@lowers("mm", "bmm", "mv", "dot")
-def _multiply(g: Writer, a: Operand, b: Operand) -> Term:
-    return a @ b
-
-
 @lowers("addmm", "baddbmm")
 def _multiply_add(g: Writer, bias: Operand, a: Operand, b: Operand, beta: Any, alpha: Any) -> Term:
     if a.dtype.kind != "f" and float in (type(beta), type(alpha)):
@@ -161,7 +157,7 @@ def _multiply_add(g: Writer, bias: Operand, a: Operand, b: Operand, beta: Any, a
 
 
 def _is_ordinary(factor: Any, dtype: DType) -> bool:
-    """What a BLAS makes of other factors depends on the dtype and the sizes."""
+    """Whether a factor is finite and not 0. How a BLAS treats others depends on dtype and size."""
     if not isinstance(factor, int | float):
         return True
     near = rounded(factor, dtype) if dtype.kind == "f" else factor

@@ -13,7 +13,7 @@ LOWERINGS: dict[Any, Callable[..., Any]] = {}
 
 
 def op_named(name: str) -> Any:
-    """With its namespace unless that is ATen's, and its overload unless that is the default one."""
+    """The op ``namespace::name.overload``. The defaults are ``aten`` and ``default``."""
     namespace, _, name = name.rpartition("::")
     op, _, overload = name.partition(".")
     return getattr(getattr(getattr(torch.ops, namespace or "aten"), op), overload or "default")

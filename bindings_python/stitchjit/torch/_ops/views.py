@@ -5,26 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..._base.dtypes import widened
 from ..._plugins import formulas
-from ..._plugins.writer import Integer, Operand, Term, Writer, greatest, least, widened
+from ..._plugins.writer import Integer, Operand, Term, Writer, greatest, least
 from ..._runtime.programs import INT64_MAX
 from .casts import converted
 from .table import lowers
+
+lowers("view", "_unsafe_view")(formulas.same_as("reshape"))
+lowers("permute")(formulas.same_as("permute_dims"))
+lowers("unsqueeze")(formulas.same_as("expand_dims"))
+lowers("repeat")(formulas.same_as("tile"))
 
 
 @lowers("alias", "detach")
 def _alias(g: Writer, x: Operand) -> Term:
     return x
-
-
-@lowers("view", "_unsafe_view")
-def _view(g: Writer, x: Operand, shape: Sequence[Integer]) -> Term:
-    return g.reshape(x, shape)
-
-
-@lowers("permute")
-def _permute(g: Writer, x: Operand, axes: Sequence[int]) -> Term:
-    return g.permute_dims(x, axes)
 
 
 @lowers("transpose.int", "t")
@@ -39,11 +35,6 @@ def _transpose(g: Writer, x: Operand, a: int = 0, b: int = -1) -> Term:
 def _expand(g: Writer, x: Operand, shape: Sequence[Integer], _implicit: bool) -> Term:
     sizes = enumerate(shape, -len(shape))
     return g.broadcast_to(x, [x.size(axis) if n == -1 else n for axis, n in sizes])
-
-
-@lowers("unsqueeze")
-def _unsqueeze(g: Writer, x: Operand, axis: int) -> Term:
-    return g.expand_dims(x, axis)
 
 
 @lowers("squeeze.dims")
@@ -115,11 +106,6 @@ def _cat(g: Writer, parts: Sequence[Operand], axis: int) -> Term:
     # An empty vector joins anything.
     kept = [converted(g, x, g.result_dtype) for x in parts if x.dims != (0,)]
     return g.concat(kept, axis) if kept else parts[0]
-
-
-@lowers("repeat")
-def _repeat(g: Writer, x: Operand, counts: Sequence[Integer]) -> Term:
-    return g.tile(x, counts)
 
 
 @lowers("constant_pad_nd")

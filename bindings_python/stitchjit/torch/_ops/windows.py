@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..._base import dtypes
+from ..._base.dtypes import widened
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product, widened
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer, product
 from ..._runtime.programs import INT64_MAX
 from .table import lowers
 
@@ -17,7 +18,7 @@ Numbers = Sequence[Integer]
 
 
 def _each(numbers: Numbers | int, count: int) -> list[Any]:
-    """One number stands for as many equal ones."""
+    """A list of ``count`` numbers. A single number is repeated."""
     given = [numbers] if isinstance(numbers, int) else list(numbers)
     return given * count if len(given) == 1 else given
 
@@ -134,7 +135,7 @@ def _max_pool(
     dilations: Numbers,
     round_up: bool,
 ) -> tuple[Term, Term]:
-    """With the place of each window's first maximum or last NaN, in the flattened spatial axes."""
+    """The maxima, and the flat spatial position of each window's first maximum or last NaN."""
     sizes, padding, dilations = (_each(n, count) for n in (sizes, padding, dilations))
     strides = _each(strides or sizes, count)
     first = x.ndim - count

@@ -1,4 +1,4 @@
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 #include <cxxabi.h>
 #include <nanobind/stl/optional.h>
@@ -12,8 +12,6 @@
 #include <optional>
 #include <thread>
 #include <utility>
-
-#include "bindings_python/native/arguments.h"
 
 namespace stitchjit::python {
 
@@ -68,8 +66,6 @@ nb::handle ExceptionFor(int32_t code) {
       // clang-format on
   }
 }
-
-nb::object Decoded(const char* text) { return nb::steal(PyUnicode_DecodeFSDefault(text)); }
 
 struct OwnedScopes : Scopes {
   OwnedScopes() : Scopes{sj_scope_create_manual(Context()), sj_scope_create_collected(Context())} {
@@ -184,7 +180,7 @@ void FinishJobs() {
   }
 }
 
-// In a fork's child. They are the parent's to run.
+// Runs in a fork's child, because the pending jobs belong to the parent.
 void DropJobs() {
   jobs = nullptr;
   is_serving = false;
@@ -220,6 +216,29 @@ sj_scope* LabelledScope() {
   }
   labelled = labels_errors;
   return scope;
+}
+
+const char* ToText(nb::handle value) {
+  const char* text = nullptr;
+  if (PyArg_Parse(value.ptr(), PyBytes_Check(value.ptr()) ? "y" : "s", &text) == 0)
+    throw nb::python_error();
+  return text;
+}
+
+sj_device* ToDevice(nb::handle name) {
+  if (name.is_none()) return sj_scope_default_device(ThreadScopes().results);
+  sj_device* device = nullptr;
+  Check(sj_context_find_device(Context(), ToText(name), &device));
+  return device;
+}
+
+nb::object Decoded(const char* text) {
+  return text ? nb::steal(PyUnicode_DecodeFSDefault(text)) : nb::none();
+}
+
+nb::object TakeText(sj_string* text) {
+  const std::unique_ptr<sj_string, decltype(&sj_string_release)> owned(text, sj_string_release);
+  return Decoded(sj_string_data(text));
 }
 
 void Raise(nb::handle type, const std::string& message) {
@@ -259,9 +278,9 @@ void DefineSession(nb::module_& module) {
   pthread_atfork(nullptr, nullptr, DropJobs);
 
   module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
-                           nb::object caller, nb::object axis_error, nb::object note_refusal) {
+                           nb::object caller, nb::object axis_error, nb::object save_buffer_error) {
     hooks = {asarray.release(), as_operand.release(), as_index.release(),
-             caller.release(),  axis_error.release(), note_refusal.release()};
+             caller.release(),  axis_error.release(), save_buffer_error.release()};
   });
   module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

@@ -1,4 +1,4 @@
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 
 #include <algorithm>
 #include <bit>
@@ -81,20 +81,6 @@ bool ToFlag(nb::handle value) { return UnlessFailed(PyObject_IsTrue(value.ptr())
 
 int64_t ToAxisOrNone(nb::handle value) {
   return value.is_none() ? SJ_FLATTENED : std::max(ToInteger(value), SJ_FLATTENED + 1);
-}
-
-const char* ToText(nb::handle value) {
-  const char* text = nullptr;
-  if (PyArg_Parse(value.ptr(), PyBytes_Check(value.ptr()) ? "y" : "s", &text) == 0)
-    throw nb::python_error();
-  return text;
-}
-
-sj_device* ToDevice(nb::handle name) {
-  if (name.is_none()) return sj_scope_default_device(ThreadScopes().results);
-  sj_device* device = nullptr;
-  Check(sj_context_find_device(Context(), ToText(name), &device));
-  return device;
 }
 
 Integers::Integers(nb::handle given) {

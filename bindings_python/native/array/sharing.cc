@@ -1,15 +1,15 @@
-#include "bindings_python/native/sharing.h"
+#include "bindings_python/native/array/sharing.h"
 
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 
 namespace stitchjit::python {
 namespace {
 
-// By dtype, as the struct module has them. bfloat16 has none, and is lent as its bits.
+// The struct module's format for each dtype. bfloat16 has none, and is exported as its bits.
 constexpr const char* kFormats[] = {nullptr, "?", "b", "h", "i", "l", "B",  "H",
                                     "I",     "L", "e", "H", "f", "d", "Zf", "Zd"};
 
@@ -18,7 +18,7 @@ struct Export {
   std::vector<Py_ssize_t> shape, strides;
 };
 
-// An array of any dtype and device, whose buffer is given without the checks of its own.
+// Exports the buffer of an array of any dtype and device, skipping the checks of GetBuffer.
 struct Exporter {
   nb::object array;
 };
@@ -32,7 +32,7 @@ bool Satisfies(const Py_buffer& view, int flags) {
   return order == 0 || PyBuffer_IsContiguous(&view, order) != 0;
 }
 
-// A scalar is immutable, and a program could not repeat another library's write, so both lend a
+// A scalar is immutable, and a program could not repeat another library's write, so both export a
 // copy.
 void Fill(nb::handle owner, nb::handle array, Py_buffer& view, int flags) {
   RequireValues(array);
@@ -83,7 +83,7 @@ int GetExportersBuffer(PyObject* self, Py_buffer* view, int flags) {
 
 }  // namespace
 
-// NumPy then turns to __array__, which knows whether it needs a copy or a share.
+// If this refuses, NumPy calls __array__, which chooses between copying and sharing.
 int GetBuffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return Catching(-1, [&] {
@@ -97,7 +97,7 @@ int GetBuffer(PyObject* self, Py_buffer* view, int flags) {
     try {
       Fill(self, self, *view, flags);
     } catch (const nb::python_error& error) {
-      if (!error.matches(PyExc_BufferError)) hooks.note_refusal(error.value());
+      if (!error.matches(PyExc_BufferError)) hooks.save_buffer_error(error.value());
       throw;
     }
     return 0;

@@ -1,14 +1,14 @@
-// While a thread traces a function, what it asks of arrays goes to its tracer, in Python, instead.
-// The tracer makes the call itself, with tracing off, and appends it to a program.
+// While a thread traces a function, its op calls are redirected to its tracer, a Python object.
+// The tracer makes each call itself, with tracing off, and appends the call to a program.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 
-// Begun and not yet ended, on any thread.
+// The number of threads that are tracing.
 extern int64_t open_traces;
-// Of the latest trace to begin, counting from 1.
+// The number of the most recent trace, counting from 1.
 extern uint32_t trace_number;
 
 // Null if this thread is not tracing.
@@ -18,7 +18,7 @@ inline nb::handle Tracer() { return open_traces == 0 ? nb::handle() : ThreadTrac
 // `kinds` has a letter for each value; see arguments.h.
 nb::object TraceOp(const char* op, const char* kinds, PyObject* const* values);
 
-// Throws if the array is one that this thread's trace has no values for.
+// Throws if the array's values depend on the inputs of this thread's trace.
 inline void RequireValues(nb::handle array) {
   if (const nb::handle tracer = Tracer()) tracer.attr("read")(array);
 }

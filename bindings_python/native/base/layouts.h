@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "bindings_python/native/array.h"
+#include "bindings_python/native/base/array.h"
 
 namespace stitchjit::python {
 
@@ -15,8 +15,8 @@ nb::object InOrderOf(nb::object result, std::span<PyObject* const> operands);
 // The same for a copy of another library's array.
 nb::object InOrderOf(nb::object copy, std::span<const int64_t> strides);
 
-// Completes a new view of `source`, or a value if no view was possible. One with no axes is an
-// array, not a scalar.
+// Sets the flags of `result` if it is a view of `source`. A view with no axes is a mutable array,
+// not a scalar.
 nb::object AsViewOf(nb::object result, nb::handle source, bool may_permute);
 
 void DefineLayouts(nb::module_& module);

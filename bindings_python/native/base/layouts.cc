@@ -1,4 +1,4 @@
-#include "bindings_python/native/layouts.h"
+#include "bindings_python/native/base/layouts.h"
 
 #include <nanobind/stl/vector.h>
 
@@ -11,7 +11,7 @@
 namespace stitchjit::python {
 namespace {
 
-// By axis, counted from the last as in broadcasting. An axis that takes no steps has 0.
+// Absolute strides, from the last axis to the first as in broadcasting. An axis of size 1 has 0.
 using Steps = std::vector<int64_t>;
 
 Steps StepsOf(const sj_tensor* x, std::span<const int64_t> strides) {
@@ -28,8 +28,8 @@ Steps StepsOf(const sj_tensor* x) {
   return StepsOf(x, strides);
 }
 
-// Whether axis `outer` should go inside `inner`: only if every operand that steps along both says
-// so. Absent if none does.
+// Whether axis `outer` should go inside `inner`: true if every operand with a stride on both axes
+// agrees, and absent if no operand has a stride on both.
 std::optional<bool> GoesInside(std::span<const Steps> operands, size_t outer, size_t inner) {
   std::optional<bool> verdict;
   for (const Steps& steps : operands) {

@@ -1,22 +1,20 @@
-// stitchjit.Array: a tensor handle, and the operators. The package's Python half adds the methods.
-// It is a plain CPython type, so an operator costs no dispatch, and no work for the cycle
-// collector.
+// An instance of stitchjit.Array: a tensor handle, and the state that only Python needs.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 
 struct ArrayObject {
-  PyObject_HEAD sj_tensor* handle;  // The same one for life; assignment changes its value.
+  PyObject_HEAD sj_tensor* handle;  // Never replaced: an assignment changes the handle's value.
   PyObject* weak_references;
   uint32_t writes;
-  uint32_t born_in;  // The trace_number when it was made.
+  uint32_t born_in;  // The trace_number when the array was made.
   // While its value depends on the inputs of a trace: the thread that traces. Otherwise 0.
   unsigned long tracing_thread;
   bool is_permuted;  // Its strides may be out of row-major order; see layouts.h.
-  // With no axes, it is a place to change, as NumPy's arrays are, and not a value, as its scalars
-  // are.
+  // Matters only with no axes: a container is mutable, like a 0-d ndarray, and any other array is
+  // immutable, like a NumPy scalar.
   bool is_container;
 };
 
@@ -27,7 +25,7 @@ inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr()) == array_t
 inline ArrayObject& Fields(nb::handle array) {
   return *reinterpret_cast<ArrayObject*>(array.ptr());
 }
-// A program would take what another thread computes from its inputs for a constant.
+// Throws on any other thread, whose results the traced program would mistake for constants.
 void RequireTracingThread(nb::handle array);
 inline sj_tensor* HandleOf(nb::handle array) {
   if (Fields(array).tracing_thread != 0) [[unlikely]]
@@ -44,7 +42,5 @@ inline bool IsScalarValue(nb::handle array) {
 
 // Takes over the handle, and throws if the op that made it was refused.
 nb::object NewArray(sj_tensor* handle);
-
-void DefineArray(nb::module_& module);
 
 }  // namespace stitchjit::python

@@ -1,16 +1,16 @@
-#include "bindings_python/native/elementwise.h"
+#include "bindings_python/native/array/elementwise.h"
 
 #include <algorithm>
 #include <array>
 
-#include "bindings_python/native/arguments.h"
-#include "bindings_python/native/function.h"
-#include "bindings_python/native/layouts.h"
+#include "bindings_python/native/array/function.h"
+#include "bindings_python/native/base/arguments.h"
+#include "bindings_python/native/base/layouts.h"
 
 namespace stitchjit::python {
 namespace {
 
-// An integer beside floats is a float, and so may have any size.
+// Converts one operand. An integer that meets a float array becomes a float, so it may be huge.
 nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
   if (PyLong_CheckExact(value.ptr()) && IsArray(other) &&
       sj_tensor_dtype(HandleOf(other)) >= SJ_FLOAT16) {
@@ -36,7 +36,7 @@ PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
   });
 }
 
-// For dtypes before this one, NumPy's function has another result than the op.
+// The lowest dtype for which the op gives the same result as NumPy's function.
 template <UnaryOp* kOp>
 constexpr sj_dtype kFirstPlainDtype = SJ_BOOL;
 template <>
@@ -46,8 +46,8 @@ constexpr sj_dtype kFirstPlainDtype<sj_square> = SJ_INT8;
 template <>
 constexpr sj_dtype kFirstPlainDtype<sj_reciprocal> = SJ_FLOAT16;
 
-// NumPy has these for floats alone, and picks the least one that holds each of two integer
-// operands.
+// NumPy has these ops only for floats, and casts integer operands to the narrowest float that holds
+// both.
 template <BinaryOp* kOp>
 constexpr bool kIsForFloats = false;
 template <>
@@ -124,7 +124,7 @@ template <typename Op>
   return TraceOp(FunctionOf(op).definition.ml_name, letters, operands.begin());
 }
 
-// An operator, one of whose operands is not ours to convert, or may not be.
+// For an operator with an operand that may belong to another library.
 [[gnu::noinline]] nb::object OperateInPython(BinaryOp* op, nb::handle a, nb::handle b) {
   return FunctionOf(op).ufunc.attr("_operate")(a, b);
 }

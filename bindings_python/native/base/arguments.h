@@ -1,5 +1,5 @@
-// Python values as arguments of the C interface. Each kind is made from one value, or throws, and
-// `c()` gives the C arguments that stand for it. Its letter names it to a tracer.
+// Python values as arguments of the C interface. Each class converts one value, or throws, and
+// its `c()` gives the matching C arguments. `kLetter` tells a tracer the kind of the argument.
 #pragma once
 
 #include <array>
@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "bindings_python/native/array.h"
-#include "bindings_python/native/layouts.h"
-#include "bindings_python/native/tracing.h"
+#include "bindings_python/native/base/array.h"
+#include "bindings_python/native/base/layouts.h"
+#include "bindings_python/native/base/tracing.h"
 
 namespace stitchjit::python {
 
@@ -41,7 +41,7 @@ class Operand {
   auto c() const { return std::tuple(handle_); }
 
  protected:
-  // From now on it stands for a copy of its array.
+  // Replaces the array with a copy.
   void Detach();
 
  private:
@@ -52,7 +52,7 @@ class Operand {
   nb::object array_;
 };
 
-// The operand of an op that gives a view. In place of a scalar, which is immutable, it is a copy.
+// The operand of an op that gives a view. A scalar is immutable, so the op views a copy of it.
 struct Viewed : Operand {
   explicit Viewed(nb::handle value) : Operand(value) {
     if (IsArray(value) && IsScalarValue(value)) Detach();
@@ -103,8 +103,6 @@ int64_t ToInteger(nb::handle value);
 double ToReal(nb::handle value);
 bool ToFlag(nb::handle value);
 int64_t ToAxisOrNone(nb::handle value);
-const char* ToText(nb::handle value);  // From a str or bytes, which it lives as long as.
-sj_device* ToDevice(nb::handle name);  // None is the default one.
 sj_generator* ToGenerator(nb::handle value);
 
 using Integer = Plain<int64_t, ToInteger, 'i'>;
@@ -215,7 +213,7 @@ class Results {
   ~Results();
 
   sj_tensor** at(int64_t number) { return handles_.data() + number; }
-  // For an op that finds their count itself; see schema/adapters.h.
+  // For an op that works out how many results it has; see schema/adapters.h.
   sj_tensor** Places(int64_t count) {
     handles_.resize(count);
     return at(0);

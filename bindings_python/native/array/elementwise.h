@@ -1,7 +1,7 @@
 // The ops that programs call most. CPython calls them directly, with no Python wrapper.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 

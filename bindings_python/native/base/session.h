@@ -1,6 +1,6 @@
 // The process's one context, each thread's scopes, and errors as Python exceptions.
 //
-// Everything in this folder is called with the GIL held, unless it says otherwise.
+// Everything in the native module is called with the GIL held, unless it says otherwise.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,11 +15,11 @@ namespace nb = nanobind;
 // What the package's Python half supplies when it is imported.
 struct Hooks {
   nb::handle asarray;     // Anything to an array.
-  nb::handle as_operand;  // The same, or None for what an operator should leave to the other side.
+  nb::handle as_operand;  // The same, or None if an operator should defer to the other operand.
   nb::handle as_index;    // A subscript to an integer or an array.
   nb::handle caller;      // The user's file and line.
   nb::handle axis_error;
-  nb::handle note_refusal;  // Hears why a request for a buffer failed.
+  nb::handle save_buffer_error;  // Is given the error of a failed buffer request.
 };
 extern Hooks hooks;
 
@@ -27,18 +27,24 @@ extern Hooks hooks;
 sj_context* Context();
 
 struct Scopes {
-  sj_scope* results;  // Held, as Python counts references. Its ops give views.
+  sj_scope* results;  // Manual, because Python counts references. Its ops give views.
   sj_scope* scalars;
 };
 const Scopes& ThreadScopes();
-// The scope for results. If the user asked for it, its late errors name the calling line.
+// The scope for results. With error_lines on, errors found at a sync name the calling line.
 sj_scope* LabelledScope();
+
+const char* ToText(nb::handle value);  // Points into the value, which is a str or bytes.
+sj_device* ToDevice(nb::handle name);  // None is the default device.
+// Decodes as Python does a file's name, so the text need not be UTF-8. Null gives None.
+nb::object Decoded(const char* text);
+nb::object TakeText(sj_string* text);  // Decodes the string, and releases it.
 
 // Throws a Python exception and releases the error, if there is one.
 void Check(sj_error* error);
 [[noreturn]] void Raise(nb::handle type, const std::string& message);
 
-// While one lives, other Python threads run.
+// Releases the GIL for its lifetime.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}
@@ -49,6 +55,13 @@ class WithoutGil {
  private:
   PyThreadState* state_;
 };
+
+// Makes a long call, during which other Python threads run.
+auto WhileOthersRun(auto call) {
+  const WithoutGil others_run;
+  return call();
+}
+void CheckWithoutGil(auto call) { Check(WhileOthersRun(call)); }
 
 // For deleters, which the library calls one at a time. The work runs soon, on another thread, in
 // any order; or never, once the interpreter is shutting down.

@@ -1,28 +1,17 @@
-#include "bindings_python/native/array.h"
+#include "bindings_python/native/array/type.h"
 
 #include <structmember.h>
 
 #include <algorithm>
-#include <memory>
 
-#include "bindings_python/native/arguments.h"
-#include "bindings_python/native/elementwise.h"
-#include "bindings_python/native/sharing.h"
-#include "bindings_python/native/subscripts.h"
+#include "bindings_python/native/array/elementwise.h"
+#include "bindings_python/native/array/sharing.h"
+#include "bindings_python/native/array/subscripts.h"
+#include "bindings_python/native/base/arguments.h"
 
 namespace stitchjit::python {
 
-PyTypeObject* array_type = nullptr;
-
 namespace {
-
-using Owned = std::unique_ptr<sj_tensor, decltype(&sj_tensor_release)>;
-
-Owned Accepted(sj_tensor* handle) {
-  Owned owned(handle, sj_tensor_release);
-  if (sj_tensor_dtype(handle) == SJ_NO_DTYPE) Check(sj_tensor_error(handle));
-  return owned;
-}
 
 nb::tuple ShapeOf(const sj_tensor* handle) {
   int64_t sizes[SJ_MAX_RANK];
@@ -47,7 +36,7 @@ PyObject* Operator(PyObject* a, PyObject* b) {
       nullptr, [&] { return ApplyBinary(kOp, a, b, Foreign::kDecline).release().ptr(); });
 }
 
-// With a scalar, a list or tuple is repeated: Python does that if this declines.
+// `[0] * n` repeats the list if n is a scalar. Python does that when this operator declines.
 PyObject* Multiply(PyObject* a, PyObject* b) {
   const auto repeats = [](PyObject* items, PyObject* count) {
     return (PyList_Check(items) || PyTuple_Check(items)) && IsArray(count) && IsScalarValue(count);
@@ -131,7 +120,7 @@ PyGetSetDef Property(const char* name, const char* doc) {
   return {name, get, nullptr, doc, nullptr};
 }
 
-// The same, for one that a tracer answers with its method of that name.
+// A property that, while tracing, comes from the tracer's method of the same name.
 template <auto kQuery>
 PyGetSetDef SizeProperty(const char* name, const char* doc) {
   const auto get = [](PyObject* self, void* method) {
@@ -154,27 +143,6 @@ PyType_Slot Slot(int number, Function* function) {
 }
 
 }  // namespace
-
-void RequireTracingThread(nb::handle array) {
-  if (Fields(array).tracing_thread == PyThread_get_thread_ident()) return;
-  Raise(
-      PyExc_TypeError,
-      "trace_program: another thread uses an array that depends on the inputs, and its ops cannot "
-      "be part of the program; call them on the thread that traces");
-}
-
-nb::object NewArray(sj_tensor* handle) {
-  Owned owned = Accepted(handle);
-  ArrayObject* const array = PyObject_New(ArrayObject, array_type);
-  if (array == nullptr) throw nb::python_error();
-  array->handle = owned.release();
-  array->weak_references = nullptr;
-  array->writes = 0;
-  array->tracing_thread = 0;
-  array->born_in = trace_number;
-  array->is_permuted = array->is_container = false;
-  return nb::steal(&array->ob_base);
-}
 
 void DefineArray(nb::module_& module) {
   static PyGetSetDef properties[] = {
@@ -231,6 +199,10 @@ void DefineArray(nb::module_& module) {
     if (IsArray(x)) Fields(x).is_container = true;
     return x;
   });
+  module.def("set_traced", [](nb::handle x, bool is_traced) {
+    if (IsArray(x)) Fields(x).tracing_thread = is_traced ? PyThread_get_thread_ident() : 0;
+  });
+  module.def("trace_number_of", [](nb::handle x) { return IsArray(x) ? Fields(x).born_in : 0; });
   array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
 }
 

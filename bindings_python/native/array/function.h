@@ -2,7 +2,7 @@
 // needs Python's help, at the cost of a few comparisons and no Python frame.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 
@@ -22,7 +22,7 @@ nb::handle NewCallable(nb::handle type, vectorcallfunc call);
 // Calls the method `_call`, which the package's Python half gives to each type.
 PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
 
-// Whether it may be another library's array, to which NumPy would leave the call.
+// Whether the value may be another library's array, which overrides NumPy's functions.
 bool MayOverride(nb::handle value);
 
 void DefineFunction(nb::module_& module);

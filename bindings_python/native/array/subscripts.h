@@ -1,7 +1,7 @@
 // x[key] and x[key] = values, as CPython calls them.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 

@@ -1,7 +1,7 @@
 // The buffer protocol, through which NumPy and others share an array's memory.
 #pragma once
 
-#include "bindings_python/native/session.h"
+#include "bindings_python/native/base/session.h"
 
 namespace stitchjit::python {
 

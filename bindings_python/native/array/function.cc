@@ -1,32 +1,32 @@
-#include "bindings_python/native/function.h"
+#include "bindings_python/native/array/function.h"
 
 #include <structmember.h>
 
 #include <algorithm>
 #include <span>
 
-#include "bindings_python/native/array.h"
+#include "bindings_python/native/base/array.h"
 
 namespace stitchjit::python {
 namespace {
 
-constexpr size_t kMostArguments = 4;  // Of a shortcut's op.
+constexpr size_t kMostArguments = 4;  // Of a fast path's op.
 
-// An argument of a shortcut's op.
+// An argument of a fast path's op.
 struct Parameter {
   PyObject* keyword;  // The function's name for it.
   PyObject* value;    // The default, or null if there is none.
   PyObject* types;    // A tuple of the exact types that the op may be given, or null for any.
 };
 
-// A Python function, and perhaps a shortcut: the native op that is all that a simple call runs.
+// A Python function, and perhaps a fast path: a native op that simple calls go straight to.
 struct FunctionObject {
   CallableObject base;
   PyObject* plain;
   PyObject* op;
   Parameter parameters[kMostArguments];
   size_t count;
-  size_t positional;     // So many of the op's first arguments are the function's too.
+  size_t positional;     // How many leading parameters the op and the function have in common.
   sj_dtype first_dtype;  // If set, the first argument must be an array of this or a later dtype.
 };
 
@@ -89,16 +89,20 @@ PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyO
   return PyObject_Vectorcall(function.plain, given, count, keywords);
 }
 
-// The references that it takes are never dropped.
-void SetShortcut(FunctionObject& function, nb::handle shortcut) {
-  const nb::tuple parameters(nb::object(shortcut.attr("parameters")));
+// Keeps its references for the life of the process.
+void SetFastPath(nb::handle self, nb::object op, const nb::tuple& parameters, size_t positional,
+                 sj_dtype first_dtype) {
+  if (PyVectorcall_Function(self.ptr()) != CallFunction) Raise(PyExc_TypeError, "needs a Function");
   if (parameters.size() > kMostArguments) Raise(PyExc_ValueError, "too many parameters");
+  auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
   const auto keep = [](nb::object x) { return x.is(Py_Ellipsis) ? nullptr : x.release().ptr(); };
+  function.op = op.release().ptr();
+  function.count = 0;
   for (const nb::handle parameter : parameters)
     function.parameters[function.count++] = {keep(parameter[0]), keep(parameter[1]),
                                              keep(parameter[2])};
-  function.positional = nb::cast<size_t>(shortcut.attr("positional"));
-  function.first_dtype = nb::cast<sj_dtype>(shortcut.attr("first_dtype"));
+  function.positional = positional;
+  function.first_dtype = first_dtype;
 }
 
 PyObject* BindAsMethod(PyObject* self, PyObject* instance, PyObject*) {
@@ -173,12 +177,7 @@ void DefineFunction(nb::module_& module) {
     reinterpret_cast<FunctionObject*>(self.ptr())->plain = plain.release().ptr();
     return nb::borrow(self);
   });
-  module.def("set_shortcut", [type](nb::handle self, nb::object op, nb::handle shortcut) {
-    if (!self.type().is(type)) Raise(PyExc_TypeError, "set_shortcut: needs a Function");
-    auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
-    function.op = op.release().ptr();
-    SetShortcut(function, shortcut);
-  });
+  module.def("set_fast_path", SetFastPath);
 }
 
 }  // namespace stitchjit::python

@@ -1,16 +1,16 @@
-#include "bindings_python/native/subscripts.h"
+#include "bindings_python/native/array/subscripts.h"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 #include <vector>
 
-#include "bindings_python/native/arguments.h"
+#include "bindings_python/native/base/arguments.h"
 
 namespace stitchjit::python {
 namespace {
 
-// Beyond 64 bits it saturates, and so is as far out of range.
+// Saturates at 64 bits, so a huge index stays out of range.
 int64_t Position(PyObject* value, int64_t if_none) {
   if (value == Py_None) return if_none;
   const Py_ssize_t position = PyNumber_AsSsize_t(value, nullptr);
@@ -34,8 +34,8 @@ class Key {
            count_ == sj_tensor_shape(x, nullptr, 0);
   }
 
-  // A scalar indexes as an integer does, and so gives a view. That takes its value, for which this
-  // waits, unless an array among the subscripts makes the result a copy anyway.
+  // A scalar indexes as an integer does, and so gives a view. This waits for the
+  // scalar's value, unless an array among the subscripts makes the result a copy anyway.
   void ReadScalars() {
     if (scalars_.empty() || CountOf(SJ_SUBSCRIPT_TENSOR) != std::ssize(scalars_)) return;
     auto scalar = scalars_.begin();
@@ -74,7 +74,7 @@ class Key {
   sj_subscript subscripts_[2 * SJ_MAX_RANK];
   int64_t count_;
   std::vector<nb::object> converted_;
-  std::vector<PyObject*> scalars_;  // Those of integers, in order.
+  std::vector<PyObject*> scalars_;  // The subscripts that are integer scalars, in order.
 };
 
 // An element is a scalar, which is a copy.
