@@ -1,17 +1,15 @@
 find_package(benchmark CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+include_directories(${PROJECT_SOURCE_DIR})
 
 add_executable(stitchjit_bench kernels.cc overhead.cc support.cc)
-target_include_directories(stitchjit_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_bench PRIVATE
   stitchjit::stitchjit benchmark::benchmark_main PkgConfig::OPENBLAS TBB::tbb)
 
 add_executable(stitchjit_planning_bench planning.cc support.cc)
-target_include_directories(stitchjit_planning_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_planning_bench PRIVATE stitchjit::stitchjit benchmark::benchmark TBB::tbb)
 
 add_executable(stitchjit_gpu_bench gpu/main.cc gpu/workloads.cc)
-target_include_directories(stitchjit_gpu_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stitchjit_gpu_bench PRIVATE stitchjit::stitchjit)
 target_compile_options(stitchjit_gpu_bench PRIVATE -Wno-missing-field-initializers)

@@ -35,6 +35,10 @@ std::pair<double, double> TakeTurns(benchmark::State& state, const Work& ours, c
   return {Median(our_times), Median(peer_times)};
 }
 
+void InTurns(benchmark::internal::Benchmark* benchmark) {
+  benchmark->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
+}
+
 void LayerNorm(benchmark::State& state) {
   constexpr int64_t kRows = 8192;
   constexpr int64_t kColumns = 768;
@@ -64,11 +68,7 @@ void LayerNorm(benchmark::State& state) {
       [&] { arena.execute([&] { tbb::parallel_for(0, threads, copy_share); }); });
   state.counters["time_over_copy"] = ours / copy;
 }
-BENCHMARK(LayerNorm)
-    ->Name("layer_norm")
-    ->UseManualTime()
-    ->Iterations(7)
-    ->Unit(benchmark::kMillisecond);
+BENCHMARK(LayerNorm)->Name("layer_norm")->Apply(InTurns);
 
 void Matmul(benchmark::State& state) {
   constexpr int kSize = 1024;
@@ -92,7 +92,7 @@ void Matmul(benchmark::State& state) {
   state.counters["speed_over_openblas"] = openblas / ours;
   state.SetLabel(std::string("OpenBLAS kernels: ") + openblas_get_corename());
 }
-BENCHMARK(Matmul)->Name("matmul")->UseManualTime()->Iterations(7)->Unit(benchmark::kMillisecond);
+BENCHMARK(Matmul)->Name("matmul")->Apply(InTurns);
 
 }  // namespace
 }  // namespace stitchjit::bench

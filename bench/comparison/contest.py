@@ -11,7 +11,7 @@ from collections import defaultdict
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from .peers import OURS, PEERS, THREADS, Peer
+from .peers import HOT_KERNELS, OURS, THREADS
 
 ROUNDS = 6
 COLD_ROUNDS = 5
@@ -33,8 +33,10 @@ class Contestant:
             **os.environ,
             **dict.fromkeys(("STITCHJIT_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"), cache),
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(THREADS)),
-            **PEERS.get(peer, Peer).environment,
+            "JAX_PLATFORMS": "cpu",
         }
+        if peer in HOT_KERNELS:
+            environment["STITCHJIT_HOT_KERNELS"] = HOT_KERNELS[peer]
         self.process = stack.enter_context(
             subprocess.Popen(
                 [sys.executable, "-m", f"{__package__}.measure", name, peer, str(seed), expected],

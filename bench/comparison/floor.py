@@ -1,22 +1,12 @@
 """The least time that this machine should need, by NumPy's rates of copying and multiplying."""
 
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 
+from .measure import sample
 from .peers import THREADS
-
-
-def _best_seconds(work: Callable[[], object], patience: float) -> float:
-    best = float("inf")
-    deadline = time.perf_counter() + patience
-    while (start := time.perf_counter()) < deadline:
-        work()
-        best = min(best, time.perf_counter() - start)
-    return best
 
 
 def copy_rate(moved_bytes: int) -> float:
@@ -29,14 +19,14 @@ def copy_rate(moved_bytes: int) -> float:
             np.copyto(target[part], source[part])
 
     with ThreadPoolExecutor(THREADS) as pool:
-        seconds = _best_seconds(lambda: list(pool.map(copy, range(THREADS))), 0.5)
+        seconds = min(sample(lambda: list(pool.map(copy, range(THREADS))), 0.5))
     return 2 * source.nbytes * repeats / seconds
 
 
 @cache
 def matmul_rate() -> float:
     square = np.ones((1536, 1536), np.float32)
-    return float(2 * len(square) ** 3 / _best_seconds(lambda: square @ square, 1.5))
+    return float(2 * len(square) ** 3 / min(sample(lambda: square @ square, 1.5)))
 
 
 def seconds(moved_bytes: int, flops: float) -> float:

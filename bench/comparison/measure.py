@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,18 +29,19 @@ def peers_of(workload: Workload) -> list[str]:
 def make_peer(peer: str, name: str, seed: int, folder: Path) -> Any:
     workload = workloads(seed)[name]
     if workload.group == "models":
-        return MODEL_PEERS[peer](name, workload.inputs(seed), folder)
+        return MODEL_PEERS[peer](workload, workload.inputs(seed), folder)
     if workload.group in PLUGIN_PEERS:
         return PLUGIN_PEERS[workload.group][peer](workload, workload.inputs(seed))
     return PEERS[peer](name, workload, workload.inputs(seed))
 
 
-def sample(peer: Any, seconds: float) -> list[float]:
+def sample(work: Callable[[], object], seconds: float) -> list[float]:
+    """The time of each call, from calling `work` for `seconds` and at least twice."""
     samples: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(samples) < 2 or time.perf_counter() < deadline:
         start = time.perf_counter()
-        peer.call()
+        work()
         samples.append(time.perf_counter() - start)
     return samples
 
@@ -86,7 +88,7 @@ def serve(name: str, peer_name: str, seed: int, expected: Path) -> None:
             keep_freed_pages()
         if mode == "check" and not workload.state and not workload.trains:
             check(peer.call(), expected)
-        times = [peak_bytes()] if mode in ("check", "memory") else sample(peer, float(seconds))
+        times = [peak_bytes()] if mode in ("check", "memory") else sample(peer.call, float(seconds))
         print(json.dumps(times), file=answers, flush=True)
 
 

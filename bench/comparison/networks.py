@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from .workloads import Host
+from .workloads import Host, by_name
 
 
 def build(name: str) -> Any:
-    """With the same weights in every process."""
+    """The network, with the same weights in every process."""
     import torch
 
     torch.manual_seed(0)
@@ -52,7 +52,7 @@ def _architecture(name: str) -> Any:
 
 
 def write_files(name: str, inputs: list[Host], folder: Path) -> None:
-    """Those that the peers load."""
+    """Writes the ONNX files and the export that the peers load."""
     import stitchjit as sj
 
     network = build(name)
@@ -82,7 +82,7 @@ def _write_onnx(network: Any, inputs: list[Host], path: Path, dynamic: bool) -> 
         network,
         tuple(example),
         path,
-        input_names=[f"x{i}" for i in range(len(inputs))],
+        input_names=list(by_name(inputs)),
         dynamic_shapes=[axes] * len(inputs) if dynamic else None,
         external_data=False,
         verbose=False,

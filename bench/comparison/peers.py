@@ -3,20 +3,20 @@
 import io
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any, ClassVar
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from . import formulas as f
 from . import namespaces
 from .namespaces import Unsupported
-from .workloads import Host, Workload
+from .workloads import Host, Workload, by_name
 
 THREADS = int(os.environ.get("STITCHJIT_NUM_THREADS") or len(os.sched_getaffinity(0)))
 
 
-def _as_tuple(results: Any) -> tuple[Any, ...]:
+def as_tuple(results: Any) -> tuple[Any, ...]:
     return tuple(results) if isinstance(results, tuple | list) else (results,)
 
 
@@ -31,12 +31,25 @@ def require_vector_instructions() -> None:
         raise RuntimeError("Inductor found no vector instructions, and would be unfairly slow")
 
 
+def lazy_session(model: Any) -> Callable[[], Any]:
+    """ONNX Runtime compiles as it makes a session, so making one must count in the first call."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    return cache(lambda: onnxruntime.InferenceSession(model, options))
+
+
 class Peer:
-    """NumPy with OpenCV, and the shape of the others. Making one does all that is not timed."""
+    """NumPy with OpenCV, and the base of the other peers. Construction is not timed.
 
-    environment: ClassVar[dict[str, str]] = {"JAX_PLATFORMS": "cpu"}
+    An `idiomatic` peer uses its library's own layers in place of the plain formulas.
+    """
 
-    def __init__(self, name: str, workload: Workload, inputs: list[Host]) -> None:
+    def __init__(
+        self, name: str, workload: Workload, inputs: list[Host], idiomatic: bool = False
+    ) -> None:
+        self.idiomatic = idiomatic
         self.name = name
         self.workload = workload
         self.steps = 0
@@ -62,9 +75,9 @@ class Peer:
         """What is timed."""
         self.steps += 1
         for request in self.requests[:-1]:
-            self.finish(_as_tuple(self.function(request, *self.arguments[1:])))
+            self.finish(as_tuple(self.function(request, *self.arguments[1:])))
         first = self.requests[-1] if self.requests else self.arguments[0]
-        results = _as_tuple(self.function(first, *self.arguments[1:]))
+        results = as_tuple(self.function(first, *self.arguments[1:]))
         self.arguments[: self.workload.state] = results[: self.workload.state]
         self.finish(results)
         return results
@@ -98,25 +111,14 @@ class Stitchjit(Peer):
         self.sj.sync(*results)
 
 
-class Untuned(Stitchjit):
-    environment: ClassVar = {"STITCHJIT_HOT_KERNELS": "specialise"}
-
-
-class Unspecialised(Stitchjit):
-    environment: ClassVar = {"STITCHJIT_HOT_KERNELS": "off"}
-
-
 class Torch(Peer):
-    idiomatic = False
-    compiles = False
-
     def resident(self, x: Host) -> Any:
         import torch
 
         torch.set_num_threads(THREADS)
         return torch.from_numpy(x.copy())
 
-    def eager(self) -> Callable[..., Any]:
+    def compiled(self) -> Callable[..., Any]:
         formula = (
             namespaces.torch_idioms().get(self.name) if self.idiomatic else self.workload.formula
         )
@@ -124,19 +126,7 @@ class Torch(Peer):
             raise Unsupported
         xp = namespaces.for_torch(self.idiomatic)
         # The others' results are dense.
-        return lambda *arguments: tuple(x.contiguous() for x in _as_tuple(formula(xp, *arguments)))
-
-    def compiled(self) -> Callable[..., Any]:
-        import torch
-
-        if not self.compiles:
-            return self.eager()
-        if self.workload.group == "image":
-            # This raises if it is unsupported, which compiling would hide.
-            self.eager()(*self.arguments)
-        require_vector_instructions()
-        function: Callable[..., Any] = torch.compile(self.eager())
-        return function
+        return lambda *arguments: tuple(x.contiguous() for x in as_tuple(formula(xp, *arguments)))
 
     def trainer(self) -> Callable[..., Any]:
         import torch
@@ -157,21 +147,18 @@ class Torch(Peer):
         return step
 
 
-class TorchIdiom(Torch):
-    idiomatic = True
-
-
 class Inductor(Torch):
-    compiles = True
-
-
-class InductorIdiom(Inductor):
-    idiomatic = True
-
     def compiled(self) -> Callable[..., Any]:
-        if self.name == "adamw":
+        import torch
+
+        if self.idiomatic and self.name == "adamw":
             raise Unsupported  # Inductor cannot trace the fused op.
-        return super().compiled()
+        eager = super().compiled()
+        if self.workload.group == "image":
+            eager(*self.arguments)  # This raises if it is unsupported, which compiling would hide.
+        require_vector_instructions()
+        function: Callable[..., Any] = torch.compile(eager)
+        return function
 
 
 class Jax(Peer):
@@ -251,26 +238,19 @@ class JaxPadded(Jax):
 class OnnxRuntime(Peer):
     """Runs PyTorch's export of the formula, with the weights as constants."""
 
-    source = Torch
-
     def compiled(self) -> Callable[..., Any]:
-        import onnxruntime
         import torch
 
-        if self.source.idiomatic and self.name in (
-            "adamw",
-            "norm_backward",
-            "standardise",
-            "gated_rms_norm",
-        ):
-            raise Unsupported  # ONNX has no such op.
-        traced = self.source(self.name, self.workload, self.arguments)
+        lacks_op = self.name in ("adamw", "norm_backward", "standardise", "gated_rms_norm")
+        if self.idiomatic and lacks_op:
+            raise Unsupported
+        traced = Torch(self.name, self.workload, self.arguments, self.idiomatic)
 
         class Model(torch.nn.Module):  # type: ignore[misc]
             def forward(_, *data: Any) -> Any:
                 return traced.function(*data, *traced.arguments[self.split :])
 
-        names = [f"x{i}" for i in range(self.split)]
+        names = list(by_name(self.arguments[: self.split]))
         file = io.BytesIO()
         torch.onnx.export(
             Model().eval(),
@@ -281,35 +261,24 @@ class OnnxRuntime(Peer):
             opset_version=20,
             dynamo=False,
         )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = THREADS
-        sessions: list[Any] = []
-
-        def run(*arguments: Any) -> Any:
-            if not sessions:  # It compiles here, so this counts as part of the first call.
-                sessions.append(onnxruntime.InferenceSession(file.getvalue(), options))
-            return sessions[0].run(None, dict(zip(names, arguments, strict=False)))
-
-        return run
-
-
-class OnnxRuntimeIdiom(OnnxRuntime):
-    source = TorchIdiom
+        session = lazy_session(file.getvalue())
+        return lambda *arguments: session().run(None, dict(zip(names, arguments, strict=False)))
 
 
 OURS = "stitchjit"
 UNTUNED, UNSPECIALISED, EXPORTED = f"{OURS} untuned", f"{OURS} unspecialised", f"{OURS} exported"
-PEERS: dict[str, type[Peer]] = {
+HOT_KERNELS = {UNTUNED: "specialise", UNSPECIALISED: "off"}  # Their STITCHJIT_HOT_KERNELS.
+PEERS: dict[str, Callable[[str, Workload, list[Host]], Peer]] = {
     OURS: Stitchjit,
-    UNTUNED: Untuned,
-    UNSPECIALISED: Unspecialised,
+    UNTUNED: Stitchjit,
+    UNSPECIALISED: Stitchjit,
     "numpy, opencv": Peer,
     "torch": Torch,
-    "torch idiom": TorchIdiom,
+    "torch idiom": partial(Torch, idiomatic=True),
     "inductor": Inductor,
-    "inductor idiom": InductorIdiom,
+    "inductor idiom": partial(Inductor, idiomatic=True),
     "jax": Jax,
     "jax padded": JaxPadded,
     "ort": OnnxRuntime,
-    "ort idiom": OnnxRuntimeIdiom,
+    "ort idiom": partial(OnnxRuntime, idiomatic=True),
 }

@@ -16,13 +16,12 @@ def _requests(workload: Workload, inputs: list[Host]) -> list[list[Host]]:
 
 
 class Torch:
-    """With no back end it is eager."""
+    """Runs or trains a module under torch.compile, or eagerly if `backend` is None."""
 
     def __init__(
         self, backend: str | None, workload: Workload, inputs: list[Host], freezes: bool = False
     ) -> None:
         import torch
-        from torch._inductor import config
 
         torch.set_num_threads(THREADS)
         torch.set_grad_enabled(workload.trains)
@@ -35,10 +34,12 @@ class Torch:
         self.optimizer = workload.trains and torch.optim.AdamW(
             self.function.requires_grad_().parameters(), 1e-4, fused=True
         )
-        if backend == "inductor":
-            require_vector_instructions()
-            config.freezing = freezes
         if backend:
+            from torch._inductor import config  # Here, so that eager runs do not pay its memory.
+
+            if backend == "inductor":
+                require_vector_instructions()
+                config.freezing = freezes
             options = {"freeze": freezes} if backend == OURS else None
             self.function = torch.compile(self.function, backend=backend, options=options)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import namespaces, networks, plugin_peers
-from .peers import Torch
+from .peers import Torch, as_tuple
 from .workloads import Host, Workload
 
 TOLERANCE = 1e-4  # Of each result's largest magnitude. An image may be one level off.
@@ -27,7 +27,7 @@ def reference(workload: Workload, inputs: list[Host]) -> list[Host]:
     if workload.lengths:
         wide[0] = wide[0][:, : workload.lengths[-1]]
     results = workload.formula(namespaces.for_numpy(), *wide)
-    return [np.asarray(x) for x in (results if isinstance(results, tuple) else [results])]
+    return [np.asarray(x) for x in as_tuple(results)]
 
 
 def check(results: tuple[Any, ...], path: Path) -> None:

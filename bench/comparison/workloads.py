@@ -40,6 +40,11 @@ class Workload:
         ]
 
 
+def by_name(inputs: list[Host]) -> dict[str, Host]:
+    """Under the names that they have in an ONNX file."""
+    return {f"x{i}": x for i, x in enumerate(inputs)}
+
+
 def _integers(shape: tuple[int, ...], bound: int, dtype: Any = np.int64) -> Any:
     return lambda rng: rng.integers(bound, size=shape, dtype=dtype)
 

@@ -80,12 +80,10 @@ std::vector<Workload> Workloads(int64_t shrink) {
       {"to_planar", {A{{1080 / shrink, 1920, 3}, SJ_UINT8, 256}, A{{3}}, A{{3}}}, ToPlanar},
       {"square_matmul",
        {A{{1024 / shrink, 1024}}, A{{1024, 1024}}},
-       [](In in) -> Tensors { return {matmul(in[0], in[1])}; },
-       false},
+       [](In in) -> Tensors { return {matmul(in[0], in[1])}; }},
       {"linear_gelu",
        {A{{128 / shrink, 768}}, A{{768, 3072}}, A{{3072}}},
-       [](In in) -> Tensors { return {Gelu(matmul(in[0], in[1]) + in[2])}; },
-       false},
+       [](In in) -> Tensors { return {Gelu(matmul(in[0], in[1]) + in[2])}; }},
   };
 }
 

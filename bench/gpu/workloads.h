@@ -20,7 +20,6 @@ struct Workload {
   std::string name;
   std::vector<Argument> arguments;
   Tensors (*formula)(const Tensors&);
-  bool is_fused = true;
 };
 
 // Any `shrink` but 1 divides each leading size.
