@@ -24,6 +24,14 @@ Tensor Upload(Place& place, const Known& known) {
 
 }  // namespace
 
+Known Known::Load(ir::DType dtype, const ir::Shape& shape, const void* data) {
+  Known known{dtype, shape, {}};
+  const auto* element = static_cast<const std::byte*>(data);
+  for (int64_t left = ir::ElementCount(shape); left > 0; --left, element += ByteWidth(dtype))
+    known.bits.push_back(ir::Scalar::Load(dtype, element).bits);
+  return known;
+}
+
 Value Value::Size(int64_t size) {
   return Value(Known{ir::DType::kI64, {}, {static_cast<uint64_t>(size)}});
 }
@@ -75,13 +83,9 @@ Known Value::Read() const {
   const int64_t count = tensor_.element_count();
   if (count > kMaxRead || IsComplex(dtype()))
     Fail(ErrorCode::kValue, "needs a few real numbers, but got ", tensor_.Describe());
-  const int64_t width = ByteWidth(dtype());
-  absl::InlinedVector<std::byte, 64> bytes(count * width);
+  absl::InlinedVector<std::byte, 64> bytes(count * ByteWidth(dtype()));
   capture::Read(tensor_.node, bytes.data(), std::nullopt);
-  Known known{dtype(), shape(), {}};
-  for (int64_t i = 0; i < count; ++i)
-    known.bits.push_back(ir::Scalar::Load(dtype(), &bytes[i * width]).bits);
-  return known;
+  return Known::Load(dtype(), shape(), bytes.data());
 }
 
 ir::Shape Value::Integers() const {

@@ -14,6 +14,8 @@ namespace stitchjit::capture {
 struct Known {
   static constexpr int64_t kMaxElements = 2 * ir::kMaxRank;
 
+  // Copies a dense array, aligned or not.
+  static Known Load(ir::DType dtype, const ir::Shape& shape, const void* data);
   ir::Scalar operator[](size_t position) const { return {dtype, bits[position]}; }
 
   ir::DType dtype = ir::DType::kI64;

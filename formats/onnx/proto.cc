@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
+#include <variant>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/escaping.h"
@@ -11,11 +12,14 @@
 namespace stitchjit::formats::onnx {
 namespace {
 
+using capture::Port;
 using Wire = protozero::pbf_wire_type;
 
 // One field of a message. Its wire type is checked, which protozero only asserts.
 class Field {
  public:
+  using Reader = absl::FunctionRef<void(Field&)>;  // Must read or skip the field.
+
   Field(protozero::pbf_reader& reader, const char* message) : reader_(reader), message_(message) {}
 
   uint32_t tag() const { return reader_.tag(); }
@@ -28,7 +32,7 @@ class Field {
     return {view.data(), view.size()};
   }
 
-  // Numbers that are `width` bytes wide, or varints for 0, be they packed or not.
+  // Reads a repeated number, packed or not. Each is `width` bytes wide, or a varint if that is 0.
   void Numbers(size_t width, absl::FunctionRef<void(uint64_t)> take) {
     if (!is_packed()) {
       return take(width == 0   ? Integer()
@@ -45,6 +49,11 @@ class Field {
     }
   }
 
+  void ReadInto(int64_t* integer) { *integer = Integer(); }
+  void ReadInto(Bytes* text) { *text = Text(); }
+  void ReadInto(std::vector<Bytes>* list) { list->push_back(Text()); }
+  void ReadInto(Reader read) { read(*this); }
+
  private:
   protozero::pbf_reader& Expect(Wire wire) {
     if (reader_.wire_type() == wire) return reader_;
@@ -55,11 +64,23 @@ class Field {
   const char* message_;
 };
 
-// `visit` must read or skip each field.
-void Parse(Bytes bytes, const char* message, absl::FunctionRef<void(Field&)> visit) {
+// A field's number in onnx.proto, and the variable or the function that takes its value.
+struct Target {
+  uint32_t tag;
+  std::variant<int64_t*, Bytes*, std::vector<Bytes>*, Field::Reader> into;
+};
+
+// `message` names the message in errors. `others` gets the fields that have no target.
+void Parse(
+    Bytes bytes, const char* message, std::initializer_list<Target> targets,
+    Field::Reader others = [](Field& field) { field.Skip(); }) {
   try {
     protozero::pbf_reader reader(bytes.data(), bytes.size());
-    for (Field field(reader, message); reader.next();) visit(field);
+    for (Field field(reader, message); reader.next();) {
+      const Target* const target = std::ranges::find(targets, field.tag(), &Target::tag);
+      std::visit([&](auto into) { field.ReadInto(into); },
+                 target == targets.end() ? others : target->into);
+    }
   } catch (const protozero::end_of_buffer_exception&) {
     throw Damage(absl::StrCat(message, " is cut short"));
   } catch (const protozero::exception&) {
@@ -67,97 +88,61 @@ void Parse(Bytes bytes, const char* message, absl::FunctionRef<void(Field&)> vis
   }
 }
 
-Bytes Domain(Field& field) {
-  const Bytes domain = field.Text();
-  return domain == "ai.onnx" ? "" : domain;
+// The standard's domain has two names, and we use the empty one.
+auto DomainInto(Bytes& domain) {
+  return [&](Field& field) {
+    domain = field.Text();
+    if (domain == "ai.onnx") domain = "";
+  };
 }
 
-Opset ParseOpset(Bytes message) {
-  Opset opset;
-  Parse(message, "an opset", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        opset.domain = Domain(field);
-        break;
-      case 2:
-        opset.version = field.Integer();
-        break;
-      default:
-        field.Skip();
-    }
-  });
-  return opset;
+auto OpsetInto(std::vector<Opset>& opsets) {
+  return [&](Field& field) {
+    Opset& opset = opsets.emplace_back();
+    Parse(field.Text(), "an opset", {{1, DomainInto(opset.domain)}, {2, &opset.version}});
+  };
 }
 
 void ParseExternalEntry(Bytes message, TensorProto& tensor) {
   Bytes key;
   Bytes value;
-  Parse(message, "a tensor's external data", [&](Field& field) {
-    if (field.tag() > 2) return field.Skip();
-    (field.tag() == 1 ? key : value) = field.Text();
-  });
+  Parse(message, "a tensor's external data", {{1, &key}, {2, &value}});
   if (key == "location") tensor.location = value;
   if (key == "offset") tensor.offset = value;
   if (key == "length") tensor.length = value;
 }
 
-std::vector<capture::Port::Axis> ParseShape(Bytes message) {
-  std::vector<capture::Port::Axis> axes;
-  Parse(message, "a shape", [&](Field& entry) {
-    if (entry.tag() != 1) return entry.Skip();
+std::vector<Port::Axis> ParseShape(Bytes message) {
+  std::vector<Port::Axis> axes;
+  const auto size = [&](Field& f) { axes.back().size = std::max(f.Integer(), Port::kDynamic); };
+  const auto name = [&](Field& f) { axes.back().name = Printable(f.Text()); };
+  const auto dimension = [&](Field& field) {
     if (axes.size() == ir::kMaxRank) throw Damage("a shape has too many axes");
-    capture::Port::Axis& axis = axes.emplace_back();
-    Parse(entry.Text(), "a dimension", [&](Field& field) {
-      switch (field.tag()) {
-        case 1:
-          axis.size = std::max(field.Integer(), capture::Port::kDynamic);
-          break;
-        case 2:
-          axis.name = Printable(field.Text());
-          break;
-        default:
-          field.Skip();
-      }
-    });
-  });
+    axes.emplace_back();
+    Parse(field.Text(), "a dimension", {{1, size}, {2, name}});
+  };
+  Parse(message, "a shape", {{1, dimension}});
   return axes;
 }
 
 void ParseType(Bytes message, ValueInfoProto& info) {
-  Parse(message, "a type", [&](Field& type) {
-    switch (type.tag()) {
-      case 4:
-        info.kind = "sequence";
-        break;
-      case 5:
-        info.kind = "map";
-        break;
-      case 7:
-        info.kind = "opaque";
-        break;
-      case 8:
-        info.kind = "sparse tensor";
-        break;
-      case 9:
-        info.kind = "optional";
-        break;
-      default:
-        break;
-    }
-    if (type.tag() != 1) return type.Skip();
-    Parse(type.Text(), "a tensor's type", [&](Field& field) {
-      switch (field.tag()) {
-        case 1:
-          info.dtype = field.Integer();
-          break;
-        case 2:
-          info.axes = ParseShape(field.Text());
-          break;
-        default:
-          field.Skip();
-      }
-    });
-  });
+  const auto shape = [&](Field& field) { info.axes = ParseShape(field.Text()); };
+  const auto tensor = [&](Field& field) {
+    Parse(field.Text(), "a tensor's type", {{1, &info.dtype}, {2, shape}});
+  };
+  const auto other = [&](const char* kind) {
+    return [&info, kind](Field& field) {
+      info.kind = kind;
+      field.Skip();
+    };
+  };
+  Parse(message, "a type",
+        {{1, tensor},
+         {4, other("sequence")},
+         {5, other("map")},
+         {7, other("opaque")},
+         {8, other("sparse tensor")},
+         {9, other("optional")}});
 }
 
 // The length of the printable character that the text starts with, or 0.
@@ -187,106 +172,63 @@ std::string Printable(Bytes text) {
 }
 
 TensorProto::TensorProto(Bytes message) {
+  const auto sizes = [&](Field& field) {
+    field.Numbers(0, [&](uint64_t size) {
+      if (shape.size() == ir::kMaxRank) throw Damage("a tensor has too many axes");
+      shape.push_back(static_cast<int64_t>(size));
+    });
+  };
+  // Floats that are all in one packed field have the layout of raw data.
   int float_fields = 0;
-  Parse(message, "a tensor", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        return field.Numbers(0, [&](uint64_t size) {
-          if (shape.size() == ir::kMaxRank) throw Damage("a tensor has too many axes");
-          shape.push_back(static_cast<int64_t>(size));
-        });
-      case 2:
-        dtype = field.Integer();
-        break;
-      case 4:
-      case 10:
-        if (++float_fields == 1 && field.is_packed()) return void(raw = field.Text());
-        raw.reset();
-        return field.Skip();
-      case 8:
-        name = field.Text();
-        break;
-      case 9:
-        raw = field.Text();
-        break;
-      case 13:
-        return ParseExternalEntry(field.Text(), *this);
-      case 14:
-        is_external = field.Integer() == 1;
-        break;
-      default:
-        field.Skip();
-    }
-  });
+  const auto floats = [&](Field& field) {
+    if (++float_fields == 1 && field.is_packed()) return void(raw = field.Text());
+    raw.reset();
+    field.Skip();
+  };
+  Parse(message, "a tensor",
+        {{1, sizes},
+         {2, &dtype},
+         {4, floats},
+         {8, &name},
+         {9, [&](Field& field) { raw = field.Text(); }},
+         {10, floats},
+         {13, [&](Field& field) { ParseExternalEntry(field.Text(), *this); }},
+         {14, [&](Field& field) { is_external = field.Integer() == 1; }}});
 }
 
 std::vector<uint64_t> TensorProto::Numbers(Bytes message) {
   std::vector<uint64_t> numbers;
   const auto append = [&](uint64_t number) { numbers.push_back(number); };
-  Parse(message, "a tensor", [&](Field& field) {
-    switch (field.tag()) {
-      case 4:
-        return field.Numbers(sizeof(float), append);
-      case 10:
-        return field.Numbers(sizeof(double), append);
-      case 5:
-      case 7:
-      case 11:
-        return field.Numbers(0, append);
-      default:
-        field.Skip();
-    }
-  });
+  const auto floats = [&](Field& field) { field.Numbers(sizeof(float), append); };
+  const auto doubles = [&](Field& field) { field.Numbers(sizeof(double), append); };
+  const auto varints = [&](Field& field) { field.Numbers(0, append); };
+  Parse(message, "a tensor",
+        {{4, floats}, {5, varints}, {7, varints}, {10, doubles}, {11, varints}});
   return numbers;
 }
 
 ValueInfoProto::ValueInfoProto(Bytes message) {
-  Parse(message, "an input or output", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        name = field.Text();
-        break;
-      case 2:
-        return ParseType(field.Text(), *this);
-      default:
-        field.Skip();
-    }
-  });
+  const auto type = [&](Field& field) { ParseType(field.Text(), *this); };
+  Parse(message, "an input or output", {{1, &name}, {2, type}});
 }
 
 AttributeProto::AttributeProto(Bytes message) {
   int64_t implied = 0;  // The oldest files state no type.
-  Parse(message, "an attribute", [&](Field& field) {
-    if (field.tag() >= 2 && field.tag() <= 9) implied = field.tag() - 1;
-    switch (field.tag()) {
-      case 1:
-        name = field.Text();
-        break;
-      case 2:
-      case 7:
-        return field.Numbers(sizeof(float), [&](uint64_t bits) {
-          reals.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
-        });
-      case 3:
-      case 8:
-        return field.Numbers(0, [&](uint64_t i) { integers.push_back(static_cast<int64_t>(i)); });
-      case 4:
-      case 9:
-        return texts.push_back(field.Text());
-      case 5:
-      case 6:
-        inner = field.Text();
-        break;
-      case 20:
-        type = field.Integer();
-        break;
-      case 21:
-        reference = field.Text();
-        break;
-      default:
-        field.Skip();
+  const auto value = [&](Field& field) {
+    // Fields 2 to 9 hold the value, for the types 1 to 8.
+    if (field.tag() > 9) return field.Skip();
+    implied = field.tag() - 1;
+    if (implied == kFloat || implied == kFloats) {
+      field.Numbers(sizeof(float), [&](uint64_t bits) {
+        reals.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+      });
+    } else if (implied == kInt || implied == kInts) {
+      field.Numbers(0, [&](uint64_t i) { integers.push_back(static_cast<int64_t>(i)); });
+    } else {
+      (implied == kString || implied == kStrings ? texts.emplace_back() : inner) = field.Text();
     }
-  });
+  };
+  Parse(message, "an attribute", {{1, &name}, {20, &type}, {21, &reference}}, value);
   if (type == 0) type = implied;
   // A writer may leave out a zero.
   if (type == kFloat) reals.resize(1);
@@ -295,77 +237,33 @@ AttributeProto::AttributeProto(Bytes message) {
 }
 
 NodeProto::NodeProto(Bytes message) {
-  Parse(message, "a node", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        return inputs.push_back(field.Text());
-      case 2:
-        return outputs.push_back(field.Text());
-      case 3:
-        name = field.Text();
-        break;
-      case 4:
-        op = field.Text();
-        break;
-      case 5:
-        return attributes.push_back(field.Text());
-      case 7:
-        domain = Domain(field);
-        break;
-      case 8:
-        overload = field.Text();
-        break;
-      default:
-        field.Skip();
-    }
-  });
+  Parse(message, "a node",
+        {{1, &inputs},
+         {2, &outputs},
+         {3, &name},
+         {4, &op},
+         {5, &attributes},
+         {7, DomainInto(domain)},
+         {8, &overload}});
   if (op.empty()) throw Damage("a node has no op");
 }
 
 GraphProto::GraphProto(Bytes message) {
-  Parse(message, "a graph", [&](Field& field) {
-    has_sparse_initializers |= field.tag() == 15;
-    switch (field.tag()) {
-      case 1:
-        return nodes.push_back(field.Text());
-      case 5:
-        return initializers.push_back(field.Text());
-      case 11:
-        return inputs.push_back(field.Text());
-      case 12:
-        return outputs.push_back(field.Text());
-      default:
-        field.Skip();
-    }
-  });
+  Parse(
+      message, "a graph",
+      {{1, &nodes}, {5, &initializers}, {11, &inputs}, {12, &outputs}, {15, &sparse_initializers}});
 }
 
 FunctionProto::FunctionProto(Bytes message) {
-  Parse(message, "a function", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        name = field.Text();
-        break;
-      case 4:
-        return inputs.push_back(field.Text());
-      case 5:
-        return outputs.push_back(field.Text());
-      case 7:
-        return nodes.push_back(field.Text());
-      case 9:
-        return opsets.push_back(ParseOpset(field.Text()));
-      case 10:
-        domain = Domain(field);
-        break;
-      case 11:
-        return defaults.push_back(field.Text());
-      case 13:
-        overload = field.Text();
-        break;
-      default:
-        field.Skip();
-    }
-  });
+  Parse(message, "a function",
+        {{1, &name},
+         {4, &inputs},
+         {5, &outputs},
+         {7, &nodes},
+         {9, OpsetInto(opsets)},
+         {10, DomainInto(domain)},
+         {11, &defaults},
+         {13, &overload}});
 }
 
 ModelProto::ModelProto(Bytes message) {
@@ -373,22 +271,8 @@ ModelProto::ModelProto(Bytes message) {
   if (message.starts_with("PK\3\4")) throw Damage("it is a zip archive, as torch.save writes");
   if (message.starts_with("version https://git-lfs"))
     throw Damage("it is a Git LFS pointer, not the file that it points to");
-  Parse(message, "the model", [&](Field& field) {
-    switch (field.tag()) {
-      case 1:
-        ir_version = field.Integer();
-        break;
-      case 7:
-        graph = field.Text();
-        break;
-      case 8:
-        return opsets.push_back(ParseOpset(field.Text()));
-      case 25:
-        return functions.push_back(field.Text());
-      default:
-        field.Skip();
-    }
-  });
+  Parse(message, "the model",
+        {{1, &ir_version}, {7, &graph}, {8, OpsetInto(opsets)}, {25, &functions}});
   if (graph.empty()) throw Damage("it has no graph");
   if (opsets.empty()) throw Damage("it names no opset");
 }

@@ -1,5 +1,5 @@
-// The messages of onnx.proto, as far as running a model needs them. They refer to the bytes that
-// they were parsed from. Those within them stay bytes, so that parsing never recurses.
+// The messages of onnx.proto, as far as running a model needs them. Each refers to the bytes that
+// it was parsed from. Nested messages stay unparsed bytes, so that parsing never recurses.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ namespace stitchjit::formats::onnx {
 
 using Bytes = std::string_view;
 
-// What parsing throws. The text says what is wrong with the file.
+// Thrown by parsing. The text says what is wrong with the file.
 struct Damage : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -23,13 +23,13 @@ std::string Printable(Bytes text);
 
 struct TensorProto {
   explicit TensorProto(Bytes message);
-  // The elements that are not raw. Those of a float type are their bits.
+  // The elements of a tensor that has no `raw`. A float is given as its bits.
   static std::vector<uint64_t> Numbers(Bytes message);
 
   Bytes name;
   int64_t dtype = 0;
   ir::Shape shape;
-  std::optional<Bytes> raw;  // Also packed floats, which lie in the same way.
+  std::optional<Bytes> raw;  // Raw data, or packed floats, which have the same layout.
   bool is_external = false;
   Bytes location, offset, length;
 };
@@ -38,7 +38,7 @@ struct ValueInfoProto {
   explicit ValueInfoProto(Bytes message);
 
   Bytes name;
-  const char* kind = nullptr;  // "sequence", unless it is a tensor or does not say.
+  const char* kind = nullptr;  // Such as "sequence". Null for a tensor, or if unstated.
   int64_t dtype = 0;
   std::optional<std::vector<capture::Port::Axis>> axes;
 };
@@ -60,7 +60,7 @@ struct AttributeProto {
   explicit AttributeProto(Bytes message);
 
   Bytes name;
-  Bytes reference;  // In a function: the attribute of its call that this stands for.
+  Bytes reference;  // In a function: the name of the call's attribute that supplies the value.
   int64_t type = 0;
   std::vector<double> reals;
   std::vector<int64_t> integers;
@@ -78,8 +78,7 @@ struct NodeProto {
 struct GraphProto {
   explicit GraphProto(Bytes message);
 
-  std::vector<Bytes> nodes, initializers, inputs, outputs;
-  bool has_sparse_initializers = false;
+  std::vector<Bytes> nodes, initializers, sparse_initializers, inputs, outputs;
 };
 
 struct Opset {

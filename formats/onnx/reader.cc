@@ -20,14 +20,15 @@ namespace {
 
 using namespace capture;
 
-// Functions that call each other can make a small file stand for any amount of code. Beyond the
-// file's own size it may be this much, counting each node as at least the second number of bytes.
+// Functions that call each other can make a small file expand to any amount of code. The code may
+// exceed the file's size by kMaxExpansion bytes, and each inlined node counts as at least
+// kNodeBytes.
 constexpr int64_t kMaxExpansion = 128 << 20;
 constexpr int64_t kNodeBytes = 256;
 
 struct Scope;
 
-// An attribute, and where the names in a graph that it has are defined.
+// An attribute, with the scope in which its subgraph, if any, looks names up.
 struct Attribute {
   AttributeProto proto;
   const Scope* scope;
@@ -43,7 +44,7 @@ struct Scope {
   HashMap<Bytes, ValueId> values = {};
 };
 
-// If it is imported more than once, the highest version counts.
+// If the standard opset is imported more than once, the highest version counts.
 int64_t StandardOpset(const std::vector<Opset>& opsets, int64_t otherwise) {
   std::optional<int64_t> highest;
   for (const Opset& opset : opsets) {
@@ -119,7 +120,7 @@ class Reader {
     throw Damage(absl::StrCat("\"", Printable(name), "\" is used before it is defined"));
   }
 
-  // A tensor in a function is one constant, however often that is called.
+  // A tensor in a function is one constant, however often the function is called.
   ValueId ConstantFor(Bytes message) {
     const auto [entry, is_new] = tensor_ids_.try_emplace(message.data());
     if (!is_new) return entry->second;
@@ -139,7 +140,7 @@ class Reader {
     Enter();
     Scope scope{&outer, outer.opset, outer.attributes};
     Block block;
-    if (graph.has_sparse_initializers)
+    if (!graph.sparse_initializers.empty())
       Fail(ErrorCode::kValue, "cannot run ", source_.name(), ": unsupported types: sparse tensor");
     Spend(kNodeBytes * (graph.initializers.size() + graph.inputs.size() + graph.outputs.size()));
     // Of two initializers with one name, the last counts.
@@ -168,7 +169,8 @@ class Reader {
     return block;
   }
 
-  // Those that stand for an attribute of a function's call become that, or go if it has none.
+  // A reference to an attribute of the function's call is resolved, or dropped if the call lacks
+  // it.
   void AddAttributes(const std::vector<Bytes>& messages, const Scope& scope, Attributes& into) {
     for (const Bytes message : messages) {
       Attribute attribute{AttributeProto(message), &scope, message.size()};
@@ -242,14 +244,9 @@ class Reader {
   }
 
   ValueId ConstantOf(ir::DType dtype, const void* data, int64_t count, bool is_list) {
-    Known known{dtype, is_list ? ir::Shape{count} : ir::Shape(), {}};
-    if (count > Known::kMaxElements)
-      return code_.NewConstant(FromHost(place_, dtype, known.shape, data));
-    for (int64_t i = 0; i < count; ++i) {
-      const char* const element = static_cast<const char*>(data) + i * ByteWidth(dtype);
-      known.bits.push_back(ir::Scalar::Load(dtype, element).bits);
-    }
-    return code_.NewConstant(Value::Constant(place_, std::move(known)));
+    const ir::Shape shape = is_list ? ir::Shape{count} : ir::Shape();
+    if (count > Known::kMaxElements) return code_.NewConstant(FromHost(place_, dtype, shape, data));
+    return code_.NewConstant(Value::Constant(place_, Known::Load(dtype, shape, data)));
   }
 
   std::vector<ValueId> Inline(const FunctionProto& function, const Argument::Values& inputs,
@@ -272,33 +269,28 @@ class Reader {
     return results;
   }
 
-  Argument ArgumentFor(Bytes name, const Attribute& attribute) {
+  decltype(Argument::content) ContentOf(const Attribute& attribute) {
     const AttributeProto& proto = attribute.proto;
-    Argument argument{Printable(name), {}};
     switch (proto.type) {
       case AttributeProto::kFloat:
       case AttributeProto::kFloats:
-        argument.content = proto.reals;
-        break;
+        return proto.reals;
       case AttributeProto::kInt:
       case AttributeProto::kInts:
-        argument.content = proto.integers;
-        break;
+        return proto.integers;
       case AttributeProto::kString:
       case AttributeProto::kStrings:
-        argument.content = Argument::Texts(proto.texts.begin(), proto.texts.end());
-        break;
+        return Argument::Texts(proto.texts.begin(), proto.texts.end());
       case AttributeProto::kTensor:
-        argument.content = Argument::Values{ConstantFor(proto.inner)};
-        break;
-      case AttributeProto::kGraph:
-        argument.content.emplace<Argument::Blocks>().push_back(
-            ReadGraph(GraphProto(proto.inner), *attribute.scope, false));
-        break;
+        return Argument::Values{ConstantFor(proto.inner)};
+      case AttributeProto::kGraph: {
+        Argument::Blocks blocks;
+        blocks.push_back(ReadGraph(GraphProto(proto.inner), *attribute.scope, false));
+        return blocks;
+      }
       default:
-        break;
+        return {};
     }
-    return argument;
   }
 
   // See kEmptyOutputs. A size that is not stated is 0.
@@ -326,7 +318,7 @@ class Reader {
               Printable(node.name)};
     call.arguments.push_back({"", std::move(inputs)});
     for (const auto& [name, attribute] : attributes) {
-      call.arguments.push_back(ArgumentFor(name, attribute));
+      call.arguments.push_back({Printable(name), ContentOf(attribute)});
       if (name == "body" && (op == "Loop" || op == "Scan"))
         call.arguments.push_back(EmptyOutputs(GraphProto(attribute.proto.inner)));
     }

@@ -102,10 +102,7 @@ Value Source::Load(capture::Place& place, Bytes message) {
   if (count <= Known::kMaxElements) {
     std::byte data[Known::kMaxElements * sizeof(uint64_t)];
     copy_to(data);
-    Known known{dtype, tensor.shape, {}};
-    for (int64_t i = 0; i < count; ++i)
-      known.bits.push_back(ir::Scalar::Load(dtype, data + i * width).bits);
-    return Value::Constant(place, std::move(known));
+    return Value::Constant(place, Known::Load(dtype, tensor.shape, data));
   }
   const devices::BufferRef buffer = HostOf(place).device->Allocate(bytes);
   copy_to(buffer->data());
