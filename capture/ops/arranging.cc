@@ -86,7 +86,7 @@ Tensor Roll(const Tensor& x, int64_t shift, std::optional<int64_t> axis) {
   if (!axis) return Reshape(Roll(Flatten(x), shift, 0), x.shape());
   const int64_t size = x.shape()[ResolveAxis(x, *axis)];
   const int64_t split = size == 0 ? 0 : (size - shift % size) % size;
-  return Concat({Slice(x, {{*axis, split, size, 1}}), Slice(x, {{*axis, 0, split, 1}})}, *axis);
+  return Concat({Between(x, *axis, split), Between(x, *axis, 0, split)}, *axis);
 }
 
 Tensor Repeat(const Tensor& x, const Tensor& counts, std::optional<int64_t> given_axis) {
@@ -103,7 +103,7 @@ Tensor Repeat(const Tensor& x, const Tensor& counts, std::optional<int64_t> give
   Evaluate({ends.node, least.node});
   if (ReadInteger(least) < 0)
     Fail(ErrorCode::kValue, "a count is negative, or their sum overflows");
-  const Tensor positions = RecordIota(x.place(), ReadInteger(Slice(ends, {{0, -1, INT64_MAX, 1}})));
+  const Tensor positions = RecordIota(x.place(), ReadInteger(Between(ends, 0, -1)));
   return Take(x, SearchSorted(ends, positions, true), axis);
 }
 
@@ -122,10 +122,8 @@ Tensor Diff(const Tensor& x, int64_t order, int64_t axis) {
   if (needed > kMaxOrder)
     Fail(ErrorCode::kValue, "the order is ", order, ", but must be at most ", kMaxOrder);
   Tensor result = x;
-  for (int64_t taken = 0; taken < needed; ++taken) {
-    result =
-        Binary(op, Slice(result, {{axis, 1, INT64_MAX, 1}}), Slice(result, {{axis, 0, -1, 1}}));
-  }
+  for (int64_t taken = 0; taken < needed; ++taken)
+    result = Binary(op, Between(result, axis, 1), Between(result, axis, 0, -1));
   return result;
 }
 

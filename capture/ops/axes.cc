@@ -32,4 +32,10 @@ ir::Shape WithSize(ir::Integers shape, int64_t axis, int64_t size) {
   return result;
 }
 
+ir::Shape Joined(std::initializer_list<ir::Integers> lists) {
+  ir::Shape all;
+  for (const ir::Integers list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
 }  // namespace stitchjit::capture

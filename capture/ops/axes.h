@@ -30,5 +30,7 @@ int64_t ResolveAxis(const Tensor& x, int64_t axis, int64_t extra = 0);
 
 // `shape` with another size on one axis.
 ir::Shape WithSize(ir::Integers shape, int64_t axis, int64_t size);
+// The lists, one after another.
+ir::Shape Joined(std::initializer_list<ir::Integers> lists);
 
 }  // namespace stitchjit::capture

@@ -60,16 +60,10 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
 
 // Names an axis: its letter, or under the ellipsis -1, -2... counted from the last such axis.
 using Label = int64_t;
-using Labels = std::vector<Label>;
+using Labels = ir::Shape;
 using Sizes = std::map<Label, int64_t>;
 
 bool Has(const Labels& labels, Label label) { return std::ranges::count(labels, label) > 0; }
-
-Labels Joined(std::initializer_list<Labels> lists) {
-  Labels all;
-  for (const Labels& list : lists) all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
 
 // A tensor with a different label on each axis.
 struct Factor {

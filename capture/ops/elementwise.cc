@@ -43,16 +43,6 @@ DType OperandType(Op op, DType common, const Tensor& a, const Tensor* b) {
        b ? " and " + b->Describe() : "");
 }
 
-bool BroadcastInto(ir::Shape& shape, const ir::Shape& other) {
-  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
-  int64_t* size = shape.data() + (shape.size() - other.size());
-  for (const int64_t wanted : other) {
-    if (*size == 1) *size = wanted;
-    if (*size++ != wanted && wanted != 1) return false;
-  }
-  return true;
-}
-
 // A signed integer and a u64 promote to f64, which cannot tell all of their values apart.
 Tensor CompareAcrossSigns(Op op, const Tensor& a, const Tensor& b) {
   const bool first_is_signed = IsSigned(a.dtype());
@@ -75,6 +65,16 @@ Tensor CompareAcrossSigns(Op op, const Tensor& a, const Tensor& b) {
 }
 
 }  // namespace
+
+bool BroadcastInto(ir::Shape& shape, ir::Integers other) {
+  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
+  int64_t* size = shape.data() + (shape.size() - other.size());
+  for (const int64_t wanted : other) {
+    if (*size == 1) *size = wanted;
+    if (*size++ != wanted && wanted != 1) return false;
+  }
+  return true;
+}
 
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b) {
   ir::Shape shape = a.shape();

@@ -32,6 +32,8 @@ Tensor HostScalar(Place& place, T value) {
   }
 }
 
+// Widens `shape` to what it and `other` broadcast to. False if they do not broadcast.
+bool BroadcastInto(ir::Shape& shape, ir::Integers other);
 // The shape that both broadcast to.
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b);
 ir::DType ResultType(const Tensor& a, const Tensor& b);

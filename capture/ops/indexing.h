@@ -12,6 +12,10 @@ struct Range {
 };
 
 Tensor Slice(Tensor x, absl::Span<const Range> ranges);
+// x[start:stop] along one axis.
+inline Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop = INT64_MAX) {
+  return Slice(x, {{axis, start, stop, 1}});
+}
 // The values broadcast to the slice, and are cast to the dtype of x.
 Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values);
 

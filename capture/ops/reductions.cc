@@ -32,25 +32,12 @@ DType FoldType(Op op, const Tensor& x) {
   return ComputeType(x.dtype());
 }
 
-// A complex product mixes the real and imaginary parts, so no primitive computes it. This reduction
-// and the scan below take log2(n) elementwise steps instead.
+// A complex product mixes the real and imaginary parts, so no primitive computes it. This takes
+// log2(n) elementwise steps instead.
 Tensor ProductByHalves(Tensor z, int64_t axis) {
-  for (int64_t n; (n = z.shape()[axis]) > 1;) {
-    const auto part = [&](int64_t start, int64_t stop) {
-      return Slice(z, {{axis, start, stop, 1}});
-    };
-    z = Concat({part(0, n / 2) * part(n / 2, n / 2 * 2), part(n / 2 * 2, n)}, axis);
-  }
-  return z;
-}
-
-Tensor ProductsByDoubling(Tensor z, int64_t axis) {
-  const int64_t n = z.shape()[axis];
-  for (int64_t done = 1; done < n; done *= 2) {
-    const auto part = [&](int64_t start, int64_t stop) {
-      return Slice(z, {{axis, start, stop, 1}});
-    };
-    z = Concat({part(0, done), part(0, n - done) * part(done, n)}, axis);
+  for (int64_t half; (half = z.shape()[axis] / 2) > 0;) {
+    const Tensor pairs = Between(z, axis, 0, half) * Between(z, axis, half, 2 * half);
+    z = Concat({pairs, Between(z, axis, 2 * half)}, axis);
   }
   return z;
 }
@@ -139,13 +126,21 @@ Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
   const DType dtype = FoldType(op, x);
   Tensor result = Cast(x, dtype);
   if (op == Op::kCumulativeProd && IsComplex(dtype)) {
-    result = ProductsByDoubling(std::move(result), axis);
+    result = ScanByDoubling(std::move(result), axis, operator* <Tensor, Tensor>);
   } else if (x.shape()[axis] != 1) {
     result = Record({op, dtype, x.shape(), Encode(ir::Scan{axis})}, std::move(result));
   }
   result = Cast(std::move(result), x.dtype());
   if (!include_initial) return result;
   return Concat({Neutral(op, x, WithSize(x.shape(), axis, 1)), result}, axis);
+}
+
+Tensor ScanByDoubling(Tensor x, int64_t axis, Combine combine) {
+  for (int64_t done = 1; done < x.shape()[axis]; done *= 2) {
+    const Tensor rest = combine(Between(x, axis, 0, -done), Between(x, axis, done));
+    x = Concat({Between(x, axis, 0, done), rest}, axis);
+  }
+  return x;
 }
 
 Tensor ForSumming(const Tensor& x, std::optional<DType> dtype) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "capture/ops/public/reductions.h"
 
 namespace stitchjit::capture {
@@ -12,6 +13,9 @@ namespace stitchjit::capture {
 Tensor Reduce(ir::Op op, const Tensor& x, Axes axes, bool keep);
 // `op` is kCumulativeSum or kCumulativeProd.
 Tensor Scan(ir::Op op, const Tensor& x, int64_t axis, bool include_initial = false);
+// A scan by any associative function, in a logarithmic number of elementwise steps.
+using Combine = absl::FunctionRef<Tensor(const Tensor& earlier, const Tensor& later)>;
+Tensor ScanByDoubling(Tensor x, int64_t axis, Combine combine);
 
 // Casts x to `dtype`. Without a dtype, integers widen to 64 bits, as the array API's sum requires.
 Tensor ForSumming(const Tensor& x, std::optional<ir::DType> dtype);

@@ -20,10 +20,6 @@ namespace {
 using ir::DType;
 using ir::Op;
 
-Tensor Part(const Tensor& line, int64_t start, int64_t stop = INT64_MAX) {
-  return Slice(line, {{0, start, stop, 1}});
-}
-
 // The cumulative count of a vector's nonzero elements.
 Tensor RunningCount(const Tensor& line) {
   return Scan(Op::kCumulativeSum, Cast(Truth(line), DType::kI64), 0);
@@ -35,10 +31,11 @@ Tensor WhereItRises(const Tensor& counts) {
   Place& place = counts.place();
   if (counts.element_count() == 0) return counts;
   Evaluate({counts.node});
-  const Tensor blank = Full(place, 0, DType::kI64, {ReadInteger(Part(counts, -1)) + 1});
+  const Tensor blank = Full(place, 0, DType::kI64, {ReadInteger(Between(counts, 0, -1)) + 1});
   const Tensor positions = RecordIota(place, counts.element_count());
-  return Part(Put(Op::kScatter, blank, Flip(counts, Axes::All()), Flip(positions, Axes::All()), 0),
-              1);
+  const Tensor firsts =
+      Put(Op::kScatter, blank, Flip(counts, Axes::All()), Flip(positions, Axes::All()), 0);
+  return Between(firsts, 0, 1);
 }
 
 }  // namespace
@@ -68,7 +65,7 @@ TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
     Fail(ErrorCode::kValue, "k is ", k, ", but axis ", axis, " of ", x.Describe(), " has ", size,
          " elements");
   }
-  const Tensor indices = Slice(ArgSort(x, axis, largest), {{axis, 0, k, 1}});
+  const Tensor indices = Between(ArgSort(x, axis, largest), axis, 0, k);
   return {TakeAlongAxis(x, indices, axis), indices};
 }
 
@@ -119,9 +116,9 @@ UniqueElements Unique(const Tensor& x) {
   const Tensor line = Flatten(x);
   const Tensor order = ArgSort(line, 0, false);
   const Tensor sorted = Take(line, order, 0);
-  const Tensor first = Full(x.place(), 1, DType::kBool, Part(line, 0, 1).shape());
+  const Tensor first = Full(x.place(), 1, DType::kBool, Between(line, 0, 0, 1).shape());
   const Tensor groups =
-      RunningCount(Concat({first, NotEqual(Part(sorted, 1), Part(sorted, 0, -1))}, 0));
+      RunningCount(Concat({first, NotEqual(Between(sorted, 0, 1), Between(sorted, 0, 0, -1))}, 0));
   const Tensor starts = WhereItRises(groups);
   const Tensor end =
       Full(x.place(), HostScalar(x.place(), x.element_count()), DType::kI64, first.shape());
@@ -129,7 +126,7 @@ UniqueElements Unique(const Tensor& x) {
           .indices = Take(order, starts, 0),
           .inverse_indices =
               Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups - 1, 0), x.shape()),
-          .counts = Concat({Part(starts, 1), end}, 0) - starts};
+          .counts = Concat({Between(starts, 0, 1), end}, 0) - starts};
 }
 
 }  // namespace stitchjit::capture

@@ -21,12 +21,6 @@ namespace {
 using ir::DType;
 using ir::Op;
 
-ir::Shape Joined(std::initializer_list<ir::Integers> parts) {
-  ir::Shape all;
-  for (const ir::Integers part : parts) all.insert(all.end(), part.begin(), part.end());
-  return all;
-}
-
 // x is an image or a weight: [batch or output channel, channel, spatial...].
 ir::Integers SpatialSizes(const Tensor& x) { return ir::Integers(x.shape()).subspan(2); }
 

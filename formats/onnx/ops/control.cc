@@ -24,7 +24,7 @@ std::vector<Tensor> TensorsOf(Place& place, const Values& values) {
   return tensors;
 }
 
-// A body whose first results are carried into its next turn, and whose others are collected.
+// Runs a loop's body. Its first results are carried into the next turn, and the rest are collected.
 class Iteration {
  public:
   Iteration(const Operation& op, Values carried)
@@ -48,7 +48,7 @@ class Iteration {
       collected_[i].push_back(results[carried_.size() + i]);
   }
 
-  // The carried values, and then the collected ones, stacked along their axes or else the first.
+  // The carried values, and then each collected output stacked along its axis, by default 0.
   Values Finish(ir::Integers axes) const {
     Values results = carried_;
     for (size_t i = 0; i < collected_.size(); ++i) {
@@ -87,20 +87,13 @@ Value RunLoop(const Operation& op) {
   return op.SetAll(std::move(results));
 }
 
-// A list that is all zeros by default.
-ir::Shape ListOf(const Operation& op, const char* name, size_t length) {
-  ir::Shape given = op.Has(name) ? op.Integers(name) : ir::Shape(length);
-  RequireLength(given.size(), length, name);
-  return given;
-}
-
 // The inputs are the carried values, and then the scanned ones.
 Values Scanned(const Operation& op, Values carried) {
   const size_t count = op.Integer("num_scan_inputs");
   if (count > carried.size()) RequireLength(carried.size(), count, "inputs");
-  const ir::Shape axes = ListOf(op, "scan_input_axes", count);
+  const ir::Shape axes = op.Integers("scan_input_axes", count, 0);
   const ir::Shape backwards =
-      ListOf(op, op.opset() < 9 ? "directions" : "scan_input_directions", count);
+      op.Integers(op.opset() < 9 ? "directions" : "scan_input_directions", count, 0);
   std::vector<Tensor> scanned;
   for (size_t i = 0; i < count; ++i) {
     const Tensor x = MoveAxes(carried[carried.size() - count + i].On(op.place()), {axes[i]}, {0});
@@ -114,11 +107,11 @@ Values Scanned(const Operation& op, Values carried) {
     for (const Tensor& x : scanned) elements.emplace_back(At(x, 0, turn));
     scan.Step({}, elements);
   }
-  const ir::Shape prepends = ListOf(op, "scan_output_directions", scan.collected().size());
+  const ir::Shape prepends = op.Integers("scan_output_directions", scan.collected().size(), 0);
   for (size_t i = 0; i < prepends.size(); ++i) {
     if (prepends[i] != 0) std::ranges::reverse(scan.collected()[i]);
   }
-  return scan.Finish(ListOf(op, "scan_output_axes", prepends.size()));
+  return scan.Finish(op.Integers("scan_output_axes", prepends.size(), 0));
 }
 
 // In opset 8, each input has a batch axis first, and input 0 may give each sequence's length. The
@@ -143,10 +136,8 @@ Values ScannedInBatches(const Operation& op) {
     const std::vector<Tensor> results = TensorsOf(op.place(), Scanned(op, std::move(inputs)));
     outputs.resize(results.size());
     for (int64_t i = 0; i < std::ssize(results); ++i) {
-      const ir::Shape none(results[i].rank());
       outputs[i].push_back(i < states ? results[i]
-                                      : Pad(results[i], none, WithSize(none, 0, shape[1] - length),
-                                            PadMode::kConstant, {}));
+                                      : ZeroPadded(results[i], 0, 0, shape[1] - length));
     }
   }
   Values stacks;
@@ -175,7 +166,7 @@ Value RunSequenceMap(const Operation& op) {
   return op.SetAll(std::move(sequences));
 }
 
-// From 0, and by default the last. One more place is allowed for an insertion.
+// The input "position", from 0, and by default the last. An insertion has `more` = 1 extra place.
 int64_t PositionIn(const Operation& op, int64_t more) {
   const int64_t length = std::ssize(op.value(0).items());
   const int64_t position = op.Has("position") ? op.Integer("position") : length + more - 1;

@@ -15,12 +15,6 @@ namespace {
 
 using namespace capture;
 
-ir::Shape Joined(ir::Integers first, ir::Integers second) {
-  ir::Shape shape(first.begin(), first.end());
-  shape.insert(shape.end(), second.begin(), second.end());
-  return shape;
-}
-
 Value RunGather(const Operation& op) {
   const Value& data = op.value(0);
   const Value& indices = op.value(1);
@@ -35,7 +29,7 @@ Value RunGather(const Operation& op) {
     }
     position += position < 0 ? from[axis] : 0;
   }
-  const ir::Shape shape = Joined(Joined(from.first(axis), indices.shape()), from.subspan(axis + 1));
+  const ir::Shape shape = Joined({from.first(axis), indices.shape(), from.subspan(axis + 1)});
   if (data.known() && IsSmall(shape)) {
     Known result{data.dtype(), shape, {}, data.known()->varies || indices.known()->varies};
     const int64_t length = CountOver(from, axis + 1);
@@ -94,21 +88,19 @@ Value RunGatherND(const Operation& op) {
   const Tensor picked =
       TakeAlongAxis(Reshape(data, {batch, CountOver(shape, first, end), CountOver(shape, end)}),
                     Reshape(flat, {batch, CountOver(flat.shape(), first), 1}), 1);
-  return Reshape(picked, Joined(flat.shape(), shape.subspan(end)));
+  return Reshape(picked, Joined({flat.shape(), shape.subspan(end)}));
 }
 
-// In place of each element, the product of those up to it that have its key. Keys are sorted.
-Tensor ProductsOfRuns(const Tensor& keys, Tensor x, int64_t axis) {
-  const int64_t size = x.shape()[axis];
-  for (int64_t done = 1; done < size; done *= 2) {
-    const Tensor same = Equal(Between(keys, axis, 0, -done), Between(keys, axis, done, size));
-    const Tensor rest = Between(x, axis, done, size) * Where(same, Between(x, axis, 0, -done), 1);
-    x = Concat({Between(x, axis, 0, done), rest}, axis);
-  }
-  return x;
+// A cumulative product that starts again at each new key. The keys are sorted.
+Tensor ProductsOfRuns(const Tensor& keys, const Tensor& x, int64_t axis) {
+  return ScanByDoubling(x, axis, [&](const Tensor& earlier, const Tensor& later) {
+    const int64_t count = later.shape()[axis];
+    const Tensor same = Equal(Between(keys, axis, 0, count), Between(keys, axis, -count));
+    return later * Where(same, earlier, 1);
+  });
 }
 
-// Of equal indices the last wins, so the reductions other than sums put what should win last.
+// Among equal indices the last update wins, so max, min and mul sort the winning update to the end.
 Tensor Scattered(const Operation& op, const Tensor& x, const Tensor& indices, const Tensor& updates,
                  int64_t axis) {
   const std::string_view reduction = op.Text("reduction");
@@ -151,7 +143,7 @@ Value RunScatterND(const Operation& op) {
   int64_t end = 0;
   const Tensor flat = FlatPositions(data, op.OfRank(1, 1, ir::kMaxRank), 0, end);
   const ir::Integers shape = data.shape();
-  RequireShape(op[2], Joined(flat.shape(), shape.subspan(end)), "updates");
+  RequireShape(op[2], Joined({flat.shape(), shape.subspan(end)}), "updates");
   const int64_t count = flat.element_count();
   const int64_t length = CountOver(shape, end);
   return Reshape(Scattered(op, Reshape(data, {CountOver(shape, 0, end), length}),

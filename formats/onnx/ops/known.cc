@@ -22,7 +22,7 @@ Known Spread(const Known& x, ir::Integers shape) {
 Value OnHost(Op op, DType dtype, absl::Span<const Known* const> operands) {
   Known result{dtype, {}, {}};
   for (const Known* x : operands) {
-    if (!BroadcastWith(result.shape, x->shape)) return {};
+    if (!BroadcastInto(result.shape, x->shape)) return {};
     result.varies |= x->varies;
   }
   if (!IsSmall(result.shape)) return {};
@@ -108,7 +108,7 @@ Value Reshaped(Place& place, const Value& x, ir::Integers shape) {
 Value Broadcast(Place& place, const Value& x, ir::Integers shape, bool is_fixed) {
   if (x.known() && is_fixed && IsSmall(shape)) {
     ir::Shape both = x.shape();
-    if (BroadcastWith(both, shape) && both == shape) return Value(Spread(*x.known(), shape));
+    if (BroadcastInto(both, shape) && both == shape) return Value(Spread(*x.known(), shape));
   }
   return BroadcastTo(x.On(place), shape);
 }
@@ -122,14 +122,6 @@ Known Strided(const Known& x, ir::Integers shape, ir::Integers strides, int64_t 
     result.bits.push_back(x.bits[position]);
   }
   return result;
-}
-
-bool BroadcastWith(ir::Shape& shape, ir::Integers other) {
-  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
-  return std::equal(other.rbegin(), other.rend(), shape.rbegin(), [](int64_t given, int64_t& size) {
-    if (size == 1) size = given;
-    return given == size || given == 1;
-  });
 }
 
 }  // namespace stitchjit::formats::onnx

@@ -14,10 +14,6 @@ namespace {
 
 using namespace capture;
 
-ir::AxisSet AxesFrom(const Tensor& x, int64_t first) {
-  return Axes::All().Of(x) & ~(ir::AxisBit(first) - 1);
-}
-
 Tensor Hardmax(const Tensor& x, int64_t axis) {
   if (x.element_count() == 0) return x;
   const Tensor positions = PositionsAlong(x.place(), x.shape(), axis);
@@ -37,7 +33,7 @@ Tensor PreciseLogSoftmax(const Tensor& x, int64_t axis) {
   return Cast(shifted - Unary(Op::kLog1p, others), x.dtype());
 }
 
-// Before opset 13, these took every axis from theirs on.
+// Softmax and its relatives. Before opset 13, they worked over all the axes from "axis" on.
 Value OverAxis(const Operation& op, Tensor (*function)(const Tensor&, int64_t)) {
   const Tensor x = op[0];
   const int64_t axis = op.Has("axis") ? op.Axis() : AxisAmong(x.rank(), op.opset() < 13 ? 1 : -1);

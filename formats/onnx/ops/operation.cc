@@ -118,6 +118,12 @@ ir::Shape Operation::Integers(string_view name) const {
   return given ? given.Integers() : ir::Shape();
 }
 
+ir::Shape Operation::Integers(const char* name, size_t length, int64_t otherwise) const {
+  ir::Shape list = Has(name) ? Integers(name) : ir::Shape(length, otherwise);
+  RequireLength(list.size(), length, name);
+  return list;
+}
+
 std::vector<double> Operation::Reals(string_view name) const {
   const Parameter& parameter = Find(name);
   if (const auto* reals = Attribute<Argument::Reals>(parameter)) return *reals;
@@ -181,6 +187,10 @@ int64_t CountOver(ir::Integers shape, size_t first, size_t end) {
   return ir::ElementCount(shape.subspan(first, end - first));
 }
 
+ir::AxisSet AxesFrom(const Tensor& x, int64_t first) {
+  return Axes::All().Of(x) & ~(ir::AxisBit(first) - 1);
+}
+
 Tensor Concatenated(absl::Span<const Tensor> parts, int64_t axis) {
   const auto is_empty = [](const Tensor& part) { return part.element_count() == 0; };
   if (std::ranges::none_of(parts, is_empty)) return Concat(parts, axis);
@@ -196,8 +206,9 @@ Tensor Concatenated(absl::Span<const Tensor> parts, int64_t axis) {
   return Concat(kept, axis);
 }
 
-Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop) {
-  return Slice(x, {{axis, start, stop, 1}});
+Tensor ZeroPadded(const Tensor& x, int64_t axis, int64_t before, int64_t after) {
+  const ir::Shape none(x.rank());
+  return Pad(x, WithSize(none, axis, before), WithSize(none, axis, after), PadMode::kConstant, {});
 }
 
 Tensor At(const Tensor& x, int64_t axis, int64_t position) {

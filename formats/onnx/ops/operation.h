@@ -14,7 +14,7 @@ using capture::Value;
 using ir::DType;
 using ir::Op;
 
-// Where a call has an input or an attribute. It has at most one of the two.
+// Where a call gives a named parameter: as an input, as an attribute, or not at all (both are -1).
 struct Parameter {
   std::string_view name;
   int input = -1;
@@ -40,7 +40,7 @@ class Operation {
   // The node's own random stream, for an op that has a "seed".
   capture::Generator& generator() const { return frame_.generator(*generator_); }
 
-  // Inputs by position. One that is left out is nothing, or null, or makes the last two throw.
+  // Inputs by position. For an omitted input, `value` and `Optional` are empty, and `[]` throws.
   size_t input_count() const { return inputs_.size(); }
   capture::ValueId input_id(size_t input) const;
   const Value& value(size_t input) const;
@@ -53,24 +53,27 @@ class Operation {
   capture::ValueId output_id(size_t output) const;
   bool Wants(size_t output) const { return output_id(output) != capture::kAbsent; }
   void Set(size_t output, Value value) const;
-  // Sets them all, and returns the first. Throws if there are too few.
+  // Sets the other outputs, and returns the first. Throws if there are too few values.
   Value SetAll(std::vector<Value> values) const;
 
-  // Attributes or inputs by name, as many an attribute became an input in a later opset. These wait
-  // for an input that is not known. Without a default, a list is empty and the others throw.
+  // Parameters by name, since many attributes became inputs in later opsets. Reading an input waits
+  // unless it is known. For a missing parameter with no default, a list is empty and the rest
+  // throw.
   bool Has(std::string_view name) const;
-  // Whether it is the same whatever the sizes and elements of the program's inputs.
+  // Whether the parameter is the same whatever the sizes and elements of the program's inputs.
   bool IsFixed(std::string_view name) const;
   int64_t Integer(std::string_view name) const;
   bool Flag(std::string_view name) const { return Integer(name) != 0; }
   double Real(std::string_view name) const;
   ir::Shape Integers(std::string_view name) const;
+  // A list that must have `length` entries, which are all `otherwise` if the call does not give it.
+  ir::Shape Integers(const char* name, size_t length, int64_t otherwise) const;
   std::vector<double> Reals(std::string_view name) const;
   std::string_view Text(std::string_view name) const;
   absl::Span<const std::string> Texts(std::string_view name) const;
   DType Type(std::string_view name, DType otherwise) const;
   const capture::Block& Graph(std::string_view name) const;
-  // A tensor, a float as a known f32, or nothing. It does not wait.
+  // The parameter as a tensor, in which a float is a known f32, or nothing. It never waits.
   Value Operand(std::string_view name, size_t position = 0) const;
   // The attribute "axis", from 0, in a result with `extra` more axes than the first input.
   int64_t Axis(int64_t extra = 0) const;
@@ -108,7 +111,7 @@ using Definitions = absl::Span<const Definition>;
 // A `run` that is one expression of `op`.
 #define STITCHJIT_FORMULA(...) [](const Operation& op) -> Value { return __VA_ARGS__; }
 
-// Each is in the file of its name.
+// The tables of operators, one for each file in this folder.
 Definitions AttentionOps();
 Definitions ControlOps();
 Definitions ElementwiseOps();
@@ -123,18 +126,19 @@ Definitions ShapeOps();
 Definitions SignalOps();
 Definitions WindowOps();
 
-// Counted from 0. Throws unless it is one of `rank` axes.
+// The axis counted from 0. Throws unless it is one of `rank` axes.
 int64_t AxisAmong(int64_t rank, int64_t axis);
-// Throws unless `what` has so many entries.
+// The axes of x from `first` to the last.
+ir::AxisSet AxesFrom(const Tensor& x, int64_t first);
+// These throw unless the list has the wanted length, or x the shape. `what` names it in the error.
 void RequireLength(size_t length, size_t wanted, const char* what);
-// Throws unless x, which `what` names, has the shape.
 void RequireShape(const Tensor& x, ir::Integers shape, const char* what);
-// The product of the sizes from one axis up to another.
+// The product of the sizes of the axes from `first` up to `end`.
 int64_t CountOver(ir::Integers shape, size_t first, size_t end = ir::kMaxRank);
-// The parts joined along an axis, without any that are empty and do not suit the others' shape.
+// As Concat, but an empty part need not match the shape of the others.
 Tensor Concatenated(absl::Span<const Tensor> parts, int64_t axis);
-// x[start:stop] along an axis, and x[position] there without that axis.
-Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop);
+Tensor ZeroPadded(const Tensor& x, int64_t axis, int64_t before, int64_t after);
+// x[position] along an axis, without that axis.
 Tensor At(const Tensor& x, int64_t axis, int64_t position);
 // A vector, laid along one of `rank` axes.
 Tensor Along(const Tensor& vector, int64_t axis, int64_t rank);

@@ -111,13 +111,11 @@ struct Packing {
   int64_t radix, digits, width;
 };
 
-// The last axis has digits, the lowest first. Makes numbers of `count` each, with zeros at the end.
+// Joins each `count` digits of the last axis, lowest first, into a number. Missing digits are 0.
 Tensor FromDigits(const Tensor& x, int64_t radix, int64_t count) {
   const int64_t last = x.rank() - 1;
-  const int64_t numbers = (x.shape()[last] + count - 1) / count;
-  const ir::Shape none(x.rank());
-  const Tensor whole =
-      Pad(x, none, WithSize(none, last, numbers * count - x.shape()[last]), PadMode::kConstant, {});
+  const int64_t numbers = ir::CeilQuotient(x.shape()[last], count);
+  const Tensor whole = ZeroPadded(x, last, 0, numbers * count - x.shape()[last]);
   ir::Shape shape = WithSize(x.shape(), last, numbers);
   shape.push_back(count);
   const Tensor powers = Apply(Op::kPow, radix, RecordIota(x.place(), count));

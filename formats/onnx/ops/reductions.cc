@@ -35,7 +35,7 @@ class Reduction {
   Axes axes() const { return Axes::Resolved(axes_); }
   const ir::Shape& shape() const { return shape_; }  // Of the result.
 
-  // Unlike Reduce, it has a maximum of no elements.
+  // Unlike Reduce, this allows the maximum of no elements, which is the fold's identity.
   Tensor operator()(Op fold, const Tensor& x) const {
     if (x.element_count() != 0) return Reduce(fold, x, axes(), keep_);
     return BroadcastTo(RecordConstant(x.place(), Identity(Combiner(fold), x.dtype())), shape_);
@@ -53,7 +53,7 @@ Tensor Fold(const Operation& op, Op fold, const Tensor& x) {
   return Reduction(op)(fold, before == Op::kMultiply ? Square(x) : before == Op::kAbs ? Abs(x) : x);
 }
 
-// The same for the first input. As in ONNX Runtime, a sum or a product of integers saturates.
+// Folds the first input. As in ONNX Runtime, a sum or a product of integers saturates.
 Tensor FoldInput(const Operation& op, Op fold) {
   const Tensor x = op[0];
   const DType dtype = x.dtype();
@@ -143,16 +143,9 @@ Value RunScan(const Operation& op) {
   return Flip(is_exclusive ? Between(all, axis, 0, -1) : all, flipped);
 }
 
-// By doubling, as no one shift keeps every prefix in range.
+// By doubling, since no single shift keeps the exponentials of every prefix in range.
 Value RunLogCumSumExp(const Operation& op) {
-  const int64_t axis = op.Axis();
-  Tensor x = Widened(op[0]);
-  const int64_t size = x.shape()[axis];
-  for (int64_t done = 1; done < size; done *= 2) {
-    const Tensor rest = LogAddExp(Between(x, axis, 0, -done), Between(x, axis, done, size));
-    x = Concat({Between(x, axis, 0, done), rest}, axis);
-  }
-  return Cast(x, op.value(0).dtype());
+  return Cast(ScanByDoubling(Widened(op[0]), op.Axis(), LogAddExp), op.value(0).dtype());
 }
 
 Value RunGemm(const Operation& op) {

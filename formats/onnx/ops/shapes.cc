@@ -136,7 +136,7 @@ Value RunUnsqueeze(const Operation& op) {
 
 Value RunExpand(const Operation& op) {
   ir::Shape shape = op.Integers("shape");
-  BroadcastWith(shape, op.value(0).shape());  // If they do not, the next call says so.
+  BroadcastInto(shape, op.value(0).shape());  // If this fails, Broadcast reports it.
   return Broadcast(op.place(), op.value(0), shape, op.IsFixed("shape"));
 }
 
@@ -179,9 +179,8 @@ Value RunSlice(const Operation& op) {
   const ir::Shape starts = op.Integers("starts");
   const ir::Shape ends = op.Integers("ends");
   const ir::Shape axes = ListedAxes(op, starts.size());
-  const ir::Shape steps = op.Has("steps") ? op.Integers("steps") : ir::Shape(starts.size(), 1);
   RequireLength(ends.size(), starts.size(), "ends");
-  RequireLength(steps.size(), starts.size(), "steps");
+  const ir::Shape steps = op.Integers("steps", starts.size(), 1);
   SetOf(axes, std::ssize(shape));
   absl::InlinedVector<Range, 4> ranges;
   for (size_t i = 0; i < starts.size(); ++i) {
@@ -212,7 +211,7 @@ std::vector<Value> Parts(const Operation& op, ir::Integers lengths) {
   Fail(ErrorCode::kValue, "cannot split ", size, " elements into ", ir::Describe(lengths));
 }
 
-// Parts of one length, but for those at the end.
+// The lengths of `count` parts of `size`. Each is `length`, until too few elements are left.
 ir::Shape EvenLengths(int64_t size, int64_t length, int64_t count) {
   ir::Shape lengths;
   for (; count > 0; --count) size -= lengths.emplace_back(std::min(length, size));
@@ -284,7 +283,7 @@ Value RunTile(const Operation& op) {
   return Tile(op[0], repeats);
 }
 
-// A negative amount crops. One before and one after each listed axis.
+// `amounts` has the padding before each listed axis, and then after each. A negative amount crops.
 Tensor Padded(Tensor x, ir::Integers axes, ir::Integers amounts, PadMode mode, const Tensor& fill) {
   ir::Shape before(x.rank());
   ir::Shape after(x.rank());

@@ -7,7 +7,6 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/nn/windows.h"
-#include "capture/ops/public/arranging.h"
 #include "capture/ops/public/convolution.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
@@ -22,7 +21,7 @@ ir::Integers Spatial(const Tensor& x) {
   return ir::Integers(x.shape()).subspan(2);
 }
 
-// Complete, for a window of these sizes on so many axes.
+// The call's strides, dilations and pads, with defaults, for a window of `sizes` on `axes` axes.
 Sliding GivenSliding(const Operation& op, ir::Integers sizes, size_t axes) {
   RequireLength(sizes.size(), axes, "kernel_shape");
   Sliding sliding{op.Integers("strides"), op.Integers("dilations"), {}, {}};
@@ -38,7 +37,7 @@ Sliding GivenSliding(const Operation& op, ir::Integers sizes, size_t axes) {
 // cases for AveragePool heed it. A pool also crops where its windows leave elements over.
 enum class Same : uint8_t { kConvolution, kDilatedPool, kPool };
 
-// The same, unless auto_pad says otherwise.
+// As GivenSliding, with the padding that auto_pad asks for.
 Sliding SlidingOver(const Operation& op, const Tensor& x, ir::Integers sizes, Same same) {
   const ir::Integers lengths = Spatial(x);
   Sliding sliding = GivenSliding(op, sizes, lengths.size());
@@ -54,7 +53,7 @@ Sliding SlidingOver(const Operation& op, const Tensor& x, ir::Integers sizes, Sa
   return sliding;
 }
 
-// How far so many windows reach.
+// How many elements `count` windows span along an axis.
 int64_t Extent(const Sliding& sliding, size_t axis, int64_t count, int64_t size) {
   CheckShape({count, sliding.strides[axis]});
   return (count - 1) * sliding.strides[axis] + sliding.Reach(axis, size);
@@ -130,9 +129,7 @@ Value RunConvTranspose(const Operation& op) {
   const ir::Integers lengths = Spatial(x);
   const size_t axes = lengths.size();
   Sliding sliding = GivenSliding(op, Spatial(weight), axes);
-  const ir::Shape extra =
-      op.Has("output_padding") ? op.Integers("output_padding") : ir::Shape(axes);
-  RequireLength(extra.size(), axes, "output_padding");
+  const ir::Shape extra = op.Integers("output_padding", axes, 0);
   ir::Shape wanted = op.Integers("output_shape");
   if (wanted.size() == axes + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
   if (!wanted.empty()) RequireLength(wanted.size(), axes, "output_shape");
@@ -153,10 +150,15 @@ Value RunConvTranspose(const Operation& op) {
   return ConvolveTransposed(x, weight, op.Optional(2), sliding, op.Integer("group"));
 }
 
-// Reduces each of the windows that Windows gives, and keeps the axes within it.
-Tensor Folded(Op fold, const Tensor& windows) {
+// The axes within a window, in [batch, window..., position in the window..., channel].
+Axes WithinWindows(const Tensor& windows) {
   const int64_t axes = windows.rank() / 2 - 1;
-  return Reduce(fold, windows, Axes::Resolved((ir::AxisBit(axes) - 1) << (axes + 1)), true);
+  return Axes::Resolved((ir::AxisBit(axes) - 1) << (axes + 1));
+}
+
+// Reduces each window, and keeps its axes with size 1.
+Tensor Folded(Op fold, const Tensor& windows) {
+  return Reduce(fold, windows, WithinWindows(windows), true);
 }
 
 // Where in x the first of each window's maxima is.
@@ -169,18 +171,17 @@ Tensor PositionsOfMaxima(const Operation& op, const Pooling& pool) {
   const Tensor is_best = Equal(values, Folded(Op::kMax, values)) | IsNan(values);
   Tensor first = Folded(Op::kMin, Where(is_best, positions, count));
   if (!op.Flag("storage_order")) return first;
-  Tensor turned = HostScalar(op.place(), 0);
+  Tensor transposed = HostScalar(op.place(), 0);
   for (int64_t axis = x.rank() - 1; axis >= 2; --axis) {
-    turned = turned * x.shape()[axis] + Apply(Op::kRemainder, first, x.shape()[axis]);
+    transposed = transposed * x.shape()[axis] + Apply(Op::kRemainder, first, x.shape()[axis]);
     first = Apply(Op::kFloorDivide, first, x.shape()[axis]);
   }
-  return first * CountOver(x.shape(), 2) + turned;
+  return first * CountOver(x.shape(), 2) + transposed;
 }
 
 // From what Folded gives to [batch, channel, window...].
 Tensor Pooled(const Tensor& folded) {
-  const int64_t axes = folded.rank() / 2 - 1;
-  return ChannelsFirst(Squeeze(folded, Axes::Resolved((ir::AxisBit(axes) - 1) << (axes + 1))));
+  return ChannelsFirst(Squeeze(folded, WithinWindows(folded)));
 }
 
 Value RunMaxPool(const Operation& op) {
@@ -229,7 +230,7 @@ Value RunLpPool(const Operation& op) {
 }
 
 Axes AllSpatial(const Operation& op) {
-  return Axes::Resolved(Axes::All().Of(op.OfRank(0, 2, ir::kMaxRank)) & ~ir::AxisSet{3});
+  return Axes::Resolved(AxesFrom(op.OfRank(0, 2, ir::kMaxRank), 2));
 }
 
 Value RunMaxUnpool(const Operation& op) {
@@ -270,9 +271,7 @@ Value RunLrn(const Operation& op) {
   const Tensor x = Widened(op.OfRank(0, 2, ir::kMaxRank));
   if (x.shape()[1] == 0) return op[0];
   const int64_t size = op.Integer("size");
-  const ir::Shape none(x.rank());
-  const Tensor squares = Pad(Square(x), WithSize(none, 1, (size - 1) / 2),
-                             WithSize(none, 1, size / 2), PadMode::kConstant, {});
+  const Tensor squares = ZeroPadded(Square(x), 1, (size - 1) / 2, size / 2);
   const Tensor sums = Reduce(Op::kSum, Unfold(squares, 1, size, 1, 1), Axes::One(2), false);
   const Tensor base = sums * (op.Real("alpha") / static_cast<double>(size)) + op.Real("bias");
   return Cast(x / Pow(base, HostScalar(op.place(), op.Real("beta"))), op.value(0).dtype());
