@@ -114,6 +114,8 @@ class Op:
             raise ValueError(f"{self.name} needs a docstring")
         if self.c_order and sorted(self.c_order.split()) != sorted(names):
             raise ValueError(f"the c_order of {self.name} must name each of {names} once")
+        if self.results and (shared := set(self.results.fields) & set(names)):
+            raise ValueError(f"{self.name}: {shared} cannot name both a parameter and a result")
         if unknown := set(self.by_hand.split()) - _BINDINGS:
             raise ValueError(f"{self.name}: by_hand has {unknown}, but may have only {_BINDINGS}")
         self.definition = self.definition or self.name.title().replace("_", "")

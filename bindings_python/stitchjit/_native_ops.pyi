@@ -97,6 +97,8 @@ rms_norm: _Op
 embedding: _Op
 dropout: _Op
 attention: _Op
+scaled_dot_product_attention: _OpWithResults
+scaled_dot_product_attention_backward: _OpWithResults
 cross_entropy: _Op
 binary_cross_entropy_with_logits: _Op
 require_grad: _Op

@@ -86,6 +86,40 @@ SJ_API sj_tensor* sj_dropout(sj_scope* s, const sj_tensor* x, double rate, sj_ge
 SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_tensor* key,
                                const sj_tensor* value, const sj_tensor* mask, bool causal);
 
+/* The general form of `attention`, on [..., m, d], [..., n, d] and [..., n, e].
+ *
+ * The scores, [..., m, n], are multiplied by `scale`, or else by `1 / sqrt(d)`. Then `bias` is
+ * added, and where `mask` is false they become `mask_value`, or else -inf. `bias` and `mask`
+ * broadcast to the scores, and `scale` and `mask_value` have no axes. With `grouped_heads`, axis
+ * -3 holds heads, and adjacent query heads share a head of keys and values. A query whose scores
+ * are all -inf gives NaN, or zeros if `zero_empty_rows`. The log-sum-exp has at least 32 bits.
+ * To leave out `scale`, `bias`, `mask` or `mask_value`, pass null. `causal` is an SJ_CAUSAL_
+ * constant. */
+SJ_API sj_error* sj_scaled_dot_product_attention(sj_scope* s, const sj_tensor* query,
+                                                 const sj_tensor* key, const sj_tensor* value,
+                                                 const sj_tensor* scale, const sj_tensor* bias,
+                                                 const sj_tensor* mask, const sj_tensor* mask_value,
+                                                 int32_t causal, bool grouped_heads,
+                                                 bool zero_empty_rows, sj_tensor** output,
+                                                 sj_tensor** log_sum_exp);
+
+/* The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
+ *
+ * It computes the weights again from the forward pass's results, so no tape need keep them. To
+ * leave out `scale` or `bias`, pass null. `causal` is an SJ_CAUSAL_ constant. */
+SJ_API sj_error* sj_scaled_dot_product_attention_backward(sj_scope* s, const sj_tensor* gradient,
+                                                          const sj_tensor* query,
+                                                          const sj_tensor* key,
+                                                          const sj_tensor* value,
+                                                          const sj_tensor* output,
+                                                          const sj_tensor* log_sum_exp,
+                                                          const sj_tensor* scale,
+                                                          const sj_tensor* bias, int32_t causal,
+                                                          bool grouped_heads,
+                                                          sj_tensor** query_gradient,
+                                                          sj_tensor** key_gradient,
+                                                          sj_tensor** value_gradient);
+
 /* The loss of each integer label, in nats.
  *
  * The classes are the last axis of `logits`, and count from 0. Any other label makes the result

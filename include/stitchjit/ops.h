@@ -32,6 +32,13 @@ enum {
   SJ_RESIZE_AREA = 1      /* As OpenCV's `INTER_AREA`. */
 };
 
+/* Which of n keys each of m queries sees in attention. */
+enum {
+  SJ_CAUSAL_NONE = 0,        /* All. */
+  SJ_CAUSAL_TOP_LEFT = 1,    /* Query i sees keys 0 to i, as in PyTorch. */
+  SJ_CAUSAL_BOTTOM_RIGHT = 2 /* Query i sees keys 0 to i + n - m, as in `attention`. */
+};
+
 /* ---- Creation ----
  *
  * A tensor that is made from numbers alone takes no memory until a sync stores it. */

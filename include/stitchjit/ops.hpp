@@ -25,6 +25,19 @@ struct UniqueElements {
   Tensor counts;
 };
 
+// The output of attention, and the log-sum-exp of each query's scores.
+struct AttentionResults {
+  Tensor output;
+  Tensor log_sum_exp;
+};
+
+// The gradients of attention's operands.
+struct AttentionGradients {
+  Tensor query_gradient;
+  Tensor key_gradient;
+  Tensor value_gradient;
+};
+
 // Scaled gradients, and the joint norm that they had before.
 struct Clipped {
   std::vector<Tensor> clipped;
@@ -1003,6 +1016,48 @@ inline Tensor attention(Tensor query, Tensor key, Tensor value, std::optional<Te
                         bool causal = false) {
   return detail::apply(sj_attention, std::move(query), std::move(key), std::move(value),
                        std::move(mask), causal);
+}
+
+// The general form of `attention`, on [..., m, d], [..., n, d] and [..., n, e].
+//
+// The scores, [..., m, n], are multiplied by `scale`, or else by `1 / sqrt(d)`. Then `bias` is
+// added, and where `mask` is false they become `mask_value`, or else -inf. `bias` and `mask`
+// broadcast to the scores, and `scale` and `mask_value` have no axes. With `grouped_heads`, axis -3
+// holds heads, and adjacent query heads share a head of keys and values. A query whose scores are
+// all -inf gives NaN, or zeros if `zero_empty_rows`. The log-sum-exp has at least 32 bits.
+inline AttentionResults scaled_dot_product_attention(Tensor query, Tensor key, Tensor value,
+                                                     std::optional<Tensor> scale = {},
+                                                     std::optional<Tensor> bias = {},
+                                                     std::optional<Tensor> mask = {},
+                                                     std::optional<Tensor> mask_value = {},
+                                                     int32_t causal = SJ_CAUSAL_NONE,
+                                                     bool grouped_heads = false,
+                                                     bool zero_empty_rows = false) {
+  const Context context = query.context();
+  detail::Results results(context, 2);
+  results.fill(sj_scaled_dot_product_attention, std::move(query), std::move(key), std::move(value),
+               std::move(scale), std::move(bias), std::move(mask), std::move(mask_value), causal,
+               grouped_heads, zero_empty_rows, results.places(), results.places() + 1);
+  return {results.take(), results.take()};
+}
+
+// The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
+//
+// It computes the weights again from the forward pass's results, so no tape need keep them.
+inline AttentionGradients scaled_dot_product_attention_backward(Tensor gradient, Tensor query,
+                                                                Tensor key, Tensor value,
+                                                                Tensor output, Tensor log_sum_exp,
+                                                                std::optional<Tensor> scale = {},
+                                                                std::optional<Tensor> bias = {},
+                                                                int32_t causal = SJ_CAUSAL_NONE,
+                                                                bool grouped_heads = false) {
+  const Context context = gradient.context();
+  detail::Results results(context, 3);
+  results.fill(sj_scaled_dot_product_attention_backward, std::move(gradient), std::move(query),
+               std::move(key), std::move(value), std::move(output), std::move(log_sum_exp),
+               std::move(scale), std::move(bias), causal, grouped_heads, results.places(),
+               results.places() + 1, results.places() + 2);
+  return {results.take(), results.take(), results.take()};
 }
 
 // The loss of each integer label, in nats.

@@ -4,7 +4,9 @@ These are compositions of the other ops, and fuse as yours would. Half types are
 float32, and rounded once.
 """
 
-from ..kinds import Axis, Flag, Generator, Real, Tensor
+from typing import Annotated, NamedTuple
+
+from ..kinds import Axis, Flag, Generator, Real, Tensor, enumeration
 from ..model import Family
 
 family = Family(__name__, header="nn.h", python="nn")
@@ -86,6 +88,79 @@ def attention(
     `mask` broadcasts to [..., query, key]: bools say which keys are seen, and floats are added to
     the scores. If `causal`, the queries are the last positions of the keys, and see none after
     their own. A query that sees no key gives zeros.
+    """
+
+
+Causality = Annotated[
+    str,
+    enumeration(
+        "Causality",
+        "alignment",
+        "SJ_CAUSAL_",
+        "Which of n keys each of m queries sees in attention.",
+        none="All.",
+        top_left="Query i sees keys 0 to i, as in PyTorch.",
+        bottom_right="Query i sees keys 0 to i + n - m, as in `attention`.",
+    ),
+]
+
+
+class AttentionResults(NamedTuple):
+    """The output of attention, and the log-sum-exp of each query's scores."""
+
+    output: Tensor
+    log_sum_exp: Tensor
+
+
+class AttentionGradients(NamedTuple):
+    """The gradients of attention's operands."""
+
+    query_gradient: Tensor
+    key_gradient: Tensor
+    value_gradient: Tensor
+
+
+@family.op(static=True)
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    *,
+    scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    mask: Tensor | None = None,
+    mask_value: Tensor | None = None,
+    causal: Causality = "none",
+    grouped_heads: Flag = False,
+    zero_empty_rows: Flag = False,
+) -> AttentionResults:
+    """The general form of `attention`, on [..., m, d], [..., n, d] and [..., n, e].
+
+    The scores, [..., m, n], are multiplied by `scale`, or else by `1 / sqrt(d)`. Then `bias` is
+    added, and where `mask` is false they become `mask_value`, or else -inf. `bias` and `mask`
+    broadcast to the scores, and `scale` and `mask_value` have no axes. With `grouped_heads`, axis
+    -3 holds heads, and adjacent query heads share a head of keys and values. A query whose scores
+    are all -inf gives NaN, or zeros if `zero_empty_rows`. The log-sum-exp has at least 32 bits.
+    """
+
+
+@family.op(static=True)
+def scaled_dot_product_attention_backward(
+    gradient: Tensor,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    output: Tensor,
+    log_sum_exp: Tensor,
+    *,
+    scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    causal: Causality = "none",
+    grouped_heads: Flag = False,
+) -> AttentionGradients:
+    """The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
+
+    It computes the weights again from the forward pass's results, so no tape need keep them.
     """
 
 

@@ -23,9 +23,8 @@ int64_t LastOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 Tensor WithoutNan(const Tensor& x) { return where(isnan(x), zeros_like(x), x); }
 
 // The reference evaluator stores every score.
-Tensor Attention(OpArguments& a, const Tensor& x) {
-  const Tensor values = a.rank >= 2 && a.shape[a.rank - 2] > 1000 ? slice(x, -2, 0, 17) : x;
-  return a.Call(sj_attention, std::tuple{x, a.Like(values.shape()), values, nullptr, a.Flag()});
+Tensor FewRows(const OpArguments& a, const Tensor& x) {
+  return a.rank >= 2 && a.shape[a.rank - 2] > 1000 ? slice(x, -2, 0, 17) : x;
 }
 
 const char* Formula(OpArguments& a) {
@@ -101,7 +100,14 @@ const OpCase kTailoredCalls[] = {
     OP(rms_norm, x, a.Last(), a.Real()),
     OP(embedding, a.Indices(a.r.NewShape(), a.rank == 0 ? 1 : a.shape[0], false), x),
     OP(cross_entropy, x, a.Indices(Leading(a.shape), LastOf(a.shape), false)),
-    {"attention", Attention},
+    OP(attention, x, a.Like(FewRows(a, x).shape()), FewRows(a, x), nullptr, a.Flag()),
+    CALL("scaled_dot_product_attention", adapters::scaled_dot_product_attention<OpArguments>, x,
+         a.Like(FewRows(a, x).shape()), FewRows(a, x), a.Scalar(), a.Like({1}),
+         a.r.Input({1}, SJ_BOOL), a.Scalar(), a.Code(0, 2), a.Flag(), a.Flag()),
+    CALL("scaled_dot_product_attention_backward",
+         adapters::scaled_dot_product_attention_backward<OpArguments>, a.Like(a.shape), x,
+         a.Like(FewRows(a, x).shape()), FewRows(a, x), a.Like(a.shape), a.Like(Leading(a.shape)),
+         a.Scalar(), a.Like({1}), a.Code(0, 2), a.Flag()),
 };
 // clang-format on
 

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from . import _private
 from ._graph import Edge, Importer, Phase
+from ._patterns import recognize_attention
 from ._planning import plan
 from ._running import run
 from ._variables import as_values
@@ -57,6 +58,7 @@ class _Variant:
             self._phases.append(importer.phase(self._derived))
         if not repeats_a_variable:
             self._phases = [as_values(phase) for phase in self._phases]
+        recognize_attention(self._phases)
         self._steps = plan(self._phases, fallbacks)
 
     def call(self, concrete: Any, inputs: list[tf.Tensor]) -> list[tf.Tensor]:

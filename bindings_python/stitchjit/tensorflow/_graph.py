@@ -156,8 +156,17 @@ def _updated_value(old: tf.Tensor, given: tf.Tensor, *, sign: int) -> tf.Tensor:
     return given if sign == 0 else old + given if sign > 0 else old - given
 
 
+def _run_parts(*operands: tf.Tensor, inputs: list[Edge], parts: list[Node], **_: Any) -> tf.Tensor:
+    """For a node that stands for ``parts``, which read ``inputs`` and have one result each."""
+    values = dict(zip(inputs, operands, strict=True))
+    for node in parts:
+        (values[node.results[0]],) = execute(node, [values[x] for x in node.operands])
+    return values[parts[-1].results[0]]
+
+
 # The ops that only our graphs have, each as TensorFlow computes it.
 OWN_OPS: dict[str, Callable[..., tf.Tensor]] = {
+    "Attention": _run_parts,
     "SumToShape": _sum_to_shape,
     "UpdatedValue": _updated_value,
 }

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <vector>
 
-#include "capture/ops/public/contractions.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
-#include "capture/ops/public/nn.h"
+#include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "ir/error.h"
@@ -49,7 +47,7 @@ class HeadGroups {
            " of keys or values");
   }
 
-  // `x` may have size 1 on its axes of heads and queries.
+  // `x` may lack its axes of heads and queries, or have size 1 there.
   Tensor Stacked(const Tensor& x) const {
     if (groups_ == heads_) return x;
     const Tensor full = WithRank(x, std::max<int64_t>(x.rank(), 3));
@@ -78,139 +76,131 @@ class HeadGroups {
   int64_t heads_, groups_, queries_;
 };
 
-// For each rule that hides keys by their position: whether each query sees each key.
-std::vector<Tensor> SeenByPosition(Place& place, int64_t queries, int64_t keys,
-                                   const AttentionOptions& options) {
-  std::vector<Tensor> seen;
-  if (options.causal != Causal::kNone) {
-    const Tensor query = PositionsAlong(place, {queries, keys}, 0);
-    seen.push_back(RecordIota(place, keys) <=
-                   (options.causal == Causal::kTopLeft ? query : query + (keys - queries)));
-  }
-  const auto& [offset, before, after] = options.window;
-  if (!before && !after) return seen;
-  const Tensor ahead = Diagonals(place, queries, keys) - offset;
-  if (before) seen.push_back(ahead >= -*before);
-  if (after) seen.push_back(ahead <= *after);
-  return seen;
-}
-
-bool IsHostScalar(const Tensor& x, double value) {
-  return x.node->is_host_scalar && !x.node->is_pair() &&
-         ir::Scalar{x.dtype(), static_cast<uint64_t>(x.node->slots[0])}.AsDouble() == value;
-}
-
-Tensor ScalarOption(const char* name, const Tensor& given, double otherwise, const Tensor& query) {
-  if (given && given.rank() != 0)
-    Fail(ErrorCode::kValue, "needs a ", name, " with no axes, but got ", given.Describe());
-  return given ? given : HostScalar(query.place(), otherwise);
-}
-
 // The scores up to the softmax, with stacked heads. The forward and backward passes share them.
 struct Scores {
   Scores(const Tensor& query, const Tensor& key, const HeadGroups& heads,
          const AttentionOptions& options) {
-    const double depth = static_cast<double>(query.shape().back());
-    const Tensor factor = ScalarOption("scale", options.scale, 1 / std::sqrt(depth), query);
-    scaled = Matmul(heads.Stacked(Widened(query)), MatrixTranspose(Widened(key)));
-    if (!IsHostScalar(factor, 1)) scaled = scaled * (scale = Cast(factor, scaled.dtype()));
+    const Tensor products = Matmul(heads.Stacked(Widened(query)), MatrixTranspose(Widened(key)));
+    const auto scalar = [&](const char* name, const Tensor& given, double otherwise) {
+      if (given && given.rank() != 0)
+        Fail(ErrorCode::kValue, "needs a ", name, " with no axes, but got ", given.Describe());
+      return Cast(given ? given : HostScalar(query.place(), otherwise), products.dtype());
+    };
+    const auto spread = [&](const Tensor& x) {
+      return heads.Stacked(BroadcastTo(x, heads.UnstackedShape(products)));
+    };
+    scale = scalar("scale", options.scale, 1 / std::sqrt(static_cast<double>(key.shape().back())));
+    scaled = products * scale;
     const double cap = options.soft_cap;
     masked = capped = cap > 0 ? Unary(Op::kTanh, scaled / cap) * cap : scaled;
-
-    const std::vector<Tensor> rules =
-        SeenByPosition(query.place(), Rows(query), Rows(key), options);
-    const Tensor& mask = options.mask;
-    if (!mask && rules.empty()) return;
-    if (mask && IsInteger(mask.dtype()))
-      Fail(ErrorCode::kType, "needs a mask of bools or floats, but got ", mask.Describe());
-    const DType dtype = capped.dtype();
-    const bool selects = mask && mask.dtype() == DType::kBool;
-    const Tensor hidden =
-        selects ? Cast(ScalarOption("mask_value", options.mask_value, kHidden, query), dtype)
-                : Tensor();
-    const auto spread = [&](const Tensor& x) {
-      return heads.Stacked(BroadcastTo(x, heads.UnstackedShape(capped)));
-    };
-    if (options.masks_as_bias) {
-      bias = mask && !selects ? Cast(mask, dtype) : Full(query.place(), 0, dtype, {});
-      if (selects) bias = Where(mask, bias, hidden);
-      for (const Tensor& seen : rules) bias = Where(seen, bias, kHidden);
-      masked = masked + spread(bias);
-      return;
+    if (options.causal != Causality::kNone) {
+      const int64_t m = Rows(query), n = Rows(key);
+      Tensor last_seen = PositionsAlong(query.place(), {m, n}, 0);
+      if (options.causal == Causality::kBottomRight) last_seen = last_seen + (n - m);
+      masked = Where(heads.Stacked(RecordIota(query.place(), n) <= last_seen), masked, kHidden);
     }
-    for (const Tensor& seen : rules) masked = Where(heads.Stacked(seen), masked, kHidden);
-    if (mask)
-      masked = selects ? Where(spread(mask), masked, hidden) : masked + Cast(spread(mask), dtype);
+    if (options.bias) masked = masked + spread(Cast(options.bias, products.dtype()));
+    if (options.mask)
+      masked =
+          Where(spread(options.mask), masked, scalar("mask_value", options.mask_value, kHidden));
   }
 
-  Tensor scale;  // Null if it is 1.
-  Tensor bias;   // Null unless masks are a bias. Its heads are not stacked.
-  Tensor scaled, capped, masked;
+  Tensor scale, scaled, capped, masked;
 };
 
-struct Normalized {
-  Tensor weights;
-  Tensor log_sum_exp;  // Null unless it is wanted.
-};
-
-// The softmax of each row. If `zeroes`, a row of -inf gets a shift of 0 and a sum of 1, and so
-// weights of 0 with no extra work for each score.
-Normalized Normalize(Tensor scores, bool zeroes, bool with_log_sum_exp) {
-  if (!zeroes && !with_log_sum_exp) return {Softmax(scores, -1), {}};
+// The softmax of each row, and if it is wanted, the row's log-sum-exp.
+std::pair<Tensor, Tensor> Normalize(Tensor scores, const AttentionOptions& options) {
   const Axes keys = LastAxis(scores);
   Tensor shift = scores.shape().back() > 0 ? Reduce(Op::kMax, scores.Detached(), keys, true)
-                                           : Full(scores.place(), kHidden, scores.dtype(),
-                                                  WithSize(scores.shape(), scores.rank() - 1, 1));
-  const Tensor is_empty = zeroes ? Equal(shift, kHidden) : HostScalar(scores.place(), false);
-  shift = Where(is_empty, 0, shift);
-  // This changes no value. It keeps an infinite gradient of an empty row from reaching the
-  // operands.
-  if (scores.tape) scores = Where(is_empty, kHidden, scores);
+                                           : Reduce(Op::kSum, scores, keys, true) + kHidden;
+  // With a shift of 0 and a sum of 1, a row of -inf gets weights of 0 at no cost for each score.
+  const Tensor is_empty = options.zero_empty_rows ? Equal(shift, kHidden) : Tensor();
+  if (is_empty) shift = Where(is_empty, 0, shift);
+  // This changes no value, but keeps an infinite gradient of such a row from the operands.
+  if (is_empty && scores.tape) scores = Where(is_empty, kHidden, scores);
   const Tensor powers = Exp(scores - shift);
-  const Tensor total = Where(is_empty, 1, Reduce(Op::kSum, powers, keys, true));
-  // Division gives the bits of Softmax. A backward pass from the log-sum-exp rounds the weights
-  // differently anyway, so its forward pass takes the cheaper product.
-  if (!with_log_sum_exp) return {powers / total, {}};
-  return {powers * Reciprocal(total), shift + Log(total)};
+  Tensor total = Reduce(Op::kSum, powers, keys, true);
+  if (is_empty) total = Where(is_empty, 1, total);
+  return {options.uses_reciprocal ? powers * Reciprocal(total) : powers / total,
+          options.returns_log_sum_exp ? shift + Log(total) : Tensor()};
 }
 
 }  // namespace
 
-AttentionResults Attend(const Tensor& query, const Tensor& key, const Tensor& value,
-                        const AttentionOptions& options) {
+AttentionValues Attend(const Tensor& query, const Tensor& key, const Tensor& value,
+                       const AttentionOptions& options) {
   CheckOperands(query, key, value);
   const HeadGroups heads(query, key, value, options.grouped_heads);
   const Scores scores(query, key, heads, options);
   const DType dtype = scores.masked.dtype();
-  auto [weights, log_sum_exp] =
-      Normalize(Cast(scores.masked, Promote(dtype, options.softmax_dtype.value_or(dtype))),
-                options.zero_empty_rows && !options.masks_as_bias, options.returns_log_sum_exp);
+  auto [weights, log_sum_exp] = Normalize(
+      Cast(scores.masked, Promote(dtype, options.softmax_dtype.value_or(dtype))), options);
   weights = Cast(weights, dtype);
-  if (options.zero_empty_rows && scores.bias) {
-    const Tensor sees = Any(NotEqual(scores.bias, kHidden), LastAxis(scores.bias), true);
-    weights = Where(heads.Stacked(sees), weights, 0);
-  }
+  if (options.kept_rows) weights = Where(heads.Stacked(options.kept_rows), weights, 0);
 
-  const auto as_result = [&](const Tensor& x) {
-    return Cast(heads.Unstacked(x), FloatFor(query.dtype()));
-  };
-  AttentionResults results{as_result(Matmul(weights, Widened(value))), {}, {}};
-  if (log_sum_exp) results.log_sum_exp = Squeeze(heads.Unstacked(log_sum_exp), LastAxis(weights));
-  if (options.returns_scores) {
-    const Tensor stages[] = {scores.scaled, scores.capped, scores.masked, weights};
-    results.scores = as_result(stages[static_cast<size_t>(*options.returns_scores)]);
-  }
-  return results;
+  AttentionValues values{
+      Cast(heads.Unstacked(Matmul(weights, Widened(value))), FloatFor(query.dtype())),
+      log_sum_exp ? Squeeze(heads.Unstacked(log_sum_exp), LastAxis(weights)) : Tensor(),
+      {scores.scaled, scores.capped, scores.masked, weights}};
+  for (Tensor& step : values.scores) step = heads.Unstacked(step);
+  return values;
 }
 
 Tensor Attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
                  bool causal) {
   CheckOperands(query, key, value, causal);
-  AttentionOptions options;
-  if (causal) options.causal = Causal::kBottomRight;
-  options.mask = mask;
-  options.zero_empty_rows = !!mask;
+  if (mask && IsInteger(mask.dtype()))
+    Fail(ErrorCode::kType, "needs a mask of bools or floats, but got ", mask.Describe());
+  AttentionOptions options{.causal = causal ? Causality::kBottomRight : Causality::kNone,
+                           .zero_empty_rows = !!mask};
+  if (mask) (mask.dtype() == DType::kBool ? options.mask : options.bias) = mask;
   return Attend(query, key, value, options).output;
+}
+
+AttentionResults ScaledDotProductAttention(const Tensor& query, const Tensor& key,
+                                           const Tensor& value, const Tensor& scale,
+                                           const Tensor& bias, const Tensor& mask,
+                                           const Tensor& mask_value, Causality causal,
+                                           bool grouped_heads, bool zero_empty_rows) {
+  AttentionOptions options{scale, bias, mask, mask_value, causal, grouped_heads, zero_empty_rows};
+  // Each form rounds as its model does: PyTorch's kernel, which zeroes, or a plain softmax.
+  options.uses_reciprocal = zero_empty_rows;
+  options.returns_log_sum_exp = true;
+  const AttentionValues values = Attend(query, key, value, options);
+  return {values.output, values.log_sum_exp};
+}
+
+AttentionGradients ScaledDotProductAttentionBackward(const Tensor& gradient, const Tensor& query,
+                                                     const Tensor& key, const Tensor& value,
+                                                     const Tensor& output,
+                                                     const Tensor& log_sum_exp, const Tensor& scale,
+                                                     const Tensor& bias, Causality causal,
+                                                     bool grouped_heads) {
+  CheckOperands(query, key, value);
+  RequireMatrices(output);
+  if (gradient.shape() != output.shape()) {
+    Fail(ErrorCode::kValue, "the gradient ", gradient.Describe(),
+         " must have the shape of the output ", output.Describe());
+  }
+  const HeadGroups heads(query, key, value, grouped_heads);
+  const Scores scores(query, key, heads, {.scale = scale, .bias = bias, .causal = causal});
+  const Tensor weights = Exp(scores.masked - heads.Stacked(ExpandDims(log_sum_exp, -1)));
+  // by_x is the gradient with respect to x.
+  const Tensor by_output = Widened(gradient);
+  const Tensor by_weight = Matmul(heads.Stacked(by_output), MatrixTranspose(Widened(value)));
+  // This is the weighted mean of each row of by_weight, but sums over e elements and not n.
+  const Tensor mean = Reduce(Op::kSum, by_output * Widened(output), LastAxis(output), true);
+  const Tensor by_product = weights * (by_weight - heads.Stacked(mean)) * scores.scale;
+
+  const auto over_queries = [&](const Tensor& stacked, const Tensor& x) {
+    return heads.Summed(Matmul(MatrixTranspose(heads.Unstacked(stacked)), x));
+  };
+  const auto like = [](const Tensor& operand, const Tensor& x) {
+    return Cast(SumTo(x, operand.shape()), FloatFor(operand.dtype()));
+  };
+  return {like(query, heads.Unstacked(Matmul(by_product, Widened(key)))),
+          like(key, over_queries(by_product, Widened(query))),
+          like(value, over_queries(weights, by_output))};
 }
 
 }  // namespace stitchjit::capture

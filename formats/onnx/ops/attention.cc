@@ -1,5 +1,5 @@
 // The parts of transformers that are ops of their own.
-#include <cmath>
+#include <limits>
 
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
@@ -7,7 +7,6 @@
 #include "capture/ops/nn/attention.h"
 #include "capture/ops/public/arranging.h"
 #include "capture/ops/public/contractions.h"
-#include "capture/ops/public/nn.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/operation.h"
@@ -16,6 +15,8 @@ namespace stitchjit::formats::onnx {
 namespace {
 
 using namespace capture;
+
+constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 // An input as [batch, head, position, depth]. It may have its heads side by side in one axis.
 Tensor Heads(const Operation& op, size_t input, const char* count) {
@@ -33,42 +34,45 @@ Tensor AsGiven(const Operation& op, const Tensor& heads) {
   return Reshape(Permute(heads, {0, 2, 1, 3}), {s[0], s[2], s[1] * s[3]});
 }
 
-// The mask input, extended to all the keys, with the padding keys of each batch hidden too.
-Tensor Mask(const Operation& op, int64_t keys, const Tensor& lengths, DType dtype) {
-  Tensor is_real = lengths ? RecordIota(op.place(), keys) < lengths : Tensor();
-  if (!op.value(3)) return is_real;
-  Tensor mask = op.OfRank(3, 1, 4);
-  const bool selects = mask.dtype() == DType::kBool;
-  if (!selects) mask = Cast(mask, dtype);
-  // From opset 24, a short mask hides the other keys. Before that, a size of 1 broadcasts.
-  const bool broadcasts = op.opset() < 24 && mask.shape().back() == 1;
-  const int64_t missing = broadcasts ? 0 : keys - mask.shape().back();
-  if (missing <= 0 && !lengths) return mask;
-  const Tensor hidden = HostScalar(op.place(), -INFINITY);
-  if (selects) mask = Where(mask, Full(op.place(), 0, dtype, {}), hidden);
-  if (missing > 0) {
-    const ir::Shape none(mask.rank());
-    mask = Pad(mask, none, WithSize(none, mask.rank() - 1, missing), PadMode::kConstant, hidden);
+// ONNX merges all its masks into one bias, which is added to the scores and hides a key with -inf.
+// Null if there are no masks.
+Tensor Bias(const Operation& op, int64_t queries, int64_t keys, DType dtype) {
+  Place& place = op.place();
+  Tensor bias;
+  const auto show_only = [&](const Tensor& seen) {
+    bias = Where(seen, bias ? bias : Full(place, 0, dtype, {}), kHidden);
+  };
+  if (op.value(3)) {
+    const Tensor mask = op.OfRank(3, 1, 4);
+    if (mask.dtype() == DType::kBool) {
+      show_only(mask);
+    } else {
+      bias = Cast(mask, dtype);
+    }
+    // From opset 24, a short mask hides the other keys. Before that, a size of 1 broadcasts.
+    const bool broadcasts = op.opset() < 24 && mask.shape().back() == 1;
+    if (const int64_t missing = keys - mask.shape().back(); missing > 0 && !broadcasts) {
+      const ir::Shape none(mask.rank());
+      bias = Pad(bias, none, WithSize(none, mask.rank() - 1, missing), PadMode::kConstant,
+                 HostScalar(place, kHidden));
+    }
   }
-  return lengths ? Where(is_real, mask, hidden) : mask;
-}
-
-AttentionWindow Window(const Operation& op, int64_t queries, int64_t keys, const Tensor& lengths,
-                       DType dtype) {
-  AttentionWindow window;
-  if (op.Integer("left_window_size") >= 0) window.before = op.Integer("left_window_size");
-  if (op.Integer("right_window_size") >= 0) window.after = op.Integer("right_window_size");
-  if (op.Flag("is_causal")) window.after = 0;
-  if (op.value(4)) {
-    const int64_t past = op.value(4).shape()[2];
-    // ONNX Runtime's kernel lets a single query after a past see every key. It has no kernel for
-    // float64, or from opset 25.
-    const bool sees_all = op.opset() < 25 && dtype != DType::kF64 && queries == 1 && past > 0;
-    window.offset = HostScalar(op.place(), sees_all ? keys - 1 : past);
-  } else {
-    window.offset = lengths ? lengths - queries : HostScalar(op.place(), 0);
-  }
-  return window;
+  const Tensor lengths = op.value(6) ? Along(op[6], 0, 4) : Tensor();
+  if (lengths) show_only(RecordIota(place, keys) < lengths);
+  const int64_t left = op.Integer("left_window_size");
+  const int64_t right = op.Flag("is_causal") ? 0 : op.Integer("right_window_size");
+  if (left < 0 && right < 0) return bias;
+  int64_t past = op.value(4) ? op.value(4).shape()[2] : 0;
+  // ONNX Runtime's kernel lets a single query after a past see every key. It has no kernel for
+  // float64, or from opset 25.
+  if (op.opset() < 25 && dtype != DType::kF64 && queries == 1 && past > 0) past = keys - 1;
+  const Tensor earlier = op.value(4) ? HostScalar(place, past)
+                         : lengths   ? lengths - queries
+                                     : HostScalar(place, 0);
+  const Tensor ahead = Diagonals(place, queries, keys) - earlier;
+  if (left >= 0) show_only(ahead >= -left);
+  if (right >= 0) show_only(ahead <= right);
+  return bias;
 }
 
 Value RunAttention(const Operation& op) {
@@ -81,27 +85,22 @@ Value RunAttention(const Operation& op) {
   };
   const Tensor key = with_past(1);
   const Tensor value = with_past(2);
-  const Tensor lengths = op.value(6) ? Along(op[6], 0, 4) : Tensor();
   const DType dtype = ComputeType(FloatFor(Promote(query.dtype(), key.dtype())));  // Of the scores.
-
-  AttentionOptions options;
+  const Tensor bias = Bias(op, query.shape()[2], key.shape()[2], dtype);
+  AttentionOptions options{.bias = bias,
+                           .grouped_heads = true,
+                           .soft_cap = op.Real("softcap"),
+                           .softmax_dtype = op.Type("softmax_precision", dtype)};
   if (op.Has("scale")) options.scale = HostScalar(op.place(), op.Real("scale"));
-  options.soft_cap = op.Real("softcap");
-  options.grouped_heads = true;
-  options.window = Window(op, query.shape()[2], key.shape()[2], lengths, dtype);
-  options.mask = Mask(op, key.shape()[2], lengths, dtype);
-  options.masks_as_bias = true;
-  // Being causal never hides all the keys of a query, and so needs no test for empty rows.
-  options.zero_empty_rows = options.mask || options.window.before;
-  options.softmax_dtype = op.Type("softmax_precision", dtype);
-  // ONNX numbers the stages in the same order.
-  if (const int64_t mode = op.Integer("qk_matmul_output_mode");
-      op.Wants(3) && mode >= 0 && mode < 4)
-    options.returns_scores = static_cast<ScoreStage>(mode);
+  // A query that sees no key gives zeros. Being causal alone never hides all the keys.
+  if (bias && (op.value(3) || op.value(6) || op.Integer("left_window_size") >= 0))
+    options.kept_rows = Any(NotEqual(bias, kHidden), Axes::One(bias.rank() - 1), true);
 
-  const AttentionResults results = Attend(query, key, value, options);
-  if (results.scores) op.Set(3, Cast(results.scores, query.dtype()));
-  return AsGiven(op, Cast(results.output, query.dtype()));
+  const AttentionValues values = Attend(query, key, value, options);
+  const int64_t step = op.Integer("qk_matmul_output_mode");
+  if (op.Wants(3) && step >= 0 && step < std::ssize(values.scores))
+    op.Set(3, Cast(values.scores[step], query.dtype()));
+  return AsGiven(op, Cast(values.output, query.dtype()));
 }
 
 Value RunRotaryEmbedding(const Operation& op) {

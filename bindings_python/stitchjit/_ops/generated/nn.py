@@ -16,17 +16,36 @@ from .. import slow_paths
 from ..arguments import *
 
 __all__: list[str] = [
+    "AttentionGradients",
+    "AttentionResults",
     "embedding",
     "layer_norm",
     "leaky_relu",
     "log_softmax",
     "relu",
     "rms_norm",
+    "scaled_dot_product_attention",
+    "scaled_dot_product_attention_backward",
     "sigmoid",
     "silu",
     "softmax",
     "softplus",
 ]
+
+
+class AttentionResults(NamedTuple):
+    """The output of attention, and the log-sum-exp of each query's scores."""
+
+    output: Array
+    log_sum_exp: Array
+
+
+class AttentionGradients(NamedTuple):
+    """The gradients of attention's operands."""
+
+    query_gradient: Array
+    key_gradient: Array
+    value_gradient: Array
 
 
 def relu(x: ArrayLike) -> Array:
@@ -78,3 +97,33 @@ def rms_norm(x: ArrayLike, weight: ArrayLike | None = None, eps: float = 1e-06) 
 def embedding(indices: ArrayLike, weight: ArrayLike) -> Array:
     """The rows of ``weight`` that the indices name. A negative index makes the result fail."""
     return _core.embedding(indices, weight)
+
+
+def scaled_dot_product_attention(query: ArrayLike, key: ArrayLike, value: ArrayLike, *,
+                                 scale: ArrayLike | None = None, bias: ArrayLike | None = None,
+                                 mask: ArrayLike | None = None, mask_value: ArrayLike | None = None,
+                                 causal: Literal["none", "top_left", "bottom_right"] = 'none',
+                                 grouped_heads: bool = False,
+                                 zero_empty_rows: bool = False) -> AttentionResults:
+    """The general form of ``attention``, on [..., m, d], [..., n, d] and [..., n, e].
+
+    The scores, [..., m, n], are multiplied by ``scale``, or else by ``1 / sqrt(d)``. Then
+    ``bias`` is added, and where ``mask`` is false they become ``mask_value``, or else -inf.
+    ``bias`` and ``mask`` broadcast to the scores, and ``scale`` and ``mask_value`` have no
+    axes. With ``grouped_heads``, axis -3 holds heads, and adjacent query heads share a head
+    of keys and values. A query whose scores are all -inf gives NaN, or zeros if
+    ``zero_empty_rows``. The log-sum-exp has at least 32 bits.
+    """
+    return AttentionResults(*_core.scaled_dot_product_attention(query, key, value, scale, bias, mask, mask_value, position_in(["none", "top_left", "bottom_right"], causal, "scaled_dot_product_attention: causal"), grouped_heads, zero_empty_rows))
+
+
+def scaled_dot_product_attention_backward(
+    gradient: ArrayLike, query: ArrayLike, key: ArrayLike, value: ArrayLike, output: ArrayLike,
+    log_sum_exp: ArrayLike, *, scale: ArrayLike | None = None, bias: ArrayLike | None = None,
+    causal: Literal["none", "top_left", "bottom_right"] = 'none',
+    grouped_heads: bool = False) -> AttentionGradients:
+    """The backward pass of ``scaled_dot_product_attention``, from the gradient of its output.
+
+    It computes the weights again from the forward pass's results, so no tape need keep them.
+    """
+    return AttentionGradients(*_core.scaled_dot_product_attention_backward(gradient, query, key, value, output, log_sum_exp, scale, bias, position_in(["none", "top_left", "bottom_right"], causal, "scaled_dot_product_attention_backward: causal"), grouped_heads))

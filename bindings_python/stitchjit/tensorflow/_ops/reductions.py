@@ -114,6 +114,22 @@ def _log_softmax(g: Writer, x: Operand) -> Term:
     return g.log_softmax(x, -1)
 
 
+@lowers("Attention")
+def _attention(
+    g: Writer, *operands: Operand, names: list[str], orders: list[list[int]], exact: list[int]
+) -> Term:
+    """A node of ``recognize_attention``, which explains the attributes."""
+    given = dict(zip(names, operands, strict=True))
+    heads = list(zip([given["query"], given["key"], given["value"]], orders, strict=False))
+    sizes = [[x.size(order[axis]) for axis in exact] for x, order in heads]
+    require_equal(g, sizes[0] * 2, sizes[1] + sizes[2])
+    matrices = [g.permute_dims(x, order) for x, order in heads]
+    scale = given.get("scale", g.tensor(1.0))
+    options = scale, given.get("bias"), given.get("mask"), given.get("fill"), 0, False, False
+    output, _ = g.results(2, "scaled_dot_product_attention", *matrices, *options)
+    return g.moveaxis(output, range(len(orders[3])), orders[3])
+
+
 @lowers("SoftmaxCrossEntropyWithLogits")
 def _cross_entropy(g: Writer, logits: Operand, labels: Operand) -> list[Term]:
     """Gives the losses, and their gradient with respect to the logits."""

@@ -4,10 +4,10 @@ A lowering takes the writer and then the op's arguments, in order, but for those
 dtype, layout or device its result has. What it returns is cast to the dtype that PyTorch gives.
 """
 
-from . import attention, casts, creation, indexing, layers, pointwise, reductions, views, windows
+from . import casts, creation, indexing, layers, pointwise, reductions, views, windows
 from .table import LOWERINGS
 
 __all__ = [
-    "LOWERINGS", "attention", "casts", "creation", "indexing", "layers", "pointwise", "reductions",
+    "LOWERINGS", "casts", "creation", "indexing", "layers", "pointwise", "reductions",
     "views", "windows",
 ]  # fmt: skip

@@ -1,46 +1,65 @@
-"""Softmax and the norms."""
+"""Softmax, attention and the norms."""
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
 from ..._base.dtypes import widened
 from ..._plugins.formulas import wide
-from ..._plugins.writer import Integer, Operand, Term, Writer
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from .casts import is_on_cpu
 from .table import lowers
 
+_TOP_LEFT = 1  # SJ_CAUSAL_TOP_LEFT.
 
-def _along(g: Writer, op: str, x: Operand, axis: int) -> Term:
+
+def _along(op: str, g: Writer, x: Operand, axis: int, _widens: bool) -> Term:
     x = x.to(widened(g.result_dtype))
     return g.call(op, x, axis) if x.ndim else g.call(op, x[None], 0)[0]
 
 
-@lowers("_softmax")
-def _softmax(g: Writer, x: Operand, axis: int, _widens: bool) -> Term:
-    return _along(g, "softmax", x, axis)
-
-
-@lowers("_log_softmax")
-def _log_softmax(g: Writer, x: Operand, axis: int, _widens: bool) -> Term:
-    return _along(g, "log_softmax", x, axis)
-
-
-def safe_exponentials(g: Writer, scores: Term, axis: int) -> tuple[Term, Term, Term]:
-    """Those of a softmax, their shift and their sum. A line of -inf has zeros, 0 and 1."""
-    peak = g.max(scores, [axis], True)
-    is_hidden = g.equal(peak, -math.inf)
-    shift = g.where(is_hidden, 0, peak)
-    weights = g.exp(scores - shift)
-    return weights, shift, g.where(is_hidden, 1, g.total(weights, [axis], True))
+for _op in "softmax", "log_softmax":
+    lowers(f"_{_op}")(functools.partial(_along, _op))
 
 
 @lowers("_safe_softmax")
 def _safe_softmax(g: Writer, x: Operand, axis: int) -> Term:
-    weights, _, total = safe_exponentials(g, wide(x.to(g.result_dtype)), x.axis(axis))
-    return weights * g.reciprocal(total)
+    """A row of -inf gives zeros."""
+    scores, axes = wide(x.to(g.result_dtype)), [x.axis(axis)]
+    peak = g.max(scores, axes, True)
+    is_empty = g.equal(peak, -math.inf)
+    powers = g.exp(scores - g.where(is_empty, 0, peak))
+    return powers * g.reciprocal(g.where(is_empty, 1, g.total(powers, axes, True)))
+
+
+def _attention_options(
+    g: Writer, query: Operand, key: Operand, dropout: float, causal: bool, bias: Any, scale: Any
+) -> tuple[Term, Any, int, bool]:
+    """Our scale, bias, causality and grouping of heads."""
+    if dropout or query.ndim != 4:
+        raise Unsupported("it has dropout, or no batch")
+    dtype, depth = widened(query.dtype), query.size(-1)
+    if scale is None:
+        scale = depth**-0.5 if isinstance(depth, int) else g.rsqrt(g.cast(depth, dtype))
+    return g.cast(scale, dtype), bias, _TOP_LEFT if causal else 0, query.dims[1] != key.dims[1]
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu")
+def _attention(g: Writer, query: Operand, key: Operand, value: Operand, *rest: Any) -> list[Term]:
+    scale, bias, causal, grouped = _attention_options(g, query, key, *rest)
+    options = scale, bias, None, None, causal, grouped, True
+    return g.results(2, "scaled_dot_product_attention", query, key, value, *options)
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu_backward")
+def _attention_backward(g: Writer, grad: Operand, *rest: Any) -> list[Term]:
+    query, key, value, output, log_sum_exp, *given = rest
+    operands = grad, query, key, value, output, log_sum_exp
+    options = _attention_options(g, query, key, *given)
+    return g.results(3, "scaled_dot_product_attention_backward", *operands, *options)
 
 
 def _standardised(
