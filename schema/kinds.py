@@ -24,7 +24,8 @@ class Kind:
     from_java: str = "{name}"
     from_node: str = "{name}"
     count: str = ""  # Of a list: the name of the C parameter that holds its length.
-    struct: str = ""  # Adjacent parameters of this kind reach C++ as the fields of this struct.
+    struct: str = ""  # The C++ struct that holds the optional parameters named in `fields`.
+    fields: Sequence[str] = ()
     prefix: str = ""  # Of the C constants that name its values.
     values: Mapping[str, str] = field(default_factory=dict)  # Of an enumeration, with their docs.
     noun: str = ""  # What errors call a value of an enumeration.
@@ -94,8 +95,8 @@ def _plain(c: str, native: str, python: str, java: str, node: str, draw: str) ->
 
 _INTEGER = _plain("int64_t", "Integer", "int", "long", "Integer", "a.Between(0, 3)")
 Integer = Annotated[int, _INTEGER]
-Unsigned = Annotated[int, replace(_INTEGER, c="uint64_t")]
-BitFlags = Annotated[int, replace(_INTEGER, c="int32_t", native="Code")]
+Unsigned = Annotated[int, replace(_INTEGER, c="uint64_t", cpp="uint64_t")]
+BitFlags = Annotated[int, replace(_INTEGER, c="int32_t", cpp="int32_t", native="Code")]
 Real = Annotated[float, _plain("double", "Real", "float", "double", "number", "a.Real()")]
 Flag = Annotated[bool, _plain("bool", "Flag", "bool", "boolean", "boolean", "a.Flag()")]
 
@@ -140,9 +141,11 @@ _INTEGERS = Kind(
 Integers = Annotated[Sequence[int], _INTEGERS]
 Shape = Annotated[Sequence[int], replace(_INTEGERS, count="rank", draw="a.Sizes()")]
 
-# One of the four lists that say how a window moves: strides, dilations, before and after.
+# Stands for four optional lists that say how a window moves. C++ has them in a struct.
+_SLIDING = ("strides", "dilations", "before", "after")
 Sliding = Annotated[
-    Sequence[int], replace(_INTEGERS, struct="Sliding", draw="a.Each(a.spatial_count(), 1, 2)")
+    Sequence[int],
+    replace(_INTEGERS, struct="Sliding", fields=_SLIDING, draw="a.Each(a.spatial_count(), 1, 2)"),
 ]
 
 # None is every axis.

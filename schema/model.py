@@ -16,11 +16,10 @@ REQUIRED = inspect.Parameter.empty
 _BINDINGS = {
     "definition",  # The declaration of the function in capture/ops/, if the op has one.
     "shim",  # The C function that calls the definition.
-    "cpp",  # The function of the C++ wrapper.
     "native",  # The function of stitchjit._core.
     "python",  # The public Python function, if it does more than convert its arguments.
     "hosts",  # The functions and methods of Java and Node.
-    "methods",  # Only the methods of Java's and Node's Tensor.
+    "java",  # Only Java's method.
 }
 
 
@@ -187,7 +186,7 @@ class Family:
 
         def declare(function: Callable[..., Any]) -> None:
             signature = inspect.signature(function)
-            parameters = list(map(_parameter, signature.parameters.values()))
+            parameters = [p for given in signature.parameters.values() for p in _parameters(given)]
             doc, results = inspect.getdoc(function) or "", _results(signature.return_annotation)
             self.ops.append(Op(function.__name__, doc, parameters, results, **options))
 
@@ -204,18 +203,16 @@ class Family:
         self.ops.append(Op(name, doc, parameters, elementwise=True, is_ufunc=True, **options))
 
 
-def _parameter(given: inspect.Parameter) -> Parameter:
+def _parameters(given: inspect.Parameter) -> list[Parameter]:
     is_optional = get_origin(given.annotation) is Union
+    passing = (given.kind is given.KEYWORD_ONLY, given.kind is given.POSITIONAL_ONLY)
     match get_args(get_args(given.annotation)[0] if is_optional else given.annotation):
+        case (_, Kind() as kind) if kind.fields:
+            optional = replace(kind, **kind.if_optional)
+            return [Parameter(name, optional, None, True, *passing) for name in kind.fields]
         case (_, Kind() as kind):
-            return Parameter(
-                given.name,
-                replace(kind, **kind.if_optional) if is_optional else kind,
-                given.default,
-                is_optional,
-                is_keyword=given.kind is given.KEYWORD_ONLY,
-                is_positional=given.kind is given.POSITIONAL_ONLY,
-            )
+            kind = replace(kind, **kind.if_optional) if is_optional else kind
+            return [Parameter(given.name, kind, given.default, is_optional, *passing)]
     raise ValueError(f"the type of {given.name} must be one of kinds.py")
 
 

@@ -1,18 +1,6 @@
-// By the code of an sj_error.
-const kinds = {
-  [-1]: "disposed",
-  1: "value",
-  2: "type",
-  3: "index",
-  4: "memory",
-  5: "io",
-  6: "internal",
-  7: "axis",
-  8: "overflow",
-  10: "device",
-} as const;
+import { type ErrorKind, errorKinds } from "./generated/errors";
 
-export type ErrorKind = (typeof kinds)[keyof typeof kinds];
+export type { ErrorKind };
 
 /** What a call throws. Its message names the op and the cause. */
 export class StitchJitError extends Error {
@@ -30,7 +18,7 @@ export class StitchJitError extends Error {
 
 /** @internal */
 export function failureOf([code, message, errno]: unknown[]): StitchJitError {
-  const kind = (kinds as Record<number, ErrorKind>)[code as number] ?? "internal";
+  const kind = errorKinds[code as number] ?? "internal";
   return new StitchJitError(kind, message as string, errno as number);
 }
 

@@ -1,18 +1,9 @@
 import { isMap } from "node:util/types";
 
-import { Enumeration } from "./enumeration";
 import { describe, StitchJitError } from "./errors";
 import { Resource } from "./resource";
 
 export * from "./generated/names";
-
-// prettier-ignore
-export const dtypes = new Enumeration("dtype", 1, [
-  "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
-  "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
-]);
-
-export type DType = (typeof dtypes.names)[number];
 
 /** @internal An option that is misspelt or misplaced would otherwise be ignored. */
 export function checkOptions(call: string, options: unknown, names: readonly string[]): void {

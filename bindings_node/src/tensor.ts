@@ -1,11 +1,11 @@
 import { type Arrays, arrayTypes, bytesOf, isComplex, isHalf } from "./arrays";
 import { describe, StitchJitError } from "./errors";
 import { find, read, run, runShort } from "./message";
-import { checkOptions, type DType, dtypes } from "./names";
+import { type DType, dtypes } from "./names";
 import { native } from "./native";
 import { readLater } from "./reading";
 import { Resource, track } from "./resource";
-import type { Integer, TypedArray } from "./values";
+import type { TypedArray } from "./values";
 
 const ASSIGN = find("assign");
 const LAYOUT = find("layout");
@@ -77,32 +77,6 @@ export class Tensor extends Resource {
   /** Gives it a new value, of any dtype and shape. Ops already recorded keep the old one. */
   assign(value: Tensor): void {
     call(ASSIGN, this, value);
-  }
-
-  /** The k largest or smallest along an axis, by default the last, in order. */
-  topk(
-    k: Integer,
-    options: { axis?: Integer; largest?: boolean } = {},
-  ): { values: Tensor; indices: Tensor } {
-    checkOptions("topk", options, ["axis", "largest"]);
-    const found = call("topk", this, k, options.axis ?? -1, options.largest ?? true);
-    return { values: found[0] as Tensor, indices: found[1] as Tensor };
-  }
-
-  /** The distinct values in order, as the function `unique` gives them. It waits for this tensor. */
-  unique(): { values: Tensor; indices: Tensor; inverseIndices: Tensor; counts: Tensor } {
-    const [values, indices, inverseIndices, counts] = call("unique", this) as [
-      Tensor,
-      Tensor,
-      Tensor,
-      Tensor,
-    ];
-    return { values, indices, inverseIndices, counts };
-  }
-
-  /** For each axis, the positions of the elements that are not zero. It waits. */
-  nonzero(): Tensor[] {
-    return call("nonzero", this) as Tensor[];
   }
 
   /** Starts computing it. The promise settles when it is ready, or has failed. */

@@ -69,7 +69,7 @@ template <typename A, typename B>
 concept Operands = TensorOrNumber<A> && TensorOrNumber<B> && !(Number<A> && Number<B>);
 
 // Applies an op, and releases its operands. C++ would keep them until the end of the statement,
-// and a sync within that statement would store every one, as held.
+// and a sync within that statement would treat each as held, and store it.
 template <typename Op, typename... Rest>
 Tensor apply(Op op, Tensor first, Rest... rest) {
   const std::tuple<Tensor, Rest...> operands(std::move(first), std::move(rest)...);
@@ -118,33 +118,13 @@ inline int64_t common_count(std::initializer_list<Integers> required,
   return count.value_or(0);
 }
 
-// Receives the results of an op that has several, and hands them out in order.
-class Results {
- public:
-  Results(Context context, int64_t count) : context_(std::move(context)), places_(count) {}
-
-  sj_tensor** places() { return places_.data(); }
-
-  template <typename Op, typename... Arguments>
-  void fill(Op op, Arguments... arguments) {
-    check(op(context_.scope().get(), unwrap(arguments)...));
-    tensors_ = adopt(context_, places_);
-  }
-
-  Tensor take() { return std::move(tensors_[taken_++]); }
-  std::vector<Tensor> take(int64_t count) {
-    std::vector<Tensor> list;
-    list.reserve(count);
-    while (std::ssize(list) < count) list.push_back(take());
-    return list;
-  }
-
- private:
-  Context context_;
-  std::vector<sj_tensor*> places_;
-  std::vector<Tensor> tensors_;
-  size_t taken_ = 0;
-};
+// Calls an op whose `arguments` end with pointers into `places`, and returns all of its results.
+template <typename Op, typename... Arguments>
+std::vector<Tensor> collect(const Context& context, const std::vector<sj_tensor*>& places, Op op,
+                            Arguments... arguments) {
+  check(op(context.scope().get(), unwrap(arguments)...));
+  return adopt(context, places);
+}
 
 }  // namespace detail
 }  // namespace sj

@@ -1,4 +1,4 @@
-/* Errors, contexts, scopes and tensors.
+/* Errors, contexts, scopes and tensors. constants.h has the error codes, dtypes and options.
  *
  * Handles are counted, may be used from any thread, and may be released in any order. Every
  * release accepts null and never waits. Only a scope serves one thread at a time.
@@ -14,6 +14,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stitchjit/constants.h>
 
 #define SJ_API __attribute__((visibility("default")))
 
@@ -41,21 +42,6 @@ SJ_API int32_t sj_version(void);
 
 /* ---- Errors and text ---- */
 
-enum {
-  SJ_OK = 0,
-  SJ_ERROR_VALUE = 1,       /* A bad shape, size, pointer or setting. */
-  SJ_ERROR_TYPE = 2,        /* A dtype that the op does not take. */
-  SJ_ERROR_INDEX = 3,       /* An index out of range. */
-  SJ_ERROR_MEMORY = 4,      /* The call can be made again, unless a sync had started. */
-  SJ_ERROR_IO = 5,          /* A file could not be read or written. */
-  SJ_ERROR_INTERNAL = 6,    /* A fault in the library. */
-  SJ_ERROR_AXIS = 7,        /* An axis that the tensor lacks. */
-  SJ_ERROR_OVERFLOW = 8,    /* An integer scalar that does not fit the dtype. */
-  SJ_ERROR_INTERRUPTED = 9, /* The host's waiter gave up. The call can be made again. */
-  SJ_ERROR_DEVICE = 10,     /* A GPU or its driver has failed. Other devices still work. */
-  SJ_ERROR_GROUP = 11       /* Another rank has left or stopped, or MPI has failed. */
-};
-
 /* SJ_OK and "" for null. The message is UTF-8, and lives as long as the error. */
 SJ_API int32_t sj_error_code(const sj_error* error);
 SJ_API const char* sj_error_message(const sj_error* error);
@@ -69,26 +55,6 @@ SJ_API void sj_string_release(sj_string* string);
 
 /* ---- Dtypes ---- */
 
-typedef int32_t sj_dtype;
-enum {
-  SJ_NO_DTYPE = 0, /* Where a dtype is optional: the op's default. */
-  SJ_BOOL = 1,     /* One byte. Any but 0 is true. */
-  SJ_INT8 = 2,
-  SJ_INT16 = 3,
-  SJ_INT32 = 4,
-  SJ_INT64 = 5,
-  SJ_UINT8 = 6,
-  SJ_UINT16 = 7,
-  SJ_UINT32 = 8,
-  SJ_UINT64 = 9,
-  SJ_FLOAT16 = 10,
-  SJ_BFLOAT16 = 11,
-  SJ_FLOAT32 = 12,
-  SJ_FLOAT64 = 13,
-  SJ_COMPLEX64 = 14, /* The real part, then the imaginary. */
-  SJ_COMPLEX128 = 15
-};
-
 /* In bytes. 0 if there is no such dtype. */
 SJ_API int64_t sj_dtype_size(sj_dtype dtype);
 /* The dtype of an op between tensors of these two. SJ_NO_DTYPE if either is none. */
@@ -101,23 +67,9 @@ SJ_API sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar);
 
 enum { SJ_DEFAULT = 0, SJ_ON = 1, SJ_OFF = 2 };
 
-/* A field left null or 0 takes its value from the environment variable named beside it. */
-typedef struct sj_context_options {
-  int64_t struct_size;
-  const char* device;      /* STITCHJIT_DEVICE */
-  const char* cache_dir;   /* STITCHJIT_CACHE_DIR; "off" for none */
-  const char* log;         /* STITCHJIT_LOG */
-  const char* profile;     /* STITCHJIT_PROFILE */
-  const char* hot_kernels; /* STITCHJIT_HOT_KERNELS; "tune", "specialise" or "off" */
-  int32_t num_threads;     /* STITCHJIT_NUM_THREADS */
-  int32_t check;           /* STITCHJIT_CHECK; SJ_ON or SJ_OFF */
-  const char* cublas;      /* STITCHJIT_CUBLAS; "on", "tf32" or "off" */
-  int64_t cpu_devices;     /* STITCHJIT_CPU_DEVICES */
-  const char* mpi_plugin;  /* STITCHJIT_MPI_PLUGIN */
-  int64_t mpi_timeout;     /* STITCHJIT_MPI_TIMEOUT; in seconds */
-} sj_context_options;
-
-/* `options` may be null. The context lives on while any of its scopes or tensors does. */
+/* `options` may be null. A field left null or 0 takes its value from the environment variable of
+ * its name, such as STITCHJIT_CACHE_DIR for `cache_dir`. `check` is SJ_DEFAULT, SJ_ON or SJ_OFF.
+ * The context lives on while any of its scopes or tensors does. */
 SJ_API sj_error* sj_context_create(const sj_context_options* options, sj_context** context);
 SJ_API sj_context* sj_context_retain(sj_context* context);
 SJ_API void sj_context_release(sj_context* context);
@@ -156,31 +108,8 @@ SJ_API void sj_context_set_waiter(sj_context* context, bool (*waiter)(void* user
 /* Returns whether the wait is over. */
 SJ_API bool sj_wait_for(sj_wait* wait, int64_t milliseconds);
 
-/* Counters run from the creation of the context. Work still queued has not counted yet. */
-typedef struct sj_stats {
-  int64_t struct_size;
-  int64_t ops_recorded;     /* Primitives; a composite op records several. */
-  int64_t kernels_launched; /* One launch may apply a kernel to many tensors. */
-  int64_t matmuls_run;
-  int64_t kernels_compiled;
-  int64_t
-      kernels_specialised; /* Later versions of those, for sizes or scalars that stay the same. */
-  int64_t kernels_loaded;  /* From the disk cache, in place of compiling. */
-  int64_t compile_nanoseconds; /* For first versions, summed over threads. */
-  int64_t compile_waits;       /* Syncs whose work had to wait for the compiler. */
-  int64_t plans_built;
-  int64_t plan_hits;
-  int64_t trace_cuts;
-  int64_t buffers_allocated; /* For the results of syncs, */
-  int64_t buffers_donated;   /* and those that took an operand's buffer instead. */
-  int64_t bytes_live;        /* In buffers that are in use, not in the allocator's pool. */
-  int64_t bytes_peak;
-  int64_t collectives_run;  /* With other ranks. Each bucket of gradients is one. */
-  int64_t collective_bytes; /* Of the tensors that were given to those. */
-  int64_t bytes_written;    /* To arrays in memory, by kernels and by the copies between them. */
-} sj_stats;
-
-/* It lowers `struct_size` to what it has filled in, if the caller's struct is a newer one. */
+/* Counters run from the creation of the context. Work still queued has not counted yet. If the
+ * caller's struct is newer than the library's, `struct_size` is lowered to what was filled in. */
 SJ_API sj_error* sj_context_stats(sj_context* context, sj_stats* stats);
 
 /* ---- Scopes ----
@@ -231,8 +160,7 @@ SJ_API sj_tensor* sj_tensor_borrow(sj_scope* scope, sj_device* device, sj_dtype 
                                    const int64_t* shape, const int64_t* strides, int64_t rank,
                                    const void* data, void (*deleter)(void* user), void* user);
 
-/* Another handle to the same value and tape. Only borrowed memory is copied, before this returns.
- */
+/* Another handle to the same value and tape. Only borrowed memory is copied, and at once. */
 SJ_API sj_tensor* sj_copy(sj_scope* scope, const sj_tensor* x);
 /* The same value, to be computed in row-major order into memory that no other tensor shares. If x
  * is a pending temporary, that costs no copy. */

@@ -92,8 +92,7 @@ class Context {
     return found;
   }
 
-  // For calling any C function that takes a scope and returns a tensor: `context.call(sj_tril, x,
-  // 0)`.
+  // Calls any C function that takes a scope and returns a tensor: `context.call(sj_tril, x, 0)`.
   template <typename Op, typename... Arguments>
   Tensor call(Op op, const Arguments&... arguments) const;
 
@@ -108,7 +107,7 @@ class Context {
   Tensor ones(sj_dtype dtype, Integers shape) const;
   Tensor arange(int64_t count, sj_dtype dtype = SJ_INT64) const;
 
-  // For all work that has been started. Until then it may not have counted in the statistics.
+  // Waits for all work that has been started, so that the statistics include it.
   const Context& wait() const {
     check(sj_context_wait(get()));
     return *this;

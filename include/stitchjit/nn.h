@@ -1,4 +1,4 @@
-/* Random numbers. Layers and losses.
+/* Random numbers. Layers and losses. Gradients.
  *
  * Generated from schema/. Do not edit. */
 #ifndef STITCHJIT_NN_H_
@@ -129,6 +129,33 @@ SJ_API sj_tensor* sj_cross_entropy(sj_scope* s, const sj_tensor* logits, const s
 /* The loss of each logit, in nats, for targets of the same shape between 0 and 1. */
 SJ_API sj_tensor* sj_binary_cross_entropy_with_logits(sj_scope* s, const sj_tensor* logits,
                                                       const sj_tensor* targets);
+
+/* ---- Gradients ---- */
+
+/* The same value, as a fresh leaf of the gradient tape. Nothing is copied. */
+SJ_API sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x);
+
+/* The same value, off the gradient tape. Nothing is copied. */
+SJ_API sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x);
+
+/* The gradient of a loss with one element, for each parameter.
+ *
+ * A parameter that the loss does not depend on gets zeros. The tape is freed, unless `flags` has
+ * an `SJ_GRAD_` constant that keeps it. `gradients` has room for each item of `parameters`. */
+SJ_API sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* parameters,
+                         int64_t count, int32_t flags, sj_tensor** gradients);
+
+/* Scales the gradients so that their joint 2-norm is at most `max_norm`.
+ *
+ * `norm` is the norm that they had before. `clipped` has room for each item of `gradients`. */
+SJ_API sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
+                                   double max_norm, sj_tensor** clipped, sj_tensor** norm);
+
+/* Starts computing `value`, and gives it off the tape, or gives `fallback` if it fails.
+ *
+ * The result has the dtype and shape of `fallback`. Assign it to a running statistic that a bad
+ * batch must not spoil. */
+SJ_API sj_tensor* sj_unless_failed(sj_scope* s, const sj_tensor* value, const sj_tensor* fallback);
 
 #ifdef __cplusplus
 }

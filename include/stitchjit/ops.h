@@ -10,7 +10,6 @@
 #ifndef STITCHJIT_OPS_H_
 #define STITCHJIT_OPS_H_
 
-#include <stitchjit/core.h>
 #include <stitchjit/elementwise.h>
 
 #ifdef __cplusplus

@@ -133,6 +133,31 @@ inline Tensor to_device(Tensor x, sj_device* device) {
   return detail::apply(sj_to_device, std::move(x), device);
 }
 
+// A bool as an operand.
+inline Tensor scalar_bool(const Context& context, bool value) {
+  return context.call(sj_scalar_bool, value);
+}
+
+// A signed integer as an operand.
+inline Tensor scalar_i64(const Context& context, int64_t value) {
+  return context.call(sj_scalar_i64, value);
+}
+
+// An unsigned integer as an operand.
+inline Tensor scalar_u64(const Context& context, uint64_t value) {
+  return context.call(sj_scalar_u64, value);
+}
+
+// A real number as an operand.
+inline Tensor scalar_f64(const Context& context, double value) {
+  return context.call(sj_scalar_f64, value);
+}
+
+// A complex number as an operand.
+inline Tensor scalar_c128(const Context& context, double real, double imag) {
+  return context.call(sj_scalar_c128, real, imag);
+}
+
 // ---- Elementwise functions of one or two operands ----
 //
 // Operands broadcast, and promote to one dtype. Each op rounds or wraps at that dtype, whatever it
@@ -752,9 +777,10 @@ inline Tensor argsort(Tensor x, int64_t axis = -1, bool descending = false) {
 // The `k` largest or smallest elements along an axis, in order.
 inline TopElements topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = true) {
   const Context context = x.context();
-  detail::Results results(context, 2);
-  results.fill(sj_topk, std::move(x), k, axis, largest, results.places(), results.places() + 1);
-  return {results.take(), results.take()};
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_topk, std::move(x), k, axis,
+                                                  largest, places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
 }
 
 // Where each value would go in a sorted vector: before its equals, or after them if `right`.
@@ -774,9 +800,8 @@ Tensor isin(A x, B candidates) {
 inline std::vector<Tensor> nonzero(Tensor x) {
   const Context context = x.context();
   const int64_t rank = std::ssize(x.shape());
-  detail::Results results(context, rank);
-  results.fill(sj_nonzero, std::move(x), results.places(), rank);
-  return results.take(rank);
+  std::vector<sj_tensor*> places(rank);
+  return detail::collect(context, places, sj_nonzero, std::move(x), places.data(), rank);
 }
 
 // The distinct values in order, where no NaN equals another. It waits for `x`.
@@ -785,10 +810,11 @@ inline std::vector<Tensor> nonzero(Tensor x) {
 // which value each element is, and `counts` says how often each value occurs.
 inline UniqueElements unique(Tensor x) {
   const Context context = x.context();
-  detail::Results results(context, 4);
-  results.fill(sj_unique, std::move(x), results.places(), results.places() + 1,
-               results.places() + 2, results.places() + 3);
-  return {results.take(), results.take(), results.take(), results.take()};
+  std::vector<sj_tensor*> places(4);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_unique, std::move(x),
+                                                  places.data(), places.data() + 1,
+                                                  places.data() + 2, places.data() + 3);
+  return {all[all.size() - 4], all[all.size() - 3], all[all.size() - 2], all[all.size() - 1]};
 }
 
 // ---- Reductions and scans ----
@@ -907,6 +933,65 @@ inline Tensor einsum(const std::string& subscripts, const std::vector<Tensor>& o
 inline Tensor resize(Tensor image, int64_t height, int64_t width,
                      int32_t method = SJ_RESIZE_BILINEAR) {
   return detail::apply(sj_resize, std::move(image), height, width, method);
+}
+
+// ---- Convolution and pooling ----
+//
+// Tensors are [batch, channel, spatial...], with any number of spatial axes. Each list has an entry
+// for each spatial axis. By default, strides and dilations are 1, and there is no padding `before`
+// or `after`. All of these ops have gradients.
+
+// Convolves with a weight of [output channel, input channel / groups, spatial...].
+//
+// The weight is not flipped. The bias is a vector, and the padding is zeros.
+inline Tensor conv(Tensor x, Tensor weight, std::optional<Tensor> bias = {},
+                   const Sliding& sliding = {}, int64_t groups = 1) {
+  return detail::apply(
+      sj_conv, std::move(x), std::move(weight), std::move(bias),
+      detail::data_or_null(sliding.strides), detail::data_or_null(sliding.dilations),
+      detail::data_or_null(sliding.before), detail::data_or_null(sliding.after),
+      detail::common_count({}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      groups);
+}
+
+// The adjoint of `conv`, with a weight of [input channel, output channel / groups, spatial...].
+//
+// The padding is cut off the result, and extends the result where it is negative.
+inline Tensor conv_transpose(Tensor x, Tensor weight, std::optional<Tensor> bias = {},
+                             const Sliding& sliding = {}, int64_t groups = 1) {
+  return detail::apply(
+      sj_conv_transpose, std::move(x), std::move(weight), std::move(bias),
+      detail::data_or_null(sliding.strides), detail::data_or_null(sliding.dilations),
+      detail::data_or_null(sliding.before), detail::data_or_null(sliding.after),
+      detail::common_count({}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      groups);
+}
+
+// The maximum of each window of `sizes`, which are also the default strides.
+//
+// With `round_up`, a last window may reach past the padding, if it starts before the input ends.
+// The padding never wins, and the gradient goes to the first of equal maxima.
+inline Tensor max_pool(Tensor x, Integers sizes, const Sliding& sliding = {},
+                       bool round_up = false) {
+  return detail::apply(
+      sj_max_pool, std::move(x), sizes.data(), detail::data_or_null(sliding.strides),
+      detail::data_or_null(sliding.dilations), detail::data_or_null(sliding.before),
+      detail::data_or_null(sliding.after),
+      detail::common_count({sizes}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      round_up);
+}
+
+// The mean of each window, where the windows are those of `max_pool`.
+//
+// The padding counts, as zeros, only if `count_padding`. What `round_up` adds never counts.
+inline Tensor average_pool(Tensor x, Integers sizes, const Sliding& sliding = {},
+                           bool round_up = false, bool count_padding = true) {
+  return detail::apply(
+      sj_average_pool, std::move(x), sizes.data(), detail::data_or_null(sliding.strides),
+      detail::data_or_null(sliding.dilations), detail::data_or_null(sliding.before),
+      detail::data_or_null(sliding.after),
+      detail::common_count({sizes}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      round_up, count_padding);
 }
 
 // ---- Random numbers ----
@@ -1034,11 +1119,15 @@ inline AttentionResults scaled_dot_product_attention(Tensor query, Tensor key, T
                                                      bool grouped_heads = false,
                                                      bool zero_empty_rows = false) {
   const Context context = query.context();
-  detail::Results results(context, 2);
-  results.fill(sj_scaled_dot_product_attention, std::move(query), std::move(key), std::move(value),
-               std::move(scale), std::move(bias), std::move(mask), std::move(mask_value), causal,
-               grouped_heads, zero_empty_rows, results.places(), results.places() + 1);
-  return {results.take(), results.take()};
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_scaled_dot_product_attention,
+                                                  std::move(query), std::move(key),
+                                                  std::move(value), std::move(scale),
+                                                  std::move(bias), std::move(mask),
+                                                  std::move(mask_value), causal, grouped_heads,
+                                                  zero_empty_rows, places.data(),
+                                                  places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
 }
 
 // The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
@@ -1052,12 +1141,16 @@ inline AttentionGradients scaled_dot_product_attention_backward(Tensor gradient,
                                                                 int32_t causal = SJ_CAUSAL_NONE,
                                                                 bool grouped_heads = false) {
   const Context context = gradient.context();
-  detail::Results results(context, 3);
-  results.fill(sj_scaled_dot_product_attention_backward, std::move(gradient), std::move(query),
-               std::move(key), std::move(value), std::move(output), std::move(log_sum_exp),
-               std::move(scale), std::move(bias), causal, grouped_heads, results.places(),
-               results.places() + 1, results.places() + 2);
-  return {results.take(), results.take(), results.take()};
+  std::vector<sj_tensor*> places(3);
+  const std::vector<Tensor> all = detail::collect(context, places,
+                                                  sj_scaled_dot_product_attention_backward,
+                                                  std::move(gradient), std::move(query),
+                                                  std::move(key), std::move(value),
+                                                  std::move(output), std::move(log_sum_exp),
+                                                  std::move(scale), std::move(bias), causal,
+                                                  grouped_heads, places.data(), places.data() + 1,
+                                                  places.data() + 2);
+  return {all[all.size() - 3], all[all.size() - 2], all[all.size() - 1]};
 }
 
 // The loss of each integer label, in nats.
@@ -1080,38 +1173,42 @@ Tensor binary_cross_entropy_with_logits(A logits, B targets) {
 
 // ---- Gradients ----
 
-// The same value, as a fresh leaf of the gradient tape.
+// The same value, as a fresh leaf of the gradient tape. Nothing is copied.
 inline Tensor require_grad(Tensor x) {
   return detail::apply(sj_require_grad, std::move(x));
 }
 
-// The same value, off the gradient tape.
+// The same value, off the gradient tape. Nothing is copied.
 inline Tensor detach(Tensor x) {
   return detail::apply(sj_detach, std::move(x));
 }
 
 // The gradient of a loss with one element, for each parameter.
 //
-// A parameter that the loss does not depend on gets zeros. Unless the flags keep it, the tape is
-// freed.
+// A parameter that the loss does not depend on gets zeros. The tape is freed, unless `flags` has an
+// `SJ_GRAD_` constant that keeps it.
 inline std::vector<Tensor> grad(Tensor loss, const std::vector<Tensor>& parameters,
-                                int64_t flags = 0) {
+                                int32_t flags = 0) {
   const Context context = loss.context();
   const int64_t count = std::ssize(parameters);
-  detail::Results results(context, count);
-  results.fill(sj_grad, std::move(loss), detail::handles(parameters).data(), std::ssize(parameters),
-               flags, results.places());
-  return results.take(count);
+  std::vector<sj_tensor*> places(count);
+  return detail::collect(context, places, sj_grad, std::move(loss),
+                         detail::handles(parameters).data(), std::ssize(parameters), flags,
+                         places.data());
 }
 
 // Scales the gradients so that their joint 2-norm is at most `max_norm`.
+//
+// `norm` is the norm that they had before.
 inline Clipped clip_grad_norm(const std::vector<Tensor>& gradients, double max_norm) {
   const Context context = detail::context_of(gradients);
   const int64_t count = std::ssize(gradients);
-  detail::Results results(context, count + 1);
-  results.fill(sj_clip_grad_norm, detail::handles(gradients).data(), std::ssize(gradients),
-               max_norm, results.places(), results.places() + count);
-  return {results.take(count), results.take()};
+  std::vector<sj_tensor*> places(count + 1);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_clip_grad_norm,
+                                                  detail::handles(gradients).data(),
+                                                  std::ssize(gradients), max_norm, places.data(),
+                                                  places.data() + count);
+  return {{all.begin(), all.end() - 1}, all[all.size() - 1]};
 }
 
 // Starts computing `value`, and gives it off the tape, or gives `fallback` if it fails.

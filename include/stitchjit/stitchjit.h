@@ -5,6 +5,7 @@
 #ifndef STITCHJIT_STITCHJIT_H_
 #define STITCHJIT_STITCHJIT_H_
 
+#include <stitchjit/constants.h>
 #include <stitchjit/convolution.h>
 #include <stitchjit/core.h>
 #include <stitchjit/custom.h>

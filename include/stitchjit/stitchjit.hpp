@@ -9,7 +9,6 @@
 // stored.
 #pragma once
 
-#include <stitchjit/convolution.hpp>
 #include <stitchjit/core.hpp>
 #include <stitchjit/custom.hpp>
 #include <stitchjit/distributed.hpp>

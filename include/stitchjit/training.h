@@ -1,4 +1,4 @@
-/* Gradients, generators and optimisers. nn.h has the random ops and the layers. */
+/* Generators and optimisers. nn.h has the ops for training: layers, random numbers, gradients. */
 #ifndef STITCHJIT_TRAINING_H_
 #define STITCHJIT_TRAINING_H_
 
@@ -9,22 +9,11 @@
 extern "C" {
 #endif
 
-/* ---- Gradients ---- */
-
-/* The same value, as a fresh leaf of the tape, and off the tape. Neither copies. */
-SJ_API sj_tensor* sj_require_grad(sj_scope* s, const sj_tensor* x);
-SJ_API sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x);
-
+/* The flags of sj_grad. */
 enum {
-  SJ_GRAD_RETAIN_GRAPH = 1, /* So that it can be walked again. */
-  SJ_GRAD_CREATE_GRAPH = 2  /* Puts the gradients on the tape, and keeps it. */
+  SJ_GRAD_RETAIN_GRAPH = 1, /* Keeps the tape, so that it can be walked again. */
+  SJ_GRAD_CREATE_GRAPH = 2  /* Puts the gradients on the tape, and keeps the tape. */
 };
-
-/* Records the gradient of `loss`, which has one element, for each of `parameters`. The results
- * belong to the scope, as any op's do; on failure they are null. A parameter that the loss does
- * not depend on gets zeros. Unless `flags` say otherwise, this frees the tape that it walks. */
-SJ_API sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* parameters,
-                         int64_t count, int32_t flags, sj_tensor** gradients);
 
 /* ---- Generators of random numbers ----
  *
@@ -39,15 +28,6 @@ SJ_API uint64_t sj_generator_counter(const sj_generator* generator);
 SJ_API void sj_generator_set_counter(sj_generator* generator, uint64_t counter);
 
 /* ---- Optimisers ---- */
-
-/* Starts computing `value`, and gives it, off the tape, or if it fails gives `fallback`, whose
- * dtype and shape it takes. Assign this to a running statistic that a bad batch must not spoil. */
-SJ_API sj_tensor* sj_unless_failed(sj_scope* s, const sj_tensor* value, const sj_tensor* fallback);
-
-/* Scales the gradients so that their joint 2-norm is at most `max_norm`. `clipped` has room for
- * `count` results, and `norm`, unless null, gets what the norm was. */
-SJ_API sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
-                                   double max_norm, sj_tensor** clipped, sj_tensor** norm);
 
 typedef struct sj_adamw_options {
   int64_t struct_size;

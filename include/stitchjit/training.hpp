@@ -1,7 +1,7 @@
 // Optimisers for C++. Include <stitchjit/stitchjit.hpp>.
 #pragma once
 
-#include <stitchjit/core.hpp>
+#include <stitchjit/ops.hpp>
 #include <utility>
 #include <vector>
 
@@ -13,10 +13,9 @@ class AdamW {
   explicit AdamW(std::vector<Tensor> parameters) : parameters_(std::move(parameters)) {
     for (const Tensor& parameter : parameters_) {
       const sj_dtype dtype = sj_dtype_promote(parameter.dtype(), SJ_FLOAT32);
-      const Shape shape = parameter.shape();
       for (std::vector<Tensor>* const moments : {&first_moments_, &second_moments_}) {
-        moments->push_back(parameter.context().call(sj_zeros, parameter.device(), dtype,
-                                                    shape.data(), std::ssize(shape)));
+        moments->push_back(
+            zeros(parameter.context(), parameter.shape(), dtype, parameter.device()));
       }
     }
   }

@@ -16,7 +16,7 @@ def committed_files(schema: Schema) -> dict[str, str]:
     return {
         **c.headers(schema),
         script: c.with_symbols((ROOT / script).read_text(), unpinned),
-        **cpp.headers(schema),
+        "include/stitchjit/ops.hpp": cpp.header(schema),
         **python.modules(schema),
         "docs/ops.md": reference.page(schema),
     }

@@ -19,6 +19,10 @@ def write(folder: Path, files: dict[str, str]) -> None:
 
 
 if len(sys.argv) > 1:
-    write(Path(sys.argv[1]), build_files(SCHEMA))
+    folder, files = Path(sys.argv[1]), build_files(SCHEMA)
+    write(folder, files)
+    # Maven compiles every file that it finds, so the class of a removed enumeration must go.
+    for stale in set(folder.rglob("*.java")) - {folder / name for name in files}:
+        stale.unlink()
 else:
     write(ROOT, committed_files(SCHEMA))

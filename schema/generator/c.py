@@ -1,7 +1,9 @@
 """The C interface: its headers, its list of symbols, and the shims that define its functions."""
 
 import json
+from collections.abc import Mapping
 
+from ..constants import COUNTERS, DTYPES, ERRORS, SETTINGS
 from ..kinds import Kind
 from ..model import Family, Group, Op, Schema
 from .text import NOTICE, block_comment, call, without_repeats
@@ -15,14 +17,19 @@ negative axis counts from the end.
 An op with several results puts each where its pointer says, unless that pointer is null. The
 results belong to the scope, as any op's do; on failure they are null."""
 
-# The headers that each one includes. All others include ops.h, which has the enumerations.
-_INCLUDES = {"elementwise.h": ["core.h"], "ops.h": ["core.h", "elementwise.h"]}
+# The header that each header includes. The others include ops.h, which has the enumerations.
+_INCLUDES = {
+    "constants.h": "stdint.h",
+    "elementwise.h": "stitchjit/core.h",
+    "ops.h": "stitchjit/elementwise.h",
+}
 
 _HEADER = """\
 {about}#ifndef {guard}
 #define {guard}
 
-{includes}
+#include <{include}>
+
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -47,8 +54,8 @@ using namespace stitchjit::bindings_c;
 
 
 def arguments(op: Op) -> dict[str, str]:
-    """The C type of each parameter by its name, without the scope and the places for results."""
-    found = {}
+    """The C type of each parameter by its name, without the scope and the result pointers."""
+    found: dict[str, str] = {}
     for group in op.groups:
         found |= {p.name: p.kind.c for p in group.parameters}
         found |= {group.count: "int64_t"} if group.count else {}
@@ -56,7 +63,7 @@ def arguments(op: Op) -> dict[str, str]:
 
 
 def places(op: Op) -> dict[str, str]:
-    """The same for the places. A list with a result for each axis is followed by its length."""
+    """The C type of each result pointer. A list of one result per axis is followed by `rank`."""
     if op.results is None:
         return {}
     first, *others = op.results.fields
@@ -65,7 +72,7 @@ def places(op: Op) -> dict[str, str]:
 
 
 def place_arguments(op: Op, first: str) -> list[str]:
-    """The arguments for those parameters, if the results are to lie in a row from `first` on."""
+    """The arguments for `places(op)` that store the results in one array, starting at `first`."""
     assert op.results
     offsets = [first, list_length(op)] if list_length(op) else [first]
     singles = [" + ".join(offsets + [str(i)] * (i > 0)) for i in range(len(op.results.singles))]
@@ -92,29 +99,60 @@ def _prototype(op: Op, before: str, after: str) -> str:
 
 
 def headers(schema: Schema) -> dict[str, str]:
-    files = {"include/stitchjit/elementwise.def": _ufunc_macros(schema)}
+    files = {
+        "constants.h": _header("constants.h", "Errors, dtypes, settings, counters.", _constants()),
+        "elementwise.def": _ufunc_macros(schema),
+    }
     for name in without_repeats(x.header for x in schema.families if x.header):
         families = [family for family in schema.families if family.header == name]
         about = _ABOUT_OPS if name == "ops.h" else " ".join(f"{x.title}." for x in families)
-        sections = [*map(_enumeration, schema.enumerations())] if name == "ops.h" else []
-        files[f"include/stitchjit/{name}"] = _HEADER.format(
-            about=block_comment(f"{about}\n\n{NOTICE}"),
-            guard=f"STITCHJIT_{name.upper().replace('.', '_')}_",
-            includes="".join(f"#include <stitchjit/{x}>\n" for x in _INCLUDES.get(name, ["ops.h"])),
-            body="\n".join([*sections, *map(_section, families)]),
-        )
-    return files
+        enumerations = map(_enumeration, schema.enumerations() if name == "ops.h" else [])
+        files[name] = _header(name, about, [*enumerations, *map(_section, families)])
+    return {f"include/stitchjit/{name}": text for name, text in files.items()}
+
+
+def _header(name: str, about: str, parts: list[str]) -> str:
+    return _HEADER.format(
+        about=block_comment(f"{about}\n\n{NOTICE}"),
+        guard=f"STITCHJIT_{name.upper().replace('.', '_')}_",
+        include=_INCLUDES.get(name, "stitchjit/ops.h"),
+        body="\n".join(parts),
+    )
+
+
+def _constants() -> list[str]:
+    errors = {f"error_{name}": doc for name, (_, doc) in ERRORS.items()}
+    dtypes = {name: doc for name, (_, doc) in DTYPES.items()}
+    settings = {f"{c_type} {name};": doc for name, (c_type, _, doc) in SETTINGS.items()}
+    return [
+        _enum("SJ_", {"ok": "No error."} | errors),
+        "typedef int32_t sj_dtype;\n"
+        + _enum("SJ_", {"no_dtype": "Where a dtype is optional: the op's default."} | dtypes),
+        _struct("sj_context_options", settings),
+        _struct("sj_stats", {f"int64_t {name};": doc for name, doc in COUNTERS.items()}),
+    ]
+
+
+def _struct(name: str, docs: dict[str, str]) -> str:
+    return f"typedef struct {name} {{\n  int64_t struct_size;\n{_commented(docs)}}} {name};\n"
 
 
 def _enumeration(kind: Kind) -> str:
-    last = len(kind.values) - 1
+    return block_comment(kind.doc) + _enum(kind.prefix, kind.values)
+
+
+def _enum(prefix: str, docs: Mapping[str, str]) -> str:
     items = {
-        f"{kind.prefix}{name.upper()} = {number}{',' * (number < last)}": doc
-        for number, (name, doc) in enumerate(kind.values.items())
+        f"{prefix}{name.upper()} = {number}{',' * (number < len(docs) - 1)}": doc
+        for number, (name, doc) in enumerate(docs.items())
     }
-    width = max(map(len, items))
-    lines = "".join(f"  {item:{width}} /* {doc} */\n" for item, doc in items.items())
-    return f"{block_comment(kind.doc)}enum {{\n{lines}}};\n"
+    return f"enum {{\n{_commented(items)}}};\n"
+
+
+def _commented(docs: dict[str, str]) -> str:
+    """A line for each member, with the comments in a column."""
+    width = max(map(len, docs))
+    return "".join(f"  {member:{width}} /* {doc} */\n" for member, doc in docs.items())
 
 
 def _section(family: Family) -> str:
@@ -123,7 +161,7 @@ def _section(family: Family) -> str:
 
 
 def _doc(op: Op) -> str:
-    """The op's own, and then what only a caller in C needs to know."""
+    """The op's documentation, and then the notes that only a caller in C needs."""
     optional = [p for p in op.c_parameters if p.is_optional]
     notes = [
         f"To leave out {_either([p.name for p in optional if p.kind.c_none == none])}, pass {none}."

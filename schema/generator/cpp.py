@@ -6,7 +6,7 @@ from .capture import result_type, struct
 from .text import NOTICE, call, line_comment, literal, without_repeats
 
 _HEADER = """\
-// {about} for C++. Include <stitchjit/stitchjit.hpp>.
+// The ops for C++. Include <stitchjit/stitchjit.hpp>.
 //
 // {notice}
 #pragma once
@@ -32,21 +32,12 @@ Tensor {name}(A {a}, B {b}) {{
 """
 
 
-def headers(schema: Schema) -> dict[str, str]:
-    windows = [family for family in schema.families if family.header == "convolution.h"]
-    others = [family for family in schema.families if family not in windows]
-    return {
-        "include/stitchjit/ops.hpp": _header("The ops", Schema(others)),
-        "include/stitchjit/convolution.hpp": _header("Convolution and pooling", Schema(windows)),
-    }
-
-
-def _header(about: str, schema: Schema) -> str:
-    parts = [*map(struct, schema.records("cpp"))]
+def header(schema: Schema) -> str:
+    parts = [*map(struct, schema.records())]
     for family in schema.families:
         parts.append(line_comment(f"---- {family.title} ----\n\n{family.doc}"))
-        parts += [line_comment(op.doc) + _function(op) for op in family.ops if op.generates("cpp")]
-    return _HEADER.format(about=about, notice=NOTICE, body="\n".join(parts))
+        parts += [line_comment(op.doc) + _function(op) for op in family.ops]
+    return _HEADER.format(notice=NOTICE, body="\n".join(parts))
 
 
 def _function(op: Op) -> str:
@@ -100,15 +91,14 @@ def _body(op: Op, context: str) -> str:
         listed = f"{length.parameter}.shape()" if length.unit == "axis" else length.parameter
         start += f"  const int64_t {c.list_length(op)} = std::ssize({listed});\n"
         counts.insert(0, c.list_length(op))
-    values += c.place_arguments(op, "results.places()")
-    taken = [f"results.take({c.list_length(op)})"] * bool(length) + ["results.take()"] * len(
-        singles
-    )
-    return (
-        f"{start}  detail::Results results(context, {' + '.join(counts)});\n"
-        + call("  results.fill", values, ";")
-        + f"  return {taken[0] if op.results.is_bare_list else '{' + ', '.join(taken) + '}'};\n"
-    )
+    start += f"  std::vector<sj_tensor*> places({' + '.join(counts)});\n"
+    values = ["context", "places", *values, *c.place_arguments(op, "places.data()")]
+    if op.results.is_bare_list:
+        return start + call("  return detail::collect", values, ";")
+    fields = [f"{{all.begin(), all.end() - {len(singles)}}}"] if length else []
+    fields += [f"all[all.size() - {len(singles) - i}]" for i in range(len(singles))]
+    start += call("  const std::vector<Tensor> all = detail::collect", values, ";")
+    return f"{start}  return {{{', '.join(fields)}}};\n"
 
 
 def _values(group: Group) -> list[str]:

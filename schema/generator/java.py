@@ -1,9 +1,10 @@
-"""Ops.java, and the enumerations. Java has no defaults or unions, so an op has overloads."""
+"""Java's generated classes. Java has no defaults or unions, so an op has overloads."""
 
 import html
 import itertools
 from collections.abc import Iterator
 
+from ..constants import COUNTERS, DTYPES, ERRORS, SETTINGS
 from ..kinds import Kind
 from ..model import REQUIRED, Op, Parameter, Results, Schema
 from .text import NOTICE, camel_case, doc_for_hosts, literal
@@ -29,11 +30,99 @@ public abstract sealed class Ops extends Resource permits Tensor {{
 {members}}}
 """
 
+_DTYPE = """\
+/** The type of a tensor's elements. */
+public enum DType {{
+{values};
+
+  private static final DType[] ALL = values();
+  private final int byteSize;
+
+  DType(int byteSize) {{ this.byteSize = byteSize; }}
+
+  /** The size of one element. */
+  public int byteSize() {{ return byteSize; }}
+
+  /** Its name in NumPy, such as {{@code float32}}. */
+  @Override
+  public String toString() {{ return name().toLowerCase(java.util.Locale.ROOT); }}
+
+  int code() {{ return ordinal() + 1; }}
+  static DType of(Object code) {{ return ALL[((Long) code).intValue() - 1]; }}
+  boolean isInteger() {{ return compareTo(INT8) >= 0 && compareTo(UINT64) <= 0; }}
+  boolean isComplex() {{ return compareTo(COMPLEX64) >= 0; }}
+}}
+"""
+
+_STATS = """\
+/** Counters of the whole process, at one moment. Work that is still queued has not counted yet. */
+public final class Stats {{
+  private final java.util.List<Long> counts;
+
+  Stats(java.util.List<Long> counts) {{ this.counts = counts; }}
+{getters}
+  @Override
+  public String toString() {{
+    return "%d ops recorded, %d kernels launched, %d compiled, %d bytes live"
+        .formatted(opsRecorded(), kernelsLaunched(), kernelsCompiled(), bytesLive());
+  }}
+}}
+"""
+
+_SETTINGS = """\
+/**
+ * Settings for {{@link StitchJit#configure}}. Each overrides the {{@code STITCHJIT_}} environment
+ * variable of the same name.
+ */
+public final class Settings {{
+  /** None is set. */
+  public Settings() {{}}
+{members}
+  void apply() {{ Message.to("configure"){puts}.values(); }}
+}}
+"""
+
+_EXCEPTION = """\
+/** What a call throws. Its class gives the kind, and its message names the op and the cause. */
+public abstract class StitchJitException extends RuntimeException {{
+  private static final long serialVersionUID = 1;
+
+  private StitchJitException(String message) {{ super(message); }}
+
+  static StitchJitException of(long code, String message, long errno) {{
+    StitchJitException failure = switch ((int) code) {{
+{cases}      default -> new Internal(message);
+    }};
+    if (failure instanceof Io io) io.errno = (int) errno;
+    return failure;
+  }}
+{subclasses}}}
+"""
+
+_SUBCLASS = """
+  {doc}
+  public static final class {name} extends StitchJitException {{
+    private static final long serialVersionUID = 1;
+
+    {name}(String message) {{ super(message); }}
+{members}  }}
+"""
+
+_ERRNO = """
+    /** See {@link #errno()}. */
+    private int errno;
+
+    /** The operating system's code, or 0. */
+    public int errno() { return errno; }
+"""
+
 
 def classes(schema: Schema) -> dict[str, str]:
-    ops = [op for op in schema.ops("hosts") if op.generates("methods")]
+    ops = [op for op in schema.ops("hosts") if op.generates("java")]
     records = {op.results.name: op.results for op in ops if op.results and op.results.singles}
     sources = {kind.java[0]: _enumeration(kind) for kind in schema.enumerations()}
+    sources |= {"DType": _dtypes(), "Settings": _settings(), "Stats": _stats()}
+    sources["StitchJitException"] = _exceptions()
     sources["Ops"] = _OPS.format(
         numbers="\n".join(
             f'  private static final int {op.name.upper()} = Native.function("{op.name}");'
@@ -49,6 +138,41 @@ def classes(schema: Schema) -> dict[str, str]:
 def _javadoc(text: str) -> str:
     parts = html.escape(text, quote=False).split("`")
     return f"/** {''.join(f'<code>{x}</code>' if i % 2 else x for i, x in enumerate(parts))} */"
+
+
+def _dtypes() -> str:
+    values = (f"  {_javadoc(doc)}\n  {x.upper()}({size})" for x, (size, doc) in DTYPES.items())
+    return _DTYPE.format(values=",\n".join(values))
+
+
+def _settings() -> str:
+    members = puts = ""
+    for name, (_, given, doc) in ((camel_case(x), row) for x, row in SETTINGS.items() if row[1]):
+        # A boolean is sent as SJ_ON or SJ_OFF, so that 0 can mean that it is not set.
+        stored, value = ("int", "value ? 1 : 2") if given == "boolean" else (given, "value")
+        members += f"\n  private {stored} {name};\n\n  {_javadoc(doc)}\n"
+        members += f"  public Settings {name}({given} value) {{ {name} = {value}; return this; }}\n"
+        puts += f".put({name})"
+    return _SETTINGS.format(members=members, puts=puts)
+
+
+def _stats() -> str:
+    getters = (
+        f"\n  {_javadoc(doc)}\n  public long {camel_case(name)}() {{ return counts.get({i}); }}\n"
+        for i, (name, doc) in enumerate(COUNTERS.items())
+    )
+    return _STATS.format(getters="".join(getters))
+
+
+def _exceptions() -> str:
+    errors = {-1: ("Closed", "A tensor or another resource was used after it was closed.")}
+    errors |= {code: error for code, error in enumerate(ERRORS.values(), 1) if error[0]}
+    cases = (f"      case {code} -> new {name}(message);\n" for code, (name, _) in errors.items())
+    subclasses = (
+        _SUBCLASS.format(doc=_javadoc(doc), name=name, members=_ERRNO if name == "Io" else "")
+        for name, doc in errors.values()
+    )
+    return _EXCEPTION.format(cases="".join(cases), subclasses="".join(subclasses))
 
 
 def _enumeration(kind: Kind) -> str:
@@ -123,5 +247,5 @@ def _put(p: Parameter, value: str) -> str:
 
 
 def _default(p: Parameter) -> str:
-    """Empty if the request has no value there."""
+    """The default as a Java expression, or an empty string if the request should send none."""
     return literal(p, p.kind.java_none, f"{p.kind.java[0]}.{str(p.default).upper()}")

@@ -2,6 +2,7 @@
 
 import json
 
+from ..constants import DTYPES, ERRORS
 from ..kinds import Kind
 from ..model import REQUIRED, Op, Parameter, Schema
 from .text import NOTICE, camel_case, doc_for_hosts, literal
@@ -10,6 +11,18 @@ _TYPE_IMPORTS = """\
 import type {{ DType, {enumerations} }} from "../names";
 import type {{ Generator }} from "../random";
 import type {{ Integer, Integers, Operand }} from "../types";
+"""
+_DTYPES = """\
+import {{ Enumeration }} from "../enumeration";
+
+export const dtypes = new Enumeration("dtype", 1, {names});
+export type DType = (typeof dtypes.names)[number];
+"""
+_ERRORS = """\
+const kinds = {{ [-1]: "disposed", {kinds} }} as const;
+export type ErrorKind = (typeof kinds)[keyof typeof kinds];
+/** @internal By the code of an sj_error. */
+export const errorKinds: Record<number, ErrorKind> = kinds;
 """
 _FUNCTIONS = """\
 import {{ find }} from "../message";
@@ -35,10 +48,12 @@ def modules(schema: Schema) -> dict[str, str]:
     ops, kinds = list(schema.ops("hosts")), schema.enumerations()
     types = _TYPE_IMPORTS.format(enumerations=", ".join(kind.node for kind in kinds))
     imports = _FUNCTIONS.format(enumerations=", ".join(map(_table_name, kinds)))
+    errors = (f'{code}: "{x}"' for code, x in enumerate(ERRORS, 1) if ERRORS[x][0])
     texts = {
-        "names": 'import { Enumeration } from "../enumeration";\n' + "".join(map(_names, kinds)),
+        "errors": _ERRORS.format(kinds=", ".join(errors)),
+        "names": _DTYPES.format(names=json.dumps(list(DTYPES))) + "".join(map(_names, kinds)),
         "ops": types + imports + "".join(map(_function, ops)),
-        "methods": types + _methods([op for op in ops if op.is_method and op.generates("methods")]),
+        "methods": types + _methods([op for op in ops if op.is_method]),
     }
     return {f"node/{name}.ts": f"// {NOTICE}\n{text}" for name, text in texts.items()}
 

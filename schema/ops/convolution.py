@@ -13,15 +13,7 @@ family = Family(__name__, header="convolution.h", python="nn")
 
 @family.op(equal_lengths=True, definition="Convolve", by_hand="python")
 def conv(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None = None,
-    *,
-    strides: Sliding | None = None,
-    dilations: Sliding | None = None,
-    before: Sliding | None = None,
-    after: Sliding | None = None,
-    groups: Integer = 1,
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, sliding: Sliding, groups: Integer = 1
 ) -> Tensor:
     """Convolves with a weight of [output channel, input channel / groups, spatial...].
 
@@ -31,15 +23,7 @@ def conv(
 
 @family.op(equal_lengths=True, definition="ConvolveTransposed", by_hand="python")
 def conv_transpose(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None = None,
-    *,
-    strides: Sliding | None = None,
-    dilations: Sliding | None = None,
-    before: Sliding | None = None,
-    after: Sliding | None = None,
-    groups: Integer = 1,
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, sliding: Sliding, groups: Integer = 1
 ) -> Tensor:
     """The adjoint of `conv`, with a weight of [input channel, output channel / groups, spatial...].
 
@@ -48,16 +32,7 @@ def conv_transpose(
 
 
 @family.op(equal_lengths=True, by_hand="python")
-def max_pool(
-    x: Tensor,
-    sizes: Integers,
-    *,
-    strides: Sliding | None = None,
-    dilations: Sliding | None = None,
-    before: Sliding | None = None,
-    after: Sliding | None = None,
-    round_up: Flag = False,
-) -> Tensor:
+def max_pool(x: Tensor, sizes: Integers, *, sliding: Sliding, round_up: Flag = False) -> Tensor:
     """The maximum of each window of `sizes`, which are also the default strides.
 
     With `round_up`, a last window may reach past the padding, if it starts before the input ends.
@@ -70,10 +45,7 @@ def average_pool(
     x: Tensor,
     sizes: Integers,
     *,
-    strides: Sliding | None = None,
-    dilations: Sliding | None = None,
-    before: Sliding | None = None,
-    after: Sliding | None = None,
+    sliding: Sliding,
     round_up: Flag = False,
     count_padding: Flag = True,
 ) -> Tensor:

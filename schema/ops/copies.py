@@ -28,7 +28,7 @@ def to_device(x: Tensor, device: Device) -> Tensor:
     """The same value on a device. The transfer runs at a sync, and passes gradients back."""
 
 
-_SCALAR = {"by_hand": "definition shim cpp native hosts", "python_name": "asarray"}
+_SCALAR = {"by_hand": "definition shim native hosts", "python_name": "asarray"}
 
 
 @family.op(**_SCALAR)

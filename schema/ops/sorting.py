@@ -42,7 +42,7 @@ def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """The positions that would sort an axis."""
 
 
-@family.op(definition="TopK", by_hand="methods", python="x, /, k, axis, *, largest")
+@family.op(definition="TopK", by_hand="java", python="x, /, k, axis, *, largest")
 def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> TopElements:
     """The `k` largest or smallest elements along an axis, in order."""
 
@@ -57,12 +57,12 @@ def isin(x: Tensor, candidates: Tensor) -> Tensor:
     """Whether each element is among the candidates."""
 
 
-@family.op(sized_by_data=True, by_hand="methods", python="x, /")
+@family.op(sized_by_data=True, by_hand="java", python="x, /")
 def nonzero(x: Tensor) -> Positions:
     """For each axis, the positions of the elements that are not zero. It waits for `x`."""
 
 
-@family.op(sized_by_data=True, by_hand="methods", python_name="unique_all", python="x, /")
+@family.op(sized_by_data=True, by_hand="java", python_name="unique_all", python="x, /")
 def unique(x: Tensor) -> UniqueElements:
     """The distinct values in order, where no NaN equals another. It waits for `x`.
 

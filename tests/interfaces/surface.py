@@ -31,6 +31,7 @@ SPELT_OTHERWISE = {"index": "get", "index_update": "with"} | {
 # Users of Node cannot import a single module, so one that is split is still pinned as a whole.
 NODE_PARTS = {
     "enumeration": "names",
+    "generated/errors": "errors",
     "generated/names": "names",
     "indexing": "tensor",
     "values": "types",
@@ -145,16 +146,17 @@ def node():
     yield from output(
         "node", "-p", "Object.keys(require(process.argv[1])).join('\\n')", package
     ).split()
+    pinned = (HERE / "node.txt").read_text().splitlines()
     imported = re.findall(r'from "\./(.*?)"', (package / "lib/index.d.ts").read_text())
     for name in {"index", "generated/methods", *NODE_PARTS, *imported}:
         text = without_comments((package / f"lib/{name}.d.ts").read_text())
         if name == "enumeration":  # Its class is exported only to the other parts of `names`.
             text = text.replace("export ", "") + "export {};"
-        yield from (
-            f"{NODE_PARTS.get(name, name)}: {line}"
-            for line in map(str.strip, text.splitlines())
-            if len(line) > 2 and not line.startswith(("import", "private"))
-        )
+        for line in map(str.strip, text.splitlines()):
+            if len(line) > 2 and not line.startswith(("import", "private")):
+                yield f"{NODE_PARTS.get(name, name)}: {line}"
+                if name == "generated/methods" and f"tensor: {line}" in pinned:
+                    yield f"tensor: {line}"  # A method of Tensor counts wherever it is declared.
 
 
 def missing_ops(language, lines):

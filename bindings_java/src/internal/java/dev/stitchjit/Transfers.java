@@ -48,7 +48,7 @@ final class Transfers {
       long bytes = converted.byteSize();
       long length = bytes / element.byteSize();
       if (length > MAX_LENGTH) {
-        throw StitchJitException.value(converted + " is too large for an array");
+        throw new StitchJitException.Value(converted + " is too large for an array");
       }
       // The array is pinned during the read, which holds up the collector.
       converted.await();
@@ -66,7 +66,7 @@ final class Transfers {
     }
     long bytes = x.byteSize();
     if (bytes > buffer.remaining()) {
-      throw StitchJitException.value(
+      throw new StitchJitException.Value(
           x + " needs " + bytes + " bytes, but the buffer has " + buffer.remaining());
     }
     ByteBuffer part = buffer.slice(buffer.position(), (int) bytes);
@@ -81,7 +81,7 @@ final class Transfers {
 
   private static void requireNativeOrder(ByteBuffer buffer, DType dtype) {
     if (dtype.byteSize() > 1 && buffer.order() != ByteOrder.nativeOrder()) {
-      throw StitchJitException.value(
+      throw new StitchJitException.Value(
           "a buffer of "
               + dtype
               + " needs order(ByteOrder.nativeOrder()), but is "

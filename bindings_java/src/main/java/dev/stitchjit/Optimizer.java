@@ -83,7 +83,7 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
         }
       }
       if (!own.keySet().equals(given.keySet())) {
-        throw StitchJitException.value(
+        throw new StitchJitException.Value(
             "loadState: needs " + own.keySet() + ", but got " + state.keySet());
       }
       own.replaceAll((name, like) -> fitted(name, given.get(name), like));
@@ -95,7 +95,7 @@ public abstract sealed class Optimizer implements AutoCloseable permits AdamW, S
 
   private static Tensor fitted(String name, Tensor given, Tensor like) {
     if (!Arrays.equals(given.shape(), like.shape())) {
-      throw StitchJitException.value(
+      throw new StitchJitException.Value(
           "loadState: " + name + " needs " + like + ", but got " + given);
     }
     return given.detach().astype(like.dtype()).toDevice(like.device());

@@ -180,7 +180,7 @@ public final class Tensor extends Ops {
   public long size(int axis) {
     long[] shape = shape();
     if (axis < -shape.length || axis >= shape.length) {
-      throw StitchJitException.axis("size: " + this + " has no axis " + axis);
+      throw new StitchJitException.Axis("size: " + this + " has no axis " + axis);
     }
     return shape[Math.floorMod(axis, shape.length)];
   }
@@ -301,7 +301,7 @@ public final class Tensor extends Ops {
 
   private Tensor single() {
     if (size() != 1 || dtype().isComplex()) {
-      throw StitchJitException.value("one real number is needed, but got " + this);
+      throw new StitchJitException.Value("one real number is needed, but got " + this);
     }
     return this;
   }
