@@ -5,7 +5,7 @@ stitchjit_layer(export
 target_include_directories(stitchjit_export SYSTEM PRIVATE ${STITCHJIT_XXHASH})
 
 # An export's plans suit a library that records, signs and replays as its writer did.
-set(patterns "")
+set(patterns ${PROJECT_SOURCE_DIR}/schema/*.py)
 foreach(folder ir devices capture formats/export formats/onnx/ops bindings_c)
   list(APPEND patterns ${PROJECT_SOURCE_DIR}/${folder}/*.cc ${PROJECT_SOURCE_DIR}/${folder}/*.h)
 endforeach()
