@@ -12,6 +12,7 @@ from schema.kinds import Axis, Integer, Integers, Real, Tensor, Tensors
 from schema.model import Family, OnePer, Schema
 from schema.ops import SCHEMA
 from tests.interfaces import c_headers
+from tests.manual import blocks
 
 import stitchjit as sj
 from stitchjit import _core, _elementwise
@@ -73,6 +74,13 @@ def test_a_program_takes_each_argument_of_the_op(op):
     assert len(_core.Builder("cpu").append(op.name, [0] * count, results, b"")) == results
     with pytest.raises(ValueError, match="arguments"):
         _core.Builder("cpu").append(op.name, [0] * (count + 1), results, b"")
+
+
+def test_the_example_of_adding_an_op_is_in_the_tree():
+    edits = [*blocks("CONTRIBUTING.md", "py"), *blocks("CONTRIBUTING.md", "c++")]
+    files = ["schema/ops/nn.py", "capture/ops/nn/nn.cc", "tests/capture/ops_test.cc"]
+    for edit, name in zip(edits, files, strict=True):
+        assert edit in (ROOT / name).read_text(), name
 
 
 class Parts(NamedTuple):
