@@ -24,6 +24,7 @@ class Compiler {
 
   std::string Compile(const loop::Function& function, const devices::Telemetry& telemetry);
 
+  const Target& target() const { return target_; }
   // Part of the disk cache's key: compilers with equal identities generate the same code.
   std::string Identity() const;
 

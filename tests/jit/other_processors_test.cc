@@ -5,6 +5,7 @@
 #include <set>
 
 #include "bindings_c/boundary.h"
+#include "jit/backend/targets.h"
 #include "jit/cpu/lower.h"
 #include "jit/native/compiler.h"
 #include "jit/planner.h"
