@@ -120,10 +120,12 @@ SJ_API sj_tensor* sj_complex(sj_scope* s, const sj_tensor* real, const sj_tensor
 SJ_API sj_tensor* sj_broadcast_to(sj_scope* s, const sj_tensor* x, const int64_t* shape,
                                   int64_t rank);
 
-/* The same elements in another shape. One size may be -1, and is then inferred. */
+/* The same elements in another shape. One size may be -1, and is then inferred.
+ *
+ * The result is a view, unless the shape merges unevenly spaced axes. */
 SJ_API sj_tensor* sj_reshape(sj_scope* s, const sj_tensor* x, const int64_t* shape, int64_t rank);
 
-/* Puts the axes in another order. */
+/* Puts the axes in another order: axis i of the result is axis `axes[i]` of `x`. */
 SJ_API sj_tensor* sj_permute_dims(sj_scope* s, const sj_tensor* x, const int64_t* axes,
                                   int64_t count);
 
@@ -235,7 +237,7 @@ SJ_API sj_tensor* sj_index_update(sj_scope* s, const sj_tensor* x, const sj_subs
  * Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
  * ordered by their real parts first. */
 
-/* Sorts along an axis. */
+/* Sorts along an axis. The sort is stable, and NaN goes last. */
 SJ_API sj_tensor* sj_sort(sj_scope* s, const sj_tensor* x, int64_t axis, bool descending);
 
 /* The positions that would sort an axis. */
@@ -303,7 +305,8 @@ SJ_API sj_tensor* sj_any(sj_scope* s, const sj_tensor* x, const int64_t* axes, i
 SJ_API sj_tensor* sj_count_nonzero(sj_scope* s, const sj_tensor* x, const int64_t* axes,
                                    int64_t count, bool keepdims);
 
-/* The mean over some axes, or over all. To leave out `axes`, pass SJ_ALL_AXES as the count. */
+/* The mean over some axes, or over all. That of integers is float64. To leave out `axes`, pass
+ * SJ_ALL_AXES as the count. */
 SJ_API sj_tensor* sj_mean(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
                           bool keepdims);
 

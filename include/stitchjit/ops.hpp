@@ -600,11 +600,13 @@ inline Tensor broadcast_to(Tensor x, Integers shape) {
 }
 
 // The same elements in another shape. One size may be -1, and is then inferred.
+//
+// The result is a view, unless the shape merges unevenly spaced axes.
 inline Tensor reshape(Tensor x, Integers shape) {
   return detail::apply(sj_reshape, std::move(x), shape.data(), std::ssize(shape));
 }
 
-// Puts the axes in another order.
+// Puts the axes in another order: axis i of the result is axis `axes[i]` of `x`.
 inline Tensor permute_dims(Tensor x, Integers axes) {
   return detail::apply(sj_permute_dims, std::move(x), axes.data(), std::ssize(axes));
 }
@@ -764,7 +766,7 @@ inline Tensor index_update(Tensor x, const std::vector<sj_subscript>& subscripts
 // Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
 // ordered by their real parts first.
 
-// Sorts along an axis.
+// Sorts along an axis. The sort is stable, and NaN goes last.
 inline Tensor sort(Tensor x, int64_t axis = -1, bool descending = false) {
   return detail::apply(sj_sort, std::move(x), axis, descending);
 }
@@ -859,7 +861,7 @@ inline Tensor count_nonzero(Tensor x, Axes axes = Axes::all(), bool keepdims = f
   return detail::apply(sj_count_nonzero, std::move(x), axes.data(), axes.count(), keepdims);
 }
 
-// The mean over some axes, or over all.
+// The mean over some axes, or over all. That of integers is float64.
 inline Tensor mean(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
   return detail::apply(sj_mean, std::move(x), axes.data(), axes.count(), keepdims);
 }

@@ -63,7 +63,7 @@ def count_nonzero(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False
 
 @family.op(python="x, /, axes as axis, dtype, out, keepdims, *, where", slow_path="mean")
 def mean(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tensor:
-    """The mean over some axes, or over all."""
+    """The mean over some axes, or over all. That of integers is float64."""
 
 
 @family.op(

@@ -16,12 +16,15 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
 
 @family.op(layout=Layout.VIEW, python="x, /, shape, *, copy", slow_path="reshape")
 def reshape(x: Tensor, shape: Shape) -> Tensor:
-    """The same elements in another shape. One size may be -1, and is then inferred."""
+    """The same elements in another shape. One size may be -1, and is then inferred.
+
+    The result is a view, unless the shape merges unevenly spaced axes.
+    """
 
 
 @family.op(layout=Layout.PERMUTED_VIEW, definition="Permute", python="x, /, axes")
 def permute_dims(x: Tensor, axes: Integers) -> Tensor:
-    """Puts the axes in another order."""
+    """Puts the axes in another order: axis i of the result is axis `axes[i]` of `x`."""
 
 
 @family.op(layout=Layout.PERMUTED_VIEW, equal_lengths=True, definition="MoveAxes")

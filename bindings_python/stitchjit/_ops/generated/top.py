@@ -85,6 +85,8 @@ def triu(x: ArrayLike, /, k: int = 0) -> Array:
 def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """The same elements in another shape. One size may be -1, and is then inferred.
 
+    The result is a view, unless the shape merges unevenly spaced axes.
+
     ``copy`` demands a copy if true, and a view if false.
     """
     if copy is not None:
@@ -94,7 +96,7 @@ def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Ar
 
 @fast_path("x", "axes")
 def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
-    """Puts the axes in another order."""
+    """Puts the axes in another order: axis i of the result is axis ``axes[i]`` of ``x``."""
     return _core.permute_dims(x, axes)
 
 
@@ -179,7 +181,7 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) 
 @fast_path("x", "axis", "descending", axis=(int,))
 def sort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
          descending: bool = False, stable: bool = True) -> Array:
-    """Sorts along an axis.
+    """Sorts along an axis. The sort is stable, and NaN goes last.
 
     With ``axis=None``, the operand is flattened first.
     """
@@ -311,7 +313,7 @@ def count_nonzero(x: ArrayLike, /, axis: Integers | None = None, *,
 @fast_path("x", "axis", "keepdims")
 def mean(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
          out: Output = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
-    """The mean over some axes, or over all.
+    """The mean over some axes, or over all. That of integers is float64.
 
     ``dtype`` is the dtype to compute in. The result is written into ``out``, if that is
     given. Only the elements for which ``where`` holds count.
