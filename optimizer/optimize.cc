@@ -7,7 +7,7 @@
 #include "ir/primitives/primitives.h"
 #include "optimizer/fusion/fuse.h"
 #include "optimizer/fusion/launch_limits.h"
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 #include "optimizer/loops/roots.h"
 #include "optimizer/loops/statement.h"
 #include "optimizer/loops/writes.h"
@@ -65,13 +65,13 @@ SettledRoots SettleRoots(ir::Graph& graph, const DeviceFacts& device, SizeClass&
   Roots roots = ChooseRoots(graph, device);
   for (bool is_first = true;; is_first = false) {
     IndexAlgebra algebra(graph.slot_count);
-    const Program program = WriteStatements(graph, Listed(roots), device, algebra, size_class);
+    const Loops loops = LowerToLoops(graph, Listed(roots), device, algebra, size_class);
     Inliner inliner(graph, roots, algebra);
-    Formulas formulas(program, inliner, device);
+    LoopBodies bodies(loops, inliner, device);
     Roots more =
-        IsolateLibraryOperands(formulas, IsolateIrregularOperands(formulas, roots), size_class);
-    more = SplitWideStatements(formulas, std::move(more), device);
-    const bool has_overlays = is_first && ChooseStorage(graph, more, formulas, device, size_class);
+        IsolateLibraryOperands(bodies, IsolateIrregularOperands(bodies, roots), size_class);
+    more = SplitWideStatements(bodies, std::move(more), device);
+    const bool has_overlays = is_first && ChooseStorage(graph, more, bodies, device, size_class);
     std::vector<ir::NodeId> order = OrderReadsBeforeWrites(graph, more, size_class);
     if (!device.is_simt || (more == roots && !has_overlays))
       return {std::move(more), std::move(order)};
@@ -87,16 +87,16 @@ Schedule Optimize(ir::Graph graph, ir::Integers slots, const DeviceFacts& device
   Schedule schedule{Simplify(std::move(graph), size_class), IndexAlgebra(slot_count)};
 
   const auto [roots, order] = SettleRoots(schedule.graph, device, size_class);
-  Program program = WriteStatements(schedule.graph, order, device, schedule.algebra, size_class);
+  Loops loops = LowerToLoops(schedule.graph, order, device, schedule.algebra, size_class);
   Inliner inliner(schedule.graph, roots, schedule.algebra);
-  Formulas formulas(program, inliner, device);
-  Fusion fusion = Fuse(formulas, device, size_class);
+  LoopBodies bodies(loops, inliner, device);
+  Fusion fusion = Fuse(bodies, device, size_class);
 
   std::vector<BuiltGroup> built;
   for (const Group& group : fusion.groups) {
-    built.push_back(BuildGroup(group, fusion.stored, formulas, device, size_class));
+    built.push_back(BuildGroup(group, fusion.stored, bodies, device, size_class));
   }
-  schedule.arrays = std::move(program.arrays);
+  schedule.arrays = std::move(loops.arrays);
   OrderSteps(fusion.groups, std::move(built), slots, schedule);
   schedule.boundaries = std::move(fusion.boundaries);
   device.is_simt ? BatchCalls(schedule, device) : FormChains(schedule, size_class);

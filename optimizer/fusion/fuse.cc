@@ -29,13 +29,13 @@ constexpr int kMaxSearchedEdges = 256;
 // and siblings where that is legal. A group's number is that of its first statement.
 class Fuser {
  public:
-  Fuser(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class)
-      : formulas_(formulas),
+  Fuser(LoopBodies& bodies, const DeviceFacts& device, SizeClass& size_class)
+      : bodies_(bodies),
         device_(device),
         size_class_(size_class),
-        inliner_(formulas.inliner()),
-        statements_(formulas.program().statements),
-        arrays_(formulas.program().arrays),
+        inliner_(bodies.inliner()),
+        statements_(bodies.loops().statements),
+        arrays_(bodies.loops().arrays),
         writers_(arrays_.size()),
         readers_(arrays_.size()),
         successors_(statements_.size()) {}
@@ -67,13 +67,13 @@ class Fuser {
   void Add(StatementId id) {
     const Statement& statement = statements_[id];
     group_of_.push_back(id);
-    groups_.push_back({.members = {id}, .space = formulas_.Natural(id)});
+    groups_.push_back({.members = {id}, .space = bodies_.Natural(id)});
     TryInterchange(groups_[id]);
 
     Members producers;
     Members siblings;
     if (statement.is_in_place()) FollowBase(id);
-    for (const TermId read : formulas_.In(groups_[id].space, id).reads) {
+    for (const ExprId read : bodies_.In(groups_[id].space, id).reads) {
       const ArrayId array = inliner_[read].id;
       Members& readers = readers_[array];
       if (!readers.empty() && readers.back() == id) continue;
@@ -118,7 +118,7 @@ class Fuser {
     if (!space) return "their loops have different shapes";
     merged.space = *space;
     TryInterchange(merged);
-    if (const Refusal refusal = CheckFormulas(merged)) return refusal;
+    if (const Refusal refusal = CheckBodies(merged)) return refusal;
     if (Divisions(merged) > Divisions(groups_[first]) + Divisions(groups_[second])) {
       return "one loop for both would divide for each element";
     }
@@ -133,10 +133,10 @@ class Fuser {
 
   void TryInterchange(Group& group) {
     if (device_.is_simt) return;
-    const auto space = InterchangeLoops(formulas_, group.space, group.members, size_class_);
+    const auto space = InterchangeLoops(bodies_, group.space, group.members, size_class_);
     if (!space) return;
     Group changed{group.members, *space};
-    if (!CheckFormulas(changed) && !CheckWrites(changed)) group = std::move(changed);
+    if (!CheckBodies(changed) && !CheckWrites(changed)) group = std::move(changed);
   }
 
   Refusal CheckKinds(const Members& members) const {
@@ -161,7 +161,7 @@ class Fuser {
     const Statement& leader = statements_[fixed == members.end() ? members[0] : *fixed];
     // Only a kernel that reduces whole rows can run a statement once for each row.
     std::optional<Polynomial> rows;
-    if (Any(members, Kind::kRowReduce)) rows = formulas_.Natural(*fixed).rows;
+    if (Any(members, Kind::kRowReduce)) rows = bodies_.Natural(*fixed).rows;
     std::optional<Polynomial> run;
     for (const StatementId id : members) {
       const Statement& statement = statements_[id];
@@ -171,15 +171,15 @@ class Fuser {
       const bool per_row = statement.elements == rows && !statement.columns;
       if (statement.elements != leader.elements && !per_row) return std::nullopt;
     }
-    return fixed == members.end() ? formulas_.Widest(members) : formulas_.Natural(*fixed);
+    return fixed == members.end() ? bodies_.Widest(members) : bodies_.Natural(*fixed);
   }
 
-  Refusal CheckFormulas(const Group& group) {
+  Refusal CheckBodies(const Group& group) {
     int size = 0;
     for (const StatementId id : group.members) {
-      const Formula& formula = formulas_.In(group.space, id);
-      size += formula.size;
-      for (const TermId read : formula.reads) {
+      const LoopBody& body = bodies_.In(group.space, id);
+      size += body.size;
+      for (const ExprId read : body.reads) {
         const Polynomial index = inliner_[read].index;
         for (const StatementId writer : writers_[inliner_[read].id]) {
           if (!std::ranges::binary_search(group.members, writer)) continue;
@@ -187,14 +187,14 @@ class Fuser {
             return "a matmul reads its operands many times";
           if (!statements_[writer].yields_value())
             return "it is complete only when its kernel ends";
-          if (index != formulas_.In(group.space, writer).address) {
+          if (index != bodies_.In(group.space, writer).address) {
             return "it is read at other positions than it is computed";
           }
         }
       }
     }
     if (size > kMaxKernelSize) return "one kernel for both would be too large";
-    return FitsOneLaunch(formulas_, group.space, group.members, device_)
+    return FitsOneLaunch(bodies_, group.space, group.members, device_)
                ? nullptr
                : "one launch could not pass all their arguments";
   }
@@ -206,7 +206,7 @@ class Fuser {
         if (std::ranges::binary_search(group.members, writer))
           return "a write in place starts from the whole of its base";
       }
-      if (!CanReadInPlace(formulas_, group.space, group.members, id, size_class_))
+      if (!CanReadInPlace(bodies_, group.space, group.members, id, size_class_))
         return "it reads elements that are overwritten in place";
     }
     return nullptr;
@@ -214,8 +214,7 @@ class Fuser {
 
   size_t Divisions(const Group& group) {
     size_t count = 0;
-    for (const StatementId id : group.members)
-      count += formulas_.In(group.space, id).divisors.size();
+    for (const StatementId id : group.members) count += bodies_.In(group.space, id).divisors.size();
     return count;
   }
 
@@ -264,7 +263,7 @@ class Fuser {
     return fusion;
   }
 
-  Formulas& formulas_;
+  LoopBodies& bodies_;
   const DeviceFacts& device_;
   SizeClass& size_class_;
   const Inliner& inliner_;
@@ -280,8 +279,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion Fuse(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class) {
-  return Fuser(formulas, device, size_class).Run();
+Fusion Fuse(LoopBodies& bodies, const DeviceFacts& device, SizeClass& size_class) {
+  return Fuser(bodies, device, size_class).Run();
 }
 
 }  // namespace stitchjit::optimizer

@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 
 namespace stitchjit::optimizer {
 
@@ -30,6 +30,6 @@ struct Fusion {
   std::vector<bool> stored;  // For each array: whether it is written to memory.
 };
 
-Fusion Fuse(Formulas& formulas, const DeviceFacts& device, SizeClass& size_class);
+Fusion Fuse(LoopBodies& bodies, const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

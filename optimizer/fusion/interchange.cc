@@ -15,32 +15,32 @@ bool AllowsColumns(const Statement& statement, const Polynomial& columns) {
 }
 
 // Once the rows are unrolled, an access that moves one element with each row is dense too.
-bool IsDenseOnceUnrolled(Formulas& formulas, const Space& space, StatementId id) {
-  IndexAlgebra& algebra = formulas.inliner().algebra();
+bool IsDenseOnceUnrolled(LoopBodies& bodies, const Space& space, StatementId id) {
+  IndexAlgebra& algebra = bodies.inliner().algebra();
   const Polynomial row = algebra.Loop(kByRow, space.rows);
-  return std::ranges::all_of(formulas.In(space, id).strided, [&](const Polynomial& address) {
+  return std::ranges::all_of(bodies.In(space, id).strided, [&](const Polynomial& address) {
     return algebra.RunsDownRows(address, row);
   });
 }
 
 }  // namespace
 
-std::optional<Space> InterchangeLoops(Formulas& formulas, const Space& space,
+std::optional<Space> InterchangeLoops(LoopBodies& bodies, const Space& space,
                                       absl::Span<const StatementId> members,
                                       SizeClass& size_class) {
   const auto* const strided = std::ranges::find_if(members, [&](StatementId id) {
-    const Formula& formula = formulas.In(space, id);
-    return !formulas.statement(id).columns && !formula.per_row && !formula.strided.empty();
+    const LoopBody& body = bodies.In(space, id);
+    return !bodies.statement(id).columns && !body.per_row && !body.strided.empty();
   });
   if (strided == members.end()) return std::nullopt;
 
-  const ir::NodeId domain = formulas.statement(*strided).domain;
-  const ir::SymbolicShape& shape = formulas.inliner().graph()[domain].shape;
+  const ir::NodeId domain = bodies.statement(*strided).domain;
+  const ir::SymbolicShape& shape = bodies.inliner().graph()[domain].shape;
   for (size_t axis = 0; axis + 1 < shape.size(); ++axis) {
     const Polynomial& columns = shape[axis];
     const Space candidate{space.elements().SplitBy(columns).first, columns, {{domain, axis}}};
-    const auto allows = [&](auto id) { return AllowsColumns(formulas.statement(id), columns); };
-    const auto is_dense = [&](auto id) { return IsDenseOnceUnrolled(formulas, candidate, id); };
+    const auto allows = [&](auto id) { return AllowsColumns(bodies.statement(id), columns); };
+    const auto is_dense = [&](auto id) { return IsDenseOnceUnrolled(bodies, candidate, id); };
     if (columns != 1 && std::ranges::all_of(members, allows) &&
         std::ranges::all_of(members, is_dense) &&
         size_class.AllAtMost({{columns, kMaxNarrowColumns}, {kManyNarrowRows, candidate.rows}}))

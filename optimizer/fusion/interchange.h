@@ -7,13 +7,13 @@
 #include <optional>
 
 #include "optimizer/facts/size_class.h"
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 
 namespace stitchjit::optimizer {
 
 // If the `members` of a kernel have strided accesses in `space`: a space whose columns are a short
 // axis that makes them all dense, if there is one. A positive answer is guarded.
-std::optional<Space> InterchangeLoops(Formulas& formulas, const Space& space,
+std::optional<Space> InterchangeLoops(LoopBodies& bodies, const Space& space,
                                       absl::Span<const StatementId> members, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

@@ -15,17 +15,17 @@ class Tally {
  public:
   explicit Tally(const Inliner& inliner) : inliner_(inliner) {}
 
-  void Add(const Statement& statement, const Formula& formula) {
+  void Add(const Statement& statement, const LoopBody& body) {
     arrays_.insert(statement.result);
-    AddIndex(formula.address);
-    std::vector<TermId> starts = {formula.value};
-    if (statement.multiplies()) starts = {formula.factors[0].term, formula.factors[1].term};
-    for (const TermId id : inliner_.Closure(std::move(starts), formula.address)) {
-      const Term& term = inliner_[id];
-      if (term.reads()) arrays_.insert(term.id);
-      if (term.kind == Term::Kind::kCheck) faults_.insert(term.id);
-      if (term.kind == Term::Kind::kScalar) ++numbers_;
-      for (const Polynomial* const part : {&term.index, &term.stride, &term.count}) AddIndex(*part);
+    AddIndex(body.address);
+    std::vector<ExprId> starts = {body.value};
+    if (statement.multiplies()) starts = {body.factors[0].expr, body.factors[1].expr};
+    for (const ExprId id : inliner_.Closure(std::move(starts), body.address)) {
+      const Expr& expr = inliner_[id];
+      if (expr.reads()) arrays_.insert(expr.id);
+      if (expr.kind == Expr::Kind::kCheck) faults_.insert(expr.id);
+      if (expr.kind == Expr::Kind::kScalar) ++numbers_;
+      for (const Polynomial* const part : {&expr.index, &expr.stride, &expr.count}) AddIndex(*part);
     }
   }
 
@@ -62,21 +62,20 @@ class Tally {
 
 }  // namespace
 
-bool FitsOneLaunch(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+bool FitsOneLaunch(LoopBodies& bodies, const Space& space, absl::Span<const StatementId> members,
                    const DeviceFacts& device) {
   if (!device.is_simt) return true;
-  Tally tally(formulas.inliner());
-  for (const StatementId id : members)
-    tally.Add(formulas.program().statements[id], formulas.In(space, id));
+  Tally tally(bodies.inliner());
+  for (const StatementId id : members) tally.Add(bodies.statement(id), bodies.In(space, id));
   return tally.words() <= device.max_parameters && tally.pointers() <= device.max_pointers;
 }
 
-Roots SplitWideStatements(Formulas& formulas, Roots roots, const DeviceFacts& device) {
+Roots SplitWideStatements(LoopBodies& bodies, Roots roots, const DeviceFacts& device) {
   if (!device.is_simt) return roots;
-  const ir::Graph& graph = formulas.inliner().graph();
-  const std::vector<Statement>& statements = formulas.program().statements;
+  const ir::Graph& graph = bodies.inliner().graph();
+  const std::vector<Statement>& statements = bodies.loops().statements;
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
-    if (FitsOneLaunch(formulas, formulas.Natural(id), {id}, device)) continue;
+    if (FitsOneLaunch(bodies, bodies.Natural(id), {id}, device)) continue;
     const auto& operands = graph[statements[id].node].operands;
     // A broadcast view is larger than its operand, so store what is under the views if possible.
     bool has_split = false;

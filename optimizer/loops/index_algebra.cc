@@ -19,7 +19,7 @@ const Atom& IndexAlgebra::atom(Variable variable) const {
 
 Polynomial IndexAlgebra::Intern(Atom atom) {
   const auto [place, added] =
-      known_.try_emplace({atom.kind, atom.varies, atom.bound, atom.numerator, atom.term},
+      known_.try_emplace({atom.kind, atom.varies, atom.bound, atom.numerator, atom.expr},
                          slot_count_ + static_cast<Variable>(atoms_.size()));
   if (added) atoms_.push_back(std::move(atom));
   return Polynomial::Of(place->second);
@@ -30,8 +30,8 @@ Polynomial IndexAlgebra::Loop(Variance axis, const Polynomial& extent) {
   return Intern({.kind = Kind::kLoop, .varies = axis, .bound = extent});
 }
 
-Polynomial IndexAlgebra::Lookup(int32_t term, Variance varies) {
-  return Intern({.kind = Kind::kLookup, .varies = varies, .term = term});
+Polynomial IndexAlgebra::Lookup(int32_t expr, Variance varies) {
+  return Intern({.kind = Kind::kLookup, .varies = varies, .expr = expr});
 }
 
 Polynomial IndexAlgebra::Quotient(const Polynomial& numerator, const Polynomial& divisor) {
@@ -189,7 +189,7 @@ std::string IndexAlgebra::ToString(const Polynomial& polynomial) const {
       case Kind::kLookup:
         break;
     }
-    return absl::StrCat("lookup", part.term);
+    return absl::StrCat("lookup", part.expr);
   });
 }
 

@@ -27,14 +27,14 @@ struct Atom {
     kQuotient,  // numerator / bound, rounded down.
     kLog2,      // Of the lesser of `numerator` and `bound`, rounded up.
     kPow2,      // 2 to the power `numerator`.
-    kLookup,    // A checked index that a kernel reads from data: the value of `term`.
+    kLookup,    // A checked index that a kernel reads from data: the value of `expr`.
   };
 
   Kind kind = Kind::kSlot;
   Variance varies = 0;
   Polynomial bound = 0;
   Polynomial numerator = 0;
-  int32_t term = -1;
+  int32_t expr = -1;
   bool from_slots = false;  // It depends only on slots, so a kernel takes it as an argument.
 };
 
@@ -49,7 +49,7 @@ class IndexAlgebra {
   // The arguments of Log2 and Pow2 are positive, and depend only on slots.
   Polynomial Log2(const Polynomial& size, const Polynomial& most = ir::kMaxElements);
   Polynomial Pow2(const Polynomial& exponent);
-  Polynomial Lookup(int32_t term, Variance varies);
+  Polynomial Lookup(int32_t expr, Variance varies);
 
   // From a row-major position to coordinates, and back.
   Index Split(Polynomial position, absl::Span<const Polynomial> shape);

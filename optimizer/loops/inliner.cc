@@ -11,26 +11,26 @@ namespace {
 using ir::Node;
 using ir::NodeId;
 using ir::Op;
-using Kind = Term::Kind;
+using Kind = Expr::Kind;
 
 }  // namespace
 
-TermId Inliner::Intern(Term term) {
-  term.varies = algebra_.VarianceOf(term.index);
-  for (const TermId operand : term.operands) term.varies |= terms_[operand].varies;
-  const auto [place, added] = known_.try_emplace(term, static_cast<TermId>(terms_.size()));
-  if (added) terms_.push_back(std::move(term));
+ExprId Inliner::Intern(Expr expr) {
+  expr.varies = algebra_.VarianceOf(expr.index);
+  for (const ExprId operand : expr.operands) expr.varies |= exprs_[operand].varies;
+  const auto [place, added] = known_.try_emplace(expr, static_cast<ExprId>(exprs_.size()));
+  if (added) exprs_.push_back(std::move(expr));
   return place->second;
 }
 
-TermId Inliner::Element(NodeId id, Index index) {
+ExprId Inliner::Element(NodeId id, Index index) {
   const Node& node = graph_[id];
   index.erase(index.begin(), index.end() - node.shape.size());
   for (size_t axis = 0; axis < index.size(); ++axis) {
     if (node.shape[axis] == 1) index[axis] = 0;
   }
   if (roots_[id]) {
-    Term read{.kind = Kind::kRead,
+    Expr read{.kind = Kind::kRead,
               .dtype = node.dtype,
               .id = id,
               .index = IndexAlgebra::Join(index, node.shape)};
@@ -39,12 +39,12 @@ TermId Inliner::Element(NodeId id, Index index) {
   }
   std::tuple key(id, std::move(index), within_);
   if (const auto found = defined_.find(key); found != defined_.end()) return found->second;
-  const TermId term = Define(id, std::get<Index>(key));
-  defined_.emplace(std::move(key), term);
-  return term;
+  const ExprId expr = Define(id, std::get<Index>(key));
+  defined_.emplace(std::move(key), expr);
+  return expr;
 }
 
-TermId Inliner::Define(NodeId id, const Index& index) {
+ExprId Inliner::Define(NodeId id, const Index& index) {
   const Node& node = graph_[id];
   if (node.op == Op::kConstant) {
     return Intern({.kind = Kind::kScalar, .dtype = node.dtype, .id = node.slots[0]});
@@ -53,8 +53,8 @@ TermId Inliner::Define(NodeId id, const Index& index) {
     return Intern({.kind = Kind::kIndex, .index = IndexAlgebra::Join(index, node.shape)});
   if (node.op == Op::kGather) {
     Index source = index;
-    const std::optional<TermId> check = LookUp(id, source);
-    const TermId element = Element(node.operands[0], std::move(source));
+    const std::optional<ExprId> check = LookUp(id, source);
+    const ExprId element = Element(node.operands[0], std::move(source));
     if (!check) return element;
     return Intern({.kind = Kind::kGuarded, .dtype = node.dtype, .operands = {element, *check}});
   }
@@ -71,10 +71,10 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   if (node.op == Op::kReshape) return Element(node.operands[0], Regroup(node, index, true));
   if (ClassOf(node.op) == ir::OpClass::kView)
     return Element(node.operands[0], ir::MapIndex({graph_, node})(index));
-  absl::InlinedVector<TermId, 3> operands;
+  absl::InlinedVector<ExprId, 3> operands;
   for (const NodeId operand : node.operands) operands.push_back(Element(operand, index));
   if (node.op == Op::kRescue) {
-    const TermId failed =
+    const ExprId failed =
         Intern({.kind = Kind::kScalar, .dtype = ir::DType::kBool, .id = node.slots[0]});
     return Intern(
         {.op = Op::kWhere, .dtype = node.dtype, .operands = {failed, operands[1], operands[0]}});
@@ -82,31 +82,31 @@ TermId Inliner::Define(NodeId id, const Index& index) {
   return Intern({.op = node.op, .dtype = node.dtype, .operands = operands});
 }
 
-TermId Inliner::Test(Op op, const Polynomial& a, const Polynomial& b) {
+ExprId Inliner::Test(Op op, const Polynomial& a, const Polynomial& b) {
   const auto number = [&](const Polynomial& value) {
     return Intern({.kind = Kind::kIndex, .index = value});
   };
   return Intern({.op = op, .dtype = ir::DType::kBool, .operands = {number(a), number(b)}});
 }
 
-TermId Inliner::Both(TermId a, TermId b) {
+ExprId Inliner::Both(ExprId a, ExprId b) {
   return a < 0 ? b : Intern({.op = Op::kAnd, .dtype = ir::DType::kBool, .operands = {a, b}});
 }
 
-TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
+ExprId Inliner::SelectPiece(const Node& concat, const Index& index) {
   const int64_t axis = As<ir::Concat>(concat).axis;
-  const TermId outside = within_;
+  const ExprId outside = within_;
   Polynomial start;
-  TermId selected = -1;
+  ExprId selected = -1;
   for (size_t piece = 0; piece < concat.operands.size(); ++piece) {
     const Polynomial& size = graph_.operand(concat, piece).shape[axis];
-    const TermId reached = Test(Op::kLessEqual, start, index[axis]);
+    const ExprId reached = Test(Op::kLessEqual, start, index[axis]);
     if (size != 1 && piece > 0) within_ = Both(within_, reached);
     if (size != 1 && piece + 1 < concat.operands.size())
       within_ = Both(within_, Test(Op::kLess, index[axis], start + size));
     Index own = index;
     own[axis] = index[axis] - start;
-    const TermId element = Element(concat.operands[piece], std::move(own));
+    const ExprId element = Element(concat.operands[piece], std::move(own));
     within_ = outside;
     selected = piece == 0 ? element
                           : Intern({.op = Op::kWhere,
@@ -117,23 +117,23 @@ TermId Inliner::SelectPiece(const Node& concat, const Index& index) {
   return selected;
 }
 
-TermId Inliner::SelectWritten(const Node& overlay, const Index& index) {
-  TermId inside = -1;
+ExprId Inliner::SelectWritten(const Node& overlay, const Index& index) {
+  ExprId inside = -1;
   const Index own = IndexInView(overlay.operands[1], index, inside);
-  const TermId outside = within_;
+  const ExprId outside = within_;
   if (inside >= 0) within_ = Both(within_, inside);
-  const TermId written = Element(overlay.operands[2], own);
+  const ExprId written = Element(overlay.operands[2], own);
   within_ = outside;
   if (inside < 0) return written;
   const NodeId base = overlay.operands[0];
-  const TermId kept = Element(
+  const ExprId kept = Element(
       base, graph_[base].shape == overlay.shape
                 ? index
                 : algebra_.Split(IndexAlgebra::Join(index, overlay.shape), graph_[base].shape));
   return Intern({.op = Op::kWhere, .dtype = overlay.dtype, .operands = {inside, written, kept}});
 }
 
-Index Inliner::IndexInView(NodeId map, const Index& in_base, TermId& inside) {
+Index Inliner::IndexInView(NodeId map, const Index& in_base, ExprId& inside) {
   const Node& view = graph_[map];
   if (view.op == Op::kIota) return in_base;
   const Index index = IndexInView(view.operands[0], in_base, inside);
@@ -169,27 +169,27 @@ Index Inliner::Regroup(const Node& reshape, const Index& index, bool to_operand)
 }
 
 Polynomial Inliner::PositionAt(NodeId map, const Index& index) {
-  const TermId position = Element(map, index);
-  const Term& term = terms_[position];
-  return term.kind == Kind::kIndex ? term.index : algebra_.Lookup(position, term.varies);
+  const ExprId position = Element(map, index);
+  const Expr& expr = exprs_[position];
+  return expr.kind == Kind::kIndex ? expr.index : algebra_.Lookup(position, expr.varies);
 }
 
-std::optional<TermId> Inliner::LookUp(NodeId id, Index& index) {
+std::optional<ExprId> Inliner::LookUp(NodeId id, Index& index) {
   const Node& node = graph_[id];
   const auto indexing = As<ir::Indexing>(node);
   const auto [axis, mode] = indexing;
   const Polynomial& size = indexing.Bound({graph_, node});
-  const TermId given = Element(node.operands[1], index);
+  const ExprId given = Element(node.operands[1], index);
   if (mode == ir::IndexMode::kUnchecked) {
-    index[axis] = algebra_.Lookup(given, terms_[given].varies);
+    index[axis] = algebra_.Lookup(given, exprs_[given].varies);
     return std::nullopt;
   }
-  const TermId checked = Intern({.kind = Kind::kCheck,
+  const ExprId checked = Intern({.kind = Kind::kCheck,
                                  .id = id,
                                  .stride = mode == ir::IndexMode::kWrapped ? size : 0,
                                  .count = size,
                                  .operands = {given}});
-  index[axis] = algebra_.Lookup(checked, terms_[checked].varies);
+  index[axis] = algebra_.Lookup(checked, exprs_[checked].varies);
   return checked;
 }
 
@@ -198,38 +198,38 @@ std::optional<Polynomial> Inliner::BoundOfLookup(const Polynomial& index) const 
   const ir::Variable variable = index.terms()[0].factors[0];
   const Atom& atom = algebra_.atom(variable);
   if (index != Polynomial::Of(variable) || atom.kind != Atom::Kind::kLookup ||
-      terms_[atom.term].kind != Kind::kCheck)
+      exprs_[atom.expr].kind != Kind::kCheck)
     return std::nullopt;
-  return terms_[atom.term].count;
+  return exprs_[atom.expr].count;
 }
 
-void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const {
+void Inliner::AppendLookups(const Polynomial& polynomial, std::vector<ExprId>& lookups) const {
   for (const Polynomial::Term& term : polynomial.terms()) {
     for (const ir::Variable factor : term.factors) {
       const Atom& atom = algebra_.atom(factor);
-      if (atom.kind == Atom::Kind::kLookup) lookups.push_back(atom.term);
+      if (atom.kind == Atom::Kind::kLookup) lookups.push_back(atom.expr);
       if (atom.kind == Atom::Kind::kQuotient) AppendLookups(atom.numerator, lookups);
     }
   }
 }
 
 bool Inliner::HasLookup(const Polynomial& address) const {
-  std::vector<TermId> lookups;
+  std::vector<ExprId> lookups;
   AppendLookups(address, lookups);
   return !lookups.empty();
 }
 
-std::vector<TermId> Inliner::Closure(std::vector<TermId> starts, const Polynomial& address) const {
+std::vector<ExprId> Inliner::Closure(std::vector<ExprId> starts, const Polynomial& address) const {
   AppendLookups(address, starts);
-  std::vector<TermId> closure;
-  HashSet<TermId> seen;
+  std::vector<ExprId> closure;
+  HashSet<ExprId> seen;
   while (!starts.empty()) {
-    const TermId id = starts.back();
+    const ExprId id = starts.back();
     starts.pop_back();
     if (!seen.insert(id).second) continue;
     closure.push_back(id);
-    starts.insert(starts.end(), terms_[id].operands.begin(), terms_[id].operands.end());
-    AppendLookups(terms_[id].index, starts);
+    starts.insert(starts.end(), exprs_[id].operands.begin(), exprs_[id].operands.end());
+    AppendLookups(exprs_[id].index, starts);
   }
   return closure;
 }

@@ -16,9 +16,9 @@ namespace stitchjit::optimizer {
 
 // Names a dense array. A root's array has the root's NodeId; see also PartialsOf in statement.h.
 using ArrayId = int32_t;
-using TermId = int32_t;
+using ExprId = int32_t;
 
-struct Term {
+struct Expr {
   enum class Kind : uint8_t {
     kRead,     // Array `id` at `index`. An operand, if there is one, is the load's mask.
     kCombine,  // Reduces with `op` the `count` elements of array `id` at `index` + i * `stride`.
@@ -37,14 +37,14 @@ struct Term {
   Polynomial index = 0;
   Polynomial stride = 0;
   Polynomial count = 0;
-  absl::InlinedVector<TermId, 3> operands = {};
+  absl::InlinedVector<ExprId, 3> operands = {};
   Variance varies = 0;  // Set by Intern.
 
   bool reads() const { return kind <= Kind::kSearch; }
 
-  bool operator==(const Term&) const = default;
+  bool operator==(const Expr&) const = default;
   template <typename H>
-  friend H AbslHashValue(H hash, const Term& t) {
+  friend H AbslHashValue(H hash, const Expr& t) {
     return H::combine(std::move(hash), t.kind, t.op, t.dtype, t.id, t.index, t.operands);
   }
 };
@@ -56,47 +56,47 @@ class Inliner {
 
   // A read if the node is a root, and otherwise its inlined definition. The node is broadcast if
   // `index` has more axes than it has.
-  TermId Element(ir::NodeId id, Index index);
+  ExprId Element(ir::NodeId id, Index index);
   // Expands a pointwise node, root or not.
-  TermId Define(ir::NodeId id, const Index& index);
+  ExprId Define(ir::NodeId id, const Index& index);
 
   // Evaluates a write's index map at `index`, which gives a position in the write's base.
   Polynomial PositionAt(ir::NodeId map, const Index& index);
   // For a gather or scatter: replaces the coordinate of `index` on the node's axis with the value
   // of its indices operand. Returns the bounds check, if one is needed.
-  std::optional<TermId> LookUp(ir::NodeId id, Index& index);
+  std::optional<ExprId> LookUp(ir::NodeId id, Index& index);
 
   // If `index` is nothing but a checked index: the size of its axis.
   std::optional<Polynomial> BoundOfLookup(const Polynomial& index) const;
 
   bool HasLookup(const Polynomial& address) const;
 
-  TermId Intern(Term term);
-  const Term& operator[](TermId id) const { return terms_[id]; }
+  ExprId Intern(Expr expr);
+  const Expr& operator[](ExprId id) const { return exprs_[id]; }
 
-  // Every term that `starts`, or the lookups in `address`, depend on.
-  std::vector<TermId> Closure(std::vector<TermId> starts, const Polynomial& address) const;
+  // Every expression that `starts`, or the lookups in `address`, depend on.
+  std::vector<ExprId> Closure(std::vector<ExprId> starts, const Polynomial& address) const;
 
   const ir::Graph& graph() const { return graph_; }
   IndexAlgebra& algebra() const { return algebra_; }
 
  private:
-  TermId Test(ir::Op op, const Polynomial& a, const Polynomial& b);
-  TermId Both(TermId a, TermId b);  // Logical and. `a` may be -1, which means true.
-  TermId SelectPiece(const ir::Node& concat, const Index& index);
-  TermId SelectWritten(const ir::Node& overlay, const Index& index);
+  ExprId Test(ir::Op op, const Polynomial& a, const Polynomial& b);
+  ExprId Both(ExprId a, ExprId b);  // Logical and. `a` may be -1, which means true.
+  ExprId SelectPiece(const ir::Node& concat, const Index& index);
+  ExprId SelectWritten(const ir::Node& overlay, const Index& index);
   // Inverts an index map. Adds to `inside` the condition under which the view holds that element.
-  Index IndexInView(ir::NodeId map, const Index& in_base, TermId& inside);
+  Index IndexInView(ir::NodeId map, const Index& in_base, ExprId& inside);
   Index Regroup(const ir::Node& reshape, const Index& index, bool to_operand);
-  void AppendLookups(const Polynomial& polynomial, std::vector<TermId>& lookups) const;
+  void AppendLookups(const Polynomial& polynomial, std::vector<ExprId>& lookups) const;
 
   const ir::Graph& graph_;
   Roots roots_;
   IndexAlgebra& algebra_;
-  std::vector<Term> terms_;
-  HashMap<Term, TermId> known_;
-  HashMap<std::tuple<ir::NodeId, Index, TermId>, TermId> defined_;
-  TermId within_ = -1;  // While a piece of a concat or overlay is inlined: the mask for its loads.
+  std::vector<Expr> exprs_;
+  HashMap<Expr, ExprId> known_;
+  HashMap<std::tuple<ir::NodeId, Index, ExprId>, ExprId> defined_;
+  ExprId within_ = -1;  // While a piece of a concat or overlay is inlined: the mask for its loads.
 };
 
 }  // namespace stitchjit::optimizer

@@ -90,24 +90,24 @@ std::vector<Condition> Disjointness(const Polynomial& read, const Polynomial& wr
 
 }  // namespace
 
-bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+bool CanReadInPlace(LoopBodies& bodies, const Space& space, absl::Span<const StatementId> members,
                     StatementId write, SizeClass& size_class) {
-  const Inliner& inliner = formulas.inliner();
-  const Statement& writer = formulas.program().statements[write];
-  const Polynomial address = formulas.In(space, write).address;
+  const Inliner& inliner = bodies.inliner();
+  const Statement& writer = bodies.statement(write);
+  const Polynomial address = bodies.In(space, write).address;
   std::vector<Guard> guards;
   for (const StatementId id : members) {
-    const Statement& reader = formulas.program().statements[id];
+    const Statement& reader = bodies.statement(id);
     if (id != write && reader.base == writer.base) return false;
-    for (const TermId read : formulas.In(space, id).reads) {
-      const Term& term = inliner[read];
-      if (term.id != writer.base) continue;
-      if (term.kind != Term::Kind::kRead || writer.kind == Statement::Kind::kScatter) return false;
+    for (const ExprId read : bodies.In(space, id).reads) {
+      const Expr& expr = inliner[read];
+      if (expr.id != writer.base) continue;
+      if (expr.kind != Expr::Kind::kRead || writer.kind == Statement::Kind::kScatter) return false;
       std::vector<Condition> alternatives = Disjointness(
-          term.index, address, inliner.graph()[writer.node], inliner.algebra(), size_class);
+          expr.index, address, inliner.graph()[writer.node], inliner.algebra(), size_class);
       // A matmul's operands are read in loops of their own, and on a GPU a row has many threads.
       if (!reader.multiplies() && writer.elements == space.elements())
-        alternatives.push_back(Alignment(term.index, address, inliner.algebra()));
+        alternatives.push_back(Alignment(expr.index, address, inliner.algebra()));
       guards.push_back({.values = std::move(alternatives), .low = 0});
       if (size_class.Example(guards.back()) < 0) return false;
     }

@@ -3,7 +3,7 @@
 
 #include "ir/graph.h"
 #include "optimizer/facts/size_class.h"
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 
 namespace stitchjit::optimizer {
 
@@ -11,7 +11,7 @@ namespace stitchjit::optimizer {
 // statement overwrites the base. A read is safe if each iteration reads exactly the element that
 // it writes (the read is aligned), or if no element that is read is written (it is disjoint). A
 // true answer is guarded.
-bool CanReadInPlace(Formulas& formulas, const Space& space, absl::Span<const StatementId> members,
+bool CanReadInPlace(LoopBodies& bodies, const Space& space, absl::Span<const StatementId> members,
                     StatementId write, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

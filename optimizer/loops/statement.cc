@@ -25,9 +25,9 @@ class Writer {
          SizeClass& size_class)
       : graph_(graph), device_(device), algebra_(algebra), size_class_(size_class) {
     for (const Node& node : graph.nodes) {
-      program_.arrays.push_back({node.dtype, node.element_count()});
+      loops_.arrays.push_back({node.dtype, node.element_count()});
     }
-    program_.arrays.resize(size_t{2} * graph.size());
+    loops_.arrays.resize(size_t{2} * graph.size());
   }
 
   void Write(NodeId id) {
@@ -62,17 +62,17 @@ class Writer {
     }
   }
 
-  Program Finish() && { return std::move(program_); }
+  Loops Finish() && { return std::move(loops_); }
 
  private:
   // Adds a statement with an iteration for each element of `domain`.
   Statement& Add(Kind kind, NodeId id, NodeId domain) {
-    program_.statements.push_back({.kind = kind,
-                                   .node = id,
-                                   .result = id,
-                                   .domain = domain,
-                                   .elements = graph_[domain].element_count()});
-    return program_.statements.back();
+    loops_.statements.push_back({.kind = kind,
+                                 .node = id,
+                                 .result = id,
+                                 .domain = domain,
+                                 .elements = graph_[domain].element_count()});
+    return loops_.statements.back();
   }
 
   void RunAlongAxis(Statement& statement) const {
@@ -129,8 +129,8 @@ class Writer {
     }
     if (whole) return;
     first.result = PartialsOf(graph_, id);
-    program_.arrays[first.result] = {node.dtype,
-                                     node.element_count() * BlockCount(graph_, first, algebra_)};
+    loops_.arrays[first.result] = {node.dtype,
+                                   node.element_count() * BlockCount(graph_, first, algebra_)};
     Add(Kind::kCombine, id, id).block = block;
   }
 
@@ -138,7 +138,7 @@ class Writer {
   const DeviceFacts& device_;
   IndexAlgebra& algebra_;
   SizeClass& size_class_;
-  Program program_;
+  Loops loops_;
 };
 
 }  // namespace
@@ -153,8 +153,8 @@ Polynomial BlockCount(const ir::Graph& graph, const Statement& statement, IndexA
   return algebra.CeilQuotient(SplitAtAxis(graph, graph[statement.node]).length, statement.block);
 }
 
-Program WriteStatements(const ir::Graph& graph, absl::Span<const NodeId> roots,
-                        const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class) {
+Loops LowerToLoops(const ir::Graph& graph, absl::Span<const NodeId> roots,
+                   const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class) {
   Writer writer(graph, device, algebra, size_class);
   for (const NodeId id : roots) writer.Write(id);
   return std::move(writer).Finish();

@@ -57,14 +57,14 @@ struct Array {
   Polynomial bytes() const { return elements * ByteWidth(dtype); }
 };
 
-struct Program {
+struct Loops {
   std::vector<Statement> statements;  // Writers precede readers.
   std::vector<Array> arrays;
 };
 
 // The statements follow the order of `roots`.
-Program WriteStatements(const ir::Graph& graph, absl::Span<const ir::NodeId> roots,
-                        const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class);
+Loops LowerToLoops(const ir::Graph& graph, absl::Span<const ir::NodeId> roots,
+                   const DeviceFacts& device, IndexAlgebra& algebra, SizeClass& size_class);
 
 // A reduction's or scan's operand as [outer, length, inner], with the op along `length`.
 struct AxisSplit {

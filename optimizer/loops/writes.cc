@@ -21,7 +21,7 @@ constexpr int kMaxBoundaries = 8;
 
 class StorageChooser {
  public:
-  StorageChooser(Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
+  StorageChooser(Graph& graph, Roots& roots, LoopBodies& trial, const DeviceFacts& device,
                  SizeClass& size_class)
       : graph_(graph),
         roots_(roots),
@@ -38,7 +38,7 @@ class StorageChooser {
 
   // The trial reads the graph, so the graph is changed only at the end.
   bool Run() && {
-    const std::vector<Statement>& statements = trial_.program().statements;
+    const std::vector<Statement>& statements = trial_.loops().statements;
     for (StatementId id = 0; id < std::ssize(statements); ++id) {
       if (statements[id].is_in_place()) Choose(id);
     }
@@ -50,20 +50,20 @@ class StorageChooser {
 
  private:
   void Choose(StatementId id) {
-    const NodeId write = trial_.program().statements[id].node;
+    const NodeId write = trial_.statement(id).node;
     const Node& node = graph_[write];
     const NodeId base = node.operands[0];
     const Space space = trial_.Natural(id);
-    const Formula& formula = trial_.In(space, id);
+    const LoopBody& body = trial_.In(space, id);
     if (!CanReadInPlace(trial_, space, {id}, id, size_class_)) {
-      if (CanOverlay(node, formula) && CoversMost(node)) {
+      if (CanOverlay(node, body) && CoversMost(node)) {
         boundaries_[write] = 0;
       } else {
         roots_[node.operands[2]] = true;
         if (node.op != Op::kWrite) roots_[node.operands[1]] = true;
       }
     } else if (uses_[base] == 1 && boundaries_[base].value_or(kMaxBoundaries) < kMaxBoundaries &&
-               formula.size <= kMaxBoundarySize && CanOverlay(node, formula)) {
+               body.size <= kMaxBoundarySize && CanOverlay(node, body)) {
       boundaries_[write] = boundaries_[base].value_or(0) + 1;
       roots_[base] = false;
     }
@@ -71,7 +71,7 @@ class StorageChooser {
 
   // An overlay evaluates the written value outside the index map too, so its loads must be
   // maskable.
-  bool CanOverlay(const Node& write, const Formula& formula) const {
+  bool CanOverlay(const Node& write, const LoopBody& body) const {
     if (write.op != Op::kWrite || !device_.masks_loads) return false;
     NodeId step = write.operands[1];
     for (; ClassOf(graph_[step].op) == ir::OpClass::kView; step = graph_[step].operands[0]) {
@@ -80,12 +80,12 @@ class StorageChooser {
       if (roots_[step] || !(is_box || Rearranges(view.op))) return false;
     }
     const Inliner& inliner = trial_.inliner();
-    return graph_[step].op == Op::kIota && formula.divisors.empty() &&
-           std::ranges::all_of(inliner.Closure({formula.value}, 0), [&](TermId id) {
-             const Term& term = inliner[id];
-             return term.kind == Term::Kind::kRead
-                        ? ByteWidth(term.dtype) >= 4 && !inliner.HasLookup(term.index)
-                        : !term.reads() && term.kind != Term::Kind::kCheck;
+    return graph_[step].op == Op::kIota && body.divisors.empty() &&
+           std::ranges::all_of(inliner.Closure({body.value}, 0), [&](ExprId id) {
+             const Expr& expr = inliner[id];
+             return expr.kind == Expr::Kind::kRead
+                        ? ByteWidth(expr.dtype) >= 4 && !inliner.HasLookup(expr.index)
+                        : !expr.reads() && expr.kind != Expr::Kind::kCheck;
            });
   }
 
@@ -96,7 +96,7 @@ class StorageChooser {
 
   Graph& graph_;
   Roots& roots_;
-  Formulas& trial_;
+  LoopBodies& trial_;
   const DeviceFacts& device_;
   SizeClass& size_class_;
   std::vector<int> uses_;
@@ -179,7 +179,7 @@ class ReadScheduler {
 
 }  // namespace
 
-bool ChooseStorage(Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
+bool ChooseStorage(Graph& graph, Roots& roots, LoopBodies& trial, const DeviceFacts& device,
                    SizeClass& size_class) {
   return StorageChooser(graph, roots, trial, device, size_class).Run();
 }

@@ -9,7 +9,7 @@
 
 #include "ir/graph.h"
 #include "optimizer/facts/size_class.h"
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 #include "optimizer/loops/roots.h"
 
 namespace stitchjit::optimizer {
@@ -19,7 +19,7 @@ namespace stitchjit::optimizer {
 // successive steps alternate between two buffers. For any other such write, the values become a
 // root, and are copied in once complete. `trial` is the graph lowered with the present `roots`.
 // Returns whether there is any overlay.
-bool ChooseStorage(ir::Graph& graph, Roots& roots, Formulas& trial, const DeviceFacts& device,
+bool ChooseStorage(ir::Graph& graph, Roots& roots, LoopBodies& trial, const DeviceFacts& device,
                    SizeClass& size_class);
 
 // Orders the roots so that the readers of a base precede the write that overwrites it. If a reader

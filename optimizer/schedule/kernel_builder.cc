@@ -67,10 +67,10 @@ Op OpOfEffect(Effect::Kind kind, const ir::Node& node) {
 
 class KernelBuilder {
  public:
-  KernelBuilder(const Group& group, Formulas& formulas)
+  KernelBuilder(const Group& group, LoopBodies& bodies)
       : group_(group),
-        formulas_(formulas),
-        inliner_(formulas.inliner()),
+        bodies_(bodies),
+        inliner_(bodies.inliner()),
         algebra_(inliner_.algebra()),
         position_(algebra_.Loop(kByRow, group.space.rows) * group.space.columns +
                   algebra_.Loop(kByColumn, group.space.columns)),
@@ -83,15 +83,15 @@ class KernelBuilder {
     call_.rows = call_.blocks = group_.space.rows;
     call_.columns = group_.space.columns;
     for (const StatementId id : group_.members) {
-      const Statement& statement = formulas_.program().statements[id];
-      const Formula& formula = formulas_.In(group_.space, id);
+      const Statement& statement = bodies_.statement(id);
+      const LoopBody& body = bodies_.In(group_.space, id);
       const ValueId value = statement.kind == Statement::Kind::kMatmul
-                                ? Contract(statement, formula, device, size_class)
-                                : Compute(statement, formula);
+                                ? Contract(statement, body, device, size_class)
+                                : Compute(statement, body);
       call_.nodes.push_back(statement.node);
       if (statement.yields_value()) local_[statement.result] = value;
       if (statement.run) TakeRowsInOrder(statement);
-      if (stored[statement.result]) Write(statement, formula, value);
+      if (stored[statement.result]) Write(statement, body, value);
     }
     call_.work += group_.space.elements() * kernel_.Cost();
     if (device.is_simt) {
@@ -111,11 +111,11 @@ class KernelBuilder {
   std::vector<CopyStep> StartWrites(SizeClass& size_class) {
     std::vector<CopyStep> copies;
     for (const StatementId id : group_.members) {
-      const Statement& statement = formulas_.program().statements[id];
+      const Statement& statement = bodies_.statement(id);
       if (!statement.is_in_place()) continue;
       call_.writes_in_place = true;
       copies.push_back({.from = statement.base, .to = statement.result});
-      if (CanReadInPlace(formulas_, group_.space, group_.members, id, size_class))
+      if (CanReadInPlace(bodies_, group_.space, group_.members, id, size_class))
         read_in_place_[statement.base] = statement.result;
     }
     return copies;
@@ -158,7 +158,7 @@ class KernelBuilder {
   ValueId AtomValue(ir::Variable variable) {
     const Atom& atom = algebra_.atom(variable);
     if (atom.kind == Atom::Kind::kLoop) return Add({.kind = Kind::kLoop, .varies = atom.varies});
-    if (atom.kind == Atom::Kind::kLookup) return TermValue(atom.term);
+    if (atom.kind == Atom::Kind::kLookup) return ExprValue(atom.expr);
     if (atom.numerator == row_) pattern_.divisors.push_back(atom.bound);
     return Add(Kind::kQuotient, Op::kAdd, DType::kI64,
                {IndexValue(atom.numerator), Number(atom.bound)});
@@ -196,7 +196,7 @@ class KernelBuilder {
   }
 
   bool IsByRow(ArrayId array, const Polynomial& index) {
-    const auto width = formulas_.program().arrays[array].elements.DividedBy(group_.space.rows);
+    const auto width = bodies_.loops().arrays[array].elements.DividedBy(group_.space.rows);
     if (!width || !row_) return false;
     const Polynomial within = index - *row_ * *width;
     return within == algebra_.Loop(kByColumn, *width) || inliner_.BoundOfLookup(within) == width;
@@ -206,60 +206,60 @@ class KernelBuilder {
     if (const auto found = read_in_place_.find(array); found != read_in_place_.end())
       array = found->second;
     const bool aligned = elementwise && index == position_ &&
-                         formulas_.program().arrays[array].elements == group_.space.elements();
+                         bodies_.loops().arrays[array].elements == group_.space.elements();
     call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
     const auto [base, step] = algebra_.SplitColumn(index);
     return {PassArgument({.kind = KernelArgument::Kind::kArray, .id = array}), IndexValue(base),
             IndexValue(step)};
   }
 
-  ValueId Read(const Term& term, ValueId condition) {
+  ValueId Read(const Expr& expr, ValueId condition) {
     // Fusion has checked that a root of this group is read only at the position that computes it.
-    if (const auto found = local_.find(term.id); found != local_.end()) return found->second;
-    const bool plain = term.kind == Term::Kind::kRead;
-    const Address at = Access(term.id, term.index, false, plain && !packing_);
+    if (const auto found = local_.find(expr.id); found != local_.end()) return found->second;
+    const bool plain = expr.kind == Expr::Kind::kRead;
+    const Address at = Access(expr.id, expr.index, false, plain && !packing_);
     if (condition != kNoValue) call_.uses.back().by_row = false;
     if (plain) {
-      const ValueId load = Add(Kind::kLoad, term.op, term.dtype,
-                               {at.pointer, at.base, at.step, condition}, term.varies);
-      if (condition == kNoValue && row_ && algebra_.RunsDownRows(term.index, *row_))
+      const ValueId load = Add(Kind::kLoad, expr.op, expr.dtype,
+                               {at.pointer, at.base, at.step, condition}, expr.varies);
+      if (condition == kNoValue && row_ && algebra_.RunsDownRows(expr.index, *row_))
         pattern_.transposed.push_back(load);
       return load;
     }
-    call_.work += group_.space.elements() * term.count;
-    FindOrAppend(pattern_.partials, term.count);
-    return Add(Kind::kCombine, term.op, term.dtype,
-               {at.pointer, at.base, at.step, Number(term.stride), Number(term.count)},
-               term.varies);
+    call_.work += group_.space.elements() * expr.count;
+    FindOrAppend(pattern_.partials, expr.count);
+    return Add(Kind::kCombine, expr.op, expr.dtype,
+               {at.pointer, at.base, at.step, Number(expr.stride), Number(expr.count)},
+               expr.varies);
   }
 
-  ValueId Translate(const Term& term) {
+  ValueId Translate(const Expr& expr) {
     absl::InlinedVector<ValueId, 3> operands;
-    for (const TermId operand : term.operands) operands.push_back(TermValue(operand));
-    switch (term.kind) {
-      case Term::Kind::kRead:
-      case Term::Kind::kCombine:
-        return Read(term, operands.empty() ? kNoValue : operands[0]);
-      case Term::Kind::kSearch:
-        return Add(Kind::kSearch, term.op, term.dtype,
-                   {Access(term.id, 0, false, false).pointer, Number(term.count), operands[0]});
-      case Term::Kind::kScalar:
-        return PassArgument({.number = Polynomial::Of(term.id)}, term.dtype);
-      case Term::Kind::kIndex:
-        return IndexValue(term.index);
-      case Term::Kind::kApply:
-        return Add(Kind::kApply, term.op, term.dtype, operands);
-      case Term::Kind::kGuarded:
-        return Add(Kind::kGuarded, term.op, term.dtype, operands);
-      case Term::Kind::kCheck:
-        return Add(Kind::kCheck, term.op, term.dtype,
-                   {operands[0], Number(term.stride), Number(term.count),
-                    PassArgument({.kind = KernelArgument::Kind::kFault, .id = term.id})});
+    for (const ExprId operand : expr.operands) operands.push_back(ExprValue(operand));
+    switch (expr.kind) {
+      case Expr::Kind::kRead:
+      case Expr::Kind::kCombine:
+        return Read(expr, operands.empty() ? kNoValue : operands[0]);
+      case Expr::Kind::kSearch:
+        return Add(Kind::kSearch, expr.op, expr.dtype,
+                   {Access(expr.id, 0, false, false).pointer, Number(expr.count), operands[0]});
+      case Expr::Kind::kScalar:
+        return PassArgument({.number = Polynomial::Of(expr.id)}, expr.dtype);
+      case Expr::Kind::kIndex:
+        return IndexValue(expr.index);
+      case Expr::Kind::kApply:
+        return Add(Kind::kApply, expr.op, expr.dtype, operands);
+      case Expr::Kind::kGuarded:
+        return Add(Kind::kGuarded, expr.op, expr.dtype, operands);
+      case Expr::Kind::kCheck:
+        return Add(Kind::kCheck, expr.op, expr.dtype,
+                   {operands[0], Number(expr.stride), Number(expr.count),
+                    PassArgument({.kind = KernelArgument::Kind::kFault, .id = expr.id})});
     }
-    Unreachable("unknown term");
+    Unreachable("unknown expr");
   }
 
-  ValueId TermValue(TermId id) {
+  ValueId ExprValue(ExprId id) {
     if (const auto found = translated_.find(id); found != translated_.end()) return found->second;
     const ValueId value = Translate(inliner_[id]);
     return translated_[id] = value;
@@ -269,29 +269,30 @@ class KernelBuilder {
     return inliner_.graph()[statement.node];
   }
 
-  ValueId Compute(const Statement& statement, const Formula& formula) {
-    const ValueId value = TermValue(formula.value);
+  ValueId Compute(const Statement& statement, const LoopBody& body) {
+    const ValueId value = ExprValue(body.value);
     if (statement.kind != Statement::Kind::kRowReduce) return value;
     return Add(Kind::kRowReduce, Combiner(NodeOf(statement).op), kernel_[value].dtype, {value});
   }
 
-  ValueId Contract(const Statement& statement, const Formula& formula, const DeviceFacts& device,
+  ValueId Contract(const Statement& statement, const LoopBody& body, const DeviceFacts& device,
                    SizeClass& size_class) {
     const ir::Node& node = NodeOf(statement);
     const MatmulSizes sizes = SizesOf(inliner_.graph(), node);
     Contraction& contraction = kernel_.contraction.emplace();
-    // The loops that pack an operand have their own row and column, so terms are translated afresh.
+    // The loops that pack an operand have their own row and column, so expressions are translated
+    // afresh.
     auto outside = std::exchange(translated_, {});
     const Polynomial rows = Product(sizes.rows);
-    const auto& [left, right] = formula.factors;
+    const auto& [left, right] = body.factors;
     packing_ = true;
     const auto own_row = std::exchange(row_, std::nullopt);
     if (!left.transposed)
       row_ = algebra_.Loop(kByBlock, Product(sizes.batch)) * rows + algebra_.Loop(kByRow, rows);
-    contraction.left = {TermValue(left.term), left.transposed};
+    contraction.left = {ExprValue(left.expr), left.transposed};
     translated_ = {};  // So that an array which both operands read gets a Use for each.
     row_.reset();
-    contraction.right = {TermValue(right.term), right.transposed};
+    contraction.right = {ExprValue(right.expr), right.transposed};
     row_ = own_row;
     packing_ = false;
     translated_ = std::move(outside);
@@ -322,14 +323,14 @@ class KernelBuilder {
     call_.blocks = split.outer * (blocked ? BlockCount(inliner_.graph(), statement, algebra_) : 1);
   }
 
-  void Write(const Statement& statement, const Formula& formula, ValueId value) {
+  void Write(const Statement& statement, const LoopBody& body, ValueId value) {
     const Op op = NodeOf(statement).op;
     Effect::Kind kind = op == Op::kScatterAdd ? Effect::Kind::kAccumulate : Effect::Kind::kStore;
     if (statement.kind == Statement::Kind::kSort) kind = Effect::Kind::kSort;
     if (statement.kind == Statement::Kind::kScan) kind = Effect::Kind::kScan;
     if (statement.kind == Statement::Kind::kRowPartial) kind = Effect::Kind::kRowPartial;
     if (statement.kind == Statement::Kind::kColumnPartial) kind = Effect::Kind::kColumnPartial;
-    const Array& result = formulas_.program().arrays[statement.result];
+    const Array& result = bodies_.loops().arrays[statement.result];
     const bool fills_part =
         statement.is_in_place() || statement.kind == Statement::Kind::kConcatPiece;
     call_.bytes_written +=
@@ -337,9 +338,9 @@ class KernelBuilder {
     kernel_.effects.push_back(
         {.kind = kind,
          .op = OpOfEffect(kind, NodeOf(statement)),
-         .per_row = formula.per_row || statement.kind == Statement::Kind::kRowReduce,
+         .per_row = body.per_row || statement.kind == Statement::Kind::kRowReduce,
          .value = value,
-         .address = Access(statement.result, formula.address, true, statement.yields_value())});
+         .address = Access(statement.result, body.address, true, statement.yields_value())});
   }
 
   // Roots are costly. If several passes over a row need a root, the first saves it for the rest.
@@ -364,7 +365,7 @@ class KernelBuilder {
   }
 
   const Group& group_;
-  Formulas& formulas_;
+  LoopBodies& bodies_;
   const Inliner& inliner_;
   IndexAlgebra& algebra_;
   const Polynomial position_;
@@ -374,21 +375,21 @@ class KernelBuilder {
   RowPattern pattern_;
   bool packing_ = false;
   HashMap<Value, ValueId> known_;
-  HashMap<TermId, ValueId> translated_;
+  HashMap<ExprId, ValueId> translated_;
   HashMap<ArrayId, ValueId> local_;          // The values of the group's own roots.
   HashMap<ArrayId, ArrayId> read_in_place_;  // From a base to the result that takes it over.
 };
 
 }  // namespace
 
-BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, LoopBodies& bodies,
                       const DeviceFacts& device, SizeClass& size_class) {
-  const Statement& first = formulas.program().statements[group.members[0]];
+  const Statement& first = bodies.statement(group.members[0]);
   if (first.kind == Statement::Kind::kLibraryMatmul)
-    return CallLibrary(formulas, group.members[0], size_class);
+    return CallLibrary(bodies, group.members[0], size_class);
   if (first.kind == Statement::Kind::kRoutine)
-    return CallRecorded(formulas.inliner().graph(), first.node);
-  return KernelBuilder(group, formulas).Build(stored, device, size_class);
+    return CallRecorded(bodies.inliner().graph(), first.node);
+  return KernelBuilder(group, bodies).Build(stored, device, size_class);
 }
 
 }  // namespace stitchjit::optimizer

@@ -19,7 +19,7 @@ struct BuiltKernel {
 
 using BuiltGroup = std::variant<BuiltKernel, RoutineStep>;
 
-BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, Formulas& formulas,
+BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, LoopBodies& bodies,
                       const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

@@ -9,20 +9,19 @@ namespace {
 
 // One operand of a matmul as [batch, rows, columns], if it is a strided view of an array. A line is
 // a row, or a column if the operand is transposed. Its elements must be adjacent.
-std::optional<RoutineStep::View> MatrixOf(Formulas& formulas, StatementId id, size_t side,
+std::optional<RoutineStep::View> MatrixOf(LoopBodies& bodies, StatementId id, size_t side,
                                           SizeClass& size_class) {
-  const Inliner& inliner = formulas.inliner();
+  const Inliner& inliner = bodies.inliner();
   IndexAlgebra& algebra = inliner.algebra();
-  const MatmulSizes sizes =
-      SizesOf(inliner.graph(), inliner.graph()[formulas.program().statements[id].node]);
-  const PackedTerm factor = formulas.In(formulas.Natural(id), id).factors[side];
-  const Term term = inliner[factor.term];
-  if (term.kind != Term::Kind::kRead || !term.operands.empty()) return std::nullopt;
+  const MatmulSizes sizes = SizesOf(inliner.graph(), inliner.graph()[bodies.statement(id).node]);
+  const PackedOperand factor = bodies.In(bodies.Natural(id), id).factors[side];
+  const Expr expr = inliner[factor.expr];
+  if (expr.kind != Expr::Kind::kRead || !expr.operands.empty()) return std::nullopt;
 
   Polynomial lines = side == 0 ? Product(sizes.rows) : sizes.depth;
   Polynomial length = side == 0 ? sizes.depth : sizes.columns;
   if (factor.transposed) std::swap(lines, length);
-  const auto [base, step] = algebra.SplitColumn(term.index);
+  const auto [base, step] = algebra.SplitColumn(expr.index);
   auto [line_stride, offset] = base.SplitBy(algebra.Loop(kByRow, lines));
   Polynomial batch_stride = 0;
   if (const Polynomial number = algebra.Loop(kByBlock, Product(sizes.batch)); number != 0)
@@ -41,31 +40,31 @@ std::optional<RoutineStep::View> MatrixOf(Formulas& formulas, StatementId id, si
     return std::nullopt;
   }
   RoutineStep::View view{
-      term.id, offset, {{Product(sizes.batch), batch_stride}, {lines, line_stride}, {length, 1}}};
+      expr.id, offset, {{Product(sizes.batch), batch_stride}, {lines, line_stride}, {length, 1}}};
   if (factor.transposed) std::swap(view.axes[1], view.axes[2]);
   return view;
 }
 
 }  // namespace
 
-Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_class) {
-  const std::vector<Statement>& statements = formulas.program().statements;
+Roots IsolateLibraryOperands(LoopBodies& bodies, Roots roots, SizeClass& size_class) {
+  const std::vector<Statement>& statements = bodies.loops().statements;
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
     if (statements[id].kind != Statement::Kind::kLibraryMatmul) continue;
     for (const size_t side : {0, 1}) {
-      if (MatrixOf(formulas, id, side, size_class)) continue;
-      roots[formulas.inliner().graph()[statements[id].node].operands[side]] = true;
+      if (MatrixOf(bodies, id, side, size_class)) continue;
+      roots[bodies.inliner().graph()[statements[id].node].operands[side]] = true;
     }
   }
   return roots;
 }
 
-RoutineStep CallLibrary(Formulas& formulas, StatementId id, SizeClass& size_class) {
-  const Statement& statement = formulas.program().statements[id];
+RoutineStep CallLibrary(LoopBodies& bodies, StatementId id, SizeClass& size_class) {
+  const Statement& statement = bodies.statement(id);
   return {.kind = ir::RoutineKind::kLibraryMatmul,
           .node = statement.node,
-          .operands = {MatrixOf(formulas, id, 0, size_class).value(),
-                       MatrixOf(formulas, id, 1, size_class).value()},
+          .operands = {MatrixOf(bodies, id, 0, size_class).value(),
+                       MatrixOf(bodies, id, 1, size_class).value()},
           .results = {{statement.result}}};
 }
 

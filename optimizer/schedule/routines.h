@@ -2,16 +2,16 @@
 // a library for them.
 #pragma once
 
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 #include "optimizer/schedule/schedule.h"
 
 namespace stitchjit::optimizer {
 
 // The library reads strided matrices from memory. This makes a root of any other operand.
-Roots IsolateLibraryOperands(Formulas& formulas, Roots roots, SizeClass& size_class);
+Roots IsolateLibraryOperands(LoopBodies& bodies, Roots roots, SizeClass& size_class);
 
 // For a statement whose operands have been isolated.
-RoutineStep CallLibrary(Formulas& formulas, StatementId id, SizeClass& size_class);
+RoutineStep CallLibrary(LoopBodies& bodies, StatementId id, SizeClass& size_class);
 
 // For a `routine` node.
 RoutineStep CallRecorded(const ir::Graph& graph, ir::NodeId id);

@@ -39,33 +39,33 @@ struct Weights {
 };
 
 // One operand of a matmul, as the loops that pack it compute it; see Contraction in kernel.h.
-struct PackedTerm {
-  TermId term = -1;
+struct PackedOperand {
+  ExprId expr = -1;
   bool transposed = false;
   bool irregular = false;  // Packing it would need strided reads or divisions, for every panel.
   std::optional<Polynomial> segment = std::nullopt;
   std::optional<Weights> weights = std::nullopt;
 };
 
-struct Formula {
+struct LoopBody {
   bool per_row = false;    // It runs once for each row, not for each element.
-  TermId value = -1;       // Absent from a matmul, which has factors instead.
+  ExprId value = -1;       // Absent from a matmul, which has factors instead.
   Polynomial address = 0;  // Where the value goes in the statement's result.
-  std::array<PackedTerm, 2> factors = {};
-  std::vector<TermId> reads = {};
+  std::array<PackedOperand, 2> factors = {};
+  std::vector<ExprId> reads = {};
   std::vector<Polynomial> divisors = {};  // One for each division that every column needs.
   std::vector<Polynomial> strided = {};   // The addresses that are not dense along a row.
   int size = 0;                           // Of its code, in the units of the op table.
 };
 
-// Derives formulas on demand, and remembers them.
-class Formulas {
+// Derives loop bodies on demand, and remembers them.
+class LoopBodies {
  public:
-  Formulas(const Program& program, Inliner& inliner, const DeviceFacts& device)
-      : program_(program), inliner_(inliner), packs_panels_(!device.is_simt) {}
+  LoopBodies(const Loops& loops, Inliner& inliner, const DeviceFacts& device)
+      : loops_(loops), inliner_(inliner), packs_panels_(!device.is_simt) {}
 
   // The statement must have one iteration for each element of `space`, or for each row.
-  const Formula& In(const Space& space, StatementId id);
+  const LoopBody& In(const Space& space, StatementId id);
 
   // For statements that have equally many iterations and no fixed columns: the space with the
   // longest rows along which all their addresses are linear.
@@ -73,25 +73,25 @@ class Formulas {
   // The space that a statement would have in a kernel of its own.
   Space Natural(StatementId id);
 
-  const Program& program() const { return program_; }
-  const Statement& statement(StatementId id) const { return program_.statements[id]; }
+  const Loops& loops() const { return loops_; }
+  const Statement& statement(StatementId id) const { return loops_.statements[id]; }
   Inliner& inliner() const { return inliner_; }
 
  private:
-  Formula Derive(const Space& space, const Statement& statement);
+  LoopBody Derive(const Space& space, const Statement& statement);
   Polynomial PositionIn(const Space& space, const Statement& statement);
-  void DeriveValue(const Statement& statement, const Space& space, Formula& formula);
-  PackedTerm Pack(const ir::Node& matmul, size_t side);
-  std::optional<Weights> FindWeights(const PackedTerm& right, const MatmulSizes& sizes);
+  void DeriveValue(const Statement& statement, const Space& space, LoopBody& body);
+  PackedOperand Pack(const ir::Node& matmul, size_t side);
+  std::optional<Weights> FindWeights(const PackedOperand& right, const MatmulSizes& sizes);
 
-  const Program& program_;
+  const Loops& loops_;
   Inliner& inliner_;
   const bool packs_panels_;
-  HashMap<std::tuple<StatementId, Polynomial, Polynomial, ir::NodeId, size_t>, Formula> known_;
+  HashMap<std::tuple<StatementId, Polynomial, Polynomial, ir::NodeId, size_t>, LoopBody> known_;
 };
 
 // Makes roots of the operands whose addresses, if they were inlined into a reduction or a matmul,
 // would need a division for each element or strided packing.
-Roots IsolateIrregularOperands(Formulas& formulas, Roots roots);
+Roots IsolateIrregularOperands(LoopBodies& bodies, Roots roots);
 
 }  // namespace stitchjit::optimizer

@@ -1,4 +1,4 @@
-#include "optimizer/loops/formula.h"
+#include "optimizer/loops/loop_body.h"
 
 #include <algorithm>
 #include <utility>
@@ -17,28 +17,28 @@ constexpr int kPassSize = 24;
 
 // What hinders vectorising an expression along its columns: {divisions, strided reads}.
 constexpr std::pair<size_t, int> kRegular = {0, 0};
-std::pair<size_t, int> Irregularity(const Inliner& inliner, TermId root) {
+std::pair<size_t, int> Irregularity(const Inliner& inliner, ExprId root) {
   std::pair<size_t, int> total;
-  for (const TermId id : inliner.Closure({root}, 0)) {
-    const Term& term = inliner[id];
-    total.first += inliner.algebra().ColumnDivisors(term.index).size();
-    const Polynomial step = inliner.algebra().SplitColumn(term.index).second;
-    if (term.reads() && step != 0 && step != 1) ++total.second;
+  for (const ExprId id : inliner.Closure({root}, 0)) {
+    const Expr& expr = inliner[id];
+    total.first += inliner.algebra().ColumnDivisors(expr.index).size();
+    const Polynomial step = inliner.algebra().SplitColumn(expr.index).second;
+    if (expr.reads() && step != 0 && step != 1) ++total.second;
   }
   return total;
 }
 
 }  // namespace
 
-const Formula& Formulas::In(const Space& space, StatementId id) {
+const LoopBody& LoopBodies::In(const Space& space, StatementId id) {
   const auto [domain, axis] = space.innermost.value_or(Space::Innermost());
   const auto [place, added] = known_.try_emplace({id, space.rows, space.columns, domain, axis});
-  if (added) place->second = Derive(space, program_.statements[id]);
+  if (added) place->second = Derive(space, loops_.statements[id]);
   return place->second;
 }
 
-Space Formulas::Widest(absl::Span<const StatementId> members) {
-  Space space{.rows = 1, .columns = program_.statements[members[0]].elements};
+Space LoopBodies::Widest(absl::Span<const StatementId> members) {
+  Space space{.rows = 1, .columns = loops_.statements[members[0]].elements};
   const auto narrow = [&](StatementId id) {
     for (const Polynomial& divisor : In(space, id).divisors) {
       const auto parts = space.columns.DividedBy(divisor);
@@ -53,14 +53,14 @@ Space Formulas::Widest(absl::Span<const StatementId> members) {
   return space;
 }
 
-Space Formulas::Natural(StatementId id) {
-  const Statement& statement = program_.statements[id];
+Space LoopBodies::Natural(StatementId id) {
+  const Statement& statement = loops_.statements[id];
   if (!statement.columns) return Widest({id});
   return {statement.elements.SplitBy(*statement.columns).first, *statement.columns};
 }
 
 // The row-major position in the statement's domain, at the space's row and column.
-Polynomial Formulas::PositionIn(const Space& space, const Statement& statement) {
+Polynomial LoopBodies::PositionIn(const Space& space, const Statement& statement) {
   IndexAlgebra& algebra = inliner_.algebra();
   const Polynomial row = algebra.Loop(kByRow, space.rows);
   const Polynomial column = algebra.Loop(kByColumn, space.columns);
@@ -75,84 +75,83 @@ Polynomial Formulas::PositionIn(const Space& space, const Statement& statement) 
   return IndexAlgebra::Join(index, shape);
 }
 
-Formula Formulas::Derive(const Space& space, const Statement& statement) {
+LoopBody LoopBodies::Derive(const Space& space, const Statement& statement) {
   IndexAlgebra& algebra = inliner_.algebra();
-  Formula formula;
-  formula.per_row = space.columns == 1 || statement.elements != space.elements();
-  formula.address =
-      formula.per_row ? algebra.Loop(kByRow, space.rows) : PositionIn(space, statement);
-  DeriveValue(statement, space, formula);
+  LoopBody body;
+  body.per_row = space.columns == 1 || statement.elements != space.elements();
+  body.address = body.per_row ? algebra.Loop(kByRow, space.rows) : PositionIn(space, statement);
+  DeriveValue(statement, space, body);
 
   const bool packs = statement.multiplies();
-  std::vector<TermId> starts = {formula.value};
-  if (packs) starts = {formula.factors[0].term, formula.factors[1].term};
+  std::vector<ExprId> starts = {body.value};
+  if (packs) starts = {body.factors[0].expr, body.factors[1].expr};
   if (statement.kind == Kind::kRoutine) {
     for (const NodeId operand : inliner_.graph()[statement.node].operands)
       starts.push_back(inliner_.Element(operand, Index(inliner_.graph()[operand].shape.size())));
   }
-  formula.divisors = algebra.ColumnDivisors(formula.address);
-  if (algebra.IsStrided(formula.address)) formula.strided.push_back(formula.address);
-  formula.size = statement.columns ? kPassSize : 1;
-  for (const TermId id : inliner_.Closure(starts, formula.address)) {
-    const Term& term = inliner_[id];
-    formula.size += term.kind == Term::Kind::kApply ? Info(term.op).cost : 1;
-    if (term.reads()) formula.reads.push_back(id);
+  body.divisors = algebra.ColumnDivisors(body.address);
+  if (algebra.IsStrided(body.address)) body.strided.push_back(body.address);
+  body.size = statement.columns ? kPassSize : 1;
+  for (const ExprId id : inliner_.Closure(starts, body.address)) {
+    const Expr& expr = inliner_[id];
+    body.size += expr.kind == Expr::Kind::kApply ? Info(expr.op).cost : 1;
+    if (expr.reads()) body.reads.push_back(id);
     if (packs) continue;
-    if (term.reads() && algebra.IsStrided(term.index)) formula.strided.push_back(term.index);
-    for (Polynomial& divisor : algebra.ColumnDivisors(term.index)) {
-      formula.divisors.push_back(std::move(divisor));
+    if (expr.reads() && algebra.IsStrided(expr.index)) body.strided.push_back(expr.index);
+    for (Polynomial& divisor : algebra.ColumnDivisors(expr.index)) {
+      body.divisors.push_back(std::move(divisor));
     }
   }
-  return formula;
+  return body;
 }
 
-// On entry, `formula.address` is the position in the statement's domain.
-void Formulas::DeriveValue(const Statement& statement, const Space& space, Formula& formula) {
+// On entry, `body.address` is the position in the statement's domain.
+void LoopBodies::DeriveValue(const Statement& statement, const Space& space, LoopBody& body) {
   IndexAlgebra& algebra = inliner_.algebra();
   const ir::Graph& graph = inliner_.graph();
   const Node& node = graph[statement.node];
-  const Polynomial position = formula.address;
+  const Polynomial position = body.address;
   const Polynomial row = algebra.Loop(kByRow, space.rows);
   Index index;
   const auto visit = [&](NodeId operand) {
     index = algebra.Split(position, graph[operand].shape);
-    formula.value = inliner_.Element(operand, index);
+    body.value = inliner_.Element(operand, index);
   };
   switch (statement.kind) {
     case Kind::kPointwise:
-      formula.value = inliner_.Define(statement.node, algebra.Split(position, node.shape));
+      body.value = inliner_.Define(statement.node, algebra.Split(position, node.shape));
       return;
     case Kind::kCombine: {
       const AxisSplit split = SplitAtAxis(graph, node);
       const Polynomial blocks = BlockCount(graph, statement, algebra);
       index = algebra.Split(position, {split.outer, split.inner});
-      formula.value = inliner_.Intern({.kind = Term::Kind::kCombine,
-                                       .op = Combiner(node.op),
-                                       .dtype = node.dtype,
-                                       .id = PartialsOf(graph, statement.node),
-                                       .index = index[0] * blocks * split.inner + index[1],
-                                       .stride = split.inner,
-                                       .count = blocks});
+      body.value = inliner_.Intern({.kind = Expr::Kind::kCombine,
+                                    .op = Combiner(node.op),
+                                    .dtype = node.dtype,
+                                    .id = PartialsOf(graph, statement.node),
+                                    .index = index[0] * blocks * split.inner + index[1],
+                                    .stride = split.inner,
+                                    .count = blocks});
       return;
     }
     case Kind::kMatmul:
     case Kind::kLibraryMatmul:
-      formula.factors = {Pack(node, 0), Pack(node, 1)};
+      body.factors = {Pack(node, 0), Pack(node, 1)};
       return;
     case Kind::kRowReduce:
       visit(node.operands[0]);
-      formula.address = row;
+      body.address = row;
       return;
     case Kind::kRowPartial:
       visit(node.operands[0]);
-      formula.address = row * BlockCount(graph, statement, algebra);
+      body.address = row * BlockCount(graph, statement, algebra);
       return;
     case Kind::kColumnPartial: {
       const AxisSplit split = SplitAtAxis(graph, node);
       const Polynomial block =
           algebra.Loop(kByBlock, split.outer * BlockCount(graph, statement, algebra));
       visit(node.operands[0]);
-      formula.address = position + (block - row) * space.columns;
+      body.address = position + (block - row) * space.columns;
       return;
     }
     case Kind::kScan:
@@ -165,17 +164,17 @@ void Formulas::DeriveValue(const Statement& statement, const Space& space, Formu
       break;
     case Kind::kWrite:
       visit(node.operands[2]);
-      formula.address = inliner_.PositionAt(node.operands[1], index);
+      body.address = inliner_.PositionAt(node.operands[1], index);
       return;
     case Kind::kScatter:
       visit(node.operands[2]);
       inliner_.LookUp(statement.node, index);
       break;
   }
-  formula.address = IndexAlgebra::Join(index, node.shape);
+  body.address = IndexAlgebra::Join(index, node.shape);
 }
 
-PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
+PackedOperand LoopBodies::Pack(const Node& matmul, size_t side) {
   IndexAlgebra& algebra = inliner_.algebra();
   const MatmulSizes sizes = SizesOf(inliner_.graph(), matmul);
   const ir::SymbolicShape rows = side == 0 ? sizes.rows : ir::SymbolicShape{sizes.depth};
@@ -188,11 +187,11 @@ PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
     index.push_back(column);
     return inliner_.Element(matmul.operands[side], index);
   };
-  const TermId straight = element(kByRow, algebra.Loop(kByColumn, columns));
-  const TermId swapped = element(kByColumn, algebra.Loop(kByRow, columns));
+  const ExprId straight = element(kByRow, algebra.Loop(kByColumn, columns));
+  const ExprId swapped = element(kByColumn, algebra.Loop(kByRow, columns));
   const bool transposed = Irregularity(inliner_, swapped) < Irregularity(inliner_, straight);
-  PackedTerm packed{transposed ? swapped : straight, transposed};
-  packed.irregular = Irregularity(inliner_, packed.term) > kRegular;
+  PackedOperand packed{transposed ? swapped : straight, transposed};
+  packed.irregular = Irregularity(inliner_, packed.expr) > kRegular;
   if (!packs_panels_) return packed;
   if (side == 1) {
     packed.weights = FindWeights(packed, sizes);
@@ -201,28 +200,29 @@ PackedTerm Formulas::Pack(const Node& matmul, size_t side) {
   if (side == 1 || !packed.irregular) return packed;
 
   // The depth may consist of contiguous segments, such as a window's rows or attention's heads.
-  for (const TermId id : inliner_.Closure({straight}, 0)) {
+  for (const ExprId id : inliner_.Closure({straight}, 0)) {
     for (const Polynomial& length : algebra.ColumnDivisors(inliner_[id].index)) {
       const std::optional<Polynomial> count = columns.DividedBy(length);
       if (!count) continue;
-      const TermId term = element(
+      const ExprId expr = element(
           kByRow, algebra.Loop(kBySegment, *count) * length + algebra.Loop(kByColumn, length));
-      if (Irregularity(inliner_, term) == kRegular) return {.term = term, .segment = length};
+      if (Irregularity(inliner_, expr) == kRegular) return {.expr = expr, .segment = length};
     }
   }
   return packed;
 }
 
-std::optional<Weights> Formulas::FindWeights(const PackedTerm& right, const MatmulSizes& sizes) {
+std::optional<Weights> LoopBodies::FindWeights(const PackedOperand& right,
+                                               const MatmulSizes& sizes) {
   IndexAlgebra& algebra = inliner_.algebra();
-  const Term term = inliner_[right.term];
-  if (term.kind != Term::Kind::kRead || inliner_.graph()[term.id].op != ir::Op::kInput)
+  const Expr expr = inliner_[right.expr];
+  if (expr.kind != Expr::Kind::kRead || inliner_.graph()[expr.id].op != ir::Op::kInput)
     return std::nullopt;
   const Polynomial row = algebra.Loop(kByRow, right.transposed ? sizes.columns : sizes.depth);
   if (row == 0) return std::nullopt;
-  const auto [base, across] = algebra.SplitColumn(term.index);
+  const auto [base, across] = algebra.SplitColumn(expr.index);
   const auto [down, rest] = base.SplitBy(row);
-  Weights weights{term.id, rest, down, across};
+  Weights weights{expr.id, rest, down, across};
   if (right.transposed) std::swap(weights.depth_stride, weights.column_stride);
   for (const Polynomial::Term& part : rest.terms()) {
     for (const ir::Variable factor : part.factors) {
@@ -238,21 +238,21 @@ std::optional<Weights> Formulas::FindWeights(const PackedTerm& right, const Matm
   return weights;
 }
 
-Roots IsolateIrregularOperands(Formulas& formulas, Roots roots) {
-  const Inliner& inliner = formulas.inliner();
-  const std::vector<Statement>& statements = formulas.program().statements;
+Roots IsolateIrregularOperands(LoopBodies& bodies, Roots roots) {
+  const Inliner& inliner = bodies.inliner();
+  const std::vector<Statement>& statements = bodies.loops().statements;
   for (StatementId id = 0; id < std::ssize(statements); ++id) {
     const Statement& statement = statements[id];
     if (!statement.columns) continue;
     const auto& operands = inliner.graph()[statement.node].operands;
-    const Formula& formula = formulas.In(formulas.Natural(id), id);
+    const LoopBody& body = bodies.In(bodies.Natural(id), id);
     if (statement.multiplies()) {
       for (const size_t side : {0, 1}) {
-        if (formula.factors[side].irregular) roots[operands[side]] = true;
+        if (body.factors[side].irregular) roots[operands[side]] = true;
       }
       continue;
     }
-    if (!formula.divisors.empty()) roots[operands.back()] = true;
+    if (!body.divisors.empty()) roots[operands.back()] = true;
   }
   return roots;
 }
