@@ -4,8 +4,8 @@
 #include <cstring>
 #include <functional>
 #include <new>
-
 #include <numeric>
+
 #include "absl/strings/strip.h"
 
 namespace stitchjit::bindings_c {

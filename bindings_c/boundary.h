@@ -3,11 +3,11 @@
 
 #include <stitchjit/stitchjit.h>
 
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <cstring>
 #include "absl/functional/function_ref.h"
 #include "capture/handles/aliasing.h"
 #include "capture/handles/handle.h"

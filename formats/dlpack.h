@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-
 #include <optional>
+
 #include "capture/record/tensor.h"
 
 namespace stitchjit::formats::dlpack {

@@ -1,10 +1,11 @@
 // Data in and out: the buffer protocol, DLPack capsules and safetensors files.
+#include <nanobind/stl/optional.h>
+
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <vector>
 
-#include <nanobind/stl/optional.h>
-#include <bit>
 #include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/definitions.h"
 

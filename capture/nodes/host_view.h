@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <vector>
+
 #include "capture/nodes/layout.h"
 
 namespace stitchjit::capture {

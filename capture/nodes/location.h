@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "capture/nodes/layout.h"
 
 namespace stitchjit::capture {

@@ -1,9 +1,9 @@
 #include "capture/ops/reductions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include <cmath>
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <vector>
+
 #include "capture/nodes/location.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"

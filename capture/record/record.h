@@ -3,6 +3,7 @@
 
 #include <array>
 #include <utility>
+
 #include "absl/types/span.h"
 #include "capture/record/tensor.h"
 #include "ir/primitives/primitives.h"

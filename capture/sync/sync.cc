@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 #include <utility>
+
 #include "capture/context.h"
 #include "capture/handles/handle.h"
 #include "capture/plan_cache.h"

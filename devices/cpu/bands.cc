@@ -1,13 +1,12 @@
 // A chain's kernels are the same as if they ran apart, so they number rows from the start of a
 // whole array. Each is given a pointer that is offset so that the current band's rows land in this
 // thread's part of the intermediate.
-#include "devices/cpu/launcher.h"
-
 #include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
 
+#include "devices/cpu/launcher.h"
 #include "devices/cpu/topology.h"
 #include "ir/shape.h"
 

@@ -1,10 +1,10 @@
 #include "devices/replay/failures.h"
 
-#include "ir/primitives/primitives.h"
-
 #include <algorithm>
 #include <bit>
 #include <utility>
+
+#include "ir/primitives/primitives.h"
 
 namespace stitchjit::devices {
 namespace {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numeric>
+
 #include "absl/functional/function_ref.h"
 #include "ir/error.h"
 #include "ir/primitives/primitives.h"

@@ -1,8 +1,8 @@
 // Unroll-and-jam for kernels that only reduce down the columns. The partial results stay in
 // registers across the jammed rows, instead of being loaded and stored for each row.
-#include "jit/cpu/forms.h"
-
 #include <vector>
+
+#include "jit/cpu/forms.h"
 
 namespace stitchjit::jit::cpu {
 namespace {

@@ -14,12 +14,11 @@
 // load may be read in place, through a table of its rows' offsets, as in indirect convolution.
 //
 // Packing and the epilogue are bound by memory, so the micro-kernel prefetches their data.
-#include "jit/cpu/forms.h"
-
 #include <algorithm>
 #include <bit>
 #include <vector>
 
+#include "jit/cpu/forms.h"
 #include "jit/cpu/prefetcher.h"
 #include "jit/emit/shuffles.h"
 

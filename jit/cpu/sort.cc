@@ -1,7 +1,6 @@
 // A short row is sorted by counting each key's rank, and a long row by radix sort. Both methods use
 // integer keys, are stable, and have no branch that depends on the order of the data.
 #include "jit/cpu/forms.h"
-
 #include "jit/emit/elements.h"
 
 namespace stitchjit::jit::cpu {

@@ -1,9 +1,8 @@
 // Tiled transposes. A load that is contiguous down the rows would touch a new cache line for each
 // column. So a block of rows first transposes its elements into scratch, in tiles of lanes x lanes.
-#include "jit/cpu/forms.h"
-
 #include <vector>
 
+#include "jit/cpu/forms.h"
 #include "jit/emit/elements.h"
 #include "jit/emit/shuffles.h"
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <vector>
+
 #include "jit/loop/builder.h"
 
 namespace stitchjit::jit {

@@ -1,10 +1,9 @@
-#include "jit/tuning/tuners.h"
-
 #include <bit>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "jit/tuning/trial.h"
+#include "jit/tuning/tuners.h"
 
 namespace stitchjit::jit {
 namespace {

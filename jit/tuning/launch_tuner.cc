@@ -1,11 +1,10 @@
-#include "jit/tuning/tuners.h"
-
 #include <bit>
 #include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "jit/tuning/trial.h"
+#include "jit/tuning/tuners.h"
 #include "optimizer/kernel/versions.h"
 
 namespace stitchjit::jit {

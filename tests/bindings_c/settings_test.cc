@@ -1,6 +1,7 @@
+#include "capture/settings.h"
+
 #include <cstdlib>
 
-#include "capture/settings.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {

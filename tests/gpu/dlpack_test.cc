@@ -1,11 +1,12 @@
 // Exchanges with another library, played here on the fake CUDA driver.
+#include "formats/dlpack.h"
+
 #include <cuda.h>
 
 #include <atomic>
 #include <bit>
 #include <numeric>
 
-#include "formats/dlpack.h"
 #include "tests/gpu/support.h"
 
 namespace stitchjit::test {

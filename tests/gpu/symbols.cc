@@ -1,5 +1,7 @@
 // Compiles only if our tables of functions and numbers agree with the vendors' headers.
 
+#include "tests/gpu/symbols.h"
+
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 #include <cublas_v2.h>
@@ -11,7 +13,6 @@
 #include "devices/cuda/cuda.h"
 #include "devices/gpu/stream_api.h"
 #include "devices/opencl/api.h"
-#include "tests/gpu/symbols.h"
 
 namespace stitchjit::devices {
 

@@ -1,8 +1,8 @@
 // What a run of the generator makes of a file that is the user's.
-#include "tools/gen/files.h"
-
 #include <algorithm>
 #include <set>
+
+#include "tools/gen/files.h"
 
 namespace stitchjit::gen {
 namespace {

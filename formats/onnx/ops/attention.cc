@@ -1,10 +1,11 @@
 // The parts of transformers that are ops of their own.
+#include "capture/ops/nn/attention.h"
+
 #include <limits>
 
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
-#include "capture/ops/nn/attention.h"
 #include "capture/ops/public/arranging.h"
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"

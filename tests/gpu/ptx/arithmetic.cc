@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-
 #include <utility>
+
 #include "ir/scalar.h"
 
 namespace stitchjit::test::ptx {
