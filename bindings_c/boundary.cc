@@ -161,7 +161,7 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
     }
   };
   bool adopting = false;
-  sj_error* const error = Guard(function, [&] {
+  sj_error* const error = CatchErrors(function, [&] {
     const Arguments in(scope);
     const capture::OpLabel op_label(PublicName(function), in.scope().label);
     // Runs before clearing, as the caller may reuse its operands' array.
@@ -179,7 +179,7 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
 sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, int64_t count,
                     absl::Span<sj_tensor** const> others, OpWithResults body) noexcept {
   std::vector<sj_tensor**> places;
-  sj_error* const error = Guard(function, [&] {
+  sj_error* const error = CatchErrors(function, [&] {
     places = PlacesOf(results, count);
     places.insert(places.end(), others.begin(), others.end());
   });

@@ -96,7 +96,7 @@ sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept;
 
 // Runs the body of a C function that returns an error.
 template <typename Body>
-sj_error* Guard(const char* function, Body body) noexcept {
+sj_error* CatchErrors(const char* function, Body body) noexcept {
   try {
     body();
     return nullptr;
@@ -149,7 +149,8 @@ constexpr int64_t kMaxSubscripts = int64_t{2} * SJ_MAX_RANK;
 absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
                                                         const sj_subscript* given, int64_t count);
 
-// Runs an op that cannot fail after it is recorded. The body maps Arguments to a Tensor.
+// Runs an op that can raise no error at replay, so its name need not be saved for one. The body
+// maps Arguments to a Tensor.
 template <typename Body>
 sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
   try {

@@ -45,7 +45,7 @@ void Clear(sj_value* results, int64_t count) {
 }  // namespace
 
 sj_error* sj_builder_create(sj_device* device, sj_builder** builder) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(builder, "the place for the builder") = nullptr;
     *builder =
         new sj_builder{ProgramBuilder(*Required(Unwrap(device), "the device"), BindOperator), {}};
@@ -56,7 +56,7 @@ void sj_builder_destroy(sj_builder* builder) { delete builder; }
 
 sj_error* sj_builder_error(const sj_builder* builder) {
   if (builder != nullptr) return ToError(builder->failure);
-  return Guard(__func__, [&] { Required(builder, "the builder"); });
+  return CatchErrors(__func__, [&] { Required(builder, "the builder"); });
 }
 
 sj_value sj_builder_input(sj_builder* builder, const char* name, sj_dtype dtype,
@@ -143,7 +143,7 @@ void sj_builder_output(sj_builder* builder, const char* name, sj_value tensor) {
 }
 
 sj_error* sj_builder_finish(const sj_builder* builder, sj_program** program) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(program, "the place for the program") = nullptr;
     if (Required(builder, "the builder")->failure) throw EarlierError(*builder->failure);
     *program = new sj_program(builder->builder.Finish(), builder->builder.place());

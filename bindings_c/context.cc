@@ -71,7 +71,8 @@ Context& ToContext(sj_context* context) { return *Required(Unwrap(context), "the
 
 std::vector<capture::Place*> AllPlaces(sj_context* context) noexcept {
   std::vector<capture::Place*> all;
-  sj_error_release(Guard("sj_context_device", [&] { all = ToContext(context).places().All(); }));
+  sj_error_release(
+      CatchErrors("sj_context_device", [&] { all = ToContext(context).places().All(); }));
   return all;
 }
 
@@ -96,7 +97,7 @@ sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar) {
 }
 
 sj_error* sj_context_create(const sj_context_options* options, sj_context** context) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(context, "the place for the context") = nullptr;
     *context = Wrap(Context::Create(ToOptions(options), MakePlanner).release());
   });
@@ -113,7 +114,7 @@ sj_device* sj_context_default_device(sj_context* context) {
 }
 
 sj_error* sj_context_find_device(sj_context* context, const char* name, sj_device** device) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(device, "the place for the device") = nullptr;
     *device = Wrap(&ToContext(context).places().Find(Required(name, "the name")));
   });
@@ -127,7 +128,7 @@ sj_device* sj_context_device(sj_context* context, int64_t number) {
 }
 
 sj_error* sj_context_describe_devices(sj_context* context, sj_string** text) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(text, "the place for the text") = nullptr;
     *text = new sj_string{ToContext(context).places().Describe()};
   });
@@ -138,22 +139,22 @@ const char* sj_device_name(const sj_device* device) {
 }
 
 sj_error* sj_context_evaluate(sj_context* context) {
-  return Guard(__func__, [&] { EvaluateHeld(ToContext(context)); });
+  return CatchErrors(__func__, [&] { EvaluateHeld(ToContext(context)); });
 }
 
 sj_error* sj_context_wait(sj_context* context) {
-  return Guard(__func__, [&] { ToContext(context).AwaitAll(); });
+  return CatchErrors(__func__, [&] { ToContext(context).AwaitAll(); });
 }
 
 sj_error* sj_context_set_memory_limit(sj_context* context, int64_t bytes) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     if (bytes < 0) Fail(ErrorCode::kValue, "the limit ", bytes, " is negative");
     ToContext(context).SetMemoryLimit(bytes == 0 ? std::numeric_limits<int64_t>::max() : bytes);
   });
 }
 
 sj_error* sj_context_set_profile(sj_context* context, const char* path) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const std::lock_guard lock(ToContext(context).lock());  // Keeps a fork out.
     ToContext(context).telemetry().SetTimeline(capture::TimelineOfThisRank(path ? path : ""));
   });
@@ -171,7 +172,7 @@ bool sj_wait_for(sj_wait* wait, int64_t milliseconds) {
 }
 
 sj_error* sj_context_stats(sj_context* context, sj_stats* stats) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const int64_t size = Required(stats, "stats")->struct_size;
     if (size < static_cast<int64_t>(offsetof(sj_stats, collective_bytes) +
                                     sizeof stats->collective_bytes)) {

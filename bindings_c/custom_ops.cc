@@ -85,7 +85,7 @@ sj_custom_op::sj_custom_op(const sj_op_definition* given) {
 }
 
 sj_error* sj_custom_op_create(const sj_op_definition* definition, sj_custom_op** op) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(op, "the place for the op") = nullptr;
     *op = new sj_custom_op(definition);
     (*op)->lease.Arm(definition->deleter, definition->user);
@@ -101,7 +101,7 @@ const sj_op_definition* sj_custom_op_definition(const sj_custom_op* op) {
 }
 
 sj_error* sj_plugin_open(const char* path, sj_plugin** plugin) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(plugin, "the place for the plug-in") = nullptr;
     sj_plugin_entry* const entry = Load(Required(path, "the path"));
     auto opened = std::make_unique<sj_plugin>();

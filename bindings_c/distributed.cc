@@ -41,14 +41,14 @@ sj_tensor* RunCollective(const char* function, sj_scope* scope, sj_group* group,
 }  // namespace
 
 sj_error* sj_group_create(sj_context* context, sj_group** group) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(group, "the place for the group") = nullptr;
     *group = Wrap(Group::Join(*Required(Unwrap(context), "the context")).release());
   });
 }
 
 sj_error* sj_group_create_local(sj_context* context, int64_t size, sj_group** groups) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     sj_group** next = Required(groups, "the place for the groups");
     for (Ref<Group>& group : Group::CreateLocal(*Required(Unwrap(context), "the context"), size))
       *next++ = Wrap(group.release());
@@ -99,12 +99,12 @@ sj_tensor* sj_reduce_scatter(sj_scope* s, sj_group* group, const sj_tensor* x, i
 
 sj_error* sj_barrier(sj_group* group) {
   const char* const function = __func__;
-  return Guard(function, [&] { InCollective(function, group, capture::Barrier); });
+  return CatchErrors(function, [&] { InCollective(function, group, capture::Barrier); });
 }
 
 sj_error* sj_group_refuse(sj_group* group, const char* reason) {
   const char* const function = __func__;
-  return Guard(function, [&] {
+  return CatchErrors(function, [&] {
     InCollective(function, group, [&](Group::Invocation& invocation) {
       invocation.ReportFailure(
           std::make_shared<Error>(ErrorCode::kValue, Required(reason, "the reason")));

@@ -70,16 +70,16 @@ sj_tensor* Import(const char* function, sj_scope* s, sj_device* device, void* ma
 }  // namespace
 
 sj_error* sj_tensor_to_dlpack(const sj_tensor* tensor, int32_t flags, void** managed) {
-  return Guard(__func__, [&] { Export(tensor, flags, std::nullopt, managed); });
+  return CatchErrors(__func__, [&] { Export(tensor, flags, std::nullopt, managed); });
 }
 
 sj_error* sj_tensor_to_dlpack_on_stream(const sj_tensor* tensor, int32_t flags, void* stream,
                                         void** managed) {
-  return Guard(__func__, [&] { Export(tensor, flags, stream, managed); });
+  return CatchErrors(__func__, [&] { Export(tensor, flags, stream, managed); });
 }
 
 sj_error* sj_device_to_dlpack(const sj_device* device, int32_t* device_type, int32_t* device_id) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const dlpack::Device found = dlpack::DeviceOf(*Required(Unwrap(device), "the device"));
     *Required(device_type, "the place for the type") = found.type;
     *Required(device_id, "the place for the id") = found.number;
@@ -87,7 +87,7 @@ sj_error* sj_device_to_dlpack(const sj_device* device, int32_t* device_type, int
 }
 
 sj_error* sj_device_stream(sj_device* device, void** stream) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(stream, "the place for the stream") = nullptr;
     const devices::Device& found = *Required(Unwrap(device), "the device")->device;
     if (!found.driver() || !found.driver()->shares_memory())
@@ -116,7 +116,7 @@ void sj_dlpack_release(void* managed, int32_t flags) {
 sj_error* sj_safetensors_save(const char* path, const char* const* names, sj_tensor* const* tensors,
                               int64_t count, const char* const* metadata_keys,
                               const char* const* metadata_values, int64_t metadata_count) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     CheckList(names, count, "names");
     CheckList(tensors, count, "tensors");
     CheckList(metadata_keys, metadata_count, "metadata_keys");
@@ -135,7 +135,7 @@ sj_error* sj_safetensors_save(const char* path, const char* const* names, sj_ten
 }
 
 sj_error* sj_safetensors_open(const char* path, sj_safetensors** file) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(file, "the place for the file") = nullptr;
     *file = new sj_safetensors(Required(path, "the path"));
   });
@@ -163,7 +163,7 @@ sj_tensor* sj_safetensors_load(sj_scope* s, sj_device* device, const sj_safetens
 }
 
 sj_error* sj_npy_save(const char* path, const sj_tensor* tensor) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     formats::SaveNpy(Required(path, "the path"),
                      Required(Unwrap(tensor), "the tensor")->Read(false));
   });

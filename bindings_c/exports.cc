@@ -38,7 +38,7 @@ bool sj_has_compiler(void) { return kHasCompiler; }
 
 sj_error* sj_program_export(const sj_program* program, const char* path,
                             const sj_export_options* options) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const capture::Program& source = Required(program, "the program")->program;
     formats::ExportRequest request = ToRequest(options);
     request.release =
@@ -53,7 +53,7 @@ sj_error* sj_program_export(const sj_program* program, const char* path,
 
 sj_error* sj_program_load(sj_device* device, const char* path, const sj_load_options* options,
                           sj_program** program) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(program, "the place for the program") = nullptr;
     capture::Place& place = *Required(Unwrap(device), "the device");
     capture::Code code;
@@ -69,7 +69,7 @@ const char* sj_program_target(const sj_program* program) {
 }
 
 sj_error* sj_program_describe(const sj_program* program, sj_string** text) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(text, "the place for the text") = nullptr;
     const capture::Code& code = Required(program, "the program")->program.code();
     std::string lines;

@@ -46,7 +46,7 @@ bool sj_scope_grad_enabled(const sj_scope* scope) {
 }
 
 sj_error* sj_scope_set_default_device(sj_scope* scope, sj_device* device) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const Arguments in(scope);
     in.scope().default_place = device ? &in(device) : &in.scope().context().default_place();
   });
@@ -57,7 +57,7 @@ sj_device* sj_scope_default_device(const sj_scope* scope) {
 }
 
 sj_error* sj_scope_set_label(sj_scope* scope, const char* label) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     Context& context = Required(Unwrap(scope), "the scope")->context();
     const std::lock_guard lock(context.lock());
     Unwrap(scope)->label = label ? context.telemetry().InternLabel(label) : nullptr;

@@ -105,7 +105,7 @@ sj_tensor* sj_tensor_retain(sj_tensor* tensor) {
 
 // If Hold runs out of memory, the tensor stays a temporary. That changes no value, so is no error.
 sj_tensor* sj_tensor_keep(sj_tensor* tensor) {
-  if (tensor) sj_error_release(Guard(__func__, [&] { Unwrap(tensor)->Hold(); }));
+  if (tensor) sj_error_release(CatchErrors(__func__, [&] { Unwrap(tensor)->Hold(); }));
   return sj_tensor_retain(tensor);
 }
 
@@ -128,13 +128,13 @@ void sj_tensor_release_all(sj_tensor* const* tensors, int64_t count) {
 }
 
 sj_error* sj_tensor_assign(sj_tensor* target, const sj_tensor* value) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     Required(Unwrap(target), "the target")->Assign(Required(Unwrap(value), "the value")->value());
   });
 }
 
 sj_error* sj_tensor_error(const sj_tensor* tensor) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     if (const Failure failure = KnownFailure(NodeOf(tensor))) throw EarlierError(*failure);
   });
 }
@@ -172,21 +172,21 @@ bool sj_tensor_requires_grad(const sj_tensor* tensor) {
 bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor)->is_leaf(); }
 
 sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
-  return Guard(__func__, [&] { capture::Evaluate(NodesOf(tensors, count)); });
+  return CatchErrors(__func__, [&] { capture::Evaluate(NodesOf(tensors, count)); });
 }
 
 bool sj_tensor_is_ready(const sj_tensor* tensor) {
   bool ready = true;  // A tensor that carries an error can be read without waiting.
-  sj_error_release(Guard(__func__, [&] { ready = IsReady(NodeOf(tensor)); }));
+  sj_error_release(CatchErrors(__func__, [&] { ready = IsReady(NodeOf(tensor)); }));
   return ready;
 }
 
 sj_error* sj_tensor_wait(const sj_tensor* tensor) {
-  return Guard(__func__, [&] { Wait(NodeOf(tensor)); });
+  return CatchErrors(__func__, [&] { Wait(NodeOf(tensor)); });
 }
 
 sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const Tensor x{NodeOf(tensor)};
     if (capacity < x.node->bytes()) {
       Fail(ErrorCode::kValue, x.Describe(), " needs ", x.node->bytes(),
@@ -198,7 +198,7 @@ sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity) 
 
 sj_error* sj_tensor_read_strided(const sj_tensor* tensor, void* data, const int64_t* strides,
                                  int64_t rank) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const Tensor x{NodeOf(tensor)};
     if (rank != x.rank())
       Fail(ErrorCode::kValue, x.Describe(), " needs ", x.rank(), " strides, but got ", rank);
@@ -208,16 +208,17 @@ sj_error* sj_tensor_read_strided(const sj_tensor* tensor, void* data, const int6
 
 sj_error* sj_tensor_when_ready(const sj_tensor* tensor, void (*callback)(void*, sj_error*),
                                void* user) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     Required(callback, "the callback");
     WhenReady(NodeOf(tensor), [=](const Failure& failure) { callback(user, ToError(failure)); });
   });
 }
 
 sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text) {
-  return Guard(__func__, [&] { Explain(tensors, count, devices::Notation::kText, text); });
+  return CatchErrors(__func__, [&] { Explain(tensors, count, devices::Notation::kText, text); });
 }
 
 sj_error* sj_explain_dot(sj_tensor* const* tensors, int64_t count, sj_string** text) {
-  return Guard(__func__, [&] { Explain(tensors, count, devices::Notation::kGraphviz, text); });
+  return CatchErrors(__func__,
+                     [&] { Explain(tensors, count, devices::Notation::kGraphviz, text); });
 }

@@ -51,7 +51,7 @@ sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* paramete
 }
 
 sj_error* sj_generator_create(uint64_t seed, sj_generator** generator) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(generator, "the place for the generator") = nullptr;
     *generator = Wrap(new Generator(seed));
   });
@@ -76,7 +76,7 @@ void sj_generator_set_counter(sj_generator* generator, uint64_t counter) {
 sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* parameters,
                         sj_tensor* const* gradients, sj_tensor* const* first_moments,
                         sj_tensor* const* second_moments, int64_t count) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     sj_adamw_options c;
     ReadVersioned(options, &c, sizeof c,
                   offsetof(sj_adamw_options, weight_decay) + sizeof c.weight_decay);
@@ -91,7 +91,7 @@ sj_error* sj_adamw_step(const sj_adamw_options* options, sj_tensor* const* param
 
 sj_error* sj_sgd_step(const sj_sgd_options* options, sj_tensor* const* parameters,
                       sj_tensor* const* gradients, sj_tensor* const* velocities, int64_t count) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     sj_sgd_options c;
     ReadVersioned(options, &c, sizeof c, offsetof(sj_sgd_options, nesterov) + sizeof c.nesterov);
     const HandleList lists[] = {{parameters, "parameters"}, {velocities, "velocities"}};

@@ -72,7 +72,7 @@ void sj_scope_set_views_enabled(sj_scope* scope, bool enabled) {
 
 sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_subscript* subscripts,
                           int64_t count, const sj_tensor* values) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     const Arguments in(scope);
     const capture::OpLabel op_label("index_update", in.scope().label);
     in.RequireOwn(target);
@@ -102,7 +102,7 @@ bool sj_tensor_is_borrowed(const sj_tensor* tensor) {
 }
 
 sj_error* sj_tensor_make_read_only(sj_tensor* tensor) {
-  return Guard(__func__, [&] { AliasOf(tensor).MakeReadOnly(); });
+  return CatchErrors(__func__, [&] { AliasOf(tensor).MakeReadOnly(); });
 }
 
 int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t capacity) {
@@ -120,7 +120,7 @@ int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t cap
 
 sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, const int64_t* axes,
                                   int64_t count, sj_tensor** copy) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(copy, "the place for the copy") = nullptr;
     const Arguments in(scope);
     *copy = Wrap(in.scope().Own(Alias::NewPermuted(Unborrowed(in(x)), PerAxis(axes, count, "axes"),
@@ -129,7 +129,7 @@ sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, const int
 }
 
 sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** share) {
-  return Guard(__func__, [&] {
+  return CatchErrors(__func__, [&] {
     *Required(share, "the place for the share") = nullptr;
     *Required(data, "the place for the address") = nullptr;
     Alias::Shared shared = AliasOf(tensor).Share();

@@ -121,7 +121,7 @@ int64_t Context::ops_recorded() const {
 
 void Context::SetMemoryLimit(int64_t bytes) {
   places_.SetMemoryLimit(bytes);
-  max_pinned_bytes_ = std::min(kMaxPinnedBytes, bytes / 4);
+  max_retained_bytes_ = std::min(kMaxRetainedBytes, bytes / 4);
 }
 
 }  // namespace stitchjit::capture

@@ -17,7 +17,7 @@ namespace stitchjit::capture {
 class Trace;
 
 // A trace is cut once it alone keeps this many bytes of buffers alive; see capture/sync/cuts.h.
-inline constexpr int64_t kMaxPinnedBytes = int64_t{1} << 30;
+inline constexpr int64_t kMaxRetainedBytes = int64_t{1} << 30;
 
 // A wait in progress, as passed to the host's waiter; see Context::SetWaiter.
 struct PendingWait {
@@ -65,9 +65,9 @@ class Context final : public Counted {
   void CountOp();
   int64_t ops_recorded() const;
 
-  // Applies to each device. A low limit also lowers max_pinned_bytes().
+  // Applies to each device. A low limit also lowers max_retained_bytes().
   void SetMemoryLimit(int64_t bytes);
-  int64_t max_pinned_bytes() const { return max_pinned_bytes_.load(std::memory_order_relaxed); }
+  int64_t max_retained_bytes() const { return max_retained_bytes_.load(std::memory_order_relaxed); }
 
  private:
   struct Locks;
@@ -91,7 +91,7 @@ class Context final : public Counted {
   std::unique_ptr<Trace> trace_;
   std::function<bool(PendingWait&)> waiter_;
   std::vector<std::weak_ptr<devices::Stream>> added_streams_;  // Under the lock.
-  std::atomic<int64_t> max_pinned_bytes_ = kMaxPinnedBytes;
+  std::atomic<int64_t> max_retained_bytes_ = kMaxRetainedBytes;
   std::array<Stripe, 16> ops_recorded_;  // Striped, so that recording threads share no cache line.
 };
 

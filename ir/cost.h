@@ -28,7 +28,7 @@ constexpr int OperandCost(int cost, bool is_broadcast) {
 
 // How a value will be needed again. Each number is the greatest cost that is still recomputed.
 enum class Reuse : uint8_t {
-  // A matmul evaluates its operand once for each panel that it packs: a load and a cast or two.
+  // A matmul evaluates its operand once for each panel, so recompute at most a load and two casts.
   kByMatmul = kLoadCost + 2,
   // A store and a load cost about as much as `a + b`. So `a + b` and `(x - mean) * scale` are
   // recomputed, and `a + b + c` is stored.

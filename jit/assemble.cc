@@ -24,7 +24,7 @@ using Op = Plan::Arithmetic::Op;
 using Space = BufferAddress::Space;
 
 constexpr int64_t kAlignment = 64;
-// A chain whose intermediates are no larger than this in all holds them whole.
+// If a chain's intermediates total at most this many bytes, they are stored in full.
 constexpr int64_t kSmallChainBytes = int64_t{1} << 20;
 
 class Assembler {
@@ -33,7 +33,9 @@ class Assembler {
             std::optional<HotPolicy> hot)
       : schedule_(std::move(schedule)), kernels_(kernels), hot_(hot) {
     static_assert(devices::kWorkersConstant == 0);
-    workers_ = Emit(Op::kConstant, workers, 1);  // The 1 stops an equal constant from sharing it.
+    // Loading an export replaces this constant. The unused operand 1 keeps it apart from equal
+    // ones.
+    workers_ = Emit(Op::kConstant, workers, 1);
     for (optimizer::Kernel& kernel : schedule_.kernels) {
       auto structure = std::make_shared<const optimizer::Kernel>(std::move(kernel));
       structures_.emplace_back(structure, kernels->Find(*structure));

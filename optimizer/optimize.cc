@@ -58,9 +58,9 @@ struct SettledRoots {
   std::vector<ir::NodeId> order;
 };
 
-// Starts from the roots that the cost model chooses, lowers them on trial, and adds the roots that
-// the resulting addresses call for. A new root changes its users' addresses, which may then exceed
-// what a GPU's launch or library takes. So on a GPU this repeats until nothing changes.
+// Builds trial loops for the cost model's roots, and then also makes roots of the operands whose
+// inlined addresses turn out too costly. A new root changes its users' addresses, which may then
+// exceed what a GPU's launch or library takes. So on a GPU this repeats until nothing changes.
 SettledRoots SettleRoots(ir::Graph& graph, const DeviceFacts& device, SizeClass& size_class) {
   Roots roots = ChooseRoots(graph, device);
   for (bool is_first = true;; is_first = false) {

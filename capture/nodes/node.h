@@ -23,17 +23,17 @@ using Numbers = absl::InlinedVector<int64_t, 2>;
 // fields leave out operands that another user counted first.
 struct Backlog {
   int32_t nodes = 0, own_nodes = 0;
-  int64_t bytes = 0, own_bytes = 0;  // Of computed operands.
-  uint32_t recent_ops = 0;           // A rolling hash.
-  uint32_t landmark = 0, write_landmark = 0;
+  int64_t bytes = 0, own_bytes = 0;           // Of computed operands.
+  uint32_t recent_ops = 0;                    // A rolling hash.
+  uint32_t landmark = 0, write_landmark = 0;  // The greatest hash seen: at any op, and at a write.
 };
 
 // The sync that last computed a node without storing it. A later use rematerialises the node.
 struct Origin {
-  // In place of a signature: the sync knew of the later use, and chose rematerialisation.
+  // A special `cache_entry`: the sync knew of the later use, and chose to recompute.
   static constexpr int64_t kExpected = -1;
 
-  int64_t signature = 0;  // The plan cache's entry number, or 0 if no sync has computed the node.
+  int64_t cache_entry = 0;  // Its number in the plan cache, or 0 if no sync has computed the node.
   int32_t position = 0;
 };
 

@@ -95,7 +95,7 @@ TapeRef Tape(const Primitive& primitive, absl::Span<const Tensor> operands, cons
   return {};
 }
 
-// The same value through few views: strides over computed memory if possible, or a pending copy.
+// Shortens a chain of views to one strided view if possible, and otherwise to a pending copy.
 NodeRef CollapseViews(const NodeRef& view) {
   const Location location = Locate(view);
   if (const auto strided = location.base ? location.AsStrided() : std::nullopt) {
@@ -178,7 +178,7 @@ bool AllUncommitted(absl::Span<const Tensor> operands) {
 
 void CheckShape(ir::Integers shape) { Examine(shape); }
 
-// The pair counts as a temporary handle on each part, so a part is stored as any temporary is.
+// Each part counts the pair as a temporary handle, so the pair alone never causes it to be stored.
 Tensor Pair(Tensor real, Tensor imag, bool is_host_scalar) {
   Tensor parts[] = {std::move(real), std::move(imag)};
   const ir::DType dtype = Promote(parts[0].dtype(), ir::DType::kC64);

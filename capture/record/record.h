@@ -23,8 +23,8 @@ struct Primitive {
 // Throws unless a tensor may have this shape.
 void CheckShape(ir::Integers shape);
 
-// Moves from the operands. An empty result is computed at once, so no trace has a size of 0. With a
-// complex dtype the primitive must be linear, because it is applied to each part.
+// Consumes the operands, as std::move does. An empty result is computed at once, so no trace has a
+// size of 0. With a complex dtype the primitive must be linear, because it is applied to each part.
 Tensor RecordMany(const Primitive& primitive, absl::Span<Tensor> operands);
 
 template <typename... Operands>

@@ -21,7 +21,8 @@ constexpr uint32_t kNoFillFollows = uint32_t{1} << 31;
 uint32_t WriteHash(uint32_t recent_ops) { return Mix(recent_ops) & ~kNoFillFollows; }
 
 // Filling with a constant, as for a stencil's boundary, shares a kernel with the preceding write.
-// So the best cut is at a write that no fill follows, and only the next write reveals that.
+// So prefer to cut after a write that is not followed by such a fill. That is known only once the
+// next write is recorded.
 [[gnu::noinline]] uint32_t LandmarkAt(const Node& write, uint32_t recent_ops) {
   constexpr int32_t kMaxFillNodes = 3;
   const Node& base = *write.operands[0];
@@ -36,7 +37,7 @@ Backlog EstimateBacklog(const Node& node) {
     const bool first_use = !operand->is_counted.load(std::memory_order_relaxed);
     if (first_use) operand->is_counted.store(true, std::memory_order_relaxed);
     if (operand->is_computed()) {
-      if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxPinnedBytes);
+      if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxRetainedBytes);
       continue;
     }
     const Backlog& part = operand->backlog;
@@ -56,7 +57,7 @@ Backlog EstimateBacklog(const Node& node) {
   total.bytes = std::max(total.bytes, total.own_bytes);
   // The rolling hash: an op is shifted out after sixteen more.
   total.recent_ops = (total.recent_ops << 2) + Mix(static_cast<uint32_t>(node.op));
-  // Skips the first half, which may begin with ops that never recur.
+  // Ignores the first kCutNodes / 2 nodes, which may be set-up code that never recurs.
   if (total.nodes > kCutNodes / 2 && total.nodes < kCutNodes && !node.is_view()) {
     total.landmark = std::max(total.landmark, Mix(total.recent_ops));
   }
@@ -69,11 +70,11 @@ Backlog EstimateBacklog(const Node& node) {
 
 // Whether a cut that is due should move to a later node. For example, storing an outer product that
 // is about to be summed would take far more memory than the cut could free.
-bool ShouldPostpone(const Node& node, const Trace::Extent& extent, int64_t max_pinned_bytes) {
+bool ShouldPostpone(const Node& node, const Trace::Extent& extent, int64_t max_retained_bytes) {
   if (extent.nodes >= 2 * kCutNodes) return false;
-  const int64_t most = std::max(max_pinned_bytes, 2 * extent.input_bytes);
+  const int64_t most = std::max(max_retained_bytes, 2 * extent.input_bytes);
   return node.bytes() > most ||
-         (extent.largest_held > most && extent.pinned_bytes < 2 * max_pinned_bytes);
+         (extent.largest_held > most && extent.retained_bytes < 2 * max_retained_bytes);
 }
 
 bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(); }
@@ -88,8 +89,8 @@ bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(
   }
   Backlog& backlog = node->backlog;
   const bool is_long = long_enough && extent.nodes >= kCutNodes / 2;
-  if (is_long || extent.pinned_bytes >= context.max_pinned_bytes() / 2) {
-    if (!ShouldPostpone(*node, extent, context.max_pinned_bytes())) {
+  if (is_long || extent.retained_bytes >= context.max_retained_bytes() / 2) {
+    if (!ShouldPostpone(*node, extent, context.max_retained_bytes())) {
       ++context.telemetry().trace_cuts;
       return Evaluate({node});
     }
@@ -97,7 +98,7 @@ bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(
     return;
   }
   // The estimate was too high: syncs have since computed the nodes, or the host holds the buffers.
-  backlog.bytes = backlog.own_bytes = extent.pinned_bytes;
+  backlog.bytes = backlog.own_bytes = extent.retained_bytes;
   backlog.nodes = std::min(backlog.nodes, extent.nodes);
   backlog.own_nodes = std::min(backlog.own_nodes, extent.nodes);
 }
@@ -109,7 +110,7 @@ void CheckBacklog(const NodeRef& node) {
   const bool long_enough =
       (backlog.nodes >= kCutNodes && Mix(backlog.recent_ops) >= backlog.landmark) ||
       backlog.nodes >= 2 * kCutNodes - kFallbackNodes;
-  const bool is_due = long_enough || backlog.bytes > node->place->context->max_pinned_bytes();
+  const bool is_due = long_enough || backlog.bytes > node->place->context->max_retained_bytes();
   // Avoids cutting at a view, which may be a broadcast far larger than any stored array.
   if (is_due && (!node->is_view() || backlog.nodes >= 2 * kCutNodes))
     MeasureAndCut(node, long_enough);

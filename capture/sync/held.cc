@@ -38,29 +38,29 @@ bool TryCopyOnHost(Node& view, const Node& base) {
 
 }  // namespace
 
-void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
+void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& goals,
                 const Node* abandoned) {
   const NodeRefs parts = PartsOn(place, held);
   NodeRefs copies;
   for (const NodeRef& node : parts) {
-    Node* root = node.get();
-    const Node* base = root;
+    Node* goal = node.get();
+    const Node* base = goal;
     for (; base->is_view(); base = base->operands[0]) {
-      if (base->op == ir::Op::kBroadcast) root = base->operands[0];
+      if (base->op == ir::Op::kBroadcast) goal = base->operands[0];
     }
     if (base->op == ir::Op::kConstant) continue;
     const bool is_pending = !base->is_computed();
     // Copying one element is cheaper than examining its view again at every sync.
-    if (root != base && root->shape.empty() && TryCopyOnHost(*root, *base)) continue;
-    const bool pins = root != base && PinsItsBase(*root, *base, abandoned);
-    if (pins && !TryCopyOnHost(*root, *base)) copies.push_back(NodeRef::Share(root));
-    if (is_pending) roots.push_back(NodeRef::Share(root));
+    if (goal != base && goal->shape.empty() && TryCopyOnHost(*goal, *base)) continue;
+    const bool pins = goal != base && PinsItsBase(*goal, *base, abandoned);
+    if (pins && !TryCopyOnHost(*goal, *base)) copies.push_back(NodeRef::Share(goal));
+    if (is_pending) goals.push_back(NodeRef::Share(goal));
   }
   // The copies alone do not justify a sync.
-  if (roots.empty()) return;
+  if (goals.empty()) return;
   for (const NodeRef& view : copies) {
     view->wants_own_buffer = true;
-    if (BaseOf(*view).is_computed()) roots.push_back(view);
+    if (BaseOf(*view).is_computed()) goals.push_back(view);
   }
 }
 

@@ -6,10 +6,10 @@
 
 namespace stitchjit::capture {
 
-// Appends to `roots` the nodes to compute for those `held` tensors that are on `place`. Broadcasts
-// are not expanded, and constants are not stored. A small view is copied to its own buffer if it
-// alone keeps its base alive, or if its base is `abandoned`. Hold the context's lock.
-void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& roots,
+// Appends to `goals` the nodes to compute for those `held` tensors that are on `place`.
+// Broadcasts are not expanded, and constants are not stored. A small view is copied to its own
+// buffer if it alone keeps its base alive, or if its base is `abandoned`. Hold the context's lock.
+void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& goals,
                 const Node* abandoned = nullptr);
 
 }  // namespace stitchjit::capture

@@ -53,15 +53,16 @@ std::shared_ptr<const devices::Plan> PlanFor(Place& place, PlanCache::Entry& ent
   return plan;
 }
 
-// The whole path from recorded ops to work on a device. `scarce` means a retry with little memory.
-void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
-         bool scarce) {
-  if (roots.empty()) return;
+// The whole path from recorded ops to work on a device. `low_memory` means a retry with little
+// memory.
+void Run(Place& place, absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
+         bool low_memory) {
+  if (goals.empty()) return;
   Context& context = *place.context;
   Trace& trace = context.trace();
-  trace.Collect(roots, expiring, scarce);
+  trace.Collect(goals, expiring, low_memory);
   for (const Origin& origin : trace.reused())
-    place.plans->StoreFromNowOn(origin.signature, origin.position);
+    place.plans->StoreFromNowOn(origin.cache_entry, origin.position);
   PlanCache::Entry& entry = place.plans->Find(trace.signature());
   for (const int32_t position : entry.also_stored) trace.AlsoStore(position);
 
@@ -71,17 +72,17 @@ void Run(Place& place, absl::Span<const NodeRef> roots, absl::Span<const NodeRef
   if (context.settings().check) replay.check = entry.graph;
   trace.WriteInputs(replay);
   trace.Commit(devices::Submit(*place.device, std::move(replay)),
-               scarce ? Origin::kExpected : entry.number);
+               low_memory ? Origin::kExpected : entry.number);
 }
 
 void RunIsolatedSync(const Isolation& isolation, absl::Span<const NodeRef> requested) {
   Place& place = *requested[0]->place;
   Context& context = *place.context;
   const std::lock_guard lock(context.lock());
-  const NodeRefs roots = PendingOn(place, requested);
-  if (roots.empty()) return;
+  const NodeRefs goals = PendingOn(place, requested);
+  if (goals.empty()) return;
   Trace& trace = context.trace();
-  trace.Collect(roots, {});
+  trace.Collect(goals, {});
   devices::Replay replay;
   trace.WriteSlots(replay.registers);
   trace.WriteInputs(replay);
@@ -90,19 +91,19 @@ void RunIsolatedSync(const Isolation& isolation, absl::Span<const NodeRef> reque
                Origin::kExpected);
 }
 
-NodeRefs RootsOf(const Trace::Stage& stage, const Place& place) {
-  NodeRefs roots = stage.roots;
+NodeRefs GoalsOf(const Trace::Stage& stage, const Place& place) {
+  NodeRefs goals = stage.goals;
   for (const NodeRef& transfer : stage.transfers)
-    roots.push_back(NodeRef::Share(transfer->operands[0]));
-  return PendingOn(place, roots);
+    goals.push_back(NodeRef::Share(transfer->operands[0]));
+  return PendingOn(place, goals);
 }
 
 // Every device gets its work for a stage before any device is made to wait for a transfer.
-void RunInStages(Context& context, absl::Span<const NodeRef> roots,
-                 absl::Span<const NodeRef> expiring, bool scarce) {
-  for (Trace::Stage& stage : context.trace().FindStages(roots)) {
+void RunInStages(Context& context, absl::Span<const NodeRef> goals,
+                 absl::Span<const NodeRef> expiring, bool low_memory) {
+  for (Trace::Stage& stage : context.trace().FindStages(goals)) {
     for (const auto& place : context.places().added())
-      Run(*place, RootsOf(stage, *place), expiring, scarce);
+      Run(*place, GoalsOf(stage, *place), expiring, low_memory);
     for (const NodeRef& node : std::exchange(stage.transfers, {})) {
       const Node& source = *node->operands[0];
       node->Materialize(devices::Transfer(*source.place->device, source.buffer,
@@ -111,13 +112,14 @@ void RunInStages(Context& context, absl::Span<const NodeRef> roots,
   }
 }
 
-void RunAll(Context& context, absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
-            bool scarce) {
-  if (roots.empty()) return;
-  Place& first = *roots[0]->place;
+void RunAll(Context& context, absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
+            bool low_memory) {
+  if (goals.empty()) return;
+  Place& first = *goals[0]->place;
   const bool stays = !context.has_transfers() &&
-                     std::ranges::all_of(roots, [&](auto& root) { return root->place == &first; });
-  stays ? Run(first, roots, expiring, scarce) : RunInStages(context, roots, expiring, scarce);
+                     std::ranges::all_of(goals, [&](auto& goal) { return goal->place == &first; });
+  stays ? Run(first, goals, expiring, low_memory)
+        : RunInStages(context, goals, expiring, low_memory);
 }
 
 void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
@@ -128,22 +130,22 @@ void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<cons
       context.AwaitQueueSpace(place->device->stream());
   }
   const std::lock_guard lock(context.lock());
-  NodeRefs roots;
+  NodeRefs goals;
   for (const auto& place : places) {
-    for (NodeRef& node : PendingOn(*place, requested)) roots.push_back(std::move(node));
+    for (NodeRef& node : PendingOn(*place, requested)) goals.push_back(std::move(node));
   }
-  const size_t asked_for = roots.size();
+  const size_t asked_for = goals.size();
   for (const auto& place : places) {
-    if (place->device->stream().Congestion() == 0) AppendHeld(*place, held, roots);
+    if (place->device->stream().Congestion() == 0) AppendHeld(*place, held, goals);
   }
   try {
-    RunAll(context, roots, expiring, false);
+    RunAll(context, goals, expiring, false);
   } catch (const Error& error) {
     // Retries without the held tensors. They can stay pending, and must not fail every later sync.
     if (error.code() != ErrorCode::kMemory) throw;
-    roots.resize(asked_for);
-    KeepIf(roots, IsPending);
-    RunAll(context, roots, expiring, true);
+    goals.resize(asked_for);
+    KeepIf(goals, IsPending);
+    RunAll(context, goals, expiring, true);
   }
 }
 
@@ -165,7 +167,8 @@ void Evaluate(absl::Span<const NodeRef> requested, absl::Span<const NodeRef> exp
   Sync(context, requested, HeldByThisThread(context, Held::kOverdue), expiring);
 }
 
-// The extra word gives a separate cache entry: an ordinary sync's plans may store extra nodes.
+// Appends a 0 to the signature, so that an isolated sync has a cache entry of its own. The entry of
+// an ordinary sync may come to store extra nodes.
 std::shared_ptr<const devices::Plan> PlanIsolated(Place& place, const Trace& trace,
                                                   devices::Registers& registers) {
   std::vector<uint64_t> signature(trace.signature().begin(), trace.signature().end());
@@ -220,10 +223,10 @@ std::string Explain(absl::Span<const NodeRef> requested, devices::Notation notat
   std::string text;
   for (const Trace::Stage& stage : trace.FindStages(parts)) {
     for (const auto& place : places) {
-      NodeRefs roots = RootsOf(stage, *place);
-      KeepIf(roots, [](const NodeRef& root) { return root->op != ir::Op::kTransfer; });
-      if (roots.empty()) continue;
-      trace.Collect(roots, {});
+      NodeRefs goals = GoalsOf(stage, *place);
+      KeepIf(goals, [](const NodeRef& goal) { return goal->op != ir::Op::kTransfer; });
+      if (goals.empty()) continue;
+      trace.Collect(goals, {});
       devices::Registers slots;
       trace.WriteSlots(slots);
       if (as_text && places.size() > 1) absl::StrAppend(&text, "on ", place->device->name(), ":\n");

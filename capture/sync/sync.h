@@ -22,7 +22,8 @@ void EvaluateAlone(absl::Span<const NodeRef> requested);
 void EvaluateWithHeld(absl::Span<const NodeRef> requested);
 // Computes every pending tensor that this thread holds.
 void EvaluateHeld(Context& context);
-// Computes this thread's held tensors and waits, to leave `input` as few readers as possible.
+// Computes this thread's held tensors that read `input`, and waits. As little pending work as
+// possible then still reads `input`.
 void EvaluateReadersOf(const NodeRef& input);
 
 // Describes what Evaluate would do for `requested` alone, and why the last plan was built.

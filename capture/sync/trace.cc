@@ -16,8 +16,8 @@ namespace {
 using ir::Op;
 
 // An array that was written is likely to be written again. If a view of its old value is still
-// pending then, the whole array has to be copied. This test depends on sizes, so it is off while
-// exporting, where a signature must not.
+// pending then, the whole array has to be copied. This test depends on sizes, so it is off during
+// an export, whose signatures must be the same at all sizes.
 bool PinsWrittenArray(const Node& view) {
   const Node& base = BaseOf(view);
   return WritesInPlace(base.op) && IsSmallPartOf(view, base) && Isolation::current() == nullptr;
@@ -27,10 +27,10 @@ bool PinsWrittenArray(const Node& view) {
 
 // Depth first. A node on the path keeps the number of its next operand in `position`, and its
 // user in `link`, so the walk needs no stack.
-void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
+void Trace::Walk(absl::Span<const NodeRef> goals, bool crosses) {
   entries_.clear();
   detail_count_ = number_count_ = 0;
-  has_fused_away_ = false;
+  has_rematerialized_ = false;
   const int64_t visit = ++visit_;
   Node* node = nullptr;
   const auto enter = [&](Node* next) {
@@ -41,8 +41,8 @@ void Trace::Walk(absl::Span<const NodeRef> roots, bool crosses) {
     next->position = 0;
     next->link = std::exchange(node, next);
   };
-  for (const NodeRef& root : roots) {
-    for (enter(root.get()); node != nullptr;) {
+  for (const NodeRef& goal : goals) {
+    for (enter(goal.get()); node != nullptr;) {
       const bool stops = node->op == Op::kTransfer && !crosses;
       if (const size_t next = node->position++; next < node->operands.size() && !stops) {
         enter(node->operands[next]);
@@ -66,7 +66,7 @@ inline void Trace::Append(Node& node, bool is_input) {
   entry.is_input = is_input;
   entry.is_view = !entry.is_input && ClassOf(node.op) == ir::OpClass::kView;
   detail_count_ += entry.is_input ? 0 : node.operands.size() + node.attributes.size();
-  has_fused_away_ |= node.origin.signature > 0;
+  has_rematerialized_ |= node.origin.cache_entry > 0;
   number_count_ += node.shape.size() + node.slots.size();
 }
 
@@ -77,14 +77,14 @@ void Trace::AppendResults(const Node& routine) {
   }
 }
 
-Trace::Extent Trace::Measure(const NodeRef& root) {
-  Walk({root}, true);
+Trace::Extent Trace::Measure(const NodeRef& goal) {
+  Walk({goal}, true);
   Extent extent;
   for (const Entry& entry : entries_) {
     const Node& node = *entry.node;
     if (entry.is_input) {
       extent.input_bytes += node.bytes();
-      if (node.handle_count() == 0) extent.pinned_bytes += node.bytes();
+      if (node.handle_count() == 0) extent.retained_bytes += node.bytes();
     } else {
       ++extent.nodes;
       if (node.is_held() && !node.is_view())
@@ -95,8 +95,8 @@ Trace::Extent Trace::Measure(const NodeRef& root) {
 }
 
 // Reuses Entry::cost for the entry's stage: the most transfers on any path that leads to it.
-std::vector<Trace::Stage> Trace::FindStages(absl::Span<const NodeRef> roots) {
-  Walk(roots, true);
+std::vector<Trace::Stage> Trace::FindStages(absl::Span<const NodeRef> goals) {
+  Walk(goals, true);
   std::vector<Stage> stages(1);
   for (Entry& entry : entries_) {
     for (const Node* const operand : entry.node->operands)
@@ -105,21 +105,21 @@ std::vector<Trace::Stage> Trace::FindStages(absl::Span<const NodeRef> roots) {
     stages[entry.cost].transfers.push_back(NodeRef::Share(entry.node));
     if (++entry.cost == std::ssize(stages)) stages.emplace_back();
   }
-  for (const NodeRef& root : roots) stages[EntryOf(root.get()).cost].roots.push_back(root);
+  for (const NodeRef& goal : goals) stages[EntryOf(goal.get()).cost].goals.push_back(goal);
   return stages;
 }
 
-void Trace::Collect(absl::Span<const NodeRef> roots, absl::Span<const NodeRef> expiring,
-                    bool scarce) {
-  Walk(roots, false);
-  for (const NodeRef& root : roots) EntryOf(root.get()).requested = true;
+void Trace::Collect(absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
+                    bool low_memory) {
+  Walk(goals, false);
+  for (const NodeRef& goal : goals) EntryOf(goal.get()).requested = true;
   for (const NodeRef& node : expiring) {
     if (node->visit == visit_) ++EntryOf(node.get()).uses;
   }
   reused_.clear();
-  if (has_fused_away_) FindReused();
-  ChooseStored(FindNeeded(), scarce);
-  Sign(scarce);
+  if (has_rematerialized_) FindReused();
+  ChooseStored(FindNeeded(), low_memory);
+  Sign(low_memory);
 }
 
 // Finds values that an earlier sync fused away, and that are now requested or read by new work,
@@ -130,15 +130,16 @@ void Trace::FindReused() {
     const Node& node = *entry.node;
     const bool read = entry.reused || entry.requested;
     for (const Node* const operand : node.operands) {
-      EntryOf(operand).reused |= entry.is_view ? read : node.origin.signature == 0;
+      EntryOf(operand).reused |= entry.is_view ? read : node.origin.cache_entry == 0;
     }
-    entry.reused = read && node.origin.signature > 0;
+    entry.reused = read && node.origin.cache_entry > 0;
     if (entry.reused) reused_.push_back(node.origin);
   }
 }
 
 // Finds values that a tape or other pending work will need: those with references beyond their
-// handles and their uses in this trace. Returns whether any of them calls for a choice.
+// handles and their uses in this trace. Returns whether we must decide, for any of them, between
+// storing and recomputing.
 bool Trace::FindNeeded() {
   bool any = false;
   for (Entry& entry : std::views::reverse(entries_)) {
@@ -180,7 +181,7 @@ void Trace::Store(Entry& entry) {
     EntryOf(result).stored = EntryOf(result).in_memory = true;
 }
 
-void Trace::ChooseStored(bool any_needed, bool scarce) {
+void Trace::ChooseStored(bool any_needed, bool low_memory) {
   for (Entry& entry : entries_) {
     entry.in_memory = entry.is_input;
     if (entry.is_input) continue;
@@ -193,16 +194,16 @@ void Trace::ChooseStored(bool any_needed, bool scarce) {
       const auto reuse = entry.multiplied ? ir::Reuse::kByMatmul : ir::Reuse::kInLaterSync;
       const bool worth_storing = entry.reused || (node.is_held() && node.op != Op::kConstant) ||
                                  (entry.needed && IsWorthStoring(entry.cost, reuse));
-      if (entry.requested || (worth_storing && !scarce)) Store(entry);
+      if (entry.requested || (worth_storing && !low_memory)) Store(entry);
     }
     entry.in_memory |= entry.stored;
   }
 }
 
-void Trace::Sign(bool scarce) {
+void Trace::Sign(bool low_memory) {
   signature_.resize(1 + 2 * entries_.size() + detail_count_);
   uint64_t* word = signature_.data();
-  *word++ = scarce;  // A plan for scarce memory never learns to store more.
+  *word++ = low_memory;  // A retry has a cache entry of its own, which never gains outputs.
   for (const Entry& entry : entries_) {
     const Node& node = *entry.node;
     const Op op = entry.is_input ? Op::kInput : node.op;
@@ -274,14 +275,14 @@ void Trace::WriteInputs(devices::Replay& replay) {
 }
 
 // Visits operands first, because storing a node can free its operands.
-void Trace::Commit(devices::Buffers outputs, int64_t signature) {
+void Trace::Commit(devices::Buffers outputs, int64_t cache_entry) {
   auto* output = outputs.begin();
   for (const Entry& entry : entries_) {
     Node& node = *entry.node;
     if (entry.stored) {
       node.Materialize(std::move(*output++));
     } else if (!node.operands.empty() && !entry.is_view) {
-      node.origin = {entry.needed ? Origin::kExpected : signature, node.position};
+      node.origin = {entry.needed ? Origin::kExpected : cache_entry, node.position};
     }
   }
 }

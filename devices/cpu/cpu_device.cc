@@ -47,7 +47,7 @@ class CpuDevice final : public Device {
 
   int workers() const override { return launcher_.pool().size(); }
 
-  // No launch of such a plan is split, so the caller's thread never enters the pool.
+  // No launch of a tiny plan is split into tiles, so the caller's thread never enters the pool.
   bool IsTiny(int64_t work) const override { return !IsWorthSharing(work); }
 
   bool Load(absl::Span<Executable* const> kernels) override {

@@ -11,7 +11,8 @@
 
 namespace stitchjit::devices::cpu {
 
-// The entry of a CPU kernel. It computes one tile of its dispatch's grid.
+// The entry of a CPU kernel. It computes one tile: the blocks [first_block, end_block) and the
+// columns [first_column, end_column). A block is usually one row.
 //
 // If `panels` is 0, a matmul packs its right operand into scratch as it goes. Otherwise `panels` is
 // the distance in bytes from scratch to a whole packed right operand, which the kernel reads. As a

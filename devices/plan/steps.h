@@ -76,7 +76,7 @@ struct Launch {
   int32_t dispatches_at_once = 1;  // How many a GPU kernel takes in one call of the driver.
 };
 
-// Starts a write in place from its base. If the two share a buffer, nothing moves.
+// Copies the base of an in-place write into its result. If the two share a buffer, nothing moves.
 struct Copy {
   BufferAddress to, from;
   Register bytes;

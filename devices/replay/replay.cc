@@ -188,8 +188,8 @@ class Execution {
     launch.tuner->Report(NanosecondsOf([&] { device_.Run(launch, entry, frame_); }));
   }
 
-  // With intermediates that hold all rows, the stages run apart unless a `height` is asked for and
-  // gives every worker a band.
+  // If the intermediates have room for all rows, the kernels run one after another, unless the
+  // tuner has chosen a `height` that gives every worker a band.
   void RunChain(const Chain& chain, int64_t height) {
     const int64_t held = At(chain.held_rows);
     const bool holds_all = held == At(chain.matrices) * At(chain.matrix_rows);
@@ -249,8 +249,8 @@ Buffers AllocateOutputs(Device& device, const Replay& replay) {
 }
 
 // Kernels normally compile on the stream, after inputs have been donated, so a failed compile loses
-// those inputs. Compile ahead if the plan has a rescue, which promises its old value whatever
-// fails, or if memory is too tight for the device's threads to compile.
+// those inputs. Compile ahead if the plan has a `rescue` op, whose fallback input must survive any
+// failure, or if memory is too tight for the device's threads to compile.
 void LoadIfRisky(Device& device, const Plan& plan, const Executables& missing) {
   const bool is_tight = missing[0]->may_compile() && !Headroom::Exists(device.workers() + 1);
   if (!is_tight && !HasRescue(plan)) return;

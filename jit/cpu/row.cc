@@ -183,7 +183,7 @@ class RowLowering {
     ForEachChunk(context_.columns, kColumnsPerBlock, reduce_block);
   }
 
-  // Only the first pass loads from memory, which leaves the memory system idle during later passes.
+  // Only the first pass misses the cache, which leaves the memory system idle during later passes.
   // So the costliest later pass prefetches the next row. Returns -1 if there is only one pass.
   int PrefetchingPass() const {
     std::vector<int> costs(kernel_.last_pass() + 1);

@@ -17,10 +17,10 @@ using Kind = Statement::Kind;
 using Members = std::vector<StatementId>;
 using Refusal = const char*;  // Null when there is none.
 
-// In the units of the op table. Compile time grows faster than the code, and is about 30 ms here.
+// In the units of the op table. Compile time grows faster than code: about 30 ms at this size.
 constexpr int kMaxKernelSize = 400;
-// Siblings are statements that read the same array, which one kernel for both would read only once.
-// A statement tries to join this many of the latest.
+// Siblings are statements that read the same array, so fusing them saves a read. A statement tries
+// to join at most this many of its most recent siblings.
 constexpr size_t kMaxSiblings = 4;
 // Bounds the search for a path between two groups, which keeps planning linear.
 constexpr int kMaxSearchedEdges = 256;

@@ -1,6 +1,6 @@
 // The kernel IR: one fused loop nest, as SSA values and the effects that write them to memory.
-// Sizes and scalars are arguments, and tensors have lost their rank, so that equal kernels share
-// machine code across calls, layers and traces.
+// Sizes and scalars are arguments, and arrays are addressed by flat offsets, so that equal kernels
+// share machine code across calls, layers and traces.
 //
 // Every kernel iterates over rows and columns. It takes the rows in blocks, and makes one or more
 // passes along each row:
@@ -36,7 +36,8 @@ inline constexpr int64_t kRowsPerBlock = 64;      // For a reduction down the co
 inline constexpr int64_t kSimtRowsPerBlock = 16;  // Used instead on a GPU, above 64 rows.
 inline constexpr int64_t kDepthPerBlock = 256;    // For a matmul: the size of a k-block.
 
-// Staging transposes square tiles, so a run needs as many rows as the widest vector has lanes.
+// Staging copies strided loads into scratch, transposed, a square tile at a time. So it needs a run
+// of as many rows as the widest vector has lanes.
 inline constexpr int64_t kMinStagedRows = 16;
 
 // The loops that a value varies with, a bit for each. The value is hoisted out of all other loops.
@@ -173,7 +174,8 @@ struct Kernel {
   std::vector<SavedValue> saved;
   ValueId columns = kNoValue;
   // A reduction or scan down the columns takes the rows in runs, of `run` rows each, and cuts each
-  // run into blocks of `block_rows`. Staging does too. If both are absent, a block is one row.
+  // run into blocks of `block_rows`. So does a kernel with `staged` loads. If both are absent, a
+  // block is one row.
   ValueId run = kNoValue;
   ValueId block_rows = kNoValue;
   // If present, every divisor of the row index is a multiple of this number. All quotients of the

@@ -38,7 +38,7 @@ struct Statement {
   ir::NodeId domain = -1;   // The node whose shape it loops over, such as a reduction's operand.
   Polynomial elements = 0;  // The size of the domain.
   std::optional<Polynomial> columns = std::nullopt;  // Absent if any row length will do.
-  std::optional<Polynomial> run = std::nullopt;      // How many rows it must visit in order.
+  std::optional<Polynomial> run = std::nullopt;      // The rows in each ordered run, as of a scan.
   int64_t block = 0;     // For a reduction: the elements in each partial result.
   size_t piece = 0;      // For a concat: which operand it copies,
   Polynomial start = 0;  // and that operand's offset along the axis.

@@ -343,7 +343,7 @@ class KernelBuilder {
          .address = Access(statement.result, body.address, true, statement.yields_value())});
   }
 
-  // Roots are costly. If several passes over a row need a root, the first saves it for the rest.
+  // A root is costly to recompute. If several passes over a row need it, the first pass saves it.
   void ChooseSaved() {
     std::vector<bool> is_root(kernel_.values.size());
     for (const auto& [array, value] : local_) is_root[value] = true;

@@ -14,7 +14,7 @@ namespace stitchjit::optimizer {
 struct BuiltKernel {
   Kernel kernel;
   KernelCall call;
-  std::vector<CopyStep> copies;  // These run first, and start each write in place from its base.
+  std::vector<CopyStep> copies;  // Run first. Each copies the base of an in-place write.
 };
 
 using BuiltGroup = std::variant<BuiltKernel, RoutineStep>;

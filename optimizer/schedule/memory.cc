@@ -23,7 +23,7 @@ class RegionPool {
   //
   // The first choice is a free region that has held the same polynomial, and among those the most
   // recently used, which may still be in cache. The second is the largest free region, unless that
-  // is far larger than needed: a long-lived scalar would keep it from the arrays that need it.
+  // is far larger than needed: otherwise a long-lived scalar could occupy a large region.
   int32_t Take(const Polynomial& bytes, int64_t example, int32_t from, int32_t until) {
     for (; !busy_.empty() && busy_.begin()->first < from; busy_.erase(busy_.begin()))
       Free(busy_.begin()->second);

@@ -70,7 +70,7 @@ struct LaunchStep {
   std::vector<KernelCall> calls;
 };
 
-// Starts a write in place from its base.
+// Copies the base of an in-place write into the write's result, before the write runs.
 struct CopyStep {
   ArrayId from, to;
 };
