@@ -65,7 +65,7 @@ TEST_P(CustomKernels, GiveEachResultItsOwnMemory) {
   const sj_stats before = context.stats();
   const auto added_bytes = [&] { return context.stats().bytes_live - before.bytes_live; };
   std::vector<Tensor> results = op.call(context, {x, Shape{3}, Shape{kLarge}});
-  EXPECT_THAT(Values(results[0]), ElementsAre(1, 2, 0));
+  EXPECT_THAT(results[0].read<float>(), ElementsAre(1, 2, 0));
   EXPECT_EQ(results[1].read<uint32_t>()[1], std::bit_cast<uint32_t>(2.0F));
   EXPECT_EQ(context.stats().kernels_launched - before.kernels_launched, 1);
   EXPECT_GE(added_bytes(), 4 * kLarge);
