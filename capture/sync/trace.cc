@@ -167,6 +167,8 @@ int32_t Trace::CostOf(const Node& node) {
   for (const Node* const operand : node.operands) {
     const Entry& entry = EntryOf(operand);
     const bool is_broadcast = Broadcasts(node.op) && long_axes(*operand) < long_axes(node);
+    // A costly operand may hide a reduction or a matmul, which no broadcast makes cheap.
+    if (!entry.in_memory && entry.cost == ir::kProhibitiveCost) return ir::kProhibitiveCost;
     cost += ir::OperandCost(entry.in_memory ? ir::kLoadCost : entry.cost, is_broadcast);
   }
   return std::min(cost, ir::kProhibitiveCost);

@@ -38,7 +38,10 @@ class Fuser {
         arrays_(bodies.loops().arrays),
         writers_(arrays_.size()),
         readers_(arrays_.size()),
-        successors_(statements_.size()) {}
+        successors_(statements_.size()),
+        stored_(arrays_.size()) {
+    for (const ir::NodeId output : inliner_.graph().outputs) stored_[output] = true;
+  }
 
   Fusion Run() && {
     for (StatementId id = 0; id < std::ssize(statements_); ++id) Add(id);
@@ -119,6 +122,8 @@ class Fuser {
     merged.space = *space;
     TryInterchange(merged);
     if (const Refusal refusal = CheckBodies(merged)) return refusal;
+    if (!merged.space.innermost && (NeedsInterchange(first) || NeedsInterchange(second)))
+      return "one loop for both would make dense accesses strided";
     if (Divisions(merged) > Divisions(groups_[first]) + Divisions(groups_[second])) {
       return "one loop for both would divide for each element";
     }
@@ -137,6 +142,14 @@ class Fuser {
     if (!space) return;
     Group changed{group.members, *space};
     if (!CheckBodies(changed) && !CheckWrites(changed)) group = std::move(changed);
+  }
+
+  // Giving up an interchange pays only if the merge can keep the group's results out of memory.
+  bool NeedsInterchange(StatementId group) const {
+    return groups_[group].space.innermost &&
+           std::ranges::any_of(groups_[group].members, [&](StatementId id) {
+             return stored_[statements_[id].result] || !statements_[id].yields_value();
+           });
   }
 
   Refusal CheckKinds(const Members& members) const {
@@ -239,9 +252,7 @@ class Fuser {
   }
 
   Fusion Finish() {
-    Fusion fusion;
-    fusion.stored.resize(arrays_.size());
-    for (const ir::NodeId output : inliner_.graph().outputs) fusion.stored[output] = true;
+    Fusion fusion{.stored = std::move(stored_)};
     std::vector<int32_t> position(groups_.size());
     for (size_t name = 0; name < groups_.size(); ++name) {
       if (groups_[name].members.empty()) continue;
@@ -272,6 +283,7 @@ class Fuser {
   std::vector<Members> writers_;                    // By array.
   std::vector<Members> readers_;                    // By array.
   std::vector<std::vector<Successor>> successors_;  // By statement.
+  std::vector<bool> stored_;                        // By array: whether it is an output.
   Members group_of_;
   std::vector<Group> groups_;
   std::vector<Edge> edges_;

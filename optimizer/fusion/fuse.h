@@ -25,8 +25,8 @@ struct Boundary {
 };
 
 struct Fusion {
-  std::vector<Group> groups;
-  std::vector<Boundary> boundaries;
+  std::vector<Group> groups = {};
+  std::vector<Boundary> boundaries = {};
   std::vector<bool> stored;  // For each array: whether it is written to memory.
 };
 

@@ -59,15 +59,12 @@ Space LoopBodies::Natural(StatementId id) {
   return {statement.elements.SplitBy(*statement.columns).first, *statement.columns};
 }
 
-// The row-major position in the statement's domain, at the space's row and column.
-Polynomial LoopBodies::PositionIn(const Space& space, const Statement& statement) {
+Polynomial LoopBodies::Position(const Space& space) const {
   IndexAlgebra& algebra = inliner_.algebra();
   const Polynomial row = algebra.Loop(kByRow, space.rows);
   const Polynomial column = algebra.Loop(kByColumn, space.columns);
-  const ir::SymbolicShape& shape = inliner_.graph()[statement.domain].shape;
-  if (!space.innermost || statement.columns ||
-      shape != inliner_.graph()[space.innermost->domain].shape)
-    return row * space.columns + column;
+  if (!space.innermost) return row * space.columns + column;
+  const ir::SymbolicShape& shape = inliner_.graph()[space.innermost->domain].shape;
   ir::SymbolicShape others = shape;
   others[space.innermost->axis] = 1;
   Index index = algebra.Split(row, others);
@@ -79,7 +76,13 @@ LoopBody LoopBodies::Derive(const Space& space, const Statement& statement) {
   IndexAlgebra& algebra = inliner_.algebra();
   LoopBody body;
   body.per_row = space.columns == 1 || statement.elements != space.elements();
-  body.address = body.per_row ? algebra.Loop(kByRow, space.rows) : PositionIn(space, statement);
+  const ir::Graph& graph = inliner_.graph();
+  const bool is_interchanged =
+      space.innermost && !statement.columns &&
+      graph[statement.domain].shape == graph[space.innermost->domain].shape;
+  body.address = body.per_row      ? algebra.Loop(kByRow, space.rows)
+                 : is_interchanged ? Position(space)
+                                   : Position({space.rows, space.columns});
   DeriveValue(statement, space, body);
 
   const bool packs = statement.multiplies();

@@ -73,13 +73,15 @@ class LoopBodies {
   // The space that a statement would have in a kernel of its own.
   Space Natural(StatementId id);
 
+  // The row-major position of the element that the current row and column stand for.
+  Polynomial Position(const Space& space) const;
+
   const Loops& loops() const { return loops_; }
   const Statement& statement(StatementId id) const { return loops_.statements[id]; }
   Inliner& inliner() const { return inliner_; }
 
  private:
   LoopBody Derive(const Space& space, const Statement& statement);
-  Polynomial PositionIn(const Space& space, const Statement& statement);
   void DeriveValue(const Statement& statement, const Space& space, LoopBody& body);
   PackedOperand Pack(const ir::Node& matmul, size_t side);
   std::optional<Weights> FindWeights(const PackedOperand& right, const MatmulSizes& sizes);

@@ -17,6 +17,9 @@ using ir::Node;
 using ir::NodeId;
 using ir::Op;
 
+// A checked index and a scalar load, in the units of the op table.
+constexpr int kGatherSize = 24;
+
 class Sinker {
  public:
   explicit Sinker(Graph& graph) : graph_(graph) {}
@@ -30,25 +33,34 @@ class Sinker {
 
  private:
   struct Expression {
-    NodeId last_read = -1;  // The latest node under it that is not pointwise.
-    int size = 0;           // Of the code that a gather would repeat. 0 if a gather stops here.
+    NodeId last_matmul = -1;   // Among the node and all its ancestors.
+    bool is_epilogue = false;  // Whether it can be computed in that matmul's kernel.
+    bool stops = true;         // Whether a gather stays above it.
+    int size = kGatherSize;    // Of the code that computes one gathered element.
   };
 
   // A matmul's epilogue is stored in place of the product. If a gather went through the epilogue,
-  // both would be stored.
+  // both would be stored. A rescue cannot be copied, because a replay sets its slot.
   void Measure() {
     const auto id = static_cast<NodeId>(expressions_.size());
     const Node& node = graph_[id];
-    NodeId last_read = IsPointwise(node.op) ? -1 : id;
+    NodeId matmul = node.op == Op::kMatmul ? id : -1;
     int size = Info(node.op).cost;
     for (const NodeId operand : node.operands) {
-      last_read = std::max(last_read, expressions_[operand].last_read);
-      size = std::min(size + expressions_[operand].size, ir::kMaxInlinedSize + 1);
+      matmul = std::max(matmul, expressions_[operand].last_matmul);
+      if (graph_[operand].element_count() == node.element_count())
+        size = std::min(size + expressions_[operand].size, ir::kMaxInlinedSize + 1);
     }
-    const bool is_epilogue = last_read >= 0 && graph_[last_read].op == Op::kMatmul &&
-                             graph_[last_read].element_count() == node.element_count();
-    const bool stops = ClassOf(node.op) != ir::OpClass::kElementwise || is_epilogue;
-    expressions_.push_back({last_read, stops ? 0 : size});
+    const auto keeps_epilogue = [&](NodeId operand) {
+      return expressions_[operand].last_matmul < matmul || expressions_[operand].is_epilogue;
+    };
+    const bool is_epilogue =
+        matmul == id || (matmul >= 0 && IsPointwise(node.op) &&
+                         graph_[matmul].element_count() == node.element_count() &&
+                         std::ranges::all_of(node.operands, keeps_epilogue));
+    const bool stops =
+        ClassOf(node.op) != ir::OpClass::kElementwise || node.op == Op::kRescue || is_epilogue;
+    expressions_.push_back({matmul, is_epilogue, stops, stops ? kGatherSize : size});
   }
 
   NodeId GatherFrom(NodeId source, const Node& gather) {
@@ -60,8 +72,9 @@ class Sinker {
       return shape.size() + axis >= rank && shape[shape.size() + axis - rank] != 1;
     };
 
-    const int size = expressions_[source].size;
-    const bool sinks = size > 0 && size <= ir::kMaxInlinedSize && spans_axis(source);
+    const Expression expression = expressions_[source];
+    const bool sinks =
+        !expression.stops && expression.size <= ir::kMaxInlinedSize && spans_axis(source);
     Node node = sinks ? graph_[source] : gather;
     if (sinks) {
       for (NodeId& operand : node.operands) {

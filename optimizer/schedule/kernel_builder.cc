@@ -72,8 +72,7 @@ class KernelBuilder {
         bodies_(bodies),
         inliner_(bodies.inliner()),
         algebra_(inliner_.algebra()),
-        position_(algebra_.Loop(kByRow, group.space.rows) * group.space.columns +
-                  algebra_.Loop(kByColumn, group.space.columns)),
+        position_(bodies.Position(group.space)),
         row_(algebra_.Loop(kByRow, group.space.rows)) {}
 
   BuiltKernel Build(const std::vector<bool>& stored, const DeviceFacts& device,

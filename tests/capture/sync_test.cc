@@ -118,6 +118,18 @@ TEST_F(Sync, StoresCostlyValuesThatPendingWorkNeeds) {
             1);
 }
 
+TEST_F(Sync, DoesNotRepeatAMatmulThatIsBehindABroadcast) {
+  const Tensor x = Random({4, 4});
+  const Tensor centered = Temporary(x - sum(matmul(x, x), {-1}, true));
+  const Tensor first = Temporary(exp(centered));
+  const Tensor second = Temporary(centered * 2);
+  const sj_stats stats = Counting([&] {
+    first.wait();
+    second.wait();
+  });
+  EXPECT_EQ(stats.matmuls_run, 1);
+}
+
 TEST_F(Sync, StoresACheaperValueThatPendingWorkNeedsOnlyIfItFeedsAMatmul) {
   const Tensor x = Random({4, 4});
   for (const bool multiplied : {false, true}) {

@@ -110,9 +110,24 @@ return %12
 )"));
 }
 
+TEST(SinkGathers, StopsAtARescueAndAtAnEpilogueThatReadsAnotherReduction) {
+  for (const char* const source : {"rescue f32[s0,s0] %0 %0 (s3)", "divide f32[s0,s0] %2 %3"}) {
+    const ir::Graph graph = SinkGathers(ParseGraph(absl::StrCat(R"(%0 = input f32[s0,s0] {0}
+                                                                   %1 = input i64[s0,1] {1}
+                                                                   %2 = matmul f32[s0,s0] %0 %0
+                                                                   %3 = sum f32[s0,1] %0 {1,2}
+                                                                   %4 = )",
+                                                                source, R"(
+                                                                   %5 = take f32[s0,1] %4 %1 {1,1} (s1,s2)
+                                                                   return %5)")));
+    EXPECT_THAT(ToText(graph),
+                testing::EndsWith("%5 = take f32[s0,1] %4 %1 {1,1} (s1,s2)\nreturn %5\n"));
+  }
+}
+
 // For each kernel: whether its rows are unrolled. The graph starts with pixels, %0, and their
 // planes, %1.
-std::vector<bool> UnrolledKernels(const char* text, int64_t channels = 3) {
+std::vector<bool> UnrolledKernels(const std::string& text, int64_t channels = 3) {
   const ir::Graph graph = ParseGraph(absl::StrCat(R"(%0 = input f32[s0,s1] {0}
                                                      %1 = permute_dims f32[s1,s0] %0 {1,0}
                                                   )",
@@ -138,16 +153,29 @@ TEST(InterchangeLoops, TakesAShortAxisWhereverThePlanesGo) {
               ElementsAre(true));
 }
 
-TEST(InterchangeLoops, NeverSplitsAKernel) {
-  EXPECT_THAT(UnrolledKernels(R"(%2 = exp f32[s1,s0] %1
+TEST(InterchangeLoops, GivesWayOnlyToAFusionThatSavesAStore) {
+  const std::string reduced = R"(%2 = exp f32[s1,s0] %1
                                  %3 = sum f32[s1,1] %2 {1,2}
-                                 return %2 %3)"),
-              ElementsAre(false));
+                                 %4 = max f32[s1,1] %2 {1,2}
+                                 return %3 %4)";
+  EXPECT_THAT(UnrolledKernels(reduced), ElementsAre(false));
+  EXPECT_THAT(UnrolledKernels(reduced + " %2"), ElementsAre(true, false));
   EXPECT_THAT(UnrolledKernels(R"(%2 = sum f32[s0,1] %0 {1,2}
                                  %3 = permute_dims f32[1,s0] %2 {1,0}
                                  %4 = divide f32[s1,s0] %1 %3
                                  return %4)"),
               ElementsAre(true));
+}
+
+TEST(InterchangeLoops, KeepsDonation) {
+  const Schedule schedule = Optimize(ParseGraph(R"(%0 = input f32[s0,s1] {0}
+                                                   %1 = permute_dims f32[s1,s0] %0 {1,0}
+                                                   %2 = input f32[s1,s0] {1}
+                                                   %3 = add f32[s1,s0] %1 %2
+                                                   return %3)"),
+                                     {5000, 3}, {});
+  EXPECT_TRUE(schedule.kernels[0].rows_as_columns);
+  EXPECT_THAT(schedule.memory.donors, ElementsAre(ElementsAre(1)));
 }
 
 TEST(SeparateOutputs, DropsReshapesAndCopiesRepeats) {
