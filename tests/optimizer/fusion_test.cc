@@ -119,13 +119,13 @@ TEST_F(Fusion, LabelOfAScaledAndSmoothedSoftmax) {
   EXPECT_EQ(Launches({loss}), 1);
 }
 
-// These sizes are enough for loop interchange.
+// These sizes are enough for loop interchange, which only a CPU does.
 TEST_F(Fusion, PixelsToPlanes) {
   const Tensor pixels = Random({2, 70, 61, 3});
   const Tensor planes = exp(permute_dims(pixels, {0, 3, 1, 2}));
   EXPECT_EQ(Launches({planes, planes * Random({2, 3, 70, 61})}), 1);
   const Tensor normalized = permute_dims(pixels / RowSum(exp(pixels)), {0, 3, 1, 2}) + 1;
-  EXPECT_EQ(Launches({normalized}), 1);
+  EXPECT_EQ(Launches({normalized}), context.device() == context.device("cpu") ? 1 : 2);
 }
 
 TEST_F(Fusion, MatmulThroughReshapesCastsAndTransposes) {
