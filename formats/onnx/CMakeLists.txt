@@ -1,9 +1,9 @@
 # The operators are apart from the reader, for programs that come from elsewhere.
 stitchjit_layer(onnx_operators
-  SOURCES dtypes.cc operators.cc ops/attention.cc ops/control.cc ops/elementwise.cc ops/float16.cc
-          ops/images.cc ops/indexing.cc ops/integers.cc ops/known.cc ops/layers.cc ops/operation.cc
-          ops/quantization.cc ops/random.cc ops/recurrent.cc ops/reductions.cc ops/shapes.cc
-          ops/signals.cc ops/windows.cc
+  SOURCES operators.cc ops/attention.cc ops/control.cc ops/dtypes.cc ops/elementwise.cc
+          ops/float16.cc ops/images.cc ops/indexing.cc ops/integers.cc ops/known.cc ops/layers.cc
+          ops/operation.cc ops/quantization.cc ops/random.cc ops/recurrent.cc ops/reductions.cc
+          ops/shapes.cc ops/signals.cc ops/windows.cc
   USES stitchjit_capture)
 # They mostly call other ops, so inlining would only make them large and slow to compile.
 target_compile_options(stitchjit_onnx_operators PRIVATE -Os)

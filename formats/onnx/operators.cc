@@ -7,7 +7,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "formats/onnx/dtypes.h"
+#include "formats/onnx/ops/dtypes.h"
 #include "formats/onnx/ops/float16.h"
 #include "formats/onnx/ops/operation.h"
 #include "ir/hash_tables.h"

@@ -12,9 +12,6 @@ namespace stitchjit::formats::onnx {
 
 inline constexpr std::string_view kOpPrefix = "onnx.";
 inline constexpr int32_t kNewestOpset = 29;
-// An attribute of Loop and Scan that is not ONNX's, as blocks have no types: for each output of the
-// body, a stack of no values of the type that it declares, or kAbsent.
-inline constexpr std::string_view kEmptyOutputs = "empty_outputs";
 
 // For an op without the prefix: the first opset in which it means what it does here, or 0 if there
 // is no such operator.

@@ -9,9 +9,10 @@
 #include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
 #include "capture/program/program.h"
-#include "formats/onnx/dtypes.h"
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/operators.h"
+#include "formats/onnx/ops/dtypes.h"
+#include "formats/onnx/ops/operation.h"
 #include "formats/onnx/source.h"
 #include "ir/hash_tables.h"
 

@@ -8,7 +8,7 @@
 #include "capture/host/from_host.h"
 #include "capture/record/record.h"
 #include "formats/backings.h"
-#include "formats/onnx/dtypes.h"
+#include "formats/onnx/ops/dtypes.h"
 #include "formats/onnx/outline.h"
 
 namespace stitchjit::formats::onnx {

@@ -41,9 +41,9 @@ includes() {
 }
 
 # Recording is mutually recursive: an op is recorded with its derivative, which is made of ops, and
-# may cut the trace, which is a sync. So the inside of capture/ is exempt. So is that of the ONNX
-# reader, whose control ops read nested graphs. tsort prints the members of each circle it finds.
-exempt='s,(capture|formats/onnx)/[^ ]*,\1/all,g'
+# may cut the trace, which is a sync. So the inside of capture/ is exempt. tsort prints the
+# members of each circle it finds.
+exempt='s,capture/[^ ]*,capture/all,g'
 includes | sed -E "$exempt" | tsort >/dev/null || status=1
 includes | sed -E "$exempt; s,/[^/ ]*( |$),\1,g" | tsort >/dev/null || status=1
 exit $status

@@ -9,7 +9,6 @@
 #include "formats/onnx/ops/activations.h"
 #include "formats/onnx/ops/float16.h"
 #include "formats/onnx/ops/integers.h"
-#include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "absl/strings/match.h"
 #include "formats/onnx/ops/integers.h"
-#include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

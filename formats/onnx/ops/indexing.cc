@@ -8,7 +8,7 @@
 #include "capture/ops/public/sorting.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
-#include "formats/onnx/ops/known.h"
+#include "formats/onnx/ops/operation.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

@@ -6,7 +6,6 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/record/record.h"
-#include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
 

@@ -6,9 +6,15 @@
 // kernels.
 #pragma once
 
-#include "formats/onnx/ops/operation.h"
+#include "capture/program/value.h"
 
 namespace stitchjit::formats::onnx {
+
+using capture::Known;
+using capture::Tensor;
+using capture::Value;
+using ir::DType;
+using ir::Op;
 
 // Whether a value of this shape may be known.
 bool IsSmall(ir::Integers shape);

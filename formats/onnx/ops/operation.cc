@@ -4,8 +4,7 @@
 
 #include "capture/ops/indexing.h"
 #include "capture/ops/views.h"
-#include "formats/onnx/dtypes.h"
-#include "formats/onnx/ops/known.h"
+#include "formats/onnx/ops/dtypes.h"
 
 namespace stitchjit::formats::onnx {
 

@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "capture/program/frame.h"
+#include "formats/onnx/ops/known.h"
 
 namespace stitchjit::formats::onnx {
 
-using capture::Known;
-using capture::Tensor;
-using capture::Value;
-using ir::DType;
-using ir::Op;
+// An attribute of Loop and Scan that is not ONNX's, as blocks have no types: for each output of the
+// body, a stack of no values of the type that it declares, or kAbsent.
+inline constexpr std::string_view kEmptyOutputs = "empty_outputs";
 
 // Where a call gives a named parameter: as an input, as an attribute, or not at all (both are -1).
 struct Parameter {

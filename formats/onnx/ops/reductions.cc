@@ -9,7 +9,6 @@
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/integers.h"
-#include "formats/onnx/ops/known.h"
 #include "ir/reference/elementwise.h"
 
 namespace stitchjit::formats::onnx {

@@ -7,7 +7,7 @@
 #include "capture/ops/indexing.h"
 #include "capture/ops/public/arranging.h"
 #include "capture/ops/views.h"
-#include "formats/onnx/ops/known.h"
+#include "formats/onnx/ops/operation.h"
 
 namespace stitchjit::formats::onnx {
 namespace {

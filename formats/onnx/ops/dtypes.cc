@@ -1,4 +1,4 @@
-#include "formats/onnx/dtypes.h"
+#include "formats/onnx/ops/dtypes.h"
 
 #include <iterator>
 
