@@ -180,17 +180,12 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, 
                     absl::Span<sj_tensor** const> others, OpWithResults body) noexcept {
   std::vector<sj_tensor**> places;
   sj_error* const error = CatchErrors(function, [&] {
-    places = PlacesOf(results, count);
+    CheckList(results, count, "results");
+    places.resize(count);
+    std::iota(places.begin(), places.end(), results);
     places.insert(places.end(), others.begin(), others.end());
   });
   return error ? error : RunOpInto(function, scope, places, body);
-}
-
-std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count) {
-  CheckList(results, count, "results");
-  std::vector<sj_tensor**> places(count);
-  std::iota(places.begin(), places.end(), results);
-  return places;
 }
 
 std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) const {

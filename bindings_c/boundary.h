@@ -105,6 +105,16 @@ sj_error* CatchErrors(const char* function, Body body) noexcept {
   }
 }
 
+// The same for a function that stores the body's result in `place`, or null if it fails.
+template <typename T, typename Body>
+sj_error* MakeInto(const char* function, T** place, const char* what, Body body) noexcept {
+  return CatchErrors(function, [&] {
+    if (place == nullptr) Fail(ErrorCode::kValue, "the place for ", what, " is null");
+    *place = nullptr;
+    *place = body();
+  });
+}
+
 // Translates the arguments of an op.
 class Arguments {
  public:
@@ -192,7 +202,6 @@ inline sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** re
                            int64_t count, OpWithResults body) noexcept {
   return RunOpInto(function, scope, results, count, {}, body);
 }
-std::vector<sj_tensor**> PlacesOf(sj_tensor** results, int64_t count);
 
 // Flattens an op's results into one list. `first` is a tensor or a list of tensors.
 std::vector<Tensor> Joined(const auto& first, const auto&... others) {

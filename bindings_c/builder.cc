@@ -45,10 +45,9 @@ void Clear(sj_value* results, int64_t count) {
 }  // namespace
 
 sj_error* sj_builder_create(sj_device* device, sj_builder** builder) {
-  return CatchErrors(__func__, [&] {
-    *Required(builder, "the place for the builder") = nullptr;
-    *builder =
-        new sj_builder{ProgramBuilder(*Required(Unwrap(device), "the device"), BindOperator), {}};
+  return MakeInto(__func__, builder, "the builder", [&] {
+    return new sj_builder{ProgramBuilder(*Required(Unwrap(device), "the device"), BindOperator),
+                          {}};
   });
 }
 
@@ -143,9 +142,8 @@ void sj_builder_output(sj_builder* builder, const char* name, sj_value tensor) {
 }
 
 sj_error* sj_builder_finish(const sj_builder* builder, sj_program** program) {
-  return CatchErrors(__func__, [&] {
-    *Required(program, "the place for the program") = nullptr;
+  return MakeInto(__func__, program, "the program", [&] {
     if (Required(builder, "the builder")->failure) throw EarlierError(*builder->failure);
-    *program = new sj_program(builder->builder.Finish(), builder->builder.place());
+    return new sj_program(builder->builder.Finish(), builder->builder.place());
   });
 }

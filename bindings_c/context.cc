@@ -71,8 +71,7 @@ Context& ToContext(sj_context* context) { return *Required(Unwrap(context), "the
 
 std::vector<capture::Place*> AllPlaces(sj_context* context) noexcept {
   std::vector<capture::Place*> all;
-  sj_error_release(
-      CatchErrors("sj_context_device", [&] { all = ToContext(context).places().All(); }));
+  Quietly([&] { all = ToContext(context).places().All(); });
   return all;
 }
 
@@ -97,10 +96,8 @@ sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar) {
 }
 
 sj_error* sj_context_create(const sj_context_options* options, sj_context** context) {
-  return CatchErrors(__func__, [&] {
-    *Required(context, "the place for the context") = nullptr;
-    *context = Wrap(Context::Create(ToOptions(options), MakePlanner).release());
-  });
+  return MakeInto(__func__, context, "the context",
+                  [&] { return Wrap(Context::Create(ToOptions(options), MakePlanner).release()); });
 }
 
 sj_context* sj_context_retain(sj_context* context) {
@@ -114,9 +111,8 @@ sj_device* sj_context_default_device(sj_context* context) {
 }
 
 sj_error* sj_context_find_device(sj_context* context, const char* name, sj_device** device) {
-  return CatchErrors(__func__, [&] {
-    *Required(device, "the place for the device") = nullptr;
-    *device = Wrap(&ToContext(context).places().Find(Required(name, "the name")));
+  return MakeInto(__func__, device, "the device", [&] {
+    return Wrap(&ToContext(context).places().Find(Required(name, "the name")));
   });
 }
 
@@ -128,10 +124,8 @@ sj_device* sj_context_device(sj_context* context, int64_t number) {
 }
 
 sj_error* sj_context_describe_devices(sj_context* context, sj_string** text) {
-  return CatchErrors(__func__, [&] {
-    *Required(text, "the place for the text") = nullptr;
-    *text = new sj_string{ToContext(context).places().Describe()};
-  });
+  return MakeInto(__func__, text, "the text",
+                  [&] { return new sj_string{ToContext(context).places().Describe()}; });
 }
 
 const char* sj_device_name(const sj_device* device) {

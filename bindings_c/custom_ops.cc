@@ -85,10 +85,10 @@ sj_custom_op::sj_custom_op(const sj_op_definition* given) {
 }
 
 sj_error* sj_custom_op_create(const sj_op_definition* definition, sj_custom_op** op) {
-  return CatchErrors(__func__, [&] {
-    *Required(op, "the place for the op") = nullptr;
-    *op = new sj_custom_op(definition);
-    (*op)->lease.Arm(definition->deleter, definition->user);
+  return MakeInto(__func__, op, "the op", [&] {
+    auto* const made = new sj_custom_op(definition);
+    made->lease.Arm(definition->deleter, definition->user);
+    return made;
   });
 }
 
@@ -101,8 +101,7 @@ const sj_op_definition* sj_custom_op_definition(const sj_custom_op* op) {
 }
 
 sj_error* sj_plugin_open(const char* path, sj_plugin** plugin) {
-  return CatchErrors(__func__, [&] {
-    *Required(plugin, "the place for the plug-in") = nullptr;
+  return MakeInto(__func__, plugin, "the plug-in", [&] {
     sj_plugin_entry* const entry = Load(Required(path, "the path"));
     auto opened = std::make_unique<sj_plugin>();
     while (const sj_op_definition* const definition = entry(std::ssize(opened->ops))) {
@@ -110,7 +109,7 @@ sj_error* sj_plugin_open(const char* path, sj_plugin** plugin) {
         Fail(ErrorCode::kValue, "\"", path, "\" has more than ", kMaxPluginOps, " ops");
       opened->ops.push_back(OpRef::Adopt(new sj_custom_op(definition)));
     }
-    *plugin = opened.release();
+    return opened.release();
   });
 }
 

@@ -41,9 +41,8 @@ sj_tensor* RunCollective(const char* function, sj_scope* scope, sj_group* group,
 }  // namespace
 
 sj_error* sj_group_create(sj_context* context, sj_group** group) {
-  return CatchErrors(__func__, [&] {
-    *Required(group, "the place for the group") = nullptr;
-    *group = Wrap(Group::Join(*Required(Unwrap(context), "the context")).release());
+  return MakeInto(__func__, group, "the group", [&] {
+    return Wrap(Group::Join(*Required(Unwrap(context), "the context")).release());
   });
 }
 

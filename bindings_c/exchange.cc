@@ -34,10 +34,9 @@ auto AsFlagged(void* managed, int32_t flags, auto use) {
 
 bool InRange(const auto& list, int64_t number) { return number >= 0 && number < std::ssize(list); }
 
-void Export(const sj_tensor* tensor, int32_t flags, std::optional<void*> stream, void** managed) {
-  *Required(managed, "the place for the result") = nullptr;
+void* Export(const sj_tensor* tensor, int32_t flags, std::optional<void*> stream) {
   const Tensor x = Required(Unwrap(tensor), "the tensor")->Read(false);
-  *managed = AsFlagged(nullptr, flags, [&]<typename Managed>(Managed*) -> void* {
+  return AsFlagged(nullptr, flags, [&]<typename Managed>(Managed*) -> void* {
     return dlpack::Export<Managed>(
         x, {Copies(flags, SJ_DLPACK_HOST, SJ_DLPACK_NEVER_COPY), (flags & SJ_DLPACK_HOST) != 0,
             stream, (flags & SJ_DLPACK_NEVER_COPY) != 0});
@@ -70,12 +69,13 @@ sj_tensor* Import(const char* function, sj_scope* s, sj_device* device, void* ma
 }  // namespace
 
 sj_error* sj_tensor_to_dlpack(const sj_tensor* tensor, int32_t flags, void** managed) {
-  return CatchErrors(__func__, [&] { Export(tensor, flags, std::nullopt, managed); });
+  return MakeInto(__func__, managed, "the result",
+                  [&] { return Export(tensor, flags, std::nullopt); });
 }
 
 sj_error* sj_tensor_to_dlpack_on_stream(const sj_tensor* tensor, int32_t flags, void* stream,
                                         void** managed) {
-  return CatchErrors(__func__, [&] { Export(tensor, flags, stream, managed); });
+  return MakeInto(__func__, managed, "the result", [&] { return Export(tensor, flags, stream); });
 }
 
 sj_error* sj_device_to_dlpack(const sj_device* device, int32_t* device_type, int32_t* device_id) {
@@ -87,12 +87,11 @@ sj_error* sj_device_to_dlpack(const sj_device* device, int32_t* device_type, int
 }
 
 sj_error* sj_device_stream(sj_device* device, void** stream) {
-  return CatchErrors(__func__, [&] {
-    *Required(stream, "the place for the stream") = nullptr;
+  return MakeInto(__func__, stream, "the stream", [&] {
     const devices::Device& found = *Required(Unwrap(device), "the device")->device;
     if (!found.driver() || !found.driver()->shares_memory())
       Fail(ErrorCode::kValue, found.name(), " is no CUDA or HIP device");
-    *stream = found.driver()->WorkStream();
+    return found.driver()->WorkStream();
   });
 }
 
@@ -135,10 +134,8 @@ sj_error* sj_safetensors_save(const char* path, const char* const* names, sj_ten
 }
 
 sj_error* sj_safetensors_open(const char* path, sj_safetensors** file) {
-  return CatchErrors(__func__, [&] {
-    *Required(file, "the place for the file") = nullptr;
-    *file = new sj_safetensors(Required(path, "the path"));
-  });
+  return MakeInto(__func__, file, "the file",
+                  [&] { return new sj_safetensors(Required(path, "the path")); });
 }
 
 void sj_safetensors_close(sj_safetensors* file) { delete file; }

@@ -53,13 +53,12 @@ sj_error* sj_program_export(const sj_program* program, const char* path,
 
 sj_error* sj_program_load(sj_device* device, const char* path, const sj_load_options* options,
                           sj_program** program) {
-  return CatchErrors(__func__, [&] {
-    *Required(program, "the place for the program") = nullptr;
+  return MakeInto(__func__, program, "the program", [&] {
     capture::Place& place = *Required(Unwrap(device), "the device");
     capture::Code code;
     auto file = std::make_shared<formats::Export>(Required(path, "the path"), place,
                                                   ToOptions(options), code);
-    *program = new sj_program(std::move(code), place, std::move(file));
+    return new sj_program(std::move(code), place, std::move(file));
   });
 }
 
@@ -69,14 +68,13 @@ const char* sj_program_target(const sj_program* program) {
 }
 
 sj_error* sj_program_describe(const sj_program* program, sj_string** text) {
-  return CatchErrors(__func__, [&] {
-    *Required(text, "the place for the text") = nullptr;
+  return MakeInto(__func__, text, "the text", [&] {
     const capture::Code& code = Required(program, "the program")->program.code();
     std::string lines;
     for (const capture::Port& port : code.inputs)
       absl::StrAppend(&lines, "input   ", port.name, ": ", Describe(port), "\n");
     for (const capture::Port& port : code.outputs)
       absl::StrAppend(&lines, "output  ", port.name, ": ", Describe(port), "\n");
-    *text = new sj_string{program->file ? lines + program->file->Describe() : lines};
+    return new sj_string{program->file ? lines + program->file->Describe() : lines};
   });
 }

@@ -30,10 +30,11 @@ capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {
   return nodes;
 }
 
-void Explain(sj_tensor* const* tensors, int64_t count, devices::Notation notation,
-             sj_string** text) {
-  *Required(text, "the place for the text") = nullptr;
-  *text = new sj_string{capture::Explain(NodesOf(tensors, count), notation)};
+sj_error* Explain(const char* function, sj_tensor* const* tensors, int64_t count,
+                  devices::Notation notation, sj_string** text) {
+  return MakeInto(function, text, "the text", [&] {
+    return new sj_string{capture::Explain(NodesOf(tensors, count), notation)};
+  });
 }
 
 template <typename Answer>
@@ -105,7 +106,7 @@ sj_tensor* sj_tensor_retain(sj_tensor* tensor) {
 
 // If Hold runs out of memory, the tensor stays a temporary. That changes no value, so is no error.
 sj_tensor* sj_tensor_keep(sj_tensor* tensor) {
-  if (tensor) sj_error_release(CatchErrors(__func__, [&] { Unwrap(tensor)->Hold(); }));
+  if (tensor) Quietly([&] { Unwrap(tensor)->Hold(); });
   return sj_tensor_retain(tensor);
 }
 
@@ -177,7 +178,7 @@ sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
 
 bool sj_tensor_is_ready(const sj_tensor* tensor) {
   bool ready = true;  // A tensor that carries an error can be read without waiting.
-  sj_error_release(CatchErrors(__func__, [&] { ready = IsReady(NodeOf(tensor)); }));
+  Quietly([&] { ready = IsReady(NodeOf(tensor)); });
   return ready;
 }
 
@@ -215,10 +216,9 @@ sj_error* sj_tensor_when_ready(const sj_tensor* tensor, void (*callback)(void*, 
 }
 
 sj_error* sj_explain(sj_tensor* const* tensors, int64_t count, sj_string** text) {
-  return CatchErrors(__func__, [&] { Explain(tensors, count, devices::Notation::kText, text); });
+  return Explain(__func__, tensors, count, devices::Notation::kText, text);
 }
 
 sj_error* sj_explain_dot(sj_tensor* const* tensors, int64_t count, sj_string** text) {
-  return CatchErrors(__func__,
-                     [&] { Explain(tensors, count, devices::Notation::kGraphviz, text); });
+  return Explain(__func__, tensors, count, devices::Notation::kGraphviz, text);
 }

@@ -51,10 +51,7 @@ sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* paramete
 }
 
 sj_error* sj_generator_create(uint64_t seed, sj_generator** generator) {
-  return CatchErrors(__func__, [&] {
-    *Required(generator, "the place for the generator") = nullptr;
-    *generator = Wrap(new Generator(seed));
-  });
+  return MakeInto(__func__, generator, "the generator", [&] { return Wrap(new Generator(seed)); });
 }
 
 sj_generator* sj_generator_retain(sj_generator* generator) {

@@ -120,11 +120,10 @@ int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t cap
 
 sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, const int64_t* axes,
                                   int64_t count, sj_tensor** copy) {
-  return CatchErrors(__func__, [&] {
-    *Required(copy, "the place for the copy") = nullptr;
+  return MakeInto(__func__, copy, "the copy", [&] {
     const Arguments in(scope);
-    *copy = Wrap(in.scope().Own(Alias::NewPermuted(Unborrowed(in(x)), PerAxis(axes, count, "axes"),
-                                                   in.scope().holds_results())));
+    return Wrap(in.scope().Own(Alias::NewPermuted(Unborrowed(in(x)), PerAxis(axes, count, "axes"),
+                                                  in.scope().holds_results())));
   });
 }
 

@@ -256,21 +256,6 @@ sj_tensor** Call::Places(size_t count) {
   return places;
 }
 
-template <>
-sj_generator** Call::Next() {
-  return std::get<sj_generator**>(places_.emplace_back(Allocate<sj_generator*>(1)));
-}
-
-template <>
-sj_program** Call::Next() {
-  return std::get<sj_program**>(places_.emplace_back(Allocate<sj_program*>(1)));
-}
-
-template <>
-sj_string** Call::Next() {
-  return std::get<sj_string**>(places_.emplace_back(Allocate<sj_string*>(1)));
-}
-
 void Call::Finish(sj_tensor* tensor) {
   Object result(tensor);
   if (sj_tensor_dtype(tensor) == SJ_NO_DTYPE) Check(sj_tensor_error(tensor));

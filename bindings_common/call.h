@@ -131,13 +131,16 @@ template <> const char* const* Call::Next();
 template <> sj_tensor* const* Call::Next();
 template <> const sj_subscript* Call::Next();
 template <> const sj_size_range* Call::Next();
-template <> sj_generator** Call::Next();
-template <> sj_program** Call::Next();
-template <> sj_string** Call::Next();
 template <> inline sj_tensor** Call::Next() { return Places(1); }
 template <> inline const sj_tensor* Call::Next() { return Next<sj_tensor*>(); }
 template <> inline const sj_generator* Call::Next() { return Next<sj_generator*>(); }
 // clang-format on
+
+// Any other parameter is the place for a result, such as an sj_program**.
+template <typename T>
+T Call::Next() {
+  return std::get<T>(places_.emplace_back(Allocate<std::remove_pointer_t<T>>(1)));
+}
 
 // Out of line, so that all functions of one signature share it.
 template <typename Result, typename... Parameters>

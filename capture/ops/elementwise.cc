@@ -31,12 +31,10 @@ bool Fits(const Tensor& x, DType dtype) {
 DType OperandType(Op op, DType common, const Tensor& a, const Tensor* b) {
   const Domain domain = Info(op).domain;
   if (Accepts(domain, common) || TakesComplex(op, common)) return common;
-  if (IsComplex(common)) {
-    Fail(ErrorCode::kType, "needs real numbers, but got ", a.Describe(),
-         b ? " and " + b->Describe() : "");
-  }
-  if (domain == Domain::kFloat) return op == Op::kDivide ? DType::kF64 : FloatFor(common);
-  const char* const needed = domain == Domain::kNumber    ? "numbers"
+  if (domain == Domain::kFloat && !IsComplex(common))
+    return op == Op::kDivide ? DType::kF64 : FloatFor(common);
+  const char* const needed = IsComplex(common)            ? "real numbers"
+                             : domain == Domain::kNumber  ? "numbers"
                              : domain == Domain::kInteger ? "integers"
                                                           : "integers or bools";
   Fail(ErrorCode::kType, "needs ", needed, ", but got ", a.Describe(),

@@ -95,10 +95,6 @@ ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& repla
   return shape;
 }
 
-void RequireSome(absl::Span<const Tensor> parts) {
-  if (parts.empty()) Fail(ErrorCode::kValue, "needs at least one tensor");
-}
-
 Tensor RecordGather(const Tensor& x, const Tensor& indices, int64_t axis, IndexMode mode) {
   const ir::Shape shape = PickedShape(x, indices, axis, true);
   return Record({Op::kGather, x.dtype(), shape, Encode(ir::Gather{{axis, mode}}), OpLabel::slots()},
@@ -133,7 +129,7 @@ Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor
 }
 
 Tensor Concat(absl::Span<const Tensor> parts, int64_t axis) {
-  RequireSome(parts);
+  if (parts.empty()) Fail(ErrorCode::kValue, "needs at least one tensor");
   axis = ResolveAxis(parts[0], axis);
   ir::Shape shape = WithSize(parts[0].shape(), axis, 0);
   DType dtype = parts[0].dtype();

@@ -98,9 +98,7 @@ class OpenSizes {
   std::map<std::string, int64_t> known_;
 };
 
-bool IsFloat(sj_dtype dtype) {
-  return dtype == SJ_FLOAT16 || dtype == SJ_BFLOAT16 || dtype == SJ_FLOAT32 || dtype == SJ_FLOAT64;
-}
+bool IsFloat(sj_dtype dtype) { return dtype >= SJ_FLOAT16 && dtype <= SJ_FLOAT64; }
 
 }  // namespace
 

@@ -25,41 +25,34 @@ nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
 // The op alone, on anything that converts to arrays.
 template <UnaryOp* kOp>
 PyObject* Unary(PyObject*, PyObject* x) {
-  return Catching<PyObject*>(nullptr, [&] { return ApplyUnary(kOp, x).release().ptr(); });
+  return CatchingObject([&] { return ApplyUnary(kOp, x); });
 }
 
 template <BinaryOp* kOp>
 PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
-  return Catching<PyObject*>(nullptr, [&] {
+  return CatchingObject([&] {
     if (count != 2) Raise(PyExc_TypeError, "needs 2 operands, but got " + std::to_string(count));
-    return ApplyBinary(kOp, operands[0], operands[1], Foreign::kConvert).release().ptr();
+    return ApplyBinary(kOp, operands[0], operands[1], Foreign::kConvert);
   });
 }
 
+// Compares ops as template arguments, which works where comparing addresses is not constant.
+template <auto kOp, auto... kOthers>
+constexpr bool kIsAmong = (std::same_as<std::integral_constant<decltype(kOp), kOp>,
+                                        std::integral_constant<decltype(kOp), kOthers>> ||
+                           ...);
+
 // The lowest dtype for which the op gives the same result as NumPy's function.
 template <UnaryOp* kOp>
-constexpr sj_dtype kFirstPlainDtype = SJ_BOOL;
-template <>
-constexpr sj_dtype kFirstPlainDtype<sj_conj> = SJ_INT8;
-template <>
-constexpr sj_dtype kFirstPlainDtype<sj_square> = SJ_INT8;
-template <>
-constexpr sj_dtype kFirstPlainDtype<sj_reciprocal> = SJ_FLOAT16;
+constexpr sj_dtype kFirstPlainDtype = kIsAmong<kOp, sj_conj, sj_square> ? SJ_INT8
+                                      : kIsAmong<kOp, sj_reciprocal>    ? SJ_FLOAT16
+                                                                        : SJ_BOOL;
 
 // NumPy has these ops only for floats, and casts integer operands to the narrowest float that holds
 // both.
 template <BinaryOp* kOp>
-constexpr bool kIsForFloats = false;
-template <>
-constexpr bool kIsForFloats<sj_atan2> = true;
-template <>
-constexpr bool kIsForFloats<sj_copysign> = true;
-template <>
-constexpr bool kIsForFloats<sj_hypot> = true;
-template <>
-constexpr bool kIsForFloats<sj_logaddexp> = true;
-template <>
-constexpr bool kIsForFloats<sj_nextafter> = true;
+constexpr bool kIsForFloats =
+    kIsAmong<kOp, sj_atan2, sj_copysign, sj_hypot, sj_logaddexp, sj_nextafter>;
 
 bool IsFloat(PyObject* value) {
   return IsArray(value) ? sj_tensor_dtype(Fields(value).handle) >= SJ_FLOAT16
@@ -200,10 +193,8 @@ void DefineElementwise(nb::module_& core) {
       NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
   core.attr("Ufunc") = type;
   for (Function& function : functions) {
-    const nb::object plain = nb::steal(PyCFunction_New(&function.definition, nullptr));
-    if (!plain) throw nb::python_error();
     function.ufunc = NewCallable(type, function.call);
-    function.ufunc.attr("_plain") = plain;
+    function.ufunc.attr("_plain") = Adopt(PyCFunction_New(&function.definition, nullptr));
     function.ufunc.attr("nin") = function.definition.ml_flags == METH_O ? 1 : 2;
     module.attr(function.definition.ml_name) = function.ufunc;
   }

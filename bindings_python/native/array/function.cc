@@ -40,10 +40,7 @@ std::span<PyObject* const> Items(PyObject* sequence) {
 }
 
 bool AnyMayOverride(std::span<PyObject* const> values) {
-  for (PyObject* const value : values) {
-    if (!IsArray(value) && MayOverride(value)) return true;
-  }
-  return false;
+  return std::ranges::any_of(values, [](PyObject* x) { return !IsArray(x) && MayOverride(x); });
 }
 
 bool Takes(const Parameter& parameter, PyObject* value) {
@@ -134,9 +131,7 @@ nb::object NewCallableType(const char* name, int size, descrgetfunc bind, unsign
                          {}};
   flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION;
   PyType_Spec spec = {name, size, 0, flags, slots};
-  const nb::object type = nb::steal(PyType_FromSpec(&spec));
-  if (!type) throw nb::python_error();
-  return type;
+  return Adopt(PyType_FromSpec(&spec));
 }
 
 nb::handle NewCallable(nb::handle type, vectorcallfunc call) {

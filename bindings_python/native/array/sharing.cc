@@ -113,10 +113,7 @@ void DefineSharing(nb::module_& module) {
   const nb::class_<Exporter> type(module, "Exporter", nb::type_slots(slots));
   module.def("share", [](nb::object x) {
     if (!IsArray(x)) Raise(PyExc_TypeError, "share: needs an array");
-    const nb::object memory =
-        nb::steal(PyMemoryView_FromObject(nb::cast(Exporter{std::move(x)}).ptr()));
-    if (!memory) throw nb::python_error();
-    return memory;
+    return Adopt(PyMemoryView_FromObject(nb::cast(Exporter{std::move(x)}).ptr()));
   });
   module.def("is_borrowed",
              [](nb::handle x) { return IsArray(x) && sj_tensor_is_borrowed(HandleOf(x)); });

@@ -101,19 +101,17 @@ void CheckAssignment(PyObject* self, PyObject* values) {
 }  // namespace
 
 PyObject* GetItem(PyObject* self, PyObject* key) {
-  return Catching<PyObject*>(nullptr, [&] {
-    if (Tracer())
-      return Tracer().attr("get_item")(nb::handle(self), nb::handle(key)).release().ptr();
+  return CatchingObject([&] {
+    if (Tracer()) return Tracer().attr("get_item")(nb::handle(self), nb::handle(key));
     Key subscripts(key);
-    if (subscripts.IsElementOf(HandleOf(self)))
-      return ElementOf(HandleOf(self), subscripts).release().ptr();
+    if (subscripts.IsElementOf(HandleOf(self))) return ElementOf(HandleOf(self), subscripts);
     subscripts.ReadScalars();
     const Viewed x(self);
     nb::object part =
         NewArray(sj_index(LabelledScope(), x.get(), subscripts.data(), subscripts.count()));
     Fields(part).is_container = !subscripts.HasTensors();
     if (Fields(self).is_permuted) part = AsViewOf(std::move(part), self, true);
-    return part.release().ptr();
+    return part;
   });
 }
 

@@ -32,8 +32,7 @@ int KindOf(sj_dtype dtype) {
 
 template <BinaryOp* kOp>
 PyObject* Operator(PyObject* a, PyObject* b) {
-  return Catching<PyObject*>(
-      nullptr, [&] { return ApplyBinary(kOp, a, b, Foreign::kDecline).release().ptr(); });
+  return CatchingObject([&] { return ApplyBinary(kOp, a, b, Foreign::kDecline); });
 }
 
 // `[0] * n` repeats the list if n is a scalar. Python does that when this operator declines.
@@ -93,15 +92,14 @@ PyObject* WithoutModulus(PyObject* base, PyObject* exponent, PyObject* modulus) 
 
 template <UnaryOp* kOp>
 PyObject* UnaryOperator(PyObject* self) {
-  return Catching<PyObject*>(nullptr, [&] { return ApplyUnary(kOp, self).release().ptr(); });
+  return CatchingObject([&] { return ApplyUnary(kOp, self); });
 }
 
 PyObject* Compare(PyObject* self, PyObject* other, int which) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
   constexpr BinaryOp* kComparisons[] = {sj_less,      sj_less_equal, sj_equal,
                                         sj_not_equal, sj_greater,    sj_greater_equal};
-  return Catching<PyObject*>(
-      nullptr, [&] { return ApplyComparison(kComparisons[which], self, other).release().ptr(); });
+  return CatchingObject([&] { return ApplyComparison(kComparisons[which], self, other); });
 }
 
 void Deallocate(PyObject* self) {
@@ -114,8 +112,7 @@ void Deallocate(PyObject* self) {
 template <auto kQuery>
 PyGetSetDef Property(const char* name, const char* doc) {
   const auto get = [](PyObject* self, void*) {
-    return Catching<PyObject*>(
-        nullptr, [&] { return nb::cast(kQuery(Fields(self).handle)).release().ptr(); });
+    return CatchingObject([&] { return nb::cast(kQuery(Fields(self).handle)); });
   };
   return {name, get, nullptr, doc, nullptr};
 }
@@ -124,11 +121,9 @@ PyGetSetDef Property(const char* name, const char* doc) {
 template <auto kQuery>
 PyGetSetDef SizeProperty(const char* name, const char* doc) {
   const auto get = [](PyObject* self, void* method) {
-    return Catching<PyObject*>(nullptr, [&] {
-      return (Tracer() ? Tracer().attr(static_cast<const char*>(method))(nb::handle(self))
-                       : nb::cast(kQuery(HandleOf(self))))
-          .release()
-          .ptr();
+    return CatchingObject([&] {
+      return Tracer() ? Tracer().attr(static_cast<const char*>(method))(nb::handle(self))
+                      : nb::cast(kQuery(HandleOf(self)));
     });
   };
   return {name, get, nullptr, doc, const_cast<char*>(name)};
@@ -191,8 +186,7 @@ void DefineArray(nb::module_& module) {
   PyType_Spec spec = {"stitchjit.Array", sizeof(ArrayObject), 0,
                       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                       slots};
-  const nb::object type = nb::steal(PyType_FromSpec(&spec));
-  if (!type) throw nb::python_error();
+  const nb::object type = Adopt(PyType_FromSpec(&spec));
   module.attr("ArrayBase") = type;
   module.def("is_scalar_value", [](nb::handle x) { return IsArray(x) && IsScalarValue(x); });
   module.def("as_container", [](nb::object x) {

@@ -225,13 +225,9 @@ class Results {
   std::vector<sj_tensor*> handles_;
 };
 
-template <typename... Parameters>
-constexpr bool HasSeveralResults(sj_error* (*)(Parameters...)) {
-  return true;
-}
-template <typename... Parameters>
-constexpr bool HasSeveralResults(sj_tensor* (*)(Parameters...)) {
-  return false;
+template <typename Returned, typename... Parameters>
+constexpr bool HasSeveralResults(Returned (*)(Parameters...)) {
+  return std::same_as<Returned, sj_error*>;
 }
 
 // Defines a Python function that takes one value of each kind. It returns an array, or a list of
@@ -241,19 +237,17 @@ void DefineOp(nb::module_& module, const char* name) {
   static constexpr char kLetters[] = {Kinds::kLetter..., 0};
   static const char* const op = name;
   const auto call = [](PyObject*, PyObject* const* values, Py_ssize_t count) {
-    return Catching<PyObject*>(nullptr, [&] {
+    return CatchingObject([&]() -> nb::object {
       if (count != sizeof...(Kinds)) Raise(PyExc_TypeError, "wrong number of arguments");
-      if (Tracer()) return TraceOp(op, kLetters, values).release().ptr();
+      if (Tracer()) return TraceOp(op, kLetters, values);
       if constexpr (HasSeveralResults(kOp)) {
         Results results;
-        return results.Take(Applier<kOp, Kinds...>::Apply(values, std::ref(results)))
-            .release()
-            .ptr();
+        return results.Take(Applier<kOp, Kinds...>::Apply(values, std::ref(results)));
       } else {
         nb::object result = NewArray(Applier<kOp, Kinds...>::Apply(values));
         if constexpr (kLayout != Result::kRowMajor)
           result = LayOut(std::move(result), kLayout, {values, sizeof...(Kinds)});
-        return result.release().ptr();
+        return result;
       }
     });
   };

@@ -58,11 +58,6 @@ std::vector<int64_t> CommonOrder(int64_t rank, std::span<const Steps> operands) 
   return order;
 }
 
-std::vector<int64_t> OrderOf(nb::handle array) {
-  const Steps steps = StepsOf(HandleOf(array));
-  return CommonOrder(std::ssize(steps), {&steps, 1});
-}
-
 nb::object InCommonOrder(nb::object result, std::span<const Steps> operands) {
   const sj_tensor* const value = HandleOf(result);
   const std::vector<int64_t> order = CommonOrder(sj_tensor_shape(value, nullptr, 0), operands);
@@ -112,7 +107,8 @@ nb::object AsViewOf(nb::object result, nb::handle source, bool may_permute) {
 void DefineLayouts(nb::module_& module) {
   module.def("axis_order", [](nb::handle x) -> nb::object {
     if (!IsPermuted(x)) return nb::none();
-    const std::vector<int64_t> order = OrderOf(x);
+    const Steps steps = StepsOf(HandleOf(x));
+    const std::vector<int64_t> order = CommonOrder(std::ssize(steps), {&steps, 1});
     return std::ranges::is_sorted(order) ? nb::none() : nb::cast(order);
   });
   module.def("strides", [](nb::handle x) {

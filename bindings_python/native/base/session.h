@@ -80,6 +80,17 @@ Result Catching(Result on_error, Body body) {
   return on_error;
 }
 
+// The same for a body that returns an nb::object, whose reference goes to CPython.
+PyObject* CatchingObject(auto body) {
+  return Catching<PyObject*>(nullptr, [&] { return body().release().ptr(); });
+}
+
+// Takes over the new reference that a function of CPython returned. Throws if the function failed.
+inline nb::object Adopt(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 void DefineSession(nb::module_& module);
 
 }  // namespace stitchjit::python

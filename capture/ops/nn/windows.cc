@@ -1,7 +1,6 @@
 #include "capture/ops/nn/windows.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "capture/ops/creation.h"
@@ -146,9 +145,7 @@ Tensor SumOfWindows(const Tensor& windows, ir::Integers spatial, const Sliding& 
     Fail(ErrorCode::kValue, windows.Describe(), " has no windows on ", count, " spatial axes");
   CheckShape(spatial);
   const Sliding sliding = given.Completed(ir::Integers(windows.shape()).subspan(1 + count, count));
-  ir::Shape in_order(windows.rank());
-  std::iota(in_order.begin(), in_order.end(), 0);
-  Tensor result = MoveAxes(Cast(windows, ComputeType(windows.dtype())), in_order, Parted(count));
+  Tensor result = Unpermute(Cast(windows, ComputeType(windows.dtype())), Parted(count));
   for (int64_t axis = count; axis-- > 0;) {
     sliding.Reach(axis, windows.shape()[1 + count + axis]);
     result = FoldFrom(result, 1 + 2 * axis, sliding.before[axis], spatial[axis],

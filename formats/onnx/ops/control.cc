@@ -77,10 +77,8 @@ Value RunLoop(const Operation& op) {
   Values carried = op.Values(2);
   carried.insert(carried.begin(), op.Has("cond") ? op.value(1) : Scalar(DType::kBool, 1));
   Iteration loop(op, std::move(carried));
-  for (int64_t turn = 0; turn < most; ++turn) {
-    if (loop.carried()[0].Integer() == 0) break;
+  for (int64_t turn = 0; turn < most && loop.carried()[0].Integer() != 0; ++turn)
     loop.Step({Value(Known{DType::kI64, {}, {static_cast<uint64_t>(turn)}, true})}, {});
-  }
   Values results = loop.Finish({});
   results.erase(results.begin());
   return op.SetAll(std::move(results));
