@@ -58,34 +58,30 @@ _TENSOR = Kind(
 Tensor = Annotated[object, _TENSOR]
 
 # A tensor or a number.
-Operand = Annotated[
-    object,
-    replace(
-        _TENSOR,
-        cpp="Operand",
-        from_cpp="{name}.take(context)",
-        java=["Tensor", "long", "double"],
-        node="Operand",
-        if_optional={**_TENSOR.if_optional, "cpp": "Operand"},
-    ),
-]
+_OPERAND = replace(
+    _TENSOR,
+    cpp="Operand",
+    from_cpp="{name}.take(context)",
+    java=["Tensor", "long", "double"],
+    node="Operand",
+    if_optional={**_TENSOR.if_optional, "cpp": "Operand"},
+)
+Operand = Annotated[object, _OPERAND]
 
-Tensors = Annotated[
-    Sequence[object],
-    Kind(
-        c="sj_tensor* const*",
-        count="count",
-        capture="absl::Span<const Tensor>",
-        from_c="in.List({name}, {count})",
-        cpp="const std::vector<Tensor>&",
-        from_cpp="detail::handles({name}).data()",
-        native="Operands",
-        python="Iterable[ArrayLike]",
-        java=["List<Tensor>"],
-        node="readonly Tensor[]",
-        draw="Tensors{{x, a.Like(a.shape)}}",
-    ),
-]
+_TENSORS = Kind(
+    c="sj_tensor* const*",
+    count="count",
+    capture="absl::Span<const Tensor>",
+    from_c="in.List({name}, {count})",
+    cpp="const std::vector<Tensor>&",
+    from_cpp="detail::handles({name}).data()",
+    native="Operands",
+    python="Iterable[ArrayLike]",
+    java=["List<Tensor>"],
+    node="readonly Tensor[]",
+    draw="Tensors{{x, a.Like(a.shape)}}",
+)
+Tensors = Annotated[Sequence[object], _TENSORS]
 
 
 def _plain(c: str, native: str, python: str, java: str, node: str, draw: str) -> Kind:
@@ -101,23 +97,21 @@ Real = Annotated[float, _plain("double", "Real", "float", "double", "number", "a
 Flag = Annotated[bool, _plain("bool", "Flag", "bool", "boolean", "boolean", "a.Flag()")]
 
 # None is the one axis of the flattened tensor.
-Axis = Annotated[
-    int,
-    replace(
-        _INTEGER,
-        draw="a.Axis()",
-        c_none="SJ_FLATTENED",
-        cpp_none="SJ_FLATTENED",
-        java_none="Long.MIN_VALUE",
-        node_none="-Infinity",
-        if_optional={
-            "capture": "std::optional<int64_t>",
-            "from_c": "ToOptionalAxis({name})",
-            "native": "AxisOrNone",
-            "draw": "a.AxisOrAll()",
-        },
-    ),
-]
+_AXIS = replace(
+    _INTEGER,
+    draw="a.Axis()",
+    c_none="SJ_FLATTENED",
+    cpp_none="SJ_FLATTENED",
+    java_none="Long.MIN_VALUE",
+    node_none="-Infinity",
+    if_optional={
+        "capture": "std::optional<int64_t>",
+        "from_c": "ToOptionalAxis({name})",
+        "native": "AxisOrNone",
+        "draw": "a.AxisOrAll()",
+    },
+)
+Axis = Annotated[int, _AXIS]
 
 # At most one integer for each axis. The definition gets an empty list for None.
 _INTEGERS = Kind(
@@ -142,99 +136,87 @@ Integers = Annotated[Sequence[int], _INTEGERS]
 Shape = Annotated[Sequence[int], replace(_INTEGERS, count="rank", draw="a.Sizes()")]
 
 # Stands for four optional lists that say how a window moves. C++ has them in a struct.
-_SLIDING = ("strides", "dilations", "before", "after")
-Sliding = Annotated[
-    Sequence[int],
-    replace(_INTEGERS, struct="Sliding", fields=_SLIDING, draw="a.Each(a.spatial_count(), 1, 2)"),
-]
+_SLIDING = replace(
+    _INTEGERS,
+    struct="Sliding",
+    fields=("strides", "dilations", "before", "after"),
+    draw="a.Each(a.spatial_count(), 1, 2)",
+)
+Sliding = Annotated[Sequence[int], _SLIDING]
 
 # None is every axis.
-Axes = Annotated[
-    Sequence[int],
-    replace(
-        _INTEGERS,
-        capture="Axes",
-        from_c="ToAxes({name}, {count})",
-        cpp="Axes",
-        native="Axes",
-        java=["long[]", "long"],
-        draw="a.Axes()",
-        c_none="SJ_ALL_AXES as the count",
-        cpp_none="Axes::all()",
-        if_optional={},
-    ),
-]
+_AXES = replace(
+    _INTEGERS,
+    capture="Axes",
+    from_c="ToAxes({name}, {count})",
+    cpp="Axes",
+    native="Axes",
+    java=["long[]", "long"],
+    draw="a.Axes()",
+    c_none="SJ_ALL_AXES as the count",
+    cpp_none="Axes::all()",
+    if_optional={},
+)
+Axes = Annotated[Sequence[int], _AXES]
 
-Text = Annotated[
-    str,
-    replace(
-        _plain("const char*", "Text", "str", "String", "string", '""'),
-        capture="const std::string&",
-        from_c='Required({name}, "the {name}")',
-        cpp="const std::string&",
-        from_cpp="{name}.c_str()",
-    ),
-]
+_TEXT = replace(
+    _plain("const char*", "Text", "str", "String", "string", '""'),
+    capture="const std::string&",
+    from_c='Required({name}, "the {name}")',
+    cpp="const std::string&",
+    from_cpp="{name}.c_str()",
+)
+Text = Annotated[str, _TEXT]
 
 # None is the scope's default device.
-Device = Annotated[
-    str,
-    replace(
-        _plain("sj_device*", "Device", "DeviceLike", "Device", "string", "a.Device()"),
-        capture="Place&",
-        from_c="in({name})",
-        from_python="to_device({name})",
-        c_none="null, which is the default one",
-        cpp_none="nullptr",
-    ),
-]
+_DEVICE = replace(
+    _plain("sj_device*", "Device", "DeviceLike", "Device", "string", "a.Device()"),
+    capture="Place&",
+    from_c="in({name})",
+    from_python="to_device({name})",
+    c_none="null, which is the default one",
+    cpp_none="nullptr",
+)
+Device = Annotated[str, _DEVICE]
 
-Generator = Annotated[
-    object,
-    replace(
-        _plain(
-            "sj_generator*", "Generator", "Generator", "Generator", "Generator", "a.r.generator"
-        ),
-        capture="Generator&",
-        from_c='*Required(Unwrap({name}), "the generator")',
-        cpp="const Generator&",
-        from_python="{name}._native",
-    ),
-]
+_GENERATOR = replace(
+    _plain("sj_generator*", "Generator", "Generator", "Generator", "Generator", "a.r.generator"),
+    capture="Generator&",
+    from_c='*Required(Unwrap({name}), "the generator")',
+    cpp="const Generator&",
+    from_python="{name}._native",
+)
+Generator = Annotated[object, _GENERATOR]
 
-DType = Annotated[
-    str,
-    replace(
-        _plain("sj_dtype", "Code", "DTypeLike", "DType", "DType", "a.DType()"),
-        prefix="SJ_",
-        capture="ir::DType",
-        from_c="ToDType({name})",
-        from_python="to_dtype({name})._code",
-        from_node="dtypes.code({name})",
-        c_none="SJ_NO_DTYPE",
-        cpp_none="SJ_NO_DTYPE",
-        java_none="0",
-        if_optional={
-            "capture": "std::optional<ir::DType>",
-            "from_c": "ToOptionalDType({name})",
-            "from_python": "optional_code({name})",
-            "draw": "a.DTypeOrNone()",
-        },
-    ),
-]
+_DTYPE = replace(
+    _plain("sj_dtype", "Code", "DTypeLike", "DType", "DType", "a.DType()"),
+    prefix="SJ_",
+    capture="ir::DType",
+    from_c="ToDType({name})",
+    from_python="to_dtype({name})._code",
+    from_node="dtypes.code({name})",
+    c_none="SJ_NO_DTYPE",
+    cpp_none="SJ_NO_DTYPE",
+    java_none="0",
+    if_optional={
+        "capture": "std::optional<ir::DType>",
+        "from_c": "ToOptionalDType({name})",
+        "from_python": "optional_code({name})",
+        "draw": "a.DTypeOrNone()",
+    },
+)
+DType = Annotated[str, _DTYPE]
 
 # Python, Java and Node spell subscripts in their own syntax.
-Subscripts = Annotated[
-    Sequence[object],
-    replace(
-        _plain("const sj_subscript*", "", "Subscripts", "", "", "a.Subscripts()"),
-        count="count",
-        capture="absl::Span<const Subscript>",
-        from_c="ToSubscripts(in, {name}, {count})",
-        cpp="const std::vector<sj_subscript>&",
-        from_cpp="{name}.data()",
-    ),
-]
+_SUBSCRIPTS = replace(
+    _plain("const sj_subscript*", "", "Subscripts", "", "", "a.Subscripts()"),
+    count="count",
+    capture="absl::Span<const Subscript>",
+    from_c="ToSubscripts(in, {name}, {count})",
+    cpp="const std::vector<sj_subscript>&",
+    from_cpp="{name}.data()",
+)
+Subscripts = Annotated[Sequence[object], _SUBSCRIPTS]
 
 
 def enumeration(name: str, noun: str, prefix: str, doc: str, **values: str) -> Kind:

@@ -79,6 +79,10 @@ class Results:
     def is_bare_list(self) -> bool:
         return not self.singles
 
+    def types(self, single: str, listed: str) -> dict[str, str]:
+        """The type of each field, given a language's types for a tensor and for a list."""
+        return {name: single if name in self.singles else listed for name in self.fields}
+
 
 @dataclass
 class Op:

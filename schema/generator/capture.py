@@ -25,10 +25,8 @@ def headers(schema: Schema) -> dict[str, str]:
 
 
 def struct(results: Results) -> str:
-    fields = "".join(
-        f"  {'Tensor' if name in results.singles else 'std::vector<Tensor>'} {name};\n"
-        for name in results.fields
-    )
+    types = results.types("Tensor", "std::vector<Tensor>")
+    fields = "".join(f"  {cpp_type} {name};\n" for name, cpp_type in types.items())
     return f"{line_comment(results.doc)}struct {results.name} {{\n{fields}}};\n"
 
 
@@ -52,17 +50,14 @@ def _enumeration(kind: Kind) -> str:
 
 
 def _family(family: Family) -> str:
-    declarations = [
-        line_comment(op.doc)
-        + call(
-            f"{result_type(op)} {op.definition}",
-            without_repeats(_parameter(op, p) for p in op.c_parameters),
-            ";",
-        )
-        for op in family.ops
-        if op.generates("definition") and not op.primitive
-    ]
+    ops = [op for op in family.ops if op.generates("definition") and not op.primitive]
+    declarations = [line_comment(op.doc) + _prototype(op) for op in ops]
     return _header(f"{family.title}. {family.doc}", ['"capture/ops/public/types.h"'], declarations)
+
+
+def _prototype(op: Op) -> str:
+    parameters = without_repeats(_parameter(op, p) for p in op.c_parameters)
+    return call(f"{result_type(op)} {op.definition}", parameters, ";")
 
 
 def _parameter(op: Op, p: Parameter) -> str:

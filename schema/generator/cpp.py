@@ -48,11 +48,9 @@ def _function(op: Op) -> str:
         return _BINARY.format(name=op.name, a=a, b=b, body=body)
     context = _context(op)
     parameters = without_repeats(map(_parameter, op.parameters))
-    head = call(
-        f"inline {result_type(op)} {op.name}",
-        parameters if context else ["const Context& context", *parameters],
-        " {",
-    )
+    if not context:
+        parameters.insert(0, "const Context& context")
+    head = call(f"inline {result_type(op)} {op.name}", parameters, " {")
     return f"{head}{_body(op, context)}}}\n"
 
 
@@ -103,17 +101,16 @@ def _body(op: Op, context: str) -> str:
 
 def _values(group: Group) -> list[str]:
     """The C arguments of a group."""
-    names = [
-        f"{p.kind.struct.lower()}.{p.name}" if p.kind.struct else p.name for p in group.parameters
-    ]
-    values = [
-        p.kind.from_cpp.format(name=name) for p, name in zip(group.parameters, names, strict=True)
-    ]
-    if len(names) > 1:
-        pairs = list(zip(group.parameters, names, strict=True))
-        required = ", ".join(name for p, name in pairs if not p.is_optional)
-        optional = ", ".join(name for p, name in pairs if p.is_optional)
+    first, *others = group.parameters
+    values = [p.kind.from_cpp.format(name=_access(p)) for p in group.parameters]
+    if others:
+        required = ", ".join(_access(p) for p in group.parameters if not p.is_optional)
+        optional = ", ".join(_access(p) for p in group.parameters if p.is_optional)
         return [*values, f"detail::common_count({{{required}}}, {{{optional}}})"]
-    if group.parameters[0].kind.cpp == "Axes":
-        return [*values, f"{names[0]}.count()"]
-    return [*values, f"std::ssize({names[0]})"] if group.count else values
+    if first.kind.cpp == "Axes":
+        return [*values, f"{_access(first)}.count()"]
+    return [*values, f"std::ssize({_access(first)})"] if group.count else values
+
+
+def _access(p: Parameter) -> str:
+    return f"{p.kind.struct.lower()}.{p.name}" if p.kind.struct else p.name

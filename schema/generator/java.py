@@ -123,15 +123,8 @@ def classes(schema: Schema) -> dict[str, str]:
     sources = {kind.java[0]: _enumeration(kind) for kind in schema.enumerations()}
     sources |= {"DType": _dtypes(), "Settings": _settings(), "Stats": _stats()}
     sources["StitchJitException"] = _exceptions()
-    sources["Ops"] = _OPS.format(
-        numbers="\n".join(
-            f'  private static final int {op.name.upper()} = Native.function("{op.name}");'
-            for op in ops
-        ),
-        members="".join(
-            [*map(_record, records.values()), *(x for op in ops for x in _overloads(op))]
-        ),
-    )
+    members = [*map(_record, records.values()), *(x for op in ops for x in _overloads(op))]
+    sources["Ops"] = _OPS.format(numbers="\n".join(map(_number, ops)), members="".join(members))
     return {f"java/dev/stitchjit/{name}.java": _START + text for name, text in sources.items()}
 
 
@@ -180,11 +173,13 @@ def _enumeration(kind: Kind) -> str:
     return f"{_javadoc(kind.doc)}\npublic enum {kind.java[0]} {{\n{values}}}\n"
 
 
+def _number(op: Op) -> str:
+    return f'  private static final int {op.name.upper()} = Native.function("{op.name}");'
+
+
 def _record(results: Results) -> str:
-    fields = ", ".join(
-        f"{'Tensor' if name in results.singles else 'List<Tensor>'} {camel_case(name)}"
-        for name in results.fields
-    )
+    types = results.types("Tensor", "List<Tensor>")
+    fields = ", ".join(f"{java_type} {camel_case(name)}" for name, java_type in types.items())
     return f"\n  {_javadoc(results.doc)}\n  public record {results.name}({fields}) {{}}\n"
 
 

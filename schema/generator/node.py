@@ -89,9 +89,8 @@ def _function(op: Op) -> str:
     name, number, declared = camel_case(op.name), op.name.upper(), _declarations(op)
     lines = [_count_check(name, declared)]
     if options := [camel_case(p.name) for p in op.parameters if p.is_keyword]:
-        lines += [
-            f'if (options !== undefined) checkOptions("{name}", options, {json.dumps(options)});'
-        ]
+        check = f'checkOptions("{name}", options, {json.dumps(options)});'
+        lines.append(f"if (options !== undefined) {check}")
     lines += _result(op, ", ".join([number, *map(_argument, op.c_parameters)]))
     body = "".join(f"  {line}\n" for line in lines)
     # Only an export may have a reserved word as its name.
@@ -106,8 +105,7 @@ def _function(op: Op) -> str:
 def _result_type(op: Op) -> str:
     if op.results is None or op.results.is_bare_list:
         return "Tensor[]" if op.results else "Tensor"
-    singles = op.results.singles
-    fields = (f"{camel_case(x)}: Tensor{'' if x in singles else '[]'}" for x in op.results.fields)
+    fields = (f"{camel_case(x)}: {y}" for x, y in op.results.types("Tensor", "Tensor[]").items())
     return f"{{ {'; '.join(fields)} }}"
 
 
