@@ -50,11 +50,8 @@ def main() -> None:
     )
     options = parser.parse_args()
     known = workloads(options.seed)
-    chosen = {
-        name: w
-        for name, w in known.items()
-        if any(re.search(options.pattern, word) for word in (name, w.group))
-    }
+    matches = re.compile(options.pattern).search
+    chosen = {name: w for name, w in known.items() if matches(name) or matches(w.group)}
     if not chosen:
         parser.error(f"no workload matches; there are {', '.join(known)}")
 

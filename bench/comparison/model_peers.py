@@ -22,9 +22,8 @@ class Stitchjit:
 
     @cached_property
     def program(self) -> Any:
-        return (self.sj.load_program if self.path.suffix == ".sjx" else self.sj.onnx.load)(
-            self.path
-        )
+        load = self.sj.load_program if self.path.suffix == ".sjx" else self.sj.onnx.load
+        return load(self.path)
 
     def call(self) -> tuple[Any, ...]:
         return tuple(map(np.asarray, self.program.run(self.inputs)))

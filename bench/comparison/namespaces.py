@@ -65,18 +65,12 @@ def for_torch(idiomatic: bool) -> Any:
         planar = x.permute(2, 0, 1)[None]
         if method == "bilinear":
             return F.interpolate(planar, size, mode="bilinear")[0].permute(1, 2, 0)
-        return (
-            F.avg_pool2d(planar.float(), _whole_factors(x, size))[0]
-            .permute(1, 2, 0)
-            .round()
-            .to(x.dtype)
-        )
+        means = F.avg_pool2d(planar.float(), _whole_factors(x, size))
+        return means[0].permute(1, 2, 0).round().to(x.dtype)
 
+    alike = "erf exp log mean relu reshape sqrt sum tanh where".split()
     xp = SimpleNamespace(
-        **{
-            name: getattr(torch, name)
-            for name in "erf exp log mean relu reshape sqrt sum tanh where".split()
-        },
+        **{name: getattr(torch, name) for name in alike},
         astype=lambda x, dtype: x.to(dtype),
         flip=lambda x, axis: x.flip(axis),
         matrix_transpose=lambda x: x.transpose(-1, -2),

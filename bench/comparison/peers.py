@@ -119,9 +119,8 @@ class Torch(Peer):
         return torch.from_numpy(x.copy())
 
     def compiled(self) -> Callable[..., Any]:
-        formula = (
-            namespaces.torch_idioms().get(self.name) if self.idiomatic else self.workload.formula
-        )
+        idioms = namespaces.torch_idioms()
+        formula = idioms.get(self.name) if self.idiomatic else self.workload.formula
         if formula is None:
             raise Unsupported
         xp = namespaces.for_torch(self.idiomatic)
@@ -132,9 +131,8 @@ class Torch(Peer):
         import torch
 
         loss_of = self.compiled()
-        optimizer = torch.optim.AdamW(
-            [x.requires_grad_() for x in self.arguments[self.split :]], fused=True
-        )
+        weights = [x.requires_grad_() for x in self.arguments[self.split :]]
+        optimizer = torch.optim.AdamW(weights, fused=True)
 
         def step(*arguments: Any) -> Any:
             optimizer.param_groups[0]["lr"] = learning_rate(self.steps)
@@ -170,10 +168,8 @@ class Jax(Peer):
     def compiled(self) -> Callable[..., Any]:
         import jax
 
-        function: Callable[..., Any] = jax.jit(
-            partial(self.workload.formula, namespaces.for_jax()),
-            donate_argnums=range(self.workload.state),
-        )
+        formula = partial(self.workload.formula, namespaces.for_jax())
+        function: Callable[..., Any] = jax.jit(formula, donate_argnums=range(self.workload.state))
         return function
 
     def trainer(self) -> Callable[..., Any]:
@@ -182,15 +178,12 @@ class Jax(Peer):
         xp = namespaces.for_jax()
         self.state = [(w, w * 0, w * 0) for w in self.arguments[self.split :]]
         del self.arguments[self.split :]
+        differentiate = jax.value_and_grad(lambda w, data: self.workload.formula(xp, *data, *w))
 
         def update(state: Any, data: Any, rate: Any, count: Any) -> Any:
-            loss, grads = jax.value_and_grad(
-                lambda weights: self.workload.formula(xp, *data, *weights)
-            )([s[0] for s in state])
-            return loss, [
-                f.adamw(xp, w, m, v, g, rate, count)
-                for (w, m, v), g in zip(state, grads, strict=True)
-            ]
+            loss, grads = differentiate([s[0] for s in state], data)
+            pairs = zip(state, grads, strict=True)
+            return loss, [f.adamw(xp, w, m, v, g, rate, count) for (w, m, v), g in pairs]
 
         jitted = jax.jit(update, donate_argnums=0)
 

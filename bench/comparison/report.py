@@ -109,9 +109,8 @@ def draw(rows: list[Row], path: Path) -> None:
     axes = figure.subplots()
     ratios = [row.ratio(row.modes[-1]) for row in rows]
     labels = [f"{row.name} ({row.best_peer(row.modes[-1])[1]})" for row in rows]
-    axes.bar_label(
-        axes.barh(labels, ratios, color=["C0" if r >= 1 else "C3" for r in ratios]), fmt="%.2f"
-    )
+    bars = axes.barh(labels, ratios, color=["C0" if r >= 1 else "C3" for r in ratios])
+    axes.bar_label(bars, fmt="%.2f")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.invert_yaxis()
     axes.set_xlabel("The best peer's time over stitchjit's, once warm")

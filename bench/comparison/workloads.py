@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -110,61 +111,46 @@ def workloads(seed: int) -> dict[str, Workload]:
     def causal(rng: Any) -> Host:
         return np.triu(np.full((n(64), n(64)), -1e9, np.float32), 1)
 
+    fused, matmul = partial(Workload, "fused"), partial(Workload, "matmul")
     own = {
-        "tanh": Workload("fused", lambda xp, x: xp.tanh(5 * x), [(n(16 << 20),)]),
-        "bias_gelu": Workload(
-            "fused", lambda xp, x, b: f.gelu(xp, x + b), [(n(4096), n(3072)), (n(3072),)]
-        ),
-        "residual_norm": Workload(
-            "fused",
+        "tanh": fused(lambda xp, x: xp.tanh(5 * x), [(n(16 << 20),)]),
+        "bias_gelu": fused(lambda xp, x, b: f.gelu(xp, x + b), [(n(4096), n(3072)), (n(3072),)]),
+        "residual_norm": fused(
             lambda xp, x, r, b, gamma, beta: f.normalise(xp, x + r + b) * gamma + beta,
             [tokens, tokens, hidden, hidden, hidden],
         ),
-        "masked_softmax": Workload(
-            "fused",
+        "masked_softmax": fused(
             lambda xp, x, mask: f.softmax(xp, xp.where(mask, x * 0.125, -1e9)),
             [(n(96), n(256), n(256)), lambda rng: np.tri(n(256), dtype=bool)],
         ),
-        "gated_rms_norm": Workload(
-            "fused", f.gated_rms_norm, [(n(4096), n(2048))] * 2 + [(n(2048),)]
+        "gated_rms_norm": fused(f.gated_rms_norm, [(n(4096), n(2048))] * 2 + [(n(2048),)]),
+        "label_log_softmax": fused(
+            f.label_log_probability, [(n(1024), n(32000)), _integers((n(1024),), n(32000))]
         ),
-        "label_log_softmax": Workload(
-            "fused", f.label_log_probability, [(n(1024), n(32000)), _integers((n(1024),), n(32000))]
+        "norm_backward": fused(
+            f.layer_norm_backward, [tokens, tokens, (n(8192), 1), _uniform(n(8192), 1), hidden]
         ),
-        "norm_backward": Workload(
-            "fused",
-            f.layer_norm_backward,
-            [tokens, tokens, (n(8192), 1), _uniform(n(8192), 1), hidden],
+        "adamw": fused(
+            f.adamw, [parameters, _zeros(*parameters), _zeros(*parameters), parameters], state=3
         ),
-        "adamw": Workload(
-            "fused",
-            f.adamw,
-            [parameters, _zeros(*parameters), _zeros(*parameters), parameters],
-            state=3,
-        ),
-        "standardise": Workload(
-            "fused", lambda xp, x: f.normalise(xp, x, 0), [(n(200_000), n(64))]
-        ),
-        "to_planar": Workload(
-            "fused", f.to_planar, [_integers((n(1080), n(1920), 3), 256, np.uint8), (3,), (3,)]
+        "standardise": fused(lambda xp, x: f.normalise(xp, x, 0), [(n(200_000), n(64))]),
+        "to_planar": fused(
+            f.to_planar, [_integers((n(1080), n(1920), 3), 256, np.uint8), (3,), (3,)]
         ),
         "twenty_ops": Workload(
             "small", f.twenty_ops, [lambda rng: rng.random(n(256), np.float32), (n(256),)]
         ),
-        "square_matmul": Workload(
-            "matmul", lambda xp, a, b: a @ b, [(n(1024), n(1024))] * 2, 2 * n(1024) ** 3
-        ),
-        "linear_gelu": Workload(
-            "matmul",
+        "square_matmul": matmul(lambda xp, a, b: a @ b, [(n(1024), n(1024))] * 2, 2 * n(1024) ** 3),
+        "linear_gelu": matmul(
             lambda xp, x, w, b: f.gelu(xp, x @ w + b),
             [(n(128), n(768)), _weight(n(768), n(3072)), (n(3072),)],
             2 * n(128) * n(768) * n(3072),
             weights=2,
         ),
-        "one_row": Workload(
-            "matmul", lambda xp, x, w: x @ w, [(1, n(768)), _weight(n(768), n(3072))], weights=1
+        "one_row": matmul(
+            lambda xp, x, w: x @ w, [(1, n(768)), _weight(n(768), n(3072))], weights=1
         ),
-        "attention": Workload("matmul", f.attention, [head] * 3, 4 * math.prod(head) * n(512)),
+        "attention": matmul(f.attention, [head] * 3, 4 * math.prod(head) * n(512)),
         **resizes,
         "encoder_stream": Workload(
             "stream",

@@ -54,14 +54,8 @@ def job(
         server.bind(f"{folder}/link")
         server.listen()
         server.settimeout(300)
-        command = [
-            *launcher(contender, ranks),
-            "-m",
-            "bench.distributed.rank",
-            contender,
-            shape,
-            folder,
-        ]
+        program = ["-m", "bench.distributed.rank", contender, shape, folder]
+        command = launcher(contender, ranks) + program
         stack.enter_context(subprocess.Popen(command, env={**os.environ, **SETTINGS, **variables}))
         links = [stack.enter_context(server.accept()[0]) for _ in range(ranks)]
 
@@ -85,10 +79,8 @@ def compare(shape: str) -> None:
     losses = [reports[key][5][1] for key in keys]  # Of one early step, before they drift apart.
     if not math.isclose(min(losses), max(losses), rel_tol=1e-3):
         sys.exit(f"the contenders' losses differ: {losses}")
-    ms = {
-        key: statistics.median(x for x, _ in reports[key][turns // 4 * steps :]) * 1e3
-        for key in keys
-    }
+    warm_up = turns // 4 * steps
+    ms = {key: statistics.median(x for x, _ in reports[key][warm_up:]) * 1e3 for key in keys}
     megabytes = sum(x.nbytes for x in initial_weights(SHAPES[shape])) / 1e6
     print(f"{shape}: {SHAPES[shape]}, {megabytes:.1f} MB of gradients")
     print(f"  {'':20} {'1 rank, ms':>11} {'2 ranks':>9} {'speed-up':>9} {'2 over ours':>12}")

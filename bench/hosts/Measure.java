@@ -62,13 +62,10 @@ public final class Measure {
         yield List.of(x.multiply(1 - 1e-5).subtract(change), m, v);
       }
       case "standardise" -> List.of(normalise(x, 0));
-      case "to_planar" ->
-          List.of(
-              x.flip(-1)
-                  .astype(DType.FLOAT32)
-                  .subtract(in[1])
-                  .multiply(in[2])
-                  .permuteDims(2, 0, 1));
+      case "to_planar" -> {
+        Tensor rgb = x.flip(-1).astype(DType.FLOAT32);
+        yield List.of(rgb.subtract(in[1]).multiply(in[2]).permuteDims(2, 0, 1));
+      }
       default -> throw new IllegalArgumentException(name);
     };
   }
@@ -146,12 +143,8 @@ public final class Measure {
   }
 
   private static Tensor planar(Tensor bgr) {
-    return bgr.flip(-1)
-        .astype(DType.FLOAT32)
-        .divide(255)
-        .subtract(0.5)
-        .permuteDims(2, 0, 1)
-        .denseCopy();
+    Tensor rgb = bgr.flip(-1).astype(DType.FLOAT32);
+    return rgb.divide(255).subtract(0.5).permuteDims(2, 0, 1).denseCopy();
   }
 
   private static void image(double seconds) {

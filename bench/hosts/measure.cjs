@@ -85,11 +85,8 @@ function record() {
   const batch = (work) => () => {
     for (let i = 0; i < 10_000; i++) work();
   };
-  time(
-    "record_scoped",
-    1e6,
-    batch(() => sj.tidy(chain)),
-  );
+  const scoped = () => sj.tidy(chain);
+  time("record_scoped", 1e6, batch(scoped));
   time("record_unscoped", 1e6, batch(chain));
 }
 
@@ -107,14 +104,10 @@ function image() {
   const planes = new Float32Array(bytes.length);
   const copy = () => sj.asarray(bytes, { shape: [HEIGHT, WIDTH, 3] });
   const resident = copy();
-  const planar = () =>
-    resident
-      .flip(-1)
-      .astype("float32")
-      .divide(255)
-      .subtract(0.5)
-      .permuteDims([2, 0, 1])
-      .denseCopy();
+  const planar = () => {
+    const rgb = resident.flip(-1).astype("float32");
+    return rgb.divide(255).subtract(0.5).permuteDims([2, 0, 1]).denseCopy();
+  };
   time("image_loop", 1, () => plainLoop(bytes, planes));
   time("image_resident", 1, synced(planar));
   time("image_copy_in", 1, synced(copy));
