@@ -29,9 +29,8 @@ export function loadSafetensors(
 
 export function safetensorsMetadata(path: string): Record<string, string> {
   const texts = call("safetensors_metadata", path) as string[];
-  return Object.fromEntries(
-    texts.flatMap((text, i) => (i % 2 ? [] : [[text, texts[i + 1] as string]])),
-  );
+  const keys = texts.filter((_, i) => i % 2 === 0);
+  return Object.fromEntries(keys.map((key, i) => [key, texts[2 * i + 1] as string]));
 }
 
 export function saveNpy(path: string, x: Tensor): void {

@@ -17,13 +17,8 @@ export function grad(
   options: GradOptions = {},
 ): Tensor[] {
   checkOptions("grad", options, ["retainGraph", "createGraph"]);
-  return call(
-    "grad",
-    loss,
-    parameters,
-    options.retainGraph ?? false,
-    options.createGraph ?? false,
-  ) as Tensor[];
+  const { retainGraph, createGraph } = options;
+  return call("grad", loss, parameters, retainGraph ?? false, createGraph ?? false) as Tensor[];
 }
 
 /**

@@ -126,15 +126,8 @@ export class SGD extends Optimizer {
 
   /** @internal */
   protected update(gradients: readonly Tensor[]): void {
-    call(
-      "sgd_step",
-      this.parameters,
-      gradients,
-      this.velocities,
-      this.masters,
-      this.learningRate,
-      ...this.settings,
-    );
+    const tensors = [this.parameters, gradients, this.velocities, this.masters];
+    call("sgd_step", ...tensors, this.learningRate, ...this.settings);
   }
 }
 

@@ -3,12 +3,7 @@ import { failureOf, StitchJitError } from "./errors";
 import { read } from "./message";
 import { native } from "./native";
 
-interface Waiter {
-  resolve(bytes: Buffer): void;
-  reject(error: Error): void;
-}
-
-const waiters = new Map<number, Waiter>();
+const waiters = new Map<number, { resolve(bytes: Buffer): void; reject(error: Error): void }>();
 let tokens = 0;
 
 native.listen((token, bytes, failure) => {

@@ -96,9 +96,8 @@ export class Tensor extends Resource {
     const bytes = await this.converted(dtype, (x) => readLater(x.handle, true));
     const type = arrayTypes[dtype];
     const length = bytes.length / type.BYTES_PER_ELEMENT;
-    return length === 0
-      ? new type(0)
-      : new type(bytes.buffer as ArrayBuffer, bytes.byteOffset, length);
+    if (length === 0) return new type(0);
+    return new type(bytes.buffer as ArrayBuffer, bytes.byteOffset, length);
   }
 
   /** The same, but it blocks. */
@@ -114,10 +113,8 @@ export class Tensor extends Resource {
   /** Computes it, blocks, and writes its bytes, unconverted, to the start of `target`. */
   readInto<T extends ArrayBufferView>(target: T): T {
     if (!ArrayBuffer.isView(target)) {
-      throw new StitchJitError(
-        "type",
-        `readInto: needs a typed array, but got ${describe(target)}`,
-      );
+      const complaint = `needs a typed array, but got ${describe(target)}`;
+      throw new StitchJitError("type", `readInto: ${complaint}`);
     }
     run(READ, [this], bytesOf(target));
     return target;

@@ -15,9 +15,8 @@ final class Transfers {
   private Transfers() {}
 
   static Tensor fromArray(Object array, DType dtype, long[] shape) {
-    int length = Array.getLength(array);
-    Message message = Message.to(FROM_HOST).putNone().put(dtype).put(shape);
-    return message.bulk(array, (long) length * dtype.byteSize()).tensor();
+    long bytes = (long) Array.getLength(array) * dtype.byteSize();
+    return Message.to(FROM_HOST).putNone().put(dtype).put(shape).bulk(array, bytes).tensor();
   }
 
   static Tensor fromBuffer(ByteBuffer buffer, DType dtype, long[] shape) {
@@ -27,8 +26,7 @@ final class Transfers {
       source = ByteBuffer.allocate(source.remaining()).put(source);
     }
     int bytes = source.capacity();
-    Message message = Message.to(FROM_HOST).putNone().put(dtype).put(shape);
-    return message.bulk(source, 0, bytes).tensor();
+    return Message.to(FROM_HOST).putNone().put(dtype).put(shape).bulk(source, 0, bytes).tensor();
   }
 
   /** The same value, with the bits of an array of {@code element}. */
@@ -81,11 +79,8 @@ final class Transfers {
 
   private static void requireNativeOrder(ByteBuffer buffer, DType dtype) {
     if (dtype.byteSize() > 1 && buffer.order() != ByteOrder.nativeOrder()) {
-      throw new StitchJitException.Value(
-          "a buffer of "
-              + dtype
-              + " needs order(ByteOrder.nativeOrder()), but is "
-              + buffer.order());
+      String complaint = " needs order(ByteOrder.nativeOrder()), but is " + buffer.order();
+      throw new StitchJitException.Value("a buffer of " + dtype + complaint);
     }
   }
 }

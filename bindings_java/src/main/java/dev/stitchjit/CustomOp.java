@@ -65,7 +65,8 @@ public final class CustomOp extends Resource {
       } else if (argument == null || argument instanceof Tensor) {
         message.put((Tensor) argument);
       } else {
-        throw new StitchJitException.Type(name() + ": cannot take " + argument.getClass().getName());
+        throw new StitchJitException.Type(
+            name() + ": cannot take " + argument.getClass().getName());
       }
     }
     return message.values(Tensor.class);
