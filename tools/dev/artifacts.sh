@@ -68,15 +68,13 @@ write_npm_tarball() {
 
 # write_c_tarball NAME
 write_c_tarball() {
-  local prefix=build/tarball/$1 library folder path
+  local prefix=build/tarball/$1 library folder
   rm -rf build/tarball
   cmake --install build/dev --strip --prefix "$prefix" >/dev/null
   library=$(find "$prefix" -type f -name 'libstitchjit.so.*')
   folder=$(dirname "$library")/stitchjit
   mkdir "$folder"
-  ldd build/dev/lib/libstitchjit.so | awk '$1 ~ /^lib(absl|tbb|zstd)/ { print $3 }' | while read -r path; do
-    cp "$path" "$folder"
-  done
+  copy_libraries_of build/dev/lib/libstitchjit.so "$folder"
   # shellcheck disable=SC2016
   find "${library%/*}" -maxdepth 1 -type f -name 'libstitchjit*.so.*' \
     -exec "$VENV/bin/patchelf" --force-rpath --set-rpath '$ORIGIN/stitchjit' {} +
@@ -84,12 +82,15 @@ write_c_tarball() {
   tar -C build/tarball -czf "dist/$1.tar.gz" "$1"
 }
 
-write_gpu_bundle() {
+gpu_bundle() {
   local name=stitchjit-gpu-bundle most=55000000 folder archive
   folder=build/$name
   archive=dist/$name.tar.xz
+  need "${GPU_PACKAGES[@]}"
+  need_python package
+  build dev stitchjit_cli stitchjit_conformance stitchjit_gpu_bench
   rm -rf "$folder"
-  mkdir -p "$folder"/{bin,lib}
+  mkdir -p dist "$folder"/{bin,lib}
   cp bench/gpu/{run,compare.py} "$folder"
   copy_licences "$folder/licenses"
   cp build/dev/bin/stitchjit{,_conformance,_gpu_bench} "$folder/bin"
@@ -117,12 +118,4 @@ package() {
   write_npm_tarball
   write_c_tarball "$name"
   ls dist/*
-}
-
-gpu_bundle() {
-  need "${GPU_PACKAGES[@]}"
-  need_python package
-  build dev stitchjit_cli stitchjit_conformance stitchjit_gpu_bench
-  mkdir -p dist
-  write_gpu_bundle
 }
