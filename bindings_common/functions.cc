@@ -15,17 +15,18 @@ constexpr Function kOps[] = {
 const std::vector<Function>& Functions() {
   static const auto* const all = [] {
     auto* const joined = new std::vector<Function>;
-    for (const auto topic :
-         {RuntimeFunctions, TensorFunctions, TrainingFunctions, FileFunctions, CustomFunctions})
+    // The ops are last, so that a hand-written function such as "grad" hides the op of that name.
+    for (const auto topic : {RuntimeFunctions, TensorFunctions, TrainingFunctions, FileFunctions,
+                             CustomFunctions, OpFunctions})
       std::ranges::copy(topic(), std::back_inserter(*joined));
-    // Last, so that a hand-written function such as "grad" hides the op of the same name.
-    std::ranges::copy(kOps, std::back_inserter(*joined));
     return joined;
   }();
   return *all;
 }
 
 }  // namespace
+
+std::span<const Function> OpFunctions() { return kOps; }
 
 int32_t FindFunction(std::string_view name) {
   const auto found = std::ranges::find(Functions(), name, &Function::name);

@@ -17,6 +17,7 @@ enum Outcome : int64_t { kNothing = 0, kReplied = -1, kFailed = -2 };
 int64_t Run(const Request& request, std::span<std::byte> bulk, Handles& handles,
             Caller& caller) noexcept;
 
+std::span<const Function> OpFunctions();  // The schema's.
 // The hand-written functions, by topic.
 std::span<const Function> RuntimeFunctions();
 std::span<const Function> TensorFunctions();
