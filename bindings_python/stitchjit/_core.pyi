@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Final
 
 from ._array import Array
 from ._native_ops import *  # noqa: F403
@@ -7,22 +7,14 @@ from ._tracing import Tracer
 from ._typing import ArrayLike
 
 class ArrayBase:
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def ndim(self) -> int: ...
-    @property
-    def size(self) -> int: ...
-    @property
-    def requires_grad(self) -> bool: ...
-    @property
-    def is_leaf(self) -> bool: ...
-    @property
-    def is_ready(self) -> bool: ...
-    @property
-    def _dtype_code(self) -> int: ...
-    @property
-    def _device_name(self) -> str: ...
+    shape: Final[tuple[int, ...]]
+    ndim: Final[int]
+    size: Final[int]
+    requires_grad: Final[bool]
+    is_leaf: Final[bool]
+    is_ready: Final[bool]
+    _dtype_code: Final[int]
+    _device_name: Final[str]
     def __getitem__(self, key: Any, /) -> Array: ...
     def __setitem__(self, key: Any, values: ArrayLike, /) -> None: ...
     def __neg__(self) -> Array: ...

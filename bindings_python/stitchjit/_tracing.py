@@ -22,18 +22,9 @@ from ._base.conversion import as_index, as_uncommitted, asarray, is_array
 from ._base.devices import Device, to_device
 from ._base.sizes import Size, example_of, to_integer
 from ._ops.generated import SIZED_BY_DATA
+from ._runtime import programs
 from ._runtime.evaluation import caller
-from ._runtime.programs import (
-    ABSENT,
-    ELLIPSIS,
-    INT64_MAX,
-    INT64_MIN,
-    INTEGER,
-    NEW_AXIS,
-    SLICE,
-    TENSOR,
-    Program,
-)
+from ._runtime.programs import ABSENT, INT64_MAX, INT64_MIN, Program
 from ._typing import Array, ArrayLike
 
 __all__ = ["trace_program"]
@@ -129,9 +120,8 @@ class _Call:
         if is_array(given) and (value := self.tracer.value_of(given)).varies:
             self.varies = self.resizes = True
             return to_integer(given), self.tracer.append("item", [value.term])[0]
-        return to_integer(given), self.tracer.literal(
-            max(INT64_MIN, min(to_integer(given), INT64_MAX))
-        )
+        example = to_integer(given)
+        return example, self.tracer.literal(max(INT64_MIN, min(example, INT64_MAX)))
 
     def operand(self, given: Any) -> tuple[Any, int]:
         literal, append = self.tracer.literal, self.tracer.append
@@ -140,11 +130,10 @@ class _Call:
             return example_of(given), append("scalar_i64", [self.tracer.term_of_size(given)])[0]
         if type(given) is bool:
             return given, append("scalar_bool", [literal(int(given))])[0]
+        if type(given) is int and given <= INT64_MAX:
+            return given, append("scalar_i64", [literal(max(INT64_MIN, given))])[0]
         if type(given) is int:
-            op, bits = (
-                ("scalar_i64", given) if given <= INT64_MAX else ("scalar_u64", given - 2**64)
-            )
-            return given, append(op, [literal(max(INT64_MIN, min(bits, INT64_MAX)))])[0]
+            return given, append("scalar_u64", [literal(min(given - 2**64, INT64_MAX))])[0]
         if type(given) is float:
             return given, append("scalar_f64", [literal(given)])[0]
         if type(given) is complex:
@@ -168,7 +157,7 @@ class _Call:
             return [self.tracer.literal(kind), *bounds, *[ABSENT] * (3 - len(bounds)), tensor]
 
         if item is None or item is Ellipsis:
-            return item, fields(NEW_AXIS if item is None else ELLIPSIS)
+            return item, fields(programs.NEW_AXIS if item is None else programs.ELLIPSIS)
         if isinstance(item, slice):
             step = 1 if item.step is None else item.step
             with self.tracer.resumed():
@@ -176,14 +165,14 @@ class _Call:
             start = first if item.start is None else item.start
             stop = end if item.stop is None else item.stop
             examples, terms = zip(*map(self.integer, (start, stop, step)), strict=True)
-            return slice(*examples), fields(SLICE, *terms)
+            return slice(*examples), fields(programs.SLICE, *terms)
         if not is_array(item) and not isinstance(item, Size):
             with self.tracer.resumed():
                 item = as_index(item)
         if not is_array(item) or (self.reads_scalars and _is_integer_scalar(item)):
             example, term = self.integer(item)
-            return example, fields(INTEGER, term)
-        return item, fields(TENSOR, tensor=self.operand(item)[1])
+            return example, fields(programs.INTEGER, term)
+        return item, fields(programs.TENSOR, tensor=self.operand(item)[1])
 
 
 class Tracer:
@@ -343,9 +332,8 @@ class Tracer:
         value = self._values[id(x)]
         for view in value.view_chain() if value.is_stale else ():
             if view.is_stale and view.origin:
-                view.term = self._replay_view(
-                    view.origin, self.value_of(view.origin.parent.array).term
-                )
+                parent = self.value_of(view.origin.parent.array)
+                view.term = self._replay_view(view.origin, parent.term)
                 view.is_stale = False
         if value.off_tape and _core.grad_enabled():
             value.term, value.off_tape = self.append("detach", [value.term])[0], False

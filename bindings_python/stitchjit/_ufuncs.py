@@ -51,11 +51,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = _COMPARISONS | {
 _FOR_FLOATS = frozenset({"atan2", "copysign", "hypot", "logaddexp", "nextafter"})
 
 
-def _integer_reciprocal(x: Array) -> Array:
-    """``1 / x``, truncated. 0 gives 0, as any integer division by 0 does."""
-    return _core.where(abs(x) == 1, x, False)
-
-
 class Ufunc(UfuncMethods):
     """An elementwise function. These methods are copied to the native type ``_core.Ufunc``."""
 
@@ -125,8 +120,10 @@ class Ufunc(UfuncMethods):
             return self._plain(*inputs)
         x = as_uncommitted(inputs[0])
         x = x.astype(dtypes.int8) if x.dtype.kind == "b" else x
-        is_integer = name == "reciprocal" and x.dtype.kind in "iu"
-        return _integer_reciprocal(x) if is_integer else self._plain(x)
+        if name == "reciprocal" and x.dtype.kind in "iu":
+            # 1 / x, truncated. 0 gives 0, as any integer division by 0 does.
+            return _core.where(abs(x) == 1, x, False)
+        return self._plain(x)
 
     def _cast(
         self, inputs: tuple[Any, ...], dtype: DType | None, casting: Casting
@@ -147,14 +144,13 @@ class Ufunc(UfuncMethods):
         else:
             common = dtypes.result_type(*inputs)
             wanted = [common if dtype is None or name in _COMPARISONS else dtype] * self.nin
-        return tuple(
-            cast_checked(name, x, kind, casting)
-            if is_array(x)
-            else x
-            if name in _COMPARISONS
-            else as_uncommitted(x, kind)
-            for x, kind in zip(inputs, wanted, strict=True)
-        )
+
+        def cast(x: Any, kind: DType) -> Any:
+            if is_array(x):
+                return cast_checked(name, x, kind, casting)
+            return x if name in _COMPARISONS else as_uncommitted(x, kind)
+
+        return tuple(map(cast, inputs, wanted))
 
     def _operate(self, a: Any, b: Any) -> Any:
         """This function's operator, between one of our arrays and an object of any other type."""

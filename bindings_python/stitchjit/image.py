@@ -6,15 +6,13 @@ from typing import Literal
 
 from . import _core
 from ._base.publishing import publish
+from ._ops.arguments import position_in
 from ._ops.generated import image as _generated
 from ._ops.generated.image import *
 from ._typing import Array, ArrayLike
 
 __all__ = ["resize"]
 __all__ += _generated.__all__
-
-# In the order of the C interface's constants.
-_METHODS = ("bilinear", "area")
 
 
 def resize(
@@ -27,11 +25,10 @@ def resize(
     most two kernels, unless millions of pixels shrink to a few rows or columns. Integers are
     weighted as floats, so those beyond 2**53 lose digits.
     """
-    if method not in _METHODS:
-        raise ValueError(f"resize: method is {method!r}, but must be 'bilinear' or 'area'")
+    code = position_in(("bilinear", "area"), method, "resize: method")  # As in the C interface.
     if len(size) != 2:
         raise ValueError(f"resize: size is {size}, but must be (height, width)")
-    return _core.resize(img, *size, _METHODS.index(method))
+    return _core.resize(img, *size, code)
 
 
 publish(globals())

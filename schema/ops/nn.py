@@ -79,7 +79,7 @@ def dropout(x: Tensor, rate: Real, generator: Generator) -> Tensor:
     """Zeroes each element with probability `rate`, and scales the others to keep the mean."""
 
 
-@family.op(static=True, by_hand="python")
+@family.op(static=True, python="query, key, value, mask, *, causal")
 def attention(
     query: Tensor, key: Tensor, value: Tensor, *, mask: Tensor | None = None, causal: Flag = False
 ) -> Tensor:

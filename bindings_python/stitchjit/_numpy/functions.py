@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core, _elementwise
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, asarray, is_array
+from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
 from .._dispatch.delegation import fast_path
@@ -173,11 +173,8 @@ def unique(
         values, indices, counts = values[kept], indices[kept], counts[kept]
         counts[-1] = nans.size
         inverse = _core.where(is_nan, numbers.size, cumsum(~is_nan) - 1)[inverse]
-    extras = list(
-        itertools.compress(
-            (indices, inverse, counts), (return_index, return_inverse, return_counts)
-        )
-    )
+    wanted = return_index, return_inverse, return_counts
+    extras = list(itertools.compress((indices, inverse, counts), wanted))
     return (values, *extras) if extras else values
 
 
@@ -204,9 +201,7 @@ def isclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
     """Whether ``abs(a - b) <= atol + rtol * abs(b)``, element by element."""
-    dtype = dtypes.result_type(
-        *(x if type(x) in dtypes.OF_SCALAR else asarray(x) for x in (a, b)), 1.0
-    )
+    dtype = dtypes.result_type(unless_scalar(a), unless_scalar(b), 1.0)
     a, b = asarray(a, dtype), asarray(b, dtype)
     close = (abs(a - b) <= atol + rtol * abs(b)) & _elementwise.isfinite(b) | (a == b)
     return close | _elementwise.isnan(a) & _elementwise.isnan(b) if equal_nan else close

@@ -84,11 +84,10 @@ def quantile(
     fractions = given.astype(np.float64)
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
-    is_exact = given.dtype.kind in "biu"  # q is 0 or 1, so the result keeps the dtype of x.
     lines = moveaxis(_sorted_lines(x, axes := reduced_axes(x, axis)), -1, 0)
     positions = fractions * (len(lines) - 1)
     below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
-    if is_exact:
+    if given.dtype.kind in "biu":  # q is 0 or 1, so the result keeps the dtype of x.
         found = below
     else:
         dtype = dtypes.result_type(x, 1.0 if type(q) is float else given)

@@ -75,9 +75,7 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Arra
     if axis is None:
         return _core.roll(x, sum(to_tuple(shift)), None)
     result = asarray(x, copy=True)
-    for one_shift, one_axis in zip(
-        *np.broadcast_arrays(to_tuple(shift), to_tuple(axis)), strict=True
-    ):
+    for one_shift, one_axis in np.broadcast(to_tuple(shift), to_tuple(axis)):
         result = _core.roll(result, one_shift, one_axis)
     return result
 
@@ -139,7 +137,5 @@ def diff(
     axis = resolve_axis(axis, x.ndim)
     edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     parts = [as_uncommitted(part) for part in (prepend, x, append) if part is not None]
-    joined = _core.concat(
-        [part if part.ndim else _core.broadcast_to(part, edge) for part in parts], axis
-    )
-    return _core.diff(joined, n, axis)
+    parts = [part if part.ndim else _core.broadcast_to(part, edge) for part in parts]
+    return _core.diff(_core.concat(parts, axis), n, axis)

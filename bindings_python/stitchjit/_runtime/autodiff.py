@@ -63,7 +63,7 @@ def custom_gradient(gradient: Callable[..., Any]) -> Callable[[_Function], _Func
             with no_grad():
                 result = function(*args, **kwargs)
             is_tuple = isinstance(result, tuple)
-            rule = _Rule(gradient, args, kwargs, is_tuple)
+            rule = _rule(gradient, args, kwargs, is_tuple)
             outputs = _core.custom_gradient(inputs, result if is_tuple else [result], rule)
             return tuple(outputs) if is_tuple else outputs[0]
 
@@ -78,33 +78,28 @@ def _any_requires_grad(value: Any) -> bool:
     return is_array(value) and value.requires_grad
 
 
-class _Rule:
-    """Calls a custom gradient with the arguments of the call that it differentiates.
+def _rule(
+    gradient: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], is_tuple: bool
+) -> Callable[..., list[Any]]:
+    """A function that calls ``gradient`` with the arguments of the call that it differentiates.
 
     The tape supplies the positional arrays. A reference here would make kernels store them.
     """
+    others = {i: value for i, value in enumerate(args) if not is_array(value)}
 
-    def __init__(
-        self,
-        gradient: Callable[..., Any],
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        is_tuple: bool,
-    ) -> None:
-        self._gradient, self._kwargs, self._is_tuple = gradient, kwargs, is_tuple
-        self._others = {i: value for i, value in enumerate(args) if not is_array(value)}
-
-    def __call__(self, given: list[Any], outputs: list[Any], inputs: list[Any]) -> list[Any]:
-        arrays, count = iter(inputs), len(inputs) + len(self._others)
-        args = [self._others[i] if i in self._others else next(arrays) for i in range(count)]
-        g, y = (tuple(given), tuple(outputs)) if self._is_tuple else (given[0], outputs[0])
-        found = self._gradient(g, y, *args, **self._kwargs)
+    def rule(given: list[Any], outputs: list[Any], inputs: list[Any]) -> list[Any]:
+        arrays, count = iter(inputs), len(inputs) + len(others)
+        positional = [others[i] if i in others else next(arrays) for i in range(count)]
+        g, y = (tuple(given), tuple(outputs)) if is_tuple else (given[0], outputs[0])
+        found = gradient(g, y, *positional, **kwargs)
         found = list(found) if isinstance(found, tuple | list) else [found]
         if len(found) != len(inputs):
             raise ValueError(
                 f"a custom gradient gave {len(found)} gradients for {len(inputs)} arrays"
             )
         return found
+
+    return rule
 
 
 def is_grad_enabled() -> bool:

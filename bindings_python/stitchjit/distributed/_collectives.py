@@ -80,8 +80,6 @@ def average_gradients(grads: Iterable[Array], weight: float = 1.0) -> list[Array
     with _checking():
         if isinstance(grads, dict):
             raise TypeError("average_gradients: needs a list of gradients; pass the dict's values")
-        arguments = (
-            [grads] if is_array(grads) else [as_uncommitted(g) for g in grads],
-            float(weight),
-        )
+        arrays = [grads] if is_array(grads) else [as_uncommitted(g) for g in grads]
+        arguments = arrays, float(weight)
     return group().average_gradients(*arguments)

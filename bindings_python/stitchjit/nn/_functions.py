@@ -8,7 +8,7 @@ from .. import _core, random
 from .._base.conversion import as_uncommitted, asarray
 from .._typing import Array, ArrayLike
 
-__all__ = ["attention", "dropout", "gelu", "linear"]
+__all__ = ["dropout", "gelu", "linear"]
 
 
 def gelu(x: ArrayLike, approximate: Literal["none", "tanh"] = "none") -> Array:
@@ -35,20 +35,3 @@ def dropout(
     if not training or p == 0:
         return asarray(x)
     return _core.dropout(x, p, (generator or random.default_generator)._native)
-
-
-def attention(
-    query: ArrayLike,
-    key: ArrayLike,
-    value: ArrayLike,
-    mask: ArrayLike | None = None,
-    *,
-    causal: bool = False,
-) -> Array:
-    """Scaled dot-product attention on ``[..., position, depth]``.
-
-    ``mask`` broadcasts to ``[..., query, key]``: bools say which keys are seen, and floats are
-    added to the scores. If ``causal``, the queries are the last positions of the keys, and see
-    none after their own.
-    """
-    return _core.attention(query, key, value, mask, causal)

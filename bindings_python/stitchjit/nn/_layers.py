@@ -168,7 +168,7 @@ class MultiHeadAttention(Module):
             self._split(self.k_proj(key)),
             self._split(self.v_proj(value)),
         )
-        mixed = functions.attention(*heads, mask, causal=causal).swapaxes(-2, -3)
+        mixed = generated.attention(*heads, mask, causal=causal).swapaxes(-2, -3)
         return self.out_proj.forward(mixed.reshape(*mixed.shape[:-2], math.prod(mixed.shape[-2:])))
 
     def _split(self, x: Array) -> Array:

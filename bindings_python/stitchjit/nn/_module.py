@@ -16,6 +16,21 @@ __all__ = ["Module", "Sequential"]
 _Self = TypeVar("_Self", bound="Module")
 
 
+def _walk(
+    value: Any, path: tuple[str, ...] = (), ancestors: frozenset[int] = frozenset()
+) -> Iterator[tuple[str, Any]]:
+    """Everything inside by its dotted name, in order. What is shared comes under each name."""
+    if id(value) in ancestors:
+        return
+    yield ".".join(path), value
+    members = value._members() if isinstance(value, Module) else value
+    if isinstance(members, list | tuple):
+        members = dict(enumerate(members))
+    if isinstance(members, Mapping):
+        for name, member in members.items():
+            yield from _walk(member, (*path, str(name)), ancestors | {id(value)})
+
+
 class Module:
     """A function with state. Define ``forward``, and keep arrays and other modules as attributes.
 
@@ -51,29 +66,9 @@ class Module:
     def _members(self) -> Mapping[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    def _walk(self) -> Iterator[tuple[str, Any]]:
-        """Everything inside by its dotted name, in order. What is shared comes under each name."""
-
-        def visit(
-            path: tuple[str, ...], value: Any, ancestors: set[int]
-        ) -> Iterator[tuple[str, Any]]:
-            if id(value) in ancestors:
-                return
-            yield ".".join(path), value
-            members = value._members() if isinstance(value, Module) else value
-            if isinstance(members, list | tuple):
-                members = dict(enumerate(members))
-            if isinstance(members, Mapping):
-                for name, member in members.items():
-                    yield from visit((*path, str(name)), member, ancestors | {id(value)})
-
-        return visit((), self, set())
-
     def _arrays(self) -> dict[str, Array]:
         return {
-            name: x
-            for name, x in self._walk()
-            if is_array(x) and (x.is_leaf or not x.requires_grad)
+            name: x for name, x in _walk(self) if is_array(x) and (x.is_leaf or not x.requires_grad)
         }
 
     def state_dict(self) -> dict[str, Array]:
@@ -110,7 +105,7 @@ class Module:
 
     def modules(self) -> list[Module]:
         """This module and all inside it."""
-        return list({id(m): m for _, m in self._walk() if isinstance(m, Module)}.values())
+        return list({id(m): m for _, m in _walk(self) if isinstance(m, Module)}.values())
 
     def train(self: _Self, mode: bool = True) -> _Self:
         """Turn on dropout and the updating of running statistics, here and inside."""

@@ -18,6 +18,7 @@ from ..arguments import *
 __all__: list[str] = [
     "AttentionGradients",
     "AttentionResults",
+    "attention",
     "embedding",
     "layer_norm",
     "leaky_relu",
@@ -97,6 +98,17 @@ def rms_norm(x: ArrayLike, weight: ArrayLike | None = None, eps: float = 1e-06) 
 def embedding(indices: ArrayLike, weight: ArrayLike) -> Array:
     """The rows of ``weight`` that the indices name. A negative index makes the result fail."""
     return _core.embedding(indices, weight)
+
+
+def attention(query: ArrayLike, key: ArrayLike, value: ArrayLike, mask: ArrayLike | None = None, *,
+              causal: bool = False) -> Array:
+    """Scaled dot-product attention on [..., position, depth].
+
+    ``mask`` broadcasts to [..., query, key]: bools say which keys are seen, and floats are
+    added to the scores. If ``causal``, the queries are the last positions of the keys, and
+    see none after their own. A query that sees no key gives zeros.
+    """
+    return _core.attention(query, key, value, mask, causal)
 
 
 def scaled_dot_product_attention(query: ArrayLike, key: ArrayLike, value: ArrayLike, *,
