@@ -76,6 +76,8 @@ TEST(Requests, OfAnyContentGiveATensorOrAnErrorOfTheCallers) {
           << op.name;
       successes += outcome > 0;
       handles.Close(outcome);
+      if (outcome != kReplied) continue;
+      for (const Cell& result : Caller::OfThisThread().reply.cells()) handles.Close(result.value);
     }
   }
   EXPECT_GT(successes, 5000);
