@@ -6,7 +6,6 @@ import platform
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._base import dtypes
 from .._base.dtypes import DType, widened
 from .._runtime.programs import INT64_MAX
 from .writer import Count, Integer, Operand, Term, Writer
@@ -21,12 +20,6 @@ def same_as(op: str) -> Callable[..., Term]:
 
 def wide(x: Operand) -> Operand:
     return x.to(widened(x.dtype))
-
-
-def wrapping(x: Operand, dtype: DType) -> Operand:
-    """Prepare ``x`` so that a cast to ``dtype`` wraps around, where ours would saturate."""
-    wraps = x.dtype.kind == "f" and dtype.kind in "iu" and dtype.itemsize < 4
-    return x.to(dtypes.int32) if wraps else x
 
 
 def checked(g: Writer, indices: Term, size: Integer) -> Term:

@@ -54,9 +54,8 @@ class Schedule(Generic[Node]):
         self._export(x for x in sources if self._places[x] != (number, device))
         self.stages += [Stage() for _ in range(number + 1 - len(self.stages))]
         chosen = self.stages[number]
-        (chosen.fallbacks if device is None else chosen.programs.setdefault(device, [])).append(
-            node
-        )
+        nodes = chosen.fallbacks if device is None else chosen.programs.setdefault(device, [])
+        nodes.append(node)
 
     def finish(self, results: Iterable[Node]) -> None:
         """Mark the results that the framework needs. Nodes added later go in later stages."""

@@ -72,7 +72,9 @@ class Term(Value):
         return self.writer.negative(self)
 
     def __getitem__(self, key: Any) -> Term:
-        return self.writer.subscript(self, key if isinstance(key, tuple) else (key,))
+        """As in NumPy, but the step of a slice is fixed."""
+        items = key if isinstance(key, tuple) else (key,)
+        return self.writer.index(self, [field for item in items for field in _fields_of(item)])
 
     @property
     def mT(self) -> Term:
@@ -105,14 +107,6 @@ class Count(Value):
 Integer = int | Count
 
 
-def least(a: Integer, b: Integer) -> Integer:
-    return _extreme("size_minimum", min, a, b)
-
-
-def greatest(a: Integer, b: Integer) -> Integer:
-    return _extreme("size_maximum", max, a, b)
-
-
 def _extreme(op: str, of_fixed: Callable[[Any, Any], int], a: Integer, b: Integer) -> Integer:
     for x in (a, b):
         if isinstance(x, Count):
@@ -120,9 +114,9 @@ def _extreme(op: str, of_fixed: Callable[[Any, Any], int], a: Integer, b: Intege
     return of_fixed(a, b)
 
 
-def product(sizes: Sequence[Any]) -> Integer:
-    result: Integer = math.prod(sizes)
-    return result
+least = functools.partial(_extreme, "size_minimum", min)
+greatest = functools.partial(_extreme, "size_maximum", max)
+product: Callable[[Sequence[Any]], Integer] = math.prod
 
 
 class Operand(Term):
@@ -253,16 +247,16 @@ class Writer:
     def total(self, x: Term, axes: Sequence[int] | None, keep: bool = False) -> Term:
         return self.sum(x, axes, 0, keep)
 
-    def subscript(self, x: Term, key: Sequence[Any]) -> Term:
-        """As in NumPy, but the step of a slice is fixed."""
-        return self.index(x, [field for item in key for field in _fields_of(item)])
-
     def pullback(
         self, function: Callable[..., Term], operands: Sequence[Term], cotangent: Term
     ) -> list[Term]:
         """The operands' gradients, given the result's gradient. The result itself stays lazy."""
         leaves = [self.require_grad(x) for x in operands]
-        loss = self.total(function(*leaves) * cotangent, None)
+        described = [
+            Operand(leaf, x.dtype, x.dims) if isinstance(x, Operand) else leaf
+            for x, leaf in zip(operands, leaves, strict=True)
+        ]
+        loss = self.total(function(*described) * cotangent, None)
         return self.results(len(leaves), "grad", loss, leaves, 0)
 
 
@@ -274,8 +268,7 @@ def _fields_of(item: Any) -> list[Any]:
     if not isinstance(item, slice):
         return [INTEGER, item, None, None, None]
     step = 1 if item.step is None else item.step
-    first, end = (
-        (INT64_MAX, INT64_MIN) if isinstance(step, int) and step < 0 else (INT64_MIN, INT64_MAX)
-    )
+    is_backwards = isinstance(step, int) and step < 0
+    first, end = (INT64_MAX, INT64_MIN) if is_backwards else (INT64_MIN, INT64_MAX)
     start = first if item.start is None else item.start
     return [SLICE, start, end if item.stop is None else item.stop, step, None]

@@ -101,8 +101,10 @@ class Importer:
             return self._inline(body, body.inputs, operands)
         if op.type in ("Shape", "ShapeN"):
             return [self._shape(x, op.outputs[0].dtype) for x in operands]
-        if op.type in ("Rank", "Size") and operands[0].shape.rank is not None:
-            return [self._rank_or_size(op.type, operands[0], op.outputs[0].dtype)]
+        if op.type == "Rank" and operands[0].shape.rank is not None:
+            return [constant(operands[0].shape.rank, op.outputs[0].dtype)]
+        if op.type == "Size" and operands[0].shape.rank is not None:
+            return [self._size(operands[0], op.outputs[0].dtype)]
         if op.type == "Reshape" and (summed := _unbroadcast_by(operands[0])):
             node = Node("SumToShape", {}, [summed, operands[1]])
         else:
@@ -118,9 +120,7 @@ class Importer:
         node.result(dtype, tf.TensorShape([x.shape.rank]))
         return self._append(node)[0]
 
-    def _rank_or_size(self, op: str, x: Edge, dtype: tf.DType) -> Edge:
-        if op == "Rank":
-            return constant(x.shape.rank, dtype)
+    def _size(self, x: Edge, dtype: tf.DType) -> Edge:
         attributes = {"T": dtype, "Tidx": tf.int32, "keep_dims": False}
         node = Node("Prod", attributes, [self._shape(x, dtype), constant(0)])
         node.result(dtype, tf.TensorShape([]))

@@ -22,14 +22,13 @@ _BOOKKEEPING = {
 def plan(phases: Sequence[Phase], fallbacks: dict[str, str]) -> list[list[Step]]:
     """The steps of each phase. The ops left to TensorFlow are added to ``fallbacks``."""
     planner = _Planner(phases, fallbacks)
-    ends = []
+    ends = [0]
     for nodes, phase in zip(_needed(phases), phases, strict=True):
         for node in nodes:
             planner.place(node)
         planner.schedule.finish(_computed(phase.outputs))
         ends.append(len(planner.schedule.stages))
-    starts = [0, *ends]
-    steps = [planner.steps(range(starts[i], starts[i + 1]), x) for i, x in enumerate(phases)]
+    steps = [planner.steps(slice(ends[i], ends[i + 1]), x) for i, x in enumerate(phases)]
     outputs = [x for phase in phases for x in phase.outputs]
     mark_last_uses([step for of_phase in steps for step in of_phase], outputs)
     return steps
@@ -61,9 +60,7 @@ class _Planner:
         self.schedule: Schedule[Node | Edge] = Schedule()
         self._fallbacks = fallbacks
         self._trial = Translation(None)
-        self._available: set[Edge] = (
-            set()
-        )  # The edges that TensorFlow holds after the steps so far.
+        self._available: set[Edge] = set()  # What TensorFlow holds after the steps so far.
         # Where variables change from call to call, nothing is gained by keeping them packed.
         self._keeps_weights = len(phases) == 1
         self._assigned = {x.operands[0] for x in phases[0].nodes if x.has_effect and x.operands}
@@ -86,9 +83,9 @@ class _Planner:
                 self.schedule.add(item, operands, device, ordered=node.has_effect)
             operands = [node]
 
-    def steps(self, stages: range, phase: Phase) -> list[Step]:
+    def steps(self, stages: slice, phase: Phase) -> list[Step]:
         steps: list[Step] = []
-        for stage in (self.schedule.stages[number] for number in stages):
+        for stage in self.schedule.stages[stages]:
             for item in stage.fallbacks:
                 if isinstance(item, Node):
                     self._leave(item, steps)

@@ -56,9 +56,7 @@ class Translation:
         if edge in self.values:
             pass
         elif edge.constant is not None:
-            self.values[edge] = self._constant(
-                edge, np.asarray(edge.constant.numpy(), edge.dtype.as_numpy_dtype)
-            )
+            self.values[edge] = self._constant(edge, edge.constant)
         elif edge.node and self._is_inside(edge.node):
             self.compute(edge.node)
         else:
@@ -107,7 +105,8 @@ class Translation:
             return result.to(dtype)
         return Operand(self.writer.cast(result, dtype), dtype, _dims_of(edge))
 
-    def _constant(self, edge: Edge, array: np.ndarray) -> Operand:
+    def _constant(self, edge: Edge, value: tf.Tensor) -> Operand:
+        array = np.asarray(value.numpy(), edge.dtype.as_numpy_dtype)
         g, dtype = self.writer, dtype_of(edge)
         if edge.dtype in _INDICES and array.size <= MAX_ELEMENTS:
             return Sizes(g, array.astype(object), dtype)
@@ -123,6 +122,5 @@ class Translation:
         if not isinstance(known, Sizes):
             return x
         varies = np.vectorize(lambda n: isinstance(n, Count), [bool])(known.items)
-        return Sizes(
-            self.writer, np.where(varies, np.array(integers(x), object), known.items), x.dtype
-        )
+        items = np.where(varies, np.array(integers(x), object), known.items)
+        return Sizes(self.writer, items, x.dtype)

@@ -41,7 +41,7 @@ class _Rewriter:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self._values: dict[Edge, Edge] = {}  # By handle.
-        self._assigned: dict[Edge, None] = {}
+        self._assigned: dict[Edge, Edge] = {}
 
     def access(self, node: Node, handle: Edge) -> None:
         dtype = node.attributes["dtype"]
@@ -63,16 +63,15 @@ class _Rewriter:
                 operands = [self._value(handle, dtype, value.shape), value]
                 self.nodes.append(Node("UpdatedValue", {"sign": sign}, operands))
                 value = self.nodes[-1].result(dtype, value.shape)
-            self._values[handle], self._assigned[handle] = value, None
+            self._values[handle] = self._assigned[handle] = value
             return
         node.has_effect = False
         self.nodes.append(node)
 
     def assignments(self) -> list[Node]:
-        values = {handle: self._values[handle] for handle in self._assigned}
         return [
             Node("AssignVariableOp", {"dtype": value.dtype}, [handle, value], has_effect=True)
-            for handle, value in values.items()
+            for handle, value in self._assigned.items()
         ]
 
     def _value(self, handle: Edge, dtype: tf.DType, shape: tf.TensorShape) -> Edge:

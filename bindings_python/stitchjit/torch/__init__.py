@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -31,16 +32,10 @@ def backend(
     """
     if unknown := sorted(set(options or ()) - {"freeze"}):
         raise ValueError(f"the stitchjit back end has only the option 'freeze', but got {unknown}")
-
-    def for_training(graph: torch.fx.GraphModule, _: Any) -> Callable[..., Any]:
-        return _graph.rewrite(graph, (), _fallbacks)
-
-    def for_inference(graph: torch.fx.GraphModule, _: Any) -> Callable[..., Any]:
-        frozen = _private.weight_positions() if options and options.get("freeze") else ()
-        return _graph.rewrite(graph, frozen, _fallbacks)
-
+    freezes = bool(options and options.get("freeze"))
+    compiler = functools.partial(_graph.rewrite, fallbacks=_fallbacks)
     with _decompositions.in_force() as table:
-        return _private.through_autograd(module, example_inputs, for_training, for_inference, table)
+        return _private.through_autograd(module, example_inputs, compiler, freezes, table)
 
 
 def fallbacks(*, clear: bool = False) -> dict[str, str]:

@@ -22,7 +22,7 @@ from .._base.conversion import from_dlpack
 from .._plugins import borrowing, custom_ops
 from .._plugins.custom_ops import Backward, positions
 from ..custom import CustomOp, _require_detached
-from ._facts import our_name
+from ._facts import items_of, our_name
 
 _SCHEMA_TYPES = {
     "input": "Tensor",
@@ -151,19 +151,15 @@ class _Operator:
         return _packed([torch.from_dlpack(borrowing.export_result(y)) for y in results])
 
     def _describe(self, *arguments: Any) -> Any:
-        dtypes = [getattr(torch, str(self._op.parameters[i].dtype)) for i in self._outputs]
-        return _packed(
-            [
-                torch.empty(arguments[i], dtype=dtype, device=arguments[-1])
-                for i, dtype in zip(self._outputs, dtypes, strict=True)
-            ]
-        )
+        def example(i: int) -> torch.Tensor:
+            dtype = getattr(torch, str(self._op.parameters[i].dtype))
+            return torch.empty(arguments[i], dtype=dtype, device=arguments[-1])
+
+        return _packed([example(i) for i in self._outputs])
 
     def _save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         values = list(inputs)
-        for i, y in zip(
-            self._outputs, output if isinstance(output, tuple) else [output], strict=True
-        ):
+        for i, y in zip(self._outputs, items_of(output), strict=True):
             values[i] = y
         tensors, ctx.known = {}, {}
         for parameter, value in zip(self._op.parameters, values, strict=False):
@@ -179,9 +175,8 @@ class _Operator:
     def _differentiate(self, ctx: Any, *output_gradients: torch.Tensor) -> tuple[Any, ...]:
         names = [parameter.name for parameter in self._op.parameters]
         known = {**ctx.known, **dict(zip(ctx.saved_names, ctx.saved_tensors, strict=True))}
-        known.update(
-            zip((f"grad({names[i]})" for i in self._outputs), output_gradients, strict=True)
-        )
+        for i, gradient in zip(self._outputs, output_gradients, strict=True):
+            known[f"grad({names[i]})"] = gradient
         wanted = [names[i] for i in self._inputs if ctx.needs_input_grad[i]]
         found = custom_ops.gradients(self._backward, known, wanted)
         if lacking := [name for name in wanted if name not in found]:

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from . import _eager, _private, _upsampling
-from ._facts import DTYPES
+from ._facts import DTYPES, tensors_in
 from ._ops import LOWERINGS
 from ._ops.casts import rounded
 
@@ -59,7 +59,7 @@ def _table() -> dict[Any, Rule]:
 
 def _apply(op: Any, rule: Rule | None, /, *positional: Any, **named: Any) -> Any:
     arguments = _private.by_name(op, positional, named)
-    if any(x.dtype in _BARE_DTYPES for x in _tensors(arguments)):
+    if any(x.dtype in _BARE_DTYPES for x in tensors_in(*arguments.values())):
         return NotImplemented
     if _eager.reason_to_leave(op, arguments):
         return NotImplemented
@@ -72,11 +72,6 @@ def _apply(op: Any, rule: Rule | None, /, *positional: Any, **named: Any) -> Any
 
     mend = _MENDS.get(op.overloadpacket)
     return mend(call, arguments) if mend else call()
-
-
-def _tensors(arguments: Arguments) -> list[torch.Tensor]:
-    leaves = (x for given in arguments.values() for x in _eager.items_of(given))
-    return [x for x in leaves if isinstance(x, torch.Tensor)]
 
 
 def _mends(names: str) -> Callable[[Rule], Rule]:
@@ -93,7 +88,7 @@ def _mends(names: str) -> Callable[[Rule], Rule]:
 )
 def _for_ordinary_floats(call: Rule, arguments: Arguments) -> Any:
     """These round or promote in another order, which shows with other operands."""
-    dtypes = {x.dtype for x in _tensors(arguments)}
+    dtypes = {x.dtype for x in tensors_in(*arguments.values())}
     dtype, *others = dtypes or [arguments.get("dtype") or torch.get_default_dtype()]
     if others or not dtype.is_floating_point or isinstance(arguments.get("lambd"), bool):
         return NotImplemented
@@ -109,7 +104,7 @@ def _for_ordinary_floats(call: Rule, arguments: Arguments) -> Any:
 @_mends("addcmul")
 def _with_a_factor_of_its_kind(call: Rule, arguments: Arguments) -> Any:
     """The kernel truncates a float that scales integers, and the formula refuses it."""
-    has_floats = any(x.is_floating_point() for x in _tensors(arguments))
+    has_floats = any(x.is_floating_point() for x in tensors_in(*arguments.values()))
     return call() if has_floats or not isinstance(arguments["value"], float) else NotImplemented
 
 
@@ -200,7 +195,8 @@ def _at_targets_alone(call: Rule, arguments: Arguments) -> Any:
 def _with_wide_statistics(call: Rule, arguments: Arguments) -> Any:
     """With float32 parameters, the kernels save a half type's statistics in float32."""
     x = arguments["input"]
-    if x.dtype not in _HALVES or torch.float32 not in {y.dtype for y in _tensors(arguments)}:
+    dtypes = {y.dtype for y in tensors_in(*arguments.values())}
+    if x.dtype not in _HALVES or torch.float32 not in dtypes:
         return call()
     arguments["input"] = x.float()
     result, *statistics = call()

@@ -17,6 +17,7 @@ from typing import Any
 import torch
 
 from . import _private
+from ._facts import items_of
 
 aten = torch.ops.aten
 
@@ -41,10 +42,6 @@ class _Literal:
 
     value: Any
     kind: type
-
-
-def items_of(x: Any) -> list[Any]:
-    return list(x) if isinstance(x, list | tuple) else [x]
 
 
 def reason_to_leave(op: Any, arguments: Mapping[str, Any]) -> str | None:

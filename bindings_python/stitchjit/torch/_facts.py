@@ -25,9 +25,12 @@ def is_view(node: torch.fx.Node) -> bool:
     return is_op(target) and (target.is_view or target is torch.ops.aten._unsafe_view.default)
 
 
-def tensors_in(example: Any) -> list[torch.Tensor]:
-    items = example if isinstance(example, list | tuple) else [example]
-    return [x for x in items if isinstance(x, torch.Tensor)]
+def items_of(x: Any) -> list[Any]:
+    return list(x) if isinstance(x, list | tuple) else [x]
+
+
+def tensors_in(*examples: Any) -> list[torch.Tensor]:
+    return [x for example in examples for x in items_of(example) if isinstance(x, torch.Tensor)]
 
 
 def example_of(node: torch.fx.Node) -> Any:

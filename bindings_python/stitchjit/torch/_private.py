@@ -26,8 +26,6 @@ from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
 from torch.utils.checkpoint import CheckpointPolicy
 
-Compiler = Callable[[torch.fx.GraphModule, Any], Callable[..., Any]]
-
 # These are in the core set, or become part of it, but are best written with its other ops.
 _ALSO_DECOMPOSED = (
     "_adaptive_avg_pool2d _batch_norm_no_update _batch_norm_with_update "
@@ -88,18 +86,23 @@ def untraced() -> Iterator[None]:
 def through_autograd(
     module: torch.fx.GraphModule,
     example_inputs: Sequence[Any],
-    for_training: Compiler,
-    for_inference: Compiler,
+    compiler: Callable[[torch.fx.GraphModule, Sequence[int]], Callable[..., Any]],
+    freezes: bool,
     table: Mapping[Any, Callable[..., Any]],
 ) -> Callable[..., Any]:
-    """Hand the compilers graphs with no mutation, and with the table's formulas applied."""
+    """Hand the compiler graphs with no mutation, and with the table's formulas applied.
 
-    def boxed(compiler: Compiler) -> Compiler:
-        return lambda *arguments: make_boxed_func(compiler(*arguments))
+    It also gets the positions of the frozen inputs: the weights, in inference and if ``freezes``.
+    """
+
+    def boxed(is_frozen: bool) -> Callable[..., Any]:
+        return lambda graph, _: make_boxed_func(
+            compiler(graph, _weight_positions() if is_frozen else ())
+        )
 
     compiled: Callable[..., Any] = aot_autograd(
-        fw_compiler=boxed(for_training),
-        inference_compiler=boxed(for_inference),
+        fw_compiler=boxed(False),
+        inference_compiler=boxed(freezes),
         partition_fn=_partition,
         decompositions=table,
     )(module, example_inputs)
@@ -134,7 +137,7 @@ def laid_out_like(x: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
     return x.contiguous(memory_format=suggest_memory_format(like))
 
 
-def weight_positions() -> Sequence[int]:
+def _weight_positions() -> Sequence[int]:
     """Which inputs of the graph that is being compiled are parameters or buffers."""
     context = TracingContext.try_get()
     return context.fw_metadata.static_input_indices if context and context.fw_metadata else ()

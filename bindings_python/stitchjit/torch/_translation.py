@@ -37,14 +37,13 @@ def device_for(node: torch.fx.Node) -> str:
     }
     if reason := _eager.reason_to_leave(node.target, examples):
         raise Unsupported(reason)
-    Translation(None, lambda _: False).value_of(node, inside=True)
+    Translation(None, lambda x: x is node).value_of(node)
     results = tensors_in(example_of(node))
     for example in () if is_view(node) else results:
         stored_order(example)
-    operands = [x for operand in node.all_input_nodes for x in tensors_in(example_of(operand))]
-    devices = {device_of(x) for x in results} | {
-        device_of(x) for x in operands if x.ndim or x.device.type != "cpu"
-    }
+    operands = tensors_in(*map(example_of, node.all_input_nodes))
+    placed = [x for x in operands if x.ndim or x.device.type != "cpu"]
+    devices = set(map(device_of, results + placed))
     if len(devices) != 1:
         raise Unsupported("it spans devices")
     return devices.pop()
@@ -59,10 +58,9 @@ class Translation:
         self._is_inside = is_inside
         self._values: dict[torch.fx.Node, Any] = {}
 
-    def value_of(self, node: torch.fx.Node, inside: bool = False) -> Any:
+    def value_of(self, node: torch.fx.Node) -> Any:
         if node not in self._values:
-            computed = inside or self._is_inside(node)
-            self._values[node] = self._compute(node) if computed else self._input(node)
+            self._values[node] = self._compute(node) if self._is_inside(node) else self._input(node)
         return self._values[node]
 
     def output(self, node: torch.fx.Node) -> Sequence[int]:

@@ -20,13 +20,19 @@ Scale = float | None
 _NARROW = torch.float16, torch.bfloat16, torch.float32
 
 
-def _sizes_and_scales(x: torch.Tensor, sizes: Any, scales: Any) -> tuple[list[Any], list[Scale]]:
+def _interpolate(op: Any, x: torch.Tensor, sizes: Any, *rest: Any) -> torch.Tensor:
+    """Apply the op's formula where it gives what the kernel gives, and otherwise call the op."""
+    *options, scales = rest
     if (sizes is None) == (scales is None) or len(sizes or scales) != x.ndim - 2:
         raise RuntimeError("needs either a size or a scale factor for each spatial axis")
     if scales is None:
-        return sizes, [None] * len(sizes)
-    pairs = zip(x.shape[2:], scales, strict=True)
-    return [n * int(s) if s == int(s) else torch.sym_int(n * s) for n, s in pairs], scales
+        scales = [None] * len(sizes)
+    else:
+        pairs = zip(x.shape[2:], scales, strict=True)
+        sizes = [n * int(s) if s == int(s) else torch.sym_int(n * s) for n, s in pairs]
+    formula, dtypes = _FORMULAS[op]
+    is_exact = x.dtype in dtypes and _is_plain(x, sizes, scales)
+    return (formula if is_exact else op.default)(x, sizes, *options, *scales)
 
 
 def _is_plain(x: torch.Tensor, sizes: Sequence[Any], scales: Sequence[Scale]) -> bool:
@@ -50,10 +56,7 @@ def _taken(x: torch.Tensor, axis: int, places: torch.Tensor) -> torch.Tensor:
     return aten._unsafe_index(x, [*[None] * axis, places])
 
 
-def _nearest(offset: float, op: Any, x: torch.Tensor, sizes: Any, scales: Any) -> torch.Tensor:
-    sizes, scales = _sizes_and_scales(x, sizes, scales)
-    if x.dtype not in (*_NARROW, torch.uint8) or not _is_plain(x, sizes, scales):
-        return op(x, sizes, *scales)
+def _nearest(offset: float, x: torch.Tensor, sizes: Any, *scales: Scale) -> torch.Tensor:
     y = x
     for axis, size, scale in _last_first(sizes, scales):
         numbers = torch.arange(size, device=x.device).float() + offset
@@ -62,10 +65,7 @@ def _nearest(offset: float, op: Any, x: torch.Tensor, sizes: Any, scales: Any) -
     return _private.laid_out_like(y, x)
 
 
-def _linear(op: Any, x: torch.Tensor, sizes: Any, aligns: bool, scales: Any) -> torch.Tensor:
-    sizes, scales = _sizes_and_scales(x, sizes, scales)
-    if x.dtype not in (*_NARROW, torch.float64) or not _is_plain(x, sizes, scales):
-        return op(x, sizes, aligns, *scales)
+def _linear(x: torch.Tensor, sizes: Any, aligns: bool, *scales: Scale) -> torch.Tensor:
     y = x.to(torch.promote_types(x.dtype, torch.float32))
     for axis, size, scale in _last_first(sizes, scales):
         length, numbers = x.shape[axis], torch.arange(size, device=x.device).to(y.dtype)
@@ -81,20 +81,17 @@ def _linear(op: Any, x: torch.Tensor, sizes: Any, aligns: bool, scales: Any) -> 
     return _private.laid_out_like(y.to(x.dtype), x)
 
 
-def _cubic(op: Any, x: torch.Tensor, sizes: Any, aligns: bool, scales: Any) -> torch.Tensor:
-    sizes, scales = _sizes_and_scales(x, sizes, scales)
-    if x.dtype not in _NARROW or not _is_plain(x, sizes, scales):
-        return op(x, sizes, aligns, *scales)
-    return _private.decomposition_of(op)(x, sizes, aligns, *scales)
+_LINEAR = _linear, (*_NARROW, torch.float64)
+_PICKED = (*_NARROW, torch.uint8)
 
-
-_FORMULAS: dict[Any, Callable[..., Any]] = {
-    aten.upsample_linear1d: _linear,
-    aten.upsample_bilinear2d: _linear,
-    aten.upsample_trilinear3d: _linear,
-    aten.upsample_bicubic2d: _cubic,
+# For each op: its formula, and the dtypes in which that matches the kernel.
+_FORMULAS: dict[Any, tuple[Callable[..., Any], Sequence[torch.dtype]]] = {
+    aten.upsample_linear1d: _LINEAR,
+    aten.upsample_bilinear2d: _LINEAR,
+    aten.upsample_trilinear3d: _LINEAR,
+    aten.upsample_bicubic2d: (_private.decomposition_of(aten.upsample_bicubic2d.default), _NARROW),
     **{
-        getattr(aten, f"{name}{rank}d"): functools.partial(_nearest, offset)
+        getattr(aten, f"{name}{rank}d"): (functools.partial(_nearest, offset), _PICKED)
         for name, offset in [("upsample_nearest", 0), ("_upsample_nearest_exact", 0.5)]
         for rank in (1, 2, 3)
     },
@@ -102,7 +99,7 @@ _FORMULAS: dict[Any, Callable[..., Any]] = {
 
 # ``interpolate`` calls the first overload. With no rule, the second stays with PyTorch.
 RULES: dict[Any, Callable[..., Any] | None] = {
-    **{op.vec: functools.partial(formula, op.default) for op, formula in _FORMULAS.items()},
+    **{op.vec: functools.partial(_interpolate, op) for op in _FORMULAS},
     **{op.default: None for op in _FORMULAS},
 }
 

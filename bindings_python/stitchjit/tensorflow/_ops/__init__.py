@@ -4,7 +4,5 @@ A lowering takes the writer, the op's operands, and by keyword the attributes th
 returns is cast to the dtype that TensorFlow gives.
 """
 
-from . import creation, indexing, pointwise, reductions, views, windows
-from .table import LOWERINGS
-
-__all__ = ["LOWERINGS", "creation", "indexing", "pointwise", "reductions", "views", "windows"]
+from . import creation, indexing, pointwise, reductions, views, windows  # noqa: F401
+from .table import LOWERINGS as LOWERINGS

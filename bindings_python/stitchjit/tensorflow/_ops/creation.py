@@ -24,14 +24,8 @@ def _fill(g: Writer, shape: Operand, value: Operand) -> Term:
     return g.broadcast_to(value, listed(integers(shape)))
 
 
-@lowers("ZerosLike")
-def _zeros_like(g: Writer, x: Operand) -> Term:
-    return g.filled(x.shape, 0, x.dtype)
-
-
-@lowers("OnesLike")
-def _ones_like(g: Writer, x: Operand) -> Term:
-    return g.filled(x.shape, 1, x.dtype)
+lowers("ZerosLike")(lambda g, x: g.filled(x.shape, 0, x.dtype))
+lowers("OnesLike")(lambda g, x: g.filled(x.shape, 1, x.dtype))
 
 
 @lowers("Range")

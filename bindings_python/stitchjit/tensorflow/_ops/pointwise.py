@@ -12,7 +12,7 @@ import numpy as np
 from ..._base import dtypes
 from ..._base.dtypes import widened
 from ..._plugins import formulas
-from ..._plugins.formulas import wide
+from ..._plugins.formulas import same_as, wide
 from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._checks import require_all, require_equal, require_one_shape
 from .table import lowers, ranked
@@ -34,6 +34,7 @@ _SAME = {
 }  # fmt: skip
 
 _FORMULAS: dict[str, Callable[..., Term]] = {
+    **{name: same_as(op) for name, op in _SAME.items()},
     "DivNoNan": lambda g, a, b: g.where(g.equal(b, 0), 0, a / b),
     "Elu": lambda g, x: g.where(x < 0, g.expm1(x), x),
     "Identity": lambda g, x: x,
@@ -65,9 +66,8 @@ _OF_ONE_SHAPE: dict[str, Callable[..., Term]] = {
 }
 
 
-def _broadcasting(formula: str | Callable[..., Term], g: Writer, *operands: Operand) -> Term:
-    result = g.call(formula, *operands) if isinstance(formula, str) else formula(g, *operands)
-    return ranked(g, result, max(x.ndim for x in operands))
+def _broadcasting(formula: Callable[..., Term], g: Writer, *operands: Operand) -> Term:
+    return ranked(g, formula(g, *operands), max(x.ndim for x in operands))
 
 
 def _of_one_shape(formula: Callable[..., Term], g: Writer, *operands: Operand) -> Term:
@@ -75,8 +75,7 @@ def _of_one_shape(formula: Callable[..., Term], g: Writer, *operands: Operand) -
     return _broadcasting(formula, g, *operands)
 
 
-_BROADCASTING: dict[str, str | Callable[..., Term]] = {**_SAME, **_FORMULAS}
-for _name, _formula in _BROADCASTING.items():
+for _name, _formula in _FORMULAS.items():
     lowers(_name)(functools.partial(_broadcasting, _formula))
 for _name, _formula in _OF_ONE_SHAPE.items():
     lowers(_name)(functools.partial(_of_one_shape, _formula))
@@ -122,7 +121,7 @@ for _name, _formula in _DIVISIONS.items():
 def _power(g: Writer, a: Operand, b: Operand) -> Term:
     if a.dtype.kind == "i":
         require_all(g, b >= 0, "an integer has a negative exponent")
-    return _broadcasting("pow", g, a, b)
+    return _broadcasting(same_as("pow"), g, a, b)
 
 
 @lowers("ClipByValue")
@@ -158,8 +157,10 @@ def _cast(g: Writer, x: Operand, *, Truncate: bool) -> Term:
     if Truncate:
         raise Unsupported("it truncates")
     dtype = g.result_dtype
-    if x.dtype.kind != "f" or dtype.kind not in "iu" or not formulas.IS_X86:
-        return formulas.wrapping(x, dtype)
+    if x.dtype.kind != "f" or dtype.kind not in "iu":
+        return x
+    if not formulas.IS_X86:  # From int32 the final cast wraps around, where it would saturate.
+        return x.to(dtypes.int32) if dtype.itemsize < 4 else x
     if dtype is dtypes.uint64:
         raise Unsupported("it casts floats to uint64")
     # The processor converts to a signed integer, and gives the least one if the float does not fit.

@@ -104,14 +104,8 @@ def _bias_grad(g: Writer, grad: Operand, *, data_format: bytes) -> Term:
     return g.total(grad, [a for a in range(grad.ndim) if a != _channel_axis(grad, data_format)])
 
 
-@lowers("Softmax")
-def _softmax(g: Writer, x: Operand) -> Term:
-    return g.softmax(x, -1)
-
-
-@lowers("LogSoftmax")
-def _log_softmax(g: Writer, x: Operand) -> Term:
-    return g.log_softmax(x, -1)
+lowers("Softmax")(lambda g, x: g.softmax(x, -1))
+lowers("LogSoftmax")(lambda g, x: g.log_softmax(x, -1))
 
 
 @lowers("Attention")

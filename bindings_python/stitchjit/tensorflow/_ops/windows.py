@@ -58,9 +58,8 @@ class _Windows:
         elements: Term = x
         maxima: Term = pooled
         shares: Term = wide(grad)
-        for axis, size, stride, padding in reversed(
-            list(zip(self._axes, sizes, strides, before, strict=True))
-        ):
+        rows = list(zip(self._axes, sizes, strides, before, strict=True))
+        for axis, size, stride, padding in reversed(rows):
             places = g.iota(self._shape[axis])[:, None] + padding
             windows = places // stride - g.iota((size + stride - 1) // stride)
             holds = (windows >= 0) & (windows < shape[axis]) & (places - windows * stride < size)
@@ -106,11 +105,8 @@ class _Windows:
         strides, dilations = self._spatial("strides"), self._spatial("dilations")
         if self._attributes["padding"] != b"SAME":
             given = self._attributes.get("explicit_paddings") or [0, 0] * len(self._shape)
-            return [
-                strides,
-                dilations,
-                *([given[2 * a + side] for a in self._axes] for side in (0, 1)),
-            ]
+            before, after = ([given[2 * a + side] for a in self._axes] for side in (0, 1))
+            return [strides, dilations, before, after]
         totals = []
         for axis, size, stride, dilation in zip(self._axes, sizes, strides, dilations, strict=True):
             spare = (self._shape[axis] - 1) % stride if stride > 1 else 0
@@ -176,6 +172,5 @@ def _average_pool(g: Writer, x: Operand, **options: Any) -> Term:
 @lowers("AvgPoolGrad", "AvgPool3DGrad")
 def _average_pool_grad(g: Writer, sizes: Operand, grad: Operand, **options: Any) -> Term:
     shape = vector(sizes)
-    return adjoint(
-        g, lambda x: _Windows(g, shape, options).pool(x, "average_pool"), shape, wide(grad)
-    )
+    windows = _Windows(g, shape, options)
+    return adjoint(g, lambda x: windows.pool(x, "average_pool"), shape, wide(grad))

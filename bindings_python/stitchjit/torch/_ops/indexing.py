@@ -14,25 +14,22 @@ from .casts import converted
 from .table import lowers
 
 
-def _key(indices: Sequence[Operand | None]) -> tuple[Any, ...]:
-    def subscript(x: Operand | None) -> Any:
-        if x is None:
-            return slice(None)
-        return x.to(dtypes.bool) if x.dtype is dtypes.uint8 else x
-
-    return tuple(map(subscript, indices))
+def _subscript(index: Operand | None) -> Any:
+    if index is None:
+        return slice(None)
+    return index.to(dtypes.bool) if index.dtype is dtypes.uint8 else index
 
 
 @lowers("index.Tensor", "_unsafe_index.Tensor")
 def _index(g: Writer, x: Operand, indices: Sequence[Operand | None]) -> Term:
-    return x[_key(indices)]
+    return x[tuple(map(_subscript, indices))]
 
 
 @lowers("index_put", "_unsafe_index_put")
 def _index_put(
     g: Writer, x: Operand, indices: Sequence[Operand | None], values: Operand, adds: bool
 ) -> Term:
-    op, key = "add_at" if adds else "put", _key(indices)
+    op, key = "add_at" if adds else "put", tuple(map(_subscript, indices))
     given = [(axis, index) for axis, index in enumerate(key) if isinstance(index, Operand)]
     # The values may have more axes than their target, if those have size 1.
     spare = next((axis for axis, size in enumerate(values.dims) if size != 1), values.ndim)
@@ -111,15 +108,11 @@ def _scatter(g: Writer, x: Operand, axis: int, index: Operand, source: Any) -> T
     return _changed(g, x, axis, index, lambda y: g.put_along_axis(y, index, values, axis))
 
 
-@lowers("scatter_add")
-def _scatter_add(g: Writer, x: Operand, axis: int, index: Operand, source: Operand) -> Term:
-    return _scatter_reduce(g, x, axis, index, source, "sum", True)
-
-
-@lowers("scatter_reduce.two")
+@lowers("scatter_add", "scatter_reduce.two")
 def _scatter_reduce(
-    g: Writer, x: Operand, axis: int, index: Operand, source: Operand, kind: str, with_own: bool
+    g: Writer, x: Operand, axis: int, index: Operand, source: Operand, *how: Any
 ) -> Term:
+    kind, with_own = how or ("sum", True)
     if kind == "prod" or x.dtype is dtypes.bool:
         raise Unsupported("it multiplies, or takes bools")
     x, source, index = wide(x), wide(source), _checked(g, x, axis, index)

@@ -18,7 +18,7 @@ from ..._plugins.writer import Count, Operand, Term, Unsupported, Writer, greate
 from ..._runtime.programs import INT64_MAX, INT64_MIN
 from .._facts import DTYPES
 from .casts import converted, is_on_cpu, require_fit, rounded
-from .table import Lowering, lowers
+from .table import lowers
 
 
 def _working_dtype(g: Writer) -> DType:
@@ -50,21 +50,17 @@ def _parameter(g: Writer, x: Any) -> Any:
     return g.cast(x, _working_dtype(g)) if isinstance(x, Operand | Count) else x
 
 
-def pointwise(name: str, *conversions: Callable[..., Any]) -> Callable[[Lowering], Lowering]:
-    """Register a formula for the ops in ``name``. ``conversions`` apply to its first arguments.
+def _pointwise(names: str, formula: Callable[..., Term], *conversions: Callable[..., Any]) -> None:
+    """Register a formula for some ops.
 
-    By default the first argument goes through ``_operand``. The rest go through ``_parameter``.
+    Its first argument goes through ``_operand``, the next ones through ``conversions``, and the
+    rest through ``_parameter``.
     """
 
-    def register(formula: Lowering) -> Lowering:
-        @lowers(*name.split())
-        def lowering(g: Writer, *arguments: Any) -> Any:
-            steps = itertools.chain(conversions or [_operand], itertools.repeat(_parameter))
-            return formula(g, *(step(g, x) for step, x in zip(steps, arguments, strict=False)))
-
-        return formula
-
-    return register
+    @lowers(*names.split())
+    def lowering(g: Writer, *arguments: Any) -> Term:
+        steps = itertools.chain([_operand], conversions, itertools.repeat(_parameter))
+        return formula(g, *(step(g, x) for step, x in zip(steps, arguments, strict=False)))
 
 
 def _common_dtype(a: Any, b: Any) -> DType:
@@ -90,11 +86,12 @@ for _name in (
     "log1p log2 maximum minimum reciprocal round rsqrt sigmoid silu sin sinh sqrt tan tanh "
     "trunc"
 ).split():
-    pointwise(_name, _operand, _operand)(same_as(_name))
+    _pointwise(_name, same_as(_name), _operand)
 
-pointwise("mul.Tensor mul.Scalar", _operand, _factor)(same_as("multiply"))
-pointwise("div.Tensor div.Scalar true_divide.Tensor", _operand, _factor)(same_as("divide"))
-pointwise("copysign.Tensor copysign.Scalar", _operand, _operand)(same_as("copysign"))
+_pointwise("mul.Tensor mul.Scalar", same_as("multiply"), _factor)
+_pointwise("div.Tensor div.Scalar true_divide.Tensor", same_as("divide"), _factor)
+_pointwise("copysign.Tensor copysign.Scalar", same_as("copysign"), _operand)
+_pointwise("pow.Tensor_Tensor pow.Scalar", same_as("pow"), _operand)
 
 for _name, _op in {
     "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater",
@@ -118,7 +115,7 @@ for _name in "isinf", "isnan", "logical_not", "signbit":
     lowers(_name)(same_as(_name))
 
 lowers("bitwise_not")(same_as("bitwise_invert"))
-pointwise("neg")(same_as("negative"))
+_pointwise("neg", same_as("negative"))
 
 
 @lowers("clamp.Tensor")
@@ -147,8 +144,8 @@ def _sum(op: str, g: Writer, a: Any, b: Any, alpha: Any) -> Term:
     return g.call(op, a, b if alpha == 1 else g.cast(b, _working_dtype(g)) * _operand(g, alpha))
 
 
-pointwise("add.Tensor add.Scalar", _operand, _operand)(functools.partial(_sum, "add"))
-pointwise("sub.Tensor sub.Scalar", _operand, _operand)(functools.partial(_sum, "subtract"))
+_pointwise("add.Tensor add.Scalar", functools.partial(_sum, "add"), _operand)
+_pointwise("sub.Tensor sub.Scalar", functools.partial(_sum, "subtract"), _operand)
 
 
 def _divisor(g: Writer, a: Any, b: Any, conversion: Callable[..., Any] = _operand) -> Any:
@@ -187,9 +184,6 @@ def _fmod(g: Writer, a: Any, b: Any) -> Term:
     return formulas.truncated_remainder(g, _operand(g, a), _divisor(g, a, b), _working_dtype(g))
 
 
-pointwise("pow.Tensor_Tensor pow.Scalar", _operand, _operand)(same_as("pow"))
-
-
 @lowers("pow.Tensor_Scalar")
 def _power(g: Writer, base: Operand, exponent: Any) -> Any:
     if base.dtype is dtypes.bool:
@@ -208,35 +202,17 @@ def _power(g: Writer, base: Operand, exponent: Any) -> Any:
     return g.reciprocal(base * base) if exponent == -2 else g.pow(base, exponent)
 
 
-@pointwise("relu")
-def _relu(g: Writer, x: Operand) -> Term:
-    return g.where(x < 0, 0, x)  # Ours would lose the sign of a zero.
-
-
-@pointwise("sign")
-def _sign(g: Writer, x: Operand) -> Term:
-    return g.subtract(g.cast(x > 0, x.dtype), g.cast(x < 0, x.dtype))
-
-
-@pointwise("exp2")
-def _exp2(g: Writer, x: Operand) -> Term:
-    return g.pow(2, x)
-
-
-@pointwise("elu")
 def _elu(g: Writer, x: Operand, alpha: Any, scale: Any, input_scale: Any) -> Term:
     y: Term = g.where(x < 0, g.expm1(x if input_scale == 1 else x * input_scale) * alpha, x) * scale
     return y
 
 
-@pointwise("leaky_relu")
-def _leaky_relu(g: Writer, x: Operand, slope: Any) -> Term:
-    return g.where(x > 0, x, x * slope)
-
-
-@pointwise("gelu")
-def _gelu(g: Writer, x: Operand, approximation: str) -> Term:
-    return g.gelu_tanh(x) if approximation == "tanh" else g.gelu(x)
+_pointwise("elu", _elu)
+_pointwise("exp2", lambda g, x: g.pow(2, x))
+_pointwise("gelu", lambda g, x, form: g.gelu_tanh(x) if form == "tanh" else g.gelu(x))
+_pointwise("leaky_relu", lambda g, x, slope: g.where(x > 0, x, x * slope))
+_pointwise("relu", lambda g, x: g.where(x < 0, 0, x))  # Ours would lose the sign of a zero.
+_pointwise("sign", lambda g, x: g.cast(x > 0, x.dtype) - g.cast(x < 0, x.dtype))
 
 
 @lowers("where.self")

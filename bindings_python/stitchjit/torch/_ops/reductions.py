@@ -130,15 +130,11 @@ def _distances_within(g: Writer, x: Operand, order: float) -> Term:
     return _distance(g, wide(x)[first] - wide(x)[second], order)
 
 
-@lowers("sort")
-def _sort(g: Writer, x: Operand, axis: int, descending: bool) -> tuple[Term, Term]:
+@lowers("sort", "sort.stable")
+def _sort(g: Writer, x: Operand, *options: Any) -> tuple[Term, Term]:
+    *_stable, axis, descending = options
     order = g.argsort(x, x.axis(axis), descending)
     return g.take_along_axis(x, order, axis), order
-
-
-@lowers("sort.stable")
-def _stable_sort(g: Writer, x: Operand, _stable: bool, axis: int, descending: bool) -> Any:
-    return _sort(g, x, axis, descending)
 
 
 @lowers("topk")

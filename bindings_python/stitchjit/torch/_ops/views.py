@@ -16,11 +16,7 @@ lowers("view", "_unsafe_view")(formulas.same_as("reshape"))
 lowers("permute")(formulas.same_as("permute_dims"))
 lowers("unsqueeze")(formulas.same_as("expand_dims"))
 lowers("repeat")(formulas.same_as("tile"))
-
-
-@lowers("alias", "detach")
-def _alias(g: Writer, x: Operand) -> Term:
-    return x
+lowers("alias", "detach")(lambda g, x: x)
 
 
 @lowers("transpose.int", "t")

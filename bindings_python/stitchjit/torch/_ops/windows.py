@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,14 +23,9 @@ def _each(numbers: Numbers | int, count: int) -> list[Any]:
 
 
 @lowers("convolution")
-def _convolve(g: Writer, x: Operand, weight: Term, bias: Term | None, *options: Any) -> Term:
-    return _convolution(g, x.ndim - 2, x, weight, bias, *options)
-
-
 def _convolution(
     g: Writer,
-    count: int,
-    x: Term,
+    x: Operand,
     weight: Term,
     bias: Term | None,
     strides: Numbers,
@@ -41,6 +35,7 @@ def _convolution(
     extra: Numbers,
     groups: Integer,
 ) -> Term:
+    count = x.ndim - 2
     before = after = _each(padding, count)
     if transposed:
         after = [pad - more for pad, more in zip(before, _each(extra, count), strict=True)]
@@ -52,22 +47,22 @@ def _convolution(
 def _convolution_backward(
     g: Writer, grad: Operand, x: Operand, weight: Operand, _bias_shape: Any, *rest: Any
 ) -> list[Term]:
-    def convolve(x: Term, weight: Term) -> Term:
-        return _convolution(g, grad.ndim - 2, x, weight, None, *rest[:-1])
+    def convolve(x: Operand, weight: Term) -> Term:
+        return _convolution(g, x, weight, None, *rest[:-1])
 
     by_bias = g.total(wide(grad), [0, *range(2, grad.ndim)])
     return [*g.pullback(convolve, [wide(x), wide(weight)], wide(grad)), by_bias]
 
 
-def _pooled(g: Writer, op: str, x: Term, has_batch: bool, *options: Any) -> Term:
+def _pooled(g: Writer, op: str, count: int, x: Operand, *options: Any) -> Term:
+    has_batch = x.ndim == count + 2
     return g.call(op, x, *options) if has_batch else g.call(op, x[None], *options)[0]
 
 
-def _average(
-    g: Writer,
+def _average_pool(
     count: int,
-    x: Term,
-    rank: int,
+    g: Writer,
+    x: Operand,
     sizes: Numbers,
     strides: Numbers,
     padding: Numbers,
@@ -75,54 +70,48 @@ def _average(
     count_padding: bool,
     divisor: int | None,
 ) -> Term:
+    if x.dtype.kind != "f":
+        raise Unsupported("it averages integers")
     if divisor is not None and round_up:
         raise Unsupported("it has both ceil_mode and a divisor")
     sizes, padding = _each(sizes, count), _each(padding, count)
     sliding = sizes, _each(strides or sizes, count), None, padding, padding, round_up
-    has_batch = rank == count + 2
-    mean = _pooled(g, "average_pool", x, has_batch, *sliding, count_padding or divisor is not None)
+    mean = _pooled(
+        g, "average_pool", count, wide(x), *sliding, count_padding or divisor is not None
+    )
     return mean if divisor is None else mean * product(sizes) / divisor
 
 
-def _average_pool(count: int, g: Writer, x: Operand, *options: Any) -> Term:
-    if x.dtype.kind != "f":
-        raise Unsupported("it averages integers")
-    return _average(g, count, wide(x), x.ndim, *options)
-
-
 def _average_pool_backward(count: int, g: Writer, grad: Operand, x: Operand, *options: Any) -> Term:
-    return g.pullback(lambda y: _average(g, count, y, x.ndim, *options), [wide(x)], wide(grad))[0]
-
-
-def _adaptive_average(g: Writer, x: Term, like: Operand, counts: Numbers) -> Term:
-    """One axis at a time. x has the shape of ``like``."""
-    shape = like.shape
-    for axis, count in enumerate(counts, like.ndim - len(counts)):
-        length, spare = shape[axis], [None] * (like.ndim - axis - 1)
-        shape[axis] = count
-        if isinstance(length, int) and isinstance(count, int) and count and length % count == 0:
-            windows = g.reshape(x, [*shape[: axis + 1], length // count, *shape[axis + 1 :]])
-            x = g.mean(windows, [axis + 1], False)
-            continue
-        numbers = g.iota(count)
-        starts, stops = numbers * length // count, ((numbers + 1) * length + (count - 1)) // count
-        places = starts[:, None] + g.iota(length // count + 2)
-        taken = g.take(x, g.minimum(places, length - 1), axis)
-        sums = g.total(g.where((places < stops[:, None])[(..., *spare)], taken, 0), [axis + 1])
-        x = sums / g.cast(stops - starts, widened(like.dtype))[(..., *spare)]
-    return x
+    return g.pullback(lambda y: _average_pool(count, g, y, *options), [wide(x)], wide(grad))[0]
 
 
 @lowers("_adaptive_avg_pool2d", "_adaptive_avg_pool3d")
 def _adaptive_average_pool(g: Writer, x: Operand, counts: Numbers) -> Term:
+    """One axis at a time."""
     if 0 in counts or x.dtype.kind != "f":
         raise Unsupported("it averages integers, or has no windows")
-    return _adaptive_average(g, wide(x), x, counts)
+    y: Term = wide(x)
+    shape = x.shape
+    for axis, count in enumerate(counts, x.ndim - len(counts)):
+        length, spare = shape[axis], [None] * (x.ndim - axis - 1)
+        shape[axis] = count
+        if isinstance(length, int) and isinstance(count, int) and length % count == 0:
+            windows = g.reshape(y, [*shape[: axis + 1], length // count, *shape[axis + 1 :]])
+            y = g.mean(windows, [axis + 1], False)
+            continue
+        numbers = g.iota(count)
+        starts, stops = numbers * length // count, ((numbers + 1) * length + (count - 1)) // count
+        places = starts[:, None] + g.iota(length // count + 2)
+        taken = g.take(y, g.minimum(places, length - 1), axis)
+        sums = g.total(g.where((places < stops[:, None])[(..., *spare)], taken, 0), [axis + 1])
+        y = sums / g.cast(stops - starts, widened(x.dtype))[(..., *spare)]
+    return y
 
 
 def _adaptive_average_pool_backward(count: int, g: Writer, grad: Operand, x: Operand) -> Term:
     counts = grad.shape[-count:]
-    return g.pullback(lambda y: _adaptive_average(g, y, x, counts), [wide(x)], wide(grad))[0]
+    return g.pullback(lambda y: _adaptive_average_pool(g, y, counts), [wide(x)], wide(grad))[0]
 
 
 def _max_pool(
@@ -142,9 +131,7 @@ def _max_pool(
     for length, pad, gap in zip(x.dims[first:], padding, dilations, strict=True):
         if pad and gap > (length if isinstance(length, int) else 2):  # Dynamo fixes a 1.
             raise Unsupported("a window may hold nothing but padding")
-    best = _pooled(
-        g, "max_pool", x, first == 2, sizes, strides, dilations, padding, padding, round_up
-    )
+    best = _pooled(g, "max_pool", count, x, sizes, strides, dilations, padding, padding, round_up)
 
     # The windows are [..., (window, position)..., channel].
     windows, peaks = (g.moveaxis(y, [first - 1], [-1]) for y in (x, best))
@@ -167,7 +154,7 @@ def _max_pool(
 
 def _max_pool_backward(count: int, g: Writer, grad: Operand, x: Operand, *rest: Any) -> Term:
     def flat(y: Operand) -> Term:
-        return g.reshape(y, [*y.shape[:-count], math.prod(y.shape[-count:])])
+        return g.reshape(y, [*y.shape[:-count], product(y.shape[-count:])])
 
     zeros = g.zeros_like(flat(wide(x)))
     return g.reshape(g.add_along_axis(zeros, flat(rest[-1]), flat(wide(grad)), -1), x.shape)
