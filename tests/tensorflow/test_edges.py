@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from edge_cases import DTYPES, Data
@@ -187,7 +188,9 @@ CONVOLUTIONS = {
 def test_windows_that_only_xla_handles(name):
     """TensorFlow's CPU kernels refuse these or get them wrong. Keras has XLA run some of them."""
     function, *shapes = CONVOLUTIONS[name]
-    arguments = [r(*shape) for shape in shapes]
+    # Fixed data: MaxPool3DGrad counts elements within 1e-5 as tied, and XLA does not.
+    rng = np.random.default_rng(0)
+    arguments = [tf.constant(rng.standard_normal(shape, np.float32)) for shape in shapes]
     expected = outcome(tf.function(function, jit_compile=True), arguments)
     assert_same(outcome(wrapped(function), arguments), expected)
     assert stitchjit.tensorflow.fallbacks() == {}
