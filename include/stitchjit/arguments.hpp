@@ -100,22 +100,24 @@ inline const Context& context_of(const std::vector<Tensor>& tensors) {
 // An optional list that is empty has been left out.
 inline const int64_t* data_or_null(Integers list) { return list.empty() ? nullptr : list.data(); }
 
+struct NamedList {
+  const char* name;
+  Integers list;
+  bool is_optional = false;
+};
+
 // The one length of lists that share their count in C.
-inline int64_t common_count(std::initializer_list<Integers> required,
-                            std::initializer_list<Integers> optional) {
-  std::optional<int64_t> count;
-  const auto note = [&](Integers list) {
-    if (count.value_or(list.count()) != list.count()) {
-      throw Error(SJ_ERROR_VALUE, "a list has " + std::to_string(list.count()) +
-                                      " entries, but an earlier one has " + std::to_string(*count));
-    }
-    count = list.count();
-  };
-  std::ranges::for_each(required, note);
-  for (const Integers list : optional) {
-    if (!list.empty()) note(list);
+inline int64_t common_count(const char* op, std::initializer_list<NamedList> lists) {
+  const NamedList* first = nullptr;
+  for (const NamedList& next : lists) {
+    if (next.is_optional && next.list.empty()) continue;
+    if (first == nullptr) first = &next;
+    if (next.list.count() == first->list.count()) continue;
+    throw Error(SJ_ERROR_VALUE, std::string(op) + ": " + next.name + " has " +
+                                    std::to_string(next.list.count()) + " entries, but " +
+                                    first->name + " has " + std::to_string(first->list.count()));
   }
-  return count.value_or(0);
+  return first == nullptr ? 0 : first->list.count();
 }
 
 // Calls an op whose `arguments` end with pointers into `places`, and returns all of its results.

@@ -89,7 +89,7 @@ SJ_API sj_tensor* sj_attention(sj_scope* s, const sj_tensor* query, const sj_ten
 /* The general form of `attention`, on [..., m, d], [..., n, d] and [..., n, e].
  *
  * The scores, [..., m, n], are multiplied by `scale`, or else by `1 / sqrt(d)`. Then `bias` is
- * added, and where `mask` is false they become `mask_value`, or else -inf. `bias` and `mask`
+ * added, and where the bools of `mask` are false they become `mask_value`, or else -inf. Both
  * broadcast to the scores, and `scale` and `mask_value` have no axes. With `grouped_heads`, axis
  * -3 holds heads, and adjacent query heads share a head of keys and values. A query whose scores
  * are all -inf gives NaN, or zeros if `zero_empty_rows`. The log-sum-exp has at least 32 bits.
@@ -105,8 +105,9 @@ SJ_API sj_error* sj_scaled_dot_product_attention(sj_scope* s, const sj_tensor* q
 
 /* The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
  *
- * It computes the weights again from the forward pass's results, so no tape need keep them. To
- * leave out `scale` or `bias`, pass null. `causal` is an SJ_CAUSAL_ constant. */
+ * It computes the weights again from the forward pass's results, so no tape need keep them. If
+ * the forward pass had a `mask`, pass it as a `bias` of 0 and -inf. To leave out `scale` or
+ * `bias`, pass null. `causal` is an SJ_CAUSAL_ constant. */
 SJ_API sj_error* sj_scaled_dot_product_attention_backward(sj_scope* s, const sj_tensor* gradient,
                                                           const sj_tensor* query,
                                                           const sj_tensor* key,
@@ -141,13 +142,15 @@ SJ_API sj_tensor* sj_detach(sj_scope* s, const sj_tensor* x);
 /* The gradient of a loss with one element, for each parameter.
  *
  * A parameter that the loss does not depend on gets zeros. The tape is freed, unless `flags` has
- * an `SJ_GRAD_` constant that keeps it. `gradients` has room for each item of `parameters`. */
+ * an `SJ_GRAD_` constant that keeps it. `gradients` has exactly one place for each item of
+ * `parameters`. */
 SJ_API sj_error* sj_grad(sj_scope* s, const sj_tensor* loss, sj_tensor* const* parameters,
                          int64_t count, int32_t flags, sj_tensor** gradients);
 
 /* Scales the gradients so that their joint 2-norm is at most `max_norm`.
  *
- * `norm` is the norm that they had before. `clipped` has room for each item of `gradients`. */
+ * `norm` is the norm that they had before. `clipped` has exactly one place for each item of
+ * `gradients`. */
 SJ_API sj_error* sj_clip_grad_norm(sj_scope* s, sj_tensor* const* gradients, int64_t count,
                                    double max_norm, sj_tensor** clipped, sj_tensor** norm);
 

@@ -3,8 +3,8 @@
  * Each op records its work and returns a new tensor at once, whose dtype and shape are known. A
  * negative axis counts from the end.
  *
- * An op with several results puts each where its pointer says, unless that pointer is null. The
- * results belong to the scope, as any op's do; on failure they are null.
+ * An op with several results puts each where its pointer says, and a pointer to a single result
+ * may be null. The results belong to the scope. On failure they are null.
  *
  * Generated from schema/. Do not edit. */
 #ifndef STITCHJIT_OPS_H_
@@ -237,7 +237,7 @@ SJ_API sj_tensor* sj_index_update(sj_scope* s, const sj_tensor* x, const sj_subs
  * Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
  * ordered by their real parts first. */
 
-/* Sorts along an axis. The sort is stable, and NaN goes last. */
+/* Sorts along an axis. The sort is stable, and NaN counts as the greatest value. */
 SJ_API sj_tensor* sj_sort(sj_scope* s, const sj_tensor* x, int64_t axis, bool descending);
 
 /* The positions that would sort an axis. */
@@ -255,7 +255,7 @@ SJ_API sj_tensor* sj_searchsorted(sj_scope* s, const sj_tensor* sorted, const sj
 SJ_API sj_tensor* sj_isin(sj_scope* s, const sj_tensor* x, const sj_tensor* candidates);
 
 /* For each axis, the positions of the elements that are not zero. It waits for `x`. `positions`
- * has room for each axis of `x`. */
+ * has exactly one place for each axis of `x`. */
 SJ_API sj_error* sj_nonzero(sj_scope* s, const sj_tensor* x, sj_tensor** positions, int64_t rank);
 
 /* The distinct values in order, where no NaN equals another. It waits for `x`.

@@ -613,8 +613,9 @@ inline Tensor permute_dims(Tensor x, Integers axes) {
 
 // Moves each axis of `source` to its place in `destination`. The others keep their order.
 inline Tensor moveaxis(Tensor x, Integers source, Integers destination) {
-  return detail::apply(sj_moveaxis, std::move(x), source.data(), destination.data(),
-                       detail::common_count({source, destination}, {}));
+  return detail::apply(
+      sj_moveaxis, std::move(x), source.data(), destination.data(),
+      detail::common_count("moveaxis", {{"source", source}, {"destination", destination}}));
 }
 
 // Swaps the last two axes.
@@ -658,7 +659,8 @@ inline Tensor pad(Tensor x, Integers before, Integers after, int32_t mode = SJ_P
                   Operand value = {}) {
   const Context context = x.context();
   return detail::apply(sj_pad, std::move(x), before.data(), after.data(),
-                       detail::common_count({before, after}, {}), mode, value.take(context));
+                       detail::common_count("pad", {{"before", before}, {"after", after}}), mode,
+                       value.take(context));
 }
 
 // Repeats the whole tensor along each axis.
@@ -696,18 +698,21 @@ inline Tensor diff(Tensor x, int64_t order = 1, int64_t axis = -1) {
 // axes are the first ones, and the steps are 1.
 inline Tensor slice(Tensor x, Integers starts, Integers stops, Integers steps = {},
                     Integers axes = {}) {
-  return detail::apply(sj_slice, std::move(x), detail::data_or_null(axes), starts.data(),
-                       stops.data(), detail::data_or_null(steps),
-                       detail::common_count({starts, stops}, {axes, steps}));
+  return detail::apply(
+      sj_slice, std::move(x), detail::data_or_null(axes), starts.data(), stops.data(),
+      detail::data_or_null(steps),
+      detail::common_count("slice", {{"axes", axes, true}, {"starts", starts}, {"stops", stops}, {"steps", steps, true}}));
 }
 
 // Replaces the part that `slice` would take.
 inline Tensor slice_update(Tensor x, Integers starts, Integers stops, Operand values,
                            Integers steps = {}, Integers axes = {}) {
   const Context context = x.context();
-  return detail::apply(sj_slice_update, std::move(x), detail::data_or_null(axes), starts.data(),
-                       stops.data(), detail::data_or_null(steps),
-                       detail::common_count({starts, stops}, {axes, steps}), values.take(context));
+  return detail::apply(
+      sj_slice_update, std::move(x), detail::data_or_null(axes), starts.data(), stops.data(),
+      detail::data_or_null(steps),
+      detail::common_count("slice_update", {{"axes", axes, true}, {"starts", starts}, {"stops", stops}, {"steps", steps, true}}),
+      values.take(context));
 }
 
 // Picks along an axis. The indices may have any shape, which takes the place of that axis.
@@ -766,7 +771,7 @@ inline Tensor index_update(Tensor x, const std::vector<sj_subscript>& subscripts
 // Sorts are stable. NaN is the greatest value, the two zeros are equal, and complex numbers are
 // ordered by their real parts first.
 
-// Sorts along an axis. The sort is stable, and NaN goes last.
+// Sorts along an axis. The sort is stable, and NaN counts as the greatest value.
 inline Tensor sort(Tensor x, int64_t axis = -1, bool descending = false) {
   return detail::apply(sj_sort, std::move(x), axis, descending);
 }
@@ -917,7 +922,7 @@ inline Tensor vecdot(Tensor a, Tensor b, int64_t axis = -1) {
 // The sum of products over pairs of axes, one of `a` and one of `b`.
 inline Tensor tensordot(Tensor a, Tensor b, Integers a_axes, Integers b_axes) {
   return detail::apply(sj_tensordot, std::move(a), std::move(b), a_axes.data(), b_axes.data(),
-                       detail::common_count({a_axes, b_axes}, {}));
+                       detail::common_count("tensordot", {{"a_axes", a_axes}, {"b_axes", b_axes}}));
 }
 
 // A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
@@ -952,7 +957,7 @@ inline Tensor conv(Tensor x, Tensor weight, std::optional<Tensor> bias = {},
       sj_conv, std::move(x), std::move(weight), std::move(bias),
       detail::data_or_null(sliding.strides), detail::data_or_null(sliding.dilations),
       detail::data_or_null(sliding.before), detail::data_or_null(sliding.after),
-      detail::common_count({}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      detail::common_count("conv", {{"strides", sliding.strides, true}, {"dilations", sliding.dilations, true}, {"before", sliding.before, true}, {"after", sliding.after, true}}),
       groups);
 }
 
@@ -965,7 +970,7 @@ inline Tensor conv_transpose(Tensor x, Tensor weight, std::optional<Tensor> bias
       sj_conv_transpose, std::move(x), std::move(weight), std::move(bias),
       detail::data_or_null(sliding.strides), detail::data_or_null(sliding.dilations),
       detail::data_or_null(sliding.before), detail::data_or_null(sliding.after),
-      detail::common_count({}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      detail::common_count("conv_transpose", {{"strides", sliding.strides, true}, {"dilations", sliding.dilations, true}, {"before", sliding.before, true}, {"after", sliding.after, true}}),
       groups);
 }
 
@@ -979,7 +984,7 @@ inline Tensor max_pool(Tensor x, Integers sizes, const Sliding& sliding = {},
       sj_max_pool, std::move(x), sizes.data(), detail::data_or_null(sliding.strides),
       detail::data_or_null(sliding.dilations), detail::data_or_null(sliding.before),
       detail::data_or_null(sliding.after),
-      detail::common_count({sizes}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      detail::common_count("max_pool", {{"sizes", sizes}, {"strides", sliding.strides, true}, {"dilations", sliding.dilations, true}, {"before", sliding.before, true}, {"after", sliding.after, true}}),
       round_up);
 }
 
@@ -992,7 +997,7 @@ inline Tensor average_pool(Tensor x, Integers sizes, const Sliding& sliding = {}
       sj_average_pool, std::move(x), sizes.data(), detail::data_or_null(sliding.strides),
       detail::data_or_null(sliding.dilations), detail::data_or_null(sliding.before),
       detail::data_or_null(sliding.after),
-      detail::common_count({sizes}, {sliding.strides, sliding.dilations, sliding.before, sliding.after}),
+      detail::common_count("average_pool", {{"sizes", sizes}, {"strides", sliding.strides, true}, {"dilations", sliding.dilations, true}, {"before", sliding.before, true}, {"after", sliding.after, true}}),
       round_up, count_padding);
 }
 
@@ -1108,7 +1113,7 @@ inline Tensor attention(Tensor query, Tensor key, Tensor value, std::optional<Te
 // The general form of `attention`, on [..., m, d], [..., n, d] and [..., n, e].
 //
 // The scores, [..., m, n], are multiplied by `scale`, or else by `1 / sqrt(d)`. Then `bias` is
-// added, and where `mask` is false they become `mask_value`, or else -inf. `bias` and `mask`
+// added, and where the bools of `mask` are false they become `mask_value`, or else -inf. Both
 // broadcast to the scores, and `scale` and `mask_value` have no axes. With `grouped_heads`, axis -3
 // holds heads, and adjacent query heads share a head of keys and values. A query whose scores are
 // all -inf gives NaN, or zeros if `zero_empty_rows`. The log-sum-exp has at least 32 bits.
@@ -1134,7 +1139,8 @@ inline AttentionResults scaled_dot_product_attention(Tensor query, Tensor key, T
 
 // The backward pass of `scaled_dot_product_attention`, from the gradient of its output.
 //
-// It computes the weights again from the forward pass's results, so no tape need keep them.
+// It computes the weights again from the forward pass's results, so no tape need keep them. If the
+// forward pass had a `mask`, pass it as a `bias` of 0 and -inf.
 inline AttentionGradients scaled_dot_product_attention_backward(Tensor gradient, Tensor query,
                                                                 Tensor key, Tensor value,
                                                                 Tensor output, Tensor log_sum_exp,

@@ -14,8 +14,8 @@ Ops. Names and meanings are the array API standard's, and NumPy's where it is si
 Each op records its work and returns a new tensor at once, whose dtype and shape are known. A
 negative axis counts from the end.
 
-An op with several results puts each where its pointer says, unless that pointer is null. The
-results belong to the scope, as any op's do; on failure they are null."""
+An op with several results puts each where its pointer says, and a pointer to a single result
+may be null. The results belong to the scope. On failure they are null."""
 
 # The header that each header includes. The others include ops.h, which has the enumerations.
 _INCLUDES = {
@@ -170,7 +170,9 @@ def _doc(op: Op) -> str:
     notes += [f"`{p.name}` is an {p.kind.prefix} constant." for p in op.parameters if p.kind.values]
     if op.results and (length := op.results.list_length):
         listed = op.results.fields[0]
-        notes += [f"`{listed}` has room for each {length.unit} of `{length.parameter}`."]
+        notes += [
+            f"`{listed}` has exactly one place for each {length.unit} of `{length.parameter}`."
+        ]
     return " ".join([op.doc, *notes])
 
 

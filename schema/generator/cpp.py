@@ -74,7 +74,7 @@ def _parameter(p: Parameter) -> str:
 
 
 def _body(op: Op, context: str) -> str:
-    values = [f"sj_{op.name}", *(value for group in op.groups for value in _values(group))]
+    values = [f"sj_{op.name}", *(value for group in op.groups for value in _values(op, group))]
     is_applied = op.c_parameters[0].kind.cpp == "Tensor" and not op.results
     start = f"  const Context context = {context};\n" if context else ""
     if is_applied:
@@ -99,14 +99,15 @@ def _body(op: Op, context: str) -> str:
     return f"{start}  return {{{', '.join(fields)}}};\n"
 
 
-def _values(group: Group) -> list[str]:
+def _values(op: Op, group: Group) -> list[str]:
     """The C arguments of a group."""
     first, *others = group.parameters
     values = [p.kind.from_cpp.format(name=_access(p)) for p in group.parameters]
     if others:
-        required = ", ".join(_access(p) for p in group.parameters if not p.is_optional)
-        optional = ", ".join(_access(p) for p in group.parameters if p.is_optional)
-        return [*values, f"detail::common_count({{{required}}}, {{{optional}}})"]
+        lists = (
+            f'{{"{p.name}", {_access(p)}{", true" * p.is_optional}}}' for p in group.parameters
+        )
+        return [*values, f'detail::common_count("{op.name}", {{{", ".join(lists)}}})']
     if first.kind.cpp == "Axes":
         return [*values, f"{_access(first)}.count()"]
     return [*values, f"std::ssize({_access(first)})"] if group.count else values

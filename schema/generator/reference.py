@@ -15,10 +15,13 @@ rules for dtypes and rounding.
 |---|---|---|
 | [C](c-api.md) | `sj_leaky_relu(s, x, 0.01)` | There are no defaults. The header gives the order |
 | C++ | `sj::leaky_relu(x)` | An op with no tensor to read takes a context first |
-| [Python](python.md) | Named in each table | Many take NumPy's or PyTorch's arguments instead |
-| [Java](java.md) | `x.leakyRelu()` | There is an overload for each number of arguments |
+| [Python](python.md) | Named in each table | Arguments may be NumPy's or PyTorch's; see `help()` |
+| [Java](java.md) | `x.leakyRelu()` | Defaults are overloads. Attention is `static` |
 | [Node](node.md) | `x.leakyRelu()`, `sj.leakyRelu(x)` | Parameters after `*` go in an object |
 | [Programs](programs.md) | `"leaky_relu"` | The arguments are C's. There is no `to_device` |
+
+In Java and Node, `index` and `index_update` are `get` and `with`, and plain numbers stand for the
+`scalar` ops. An op with one name after `->` returns a list, and one with several returns a record.
 """
 
 

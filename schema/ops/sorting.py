@@ -34,7 +34,7 @@ class UniqueElements(NamedTuple):
 
 @family.op(layout=Layout.LIKE_OPERANDS, python="x, /, axis | None, kind, *, descending, stable")
 def sort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
-    """Sorts along an axis. The sort is stable, and NaN goes last."""
+    """Sorts along an axis. The sort is stable, and NaN counts as the greatest value."""
 
 
 @family.op(definition="ArgSort", python="x, /, axis | None, kind, *, descending, stable")

@@ -86,6 +86,13 @@ TEST_F(Attention, RefusesOperandsThatDoNotFit) {
                "cannot broadcast f32[6,1,5] to [4,5,5]");
   EXPECT_FAILS(scaled_dot_product_attention_backward(query, four, four, four, four, four),
                SJ_ERROR_VALUE, "the gradient f64[2,6,3,4] must have the shape of the output");
+  EXPECT_FAILS(scaled_dot_product_attention_backward(four, four, four, four, four, Random({5})),
+               SJ_ERROR_VALUE, "log_sum_exp f32[5] must be f32[4,5]");
+  const Tensor square = Random({5, 5});
+  EXPECT_FAILS(scaled_dot_product_attention(four, four, four, {}, {}, square), SJ_ERROR_TYPE,
+               "mask must be bools, not f32[5,5]");
+  EXPECT_FAILS(scaled_dot_product_attention(four, four, four, {}, square > 0), SJ_ERROR_TYPE,
+               "bias must be numbers, not bool[5,5]");
 }
 
 }  // namespace

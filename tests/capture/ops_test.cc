@@ -186,7 +186,8 @@ TEST_F(Ops, TheCppWrapperPassesEveryArgument) {
   Expect(slice(Grid(), {0}, {3}, {2}, {1}), {2, 2}, {0, 2, 3, 5});
   Expect(slice(Grid(), {1}, {2}, {1}), {1, 3}, {3, 4, 5});
   Expect(slice_update(Grid(), {0, 1}, {1, 3}, 9), {2, 3}, {0, 9, 9, 3, 4, 5});
-  EXPECT_FAILS(slice(Grid(), {0, 0}, {1}), SJ_ERROR_VALUE, "1 entries", "has 2");
+  EXPECT_FAILS(slice(Grid(), {0, 0}, {1}), SJ_ERROR_VALUE,
+               "slice: stops has 1 entries, but starts has 2");
 }
 
 TEST_F(Ops, TheCppWrapperReturnsSeveralResults) {

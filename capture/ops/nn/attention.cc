@@ -80,6 +80,10 @@ class HeadGroups {
 struct Scores {
   Scores(const Tensor& query, const Tensor& key, const HeadGroups& heads,
          const AttentionOptions& options) {
+    if (options.mask && options.mask.dtype() != DType::kBool)
+      Fail(ErrorCode::kType, "mask must be bools, not ", options.mask.Describe(), "; use bias");
+    if (options.bias && options.bias.dtype() == DType::kBool)
+      Fail(ErrorCode::kType, "bias must be numbers, not ", options.bias.Describe(), "; use mask");
     const Tensor products = Matmul(heads.Stacked(Widened(query)), MatrixTranspose(Widened(key)));
     const auto scalar = [&](const char* name, const Tensor& given, double otherwise) {
       if (given && given.rank() != 0)
@@ -184,6 +188,12 @@ AttentionGradients ScaledDotProductAttentionBackward(const Tensor& gradient, con
   }
   const HeadGroups heads(query, key, value, grouped_heads);
   const Scores scores(query, key, heads, {.scale = scale, .bias = bias, .causal = causal});
+  ir::Shape rows = heads.UnstackedShape(scores.masked);
+  rows.pop_back();
+  if (log_sum_exp.shape() != rows) {
+    Fail(ErrorCode::kValue, "log_sum_exp ", log_sum_exp.Describe(), " must be ",
+         ir::Describe(log_sum_exp.dtype(), rows), ", with an element for each query");
+  }
   const Tensor weights = Exp(scores.masked - heads.Stacked(ExpandDims(log_sum_exp, -1)));
   // by_x is the gradient with respect to x.
   const Tensor by_output = Widened(gradient);

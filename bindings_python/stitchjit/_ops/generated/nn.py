@@ -120,11 +120,11 @@ def scaled_dot_product_attention(query: ArrayLike, key: ArrayLike, value: ArrayL
     """The general form of ``attention``, on [..., m, d], [..., n, d] and [..., n, e].
 
     The scores, [..., m, n], are multiplied by ``scale``, or else by ``1 / sqrt(d)``. Then
-    ``bias`` is added, and where ``mask`` is false they become ``mask_value``, or else -inf.
-    ``bias`` and ``mask`` broadcast to the scores, and ``scale`` and ``mask_value`` have no
-    axes. With ``grouped_heads``, axis -3 holds heads, and adjacent query heads share a head
-    of keys and values. A query whose scores are all -inf gives NaN, or zeros if
-    ``zero_empty_rows``. The log-sum-exp has at least 32 bits.
+    ``bias`` is added, and where the bools of ``mask`` are false they become ``mask_value``,
+    or else -inf. Both broadcast to the scores, and ``scale`` and ``mask_value`` have no axes.
+    With ``grouped_heads``, axis -3 holds heads, and adjacent query heads share a head of keys
+    and values. A query whose scores are all -inf gives NaN, or zeros if ``zero_empty_rows``.
+    The log-sum-exp has at least 32 bits.
     """
     return AttentionResults(*_core.scaled_dot_product_attention(query, key, value, scale, bias, mask, mask_value, position_in(["none", "top_left", "bottom_right"], causal, "scaled_dot_product_attention: causal"), grouped_heads, zero_empty_rows))
 
@@ -137,5 +137,6 @@ def scaled_dot_product_attention_backward(
     """The backward pass of ``scaled_dot_product_attention``, from the gradient of its output.
 
     It computes the weights again from the forward pass's results, so no tape need keep them.
+    If the forward pass had a ``mask``, pass it as a ``bias`` of 0 and -inf.
     """
     return AttentionGradients(*_core.scaled_dot_product_attention_backward(gradient, query, key, value, output, log_sum_exp, scale, bias, position_in(["none", "top_left", "bottom_right"], causal, "scaled_dot_product_attention_backward: causal"), grouped_heads))

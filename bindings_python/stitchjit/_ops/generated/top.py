@@ -181,7 +181,7 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) 
 @fast_path("x", "axis", "descending", axis=(int,))
 def sort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
          descending: bool = False, stable: bool = True) -> Array:
-    """Sorts along an axis. The sort is stable, and NaN goes last.
+    """Sorts along an axis. The sort is stable, and NaN counts as the greatest value.
 
     With ``axis=None``, the operand is flattened first.
     """

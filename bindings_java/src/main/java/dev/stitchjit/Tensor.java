@@ -245,7 +245,12 @@ public final class Tensor extends Ops {
 
   /** The k largest along the last axis, in order. */
   public Selection topk(long k) {
-    return topk(k, -1, true);
+    return topk(k, -1);
+  }
+
+  /** The k largest along an axis, in order. */
+  public Selection topk(long k, long axis) {
+    return topk(k, axis, true);
   }
 
   /** The k largest or smallest along an axis, in order. */
