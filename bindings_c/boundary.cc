@@ -6,8 +6,6 @@
 #include <new>
 #include <numeric>
 
-#include "absl/strings/strip.h"
-
 namespace stitchjit::bindings_c {
 namespace {
 

@@ -8,7 +8,6 @@
 #include "capture/host/to_host.h"
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/elementwise.h"
-#include "capture/ops/placement.h"
 #include "capture/sync/sync.h"
 
 using namespace stitchjit;

@@ -1,7 +1,6 @@
 #include "formats/safetensors.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "capture/host/from_host.h"
 #include "capture/host/to_host.h"

@@ -7,7 +7,6 @@
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/sync/sync.h"
-#include "devices/gpu/vendor_library.h"
 #include "devices/host_callbacks.h"
 
 namespace stitchjit::capture {

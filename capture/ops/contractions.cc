@@ -9,7 +9,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/index_map.h"

@@ -8,7 +8,6 @@
 #include <atomic>
 #include <mutex>
 #include <new>
-#include <thread>
 
 #include "absl/container/fixed_array.h"
 #include "devices/cpu/spinning_workers.h"

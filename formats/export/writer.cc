@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
 #include "capture/program/isolated_run.h"
 #include "capture/record/record.h"

@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_join.h"
 #include "capture/host/from_host.h"
-#include "capture/host/to_host.h"
 #include "capture/program/program.h"
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/operators.h"

@@ -17,7 +17,6 @@ namespace {
 using ir::DType;
 using optimizer::Effect;
 using optimizer::kElementsPerThread;
-using optimizer::Value;
 
 // Above this Kernel::Cost, a row's values would not all stay in registers.
 constexpr int64_t kMaxResidentCost = 120;

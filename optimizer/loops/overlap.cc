@@ -1,6 +1,5 @@
 #include "optimizer/loops/overlap.h"
 
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <utility>

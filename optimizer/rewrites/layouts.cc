@@ -1,6 +1,5 @@
 #include "optimizer/rewrites/layouts.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 

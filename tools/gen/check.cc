@@ -1,6 +1,5 @@
 #include "tools/gen/check.h"
 
-#include <algorithm>
 #include <map>
 
 #include "tools/gen/python_files.h"

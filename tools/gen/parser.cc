@@ -1,6 +1,5 @@
 #include "tools/gen/parser.h"
 
-#include <algorithm>
 #include <functional>
 
 #include "tools/gen/types.h"

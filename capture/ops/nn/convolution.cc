@@ -5,8 +5,6 @@
 // so they are never stored: the matmul reads them as it packs its left side.
 #include "capture/ops/public/convolution.h"
 
-#include <utility>
-
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/nn/windows.h"

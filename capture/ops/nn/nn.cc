@@ -2,14 +2,11 @@
 #include "capture/ops/public/nn.h"
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
-#include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
-#include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "ir/error.h"

@@ -12,7 +12,6 @@
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/public/convolution.h"
 #include "capture/ops/public/nn.h"
-#include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/activations.h"
 #include "formats/onnx/ops/operation.h"

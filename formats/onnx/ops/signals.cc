@@ -6,7 +6,6 @@
 #include "capture/ops/indexing.h"
 #include "capture/ops/nn/windows.h"
 #include "capture/ops/public/contractions.h"
-#include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "formats/onnx/ops/integers.h"
 
