@@ -18,9 +18,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 // Maps positions, which may lie outside an axis of `size`, to the elements that padding copies.
 Tensor Folded(const Tensor& position, int64_t size, PadMode mode) {
   if (mode == PadMode::kEdge) return Minimum(Maximum(position, 0), size - 1);

@@ -21,8 +21,6 @@ namespace stitchjit::capture {
 namespace {
 
 using ir::AxisSet;
-using ir::DType;
-using ir::Op;
 
 // Choosing the order of contraction takes time cubic in the number of factors.
 constexpr size_t kMaxFactors = 256;

@@ -12,8 +12,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-
 Tensor DiagonalsOf(const Tensor& x) {
   RequireMatrices(x);
   return Diagonals(x.place(), x.shape().end()[-2], x.shape().back());

@@ -11,8 +11,6 @@ namespace stitchjit::capture {
 namespace {
 
 using ir::Domain;
-using ir::DType;
-using ir::Op;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 

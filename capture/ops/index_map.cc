@@ -13,8 +13,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::Op;
-
 // A longer chain is replaced by strides, although those hide size relations from the optimizer.
 constexpr int kMaxViews = 8;
 

@@ -16,9 +16,7 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
 using ir::IndexMode;
-using ir::Op;
 
 // Ranges as the primitives take them: a slice that is in bounds and ascends, and then a flip.
 struct ResolvedRanges {

@@ -10,9 +10,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 Tensor RandomBits(Place& place, Generator& generator, ir::Integers shape) {
   CheckShape(shape);
   const int64_t count = ir::ElementCount(shape);

@@ -15,8 +15,6 @@ namespace stitchjit::capture {
 namespace {
 
 using ir::AxisSet;
-using ir::DType;
-using ir::Op;
 
 Tensor Neutral(Op op, const Tensor& like, ir::Integers shape) {
   const ir::Scalar neutral = Identity(Combiner(op), PartType(like.dtype()));

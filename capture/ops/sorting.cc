@@ -17,9 +17,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 // The cumulative count of a vector's nonzero elements.
 Tensor RunningCount(const Tensor& line) {
   return Scan(Op::kCumulativeSum, Cast(Truth(line), DType::kI64), 0);

@@ -10,8 +10,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::Op;
-
 Tensor RecordView(Op op, Tensor x, ir::Integers shape, ir::Integers attributes = {}) {
   const ir::DType dtype = x.dtype();
   return Record({op, dtype, shape, attributes}, std::move(x));

@@ -11,6 +11,9 @@
 
 namespace stitchjit::capture {
 
+using ir::DType;
+using ir::Op;
+
 class GradientRule;
 struct TapeEntry;
 using TapeRef = Ref<TapeEntry>;

@@ -20,7 +20,6 @@ namespace stitchjit::capture {
 namespace {
 
 using ir::AxisSet;
-using ir::Op;
 using B = const Backward&;
 
 constexpr Needs kNone = 0;

@@ -11,9 +11,6 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using ir::DType;
-using optimizer::Value;
-
 // By value: whether it needs only loads and simple arithmetic, so that each lane can recompute it.
 std::vector<bool> FindCheap(const optimizer::Kernel& kernel) {
   std::vector<bool> cheap;

@@ -7,9 +7,6 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using optimizer::Effect;
-using optimizer::Kernel;
-
 // The tile's blocks are the original rows, which WithRowsAsColumns has made the columns.
 void LowerUnrolledRows(Emitter& top, LoopRange all, int lanes) {
   loop::Builder& builder = top.builder();

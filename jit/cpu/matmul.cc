@@ -25,9 +25,7 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using loop::Variable;
 using optimizer::Contraction;
-using optimizer::Kernel;
 
 constexpr int64_t kKBlock = optimizer::kDepthPerBlock;
 // Extra k in the left buffer. Packing may write past the end of a row, and the table of offsets may

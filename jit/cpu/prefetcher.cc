@@ -8,8 +8,6 @@ namespace stitchjit::jit::cpu {
 namespace {
 
 using optimizer::Address;
-using optimizer::Kernel;
-using optimizer::Value;
 
 constexpr int64_t kLineBytes = devices::cpu::kCacheLine;
 constexpr int64_t kMaxLinesInFlight = 12;

@@ -17,12 +17,7 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using ir::DType;
-using ir::Op;
-using loop::Variable;
-using optimizer::Effect;
 using optimizer::kColumnsPerBlock;
-using optimizer::Value;
 
 using devices::cpu::kCacheLine;
 constexpr int64_t kPrefetchBytes = 2048;

@@ -6,9 +6,6 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using ir::DType;
-using loop::Variable;
-
 // At about this length, comparing all pairs costs as much as the radix sort's histograms.
 constexpr int64_t kMaxRankedColumns = 64;
 constexpr int kDigitBits = 8;

@@ -9,7 +9,6 @@
 namespace stitchjit::jit::cpu {
 namespace {
 
-using optimizer::Kernel;
 using optimizer::kMinStagedRows;
 
 // A kernel with one pass transposes this many columns at a time.

@@ -15,13 +15,8 @@
 namespace stitchjit::jit {
 namespace {
 
-using ir::DType;
-using ir::Op;
-using loop::Opcode;
 using optimizer::Address;
-using optimizer::Effect;
 using optimizer::kNoValue;
-using optimizer::Value;
 using Kind = Value::Kind;
 
 // Complementing a negative numerator before and after makes unsigned division round down.

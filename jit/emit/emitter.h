@@ -13,6 +13,13 @@
 
 namespace stitchjit::jit {
 
+using ir::DType;
+using ir::Op;
+using loop::Opcode;
+using loop::Variable;
+using optimizer::Effect;
+using optimizer::Kernel;
+using optimizer::Value;
 using optimizer::ValueId;
 
 // [begin, end)

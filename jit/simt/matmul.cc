@@ -12,8 +12,6 @@
 namespace stitchjit::jit::simt {
 namespace {
 
-using loop::Variable;
-
 constexpr int64_t kKTile = 16;
 constexpr int kKUnroll = 4;
 

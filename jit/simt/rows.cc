@@ -14,8 +14,6 @@
 namespace stitchjit::jit::simt {
 namespace {
 
-using ir::DType;
-using optimizer::Effect;
 using optimizer::kElementsPerThread;
 
 // Above this Kernel::Cost, a row's values would not all stay in registers.

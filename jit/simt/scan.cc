@@ -9,8 +9,6 @@
 namespace stitchjit::jit::simt {
 namespace {
 
-using loop::Variable;
-
 class ScanLowering {
  public:
   explicit ScanLowering(Threads& threads)

@@ -11,9 +11,6 @@
 namespace stitchjit::jit::simt {
 namespace {
 
-using ir::DType;
-using loop::Variable;
-
 class SortLowering {
  public:
   explicit SortLowering(Threads& threads)

@@ -9,10 +9,6 @@ namespace stitchjit::jit::simt {
 namespace {
 
 using devices::gpu::LaunchHeader;
-using ir::DType;
-using loop::Opcode;
-using optimizer::Effect;
-using optimizer::Value;
 
 static_assert(kThreadsPerBlock == devices::gpu::kThreadsPerBlock);
 static_assert(optimizer::kMaxSharedBytes == devices::gpu::kMaxSharedBytes);

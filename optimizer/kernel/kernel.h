@@ -28,6 +28,9 @@
 
 namespace stitchjit::optimizer {
 
+using ir::DType;
+using ir::Op;
+
 // Sums are taken in blocks. The block sizes decide how a float sum rounds, so all kernels of a
 // device share them. A reduction sums each block in its own dtype, and adds the blocks in order in
 // float64. A matmul adds its blocks in its own dtype.

@@ -8,7 +8,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Op;
 using Kind = Value::Kind;
 
 class Unroller {

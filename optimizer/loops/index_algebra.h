@@ -17,6 +17,9 @@
 
 namespace stitchjit::optimizer {
 
+using ir::Graph;
+using ir::Node;
+using ir::NodeId;
 using ir::Polynomial;
 using Index = absl::InlinedVector<Polynomial, 4>;
 

@@ -8,9 +8,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
 using Kind = Expr::Kind;
 
 }  // namespace

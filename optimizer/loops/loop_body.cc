@@ -8,8 +8,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Node;
-using ir::NodeId;
 using Kind = Statement::Kind;
 
 // A row reduction adds a pass: a loop, its tail, and a reduction across lanes.

@@ -9,9 +9,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
 using ir::OpClass;
 using Kind = Statement::Kind;
 

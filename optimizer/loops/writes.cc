@@ -10,11 +10,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Graph;
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
-
 // An overlay computes each boundary's value for every element, and selects one.
 constexpr int kMaxBoundarySize = 6;
 constexpr int kMaxBoundaries = 8;

@@ -8,6 +8,11 @@
 
 namespace stitchjit::optimizer {
 
+using ir::Graph;
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+
 // Empties the graph, and calls `rewrite(old_id, node)` on each old node in order, with its operands
 // already renumbered. The call appends any number of nodes, and returns the old node's replacement.
 template <typename Rewrite>

@@ -9,11 +9,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Graph;
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
-
 // A permutation of axes. Empty for none.
 using Order = ir::Shape;
 

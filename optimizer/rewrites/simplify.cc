@@ -9,11 +9,6 @@
 
 namespace stitchjit::optimizer {
 
-using ir::Graph;
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
-
 namespace {
 
 bool KeepsBytes(const Graph& graph, const Node& node) {

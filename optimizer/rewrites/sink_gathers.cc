@@ -12,11 +12,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::Graph;
-using ir::Node;
-using ir::NodeId;
-using ir::Op;
-
 // A checked index and a scalar load, in the units of the op table.
 constexpr int kGatherSize = 24;
 

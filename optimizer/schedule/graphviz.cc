@@ -9,7 +9,6 @@ namespace {
 
 using absl::StrAppend;
 using absl::StrCat;
-using ir::NodeId;
 
 // Labels are made of op names, numbers and our own reasons, so none needs escaping.
 class Drawing {

@@ -16,8 +16,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-using ir::DType;
-using ir::Op;
 using Kind = Value::Kind;
 
 // A matmul's register tile is two vectors wide, and as tall as the registers allow once four are

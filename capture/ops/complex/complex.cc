@@ -9,9 +9,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 Parts Split(const Tensor& z) { return {z.Part(0), z.Part(1)}; }
 Parts Wide(const Tensor& z) { return Split(Cast(z, DType::kC128)); }
 Tensor Join(const Parts& z, DType dtype) { return Cast(Complex(z.x, z.y), dtype); }

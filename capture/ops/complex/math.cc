@@ -9,7 +9,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::Op;
 using std::numbers::ln2;
 using std::numbers::pi;
 

@@ -14,9 +14,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 int64_t Rows(const Tensor& x) { return x.shape().end()[-2]; }

@@ -16,9 +16,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 // x is an image or a weight: [batch or output channel, channel, spatial...].
 ir::Integers SpatialSizes(const Tensor& x) { return ir::Integers(x.shape()).subspan(2); }
 

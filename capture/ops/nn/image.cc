@@ -15,9 +15,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::DType;
-using ir::Op;
-
 // The host makes a table entry for each position along a side.
 constexpr int64_t kMaxSide = int64_t{1} << 24;
 // Horizontal filter taps are separate ops, so that they fuse into any consumer. The tap count is

@@ -14,8 +14,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::Op;
-
 Tensor Narrowed(const Tensor& result, const Tensor& x) { return Cast(result, FloatFor(x.dtype())); }
 
 // x - max(x), for softmax. The maximum cancels in the result, so it needs no gradient.

@@ -13,8 +13,6 @@
 namespace stitchjit::capture {
 namespace {
 
-using ir::Op;
-
 void Complete(ir::Shape& list, const char* name, size_t count, int64_t otherwise, int64_t least) {
   if (list.empty()) list.assign(count, otherwise);
   const auto is_valid = [&](int64_t n) { return n >= least && n <= ir::kMaxElements; };
