@@ -16,17 +16,22 @@ namespace stitchjit::bindings_c {
 // tell. A race between threads only loses a count.
 class Brevity {
  public:
-  bool is_brief() const { return streak_.load(std::memory_order_relaxed) == kEnough; }
-  void Record(std::chrono::nanoseconds taken) {
-    const int longer = std::min(streak_.load(std::memory_order_relaxed) + 1, kEnough);
-    streak_.store(taken < kBrief ? longer : 0, std::memory_order_relaxed);
+  bool is_brief() const { return streak_.load(std::memory_order_relaxed) >= kEnough; }
+  // Reading the clock costs a fifth of a brief call, so a brief kernel is timed one run in four.
+  void Run(absl::FunctionRef<void()> kernel) {
+    const int64_t streak = streak_.load(std::memory_order_relaxed);
+    streak_.store(streak + 1, std::memory_order_relaxed);
+    if (streak >= kEnough && streak % 4 != 0) return kernel();
+    const auto start = std::chrono::steady_clock::now();
+    kernel();
+    if (std::chrono::steady_clock::now() - start >= kBrief) streak_ = 0;
   }
 
  private:
   static constexpr std::chrono::microseconds kBrief{20};
-  static constexpr int kEnough = 8;
+  static constexpr int64_t kEnough = 8;
 
-  std::atomic<int> streak_ = 0;
+  std::atomic<int64_t> streak_ = 0;
 };
 
 }  // namespace stitchjit::bindings_c

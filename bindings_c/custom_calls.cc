@@ -60,9 +60,7 @@ class CustomOpCall final : public capture::RecordedRoutine {
         Fail(failure->code(), definition().name, ": ", failure->what());
     };
     if (driver != nullptr) return driver->WithWorkQueue(run);
-    const auto start = std::chrono::steady_clock::now();
-    run(nullptr);
-    op_->brevity->Record(std::chrono::steady_clock::now() - start);
+    op_->brevity->Run([&] { run(nullptr); });
   }
 
   bool IsBrief() const override { return op_->brevity->is_brief(); }

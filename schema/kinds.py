@@ -236,5 +236,5 @@ def enumeration(name: str, noun: str, prefix: str, doc: str, **values: str) -> K
         from_c=f'ToEnumeration<capture::{name}>({{name}}, {last}, "an {prefix} {noun}")',
         from_python=f'position_in([{names}], {{name}}, "{{op}}: {{name}}")',
         from_java="{name}.ordinal()",
-        from_node=f"{name[0].lower()}{name[1:]}s.code({{name}})",
+        from_node=f"{name[0].lower()}{name[1:]}s.code({{name}})".replace("ys.", "ies."),
     )

@@ -31,7 +31,7 @@ uint32_t WriteHash(uint32_t recent_ops) { return Mix(recent_ops) & ~kNoFillFollo
   return is_no_fill ? WriteHash(base.backlog.recent_ops) | kNoFillFollows : WriteHash(recent_ops);
 }
 
-Backlog EstimateBacklog(const Node& node) {
+[[gnu::always_inline]] inline Backlog EstimateBacklog(const Node& node) {
   Backlog total{.own_nodes = 1};
   for (Node* const operand : node.operands) {
     const bool first_use = !operand->is_counted.load(std::memory_order_relaxed);

@@ -56,7 +56,7 @@ void Trace::Walk(absl::Span<const NodeRef> goals, bool crosses) {
   }
 }
 
-inline void Trace::Append(Node& node, bool is_input) {
+[[gnu::always_inline]] inline void Trace::Append(Node& node, bool is_input) {
   if (!is_input) {
     for (const Node* const operand : node.operands) ++EntryOf(operand).uses;
   }
