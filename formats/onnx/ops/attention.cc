@@ -107,7 +107,7 @@ Value RunAttention(const Operation& op) {
 Value RunRotaryEmbedding(const Operation& op) {
   const Tensor x = Heads(op, 0, "num_heads");
   const int64_t depth = x.shape()[3];
-  const int64_t turned =
+  const int64_t rotated =
       op.Flag("rotary_embedding_dim") ? op.Integer("rotary_embedding_dim") : depth;
   const auto table = [&](size_t input) {
     const Tensor rows =
@@ -117,13 +117,14 @@ Value RunRotaryEmbedding(const Operation& op) {
   const Tensor cosine = table(1);
   const Tensor sine = table(2);
   const bool alternates = op.Flag("interleaved");
-  const Tensor a = alternates ? Slice(x, {{3, 0, turned, 2}}) : Between(x, 3, 0, turned / 2);
-  const Tensor b = alternates ? Slice(x, {{3, 1, turned, 2}}) : Between(x, 3, turned / 2, turned);
+  const Tensor a = alternates ? Slice(x, {{3, 0, rotated, 2}}) : Between(x, 3, 0, rotated / 2);
+  const Tensor b =
+      alternates ? Slice(x, {{3, 1, rotated, 2}}) : Between(x, 3, rotated / 2, rotated);
   const Tensor halves[] = {cosine * a - sine * b, sine * a + cosine * b};
   const Tensor pairs = alternates ? Stack(halves, 4) : Concat(halves, 3);
   return AsGiven(
       op,
-      Concat({Reshape(pairs, WithSize(x.shape(), 3, turned)), Between(x, 3, turned, depth)}, 3));
+      Concat({Reshape(pairs, WithSize(x.shape(), 3, rotated)), Between(x, 3, rotated, depth)}, 3));
 }
 
 Value RunGroupedMatMul(const Operation& op) {

@@ -118,8 +118,10 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
             int64_t gates, std::initializer_list<int> defaults) {
   Place& place = op.place();
   const bool is_batch_first = op.Flag("layout");
-  const auto turned = [&](const Tensor& x) { return is_batch_first ? Permute(x, {1, 0, 2}) : x; };
-  const Tensor x = turned(Widened(op.OfRank(0, 3)));
+  const auto transposed = [&](const Tensor& x) {
+    return is_batch_first ? Permute(x, {1, 0, 2}) : x;
+  };
+  const Tensor x = transposed(Widened(op.OfRank(0, 3)));
   const int64_t steps = x.shape()[0];
   const int64_t batch = x.shape()[1];
   const int64_t size = op.OfRank(2, 3).shape()[2];
@@ -145,7 +147,7 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
     const Tensor from_input = Matmul(x, MatrixTranspose(own(1))) + cell.Gate(bias, 0, gates);
     State state;
     for (size_t i = 0; i < states; ++i) {
-      state[i] = op.value(5 + i) ? Widened(At(turned(op.OfRank(5 + i, 3)), 0, d))
+      state[i] = op.value(5 + i) ? Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d))
                                  : Full(place, 0, x.dtype(), {batch, size});
     }
     std::vector<Tensor> seen;
@@ -170,7 +172,7 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
     }
   }
   const DType dtype = op.value(0).dtype();
-  for (size_t i = 1; i <= states; ++i) op.Set(i, Cast(turned(Stack(outputs[i], 0)), dtype));
+  for (size_t i = 1; i <= states; ++i) op.Set(i, Cast(transposed(Stack(outputs[i], 0)), dtype));
   const Tensor all = Cast(Stack(outputs[0], 1), dtype);
   return is_batch_first ? Permute(all, {2, 0, 1, 3}) : all;
 }
