@@ -1,7 +1,8 @@
-"""The lists of ops that C++ sources include. Each source's templates read the C signatures."""
+"""The lists that C++ sources include. Each source's templates read the C signatures."""
 
 from collections.abc import Iterable
 
+from ..constants import COUNTERS
 from ..model import Group, Op, Schema
 from . import c
 from .text import NOTICE, call
@@ -29,6 +30,7 @@ def files(schema: Schema) -> dict[str, str]:
         "programs.inc": (_program_row(op) for op in schema.ops() if op.in_programs),
         "requests.inc": map(_request_row, schema.ops()),
         "python.inc": (_python_row(op) for op in schema.ops("native") if not op.is_ufunc),
+        "counters.inc": (f"STITCHJIT_COUNTER({name})\n" for name in COUNTERS),
         "random_calls.inc": map(_random_call, schema.ops()),
     }
     return {f"schema/{name}": f"// {NOTICE}\n{''.join(rows)}" for name, rows in texts.items()}

@@ -115,26 +115,9 @@ nb::dict Stats() {
   stats.struct_size = sizeof stats;
   Check(sj_context_stats(Context(), &stats));
   nb::dict result;
-#define COPY(field) result[#field] = stats.field
-  COPY(ops_recorded);
-  COPY(kernels_launched);
-  COPY(matmuls_run);
-  COPY(kernels_compiled);
-  COPY(kernels_specialised);
-  COPY(kernels_loaded);
-  COPY(compile_nanoseconds);
-  COPY(compile_waits);
-  COPY(plans_built);
-  COPY(plan_hits);
-  COPY(trace_cuts);
-  COPY(buffers_allocated);
-  COPY(buffers_donated);
-  COPY(bytes_live);
-  COPY(bytes_peak);
-  COPY(collectives_run);
-  COPY(collective_bytes);
-  COPY(bytes_written);
-#undef COPY
+#define STITCHJIT_COUNTER(field) result[#field] = stats.field;
+#include "schema/counters.inc"
+#undef STITCHJIT_COUNTER
   return result;
 }
 
