@@ -162,7 +162,8 @@ absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
 // Runs an op that can raise no error at replay, so its name need not be saved for one. The body
 // maps Arguments to a Tensor.
 template <typename Body>
-sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, Body body) noexcept {
+[[gnu::flatten]] sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope,
+                                             Body body) noexcept {
   try {
     capture::BorrowedOperands borrowed;
     const Arguments in(scope, &borrowed);

@@ -137,7 +137,7 @@ void NoteWrite() {
   if (HeldList* const list = HeldList::OfThisThread()) list->follows_write = true;
 }
 
-[[gnu::flatten]] void Handle::List() { HeldList::Add(*this, true); }
+void Handle::List() { HeldList::Add(*this, true); }
 
 [[gnu::noinline]] Tensor Handle::ReadIndirect(bool with_tape, BorrowedOperands* borrowed) const {
   if (failure_) throw EarlierError(*failure_);
