@@ -82,7 +82,9 @@ function putRare(value: unknown, depth: number): void {
     putCell(value < 2n ** 63n ? INTEGER : UNSIGNED, 0);
     request.bytes.writeBigUInt64LE(BigInt.asUintN(64, value), request.end * CELL - 8);
   } else {
-    const hint = ArrayBuffer.isView(value) ? "asarray makes a tensor" : "options come last, so pass null for any argument that you skip";
+    const hint = ArrayBuffer.isView(value)
+      ? "asarray makes a tensor"
+      : "options come last, so pass null for any argument that you skip";
     refuse("type", `cannot take ${describe(value)} here; ${hint}`);
   }
 }
