@@ -1,0 +1,1 @@
+"""Single calls beside NumPy, each with its result finished."""
