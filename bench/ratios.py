@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}  # By the bytes of a float.
 SUMMARY_HEADING = f"{'':32}{'geometric mean':>16}{'worst':>8}"
 
 
@@ -18,7 +19,7 @@ def summary(title: str, ratios: Mapping[str, float]) -> str:
     )
 
 
-def difference(found: Any, expected: Any, tolerance: float) -> str | None:
+def difference(found: Any, expected: Any, tolerance: float | None = None) -> str | None:
     """How a result differs from NumPy's, if it does.
 
     The tolerance is a share of the largest finite magnitude. Integers and bools must be equal.
@@ -27,7 +28,9 @@ def difference(found: Any, expected: Any, tolerance: float) -> str | None:
     if (found.shape, found.dtype) != (expected.shape, expected.dtype):
         return f"is {found.dtype}{list(found.shape)}, not {expected.dtype}{list(expected.shape)}"
     if expected.dtype.kind in "fc":
-        bound = tolerance * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+        bound = (tolerance or TOLERANCES[expected.real.itemsize]) * np.abs(
+            expected[np.isfinite(expected)]
+        ).max(initial=0)
         agrees = np.isclose(found, expected, rtol=0, atol=bound, equal_nan=True)
     else:
         agrees = found == expected

@@ -15,7 +15,6 @@ from .cases import Call, Result, make_arrays, make_names
 TURNS = 2
 SETUP = "global w; import gc; gc.enable()"  # timeit turns the collector off.
 BATCH_SECONDS = 2e-4  # Long enough that reading the clock does not count.
-TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}  # By the bytes of a float.
 
 # How each kind of statement waits until our work is done.
 FINISHED = {
@@ -41,7 +40,7 @@ class Contest:
         for found, expected in zip(_run(call, self.ours), _run(call, self.theirs), strict=True):
             if call.result != Result.HOST and not isinstance(found, sj.Array):
                 return f"gave a {type(found).__name__}"
-            compare = _draws_differ if call.result == Result.DRAW else _values_differ
+            compare = _draws_differ if call.result == Result.DRAW else difference
             if fault := compare(np.asarray(found), np.asarray(expected)):
                 return fault
         return None
@@ -67,14 +66,10 @@ def _run(call: Call, names: dict[str, Any]) -> tuple[Any, ...]:
     return value if call.result == Result.ARRAYS else (value,)
 
 
-def _values_differ(found: Any, expected: Any) -> str | None:
-    return difference(found, expected, TOLERANCES.get(expected.real.itemsize, 0))
-
-
 def _draws_differ(found: Any, expected: Any) -> str | None:
     """The mean and the deviation must agree within five standard errors."""
     if (found.shape, found.dtype) != (expected.shape, expected.dtype):
-        return difference(found, expected, 0)
+        return difference(found, expected)
     bound = 5 * expected.std() * (2 / expected.size) ** 0.5
     gap = max(abs(found.mean() - expected.mean()), abs(found.std() - expected.std()))
     return None if gap <= bound else "has another distribution"

@@ -3,14 +3,14 @@
 import concurrent.futures
 import os
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import view_gradients
 import view_programs
-from bench.programs import __main__ as programs
+from bench.programs.measure import Program
+from bench.programs.worker import load
 
 import stitchjit as sj
 
@@ -292,7 +292,7 @@ def test_random_programs(play, count, part):
 
 @pytest.mark.parametrize("name", ["heat_boundaries", "gray_scott_views"])
 def test_the_benchmark_programs_give_numpys_bits(name):
-    path = Path(programs.__file__).with_name(f"{name}.py")
-    found, expected = (programs.load(path, library)() for library in ("stitchjit", "numpy"))
+    path = str(Program("stencils", name).source("numpy"))
+    found, expected = (load(path, library)() for library in ("stitchjit", "numpy"))
     for pair in zip(found, expected, strict=True):
         np.testing.assert_array_equal(*map(np.asarray, pair))

@@ -1,0 +1,1 @@
+"""A mask for each bin, and iteration on a mask that shrinks."""

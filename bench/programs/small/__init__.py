@@ -1,0 +1,1 @@
+"""Many operations on small vectors and matrices."""

@@ -1,0 +1,1 @@
+"""Stencils in a loop over time."""

@@ -1,0 +1,1 @@
+"""Loops over slices whose length changes each turn."""

@@ -1,0 +1,1 @@
+"""Convolution and pooling, as loops over the output's pixels."""

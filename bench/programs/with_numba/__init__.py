@@ -1,0 +1,1 @@
+"""Programs rewritten as plain loops for Numba."""
