@@ -1,7 +1,6 @@
 """What the benchmarks beside NumPy share. A ratio is the peer's time over ours."""
 
 import statistics
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,17 +35,3 @@ def difference(found: Any, expected: Any, tolerance: float | None = None) -> str
         agrees = found == expected
     wrong = np.count_nonzero(~agrees)
     return f"differs in {wrong} of {expected.size} elements" if wrong else None
-
-
-def wait_until_idle() -> None:
-    """Lets the other threads stop, for at most 0.3 s.
-
-    OpenBLAS's threads spin after a product, and ours compile in the background. Either would take a
-    core from the library whose turn is next.
-    """
-    pause = 0.005
-    for _ in range(60):
-        used = time.process_time()
-        time.sleep(pause)
-        if time.process_time() - used < pause / 5:
-            return

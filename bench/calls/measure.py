@@ -9,7 +9,8 @@ import numpy as np
 
 import stitchjit as sj
 
-from ..ratios import difference, wait_until_idle
+from ..process import wait_until_idle
+from ..ratios import difference
 from .cases import Call, Result, make_arrays, make_names
 
 TURNS = 2

@@ -1,6 +1,5 @@
 """The process in which one peer runs one workload."""
 
-import ctypes
 import json
 import os
 import re
@@ -10,14 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..process import keep_freed_pages
 from .model_peers import MODEL_PEERS
 from .namespaces import Unsupported
 from .peers import PEERS
 from .plugin_peers import PLUGIN_PEERS
 from .reference import check
 from .workloads import Workload, workloads
-
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # Options of glibc's mallopt.
 
 
 def peers_of(workload: Workload) -> list[str]:
@@ -44,13 +42,6 @@ def sample(work: Callable[[], object], seconds: float) -> list[float]:
         work()
         samples.append(time.perf_counter() - start)
     return samples
-
-
-def keep_freed_pages() -> None:
-    """A peer that allocates each result then stops faulting its pages in."""
-    libc = ctypes.CDLL(None)
-    libc.mallopt(M_MMAP_MAX, 0)
-    libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def peak_bytes() -> float:

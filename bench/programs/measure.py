@@ -15,6 +15,7 @@ from typing import Any
 from ..ratios import difference
 
 FOLDER = Path(__file__).parent
+ROOT = FOLDER.parents[1]
 KINDS = ["formulas", "stencils", "windows", "masks", "triangular", "small", "elements"]
 REWRITERS = ["jax", "numba"]
 
@@ -115,7 +116,7 @@ def _python(arguments: list[str], limit: float) -> str:
         process = subprocess.run(
             [sys.executable, *arguments],
             env=os.environ | {"STITCHJIT_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""},
-            cwd=FOLDER.parents[1],
+            cwd=ROOT,
             stdout=subprocess.PIPE,
             text=True,
             timeout=limit,

@@ -19,7 +19,8 @@ def load(path: str, library: str) -> Run:
 def main(path: str, library: str, runs: int, report: str) -> None:
     """Appends each run's time and results to the report as it ends, in case time runs out.
 
-    The first time includes the imports.
+    The first time includes the imports. After it, a peer is spared its page faults, which would
+    otherwise depend on what it happened to free before.
     """
     start = time.perf_counter()
     import numpy
@@ -30,9 +31,13 @@ def main(path: str, library: str, runs: int, report: str) -> None:
         seconds = time.perf_counter() - start
         import pickle
 
+        from ..process import keep_freed_pages
+
         with open(report, "ab") as file:
             pickle.dump((seconds, results), file)
         del results
+        if library != "stitchjit":
+            keep_freed_pages()
         start = time.perf_counter()
 
 

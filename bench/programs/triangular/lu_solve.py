@@ -13,7 +13,7 @@ def factorise(A: Any) -> Any:
     n = len(A)
     order = np.arange(n)
     for k in range(n - 1):
-        p = k + np.argmax(np.abs(A[k:, k]))
+        p: Any = k + np.argmax(np.abs(A[k:, k]))
         if p != k:
             A[[k, p]] = A[[p, k]]
             order[[k, p]] = order[[p, k]]

@@ -23,7 +23,7 @@ def step(_: Any, u: Any) -> Any:
 
 @jax.jit
 def simulate(u: Any) -> Any:
-    return jax.lax.fori_loop(0, 8000, step, u, unroll=2)
+    return jax.lax.fori_loop(0, 8000, step, u)
 
 
 def run() -> tuple[Any, ...]:

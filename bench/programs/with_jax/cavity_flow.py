@@ -28,16 +28,14 @@ def lap(f: Any) -> Any:
 
 
 def relax(p: Any, b: Any) -> Any:
-    p = jnp.pad(neighbours(p) / 4 - DX**2 / 4 * b, 1)
-    p = p.at[:, -1].set(p[:, -2])
-    p = p.at[0, :].set(p[1, :])
-    return p.at[:, 0].set(p[:, 1])
+    walled = jnp.pad(neighbours(p) / 4 - DX**2 / 4 * b, ((1, 0), (1, 1)), mode="edge")
+    return jnp.pad(walled, ((0, 1), (0, 0)))
 
 
 def step(_: Any, state: Any) -> Any:
     u, v, p = state
     b = (ddx(u) + ddy(v)) / DT - ddx(u) ** 2 - 2 * ddy(u) * ddx(v) - ddy(v) ** 2
-    p = jax.lax.fori_loop(0, 50, lambda _, p: relax(p, b), p, unroll=2)
+    p = jax.lax.fori_loop(0, 50, lambda _, p: relax(p, b), p)
     uc, vc = u[1:-1, 1:-1], v[1:-1, 1:-1]
     new_u = uc + DT * (-uc * ddx(u) - vc * ddy(u) - ddx(p) + NU * lap(u))
     new_v = vc + DT * (-uc * ddx(v) - vc * ddy(v) - ddy(p) + NU * lap(v))

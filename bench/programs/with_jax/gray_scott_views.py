@@ -1,4 +1,4 @@
-"""Each step pads the new interior with the border of zeros."""
+"""Each step writes the new interior, and leaves the border of zeros."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def step(_: Any, state: Any) -> Any:
     uvv = u * v * v
     u += Du * laplacian(U) - uvv + F * (1 - u)
     v += Dv * laplacian(V) + uvv - (F + k) * v
-    return jnp.pad(u, 1), jnp.pad(v, 1)
+    return U.at[1:-1, 1:-1].set(u), V.at[1:-1, 1:-1].set(v)
 
 
 @jax.jit
@@ -29,7 +29,7 @@ def simulate(noise: Any) -> Any:
     middle = slice(n // 2 - r, n // 2 + r)
     U = jnp.pad(jnp.ones((n, n)), 1).at[middle, middle].set(0.5) + jnp.pad(0.05 * noise[0], 1)
     V = jnp.zeros_like(U).at[middle, middle].set(0.25) + jnp.pad(0.05 * noise[1], 1)
-    return jax.lax.fori_loop(0, 300, step, (U, V), unroll=2)
+    return jax.lax.fori_loop(0, 300, step, (U, V))
 
 
 def run() -> tuple[Any, ...]:

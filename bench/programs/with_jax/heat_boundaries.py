@@ -14,15 +14,13 @@ def step(_: Any, q: Any) -> Any:
     inner = centre + alphas * (
         q[:, 2:, 1:-1] + q[:, :-2, 1:-1] + q[:, 1:-1, 2:] + q[:, 1:-1, :-2] - 4 * centre
     )
-    q = jnp.pad(inner, ((0, 0), (1, 1), (1, 1)))
-    q = q.at[:, 0].set(q[:, 1])
-    q = q.at[:, -1].set(q[:, -2])
-    return q.at[:, :, 0].set(1.0)
+    rows = jnp.concatenate([inner[:, :1], inner, inner[:, -1:]], axis=1)
+    return jnp.pad(rows, ((0, 0), (0, 0), (1, 1)), constant_values=((0, 0), (0, 0), (1, 0)))
 
 
 @jax.jit
 def simulate(state: Any) -> Any:
-    return jax.lax.fori_loop(0, 300, step, state, unroll=2)
+    return jax.lax.fori_loop(0, 300, step, state)
 
 
 def run() -> tuple[Any, ...]:

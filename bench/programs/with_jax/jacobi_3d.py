@@ -17,7 +17,7 @@ def sweep(_: Any, a: Any) -> Any:
         + a[1:-1, 1:-1, 2:]
         + a[1:-1, 1:-1, :-2]
     ) / 6
-    return a.at[1:-1, 1:-1, 1:-1].set(mean)
+    return jnp.pad(mean, 1).at[0].set(100.0)
 
 
 @jax.jit
