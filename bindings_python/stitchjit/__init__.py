@@ -5,6 +5,7 @@ shape, and run on all cores. This module is an array API standard namespace; whe
 silent, it follows NumPy.
 """
 
+import importlib as _importlib
 import typing as _typing_module
 
 from numpy.exceptions import AxisError as _AxisError
@@ -17,13 +18,6 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _array, _numpy_protocols, _ufuncs  # noqa: F401
-from . import custom as custom
-from . import distributed as distributed
-from . import image as image
-from . import nn as nn
-from . import onnx as onnx
-from . import optim as optim
-from . import random as random
 from ._array import *
 from ._base import conversion as _conversion
 from ._base import sharing as _sharing
@@ -33,12 +27,7 @@ from ._base.sizes import *
 from ._namespace import *
 from ._ops.inspection import __array_namespace_info__ as __array_namespace_info__
 from ._runtime import evaluation as _evaluation
-from ._runtime.autodiff import *
-from ._runtime.checkpoints import *
-from ._runtime.diagnosis import *
 from ._runtime.evaluation import *
-from ._runtime.programs import *
-from ._tracing import *
 
 newaxis = None
 
@@ -57,8 +46,35 @@ _core.install(
 
 _publish(globals())
 
-if not _typing_module.TYPE_CHECKING:
+if _typing_module.TYPE_CHECKING:
+    from . import custom as custom
+    from . import distributed as distributed
+    from . import image as image
+    from . import nn as nn
+    from . import onnx as onnx
+    from . import optim as optim
+    from . import random as random
+    from ._deferred import *
+else:
+    # These and the names of _deferred are imported on first use, so that short programs start fast.
+    _SUBMODULES = ("custom", "distributed", "image", "nn", "onnx", "optim", "random")
+
+    def _import_deferred():
+        deferred = vars(_importlib.import_module("._deferred", __name__))
+        globals().update({name: value for name, value in deferred.items() if name[0] != "_"})
+
+    def __dir__():
+        _import_deferred()
+        return {*globals(), *_SUBMODULES}
 
     def __getattr__(name):
+        if name in _SUBMODULES:
+            return _importlib.import_module(f".{name}", __name__)
+        if name == "__all__":
+            return [name for name in sorted(__dir__()) if name[0] != "_"]
+        if not name.startswith("_"):
+            _import_deferred()
+            if name in globals():
+                return globals()[name]
         hint = _numpy_protocols.missing_name_hint(name)
         raise AttributeError(f"module 'stitchjit' has no attribute {name!r}{hint}")

@@ -7,10 +7,9 @@ import math
 import sys
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
-import numpy.typing as npt
 
 from . import _core, _elementwise, _numpy_protocols
 from ._base import dlpack, dtypes, sharing
@@ -20,6 +19,9 @@ from ._base.dtypes import DType
 from ._numpy.array_methods import ArrayMethods
 from ._numpy.views import Flags, FlatIterator
 from ._typing import ArrayLike
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
 
 __all__ = ["Array", "ndarray"]
 

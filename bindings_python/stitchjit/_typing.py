@@ -1,11 +1,12 @@
 """Type aliases for the arguments of the package's functions."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias
-
-import numpy.typing as npt
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
 from ._array_type import Array as Array
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
 
 Scalar: TypeAlias = bool | int | float | complex
 ArrayLike: TypeAlias = "Array | npt.ArrayLike | Sequence[Any]"

@@ -172,7 +172,7 @@ class Generator:
             raise TypeError(f"integers: needs an integer dtype, but got {dtype}")
         if low >= high:
             raise ValueError(f"integers: there is no integer from {low} up to {high}")
-        limits = dtypes.iinfo(dtype)
+        limits = np.iinfo(dtype.name)
         if low < limits.min or high - 1 > limits.max:
             raise ValueError(f"integers: those from {low} to {high - 1} do not all fit {dtype}")
         if high < 2**63:  # The C interface's bounds are int64.

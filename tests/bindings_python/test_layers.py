@@ -13,7 +13,7 @@ LAYERS = [
     "tensorflow torch",
     "_plugins",
     "__main__ custom distributed image nn onnx optim",
-    "random",
+    "_deferred random",
     "_array _tracing _ufuncs",
     "_numpy_protocols",
     "_namespace",

@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import operator
 from itertools import chain
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
-import numpy.typing as npt
 
 from .. import _core
 from .._typing import Array, ArrayLike
@@ -17,6 +16,9 @@ from .devices import DeviceLike, to_device
 from .dtypes import DType, DTypeLike, to_dtype
 from .publishing import add_methods
 from .sizes import Size
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
 
 __all__ = ["asarray", "astype", "from_dlpack"]
 

@@ -5,19 +5,20 @@ from __future__ import annotations
 import builtins
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
-import numpy.typing as npt
 
 from .. import _core
 from .._typing import Array, ArrayLike, Scalar
 
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
 __all__ = [
-    "DType", "FloatInfo", "IntegerInfo", "bfloat16", "bool", "can_cast", "complex64", "complex128",
-    "finfo", "float16", "float32", "float64", "iinfo", "int8", "int16", "int32", "int64", "isdtype",
-    "result_type", "uint8", "uint16", "uint32", "uint64",
+    "DType", "bfloat16", "bool", "can_cast", "complex64", "complex128", "float16", "float32",
+    "float64", "int8", "int16", "int32", "int64", "isdtype", "result_type", "uint8", "uint16",
+    "uint32", "uint64",
 ]  # fmt: skip
 
 BY_CODE: dict[int, DType] = {}
@@ -148,7 +149,12 @@ def widened(dtype: DType) -> DType:
     return float32 if dtype.kind == "f" and dtype.itemsize < 4 else dtype
 
 
-def _dtype_of(x: Any) -> DType:
+def part_of(dtype: DType) -> DType:
+    """The dtype of the real part."""
+    return {complex64: float32, complex128: float64}.get(dtype, dtype)
+
+
+def dtype_of(x: Any) -> DType:
     has_dtype = isinstance(x, _core.ArrayBase | np.ndarray | np.generic)
     return to_dtype(x.dtype if has_dtype else x)
 
@@ -156,7 +162,7 @@ def _dtype_of(x: Any) -> DType:
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike | Scalar) -> DType:
     """The dtype that the arguments promote to. A Python scalar counts only by its kind."""
     scalars = [OF_SCALAR[type(x)]._code for x in arrays_and_dtypes if type(x) in OF_SCALAR]
-    others = [_dtype_of(x)._code for x in arrays_and_dtypes if type(x) not in OF_SCALAR]
+    others = [dtype_of(x)._code for x in arrays_and_dtypes if type(x) not in OF_SCALAR]
     if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one array or dtype")
     # The highest kind first, so that two integer types do not widen before they meet a float.
@@ -172,7 +178,7 @@ def adopts(value: Any, dtype: DType) -> builtins.bool:
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
     """Whether promotion can turn one dtype into the other."""
     target = to_dtype(to)
-    return _core.promote(_dtype_of(from_)._code, target._code) == target._code
+    return _core.promote(dtype_of(from_)._code, target._code) == target._code
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...]) -> builtins.bool:
@@ -186,54 +192,3 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...
             f"isdtype: {kind!r} is not one of the kinds {', '.join(map(repr, _KINDS))}"
         )
     return to_dtype(dtype).kind in _KINDS[kind]
-
-
-@dataclass(frozen=True)
-class FloatInfo:
-    """The limits of a floating-point dtype."""
-
-    bits: int
-    eps: float
-    max: float
-    min: float
-    smallest_normal: float
-    dtype: DType
-
-    @property
-    def tiny(self) -> float:
-        """NumPy's name for ``smallest_normal``."""
-        return self.smallest_normal
-
-
-@dataclass(frozen=True)
-class IntegerInfo:
-    """The limits of an integer dtype."""
-
-    bits: int
-    max: int
-    min: int
-    dtype: DType
-
-
-def finfo(type: DTypeLike | Array, /) -> FloatInfo:
-    """The limits of a floating-point dtype, or of a complex one's parts."""
-    given = _dtype_of(type)
-    dtype = {complex64: float32, complex128: float64}.get(given, given)
-    if dtype.kind != "f":
-        raise ValueError(f"finfo: needs a floating-point dtype, but got {dtype}")
-    fraction_bits = {"float16": 10, "bfloat16": 7, "float32": 23, "float64": 52}[dtype.name]
-    bits = 8 * dtype.itemsize
-    max_exponent = 2 ** (bits - fraction_bits - 2) - 1
-    eps = 2.0**-fraction_bits
-    largest = (2 - eps) * 2.0**max_exponent
-    return FloatInfo(bits, eps, largest, -largest, 2.0 ** (1 - max_exponent), dtype)
-
-
-def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
-    """The limits of an integer dtype."""
-    dtype = _dtype_of(type)
-    if dtype.kind not in "iu":
-        raise ValueError(f"iinfo: needs an integer dtype, but got {dtype}")
-    bits = 8 * dtype.itemsize
-    lowest = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
-    return IntegerInfo(bits, lowest + 2**bits - 1, lowest, dtype)

@@ -16,11 +16,13 @@ def add_methods(target: type, definition: type) -> None:
             setattr(target, name, value)
 
 
-def publish(namespace: Mapping[str, Any]) -> None:
-    """Set ``__module__`` to this public module on the functions and classes that it re-exports.
+def publish(namespace: Mapping[str, Any], public: str | None = None) -> None:
+    """Set ``__module__`` on the functions and classes that a module re-exports.
 
-    A pickle refers to a function or a class by ``__module__``, and private modules may move.
+    A pickle refers to a function or a class by ``__module__``, and private modules may move. The
+    name that is set is ``public``, or by default the module's own.
     """
+    public = public or namespace["__name__"]
 
     def is_private(value: object) -> bool:
         module = getattr(value, "__module__", None) or ""
@@ -28,8 +30,8 @@ def publish(namespace: Mapping[str, Any]) -> None:
 
     for value in map(namespace.__getitem__, namespace.get("__all__", namespace)):
         if callable(value) and not isinstance(value, DType) and is_private(value):
-            value.__module__ = namespace["__name__"]
-        if isinstance(value, type) and value.__module__ == namespace["__name__"]:
+            value.__module__ = public
+        if isinstance(value, type) and value.__module__ == public:
             for name, method in vars(value).items():
                 if isinstance(method, FunctionType) and is_private(method):
                     method.__module__, method.__name__ = value.__module__, name

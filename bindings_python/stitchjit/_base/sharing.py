@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import sys
-import threading
+from _thread import _local  # This is threading.local, without the time to import threading.
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import numpy.typing as npt
 
 from .. import _core
 from .._typing import Array
 from . import dtypes
 from .conversion import host_view
 
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
 # NumPy discards the buffer protocol's error, even a KeyboardInterrupt. So each thread saves its
 # last error, and to_ndarray raises it if the same bytecode instruction is still running.
-_buffer_errors = threading.local()
+_buffer_errors = _local()
 
 
 def _instruction(frame: FrameType | None) -> tuple[int, int]:

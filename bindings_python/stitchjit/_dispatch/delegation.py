@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import itertools
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -107,17 +106,20 @@ def fast_path(
     def decorate(function: _Callable) -> _Callable:
         if not _is_delegated(function.__name__):
             return function
-        parameters = inspect.signature(function).parameters
+        # This runs at import, where inspect.signature would be slow.
+        body = function.__code__
+        leading = body.co_varnames[: body.co_argcount]
+        defaults = dict(zip(leading[::-1], (function.__defaults__ or ())[::-1], strict=False))
+        defaults |= function.__kwdefaults__ or {}
 
         def described(name: str | int) -> tuple[Any, Any, Any]:
             """The keyword, the default and the types, with an ellipsis for none or any."""
             if isinstance(name, int):
                 return ..., name, ...
-            if (p := parameters[name]).kind is p.POSITIONAL_ONLY:
+            if name in leading[: body.co_posonlyargcount]:
                 return ..., ..., ...
-            return p.name, ... if p.default is p.empty else p.default, types.get(name, ...)
+            return name, defaults.get(name, ...), types.get(name, ...)
 
-        leading = (p.name for p in parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD)
         shared = len(list(itertools.takewhile(bool, map(operator.eq, leading, arguments))))
         op, code = getattr(_core, function.__name__), optional_code(first_dtype)
         _core.set_fast_path(_wrapped(function), op, tuple(map(described, arguments)), shared, code)

@@ -239,7 +239,9 @@ def nan_to_num(
         parts = (nan_to_num(part, True, nan, posinf, neginf) for part in (given.real, given.imag))
         result = _core.complex(*parts)
     elif given.dtype.kind == "f":
-        limits, result = dtypes.finfo(given), given
+        from .._base.limits import finfo  # Slow to import.
+
+        limits, result = finfo(given), given
         for is_replaced, value in (
             (given == math.inf, limits.max if posinf is None else posinf),
             (given == -math.inf, limits.min if neginf is None else neginf),

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import numpy.typing as npt
 
 from .. import _core
 from .._base.axes import resolve_axes, resolve_axis, to_tuple
@@ -21,6 +20,9 @@ from .._ops.creation import arange
 from .._ops.generated.top import moveaxis
 from .._typing import Array, ArrayLike, Integers
 from .writing import put
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
 
 __all__ = [
     "array_split", "ascontiguousarray", "atleast_1d", "atleast_2d", "diagonal", "dsplit", "fliplr",

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, overload
 
+import numpy as np
+
 from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_uncommitted, is_array, unless_scalar
@@ -25,7 +27,7 @@ __all__ = [
 _INT_OR_NONE = (int, type(None))
 _PLAIN_BOUNDS = (float, *_INT_OR_NONE)
 _RANGES = {
-    dtype.name: (dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max)
+    dtype.name: (np.iinfo(dtype.name).min, np.iinfo(dtype.name).max)
     for dtype in dtypes.BY_CODE.values()
     if dtype.kind in "iu"
 }

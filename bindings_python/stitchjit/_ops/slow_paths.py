@@ -135,7 +135,7 @@ def dispersion(
     deviations = as_uncommitted(_masked(name, x - centre, where, False))
     squares = (deviations * deviations.conj()).real
     if target.kind == "c":
-        target = wide = dtypes.finfo(target).dtype
+        target = wide = dtypes.part_of(target)
     variance = _average(name, squares, axis, wide, keepdims, where, ddof)
     result = variance if name == "var" else _elementwise.sqrt(variance)
     return store(name, _core.astype(result, target._code), out)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from .. import _core
 from .._base.devices import DeviceLike, to_device
-from .._runtime.programs import Program
+from .._deferred import Program
 
 
 class _Message(Protocol):

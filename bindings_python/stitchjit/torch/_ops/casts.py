@@ -8,6 +8,7 @@ import torch
 
 from ..._base import dtypes
 from ..._base.dtypes import DType, widened
+from ..._base.limits import finfo, iinfo
 from ..._plugins.formulas import IS_X86
 from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._private import untraced
@@ -42,7 +43,7 @@ def _truncated(g: Writer, x: Any, dtype: DType) -> Term:
     """
     through = dtypes.int32 if dtype.name in ("int8", "int16", "uint16", "int32") else dtypes.int64
     x = g.cast(x, widened(x.dtype) if isinstance(x, Operand) else dtypes.float64)
-    bounds = dtypes.iinfo(through)
+    bounds = iinfo(through)
     whole = g.cast(x, through)
     if is_x86 := IS_X86 and is_on_cpu(g):
         whole = g.where(x < -float(bounds.min), whole, bounds.min)
@@ -59,9 +60,9 @@ def require_fit(g: Writer, x: Operand, dtype: DType) -> None:
         return
     value = x.to(dtypes.float64)
     if dtype.kind == "f":
-        fits = (g.abs(value) <= float(dtypes.finfo(dtype).max)) | g.logical_not(g.isfinite(value))
+        fits = (g.abs(value) <= float(finfo(dtype).max)) | g.logical_not(g.isfinite(value))
     else:
-        bounds = dtypes.iinfo(dtype)
+        bounds = iinfo(dtype)
         wraps = dtype.kind == "u" and x.dtype.kind == "i"
         fits = (value >= float(-bounds.max if wraps else bounds.min)) & (
             value < float(bounds.max + 1) if x.dtype.kind == "f" else x <= bounds.max

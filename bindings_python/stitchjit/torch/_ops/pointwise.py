@@ -12,6 +12,7 @@ import torch
 
 from ..._base import dtypes
 from ..._base.dtypes import DType, widened
+from ..._base.limits import iinfo
 from ..._plugins import formulas
 from ..._plugins.formulas import same_as
 from ..._plugins.writer import Count, Operand, Term, Unsupported, Writer, greatest, least
@@ -29,7 +30,7 @@ def _operand(g: Writer, x: Any) -> Any:
     """``x`` rounded or wrapped to the result's dtype, as in PyTorch, in the working dtype."""
     dtype = g.result_dtype
     if isinstance(x, int) and dtype.kind in "iu":
-        bounds = dtypes.iinfo(dtype)
+        bounds = iinfo(dtype)
         return (x - bounds.min) % 2**bounds.bits + bounds.min
     if not isinstance(x, int | float) or dtype is dtypes.bool:
         return converted(g, x, dtype).to(_working_dtype(g))
@@ -128,7 +129,7 @@ def _clamp(g: Writer, x: Operand, low: Any, high: Any) -> Term:
     """A bound beyond the range of an integer dtype has no effect."""
     if g.result_dtype.kind not in "iu":
         return _clamp_between(g, x, low, high)
-    limits = dtypes.iinfo(g.result_dtype)
+    limits = iinfo(g.result_dtype)
 
     def fitted(bound: Any) -> Any:
         if isinstance(bound, Count):

@@ -1,0 +1,11 @@
+"""Public names that few NumPy programs need, which are imported when the first of them is used."""
+
+from ._base.limits import *
+from ._base.publishing import publish as _publish
+from ._runtime.autodiff import *
+from ._runtime.checkpoints import *
+from ._runtime.diagnosis import *
+from ._runtime.programs import *
+from ._tracing import *
+
+_publish(globals(), __package__)
