@@ -1,6 +1,7 @@
 stitchjit_layer(devices USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stitchjit_devices SYSTEM PRIVATE ${STITCHJIT_XXHASH})
-set_source_files_properties(collective/reduce.cc PROPERTIES COMPILE_OPTIONS
+file(GLOB algorithms CONFIGURE_DEPENDS cpu/algorithms/*.cc)
+set_source_files_properties(collective/reduce.cc ${algorithms} PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
 
 # The library finds the plug-in beside itself, and is the same with or without it.

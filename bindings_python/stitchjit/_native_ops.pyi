@@ -54,9 +54,11 @@ add_along_axis: _Op
 sort: _Op
 argsort: _Op
 topk: _OpWithResults
+order_statistics: _Op
 searchsorted: _Op
 isin: _Op
 nonzero: _OpWithResults
+unique_values: _Op
 unique: _OpWithResults
 sum: _Op
 prod: _Op

@@ -35,13 +35,17 @@ __all__ = [
 ]  # fmt: skip
 __all__ += _generated.__all__
 
+_NUMBERS = (int, float)
+
 
 def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
     """``size``, or by default the shape that the parameters broadcast to."""
-    shapes = [x.shape if is_array(x) else np.shape(x) for x in parameters]
+    shapes = [
+        x.shape if is_array(x) else np.shape(x) for x in parameters if type(x) not in _NUMBERS
+    ]
     if size is None:
-        return broadcast_shapes(*shapes)
-    shape = to_tuple(size) if np.size(size) else ()  # type: ignore[arg-type]
+        return broadcast_shapes(*shapes) if shapes else ()
+    shape = to_tuple(size)
     if any(shapes) and broadcast_shapes(shape, *shapes) != shape:
         raise ValueError(f"parameters of shapes {shapes} do not broadcast to the size {shape}")
     return shape
@@ -196,8 +200,10 @@ class Generator:
 
     def permutation(self, x: int | ArrayLike, axis: int = 0) -> Array:
         """An array in a random order along an axis, or for a number ``arange`` of it."""
+        if type(x) is int and axis == 0:
+            return self.random(max(x, 0)).argsort()
         x = _population("permutation", x)
-        return x.take(self.random(x.swapaxes(0, axis).shape[0]).argsort(), axis)
+        return x.take(self.random(x.shape[resolve_axis(axis, x.ndim)]).argsort(), axis)
 
     def shuffle(self, x: Target | MutableSequence[Any], axis: int = 0) -> None:
         """Put an array or a list in a random order along an axis, in place."""

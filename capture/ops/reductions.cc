@@ -4,7 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "capture/host/from_host.h"
 #include "capture/ops/complex/complex.h"
+#include "capture/ops/cpu/lines.h"
+#include "capture/ops/cpu/mask.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -98,6 +101,32 @@ Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
   return Squeeze(Cast(std::move(result), x.dtype()), Axes::Resolved(keep ? 0 : axes));
 }
 
+bool ReducesAll(const Tensor& x, Axes axes) {
+  return CountOver(x, axes) == static_cast<double>(x.element_count());
+}
+
+ir::Shape ReducedShape(const Tensor& x, AxisSet axes, bool keep) {
+  ir::Shape shape;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (keep || !ir::Contains(axes, axis))
+      shape.push_back(ir::Contains(axes, axis) ? 1 : x.shape()[axis]);
+  }
+  return shape;
+}
+
+// The result of a reduction of x to one element, whose value is known already.
+Tensor KnownResult(const Tensor& x, Axes axes, bool keep, DType dtype, auto value) {
+  Tensor result = FromHost(x.place(), dtype, ReducedShape(x, axes.Of(x), keep), &value);
+  return x.node->is_uncommitted ? Uncommitted(std::move(result)) : result;
+}
+
+// `any` looks for true with kMax, and `all` for false with kMin.
+Tensor SearchTruth(const Tensor& x, Axes axes, bool keep, bool sought) {
+  if (const auto found = ReducesAll(x, axes) ? KnownToContain(x, sought) : std::nullopt)
+    return KnownResult(x, axes, keep, DType::kBool, *found == sought);
+  return ReduceOrNeutral(sought ? Op::kMax : Op::kMin, Truth(x), axes, keep);
+}
+
 }  // namespace
 
 Tensor Reduce(Op op, const Tensor& x, Axes axes, bool keep) {
@@ -107,15 +136,13 @@ Tensor Reduce(Op op, const Tensor& x, Axes axes, bool keep) {
   return ReduceOrNeutral(op, x, axes, keep);
 }
 
-Tensor All(const Tensor& x, Axes axes, bool keep) {
-  return ReduceOrNeutral(Op::kMin, Truth(x), axes, keep);
-}
+Tensor All(const Tensor& x, Axes axes, bool keep) { return SearchTruth(x, axes, keep, false); }
 
-Tensor Any(const Tensor& x, Axes axes, bool keep) {
-  return ReduceOrNeutral(Op::kMax, Truth(x), axes, keep);
-}
+Tensor Any(const Tensor& x, Axes axes, bool keep) { return SearchTruth(x, axes, keep, true); }
 
 Tensor CountNonzero(const Tensor& x, Axes axes, bool keep) {
+  if (const auto count = ReducesAll(x, axes) ? KnownTrueCount(x) : std::nullopt)
+    return KnownResult(x, axes, keep, DType::kI64, *count);
   return Reduce(Op::kSum, Cast(Truth(x), DType::kI64), axes, keep);
 }
 
@@ -125,6 +152,9 @@ Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
   Tensor result = Cast(x, dtype);
   if (op == Op::kCumulativeProd && IsComplex(dtype)) {
     result = ScanByDoubling(std::move(result), axis, operator* <Tensor, Tensor>);
+  } else if (x.shape()[axis] != 1 && axis == x.rank() - 1 && ByteWidth(dtype) >= 4 &&
+             SuitsAlgorithms(result)) {
+    result = cpu::Scan(op, result);  // A kernel's vectors run across the axis, not along it.
   } else if (x.shape()[axis] != 1) {
     result = Record({op, dtype, x.shape(), Encode(ir::Scan{axis})}, std::move(result));
   }
@@ -172,8 +202,18 @@ Tensor StandardDeviation(const Tensor& x, Axes axes, double correction, bool kee
   return Cast(Sqrt(WideVariance(x, axes, correction, keep)), PartType(StatisticType(x)));
 }
 
-// Two passes of one kernel: the extreme, then the least position that has it.
+// The composition is two passes of one kernel: the extreme, then the least position that has it.
 Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep) {
+  if (SuitsAlgorithms(x.Detached()) && ByteWidth(x.dtype()) >= 4 && IsStored(x)) {
+    constexpr int64_t kCheapToTranspose = 1024;
+    const int64_t last = x.rank() - 1, along = axis ? ResolveAxis(x, *axis) : last;
+    if (along == last || x.element_count() <= kCheapToTranspose) {
+      const Axes axes = axis ? Axes::One(along) : Axes::All();
+      return cpu::ArgExtreme(
+          op, along == last ? x.Detached() : MoveAxes(x.Detached(), {along}, {last}),
+          axis ? x.shape()[along] : x.element_count(), ReducedShape(x, axes.Of(x), keep));
+    }
+  }
   const Tensor values = axis ? x.Detached() : Flatten(x.Detached());
   const int64_t along = ResolveAxis(values, axis.value_or(0));
   const Tensor found = Equal(values, Reduce(op, values, Axes::One(along), true)) | IsNan(values);
@@ -184,6 +224,7 @@ Tensor ArgExtreme(Op op, const Tensor& x, std::optional<int64_t> axis, bool keep
 }
 
 Tensor Sum(const Tensor& x, Axes axes, std::optional<DType> dtype, bool keepdims) {
+  if (x.dtype() == DType::kBool && !dtype) return CountNonzero(x, axes, keepdims);
   return Reduce(Op::kSum, ForSumming(x, dtype), axes, keepdims);
 }
 

@@ -1,11 +1,14 @@
-// Sorting, searching and sets, composed from the primitives argsort and searchsorted.
+// Sorting, searching and sets, composed from the primitives argsort and searchsorted. A CPU has
+// algorithms of its own for most; see cpu/algorithm.h.
 #include "capture/ops/public/sorting.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "capture/host/to_host.h"
+#include "absl/functional/function_ref.h"
 #include "capture/ops/complex/complex.h"
+#include "capture/ops/cpu/lines.h"
+#include "capture/ops/cpu/mask.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -17,43 +20,65 @@
 namespace stitchjit::capture {
 namespace {
 
-// The cumulative count of a vector's nonzero elements.
-Tensor RunningCount(const Tensor& line) {
-  return Scan(Op::kCumulativeSum, Cast(Truth(line), DType::kI64), 0);
+// Applies `along_last` to x with `axis` moved to the end, and moves the result's last axis back.
+Tensor Along(const Tensor& x, int64_t axis, absl::FunctionRef<Tensor(const Tensor&)> along_last) {
+  if (axis == x.rank() - 1) return along_last(x);
+  return MoveAxes(along_last(MoveAxes(x, {axis}, {-1})), {-1}, {axis});
 }
 
-// The positions at which a running count first reaches 1, 2, 3... The last of equal indices wins a
-// scatter, so the positions are scattered in reverse.
-Tensor WhereItRises(const Tensor& counts) {
-  Place& place = counts.place();
-  if (counts.element_count() == 0) return counts;
-  Evaluate({counts.node});
-  const Tensor blank = Full(place, 0, DType::kI64, {ReadInteger(Between(counts, 0, -1)) + 1});
-  const Tensor positions = RecordIota(place, counts.element_count());
-  const Tensor firsts =
-      Put(Op::kScatter, blank, Flip(counts, Axes::All()), Flip(positions, Axes::All()), 0);
-  return Between(firsts, 0, 1);
+// The positions that would sort an axis. Those after the first `kept` may be left out.
+Tensor LeadingPositions(const Tensor& x, int64_t axis, bool descending, int64_t kept) {
+  if (x.shape()[axis] == 1) return Full(x.place(), 0, DType::kI64, WithSize(x.shape(), axis, kept));
+  if (IsComplex(x.dtype())) {
+    const Tensor minor = ArgSort(Imag(x), axis, descending);
+    const Tensor major = TakeAlongAxis(Real(x), minor, axis);
+    return TakeAlongAxis(minor, LeadingPositions(major, axis, descending, kept), axis);
+  }
+  return Along(x.Detached(), axis, [&](const Tensor& lines) {
+    if (cpu::CanSort(lines, x.rank() - 1)) return cpu::ArgSort(lines, descending, kept);
+    using enum ir::ArgSort::Order;
+    const ir::ArgSort sort{descending ? kDescending : kAscending};
+    return Record({Op::kArgSort, DType::kI64, lines.shape(), Encode(sort)}, lines);
+  });
+}
+
+// Whether each element of a sorted vector is the first of its value.
+Tensor BeginsRun(const Tensor& sorted) {
+  const int64_t first = std::min<int64_t>(sorted.element_count(), 1);
+  return Concat({Full(sorted.place(), 1, DType::kBool, {first}),
+                 NotEqual(Between(sorted, 0, 1), Between(sorted, 0, 0, -1))},
+                0);
 }
 
 }  // namespace
 
 Tensor ArgSort(const Tensor& x, int64_t axis, bool descending) {
   axis = ResolveAxis(x, axis);
-  if (x.shape()[axis] == 1) return Full(x.place(), 0, DType::kI64, x.shape());
-  if (IsComplex(x.dtype())) {
-    const Tensor minor = ArgSort(Imag(x), axis, descending);
-    const Tensor major = ArgSort(TakeAlongAxis(Real(x), minor, axis), axis, descending);
-    return TakeAlongAxis(minor, major, axis);
-  }
-  const Tensor lines = MoveAxes(x.Detached(), {axis}, {-1});
-  using enum ir::ArgSort::Order;
-  const ir::ArgSort sort{descending ? kDescending : kAscending};
-  return MoveAxes(Record({Op::kArgSort, DType::kI64, lines.shape(), Encode(sort)}, lines), {-1},
-                  {axis});
+  return LeadingPositions(x, axis, descending, x.shape()[axis]);
 }
 
 Tensor Sort(const Tensor& x, int64_t axis, bool descending) {
-  return TakeAlongAxis(x, ArgSort(x, axis, descending), axis);
+  axis = ResolveAxis(x, axis);
+  if (!cpu::CanSort(x, axis)) return TakeAlongAxis(x, ArgSort(x, axis, descending), axis);
+  return Along(x, axis, [&](const Tensor& lines) { return cpu::Sort(lines, descending); });
+}
+
+Tensor OrderStatistics(const Tensor& x, ir::Integers ranks, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  const int64_t size = x.shape()[axis];
+  ir::Shape places;
+  for (const int64_t rank : ranks) {
+    if (rank < -size || rank >= size)
+      Fail(ErrorCode::kIndex, "rank ", rank, " is out of range for axis ", axis, " of ",
+           x.Describe());
+    places.push_back(rank < 0 ? rank + size : rank);
+  }
+  if (cpu::CanSort(x, axis))
+    return Along(x, axis, [&](const Tensor& lines) { return cpu::Select(lines, places); });
+  const Tensor order = ArgSort(x, axis, false);
+  std::vector<Tensor> picked = {Between(order, axis, 0, 0)};
+  for (const int64_t place : places) picked.push_back(Between(order, axis, place, place + 1));
+  return TakeAlongAxis(x, Concat(picked, axis), axis);
 }
 
 TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
@@ -62,7 +87,7 @@ TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
     Fail(ErrorCode::kValue, "k is ", k, ", but axis ", axis, " of ", x.Describe(), " has ", size,
          " elements");
   }
-  const Tensor indices = Between(ArgSort(x, axis, largest), axis, 0, k);
+  const Tensor indices = Between(LeadingPositions(x, ResolveAxis(x, axis), largest, k), axis, 0, k);
   return {TakeAlongAxis(x, indices, axis), indices};
 }
 
@@ -88,6 +113,8 @@ Tensor IsIn(const Tensor& x, const Tensor& candidates) {
   const DType dtype = ComparisonType(x, candidates);
   const Tensor list = Flatten(Cast(candidates.Detached(), dtype));
   const Tensor values = Cast(x.Detached(), dtype);
+  if (list.element_count() > 1 && &values.place() == &list.place() && SuitsAlgorithms(values))
+    return cpu::IsIn(values, list);
   if (IsComplex(dtype) || list.element_count() < 2) {
     return Any(Equal(ExpandDims(values, -1), list), Axes::One(x.rank()), false);
   }
@@ -96,7 +123,7 @@ Tensor IsIn(const Tensor& x, const Tensor& candidates) {
   return Equal(Take(sorted, nearest, 0), values);
 }
 
-Tensor FlatNonzero(const Tensor& x) { return WhereItRises(RunningCount(Flatten(x))); }
+Tensor FlatNonzero(const Tensor& x) { return Mask(x).Positions(); }
 
 std::vector<Tensor> Nonzero(const Tensor& x) {
   if (x.rank() == 0) Fail(ErrorCode::kValue, "needs at least 1 axis, but got ", x.Describe());
@@ -109,20 +136,27 @@ std::vector<Tensor> Nonzero(const Tensor& x) {
   return positions;
 }
 
+Tensor UniqueValues(const Tensor& x) {
+  const Tensor sorted = Sort(Flatten(x), 0, false);
+  Evaluate({sorted.node});  // Or else the sync for the mask would sort, and keep nothing.
+  return Mask(BeginsRun(sorted)).Pick(sorted);
+}
+
 UniqueElements Unique(const Tensor& x) {
   const Tensor line = Flatten(x);
   const Tensor order = ArgSort(line, 0, false);
-  const Tensor sorted = Take(line, order, 0);
-  const Tensor first = Full(x.place(), 1, DType::kBool, Between(line, 0, 0, 1).shape());
-  const Tensor groups =
-      RunningCount(Concat({first, NotEqual(Between(sorted, 0, 1), Between(sorted, 0, 0, -1))}, 0));
-  const Tensor starts = WhereItRises(groups);
-  const Tensor end =
-      Full(x.place(), HostScalar(x.place(), x.element_count()), DType::kI64, first.shape());
-  return {.values = Take(sorted, starts, 0),
-          .indices = Take(order, starts, 0),
+  const Tensor sorted = TakeInRange(line, order, 0);
+  const Tensor begins = BeginsRun(sorted);
+  Evaluate({order.node, sorted.node, begins.node});
+  const Mask runs(begins);
+  const Tensor starts = runs.Positions();
+  const Tensor groups = Scan(Op::kCumulativeSum, Cast(begins, DType::kI64), 0) - 1;
+  const Tensor end = Full(x.place(), HostScalar(x.place(), x.element_count()), DType::kI64,
+                          {std::min<int64_t>(runs.count(), 1)});
+  return {.values = runs.Pick(sorted),
+          .indices = runs.Pick(order),
           .inverse_indices =
-              Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups - 1, 0), x.shape()),
+              Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups, 0), x.shape()),
           .counts = Concat({Between(starts, 0, 1), end}, 0) - starts};
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "capture/host/to_host.h"
+#include "capture/ops/cpu/mask.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
@@ -60,6 +61,7 @@ class Selection {
 
   Tensor Read() && {
     if (picks_.empty()) return View();
+    if (MasksEveryAxis()) return Mask(picks_[0].tensor).Pick(View());
     return Take(Merged(Arranged()), FlatIndices(picks_.size() > 1), place_);
   }
 
@@ -68,6 +70,10 @@ class Selection {
     for (Pick& pick : picks_) pick.tensor = Joining(pick.tensor, base);
     const bool selects =
         picks_.size() == 1 && IsMask(picks_[0].tensor) && values.element_count() == 1;
+    if (!selects && MasksEveryAxis() && IndexMap(window_.node).OnlyReshapes()) {
+      const Mask mask(picks_[0].tensor);
+      return mask.Replace(base, FitForAssignment(values, base.dtype(), {mask.count()}));
+    }
     if (!picks_.empty() && !selects) return Scatter(base, values);
     const IndexMap view(View().node);
     if (!selects) return capture::Write(base, view, FitForAssignment(values, base.dtype(), shape_));
@@ -87,6 +93,10 @@ class Selection {
     Tensor tensor;
     int64_t first, count;
   };
+
+  bool MasksEveryAxis() const {
+    return picks_.size() == 1 && IsMask(picks_[0].tensor) && picks_[0].count == std::ssize(shape_);
+  }
 
   // Moves from `window_`, so call it last.
   Tensor View() {
@@ -184,7 +194,7 @@ class Selection {
     const IndexMap merged(Merged(Arranged()).node);
     const Tensor indices = FlatIndices(true);
     // Fail now on a bad index. The result replaces the base, so failing later would lose its data.
-    Wait(indices.node);
+    if (!std::ranges::all_of(picks_, IsMask, &Pick::tensor)) Wait(indices.node);
     ir::Shape picked = merged.shape();
     picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
                   indices.shape().end());

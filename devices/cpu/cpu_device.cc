@@ -45,6 +45,7 @@ class CpuDevice final : public Device {
                std::move(telemetry)),
         launcher_(threads, allocator()) {}
 
+  ThreadPool& pool() const { return launcher_.pool(); }
   int workers() const override { return launcher_.pool().size(); }
 
   // No launch of a tiny plan is split into tiles, so the caller's thread never enters the pool.
@@ -91,5 +92,7 @@ std::shared_ptr<Device> CreateDevice(int number, int threads,
                                      std::shared_ptr<Telemetry> telemetry) {
   return std::make_shared<CpuDevice>(number, threads, std::move(telemetry));
 }
+
+ThreadPool& PoolOf(Device& device) { return static_cast<CpuDevice&>(device).pool(); }
 
 }  // namespace stitchjit::devices::cpu

@@ -3,10 +3,14 @@
 #include <cstdint>
 #include <memory>
 
+#include "devices/cpu/thread_pool.h"
 #include "devices/device.h"
 
 namespace stitchjit::devices::cpu {
 
 std::shared_ptr<Device> CreateDevice(int number, int threads, std::shared_ptr<Telemetry> telemetry);
+
+// The device must be a CPU.
+ThreadPool& PoolOf(Device& device);
 
 }  // namespace stitchjit::devices::cpu

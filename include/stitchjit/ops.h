@@ -247,6 +247,10 @@ SJ_API sj_tensor* sj_argsort(sj_scope* s, const sj_tensor* x, int64_t axis, bool
 SJ_API sj_error* sj_topk(sj_scope* s, const sj_tensor* x, int64_t k, int64_t axis, bool largest,
                          sj_tensor** values, sj_tensor** indices);
 
+/* The elements that sorting an axis would put at `ranks`, which may count from the end. */
+SJ_API sj_tensor* sj_order_statistics(sj_scope* s, const sj_tensor* x, const int64_t* ranks,
+                                      int64_t count, int64_t axis);
+
 /* Where each value would go in a sorted vector: before its equals, or after them if `right`. */
 SJ_API sj_tensor* sj_searchsorted(sj_scope* s, const sj_tensor* sorted, const sj_tensor* values,
                                   bool right);
@@ -257,6 +261,9 @@ SJ_API sj_tensor* sj_isin(sj_scope* s, const sj_tensor* x, const sj_tensor* cand
 /* For each axis, the positions of the elements that are not zero. It waits for `x`. `positions`
  * has exactly one place for each axis of `x`. */
 SJ_API sj_error* sj_nonzero(sj_scope* s, const sj_tensor* x, sj_tensor** positions, int64_t rank);
+
+/* The distinct values in order, where no NaN equals another. It waits for `x`. */
+SJ_API sj_tensor* sj_unique_values(sj_scope* s, const sj_tensor* x);
 
 /* The distinct values in order, where no NaN equals another. It waits for `x`.
  *

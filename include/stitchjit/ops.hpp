@@ -790,6 +790,11 @@ inline TopElements topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = t
   return {all[all.size() - 2], all[all.size() - 1]};
 }
 
+// The elements that sorting an axis would put at `ranks`, which may count from the end.
+inline Tensor order_statistics(Tensor x, Integers ranks, int64_t axis = -1) {
+  return detail::apply(sj_order_statistics, std::move(x), ranks.data(), std::ssize(ranks), axis);
+}
+
 // Where each value would go in a sorted vector: before its equals, or after them if `right`.
 inline Tensor searchsorted(Tensor sorted, Operand values, bool right = false) {
   const Context context = sorted.context();
@@ -809,6 +814,11 @@ inline std::vector<Tensor> nonzero(Tensor x) {
   const int64_t rank = std::ssize(x.shape());
   std::vector<sj_tensor*> places(rank);
   return detail::collect(context, places, sj_nonzero, std::move(x), places.data(), rank);
+}
+
+// The distinct values in order, where no NaN equals another. It waits for `x`.
+inline Tensor unique_values(Tensor x) {
+  return detail::apply(sj_unique_values, std::move(x));
 }
 
 // The distinct values in order, where no NaN equals another. It waits for `x`.

@@ -1,6 +1,7 @@
 #include "jit/emit/elementwise.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/error.h"
 #include "ir/threefry.h"
@@ -28,7 +29,7 @@ Division DivideFloats(Val x, Val y) {
           Select(truncated == 0, CopySign(truncated, y), Select(wraps, truncated + y, truncated))};
 }
 
-Division DivideIntegers(Val x, Val y) {
+Division DivideEachLane(Val x, Val y) {
   const bool is_signed = IsSigned(x.dtype());
   const Val divisor = Select(is_signed ? (y == 0) | (y == -1) : y == 0, 1, y);
   Val quotient = x / divisor;
@@ -39,6 +40,46 @@ Division DivideIntegers(Val x, Val y) {
     remainder = Select(wraps, remainder + y, remainder);
   }
   return {Select(y == 0, 0, quotient), remainder};
+}
+
+// Adding this to a whole number below 2^51 puts that number in the low bits of the sum.
+constexpr double kIntegerBias = 0x1.8p52;
+constexpr int64_t kIntegerBiasBits = std::bit_cast<int64_t>(kIntegerBias);
+
+// For magnitudes of at most 2^49. Half a unit moves each quotient off the integers, by more than
+// the two roundings can move it back. The reciprocal of a scalar divisor is computed only once.
+Division DivideAsFloats(Val x, Val y) {
+  const DType dtype = x.dtype();
+  const bool is_wide = ByteWidth(dtype) == 8;
+  const auto to_float = [&](Val n) {
+    return is_wide ? Bitcast(n + kIntegerBiasBits, DType::kF64) - kIntegerBias
+                   : Convert(n, DType::kF64);
+  };
+  const auto to_integer = [&](Val whole) {
+    return Convert(Bitcast(whole + kIntegerBias, DType::kI64) - kIntegerBiasBits, dtype);
+  };
+  const Val dividend = to_float(x), divisor = to_float(Select(y == 0, 1, y));
+  const Val floored = Floor((dividend + CopySign(Like(divisor, 0.5), divisor)) * (1 / divisor));
+  const Val quotient = to_integer(floored);
+  return {Select(y == 0, 0, quotient),
+          is_wide ? to_integer(dividend - floored * divisor) : Select(y == 0, 0, x - quotient * y)};
+}
+
+// No processor divides vectors of integers, so a wide vector is quicker to divide as floats.
+Division DivideIntegers(Val x, Val y) {
+  constexpr int kWideVector = 8;
+  if (x.lanes() < kWideVector) return DivideEachLane(x, y);
+  const Division estimate = DivideAsFloats(x, y);
+  if (ByteWidth(x.dtype()) < 8) return estimate;
+  const int64_t shift = IsSigned(x.dtype()) ? int64_t{1} << 48 : 0;
+  const loop::Variable quotient(estimate.quotient), remainder(estimate.remainder);
+  const Val is_large = Bitcast((x + shift) | (y + shift), DType::kU64) >> 49 != 0;
+  x.builder().If(Any(is_large), [&] {
+    const Division exact = DivideEachLane(x, y);
+    quotient.set(exact.quotient);
+    remainder.set(exact.remainder);
+  });
+  return {quotient.get(), remainder.get()};
 }
 
 Division Divide(Val x, Val y) {

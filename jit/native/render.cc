@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include <bit>
 #include <vector>
 
 #include "ir/error.h"
@@ -33,7 +34,9 @@ class Renderer {
         module_(module),
         b_(module.getContext()),
         dialect_(Dialect::Create(target, source.parameters, module)),
-        function_(dialect_->function()) {
+        function_(dialect_->function()),
+        converts_wide_integers_(!module.getTargetTriple().isX86() ||
+                                target.features.find("+avx512dq") != std::string::npos) {
     b_.SetInsertPoint(NewBlock());
   }
 
@@ -187,8 +190,21 @@ class Renderer {
 
   Value* Convert(Value* x, DType from, loop::Type to) {
     llvm::Type* const type = TypeOf(to);
+    if (from == DType::kI64 && to.dtype == DType::kF64 && to.lanes > 1 && !converts_wide_integers_)
+      return ConvertByHalves(x, type);
     return b_.CreateCast(llvm::CastInst::getCastOpcode(x, IsSigned(from), type, IsSigned(to.dtype)),
                          x, type);
+  }
+
+  // LLVM would convert each lane by itself, where it has a vector form for unsigned integers. Each
+  // half is put in the significand of a power of two. Only the final sum rounds.
+  Value* ConvertByHalves(Value* x, llvm::Type* type) {
+    Value* const low = b_.CreateOr(b_.CreateAnd(x, UINT32_MAX), std::bit_cast<uint64_t>(0x1p52));
+    Value* const high =
+        b_.CreateXor(b_.CreateLShr(x, 32), std::bit_cast<uint64_t>(0x1p84 + 0x1p63));
+    Value* const bias = llvm::ConstantFP::get(type, 0x1p84 + 0x1p63 + 0x1p52);
+    return b_.CreateFAdd(b_.CreateFSub(b_.CreateBitCast(high, type), bias),
+                         b_.CreateBitCast(low, type));
   }
 
   Value* Shuffle(Value* x, Value* y, const std::vector<uint64_t>& lanes) {
@@ -321,6 +337,7 @@ class Renderer {
   llvm::IRBuilder<> b_;
   std::unique_ptr<Dialect> dialect_;
   llvm::Function* function_;
+  const bool converts_wide_integers_;  // Whether one instruction converts a vector of i64 to f64.
   std::vector<Value*> values_;
   std::vector<llvm::AllocaInst*> variables_;
   std::vector<Region> open_;

@@ -6,7 +6,7 @@ ordered by their real parts first.
 
 from typing import Annotated, NamedTuple
 
-from ..kinds import Axis, Flag, Integer, Operand, Tensor, Tensors
+from ..kinds import Axis, Flag, Integer, Integers, Operand, Tensor, Tensors
 from ..model import Family, Layout, OnePer
 
 family = Family(__name__)
@@ -47,6 +47,11 @@ def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> Top
     """The `k` largest or smallest elements along an axis, in order."""
 
 
+@family.op(python="x, /, ranks, axis")
+def order_statistics(x: Tensor, ranks: Integers, *, axis: Axis = -1) -> Tensor:
+    """The elements that sorting an axis would put at `ranks`, which may count from the end."""
+
+
 @family.op(definition="SearchSorted", by_hand="python")
 def searchsorted(sorted: Tensor, values: Operand, *, right: Flag = False) -> Tensor:
     """Where each value would go in a sorted vector: before its equals, or after them if `right`."""
@@ -60,6 +65,11 @@ def isin(x: Tensor, candidates: Tensor) -> Tensor:
 @family.op(sized_by_data=True, by_hand="java", python="x, /")
 def nonzero(x: Tensor) -> Positions:
     """For each axis, the positions of the elements that are not zero. It waits for `x`."""
+
+
+@family.op(sized_by_data=True, python="x, /")
+def unique_values(x: Tensor) -> Tensor:
+    """The distinct values in order, where no NaN equals another. It waits for `x`."""
 
 
 @family.op(sized_by_data=True, by_hand="java", python_name="unique_all", python="x, /")

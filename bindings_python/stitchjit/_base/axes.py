@@ -12,7 +12,10 @@ from .sizes import to_integer
 
 
 def to_tuple(integers: Any) -> tuple[int, ...]:
-    return tuple(map(to_integer, integers if np.ndim(integers) else [integers]))
+    if type(integers) is int:
+        return (integers,)
+    are_several = type(integers) in (tuple, list, range) or np.ndim(integers)
+    return tuple(map(to_integer, integers if are_several else [integers]))
 
 
 def resolve_axes(axes: Integers, ndim: int) -> tuple[int, ...]:
@@ -28,12 +31,14 @@ def resolve_axes(axes: Integers, ndim: int) -> tuple[int, ...]:
 
 
 def resolve_axis(axis: int, ndim: int) -> int:
+    if type(axis) is int and -ndim <= axis < ndim:
+        return axis % ndim
     (resolved,) = resolve_axes(axis, ndim)
     return resolved
 
 
 def reduced_axes(x: Array, axis: Integers | None) -> tuple[int, ...]:
-    return resolve_axes(range(x.ndim) if axis is None else axis, x.ndim)
+    return tuple(range(x.ndim)) if axis is None else resolve_axes(axis, x.ndim)
 
 
 def reduced_count(x: Array, axis: Integers | None) -> int:

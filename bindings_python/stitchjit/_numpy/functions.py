@@ -157,6 +157,11 @@ def cumprod(
     return ops.cumulative_prod(flatten(x) if axis is None else x, axis, dtype, out)
 
 
+def _has_nan(ascending: Array) -> bool:
+    kind = ascending.dtype.kind
+    return kind in "fc" and bool(_elementwise.isnan(ascending[-1 if kind == "f" else 0 :]).any())
+
+
 def unique(
     x: ArrayLike,
     /,
@@ -165,15 +170,20 @@ def unique(
     return_counts: bool = False,
 ) -> Any:
     """The sorted distinct values, with NaN once, and whichever other results are asked for."""
-    values, indices, inverse, counts = ops.unique_all(x)
-    if values.dtype.kind in "fc" and (is_nan := _elementwise.isnan(values)).any():
+    x, wanted = asarray(x), (return_index, return_inverse, return_counts)
+    if not any(wanted):
+        values = _core.unique_values(x)
+        if not _has_nan(values):
+            return values
+    values, indices, inverse, counts = _core.unique(x)
+    if _has_nan(values):
+        is_nan = _elementwise.isnan(values)
         # Keep only the first NaN, and put it last. Complex NaNs may have sorted anywhere.
         nans, numbers = flatnonzero(is_nan), flatnonzero(~is_nan)
         kept = concat([numbers, nans[:1]])
         values, indices, counts = values[kept], indices[kept], counts[kept]
         counts[-1] = nans.size
         inverse = _core.where(is_nan, numbers.size, cumsum(~is_nan) - 1)[inverse]
-    wanted = return_index, return_inverse, return_counts
     extras = list(itertools.compress((indices, inverse, counts), wanted))
     return (values, *extras) if extras else values
 

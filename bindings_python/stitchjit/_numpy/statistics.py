@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
@@ -17,9 +18,10 @@ from .._base.dtypes import DTypeLike
 from .._dispatch.fallback import lost_gradient_error, needs_gradient
 from .._dispatch.outputs import store, to_mask
 from .._elementwise import isinf, isnan
+from .._ops.arguments import flatten
 from .._ops.creation import zeros
 from .._ops.generated import top as ops
-from .._ops.generated.top import moveaxis, sort
+from .._ops.generated.top import moveaxis
 from .._ops.manipulation import expand_dims
 from .._typing import Array, ArrayLike, Integers, Output
 
@@ -31,14 +33,23 @@ __all__ = [
 _Function = TypeVar("_Function", bound=Callable[..., Array])
 
 
-def _sorted_lines(x: Array, axes: tuple[int, ...]) -> Array:
-    """Merge ``axes`` into a last axis, and sort along it. A line with a NaN becomes all NaN."""
+def _lines(x: Array, axes: tuple[int, ...]) -> Array:
+    """Merge ``axes`` into a last axis."""
+    if axes == (x.ndim - 1,):
+        return x
+    if len(axes) == x.ndim:
+        return flatten(x)
     kept = [n for i, n in enumerate(x.shape) if i not in axes]
     count = math.prod(x.shape[i] for i in axes)
-    lines = sort(moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count))
-    if x.dtype.kind not in "fc":
-        return lines
-    return _core.where(isnan(lines[..., -1:]), math.nan, lines)
+    return moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count)
+
+
+def _at_ranks(lines: Array, ranks: Sequence[int]) -> Array:
+    """The elements of each line that sort to ``ranks``. They are all NaN if the line has one."""
+    if lines.dtype.kind not in "fc":
+        return _core.order_statistics(lines, ranks, -1)
+    found = _core.order_statistics(lines, [*ranks, -1], -1)
+    return _core.where(isnan(found[..., -1:]), math.nan, found[..., :-1])
 
 
 def median(
@@ -51,9 +62,10 @@ def median(
 ) -> Array:
     """The median over some axes, by default all, or NaN if there is one."""
     x = asarray(x)
-    lines = _sorted_lines(x, axes := reduced_axes(x, axis))
-    count = lines.shape[-1]
-    middle = lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1)
+    lines = _lines(x, axes := reduced_axes(x, axis))
+    if count := lines.shape[-1]:
+        lines = _at_ranks(lines, [(count - 1) // 2, count // 2])[..., count % 2 :]
+    middle = lines.mean(-1)
     return store("median", expand_dims(middle, axes) if keepdims else middle, out)
 
 
@@ -84,9 +96,11 @@ def quantile(
     fractions = given.astype(np.float64)
     if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
-    lines = moveaxis(_sorted_lines(x, axes := reduced_axes(x, axis)), -1, 0)
-    positions = fractions * (len(lines) - 1)
-    below, above = (lines[np.asarray(end(positions), np.int64)] for end in (np.floor, np.ceil))
+    lines = _lines(x, axes := reduced_axes(x, axis))
+    positions = fractions * (operator.index(lines.shape[-1]) - 1)
+    ranks = [end(p) for end in (math.floor, math.ceil) for p in positions.ravel().tolist()]
+    ends = moveaxis(_at_ranks(lines, ranks), -1, 0).reshape(2, *given.shape, *lines.shape[:-1])
+    below, above = ends[0], ends[1]
     if given.dtype.kind in "biu":  # q is 0 or 1, so the result keeps the dtype of x.
         found = below
     else:
@@ -192,11 +206,12 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
         x = x.astype(dtypes.int64)
     if x.dtype.kind not in "iu":
         raise TypeError(f"bincount: needs integers, but got {x.dtype}")
-    if x.ndim != 1 or (x.size and x.min() < 0):
+    least, most = _core.stack([x.min(), x.max()], 0).tolist() if x.size else (0, -1)
+    if x.ndim != 1 or least < 0:
         raise ValueError("bincount: needs a vector of integers that are at least 0")
     terms = None if weights is None else as_uncommitted(weights)
     if terms is not None and terms.shape != x.shape:
         raise ValueError(f"bincount: the weights have shape {terms.shape}, but need {x.shape}")
-    length = max(int(x.max()) + 1 if x.size else 0, minlength)
+    length = max(most + 1, minlength)
     totals = zeros(length, dtypes.int64 if terms is None or not x.size else dtypes.float64)
     return _core.add_at(totals, x, 1 if terms is None else terms, 0)

@@ -21,7 +21,7 @@ from .generated.top import nonzero, take, unique_all
 
 __all__ = [
     "UniqueCounts", "UniqueInverse", "clip", "isin", "searchsorted", "unique_counts",
-    "unique_inverse", "unique_values", "where",
+    "unique_inverse", "where",
 ]  # fmt: skip
 
 _INT_OR_NONE = (int, type(None))
@@ -150,8 +150,3 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
     """The sorted distinct values, and the index among them of each element."""
     unique = unique_all(x)
     return UniqueInverse(unique.values, unique.inverse_indices)
-
-
-def unique_values(x: ArrayLike, /) -> Array:
-    """The sorted distinct values."""
-    return unique_all(x).values

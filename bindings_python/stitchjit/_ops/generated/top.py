@@ -35,6 +35,7 @@ __all__: list[str] = [
     "min",
     "moveaxis",
     "nonzero",
+    "order_statistics",
     "permute_dims",
     "prod",
     "reshape",
@@ -49,6 +50,7 @@ __all__: list[str] = [
     "tril",
     "triu",
     "unique_all",
+    "unique_values",
     "unless_failed",
     "var",
     "vecdot",
@@ -207,9 +209,21 @@ def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> To
     return TopK(*_core.topk(x, k, axis, largest))
 
 
+@fast_path("x", "ranks", "axis")
+def order_statistics(x: ArrayLike, /, ranks: Integers, axis: int = -1) -> Array:
+    """The elements that sorting an axis would put at ``ranks``, which may count from the end."""
+    return _core.order_statistics(x, ranks, axis)
+
+
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     """For each axis, the positions of the elements that are not zero. It waits for ``x``."""
     return tuple(_core.nonzero(x))
+
+
+@fast_path("x")
+def unique_values(x: ArrayLike, /) -> Array:
+    """The distinct values in order, where no NaN equals another. It waits for ``x``."""
+    return _core.unique_values(x)
 
 
 def unique_all(x: ArrayLike, /) -> UniqueAll:

@@ -1,0 +1,23 @@
+// The algorithms that work along the last axis. Each needs SuitsAlgorithms(x).
+#pragma once
+
+#include "capture/ops/cpu/algorithm.h"
+
+namespace stitchjit::capture::cpu {
+
+// As SuitsAlgorithms, for the three sorts below, once this axis is the last.
+bool CanSort(const Tensor& x, int64_t axis);
+Tensor Sort(const Tensor& x, bool descending);
+// The positions of the first `kept` elements in order.
+Tensor ArgSort(const Tensor& x, bool descending, int64_t kept);
+// The ranks count from 0, and are in range.
+Tensor Select(const Tensor& x, ir::Integers ranks);
+
+// The result has `shape`, with an element for each line of `length`.
+Tensor ArgExtreme(Op op, const Tensor& x, int64_t length, ir::Integers shape);
+// x has at least 32 bits.
+Tensor Scan(Op op, const Tensor& x);
+// Both have one dtype and device, and any shapes.
+Tensor IsIn(const Tensor& x, const Tensor& candidates);
+
+}  // namespace stitchjit::capture::cpu

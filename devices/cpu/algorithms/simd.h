@@ -1,0 +1,45 @@
+// Lets portable loops use the vector instructions of the processor that they run on.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+namespace stitchjit::devices::cpu {
+
+template <typename T>
+using Vector [[gnu::vector_size(32)]] = T;
+// For loads and stores at any element of an array. GCC would split a memcpy into halves.
+template <typename T>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  Vector<T> vector;
+};
+template <typename T>
+inline constexpr int kLanes = sizeof(Vector<T>) / sizeof(T);
+
+// As memcpy, which GCC would make a slow string instruction for a few hundred bytes.
+template <size_t kBytes>
+void CopyFixed(std::byte* to, const std::byte* from) {
+  constexpr size_t kStep = kBytes < 16 ? kBytes : 16;
+#pragma GCC unroll 32
+  for (size_t i = 0; i < kBytes; i += kStep) std::memcpy(to + i, from + i, kStep);
+}
+
+#ifdef __x86_64__
+template <typename Body>
+[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] auto CompiledForAvx2(Body given) {
+  const Body body = given;  // Stores cannot alias a local, so its captures stay in registers.
+  return body();
+}
+#endif
+
+// Runs `body`. On x86-64 it is compiled twice, with all that it calls: with AVX2 and without.
+template <typename Body>
+auto Vectorized(Body body) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return CompiledForAvx2(body);
+#endif
+  return body();
+}
+
+}  // namespace stitchjit::devices::cpu
