@@ -10,6 +10,9 @@ namespace stitchjit::bindings_c {
 
 extern const bool kHasCompiler;
 
+// Null if the library has none for this processor.
+const devices::one_op::Kernels* OneOpKernels();
+
 std::unique_ptr<devices::Planner> MakePlanner(const capture::Settings& settings,
                                               const devices::Device& device);
 // As formats::ExportRequest needs it.

@@ -58,6 +58,8 @@ sj_stats StatsOf(const Context& context) {
       .collectives_run = t.collectives_run,
       .collective_bytes = t.collective_bytes,
       .bytes_written = t.bytes_written,
+      .ops_run_singly = t.ops_run_singly,
+      .traces_rolled = t.traces_rolled,
   };
   for (const auto& place : context.places().added()) {
     const devices::Allocator::Usage usage = place->device->allocator().usage();
@@ -96,8 +98,9 @@ sj_dtype sj_dtype_promote_scalar(sj_dtype tensor, sj_dtype scalar) {
 }
 
 sj_error* sj_context_create(const sj_context_options* options, sj_context** context) {
-  return MakeInto(__func__, context, "the context",
-                  [&] { return Wrap(Context::Create(ToOptions(options), MakePlanner).release()); });
+  return MakeInto(__func__, context, "the context", [&] {
+    return Wrap(Context::Create(ToOptions(options), MakePlanner, OneOpKernels()).release());
+  });
 }
 
 sj_context* sj_context_retain(sj_context* context) {

@@ -172,7 +172,11 @@ bool sj_tensor_requires_grad(const sj_tensor* tensor) {
 bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor)->is_leaf(); }
 
 sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
-  return CatchErrors(__func__, [&] { capture::Evaluate(NodesOf(tensors, count)); });
+  return CatchErrors(__func__, [&] {
+    const capture::NodeRefs nodes = NodesOf(tensors, count);
+    if (!std::ranges::all_of(nodes, [](const NodeRef& node) { return IsHostConstant(*node); }))
+      capture::Evaluate(nodes);
+  });
 }
 
 bool sj_tensor_is_ready(const sj_tensor* tensor) {
@@ -182,7 +186,9 @@ bool sj_tensor_is_ready(const sj_tensor* tensor) {
 }
 
 sj_error* sj_tensor_wait(const sj_tensor* tensor) {
-  return CatchErrors(__func__, [&] { Wait(NodeOf(tensor)); });
+  return CatchErrors(__func__, [&] {
+    if (const NodeRef node = NodeOf(tensor); !IsHostConstant(*node)) Wait(node);
+  });
 }
 
 sj_error* sj_tensor_read(const sj_tensor* tensor, void* data, int64_t capacity) {

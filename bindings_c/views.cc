@@ -4,6 +4,7 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/handles/aliasing.h"
+#include "capture/handles/direct_access.h"
 #include "capture/host/from_host.h"
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/public/contractions.h"
@@ -63,6 +64,17 @@ sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscri
                      std::ranges::count(subscripts, subscripts + count, SJ_SUBSCRIPT_TENSOR,
                                         &sj_subscript::kind) > 0;
   if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
+  try {
+    if (s && x && Unwrap(s)->makes_views) {
+      const Arguments in(s);
+      if (capture::Handle* const window = capture::DirectAccess::NewWindow(
+              *Unwrap(const_cast<sj_tensor*>(x)), in.scope().context(),
+              ToSubscripts(in, subscripts, count)))
+        return Wrap(in.scope().Own(window));
+    }
+  } catch (...) {
+    return FailedTensor(s, FailureOf(__func__));
+  }
   STITCHJIT_VIEW_OP(x, Index(std::move(x), ToSubscripts(in, subscripts, count)));
 }
 

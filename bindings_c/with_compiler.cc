@@ -1,10 +1,13 @@
 #include "bindings_c/compiler.h"
 #include "jit/backend/targets.h"
+#include "jit/one_op/images.h"
 #include "jit/planner.h"
 
 namespace stitchjit::bindings_c {
 
 const bool kHasCompiler = true;
+
+const devices::one_op::Kernels* OneOpKernels() { return jit::one_op::HostKernels(); }
 
 std::unique_ptr<devices::Planner> MakePlanner(const capture::Settings& settings,
                                               const devices::Device& device) {

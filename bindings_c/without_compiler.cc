@@ -19,6 +19,8 @@ class Refusing final : public devices::Planner {
 
 const bool kHasCompiler = false;
 
+const devices::one_op::Kernels* OneOpKernels() { return nullptr; }
+
 std::unique_ptr<devices::Planner> MakePlanner(const capture::Settings&, const devices::Device&) {
   return std::make_unique<Refusing>();
 }

@@ -4,7 +4,8 @@ stitchjit_layer(capture USES stitchjit_devices stitchjit_schema)
 set_target_properties(stitchjit_capture PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(context.cc sync/cuts.cc handles/handle.cc nodes/node.cc record/record.cc ops/elementwise.cc
                             PROPERTIES UNITY_GROUP recording)
-set_source_files_properties(handles/aliasing.cc ops/index_map.cc handles/storage.cc handles/view.cc PROPERTIES UNITY_GROUP aliases)
+set_source_files_properties(handles/aliasing.cc ops/index_map.cc handles/storage.cc handles/view.cc
+                            handles/direct_access.cc PROPERTIES UNITY_GROUP aliases)
 set_source_files_properties(ops/axes.cc ops/indexing.cc ops/subscripts.cc ops/views.cc
                             PROPERTIES UNITY_GROUP views)
 target_compile_options(stitchjit_capture PRIVATE $<$<CONFIG:Release>:-O3>)

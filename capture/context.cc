@@ -33,11 +33,12 @@ struct Context::Locks final : devices::Participant {
   std::mutex tape, trace;
 };
 
-Context::Context(Settings settings, const PlannerFactory& make_planner)
+Context::Context(Settings settings, const PlannerFactory& make_planner,
+                 const devices::one_op::Kernels* one_op_kernels)
     : settings_(std::move(settings)),
       telemetry_(std::make_shared<devices::Telemetry>(settings_.log_topics, settings_.profile)),
       locks_(std::make_shared<Locks>()),
-      places_(*this, make_planner),
+      places_(*this, make_planner, one_op_kernels),
       default_place_(FindDefault()),
       trace_(std::make_unique<Trace>()) {
   Enlist(locks_);
@@ -53,8 +54,9 @@ Place& Context::FindDefault() {
 
 Context::~Context() = default;
 
-Ref<Context> Context::Create(const Options& options, const PlannerFactory& make_planner) {
-  return Ref<Context>::Adopt(new Context(Resolve(options), make_planner));
+Ref<Context> Context::Create(const Options& options, const PlannerFactory& make_planner,
+                             const devices::one_op::Kernels* one_op_kernels) {
+  return Ref<Context>::Adopt(new Context(Resolve(options), make_planner, one_op_kernels));
 }
 
 [[gnu::noinline]] void Context::Destroy(Context* context) { delete context; }
@@ -70,9 +72,11 @@ void Context::AskWaiter(PendingWait::Poll wait_for) const {
 }
 
 void Context::Await(devices::Stream& stream, devices::Event event) const {
-  if (stream.Reached(event)) return;
-  AskWaiter([&](std::chrono::milliseconds patience) { return stream.WaitFor(event, patience); });
-  stream.Wait(event);
+  if (!stream.Reached(event)) {
+    AskWaiter([&](std::chrono::milliseconds patience) { return stream.WaitFor(event, patience); });
+    stream.Wait(event);
+  }
+  stream.NoteAwaited(event);
 }
 
 void Context::Await(PendingWait::Poll wait_for) const {
@@ -82,7 +86,8 @@ void Context::Await(PendingWait::Poll wait_for) const {
 }
 
 void Context::AwaitQueueSpace(devices::Stream& stream) const {
-  while (const devices::Event event = stream.Congestion()) Await(stream, event);
+  while (const devices::Event event = stream.Congestion())
+    Await([&](std::chrono::milliseconds patience) { return stream.WaitFor(event, patience); });
 }
 
 void Context::AwaitAll() {

@@ -29,7 +29,9 @@ struct PendingWait {
 // Devices, caches and statistics. Every object made in a context keeps the context alive.
 class Context final : public Counted {
  public:
-  static Ref<Context> Create(const Options& options, const PlannerFactory& make_planner);
+  // The one-op kernels must be for the same processor as the CPU's planner.
+  static Ref<Context> Create(const Options& options, const PlannerFactory& make_planner,
+                             const devices::one_op::Kernels* one_op_kernels = nullptr);
   static void Destroy(Context* context);
 
   const Settings& settings() const { return settings_; }
@@ -77,7 +79,8 @@ class Context final : public Counted {
     std::atomic<int64_t> by_owner = 0, by_others = 0;
   };
 
-  Context(Settings settings, const PlannerFactory& make_planner);
+  Context(Settings settings, const PlannerFactory& make_planner,
+          const devices::one_op::Kernels* one_op_kernels);
   Place& FindDefault();
   void AskWaiter(PendingWait::Poll wait_for) const;
   ~Context();

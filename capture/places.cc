@@ -27,15 +27,26 @@ devices::gpu::Drivers FindDrivers(Kind kind, const Settings& settings) {
   return kind == Kind::kHip ? devices::hip::FindDevices() : devices::opencl::FindDevices();
 }
 
+int64_t AtOnceElements(Tiers tiers) {
+  return tiers == Tiers::kAuto ? kAtOnceElements : tiers == Tiers::kAtOnce ? ir::kMaxElements : 0;
+}
+
 }  // namespace
 
-Places::Places(Context& context, PlannerFactory make_planner)
+Places::Places(Context& context, PlannerFactory make_planner,
+               const devices::one_op::Kernels* one_op_kernels)
     : context_(context), make_planner_(std::move(make_planner)) {
   const Settings& settings = context.settings();
   for (int number = 0; number < settings.cpu_devices; ++number) {
     const int threads =
         std::max((settings.threads + settings.cpu_devices - 1 - number) / settings.cpu_devices, 1);
-    Add(Make(devices::cpu::CreateDevice(number, threads, context.shared_telemetry())));
+    auto place = Make(devices::cpu::CreateDevice(number, threads, context.shared_telemetry()));
+    // The checking mode compares plans with the reference, and so plans everything.
+    if (one_op_kernels != nullptr && settings.tiers != Tiers::kFused && !settings.check) {
+      place->one_op_kernels = one_op_kernels;
+      place->at_once_elements = AtOnceElements(settings.tiers);
+    }
+    Add(std::move(place));
   }
 }
 
@@ -43,8 +54,8 @@ Places::~Places() = default;
 
 std::unique_ptr<Place> Places::Make(std::shared_ptr<devices::Device> device) const {
   auto planner = make_planner_(context_.settings(), *device);
-  return std::make_unique<Place>(
-      Place{&context_, 0, std::move(device), std::move(planner), std::make_unique<PlanCache>()});
+  return std::make_unique<Place>(Place{&context_, 0, std::move(device), std::move(planner),
+                                       std::make_unique<PlanCache>(context_.shared_telemetry())});
 }
 
 void Places::Add(std::unique_ptr<Place> place) {

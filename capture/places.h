@@ -13,18 +13,27 @@
 #include "devices/device.h"
 #include "devices/plan/planner.h"
 
+namespace stitchjit::devices::one_op {
+class Kernels;
+}
+
 namespace stitchjit::capture {
 
 class Context;
 class PlanCache;
+
+// An op on at most this many elements runs at once. Above it, fusion gains more than a sync costs.
+inline constexpr int64_t kAtOnceElements = 2048;
 
 // A device, with one context's planner and plan cache for it.
 struct Place {
   Context* context;
   int number;  // Its index in Places::added().
   std::shared_ptr<devices::Device> device;
-  std::unique_ptr<devices::Planner> planner;
+  std::shared_ptr<devices::Planner> planner;
   std::unique_ptr<PlanCache> plans;
+  const devices::one_op::Kernels* one_op_kernels = nullptr;  // Null if all work is planned.
+  int64_t at_once_elements = 0;                              // 0 if no op runs at once.
 };
 
 using PlannerFactory =
@@ -33,7 +42,8 @@ using PlannerFactory =
 // Thread-safe. Do not hold the context's lock while calling a method that may load a driver.
 class Places {
  public:
-  Places(Context& context, PlannerFactory make_planner);
+  Places(Context& context, PlannerFactory make_planner,
+         const devices::one_op::Kernels* one_op_kernels);
   ~Places();
 
   absl::Span<const std::unique_ptr<Place>> added() const {

@@ -1,9 +1,11 @@
 #include "capture/plan_cache.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "devices/float_mode.h"
 #include "ir/text.h"
 
 namespace stitchjit::capture {
@@ -12,6 +14,7 @@ namespace {
 constexpr size_t kMaxEntries = 1024;
 constexpr size_t kMaxWords = size_t{1} << 19;  // Of all signatures: about 130,000 nodes.
 constexpr size_t kMaxPlansPerEntry = 32;
+constexpr devices::Event kMaxDrafts = 8;
 
 std::string Describe(const ir::Graph& graph, ir::NodeId id) {
   if (id == graph.size()) return "nothing more";
@@ -20,6 +23,19 @@ std::string Describe(const ir::Graph& graph, ir::NodeId id) {
 }
 
 }  // namespace
+
+struct PlanCache::Draft {
+  ir::Graph graph;
+  devices::Registers slots;
+  std::shared_ptr<const devices::Plan> plan = nullptr;  // Null if planning or compiling failed.
+  std::atomic<bool> is_done = false;
+};
+
+PlanCache::PlanCache(std::shared_ptr<devices::Telemetry> telemetry)
+    : telemetry_(std::move(telemetry)),
+      background_(devices::Stream::Create(devices::Participant::Phase::kBackground)) {}
+
+PlanCache::~PlanCache() { background_->Close(); }
 
 PlanCache::Entry& PlanCache::Find(absl::Span<const uint64_t> signature) {
   if (const auto found = by_signature_.find(signature); found != by_signature_.end()) {
@@ -41,11 +57,56 @@ PlanCache::Entry& PlanCache::Find(absl::Span<const uint64_t> signature) {
   return entry;
 }
 
+std::shared_ptr<const devices::Plan> PlanCache::PlanFor(Entry& entry,
+                                                        devices::Registers& registers) {
+  if (entry.draft && entry.draft->is_done && entry.draft->plan) {
+    const std::shared_ptr<Draft> draft = std::move(entry.draft);
+    Add(entry, std::move(draft->graph), draft->plan);
+  }
+  for (const auto& plan : entry.plans) {
+    if (!plan->Admit(registers)) continue;
+    ++telemetry_->plan_hits;
+    return plan;
+  }
+  return nullptr;
+}
+
+// A failed draft is not tried again. The caller's thread will meet the same failure, and report it.
+bool PlanCache::CanPlanInBackground(const Entry& entry) const {
+  const devices::Event last = background_->last();
+  return !entry.draft && (last < kMaxDrafts || background_->Reached(last - kMaxDrafts + 1));
+}
+
+void PlanCache::PlanInBackground(Entry& entry, std::shared_ptr<devices::Planner> planner,
+                                 ir::Graph graph, const devices::Registers& slots) {
+  const std::shared_ptr<Draft> draft(new Draft{std::move(graph), slots});
+  auto build = [wanted = std::weak_ptr(draft), planner = std::move(planner),
+                telemetry = telemetry_] {
+    const std::shared_ptr<Draft> draft = wanted.lock();
+    if (!draft) return;
+    const devices::StandardFloatMode float_mode;
+    Quietly([&] {
+      auto plan = planner->Build(draft->graph, draft->slots);
+      ++telemetry->plans_built;
+      ForEachLaunch(plan->steps, [](const devices::Launch& launch) { launch.executable->Load(); });
+      draft->plan = std::move(plan);
+    });
+    draft->is_done = true;
+  };
+  background_->Submit(devices::Stream::TaskOf(std::move(build)));
+  entry.draft = draft;
+}
+
 void PlanCache::Add(Entry& entry, ir::Graph graph, std::shared_ptr<const devices::Plan> plan) {
   last_miss_ = ExplainMiss(entry, graph);
+  if (telemetry_->Logs(devices::Topic::kMisses))
+    devices::Telemetry::Log(devices::Topic::kMisses, last_miss_);
   entry.graph = std::make_shared<ir::Graph>(std::move(graph));
   if (entry.plans.size() == kMaxPlansPerEntry) entry.plans.erase(entry.plans.begin());
   entry.plans.push_back(std::move(plan));
+  entry.misses = 0;
+  entry.waste = 0;
+  entry.draft = nullptr;
 }
 
 void PlanCache::StoreFromNowOn(int64_t entry_number, int32_t position) {
@@ -55,6 +116,7 @@ void PlanCache::StoreFromNowOn(int64_t entry_number, int32_t position) {
   if (std::ranges::find(entry.also_stored, position) != entry.also_stored.end()) return;
   entry.also_stored.push_back(position);
   entry.plans.clear();
+  entry.draft = nullptr;
 }
 
 std::string PlanCache::ExplainMiss(const Entry& entry, const ir::Graph& graph) const {

@@ -56,11 +56,12 @@ int Count(const Setting& setting, int most, int otherwise) {
 
 // The names are in the order of the enumerators. The first is the default.
 template <typename Mode>
-Mode Choice(const Setting& setting, std::array<const char*, 3> names) {
+Mode Choice(const Setting& setting, absl::Span<const char* const> names) {
   if (setting.text.empty()) return Mode{};
   const auto* const found = std::ranges::find(names, setting.text);
   if (found == names.end())
-    setting.Reject(absl::StrCat(names[0], ", ", names[1], " or ", names[2]));
+    setting.Reject(
+        absl::StrCat(absl::StrJoin(names.first(names.size() - 1), ", "), " or ", names.back()));
   return static_cast<Mode>(found - names.begin());
 }
 
@@ -126,6 +127,8 @@ Settings Resolve(const Options& options) {
       .hot_kernels =
           Choice<HotKernels>({options.hot_kernels, "hot_kernels", "STITCHJIT_HOT_KERNELS"},
                              {"tune", "specialise", "off"}),
+      .tiers = Choice<Tiers>({options.tiers, "tiers", "STITCHJIT_TIERS"},
+                             {"auto", "fused", "at_once", "op_by_op", "rolled"}),
       .mpi = {Setting(options.mpi_plugin, "mpi_plugin", "STITCHJIT_MPI_PLUGIN").text,
               std::chrono::seconds(timeout)},
   };

@@ -14,9 +14,13 @@ struct Options {
   std::optional<std::string> device, cache_dir, log, profile, hot_kernels, cublas, mpi_plugin;
   std::optional<int64_t> threads, cpu_devices, mpi_timeout;
   std::optional<bool> check;
+  std::optional<std::string> tiers;
 };
 
 enum class HotKernels : uint8_t { kTune, kSpecialize, kOff };
+
+// Which ways of running are used; see capture/tiers/. All but the first force one, for tests.
+enum class Tiers : uint8_t { kAuto, kFused, kAtOnce, kOpByOp, kRolled };
 
 struct Settings {
   std::string device;
@@ -29,6 +33,7 @@ struct Settings {
   devices::gpu::LibraryUse cublas = devices::gpu::LibraryUse::kOn;
   bool check = false;
   HotKernels hot_kernels = HotKernels::kTune;
+  Tiers tiers = Tiers::kAuto;
   devices::collective::MpiSettings mpi = {};
 };
 

@@ -3,6 +3,7 @@ target_include_directories(stitchjit_devices SYSTEM PRIVATE ${STITCHJIT_XXHASH})
 file(GLOB algorithms CONFIGURE_DEPENDS cpu/algorithms/*.cc)
 set_source_files_properties(collective/reduce.cc ${algorithms} PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+set_source_files_properties(one_op/copy.cc PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 # The library finds the plug-in beside itself, and is the same with or without it.
 find_package(MPI COMPONENTS C QUIET)

@@ -47,6 +47,8 @@ class Buffer {
   std::byte* data() const { return data_; }
   bool borrowed() const { return owner_ == nullptr; }
   int64_t capacity() const;
+  // Whether the device's own stream may overwrite it, once no value needs it.
+  bool may_be_donated() const { return !borrowed() && !producer && transfers == 0; }
 
   bool is_constant = false;          // The memory is borrowed, and its owner never writes it.
   std::unique_ptr<Backing> backing;  // Of a model's weights. Set before the buffer is shared.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "devices/allocator.h"
 #include "devices/gpu_driver.h"
@@ -87,6 +88,10 @@ class Device : public std::enable_shared_from_this<Device> {
   // The chain's intermediates must have room for `height` rows for each worker.
   virtual void RunInBands(const Chain& chain, int64_t height, absl::Span<ChainStage> stages,
                           const ReplayFrame& frame) = 0;
+  // Runs body(0) to body(tasks - 1) on the host. A CPU divides them among its threads.
+  virtual void ForEach(int64_t tasks, absl::FunctionRef<void(int64_t)> body) {
+    for (int64_t task = 0; task < tasks; ++task) body(task);
+  }
   virtual void Copy(std::byte* to, const std::byte* from, int64_t bytes) = 0;
   virtual void Upload(std::byte* to, const std::byte* from, int64_t bytes) = 0;
   virtual void Zero(std::byte* to, int64_t bytes) = 0;

@@ -51,6 +51,11 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
   Event last() const { return submitted_.load(std::memory_order_acquire); }
   bool Reached(Event event) const { return finished_.load(std::memory_order_acquire) >= event; }
   void Wait(Event event);
+  // Remembers that the host has waited for a reached event. A race may forget a later one.
+  void NoteAwaited(Event event) {
+    if (!WasAwaited(event)) awaited_.store(event, std::memory_order_release);
+  }
+  bool WasAwaited(Event event) const { return awaited_.load(std::memory_order_acquire) >= event; }
   // Waits no longer than `patience`, and returns whether the event is reached.
   bool WaitFor(Event event, std::chrono::milliseconds patience);
   // Backpressure. If the queue is too long or holds too much memory, returns the event to wait for
@@ -76,6 +81,7 @@ class Stream final : public Participant, public std::enable_shared_from_this<Str
   std::multimap<Event, std::function<void()>> callbacks_;
   std::atomic<Event> submitted_ = 0;
   std::atomic<Event> finished_ = 0;
+  std::atomic<Event> awaited_ = 0;
   std::atomic<int64_t> queued_bytes_ = 0;
   std::thread thread_;
   std::atomic<bool> closed_ = false, pausing_ = false;

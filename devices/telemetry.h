@@ -74,6 +74,8 @@ class Telemetry {
   std::atomic<int64_t> collectives_run = 0;
   std::atomic<int64_t> collective_bytes = 0;
   std::atomic<int64_t> bytes_written = 0;
+  std::atomic<int64_t> ops_run_singly = 0;
+  std::atomic<int64_t> traces_rolled = 0;
 
  private:
   void Append(const char* name, int64_t number, Clock::time_point start);

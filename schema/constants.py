@@ -50,6 +50,8 @@ COUNTERS = {
     "collectives_run": "With other ranks. Each bucket of gradients counts as one.",
     "collective_bytes": "Of the tensors that were given to collectives.",
     "bytes_written": "To arrays in memory, by kernels and the copies between them.",
+    "ops_run_singly": "Primitives that a sync ran one by one, without a plan.",
+    "traces_rolled": "Long traces that were split into the turns of their loops.",
 }
 
 # With the type in C, and the type in Java. Java has no groups, and so lacks the settings for MPI.

@@ -28,16 +28,18 @@ __all__ = ["Array", "ndarray"]
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
+_NATIVE = ("__bool__", "__float__", "__index__", "__int__", "__len__")
 _Class = TypeVar("_Class", bound=type)
 
 
 def _completes_native_type(definition: _Class) -> _Class:
     """Copy a class's attributes to the native type, and return that type in place of the class.
 
-    Instances of a subclass would take a sixth longer to allocate and free.
+    Instances of a subclass would take a sixth longer to allocate and free. The native type
+    has quick forms of a few methods, which call these ones, under other names, for unusual cases.
     """
     for name, value in {**vars(ArrayMethods), **vars(definition)}.items():
-        setattr(_core.ArrayBase, name, value)
+        setattr(_core.ArrayBase, f"_general{name}" if name in _NATIVE else name, value)
     return cast("_Class", _core.ArrayBase)
 
 
@@ -91,7 +93,7 @@ class Array(ArrayMethods):
     @property
     def T(self) -> Array:
         """The axes in reverse order."""
-        return self.transpose()
+        return _core.matrix_transpose(self) if self.ndim == 2 else self.transpose()
 
     @property
     def mT(self) -> Array:
@@ -156,6 +158,8 @@ class Array(ArrayMethods):
     def item(self, *index: int) -> Any:
         """An element as a Python scalar: the only element, or that at a flat or a full index."""
         x = self.reshape(-1)[index] if len(index) == 1 else self[index] if index else self
+        if (number := _core.to_number(x)) is not None:
+            return number
         if x.size != 1:
             raise ValueError(f"item: needs one element, but the shape is {x.shape}")
         return to_numpy(x).item()

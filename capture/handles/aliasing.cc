@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "capture/handles/direct_access.h"
 #include "capture/handles/storage.h"
 #include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
@@ -11,20 +12,10 @@
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
 #include "capture/sync/cuts.h"
+#include "capture/tiers/at_once.h"
+#include "capture/tiers/source.h"
 
 namespace stitchjit::capture {
-namespace {
-
-struct Releaser {
-  void operator()(Handle* handle) const { handle->Release(); }
-};
-using OwnedHandle = std::unique_ptr<Handle, Releaser>;
-
-bool HasTensors(absl::Span<const Subscript> subscripts) {
-  return std::ranges::count(subscripts, Subscript::Kind::kTensor, &Subscript::kind) > 0;
-}
-
-}  // namespace
 
 Alias::Alias(Handle& handle, std::unique_ptr<Storage> storage, View view)
     : Alias(handle, storage.release(), std::move(view)) {
@@ -50,14 +41,35 @@ Alias& Alias::Of(Handle& handle) {
 
 View Alias::view() const {
   const std::lock_guard lock(storage_->lock_);
+  return LockedView();
+}
+
+// A storage is not narrowed while it has a window without a map, so its cell holds the whole base.
+const View& Alias::LockedView() const {
+  if (!view_.map) {
+    const Window& window = window_.value();
+    view_.map =
+        IndexMap::Identity(storage_->cell_->value_).WithStrides(window.shape, window.strided);
+  }
   return view_;
+}
+
+const Window& Alias::MakeWindow() const {
+  return window_.emplace(Window{view_.map.shape(), view_.map.AsStrided().value()});
+}
+
+Tensor Alias::WindowOn(const Tensor& base) const {
+  const std::lock_guard lock(storage_->lock_);
+  const bool is_direct =
+      is_window_ && !base.tape && RunsAtOnce(base.place()) && IsAtHand(*base.node);
+  return is_direct ? RecordWindow(base.node, LockedWindow()) : Tensor();
 }
 
 Alias::Snapshot Alias::TakeSnapshot() {
   for (;; Cached()) {
     // A cache changes only under this lock.
     const std::lock_guard lock(storage_->lock_);
-    if (link_ != nullptr) return {view_, handle_.value_, cached_version_};
+    if (link_ != nullptr) return {LockedView(), handle_.value_, cached_version_};
   }
 }
 
@@ -108,9 +120,12 @@ Tensor Alias::Cached() {
     if (Tensor value = handle_.cached()) return value;
     const DeferredCuts no_waiting;
     const Storage::State state = storage_->Load();
-    const View own = view();
-    Tensor value = state.narrowed_to && state.narrowed_to->IsSameAs(own) ? state.value
-                                                                         : own.Read(state.Whole());
+    Tensor value = state.narrowed_to || state.memory ? Tensor() : WindowOn(state.value);
+    if (!value) {
+      const View own = view();
+      value = state.narrowed_to && state.narrowed_to->IsSameAs(own) ? state.value
+                                                                    : own.Read(state.Whole());
+    }
     if (is_detached_) value.tape = {};
     storage_->Cache(*this, std::move(value), state.version);
   }
@@ -125,16 +140,26 @@ Tensor Alias::Read(BorrowedOperands* borrowed) {
   }
 }
 
-// Python ends `x[key] += y` by assigning the view x[key] to itself.
 void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape) {
   if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
-  const Alias* const source = values.alias();
-  if (source && source->storage_ == storage_ && !HasTensors(subscripts)) {
-    const View own = view();
-    const IndexMap target(Index(own.map.positions(), subscripts).node);
-    if (source->view().IsSameAs({target, own.part})) return;
+  if (!TryWriteDirectly(subscripts, values, with_tape))
+    Write(subscripts, values.Read(with_tape), with_tape);
+}
+
+// Python ends `x[key] += y` by assigning the view x[key] to itself, which takes no work.
+bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handle& values,
+                             bool with_tape) {
+  Window target;
+  {
+    const std::lock_guard lock(storage_->lock_);
+    if (!Select(LockedWindow(), subscripts, target)) return false;
+    const Alias* const source = values.alias();
+    if (source && source->storage_ == storage_ && source->view_.part == view_.part &&
+        source->LockedWindow() == target) {
+      return true;
+    }
   }
-  Write(subscripts, values.Read(with_tape), with_tape);
+  return DirectAccess::Write(*this, target, values, with_tape);
 }
 
 // With gradients off, the base keeps its tape entry, as in PyTorch.
@@ -199,6 +224,8 @@ Tensor Alias::Exchange(Tensor value) {
       View whole{IndexMap::Identity(value)};
       const std::lock_guard lock(storage_->lock_);
       std::swap(view_, whole);
+      window_.reset();
+      is_window_ = false;
       handle_.NoteType(value);
     }
     if (storage_->TryStore(std::move(state))) return old;

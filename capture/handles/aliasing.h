@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -49,6 +50,7 @@ class Alias final : public Pooled<Alias> {
   void MakeReadOnly() { is_read_only_ = true; }  // Before other threads have the handle.
 
  private:
+  friend class DirectAccess;
   friend class Handle;
   friend class Storage;
 
@@ -63,6 +65,19 @@ class Alias final : public Pooled<Alias> {
   // A further alias, which must be passed to Storage::TryAddAlias next.
   Alias(Handle& handle, Storage* storage, View&& view)
       : handle_(handle), storage_(storage), view_(std::move(view)) {}
+  // The same for a window, whose index map is made only if it is needed.
+  Alias(Handle& handle, Storage* storage, Window&& window)
+      : handle_(handle),
+        storage_(storage),
+        is_window_(true),
+        view_{IndexMap({})},
+        window_(std::move(window)) {}
+
+  // Two forms of the same view. Each is made from the other on first use. Hold the storage's lock.
+  const View& LockedView() const;
+  const Window& LockedWindow() const { return window_ ? *window_ : MakeWindow(); }
+  const Window& MakeWindow() const;
+  bool is_identity() const { return !is_window_ && view_.is_identity(); }
 
   // For Handle.
   Tensor Cached();  // The elements are invalid while they are in shared memory.
@@ -71,6 +86,10 @@ class Alias final : public Pooled<Alias> {
   void Hold() const;
 
   Snapshot TakeSnapshot();
+  // Null unless the alias is a window, and the base is at hand.
+  Tensor WindowOn(const Tensor& base) const;
+  bool TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handle& values,
+                        bool with_tape);
   void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
 
   Handle& handle_;
@@ -79,7 +98,9 @@ class Alias final : public Pooled<Alias> {
   bool is_detached_ = false;  // Made with gradients off, from a base on the tape.
 
   // Guarded by the storage's lock.
-  View view_;
+  bool is_window_ = false;
+  mutable View view_;
+  mutable std::optional<Window> window_;
   Alias** link_ = nullptr;  // The pointer to it in Storage::cached_, or null.
   Alias* next_ = nullptr;
   int64_t cached_version_ = 0;

@@ -83,7 +83,7 @@ class HeldList {
   static NodeRef PendingValue(const Handle& handle) {
     const std::lock_guard lock(handle.lock_);
     const NodeRef& node = handle.value_.node;
-    return node && !node->is_fully_computed() ? node : NodeRef();
+    return node && node->needs_work() ? node : NodeRef();
   }
 
   void Forget(Handle& handle) const {

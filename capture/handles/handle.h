@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -78,6 +79,7 @@ class Handle final : public Pooled<Handle> {
 
  private:
   friend class Alias;
+  friend class DirectAccess;
   friend class HeldList;
   friend class Storage;
 
@@ -118,13 +120,18 @@ class Handle final : public Pooled<Handle> {
   const Failure failure_;
 };
 
+struct Releaser {
+  void operator()(Handle* handle) const { handle->Release(); }
+};
+using OwnedHandle = std::unique_ptr<Handle, Releaser>;
+
 inline Handle::Handle(Tensor&& value, bool held)
     : is_direct_(true),
       held_(held),
       dtype_(value.dtype()),
       rank_(static_cast<int8_t>(value.rank())),
       value_(std::move(value)) {
-  if (held && !value_.node->is_computed()) List();
+  if (held && value_.node->needs_work()) List();
   Node& node = *value_.node;
   if (node.references() == 1) {  // A new result, which needs no atomic addition.
     node.handles.store(weight(), std::memory_order_relaxed);

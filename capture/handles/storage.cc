@@ -10,6 +10,7 @@
 #include "capture/ops/creation.h"
 #include "capture/record/record.h"
 #include "capture/sync/sync.h"
+#include "capture/tiers/at_once.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -189,7 +190,7 @@ bool Storage::RemoveAlias(Alias& alias) {
   Tensor whole;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
   if (alias.link_ != nullptr) Unlink(alias);
-  if (--alias_count_ == 1 && version_ == 0 && cached_ != nullptr && !cached_->view_.is_identity())
+  if (--alias_count_ == 1 && version_ == 0 && cached_ != nullptr && !cached_->is_identity())
     whole = NarrowTo(*cached_);
   return alias_count_ == 0;
 }
@@ -197,13 +198,15 @@ bool Storage::RemoveAlias(Alias& alias) {
 // A view can outlive its base's handle, as in (a * b).T. With one alias left, the storage keeps
 // only that alias's view, so the rest is neither computed nor kept alive. A storage that has been
 // written is never narrowed, or each write would have to widen it again. Returns the old value.
-Tensor Storage::NarrowTo(const Alias& last) {
+Tensor Storage::NarrowTo(Alias& last) {
   Tensor whole;
-  if (last.is_detached_ || last.view_.map.Has(ir::Op::kBroadcast)) return whole;
-  if (narrowed_to_ && narrowed_to_->IsSameAs(last.view_)) return whole;
+  const Node& base = *cell_->value_.node;
+  if (last.is_detached_ || (base.is_computed() && IsSmall(base))) return whole;
   Quietly([&] {
+    const View& view = last.LockedView();
+    if (view.map.Has(ir::Op::kBroadcast) || (narrowed_to_ && narrowed_to_->IsSameAs(view))) return;
     whole = cell_->Exchange(last.handle_.cached());
-    narrowed_to_ = last.view_;
+    narrowed_to_ = view;
     cell_->MarkLeaf(false);
   });
   return whole;

@@ -58,10 +58,11 @@ class Storage final : public Pooled<Storage> {
 
  private:
   friend class Alias;
+  friend class DirectAccess;
 
   void Link(Alias& alias);
   static void Unlink(Alias& alias);
-  Tensor NarrowTo(const Alias& last);
+  Tensor NarrowTo(Alias& last);
   void EmptyCaches();
   std::shared_ptr<SharedMemory> MoveToSharedMemory();
   bool TryShareInPlace(State& state);

@@ -11,6 +11,7 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
+#include "capture/tiers/at_once.h"
 #include "devices/transfer.h"
 
 namespace stitchjit::capture {
@@ -128,6 +129,8 @@ bool IsBorrowed(const Tensor& x) {
 Tensor Unborrowed(const Tensor& x) {
   if (x.node->is_host_scalar) return x;
   if (x.node->is_pair()) return Pair(Unborrowed(x.Part(0)), Unborrowed(x.Part(1)));
+  // A window is quick to copy, and would otherwise keep its base from being written in place.
+  if (x.node->is_window && RunsAtOnce(x.place())) return DenseCopy(x);
   if (!IsBorrowed(x)) return x;
   Tensor copy = DenseCopy(x);
   Wait(copy.node);

@@ -1,6 +1,7 @@
 #include "capture/host/to_host.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "capture/nodes/host_view.h"
@@ -46,6 +47,7 @@ void ReadStrided(const Location& location, const Node& node, void* destination,
 
 bool IsReady(const NodeRef& node) {
   if (node->is_pair()) return std::ranges::all_of(PartsOf(node), IsReady);
+  if (IsHostConstant(*node)) return true;
   const Location location = Locate(node);
   return location.base && location.stream().Reached(location.buffer().ready);
 }
@@ -56,7 +58,7 @@ Failure KnownFailure(const NodeRef& node) {
     const Failure real = KnownFailure(parts[0]);
     return real ? real : KnownFailure(parts[1]);
   }
-  return IsReady(node) ? Locate(node).failure() : nullptr;
+  return IsReady(node) && !IsHostConstant(*node) ? Locate(node).failure() : nullptr;
 }
 
 void Wait(const NodeRef& node) {
@@ -74,6 +76,10 @@ void Read(const NodeRef& node, void* destination, std::optional<ir::Integers> st
     for (const NodeRef& part : PartsOf(node)) {
       Read(part, std::exchange(to, to + ByteWidth(part->dtype)), PartStrides(node->shape, strides));
     }
+    return;
+  }
+  if (IsHostConstant(*node)) {
+    std::memcpy(destination, node->slots.data(), node->bytes());
     return;
   }
   const Location location = Await(node);

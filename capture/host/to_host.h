@@ -9,6 +9,11 @@
 
 namespace stitchjit::capture {
 
+// Whether the node is a constant that the host can read without a sync.
+inline bool IsHostConstant(const Node& node) {
+  return node.op == ir::Op::kConstant && node.place->at_once_elements != 0;
+}
+
 // IsReady and KnownFailure neither start work nor wait.
 bool IsReady(const NodeRef& node);
 Failure KnownFailure(const NodeRef& node);

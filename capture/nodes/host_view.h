@@ -19,13 +19,13 @@ class HostView {
   void Apply(const Node& view);
   void CopyTo(void* destination, ir::Integers strides) const;
 
-  const std::byte* data() const { return origin_ + layout_.strided().offset * width_; }
+  const std::byte* data() const { return origin_ + layout_.strided().offset * ByteWidth(dtype_); }
   const ir::Shape& strides() const { return layout_.strided().strides; }
   bool is_copy() const { return !copy_.empty(); }
 
  private:
   const std::byte* origin_;
-  int64_t width_;  // Bytes per element.
+  ir::DType dtype_;
   StrideTracker layout_;
   std::vector<std::byte> copy_;
 };

@@ -7,6 +7,14 @@ namespace stitchjit::capture {
 
 using ir::Op;
 
+bool Window::operator==(const Window& other) const {
+  if (shape != other.shape || strided.offset != other.strided.offset) return false;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1 && strided.strides[axis] != other.strided.strides[axis]) return false;
+  }
+  return true;
+}
+
 StrideTracker::StrideTracker(ir::Integers shape, std::optional<ir::Integers> strides)
     : shape_(shape.begin(), shape.end()),
       strided_{0, strides ? ir::Shape(strides->begin(), strides->end()) : ir::DenseStrides(shape)} {
@@ -35,7 +43,10 @@ bool StrideTracker::TryReshape(ir::Integers shape, ir::Shape& strides) const {
 bool StrideTracker::TryApply(const Node& view) {
   auto& [offset, old] = strided_;
   ir::Shape strides(view.shape.size());
-  if (view.op == Op::kReshape) {
+  if (view.is_window) {
+    offset += view.slots[0];
+    strides.assign(view.slots.begin() + 1, view.slots.end());
+  } else if (view.op == Op::kReshape) {
     if (!TryReshape(view.shape, strides)) return false;
   } else {
     const ir::AffineMap map = MapIndex(view.op, view.attributes, {shape_, view.shape, view.slots});

@@ -14,6 +14,15 @@ struct StridedLayout {
   ir::Shape strides;
 };
 
+// A nonempty strided view of a dense base.
+struct Window {
+  // Whether both show the same elements in the same places.
+  bool operator==(const Window& other) const;
+
+  ir::Shape shape;
+  StridedLayout strided;
+};
+
 // Tracks the shape and strides of a nonempty array as views are applied to it.
 class StrideTracker {
  public:

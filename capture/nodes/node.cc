@@ -57,6 +57,13 @@ void Node::AdoptResults(absl::Span<Node* const> results) {
   }
 }
 
+void Node::BecomeConstant(ir::Scalar value) {
+  op = ir::Op::kConstant;
+  attributes.clear();
+  slots.Fill(1, [&](size_t) { return static_cast<int64_t>(value.bits); });
+  context = Ref<Context>::Share(place->context);
+}
+
 void Node::Materialize(devices::BufferRef value) {
   buffer = std::move(value);
   context = Ref<Context>::Share(place->context);

@@ -43,6 +43,9 @@ struct Node final : Counted, Pooled<Node> {
   // Gives the node its buffer, and releases its operands. Hold the context's lock.
   void Materialize(devices::BufferRef value);
 
+  // Makes a new node with no axes, which no other thread can see yet, a constant.
+  void BecomeConstant(ir::Scalar value);
+
   // Links a routine node to its results, which are new nodes without operands.
   void AdoptResults(absl::Span<Node* const> results);
 
@@ -62,6 +65,11 @@ struct Node final : Counted, Pooled<Node> {
   bool is_fully_computed() const {
     return is_pair() ? operands[0]->is_computed() && operands[1]->is_computed() : is_computed();
   }
+  // Whether a sync could have anything to do for it. A constant needs no buffer until it is read.
+  bool needs_work() const {
+    if (is_pair()) return operands[0]->needs_work() || operands[1]->needs_work();
+    return op != ir::Op::kConstant && !is_computed();
+  }
   int64_t bytes() const { return ir::ElementCount(shape) * ByteWidth(dtype); }
 
   // Fixed once recorded. See ir/primitives/ for attributes and slots.
@@ -73,6 +81,9 @@ struct Node final : Counted, Pooled<Node> {
   // The node is an index map (capture/ops/index_map.h) over a base of `base_dtype`. Such a node
   // never releases its operand, so a chain of them can be walked without a lock.
   bool is_index_map = false;
+  // The node is a window: a small strided view whose operand is at hand, and is its base. The slots
+  // are as for `strided`, but the base may have any rank. A sync copies it, so no graph has one.
+  bool is_window = false;
   ir::DType base_dtype = {};
   std::atomic<bool> computed = false;
   std::atomic<bool> is_counted = false;  // A user has counted this node's backlog.
@@ -80,8 +91,9 @@ struct Node final : Counted, Pooled<Node> {
   ir::AxisSet unit_axes = 0;             // The axes of size 1.
   ir::Shape shape;
   FixedList<int64_t, 2> attributes;
-  FixedList<int64_t, 2> slots;
+  FixedList<int64_t, 4> slots;
   Backlog backlog;
+  int64_t clock = 0;  // Orders nodes as they were recorded. It exceeds those of pending operands.
   std::atomic<int64_t> handles = 0;
 
   // A sync that runs a routine must find all its results, even unused ones. So a pending result has

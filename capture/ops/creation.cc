@@ -7,6 +7,7 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
+#include "capture/tiers/at_once.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -15,6 +16,13 @@ namespace {
 Tensor DiagonalsOf(const Tensor& x) {
   RequireMatrices(x);
   return Diagonals(x.place(), x.shape().end()[-2], x.shape().back());
+}
+
+// A small array gets memory now, so that it can be read and written without a sync.
+Tensor Filled(Tensor scalar, ir::Integers shape) {
+  const bool is_known = scalar.node->op == Op::kConstant && RunsAtOnce(scalar.place());
+  Tensor x = BroadcastTo(std::move(scalar), shape);
+  return is_known && x.node->is_view() && IsSmall(*x.node) ? DenseCopy(x) : x;
 }
 
 template <typename T>
@@ -31,11 +39,11 @@ Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) 
   }
   if (value.rank() != 0)
     Fail(ErrorCode::kValue, "needs a scalar to fill with, but got ", value.Describe());
-  return BroadcastTo(ToDevice(Coerce(value, dtype), place), shape);
+  return Filled(ToDevice(Coerce(value, dtype), place), shape);
 }
 
 Tensor Full(Place& place, double value, DType dtype, ir::Integers shape) {
-  return BroadcastTo(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
+  return Filled(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
 }
 
 Tensor FullLike(const Tensor& x, double value) {

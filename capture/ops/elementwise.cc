@@ -19,18 +19,14 @@ ir::Scalar ValueOf(const Tensor& host_scalar) {
 }
 
 bool Fits(const Tensor& x, DType dtype) {
-  if (!x.node->is_host_scalar || !IsInteger(x.dtype()) || !IsInteger(dtype)) return true;
-  const ir::Scalar value = ValueOf(x);
-  const ir::Scalar cast = value.CastTo(dtype);
-  return cast.CastTo(value.dtype) == value && (cast.AsDouble() < 0) == (value.AsDouble() < 0);
+  return !x.node->is_host_scalar || capture::Fits(ValueOf(x), dtype);
 }
 
 // The dtype in which `op` takes operands that promote to `common`.
 DType OperandType(Op op, DType common, const Tensor& a, const Tensor* b) {
   const Domain domain = Info(op).domain;
   if (Accepts(domain, common) || TakesComplex(op, common)) return common;
-  if (domain == Domain::kFloat && !IsComplex(common))
-    return op == Op::kDivide ? DType::kF64 : FloatFor(common);
+  if (domain == Domain::kFloat && !IsComplex(common)) return FloatOperandType(op, common);
   const char* const needed = IsComplex(common)            ? "real numbers"
                              : domain == Domain::kNumber  ? "numbers"
                              : domain == Domain::kInteger ? "integers"
@@ -82,9 +78,13 @@ ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b) {
 }
 
 DType ResultType(const Tensor& a, const Tensor& b) {
-  if (a.node->is_host_scalar == b.node->is_host_scalar) return Promote(a.dtype(), b.dtype());
-  return a.node->is_host_scalar ? PromoteWithScalar(b.dtype(), a.dtype())
-                                : PromoteWithScalar(a.dtype(), b.dtype());
+  return ResultType(a.dtype(), a.node->is_host_scalar, b.dtype(), b.node->is_host_scalar);
+}
+
+bool Fits(ir::Scalar value, DType dtype) {
+  if (!IsInteger(value.dtype) || !IsInteger(dtype)) return true;
+  const ir::Scalar cast = value.CastTo(dtype);
+  return cast.CastTo(value.dtype) == value && (cast.AsDouble() < 0) == (value.AsDouble() < 0);
 }
 
 DType ComparisonType(const Tensor& a, const Tensor& b) {
@@ -110,7 +110,7 @@ Tensor Coerce(Tensor x, DType dtype) {
 }
 
 [[gnu::flatten]] Tensor Unary(Op op, Tensor x) {
-  if (op >= Op::kFloor && op <= Op::kRound && x.dtype() < DType::kF16) return Cast(x, x.dtype());
+  if (Rounds(op) && x.dtype() < DType::kF16) return Cast(x, x.dtype());
   const DType dtype = OperandType(op, x.dtype(), x, nullptr);
   x = Coerce(std::move(x), dtype);
   if (IsComplex(dtype)) return ComplexUnary(op, x);
@@ -145,7 +145,6 @@ Tensor Where(Tensor condition, Tensor yes, Tensor no) {
                 Coerce(std::move(yes), dtype), Coerce(std::move(no), dtype));
 }
 
-// Multiplies where the exponent is a host scalar of 2, 3 or 4.
 Tensor Pow(Tensor base, Tensor exponent) {
   const double power =
       exponent.node->is_host_scalar && !exponent.node->is_pair() ? ValueOf(exponent).AsDouble() : 0;
@@ -154,8 +153,7 @@ Tensor Pow(Tensor base, Tensor exponent) {
     Fail(ErrorCode::kValue, base.Describe(), " to the power ", power,
          " is no integer; convert it to a float first");
   }
-  if (power != 2 && power != 3 && power != 4)
-    return Binary(Op::kPow, std::move(base), std::move(exponent));
+  if (!IsSmallPower(power)) return Binary(Op::kPow, std::move(base), std::move(exponent));
   const Tensor x = Cast(std::move(base), ComputeType(dtype));
   const Tensor square = x * x;
   return Cast(power == 2 ? square : square * (power == 3 ? x : square), dtype);

@@ -38,6 +38,22 @@ bool BroadcastInto(ir::Shape& shape, ir::Integers other);
 ir::Shape BroadcastShapes(const Tensor& a, const Tensor& b);
 ir::DType ResultType(const Tensor& a, const Tensor& b);
 
+// The same for two dtypes, either of which may be that of a host scalar.
+inline ir::DType ResultType(ir::DType a, bool a_is_host, ir::DType b, bool b_is_host) {
+  if (a_is_host == b_is_host) return Promote(a, b);
+  return a_is_host ? PromoteWithScalar(b, a) : PromoteWithScalar(a, b);
+}
+// The dtype in which an op on floats takes integers or bools.
+inline ir::DType FloatOperandType(ir::Op op, ir::DType dtype) {
+  return op == ir::Op::kDivide ? ir::DType::kF64 : FloatFor(dtype);
+}
+// Whether the op rounds to a whole number, and so leaves an integer as it is.
+inline bool Rounds(ir::Op op) { return op >= ir::Op::kFloor && op <= ir::Op::kRound; }
+// Whether Pow multiplies, when its exponent is this host scalar.
+inline bool IsSmallPower(double power) { return power == 2 || power == 3 || power == 4; }
+// False if the value is an integer outside the range of an integer dtype.
+bool Fits(ir::Scalar value, ir::DType dtype);
+
 // As ResultType, but wider if a host scalar does not fit, so that `bytes < 300` has an answer.
 ir::DType ComparisonType(const Tensor& a, const Tensor& b);
 

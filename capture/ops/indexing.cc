@@ -34,13 +34,7 @@ ResolvedRanges ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
     const int64_t axis = ResolveAxis(x, given_axis);
     if (step == 0)
       Fail(ErrorCode::kValue, "the step on axis ", axis, " of ", x.Describe(), " is 0");
-    const int64_t size = x.shape()[axis];
-    const int64_t lowest = step < 0 ? -1 : 0;
-    const auto clamp = [&](int64_t i) {
-      return std::clamp(i < 0 ? i + size : i, lowest, size + lowest);
-    };
-    const int64_t start = clamp(given_start);
-    const auto count = static_cast<int64_t>(RangeLength(start, clamp(given_stop), step));
+    const auto [start, count] = ClampRange(x.shape()[axis], given_start, given_stop, step);
     const int64_t stride = count > 1 ? std::abs(step) : 1;
     resolved.slots[resolved.slice.start_slot(axis)] =
         step < 0 ? start - (count - 1) * stride : start;
@@ -110,6 +104,16 @@ absl::InlinedVector<Range, 4> ToRanges(ir::Integers axes, ir::Integers starts, i
 }
 
 }  // namespace
+
+std::pair<int64_t, int64_t> ClampRange(int64_t size, int64_t start, int64_t stop, int64_t step) {
+  const int64_t lowest = step < 0 ? -1 : 0;
+  const auto clamp = [&](int64_t i) {
+    return std::clamp(i < 0 ? i + size : i, lowest, size + lowest);
+  };
+  const int64_t first = clamp(start), end = clamp(stop);
+  return {first, step == 1 ? std::max<int64_t>(end - first, 0)
+                           : static_cast<int64_t>(RangeLength(first, end, step))};
+}
 
 Tensor Slice(Tensor x, absl::Span<const Range> ranges) {
   if (ranges.empty()) return x;

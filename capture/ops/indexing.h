@@ -11,6 +11,8 @@ struct Range {
   int64_t axis, start, stop, step;
 };
 
+// The first position that start:stop:step takes from an axis of this size, and how many it takes.
+std::pair<int64_t, int64_t> ClampRange(int64_t size, int64_t start, int64_t stop, int64_t step);
 Tensor Slice(Tensor x, absl::Span<const Range> ranges);
 // x[start:stop] along one axis.
 inline Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop = INT64_MAX) {

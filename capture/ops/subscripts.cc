@@ -240,6 +240,43 @@ Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Sub
   return Selection(map.positions(), subscripts).Write(base, values);
 }
 
+bool Select(const Window& whole, absl::Span<const Subscript> subscripts, Window& part) {
+  int64_t spare = std::ssize(whole.shape);
+  int ellipses = 0;
+  for (const Subscript& s : subscripts) {
+    if (s.kind == Kind::kTensor) return false;
+    spare -= AxesTaken(s);
+    ellipses += s.kind == Kind::kEllipsis ? 1 : 0;
+  }
+  if (spare < 0 || ellipses > 1) return false;
+  const int64_t* size = whole.shape.data();
+  const int64_t* stride = whole.strided.strides.data();
+  const auto add_axis = [&](int64_t count, int64_t step) {
+    part.shape.push_back(count);
+    part.strided.strides.push_back(step);
+  };
+  const auto keep_spare_axes = [&] {
+    for (; spare > 0; --spare) add_axis(*size++, *stride++);
+  };
+  part.strided.offset = whole.strided.offset;
+  for (const Subscript& s : subscripts) {
+    if (s.kind == Kind::kInteger) {
+      if (s.start < -*size || s.start >= *size) return false;
+      part.strided.offset += (s.start < 0 ? s.start + *size : s.start) * *stride++;
+      ++size;
+    } else if (s.kind == Kind::kSlice) {
+      if (s.step == 0) return false;
+      const auto [first, count] = ClampRange(*size++, s.start, s.stop, s.step);
+      part.strided.offset += first * *stride;
+      add_axis(count, *stride++ * (count > 1 ? s.step : 1));
+    } else {
+      s.kind == Kind::kNewAxis ? add_axis(1, 0) : keep_spare_axes();
+    }
+  }
+  keep_spare_axes();
+  return part.shape.size() <= ir::kMaxRank && ir::ElementCount(part.shape) > 0;
+}
+
 Tensor FitForAssignment(const Tensor& values, ir::DType dtype, ir::Integers shape) {
   ir::Integers own = values.shape();
   while (own.size() > shape.size() && own[0] == 1) own.remove_prefix(1);

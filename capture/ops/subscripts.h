@@ -23,6 +23,10 @@ Tensor Index(Tensor x, absl::Span<const Subscript> subscripts);
 Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
                    const Tensor& values);
 
+// Sets the new window `part` to whole[subscripts]. False if that would be empty or an error, or if
+// a subscript is a tensor.
+bool Select(const Window& whole, absl::Span<const Subscript> subscripts, Window& part);
+
 // Casts and broadcasts values for an assignment to a target of this dtype and shape. As in NumPy,
 // the values may have extra leading axes of size 1.
 Tensor FitForAssignment(const Tensor& values, ir::DType dtype, ir::Integers shape);

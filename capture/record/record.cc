@@ -8,6 +8,7 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
 #include "capture/sync/cuts.h"
+#include "capture/tiers/at_once.h"
 #include "capture/training/derivatives.h"
 #include "ir/error.h"
 
@@ -150,6 +151,14 @@ bool AllUncommitted(absl::Span<const Tensor> operands) {
   return {std::move(node)};
 }
 
+// Returns whether the new node now has a value.
+[[gnu::always_inline]] inline bool RunIfSmall(Node& node, absl::Span<const Tensor> operands) {
+  if (node.place->at_once_elements == 0 || ClassOf(node.op) >= ir::OpClass::kRoutine) return false;
+  if (IsSmallOp(node, operands)) return RunsAtOnce(*node.place) && TryAtOnce(node, operands);
+  if (!node.is_view()) ForgetDelays();
+  return false;
+}
+
 [[gnu::always_inline]] inline Tensor Append(Place& place, const Primitive& primitive,
                                             absl::Span<Tensor> operands, bool is_uncommitted) {
   if (ClassOf(primitive.op) == ir::OpClass::kView && operands[0].node->is_index_map)
@@ -160,7 +169,7 @@ bool AllUncommitted(absl::Span<const Tensor> operands) {
     result.node->view_depth = BoundViewDepth(operands[0].node) + 1;
   result.tape = Tape(primitive, operands, result.node);
   place.context->CountOp();
-  if (result.node->is_computed()) return result;
+  if (result.node->is_computed() || RunIfSmall(*result.node, operands)) return result;
   result.node->operands.Fill(operands.size(), [&](size_t i) { return operands[i].node.release(); });
   TrackBacklog(result.node);
   return result;
@@ -214,7 +223,7 @@ TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
     results.push_back({NewNode(place, {ir::Op::kResult, dtype, shape, Encode(result)})});
     if (!results.back().node->is_computed()) pending.push_back(results.back().node.get());
   }
-  if (pending.empty()) return results;
+  if (pending.empty() || (RunsAtOnce(place) && TryRoutineAtOnce(operands, pending))) return results;
   {
     const DeferredCuts deferred;  // No sync may see the routine without its results.
     const ir::Routine routine{kind, std::ssize(pending)};
@@ -238,6 +247,18 @@ Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::I
   return Record(
       {ir::Op::kStrided, flat.dtype(), shape, Encode(ir::Strided::Classify(shape, strides)), slots},
       flat);
+}
+
+Tensor RecordWindow(NodeRef base, const Window& window) {
+  NodeRef node = NewNode(*base->place, {ir::Op::kStrided, base->dtype, window.shape});
+  node->slots.Fill(1 + window.shape.size(), [&](size_t i) {
+    return i == 0 ? window.strided.offset : window.strided.strides[i - 1];
+  });
+  node->is_window = true;
+  node->is_uncommitted = base->is_uncommitted;
+  node->view_depth = 1;
+  node->operands.Fill(1, [&](size_t) { return base.release(); });
+  return {std::move(node)};
 }
 
 Tensor RecordTransfer(Tensor x, Place& place) {
@@ -272,7 +293,9 @@ Tensor RecordInput(Place& place, ir::DType dtype, ir::Integers shape, devices::B
 
 Tensor RecordIota(Place& place, int64_t count) {
   place.context->CountOp();
-  return {NewNode(place, {ir::Op::kIota, ir::DType::kI64, {&count, 1}})};
+  NodeRef node = NewNode(place, {ir::Op::kIota, ir::DType::kI64, {&count, 1}});
+  if (!node->is_computed()) RunIfSmall(*node, {});
+  return {std::move(node)};
 }
 
 NodeRef RecordPositions(Place& place, ir::Integers shape, ir::DType base_dtype) {

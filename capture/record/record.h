@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/types/span.h"
+#include "capture/nodes/layout.h"
 #include "capture/record/tensor.h"
 #include "ir/primitives/primitives.h"
 #include "ir/scalar.h"
@@ -49,6 +50,8 @@ TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
 Tensor RecordLike(const Node& node, Tensor operand);
 // `flat` is a vector. The offset and the strides count elements.
 Tensor StridedView(const Tensor& flat, int64_t offset, ir::Integers shape, ir::Integers strides);
+// See Node::is_window.
+Tensor RecordWindow(NodeRef base, const Window& window);
 
 // For an op on an empty operand, whose result is `known` in advance. Records only the tape entry.
 Tensor RecordTrivial(const Primitive& primitive, absl::Span<const Tensor> operands,

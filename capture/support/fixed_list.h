@@ -18,7 +18,8 @@ class FixedList {
     if (data_ != inline_) delete[] data_;
   }
 
-  // The list must be empty. `item(i)` gives element i, and must not throw.
+  // Only a list that fits inline may replace another. `item(i)` gives element i, and must not
+  // throw.
   template <typename Item>
   void Fill(size_t size, Item item) {
     if (size > kInline) data_ = new T[size];

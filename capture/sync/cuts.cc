@@ -11,6 +11,11 @@
 namespace stitchjit::capture {
 namespace {
 
+constexpr int kMaxDelay = 256;
+
+thread_local constinit int delay_so_far = 0;
+thread_local constinit int64_t latest_clock = 0;
+
 uint32_t Mix(uint32_t word) {
   word = (word ^ (word >> 15)) * 0x9E3779B1U;
   return word ^ (word >> 13);
@@ -37,7 +42,7 @@ uint32_t WriteHash(uint32_t recent_ops) { return Mix(recent_ops) & ~kNoFillFollo
     const bool first_use = !operand->is_counted.load(std::memory_order_relaxed);
     if (first_use) operand->is_counted.store(true, std::memory_order_relaxed);
     if (operand->is_computed()) {
-      if (first_use) total.own_bytes += std::min(operand->bytes(), kMaxRetainedBytes);
+      if (first_use) total.own_bytes += std::min(RetentionOf(*operand), kMaxRetainedBytes);
       continue;
     }
     const Backlog& part = operand->backlog;
@@ -106,6 +111,9 @@ bool MayCut() { return Isolation::current() == nullptr && !DeferredCuts::active(
 void CheckBacklog(const NodeRef& node) {
   // If the landmark never recurs, the last nodes before the bound are searched for a small value.
   constexpr int32_t kFallbackNodes = 256;
+  if (delay_so_far >= kMaxDelay && !node->is_view() && node->place->at_once_elements != 0 &&
+      MayCut())
+    return CatchUp(node);
   const Backlog& backlog = node->backlog;
   const bool long_enough =
       (backlog.nodes >= kCutNodes && Mix(backlog.recent_ops) >= backlog.landmark) ||
@@ -128,7 +136,35 @@ void CheckBacklogAtWrite(const NodeRef& write) {
 
 }  // namespace
 
+bool NoteDelay(int delay) {
+  delay_so_far = std::min(delay_so_far + delay, kMaxDelay);
+  return delay_so_far == kMaxDelay && MayCut();
+}
+
+void ForgetDelays() { delay_so_far = 0; }
+
+// The wait is short because the stream may be waiting for this thread, as in a collective. While
+// the device is busy, recording loses nothing anyway.
+[[gnu::noinline]] void CatchUp(const NodeRef& node) {
+  constexpr std::chrono::milliseconds kPatience(1);
+  ForgetDelays();
+  const Context& context = *node->place->context;
+  ++context.telemetry().trace_cuts;
+  Evaluate({node});
+  devices::Stream& stream = node->place->device->stream();
+  const devices::Event last = stream.last();
+  context.Await([&](std::chrono::milliseconds patience) {
+    const bool is_reached = stream.WaitFor(last, std::min(patience, kPatience));
+    if (is_reached) stream.NoteAwaited(last);
+    return is_reached || patience >= kPatience;
+  });
+}
+
+// The clock is Lamport's, so that it also orders the nodes of several threads.
 void TrackBacklog(const NodeRef& node) {
+  int64_t clock = latest_clock;
+  for (const Node* const operand : node->operands) clock = std::max(clock, operand->clock);
+  node->clock = latest_clock = clock + 1;
   node->backlog = EstimateBacklog(*node);
   CheckBacklog(node);
 }

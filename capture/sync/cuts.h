@@ -24,6 +24,16 @@ inline constexpr int32_t kCutNodesAtWrite = 512;
 // Estimates the backlog, and may cut. Call once for each new node with operands, before sharing it.
 void TrackBacklog(const NodeRef& node);
 
+// A small op has to be recorded if an operand is pending, and then the ops that use its result do
+// too. So each thread adds up the time that this has lost since its last large op. Once a sync
+// would have been quicker, it catches up, and small ops run at once again.
+inline constexpr int kDelayOfAnOp = 1, kDelayOfAView = 8, kDelayOfAnElement = 24;
+// Returns whether it is time to catch up.
+bool NoteDelay(int delay);
+void ForgetDelays();
+// Computes the node, and waits a little while for it.
+void CatchUp(const NodeRef& node);
+
 // Recording never cuts the trace, and so never waits.
 using DeferredCuts = ThreadMode<struct DeferredCutsTag>;
 

@@ -18,7 +18,6 @@ bool PinsItsBase(const Node& view, const Node& base, const Node* abandoned) {
   return true;
 }
 
-// Copies a view without a plan or a kernel. The base must be ready in host memory.
 bool TryCopyOnHost(Node& view, const Node& base) {
   devices::Device& device = *base.place->device;
   if (!base.is_computed() || device.driver() || base.buffer->borrowed() ||
@@ -27,16 +26,21 @@ bool TryCopyOnHost(Node& view, const Node& base) {
   }
   devices::BufferRef copy = device.allocator().TryAllocate(view.bytes());
   if (!copy) return false;
+  CopyOnHost(view, std::move(copy));
+  return true;
+}
+
+}  // namespace
+
+void CopyOnHost(Node& view, devices::BufferRef copy) {
+  const Node& base = BaseOf(view);
   absl::InlinedVector<const Node*, 4> chain;
   for (const Node* link = &view; link != &base; link = link->operands[0]) chain.push_back(link);
   HostView source(base.buffer->data(), base.dtype, base.shape);
   std::for_each(chain.rbegin(), chain.rend(), [&](const Node* link) { source.Apply(*link); });
   source.CopyTo(copy->data(), ir::DenseStrides(view.shape));
   view.Materialize(std::move(copy));
-  return true;
 }
-
-}  // namespace
 
 void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& goals,
                 const Node* abandoned) {

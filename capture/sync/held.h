@@ -12,4 +12,8 @@ namespace stitchjit::capture {
 void AppendHeld(const Place& place, absl::Span<const NodeRef> held, NodeRefs& goals,
                 const Node* abandoned = nullptr);
 
+// Gives a view the buffer `copy`, without a plan or a kernel. The base must be ready in host
+// memory.
+void CopyOnHost(Node& view, devices::BufferRef copy);
+
 }  // namespace stitchjit::capture

@@ -11,15 +11,15 @@
 #include "capture/sync/held.h"
 #include "capture/sync/isolation.h"
 #include "capture/sync/trace.h"
+#include "capture/tiers/op_by_op.h"
+#include "capture/tiers/policy.h"
+#include "capture/tiers/rolling.h"
 #include "devices/replay/replay.h"
 #include "devices/transfer.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
 namespace {
-
-using devices::Telemetry;
-using devices::Topic;
 
 bool IsPending(const NodeRef& value) {
   return !BaseOf(*value).is_computed() || (value->wants_own_buffer && !value->is_computed());
@@ -35,31 +35,34 @@ NodeRefs PendingOn(const Place& place, absl::Span<const NodeRef> nodes) {
   return pending;
 }
 
-// The entry's plan whose guards admit the slots in `registers`. On a miss, builds that plan.
-std::shared_ptr<const devices::Plan> PlanFor(Place& place, PlanCache::Entry& entry,
-                                             const Trace& trace, devices::Registers& registers) {
-  Telemetry& telemetry = place.context->telemetry();
-  for (const auto& plan : entry.plans) {
-    if (!plan->Admit(registers)) continue;
-    ++telemetry.plan_hits;
-    return plan;
-  }
+std::shared_ptr<const devices::Plan> BuildPlan(Place& place, PlanCache::Entry& entry,
+                                               const Trace& trace, devices::Registers& registers) {
   ir::Graph graph = trace.ToGraph();
   auto plan = place.planner->Build(graph, registers);
   if (!plan->Admit(registers)) Unreachable("a plan refuses the sizes that it was built for");
+  ++place.context->telemetry().plans_built;
   place.plans->Add(entry, std::move(graph), plan);
-  ++telemetry.plans_built;
-  if (telemetry.Logs(Topic::kMisses)) Telemetry::Log(Topic::kMisses, place.plans->last_miss());
   return plan;
 }
 
-// The whole path from recorded ops to work on a device. `low_memory` means a retry with little
-// memory.
+// What a sync may do if its trace has no plan.
+enum class Freedom : uint8_t {
+  kAny,
+  kNoRolling,
+  kPlan,
+  kLowMemory,  // As kPlan, and store only the goals. This is a retry after memory ran out.
+};
+
+bool TryWithoutPlan(Place& place, PlanCache::Entry& entry, absl::Span<const NodeRef> goals,
+                    absl::Span<const NodeRef> expiring, bool may_roll);
+
+// The whole path from recorded ops to work on a device.
 void Run(Place& place, absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
-         bool low_memory) {
+         Freedom freedom) {
   if (goals.empty()) return;
   Context& context = *place.context;
   Trace& trace = context.trace();
+  const bool low_memory = freedom == Freedom::kLowMemory;
   trace.Collect(goals, expiring, low_memory);
   for (const Origin& origin : trace.reused())
     place.plans->StoreFromNowOn(origin.cache_entry, origin.position);
@@ -68,11 +71,40 @@ void Run(Place& place, absl::Span<const NodeRef> goals, absl::Span<const NodeRef
 
   devices::Replay replay;
   trace.WriteSlots(replay.registers);
-  replay.plan = PlanFor(place, entry, trace, replay.registers);
+  replay.plan = place.plans->PlanFor(entry, replay.registers);
+  if (!replay.plan) {
+    if (place.one_op_kernels != nullptr && freedom < Freedom::kPlan &&
+        TryWithoutPlan(place, entry, goals, expiring, freedom == Freedom::kAny)) {
+      return;
+    }
+    replay.plan = BuildPlan(place, entry, trace, replay.registers);
+  }
   if (context.settings().check) replay.check = entry.graph;
   trace.WriteInputs(replay);
   trace.Commit(devices::Submit(*place.device, std::move(replay)),
                low_memory ? Origin::kExpected : entry.number);
+}
+
+// Returns false, and leaves the trace as it is, if planning it now is the quickest way.
+bool TryWithoutPlan(Place& place, PlanCache::Entry& entry, absl::Span<const NodeRef> goals,
+                    absl::Span<const NodeRef> expiring, bool may_roll) {
+  const Trace& trace = place.context->trace();
+  const Costs costs = CostsOf(trace);
+  // A piece that fails would leave earlier pieces with donated buffers that are not yet expired.
+  if (may_roll && expiring.empty() && IsWorthRolling(place, trace, costs)) {
+    if (std::vector<NodeRefs> pieces = Roll(TimelineOf(trace)); !pieces.empty()) {
+      ChargeForRolling(place, entry, trace, costs, std::ssize(pieces));
+      for (NodeRefs& piece : pieces) {
+        KeepIf(piece, IsPending);
+        Run(place, NodeRefs(std::move(piece)), {}, Freedom::kNoRolling);
+      }
+      return true;
+    }
+  }
+  if (!ChargeForOpByOp(place, entry, trace, costs)) return false;
+  if (!RunOpByOp(place, TimelineOf(trace), costs))
+    Run(place, PendingOn(place, goals), expiring, Freedom::kPlan);
+  return true;
 }
 
 void RunIsolatedSync(const Isolation& isolation, absl::Span<const NodeRef> requested) {
@@ -100,10 +132,10 @@ NodeRefs GoalsOf(const Trace::Stage& stage, const Place& place) {
 
 // Every device gets its work for a stage before any device is made to wait for a transfer.
 void RunInStages(Context& context, absl::Span<const NodeRef> goals,
-                 absl::Span<const NodeRef> expiring, bool low_memory) {
+                 absl::Span<const NodeRef> expiring, Freedom freedom) {
   for (Trace::Stage& stage : context.trace().FindStages(goals)) {
     for (const auto& place : context.places().added())
-      Run(*place, GoalsOf(stage, *place), expiring, low_memory);
+      Run(*place, GoalsOf(stage, *place), expiring, freedom);
     for (const NodeRef& node : std::exchange(stage.transfers, {})) {
       const Node& source = *node->operands[0];
       node->Materialize(devices::Transfer(*source.place->device, source.buffer,
@@ -113,13 +145,12 @@ void RunInStages(Context& context, absl::Span<const NodeRef> goals,
 }
 
 void RunAll(Context& context, absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
-            bool low_memory) {
+            Freedom freedom) {
   if (goals.empty()) return;
   Place& first = *goals[0]->place;
   const bool stays = !context.has_transfers() &&
                      std::ranges::all_of(goals, [&](auto& goal) { return goal->place == &first; });
-  stays ? Run(first, goals, expiring, low_memory)
-        : RunInStages(context, goals, expiring, low_memory);
+  stays ? Run(first, goals, expiring, freedom) : RunInStages(context, goals, expiring, freedom);
 }
 
 void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,
@@ -139,13 +170,13 @@ void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<cons
     if (place->device->stream().Congestion() == 0) AppendHeld(*place, held, goals);
   }
   try {
-    RunAll(context, goals, expiring, false);
+    RunAll(context, goals, expiring, Freedom::kAny);
   } catch (const Error& error) {
     // Retries without the held tensors. They can stay pending, and must not fail every later sync.
     if (error.code() != ErrorCode::kMemory) throw;
     goals.resize(asked_for);
     KeepIf(goals, IsPending);
-    RunAll(context, goals, expiring, true);
+    RunAll(context, goals, expiring, Freedom::kLowMemory);
   }
 }
 
@@ -173,7 +204,9 @@ std::shared_ptr<const devices::Plan> PlanIsolated(Place& place, const Trace& tra
                                                   devices::Registers& registers) {
   std::vector<uint64_t> signature(trace.signature().begin(), trace.signature().end());
   signature.push_back(0);
-  return PlanFor(place, place.plans->Find(signature), trace, registers);
+  PlanCache::Entry& entry = place.plans->Find(signature);
+  auto plan = place.plans->PlanFor(entry, registers);
+  return plan ? plan : BuildPlan(place, entry, trace, registers);
 }
 
 void EvaluateAlone(absl::Span<const NodeRef> requested) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "capture/context.h"
+#include "capture/sync/held.h"
 #include "capture/sync/isolation.h"
 #include "ir/cost.h"
 #include "ir/primitives/elementwise.h"
@@ -37,6 +38,8 @@ void Trace::Walk(absl::Span<const NodeRef> goals, bool crosses) {
     // Pending results are appended with their routine.
     if (next->routine != nullptr && !next->is_computed()) [[unlikely]]
       next = next->routine;
+    if (next->is_window && !next->is_computed()) [[unlikely]]
+      CopyOnHost(*next, next->place->device->Allocate(next->bytes()));
     if (std::exchange(next->visit, visit) == visit) return;
     next->position = 0;
     next->link = std::exchange(node, next);
@@ -84,7 +87,7 @@ Trace::Extent Trace::Measure(const NodeRef& goal) {
     const Node& node = *entry.node;
     if (entry.is_input) {
       extent.input_bytes += node.bytes();
-      if (node.handle_count() == 0) extent.retained_bytes += node.bytes();
+      if (node.handle_count() == 0) extent.retained_bytes += RetentionOf(node);
     } else {
       ++extent.nodes;
       if (node.is_held() && !node.is_view())

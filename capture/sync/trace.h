@@ -12,12 +12,36 @@
 
 namespace stitchjit::capture {
 
+// How much a computed node counts towards the limit on the memory that a trace keeps alive. Data
+// from the host counts more, because a loop can take it in without end, and a cut frees all of it.
+inline int64_t RetentionOf(const Node& node) {
+  constexpr int64_t kHostWeight = 16;
+  return node.op == ir::Op::kInput ? kHostWeight * std::min(node.bytes(), kMaxRetainedBytes)
+                                   : node.bytes();
+}
+
 class Trace {
  public:
+  struct alignas(32) Entry {
+    Node* node = nullptr;
+    int32_t uses = 0;  // By the trace itself.
+    int32_t cost = 0;  // Of recomputing it from values in memory; see ir/cost.h.
+    bool is_input = false;
+    bool is_view = false;
+    bool requested = false;   // By the caller.
+    bool needed = false;      // Later, by a tape or by other pending work.
+    bool multiplied = false;  // It is an operand of a matmul, or a view of it is.
+    bool reused = false;      // An earlier sync computed it without storing it.
+    bool copied = false;      // It is a view that gets a buffer of its own.
+    bool stored = false;
+    bool in_memory = false;  // An input, stored, or a view of either.
+    bool survives = false;   // It is not stored, and is still referred to after the sync.
+  };
+
   struct Extent {
     int32_t nodes = 0;
     int64_t input_bytes = 0;     // The size of the computed nodes that the trace reads.
-    int64_t retained_bytes = 0;  // The part of that which no handle refers to.
+    int64_t retained_bytes = 0;  // The RetentionOf those that no handle refers to.
     int64_t largest_held = 0;    // The size of the largest pending node that the host holds.
   };
   Extent Measure(const NodeRef& goal);
@@ -40,6 +64,8 @@ class Trace {
   void Collect(absl::Span<const NodeRef> goals, absl::Span<const NodeRef> expiring,
                bool low_memory = false);
 
+  absl::Span<const Entry> entries() const { return entries_; }  // Operands first.
+
   // Where the rematerialised nodes were first computed, so that those plans can store them next
   // time.
   absl::Span<const Origin> reused() const { return reused_; }
@@ -58,22 +84,6 @@ class Trace {
   void Commit(devices::Buffers outputs, int64_t cache_entry);
 
  private:
-  struct alignas(32) Entry {
-    Node* node = nullptr;
-    int32_t uses = 0;  // By the trace itself.
-    int32_t cost = 0;  // Of recomputing it from values in memory; see ir/cost.h.
-    bool is_input = false;
-    bool is_view = false;
-    bool requested = false;   // By the caller.
-    bool needed = false;      // Later, by a tape or by other pending work.
-    bool multiplied = false;  // It is an operand of a matmul, or a view of it is.
-    bool reused = false;      // An earlier sync computed it without storing it.
-    bool copied = false;      // It is a view that gets a buffer of its own.
-    bool stored = false;
-    bool in_memory = false;  // An input, stored, or a view of either.
-    bool survives = false;   // It is not stored, and is still referred to after the sync.
-  };
-
   // If `crosses` is false, the walk stops at a transfer between devices, and treats it as an input.
   void Walk(absl::Span<const NodeRef> goals, bool crosses);
   void Append(Node& node, bool is_input);
@@ -87,8 +97,7 @@ class Trace {
   void FindSurvivors();
   Entry& EntryOf(const Node* node) { return entries_[node->position]; }
 
-  std::vector<Entry> entries_;  // Operands first.
-
+  std::vector<Entry> entries_;
   std::vector<Origin> reused_;
   std::vector<uint64_t> signature_;
   size_t detail_count_ = 0;  // Of operands and attributes.

@@ -64,12 +64,15 @@ class CpuDevice final : public Device {
     launcher_.RunInBands(chain, height, stages, frame);
   }
 
+  void ForEach(int64_t tasks, absl::FunctionRef<void(int64_t)> body) override {
+    launcher_.pool().ForEach(tasks, [&](int64_t task, int) { body(task); });
+  }
+
   void Copy(std::byte* to, const std::byte* from, int64_t bytes) override {
-    launcher_.pool().ForEach(
-        (bytes + kBytesPerCopyTask - 1) / kBytesPerCopyTask, [&](int64_t task, int) {
-          const int64_t start = task * kBytesPerCopyTask;
-          std::memcpy(to + start, from + start, std::min(kBytesPerCopyTask, bytes - start));
-        });
+    ForEach((bytes + kBytesPerCopyTask - 1) / kBytesPerCopyTask, [&](int64_t task) {
+      const int64_t start = task * kBytesPerCopyTask;
+      std::memcpy(to + start, from + start, std::min(kBytesPerCopyTask, bytes - start));
+    });
   }
 
   void Upload(std::byte* to, const std::byte* from, int64_t bytes) override {

@@ -10,7 +10,7 @@ namespace stitchjit::devices {
 
 enum class Notation : uint8_t { kText, kGraphviz };
 
-// Makes plans for one device. One thread at a time may call a planner.
+// Makes plans for one device. Thread-safe.
 class Planner {
  public:
   virtual ~Planner() = default;

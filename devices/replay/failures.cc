@@ -12,12 +12,8 @@ namespace {
 Failure Describe(const ir::Graph& graph, const ir::Node& node, ir::Integers slots,
                  const Fault& fault) {
   const int64_t size = ir::ConcreteShape({As<ir::Indexing>(node).Bound({graph, node})}, slots)[0];
-  const auto* const op = std::bit_cast<const char*>(slots[node.slots[ir::Indexing::kOpName]]);
-  const auto* const label = std::bit_cast<const char*>(slots[node.slots[ir::Indexing::kLabel]]);
-  return std::make_shared<Error>(
-      ErrorCode::kIndex, absl::StrCat(op ? op : Name(node.op), ": index ", fault.index,
-                                      " is out of range for an axis of size ", size,
-                                      label ? absl::StrCat(" (recorded at ", label, ")") : ""));
+  const int64_t own[] = {slots[node.slots[0]], slots[node.slots[1]]};
+  return std::make_shared<Error>(BadIndex(node.op, own, fault.index, size));
 }
 
 // Carries failures forward along the graph's edges, from the inputs and from failed nodes.
@@ -33,6 +29,14 @@ void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs, NodeFail
 }
 
 }  // namespace
+
+Error BadIndex(ir::Op op, ir::Integers slots, int64_t index, int64_t size) {
+  const auto* const name = std::bit_cast<const char*>(slots[ir::Indexing::kOpName]);
+  const auto* const label = std::bit_cast<const char*>(slots[ir::Indexing::kLabel]);
+  return {ErrorCode::kIndex, absl::StrCat(name ? name : Name(op), ": index ", index,
+                                          " is out of range for an axis of size ", size,
+                                          label ? absl::StrCat(" (recorded at ", label, ")") : "")};
+}
 
 bool HasRescue(const Plan& plan) {
   return std::ranges::count(plan.graph.nodes, ir::Op::kRescue, &ir::Node::op) > 0;

@@ -232,8 +232,7 @@ Buffers AllocateOutputs(Device& device, const Replay& replay) {
   int64_t donated = 0;
   for (const auto& [bytes, donors] : replay.plan->outputs) {
     const auto donor = std::ranges::find_if(donors, [&](int32_t input) {
-      const Buffer& buffer = *replay.inputs[input];
-      return available[input] && !buffer.borrowed() && !buffer.producer && buffer.transfers == 0;
+      return available[input] && replay.inputs[input]->may_be_donated();
     });
     if (donor == donors.end()) {
       outputs.push_back(device.Allocate(replay.registers[bytes]));

@@ -80,6 +80,8 @@ typedef struct sj_stats {
   int64_t collectives_run;     /* With other ranks. Each bucket of gradients counts as one. */
   int64_t collective_bytes;    /* Of the tensors that were given to collectives. */
   int64_t bytes_written;       /* To arrays in memory, by kernels and the copies between them. */
+  int64_t ops_run_singly;      /* Primitives that a sync ran one by one, without a plan. */
+  int64_t traces_rolled;       /* Long traces that were split into the turns of their loops. */
 } sj_stats;
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-/* Tensors that see each other's writes, and memory that is shared with other libraries.
+/* Tensors that see each other's writes, memory that is shared with other libraries, and elements.
  *
  * A view is a handle that shows part of another, its base. Reading it gives the elements that the
  * base has at that moment, and writing it changes the base. Ops that are already recorded keep the
@@ -52,6 +52,33 @@ SJ_API sj_error* sj_tensor_copy_in_order(const sj_tensor* x, sj_scope* scope, co
 typedef struct sj_share sj_share;
 SJ_API sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** share);
 SJ_API void sj_share_release(sj_share* share);
+
+/* Loops over single elements need no tensor for each. An element is the value of a real tensor with
+ * no axes on the device `cpu`. The three `try` functions are shortcuts that give the same results
+ * as sj_index, sj_tensor_write and the elementwise ops. If one returns false it has changed
+ * nothing, and the caller makes that general call. This happens when the tensor has yet to be
+ * computed, is on the tape or on another device, or when the general call would fail. */
+enum {
+  SJ_ELEMENT_COMMITTED = 0,   /* It stays on its device. */
+  SJ_ELEMENT_UNCOMMITTED = 1, /* It moves to the device of the other operand. */
+  SJ_ELEMENT_HOST_SCALAR = 2  /* It also adopts that operand's dtype, as sj_scalar_f64 does. */
+};
+typedef struct sj_element {
+  uint64_t bits; /* The element's bytes in memory, extended with zeros. */
+  sj_dtype dtype;
+  int32_t kind;
+} sj_element;
+
+/* `index` has a position for each axis. A negative one counts from the end. */
+SJ_API bool sj_tensor_try_load(const sj_tensor* tensor, sj_scope* scope, const int64_t* index,
+                               int64_t rank, sj_element* element);
+SJ_API bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* index,
+                                int64_t rank, const sj_element* element);
+/* The number of an elementwise op such as "add", or -1 if it has no shortcut. Do not store it. */
+SJ_API int32_t sj_element_op(const char* name);
+SJ_API bool sj_element_try_apply(sj_scope* scope, int32_t op, const sj_element* operands,
+                                 int64_t count, sj_element* result);
+SJ_API sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element);
 
 #ifdef __cplusplus
 }

@@ -184,6 +184,18 @@ std::vector<ValueId> Kernel::ReductionsIn(int pass) const {
   return ids;
 }
 
+Value Kernel::Placed(Value value) const {
+  for (const ValueId operand : value.inputs()) {
+    value.varies |= values[operand].varies;
+    value.first_pass = std::max(value.first_pass, values[operand].first_pass);
+  }
+  if (value.kind == Value::Kind::kRowReduce) {
+    value.varies = kByRow;
+    ++value.first_pass;
+  }
+  return value;
+}
+
 bool Kernel::Has(Effect::Kind kind) const {
   return std::ranges::any_of(effects, [&](const Effect& effect) { return effect.kind == kind; });
 }

@@ -198,6 +198,8 @@ struct Kernel {
   std::vector<LoadGroup> load_groups;
 
   const Value& operator[](ValueId id) const { return values[id]; }
+  // The new value, with the variance and the first pass that its operands give it.
+  Value Placed(Value value) const;
   bool Has(Effect::Kind kind) const;
   bool Has(Value::Kind kind) const;
   bool OnlyReducesColumns()

@@ -18,22 +18,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-// A matmul's register tile is two vectors wide, and as tall as the registers allow once four are
-// kept for operands. With 64-byte vectors a shorter, wider tile needs less padding and fewer loads.
-// It is then three vectors wide, or four for a convolution, whose channels tend to be a power of
-// two. The packed right operand fills about half of the cache.
-void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
-  const int wide = contraction.segment != kNoValue ? 4 : 3;
-  contraction.tile_vectors = device.vector_bytes < 64 ? 2 : wide;
-  contraction.tile_rows =
-      std::min((device.vector_registers - 4) / 2, device.vector_bytes < 64 ? 12 : 24 / wide);
-  contraction.tile_columns = contraction.tile_vectors * device.vector_bytes / ByteWidth(dtype);
-  contraction.panel_rows = 528;  // A multiple of every tile height.
-  const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
-  contraction.CoverColumns(static_cast<int32_t>(
-      std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512)))));
-}
-
 // The unroll factor of the loop over columns. A processor cannot look past a long dependency chain
 // to overlap it with the next iteration, so such a loop interleaves several vectors. For four tanh
 // in a row, unrolling by four halves the time.
@@ -119,14 +103,7 @@ class KernelBuilder {
   }
 
   ValueId Add(Value value) {
-    for (const ValueId operand : value.inputs()) {
-      value.varies |= kernel_[operand].varies;
-      value.first_pass = std::max(value.first_pass, kernel_[operand].first_pass);
-    }
-    if (value.kind == Kind::kRowReduce) {
-      value.varies = kByRow;
-      ++value.first_pass;
-    }
+    value = kernel_.Placed(value);
     const auto [place, added] = known_.try_emplace(value, std::ssize(kernel_.values));
     if (added) kernel_.values.push_back(value);
     return place->second;
@@ -378,6 +355,22 @@ class KernelBuilder {
 };
 
 }  // namespace
+
+// A matmul's register tile is two vectors wide, and as tall as the registers allow once four are
+// kept for operands. With 64-byte vectors a shorter, wider tile needs less padding and fewer loads.
+// It is then three vectors wide, or four for a convolution, whose channels tend to be a power of
+// two. The packed right operand fills about half of the cache.
+void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction) {
+  const int wide = contraction.segment != kNoValue ? 4 : 3;
+  contraction.tile_vectors = device.vector_bytes < 64 ? 2 : wide;
+  contraction.tile_rows =
+      std::min((device.vector_registers - 4) / 2, device.vector_bytes < 64 ? 12 : 24 / wide);
+  contraction.tile_columns = contraction.tile_vectors * device.vector_bytes / ByteWidth(dtype);
+  contraction.panel_rows = 528;  // A multiple of every tile height.
+  const int64_t fits = device.private_cache_bytes / 2 / (kDepthPerBlock * ByteWidth(dtype));
+  contraction.CoverColumns(static_cast<int32_t>(
+      std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(fits, 64, 512)))));
+}
 
 BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, LoopBodies& bodies,
                       const DeviceFacts& device, SizeClass& size_class) {

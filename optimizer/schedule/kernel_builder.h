@@ -19,6 +19,9 @@ struct BuiltKernel {
 
 using BuiltGroup = std::variant<BuiltKernel, RoutineStep>;
 
+// Sets the tiles and panels of a matmul on a CPU.
+void ChooseTiles(const DeviceFacts& device, DType dtype, Contraction& contraction);
+
 BuiltGroup BuildGroup(const Group& group, const std::vector<bool>& stored, LoopBodies& bodies,
                       const DeviceFacts& device, SizeClass& size_class);
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "bindings_python/native/array/function.h"
+#include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/base/arguments.h"
 #include "bindings_python/native/base/layouts.h"
 
@@ -25,13 +26,18 @@ nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
 // The op alone, on anything that converts to arrays.
 template <UnaryOp* kOp>
 PyObject* Unary(PyObject*, PyObject* x) {
-  return CatchingObject([&] { return ApplyUnary(kOp, x); });
+  return CatchingObject([&] {
+    if (PyObject* const scalar = TryOnElements(element_op<kOp>, x)) return nb::steal(scalar);
+    return ApplyUnary(kOp, x);
+  });
 }
 
 template <BinaryOp* kOp>
 PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
   return CatchingObject([&] {
     if (count != 2) Raise(PyExc_TypeError, "needs 2 operands, but got " + std::to_string(count));
+    if (PyObject* const scalar = TryOnElements(element_op<kOp>, operands[0], operands[1]))
+      return nb::steal(scalar);
     return ApplyBinary(kOp, operands[0], operands[1], Foreign::kConvert);
   });
 }
@@ -55,8 +61,7 @@ constexpr bool kIsForFloats =
     kIsAmong<kOp, sj_atan2, sj_copysign, sj_hypot, sj_logaddexp, sj_nextafter>;
 
 bool IsFloat(PyObject* value) {
-  return IsArray(value) ? sj_tensor_dtype(Fields(value).handle) >= SJ_FLOAT16
-                        : PyFloat_Check(value);
+  return IsArray(value) ? DtypeOf(value) >= SJ_FLOAT16 : PyFloat_Check(value);
 }
 
 // The public functions. Options and other libraries' arrays are left to Python.
@@ -65,8 +70,7 @@ PyObject* CallUnary(PyObject* self, PyObject* const* values, size_t count, PyObj
   const bool is_plain = keywords == nullptr && PyVectorcall_NARGS(count) == 1 &&
                         (kFirstPlainDtype<kOp> == SJ_BOOL
                              ? IsArray(values[0]) || !MayOverride(values[0])
-                             : IsArray(values[0]) && sj_tensor_dtype(Fields(values[0]).handle) >=
-                                                         kFirstPlainDtype<kOp>);
+                             : IsArray(values[0]) && DtypeOf(values[0]) >= kFirstPlainDtype<kOp>);
   if (!is_plain) return CallInPython(self, values, count, keywords);
   return Unary<kOp>(nullptr, values[0]);
 }
@@ -89,12 +93,14 @@ struct Function {
   PyMethodDef definition;
   vectorcallfunc call;
   void (*op)();
+  int32_t* element_op;
   nb::handle ufunc;
 };
 
-#define FUNCTION(name, plain, flags, call, doc)                                              \
-  {                                                                                          \
-    {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), {} \
+#define FUNCTION(name, plain, flags, call, doc)                                           \
+  {                                                                                       \
+    {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), \
+        &element_op<sj_##name>, {}                                                        \
   }
 #define SJ_UNARY_OP(name, doc) FUNCTION(name, Unary<sj_##name>, METH_O, CallUnary, doc),
 #define SJ_BINARY_OP(name, doc) \
@@ -193,6 +199,7 @@ void DefineElementwise(nb::module_& core) {
       NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
   core.attr("Ufunc") = type;
   for (Function& function : functions) {
+    *function.element_op = sj_element_op(function.definition.ml_name);
     function.ufunc = NewCallable(type, function.call);
     function.ufunc.attr("_plain") = Adopt(PyCFunction_New(&function.definition, nullptr));
     function.ufunc.attr("nin") = function.definition.ml_flags == METH_O ? 1 : 2;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/base/arguments.h"
 
 namespace stitchjit::python {
@@ -13,6 +14,11 @@ namespace {
 // Saturates at 64 bits, so a huge index stays out of range.
 int64_t Position(PyObject* value, int64_t if_none) {
   if (value == Py_None) return if_none;
+  if (PyLong_CheckExact(value)) {
+    int overflow = 0;
+    const int64_t position = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (overflow == 0) return position;
+  }
   const Py_ssize_t position = PyNumber_AsSsize_t(value, nullptr);
   if (position == -1 && PyErr_Occurred()) throw nb::python_error();
   return position;
@@ -103,6 +109,7 @@ void CheckAssignment(PyObject* self, PyObject* values) {
 PyObject* GetItem(PyObject* self, PyObject* key) {
   return CatchingObject([&] {
     if (Tracer()) return Tracer().attr("get_item")(nb::handle(self), nb::handle(key));
+    if (PyObject* const element = TryGetElement(self, key)) return nb::steal(element);
     Key subscripts(key);
     if (subscripts.IsElementOf(HandleOf(self))) return ElementOf(HandleOf(self), subscripts);
     subscripts.ReadScalars();
@@ -120,6 +127,10 @@ int SetItem(PyObject* self, PyObject* key, PyObject* values) {
     if (values == nullptr) Raise(PyExc_ValueError, "cannot delete the elements of an array");
     if (Tracer()) {
       Tracer().attr("set_item")(nb::handle(self), nb::handle(key), nb::handle(values));
+      return 0;
+    }
+    if (TrySetElement(self, key, values)) {
+      ++Fields(self).writes;
       return 0;
     }
     Key subscripts(key);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bindings_python/native/array/elementwise.h"
+#include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/array/sharing.h"
 #include "bindings_python/native/array/subscripts.h"
 #include "bindings_python/native/base/arguments.h"
@@ -32,7 +33,10 @@ int KindOf(sj_dtype dtype) {
 
 template <BinaryOp* kOp>
 PyObject* Operator(PyObject* a, PyObject* b) {
-  return CatchingObject([&] { return ApplyBinary(kOp, a, b, Foreign::kDecline); });
+  return CatchingObject([&] {
+    if (PyObject* const scalar = TryOnElements(element_op<kOp>, a, b)) return nb::steal(scalar);
+    return ApplyBinary(kOp, a, b, Foreign::kDecline);
+  });
 }
 
 // `[0] * n` repeats the list if n is a scalar. Python does that when this operator declines.
@@ -92,27 +96,42 @@ PyObject* WithoutModulus(PyObject* base, PyObject* exponent, PyObject* modulus) 
 
 template <UnaryOp* kOp>
 PyObject* UnaryOperator(PyObject* self) {
-  return CatchingObject([&] { return ApplyUnary(kOp, self); });
+  return CatchingObject([&] {
+    if (PyObject* const scalar = TryOnElements(element_op<kOp>, self)) return nb::steal(scalar);
+    return ApplyUnary(kOp, self);
+  });
+}
+
+template <BinaryOp* kOp>
+PyObject* Comparison(PyObject* self, PyObject* other) {
+  return CatchingObject([&] {
+    if (PyObject* const scalar = TryOnElements(element_op<kOp>, self, other))
+      return nb::steal(scalar);
+    return ApplyComparison(kOp, self, other);
+  });
 }
 
 PyObject* Compare(PyObject* self, PyObject* other, int which) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
-  constexpr BinaryOp* kComparisons[] = {sj_less,      sj_less_equal, sj_equal,
-                                        sj_not_equal, sj_greater,    sj_greater_equal};
-  return CatchingObject([&] { return ApplyComparison(kComparisons[which], self, other); });
+  constexpr binaryfunc kComparisons[] = {Comparison<sj_less>,    Comparison<sj_less_equal>,
+                                         Comparison<sj_equal>,   Comparison<sj_not_equal>,
+                                         Comparison<sj_greater>, Comparison<sj_greater_equal>};
+  return kComparisons[which](self, other);
 }
 
-void Deallocate(PyObject* self) {
-  if (reinterpret_cast<ArrayObject*>(self)->weak_references) PyObject_ClearWeakRefs(self);
-  sj_tensor_release(Fields(self).handle);
-  PyObject_Free(self);
-  Py_DECREF(array_type);
+Py_ssize_t Length(PyObject* self) {
+  return Catching<Py_ssize_t>(-1, [&] {
+    const int64_t length = Tracer() ? -1 : sj_tensor_size(HandleOf(self), 0);
+    return length >= 0
+               ? length
+               : PyNumber_AsSsize_t(nb::handle(self).attr("_general__len__")().ptr(), nullptr);
+  });
 }
 
 template <auto kQuery>
 PyGetSetDef Property(const char* name, const char* doc) {
   const auto get = [](PyObject* self, void*) {
-    return CatchingObject([&] { return nb::cast(kQuery(Fields(self).handle)); });
+    return CatchingObject([&] { return nb::cast(kQuery(UncheckedHandleOf(self))); });
   };
   return {name, get, nullptr, doc, nullptr};
 }
@@ -147,7 +166,8 @@ void DefineArray(nb::module_& module) {
       Property<sj_tensor_requires_grad>("requires_grad", "Whether it is on the gradient tape."),
       Property<sj_tensor_is_leaf>("is_leaf", "Whether asarray made it with requires_grad=True."),
       Property<sj_tensor_is_ready>("is_ready", "Whether reading it would not have to wait."),
-      Property<sj_tensor_dtype>("_dtype_code", nullptr),
+      {"_dtype_code", [](PyObject* self, void*) { return PyLong_FromLong(DtypeOf(self)); }, nullptr,
+       nullptr, nullptr},
       Property<DeviceOf>("_device_name", nullptr),
       {}};
   static PyMemberDef members[] = {
@@ -173,6 +193,12 @@ void DefineArray(nb::module_& module) {
                          Slot(Py_nb_positive, UnaryOperator<sj_positive>),
                          Slot(Py_nb_absolute, UnaryOperator<sj_abs>),
                          Slot(Py_nb_invert, UnaryOperator<sj_bitwise_invert>),
+                         Slot(Py_nb_float, ToFloat),
+                         Slot(Py_nb_int, ToInt),
+                         Slot(Py_nb_index, ToIndex),
+                         Slot(Py_nb_bool, ToBool),
+                         Slot(Py_sq_length, Length),
+                         Slot(Py_mp_length, Length),
                          Slot(Py_tp_richcompare, Compare),
                          Slot(Py_mp_subscript, GetItem),
                          Slot(Py_mp_ass_subscript, SetItem),
@@ -197,6 +223,7 @@ void DefineArray(nb::module_& module) {
     if (IsArray(x)) Fields(x).tracing_thread = is_traced ? PyThread_get_thread_ident() : 0;
   });
   module.def("trace_number_of", [](nb::handle x) { return IsArray(x) ? Fields(x).born_in : 0; });
+  DefineScalars(module);
   array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
 }
 

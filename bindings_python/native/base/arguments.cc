@@ -30,7 +30,7 @@ sj_tensor* RecentScalar(T value) {
   return sj_tensor_retain(entry.scalar);
 }
 
-sj_tensor* NewScalar(PyObject* value) {
+sj_tensor* NewHostScalar(PyObject* value) {
   if (PyFloat_CheckExact(value))
     return RecentScalar<double, sj_scalar_f64>(PyFloat_AS_DOUBLE(value));
   if (PyBool_Check(value)) return sj_scalar_bool(ThreadScopes().scalars, value == Py_True);
@@ -61,7 +61,7 @@ void Operand::Convert(nb::handle value) {
     handle_ = HandleOf(array_);
     return;
   }
-  handle_ = NewScalar(value.ptr());
+  handle_ = NewHostScalar(value.ptr());
   is_scalar_ = true;
 }
 

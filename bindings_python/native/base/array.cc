@@ -1,10 +1,37 @@
 #include "bindings_python/native/base/array.h"
 
+#include <array>
 #include <memory>
 
 #include "bindings_python/native/base/tracing.h"
 
 namespace stitchjit::python {
+
+namespace {
+
+using OwnedTensor = std::unique_ptr<sj_tensor, decltype(&sj_tensor_release)>;
+
+// Freed objects, kept for reuse as CPython keeps floats.
+std::array<ArrayObject*, 64> spare;
+size_t spare_count = 0;
+
+ArrayObject& Allocate() {
+  void* const memory =
+      spare_count > 0 ? spare[--spare_count] : PyObject_Malloc(sizeof(ArrayObject));
+  if (memory == nullptr) throw std::bad_alloc();
+  auto* const array = new (memory) ArrayObject{};
+  array->born_in = trace_number;
+  PyObject_Init(&array->ob_base, array_type);
+  return *array;
+}
+
+OwnedTensor Checked(sj_tensor* handle) {
+  OwnedTensor owned(handle, sj_tensor_release);
+  if (sj_tensor_dtype(handle) == SJ_NO_DTYPE) Check(sj_tensor_error(handle));
+  return owned;
+}
+
+}  // namespace
 
 PyTypeObject* array_type = nullptr;
 
@@ -16,18 +43,33 @@ void RequireTracingThread(nb::handle array) {
       "be part of the program; call them on the thread that traces");
 }
 
+sj_tensor* MakeHandle(ArrayObject& scalar) {
+  return scalar.handle =
+             Checked(sj_tensor_from_element(ThreadScopes().results, &scalar.element)).release();
+}
+
 nb::object NewArray(sj_tensor* handle) {
-  std::unique_ptr<sj_tensor, decltype(&sj_tensor_release)> owned(handle, sj_tensor_release);
-  if (sj_tensor_dtype(handle) == SJ_NO_DTYPE) Check(sj_tensor_error(handle));
-  ArrayObject* const array = PyObject_New(ArrayObject, array_type);
-  if (array == nullptr) throw nb::python_error();
-  array->handle = owned.release();
-  array->weak_references = nullptr;
-  array->writes = 0;
-  array->tracing_thread = 0;
-  array->born_in = trace_number;
-  array->is_permuted = array->is_container = false;
-  return nb::steal(&array->ob_base);
+  OwnedTensor owned = Checked(handle);
+  ArrayObject& array = Allocate();
+  array.handle = owned.release();
+  return nb::steal(&array.ob_base);
+}
+
+nb::object NewScalar(sj_element element) {
+  ArrayObject& scalar = Allocate();
+  scalar.element = element;
+  return nb::steal(&scalar.ob_base);
+}
+
+void Deallocate(PyObject* array) {
+  if (Fields(array).weak_references) PyObject_ClearWeakRefs(array);
+  if (Fields(array).handle) sj_tensor_release(Fields(array).handle);
+  if (spare_count < spare.size()) {
+    spare[spare_count++] = &Fields(array);
+  } else {
+    PyObject_Free(array);
+  }
+  Py_DECREF(array_type);
 }
 
 }  // namespace stitchjit::python

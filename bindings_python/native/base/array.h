@@ -6,7 +6,10 @@
 namespace stitchjit::python {
 
 struct ArrayObject {
-  PyObject_HEAD sj_tensor* handle;  // Never replaced: an assignment changes the handle's value.
+  // Never replaced: an assignment changes the handle's value. A scalar may have none until one is
+  // needed, and until then `element` is its value.
+  PyObject_HEAD sj_tensor* handle;
+  sj_element element;
   PyObject* weak_references;
   uint32_t writes;
   uint32_t born_in;  // The trace_number when the array was made.
@@ -25,22 +28,33 @@ inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr()) == array_t
 inline ArrayObject& Fields(nb::handle array) {
   return *reinterpret_cast<ArrayObject*>(array.ptr());
 }
+sj_tensor* MakeHandle(ArrayObject& scalar);
+// For queries that do not depend on the array's values.
+inline sj_tensor* UncheckedHandleOf(nb::handle array) {
+  return Fields(array).handle ? Fields(array).handle : MakeHandle(Fields(array));
+}
+inline sj_dtype DtypeOf(nb::handle array) {
+  return Fields(array).handle ? sj_tensor_dtype(Fields(array).handle) : Fields(array).element.dtype;
+}
 // Throws on any other thread, whose results the traced program would mistake for constants.
 void RequireTracingThread(nb::handle array);
 inline sj_tensor* HandleOf(nb::handle array) {
   if (Fields(array).tracing_thread != 0) [[unlikely]]
     RequireTracingThread(array);
-  return Fields(array).handle;
+  return UncheckedHandleOf(array);
 }
 
 // Whether it is a result with no axes, which is immutable, as NumPy's scalars are.
 inline bool IsScalarValue(nb::handle array) {
   const ArrayObject& fields = Fields(array);
-  return !fields.is_container && sj_tensor_shape(fields.handle, nullptr, 0) == 0 &&
-         !sj_tensor_is_leaf(fields.handle);
+  return !fields.is_container &&
+         (fields.handle == nullptr ||
+          (sj_tensor_shape(fields.handle, nullptr, 0) == 0 && !sj_tensor_is_leaf(fields.handle)));
 }
 
 // Takes over the handle, and throws if the op that made it was refused.
 nb::object NewArray(sj_tensor* handle);
+nb::object NewScalar(sj_element element);
+void Deallocate(PyObject* array);
 
 }  // namespace stitchjit::python

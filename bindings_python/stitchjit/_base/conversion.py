@@ -66,6 +66,11 @@ def asarray(
 
     With ``requires_grad``, the result is a fresh leaf of the gradient tape.
     """
+    if dtype is None and device is None and not requires_grad:
+        if type(obj) is _core.ArrayBase and not copy and not _core.is_scalar_value(obj):
+            return obj
+        if copy is not False and (x := _core.from_numbers(obj, True)) is not None:
+            return x
     device = to_device(device)
     target = None if dtype is None else to_dtype(dtype)
     if is_array(obj):
@@ -249,6 +254,8 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
     """As :func:`asarray`, but a new array is uncommitted: ops move it to their operands' device."""
     if not is_array(obj):
+        if dtype is None and (x := _core.from_numbers(obj, False)) is not None:
+            return x
         obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
     return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)
 

@@ -1,0 +1,159 @@
+#include "capture/tiers/at_once.h"
+
+#include <mutex>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "capture/sync/cuts.h"
+#include "capture/tiers/source.h"
+#include "devices/float_mode.h"
+#include "devices/one_op/copy.h"
+#include "ir/primitives/views.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using devices::one_op::Array;
+
+// Finds operands that are at hand. Following a view takes the context's lock. If another thread has
+// that lock, it may be planning, so the op is recorded and does not wait.
+class Finder {
+ public:
+  bool Find(const Node& node, Source& source) {
+    if (node.is_view() && !lock_) {
+      lock_ = std::unique_lock(node.place->context->lock(), std::try_to_lock);
+      if (!lock_) return false;
+    }
+    return source.Find(node) && source.is_at_hand();
+  }
+
+ private:
+  std::unique_lock<std::mutex> lock_;
+};
+
+devices::BufferRef TryAllocate(const Node& node) {
+  return node.place->device->allocator().TryAllocate(node.bytes());
+}
+
+// Calls fill(data), and unless that returns false, makes the data the node's value.
+bool TryFill(Node& node, auto fill) {
+  if (node.shape.empty()) {
+    uint64_t bits = 0;
+    if (!fill(reinterpret_cast<std::byte*>(&bits))) return false;
+    node.BecomeConstant(ir::Scalar::Load(node.dtype, &bits));
+    return true;
+  }
+  devices::BufferRef buffer = TryAllocate(node);
+  if (!buffer || !fill(buffer->data())) return false;
+  node.Materialize(std::move(buffer));
+  return true;
+}
+
+bool TryCompute(Node& node, absl::Span<const Tensor> operands) {
+  if (!IsSmall(node) || !CanCompute(node, operands.empty() ? node.dtype : operands.back().dtype()))
+    return false;
+  const bool has_map = TakesIndexMap(node.op);
+  Finder finder;
+  absl::FixedArray<Source, 3> sources(operands.size());
+  absl::InlinedVector<Array, 3> arrays;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (has_map && i == 1) {
+      arrays.emplace_back();
+    } else if (finder.Find(*operands[i].node, sources[i])) {
+      arrays.push_back(sources[i].array());
+    } else {
+      return false;
+    }
+  }
+  return TryFill(node, [&](std::byte* result) {
+    if (has_map && !sources[1].FindTarget(*operands[1].node, result, node.dtype)) return false;
+    if (has_map) arrays[1] = sources[1].array();
+    const devices::StandardFloatMode float_mode;
+    try {
+      Compute(*node.place->one_op_kernels,
+              {node.op, node.attributes, node.slots, arrays, {result, node.dtype, node.shape}});
+    } catch (const Error&) {
+      return false;  // A bad index. It will be reported when the result is read.
+    }
+    return true;
+  });
+}
+
+// Three kinds of view get a value: one element; a reshape of a result that nothing else uses, which
+// takes over its buffer; and a reshape that strides cannot express, which has to copy.
+bool TryView(Node& view, Node& operand) {
+  const bool reshapes = view.op == ir::Op::kReshape;
+  if (reshapes && !view.shape.empty() && operand.is_computed()) {
+    if (operand.references() > 1) return false;
+    view.Materialize(std::move(operand.buffer));
+    return true;
+  }
+  if (!reshapes && !view.shape.empty()) return false;
+  Finder finder;
+  Source source;
+  if (!finder.Find(operand, source)) return false;
+  const Array& from = source.array();
+  if (!view.shape.empty() &&
+      (from.IsDense() || StrideTracker(from.shape, from.strides).TryApply(view))) {
+    return false;
+  }
+  return reshapes && TryFill(view, [&](std::byte* result) {
+           devices::one_op::Copy({result, view.dtype, operand.shape}, from);
+           return true;
+         });
+}
+
+}  // namespace
+
+[[gnu::noinline]] bool TryAtOnce(Node& node, absl::Span<const Tensor> operands) {
+  if (node.is_view()) return TryView(node, *operands[0].node);
+  if (TryCompute(node, operands)) return true;
+  NoteDelay(kDelayOfAnOp);
+  return false;
+}
+
+bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const> results) {
+  const devices::Routine& routine = devices::RoutineIn(*operands[0].node->buffer);
+  if (!routine.IsBrief() || !std::ranges::all_of(results, [](Node* x) { return IsSmall(*x); }))
+    return false;
+  absl::InlinedVector<devices::BufferRef, 4> buffers;
+  absl::InlinedVector<devices::RoutineArray, 4> arrays;
+  const auto add = [&](const Node& node, devices::BufferRef buffer) {
+    if (buffer) arrays.push_back({node.dtype, buffer->data(), {}});
+    return buffers.emplace_back(std::move(buffer)) != nullptr;
+  };
+  for (const Tensor& x : operands.subspan(1)) {
+    const Node& node = *x.node;
+    const bool is_dense = IsAtHand(node);
+    if (!IsSmall(node) || !add(node, is_dense ? node.buffer : TryAllocate(node))) return false;
+    if (!is_dense && !TryCopyAtOnce(node, {arrays.back().data, node.dtype, node.shape}))
+      return false;
+  }
+  const size_t count = arrays.size();
+  for (const Node* const result : results) {
+    if (!add(*result, TryAllocate(*result))) return false;
+  }
+  Failure failure;
+  try {
+    const devices::StandardFloatMode float_mode;
+    const absl::Span<const devices::RoutineArray> all = arrays;
+    routine.Run(*results[0]->place->device, all.first(count), all.subspan(count));
+  } catch (...) {
+    failure = CurrentFailure();
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    buffers[count + i]->failure = failure;
+    results[i]->Materialize(std::move(buffers[count + i]));
+  }
+  return true;
+}
+
+bool TryCopyAtOnce(const Node& node, const Array& to) {
+  Finder finder;
+  Source source;
+  if (!finder.Find(node, source)) return false;
+  devices::one_op::Copy(to, source.array());
+  return true;
+}
+
+}  // namespace stitchjit::capture

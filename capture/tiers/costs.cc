@@ -1,0 +1,99 @@
+#include "capture/tiers/costs.h"
+
+#include <algorithm>
+#include <bitset>
+
+#include "capture/ops/index_map.h"
+#include "capture/tiers/source.h"
+
+namespace stitchjit::capture {
+namespace {
+
+using ir::Op;
+using ir::OpClass;
+
+constexpr double kPerOp = 400;
+constexpr double kPerByte = 1.0 / 16;
+constexpr double kPerInstruction = 1.0 / 20;  // For one element, in the units of the op table.
+constexpr double kPerMultiplyAdd = 1.0 / 16;
+// A fused kernel is also specialised and tuned, and its matmuls keep their packed weights.
+constexpr double kUntunedShare = 0.1;
+
+constexpr double kPlanningPerTrace = 40e3, kPlanningPerNode = 5e3;
+constexpr double kPerKernel = 5e6, kPerMatmulKernel = 20e6;
+constexpr double kBrief = 100e3;
+
+double BytesOf(const Node& node) { return static_cast<double>(node.bytes()); }
+
+bool CanRun(const Node& node) {
+  const bool has_map = TakesIndexMap(node.op);
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    const Node& operand = *node.operands[i];
+    const bool is_map = has_map && i == 1;
+    if (operand.is_index_map != is_map) return false;
+    if (is_map && !IndexMap(NodeRef::Share(node.operands[i])).AsStrided()) return false;
+  }
+  return node.is_view() || ClassOf(node.op) == OpClass::kRoutine ||
+         CanCompute(node, node.operands.empty() ? node.dtype : node.operands.end()[-1]->dtype);
+}
+
+void AddOp(const Trace::Entry& entry, Costs& costs) {
+  const Node& node = *entry.node;
+  const Node& written = WritesInPlace(node.op) ? *node.operands[2] : node;
+  const bool reads_whole = !IsPointwise(node.op) && !WritesInPlace(node.op);
+  auto elements = static_cast<double>(ir::ElementCount(written.shape));
+  double bytes = 2 * BytesOf(written);
+  double wasted_bytes = entry.stored || WritesInPlace(node.op) ? 0 : bytes;
+  for (const Node* const operand : node.operands) {
+    if (!reads_whole && operand->op != Op::kReshape) continue;
+    // The operand may be copied to make it dense, as a broadcast or a convolution's windows are.
+    const bool is_copied =
+        operand->is_view() && (operand->op != Op::kReshape || operand->view_depth > 1);
+    wasted_bytes += is_copied ? 3 * BytesOf(*operand) : 0;
+    if (!reads_whole) continue;
+    bytes += (is_copied ? 4 : 1) * BytesOf(*operand);
+    elements = std::max(elements, static_cast<double>(ir::ElementCount(operand->shape)));
+  }
+  const double arithmetic = node.op == Op::kMatmul
+                                ? static_cast<double>(ir::ElementCount(node.shape)) *
+                                      static_cast<double>(node.operands[0]->shape.back()) *
+                                      kPerMultiplyAdd
+                                : elements * Info(node.op).cost * kPerInstruction;
+  const double run = bytes * kPerByte + arithmetic;
+  costs.run += kPerOp + run;
+  costs.waste += kPerOp + wasted_bytes * kPerByte + run * kUntunedShare;
+}
+
+}  // namespace
+
+Costs CostsOf(const Trace& trace) {
+  Costs costs{.planning = kPlanningPerTrace, .compiling = kPerKernel};
+  std::bitset<std::size(ir::kOps)> starts_kernel;
+  for (const Trace::Entry& entry : trace.entries()) {
+    const Node& node = *entry.node;
+    costs.planning += kPlanningPerNode;
+    if (entry.stored || (entry.is_input && node.handle_count() == 0))
+      costs.bytes_held = std::min(costs.bytes_held + node.bytes(), ir::kMaxElements);
+    if (entry.is_input) {
+      const devices::Buffer& buffer = *node.buffer;
+      costs.is_brief &= !buffer.producer || buffer.producer->Reached(buffer.ready);
+      continue;
+    }
+    if (node.is_index_map) {
+      costs.can_run &= !entry.stored;
+      continue;
+    }
+    costs.can_run &= CanRun(node);
+    if (node.op == Op::kRoutine)
+      costs.is_brief &= devices::RoutineIn(*node.operands[0]->buffer).IsBrief();
+    if (entry.stored || !(entry.is_view || node.op == Op::kConstant)) AddOp(entry, costs);
+    if (IsPointwise(node.op) || ClassOf(node.op) == OpClass::kRoutine) continue;
+    if (!starts_kernel[static_cast<size_t>(node.op)])
+      costs.compiling += node.op == Op::kMatmul ? kPerMatmulKernel : kPerKernel;
+    starts_kernel[static_cast<size_t>(node.op)] = true;
+  }
+  costs.is_brief &= costs.run < kBrief + kPerOp * static_cast<double>(trace.entries().size());
+  return costs;
+}
+
+}  // namespace stitchjit::capture

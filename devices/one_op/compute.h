@@ -1,0 +1,30 @@
+// Computes one primitive on arrays in host memory, with no plan and no compiler.
+//
+// All arithmetic is done by the one-op kernels. The code here only moves elements and loops.
+#pragma once
+
+#include "absl/types/span.h"
+#include "devices/one_op/array.h"
+#include "devices/one_op/kernels.h"
+
+namespace stitchjit::devices::one_op {
+
+// See ir/primitives/ for the meaning of each op. No array is empty, and the result is dense.
+//
+// The result of an elementwise op may be one of its dense operands, and the result of a write or a
+// scatter may be its base. For a write, the second operand is the part of the result to be written.
+struct Call {
+  ir::Op op;
+  ir::Integers attributes, slots;
+  absl::Span<const Array> operands;
+  Array result;
+};
+
+// Whether Compute can do this op. It can do no view, routine or transfer.
+bool CanCompute(const Kernels& kernels, Key key);
+
+// Throws if an index is out of range. The caller must be in the standard float mode. Only a task of
+// a device's stream may pass that device as `threads`.
+void Compute(const Kernels& kernels, const Call& call, Device* threads = nullptr);
+
+}  // namespace stitchjit::devices::one_op

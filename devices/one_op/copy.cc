@@ -1,0 +1,43 @@
+#include "devices/one_op/copy.h"
+
+#include "devices/one_op/loop_nest.h"
+
+namespace stitchjit::devices::one_op {
+namespace {
+
+// The work for one element, in the units of the op table.
+constexpr int64_t kCopyCost = 8;
+
+template <typename Word>
+void CopyRows(Plane to, Plane from, int64_t rows, int64_t columns) {
+  constexpr int64_t kWidth = sizeof(Word);
+  constexpr int64_t kLongRow = 8;  // A shorter row does not repay a call or a vector loop.
+  const bool is_long = to.column_step == kWidth && columns >= kLongRow;
+  for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
+    if (is_long && from.column_step == kWidth) {
+      std::memcpy(to.data, from.data, columns * kWidth);
+    } else if (is_long && from.column_step == 0) {
+      const auto word = static_cast<Word>(LoadBits(from.data, kWidth));
+      for (int64_t i = 0; i < columns; ++i) std::memcpy(to.data + i * kWidth, &word, kWidth);
+    } else {
+      for (int64_t i = 0; i < columns; ++i)
+        std::memcpy(to.data + i * to.column_step, from.data + i * from.column_step, kWidth);
+    }
+  }
+}
+
+}  // namespace
+
+void CopyPlane(Plane to, Plane from, int64_t rows, int64_t columns, int64_t width) {
+  WithWordOf(width, [&](auto word) { CopyRows<decltype(word)>(to, from, rows, columns); });
+}
+
+void Copy(const Array& to, const Array& from, Device* threads) {
+  LoopNest(to, {&from, 1})
+      .ForEachPlane(threads, kCopyCost, [&](auto& at, auto& rows, auto& columns) {
+        CopyPlane({at[0], rows.steps[0], columns.steps[0]},
+                  {at[1], rows.steps[1], columns.steps[1]}, rows.size, columns.size, to.width());
+      });
+}
+
+}  // namespace stitchjit::devices::one_op
