@@ -13,6 +13,7 @@ std::array<Word, 2> Threefry(std::array<Word, 2> key, std::array<Word, 2> counte
   const Word keys[] = {key[0], key[1], key[0] ^ key[1] ^ 0x1BD11BDA};
   Word a = counter[0] + keys[0];
   Word b = counter[1] + keys[1];
+#pragma GCC unroll 20
   for (int round = 0; round < 20; ++round) {
     const int rotation = kRotations[round % 8];
     a = a + b;

@@ -60,6 +60,7 @@ isin: _Op
 nonzero: _OpWithResults
 unique_values: _Op
 unique: _OpWithResults
+bincount: _Op
 sum: _Op
 prod: _Op
 max: _Op

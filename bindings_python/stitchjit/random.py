@@ -51,6 +51,10 @@ def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
     return shape
 
 
+def _in_dtype_of(x: Array, parameter: ArrayLike) -> ArrayLike:
+    return parameter if type(parameter) is float else asarray(parameter, x.dtype)
+
+
 def _population(name: str, x: int | ArrayLike) -> Array:
     """What to draw from: an array, or for one integer ``arange`` of it."""
     if isinstance(x, int | np.integer | Size):
@@ -101,7 +105,7 @@ class Generator:
 
     @property
     def _native(self) -> _core.Generator:
-        return self._in_use()._stream[1]
+        return (self._in_use() if self._is_default else self)._stream[1]
 
     def _in_use(self) -> Generator:
         return (self._is_default and _this_thread.generator) or self
@@ -120,8 +124,9 @@ class Generator:
         dtype: DTypeLike | None,
         out: Output,
     ) -> Array:
-        if (target := target_of(name, out)) is None:
-            return op(None, to_dtype(dtype)._code, _shape(size), self._native)
+        if out is None or (target := target_of(name, out)) is None:
+            shape = size if type(size) is int else _shape(size)
+            return op(None, to_dtype(dtype)._code, shape, self._native)
         shape = target.shape if size is None else _shape(size)
         return store(name, op(None, to_dtype(dtype)._code, shape, self._native), target, "no")
 
@@ -146,6 +151,8 @@ class Generator:
     ) -> Array:
         """Uniform from ``low`` to ``high``."""
         unit = self.random(_shape(size, low, high), dtype)
+        if dtype is None and type(low) in _NUMBERS and type(high) in _NUMBERS:
+            return unit * (float(high) - float(low)) + float(low)  # type: ignore[arg-type]
         start = asarray(low, unit.dtype)
         return unit * (asarray(high, unit.dtype) - start) + start
 
@@ -158,7 +165,9 @@ class Generator:
     ) -> Array:
         """Normal, with mean ``loc`` and standard deviation ``scale``."""
         unit = self.standard_normal(_shape(size, loc, scale), dtype)
-        return unit * asarray(scale, unit.dtype) + asarray(loc, unit.dtype)
+        if type(scale) is not float or scale != 1:
+            unit = unit * _in_dtype_of(unit, scale)
+        return unit + _in_dtype_of(unit, loc)
 
     def integers(
         self,

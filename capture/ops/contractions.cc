@@ -267,6 +267,9 @@ Tensor Matmul(const Tensor& a, const Tensor& b) {
   const DType dtype = Promote(a.dtype(), b.dtype());
   // Narrow integers wrap to the same result from 32 bits, where vectors can multiply.
   const DType wide = IsFloat(dtype) || ByteWidth(dtype) >= 4 ? ComputeType(dtype) : DType::kI32;
+  if (b.rank() == 1 && a.shape().back() == b.shape()[0])
+    return Cast(Reduce(Op::kSum, Cast(a, wide) * Cast(b, wide), Axes::One(a.rank() - 1), false),
+                dtype);
   const Tensor left = Cast(a.rank() == 1 ? ExpandDims(a, 0) : a, wide);
   const Tensor right = Cast(b.rank() == 1 ? ExpandDims(b, 1) : b, wide);
   if (left.shape().back() != right.shape().end()[-2]) {

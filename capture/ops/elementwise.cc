@@ -1,6 +1,7 @@
 #include "capture/ops/elementwise.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 
@@ -207,8 +208,13 @@ Tensor Clip(const Tensor& x, const Tensor& low, const Tensor& high) {
     if (bound && IsFloat(bound.dtype()) && !IsFloat(dtype)) dtype = ResultType(x, bound);
   }
   Tensor result = Cast(x, dtype);
-  if (low) result = Where((result < low) | IsNan(low), Cast(low, dtype), result);
-  if (high) result = Where((result > high) | IsNan(high), Cast(high, dtype), result);
+  const auto limit = [&](const Tensor& bound, const Tensor& exceeds) {
+    const bool is_number = bound.node->is_host_scalar && !bound.node->is_pair() &&
+                           !std::isnan(ValueOf(bound).AsDouble());
+    result = Where(is_number ? exceeds : exceeds | IsNan(bound), Cast(bound, dtype), result);
+  };
+  if (low) limit(low, result < low);
+  if (high) limit(high, result > high);
   return result;
 }
 

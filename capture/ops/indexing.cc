@@ -46,15 +46,6 @@ ResolvedRanges ResolveRanges(const Tensor& x, absl::Span<const Range> ranges) {
   return resolved;
 }
 
-Tensor AsIndices(const Tensor& indices) {
-  if (!IsInteger(indices.dtype())) {
-    Fail(ErrorCode::kType, "needs integer indices, but got ", indices.Describe());
-  }
-  // A u64 of 2^63 or more must not wrap to a negative index, which could be valid.
-  const bool wraps = indices.dtype() == DType::kU64;
-  return Cast(wraps ? Minimum(indices, std::numeric_limits<int64_t>::max()) : indices, DType::kI64);
-}
-
 // The shape of the elements that `indices` pick along `axis`.
 ir::Shape PickedShape(const Tensor& x, const Tensor& indices, int64_t axis, bool x_broadcasts) {
   ir::Shape shape = indices.shape();
@@ -79,12 +70,6 @@ ir::Shape PickedShape(const Tensor& x, const Tensor& indices, int64_t axis, bool
 Tensor AlongAxis(const Tensor& x, const Tensor& indices, int64_t axis) {
   return Reshape(AsIndices(indices),
                  WithSize(ir::Shape(x.rank(), 1), axis, indices.element_count()));
-}
-
-ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& replacement) {
-  ir::Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + axis), replacement.begin(), replacement.end());
-  return shape;
 }
 
 Tensor RecordGather(const Tensor& x, const Tensor& indices, int64_t axis, IndexMode mode) {
@@ -113,6 +98,21 @@ std::pair<int64_t, int64_t> ClampRange(int64_t size, int64_t start, int64_t stop
   const int64_t first = clamp(start), end = clamp(stop);
   return {first, step == 1 ? std::max<int64_t>(end - first, 0)
                            : static_cast<int64_t>(RangeLength(first, end, step))};
+}
+
+Tensor AsIndices(const Tensor& indices) {
+  if (!IsInteger(indices.dtype())) {
+    Fail(ErrorCode::kType, "needs integer indices, but got ", indices.Describe());
+  }
+  // A u64 of 2^63 or more must not wrap to a negative index, which could be valid.
+  const bool wraps = indices.dtype() == DType::kU64;
+  return Cast(wraps ? Minimum(indices, std::numeric_limits<int64_t>::max()) : indices, DType::kI64);
+}
+
+ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& replacement) {
+  ir::Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis), replacement.begin(), replacement.end());
+  return shape;
 }
 
 Tensor Slice(Tensor x, absl::Span<const Range> ranges) {

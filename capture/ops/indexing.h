@@ -21,6 +21,11 @@ inline Tensor Between(const Tensor& x, int64_t axis, int64_t start, int64_t stop
 // The values broadcast to the slice, and are cast to the dtype of x.
 Tensor SliceUpdate(const Tensor& x, absl::Span<const Range> ranges, const Tensor& values);
 
+// Checks that the indices are integers, and casts them to i64.
+Tensor AsIndices(const Tensor& indices);
+// The shape of x, with other axes in place of one.
+ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& replacement);
+
 // As Take, for a vector of indices that the library has made and knows to be in range.
 Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "capture/ops/cpu/integers.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"
 #include "ir/error.h"
@@ -10,27 +11,47 @@
 namespace stitchjit::capture {
 namespace {
 
-Tensor RandomBits(Place& place, Generator& generator, ir::Integers shape) {
-  CheckShape(shape);
-  const int64_t count = ir::ElementCount(shape);
-  const Tensor counters =
-      Cast(RecordIota(place, count), DType::kU64) + generator.counter.fetch_add(count);
-  return Reshape(Apply(Op::kRandomBits, generator.seed, counters), shape);
-}
+// 64 random bits for each element of a shape. It reserves their counters.
+class Draw {
+ public:
+  Draw(Place& place, Generator& generator, ir::Integers shape)
+      : place_(place), shape_(shape), key_(generator.seed) {
+    CheckShape(shape);
+    first_counter_ = generator.counter.fetch_add(ir::ElementCount(shape));
+  }
 
-// The low `count` bits as a fraction in [0, 1), exactly.
-Tensor Fraction(const Tensor& bits, int count, DType dtype) {
-  const Tensor integer =
-      Cast(bits, count < 32 ? DType::kI32 : DType::kI64) & ((int64_t{1} << count) - 1);
-  return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
-}
+  const Tensor& Bits() {
+    if (bits_) return bits_;
+    const Tensor steps = Cast(RecordIota(place_, ir::ElementCount(shape_)), DType::kU64);
+    return bits_ = Reshape(Apply(Op::kRandomBits, key_, steps + first_counter_), shape_);
+  }
+
+  // As many bits as the dtype's significand has, as a fraction in [0, 1), exactly.
+  Tensor Fraction(DType dtype, int first_bit = 0) {
+    // A small draw takes less time than recording its composition would. A large one should fuse.
+    constexpr int64_t kSmall = 512;
+    if (!IsHalf(dtype) && ir::ElementCount(shape_) <= kSmall && HasAlgorithms(place_))
+      return cpu::Draw(place_, {key_, first_counter_, first_bit}, dtype, shape_);
+    const int count = Precision(dtype);
+    const Tensor integer = Cast(first_bit == 0 ? Bits() : Bits() >> first_bit,
+                                count < 32 ? DType::kI32 : DType::kI64) &
+                           ((int64_t{1} << count) - 1);
+    return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
+  }
+
+ private:
+  Place& place_;
+  ir::Integers shape_;
+  uint64_t key_, first_counter_;
+  Tensor bits_;
+};
 
 // Uniform u64 values below `count`. A remainder favours low values by count / 2^64, so a large
 // count is multiplied by a random 128-bit fraction instead, 32 bits at a time.
 Tensor RandomBelow(Place& place, Generator& generator, uint64_t count, ir::Integers shape) {
-  const Tensor first = RandomBits(place, generator, shape);
+  const Tensor first = Draw(place, generator, shape).Bits();
   if (count <= uint64_t{1} << 40) return Apply(Op::kRemainder, first, count);
-  const Tensor second = RandomBits(place, generator, shape);
+  const Tensor second = Draw(place, generator, shape).Bits();
   constexpr uint64_t kLow = UINT32_MAX;
   Tensor product = first & 0;
   for (const Tensor& digit : {second & kLow, second >> 32, first & kLow, first >> 32}) {
@@ -48,17 +69,18 @@ void RequireFloat(DType dtype) {
 
 Tensor RandomUniform(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
   RequireFloat(dtype);
-  return Fraction(RandomBits(place, generator, shape), Precision(dtype), dtype);
+  return Draw(place, generator, shape).Fraction(dtype);
 }
 
 // The method of Box and Muller. One draw has the bits for both of its f32 fractions.
 Tensor RandomNormal(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
   RequireFloat(dtype);
   const DType wide = ComputeType(dtype);
-  const Tensor first = RandomBits(place, generator, shape);
-  const Tensor second = wide == DType::kF64 ? RandomBits(place, generator, shape) : first >> 32;
-  const Tensor radius = Sqrt(-2 * Log(1 - Fraction(first, Precision(wide), wide)));
-  const Tensor angle = 2 * std::numbers::pi * Fraction(second, Precision(wide), wide);
+  Draw first(place, generator, shape);
+  const Tensor radius = Sqrt(-2 * Log(1 - first.Fraction(wide)));
+  const Tensor angle = 2 * std::numbers::pi *
+                       (wide == DType::kF64 ? Draw(place, generator, shape).Fraction(wide)
+                                            : first.Fraction(wide, 32));
   return Cast(radius * Unary(Op::kCos, angle), dtype);
 }
 

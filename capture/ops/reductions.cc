@@ -116,8 +116,9 @@ ir::Shape ReducedShape(const Tensor& x, AxisSet axes, bool keep) {
 
 // The result of a reduction of x to one element, whose value is known already.
 Tensor KnownResult(const Tensor& x, Axes axes, bool keep, DType dtype, auto value) {
-  Tensor result = FromHost(x.place(), dtype, ReducedShape(x, axes.Of(x), keep), &value);
-  return x.node->is_uncommitted ? Uncommitted(std::move(result)) : result;
+  const ir::Shape shape = ReducedShape(x, axes.Of(x), keep);
+  return PlacedLike({x}, shape.empty() ? RecordConstant(x.place(), ir::Scalar::Load(dtype, &value))
+                                       : FromHost(x.place(), dtype, shape, &value));
 }
 
 // `any` looks for true with kMax, and `all` for false with kMin.

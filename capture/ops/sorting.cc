@@ -7,11 +7,13 @@
 
 #include "absl/functional/function_ref.h"
 #include "capture/ops/complex/complex.h"
+#include "capture/ops/cpu/integers.h"
 #include "capture/ops/cpu/lines.h"
 #include "capture/ops/cpu/mask.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
+#include "capture/ops/placement.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync/sync.h"
@@ -63,22 +65,14 @@ Tensor Sort(const Tensor& x, int64_t axis, bool descending) {
   return Along(x, axis, [&](const Tensor& lines) { return cpu::Sort(lines, descending); });
 }
 
-Tensor OrderStatistics(const Tensor& x, ir::Integers ranks, int64_t axis) {
+Tensor OrderStatistics(const Tensor& x, const Tensor& ranks, int64_t axis) {
   axis = ResolveAxis(x, axis);
-  const int64_t size = x.shape()[axis];
-  ir::Shape places;
-  for (const int64_t rank : ranks) {
-    if (rank < -size || rank >= size)
-      Fail(ErrorCode::kIndex, "rank ", rank, " is out of range for axis ", axis, " of ",
-           x.Describe());
-    places.push_back(rank < 0 ? rank + size : rank);
-  }
-  if (cpu::CanSort(x, axis))
-    return Along(x, axis, [&](const Tensor& lines) { return cpu::Select(lines, places); });
-  const Tensor order = ArgSort(x, axis, false);
-  std::vector<Tensor> picked = {Between(order, axis, 0, 0)};
-  for (const int64_t place : places) picked.push_back(Between(order, axis, place, place + 1));
-  return TakeAlongAxis(x, Concat(picked, axis), axis);
+  const Tensor places = Joining(AsIndices(ranks), x);
+  if (!cpu::CanSort(x, axis) || &places.place() != &x.place() || places.element_count() == 0)
+    return Take(Sort(x, axis, false), places, axis);
+  const Tensor selected =
+      Along(x, axis, [&](const Tensor& lines) { return cpu::Select(lines, places); });
+  return Reshape(selected, WithAxisReplaced(x, axis, ranks.shape()));
 }
 
 TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {
@@ -158,6 +152,26 @@ UniqueElements Unique(const Tensor& x) {
           .inverse_indices =
               Reshape(Put(Op::kScatter, FullLike(order, 0), order, groups, 0), x.shape()),
           .counts = Concat({Between(starts, 0, 1), end}, 0) - starts};
+}
+
+Tensor Bincount(const Tensor& x, const Tensor& weights, int64_t min_length) {
+  if (!Accepts(ir::Domain::kBits, x.dtype()))
+    Fail(ErrorCode::kType, "needs integers, but got ", x.Describe());
+  if (x.rank() != 1) Fail(ErrorCode::kValue, "needs a vector, but got ", x.Describe());
+  if (weights && weights.shape() != x.shape())
+    Fail(ErrorCode::kValue, "the weights ", weights.Describe(), " must have the shape of ",
+         x.Describe());
+  if (x.element_count() == 0) return Full(x.place(), 0, DType::kI64, {min_length});
+  const Tensor bins = Cast(weights ? Joining(x, weights) : x, DType::kI64);
+  const auto [least, most] = BoundsOf(bins);
+  if (least < 0 || most >= ir::kMaxElements) {
+    Fail(ErrorCode::kValue, "needs integers that are at least 0 and below 2^56, but got ",
+         least < 0 ? least : most);
+  }
+  const int64_t length = std::max(most + 1, min_length);
+  if (!weights && SuitsAlgorithms(bins)) return cpu::CountEach(bins, length);
+  return Put(Op::kScatterAdd, Full(bins.place(), 0, weights ? DType::kF64 : DType::kI64, {length}),
+             bins, weights ? weights : HostScalar(bins.place(), 1), 0);
 }
 
 }  // namespace stitchjit::capture

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "capture/host/to_host.h"
+#include "capture/ops/cpu/integers.h"
 #include "capture/ops/cpu/mask.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -31,6 +32,22 @@ int64_t AxesTaken(const Subscript& s) {
 void AddSlice(const Subscript& s, int64_t axis, Ranges& ranges) {
   if (s.start != INT64_MIN || s.stop != INT64_MAX || s.step != 1)
     ranges.push_back({axis, s.start, s.stop, s.step});
+}
+
+// The tensor in x[tensor], if it is on the device of x. Such an index needs no Selection.
+const Tensor* OnlyTensor(const Tensor& x, absl::Span<const Subscript> subscripts) {
+  const bool is_one = subscripts.size() == 1 && subscripts[0].kind == Kind::kTensor;
+  return is_one && x.rank() > 0 && &subscripts[0].tensor.place() == &x.place()
+             ? &subscripts[0].tensor
+             : nullptr;
+}
+
+// x[bools] = values, for as many bools as x has elements. One value needs no wait for the bools.
+Tensor AssignThroughMask(const Tensor& x, const Tensor& bools, const Tensor& values) {
+  if (values.element_count() == 1)
+    return Where(Reshape(bools, x.shape()), FitForAssignment(values, x.dtype(), {}), x);
+  const Mask mask(bools);
+  return mask.Replace(x, FitForAssignment(values, x.dtype(), {mask.count()}));
 }
 
 class Selection {
@@ -70,10 +87,8 @@ class Selection {
     for (Pick& pick : picks_) pick.tensor = Joining(pick.tensor, base);
     const bool selects =
         picks_.size() == 1 && IsMask(picks_[0].tensor) && values.element_count() == 1;
-    if (!selects && MasksEveryAxis() && IndexMap(window_.node).OnlyReshapes()) {
-      const Mask mask(picks_[0].tensor);
-      return mask.Replace(base, FitForAssignment(values, base.dtype(), {mask.count()}));
-    }
+    if (!selects && MasksEveryAxis() && IndexMap(window_.node).OnlyReshapes())
+      return AssignThroughMask(base, picks_[0].tensor, values);
     if (!picks_.empty() && !selects) return Scatter(base, values);
     const IndexMap view(View().node);
     if (!selects) return capture::Write(base, view, FitForAssignment(values, base.dtype(), shape_));
@@ -192,9 +207,12 @@ class Selection {
   // it scatters single elements into the flattened base, so the rest of the view is not touched.
   Tensor Scatter(const Tensor& base, const Tensor& values) const {
     const IndexMap merged(Merged(Arranged()).node);
-    const Tensor indices = FlatIndices(true);
+    const bool are_valid =
+        std::ranges::all_of(picks_, IsMask, &Pick::tensor) ||
+        (picks_.size() == 1 && AreKnownInRange(picks_[0].tensor, shape_[picks_[0].first]));
+    const Tensor indices = FlatIndices(!are_valid);
     // Fail now on a bad index. The result replaces the base, so failing later would lose its data.
-    if (!std::ranges::all_of(picks_, IsMask, &Pick::tensor)) Wait(indices.node);
+    if (!are_valid) Wait(indices.node);
     ir::Shape picked = merged.shape();
     picked.insert(picked.erase(picked.begin() + place_), indices.shape().begin(),
                   indices.shape().end());
@@ -228,6 +246,10 @@ Tensor Index(Tensor x, absl::Span<const Subscript> subscripts) {
     for (int64_t axis = 0; const Subscript& s : subscripts) AddSlice(s, axis++, ranges);
     return Slice(std::move(x), ranges);
   }
+  if (const Tensor* const index = OnlyTensor(x, subscripts)) {
+    if (IsInteger(index->dtype())) return Take(x, *index, 0);
+    if (IsMask(*index) && index->shape() == x.shape()) return Mask(*index).Pick(x);
+  }
   return Selection(std::move(x), subscripts).Read();
 }
 
@@ -237,6 +259,12 @@ Tensor IndexUpdate(const Tensor& x, absl::Span<const Subscript> subscripts, cons
 
 Tensor IndexUpdate(const Tensor& base, const IndexMap& map, absl::Span<const Subscript> subscripts,
                    const Tensor& values) {
+  const Tensor* const index = map.is_identity() ? OnlyTensor(base, subscripts) : nullptr;
+  if (index && IsMask(*index) && index->shape() == base.shape())
+    return AssignThroughMask(base, *index, values);
+  if (index && base.rank() == 1 && AreKnownInRange(*index, base.element_count()))
+    return Put(Op::kScatter, base, *index, FitForAssignment(values, base.dtype(), index->shape()),
+               0);
   return Selection(map.positions(), subscripts).Write(base, values);
 }
 

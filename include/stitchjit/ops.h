@@ -247,9 +247,9 @@ SJ_API sj_tensor* sj_argsort(sj_scope* s, const sj_tensor* x, int64_t axis, bool
 SJ_API sj_error* sj_topk(sj_scope* s, const sj_tensor* x, int64_t k, int64_t axis, bool largest,
                          sj_tensor** values, sj_tensor** indices);
 
-/* The elements that sorting an axis would put at `ranks`, which may count from the end. */
-SJ_API sj_tensor* sj_order_statistics(sj_scope* s, const sj_tensor* x, const int64_t* ranks,
-                                      int64_t count, int64_t axis);
+/* As `take` of the sorted axis at `ranks`, but quicker than a full sort. */
+SJ_API sj_tensor* sj_order_statistics(sj_scope* s, const sj_tensor* x, const sj_tensor* ranks,
+                                      int64_t axis);
 
 /* Where each value would go in a sorted vector: before its equals, or after them if `right`. */
 SJ_API sj_tensor* sj_searchsorted(sj_scope* s, const sj_tensor* sorted, const sj_tensor* values,
@@ -271,6 +271,12 @@ SJ_API sj_tensor* sj_unique_values(sj_scope* s, const sj_tensor* x);
  * which value each element is, and `counts` says how often each value occurs. */
 SJ_API sj_error* sj_unique(sj_scope* s, const sj_tensor* x, sj_tensor** values, sj_tensor** indices,
                            sj_tensor** inverse_indices, sj_tensor** counts);
+
+/* How often each integer from 0 occurs in a vector, or the sum of its weights, in float64.
+ *
+ * It waits for `x`. To leave out `weights`, pass null. */
+SJ_API sj_tensor* sj_bincount(sj_scope* s, const sj_tensor* x, const sj_tensor* weights,
+                              int64_t min_length);
 
 /* ---- Reductions and scans ----
  *

@@ -790,9 +790,9 @@ inline TopElements topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = t
   return {all[all.size() - 2], all[all.size() - 1]};
 }
 
-// The elements that sorting an axis would put at `ranks`, which may count from the end.
-inline Tensor order_statistics(Tensor x, Integers ranks, int64_t axis = -1) {
-  return detail::apply(sj_order_statistics, std::move(x), ranks.data(), std::ssize(ranks), axis);
+// As `take` of the sorted axis at `ranks`, but quicker than a full sort.
+inline Tensor order_statistics(Tensor x, Tensor ranks, int64_t axis = -1) {
+  return detail::apply(sj_order_statistics, std::move(x), std::move(ranks), axis);
 }
 
 // Where each value would go in a sorted vector: before its equals, or after them if `right`.
@@ -832,6 +832,13 @@ inline UniqueElements unique(Tensor x) {
                                                   places.data(), places.data() + 1,
                                                   places.data() + 2, places.data() + 3);
   return {all[all.size() - 4], all[all.size() - 3], all[all.size() - 2], all[all.size() - 1]};
+}
+
+// How often each integer from 0 occurs in a vector, or the sum of its weights, in float64.
+//
+// It waits for `x`.
+inline Tensor bincount(Tensor x, std::optional<Tensor> weights = {}, int64_t min_length = 0) {
+  return detail::apply(sj_bincount, std::move(x), std::move(weights), min_length);
 }
 
 // ---- Reductions and scans ----

@@ -69,16 +69,27 @@ Division DivideAsFloats(Val x, Val y) {
 Division DivideIntegers(Val x, Val y) {
   constexpr int kWideVector = 8;
   if (x.lanes() < kWideVector) return DivideEachLane(x, y);
-  const Division estimate = DivideAsFloats(x, y);
-  if (ByteWidth(x.dtype()) < 8) return estimate;
-  const int64_t shift = IsSigned(x.dtype()) ? int64_t{1} << 48 : 0;
-  const loop::Variable quotient(estimate.quotient), remainder(estimate.remainder);
-  const Val is_large = Bitcast((x + shift) | (y + shift), DType::kU64) >> 49 != 0;
-  x.builder().If(Any(is_large), [&] {
-    const Division exact = DivideEachLane(x, y);
-    quotient.set(exact.quotient);
-    remainder.set(exact.remainder);
-  });
+  if (ByteWidth(x.dtype()) < 8) return DivideAsFloats(x, y);
+  const auto any_exceeds = [](Val n, int bits) {
+    const int64_t shift = IsSigned(n.dtype()) ? int64_t{1} << (bits - 1) : 0;
+    return Any(Bitcast(n + shift, DType::kU64) >> bits != 0);
+  };
+  const loop::Variable quotient(x), remainder(x);
+  const auto take = [&](Division result) {
+    quotient.set(result.quotient);
+    remainder.set(result.remainder);
+  };
+  const auto by_long_division = [&] {
+    const Division high = DivideAsFloats(x >> 16, y);
+    const Division low = DivideAsFloats((high.remainder << 16) + (x & UINT16_MAX), y);
+    take({(high.quotient << 16) + low.quotient, low.remainder});
+  };
+  loop::Builder& builder = x.builder();
+  builder.If(
+      any_exceeds(y, 32), [&] { take(DivideEachLane(x, y)); },
+      [&] {
+        builder.If(any_exceeds(x, 49), by_long_division, [&] { take(DivideAsFloats(x, y)); });
+      });
   return {quotient.get(), remainder.get()};
 }
 

@@ -6,7 +6,7 @@ ordered by their real parts first.
 
 from typing import Annotated, NamedTuple
 
-from ..kinds import Axis, Flag, Integer, Integers, Operand, Tensor, Tensors
+from ..kinds import Axis, Flag, Integer, Operand, Tensor, Tensors
 from ..model import Family, Layout, OnePer
 
 family = Family(__name__)
@@ -48,8 +48,8 @@ def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> Top
 
 
 @family.op(python="x, /, ranks, axis")
-def order_statistics(x: Tensor, ranks: Integers, *, axis: Axis = -1) -> Tensor:
-    """The elements that sorting an axis would put at `ranks`, which may count from the end."""
+def order_statistics(x: Tensor, ranks: Tensor, *, axis: Axis = -1) -> Tensor:
+    """As `take` of the sorted axis at `ranks`, but quicker than a full sort."""
 
 
 @family.op(definition="SearchSorted", by_hand="python")
@@ -78,4 +78,12 @@ def unique(x: Tensor) -> UniqueElements:
 
     `indices` has the first position of each value in the flattened tensor, `inverse_indices` says
     which value each element is, and `counts` says how often each value occurs.
+    """
+
+
+@family.op(sized_by_data=True, by_hand="python")
+def bincount(x: Tensor, weights: Tensor | None = None, *, min_length: Integer = 0) -> Tensor:
+    """How often each integer from 0 occurs in a vector, or the sum of its weights, in float64.
+
+    It waits for `x`.
     """

@@ -83,7 +83,8 @@ const OpCase kTailoredCalls[] = {
     OP(index_update, x, a.Subscripts(), a.Like({})),
 
     OP(searchsorted, sort(a.Like({7})), x, a.Flag()),
-    OP(order_statistics, x, a.Each(a.r.Below(4), -1, 0), a.Axis()),
+    OP(order_statistics, x, a.Indices(a.r.NewShape(), a.Length()), a.Axis()),
+    OP(bincount, a.Indices({a.Length()}, 9, false), a.Like({a.Length()}), a.Between(0, 12)),
     OP(isin, x, a.Like({a.r.Size()})),
     CALL("topk", adapters::topk<OpArguments>, x, a.Between(0, a.Length()), a.Axis(), a.Flag()),
 

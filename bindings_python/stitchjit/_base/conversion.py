@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeGuard
@@ -49,6 +50,13 @@ def is_foreign(value: object) -> bool:
     return any(getattr(kind, name, None) is not None for name in _OVERRIDES)
 
 
+def copy_quickly(obj: object, commits: bool) -> Array | None:
+    """A copy of one of the commonest objects, made by native code. None for any other object."""
+    if type(obj) is np.ndarray:
+        return _core.from_small_ndarray(obj, commits)
+    return _core.from_numbers(obj, commits)
+
+
 def asarray(
     obj: ArrayLike,
     /,
@@ -69,7 +77,7 @@ def asarray(
     if dtype is None and device is None and not requires_grad:
         if type(obj) is _core.ArrayBase and not copy and not _core.is_scalar_value(obj):
             return obj
-        if copy is not False and (x := _core.from_numbers(obj, True)) is not None:
+        if copy is not False and (x := copy_quickly(obj, True)) is not None:
             return x
     device = to_device(device)
     target = None if dtype is None else to_dtype(dtype)
@@ -132,7 +140,9 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 
 def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -> Array:
     """An array of ``target``, or of a dtype that casts to it. With no device it is uncommitted."""
-    if isinstance(obj, list | tuple | range) or type(obj) in dtypes.OF_SCALAR:
+    if type(obj) is np.ndarray:
+        host = obj
+    elif isinstance(obj, list | tuple | range) or type(obj) in dtypes.OF_SCALAR:
         if borrow:
             raise ValueError(f"asarray: a {type(obj).__name__} cannot be used without a copy")
         if _holds_arrays(obj):
@@ -160,6 +170,8 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
 def _holds_arrays(obj: Any) -> bool:
     """Whether nested lists hold our arrays or sizes, which must stay lazy and on the tape."""
     lists = [obj] if isinstance(obj, list | tuple) else []
+    if lists and obj and is_array(obj[0]):
+        return True
     for _ in range(64):
         kinds = set(map(type, chain.from_iterable(lists)))
         if _core.ArrayBase in kinds or Size in kinds:
@@ -226,7 +238,7 @@ def _from_numpy(
         )
     elif target is not None and host.dtype.char in "gG":  # Long doubles.
         host = host.astype(np.float64 if kind == "f" else np.complex128)
-    if not host.dtype.isnative or any(stride % host.itemsize for stride in host.strides):
+    if not host.dtype.isnative or math.gcd(*host.strides) % host.itemsize:
         host = np.array(host, host.dtype.newbyteorder("="), order="C")
     if borrow and host is not given:
         raise ValueError(
@@ -253,8 +265,8 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
     """As :func:`asarray`, but a new array is uncommitted: ops move it to their operands' device."""
-    if not is_array(obj):
-        if dtype is None and (x := _core.from_numbers(obj, False)) is not None:
+    if type(obj) is not _core.ArrayBase:
+        if dtype is None and (x := copy_quickly(obj, False)) is not None:
             return x
         obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
     return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)

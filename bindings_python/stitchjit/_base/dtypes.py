@@ -134,6 +134,8 @@ def to_dtype(dtype: DTypeLike | None, default: DType = float64) -> DType:
     """Resolve a ``dtype=`` argument: a DType, a NumPy dtype, a name or a Python type."""
     if dtype is None or isinstance(dtype, DType):
         return dtype or default
+    if type(dtype) is type and dtype in OF_SCALAR:
+        return OF_SCALAR[dtype]
     if isinstance(dtype, str) and dtype in _BY_NAME:
         return _BY_NAME[dtype]
     return _from_numpy(np.dtype(dtype))

@@ -35,7 +35,9 @@ class ArrayMethods(_core.ArrayBase):
         """Convert to a dtype."""
         if casting != "unsafe":
             check_cast("astype", self.dtype, to_dtype(dtype), casting)
-        return astype(self, dtype, copy=copy)
+        if (target := to_dtype(dtype)) is not self.dtype and self.ndim and copy:
+            return _core.astype(self, target._code)
+        return astype(self, target, copy=copy)
 
     def copy(self: Array, order: str = "C") -> Array:
         """An array with the same values, which later writes to this array do not change."""

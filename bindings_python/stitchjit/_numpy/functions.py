@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core, _elementwise
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar
+from .._base.conversion import as_uncommitted, asarray, copy_quickly, is_array, unless_scalar
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
 from .._dispatch.delegation import fast_path
@@ -62,6 +62,9 @@ def array(
     requires_grad: bool = False,
 ) -> Array:
     """As :func:`asarray`, but by default the result is never ``obj`` itself."""
+    is_plain = dtype is None and device is None and copy and not requires_grad
+    if is_plain and (plain := copy_quickly(obj, True)) is not None:
+        return plain
     return asarray(obj, dtype, device=device, copy=copy, requires_grad=requires_grad)
 
 
@@ -93,7 +96,7 @@ def argwhere(x: ArrayLike, /) -> Array:
 
 def flatnonzero(x: ArrayLike, /) -> Array:
     """The positions of the nonzero elements in the flattened array. It waits for ``x``."""
-    return _core.nonzero(flatten(x))[0]
+    return _core.nonzero(_line(x))[0]
 
 
 def vstack(
@@ -143,18 +146,22 @@ def trace(
     return ops.sum(diagonal(x, offset, axis1, axis2), -1, dtype, out)
 
 
+def _line(x: ArrayLike) -> Array:
+    return x if is_array(x) and x.ndim == 1 else flatten(x)
+
+
 def cumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
 ) -> Array:
     """Running sums along an axis, or by default of the flattened array."""
-    return ops.cumulative_sum(flatten(x) if axis is None else x, axis, dtype, out)
+    return ops.cumulative_sum(_line(x) if axis is None else x, axis or 0, dtype, out)
 
 
 def cumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Output = None
 ) -> Array:
     """Running products along an axis, or by default of the flattened array."""
-    return ops.cumulative_prod(flatten(x) if axis is None else x, axis, dtype, out)
+    return ops.cumulative_prod(_line(x) if axis is None else x, axis or 0, dtype, out)
 
 
 def _has_nan(ascending: Array) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
@@ -19,7 +19,6 @@ from .._dispatch.fallback import lost_gradient_error, needs_gradient
 from .._dispatch.outputs import store, to_mask
 from .._elementwise import isinf, isnan
 from .._ops.arguments import flatten
-from .._ops.creation import zeros
 from .._ops.generated import top as ops
 from .._ops.generated.top import moveaxis
 from .._ops.manipulation import expand_dims
@@ -44,10 +43,10 @@ def _lines(x: Array, axes: tuple[int, ...]) -> Array:
     return moveaxis(x, axes, range(-len(axes), 0)).reshape(*kept, count)
 
 
-def _at_ranks(lines: Array, ranks: Sequence[int]) -> Array:
+def _at_ranks(lines: Array, ranks: list[int]) -> Array:
     """The elements of each line that sort to ``ranks``. They are all NaN if the line has one."""
     if lines.dtype.kind not in "fc":
-        return _core.order_statistics(lines, ranks, -1)
+        return _core.order_statistics(lines, as_uncommitted(ranks or np.empty(0, int)), -1)
     found = _core.order_statistics(lines, [*ranks, -1], -1)
     return _core.where(isnan(found[..., -1:]), math.nan, found[..., :-1])
 
@@ -94,7 +93,7 @@ def quantile(
         raise lost_gradient_error("the q of quantile")
     x, given = asarray(x), np.asarray(q)
     fractions = given.astype(np.float64)
-    if not ((fractions >= 0) & (fractions <= 1)).all():
+    if not all(0 <= fraction <= 1 for fraction in fractions.ravel().tolist()):
         raise ValueError(f"quantile: q must be from 0 to 1, but is {fractions}")
     lines = _lines(x, axes := reduced_axes(x, axis))
     positions = fractions * (operator.index(lines.shape[-1]) - 1)
@@ -202,16 +201,6 @@ nanmin = _replacing_nans(ops.min, math.inf, "least")
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each integer from 0 occurs, or the sum of its weights. It waits for ``x``."""
     x = asarray(x)
-    if x.dtype.kind == "b" or not x.size:  # An empty list is float64.
+    if not x.size:  # An empty list is float64.
         x = x.astype(dtypes.int64)
-    if x.dtype.kind not in "iu":
-        raise TypeError(f"bincount: needs integers, but got {x.dtype}")
-    least, most = _core.stack([x.min(), x.max()], 0).tolist() if x.size else (0, -1)
-    if x.ndim != 1 or least < 0:
-        raise ValueError("bincount: needs a vector of integers that are at least 0")
-    terms = None if weights is None else as_uncommitted(weights)
-    if terms is not None and terms.shape != x.shape:
-        raise ValueError(f"bincount: the weights have shape {terms.shape}, but need {x.shape}")
-    length = max(most + 1, minlength)
-    totals = zeros(length, dtypes.int64 if terms is None or not x.size else dtypes.float64)
-    return _core.add_at(totals, x, 1 if terms is None else terms, 0)
+    return _core.bincount(x, weights, max(minlength, 0))

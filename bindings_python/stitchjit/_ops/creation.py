@@ -11,7 +11,7 @@ from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar, with_layout_of
 from .._base.devices import DeviceLike, to_device
-from .._base.dtypes import OF_SCALAR, DTypeLike, to_dtype
+from .._base.dtypes import OF_SCALAR, DType, DTypeLike, to_dtype
 from .._base.sizes import Size, to_integer
 from .._typing import Array, ArrayLike, Integers
 from .arguments import clamped, position_in
@@ -30,6 +30,10 @@ def _number(value: Any) -> Any:
     return value.item() if is_array(value) or isinstance(value, np.ndarray | np.generic) else value
 
 
+def _filled(shape: Integers, number: Any, dtype: DType, device: DeviceLike | None) -> Array:
+    return _core.as_container(_core.full(to_device(device), dtype._code, shape, number))
+
+
 def full(
     shape: Integers,
     fill_value: ArrayLike,
@@ -43,28 +47,28 @@ def full(
     target = to_dtype(dtype, OF_SCALAR[type(fill_value)])
     if type(fill_value) is int and target.kind in "fc" and fill_value.bit_length() > 63:
         fill_value = float(fill_value)
-    return _core.as_container(_core.full(to_device(device), target._code, shape, fill_value))
+    return _filled(shape, fill_value, target, device)
 
 
 def zeros(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array of zeros, by default float64."""
-    return full(shape, 0, to_dtype(dtype), device=device)
+    return _filled(shape, 0, to_dtype(dtype), device)
 
 
 def ones(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array of ones, by default float64."""
-    return full(shape, 1, to_dtype(dtype), device=device)
+    return _filled(shape, 1, to_dtype(dtype), device)
 
 
 def empty(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array whose values are yet to be assigned, by default float64."""
-    return zeros(shape, dtype, device=device)
+    return _filled(shape, 0, to_dtype(dtype), device)
 
 
 def full_like(

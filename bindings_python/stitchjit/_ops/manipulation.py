@@ -74,6 +74,8 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Arra
     """Shift elements cyclically along some axes, or by default along the flattened array."""
     if axis is None:
         return _core.roll(x, sum(to_tuple(shift)), None)
+    if type(shift) is int and type(axis) is int:
+        return _core.roll(asarray(x), shift, axis)
     result = asarray(x, copy=True)
     for one_shift, one_axis in np.broadcast(to_tuple(shift), to_tuple(axis)):
         result = _core.roll(result, one_shift, one_axis)
@@ -103,6 +105,9 @@ def pad(
     if mode not in _PAD_MODES:
         raise ValueError(f"pad: mode is {mode!r}, but must be one of {', '.join(_PAD_MODES)}")
     x = asarray(x)
+    if type(pad_width) is int and type(constant_values) in dtypes.OF_SCALAR:
+        each = [pad_width] * x.ndim
+        return _core.pad(x, (each, each), _PAD_MODES.index(mode), constant_values)
     try:
         widths = np.broadcast_to(pad_width, (x.ndim, 2))
     except ValueError:
@@ -135,6 +140,8 @@ def diff(
     if n == 0:
         return _core.copy(x)
     axis = resolve_axis(axis, x.ndim)
+    if prepend is None and append is None:
+        return _core.diff(x, n, axis)
     edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     parts = [as_uncommitted(part) for part in (prepend, x, append) if part is not None]
     parts = [part if part.ndim else _core.broadcast_to(part, edge) for part in parts]

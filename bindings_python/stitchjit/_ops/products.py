@@ -40,5 +40,6 @@ def dot(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
 
 def outer(a: ArrayLike, b: ArrayLike, /, out: Output = None) -> Array:
     """The product of each element of ``a`` with each of ``b``, as a matrix."""
-    result = flatten(as_uncommitted(a))[:, None] * flatten(as_uncommitted(b))
+    a, b = as_uncommitted(a), as_uncommitted(b)
+    result = _core.reshape(a, (a.size, 1)) * (b if b.ndim == 1 else flatten(b))
     return result if out is None else store_elements("outer", result, out, True, "same_kind")

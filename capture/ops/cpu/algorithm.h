@@ -14,6 +14,7 @@
 
 namespace stitchjit::capture {
 
+bool HasAlgorithms(const Place& place);
 // Whether an algorithm may compute an op on x. Its result would have no gradient.
 bool SuitsAlgorithms(const Tensor& x);
 
@@ -25,7 +26,7 @@ struct Elements {
   absl::Span<const std::byte> bytes;
   NodeRef owner;
 };
-// Absent unless x is dense and finished, and has not failed. It neither computes nor waits.
+// Absent unless x is dense and at hand; see IsAtHand. It neither computes nor waits.
 std::optional<Elements> Peek(const Tensor& x);
 // Computes x if need be, and waits.
 Elements AwaitElements(const Tensor& x);
@@ -38,6 +39,9 @@ struct AlgorithmCall {
 
   devices::cpu::Lines LinesOf(size_t operand, int64_t count, int64_t length) const {
     return {operands[operand].dtype, operands[operand].data, count, length};
+  }
+  ir::Integers Integers(size_t operand, int64_t count) const {
+    return absl::MakeSpan(reinterpret_cast<const int64_t*>(operands[operand].data), count);
   }
   template <typename T>
   T* ResultAs() const {
@@ -72,10 +76,19 @@ class AlgorithmRoutine : public RecordedRoutine {
 Tensor RecordAlgorithm(Place& place, const std::shared_ptr<const RecordedRoutine>& routine,
                        absl::Span<const Tensor> operands);
 
-// Records a call of compute(AlgorithmCall), which fills a result of this type.
+// Null unless the work is brief, and the operands are at hand.
+Tensor RunAtOnce(Place& place, const ArrayType& type, int64_t work,
+                 absl::Span<const Tensor> operands,
+                 absl::FunctionRef<void(const AlgorithmCall&)> compute);
+
+// Leaves a new result uncommitted if all its operands are. No other thread may have seen it yet.
+Tensor PlacedLike(absl::Span<const Tensor> operands, Tensor fresh);
+
+// Runs or records a call of compute(AlgorithmCall), which fills a result of this type.
 template <typename Function>
 Tensor RecordAlgorithm(Place& place, ArrayType type, int64_t work,
                        absl::Span<const Tensor> operands, Function compute) {
+  if (Tensor result = RunAtOnce(place, type, work, operands, compute)) return result;
   struct Bound final : AlgorithmRoutine {
     Bound(ArrayType type, int64_t work, Function given)
         : AlgorithmRoutine(std::move(type), work), function(std::move(given)) {}

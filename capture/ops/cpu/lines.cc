@@ -47,13 +47,17 @@ Tensor ArgSort(const Tensor& x, bool descending, int64_t kept) {
   return AlongLines(AtLeast32Bits(x), DType::kI64, kept, kSortWork, sort);
 }
 
-Tensor Select(const Tensor& x, ir::Integers ranks) {
+Tensor Select(const Tensor& x, const Tensor& ranks) {
   const Tensor wide = AtLeast32Bits(x);
-  const auto select = [wanted = ir::Shape(ranks.begin(), ranks.end())](
-                          const AlgorithmCall& call, const algorithms::Lines& lines) {
-    algorithms::Select(call.resources, lines, wanted, call.result);
+  const int64_t length = x.shape().back(), count = x.element_count() / length;
+  const int64_t kept = ranks.element_count();
+  const auto select = [=](const AlgorithmCall& call) {
+    algorithms::Select(call.resources, call.LinesOf(0, count, length), call.Integers(1, kept),
+                       call.result);
   };
-  return Cast(AlongLines(wide, wide.dtype(), std::ssize(ranks), kSortWork, select), x.dtype());
+  return Cast(RecordAlgorithm(x.place(), {wide.dtype(), WithSize(x.shape(), x.rank() - 1, kept)},
+                              count * (length + kept) * kSortWork, {wide, ranks}, select),
+              x.dtype());
 }
 
 Tensor ArgExtreme(Op op, const Tensor& x, int64_t length, ir::Integers shape) {

@@ -10,8 +10,8 @@ bool CanSort(const Tensor& x, int64_t axis);
 Tensor Sort(const Tensor& x, bool descending);
 // The positions of the first `kept` elements in order.
 Tensor ArgSort(const Tensor& x, bool descending, int64_t kept);
-// The ranks count from 0, and are in range.
-Tensor Select(const Tensor& x, ir::Integers ranks);
+// The ranks are i64, on the same device, and not empty. The last axis has an element for each.
+Tensor Select(const Tensor& x, const Tensor& ranks);
 
 // The result has `shape`, with an element for each line of `length`.
 Tensor ArgExtreme(Op op, const Tensor& x, int64_t length, ir::Integers shape);

@@ -35,7 +35,7 @@ template <typename T, bool kGreatest>
 struct Extreme {
   static constexpr int kVectors = 4;
   static constexpr int64_t kStep = kVectors * kLanes<T>;
-  static constexpr int64_t kBlock = 16 * kStep;
+  static constexpr int64_t kBlock = 32 * kStep;
 
   static bool Beats(T a, T b) { return !IsNan(b) && !(kGreatest ? a <= b : a >= b); }
   template <typename Value>
@@ -81,6 +81,14 @@ struct Extreme {
     return has_nan ? ValueOfFew(x, count) : value;
   }
 
+  static bool StepHas(const T* x, T value) {
+    const auto* const step = reinterpret_cast<const Unaligned<T>*>(x);
+    auto equal = step[0].vector == value;
+    for (int i = 1; i < kVectors; ++i) equal |= step[i].vector == value;
+    const auto words = reinterpret_cast<Vector<uint64_t>>(equal);
+    return (words[0] | words[1] | words[2] | words[3]) != 0;
+  }
+
   // Finds the best block from values alone, and then looks for the position in that block.
   static const T* Find(const T* begin, const T* end) {
     const T* block = begin;
@@ -89,6 +97,7 @@ struct Extreme {
       const T value = ValueOf(begin, std::min(kBlock, end - begin));
       if (Beats(value, best)) best = value, block = begin;
     }
+    while (!IsNan(best) && end - block > kStep && !StepHas(block, best)) block += kStep;
     return std::find_if(block, end - 1, [=](T x) { return x == best || IsNan(x); });
   }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace stitchjit::devices::cpu {
 
@@ -22,6 +24,17 @@ void CopyFixed(std::byte* to, const std::byte* from) {
   constexpr size_t kStep = kBytes < 16 ? kBytes : 16;
 #pragma GCC unroll 32
   for (size_t i = 0; i < kBytes; i += kStep) std::memcpy(to + i, from + i, kStep);
+}
+
+// Calls visit(first, size) on runs of items, where `size` is a constant. Many hosts forbid a load
+// to pass an earlier store whose address is unknown. A loop that stores to computed addresses is
+// then twice as fast if it does the loads of a whole batch first.
+void InBatches(int64_t count, auto visit) {
+  constexpr int kBatch = 8;
+  int64_t first = 0;
+  for (; first + kBatch <= count; first += kBatch)
+    visit(first, std::integral_constant<int, kBatch>());
+  for (; first < count; ++first) visit(first, std::integral_constant<int, 1>());
 }
 
 #ifdef __x86_64__

@@ -76,29 +76,44 @@ class Buckets {
     const Word low = sample[kOutliers] >> job.tie_bits << job.tie_bits;
     const Word high = sample.end()[-1 - kOutliers];
     const int bits = std::bit_width(Distance(low, high));
-    const int shift = std::max(bits - kCellBits, job.tie_bits);
-    uint16_t* const table = memory_.Take(int64_t{1} << kCellBits);
-    of_ = {low, high, shift, table};
+    cells_ = {low, high, std::max(bits - kCellBits, job.tie_bits)};
+    table_ = memory_.Take(int64_t{1} << kCellBits);
     size_t filled = 0;
     for (int64_t bucket = 0; bucket < count_; ++bucket) {
-      const size_t end = of_.CellOf(sample[kRun * bucket + kRun - 1]) + 1;
-      std::fill(table + std::exchange(filled, end), table + end, bucket);
+      const size_t end = cells_.Of(sample[kRun * bucket + kRun - 1]) + 1;
+      std::fill(table_ + std::exchange(filled, end), table_ + end, bucket);
     }
   }
 
-  struct Map {
-    Word low, high;
-    int shift;
-    const uint16_t* table;
-
-    size_t CellOf(Word word) const { return Distance(low, std::clamp(word, low, high)) >> shift; }
-    size_t operator()(Word word) const { return table[CellOf(word)]; }
-  };
-
   int64_t count() const { return count_; }
-  Map map() const { return of_; }
+
+  // Calls visit(part, words, count, bucket_of) on all the words of the line, a block at a time.
+  void ForEachBlock(const Resources& resources, const Job<Word>& job, auto visit) const {
+    resources.ForEachPart(job.length, [&](int64_t part, int64_t begin, int64_t end) {
+      constexpr int64_t kBlock = 512;
+      Word words[kBlock];
+      for (int64_t count; (count = std::min(kBlock, end - begin)) > 0; begin += count) {
+        job.read({begin, begin + count}, words);
+        Vectorized([&, count, cells = cells_, table = table_] {
+          uint32_t cell[kBlock];
+          for (int64_t i = 0; i < count; ++i) cell[i] = cells.Of(words[i]);
+          visit(part, words, count, [&](int64_t i) { return table[cell[i]]; });
+        });
+      }
+    });
+  }
 
  private:
+  struct Cells {
+    Word low, high;
+    int shift;
+
+    size_t Of(Word word) const {
+      const Word raised = word < low ? low : word;
+      return Distance(low, raised > high ? high : raised) >> shift;
+    }
+  };
+
   static constexpr int64_t kWordsPerBucket = 2048;
   static constexpr int64_t kMostBuckets = 1024;
   static constexpr int64_t kRun = 8;  // Words in the sample for each bucket.
@@ -107,20 +122,9 @@ class Buckets {
 
   int64_t count_;
   Scratch<uint16_t> memory_;
-  Map of_;
+  Cells cells_;
+  uint16_t* table_;  // The bucket of each cell.
 };
-
-// Calls visit(part, words, count) on all the words of a line, a block at a time.
-template <typename Word>
-void ForEachBlock(const Resources& resources, const Job<Word>& job, auto visit) {
-  resources.ForEachPart(job.length, [&](int64_t part, int64_t begin, int64_t end) {
-    Word block[512];
-    for (int64_t count; (count = std::min(std::ssize(block), end - begin)) > 0; begin += count) {
-      job.read({begin, begin + count}, block);
-      Vectorized([&] { visit(part, block, count); });
-    }
-  });
-}
 
 template <typename Word>
 void SortLongLine(const Resources& resources, const Job<Word>& job, Word* words) {
@@ -128,9 +132,10 @@ void SortLongLine(const Resources& resources, const Job<Word>& job, Word* words)
   const int64_t parts = resources.PartsOf(job.length);
   std::vector<uint32_t> next(parts * buckets.count());  // By part and bucket.
   const auto next_of = [&](int64_t part) { return &next[part * buckets.count()]; };
-  ForEachBlock(resources, job, [&](int64_t part, const Word* block, int64_t count) {
-    CountBins(block, count, buckets.map(), next_of(part));
-  });
+  buckets.ForEachBlock(resources, job,
+                       [&](int64_t part, const Word*, int64_t count, auto bucket_of) {
+                         CountBins(count, bucket_of, next_of(part));
+                       });
 
   std::vector<Interval> ranges;
   std::vector<uint8_t> is_wanted(buckets.count());
@@ -143,14 +148,16 @@ void SortLongLine(const Resources& resources, const Job<Word>& job, Word* words)
     is_wanted[bucket] = true;
     wanted_words += ranges.emplace_back(Interval{begin, start}).size();
   }
-  ForEachBlock(resources, job, [&](int64_t part, const Word* block, int64_t count) {
-    const auto bucket_of = buckets.map();
-    if (wanted_words > job.length / 8)
-      return FillBins(block, count, bucket_of, next_of(part), words);
-    for (const Word word : absl::MakeSpan(block, count)) {
-      if (is_wanted[bucket_of(word)]) words[next_of(part)[bucket_of(word)]++] = word;
+  const auto fill = [&](int64_t part, const Word* block, int64_t count, auto bucket_of) {
+    uint32_t* const places = next_of(part);
+    if (wanted_words > job.length / 8) return FillBins(block, count, bucket_of, places, words);
+    const uint8_t* const wanted = is_wanted.data();
+    for (int64_t i = 0; i < count; ++i) {
+      if (wanted[bucket_of(i)] != 0) [[unlikely]]
+        words[places[bucket_of(i)]++] = block[i];
     }
-  });
+  };
+  buckets.ForEachBlock(resources, job, fill);
 
   resources.ForEachPart(std::ssize(ranges), [&](int64_t, int64_t begin, int64_t end) {
     WordSorter<Word> sorter(resources);
@@ -303,13 +310,19 @@ void ArgSort(const Resources& resources, const Lines& lines, bool descending, in
 
 void Select(const Resources& resources, const Lines& lines, absl::Span<const int64_t> ranks,
             std::byte* selected) {
-  absl::InlinedVector<int64_t, 8> ascending(ranks.begin(), ranks.end());
+  absl::InlinedVector<int64_t, 8> places;
+  for (const int64_t rank : ranks) {
+    if (rank < -lines.length || rank >= lines.length)
+      Fail(ErrorCode::kIndex, "rank ", rank, " is out of range for an axis of size ", lines.length);
+    places.push_back(rank < 0 ? rank + lines.length : rank);
+  }
+  auto ascending = places;
   std::ranges::sort(ascending);
   WithElements(lines, false, [&]<typename Word>(Keys<Word> keys, auto line_at) {
     ForEachLine<Word>(resources, lines, [&](LineSorter<Word>& sorter, int64_t line) {
       Word* const sorted = sorter.line.Take(lines.length);
       SortElements(sorter, keys, line_at(line), {.others = ascending}, sorted);
-      std::ranges::transform(ranks, reinterpret_cast<Word*>(selected) + line * ranks.size(),
+      std::ranges::transform(places, reinterpret_cast<Word*>(selected) + line * ranks.size(),
                              [&](int64_t rank) { return sorted[rank]; });
     });
   });

@@ -18,7 +18,8 @@ void Sort(const Resources& resources, const Lines& lines, bool descending, std::
 void ArgSort(const Resources& resources, const Lines& lines, bool descending, int64_t kept,
              int64_t* positions);
 
-// Writes the elements that an ascending sort of each line would put at `ranks`.
+// Writes the elements that an ascending sort of each line would put at `ranks`, which may count
+// from the end. Throws if one is out of range.
 void Select(const Resources& resources, const Lines& lines, absl::Span<const int64_t> ranks,
             std::byte* selected);
 

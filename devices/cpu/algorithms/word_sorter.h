@@ -40,22 +40,11 @@ std::make_unsigned_t<Word> Distance(Word low, Word high) {
   return static_cast<std::make_unsigned_t<Word>>(high) - low;
 }
 
-// Calls visit(first, size) on runs of items, where `size` is a constant. Many hosts forbid a load
-// to pass an earlier store whose address is unknown. A loop that stores to computed addresses is
-// then twice as fast if it does the loads of a whole batch first.
-void InBatches(int64_t count, auto visit) {
-  constexpr int kBatch = 8;
-  int64_t first = 0;
-  for (; first + kBatch <= count; first += kBatch)
-    visit(first, std::integral_constant<int, kBatch>());
-  for (; first < count; ++first) visit(first, std::integral_constant<int, 1>());
-}
-
-template <typename Word>
-void CountBins(const Word* words, int64_t count, auto bin_of, uint32_t* counts) {
+// In these two, bin_of takes the position of a word.
+void CountBins(int64_t count, auto bin_of, uint32_t* counts) {
   InBatches(count, [&](int64_t first, auto size) {
     size_t bins[size];
-    for (int i = 0; i < size; ++i) bins[i] = bin_of(words[first + i]);
+    for (int i = 0; i < size; ++i) bins[i] = bin_of(first + i);
     for (int i = 0; i < size; ++i) ++counts[bins[i]];
   });
 }
@@ -65,7 +54,7 @@ template <typename Word>
 void FillBins(const Word* words, int64_t count, auto bin_of, uint32_t* next, Word* to) {
   InBatches(count, [&](int64_t first, auto size) {
     size_t places[size];
-    for (int i = 0; i < size; ++i) places[i] = bin_of(words[first + i]);
+    for (int i = 0; i < size; ++i) places[i] = bin_of(first + i);
     for (int i = 0; i < size; ++i) places[i] = next[places[i]]++;
     Word batch[size];
     for (int i = 0; i < size; ++i) batch[i] = words[first + i];
@@ -171,11 +160,11 @@ class WordSorter {
     if (descents == 0) return;
     const int bits = std::min<int>(std::bit_width<uint64_t>(count), kMostBinBits);
     const int shift = std::max<int>(std::bit_width(Distance(low, high)), bits) - bits;
-    const auto bin_of = [=](Word word) { return Distance(low, word) >> shift; };
-    const int64_t bins = bin_of(high) + 1;
+    const auto bin_of = [=](int64_t i) { return Distance(low, words[i]) >> shift; };
+    const int64_t bins = (Distance(low, high) >> shift) + 1;
     uint32_t* const next = counts_.Take(bins);
     std::fill_n(next, bins, 0);
-    CountBins(words, count, bin_of, next);
+    CountBins(count, bin_of, next);
 
     const size_t first_crowded = crowded_.size();
     uint32_t start = 0;

@@ -73,20 +73,20 @@ def test_sorts_along_each_axis(shape):
             assert_bits(sj.argsort(sj.array(x), axis), order)
             ascending = np.take_along_axis(x, order, axis)
             assert_bits(sj.sort(sj.array(x), axis), ascending)
-            ranks = [-1, 1] if shape[axis] else []
+            ranks = np.array([[-1], [1]])[: shape[axis]]
             assert_bits(sj.order_statistics(sj.array(x), ranks, axis), ascending.take(ranks, axis))
 
 
 def test_a_rank_must_be_in_range():
-    with pytest.raises(IndexError, match=r"rank -4 is out of range for axis 0 of f64\[3\]"):
-        sj.order_statistics(sj.zeros(3), [0, -4])
+    with pytest.raises(IndexError, match="-4 is out of range"):
+        sj.order_statistics(sj.zeros(3), [0, -4]).numpy()
 
 
 @pytest.mark.parametrize("length", [1, 2, 7, 100, 50000, 50001])
 def test_medians_and_quantiles(length):
     x = np.random.default_rng(0).normal(size=(3, length))
     x[1, length // 2] = np.nan
-    q = [[0, 0.1], [0.5, 1]]
+    q = np.linspace(0, 1, 41)[:, None] if length < 1000 else [[0, 0.1], [0.5, 1]]
     for axis in (0, 1, None):
         np.testing.assert_array_equal(sj.median(sj.array(x), axis).numpy(), np.median(x, axis))
         ours = sj.quantile(sj.array(x), q, axis).numpy()
@@ -111,6 +111,57 @@ def test_positions_of_extremes(dtype):
             for axis in (None, 0, -1):
                 assert_bits(sj.array(x).argmax(axis), x.argmax(axis))
                 assert_bits(sj.array(x).argmin(axis, keepdims=True), x.argmin(axis, keepdims=True))
+
+
+@pytest.mark.parametrize(("size", "bins"), [(1, 1), (9, 1000), (100, 7), (200_001, 999)])
+def test_counts_of_integers(size, bins):
+    rng = np.random.default_rng(0)
+    x, weights = rng.integers(bins, size=size), rng.normal(size=size)
+    for dtype in ("int64", "uint16", "bool"):
+        assert_bits(
+            sj.bincount(sj.array(x, dtype), minlength=9), np.bincount(x.astype(dtype), minlength=9)
+        )
+    assert_bits(sj.bincount(sj.array(x), weights), np.bincount(x, weights))
+    x[-1] = -2
+    with pytest.raises(ValueError, match="at least 0.*but got -2"):
+        sj.bincount(sj.array(x))
+
+
+@pytest.mark.parametrize("size", [10, 100_000])
+def test_a_bad_index_leaves_its_target_whole(size):
+    x, indices = sj.zeros(size), np.arange(-size, 0)
+    x[sj.array(indices)] = sj.arange(size)
+    for bad in (size, -size - 1):
+        indices[3] = bad
+        with pytest.raises(IndexError, match=str(bad)):
+            x[sj.array(indices)] = 7
+    assert_bits(x, np.arange(size, dtype=float))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_small_draw_begins_a_large_one(dtype):
+    draws = [sj.random.Generator.random] + [sj.random.Generator.standard_normal] * (
+        dtype == "float32"
+    )
+    for draw in draws:
+        few, many = sj.random.default_rng(2**40 + 5), sj.random.default_rng(2**40 + 5)
+        few.state = many.state = few.state[0], 2**32 - 50
+        assert_bits(draw(few, 101, dtype), draw(many, 5000, dtype).numpy()[:101])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        1.5, True, -3, [True, False], [True, 2], [1, 2.5, True], [2**63, 1], [2**63, 1.0], [[]],
+        ((1, 2), [3, 4]), [[1.0], [np.float32(2)]], [1.0, 2j], [-0.0, np.inf], [1, np.array(2)],
+        np.arange(6).reshape(2, 3).T, np.arange(3, dtype=">f8"), np.zeros((0, 2), "u2"),
+        np.array(2j), *(np.ones((2, 2), dtype) for dtype in "?bBhHiIlLqQefdFD"),
+    ],
+    ids=repr,
+)  # fmt: skip
+def test_plain_objects_convert_as_in_numpy(given):
+    expected = np.array(given)
+    assert_bits(sj.array(given), expected.astype(expected.dtype.newbyteorder("=")))
 
 
 def masks(size):
@@ -163,6 +214,14 @@ def test_masks_of_views_and_rows():
     assert_bits(ours, x)
     with pytest.raises(ValueError, match="broadcast"):
         ours[sj.array(mask)] = sj.zeros(2)
+
+
+def test_masks_with_no_memory():
+    x = sj.arange(3.0)
+    assert x[x.sum() > 0].tolist() == [[0, 1, 2]]
+    assert x.sum()[x.sum() > 0].tolist() == [3]
+    assert x[sj.broadcast_to(x.sum() > 0, 3)].tolist() == [0, 1, 2]
+    assert sj.flatnonzero(sj.ones(100_000, bool)).tolist() == list(range(100_000))
 
 
 def test_any_looks_past_its_first_search():

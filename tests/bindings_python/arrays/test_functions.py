@@ -350,7 +350,11 @@ def test_extreme_arguments():
         (ValueError, "at least 0 everywhere", lambda x: sj.random.choice(2, p=[-1, 2])),
         (ValueError, "must be finite", lambda x: sj.random.choice(2, p=[np.inf, 2])),
         (ValueError, "negative size", lambda x: sj.random.choice(3, -1, replace=False)),
-        (ValueError, r"weights have shape \(1,\)", lambda x: sj.bincount([1, 2], [1])),
+        (
+            ValueError,
+            r"weights i64\[1\] must have the shape of i64\[2\]",
+            lambda x: sj.bincount([1, 2], [1]),
+        ),
         (TypeError, "bincount: needs integers", lambda x: sj.bincount(x[0])),
         (AttributeError, "use numpy.linalg", lambda x: sj.linalg),
         (ValueError, "k is 4", lambda x: sj.topk(x, 4)),

@@ -2,4 +2,4 @@
 # Generated from schema/. Do not edit.
 
 # The ops whose results have shapes that depend on the values of an operand.
-SIZED_BY_DATA = ('repeat', 'index', 'nonzero', 'unique_values', 'unique')
+SIZED_BY_DATA = ('repeat', 'index', 'nonzero', 'unique_values', 'unique', 'bincount')

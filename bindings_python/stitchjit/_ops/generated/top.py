@@ -210,8 +210,8 @@ def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> To
 
 
 @fast_path("x", "ranks", "axis")
-def order_statistics(x: ArrayLike, /, ranks: Integers, axis: int = -1) -> Array:
-    """The elements that sorting an axis would put at ``ranks``, which may count from the end."""
+def order_statistics(x: ArrayLike, /, ranks: ArrayLike, axis: int = -1) -> Array:
+    """As ``take`` of the sorted axis at ``ranks``, but quicker than a full sort."""
     return _core.order_statistics(x, ranks, axis)
 
 
