@@ -195,8 +195,7 @@ std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) co
 }
 
 void Arguments::RequireOwn(const sj_tensor* tensor) const {
-  const auto is_own = [&](const Tensor& x) { return x.place().context == &scope_.context(); };
-  if (!Required(Unwrap(tensor), "a tensor")->Inspect(is_own, false)) (*this)(tensor);
+  if (Required(Unwrap(tensor), "a tensor")->context() != &scope_.context()) (*this)(tensor);
 }
 
 capture::Place& Arguments::operator()(sj_device* device) const {

@@ -1,5 +1,7 @@
 // Single elements, which are read, written and computed without a tensor for each.
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <string_view>
 
 #include "bindings_c/boundary.h"
@@ -25,17 +27,22 @@ bool IsValid(const sj_element& x) {
 }
 
 Element FromC(const sj_element& x) {
-  return {{static_cast<ir::DType>(x.dtype), x.bits}, static_cast<ConstantKind>(x.kind)};
+  return {x.bits, static_cast<ir::DType>(x.dtype), static_cast<ConstantKind>(x.kind)};
 }
 
-bool ToC(const std::optional<Element>& x, sj_element& to) {
-  if (x) to = {x->value.bits, static_cast<sj_dtype>(x->dtype()), static_cast<int32_t>(x->kind)};
-  return x.has_value();
+// Stores the dtype and the kind as one word. The caller loads them as one, and would stall on two.
+bool Give(const Element& x, sj_element& to) {
+  const uint64_t both = static_cast<uint64_t>(x.dtype) | static_cast<uint64_t>(x.kind) << 32;
+  to.bits = x.bits;
+  std::memcpy(reinterpret_cast<std::byte*>(&to) + offsetof(sj_element, dtype), &both, sizeof both);
+  return true;
 }
 
 capture::Place& HostOf(sj_scope* scope) { return Unwrap(scope)->context().places().host(); }
 
-bool IsIndex(const int64_t* index, int64_t rank) { return rank == 0 || (index && rank > 0); }
+bool IsIndexOf(const sj_tensor* tensor, const int64_t* index, int64_t rank) {
+  return tensor && Unwrap(tensor)->rank() == rank && (rank == 0 || (index && rank > 0));
+}
 
 bool TakesElements(ir::Op op) { return op > ir::Op::kCast && op < ir::Op::kRandomBits; }
 
@@ -43,18 +50,19 @@ bool TakesElements(ir::Op op) { return op > ir::Op::kCast && op < ir::Op::kRando
 
 bool sj_tensor_try_load(const sj_tensor* tensor, sj_scope* scope, const int64_t* index,
                         int64_t rank, sj_element* element) try {
-  return tensor && Unwrap(tensor)->rank() == rank && scope && element && IsIndex(index, rank) &&
-         ToC(DirectAccess::Load(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank)),
-             *element);
+  Element x;
+  return IsIndexOf(tensor, index, rank) && scope && element &&
+         DirectAccess::Load(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x) &&
+         Give(x, *element);
 } catch (...) {
   return false;
 }
 
 bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* index, int64_t rank,
                          const sj_element* element) try {
-  return tensor && scope && element && IsIndex(index, rank) && IsValid(*element) &&
-         DirectAccess::Store(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank),
-                             FromC(*element));
+  if (!IsIndexOf(tensor, index, rank) || !scope || !element || !IsValid(*element)) return false;
+  Element x = FromC(*element);
+  return DirectAccess::Store(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x);
 } catch (...) {
   return false;
 }
@@ -75,13 +83,14 @@ int32_t sj_element_op(const char* name) {
       count != Info(primitive).arity || !IsValid(operands[0]) || !IsValid(operands[count - 1])) {
     return false;
   }
-  Element a = FromC(operands[0]), b = FromC(operands[count - 1]);
-  if (op >= kSwapped) std::swap(a, b);
+  const int64_t first = op >= kSwapped ? count - 1 : 0;
+  const Element a = FromC(operands[first]), b = FromC(operands[count - 1 - first]);
   const capture::Place& host = HostOf(scope);
   // Operands that have no device of their own are computed on the scope's.
   const bool is_on_host = Unwrap(scope)->default_place == &host ||
                           a.kind == ConstantKind::kCommitted || b.kind == ConstantKind::kCommitted;
-  return is_on_host && RunsAtOnce(host) && ToC(TryApply(host, primitive, a, b), *result);
+  Element x;
+  return is_on_host && RunsAtOnce(host) && TryApply(host, primitive, a, b, x) && Give(x, *result);
 }
 
 sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element) {
@@ -89,6 +98,6 @@ sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element) {
     if (!IsValid(*Required(element, "the element")))
       Fail(ErrorCode::kValue, "the element has an invalid dtype or kind, or bits beyond its dtype");
     const Element x = FromC(*element);
-    return RecordConstant(HostOf(s), x.value, x.kind);
+    return RecordConstant(HostOf(s), x.value(), x.kind);
   });
 }

@@ -9,6 +9,7 @@
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/elementwise.h"
 #include "capture/sync/sync.h"
+#include "capture/tiers/source.h"
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
@@ -27,6 +28,10 @@ capture::NodeRefs NodesOf(sj_tensor* const* tensors, int64_t count) {
   capture::NodeRefs nodes;
   for (int64_t i = 0; i < count; ++i) nodes.push_back(NodeOf(tensors[i]));
   return nodes;
+}
+
+bool NeedsWait(const capture::Node& node) {
+  return node.place->at_once_elements == 0 || !(node.is_window || IsKnown(node));
 }
 
 sj_error* Explain(const char* function, sj_tensor* const* tensors, int64_t count,
@@ -174,7 +179,7 @@ bool sj_tensor_is_leaf(const sj_tensor* tensor) { return tensor && Unwrap(tensor
 sj_error* sj_evaluate(sj_tensor* const* tensors, int64_t count) {
   return CatchErrors(__func__, [&] {
     const capture::NodeRefs nodes = NodesOf(tensors, count);
-    if (!std::ranges::all_of(nodes, [](const NodeRef& node) { return IsHostConstant(*node); }))
+    if (std::ranges::any_of(nodes, [](const NodeRef& node) { return NeedsWait(*node); }))
       capture::Evaluate(nodes);
   });
 }
@@ -187,7 +192,7 @@ bool sj_tensor_is_ready(const sj_tensor* tensor) {
 
 sj_error* sj_tensor_wait(const sj_tensor* tensor) {
   return CatchErrors(__func__, [&] {
-    if (const NodeRef node = NodeOf(tensor); !IsHostConstant(*node)) Wait(node);
+    if (const NodeRef node = NodeOf(tensor); NeedsWait(*node)) Wait(node);
   });
 }
 

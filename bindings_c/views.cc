@@ -4,7 +4,6 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/handles/aliasing.h"
-#include "capture/handles/direct_access.h"
 #include "capture/host/from_host.h"
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/public/contractions.h"
@@ -65,12 +64,13 @@ sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscri
                                         &sj_subscript::kind) > 0;
   if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
   try {
-    if (s && x && Unwrap(s)->makes_views) {
+    if (s && x && Unwrap(s)->makes_views && Unwrap(x)->rank() > 0) {
       const Arguments in(s);
-      if (capture::Handle* const window = capture::DirectAccess::NewWindow(
-              *Unwrap(const_cast<sj_tensor*>(x)), in.scope().context(),
-              ToSubscripts(in, subscripts, count)))
-        return Wrap(in.scope().Own(window));
+      in.RequireOwn(x);
+      capture::Handle* const view =
+          AliasOf(const_cast<sj_tensor*>(x))
+              .NewIndexed(ToSubscripts(in, subscripts, count), in.scope().records_gradients);
+      if (view != nullptr) return Wrap(in.scope().Own(view));
     }
   } catch (...) {
     return FailedTensor(s, FailureOf(__func__));

@@ -1,6 +1,7 @@
 #include "capture/handles/aliasing.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -44,12 +45,12 @@ View Alias::view() const {
   return LockedView();
 }
 
-// A storage is not narrowed while it has a window without a map, so its cell holds the whole base.
 const View& Alias::LockedView() const {
-  if (!view_.map) {
-    const Window& window = window_.value();
-    view_.map =
-        IndexMap::Identity(storage_->cell_->value_).WithStrides(window.shape, window.strided);
+  if (!unapplied_.empty()) {
+    IndexMap map(Index(view_.map.positions(), unapplied_).node);
+    map.Shorten();
+    view_.map = std::move(map);
+    unapplied_.clear();
   }
   return view_;
 }
@@ -96,6 +97,45 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
     Alias& alias = *new Alias(*handle, storage_, std::move(shown));
     alias.is_read_only_ = is_read_only;
     alias.is_detached_ = is_detached;
+    handle->Join(alias);
+    if (storage_->TryAddAlias(alias, version)) return handle.release();
+  }
+}
+
+Handle* Alias::NewIndexed(absl::Span<const Subscript> subscripts, bool with_tape) {
+  for (;;) {
+    Window window;
+    std::unique_lock lock(storage_->lock_);
+    if (!Select(LockedWindow(), subscripts, window)) return nullptr;
+    // x[:] is x itself, which a matmul may need to see as a transpose.
+    const bool is_window =
+        !window.shape.empty() &&
+        ir::ElementCount(window.shape) <= storage_->LockedBase().place().at_once_elements &&
+        !std::ranges::equal(window.shape, LockedWindow().shape, std::equal_to());
+    const Reach reach = is_window && !storage_->memory_ ? storage_->LockedReach() : Reach::kNever;
+    if (reach != Reach::kNow && link_ == nullptr) {
+      lock.unlock();
+      Cached();
+      continue;
+    }
+    const int64_t version = reach == Reach::kNow ? storage_->version() : cached_version_;
+    Tensor value =
+        reach == Reach::kNow ? RecordWindow(storage_->LockedBase().node, window) : handle_.value_;
+    View parent = LockedView();
+    lock.unlock();
+
+    if (reach != Reach::kNow) {
+      DirectAccess::NoteDelay(handle_, reach, kDelayOfAView);
+      const DeferredCuts no_waiting;
+      value = Index(std::move(value), subscripts);
+    }
+    const bool is_detached = is_detached_ || (value.tape && !with_tape);
+    if (is_detached) value.tape = {};
+    OwnedHandle handle(new Handle(std::move(value), false));
+    Alias& alias = *new Alias(*handle, storage_, std::move(parent), subscripts, std::move(window));
+    alias.is_read_only_ = is_read_only_;
+    alias.is_detached_ = is_detached;
+    alias.is_window_ = is_window;
     handle->Join(alias);
     if (storage_->TryAddAlias(alias, version)) return handle.release();
   }
@@ -150,6 +190,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, 
 bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handle& values,
                              bool with_tape) {
   Window target;
+  Reach reach = Reach::kNever;
   {
     const std::lock_guard lock(storage_->lock_);
     if (!Select(LockedWindow(), subscripts, target)) return false;
@@ -158,8 +199,11 @@ bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handl
         source->LockedWindow() == target) {
       return true;
     }
+    if (ir::ElementCount(target.shape) <= kAtOnceElements) reach = storage_->LockedReach();
   }
-  return DirectAccess::Write(*this, target, values, with_tape);
+  if (reach == Reach::kNow) return DirectAccess::Write(*this, target, values, with_tape);
+  DirectAccess::NoteDelay(handle_, reach, target.shape.empty() ? kDelayOfAnElement : kDelayOfAView);
+  return false;
 }
 
 // With gradients off, the base keeps its tape entry, as in PyTorch.
@@ -224,6 +268,7 @@ Tensor Alias::Exchange(Tensor value) {
       View whole{IndexMap::Identity(value)};
       const std::lock_guard lock(storage_->lock_);
       std::swap(view_, whole);
+      unapplied_.clear();
       window_.reset();
       is_window_ = false;
       handle_.NoteType(value);

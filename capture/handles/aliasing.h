@@ -29,6 +29,9 @@ class Alias final : public Pooled<Alias> {
   // A new handle to a view of this alias. `op` takes the view, and is applied to an index map.
   // Returns null if the op gives no view, or a view that strides cannot express.
   Handle* NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape);
+  // A quicker NewView for integers, slices, new axes and an ellipsis. Null for any other
+  // subscripts, and if the view would be empty or an error.
+  Handle* NewIndexed(absl::Span<const Subscript> subscripts, bool with_tape);
   // A new handle to `value`, whose axes lie in memory in the order given, outermost first.
   static Handle* NewPermuted(Tensor value, ir::Integers order, bool held);
 
@@ -65,19 +68,20 @@ class Alias final : public Pooled<Alias> {
   // A further alias, which must be passed to Storage::TryAddAlias next.
   Alias(Handle& handle, Storage* storage, View&& view)
       : handle_(handle), storage_(storage), view_(std::move(view)) {}
-  // The same for a window, whose index map is made only if it is needed.
-  Alias(Handle& handle, Storage* storage, Window&& window)
+  // The same for parent[subscripts]. Most such views are only read, and never need an index map.
+  Alias(Handle& handle, Storage* storage, View&& parent, absl::Span<const Subscript> subscripts,
+        Window&& window)
       : handle_(handle),
         storage_(storage),
-        is_window_(true),
-        view_{IndexMap({})},
+        view_(std::move(parent)),
+        unapplied_(subscripts.begin(), subscripts.end()),
         window_(std::move(window)) {}
 
-  // Two forms of the same view. Each is made from the other on first use. Hold the storage's lock.
+  // Two forms of the same view, each made on first use. Hold the storage's lock.
   const View& LockedView() const;
   const Window& LockedWindow() const { return window_ ? *window_ : MakeWindow(); }
   const Window& MakeWindow() const;
-  bool is_identity() const { return !is_window_ && view_.is_identity(); }
+  bool is_known_as_identity() const { return unapplied_.empty() && view_.is_identity(); }
 
   // For Handle.
   Tensor Cached();  // The elements are invalid while they are in shared memory.
@@ -98,8 +102,9 @@ class Alias final : public Pooled<Alias> {
   bool is_detached_ = false;  // Made with gradients off, from a base on the tape.
 
   // Guarded by the storage's lock.
-  bool is_window_ = false;
+  bool is_window_ = false;  // Its value is a window whenever the base is at hand.
   mutable View view_;
+  mutable absl::InlinedVector<Subscript, 2> unapplied_;  // To the map of `view_`.
   mutable std::optional<Window> window_;
   Alias** link_ = nullptr;  // The pointer to it in Storage::cached_, or null.
   Alias* next_ = nullptr;

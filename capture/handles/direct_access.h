@@ -6,9 +6,7 @@
 // change.
 #pragma once
 
-#include <optional>
-
-#include "capture/handles/aliasing.h"
+#include "capture/handles/storage.h"
 #include "capture/tiers/elements.h"
 
 namespace stitchjit::capture {
@@ -16,21 +14,17 @@ namespace stitchjit::capture {
 class DirectAccess {
  public:
   // The index has a position for each axis. `host` is the first CPU of the caller's context.
-  static std::optional<Element> Load(const Handle& handle, const Place& host, ir::Integers index);
-  static bool Store(Handle& handle, const Place& host, ir::Integers index, Element value);
-
-  // A new handle to the view handle[subscripts], or null.
-  static Handle* NewWindow(Handle& handle, const Context& context,
-                           absl::Span<const Subscript> subscripts);
-  // Assigns to the part of the alias's base that `target` shows.
+  static bool Load(const Handle& handle, const Place& host, ir::Integers index, Element& element);
+  static bool Store(Handle& handle, const Place& host, ir::Integers index, Element& element);
+  // Assigns to the part of the alias's base that `target` shows, of kAtOnceElements at most.
   static bool Write(Alias& alias, const Window& target, const Handle& values, bool with_tape);
 
- private:
-  enum class Reach : uint8_t { kNow, kLater, kNever };
-
-  static Reach ReachOf(const Storage& storage, const Context& context);
-  static Reach Overwrite(Storage& storage, const Context& context, auto write);
+  // Call when an access has to take the general path. An array that keeps being out of reach is
+  // computed, in a buffer of its own; see NoteDelay in capture/sync/cuts.h.
   static void NoteDelay(const Handle& handle, Reach reach, int delay);
+
+ private:
+  static Reach Overwrite(Alias& alias, auto write);
 };
 
 }  // namespace stitchjit::capture

@@ -51,6 +51,7 @@ class Handle final : public Pooled<Handle> {
   Tensor Peek() const noexcept;
   // These take no lock. For an error they give 0 and -1.
   ir::DType dtype() const { return dtype_.load(std::memory_order_relaxed); }
+  const Context* context() const { return context_; }  // Null for an error.
   int64_t rank() const { return rank_.load(std::memory_order_relaxed); }
   // Returns query(value), or `otherwise` for an error. `query` runs under a spin lock, with no
   // copy.
@@ -113,6 +114,7 @@ class Handle final : public Pooled<Handle> {
   std::atomic<bool> is_leaf_ = false;
   std::atomic<ir::DType> dtype_ = ir::DType{};
   std::atomic<int8_t> rank_ = -1;
+  const Context* const context_ = nullptr;
   std::atomic<Alias*> alias_ = nullptr;  // Owned.
   std::atomic<const void*> listed_by_ = nullptr;
   std::atomic<Handle*> master_copy_ = nullptr;
@@ -130,6 +132,7 @@ inline Handle::Handle(Tensor&& value, bool held)
       held_(held),
       dtype_(value.dtype()),
       rank_(static_cast<int8_t>(value.rank())),
+      context_(value.place().context),
       value_(std::move(value)) {
   if (held && value_.node->needs_work()) List();
   Node& node = *value_.node;

@@ -11,6 +11,7 @@
 #include "capture/record/record.h"
 #include "capture/sync/sync.h"
 #include "capture/tiers/at_once.h"
+#include "capture/tiers/source.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -61,6 +62,17 @@ Storage::Storage(Tensor value, std::optional<View> narrowed_to, bool held, bool 
 int64_t Storage::alias_count() const {
   const std::lock_guard lock(lock_);
   return alias_count_;
+}
+
+// In native shared memory, the base's buffer is that memory.
+Reach Storage::LockedReach() const {
+  const Tensor& base = LockedBase();
+  if (base.tape || base.node->is_pair() || !RunsAtOnce(base.place()) ||
+      (memory_ && !memory_->is_native()))
+    return Reach::kNever;
+  return !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant
+             ? Reach::kNow
+             : Reach::kLater;
 }
 
 Storage::State Storage::Load() const {
@@ -190,7 +202,8 @@ bool Storage::RemoveAlias(Alias& alias) {
   Tensor whole;  // It is destroyed once the lock is free.
   const std::lock_guard lock(lock_);
   if (alias.link_ != nullptr) Unlink(alias);
-  if (--alias_count_ == 1 && version_ == 0 && cached_ != nullptr && !cached_->is_identity())
+  if (--alias_count_ == 1 && version_ == 0 && cached_ != nullptr &&
+      !cached_->is_known_as_identity())
     whole = NarrowTo(*cached_);
   return alias_count_ == 0;
 }
@@ -204,7 +217,9 @@ Tensor Storage::NarrowTo(Alias& last) {
   if (last.is_detached_ || (base.is_computed() && IsSmall(base))) return whole;
   Quietly([&] {
     const View& view = last.LockedView();
-    if (view.map.Has(ir::Op::kBroadcast) || (narrowed_to_ && narrowed_to_->IsSameAs(view))) return;
+    if (view.is_identity() || view.map.Has(ir::Op::kBroadcast) ||
+        (narrowed_to_ && narrowed_to_->IsSameAs(view)))
+      return;
     whole = cell_->Exchange(last.handle_.cached());
     narrowed_to_ = view;
     cell_->MarkLeaf(false);

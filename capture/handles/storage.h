@@ -11,6 +11,9 @@
 
 namespace stitchjit::capture {
 
+// When the host's thread can use a base's memory directly.
+enum class Reach : uint8_t { kNow, kLater, kNever };
+
 // Thread-safe.
 class Storage final : public Pooled<Storage> {
  public:
@@ -59,6 +62,10 @@ class Storage final : public Pooled<Storage> {
  private:
   friend class Alias;
   friend class DirectAccess;
+
+  // Hold the lock for these two.
+  const Tensor& LockedBase() const { return cell_->value_; }
+  Reach LockedReach() const;
 
   void Link(Alias& alias);
   static void Unlink(Alias& alias);

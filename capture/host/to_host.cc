@@ -48,6 +48,7 @@ void ReadStrided(const Location& location, const Node& node, void* destination,
 bool IsReady(const NodeRef& node) {
   if (node->is_pair()) return std::ranges::all_of(PartsOf(node), IsReady);
   if (IsHostConstant(*node)) return true;
+  if (!node->is_computed() && ClassOf(node->op) != ir::OpClass::kView) return false;
   const Location location = Locate(node);
   return location.base && location.stream().Reached(location.buffer().ready);
 }

@@ -57,10 +57,12 @@ void Node::AdoptResults(absl::Span<Node* const> results) {
   }
 }
 
-void Node::BecomeConstant(ir::Scalar value) {
+void Node::BecomeConstant(uint64_t bits) {
   op = ir::Op::kConstant;
   attributes.clear();
-  slots.Fill(1, [&](size_t) { return static_cast<int64_t>(value.bits); });
+  slots.Fill(1, [&](size_t) {
+    return static_cast<int64_t>(dtype == ir::DType::kBool ? bits != 0 : bits);
+  });
   context = Ref<Context>::Share(place->context);
 }
 

@@ -44,7 +44,7 @@ struct Node final : Counted, Pooled<Node> {
   void Materialize(devices::BufferRef value);
 
   // Makes a new node with no axes, which no other thread can see yet, a constant.
-  void BecomeConstant(ir::Scalar value);
+  void BecomeConstant(uint64_t bits);
 
   // Links a routine node to its results, which are new nodes without operands.
   void AdoptResults(absl::Span<Node* const> results);

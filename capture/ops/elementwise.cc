@@ -82,12 +82,6 @@ DType ResultType(const Tensor& a, const Tensor& b) {
   return ResultType(a.dtype(), a.node->is_host_scalar, b.dtype(), b.node->is_host_scalar);
 }
 
-bool Fits(ir::Scalar value, DType dtype) {
-  if (!IsInteger(value.dtype) || !IsInteger(dtype)) return true;
-  const ir::Scalar cast = value.CastTo(dtype);
-  return cast.CastTo(value.dtype) == value && (cast.AsDouble() < 0) == (value.AsDouble() < 0);
-}
-
 DType ComparisonType(const Tensor& a, const Tensor& b) {
   const DType dtype = ResultType(a, b);
   return Fits(a, dtype) && Fits(b, dtype) ? dtype : Promote(a.dtype(), b.dtype());

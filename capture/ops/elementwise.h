@@ -52,7 +52,14 @@ inline bool Rounds(ir::Op op) { return op >= ir::Op::kFloor && op <= ir::Op::kRo
 // Whether Pow multiplies, when its exponent is this host scalar.
 inline bool IsSmallPower(double power) { return power == 2 || power == 3 || power == 4; }
 // False if the value is an integer outside the range of an integer dtype.
-bool Fits(ir::Scalar value, ir::DType dtype);
+inline bool Fits(ir::Scalar value, ir::DType dtype) {
+  if (!IsInteger(value.dtype) || !IsInteger(dtype)) return true;
+  const int64_t number = value.AsInteger();
+  const int bits = BitWidth(dtype) - (IsSigned(dtype) ? 1 : 0);
+  if (number < 0)
+    return IsSigned(value.dtype) ? IsSigned(dtype) && number >> bits == -1 : bits == 64;
+  return bits == 64 || number >> bits == 0;
+}
 
 // As ResultType, but wider if a host scalar does not fit, so that `bytes < 300` has an answer.
 ir::DType ComparisonType(const Tensor& a, const Tensor& b);

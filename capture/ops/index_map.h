@@ -20,7 +20,6 @@ class IndexMap {
   // `positions` must be a map: see Node::is_index_map.
   explicit IndexMap(NodeRef positions) : last_(std::move(positions)) {}
 
-  explicit operator bool() const { return !!last_; }
   Tensor positions() const& { return {last_}; }
   Tensor positions() && { return {std::move(last_)}; }
   const Node& last_view() const { return *last_; }
@@ -41,14 +40,13 @@ class IndexMap {
   std::optional<StridedLayout> AsStrided() const;
   // Bounds the chain's length, for a loop such as x = x[1:]. AsStrided() must have a value.
   void Shorten();
-  // The map of a window on this map's base.
-  IndexMap WithStrides(ir::Integers shape, const StridedLayout& strided) const;
   // The diagonal of two axes of equal size. The second axis remains, with size 1.
   IndexMap Diagonal(int64_t first, int64_t second) const;
 
  private:
   Views AllViews() const { return ViewsAfter(source()).value(); }
   Node& source() const;
+  IndexMap WithStrides(ir::Integers shape, const StridedLayout& strided) const;
 
   NodeRef last_;
 };

@@ -1,6 +1,7 @@
 #include "capture/ops/views.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -18,7 +19,7 @@ Tensor RecordView(Op op, Tensor x, ir::Integers shape, ir::Integers attributes =
 }  // namespace
 
 Tensor BroadcastTo(Tensor x, ir::Integers shape) {
-  if (x.shape() == shape) return x;
+  if (std::ranges::equal(x.shape(), shape, std::equal_to())) return x;
   CheckShape(shape);
   const ir::Shape& from = x.shape();
   if (from.size() > shape.size() ||
@@ -30,6 +31,7 @@ Tensor BroadcastTo(Tensor x, ir::Integers shape) {
 }
 
 Tensor Reshape(Tensor x, ir::Integers shape) {
+  if (std::ranges::equal(x.shape(), shape, std::equal_to())) return x;
   ir::Shape sizes(shape.begin(), shape.end());
   auto* const inferred = std::ranges::find(sizes, -1);
   const bool infers = inferred != sizes.end() && std::ranges::count(sizes, -1) == 1;

@@ -19,13 +19,16 @@ using devices::one_op::Array;
 // that lock, it may be planning, so the op is recorded and does not wait.
 class Finder {
  public:
-  bool Find(const Node& node, Source& source) {
+  bool Find(const Node& node, Array& array) {
     if (node.is_view() && !lock_) {
       lock_ = std::unique_lock(node.place->context->lock(), std::try_to_lock);
       if (!lock_) return false;
     }
-    return source.Find(node) && source.is_at_hand();
+    const Node* const base = sources.Find(node, array);
+    return base != nullptr && IsKnown(*base);
   }
+
+  Sources sources;
 
  private:
   std::unique_lock<std::mutex> lock_;
@@ -38,9 +41,9 @@ devices::BufferRef TryAllocate(const Node& node) {
 // Calls fill(data), and unless that returns false, makes the data the node's value.
 bool TryFill(Node& node, auto fill) {
   if (node.shape.empty()) {
-    uint64_t bits = 0;
-    if (!fill(reinterpret_cast<std::byte*>(&bits))) return false;
-    node.BecomeConstant(ir::Scalar::Load(node.dtype, &bits));
+    alignas(uint64_t) std::byte element[sizeof(uint64_t)];
+    if (!fill(element)) return false;
+    node.BecomeConstant(devices::one_op::LoadBits(element, ByteWidth(node.dtype)));
     return true;
   }
   devices::BufferRef buffer = TryAllocate(node);
@@ -54,20 +57,13 @@ bool TryCompute(Node& node, absl::Span<const Tensor> operands) {
     return false;
   const bool has_map = TakesIndexMap(node.op);
   Finder finder;
-  absl::FixedArray<Source, 3> sources(operands.size());
-  absl::InlinedVector<Array, 3> arrays;
+  absl::FixedArray<Array, 3> arrays(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (has_map && i == 1) {
-      arrays.emplace_back();
-    } else if (finder.Find(*operands[i].node, sources[i])) {
-      arrays.push_back(sources[i].array());
-    } else {
-      return false;
-    }
+    if (!(has_map && i == 1) && !finder.Find(*operands[i].node, arrays[i])) return false;
   }
   return TryFill(node, [&](std::byte* result) {
-    if (has_map && !sources[1].FindTarget(*operands[1].node, result, node.dtype)) return false;
-    if (has_map) arrays[1] = sources[1].array();
+    if (has_map) arrays[1] = {result, node.dtype, node.shape};
+    if (has_map && !finder.sources.Narrow(*operands[1].node, arrays[1])) return false;
     const devices::StandardFloatMode float_mode;
     try {
       Compute(*node.place->one_op_kernels,
@@ -79,33 +75,32 @@ bool TryCompute(Node& node, absl::Span<const Tensor> operands) {
   });
 }
 
-// Three kinds of view get a value: one element; a reshape of a result that nothing else uses, which
-// takes over its buffer; and a reshape that strides cannot express, which has to copy.
+// Three kinds of reshape get a value: one to no axes; one of a result that nothing else uses, which
+// takes over its buffer; and one that strides cannot express, which has to copy.
 bool TryView(Node& view, Node& operand) {
-  const bool reshapes = view.op == ir::Op::kReshape;
-  if (reshapes && !view.shape.empty() && operand.is_computed()) {
+  if (view.op != ir::Op::kReshape) return false;
+  if (!view.shape.empty() && operand.is_computed()) {
     if (operand.references() > 1) return false;
     view.Materialize(std::move(operand.buffer));
     return true;
   }
-  if (!reshapes && !view.shape.empty()) return false;
   Finder finder;
-  Source source;
-  if (!finder.Find(operand, source)) return false;
-  const Array& from = source.array();
-  if (!view.shape.empty() &&
-      (from.IsDense() || StrideTracker(from.shape, from.strides).TryApply(view))) {
-    return false;
+  Array from;
+  if (!finder.Find(operand, from)) return false;
+  if (view.shape.empty()) {
+    view.BecomeConstant(devices::one_op::LoadBits(from.data, from.width()));
+    return true;
   }
-  return reshapes && TryFill(view, [&](std::byte* result) {
-           devices::one_op::Copy({result, view.dtype, operand.shape}, from);
-           return true;
-         });
+  if (from.IsDense() || StrideTracker(from.shape, from.strides).TryApply(view)) return false;
+  return TryFill(view, [&](std::byte* result) {
+    devices::one_op::Copy({result, view.dtype, operand.shape}, from);
+    return true;
+  });
 }
 
 }  // namespace
 
-[[gnu::noinline]] bool TryAtOnce(Node& node, absl::Span<const Tensor> operands) {
+[[gnu::noinline, gnu::flatten]] bool TryAtOnce(Node& node, absl::Span<const Tensor> operands) {
   if (node.is_view()) return TryView(node, *operands[0].node);
   if (TryCompute(node, operands)) return true;
   NoteDelay(kDelayOfAnOp);
@@ -150,9 +145,9 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
 
 bool TryCopyAtOnce(const Node& node, const Array& to) {
   Finder finder;
-  Source source;
-  if (!finder.Find(node, source)) return false;
-  devices::one_op::Copy(to, source.array());
+  Array from;
+  if (!finder.Find(node, from)) return false;
+  devices::one_op::Copy(to, from);
   return true;
 }
 

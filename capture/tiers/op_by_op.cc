@@ -139,11 +139,12 @@ class Runner {
     Node& node = *moment.node;
     if (node.op == Op::kRoutine) return AddRoutine(node);
     if (!node.is_view()) return AddOp(node);
-    Source source;
-    const bool is_strided = source.Find(node);
-    const bool is_whole_base = is_strided && source.base().is_computed() &&
-                               source.base().bytes() == node.bytes() && source.array().IsDense();
-    const bool copies = !is_strided || moment.is_copied || (moment.is_stored && !is_whole_base);
+    Sources sources;
+    Array array;
+    const Node* const base = sources.Find(node, array);
+    const bool is_whole_base =
+        base && base->is_computed() && base->bytes() == node.bytes() && array.IsDense();
+    const bool copies = !base || moment.is_copied || (moment.is_stored && !is_whole_base);
     return !copies || AddCopy(node);
   }
 
@@ -159,9 +160,10 @@ class Runner {
         AddOperand(step, *operand);
         continue;
       }
-      Source target;
-      target.FindTarget(*operand, step.results[0].data, node.dtype);
-      step.operands.push_back(OperandOf(target.array(), nullptr));
+      Sources sources;
+      Array target = step.results[0].array();
+      sources.Narrow(*operand, target);
+      step.operands.push_back(OperandOf(target, nullptr));
     }
     Finish(std::move(step), {&node});
     return true;
@@ -179,8 +181,9 @@ class Runner {
 
   bool AddRoutine(const Node& routine) {
     for (Node* const operand : routine.operands) {
-      Source source;
-      if (source.Find(*operand) && !source.array().IsDense() && !AddCopy(*operand)) return false;
+      Sources sources;
+      Array array;
+      if (sources.Find(*operand, array) && !array.IsDense() && !AddCopy(*operand)) return false;
     }
     Step step{Op::kRoutine};
     absl::InlinedVector<Node*, 4> results;
@@ -194,12 +197,12 @@ class Runner {
   }
 
   void AddOperand(Step& step, const Node& node) {
-    Source source;
-    source.Find(node);
-    const Node& base = source.base();
+    Sources sources;
+    Array array;
+    const Node& base = *sources.Find(node, array);
     const bool is_constant = base.op == Op::kConstant;
     Operand& operand =
-        step.operands.emplace_back(OperandOf(source.array(), is_constant ? nullptr : base.buffer));
+        step.operands.emplace_back(OperandOf(array, is_constant ? nullptr : base.buffer));
     if (!is_constant) return read_.push_back(NodeRef::Share(const_cast<Node*>(&base)));
     operand.data = nullptr;
     operand.bits = base.slots[0];

@@ -1,5 +1,6 @@
 #include "capture/tiers/source.h"
 
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -7,39 +8,41 @@
 
 namespace stitchjit::capture {
 
-bool Source::FindView(const Node& view) {
-  if (!view.is_view()) return false;
-  base_ = &BaseOf(view);
-  array_.data = MemoryOf(*base_);
-  if (array_.data == nullptr) return false;
+using devices::one_op::Array;
+
+const Node* Sources::FindView(const Node& view, Array& array) {
+  if (!view.is_view()) return nullptr;
+  const Node* const base = &BaseOf(view);
+  array.data = MemoryOf(*base);
+  if (array.data == nullptr) return nullptr;
   if (view.is_window) {
-    array_.data += view.slots[0] * array_.width();
-    array_.strides = ir::Integers(view.slots).subspan(1);
-    return true;
+    array.data += view.slots[0] * array.width();
+    array.strides = ir::Integers(view.slots).subspan(1);
+    return base;
   }
-  if (view.op == ir::Op::kReshape && view.operands[0] == base_) return true;
+  if (view.op == ir::Op::kReshape && view.operands[0] == base) return base;
 
   absl::InlinedVector<const Node*, 8> chain;
-  for (const Node* link = &view; link != base_; link = link->operands[0]) chain.push_back(link);
-  StrideTracker tracker(base_->shape);
+  for (const Node* link = &view; link != base; link = link->operands[0]) chain.push_back(link);
+  StrideTracker tracker(base->shape);
   for (const Node* const link : std::views::reverse(chain)) {
-    if (!tracker.TryApply(*link)) return false;
+    if (!tracker.TryApply(*link)) return nullptr;
   }
-  Use(tracker.strided());
-  return true;
+  Apply(tracker.strided(), array);
+  return base;
 }
 
-bool Source::FindTarget(const Node& map, std::byte* base, ir::DType dtype) {
+bool Sources::Narrow(const Node& map, Array& array) {
   std::optional<StridedLayout> layout =
       IndexMap(NodeRef::Share(const_cast<Node*>(&map))).AsStrided();
-  array_ = {base, dtype, map.shape};
-  if (layout) Use(std::move(*layout));
+  array.shape = map.shape;
+  if (layout) Apply(std::move(*layout), array);
   return layout.has_value();
 }
 
-void Source::Use(StridedLayout layout) {
-  array_.data += layout.offset * array_.width();
-  array_.strides = strides_.emplace(std::move(layout.strides));
+void Sources::Apply(StridedLayout layout, Array& array) {
+  array.data += layout.offset * array.width();
+  array.strides = strides_.emplace_front(std::move(layout.strides));
 }
 
 }  // namespace stitchjit::capture

@@ -1,7 +1,7 @@
 // The operands of the tiers that run without a plan.
 #pragma once
 
-#include <optional>
+#include <forward_list>
 
 #include "capture/nodes/layout.h"
 #include "capture/nodes/node.h"
@@ -15,25 +15,28 @@ namespace stitchjit::capture {
 inline bool IsAtHand(const Node& node) {
   if (!node.is_computed()) return false;
   const devices::Buffer& buffer = *node.buffer;
-  return node.place->device->StreamOf(buffer).WasAwaited(buffer.ready) && !buffer.failure;
+  return (buffer.ready == 0 || node.place->device->StreamOf(buffer).WasAwaited(buffer.ready)) &&
+         !buffer.failure;
 }
 
-// A node's elements, as strides over the memory of a computed node or of a constant.
-class Source {
- public:
-  // False if the node has yet to be computed, or is a view that strides cannot express. For a view,
-  // hold the context's lock for as long as this object is in use.
-  bool Find(const Node& node) {
-    base_ = &node;
-    array_ = {MemoryOf(node), node.dtype, node.shape};
-    return array_.data != nullptr || FindView(node);
-  }
-  // The elements that an index map picks from a dense base. False if strides cannot express them.
-  bool FindTarget(const Node& map, std::byte* base, ir::DType dtype);
+// The same, or a constant.
+inline bool IsKnown(const Node& node) { return node.op == ir::Op::kConstant || IsAtHand(node); }
 
-  const Node& base() const { return *base_; }
-  const devices::one_op::Array& array() const { return array_; }
-  bool is_at_hand() const { return base_->op == ir::Op::kConstant || IsAtHand(*base_); }
+// Describes nodes as strided arrays in host memory, and owns the strides that it has to work out.
+class Sources {
+ public:
+  // Returns the computed node or the constant whose memory `array` then shows. Null if the node has
+  // yet to be computed, or is a view that strides cannot express. For a view, hold the context's
+  // lock for as long as the array is in use.
+  const Node* Find(const Node& node, devices::one_op::Array& array) {
+    array.data = MemoryOf(node);
+    array.dtype = node.dtype;
+    array.shape = node.shape;
+    return array.data != nullptr ? &node : FindView(node, array);
+  }
+  // Narrows `array`, a dense base, to the elements that an index map picks. False if strides cannot
+  // express them.
+  bool Narrow(const Node& map, devices::one_op::Array& array);
 
  private:
   static std::byte* MemoryOf(const Node& node) {
@@ -41,12 +44,10 @@ class Source {
       return reinterpret_cast<std::byte*>(const_cast<int64_t*>(node.slots.data()));
     return node.is_computed() ? node.buffer->data() : nullptr;
   }
-  bool FindView(const Node& view);
-  void Use(StridedLayout layout);
+  const Node* FindView(const Node& view, devices::one_op::Array& array);
+  void Apply(StridedLayout layout, devices::one_op::Array& array);
 
-  const Node* base_;
-  devices::one_op::Array array_;
-  std::optional<ir::Shape> strides_;
+  std::forward_list<ir::Shape> strides_;
 };
 
 // Whether one-op kernels can compute a node whose last operand has this dtype.

@@ -20,6 +20,13 @@ struct Array {
     return strides.empty() ? ir::DenseStrides(shape) : ir::Shape(strides.begin(), strides.end());
   }
 
+  // Whether, when it is broadcast to `total` elements, those lie `step` bytes apart.
+  bool IsLine(int64_t total, int64_t& step) const {
+    const int64_t own = count();
+    step = own == 1 ? 0 : strides.size() == 1 ? strides[0] * width() : width();
+    return own == 1 || (own == total && (strides.size() <= 1 || IsDense()));
+  }
+
   bool IsDense() const {
     int64_t dense = 1;
     for (size_t axis = strides.size(); axis-- > 0; dense *= shape[axis]) {

@@ -37,16 +37,15 @@ void Fill(const Call& call) {
             reinterpret_cast<int64_t*>(call.result.data) + call.result.count(), 0);
 }
 
-bool OnlyCopies(Key key) {
+bool OnlyCopies(const Key& key) {
   return key.op == Op::kRescue || (key.op == Op::kCast && key.operand == key.result);
 }
 
 }  // namespace
 
-bool CanCompute(const Kernels& kernels, Key key) {
-  if (key.op == Op::kScatterAdd) key.op = Op::kAdd;
-  return kernels.Find(key) != nullptr || OnlyCopies(key) || key.op == Op::kGather ||
-         ClassOf(key.op) == OpClass::kWrite || ClassOf(key.op) == OpClass::kSource;
+bool NeedsNoKernel(const Key& key) {
+  return OnlyCopies(key) || key.op == Op::kGather || ClassOf(key.op) == OpClass::kWrite ||
+         ClassOf(key.op) == OpClass::kSource;
 }
 
 void Compute(const Kernels& kernels, const Call& call, Device* threads) {

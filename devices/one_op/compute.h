@@ -20,8 +20,12 @@ struct Call {
   Array result;
 };
 
+// Whether the op has no kernel of its own, because it only moves elements or uses that of `add`.
+bool NeedsNoKernel(const Key& key);
 // Whether Compute can do this op. It can do no view, routine or transfer.
-bool CanCompute(const Kernels& kernels, Key key);
+inline bool CanCompute(const Kernels& kernels, const Key& key) {
+  return kernels.Find(key) != nullptr || NeedsNoKernel(key);
+}
 
 // Throws if an index is out of range. The caller must be in the standard float mode. Only a task of
 // a device's stream may pass that device as `threads`.

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kCopyCost = 8;
 
 template <typename Word>
-void CopyRows(Plane to, Plane from, int64_t rows, int64_t columns) {
+[[gnu::always_inline]] inline void CopyRows(Plane to, Plane from, int64_t rows, int64_t columns) {
   constexpr int64_t kWidth = sizeof(Word);
   constexpr int64_t kLongRow = 8;  // A shorter row does not repay a call or a vector loop.
   const bool is_long = to.column_step == kWidth && columns >= kLongRow;
@@ -28,11 +28,16 @@ void CopyRows(Plane to, Plane from, int64_t rows, int64_t columns) {
 
 }  // namespace
 
-void CopyPlane(Plane to, Plane from, int64_t rows, int64_t columns, int64_t width) {
+[[gnu::flatten]] void CopyPlane(const Plane& to, const Plane& from, int64_t rows, int64_t columns,
+                                int64_t width) {
   WithWordOf(width, [&](auto word) { CopyRows<decltype(word)>(to, from, rows, columns); });
 }
 
 void Copy(const Array& to, const Array& from, Device* threads) {
+  const int64_t count = to.count();
+  Plane target{to.data, 0, 0}, source{from.data, 0, 0};
+  if (!threads && to.IsLine(count, target.column_step) && from.IsLine(count, source.column_step))
+    return CopyPlane(target, source, 1, count, to.width());
   LoopNest(to, {&from, 1})
       .ForEachPlane(threads, kCopyCost, [&](auto& at, auto& rows, auto& columns) {
         CopyPlane({at[0], rows.steps[0], columns.steps[0]},

@@ -27,7 +27,7 @@ auto WithWordOf(int64_t width, auto body) {
                       : body(uint8_t{});
 }
 
-void CopyPlane(Plane to, Plane from, int64_t rows, int64_t columns, int64_t width);
+void CopyPlane(const Plane& to, const Plane& from, int64_t rows, int64_t columns, int64_t width);
 
 // `from` broadcasts to the shape of `to`, and does not overlap it.
 void Copy(const Array& to, const Array& from, Device* threads = nullptr);

@@ -16,15 +16,17 @@ constexpr int64_t kMemoryCost = 8;
 class Stage {
  public:
   // Returns the address of a dense copy of the chunk. A chunk that repeats is copied only once.
-  const std::byte* Load(Plane from, int64_t rows, int64_t columns, int64_t width) {
+  const std::byte* Load(const Plane& from, int64_t rows, int64_t columns, int64_t width) {
     if ((from.column_step == width || columns == 1) &&
         (rows == 1 || from.row_step == columns * width))
       return from.data;
-    if (from.data != source_ || rows != rows_ || columns != columns_)
+    if (from.data != source_ || rows != rows_ ||
+        (rows == 1 ? columns > columns_ : columns != columns_)) {
       CopyPlane({buffer_, columns * width, width}, from, rows, columns, width);
-    source_ = from.data;
-    rows_ = rows;
-    columns_ = columns;
+      source_ = from.data;
+      rows_ = rows;
+      columns_ = columns;
+    }
     return buffer_;
   }
 
@@ -62,19 +64,35 @@ void MapPlane(const Kernel& kernel, const Call& call, const LoopNest::Pointers& 
   }
 }
 
+void MapElement(const Kernel& kernel, const Call& call) {
+  int64_t arguments[LoopNest::kMaxArrays] = {AddressOf(call.result.data)};
+  for (size_t i = 1; const Array& operand : call.operands)
+    arguments[i++] = static_cast<int64_t>(LoadBits(operand.data, operand.width()));
+  kernel.Run(arguments, 0, 1, 0, 1);
+}
+
+// The commonest case needs no loop nest: every operand is a line, and is dense or fits one chunk.
+bool TryMapLine(const Kernel& kernel, const Call& call, int64_t count) {
+  Stage stages[LoopNest::kMaxArrays - 1];
+  int64_t arguments[LoopNest::kMaxArrays] = {AddressOf(call.result.data)};
+  for (size_t i = 0; i < call.operands.size(); ++i) {
+    const Array& x = call.operands[i];
+    Plane line{x.data, 0, 0};
+    if (!x.IsLine(count, line.column_step) || (line.column_step != x.width() && count > kChunk))
+      return false;
+    arguments[i + 1] = AddressOf(stages[i].Load(line, 1, count, x.width()));
+  }
+  kernel.Run(arguments, 0, 1, 0, count);
+  return true;
+}
+
 }  // namespace
 
 void Map(const Kernels& kernels, const Call& call, Device* threads) {
   const int64_t count = call.result.count();
-  int64_t arguments[LoopNest::kMaxArrays] = {AddressOf(call.result.data)};
-  bool is_one_line = count == 1 || threads == nullptr;
-  for (size_t i = 1; const Array& operand : call.operands) {
-    is_one_line &= operand.count() == count && operand.IsDense();
-    arguments[i++] = count == 1 ? static_cast<int64_t>(LoadBits(operand.data, operand.width()))
-                                : AddressOf(operand.data);
-  }
-  const Kernel& kernel = kernels[KeyOf(call, count == 1 ? kElement : kLine)];
-  if (is_one_line) return kernel.Run(arguments, 0, 1, 0, count);
+  if (count == 1) return MapElement(kernels[KeyOf(call, kElement)], call);
+  const Kernel& kernel = kernels[KeyOf(call, kLine)];
+  if (threads == nullptr && TryMapLine(kernel, call, count)) return;
   LoopNest(call.result, call.operands)
       .ForEachPlane(
           threads, Info(call.op).cost + kMemoryCost,

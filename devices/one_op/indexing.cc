@@ -11,6 +11,20 @@ namespace {
 
 constexpr int64_t kGatherCost = 24;
 
+// Turns an index in memory into an offset in the table.
+struct Lookup {
+  int64_t operator()(const std::byte* address) const {
+    const auto index = static_cast<int64_t>(LoadBits(address, sizeof(int64_t)));
+    if (index >= 0 && index < size) [[likely]]
+      return index * step;
+    if (index < -wrap || index >= size) throw BadIndex(call.op, call.slots, index, size);
+    return (index + size) * step;
+  }
+
+  const Call& call;
+  int64_t size, wrap, step;
+};
+
 // Calls move(value, value_step, place, place_step, count) for each run of values that share an
 // index, in order. `place` is in the table, and the steps are in bytes.
 void ForEachRun(const Call& call, const Array& values, const Array& table, Device* threads,
@@ -19,15 +33,11 @@ void ForEachRun(const Call& call, const Array& values, const Array& table, Devic
   ir::Shape strides = table.Strides();
   const int64_t size = table.shape[indexing.axis];
   const int64_t step = std::exchange(strides[indexing.axis], 0) * table.width();
-  const int64_t wrap = indexing.mode == ir::IndexMode::kWrapped ? size : 0;
-  const auto offset_of = [&](const std::byte* address) {
-    const auto index = static_cast<int64_t>(LoadBits(address, sizeof(int64_t)));
-    if (index < -wrap || index >= size) throw BadIndex(call.op, call.slots, index, size);
-    return (index < 0 ? index + size : index) * step;
-  };
+  const Lookup lookup{call, size, indexing.mode == ir::IndexMode::kWrapped ? size : 0, step};
   const Array others[] = {{table.data, table.dtype, table.shape, strides}, call.operands[1]};
   LoopNest(values, others)
       .ForEachPlane(threads, kGatherCost, [&](auto at, auto rows, auto columns) {
+        const Lookup offset_of = lookup;  // A copy, which the stores cannot alias.
         const auto [value_step, place_step, index_step, unused] = columns.steps;
         for (int64_t row = 0; row < rows.size; ++row) {
           std::byte* const value = at[0] + row * rows.steps[0];

@@ -102,6 +102,17 @@ void SetFastPath(nb::handle self, nb::object op, const nb::tuple& parameters, si
   function.first_dtype = first_dtype;
 }
 
+// For sj.sync, which on a small array would otherwise cost more than the op that it waits for.
+PyObject* CallSync(PyObject* self, PyObject* const* given, size_t count, PyObject* keywords) {
+  if (PyVectorcall_NARGS(count) != 1 || keywords != nullptr || !IsArray(given[0]))
+    return PyObject_Vectorcall(reinterpret_cast<FunctionObject*>(self)->plain, given, count,
+                               keywords);
+  return CatchingObject([&] {
+    if (Fields(given[0]).handle != nullptr) Check(sj_tensor_wait(HandleOf(given[0])));
+    return nb::none();
+  });
+}
+
 PyObject* BindAsMethod(PyObject* self, PyObject* instance, PyObject*) {
   return instance == nullptr || instance == Py_None ? Py_NewRef(self)
                                                     : PyMethod_New(self, instance);
@@ -167,11 +178,15 @@ void DefineFunction(nb::module_& module) {
                                           BindAsMethod, Py_TPFLAGS_METHOD_DESCRIPTOR)
                               .release();
   module.attr("Function") = type;
-  module.def("new_function", [type](nb::object plain) {
-    const nb::handle self = NewCallable(type, CallFunction);
-    reinterpret_cast<FunctionObject*>(self.ptr())->plain = plain.release().ptr();
-    return nb::borrow(self);
-  });
+  const auto wrapper = [type](vectorcallfunc call) {
+    return [type, call](nb::object plain) {
+      const nb::handle self = NewCallable(type, call);
+      reinterpret_cast<FunctionObject*>(self.ptr())->plain = plain.release().ptr();
+      return nb::borrow(self);
+    };
+  };
+  module.def("new_function", wrapper(CallFunction));
+  module.def("new_sync", wrapper(CallSync));
   module.def("set_fast_path", SetFastPath);
 }
 

@@ -13,18 +13,18 @@ bool IsSigned(sj_dtype dtype) { return dtype >= SJ_INT8 && dtype <= SJ_INT64; }
 bool IsInteger(sj_dtype dtype) { return dtype >= SJ_INT8 && dtype <= SJ_UINT64; }
 bool IsWideFloat(sj_dtype dtype) { return dtype == SJ_FLOAT32 || dtype == SJ_FLOAT64; }
 
-int64_t AsSigned(sj_element x) {
+int64_t AsSigned(const sj_element& x) {
   const int64_t spare = 64 - (8 << (x.dtype - SJ_INT8));
   return static_cast<int64_t>(x.bits << spare) >> spare;
 }
 
-double AsDouble(sj_element x) {
+double AsDouble(const sj_element& x) {
   if (x.dtype == SJ_FLOAT64) return std::bit_cast<double>(x.bits);
   if (x.dtype == SJ_FLOAT32) return std::bit_cast<float>(static_cast<uint32_t>(x.bits));
   return IsSigned(x.dtype) ? static_cast<double>(AsSigned(x)) : static_cast<double>(x.bits);
 }
 
-PyObject* AsInt(sj_element x) {
+PyObject* AsInt(const sj_element& x) {
   if (IsWideFloat(x.dtype)) return PyLong_FromDouble(AsDouble(x));
   return IsSigned(x.dtype) ? PyLong_FromLongLong(AsSigned(x)) : PyLong_FromUnsignedLongLong(x.bits);
 }
@@ -46,6 +46,7 @@ class Position {
 
  private:
   bool Add(PyObject* item, sj_scope* scope) {
+    if (PySlice_Check(item)) return false;
     sj_element x;
     if (!ToElement(item, scope, x) || !IsInteger(x.dtype)) return false;
     index[rank++] = IsSigned(x.dtype) ? AsSigned(x) : static_cast<int64_t>(x.bits);
@@ -73,7 +74,7 @@ PyObject* Convert(PyObject* self, const char* general, auto convert) {
   });
 }
 
-PyObject* AsNumber(sj_element x) {
+PyObject* AsNumber(const sj_element& x) {
   if (x.dtype == SJ_BOOL) return PyBool_FromLong(x.bits != 0 ? 1 : 0);
   return IsWideFloat(x.dtype) ? PyFloat_FromDouble(AsDouble(x)) : AsInt(x);
 }
@@ -152,7 +153,7 @@ bool TrySetElement(PyObject* self, PyObject* key, PyObject* value) {
   Position at;
   sj_element element;
   // The general path refuses to store a NaN or an infinity in an array of integers.
-  if (PyFloat_Check(value) && !std::isfinite(PyFloat_AS_DOUBLE(value)) &&
+  if (PyFloat_CheckExact(value) && !std::isfinite(PyFloat_AS_DOUBLE(value)) &&
       DtypeOf(self) < SJ_FLOAT16)
     return false;
   return at.Parse(key, scope) && ToElement(value, scope, element) &&
@@ -161,7 +162,7 @@ bool TrySetElement(PyObject* self, PyObject* key, PyObject* value) {
 
 PyObject* ToFloat(PyObject* self) {
   return Convert(self, "_general__float__",
-                 [](sj_element x) { return PyFloat_FromDouble(AsDouble(x)); });
+                 [](const sj_element& x) { return PyFloat_FromDouble(AsDouble(x)); });
 }
 
 PyObject* ToInt(PyObject* self) { return Convert(self, "_general__int__", AsInt); }
@@ -173,7 +174,10 @@ PyObject* ToIndex(PyObject* self) {
 }
 
 int ToBool(PyObject* self) {
-  const nb::object truth = nb::steal(Convert(self, "_general__bool__", [](sj_element x) {
+  const ArrayObject& array = Fields(self);
+  if (array.handle == nullptr && array.element.dtype == SJ_BOOL)
+    return array.element.bits != 0 ? 1 : 0;
+  const nb::object truth = nb::steal(Convert(self, "_general__bool__", [](const sj_element& x) {
     return Py_NewRef(AsDouble(x) != 0 ? Py_True : Py_False);
   }));
   return truth ? static_cast<int>(truth.ptr() == Py_True) : -1;

@@ -13,7 +13,7 @@ namespace stitchjit::python {
 inline bool ToElement(PyObject* value, sj_scope* scope, sj_element& element) {
   if (IsArray(value)) {
     const ArrayObject& array = Fields(value);
-    element = array.element;
+    CopyElement(element, array.element);
     return array.tracing_thread == 0 &&
            (array.handle == nullptr ||
             sj_tensor_try_load(array.handle, scope, nullptr, 0, &element));

@@ -55,9 +55,9 @@ nb::object NewArray(sj_tensor* handle) {
   return nb::steal(&array.ob_base);
 }
 
-nb::object NewScalar(sj_element element) {
+nb::object NewScalar(const sj_element& element) {
   ArrayObject& scalar = Allocate();
-  scalar.element = element;
+  CopyElement(scalar.element, element);
   return nb::steal(&scalar.ob_base);
 }
 

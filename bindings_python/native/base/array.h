@@ -21,6 +21,13 @@ struct ArrayObject {
   bool is_container;
 };
 
+// Word by word. One wide load of a value that was just stored as two words would stall.
+inline void CopyElement(sj_element& to, const sj_element& from) {
+  to.bits = *static_cast<const volatile uint64_t*>(&from.bits);
+  to.dtype = from.dtype;
+  to.kind = from.kind;
+}
+
 extern PyTypeObject* array_type;
 
 inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr()) == array_type; }
@@ -54,7 +61,7 @@ inline bool IsScalarValue(nb::handle array) {
 
 // Takes over the handle, and throws if the op that made it was refused.
 nb::object NewArray(sj_tensor* handle);
-nb::object NewScalar(sj_element element);
+nb::object NewScalar(const sj_element& element);
 void Deallocate(PyObject* array);
 
 }  // namespace stitchjit::python
