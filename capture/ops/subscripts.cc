@@ -34,6 +34,26 @@ void AddSlice(const Subscript& s, int64_t axis, Ranges& ranges) {
     ranges.push_back({axis, s.start, s.stop, s.step});
 }
 
+// The commonest index has only slices and valid integers, and so moves no axis. It needs no
+// Selection. `dropped` gets the axes of the integers.
+bool AsRanges(ir::Integers shape, absl::Span<const Subscript> subscripts, Ranges& ranges,
+              ir::AxisSet& dropped) {
+  if (subscripts.size() > shape.size()) return false;
+  for (int64_t axis = 0; axis < std::ssize(subscripts); ++axis) {
+    const Subscript& s = subscripts[axis];
+    const int64_t position = s.start < 0 ? s.start + shape[axis] : s.start;
+    if (s.kind == Kind::kSlice) {
+      AddSlice(s, axis, ranges);
+    } else if (s.kind == Kind::kInteger && position >= 0 && position < shape[axis]) {
+      ranges.push_back({axis, position, position + 1, 1});
+      dropped |= ir::AxisBit(axis);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
 // The tensor in x[tensor], if it is on the device of x. Such an index needs no Selection.
 const Tensor* OnlyTensor(const Tensor& x, absl::Span<const Subscript> subscripts) {
   const bool is_one = subscripts.size() == 1 && subscripts[0].kind == Kind::kTensor;
@@ -239,12 +259,10 @@ class Selection {
 }  // namespace
 
 Tensor Index(Tensor x, absl::Span<const Subscript> subscripts) {
-  // A fast path for the commonest index, which has only slices and so moves no axis.
-  if (std::ssize(subscripts) <= x.rank() &&
-      std::ranges::count(subscripts, Kind::kSlice, &Subscript::kind) == std::ssize(subscripts)) {
-    Ranges ranges;
-    for (int64_t axis = 0; const Subscript& s : subscripts) AddSlice(s, axis++, ranges);
-    return Slice(std::move(x), ranges);
+  Ranges ranges;
+  if (ir::AxisSet dropped = 0; AsRanges(x.shape(), subscripts, ranges, dropped)) {
+    x = Slice(std::move(x), ranges);
+    return dropped == 0 ? std::move(x) : Squeeze(std::move(x), Axes::Resolved(dropped));
   }
   if (const Tensor* const index = OnlyTensor(x, subscripts)) {
     if (IsInteger(index->dtype())) return Take(x, *index, 0);
