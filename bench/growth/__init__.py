@@ -1,0 +1,1 @@
+"""How time and memory grow with the work, for programs that laziness could make quadratic."""
