@@ -64,6 +64,40 @@ Tensors Siblings(const Tensor& x, Tensors weights) {
 
 Tensors Stack(const Tensor& x, const Tensors& weights) { return {sj::stack(Siblings(x, weights))}; }
 
+// Pieces of several lengths, so that each starts at another sum of sizes.
+Tensors Concat(const Tensor&, Tensors weights) {
+  for (size_t i = 0; i < weights.size(); ++i)
+    weights[i] = slice(weights[i], 0, 0, 2 + static_cast<int64_t>(i % 4)) * 2;
+  return {sj::concat(weights)};
+}
+
+Tensors Stencil(Tensor u, const Tensors& weights) {
+  const auto box = [&](int64_t down, int64_t across) {
+    return slice(u, {1 + down, 1 + across}, {7 + down, 7 + across});
+  };
+  for (size_t step = 0; step < weights.size(); ++step) {
+    const Tensor mean = (box(-1, 0) + box(1, 0) + box(0, -1) + box(0, 1)) * 0.25;
+    u = slice_update(u, {1, 1}, {7, 7}, mean);
+  }
+  return {u};
+}
+
+Tensors Transformer(Tensor x, const Tensors& weights) {
+  const auto heads = [](const Tensor& y) { return permute_dims(reshape(y, {8, 2, 4}), {1, 0, 2}); };
+  const auto normalised = [](const Tensor& y) {
+    const Tensor centred = y - mean(y, {1}, true);
+    return centred / sqrt(mean(centred * centred, {1}, true) + 1e-5);
+  };
+  for (const Tensor& w : weights) {
+    const Tensor keys = matrix_transpose(heads(matmul(x, w) + 1));
+    const Tensor scores = softmax(matmul(heads(matmul(x, w * 2)), keys) * 0.5);
+    const Tensor mixed = permute_dims(matmul(scores, heads(matmul(x, w * 3))), {1, 0, 2});
+    x = normalised(x + matmul(reshape(mixed, {8, 8}), w));
+    x = normalised(x + matmul(tanh(matmul(x, w)), w));
+  }
+  return {x};
+}
+
 double ThreadSeconds() {
   timespec now;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
@@ -100,7 +134,7 @@ void Report(const char* name, const Trace& trace) {
     std::generate_n(std::back_inserter(costs), 5,
                     [&] { return Measure(trace, 10 * ops / ops_of_ten); });
     const Cost best = std::ranges::min(costs, {}, &Cost::seconds_per_op);
-    std::printf("%-10s%8ld%10.1f%10.0f\n", name, best.ops, best.seconds_per_op * 1e6,
+    std::printf("%-12s%8ld%10.1f%10.0f\n", name, best.ops, best.seconds_per_op * 1e6,
                 best.bytes_per_op);
   }
 }
@@ -110,10 +144,13 @@ void Report(const char* name, const Trace& trace) {
 
 int main() {
   using namespace stitchjit::bench;
-  std::printf("%-10s%8s%10s%10s\n", "trace", "ops", "us/op", "bytes/op");
+  std::printf("%-12s%8s%10s%10s\n", "trace", "ops", "us/op", "bytes/op");
   Report("chain", Chain);
   Report("layers", Layers);
   Report("training", Training);
   Report("siblings", Siblings);
   Report("stack", Stack);
+  Report("concat", Concat);
+  Report("stencil", Stencil);
+  Report("transformer", Transformer);
 }

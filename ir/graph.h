@@ -17,6 +17,10 @@ namespace stitchjit::ir {
 // empty result needs no computing, so recording leaves it out.
 using SymbolicShape = absl::InlinedVector<Polynomial, 4>;
 
+// A rewrite cannot add a slot, so a node that it makes may have a small number in place of one.
+constexpr Variable Literal(int32_t number) { return ~number; }
+inline Polynomial ValueOf(Variable slot) { return slot < 0 ? ~slot : Polynomial::Of(slot); }
+
 using NodeId = int32_t;
 
 struct Node {
@@ -32,6 +36,12 @@ struct Node {
   // The product of the sizes of the axes [first, end).
   Polynomial Extent(size_t first, size_t end = kMaxRank) const {
     return Product(AxisRange{first, end}.Of(shape));
+  }
+
+  bool operator==(const Node&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Node& n) {
+    return H::combine(std::move(hash), n.op, n.shape, n.operands, n.attributes, n.slots);
   }
 };
 

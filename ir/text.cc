@@ -9,7 +9,9 @@ std::string SlotName(Variable slot) { return absl::StrCat("s", slot); }
 
 std::string ToText(const Node& node) {
   const auto size = [](std::string* out, const Polynomial& p) { *out += p.ToString(SlotName); };
-  const auto slot = [](std::string* out, Variable variable) { *out += SlotName(variable); };
+  const auto slot = [](std::string* out, Variable variable) {
+    *out += ValueOf(variable).ToString(SlotName);
+  };
   std::string text = absl::StrCat(Name(node.op), " ", Name(node.dtype), "[",
                                   absl::StrJoin(node.shape, ",", size), "]");
   for (const NodeId operand : node.operands) absl::StrAppend(&text, " %", operand);

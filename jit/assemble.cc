@@ -7,6 +7,7 @@
 
 #include "devices/targets.h"
 #include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "jit/cpu/lower.h"
 
 namespace stitchjit::jit {
@@ -26,6 +27,13 @@ using Space = BufferAddress::Space;
 constexpr int64_t kAlignment = 64;
 // If a chain's intermediates total at most this many bytes, they are stored in full.
 constexpr int64_t kSmallChainBytes = int64_t{1} << 20;
+// Without matmuls, a band has about this many bytes of intermediates, or else one row.
+constexpr int64_t kBandBytes = int64_t{128} << 10;
+
+bool HasMatmul(const optimizer::ChainStep& chain) {
+  return std::ranges::any_of(chain.calls,
+                             [](const KernelCall& c) { return c.matrices.has_value(); });
+}
 
 class Assembler {
  public:
@@ -64,10 +72,9 @@ class Assembler {
  private:
   // Returns the register of the result. Equal computations share one.
   Register Emit(Op op, int64_t a, int64_t b) {
-    const auto [place, added] =
-        emitted_.try_emplace({op, a, b}, schedule_.graph.slot_count + std::ssize(plan_.arithmetic));
-    if (added) plan_.arithmetic.push_back({op, a, b});
-    return place->second;
+    const auto [number, is_new] = emitted_.Insert({op, a, b});
+    if (is_new) plan_.arithmetic.push_back({op, a, b});
+    return schedule_.graph.slot_count + number;
   }
 
   Register Constant(int64_t value) { return Emit(Op::kConstant, value, 0); }
@@ -83,6 +90,7 @@ class Assembler {
     const optimizer::Atom& atom = schedule_.algebra.atom(variable);
     if (atom.kind == Kind::kSlot) return variable;
     const Register number = Evaluate(atom.numerator);
+    if (atom.kind == Kind::kAlias) return number;
     if (atom.kind == Kind::kPow2) return Emit(Op::kPow2, number, number);
     if (atom.kind == Kind::kQuotient) return Emit(Op::kQuotient, number, Evaluate(atom.bound));
     const Register least = Emit(Op::kMin, number, Evaluate(atom.bound));
@@ -90,6 +98,10 @@ class Assembler {
   }
 
   Register Evaluate(const Polynomial& polynomial) {
+    return evaluated_.Get(polynomial, [&] { return EvaluateTerms(polynomial); });
+  }
+
+  Register EvaluateTerms(const Polynomial& polynomial) {
     std::optional<Register> sum;
     for (const auto& [coefficient, factors] : polynomial.terms()) {
       std::optional<Register> product;
@@ -278,10 +290,34 @@ class Assembler {
     return launch;
   }
 
+  // Sets the height and halo of a chain's bands. Returns the most rows that one thread may hold.
+  Register ChooseBands(const optimizer::ChainStep& step, Register row_bytes,
+                       devices::Chain& chain) {
+    chain.halo = Constant(0);
+    if (HasMatmul(step)) {
+      chain.height = Constant(devices::Chain::kHeights[0]);
+      return Constant(std::ranges::max(devices::Chain::kHeights));
+    }
+    chain.height =
+        Emit(Op::kMax, Constant(1), Emit(Op::kQuotient, Constant(kBandBytes), row_bytes));
+    for (const auto& [of_columns, per_row, granule] : chain.shares) {
+      if (granule == 1) continue;
+      if (of_columns) {
+        chain.halo = Emit(Op::kAdd, Emit(Op::kQuotient, Constant(granule), per_row), Constant(1));
+      } else {
+        chain.height = RoundUp(chain.height, granule);
+      }
+    }
+    return Emit(Op::kAdd, chain.height, chain.halo);
+  }
+
   // A chain's scratch holds its kernels' own scratch, then their panels, then its intermediates.
   devices::Chain LayOutChain(const optimizer::ChainStep& step) {
-    const Register rows = Evaluate(step.calls[0].rows);
+    const Register rows = Evaluate(step.rows);
     devices::Chain chain{};
+    chain.matrix_rows = rows;
+    for (const auto& [of_columns, per_row, granule] : step.shares)
+      chain.shares.push_back({of_columns, Evaluate(per_row), granule});
     Register end = Constant(0);
     for (const KernelCall& call : step.calls) {
       if (call.matrices) chain.matrix_rows = Evaluate(call.matrices->rows);
@@ -294,8 +330,7 @@ class Assembler {
       chain.intermediates.push_back({0, Emit(Op::kQuotient, BytesOf(array), rows)});
       row_bytes = Emit(Op::kAdd, row_bytes, chain.intermediates.back().row_bytes);
     }
-    const Register in_bands =
-        Emit(Op::kMultiply, workers_, Constant(std::ranges::max(devices::Chain::kHeights)));
+    const Register in_bands = Emit(Op::kMultiply, workers_, ChooseBands(step, row_bytes, chain));
     const Register small = Emit(Op::kQuotient, Constant(kSmallChainBytes), row_bytes);
     chain.held_rows = Emit(Op::kMin, rows, Emit(Op::kMax, in_bands, small));
 
@@ -330,7 +365,8 @@ class Assembler {
       chain.stages.push_back(LaunchOf({&call, 1}));
       structures.push_back(structures_[call.kernel].first);
     }
-    if (hot_ && hot_->tunes) chain.tuner = CreateChainTuner(std::move(structures), kernels_, *hot_);
+    if (hot_ && hot_->tunes && HasMatmul(step))
+      chain.tuner = CreateChainTuner(std::move(structures), kernels_, *hot_);
     return chain;
   }
 
@@ -349,7 +385,8 @@ class Assembler {
   Register scratch_bytes_ = 0;  // The most that any step needs.
   std::vector<Register> region_offsets_;
   HashMap<optimizer::ArrayId, Register> band_offsets_;
-  HashMap<std::tuple<Op, int64_t, int64_t>, Register> emitted_;
+  Interner<std::tuple<Op, int64_t, int64_t>> emitted_;
+  Memo<Polynomial, Register> evaluated_;
   HashMap<std::pair<Space, int32_t>, Register> pointers_;
 };
 

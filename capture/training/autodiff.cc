@@ -133,10 +133,13 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   }
   if (entry->op == ir::Op::kSlice || entry->op == ir::Op::kStrided)
     return PropagateSlice(*entry, gradient, visits);
+  int64_t start = 0;
   for (size_t position = 0; position < entry->operands.size(); ++position) {
     const TapeEntry::Operand& operand = entry->operands[position];
+    const Backward request{entry, position, gradient, create_graph, start};
+    if (entry->op == ir::Op::kConcat) start += operand.shape[request.axis()];
     if (!operand.tape || !visits.at(operand.tape.get()).wanted()) continue;
-    AddGradient({entry, position, gradient, create_graph}, visits.at(operand.tape.get()).gradient);
+    AddGradient(request, visits.at(operand.tape.get()).gradient);
   }
 }
 

@@ -78,9 +78,7 @@ Tensor OverlapWindows(B b) {
 }
 
 Tensor ConcatPart(B b) {
-  int64_t start = 0;
-  for (size_t i = 0; i < b.position; ++i) start += b.entry->operands[i].shape[b.axis()];
-  return Slice(b.g, {{b.axis(), start, start + b.shape()[b.axis()], 1}});
+  return Slice(b.g, {{b.axis(), b.start, b.start + b.shape()[b.axis()], 1}});
 }
 
 // A scatter adds its terms one by one, so many terms need a wider type.

@@ -24,6 +24,7 @@ struct Backward {
   size_t position;
   const Tensor& g;    // The gradient of the op's result.
   bool create_graph;  // Whether the values below come with their tape.
+  int64_t start;      // For a concat, where the operand begins along the axis.
 
   Tensor x() const { return operand(0); }
   Tensor y() const { return operand(1); }

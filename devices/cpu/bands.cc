@@ -105,7 +105,8 @@ class BandRunner {
     for (const auto& [pointer, row_bytes] : chain_.intermediates) {
       const auto found = std::ranges::find(dispatch.arguments, pointer);
       if (found == dispatch.arguments.end()) continue;
-      const int64_t part = (height_ * At(row_bytes) + Chain::kBandPadding) & -kCacheLine;
+      const int64_t part =
+          ((height_ + At(chain_.halo)) * At(row_bytes) + Chain::kBandPadding) & -kCacheLine;
       const int64_t skipped =
           ((band.matrix * rows_ + band.first_row) * At(row_bytes)) & -kCacheLine;
       arguments[found - dispatch.arguments.begin()] += worker * part - skipped;
@@ -113,28 +114,40 @@ class BandRunner {
     return arguments;
   }
 
-  void RunStage(size_t stage, const Band& band, int worker) const {
+  Tile ShareOf(size_t stage, const Band& band) const {
     const Launch::Dispatch& dispatch = DispatchOf(stage);
-    void* const entry = stages_[stage].entry;
-    const ArgumentWords arguments = ArgumentsFor(dispatch, band, worker);
-    std::byte* const scratch = frame_.scratch + worker * scratch_bytes_;
-    const bool multiplies = stages_[stage].launch->is_matmul();
-    const auto block_at = [&](int64_t matrix, int64_t row) {
-      return multiplies ? matrix * StripsOf(stage, rows_) + StripsOf(stage, row)
-                        : matrix * rows_ + row;
+    const Chain::Share& share = chain_.shares[stage];
+    const int64_t halo = stage + 1 < stages_.size() ? At(chain_.halo) : 0;
+    const auto granule_at = [&](int64_t matrix, int64_t row) {
+      if (stages_[stage].launch->is_matmul())
+        return matrix * StripsOf(stage, rows_) + StripsOf(stage, row);
+      return CeilQuotient((matrix * rows_ + row) * At(share.per_row), share.granule);
     };
-    const int64_t first = block_at(band.matrix, band.first_row);
-    const int64_t end = block_at(band.matrix + band.matrices - 1, band.end_row);
+    const int64_t first = granule_at(band.matrix, band.first_row);
+    const int64_t end =
+        granule_at(band.matrix + band.matrices - 1, std::min(band.end_row + halo, rows_));
+    const int64_t columns = At(dispatch.columns);
+    if (!share.of_columns) return {&dispatch, first, end, 0, columns};
+    return {&dispatch, 0, 1, std::min(first * share.granule, columns),
+            std::min(end * share.granule, columns)};
+  }
+
+  void RunStage(size_t stage, const Band& band, int worker) const {
+    const Tile tile = ShareOf(stage, band);
+    void* const entry = stages_[stage].entry;
+    const ArgumentWords arguments = ArgumentsFor(*tile.dispatch, band, worker);
+    std::byte* const scratch = frame_.scratch + worker * scratch_bytes_;
 
     const std::byte* panels = cached_[stage] ? cached_[stage]->data() : nullptr;
-    if (multiplies && !panels && rows_ > height_) {
+    if (stages_[stage].launch->is_matmul() && !panels && rows_ > height_) {
       panels = Panels(stage, SharesPanels() ? band.matrix : worker);
       if (!SharesPanels() && workers_[worker].packed_matrix != band.matrix) {
-        RunTile(entry, arguments, {&dispatch, first, first, 0, At(dispatch.columns)}, scratch,
-                panels);
+        Tile packing = tile;
+        packing.end_block = tile.first_block;
+        RunTile(entry, arguments, packing, scratch, panels);
       }
     }
-    RunTile(entry, arguments, {&dispatch, first, end, 0, At(dispatch.columns)}, scratch, panels);
+    RunTile(entry, arguments, tile, scratch, panels);
   }
 
   void RunBand(const Band& band, int worker) {

@@ -91,11 +91,11 @@ class ChainTuner {
   virtual void Report(int64_t nanoseconds) = 0;
 };
 
-// Consecutive launches over the same rows, in which row i of each stage needs only row i of the
-// earlier stages. A CPU thread takes a band of rows through all stages while the band is in cache,
-// so the arrays between the stages need never exist whole.
+// Consecutive launches whose work divides into the same rows, in which row i of each stage needs
+// only row i of the earlier stages. A CPU thread takes a band of rows through all stages while the
+// band is in cache, so the arrays between the stages need never exist whole.
 struct Chain {
-  // Each is a multiple of every matmul's rows_per_block. The first is the default.
+  // For a chain with matmuls. Each is a multiple of every rows_per_block. The first is the default.
   static constexpr std::array<int64_t, 3> kHeights = {48, 96, 24};
   // The most bytes that aligning one thread's band can add to it.
   static constexpr int64_t kBandPadding = 128;
@@ -105,8 +105,20 @@ struct Chain {
     Register pointer, row_bytes;
   };
 
+  // The part of its grid that a stage other than a matmul computes for some rows. Row i starts at
+  // position i * per_row, rounded up to a whole granule.
+  struct Share {
+    bool of_columns;  // The positions are columns. Otherwise each granule is one block.
+    Register per_row;
+    int64_t granule;
+  };
+
   std::vector<Launch> stages;      // Each has one dispatch.
+  std::vector<Share> shares;       // By stage.
   Register matrices, matrix_rows;  // The rows, as the matmuls' batch groups them.
+  Register height;                 // Of a band, unless the tuner chooses another.
+  Register
+      halo;  // The rows after its band that the last stage may need, as its share is rounded up.
   Register held_rows;  // The capacity of each intermediate. With all rows, stages may run apart.
   std::vector<Intermediate> intermediates;
   std::vector<Register> panels;       // By stage: the offset in scratch of packed right operands.

@@ -199,7 +199,7 @@ class Execution {
     }
     absl::InlinedVector<ChainStage, 4> stages;
     for (const Launch& launch : chain.stages) stages.push_back({&launch, EntryFor(launch)});
-    device_.RunInBands(chain, height == 0 ? Chain::kHeights[0] : height, absl::MakeSpan(stages),
+    device_.RunInBands(chain, height == 0 ? At(chain.height) : height, absl::MakeSpan(stages),
                        frame_);
     for (const ChainStage& stage : stages) {
       if (IsTimed(*stage.launch)) stage.launch->tuner->Report(stage.nanoseconds);

@@ -13,10 +13,15 @@ using devices::Launch;
 using devices::Plan;
 using devices::RoutineCall;
 
+struct StoredTerm {
+  int64_t coefficient;
+  ir::Polynomial::Factors factors;
+};
+
+STITCHJIT_FIELDS(StoredTerm, coefficient, factors)
 STITCHJIT_FIELDS(CompiledSection, release, source_digest, targets)
 STITCHJIT_FIELDS(CompiledSection::Target, name, plan_count, kernel_count, contents)
 STITCHJIT_FIELDS(StoredPlans::Entry, signature, records)
-STITCHJIT_FIELDS(ir::Polynomial::Term, coefficient, factors)
 STITCHJIT_FIELDS(ir::Node, op, dtype, shape, operands, attributes, slots)
 STITCHJIT_FIELDS(ir::Graph, nodes, outputs, input_count, slot_count)
 STITCHJIT_FIELDS(Plan::Arithmetic, op, a, b)
@@ -28,6 +33,7 @@ STITCHJIT_FIELDS(Launch::Rounds, count, last_blocks)
 STITCHJIT_FIELDS(Launch::Dispatch, arguments, blocks, columns, work, panel_bytes, key, rounds)
 STITCHJIT_FIELDS(devices::Copy, to, from, bytes)
 STITCHJIT_FIELDS(Chain::Intermediate, pointer, row_bytes)
+STITCHJIT_FIELDS(Chain::Share, of_columns, per_row, granule)
 STITCHJIT_FIELDS(ir::StridedAxis<devices::Register>, size, stride)
 STITCHJIT_FIELDS(RoutineCall::Array, dtype, address, offset, axes)
 STITCHJIT_FIELDS(RoutineCall, kind, holder, node, operands, results)
@@ -38,13 +44,15 @@ void Fields(auto& archive, StoredPlans::Record& record) {
 
 void Fields(Encoder& archive, ir::Polynomial& polynomial) {
   archive(polynomial.terms().size());
-  for (const ir::Polynomial::Term& term : polynomial.terms()) archive(term);
+  for (const auto& [coefficient, factors] : polynomial.terms())
+    archive(StoredTerm{coefficient, {factors.begin(), factors.end()}});
 }
 
 void Fields(Decoder& archive, ir::Polynomial& polynomial) {
-  absl::InlinedVector<ir::Polynomial::Term, 1> terms;
+  absl::InlinedVector<StoredTerm, 1> terms;
   archive(terms);
-  for (ir::Polynomial::Term& term : terms) polynomial += ir::Polynomial(std::move(term));
+  for (const auto& [coefficient, factors] : terms)
+    polynomial += ir::Polynomial({coefficient, factors});
 }
 
 // An export has no tuners, and lists its executables apart from its plans.
@@ -54,8 +62,9 @@ void Fields(auto& archive, Launch& launch) {
 }
 
 void Fields(auto& archive, Chain& chain) {
-  auto& [stages, matrices, matrix_rows, held_rows, intermediates, panels, tuner] = chain;
-  archive(stages, matrices, matrix_rows, held_rows, intermediates, panels);
+  auto& [stages, shares, matrices, matrix_rows, height, halo, held_rows, intermediates, panels,
+         tuner] = chain;
+  archive(stages, shares, matrices, matrix_rows, height, halo, held_rows, intermediates, panels);
 }
 
 namespace {

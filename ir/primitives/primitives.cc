@@ -95,7 +95,7 @@ AffineMap<int64_t> MapIndex(Op view, Integers attributes, const ViewSizes<int64_
 AffineMap<Polynomial> MapIndex(const Operation& view) {
   const Node& node = view.node;
   absl::InlinedVector<Polynomial, 6> slots;
-  for (const Variable slot : node.slots) slots.push_back(Polynomial::Of(slot));
+  for (const Variable slot : node.slots) slots.push_back(ValueOf(slot));
   return MapAnyIndex<Polynomial>(node.op, node.attributes,
                                  {view.operand(0).shape, node.shape, slots});
 }

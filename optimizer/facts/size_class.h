@@ -11,7 +11,7 @@
 #include <limits>
 #include <vector>
 
-#include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "ir/polynomial.h"
 #include "ir/shape.h"
 
@@ -90,16 +90,14 @@ class SizeClass {
     const auto decides = [&](const std::vector<ir::Polynomial>& values) {
       return is_constant(values) && Example(Guard{.values = {values}}) >= guard.low;
     };
-    if (std::ranges::none_of(guard.values, decides) && known_.insert(guard).second)
-      guards_.push_back(std::move(guard));
+    if (std::ranges::none_of(guard.values, decides)) guards_.Insert(std::move(guard));
   }
 
-  const std::vector<Guard>& guards() const { return guards_; }
+  const std::vector<Guard>& guards() const { return guards_.items(); }
 
  private:
   ir::Integers slots_;
-  std::vector<Guard> guards_;
-  HashSet<Guard> known_;
+  Interner<Guard> guards_;
 };
 
 }  // namespace stitchjit::optimizer

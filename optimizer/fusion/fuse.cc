@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "ir/hash_tables.h"
 #include "optimizer/fusion/interchange.h"
 #include "optimizer/fusion/launch_limits.h"
 #include "optimizer/loops/overlap.h"
@@ -14,7 +13,6 @@ namespace stitchjit::optimizer {
 namespace {
 
 using Kind = Statement::Kind;
-using Members = std::vector<StatementId>;
 using Refusal = const char*;  // Null when there is none.
 
 // In the units of the op table. Compile time grows faster than code: about 30 ms at this size.
@@ -22,6 +20,9 @@ constexpr int kMaxKernelSize = 400;
 // Siblings are statements that read the same array, so fusing them saves a read. A statement tries
 // to join at most this many of its most recent siblings.
 constexpr size_t kMaxSiblings = 4;
+// With more readers of an array that is written in more pieces, the later readers wait for the
+// first reader, and not for every piece.
+constexpr size_t kMaxFullyLinked = 16;
 // Bounds the search for a path between two groups, which keeps planning linear.
 constexpr int kMaxSearchedEdges = 256;
 
@@ -39,7 +40,8 @@ class Fuser {
         writers_(arrays_.size()),
         readers_(arrays_.size()),
         successors_(statements_.size()),
-        stored_(arrays_.size()) {
+        stored_(arrays_.size()),
+        reached_in_(statements_.size()) {
     for (const ir::NodeId output : inliner_.graph().outputs) stored_[output] = true;
   }
 
@@ -56,7 +58,7 @@ class Fuser {
 
   struct Successor {
     StatementId id;
-    bool uses_result;  // If false, the successor overwrites an array that this statement reads.
+    bool uses_result;  // If false, it only has to run later, as when it overwrites what this reads.
   };
 
   // An in-place write must follow the statements that write its base, and all earlier readers.
@@ -80,7 +82,11 @@ class Fuser {
       const ArrayId array = inliner_[read].id;
       Members& readers = readers_[array];
       if (!readers.empty() && readers.back() == id) continue;
-      std::ranges::copy(writers_[array], std::back_inserter(producers));
+      if (std::min(readers.size(), writers_[array].size()) > kMaxFullyLinked) {
+        successors_[readers.front()].push_back({id, false});
+      } else {
+        std::ranges::copy(writers_[array], std::back_inserter(producers));
+      }
       if (arrays_[array].elements == statement.elements) {
         std::copy_n(readers.rbegin(), std::min(readers.size(), kMaxSiblings),
                     std::back_inserter(siblings));
@@ -187,6 +193,14 @@ class Fuser {
     return fixed == members.end() ? bodies_.Widest(members) : bodies_.Natural(*fixed);
   }
 
+  // The statements that write one array are consecutive.
+  absl::Span<const StatementId> WritersAmong(const Members& members, ArrayId array) const {
+    const Members& writers = writers_[array];
+    if (writers.empty()) return {};
+    return absl::MakeConstSpan(std::ranges::lower_bound(members, writers.front()),
+                               std::ranges::upper_bound(members, writers.back()));
+  }
+
   Refusal CheckBodies(const Group& group) {
     int size = 0;
     for (const StatementId id : group.members) {
@@ -194,8 +208,7 @@ class Fuser {
       size += body.size;
       for (const ExprId read : body.reads) {
         const Polynomial index = inliner_[read].index;
-        for (const StatementId writer : writers_[inliner_[read].id]) {
-          if (!std::ranges::binary_search(group.members, writer)) continue;
+        for (const StatementId writer : WritersAmong(group.members, inliner_[read].id)) {
           if (statements_[id].kind == Kind::kMatmul)
             return "a matmul reads its operands many times";
           if (!statements_[writer].yields_value())
@@ -215,10 +228,8 @@ class Fuser {
   Refusal CheckWrites(const Group& group) {
     for (const StatementId id : group.members) {
       if (!statements_[id].is_in_place()) continue;
-      for (const StatementId writer : writers_[statements_[id].base]) {
-        if (std::ranges::binary_search(group.members, writer))
-          return "a write in place starts from the whole of its base";
-      }
+      if (!WritersAmong(group.members, statements_[id].base).empty())
+        return "a write in place starts from the whole of its base";
       if (!CanReadInPlace(bodies_, group.space, group.members, id, size_class_))
         return "it reads elements that are overwritten in place";
     }
@@ -232,9 +243,9 @@ class Fuser {
   }
 
   // Merging would make a cycle if a path led from one group to the other through a third.
-  Refusal CheckPaths(StatementId from, StatementId to) const {
+  Refusal CheckPaths(StatementId from, StatementId to) {
     int edges = 0;
-    HashSet<StatementId> seen = {from};
+    reached_in_[from] = ++searches_;
     for (Members open = {from}; !open.empty();) {
       const StatementId group = open.back();
       open.pop_back();
@@ -244,7 +255,8 @@ class Fuser {
           if (next == to && group != from) return "another kernel has to run between them";
           if (next != group && ++edges > kMaxSearchedEdges)
             return "too many kernels lie between them";
-          if (next != to && seen.insert(next).second) open.push_back(next);
+          if (next != to && std::exchange(reached_in_[next], searches_) != searches_)
+            open.push_back(next);
         }
       }
     }
@@ -284,7 +296,9 @@ class Fuser {
   std::vector<Members> readers_;                    // By array.
   std::vector<std::vector<Successor>> successors_;  // By statement.
   std::vector<bool> stored_;                        // By array: whether it is an output.
-  Members group_of_;
+  std::vector<int> reached_in_;                     // By group: the latest search that reached it.
+  int searches_ = 0;
+  std::vector<StatementId> group_of_;
   std::vector<Group> groups_;
   std::vector<Edge> edges_;
 };

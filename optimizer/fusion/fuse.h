@@ -13,7 +13,7 @@
 namespace stitchjit::optimizer {
 
 struct Group {
-  std::vector<StatementId> members;  // In order.
+  Members members;  // In order.
   Space space;
   std::vector<int32_t> successors = {};  // The groups that must wait for this one.
 };

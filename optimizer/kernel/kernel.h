@@ -39,6 +39,11 @@ inline constexpr int64_t kRowsPerBlock = 64;      // For a reduction down the co
 inline constexpr int64_t kSimtRowsPerBlock = 16;  // Used instead on a GPU, above 64 rows.
 inline constexpr int64_t kDepthPerBlock = 256;    // For a matmul: the size of a k-block.
 
+// A GPU's thread takes kThreadLanes adjacent columns at a time, and about kElementsPerThread in
+// all.
+inline constexpr int kThreadLanes = 4;
+inline constexpr int64_t kElementsPerThread = 16;
+
 // Staging copies strided loads into scratch, transposed, a square tile at a time. So it needs a run
 // of as many rows as the widest vector has lanes.
 inline constexpr int64_t kMinStagedRows = 16;
@@ -57,6 +62,8 @@ inline constexpr ValueId kNoValue = -1;
 // The element pointer[base + step * column].
 struct Address {
   ValueId pointer, base, step;
+
+  bool operator==(const Address&) const = default;
 };
 
 struct Value {
@@ -98,7 +105,8 @@ struct Value {
   bool operator==(const Value&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const Value& v) {
-    return H::combine(std::move(hash), v.kind, v.op, v.dtype, v.varies, v.operands, v.immediate);
+    return H::combine(std::move(hash), v.kind, v.op, v.varies, v.operands[0], v.operands[1],
+                      v.immediate);
   }
 };
 
@@ -120,6 +128,8 @@ struct Effect {
   Address address;
   // If n > 1, this store and the next n - 1 write adjacent elements, such as a pixel's channels.
   int32_t interleave_factor = 1;
+
+  bool operator==(const Effect&) const = default;
 };
 
 // An operand of a matmul, as an expression that is evaluated while the operand is packed. If
@@ -128,6 +138,8 @@ struct Effect {
 struct MatmulOperand {
   ValueId value;
   bool transposed;
+
+  bool operator==(const MatmulOperand&) const = default;
 };
 
 // A batch of products [rows, depth] @ [depth, Kernel::columns]. The index along the depth is k.
@@ -147,12 +159,16 @@ struct Contraction {
   // rows of a convolution's window. Its expression then has k = segment index * length + column.
   ValueId segment = kNoValue;
   bool packs_left = true;  // If false, the left operand is read in place. Results are the same.
+
+  bool operator==(const Contraction&) const = default;
 };
 
 // A value that one pass writes to scratch, so that later passes need not recompute it.
 struct SavedValue {
   ValueId value;
   int32_t pass;  // The pass that computes it.
+
+  bool operator==(const SavedValue&) const = default;
 };
 
 // Four gathers of consecutive elements, x[i] to x[i + 3]. Each lane loads all four in one access.
@@ -169,6 +185,8 @@ struct Grid {
   int32_t arguments = 0;  // How many each call has.
   int32_t lanes = 0;      // The width of a thread's vectors, or 0 for kThreadLanes.
   int32_t calls = 1;      // How many calls one launch can batch.
+
+  bool operator==(const Grid&) const = default;
 };
 
 struct Kernel {
@@ -228,6 +246,12 @@ struct Kernel {
   // The kernel as a readable loop nest. This text is also the kernel's cache key, so it must show
   // every field that cannot be derived from the others or from the device.
   std::string ToString() const;
+
+  bool operator==(const Kernel&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Kernel& kernel) {
+    return H::combine(std::move(hash), kernel.values);
+  }
 };
 
 }  // namespace stitchjit::optimizer

@@ -12,17 +12,12 @@ namespace stitchjit::optimizer {
 using ir::Variable;
 using Kind = Atom::Kind;
 
-const Atom& IndexAlgebra::atom(Variable variable) const {
-  static const Atom& slot = *new Atom{.from_slots = true};
-  return variable < slot_count_ ? slot : atoms_[variable - slot_count_];
+Polynomial IndexAlgebra::Intern(Atom atom) {
+  return Polynomial::Of(slot_count_ + atoms_.Insert(std::move(atom)).first);
 }
 
-Polynomial IndexAlgebra::Intern(Atom atom) {
-  const auto [place, added] =
-      known_.try_emplace({atom.kind, atom.varies, atom.bound, atom.numerator, atom.expr},
-                         slot_count_ + static_cast<Variable>(atoms_.size()));
-  if (added) atoms_.push_back(std::move(atom));
-  return Polynomial::Of(place->second);
+Polynomial IndexAlgebra::Alias(const Polynomial& value) {
+  return Intern({.kind = Kind::kAlias, .numerator = value, .from_slots = true});
 }
 
 Polynomial IndexAlgebra::Loop(Variance axis, const Polynomial& extent) {
@@ -77,16 +72,20 @@ Polynomial IndexAlgebra::Pow2(const Polynomial& exponent) {
   return Intern({.kind = Kind::kPow2, .numerator = exponent, .from_slots = true});
 }
 
-Index IndexAlgebra::Split(Polynomial position, absl::Span<const Polynomial> shape) {
-  Index index(shape.size());
-  const size_t first =
-      std::ranges::find_if(shape, [](const Polynomial& size) { return size != 1; }) - shape.begin();
-  for (size_t axis = shape.size(); axis-- > first;) {
-    Polynomial outer = axis == first ? 0 : Quotient(position, shape[axis]);
-    index[axis] = position - outer * shape[axis];
-    position = std::move(outer);
-  }
-  return index;
+Index IndexAlgebra::Split(const Polynomial& position, absl::Span<const Polynomial> shape) {
+  return splits_.Get({position, {shape.begin(), shape.end()}}, [&] {
+    Index index(shape.size());
+    const size_t first =
+        std::ranges::find_if(shape, [](const Polynomial& size) { return size != 1; }) -
+        shape.begin();
+    Polynomial rest = position;
+    for (size_t axis = shape.size(); axis-- > first;) {
+      Polynomial outer = axis == first ? 0 : Quotient(rest, shape[axis]);
+      index[axis] = rest - outer * shape[axis];
+      rest = std::move(outer);
+    }
+    return index;
+  });
 }
 
 Polynomial IndexAlgebra::Join(absl::Span<const Polynomial> index,
@@ -111,6 +110,7 @@ int64_t IndexAlgebra::Evaluate(const Polynomial& size, ir::Integers slots) const
     const Atom& part = atom(variable);
     if (part.kind == Atom::Kind::kSlot) return slots[variable];
     const int64_t number = Evaluate(part.numerator, slots);
+    if (part.kind == Atom::Kind::kAlias) return number;
     if (part.kind == Atom::Kind::kPow2) return int64_t{1} << std::min<int64_t>(number, 62);
     const int64_t bound = Evaluate(part.bound, slots);
     if (part.kind == Atom::Kind::kQuotient) return number / bound;
@@ -123,6 +123,25 @@ bool IndexAlgebra::IsFromSlots(const Polynomial& polynomial) const {
     return std::ranges::all_of(term.factors,
                                [&](Variable factor) { return atom(factor).from_slots; });
   });
+}
+
+absl::InlinedVector<LikeTerms, 4> IndexAlgebra::Collect(
+    const Polynomial& polynomial, absl::FunctionRef<bool(const Atom&)> known) const {
+  absl::InlinedVector<LikeTerms, 4> collected;
+  for (const Polynomial::Term& term : polynomial.terms()) {
+    Polynomial::Factors constant, unknown;
+    for (const Variable factor : term.factors)
+      (known(atom(factor)) ? constant : unknown).push_back(factor);
+    const Polynomial monomial({1, unknown});
+    auto* like = std::ranges::find(collected, monomial, &LikeTerms::monomial);
+    if (like == collected.end())
+      like = &collected.emplace_back(LikeTerms{VarianceOf(monomial), monomial, 0});
+    like->coefficient += Polynomial({term.coefficient, constant});
+  }
+  std::ranges::sort(collected, std::less<>(), [](const LikeTerms& like) {
+    return std::pair(like.varies, like.monomial.terms()[0].factors);
+  });
+  return collected;
 }
 
 std::pair<Polynomial, Polynomial> IndexAlgebra::SplitColumn(const Polynomial& address) const {
@@ -186,6 +205,8 @@ std::string IndexAlgebra::ToString(const Polynomial& polynomial) const {
                             "))");
       case Kind::kPow2:
         return absl::StrCat("2^(", ToString(part.numerator), ")");
+      case Kind::kAlias:
+        return absl::StrCat("sum", variable);
       case Kind::kLookup:
         break;
     }

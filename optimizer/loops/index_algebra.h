@@ -7,11 +7,11 @@
 
 #include <cstdint>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "ir/graph.h"
-#include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "ir/shape.h"
 #include "optimizer/kernel/kernel.h"
 
@@ -30,6 +30,7 @@ struct Atom {
     kQuotient,  // numerator / bound, rounded down.
     kLog2,      // Of the lesser of `numerator` and `bound`, rounded up.
     kPow2,      // 2 to the power `numerator`.
+    kAlias,     // Stands for `numerator`, which has too many terms to repeat.
     kLookup,    // A checked index that a kernel reads from data: the value of `expr`.
   };
 
@@ -39,6 +40,20 @@ struct Atom {
   Polynomial numerator = 0;
   int32_t expr = -1;
   bool from_slots = false;  // It depends only on slots, so a kernel takes it as an argument.
+
+  bool is_slot() const { return kind == Kind::kSlot; }
+
+  bool operator==(const Atom&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Atom& a) {
+    return H::combine(std::move(hash), a.varies, a.bound, a.numerator, a.expr);
+  }
+};
+
+// All the terms of a polynomial that have the same `monomial` as their unknown part.
+struct LikeTerms {
+  Variance varies;
+  Polynomial monomial, coefficient;
 };
 
 class IndexAlgebra {
@@ -52,17 +67,27 @@ class IndexAlgebra {
   // The arguments of Log2 and Pow2 are positive, and depend only on slots.
   Polynomial Log2(const Polynomial& size, const Polynomial& most = ir::kMaxElements);
   Polynomial Pow2(const Polynomial& exponent);
+  // One variable that stands for a polynomial of slots.
+  Polynomial Alias(const Polynomial& value);
   Polynomial Lookup(int32_t expr, Variance varies);
 
   // From a row-major position to coordinates, and back.
-  Index Split(Polynomial position, absl::Span<const Polynomial> shape);
+  Index Split(const Polynomial& position, absl::Span<const Polynomial> shape);
   static Polynomial Join(absl::Span<const Polynomial> index, absl::Span<const Polynomial> shape);
 
-  const Atom& atom(ir::Variable variable) const;
+  // Valid until the next atom is made.
+  const Atom& atom(ir::Variable variable) const {
+    return variable < slot_count_ ? slot_ : atoms_[variable - slot_count_];
+  }
   Variance VarianceOf(const Polynomial& polynomial) const;
   bool IsFromSlots(const Polynomial& polynomial) const;
   // `size` must depend only on slots.
   int64_t Evaluate(const Polynomial& size, ir::Integers slots) const;
+
+  // Collects like terms. The atoms that are `known` go in the coefficients. The terms that vary
+  // with the outermost loops come first.
+  absl::InlinedVector<LikeTerms, 4> Collect(const Polynomial& polynomial,
+                                            absl::FunctionRef<bool(const Atom&)> known) const;
 
   // Returns {base, step} with address == base + step * column. The base varies with the column
   // only if the address is not linear in it.
@@ -85,8 +110,9 @@ class IndexAlgebra {
   Polynomial IrreducibleQuotient(const Polynomial& numerator, const Polynomial& divisor);
 
   int slot_count_;
-  std::vector<Atom> atoms_;  // Numbered from slot_count_.
-  HashMap<std::tuple<Atom::Kind, Variance, Polynomial, Polynomial, int32_t>, ir::Variable> known_;
+  Atom slot_ = {.from_slots = true};
+  Interner<Atom> atoms_;  // Numbered from slot_count_.
+  Memo<std::pair<Polynomial, ir::SymbolicShape>, Index> splits_;
 };
 
 }  // namespace stitchjit::optimizer

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/hash_tables.h"
 #include "ir/primitives/primitives.h"
 
 namespace stitchjit::optimizer {
@@ -15,9 +14,7 @@ using Kind = Expr::Kind;
 ExprId Inliner::Intern(Expr expr) {
   expr.varies = algebra_.VarianceOf(expr.index);
   for (const ExprId operand : expr.operands) expr.varies |= exprs_[operand].varies;
-  const auto [place, added] = known_.try_emplace(expr, static_cast<ExprId>(exprs_.size()));
-  if (added) exprs_.push_back(std::move(expr));
-  return place->second;
+  return exprs_.Insert(std::move(expr)).first;
 }
 
 ExprId Inliner::Element(NodeId id, Index index) {
@@ -26,26 +23,34 @@ ExprId Inliner::Element(NodeId id, Index index) {
   for (size_t axis = 0; axis < index.size(); ++axis) {
     if (node.shape[axis] == 1) index[axis] = 0;
   }
-  if (roots_[id]) {
-    Expr read{.kind = Kind::kRead,
-              .dtype = node.dtype,
-              .id = id,
-              .index = IndexAlgebra::Join(index, node.shape)};
-    if (within_ >= 0 && read.index != 0) read.operands = {within_};
-    return Intern(std::move(read));
-  }
-  std::tuple key(id, std::move(index), within_);
-  if (const auto found = defined_.find(key); found != defined_.end()) return found->second;
-  const ExprId expr = Define(id, std::get<Index>(key));
-  defined_.emplace(std::move(key), expr);
-  return expr;
+  return ElementAt(id, indices_.Insert(std::move(index)).first);
 }
 
 ExprId Inliner::Define(NodeId id, const Index& index) {
+  return DefineAt(id, indices_.Insert(index).first);
+}
+
+ExprId Inliner::ElementAt(NodeId id, IndexId index) {
+  if (roots_[id]) return Read(id, index);
+  return elements_.Get({id, index, within_}, [&] { return DefineAt(id, index); });
+}
+
+ExprId Inliner::Read(NodeId root, IndexId index) {
+  const Node& node = graph_[root];
+  Expr read{.kind = Kind::kRead, .dtype = node.dtype, .id = root};
+  read.index = positions_.Get({index, node.shape},
+                              [&] { return IndexAlgebra::Join(indices_[index], node.shape); });
+  if (within_ >= 0 && read.index != 0) read.operands = {within_};
+  return Intern(std::move(read));
+}
+
+ExprId Inliner::DefineAt(NodeId id, IndexId at) {
   const Node& node = graph_[id];
+  if (ClassOf(node.op) == ir::OpClass::kElementwise) return Apply(node, at);
   if (node.op == Op::kConstant) {
     return Intern({.kind = Kind::kScalar, .dtype = node.dtype, .id = node.slots[0]});
   }
+  const Index index = indices_[at];  // A copy, as interning moves the indices.
   if (node.op == Op::kIota)
     return Intern({.kind = Kind::kIndex, .index = IndexAlgebra::Join(index, node.shape)});
   if (node.op == Op::kGather) {
@@ -66,10 +71,17 @@ ExprId Inliner::Define(NodeId id, const Index& index) {
          .operands = {Element(node.operands[1], index)}});
   }
   if (node.op == Op::kReshape) return Element(node.operands[0], Regroup(node, index, true));
-  if (ClassOf(node.op) == ir::OpClass::kView)
-    return Element(node.operands[0], ir::MapIndex({graph_, node})(index));
+  return Element(node.operands[0], ir::MapIndex({graph_, node})(index));
+}
+
+ExprId Inliner::Apply(const Node& node, IndexId index) {
   absl::InlinedVector<ExprId, 3> operands;
-  for (const NodeId operand : node.operands) operands.push_back(Element(operand, index));
+  for (const NodeId operand : node.operands) {
+    const ir::SymbolicShape& shape = graph_[operand].shape;
+    operands.push_back(shape == node.shape
+                           ? ElementAt(operand, index)
+                           : Element(operand, shape.empty() ? Index() : indices_[index]));
+  }
   if (node.op == Op::kRescue) {
     const ExprId failed =
         Intern({.kind = Kind::kScalar, .dtype = ir::DType::kBool, .id = node.slots[0]});
@@ -219,15 +231,18 @@ bool Inliner::HasLookup(const Polynomial& address) const {
 std::vector<ExprId> Inliner::Closure(std::vector<ExprId> starts, const Polynomial& address) const {
   AppendLookups(address, starts);
   std::vector<ExprId> closure;
-  HashSet<ExprId> seen;
+  closure.reserve(32);
+  seen_.resize(exprs_.size());
   while (!starts.empty()) {
     const ExprId id = starts.back();
     starts.pop_back();
-    if (!seen.insert(id).second) continue;
+    if (seen_[id]) continue;
+    seen_[id] = true;
     closure.push_back(id);
     starts.insert(starts.end(), exprs_[id].operands.begin(), exprs_[id].operands.end());
     AppendLookups(exprs_[id].index, starts);
   }
+  for (const ExprId id : closure) seen_[id] = false;
   return closure;
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "optimizer/loops/index_algebra.h"
 #include "optimizer/loops/roots.h"
 
@@ -45,7 +45,7 @@ struct Expr {
   bool operator==(const Expr&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const Expr& t) {
-    return H::combine(std::move(hash), t.kind, t.op, t.dtype, t.id, t.index, t.operands);
+    return H::combine(std::move(hash), t.op, t.id, t.index, t.operands);
   }
 };
 
@@ -77,10 +77,18 @@ class Inliner {
   // Every expression that `starts`, or the lookups in `address`, depend on.
   std::vector<ExprId> Closure(std::vector<ExprId> starts, const Polynomial& address) const;
 
+  bool is_root(ir::NodeId id) const { return roots_[id]; }
   const ir::Graph& graph() const { return graph_; }
   IndexAlgebra& algebra() const { return algebra_; }
 
  private:
+  // An elementwise op passes its index on unchanged, so indices are numbered to compare quickly.
+  using IndexId = int32_t;
+
+  ExprId ElementAt(ir::NodeId id, IndexId index);
+  ExprId DefineAt(ir::NodeId id, IndexId at);
+  ExprId Read(ir::NodeId root, IndexId index);
+  ExprId Apply(const ir::Node& node, IndexId index);
   ExprId Test(ir::Op op, const Polynomial& a, const Polynomial& b);
   ExprId Both(ExprId a, ExprId b);  // Logical and. `a` may be -1, which means true.
   ExprId SelectPiece(const ir::Node& concat, const Index& index);
@@ -93,9 +101,11 @@ class Inliner {
   const ir::Graph& graph_;
   Roots roots_;
   IndexAlgebra& algebra_;
-  std::vector<Expr> exprs_;
-  HashMap<Expr, ExprId> known_;
-  HashMap<std::tuple<ir::NodeId, Index, ExprId>, ExprId> defined_;
+  Interner<Expr> exprs_;
+  Interner<Index> indices_;
+  Memo<std::tuple<ir::NodeId, IndexId, ExprId>, ExprId> elements_;
+  Memo<std::pair<IndexId, ir::SymbolicShape>, Polynomial> positions_;
+  mutable std::vector<bool> seen_;  // By expression, for Closure. All false between calls.
   ExprId within_ = -1;  // While a piece of a concat or overlay is inlined: the mask for its loads.
 };
 

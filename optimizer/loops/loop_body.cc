@@ -19,6 +19,7 @@ std::pair<size_t, int> Irregularity(const Inliner& inliner, ExprId root) {
   std::pair<size_t, int> total;
   for (const ExprId id : inliner.Closure({root}, 0)) {
     const Expr& expr = inliner[id];
+    if (expr.index == 0) continue;
     total.first += inliner.algebra().ColumnDivisors(expr.index).size();
     const Polynomial step = inliner.algebra().SplitColumn(expr.index).second;
     if (expr.reads() && step != 0 && step != 1) ++total.second;
@@ -29,10 +30,10 @@ std::pair<size_t, int> Irregularity(const Inliner& inliner, ExprId root) {
 }  // namespace
 
 const LoopBody& LoopBodies::In(const Space& space, StatementId id) {
-  const auto [domain, axis] = space.innermost.value_or(Space::Innermost());
-  const auto [place, added] = known_.try_emplace({id, space.rows, space.columns, domain, axis});
-  if (added) place->second = Derive(space, loops_.statements[id]);
-  return place->second;
+  for (const auto& [known, body] : known_[id]) {
+    if (known == space) return body;
+  }
+  return known_[id].emplace_front(space, Derive(space, loops_.statements[id])).second;
 }
 
 Space LoopBodies::Widest(absl::Span<const StatementId> members) {
@@ -97,7 +98,7 @@ LoopBody LoopBodies::Derive(const Space& space, const Statement& statement) {
     const Expr& expr = inliner_[id];
     body.size += expr.kind == Expr::Kind::kApply ? Info(expr.op).cost : 1;
     if (expr.reads()) body.reads.push_back(id);
-    if (packs) continue;
+    if (packs || expr.index == 0) continue;
     if (expr.reads() && algebra.IsStrided(expr.index)) body.strided.push_back(expr.index);
     for (Polynomial& divisor : algebra.ColumnDivisors(expr.index)) {
       body.divisors.push_back(std::move(divisor));

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <array>
+#include <forward_list>
+#include <utility>
 #include <vector>
 
-#include "ir/hash_tables.h"
 #include "optimizer/loops/inliner.h"
 #include "optimizer/loops/matmul_sizes.h"
 #include "optimizer/loops/statement.h"
@@ -13,6 +14,7 @@
 namespace stitchjit::optimizer {
 
 using StatementId = int32_t;
+using Members = absl::InlinedVector<StatementId, 4>;  // The statements of one kernel, in order.
 
 // The iteration space of a kernel.
 struct Space {
@@ -20,6 +22,8 @@ struct Space {
   struct Innermost {
     ir::NodeId domain = -1;
     size_t axis = 0;
+
+    bool operator==(const Innermost&) const = default;
   };
 
   Polynomial rows = 1;
@@ -27,6 +31,7 @@ struct Space {
   std::optional<Innermost> innermost = std::nullopt;  // Without it, the order is row-major.
 
   Polynomial elements() const { return rows * columns; }
+  bool operator==(const Space&) const = default;
 };
 
 // A matmul's right operand, if that is one strided matrix within an input, and so can be packed
@@ -62,7 +67,10 @@ struct LoopBody {
 class LoopBodies {
  public:
   LoopBodies(const Loops& loops, Inliner& inliner, const DeviceFacts& device)
-      : loops_(loops), inliner_(inliner), packs_panels_(!device.is_simt) {}
+      : loops_(loops),
+        inliner_(inliner),
+        packs_panels_(!device.is_simt),
+        known_(loops.statements.size()) {}
 
   // The statement must have one iteration for each element of `space`, or for each row.
   const LoopBody& In(const Space& space, StatementId id);
@@ -89,7 +97,7 @@ class LoopBodies {
   const Loops& loops_;
   Inliner& inliner_;
   const bool packs_panels_;
-  HashMap<std::tuple<StatementId, Polynomial, Polynomial, ir::NodeId, size_t>, LoopBody> known_;
+  std::vector<std::forward_list<std::pair<Space, LoopBody>>> known_;  // By statement.
 };
 
 // Makes roots of the operands whose addresses, if they were inlined into a reduction or a matmul,

@@ -1,6 +1,5 @@
 #include "optimizer/loops/overlap.h"
 
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -11,23 +10,9 @@ namespace {
 // A list of polynomials of slots, which holds if none of them is negative.
 using Condition = std::vector<Polynomial>;
 
-// Collects terms: for each product of atoms other than slots, its coefficient in slots.
-std::map<Polynomial::Factors, Polynomial> Coefficients(const Polynomial& polynomial,
-                                                       const IndexAlgebra& algebra) {
-  std::map<Polynomial::Factors, Polynomial> coefficients;
-  for (const Polynomial::Term& term : polynomial.terms()) {
-    Polynomial::Term known{term.coefficient, {}};
-    Polynomial::Factors others;
-    for (const ir::Variable factor : term.factors)
-      (algebra.atom(factor).kind == Atom::Kind::kSlot ? known.factors : others).push_back(factor);
-    coefficients[others] += Polynomial(known);
-  }
-  return coefficients;
-}
-
 Condition Alignment(const Polynomial& read, const Polynomial& write, const IndexAlgebra& algebra) {
   Condition equal;
-  for (const auto& [atoms, difference] : Coefficients(read - write, algebra))
+  for (const auto& [varies, monomial, difference] : algebra.Collect(read - write, &Atom::is_slot))
     equal.insert(equal.end(), {difference, difference * -1});
   return equal;
 }
@@ -41,7 +26,8 @@ struct Interval {
 std::optional<Interval> RangeOf(const Polynomial& address, const IndexAlgebra& algebra,
                                 const SizeClass& size_class, Condition& signs) {
   Interval range;
-  for (const auto& [atoms, coefficient] : Coefficients(address, algebra)) {
+  for (const auto& [varies, monomial, coefficient] : algebra.Collect(address, &Atom::is_slot)) {
+    const absl::Span<const ir::Variable> atoms = monomial.terms()[0].factors;
     if (atoms.empty()) {
       range = {range.low + coefficient, range.high + coefficient};
       continue;

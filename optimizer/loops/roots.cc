@@ -4,6 +4,7 @@
 
 #include "ir/cost.h"
 #include "ir/primitives/primitives.h"
+#include "optimizer/facts/expansions.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -24,6 +25,7 @@ constexpr int kMaxNestedMerges = 4;
 // How a node's users read it.
 struct Demand {
   NodeId user = -1;        // The last user seen.
+  NodeId sweeper = -1;     // A user that broadcasts it, and runs along it in its innermost loop.
   bool repeated = false;   // By several users, or through a broadcast or sliding windows.
   bool broadcast = false;  // Through a broadcast.
   bool packed = false;     // As the operand of a matmul.
@@ -32,7 +34,14 @@ struct Demand {
 };
 
 bool IsBroadcastBy(const Node& user, const Node& operand) {
-  return Broadcasts(user.op) && operand.element_count() != user.element_count();
+  return Broadcasts(user.op) && operand.shape != user.shape &&
+         operand.element_count() != user.element_count();
+}
+
+// How many axes of size 1 a shape ends with.
+size_t TrailingOnes(const Node& node) {
+  const auto is_long = [](const ir::Polynomial& size) { return size != 1; };
+  return std::find_if(node.shape.rbegin(), node.shape.rend(), is_long) - node.shape.rbegin();
 }
 
 // Whether a node may need only some of an operand's elements.
@@ -53,6 +62,7 @@ std::vector<Demand> FindDemands(const Graph& graph) {
       Demand& demand = demands[operand];
       const bool broadcast = IsBroadcastBy(node, graph[operand]);
       demand.broadcast |= broadcast;
+      if (broadcast && TrailingOnes(node) == TrailingOnes(graph[operand])) demand.sweeper = id;
       demand.repeated |= (demand.user >= 0 && demand.user != id) || broadcast ||
                          node.op == Op::kWindows || (inherits && demands[id].repeated);
       demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
@@ -71,6 +81,7 @@ struct Expression {
   int size = 1;              // Of its code.
   int depth = 0;
   int merges = 0;
+  bool strided = false;  // It reads a column of an array.
   bool maskable = true;  // It can be computed out of bounds, with its loads masked.
 };
 
@@ -88,8 +99,11 @@ Expression Measure(const Graph& graph, const Node& node, const std::vector<Expre
     total.size += part.size;
     total.depth = std::max(total.depth, part.depth + 1);
     total.merges = std::max(total.merges, part.merges);
+    total.strided |= part.strided;
     total.maskable &= part.maskable;
   }
+  total.strided |=
+      node.op == Op::kSlice && TrailingOnes(node) > TrailingOnes(graph.operand(node, 0));
   if (MergesAxes(graph, node)) ++total.merges;
   if (ClassOf(node.op) == ir::OpClass::kGather) total.maskable = false;
   return total;
@@ -111,7 +125,8 @@ bool Transposes(const Node& node) {
   return last != greatest;
 }
 
-bool IsRoot(const Node& node, const Demand& demand, const Expression& expression) {
+bool IsRoot(const Node& node, const Demand& demand, const Expression& expression,
+            Expansions& expansions) {
   const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
   if (!inlines || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > ir::kMaxInlinedSize || expression.depth >= kMaxExpressionDepth) return true;
@@ -121,6 +136,10 @@ bool IsRoot(const Node& node, const Demand& demand, const Expression& expression
     return true;
   if (expression.merges >= kMaxNestedMerges) return true;
   if (demand.broadcast && Transposes(node)) return true;
+  // A column that is read many times over is worth making contiguous.
+  if (expression.strided && demand.sweeper >= 0 && node.element_count() != 1 &&
+      expansions.IsLarge(demand.sweeper))
+    return true;
   // A scalar is hoisted out of every loop, so repeating it is free.
   if (ClassOf(node.op) == ir::OpClass::kView || node.element_count() == 1) return false;
   return (demand.repeated && IsWorthStoring(expression.cost, ir::Reuse::kInThisPlan)) ||
@@ -129,13 +148,14 @@ bool IsRoot(const Node& node, const Demand& demand, const Expression& expression
 
 }  // namespace
 
-Roots ChooseRoots(const Graph& graph, const DeviceFacts& device) {
+Roots ChooseRoots(const Graph& graph, const DeviceFacts& device, SizeClass& size_class) {
+  Expansions expansions(graph, size_class);
   const std::vector<Demand> demands = FindDemands(graph);
   std::vector<Expression> expressions(graph.size());
   Roots roots(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Expression expression = Measure(graph, graph[id], expressions);
-    roots[id] = IsRoot(graph[id], demands[id], expression);
+    roots[id] = IsRoot(graph[id], demands[id], expression, expansions);
     const bool maskable = device.masks_loads && ByteWidth(graph[id].dtype) >= 4;
     expressions[id] = roots[id] ? Expression{.maskable = maskable} : expression;
   }

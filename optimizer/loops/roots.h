@@ -5,6 +5,7 @@
 
 #include "ir/graph.h"
 #include "optimizer/facts/device_facts.h"
+#include "optimizer/facts/size_class.h"
 
 namespace stitchjit::optimizer {
 
@@ -16,6 +17,6 @@ using Roots = std::vector<bool>;
 // No statement's expression is deeper, so code that walks one may recurse.
 inline constexpr int kMaxExpressionDepth = 48;
 
-Roots ChooseRoots(const ir::Graph& graph, const DeviceFacts& device);
+Roots ChooseRoots(const ir::Graph& graph, const DeviceFacts& device, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

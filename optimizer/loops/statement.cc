@@ -1,5 +1,6 @@
 #include "optimizer/loops/statement.h"
 
+#include <numeric>
 #include <utility>
 
 #include "ir/error.h"
@@ -16,19 +17,44 @@ using Kind = Statement::Kind;
 // threads.
 constexpr int64_t kMaxStitchedColumns = 65536;
 
+// The running total of a concat's sizes. Spelling out n of those would take n * n / 2 terms, so as
+// in a binary counter, each two equally long runs of sizes get one alias.
+class RunningTotal {
+ public:
+  explicit RunningTotal(IndexAlgebra& algebra) : algebra_(algebra) {}
+
+  void Add(const Polynomial& size) {
+    latest_ += size;
+    if (latest_.terms().size() < kMaxTerms) return;
+    Polynomial run = algebra_.Alias(std::exchange(latest_, 0));
+    for (size_t count = ++count_; count % 2 == 0; count /= 2, runs_.pop_back())
+      run = algebra_.Alias(runs_.back() + run);
+    runs_.push_back(std::move(run));
+    earlier_ = algebra_.Alias(std::accumulate(runs_.begin(), runs_.end(), Polynomial()));
+  }
+
+  Polynomial get() const { return earlier_ + latest_; }
+
+ private:
+  static constexpr size_t kMaxTerms = 8;
+
+  IndexAlgebra& algebra_;
+  std::vector<Polynomial> runs_;  // From the longest to the shortest.
+  size_t count_ = 0;              // How many runs of the shortest length those make up.
+  Polynomial earlier_, latest_;   // The total of the runs, and of the sizes after them.
+};
+
 class Writer {
  public:
   Writer(const ir::Graph& graph, const DeviceFacts& device, IndexAlgebra& algebra,
          SizeClass& size_class)
       : graph_(graph), device_(device), algebra_(algebra), size_class_(size_class) {
-    for (const Node& node : graph.nodes) {
-      loops_.arrays.push_back({node.dtype, node.element_count()});
-    }
     loops_.arrays.resize(size_t{2} * graph.size());
   }
 
   void Write(NodeId id) {
     const Node& node = graph_[id];
+    loops_.arrays[id] = {node.dtype, node.element_count()};
     switch (ClassOf(node.op)) {
       case OpClass::kSource:
       case OpClass::kElementwise:
@@ -88,12 +114,12 @@ class Writer {
 
   void WriteConcat(NodeId id) {
     const Node& node = graph_[id];
-    Polynomial start;
+    RunningTotal start(algebra_);
     for (size_t piece = 0; piece < node.operands.size(); ++piece) {
       Statement& statement = Add(Kind::kConcatPiece, id, node.operands[piece]);
       statement.piece = piece;
-      statement.start = start;
-      start += graph_.operand(node, piece).shape[As<ir::Concat>(node).axis];
+      statement.start = start.get();
+      start.Add(graph_.operand(node, piece).shape[As<ir::Concat>(node).axis]);
     }
   }
 

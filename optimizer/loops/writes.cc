@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "ir/hash_tables.h"
 #include "ir/primitives/views.h"
 #include "optimizer/loops/overlap.h"
 

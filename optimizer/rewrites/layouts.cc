@@ -25,13 +25,6 @@ bool IsBroadcast(const Node& operand, const Node& node) {
   return node.op != Op::kConcat && operand.shape != node.shape;
 }
 
-Order Inverse(const Order& order) {
-  Order inverse(order.size());
-  for (size_t axis = 0; axis < order.size(); ++axis)
-    inverse[order[axis]] = static_cast<int64_t>(axis);
-  return inverse;
-}
-
 // For each node: the permute among its operands, direct or not, that could move below it.
 std::vector<Order> FindCandidates(const Graph& graph) {
   std::vector<Order> candidates(graph.size());
@@ -62,26 +55,10 @@ std::vector<bool> FindCancelled(const Graph& graph, const std::vector<Order>& ca
   return cancelled;
 }
 
-ir::SymbolicShape Reordered(const ir::SymbolicShape& shape, const Order& order) {
-  ir::SymbolicShape result;
-  for (const int64_t axis : order) result.push_back(shape[axis]);
-  return result;
-}
-
-// The node may have a lower rank than `order`, as an operand that is broadcast does.
-NodeId Permuted(Graph& graph, NodeId id, const Order& order) {
-  if (graph[id].shape.empty()) return id;
-  if (graph[id].op == Op::kPermute && OrderOf(graph[id]) == Inverse(order))
-    return graph[id].operands[0];
-  id = WithRank(graph, id, order.size());
-  Node permute{Op::kPermute, graph[id].dtype, Reordered(graph[id].shape, order), {id}, {}, {}};
-  permute.SetAttributes(Encode(ir::Permute{order}));
-  return graph.Append(std::move(permute));
-}
-
 }  // namespace
 
 Graph PropagateLayouts(Graph graph) {
+  if (!Has(graph, Op::kPermute)) return graph;
   const std::vector<Order> candidates = FindCandidates(graph);
   const std::vector<bool> cancelled = FindCancelled(graph, candidates);
   Rebuild(graph, [&](NodeId id, Node& node) {

@@ -1,10 +1,11 @@
 #include "optimizer/rewrites/simplify.h"
 
-#include <tuple>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "optimizer/rewrites/editing.h"
 
 namespace stitchjit::optimizer {
@@ -24,14 +25,10 @@ NodeId SourceOfBytes(const Graph& graph, NodeId id) {
 }  // namespace
 
 Graph MergeDuplicates(Graph graph) {
-  const auto key = [](const Node& n) {
-    return std::tuple(n.op, n.dtype, n.shape, n.operands, n.attributes, n.slots);
-  };
-  HashMap<decltype(key(Node())), NodeId> first;
-  Rebuild(graph, [&](NodeId /*id*/, Node& node) {
-    const auto [place, is_new] = first.try_emplace(key(node), graph.size());
-    return is_new ? graph.Append(std::move(node)) : place->second;
-  });
+  Interner<Node> distinct;
+  distinct.Reserve(graph.size());
+  Rebuild(graph, [&](NodeId /*id*/, Node& node) { return distinct.Insert(std::move(node)).first; });
+  graph.nodes = std::move(distinct).Finish();
   return graph;
 }
 
@@ -65,6 +62,7 @@ Graph RemoveDeadNodes(Graph graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph[id].op == Op::kResult) live[id] = live[graph[id].operands[0]];
   }
+  if (std::ranges::count(live, false) == 0) return graph;
   Rebuild(graph,
           [&](NodeId id, Node& node) { return live[id] ? graph.Append(std::move(node)) : -1; });
   return graph;

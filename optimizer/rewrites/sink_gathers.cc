@@ -95,6 +95,7 @@ class Sinker {
 }  // namespace
 
 Graph SinkGathers(Graph graph) {
+  if (!Has(graph, Op::kGather)) return graph;
   Sinker sinker(graph);
   Rebuild(graph, [&](NodeId /*id*/, Node& node) {
     const bool takes_one = node.op == Op::kGather && node.shape[As<ir::Gather>(node).axis] == 1;

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "ir/hash_tables.h"
 #include "ir/primitives/primitives.h"
 
 namespace stitchjit::optimizer {
@@ -21,14 +20,14 @@ using Factors = Polynomial::Factors;
 // can lose fusion but is never wrong, because the two sides are still equal as numbers.
 class Solver {
  public:
-  explicit Solver(int slot_count) : parent_(slot_count) {
+  explicit Solver(int slot_count) : parent_(slot_count), products_(slot_count) {
     std::iota(parent_.begin(), parent_.end(), 0);
   }
 
   void Equate(const Polynomial& a, const Polynomial& b) {
     if (a == 1 || b == 1) return;  // A size of 1 broadcasts.
-    const Factors& left = a.terms()[0].factors;
-    const Factors& right = b.terms()[0].factors;
+    const absl::Span<const Variable> left = a.terms()[0].factors;
+    const absl::Span<const Variable> right = b.terms()[0].factors;
     if (left.size() > 1 || right.size() > 1) return open_.push_back({a, b});
     const Variable x = Root(left[0]);
     const Variable y = Root(right[0]);
@@ -37,16 +36,15 @@ class Solver {
 
   // Call after the last Equate.
   void Solve(SizeClass& size_class) {
-    do {
-      while (std::erase_if(open_, [&](const Equation& open) { return TrySolve(open); }) > 0) {
-      }
-    } while (std::ranges::any_of(open_, [&](auto& open) { return TryAssume(open, size_class); }));
+    while (std::erase_if(open_, [&](const Equation& open) { return TrySolve(open); }) > 0 ||
+           AssumeWhatHolds(size_class)) {
+    }
   }
 
   Polynomial Resolve(const Polynomial& size) {
     return size.Substitute([&](Variable slot) {
-      const auto found = solved_.find(Root(slot));
-      return found == solved_.end() ? Polynomial::Of(Root(slot)) : found->second;
+      Polynomial& product = products_[Root(slot)];
+      return product == 0 ? Polynomial::Of(Root(slot)) : product = Resolve(product);
     });
   }
 
@@ -60,8 +58,9 @@ class Solver {
 
   // The two sides in unsolved slots, without their common factors.
   std::pair<Factors, Factors> Cancel(const Equation& equation) {
-    const Factors a = Resolve(equation.first).terms()[0].factors;
-    const Factors b = Resolve(equation.second).terms()[0].factors;
+    const Polynomial left = Resolve(equation.first);
+    const Polynomial right = Resolve(equation.second);
+    const absl::Span<const Variable> a = left.terms()[0].factors, b = right.terms()[0].factors;
     std::pair<Factors, Factors> sides;
     std::ranges::set_difference(a, b, std::back_inserter(sides.first));
     std::ranges::set_difference(b, a, std::back_inserter(sides.second));
@@ -69,13 +68,11 @@ class Solver {
   }
 
   void Bind(Variable slot, const Factors& product) {
-    const Polynomial value({1, product});
-    for (auto& [other, solution] : solved_) {
-      if (!std::ranges::binary_search(solution.terms()[0].factors, slot)) continue;
-      solution =
-          solution.Substitute([&](Variable v) { return v == slot ? value : Polynomial::Of(v); });
+    if (product.size() == 1) {
+      parent_[slot] = product[0];
+    } else {
+      products_[slot] = Polynomial({1, product});
     }
-    solved_[slot] = value;
   }
 
   bool TrySolve(const Equation& equation) {
@@ -100,9 +97,20 @@ class Solver {
     return false;
   }
 
+  // Returns whether anything was assumed.
+  bool AssumeWhatHolds(SizeClass& size_class) {
+    bool any = false;
+    for (const Equation& equation : open_) {
+      while (!TrySolve(equation) && TryAssume(equation, size_class)) any = true;
+    }
+    return any;
+  }
+
   std::vector<Variable> parent_;  // Union-find, for equations between single slots.
   std::vector<Equation> open_;
-  HashMap<Variable, Polynomial> solved_;
+  // By root: the product of other slots that it equals, or 0. Each slot is at least 2, so products
+  // nest only a few dozen deep.
+  std::vector<Polynomial> products_;
 };
 
 }  // namespace

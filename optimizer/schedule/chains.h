@@ -1,7 +1,10 @@
-// Fusion by bands of rows. A matmul's loops do not fit those of its neighbours, so they stay
-// separate kernels. But if row i of each kernel needs only row i of the previous result, the
-// kernels can take turns on one band of rows. In attention, the scores and their softmax then never
-// exist whole.
+// Fusion by bands of rows. Kernels whose loops do not fit each other stay separate. But if their
+// work divides into the same rows, and row i of each kernel needs only row i of the earlier
+// results, the kernels can take turns on one band of rows. The arrays between them then never exist
+// whole.
+//
+// That pays next to a matmul, as for the scores of attention, and for a large expansion
+// (facts/expansions.h), as between the nested reductions of a broadcast.
 #pragma once
 
 #include "optimizer/facts/size_class.h"
@@ -10,6 +13,6 @@
 namespace stitchjit::optimizer {
 
 // Regroups the schedule's steps, and drops the boundaries that a chain keeps out of memory.
-void FormChains(Schedule& schedule, SizeClass& size_class);
+void FormChains(Schedule& schedule, const LoopBodies& bodies, SizeClass& size_class);
 
 }  // namespace stitchjit::optimizer

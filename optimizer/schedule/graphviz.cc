@@ -40,7 +40,8 @@ class Drawing {
   std::string Label(NodeId id) const {
     const ir::Node& node = graph_[id];
     if (node.op == ir::Op::kConstant) {
-      const ir::Scalar value{node.dtype, static_cast<uint64_t>(slots_[node.slots[0]])};
+      const int64_t bits = schedule_.algebra.Evaluate(ir::ValueOf(node.slots[0]), slots_);
+      const ir::Scalar value{node.dtype, static_cast<uint64_t>(bits)};
       return IsFloat(node.dtype) ? absl::StrFormat("%g", value.AsDouble()) : value.ToString();
     }
     if (node.op == ir::Op::kRoutine) return ir::Name(node.op);

@@ -24,11 +24,7 @@ namespace stitchjit::optimizer {
 inline constexpr int kBlockBits = 8;
 inline constexpr int64_t kThreadsPerBlock = 1 << kBlockBits;
 
-// A thread takes kThreadLanes adjacent columns at a time, and about kElementsPerThread in all. With
-// narrow dtypes, one thread does the work of two or four, so that its vector fills kAccessBytes.
-inline constexpr int kThreadLanes = 4;
-inline constexpr int64_t kElementsPerThread = 16;
-
+// With narrow dtypes, one thread does the work of two or four, so that its vector fills this.
 inline constexpr int kAccessBytes = 16;
 
 inline constexpr int64_t kMaxSharedBytes = 32 << 10;  // Of a block.

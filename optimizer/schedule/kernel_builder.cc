@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <utility>
 
 #include "ir/error.h"
 #include "ir/hash_tables.h"
+#include "ir/interner.h"
 #include "ir/primitives/reductions.h"
 #include "optimizer/loops/overlap.h"
 #include "optimizer/schedule/arrangement.h"
@@ -63,6 +63,8 @@ class KernelBuilder {
     kernel_.columns = Number(group_.space.columns);
     call_.rows = call_.blocks = group_.space.rows;
     call_.columns = group_.space.columns;
+    call_.statements = group_.members;
+    call_.is_interchanged = group_.space.innermost.has_value();
     for (const StatementId id : group_.members) {
       const Statement& statement = bodies_.statement(id);
       const LoopBody& body = bodies_.In(group_.space, id);
@@ -104,9 +106,9 @@ class KernelBuilder {
 
   ValueId Add(Value value) {
     value = kernel_.Placed(value);
-    const auto [place, added] = known_.try_emplace(value, std::ssize(kernel_.values));
-    if (added) kernel_.values.push_back(value);
-    return place->second;
+    const auto [id, is_new] = known_.Insert(value);
+    if (is_new) kernel_.values.push_back(value);
+    return id;
   }
 
   ValueId Add(Kind kind, Op op, DType dtype, absl::Span<const ValueId> operands,
@@ -142,26 +144,17 @@ class KernelBuilder {
   // that is passed as one argument. The terms that vary least are added first, so that their sum
   // can be hoisted out of the inner loops.
   ValueId IndexValue(const Polynomial& index) {
-    std::map<std::pair<Variance, Polynomial::Factors>, Polynomial> coefficients;
-    for (const Polynomial::Term& term : index.terms()) {
-      Polynomial::Term known{term.coefficient, {}};
-      Polynomial::Factors own;
-      for (const ir::Variable factor : term.factors) {
-        (algebra_.atom(factor).from_slots ? known.factors : own).push_back(factor);
-      }
-      coefficients[{algebra_.VarianceOf(Polynomial(term)), own}] += Polynomial(known);
-    }
     const auto join = [&](Op op, ValueId a, ValueId b) {
       return a == kNoValue ? b : Add(Kind::kApply, op, DType::kI64, {a, b});
     };
     ValueId sum = kNoValue;
-    for (const auto& [key, coefficient] : coefficients) {
+    for (const auto& [varies, monomial, coefficient] : algebra_.Collect(index, &Atom::from_slots)) {
       // The offset of a concat's piece may be a constant. Passing it lets pieces share a kernel.
-      const bool is_offset = key.second.empty() && coefficient.AsConstant() > 1;
-      ValueId product = is_offset ? PassArgument({.number = coefficient})
-                        : coefficient == 1 && !key.second.empty() ? kNoValue
-                                                                  : Number(coefficient);
-      for (const ir::Variable factor : key.second) {
+      const bool is_offset = monomial == 1 && coefficient.AsConstant() > 1;
+      ValueId product = is_offset                           ? PassArgument({.number = coefficient})
+                        : coefficient == 1 && monomial != 1 ? kNoValue
+                                                            : Number(coefficient);
+      for (const ir::Variable factor : monomial.terms()[0].factors) {
         product = join(Op::kMultiply, product, AtomValue(factor));
       }
       sum = join(Op::kAdd, sum, product);
@@ -169,19 +162,12 @@ class KernelBuilder {
     return sum == kNoValue ? Number(0) : sum;
   }
 
-  bool IsByRow(ArrayId array, const Polynomial& index) {
-    const auto width = bodies_.loops().arrays[array].elements.DividedBy(group_.space.rows);
-    if (!width || !row_) return false;
-    const Polynomial within = index - *row_ * *width;
-    return within == algebra_.Loop(kByColumn, *width) || inliner_.BoundOfLookup(within) == width;
-  }
-
   Address Access(ArrayId array, const Polynomial& index, bool writes, bool elementwise) {
     if (const auto found = read_in_place_.find(array); found != read_in_place_.end())
       array = found->second;
     const bool aligned = elementwise && index == position_ &&
                          bodies_.loops().arrays[array].elements == group_.space.elements();
-    call_.uses.push_back({array, writes, aligned, IsByRow(array, index)});
+    call_.uses.push_back({array, writes, aligned});
     const auto [base, step] = algebra_.SplitColumn(index);
     return {PassArgument({.kind = KernelArgument::Kind::kArray, .id = array}), IndexValue(base),
             IndexValue(step)};
@@ -192,11 +178,10 @@ class KernelBuilder {
     if (const auto found = local_.find(expr.id); found != local_.end()) return found->second;
     const bool plain = expr.kind == Expr::Kind::kRead;
     const Address at = Access(expr.id, expr.index, false, plain && !packing_);
-    if (condition != kNoValue) call_.uses.back().by_row = false;
     if (plain) {
       const ValueId load = Add(Kind::kLoad, expr.op, expr.dtype,
                                {at.pointer, at.base, at.step, condition}, expr.varies);
-      if (condition == kNoValue && row_ && algebra_.RunsDownRows(expr.index, *row_))
+      if (condition == kNoValue && algebra_.RunsDownRows(expr.index, row_))
         pattern_.transposed.push_back(load);
       return load;
     }
@@ -218,7 +203,7 @@ class KernelBuilder {
         return Add(Kind::kSearch, expr.op, expr.dtype,
                    {Access(expr.id, 0, false, false).pointer, Number(expr.count), operands[0]});
       case Expr::Kind::kScalar:
-        return PassArgument({.number = Polynomial::Of(expr.id)}, expr.dtype);
+        return PassArgument({.number = ir::ValueOf(expr.id)}, expr.dtype);
       case Expr::Kind::kIndex:
         return IndexValue(expr.index);
       case Expr::Kind::kApply:
@@ -234,9 +219,7 @@ class KernelBuilder {
   }
 
   ValueId ExprValue(ExprId id) {
-    if (const auto found = translated_.find(id); found != translated_.end()) return found->second;
-    const ValueId value = Translate(inliner_[id]);
-    return translated_[id] = value;
+    return translated_.Get(id, [&] { return Translate(inliner_[id]); });
   }
 
   const ir::Node& NodeOf(const Statement& statement) const {
@@ -260,14 +243,8 @@ class KernelBuilder {
     const Polynomial rows = Product(sizes.rows);
     const auto& [left, right] = body.factors;
     packing_ = true;
-    const auto own_row = std::exchange(row_, std::nullopt);
-    if (!left.transposed)
-      row_ = algebra_.Loop(kByBlock, Product(sizes.batch)) * rows + algebra_.Loop(kByRow, rows);
     contraction.left = {ExprValue(left.expr), left.transposed};
-    translated_ = {};  // So that an array which both operands read gets a Use for each.
-    row_.reset();
     contraction.right = {ExprValue(right.expr), right.transposed};
-    row_ = own_row;
     packing_ = false;
     translated_ = std::move(outside);
     contraction.rows = Number(rows);
@@ -343,13 +320,13 @@ class KernelBuilder {
   const Inliner& inliner_;
   IndexAlgebra& algebra_;
   const Polynomial position_;
-  std::optional<Polynomial> row_;  // The space's row, if the loops being built can express it.
+  const Polynomial row_;
   Kernel kernel_;
   KernelCall call_;
   RowPattern pattern_;
   bool packing_ = false;
-  HashMap<Value, ValueId> known_;
-  HashMap<ExprId, ValueId> translated_;
+  Interner<Value> known_;
+  Memo<ExprId, ValueId> translated_;
   HashMap<ArrayId, ValueId> local_;          // The values of the group's own roots.
   HashMap<ArrayId, ArrayId> read_in_place_;  // From a base to the result that takes it over.
 };

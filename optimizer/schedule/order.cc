@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <set>
-#include <string>
 #include <tuple>
 #include <utility>
 
 #include "ir/hash_tables.h"
+#include "ir/interner.h"
 
 namespace stitchjit::optimizer {
 namespace {
@@ -38,14 +38,12 @@ std::vector<int64_t> TemporaryBytes(const std::vector<BuiltGroup>& built, ir::In
 
 // Moves the distinct kernels to `kernels`, and gives each call its kernel's position there.
 void ShareKernels(std::vector<BuiltGroup>& built, std::vector<Kernel>& kernels) {
-  HashMap<std::string, int32_t> known;
+  Interner<Kernel> distinct;
   for (BuiltGroup& group : built) {
-    auto* const own = std::get_if<BuiltKernel>(&group);
-    if (own == nullptr) continue;
-    const auto [place, added] = known.try_emplace(own->kernel.ToString(), std::ssize(kernels));
-    if (added) kernels.push_back(std::move(own->kernel));
-    own->call.kernel = place->second;
+    if (auto* const own = std::get_if<BuiltKernel>(&group))
+      own->call.kernel = distinct.Insert(std::exchange(own->kernel, {})).first;
   }
+  kernels = std::move(distinct).Finish();
 }
 
 // Groups with equal keys may run as one batch. Routines of one kind share no launch, but running

@@ -36,7 +36,6 @@ struct Use {
   ArrayId array;
   bool writes;
   bool aligned = false;  // Iteration i touches only element i.
-  bool by_row = false;   // The array has as many rows as the call, and row i touches only row i.
 };
 
 // The sizes of each matrix in a matmul's batch.
@@ -59,9 +58,11 @@ struct KernelCall {
   Polynomial work;             // In the units of the op table.
   Polynomial bytes_written;
   bool writes_in_place = false;
+  bool is_interchanged = false;
   std::optional<Matrices> matrices;
   std::optional<Rounds> rounds;
   std::vector<Use> uses;
+  Members statements;
   std::vector<ir::NodeId> nodes;  // The roots that it computes.
 };
 
@@ -77,7 +78,16 @@ struct CopyStep {
 
 // Calls that take turns on each band of rows; see chains.h.
 struct ChainStep {
-  std::vector<KernelCall> calls;
+  // The part of a call's grid that belongs to each row; see Chain::Share in devices/plan/steps.h.
+  struct Share {
+    bool of_columns = false;
+    Polynomial per_row = 1;
+    int64_t granule = 1;
+  };
+
+  Polynomial rows;
+  std::vector<KernelCall> calls = {};
+  std::vector<Share> shares = {};      // By call.
   std::vector<ArrayId> intermediates;  // Only this chain uses them, so only bands of them exist.
 };
 
