@@ -167,7 +167,8 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, absl::Span<sj_tensor*
     clear(false);
     adopting = true;
     for (size_t i = 0; i < places.size(); ++i) {
-      if (places[i] != nullptr) *places[i] = Wrap(in.scope().Adopt(std::move(values[i])));
+      if (places[i] != nullptr && values[i])
+        *places[i] = Wrap(in.scope().Adopt(std::move(values[i])));
     }
   });
   if (error != nullptr) clear(adopting && !Unwrap(scope)->owns_results());

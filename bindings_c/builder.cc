@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bindings_c/loops.h"
 #include "bindings_c/programs.h"
 
 using namespace stitchjit;
@@ -131,6 +132,31 @@ void sj_builder_end_if(sj_builder* builder, const sj_value* values, int64_t coun
   const std::vector<sj_value> made = Building(__func__, builder, [&](ProgramBuilder& b) {
     CheckList(results, count, "results", kMaxResults);
     return b.EndIf(Values(values, count));
+  });
+  Clear(results, count);
+  std::ranges::copy(made, results);
+}
+
+void sj_builder_loop(sj_builder* builder, const sj_value* carries, int64_t carry_count,
+                     const sj_value* scanned, int64_t scanned_count, sj_value length, int32_t flags,
+                     sj_value* arguments) {
+  const std::vector<sj_value> made = Building(__func__, builder, [&](ProgramBuilder& b) {
+    const auto first = Values(carries, carry_count), rows = Values(scanned, scanned_count);
+    CheckList(arguments, carry_count + scanned_count, "arguments", kMaxResults);
+    const auto [reversed, has_condition] = LoopFlags(flags);
+    return b.BeginLoop(first, rows, length, reversed, has_condition);
+  });
+  if (std::min(carry_count, scanned_count) >= 0 &&
+      std::max(carry_count, scanned_count) <= kMaxResults)
+    Clear(arguments, carry_count + scanned_count);
+  std::ranges::copy(made, arguments);
+}
+
+void sj_builder_end_loop(sj_builder* builder, const sj_value* values, int64_t count,
+                         sj_value* results) {
+  const std::vector<sj_value> made = Building(__func__, builder, [&](ProgramBuilder& b) {
+    CheckList(results, count, "results", kMaxResults);
+    return b.EndLoop(Values(values, count));
   });
   Clear(results, count);
   std::ranges::copy(made, results);

@@ -9,6 +9,7 @@ void DefineOps(nb::module_& module);
 void DefineExchange(nb::module_& module);
 void DefineNdarray(nb::module_& module);
 void DefinePrograms(nb::module_& module);
+void DefineLoops(nb::module_& module);
 void DefineCustom(nb::module_& module);
 void DefineTraining(nb::module_& module);
 void DefineDistributed(nb::module_& module);

@@ -28,5 +28,6 @@ NB_MODULE(_core, module) {
   DefineDistributed(module);
   DefineCustom(module);
   DefinePrograms(module);
+  DefineLoops(module);
   DefineTracing(module);
 }

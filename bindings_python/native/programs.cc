@@ -1,4 +1,6 @@
 // _core.Program, which stitchjit.Program wraps, and _core.Builder, which makes programs.
+#include <stitchjit/loops.h>
+
 #include <memory>
 #include <vector>
 
@@ -154,11 +156,27 @@ class BuilderObject {
     const std::vector<sj_value> values = ToValues(arguments);
     std::vector<sj_value> results(count);
     sj_builder_set_label(get(), ToText(label));
-    Checked(sj_builder_append(get(), ToText(op), values.data(), std::ssize(values), results.data(),
-                              std::ssize(results)));
-    nb::list list;
-    for (const sj_value result : results) list.append(result);
-    return list;
+    sj_builder_append(get(), ToText(op), values.data(), std::ssize(values), results.data(),
+                      std::ssize(results));
+    return CheckedList(results);
+  }
+
+  nb::list Loop(const nb::list& given_carries, const nb::list& given_scanned, sj_value length,
+                int32_t flags) {
+    const std::vector<sj_value> carries = ToValues(given_carries),
+                                scanned = ToValues(given_scanned);
+    std::vector<sj_value> arguments(carries.size() + scanned.size());
+    sj_builder_loop(get(), carries.data(), std::ssize(carries), scanned.data(), std::ssize(scanned),
+                    length, flags, arguments.data());
+    return CheckedList(arguments);
+  }
+
+  nb::list EndLoop(const nb::list& given, nb::handle label) {
+    const std::vector<sj_value> values = ToValues(given);
+    std::vector<sj_value> results(values.size());
+    sj_builder_set_label(get(), ToText(label));
+    sj_builder_end_loop(get(), values.data(), std::ssize(values), results.data());
+    return CheckedList(results);
   }
 
   void Output(nb::handle name, sj_value value) { sj_builder_output(get(), ToText(name), value); }
@@ -174,6 +192,12 @@ class BuilderObject {
   sj_value Checked(sj_value value) const {
     Check(sj_builder_error(get()));
     return value;
+  }
+  nb::list CheckedList(const std::vector<sj_value>& values) const {
+    Check(sj_builder_error(get()));
+    nb::list list;
+    for (const sj_value value : values) list.append(value);
+    return list;
   }
 
   std::unique_ptr<sj_builder, decltype(&sj_builder_destroy)> builder_{nullptr, sj_builder_destroy};
@@ -197,6 +221,8 @@ void DefinePrograms(nb::module_& module) {
       .def("named_size", &BuilderObject::NamedSize)
       .def("literal", &BuilderObject::Literal)
       .def("append", &BuilderObject::Append)
+      .def("loop", &BuilderObject::Loop)
+      .def("end_loop", &BuilderObject::EndLoop)
       .def("output", &BuilderObject::Output)
       .def("finish", &BuilderObject::Finish);
   module.def("load_program", Load, nb::arg(), nb::arg().none(), nb::arg().none());

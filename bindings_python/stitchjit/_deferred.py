@@ -5,6 +5,7 @@ from ._base.publishing import publish as _publish
 from ._runtime.autodiff import *
 from ._runtime.checkpoints import *
 from ._runtime.diagnosis import *
+from ._runtime.loops import *
 from ._runtime.programs import *
 from ._tracing import *
 

@@ -24,6 +24,7 @@ from ._base.sizes import Size, example_of, to_integer
 from ._ops.generated import SIZED_BY_DATA
 from ._runtime import programs
 from ._runtime.evaluation import caller
+from ._runtime.loops import example_row
 from ._runtime.programs import ABSENT, INT64_MAX, INT64_MIN, Program
 from ._typing import Array, ArrayLike
 
@@ -186,6 +187,9 @@ class Tracer:
         self._inputs: set[int] = set()
         self._sizes: dict[str, Size] = {}
         self._guards: set[tuple[int, int]] = set()
+        self._outside_loop: set[int] = (
+            set()
+        )  # The arrays from before the body that is being traced.
         self._began_with_grad = _core.grad_enabled()
         self._is_open = True
 
@@ -245,6 +249,8 @@ class Tracer:
             base, *views = self.value_of(x).view_chain()
             if self._is_from_outside(base.array):
                 self.refuse("changing an argument, or an array from outside the function,")
+            if id(base.array) in self._outside_loop:
+                self.refuse("changing an array from outside the body of a scan")
             call = _Call(self)
             call.add("x", x)
             subscripts = call.key(key)
@@ -291,6 +297,79 @@ class Tracer:
     def refuse(self, what: str) -> NoReturn:
         raise TypeError(f"trace_program: {what} cannot be part of a program")
 
+    # Called by scan.
+
+    def loop(
+        self,
+        body: Callable[[list[Array]], list[Array]],
+        carries: list[Array],
+        scanned: list[Array],
+        length: Any,
+        flags: int,
+    ) -> list[Array]:
+        """Trace the body once. The examples of the results are made from that one turn."""
+        with _tracing_with(None):
+            sources = [self.value_of(x) for x in (*carries, *scanned)]
+            terms = [x.term for x in sources]
+            given = ABSENT if length is None else self.term_of_size(length)
+            turns = self.shape(scanned[0])[0] if length is None else length
+            if odd := [x.shape for x in scanned if len(x) != example_of(turns)]:
+                raise ValueError(f"scan: the length is {example_of(turns)}, but xs has {odd[0]}")
+            shapes = [None] * len(carries) + [self.shape(x)[1:] for x in scanned]
+            examples = [*map(_core.copy, carries), *map(example_row, scanned)]
+            with self._block():
+                terms = self._builder.loop(
+                    terms[: len(carries)], terms[len(carries) :], given, flags
+                )
+                for x, term, source, shape in zip(examples, terms, sources, shapes, strict=True):
+                    self._add_varying(x, term, source.resizes, shape)
+                with self.resumed():
+                    outputs = body(examples)
+                values = [self.value_of(x) for x in outputs]
+                terms = self._builder.end_loop([x.term for x in values], _label())
+            results = []
+            for first, last, term in zip(sources[: len(carries)], values, terms, strict=False):
+                x, y = first.array, last.array
+                if (x.dtype, x.shape) != (y.dtype, y.shape):
+                    self.refuse(
+                        f"a carry that changes from {x.dtype} {x.shape} to {y.dtype} {y.shape}"
+                    )
+                results.append(
+                    self._add_varying(_core.copy(y), term, first.resizes or last.resizes)
+                )
+            for row, term in zip(values[len(carries) :], terms[len(carries) :], strict=True):
+                stack = _core.copy(
+                    _core.broadcast_to(row.array, (example_of(turns), *row.array.shape))
+                )
+                shape = None if row.resizes else (turns, *row.array.shape)
+                results.append(
+                    self._add_varying(stack, term, row.resizes or isinstance(turns, Size), shape)
+                )
+            return results
+
+    @contextlib.contextmanager
+    def _block(self) -> Iterator[None]:
+        """Terms made in a block end with it, so the values from outside must forget them."""
+        saved = [
+            (x, x.term, x.shape, x.is_stale, x.off_tape, x.views[:]) for x in self._values.values()
+        ]
+        outer = self._outside_loop, self._guards
+        self._outside_loop, self._guards = set(self._values), set(self._guards)
+        try:
+            yield
+        finally:
+            self._outside_loop, self._guards = outer
+            for x, *fields in saved:
+                x.term, x.shape, x.is_stale, x.off_tape, x.views = fields  # type: ignore[assignment]
+
+    def _add_varying(
+        self, x: Array, term: int, resizes: bool, shape: tuple[Any, ...] | None = None
+    ) -> Array:
+        off_tape = self._began_with_grad and not _core.grad_enabled()
+        self._values[id(x)] = _Value(x, term, True, resizes, off_tape, shape)
+        _core.set_traced(x, True)
+        return x
+
     # Called by Size and _Call.
 
     def literal(self, value: Any) -> int:
@@ -299,8 +378,7 @@ class Tracer:
     def append(self, op: str, terms: list[int], count: int = 1) -> list[int]:
         if not self._is_open:
             raise TypeError("a size of a traced function is used after its trace has ended")
-        path, _, line = caller().rpartition(b":")
-        return self._builder.append(op, terms, count, os.path.basename(path) + b":" + line)
+        return self._builder.append(op, terms, count, _label())
 
     def term_of_size(self, size: Any) -> int:
         if not isinstance(size, Size):
@@ -413,6 +491,11 @@ class Tracer:
 
     def _is_from_outside(self, x: Array) -> bool:
         return _core.trace_number_of(x) < self._number or id(x) in self._inputs
+
+
+def _label() -> bytes:
+    path, _, line = caller().rpartition(b":")
+    return os.path.basename(path) + b":" + line
 
 
 def _is_integer_scalar(x: Array) -> bool:

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "capture/loops/parameters.h"
 #include "capture/ops/cpu/integers.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"
@@ -16,6 +17,8 @@ class Draw {
  public:
   Draw(Place& place, Generator& generator, ir::Integers shape)
       : place_(place), shape_(shape), key_(generator.seed) {
+    if (RecordingBody::active())
+      Fail(ErrorCode::kValue, "a loop's body that is recorded once cannot draw random numbers");
     CheckShape(shape);
     first_counter_ = generator.counter.fetch_add(ir::ElementCount(shape));
   }

@@ -20,15 +20,22 @@ Tensor AsInput(Place& place, std::shared_ptr<const devices::Routine> routine) {
 
 }  // namespace
 
-TensorList RecordRoutine(Place& place, const std::shared_ptr<const RecordedRoutine>& routine,
-                         absl::Span<const Tensor> inputs) {
+TensorList RecordRoutine(Place& place, ir::RoutineKind kind,
+                         std::shared_ptr<const devices::Routine> routine,
+                         absl::Span<const Tensor> inputs,
+                         absl::Span<const ArrayType> result_types) {
   TensorList operands;
-  operands.push_back(AsInput(place, routine));
+  operands.push_back(AsInput(place, std::move(routine)));
   for (const Tensor& x : inputs) {
     if (x.element_count() != 0) operands.push_back(x.Detached());
   }
+  return RecordWithResults(kind, absl::MakeSpan(operands), result_types);
+}
+
+TensorList RecordRoutine(Place& place, const std::shared_ptr<const RecordedRoutine>& routine,
+                         absl::Span<const Tensor> inputs) {
   TensorList results =
-      RecordWithResults(routine->kind(), absl::MakeSpan(operands), routine->result_types());
+      RecordRoutine(place, routine->kind(), routine, inputs, routine->result_types());
   AttachRule(routine, inputs, absl::MakeSpan(results));
   return results;
 }

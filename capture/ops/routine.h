@@ -23,6 +23,12 @@ class RecordedRoutine : public devices::Routine, public GradientRule {
   virtual absl::Span<const ArrayType> result_types() const = 0;
 };
 
+// Records a routine without a derivative. The inputs are as below, and the results are off the
+// tape.
+TensorList RecordRoutine(Place& place, ir::RoutineKind kind,
+                         std::shared_ptr<const devices::Routine> routine,
+                         absl::Span<const Tensor> inputs, absl::Span<const ArrayType> result_types);
+
 // The inputs must be on `place`. No trace has an empty array, so the routine is given only those
 // inputs and results that have elements. If no result has any, it does not run. Pending work and
 // the tape keep the routine alive.

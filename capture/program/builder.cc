@@ -14,6 +14,10 @@ void RequireNew(const std::vector<Port>& ports, const std::string& name, const c
     Fail(ErrorCode::kValue, "there is already an ", kind, " \"", name, "\"");
 }
 
+Argument::Blocks& BlocksOf(Call& call) {
+  return std::get<Argument::Blocks>(call.arguments.back().content);
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Place& place, Binder bind)
@@ -23,7 +27,7 @@ ProgramBuilder::ProgramBuilder(Place& place, Binder bind)
       terms_(1) {}
 
 ProgramBuilder::Term ProgramBuilder::Input(Port port) {
-  RequireNoBranch("an input");
+  RequireNoBlock("an input");
   RequireNew(code_.inputs, port.name, "input");
   const ValueId id = code_.NewValue();
   const Term input = TermOf(id);
@@ -92,46 +96,78 @@ std::vector<ProgramBuilder::Term> ProgramBuilder::Append(Call call, size_t resul
   } catch (const Error& error) {
     RethrowFrom(call, error);
   }
-  (open_.empty() ? code_.body : open_.back().branches.back()).calls.push_back(std::move(call));
+  (open_.empty() ? code_.body : BlocksOf(open_.back()).back()).calls.push_back(std::move(call));
   return terms;
 }
 
 void ProgramBuilder::BeginIf(Term condition) {
-  if (std::ssize(open_) == Program::kMaxNesting)
-    Fail(ErrorCode::kValue, "branches are nested more than ", Program::kMaxNesting, " deep");
-  open_.push_back({IdOf(condition), Argument::Blocks(1)});
+  Open({"if", 0, {{"", Argument::Values{IdOf(condition)}}}, {}, ""});
 }
 
 void ProgramBuilder::Else(absl::Span<const Term> results) {
-  if (open_.empty() || open_.back().branches.size() != 1) Fail(ErrorCode::kValue, "no if is open");
-  open_.back().branches[0].results = IdsOf(results);
-  open_.back().branches.emplace_back();
+  Argument::Blocks& branches = OpenBlocks("if", 1, "if");
+  branches[0].results = IdsOf(results);
+  branches.emplace_back();
 }
 
 std::vector<ProgramBuilder::Term> ProgramBuilder::EndIf(absl::Span<const Term> results) {
-  if (open_.empty() || open_.back().branches.size() != 2)
-    Fail(ErrorCode::kValue, "no else is open");
-  Argument::Blocks& branches = open_.back().branches;
-  if (results.size() != branches[0].results.size()) {
-    Fail(ErrorCode::kValue, "one branch gives ", branches[0].results.size(),
-         " results, but the other ", results.size());
-  }
-  branches[1].results = IdsOf(results);
-  Call call{"if", 0, {{"", Argument::Values{open_.back().condition}}}, {}, label_};
-  call.arguments.push_back({"", std::move(branches)});
+  const size_t count = OpenBlocks("if", 2, "else")[0].results.size();
+  if (results.size() != count)
+    Fail(ErrorCode::kValue, "one branch gives ", count, " results, but the other ", results.size());
+  return Close(results);
+}
+
+std::vector<ProgramBuilder::Term> ProgramBuilder::BeginLoop(absl::Span<const Term> carries,
+                                                            absl::Span<const Term> scanned,
+                                                            Term length, bool reversed,
+                                                            bool has_condition) {
+  Call call{"loop", 0, {{"", IdsOf(carries)}, {"", IdsOf(scanned)}, {"", IdsOf({length})}}, {}, ""};
+  for (const bool flag : {reversed, has_condition})
+    call.arguments.push_back({"", Argument::Integers{flag}});
+  Block& body = Open(std::move(call));
+  std::vector<Term> arguments;
+  while (arguments.size() < carries.size() + scanned.size())
+    arguments.push_back(TermOf(body.parameters.emplace_back(code_.NewValue())));
+  return arguments;
+}
+
+std::vector<ProgramBuilder::Term> ProgramBuilder::EndLoop(absl::Span<const Term> results) {
+  OpenBlocks("loop", 1, "loop");
+  return Close(results);
+}
+
+Block& ProgramBuilder::Open(Call call) {
+  if (std::ssize(open_) == Program::kMaxNesting)
+    Fail(ErrorCode::kValue, "branches and loops are nested more than ", Program::kMaxNesting,
+         " deep");
+  call.arguments.push_back({"", Argument::Blocks(1)});
+  return BlocksOf(open_.emplace_back(std::move(call)))[0];
+}
+
+// The blocks of the innermost open call, which must be to `op` and have `count` so far.
+Argument::Blocks& ProgramBuilder::OpenBlocks(std::string_view op, size_t count, const char* what) {
+  if (open_.empty() || open_.back().op != op || BlocksOf(open_.back()).size() != count)
+    Fail(ErrorCode::kValue, "no ", what, " is open");
+  return BlocksOf(open_.back());
+}
+
+std::vector<ProgramBuilder::Term> ProgramBuilder::Close(absl::Span<const Term> results) {
+  BlocksOf(open_.back()).back().results = IdsOf(results);
+  Call call = std::move(open_.back());
   open_.pop_back();
+  call.label = label_;
   return Append(std::move(call), results.size());
 }
 
 void ProgramBuilder::Output(std::string name, Term tensor) {
-  RequireNoBranch("an output");
+  RequireNoBlock("an output");
   RequireNew(code_.outputs, name, "output");
   code_.body.results.push_back(IdOf(tensor));
   code_.outputs.push_back({std::move(name), std::nullopt, std::nullopt});
 }
 
 Code ProgramBuilder::Finish() const {
-  RequireNoBranch("the end");
+  RequireNoBlock("the end");
   return code_;
 }
 
@@ -154,8 +190,8 @@ Argument::Values ProgramBuilder::IdsOf(absl::Span<const Term> terms) const {
   return ids;
 }
 
-void ProgramBuilder::RequireNoBranch(const char* what) const {
-  if (!open_.empty()) Fail(ErrorCode::kValue, what, " cannot be inside a branch");
+void ProgramBuilder::RequireNoBlock(const char* what) const {
+  if (!open_.empty()) Fail(ErrorCode::kValue, what, " cannot be inside a branch or a loop");
 }
 
 }  // namespace stitchjit::capture

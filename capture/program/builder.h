@@ -36,21 +36,25 @@ class ProgramBuilder {
   void Else(absl::Span<const Term> results);
   std::vector<Term> EndIf(absl::Span<const Term> results);
 
+  // Calls appended between these are a loop's body, whose arguments BeginLoop returns. See
+  // include/stitchjit/loops.h.
+  std::vector<Term> BeginLoop(absl::Span<const Term> carries, absl::Span<const Term> scanned,
+                              Term length, bool reversed, bool has_condition);
+  std::vector<Term> EndLoop(absl::Span<const Term> results);
+
   void Output(std::string name, Term tensor);
   Code Finish() const;
 
  private:
-  struct Branching {
-    ValueId condition;
-    Argument::Blocks branches;  // The last is open.
-  };
-
   const Argument& ArgumentOf(Term term) const;
   ValueId IdOf(Term term) const;
   Argument::Values IdsOf(absl::Span<const Term> terms) const;
   Term TermOf(ValueId id) { return Literal({"", Argument::Values{id}}); }
   std::vector<Term> Append(Call call, size_t results);
-  void RequireNoBranch(const char* what) const;
+  Block& Open(Call call);
+  Argument::Blocks& OpenBlocks(std::string_view op, size_t count, const char* what);
+  std::vector<Term> Close(absl::Span<const Term> results);
+  void RequireNoBlock(const char* what) const;
 
   Ref<Context> context_;
   Place& place_;
@@ -59,7 +63,7 @@ class ProgramBuilder {
   std::vector<Argument> terms_;
   std::map<int64_t, Term> integers_;
   std::map<std::string, Term> named_sizes_;
-  std::vector<Branching> open_;
+  std::vector<Call> open_;  // The last argument of each is its blocks, and the last block is open.
   std::string label_;
 };
 

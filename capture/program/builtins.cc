@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "capture/loops/run.h"
 #include "capture/ops/axes.h"
 #include "capture/ops/subscripts.h"
 
@@ -94,6 +95,39 @@ void CheckBranches(const Call& call) {
   }
 }
 
+// The arguments of a loop.
+enum LoopArgument : uint8_t { kCarries, kScanned, kLength, kReversed, kHasCondition, kBody };
+
+const Argument::Values& ListAt(const Call& call, size_t position) {
+  const auto* ids = std::get_if<Argument::Values>(&call.arguments[position].content);
+  if (ids == nullptr) Fail(ErrorCode::kType, "argument ", position + 1, " must be a list");
+  return *ids;
+}
+
+void Loop(Frame& frame, const Call& call) {
+  const bool reversed = IntegerOf(frame, call.arguments[kReversed]) != 0;
+  LoopRequest request{.has_condition = IntegerOf(frame, call.arguments[kHasCondition]) != 0};
+  for (const ValueId id : ListAt(call, kCarries)) request.carries.push_back({frame[id]});
+  for (const ValueId id : ListAt(call, kScanned))
+    request.scanned.push_back({frame[id].On(frame.place()), reversed});
+  request.stacks.assign(call.results.size() - request.carries.size(), {reversed});
+  if (const Value& length = ValueOf(frame, call.arguments[kLength]))
+    request.turns = length.Integer();
+  const Block& body = Only<Argument::Blocks>(call.arguments[kBody], "one block");
+  std::vector<Value> results =
+      RunLoop(frame.place(), request,
+              [&](absl::Span<const Value> arguments) { return frame.Run(body, arguments); });
+  for (size_t i = 0; i < results.size(); ++i) frame.Set(call.results[i], std::move(results[i]));
+}
+
+void CheckLoop(const Call& call) {
+  RequireCounts(call, kBody + 1, call.results.size());
+  const size_t carries = ListAt(call, kCarries).size();
+  if (call.results.size() < carries)
+    Fail(ErrorCode::kValue, "has ", carries, " carries, but only ", call.results.size(),
+         " results");
+}
+
 }  // namespace
 
 void RequireCounts(const Call& call, size_t arguments, size_t results) {
@@ -152,6 +186,7 @@ Operator BindBuiltin(const Call& call) {
   if (call.op == "index_map") return RequireCounts(call, 1, 1), IdentityMap;
   if (call.op == "write") return RequireCounts(call, 3, 1), WriteThroughMap;
   if (call.op == "if") return CheckBranches(call), If;
+  if (call.op == "loop") return CheckLoop(call), Loop;
   return nullptr;
 }
 

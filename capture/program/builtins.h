@@ -1,5 +1,5 @@
-// The ops that only programs have: sizes, arithmetic on them, checks and branches. They are listed
-// in include/stitchjit/programs.h.
+// The ops that only programs have: sizes, arithmetic on them, checks, branches and loops. They are
+// listed in include/stitchjit/programs.h and loops.h.
 #pragma once
 
 #include "capture/program/frame.h"

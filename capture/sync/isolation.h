@@ -13,6 +13,10 @@ namespace stitchjit::capture {
 class Submitter {
  public:
   virtual ~Submitter() = default;
+  // A plan for the trace that admits the slots in `registers`. A loop's body is planned by this
+  // alone, and runs as part of a later replay.
+  virtual std::shared_ptr<const devices::Plan> PlanFor(const Trace& trace,
+                                                       devices::Registers& registers) = 0;
   // The replay has the trace's slots and inputs, but no plan. Returns as devices::Submit does.
   // If `is_last`, no op will be recorded on its results.
   virtual devices::Buffers Submit(const Trace& trace, devices::Replay&& replay, bool is_last) = 0;

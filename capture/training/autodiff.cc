@@ -143,6 +143,15 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   }
 }
 
+void PropagateAll(const std::vector<TapeRef>& order, bool create_graph, Visits& visits,
+                  Context& context, std::optional<TapeLock>& hold) {
+  for (const TapeRef& entry : std::views::reverse(order)) {
+    if (entry->is_freed) RefuseFreed(*entry);  // Freed while a rule ran.
+    entry->rule ? PropagateByRule(entry, create_graph, visits, context, hold)
+                : Propagate(entry, create_graph, visits);
+  }
+}
+
 // Throws if the loss used an earlier value of a parameter, which would silently get zeros.
 void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
   HashSet<int64_t> others;
@@ -193,11 +202,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
 
   RefuseReplaced(parameters, visits);
   visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
-  for (const TapeRef& entry : std::views::reverse(order)) {
-    if (entry->is_freed) RefuseFreed(*entry);  // Freed while a rule ran.
-    entry->rule ? PropagateByRule(entry, options.create_graph, visits, context, hold)
-                : Propagate(entry, options.create_graph, visits);
-  }
+  PropagateAll(order, options.create_graph, visits, context, hold);
 
   std::vector<Tensor> gradients;
   for (const Tensor& parameter : parameters) {
@@ -211,6 +216,24 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
     entry->rule = {};
     entry->is_freed = true;
   }
+  return gradients;
+}
+
+std::vector<Tensor> Pullback(Context& context, absl::Span<const Seed> seeds,
+                             absl::Span<const TapeRef> sources, bool create_graph) {
+  std::optional<TapeLock> hold(std::in_place, context);
+  Visits visits;
+  for (const TapeRef& source : sources)
+    visits[source.get()] = {.is_parameter = true, .entered = true};
+  std::vector<TapeRef> order;
+  for (const auto& [entry, gradient] : seeds) {
+    if (!entry) continue;
+    AppendPaths(entry.get(), visits, order);
+    Accumulate(visits.at(entry.get()).gradient, gradient);
+  }
+  PropagateAll(order, create_graph, visits, context, hold);
+  std::vector<Tensor> gradients;
+  for (const TapeRef& source : sources) gradients.push_back(visits.at(source.get()).gradient);
   return gradients;
 }
 

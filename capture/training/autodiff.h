@@ -18,4 +18,15 @@ struct GradOptions {
 std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters,
                          GradOptions options);
 
+// A gradient that a backward pass starts with.
+struct Seed {
+  TapeRef entry;  // If null, the seed is ignored.
+  Tensor gradient;
+};
+
+// Propagates the seeds back to `sources`, and no further. Returns the gradient of each source, with
+// null for zero. It keeps the tape.
+std::vector<Tensor> Pullback(Context& context, absl::Span<const Seed> seeds,
+                             absl::Span<const TapeRef> sources, bool create_graph);
+
 }  // namespace stitchjit::capture

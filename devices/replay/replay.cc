@@ -4,217 +4,46 @@
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "devices/float_mode.h"
 #include "devices/headroom.h"
 #include "devices/replay/check.h"
-#include "devices/replay/failures.h"
+#include "devices/replay/execution.h"
 
 namespace stitchjit::devices {
 namespace {
-
-using Executables = std::vector<Executable*>;
-
-// The plan's kernels that are not loaded yet, each once.
-Executables Unloaded(const Plan& plan) {
-  Executables missing;
-  ForEachLaunch(plan.steps, [&](const Launch& launch) {
-    Executable* const executable = launch.executable.get();
-    if (executable->entry() == nullptr && std::ranges::count(missing, executable) == 0)
-      missing.push_back(executable);
-  });
-  return missing;
-}
 
 // False while another stream, such as a collective's, is still computing the input.
 bool HasArrived(const BufferRef& input) {
   return !input->producer || input->producer->Reached(input->ready);
 }
 
-const Routine& RoutineOf(const RoutineCall& call, const Device& device, const Replay& replay) {
-  return call.holder ? RoutineIn(*replay.inputs[*call.holder])
-                     : *device.driver()->FindRoutine(call.kind);
+// Runs a replay whose memory has been allocated.
+void Run(Device& device, Replay& replay, const Buffers& outputs, const Buffer* arena) noexcept {
+  for (const BufferRef& input : replay.inputs) {
+    if (!HasArrived(input)) input->producer->Wait(input->ready);
+  }
+  const StandardFloatMode float_mode;
+  const Telemetry::Span span(device.telemetry(), "replay");
+  try {
+    device.RequireUsable();
+    for (const BufferRef& input : replay.inputs) {
+      if (input->borrowed()) device.KeepUntilDone(input);
+    }
+    Execution execution(device, *replay.plan, replay.registers, replay.inputs,
+                        arena ? arena->data() : nullptr);
+    for (size_t i = 0; i < outputs.size(); ++i) execution.outputs[i] = outputs[i]->data();
+    std::vector<ir::ReferenceArray> expected;
+    if (replay.check) expected = Expect(device, *replay.check, replay.registers, replay.inputs);
+    execution.RunSteps();
+    execution.ReadFaults();
+    MarkFailures(*replay.plan, execution.failures(), outputs);
+    if (replay.check) Compare(device, expected, outputs);
+  } catch (...) {
+    const Failure failure = CurrentFailure();
+    for (const BufferRef& output : outputs) output->failure = failure;
+  }
+  for (const BufferRef& output : outputs) output->derived = {};
 }
-
-int64_t NanosecondsOf(absl::FunctionRef<void()> work) {
-  const auto start = Telemetry::Clock::now();
-  work();
-  return std::chrono::nanoseconds(Telemetry::Clock::now() - start).count();
-}
-
-bool IsTimed(const Launch& launch) { return launch.tuner && !launch.tuner->settled(); }
-
-// One run of a replay, whose memory has been allocated.
-class Execution {
- public:
-  Execution(Device& device, Replay& replay, const Buffers& outputs, const Buffer* arena)
-      : device_(device),
-        telemetry_(device.telemetry()),
-        replay_(replay),
-        plan_(*replay.plan),
-        outputs_(outputs),
-        arena_(arena ? arena->data() : nullptr) {}
-
-  void Run() noexcept {
-    for (const BufferRef& input : replay_.inputs) {
-      if (!HasArrived(input)) input->producer->Wait(input->ready);
-    }
-    const StandardFloatMode float_mode;
-    const Telemetry::Span span(telemetry_, "replay");
-    try {
-      device_.RequireUsable();
-      for (const BufferRef& input : replay_.inputs) {
-        if (input->borrowed()) device_.KeepUntilDone(input);
-      }
-      failures_ = InheritFailures(plan_, replay_.inputs, replay_.registers);
-      std::vector<ir::ReferenceArray> expected;
-      if (replay_.check)
-        expected = Expect(device_, *replay_.check, replay_.registers, replay_.inputs);
-      RunSteps();
-      MarkFailures(plan_, failures_, outputs_);
-      if (replay_.check) Compare(device_, expected, outputs_);
-    } catch (...) {
-      const Failure failure = CurrentFailure();
-      for (const BufferRef& output : outputs_) output->failure = failure;
-    }
-    for (const BufferRef& output : outputs_) output->derived = {};
-  }
-
- private:
-  int64_t At(Register number) const { return replay_.registers[number]; }
-
-  std::byte* Resolve(BufferAddress address) const {
-    if (address.space == BufferAddress::Space::kInput) return replay_.inputs[address.index]->data();
-    if (address.space == BufferAddress::Space::kOutput) return outputs_[address.index]->data();
-    return arena_ + At(address.index);
-  }
-
-  int64_t fault_bytes() const { return std::ssize(plan_.checked_nodes) * int64_t{sizeof(Fault)}; }
-
-  // Waits for the kernels so far, and fails the nodes in which they found a bad index.
-  void ReadFaults() {
-    if (fault_bytes() == 0) return;
-    absl::InlinedVector<Fault, 4> faults(plan_.checked_nodes.size());
-    device_.Finish();
-    device_.Download(reinterpret_cast<std::byte*>(faults.data()), arena_, fault_bytes());
-    AddFaults(plan_, replay_.registers, faults, replay_.inputs, failures_);
-  }
-
-  void RunSteps() {
-    if (const Executables missing = Unloaded(plan_); !missing.empty() && device_.Load(missing))
-      ++telemetry_.compile_waits;
-    for (const BufferAddress address : plan_.pointers)
-      replay_.registers.push_back(reinterpret_cast<intptr_t>(Resolve(address)));
-    frame_ = {replay_.registers.data(), arena_ ? arena_ + At(plan_.scratch_offset) : nullptr,
-              replay_.inputs};
-    if (fault_bytes() != 0) device_.Zero(arena_, fault_bytes());
-    telemetry_.bytes_written += At(plan_.bytes_written);
-    for (const PlanStep& step : plan_.steps)
-      std::visit([this](const auto& alternative) { RunStep(alternative); }, step);
-    ReadFaults();
-  }
-
-  void RunStep(const Launch& launch) {
-    const Telemetry::Span span(telemetry_, "kernel", launch.executable->number());
-    RunKernel(launch);
-    Count({&launch, 1});
-  }
-
-  void RunStep(const Copy& copy) {
-    std::byte* const to = Resolve(copy.to);
-    const std::byte* const from = Resolve(copy.from);
-    if (to == from) return;
-    device_.Copy(to, from, At(copy.bytes));
-    telemetry_.bytes_written += At(copy.bytes);
-  }
-
-  // Band heights are compared only once the stages' own tuning has finished.
-  void RunStep(const Chain& chain) {
-    const Telemetry::Span span(telemetry_, "chain from kernel",
-                               chain.stages[0].executable->number());
-    if (!chain.tuner || std::ranges::any_of(chain.stages, IsTimed)) {
-      RunChain(chain, 0);
-    } else {
-      int64_t work = 0;
-      for (const Launch& stage : chain.stages) work += At(stage.dispatches[0].work);
-      const int64_t height = chain.tuner->Choose(work);
-      chain.tuner->Report(NanosecondsOf([&] { RunChain(chain, height); }));
-    }
-    Count(chain.stages);
-  }
-
-  // A failed operand may hold anything, so the routine is skipped. A GPU is not stopped to look for
-  // bad indices first, because that would drain its queue.
-  void RunStep(const RoutineCall& call) {
-    if (!device_.driver()) ReadFaults();
-    if (!failures_.empty() && failures_[call.node]) return;
-    const Telemetry::Span span(telemetry_, Info(call.kind).name);
-    ++telemetry_.kernels_launched;
-    try {
-      RoutineOf(call, device_, replay_).Run(device_, Resolve(call.operands), Resolve(call.results));
-    } catch (...) {
-      AddFailure(plan_, call.node, CurrentFailure(), replay_.inputs, failures_);
-    }
-  }
-
-  absl::InlinedVector<RoutineArray, 4> Resolve(
-      const std::vector<RoutineCall::Array>& arguments) const {
-    absl::InlinedVector<RoutineArray, 4> arrays;
-    for (const auto& [dtype, address, offset, axes] : arguments) {
-      RoutineArray& array = arrays.emplace_back();
-      array.dtype = dtype;
-      array.data = Resolve(address) + At(offset) * ByteWidth(dtype);
-      for (const auto& [size, stride] : axes) array.axes.push_back({At(size), At(stride)});
-    }
-    return arrays;
-  }
-
-  // A chain counts as one launch.
-  void Count(absl::Span<const Launch> launches) {
-    ++telemetry_.kernels_launched;
-    for (const Launch& launch : launches) {
-      if (launch.is_matmul()) telemetry_.matmuls_run += std::ssize(launch.dispatches);
-    }
-  }
-
-  void* EntryFor(const Launch& launch) const {
-    return launch.tuner ? launch.tuner->Choose(launch, frame_.registers)
-                        : launch.executable->entry();
-  }
-
-  void RunKernel(const Launch& launch) {
-    void* const entry = EntryFor(launch);
-    if (!IsTimed(launch)) return device_.Run(launch, entry, frame_);
-    launch.tuner->Report(NanosecondsOf([&] { device_.Run(launch, entry, frame_); }));
-  }
-
-  // If the intermediates have room for all rows, the kernels run one after another, unless the
-  // tuner has chosen a `height` that gives every worker a band.
-  void RunChain(const Chain& chain, int64_t height) {
-    const int64_t held = At(chain.held_rows);
-    const bool holds_all = held == At(chain.matrices) * At(chain.matrix_rows);
-    if (holds_all && (height == 0 || height * device_.workers() > held)) {
-      for (const Launch& launch : chain.stages) RunKernel(launch);
-      return;
-    }
-    absl::InlinedVector<ChainStage, 4> stages;
-    for (const Launch& launch : chain.stages) stages.push_back({&launch, EntryFor(launch)});
-    device_.RunInBands(chain, height == 0 ? At(chain.height) : height, absl::MakeSpan(stages),
-                       frame_);
-    for (const ChainStage& stage : stages) {
-      if (IsTimed(*stage.launch)) stage.launch->tuner->Report(stage.nanoseconds);
-    }
-  }
-
-  Device& device_;
-  Telemetry& telemetry_;
-  Replay& replay_;
-  const Plan& plan_;
-  const Buffers& outputs_;
-  std::byte* const arena_;  // On the device. Null if the plan needs none.
-  ReplayFrame frame_ = {};
-  NodeFailures failures_;
-};
 
 // The memory that only a queued replay keeps alive.
 int64_t BytesHeld(const Replay& replay, const Buffers& outputs) {
@@ -272,7 +101,7 @@ bool IsTiny(const Device& device, const Replay& replay, const Buffers& outputs) 
   int64_t work = replay.registers[replay.plan->work];
   for (const PlanStep& step : replay.plan->steps) {
     const auto* const call = std::get_if<RoutineCall>(&step);
-    if (call != nullptr && !RoutineOf(*call, device, replay).IsBrief()) return false;
+    if (call != nullptr && !RoutineOf(*call, device, replay.inputs).IsBrief()) return false;
     const auto* const copy = std::get_if<Copy>(&step);
     if (copy != nullptr && work < ir::kMaxElements && MovesBytes(*copy, replay, outputs))
       work += replay.registers[copy->bytes];
@@ -296,12 +125,12 @@ Buffers Submit(Device& device, Replay&& replay) {
   Stream& stream = device.stream();
   if (missing.empty() && IsTiny(device, replay, outputs) && stream.Reached(stream.last()) &&
       std::ranges::all_of(replay.inputs, HasArrived)) {
-    Execution(device, replay, outputs, arena.get()).Run();
+    Run(device, replay, outputs, arena.get());
     return outputs;
   }
   const int64_t bytes = BytesHeld(replay, outputs);
   auto run = [device = device.shared_from_this(), replay = std::move(replay), outputs,
-              arena]() mutable { Execution(*device, replay, outputs, arena.get()).Run(); };
+              arena]() mutable { Run(*device, replay, outputs, arena.get()); };
   const Event done = device.Enqueue(Stream::TaskOf(std::move(run), bytes));
   for (const BufferRef& output : outputs) output->ready = done;
   return outputs;

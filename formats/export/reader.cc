@@ -101,17 +101,20 @@ std::vector<Tensor> Export::Run(const capture::Program& program, absl::Span<cons
   return program.Run(prepared);
 }
 
-devices::Buffers Export::Submit(const capture::Trace& trace, devices::Replay&& replay, bool) {
-  replay.plan = kernels_->plans.Find(trace.signature(), replay.registers);
-  if (replay.plan) {
+std::shared_ptr<const devices::Plan> Export::PlanFor(const capture::Trace& trace,
+                                                     devices::Registers& registers) {
+  if (auto plan = kernels_->plans.Find(trace.signature(), registers)) {
     ++context_->telemetry().plan_hits;
-  } else if (!has_compiler_) {
-    Fail(ErrorCode::kValue,
-         "the export has no plan for inputs of these sizes, which its search of the ranges passed "
-         "over; export again with narrower ranges, or steps");
-  } else {
-    replay.plan = PlanIsolated(place_, trace, replay.registers);
+    return plan;
   }
+  if (has_compiler_) return PlanIsolated(place_, trace, registers);
+  Fail(ErrorCode::kValue,
+       "the export has no plan for inputs of these sizes, which its search of the ranges passed "
+       "over; export again with narrower ranges, or steps");
+}
+
+devices::Buffers Export::Submit(const capture::Trace& trace, devices::Replay&& replay, bool) {
+  replay.plan = PlanFor(trace, replay.registers);
   return devices::Submit(*place_.device, std::move(replay));
 }
 

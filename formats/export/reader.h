@@ -34,6 +34,8 @@ class Export final : private capture::Submitter {
 
  private:
   const CompiledSection::Target* Choose(const std::string& path, const Options& options) const;
+  std::shared_ptr<const devices::Plan> PlanFor(const capture::Trace& trace,
+                                               devices::Registers& registers) override;
   devices::Buffers Submit(const capture::Trace& trace, devices::Replay&& replay,
                           bool is_last) override;
 

@@ -107,16 +107,28 @@ class DryRuns final : private capture::Submitter {
     return IsComplex(dtype) ? Pair(part(), part()) : part();
   }
 
-  devices::Buffers Submit(const capture::Trace& trace, devices::Replay&& replay,
-                          bool is_last) override {
+  // Plans the trace for every target, and returns how many outputs it has.
+  size_t AddPlans(const capture::Trace& trace, const devices::Registers& slots) {
     const size_t entry = NumberOf(trace.signature());
     size_t outputs = 0;
     for (size_t target = 0; target < sets_.size(); ++target) {
-      devices::Registers registers = replay.registers;
+      devices::Registers registers = slots;
       const devices::Plan& plan = Find(target, entry, trace, registers);
       (*observer_)(plan, registers);
       outputs = plan.outputs.size();
     }
+    return outputs;
+  }
+
+  std::shared_ptr<const devices::Plan> PlanFor(const capture::Trace& trace,
+                                               devices::Registers& registers) override {
+    AddPlans(trace, registers);
+    return PlanIsolated(program_.place(), trace, registers);
+  }
+
+  devices::Buffers Submit(const capture::Trace& trace, devices::Replay&& replay,
+                          bool is_last) override {
+    const size_t outputs = AddPlans(trace, replay.registers);
     if (is_last || std::ranges::count(replay.inputs, no_data_) > 0)
       return devices::Buffers(outputs, no_data_);
     // This value depends on sizes alone, and later recording depends on it, so compute it.

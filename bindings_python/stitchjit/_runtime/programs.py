@@ -17,10 +17,12 @@ from .._typing import Array, ArrayLike
 __all__ = ["Program", "ProgramInput", "load_program"]
 
 # Constants of the C interface's program builder: the value number of an omitted argument, the range
-# of an integer literal, and the kinds of subscript.
+# of an integer literal, the kinds of subscript, and the length and flags of a loop.
 ABSENT = 0
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 INTEGER, SLICE, NEW_AXIS, ELLIPSIS, TENSOR = range(1, 6)
+DYNAMIC = -1
+LOOP_REVERSE, LOOP_WHILE = 1, 2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,9 @@
-// Branches, loops, sequences and optional values. All are resolved while recording, so a loop is
-// unrolled, and a condition that depends on data waits for it.
+// Branches, loops, sequences and optional values. A branch is chosen while recording, so a
+// condition that depends on data waits for it.
 #include <algorithm>
 
+#include "capture/loops/run.h"
+#include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/public/arranging.h"
 #include "capture/ops/views.h"
@@ -23,92 +25,67 @@ std::vector<Tensor> TensorsOf(Place& place, const Values& values) {
   return tensors;
 }
 
-// Runs a loop's body. Its first results are carried into the next turn, and the rest are collected.
-class Iteration {
- public:
-  Iteration(const Operation& op, Values carried)
-      : op_(op), body_(op.Graph("body")), carried_(std::move(carried)) {
-    if (body_.results.size() < carried_.size()) {
-      Fail(ErrorCode::kValue, "its body has ", body_.results.size(), " outputs, but carries ",
-           carried_.size(), " values");
-    }
-    collected_.resize(body_.results.size() - carried_.size());
-  }
+// The stacks for the results of the body that follow the first `carried`.
+std::vector<LoopRequest::Stack> StacksOf(const Operation& op, size_t carried) {
+  const size_t results = op.Graph("body").results.size();
+  if (results < carried)
+    Fail(ErrorCode::kValue, "its body has ", results, " outputs, but carries ", carried, " values");
+  std::vector<LoopRequest::Stack> stacks;
+  for (size_t i = carried; i < results; ++i)
+    stacks.push_back({false, op.Operand(kEmptyOutputs, i)});
+  return stacks;
+}
 
-  const Values& carried() const { return carried_; }
-  std::vector<Values>& collected() { return collected_; }
+Value TurnNumber(int64_t turn) {
+  return Value(Known{DType::kI64, {}, {static_cast<uint64_t>(turn)}, true});
+}
 
-  void Step(Values before, const Values& after) {
-    before.insert(before.end(), carried_.begin(), carried_.end());
-    before.insert(before.end(), after.begin(), after.end());
-    const Values results = op_.frame().Run(body_, before);
-    std::copy_n(results.begin(), carried_.size(), carried_.begin());
-    for (size_t i = 0; i < collected_.size(); ++i)
-      collected_[i].push_back(results[carried_.size() + i]);
-  }
-
-  // The carried values, and then each collected output stacked along its axis, by default 0.
-  Values Finish(ir::Integers axes) const {
-    Values results = carried_;
-    for (size_t i = 0; i < collected_.size(); ++i) {
-      const int64_t axis = i < axes.size() ? axes[i] : 0;
-      results.emplace_back(collected_[i].empty()
-                               ? MoveAxes(Empty(carried_.size() + i), {0}, {axis})
-                               : Stack(TensorsOf(op_.place(), collected_[i]), axis));
-    }
-    return results;
-  }
-
- private:
-  Tensor Empty(size_t output) const {
-    const Value declared = op_.Operand(kEmptyOutputs, output);
-    if (!declared) Fail(ErrorCode::kValue, "its body never ran, and does not declare its outputs");
-    return declared.On(op_.place());
-  }
-
-  const Operation& op_;
-  const Block& body_;
-  Values carried_;
-  std::vector<Values> collected_;
-};
-
-Value RunLoop(const Operation& op) {
-  const int64_t most = op.Has("M") ? op.Integer("M") : INT64_MAX;
-  Values carried = op.Values(2);
-  carried.insert(carried.begin(), op.Has("cond") ? op.value(1) : Scalar(DType::kBool, 1));
-  Iteration loop(op, std::move(carried));
-  for (int64_t turn = 0; turn < most && loop.carried()[0].Integer() != 0; ++turn)
-    loop.Step({Value(Known{DType::kI64, {}, {static_cast<uint64_t>(turn)}, true})}, {});
-  Values results = loop.Finish({});
-  results.erase(results.begin());
+// The carries are the condition, the number of the turn, and then the node's own. The body takes
+// the first two the other way round, and does not give the number.
+Value RunCountedLoop(const Operation& op) {
+  LoopRequest request{.has_condition = true};
+  if (op.Has("M")) request.turns = std::max<int64_t>(op.Integer("M"), 0);
+  request.carries = {{op.Has("cond") ? op.value(1) : Scalar(DType::kBool, 1), false},
+                     {TurnNumber(0), false}};
+  for (Value& value : op.Values(2)) request.carries.push_back({std::move(value)});
+  request.stacks = StacksOf(op, request.carries.size() - 1);
+  Values results = RunLoop(op.place(), request, [&](absl::Span<const Value> carries) {
+    Values values(carries.begin(), carries.end());
+    std::swap(values[0], values[1]);
+    values = op.frame().Run(op.Graph("body"), values);
+    const Value& turn = carries[1];
+    values.insert(values.begin() + 1,
+                  turn.known() ? TurnNumber(turn.Integer() + 1) : turn.tensor() + 1);
+    return values;
+  });
+  results.erase(results.begin(), results.begin() + 2);
   return op.SetAll(std::move(results));
 }
 
 // The inputs are the carried values, and then the scanned ones.
-Values Scanned(const Operation& op, Values carried) {
+Values Scanned(const Operation& op, const Values& inputs) {
   const size_t count = op.Integer("num_scan_inputs");
-  if (count > carried.size()) RequireLength(carried.size(), count, "inputs");
+  if (count > inputs.size()) RequireLength(inputs.size(), count, "inputs");
+  const size_t carried = inputs.size() - count;
   const ir::Shape axes = op.Integers("scan_input_axes", count, 0);
   const ir::Shape backwards =
       op.Integers(op.opset() < 9 ? "directions" : "scan_input_directions", count, 0);
-  std::vector<Tensor> scanned;
+  LoopRequest request{.stacks = StacksOf(op, carried)};
+  for (size_t i = 0; i < carried; ++i) request.carries.push_back({inputs[i]});
   for (size_t i = 0; i < count; ++i) {
-    const Tensor x = MoveAxes(carried[carried.size() - count + i].On(op.place()), {axes[i]}, {0});
-    scanned.push_back(backwards[i] != 0 ? Flip(x, Axes::One(0)) : x);
-    RequireLength(x.shape()[0], scanned[0].shape()[0], "a scanned input");
+    const Tensor x = MoveAxes(inputs[carried + i].On(op.place()), {axes[i]}, {0});
+    request.scanned.push_back({x, backwards[i] != 0});
+    RequireLength(x.shape()[0], request.scanned[0].rows.shape()[0], "a scanned input");
   }
-  carried.resize(carried.size() - count);
-  Iteration scan(op, std::move(carried));
-  for (int64_t turn = 0; turn < scanned[0].shape()[0]; ++turn) {
-    Values elements;
-    for (const Tensor& x : scanned) elements.emplace_back(At(x, 0, turn));
-    scan.Step({}, elements);
-  }
-  const ir::Shape prepends = op.Integers("scan_output_directions", scan.collected().size(), 0);
-  for (size_t i = 0; i < prepends.size(); ++i) {
-    if (prepends[i] != 0) std::ranges::reverse(scan.collected()[i]);
-  }
-  return scan.Finish(op.Integers("scan_output_axes", prepends.size(), 0));
+  const ir::Shape prepends = op.Integers("scan_output_directions", request.stacks.size(), 0);
+  const ir::Shape output_axes = op.Integers("scan_output_axes", request.stacks.size(), 0);
+  for (size_t i = 0; i < prepends.size(); ++i) request.stacks[i].reversed = prepends[i] != 0;
+  Values results = RunLoop(op.place(), request, [&](absl::Span<const Value> arguments) {
+    return op.frame().Run(op.Graph("body"), arguments);
+  });
+  for (size_t i = 0; i < output_axes.size(); ++i)
+    results[carried + i] = MoveAxes(results[carried + i].On(op.place()), {0}, {output_axes[i]});
+  return results;
 }
 
 // In opset 8, each input has a batch axis first, and input 0 may give each sequence's length. The
@@ -130,7 +107,7 @@ Values ScannedInBatches(const Operation& op) {
       const Tensor x = At(op[i], 0, row);
       inputs.emplace_back(std::ssize(inputs) < states ? x : Between(x, 0, 0, length));
     }
-    const std::vector<Tensor> results = TensorsOf(op.place(), Scanned(op, std::move(inputs)));
+    const std::vector<Tensor> results = TensorsOf(op.place(), Scanned(op, inputs));
     outputs.resize(results.size());
     for (int64_t i = 0; i < std::ssize(results); ++i) {
       outputs[i].push_back(i < states ? results[i]
@@ -148,7 +125,8 @@ Value RunScan(const Operation& op) {
 
 Value RunSequenceMap(const Operation& op) {
   const size_t length = op.value(0).items().size();
-  Iteration map(op, {});
+  const Block& body = op.Graph("body");
+  std::vector<Values> collected(body.results.size());
   for (size_t turn = 0; turn < length; ++turn) {
     Values elements = op.Values();
     for (Value& element : elements) {
@@ -156,10 +134,11 @@ Value RunSequenceMap(const Operation& op) {
       RequireLength(element.items().size(), length, "a sequence");
       element = Value(element.items()[turn]);
     }
-    map.Step({}, elements);
+    elements = op.frame().Run(body, elements);
+    for (size_t i = 0; i < collected.size(); ++i) collected[i].push_back(elements[i]);
   }
   Values sequences;
-  for (Values& items : map.collected()) sequences.emplace_back(std::move(items));
+  for (Values& items : collected) sequences.emplace_back(std::move(items));
   return op.SetAll(std::move(sequences));
 }
 
@@ -208,7 +187,8 @@ Value RunOptionalGetElement(const Operation& op) {
 
 constexpr Definition kOps[] = {
     {"If", 1, "cond -> outputs*; then_branch:graph! else_branch:graph!", RunIf},
-    {"Loop", 1, "M? cond? v_initial* -> outputs*; body:graph! empty_outputs:tensors", RunLoop},
+    {"Loop", 1, "M? cond? v_initial* -> outputs*; body:graph! empty_outputs:tensors",
+     RunCountedLoop},
     {"Scan", 8,
      "inputs* -> outputs*; body:graph! empty_outputs:tensors num_scan_inputs:count! "
      "scan_input_axes:integers scan_input_directions:integers scan_output_axes:integers "

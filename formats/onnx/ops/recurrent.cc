@@ -1,9 +1,10 @@
-// Layers that carry a state along a sequence. Each step is recorded, and all share their kernels.
+// Layers that carry a state along a sequence. Each is one loop, whatever the length.
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "absl/strings/match.h"
+#include "capture/loops/run.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -74,13 +75,14 @@ struct Cell {
   // What the state adds to some of the gates.
   Tensor FromState(const Tensor& h, int64_t first, int64_t count) const {
     const Tensor rows = Between(recurrence, 0, first * size, (first + count) * size);
-    return Matmul(h, MatrixTranspose(rows)) + Gate(bias, first, count);
+    return Matmul(h, MatrixTranspose(rows));
   }
 
   const Operation& op;
   int64_t size;
   absl::Span<const Activation> activations;
-  Tensor recurrence, bias, peepholes;
+  Tensor recurrence, peepholes;
+  Tensor reset_bias = {};  // The part of a GRU's bias that its reset gate scales, if any.
 };
 
 // From what the input adds to the gates, and the state, to the next state.
@@ -95,8 +97,8 @@ State StepGru(const Cell& cell, const Tensor& x, const State& state) {
   const Tensor gates = cell.Activate(0, cell.Gate(x, 0, 2) + cell.FromState(h, 0, 2));
   const Tensor update = cell.Gate(gates, 0);
   const Tensor reset = cell.Gate(gates, 1);
-  const Tensor recalled = cell.op.Flag("linear_before_reset") ? reset * cell.FromState(h, 2, 1)
-                                                              : cell.FromState(reset * h, 2, 1);
+  const Tensor recalled = cell.reset_bias ? reset * (cell.FromState(h, 2, 1) + cell.reset_bias)
+                                          : cell.FromState(reset * h, 2, 1);
   return {(1 - update) * cell.Activate(1, cell.Gate(x, 2) + recalled) + update * h};
 }
 
@@ -134,45 +136,69 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
     for (const int which : defaults) activations.push_back(kActivations[which]);
   }
   const size_t states = step == StepLstm ? 2 : 1;
-  std::vector<Tensor> outputs[3];
+  // Whether each sequence is longer than each step.
+  const Tensor goes_on =
+      op.value(4) ? Along(op[4], 1, 3) > PositionsAlong(place, {steps, 1, 1}, 0) : Tensor();
+
+  // The directions share one loop. What the input and the biases add is computed before it.
+  LoopRequest request;
+  std::vector<Cell> cells;
   for (int64_t d = 0; d < directions; ++d) {
     const auto own = [&](size_t input) { return Widened(At(op[input], 0, d)); };
-    const Tensor bias = op.value(3) ? own(3) : Full(place, 0, x.dtype(), {2 * gates * size});
-    const Cell cell{op,
-                    size,
-                    absl::MakeSpan(activations).subspan(d * defaults.size()),
-                    own(2),
-                    Between(bias, 0, gates * size, INT64_MAX),
-                    op.value(7) ? own(7) : Tensor()};
-    const Tensor from_input = Matmul(x, MatrixTranspose(own(1))) + cell.Gate(bias, 0, gates);
-    State state;
-    for (size_t i = 0; i < states; ++i) {
-      state[i] = op.value(5 + i) ? Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d))
-                                 : Full(place, 0, x.dtype(), {batch, size});
+    Cell& cell =
+        cells.emplace_back(Cell{op, size, absl::MakeSpan(activations).subspan(d * defaults.size()),
+                                own(2), op.value(7) ? own(7) : Tensor()});
+    const Tensor biases = op.value(3) ? own(3) : Full(place, 0, x.dtype(), {2 * gates * size});
+    Tensor bias = cell.Gate(biases, gates, gates);
+    if (step == StepGru && op.Flag("linear_before_reset")) {
+      cell.reset_bias = cell.Gate(bias, 2);
+      bias = ZeroPadded(cell.Gate(bias, 0, 2), 0, 0, size);
     }
-    std::vector<Tensor> seen;
     const bool is_backwards = d == 1 || op.Text("direction") == "reverse";
-    for (int64_t turn = 0; turn < steps; ++turn) {
-      const int64_t t = is_backwards ? steps - 1 - turn : turn;
-      const State next = step(cell, At(from_input, 0, t), state);
-      const Tensor goes_on = op.value(4) ? Along(op[4], 0, 2) > t : Tensor();
-      for (size_t i = 0; i < states; ++i)
-        state[i] = goes_on ? Where(goes_on, next[i], state[i]) : next[i];
-      if (op.Wants(0)) seen.push_back(goes_on ? Where(goes_on, next[0], 0) : next[0]);
-    }
-    if (is_backwards) std::ranges::reverse(seen);
-    outputs[0].push_back(seen.empty() ? Full(place, 0, x.dtype(), {0, batch, size})
-                                      : Stack(seen, 0));
-    // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
-    const Tensor has_run = op.value(4) ? Along(op[4], 0, 2) > 0 : Tensor();
+    const Tensor from_input =
+        Matmul(Reshape(x, {steps * batch, x.shape()[2]}), MatrixTranspose(own(1))) +
+        (cell.Gate(biases, 0, gates) + bias);
+    request.scanned.push_back({Reshape(from_input, {steps, batch, gates * size}), is_backwards});
+    if (goes_on) request.scanned.push_back({goes_on, is_backwards});
     for (size_t i = 0; i < states; ++i) {
-      outputs[1 + i].push_back(steps == 0 ? FullLike(state[i], 0)
-                               : has_run  ? Where(has_run, state[i], 0)
-                                          : state[i]);
+      request.carries.push_back({op.value(5 + i)
+                                     ? Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d))
+                                     : Full(place, 0, x.dtype(), {batch, size})});
     }
+    if (op.Wants(0)) request.stacks.push_back({is_backwards});
   }
+  const std::vector<Value> results =
+      RunLoop(place, request, [&](absl::Span<const Value> arguments) {
+        const Value* carry = arguments.begin();
+        const Value* row = carry + request.carries.size();
+        std::vector<Value> next, seen;
+        for (const Cell& cell : cells) {
+          State state;
+          for (size_t i = 0; i < states; ++i) state[i] = (carry++)->tensor();
+          const State stepped = step(cell, (row++)->tensor(), state);
+          const Tensor counts = goes_on ? (row++)->tensor() : Tensor();
+          for (size_t i = 0; i < states; ++i)
+            next.emplace_back(counts ? Where(counts, stepped[i], state[i]) : stepped[i]);
+          if (op.Wants(0)) seen.emplace_back(counts ? Where(counts, stepped[0], 0) : stepped[0]);
+        }
+        next.insert(next.end(), seen.begin(), seen.end());
+        return next;
+      });
+
+  // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
+  const Tensor has_run = op.value(4) ? Along(op[4], 0, 2) > 0 : Tensor();
+  std::vector<Tensor> outputs[3];
+  for (size_t i = 0; i < request.carries.size(); ++i) {
+    const Tensor& last = results[i].tensor();
+    outputs[1 + i % states].push_back(steps == 0 ? FullLike(last, 0)
+                                      : has_run  ? Where(has_run, last, 0)
+                                                 : last);
+  }
+  for (size_t i = request.carries.size(); i < results.size(); ++i)
+    outputs[0].push_back(results[i].tensor());
   const DType dtype = op.value(0).dtype();
   for (size_t i = 1; i <= states; ++i) op.Set(i, Cast(transposed(Stack(outputs[i], 0)), dtype));
+  if (!op.Wants(0)) return {};
   const Tensor all = Cast(Stack(outputs[0], 1), dtype);
   return is_batch_first ? Permute(all, {2, 0, 1, 3}) : all;
 }
@@ -200,26 +226,33 @@ Value RunLinearAttention(const Operation& op) {
   const int64_t width = value.shape()[3];
   const double scale =
       op.Real("scale") != 0 ? op.Real("scale") : 1 / std::sqrt(static_cast<double>(depth));
-  Tensor state =
+  const Tensor state =
       op.value(3) ? Widened(op[3]) : Full(place, 0, query.dtype(), {batch, heads, depth, width});
   RequireShape(state, {batch, heads, depth, width}, "past_state");
   const int64_t readers = query.shape()[2] / heads;
-  std::vector<Tensor> outputs = {
-      Full(place, 0, state.dtype(), {batch, 0, heads * readers * width})};
-  std::vector<Tensor> states = {Full(place, 0, state.dtype(), {batch, 0, heads, depth, width})};
-  for (int64_t t = 0; t < steps; ++t) {
-    const auto now = [&](const Tensor& x, int64_t axis) { return ExpandDims(At(x, 1, t), axis); };
-    if (decay) state = state * now(decay, 3);
-    Tensor change = now(value, 2);
-    if (rate) change = now(rate, 2) * (change - Matmul(now(key, 2), state));
-    state = state + now(key, 3) * change;
-    const Tensor read = Matmul(Reshape(At(query, 1, t), {batch, heads, readers, depth}), state);
-    outputs.push_back(Reshape(read * scale, {batch, 1, heads * readers * width}));
-    if (op.Wants(2)) states.push_back(ExpandDims(state, 1));
-  }
+  LoopRequest request{.carries = {{state}}, .stacks = {{}, {}}};
+  for (const Tensor& x : {query, key, value, decay ? decay : key, rate ? rate : key})
+    request.scanned.push_back({MoveAxes(x, {1}, {0})});
+  const std::vector<Value> results =
+      RunLoop(place, request, [&](absl::Span<const Value> arguments) {
+        enum { kState, kQuery, kKey, kValue, kDecay, kRate };
+        const auto now = [&](size_t which, int64_t axis) {
+          return ExpandDims(arguments[which].tensor(), axis);
+        };
+        Tensor next = arguments[kState].tensor();
+        if (decay) next = next * now(kDecay, 3);
+        Tensor change = now(kValue, 2);
+        if (rate) change = now(kRate, 2) * (change - Matmul(now(kKey, 2), next));
+        next = next + now(kKey, 3) * change;
+        const Tensor read =
+            Matmul(Reshape(arguments[kQuery].tensor(), {batch, heads, readers, depth}), next);
+        return std::vector<Value>{next, Reshape(read * scale, {batch, heads * readers * width}),
+                                  op.Wants(2) ? next : Value()};
+      });
   const DType kept = op.value(op.value(3) ? 3 : 0).dtype();
-  return op.SetAll({Cast(Concat(outputs, 1), op.value(0).dtype()), Cast(state, kept),
-                    Cast(Concat(states, 1), kept)});
+  op.Set(1, Cast(results[0].tensor(), kept));
+  if (op.Wants(2)) op.Set(2, Cast(MoveAxes(results[2].tensor(), {0}, {1}), kept));
+  return Cast(MoveAxes(results[1].tensor(), {0}, {1}), op.value(0).dtype());
 }
 
 Value RunCausalConv(const Operation& op) {

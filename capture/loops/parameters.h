@@ -1,0 +1,34 @@
+// The values on which a loop's body is recorded. Each stands for a different array in every turn.
+#pragma once
+
+#include "capture/record/record.h"
+#include "capture/sync/cuts.h"
+
+namespace stitchjit::capture {
+
+// While one exists, this thread records a body, once for all its turns. No trace is cut.
+class RecordingBody : ThreadMode<RecordingBody>, DeferredCuts {
+ public:
+  using ThreadMode<RecordingBody>::active;
+};
+
+// The parameters of one body. They are pending, and computing one fails, as does all that depends
+// on it. A float is a leaf of the tape.
+class Parameters {
+ public:
+  explicit Parameters(Place& place) : place_(place) {}
+
+  // `dtype` is real.
+  Tensor Add(ir::DType dtype, ir::Integers shape);
+  Tensor Like(const Tensor& x) { return Add(x.dtype(), x.shape()); }
+  Tensor LikeRowOf(const Tensor& x) { return Add(x.dtype(), ir::Integers(x.shape()).subspan(1)); }
+
+  // Whether a sync has reached any of them, so that the body may have acted on a failed value.
+  bool WereSynced() const;
+
+ private:
+  Place& place_;
+  NodeRefs nodes_;
+};
+
+}  // namespace stitchjit::capture

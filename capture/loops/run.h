@@ -1,0 +1,49 @@
+// Runs a loop for any front end: sj_scan, programs and ONNX.
+#pragma once
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "capture/program/value.h"
+
+namespace stitchjit::capture {
+
+struct LoopRequest {
+  struct Carry {
+    Value initial;
+    bool is_wanted = true;  // If not, its result may be nothing.
+  };
+  // Each turn gets one row of a scanned array, and gives one row of each stack. If `reversed`, the
+  // first turn has the last row.
+  struct Scanned {
+    Tensor rows;
+    bool reversed = false;
+  };
+  struct Stack {
+    bool reversed = false;
+    Value if_empty = {};  // If given, the result of a loop with no turns.
+  };
+
+  std::vector<Carry> carries = {};
+  std::vector<Scanned> scanned = {};
+  std::vector<Stack> stacks = {};
+  // The length of the scanned arrays. If there are none, only a loop with a condition may omit it.
+  std::optional<int64_t> turns = std::nullopt;
+  // The first carry has one element, and the loop ends early, before a turn, if that is zero.
+  bool has_condition = false;
+};
+
+// Maps the carries and a row of each scanned array to the next carries and a row of each stack. A
+// stack's row may be nothing, in every turn, and so is that stack then.
+using LoopBody = absl::FunctionRef<std::vector<Value>(absl::Span<const Value>)>;
+
+// Returns the last carries, and then the stacks.
+//
+// It first calls the body once, on parameters, to record one routine for all turns. That fails if
+// the body throws, needs the elements of a parameter, draws random numbers, moves a parameter's
+// value to another device, or changes the type of a carry. It then calls the body for each turn.
+//
+// A loop with a condition waits to learn its number of turns, if it has stacks or is on the tape.
+std::vector<Value> RunLoop(Place& place, const LoopRequest& request, LoopBody body);
+
+}  // namespace stitchjit::capture
