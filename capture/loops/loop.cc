@@ -43,6 +43,7 @@ class LoopBuilder final : private Submitter {
   explicit LoopBuilder(const Loop& loop) : loop_(loop), place_(*loop.place), body_(loop) {
     routine_->device = place_.device.get();
     routine_->turns = loop.turns;
+    routine_->lanes = loop.lanes;
   }
 
   std::vector<Tensor> Record() {
@@ -53,10 +54,8 @@ class LoopBuilder final : private Submitter {
       computed = RecordRoutine(place_, ir::RoutineKind::kCustom, routine_, operands_, types_);
     }
     std::vector<Tensor> results;
-    for (const Loop::Carry& carry : loop_.carries) {
-      const bool is_kept = carry.is_invariant() || carry.initial.element_count() == 0;
-      results.push_back(is_kept ? carry.initial.Detached() : Tensor());
-    }
+    for (const Loop::Carry& carry : loop_.carries)
+      results.push_back(IsKept(carry) ? carry.initial.Detached() : Tensor());
     for (const Loop::Stacked& stacked : loop_.stacked) {
       const bool is_empty = stacked.row.element_count() == 0;
       results.push_back(is_empty ? Full(place_, 0, stacked.row.dtype(), StackShape(stacked))
@@ -75,8 +74,14 @@ class LoopBuilder final : private Submitter {
     BufferRef marker;
   };
 
+  // Whether the routine need not carry it. Each lane needs its own part of an invariant carry.
+  bool IsKept(const Loop::Carry& carry) const {
+    return (carry.is_invariant() && loop_.lanes == 1) || carry.initial.element_count() == 0;
+  }
+
   ir::Shape StackShape(const Loop::Stacked& stacked) const {
     ir::Shape shape = stacked.row.shape();
+    if (loop_.lanes > 1) shape[0] *= loop_.lanes;
     shape.insert(shape.begin(), loop_.turns);
     return shape;
   }
@@ -99,11 +104,10 @@ class LoopBuilder final : private Submitter {
     for (size_t before = SIZE_MAX; std::exchange(before, outputs_.size()) != outputs_.size();) {
       for (size_t i = 0; i < loop_.carries.size(); ++i) {
         const Loop::Carry& carry = loop_.carries[i];
-        const bool changes = !carry.is_invariant() && carry.next.element_count() != 0;
-        const bool matters = changes && (carry.is_wanted || body_.Reads(carry.parameter));
+        const bool matters = !IsKept(carry) && (carry.is_wanted || body_.Reads(carry.parameter));
         if (is_added[i] || !(matters || loop_.condition == i)) continue;
         is_added[i] = true;
-        AddOutput(i, carry.next, carry.next.shape());
+        AddOutput(i, carry.next, carry.initial.shape());
       }
     }
   }

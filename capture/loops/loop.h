@@ -35,6 +35,9 @@ struct Loop {
   std::vector<Stacked> stacked = {};
   // The number of a carry that is one bool. The loop ends early, before a turn, if that is false.
   std::optional<size_t> condition = std::nullopt;
+  // The body handles this fraction of a batch, which is the first axis of every carry and row. So
+  // its parameters and results are shorter along that axis. See devices/replay/loop.h.
+  int64_t lanes = 1;
 };
 
 // Plans the body, and records the loop as one routine, off the tape. Returns the last value of each

@@ -26,7 +26,7 @@ Tensor Parameters::Add(ir::DType dtype, ir::Integers shape) {
   const Tensor x = RecordRoutine(place_, ir::RoutineKind::kCustom, std::make_shared<NoValue>(), {},
                                  {{dtype, {shape.begin(), shape.end()}}})[0];
   nodes_.push_back(x.node);
-  return IsFloat(dtype) ? MakeLeaf(x) : x;
+  return on_tape_ && IsFloat(dtype) ? MakeLeaf(x) : x;
 }
 
 bool Parameters::WereSynced() const {

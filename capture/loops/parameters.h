@@ -13,21 +13,21 @@ class RecordingBody : ThreadMode<RecordingBody>, DeferredCuts {
 };
 
 // The parameters of one body. They are pending, and computing one fails, as does all that depends
-// on it. A float is a leaf of the tape.
+// on it. If `on_tape`, a float is a leaf of the tape.
 class Parameters {
  public:
-  explicit Parameters(Place& place) : place_(place) {}
+  explicit Parameters(Place& place, bool on_tape = true) : place_(place), on_tape_(on_tape) {}
 
   // `dtype` is real.
   Tensor Add(ir::DType dtype, ir::Integers shape);
   Tensor Like(const Tensor& x) { return Add(x.dtype(), x.shape()); }
-  Tensor LikeRowOf(const Tensor& x) { return Add(x.dtype(), ir::Integers(x.shape()).subspan(1)); }
 
   // Whether a sync has reached any of them, so that the body may have acted on a failed value.
   bool WereSynced() const;
 
  private:
   Place& place_;
+  bool on_tape_;
   NodeRefs nodes_;
 };
 

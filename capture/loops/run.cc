@@ -12,6 +12,7 @@
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
+#include "capture/sync/isolation.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -85,12 +86,31 @@ Tensor Whole(absl::Span<const Tensor> parts) {
 
 bool IsKnownTrue(const Value& condition) { return condition.known() && condition.Integer() != 0; }
 
+// Threads that divide a batch need not wait for each other after each kernel, but each must read
+// all of the weights. So a turn that could be shared kernel by kernel needs more items for each
+// lane, and enough lanes for most threads. An export's plans must suit any number of threads.
+int64_t ChooseLanes(const Place& place, const LoopRequest& request, int64_t turns) {
+  if (!request.work_per_item || request.carries.empty() || turns == 0 || Isolation::current())
+    return 1;
+  const devices::Device& device = *place.device;
+  const int64_t batch = request.carries[0].initial.shape()[0];
+  int64_t work = 0;
+  const bool is_small =
+      !__builtin_mul_overflow(batch, *request.work_per_item, &work) && device.IsTiny(work);
+  int64_t lanes = std::clamp<int64_t>(batch / (is_small ? 2 : 4), 1, device.workers());
+  while (batch % lanes != 0) --lanes;
+  return is_small || 2 * lanes > device.workers() ? lanes : 1;
+}
+
 // A loop whose body is recorded once.
 class RealLoop {
  public:
   // Throws if the body cannot be recorded once.
   RealLoop(Place& place, const LoopRequest& request, int64_t most, LoopBody body)
-      : request_(request), place_(place), parameters_(place), loop_{&place, most} {
+      : request_(request),
+        place_(place),
+        parameters_(place, !request.work_per_item),
+        loop_{.place = &place, .turns = most, .lanes = ChooseLanes(place, request, most)} {
     const RecordingBody recording;
     TakeResults(Call(request, body, MakeArguments()));
     if (parameters_.WereSynced()) Fail(ErrorCode::kValue, "its body needs the elements of a value");
@@ -100,9 +120,10 @@ class RealLoop {
   Values Run() {
     if (loop_.condition && loop_.turns > 0 && (!loop_.stacked.empty() || IsOnTape(loop_)))
       CountTurns();
-    const std::vector<Tensor> parts = loop_.turns == 0  ? WithoutTurns()
-                                      : loop_.condition ? RecordLoopRoutine(loop_)
-                                                        : RecordLoop(loop_);
+    const bool is_off_tape = loop_.condition || request_.work_per_item;
+    const std::vector<Tensor> parts = loop_.turns == 0 ? WithoutTurns()
+                                      : is_off_tape    ? RecordLoopRoutine(loop_)
+                                                       : RecordLoop(loop_);
     Values results;
     absl::Span<const Tensor> rest = parts;
     for (const size_t count : part_counts_)
@@ -124,20 +145,25 @@ class RealLoop {
     return ToDevice(x, place_);
   }
 
+  // One lane's part of x, without its `outer` axes.
+  Tensor ParameterFor(const Tensor& x, size_t outer) {
+    ir::Shape shape(x.shape().begin() + outer, x.shape().end());
+    if (loop_.lanes > 1) shape[0] /= loop_.lanes;
+    return parameters_.Add(x.dtype(), shape);
+  }
+
   Values MakeArguments() {
     Values arguments;
     for (const auto& [initial, is_wanted] : request_.carries) {
       TensorList parts = RealParts(Placed(initial));
       for (Tensor& x : parts)
-        x = loop_.carries.emplace_back(Loop::Carry{parameters_.Like(x), x, {}, is_wanted})
-                .parameter;
+        x = loop_.carries.emplace_back(Loop::Carry{ParameterFor(x, 0), x, {}, is_wanted}).parameter;
       arguments.emplace_back(Whole(parts));
     }
     for (const auto& [rows, reversed] : request_.scanned) {
       TensorList parts = RealParts(Placed(rows));
       for (Tensor& x : parts)
-        x = loop_.scanned.emplace_back(Loop::Scanned{parameters_.LikeRowOf(x), x, reversed})
-                .parameter;
+        x = loop_.scanned.emplace_back(Loop::Scanned{ParameterFor(x, 1), x, reversed}).parameter;
       arguments.emplace_back(Whole(parts));
     }
     if (request_.has_condition) {
@@ -157,10 +183,10 @@ class RealLoop {
     }
     auto carry = loop_.carries.begin();
     for (size_t i = 0; i < request_.carries.size(); ++i) {
-      const Value& initial = request_.carries[i].initial;
-      if (results[i].dtype() != initial.dtype() || results[i].shape() != initial.shape())
-        Fail(ErrorCode::kValue, "its body changes the dtype or shape of a carry");
       const TensorList parts = RealParts(Placed(results[i]));
+      if (results[i].dtype() != request_.carries[i].initial.dtype() ||
+          results[i].shape() != carry->parameter.shape())
+        Fail(ErrorCode::kValue, "its body changes the dtype or shape of a carry");
       for (const Tensor& part : parts) (carry++)->next = part;
       part_counts_.push_back(parts.size());
     }
@@ -224,6 +250,9 @@ Values RunLoop(Place& place, const LoopRequest& request, LoopBody body) {
   } catch (const Error& error) {
     // An enclosing loop gives up first. Otherwise each level of nesting would double the attempts.
     if (error.code() == ErrorCode::kInterrupted || RecordingBody::active()) throw;
+    if (place.context->telemetry().Logs(devices::Topic::kMisses))
+      devices::Telemetry::Log(devices::Topic::kMisses,
+                              absl::StrCat("a loop runs turn by turn: ", error.what()));
   }
   // If the error was the body's own, its first turn raises that again.
   return loop ? loop->Run() : RunTurnByTurn(place, request, most, body);

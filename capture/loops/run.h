@@ -31,6 +31,11 @@ struct LoopRequest {
   std::optional<int64_t> turns = std::nullopt;
   // The first carry has one element, and the loop ends early, before a turn, if that is zero.
   bool has_condition = false;
+  // Set this to promise that nothing in the loop needs a gradient, and that the first axis of every
+  // carry and row is a batch of independent items, whose bits do not depend on its size. Threads
+  // may then divide the batch. It estimates the work of one turn for one item, as in
+  // Launch::Dispatch.
+  std::optional<int64_t> work_per_item = std::nullopt;
 };
 
 // Maps the carries and a row of each scanned array to the next carries and a row of each stack. A

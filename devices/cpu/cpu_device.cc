@@ -45,7 +45,7 @@ class CpuDevice final : public Device {
                std::move(telemetry)),
         launcher_(threads, allocator()) {}
 
-  ThreadPool& pool() const { return launcher_.pool(); }
+  const Launcher& launcher() const { return launcher_; }
   int workers() const override { return launcher_.pool().size(); }
 
   // No launch of a tiny plan is split into tiles, so the caller's thread never enters the pool.
@@ -96,6 +96,8 @@ std::shared_ptr<Device> CreateDevice(int number, int threads,
   return std::make_shared<CpuDevice>(number, threads, std::move(telemetry));
 }
 
-ThreadPool& PoolOf(Device& device) { return static_cast<CpuDevice&>(device).pool(); }
+const Launcher& LauncherOf(Device& device) { return static_cast<CpuDevice&>(device).launcher(); }
+
+ThreadPool& PoolOf(Device& device) { return LauncherOf(device).pool(); }
 
 }  // namespace stitchjit::devices::cpu

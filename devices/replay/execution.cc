@@ -1,6 +1,7 @@
 #include "devices/replay/execution.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "absl/functional/function_ref.h"
 
@@ -50,13 +51,49 @@ Execution::Execution(Device& device, const Plan& plan, Registers& registers,
   if (fault_bytes() != 0) device.Zero(arena, fault_bytes());
 }
 
-void Execution::RunSteps() {
+void Execution::ResolvePointers() {
   int64_t* pointer = registers_.end() - plan_.pointers.size();
   for (const BufferAddress address : plan_.pointers)
     *pointer++ = reinterpret_cast<intptr_t>(Resolve(address));
+}
+
+void Execution::RunSteps() {
+  ResolvePointers();
   telemetry_.bytes_written += At(plan_.bytes_written);
   for (const PlanStep& step : plan_.steps)
     std::visit([this](const auto& alternative) { RunStep(alternative); }, step);
+}
+
+bool Execution::CanRunSerially(const Device& device, const Plan& plan) {
+  return !device.driver() && std::ranges::all_of(plan.steps, [](const PlanStep& step) {
+    return std::holds_alternative<Launch>(step) || std::holds_alternative<Copy>(step);
+  });
+}
+
+Execution::Prepared Execution::Prepare(int64_t runs) {
+  ResolvePointers();
+  telemetry_.bytes_written += runs * At(plan_.bytes_written);
+  Prepared launches;
+  ForEachLaunch(plan_.steps, [&](const Launch& launch) {
+    launches.emplace_back(device_, launch, frame_, runs);
+    Count({&launch, 1}, runs);
+  });
+  return launches;
+}
+
+void Execution::RunSerially(Prepared& launches, bool is_timed) {
+  ResolvePointers();
+  cpu::SerialLaunch* launch = launches.data();
+  for (const PlanStep& step : plan_.steps) {
+    if (const auto* const copy = std::get_if<Copy>(&step)) {
+      if (Resolve(copy->to) == Resolve(copy->from)) continue;
+      std::memcpy(Resolve(copy->to), Resolve(copy->from), At(copy->bytes));
+      telemetry_.bytes_written += At(copy->bytes);
+    } else {
+      is_timed ? launch->RunTimed(frame_) : launch->Run(frame_);
+      ++launch;
+    }
+  }
 }
 
 void Execution::ReadFaults() {
@@ -128,10 +165,10 @@ absl::InlinedVector<RoutineArray, 4> Execution::Resolve(
 }
 
 // A chain counts as one launch.
-void Execution::Count(absl::Span<const Launch> launches) {
-  ++telemetry_.kernels_launched;
+void Execution::Count(absl::Span<const Launch> launches, int64_t runs) {
+  telemetry_.kernels_launched += runs;
   for (const Launch& launch : launches) {
-    if (launch.is_matmul()) telemetry_.matmuls_run += std::ssize(launch.dispatches);
+    if (launch.is_matmul()) telemetry_.matmuls_run += runs * std::ssize(launch.dispatches);
   }
 }
 

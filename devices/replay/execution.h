@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "devices/cpu/serial_launch.h"
 #include "devices/device.h"
 #include "devices/replay/failures.h"
 
@@ -27,6 +28,15 @@ class Execution {
             absl::Span<const BufferRef> buffers, std::byte* arena);
 
   void RunSteps();
+
+  // A CPU can run a plan of launches and copies on one thread, with less work for each step.
+  // Prepare once for several `runs`, and time one of them. Executions of one plan and the same
+  // slots may share what one has prepared, and may then run at once.
+  using Prepared = absl::InlinedVector<cpu::SerialLaunch, 4>;
+  static bool CanRunSerially(const Device& device, const Plan& plan);
+  Prepared Prepare(int64_t runs);
+  void RunSerially(Prepared& launches, bool is_timed);
+
   // Waits for the kernels so far, and fails the nodes in which they found a bad index.
   void ReadFaults();
   const NodeFailures& failures() const { return failures_; }
@@ -39,6 +49,7 @@ class Execution {
  private:
   int64_t At(Register number) const { return registers_[number]; }
   int64_t fault_bytes() const { return std::ssize(plan_.checked_nodes) * int64_t{sizeof(Fault)}; }
+  void ResolvePointers();
   std::byte* Resolve(BufferAddress address) const;
   absl::InlinedVector<RoutineArray, 4> Resolve(
       const std::vector<RoutineCall::Array>& arguments) const;
@@ -50,7 +61,7 @@ class Execution {
   void RunKernel(const Launch& launch);
   void RunChain(const Chain& chain, int64_t height);
   void* EntryFor(const Launch& launch) const;
-  void Count(absl::Span<const Launch> launches);
+  void Count(absl::Span<const Launch> launches, int64_t runs = 1);
 
   Device& device_;
   Telemetry& telemetry_;

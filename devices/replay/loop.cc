@@ -1,8 +1,12 @@
 #include "devices/replay/loop.h"
 
 #include <algorithm>
+#include <cstring>
+#include <memory>
 #include <utility>
 
+#include "devices/cpu/cpu_device.h"
+#include "devices/cpu/tiling.h"
 #include "devices/cpu/topology.h"
 #include "devices/replay/execution.h"
 #include "devices/replay/replay.h"
@@ -14,6 +18,8 @@ using Arrays = absl::Span<const RoutineArray>;
 
 // The work that a step is worth however little it computes: about 50 ns.
 constexpr int64_t kWorkPerStep = 2000;
+// Code is chosen once for each round of turns, and lanes wait for each other only between rounds.
+constexpr int64_t kTurnsPerRound = 64;
 
 // Invariant inputs get constant buffers, which may be packed. The others move from turn to turn.
 Buffers InputsOf(const LoopRoutine& loop, Arrays operands) {
@@ -30,39 +36,57 @@ Buffers InputsOf(const LoopRoutine& loop, Arrays operands) {
   return inputs;
 }
 
-// One run of a loop.
-class Turns {
+// The turns of one lane.
+class Lane {
  public:
-  Turns(Device& device, const LoopRoutine& loop, Arrays operands, Arrays results)
+  Lane(Device& device, const LoopRoutine& loop, int64_t number, Arrays operands, Arrays results,
+       const Buffers& inputs)
       : device_(device),
         loop_(loop),
+        number_(number),
         operands_(operands),
         results_(results),
         registers_(loop.registers),
-        inputs_(InputsOf(loop, operands)),
-        body_(device, *loop.plan, registers_, inputs_,
+        body_(device, *loop.plan, registers_, inputs,
               Allocate(registers_[loop.plan->arena_bytes])) {
     for (const LoopRoutine::Carry& carry : loop.carries) carried_.push_back(Begin(carry));
-    // The body's other outputs, and rows that cannot be written in place, get memory of their own.
     for (const LoopRoutine::Rows& rows : loop.stacked) {
       if (IsWrittenInPlace(rows)) body_.outputs[rows.port] = results[rows.array].data;
     }
+    // The body's other outputs, and rows that cannot be written in place, get memory of their own.
     for (size_t i = 0; i < body_.outputs.size(); ++i) {
       if (!body_.outputs[i]) body_.outputs[i] = Allocate(registers_[loop.plan->outputs[i].bytes]);
     }
   }
 
-  void Run() {
-    for (int64_t turn = 0; turn < loop_.turns && GoesOn(); ++turn) {
-      RunTurn(turn);
-      // Reading the faults drains a GPU's queue, which only a condition does anyway.
-      if (!device_.driver() || loop_.condition) RequireNoFailure();
+  Execution& body() { return body_; }
+
+  bool GoesOn() {
+    if (!loop_.condition) return true;
+    std::byte holds{};
+    device_.Finish();
+    device_.Download(&holds, carried_[*loop_.condition].value, 1);
+    return holds != std::byte{};
+  }
+
+  // `run_body` runs the body's steps.
+  void RunTurn(int64_t turn, auto run_body) {
+    Advance(turn);
+    run_body();
+    for (const LoopRoutine::Rows& rows : loop_.stacked) {
+      if (!IsWrittenInPlace(rows))
+        std::memcpy(RowOf(results_, rows, turn), body_.outputs[rows.port], rows.row_bytes);
     }
+    // Reading the faults drains a GPU's queue, which only a condition does anyway.
+    if (!device_.driver() || loop_.condition) RequireNoFailure();
+  }
+
+  void Finish() {
     RequireNoFailure();
     for (size_t i = 0; i < carried_.size(); ++i) {
-      std::byte* const result = results_[loop_.carries[i].result].data;
-      if (carried_[i].value != result)
-        device_.Copy(result, carried_[i].value, loop_.carries[i].bytes);
+      const LoopRoutine::Carry& carry = loop_.carries[i];
+      std::byte* const result = results_[carry.result].data + number_ * carry.bytes;
+      if (carried_[i].value != result) device_.Copy(result, carried_[i].value, carry.bytes);
     }
   }
 
@@ -82,14 +106,14 @@ class Turns {
   }
 
   // A carry is updated in place if the plan allows that. Otherwise it alternates between two
-  // buffers, so that the last turn writes the result.
+  // buffers, so that the last turn writes the result. Lanes must not share a cache line of it.
   Carried Begin(const LoopRoutine::Carry& carry) {
-    std::byte* const result = results_[carry.result].data;
+    std::byte* const last = loop_.lanes == 1 ? results_[carry.result].data : Allocate(carry.bytes);
     const bool in_place =
         carry.input == LoopRoutine::kNone ||
         std::ranges::count(loop_.plan->outputs[carry.output].donors, carry.input) > 0;
-    Carried carried{operands_[carry.operand].data, result,
-                    in_place ? result : Allocate(carry.bytes)};
+    Carried carried{operands_[carry.operand].data + number_ * carry.bytes, last,
+                    in_place ? last : Allocate(carry.bytes)};
     if (loop_.turns % 2 == 0) std::swap(carried.next, carried.spare);
     body_.outputs[carry.output] = carried.next;
     return carried;
@@ -100,19 +124,11 @@ class Turns {
   }
 
   std::byte* RowOf(Arrays arrays, const LoopRoutine::Rows& rows, int64_t turn) const {
-    return arrays[rows.array].data +
-           (rows.reversed ? loop_.turns - 1 - turn : turn) * rows.row_bytes;
+    const int64_t row = rows.reversed ? loop_.turns - 1 - turn : turn;
+    return arrays[rows.array].data + (row * loop_.lanes + number_) * rows.row_bytes;
   }
 
-  bool GoesOn() {
-    if (!loop_.condition) return true;
-    std::byte holds{};
-    device_.Finish();
-    device_.Download(&holds, carried_[*loop_.condition].value, 1);
-    return holds != std::byte{};
-  }
-
-  void RunTurn(int64_t turn) {
+  void Advance(int64_t turn) {
     for (size_t i = 0; i < carried_.size(); ++i) {
       const LoopRoutine::Carry& carry = loop_.carries[i];
       auto& [value, next, spare] = carried_[i];
@@ -125,11 +141,6 @@ class Turns {
     for (const LoopRoutine::Rows& rows : loop_.stacked) {
       if (IsWrittenInPlace(rows)) body_.outputs[rows.port] = RowOf(results_, rows, turn);
     }
-    body_.RunSteps();
-    for (const LoopRoutine::Rows& rows : loop_.stacked) {
-      if (!IsWrittenInPlace(rows))
-        device_.Copy(RowOf(results_, rows, turn), body_.outputs[rows.port], rows.row_bytes);
-    }
   }
 
   void RequireNoFailure() {
@@ -141,27 +152,77 @@ class Turns {
 
   Device& device_;
   const LoopRoutine& loop_;
+  const int64_t number_;
   const Arrays operands_, results_;
   Registers registers_;
-  const Buffers inputs_;
   Buffers memory_;
   Execution body_;
   absl::InlinedVector<Carried, 4> carried_;
 };
 
+using Lanes = absl::InlinedVector<std::unique_ptr<Lane>, 4>;
+
+bool IsTiny(const LoopRoutine& loop) {
+  int64_t work = std::min(loop.registers[loop.plan->work], ir::kMaxElements) +
+                 kWorkPerStep * std::ssize(loop.plan->steps);
+  return !__builtin_mul_overflow(work, loop.turns, &work) &&
+         !__builtin_mul_overflow(work, loop.lanes, &work) && loop.device->IsTiny(work);
+}
+
+// Whether threads would share any launch of a turn.
+bool HasLargeStep(const LoopRoutine& loop) {
+  bool found = false;
+  ForEachLaunch(loop.plan->steps, [&](const Launch& launch) {
+    int64_t work = 0;
+    for (const Launch::Dispatch& dispatch : launch.dispatches)
+      found |=
+          cpu::IsWorthSharing(work += std::min(loop.registers[dispatch.work], ir::kMaxElements));
+  });
+  return found;
+}
+
+// Each turn's launches may use all threads.
+void RunInTurn(const LoopRoutine& loop, const Lanes& lanes) {
+  for (const std::unique_ptr<Lane>& lane : lanes) {
+    for (int64_t turn = 0; turn < loop.turns && lane->GoesOn(); ++turn)
+      lane->RunTurn(turn, [&] { lane->body().RunSteps(); });
+  }
+}
+
+// Each lane stays on one thread. The last turn of a round is timed, as the caches are warm by then.
+void RunInRounds(Device& device, const LoopRoutine& loop, const Lanes& lanes) {
+  const int64_t threads = IsTiny(loop) ? 1 : loop.lanes;
+  for (int64_t first = 0; first < loop.turns; first += kTurnsPerRound) {
+    const int64_t end = std::min(first + kTurnsPerRound, loop.turns);
+    Execution::Prepared launches = lanes[0]->body().Prepare((end - first) * loop.lanes);
+    cpu::PoolOf(device).ForEach(threads, [&](int64_t thread, int) {
+      for (int64_t number = thread; number < loop.lanes; number += threads) {
+        Lane& lane = *lanes[number];
+        for (int64_t turn = first; turn < end; ++turn)
+          lane.RunTurn(turn,
+                       [&] { lane.body().RunSerially(launches, number == 0 && turn + 1 == end); });
+      }
+    });
+  }
+}
+
 }  // namespace
 
 void LoopRoutine::Run(Device& on, Arrays operands, Arrays results) const {
-  Turns(on, *this, operands, results).Run();
+  const Buffers inputs = InputsOf(*this, operands);
+  Lanes all;
+  while (std::ssize(all) < lanes)
+    all.push_back(std::make_unique<Lane>(on, *this, std::ssize(all), operands, results, inputs));
+  const bool in_rounds =
+      !condition && Execution::CanRunSerially(on, *plan) && (lanes > 1 || !HasLargeStep(*this));
+  in_rounds ? RunInRounds(on, *this, all) : RunInTurn(*this, all);
+  for (const std::unique_ptr<Lane>& lane : all) lane->Finish();
 }
 
+// A copy may be large enough to need other threads.
 bool LoopRoutine::IsBrief() const {
-  const auto is_kernel = [](const PlanStep& step) { return std::holds_alternative<Launch>(step); };
-  int64_t work =
-      std::min(registers[plan->work], ir::kMaxElements) + kWorkPerStep * std::ssize(plan->steps);
-  return std::ranges::all_of(plan->steps, is_kernel) &&
-         !__builtin_mul_overflow(work, turns, &work) && device->IsTiny(work) &&
-         Unloaded(*plan).empty();
+  const auto is_launch = [](const PlanStep& step) { return std::holds_alternative<Launch>(step); };
+  return IsTiny(*this) && std::ranges::all_of(plan->steps, is_launch) && Unloaded(*plan).empty();
 }
 
 }  // namespace stitchjit::devices

@@ -10,6 +10,10 @@
 
 namespace stitchjit::devices {
 
+// The items of a batch may be divided among *lanes*, which run apart, each on a thread of its own.
+// The plan and the sizes below are then for one lane, and each carry and row has the lanes' parts
+// one after another.
+//
 // Below, `operand` and `result` number the routine's arrays, and `input` and `output` the plan's.
 struct LoopRoutine final : Routine {
   static constexpr int32_t kNone = -1;
@@ -42,7 +46,9 @@ struct LoopRoutine final : Routine {
   std::shared_ptr<const Plan> plan;
   Registers registers;  // As Plan::Admit left them.
   int64_t turns = 0;
+  int64_t lanes = 1;
   // The number of a carry that is one bool. The loop ends early, before a turn, if that is false.
+  // Such a loop has one lane.
   std::optional<size_t> condition;
   std::vector<Carry> carries;
   std::vector<Rows> scanned, stacked;

@@ -16,6 +16,8 @@
 // Packing and the epilogue are bound by memory, so the micro-kernel prefetches their data.
 #include <algorithm>
 #include <bit>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "jit/cpu/forms.h"
@@ -76,6 +78,8 @@ class MatmulLowering {
         scratch_(builder_.Scratch(0)),
         rows_(top[c_.rows]),
         depth_(top[c_.depth]),
+        height_(static_cast<int>(std::min<int64_t>(
+            top.kernel().LiteralOf(c_.rows).value_or(c_.tile_rows), c_.tile_rows))),
         panels_(builder_.Bound(4)) {}
 
   void Run(const TileBounds& tile) {
@@ -181,7 +185,8 @@ class MatmulLowering {
         const Val sums =
             layout_.sums +
             Select(depth_ > kKBlock, micro_panel.begin - rows.begin, 0) * c_.panel_columns;
-        MultiplyMicroPanel(right, width, k_block, sums, prefetchers);
+        MultiplyMicroPanel(right, micro_panel.end - micro_panel.begin, width, k_block, sums,
+                           prefetchers);
         builder_.If(is_last, [&] { Epilogue(matrix, micro_panel, columns, sums); });
       });
     });
@@ -254,7 +259,7 @@ class MatmulLowering {
   void PackLeft(const Emitter& operands, LoopRange micro_panel, LoopRange k_block) {
     if (c_.segment != optimizer::kNoValue) return PackSegments(operands, micro_panel, k_block);
     if (!c_.left.transposed) {
-      return PackRows(operands, c_.left.value, micro_panel, c_.tile_rows, k_block, layout_.left);
+      return PackRows(operands, c_.left.value, micro_panel, height_, k_block, layout_.left);
     }
     const int lanes = std::min<int>(layout_.lanes, layout_.padded_rows);
     builder_.For(0, layout_.padded_rows, lanes, [&](Val row) {
@@ -303,18 +308,48 @@ class MatmulLowering {
     });
   }
 
+  // The heights of the micro-kernels for a micro-panel that has fewer rows than a micro-tile.
+  std::vector<int> ShortHeights() const {
+    if (const std::optional<int64_t> rows = top_.kernel().LiteralOf(c_.rows)) {
+      const auto rest = static_cast<int>(*rows % c_.tile_rows);
+      return rest == 0 ? std::vector<int>() : std::vector{rest};
+    }
+    return {2, 4};
+  }
+
+  // Multiplies as many of a short micro-panel's `wide` columns as suit its micro-kernel, and
+  // returns that number. The kernel spans several micro-tiles, if it needs more sums to hide their
+  // latency.
+  Val MultiplyShortPanel(const PackedPanel& right, Val rows, Val wide, LoopRange k_block,
+                         Val sums) {
+    constexpr int kIndependentSums = 8;
+    Val done = builder_.Index(0);
+    for (int shorter = 0; const int height : ShortHeights()) {
+      const int tiles = std::max(kIndependentSums / (height * c_.tile_vectors), 1);
+      const int64_t step = int64_t{tiles} * c_.tile_columns;
+      const Val end =
+          Select((rows > std::exchange(shorter, height)) & (rows <= height), wide / step * step, 0);
+      builder_.For(0, end, step, [&](Val column) {
+        MultiplyMicroTile(right, column * right.padded_depth, height, tiles * c_.tile_vectors,
+                          k_block, sums + column, {});
+      });
+      done = done + end;
+    }
+    return done;
+  }
+
   // Columns left over after the full micro-tiles use single vectors. If a micro-tile has four
   // vectors, they use one half-width micro-tile first.
-  void MultiplyMicroPanel(const PackedPanel& right, Val width, LoopRange k_block, Val sums,
-                          const Prefetchers& prefetchers) {
+  void MultiplyMicroPanel(const PackedPanel& right, Val rows, Val width, LoopRange k_block,
+                          Val sums, const Prefetchers& prefetchers) {
     const int lanes = layout_.lanes;
     const auto multiply = [&](Val tile, Val column, int vectors) {
-      MultiplyMicroTile(right.pointer, tile * right.padded_depth + (column - tile), vectors,
+      MultiplyMicroTile(right, tile * right.padded_depth + (column - tile), height_, vectors,
                         k_block, sums + column,
                         vectors == c_.tile_vectors ? prefetchers : Prefetchers());
     };
     const Val wide = (width + (lanes - 1)) / c_.tile_columns * c_.tile_columns;
-    builder_.For(0, wide, c_.tile_columns,
+    builder_.For(MultiplyShortPanel(right, rows, wide, k_block, sums), wide, c_.tile_columns,
                  [&](Val column) { multiply(column, column, c_.tile_vectors); });
     Val narrow = wide;
     if (c_.tile_vectors > 3) {
@@ -354,17 +389,20 @@ class MatmulLowering {
     });
   }
 
-  // The micro-kernel. `vectors` is the width of this micro-tile.
-  void MultiplyMicroTile(Val right, Val start, int vectors, LoopRange k_block, Val sums,
-                         const Prefetchers& prefetchers) {
+  // The micro-kernel. It computes `rows` by `vectors`, which may span adjacent micro-tiles.
+  void MultiplyMicroTile(const PackedPanel& right, Val start, int rows, int vectors,
+                         LoopRange k_block, Val sums, const Prefetchers& prefetchers) {
     const int lanes = layout_.lanes;
-    const std::vector<Variable> tile = Zeros(builder_, vector_, vectors * c_.tile_rows);  // By row.
+    const std::vector<Variable> tile = Zeros(builder_, vector_, vectors * rows);  // By row.
     const auto multiply = [&](LeftElement left, Val k, int64_t ahead) {
-      const Val at = start + k * c_.tile_columns;
       std::vector<Val> b(vectors);
-      for (int64_t i = 0; i < vectors; ++i)
-        b[i] = Load(vector_, right, at + (ahead * c_.tile_columns + i * lanes));
-      for (int row = 0; row < c_.tile_rows; ++row) {
+      Val at = start + k * c_.tile_columns;
+      for (int64_t i = 0; i < vectors; ++i) {
+        if (i > 0 && i % c_.tile_vectors == 0) at = at + right.padded_depth * c_.tile_columns;
+        b[i] = Load(vector_, right.pointer,
+                    at + (ahead * c_.tile_columns + i % c_.tile_vectors * lanes));
+      }
+      for (int row = 0; row < rows; ++row) {
         const Val a = Splat(left(row, k, ahead), lanes);
         for (int i = 0; i < vectors; ++i) {
           const Variable& sum = tile[vectors * row + i];
@@ -414,6 +452,7 @@ class MatmulLowering {
   const loop::Type vector_;
   const int epilogue_lanes_;
   const Val scratch_, rows_, depth_;
+  const int height_;  // The most rows that a micro-panel can have.
   const Val panels_;  // The prepacked right operand's distance in bytes from scratch, or 0.
 };
 

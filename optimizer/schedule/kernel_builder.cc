@@ -261,7 +261,8 @@ class KernelBuilder {
     call_.matrices = {rows, sizes.depth, right.weights};
     if (right.weights && read_in_place_.contains(right.weights->array))
       call_.matrices->weights.reset();
-    call_.work += statement.elements * sizes.depth;
+    // One row is bound by reading the right operand, which takes as long as multiplying four rows.
+    call_.work += statement.elements * sizes.depth * (rows == Polynomial(1) ? 4 : 1);
     return Add(Kind::kProduct, Op::kAdd, node.dtype, {}, kByRow | kByColumn);
   }
 

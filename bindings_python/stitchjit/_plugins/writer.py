@@ -17,6 +17,7 @@ from .._runtime.programs import (
     INT64_MAX,
     INT64_MIN,
     INTEGER,
+    LOOP_WHILE,
     NEW_AXIS,
     SLICE,
     TENSOR,
@@ -211,6 +212,18 @@ class Writer:
         return [
             Term(self, n) for n in self._builder.append(op, numbers, count, self.label.encode())
         ]
+
+    def loop(self, carries: Sequence[Term], body: Callable[[list[Term]], list[Term]]) -> list[Term]:
+        """Replace the carries by what the body gives, for as long as the first of them is true."""
+        if not self._builder:
+            return body([Term(self, ABSENT)] * len(carries))
+        numbers = self._builder.loop([x.number for x in carries], [], ABSENT, LOOP_WHILE)
+        results = [x.number for x in body([Term(self, n) for n in numbers])]
+        return [Term(self, n) for n in self._builder.end_loop(results, b"while")]
+
+    def updated(self, x: Term, index: Term, values: Term) -> Term:
+        """A copy of x, after ``x[index] = values``."""
+        return self.index_update(x, _fields_of(index), values)
 
     def _number_of(self, x: Any) -> int:
         assert self._builder

@@ -12,6 +12,7 @@ from . import _private
 
 _MAX_FOLDED = 1024  # Elements. A larger value is better fused than stored.
 _CALLS = {"PartitionedCall", "StatefulPartitionedCall"}
+_LOOPS = {"StatelessWhile", "While"}
 _IDENTITIES = {"Identity", "IdentityN", "NoOp", "PreventGradient", "Snapshot", "StopGradient"}
 
 
@@ -32,6 +33,8 @@ class Node:
     operands: list[Edge]
     has_effect: bool = False  # Nodes with effects always run, in their original order.
     results: list[Edge] = field(default_factory=list)
+    blocks: list[Phase] = field(default_factory=list)  # Of a While: its condition and its body.
+    refusal: str = "it has no translation"  # Why TensorFlow runs it, if its op has no lowering.
 
     def result(self, dtype: tf.DType, shape: tf.TensorShape) -> Edge:
         """Add a result, and return it."""
@@ -109,9 +112,15 @@ class Importer:
             node = Node("SumToShape", {}, [summed, operands[1]])
         else:
             node = Node(op.type, _private.attributes(op), operands, op.op_def.is_stateful)
+        if op.type in _LOOPS:
+            node.blocks = [Importer()._block(x) for x in _private.loop_graphs(op)]
         for x in op.outputs:
             node.result(x.dtype, x.shape)
         return self._append(node)
+
+    def _block(self, graph: tf.Graph) -> Phase:
+        inputs = [Edge(x.dtype, x.shape) for x in graph.inputs]
+        return Phase(inputs, self._nodes, self._inline(graph, graph.inputs, inputs))
 
     def _shape(self, x: Edge, dtype: tf.DType) -> Edge:
         if x.shape.is_fully_defined():
@@ -138,7 +147,8 @@ def execute(node: Node, operands: Sequence[tf.Tensor]) -> Sequence[tf.Tensor]:
     if node.op not in OWN_OPS:
         return _private.execute(node.op, node.attributes, operands, len(node.results))
     with _private.off_tape():
-        return [OWN_OPS[node.op](*operands, **node.attributes)]
+        found = OWN_OPS[node.op](*operands, **node.attributes)
+    return found if isinstance(found, list) else [found]
 
 
 def _sum_to_shape(x: tf.Tensor, shape: tf.Tensor) -> tf.Tensor:
@@ -164,8 +174,8 @@ def _run_parts(*operands: tf.Tensor, inputs: list[Edge], parts: list[Node], **_:
     return values[parts[-1].results[0]]
 
 
-# The ops that only our graphs have, each as TensorFlow computes it.
-OWN_OPS: dict[str, Callable[..., tf.Tensor]] = {
+# The ops that only our graphs have, each as TensorFlow computes it. _loops.py adds one.
+OWN_OPS: dict[str, Callable[..., tf.Tensor | list[tf.Tensor]]] = {
     "Attention": _run_parts,
     "SumToShape": _sum_to_shape,
     "UpdatedValue": _updated_value,

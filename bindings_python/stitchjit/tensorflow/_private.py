@@ -67,6 +67,16 @@ def called_graph(call: tf.Operation, shapes: Sequence[tf.TensorShape]) -> FuncGr
     return get_func_graph(call, shapes, call.get_attr("f").name)
 
 
+def loop_graphs(loop: tf.Operation) -> list[FuncGraph]:
+    """The condition and the body. Only the graphs as they were traced know the variables' shapes."""
+    shapes = [x.shape for x in loop.outputs]
+    return [
+        getattr(loop, f"_{part}_graph", None)
+        or get_func_graph(loop, shapes, loop.get_attr(part).name)
+        for part in ("cond", "body")
+    ]
+
+
 def attributes(op: tf.Operation) -> dict[str, Any]:
     """An op's attributes, in the form that ``execute`` takes."""
 

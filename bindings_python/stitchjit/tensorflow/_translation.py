@@ -27,7 +27,7 @@ def dtype_of(edge: Edge) -> DType:
     return _DTYPES[edge.dtype]
 
 
-def _dims_of(edge: Edge) -> list[object]:
+def dims_of(edge: Edge) -> list[object]:
     if edge.shape.rank is None:
         raise Unsupported("it uses a tensor whose rank is unknown")
     return [object() if size is None else size for size in edge.shape]
@@ -66,7 +66,7 @@ class Translation:
     def compute(self, node: Node) -> None:
         """Translate a node, or raise Unsupported."""
         if node.op not in LOWERINGS and node.op not in SIZE_OPS:
-            raise Unsupported("it has no translation")
+            raise Unsupported(node.refusal)
         operands = [self.value_of(x) for x in node.operands]
         if node.op not in OWN_OPS and not _private.has_cpu_kernel(node.op, node.attributes):
             raise Unsupported("TensorFlow's own CPU kernels do not take its dtypes")
@@ -103,7 +103,7 @@ class Translation:
         dtype = dtype_of(edge)
         if isinstance(result, Sizes) or (isinstance(result, Operand) and edge.shape.rank is None):
             return result.to(dtype)
-        return Operand(self.writer.cast(result, dtype), dtype, _dims_of(edge))
+        return Operand(self.writer.cast(result, dtype), dtype, dims_of(edge))
 
     def _constant(self, edge: Edge, value: tf.Tensor) -> Operand:
         array = np.asarray(value.numpy(), edge.dtype.as_numpy_dtype)
@@ -117,7 +117,7 @@ class Translation:
 
     def _input(self, edge: Edge) -> Operand:
         known = self._trial.get(edge)
-        x = self.writer.input(dtype_of(edge), _dims_of(edge) if known is None else known.dims)
+        x = self.writer.input(dtype_of(edge), dims_of(edge) if known is None else known.dims)
         self.inputs.append(edge)
         if not isinstance(known, Sizes):
             return x

@@ -72,10 +72,14 @@ struct Cell {
     const Activation& f = activations[which];
     return f.function(op.Has("clip") ? Maximum(Minimum(x, bound), -bound) : x, f.alpha, f.beta);
   }
-  // What the state adds to some of the gates.
+  // What the state adds to some of the gates. The weights are packed once for all turns, so a CPU's
+  // matmul is the quickest way even for one row, which Matmul would record as a sum.
   Tensor FromState(const Tensor& h, int64_t first, int64_t count) const {
-    const Tensor rows = Between(recurrence, 0, first * size, (first + count) * size);
-    return Matmul(h, MatrixTranspose(rows));
+    const Tensor weights =
+        MatrixTranspose(Between(recurrence, 0, first * size, (first + count) * size));
+    if (size < 2 || h.dtype() != weights.dtype() || op.place().device->driver())
+      return Matmul(h, weights);
+    return Record({Op::kMatmul, h.dtype(), {h.shape()[0], count * size}}, h, weights);
   }
 
   const Operation& op;
@@ -94,10 +98,10 @@ State StepRnn(const Cell& cell, const Tensor& x, const State& state) {
 
 State StepGru(const Cell& cell, const Tensor& x, const State& state) {
   const Tensor& h = state[0];
-  const Tensor gates = cell.Activate(0, cell.Gate(x, 0, 2) + cell.FromState(h, 0, 2));
-  const Tensor update = cell.Gate(gates, 0);
-  const Tensor reset = cell.Gate(gates, 1);
-  const Tensor recalled = cell.reset_bias ? reset * (cell.FromState(h, 2, 1) + cell.reset_bias)
+  const Tensor from_state = cell.FromState(h, 0, cell.reset_bias ? 3 : 2);
+  const Tensor update = cell.Activate(0, cell.Gate(x, 0) + cell.Gate(from_state, 0));
+  const Tensor reset = cell.Activate(0, cell.Gate(x, 1) + cell.Gate(from_state, 1));
+  const Tensor recalled = cell.reset_bias ? reset * (cell.Gate(from_state, 2) + cell.reset_bias)
                                           : cell.FromState(reset * h, 2, 1);
   return {(1 - update) * cell.Activate(1, cell.Gate(x, 2) + recalled) + update * h};
 }
@@ -115,9 +119,36 @@ State StepLstm(const Cell& cell, const Tensor& x, const State& state) {
   return {gate(1, c) * last.function(c, last.alpha, last.beta), c};
 }
 
+using Step = State (*)(const Cell&, const Tensor&, const State&);
+
+// Runs one direction. Its arrays have a row for each step: what the input and the biases add to the
+// gates, and optionally whether each sequence goes on. Returns the last state, and then the
+// outputs.
+std::vector<Value> RunCell(const Cell& cell, Step step, absl::Span<const Tensor> initial,
+                           const Tensor& from_input, const Tensor& goes_on, bool is_backwards) {
+  LoopRequest request{.scanned = {{from_input, is_backwards}}, .stacks = {{is_backwards}}};
+  if (goes_on) request.scanned.push_back({goes_on, is_backwards});
+  for (const Tensor& x : initial) request.carries.push_back({x});
+  const auto is_on_tape = [](const Value& x) { return !!x.tensor().tape; };
+  if (std::ranges::none_of(cell.op.Values(), is_on_tape))
+    request.work_per_item = cell.recurrence.element_count();
+  return RunLoop(cell.op.place(), request, [&](absl::Span<const Value> arguments) {
+    State state;
+    for (size_t i = 0; i < initial.size(); ++i) state[i] = arguments[i].tensor();
+    const State next = step(cell, arguments[initial.size()].tensor(), state);
+    const auto unless_ended = [&](const Tensor& x, const auto& otherwise) {
+      return goes_on ? Where(arguments.back().tensor(), x, otherwise) : x;
+    };
+    std::vector<Value> results;
+    for (size_t i = 0; i < initial.size(); ++i)
+      results.emplace_back(unless_ended(next[i], state[i]));
+    results.emplace_back(cell.op.Wants(0) ? unless_ended(next[0], 0) : Tensor());
+    return results;
+  });
+}
+
 // `defaults` are positions in kActivations.
-Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const State&),
-            int64_t gates, std::initializer_list<int> defaults) {
+Value Recur(const Operation& op, Step step, int64_t gates, std::initializer_list<int> defaults) {
   Place& place = op.place();
   const bool is_batch_first = op.Flag("layout");
   const auto transposed = [&](const Tensor& x) {
@@ -136,66 +167,41 @@ Value Recur(const Operation& op, State (*step)(const Cell&, const Tensor&, const
     for (const int which : defaults) activations.push_back(kActivations[which]);
   }
   const size_t states = step == StepLstm ? 2 : 1;
-  // Whether each sequence is longer than each step.
-  const Tensor goes_on =
-      op.value(4) ? Along(op[4], 1, 3) > PositionsAlong(place, {steps, 1, 1}, 0) : Tensor();
-
-  // The directions share one loop. What the input and the biases add is computed before it.
-  LoopRequest request;
-  std::vector<Cell> cells;
+  const Tensor lengths = op.value(4) ? BroadcastTo(Along(op[4], 0, 2), {batch, 1}) : Tensor();
+  const Tensor goes_on = lengths ? lengths > PositionsAlong(place, {steps, 1, 1}, 0) : Tensor();
+  std::vector<Tensor> outputs[3];
   for (int64_t d = 0; d < directions; ++d) {
     const auto own = [&](size_t input) { return Widened(At(op[input], 0, d)); };
-    Cell& cell =
-        cells.emplace_back(Cell{op, size, absl::MakeSpan(activations).subspan(d * defaults.size()),
-                                own(2), op.value(7) ? own(7) : Tensor()});
+    Cell cell{op, size, absl::MakeSpan(activations).subspan(d * defaults.size()), own(2),
+              op.value(7) ? own(7) : Tensor()};
     const Tensor biases = op.value(3) ? own(3) : Full(place, 0, x.dtype(), {2 * gates * size});
-    Tensor bias = cell.Gate(biases, gates, gates);
+    Tensor state_bias = cell.Gate(biases, gates, gates);
     if (step == StepGru && op.Flag("linear_before_reset")) {
-      cell.reset_bias = cell.Gate(bias, 2);
-      bias = ZeroPadded(cell.Gate(bias, 0, 2), 0, 0, size);
+      cell.reset_bias = cell.Gate(state_bias, 2);
+      state_bias = ZeroPadded(cell.Gate(state_bias, 0, 2), 0, 0, size);
     }
-    const bool is_backwards = d == 1 || op.Text("direction") == "reverse";
     const Tensor from_input =
         Matmul(Reshape(x, {steps * batch, x.shape()[2]}), MatrixTranspose(own(1))) +
-        (cell.Gate(biases, 0, gates) + bias);
-    request.scanned.push_back({Reshape(from_input, {steps, batch, gates * size}), is_backwards});
-    if (goes_on) request.scanned.push_back({goes_on, is_backwards});
+        (cell.Gate(biases, 0, gates) + state_bias);
+    TensorList initial;
     for (size_t i = 0; i < states; ++i) {
-      request.carries.push_back({op.value(5 + i)
-                                     ? Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d))
-                                     : Full(place, 0, x.dtype(), {batch, size})});
+      initial.push_back(
+          op.value(5 + i)
+              ? BroadcastTo(Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d)), {batch, size})
+              : Full(place, 0, x.dtype(), {batch, size}));
     }
-    if (op.Wants(0)) request.stacks.push_back({is_backwards});
+    const std::vector<Value> results =
+        RunCell(cell, step, initial, Reshape(from_input, {steps, batch, gates * size}), goes_on,
+                d == 1 || op.Text("direction") == "reverse");
+    outputs[0].push_back(results[states].tensor());
+    // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
+    for (size_t i = 0; i < states; ++i) {
+      const Tensor& last = results[i].tensor();
+      outputs[1 + i].push_back(steps == 0 ? FullLike(last, 0)
+                               : lengths  ? Where(lengths > 0, last, 0)
+                                          : last);
+    }
   }
-  const std::vector<Value> results =
-      RunLoop(place, request, [&](absl::Span<const Value> arguments) {
-        const Value* carry = arguments.begin();
-        const Value* row = carry + request.carries.size();
-        std::vector<Value> next, seen;
-        for (const Cell& cell : cells) {
-          State state;
-          for (size_t i = 0; i < states; ++i) state[i] = (carry++)->tensor();
-          const State stepped = step(cell, (row++)->tensor(), state);
-          const Tensor counts = goes_on ? (row++)->tensor() : Tensor();
-          for (size_t i = 0; i < states; ++i)
-            next.emplace_back(counts ? Where(counts, stepped[i], state[i]) : stepped[i]);
-          if (op.Wants(0)) seen.emplace_back(counts ? Where(counts, stepped[0], 0) : stepped[0]);
-        }
-        next.insert(next.end(), seen.begin(), seen.end());
-        return next;
-      });
-
-  // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
-  const Tensor has_run = op.value(4) ? Along(op[4], 0, 2) > 0 : Tensor();
-  std::vector<Tensor> outputs[3];
-  for (size_t i = 0; i < request.carries.size(); ++i) {
-    const Tensor& last = results[i].tensor();
-    outputs[1 + i % states].push_back(steps == 0 ? FullLike(last, 0)
-                                      : has_run  ? Where(has_run, last, 0)
-                                                 : last);
-  }
-  for (size_t i = request.carries.size(); i < results.size(); ++i)
-    outputs[0].push_back(results[i].tensor());
   const DType dtype = op.value(0).dtype();
   for (size_t i = 1; i <= states; ++i) op.Set(i, Cast(transposed(Stack(outputs[i], 0)), dtype));
   if (!op.Wants(0)) return {};

@@ -74,7 +74,20 @@ def _reverse(g: Writer, x: Operand, axes: Operand) -> Term:
 def _strided_slice(
     g: Writer, x: Operand, begin: Operand, end: Operand, steps: Operand, **masks: Any
 ) -> Term:
-    return x[strided_key(vector(begin), vector(end), fixed(steps), masks)]
+    """As in x[:, i], one index that is a tensor stays one, so that a run need not wait for it."""
+    strides = fixed(steps)
+    if not isinstance(begin, Sizes) and begin.dims == end.dims == steps.dims and begin.ndim == 1:
+        key = strided_key(
+            [begin[i] for i in range(len(strides))], [0] * len(strides), strides, masks
+        )
+        rest = [item for item in key if not isinstance(item, Term)]
+        if len(rest) == len(key) - 1 and all(map(_is_unbounded, rest)):
+            return x[key]
+    return x[strided_key(vector(begin), vector(end), strides, masks)]
+
+
+def _is_unbounded(item: Any) -> bool:
+    return not isinstance(item, slice) or (item.start is None and item.stop is None)
 
 
 @lowers("StridedSliceGrad")
