@@ -68,7 +68,7 @@ def called_graph(call: tf.Operation, shapes: Sequence[tf.TensorShape]) -> FuncGr
 
 
 def loop_graphs(loop: tf.Operation) -> list[FuncGraph]:
-    """The condition and the body. Only the graphs as they were traced know the variables' shapes."""
+    """The condition and the body. Only the graphs as first traced know the variables' shapes."""
     shapes = [x.shape for x in loop.outputs]
     return [
         getattr(loop, f"_{part}_graph", None)
