@@ -6,8 +6,9 @@ add_library(stitchjit_bindings_c OBJECT
 target_link_libraries(stitchjit_bindings_c PUBLIC stitchjit_export stitchjit_onnx_reader)
 target_include_directories(stitchjit_bindings_c PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
-stitchjit_layer(with_compiler SOURCES with_compiler.cc USES stitchjit_capture stitchjit_jit stitchjit_one_op_images)
-stitchjit_layer(without_compiler SOURCES without_compiler.cc USES stitchjit_capture)
+stitchjit_layer(with_compiler SOURCES compiler/with_compiler.cc
+  USES stitchjit_capture stitchjit_jit stitchjit_one_op_images)
+stitchjit_layer(without_compiler SOURCES compiler/without_compiler.cc USES stitchjit_capture)
 
 function(shared_library name compiler)
   add_library(${name} SHARED)

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "bindings_c/boundary.h"
-#include "bindings_c/compiler.h"
+#include "bindings_c/compiler/compiler.h"
 #include "capture/sync/sync.h"
 
 using namespace stitchjit;

@@ -1,4 +1,4 @@
-#include "bindings_c/compiler.h"
+#include "bindings_c/compiler/compiler.h"
 #include "bindings_c/programs.h"
 #include "formats/export/reader.h"
 #include "formats/export/writer.h"

@@ -1,4 +1,4 @@
-#include "bindings_c/compiler.h"
+#include "bindings_c/compiler/compiler.h"
 #include "jit/backend/targets.h"
 #include "jit/one_op/images.h"
 #include "jit/planner.h"

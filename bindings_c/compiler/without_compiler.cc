@@ -1,4 +1,4 @@
-#include "bindings_c/compiler.h"
+#include "bindings_c/compiler/compiler.h"
 
 namespace stitchjit::bindings_c {
 namespace {
