@@ -1,7 +1,8 @@
 # An object library, which both shared libraries link, as do the tests that reach behind them.
 add_library(stitchjit_bindings_c OBJECT
-  boundary.cc builder.cc context.cc custom_calls.cc custom_gradients.cc custom_ops.cc distributed.cc elements.cc
-  exchange.cc exports.cc loops.cc onnx.cc programs.cc public_ops.cc scope.cc tensor.cc training.cc views.cc
+  boundary.cc builder.cc context.cc custom_calls.cc custom_gradients.cc custom_ops.cc distributed.cc
+  exchange.cc exports.cc loops.cc onnx.cc programs.cc public_ops.cc scope.cc shortcuts.cc tensor.cc
+  training.cc views.cc
   ${PROJECT_BINARY_DIR}/generated/bindings_c/shims.cc)
 target_link_libraries(stitchjit_bindings_c PUBLIC stitchjit_export stitchjit_onnx_reader)
 target_include_directories(stitchjit_bindings_c PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -4,6 +4,7 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/handles/aliasing.h"
+#include "capture/handles/direct_access.h"
 #include "capture/host/from_host.h"
 #include "capture/ops/complex/complex.h"
 #include "capture/ops/public/contractions.h"
@@ -11,6 +12,7 @@
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
 using capture::Alias;
+using capture::DirectAccess;
 
 struct sj_share {
   std::shared_ptr<const void> owner;
@@ -21,6 +23,21 @@ namespace {
 Alias& AliasOf(sj_tensor* tensor) { return Alias::Of(*Required(Unwrap(tensor), "the tensor")); }
 const Alias* ExistingAlias(const sj_tensor* tensor) {
   return tensor ? Unwrap(tensor)->alias() : nullptr;
+}
+
+// x[indices] by a shortcut, or null.
+sj_tensor* TryTake(sj_scope* s, const sj_tensor* x, const sj_tensor* indices) try {
+  if (!s || !x || !indices) return nullptr;
+  capture::Place& host = Unwrap(s)->context().places().host();
+  capture::Operand table, at;
+  capture::Outcome taken;
+  return DirectAccess::Borrow(*Unwrap(indices), host, at) &&
+                 DirectAccess::Borrow(*Unwrap(x), host, table) &&
+                 TryShortcut(host, ir::Op::kGather, table, at, taken)
+             ? Wrap(Unwrap(s)->Adopt(std::move(taken).TakeTensor(host)))
+             : nullptr;
+} catch (...) {
+  return nullptr;
 }
 
 // The result of sj_real or sj_imag as a view. Null if the scope makes no views, or for the
@@ -62,6 +79,8 @@ sj_tensor* sj_index(sj_scope* s, const sj_tensor* x, const sj_subscript* subscri
   const bool picks = subscripts && count > 0 && count <= kMaxSubscripts &&
                      std::ranges::count(subscripts, subscripts + count, SJ_SUBSCRIPT_TENSOR,
                                         &sj_subscript::kind) > 0;
+  if (sj_tensor* const taken = picks && count == 1 ? TryTake(s, x, subscripts->tensor) : nullptr)
+    return taken;
   if (picks) STITCHJIT_OP(Index(in(x), ToSubscripts(in, subscripts, count)));
   try {
     if (s && x && Unwrap(s)->makes_views && Unwrap(x)->rank() > 0) {
@@ -89,6 +108,11 @@ sj_error* sj_tensor_write(sj_tensor* target, sj_scope* scope, const sj_subscript
     const capture::OpLabel op_label("index_update", in.scope().label);
     in.RequireOwn(target);
     in.RequireOwn(values);
+    if (count == 1 && subscripts && subscripts->kind == SJ_SUBSCRIPT_TENSOR && subscripts->tensor &&
+        DirectAccess::Put(*Unwrap(target), in.scope().context().places().host(),
+                          *Unwrap(subscripts->tensor), *Unwrap(values))) {
+      return;
+    }
     AliasOf(target).Write(ToSubscripts(in, subscripts, count), *Unwrap(values),
                           in.scope().records_gradients);
   });
@@ -122,7 +146,7 @@ int64_t sj_tensor_strides(const sj_tensor* tensor, int64_t* strides, int64_t cap
   Quietly([&] {
     const Alias* const alias = ExistingAlias(tensor);
     const ir::Shape all =
-        alias ? alias->view().InMemory().strides
+        alias ? alias->InMemory().strides
               : ir::DenseStrides(Required(Unwrap(tensor), "the tensor")->Read(false).shape());
     rank = std::ssize(all);
     if (strides) std::copy_n(all.begin(), std::min(rank, capacity), strides);

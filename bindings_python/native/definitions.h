@@ -7,7 +7,6 @@ namespace stitchjit::python {
 
 void DefineOps(nb::module_& module);
 void DefineExchange(nb::module_& module);
-void DefineNdarray(nb::module_& module);
 void DefinePrograms(nb::module_& module);
 void DefineLoops(nb::module_& module);
 void DefineCustom(nb::module_& module);

@@ -23,7 +23,6 @@ NB_MODULE(_core, module) {
   DefineLayouts(module);
   DefineSharing(module);
   DefineExchange(module);
-  DefineNdarray(module);
   DefineTraining(module);
   DefineDistributed(module);
   DefineCustom(module);

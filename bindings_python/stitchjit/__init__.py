@@ -41,6 +41,7 @@ _core.install(
     _conversion.as_index,
     _evaluation.caller,
     _AxisError,
+    DType,
     _sharing.save_buffer_error,
 )
 

@@ -16,6 +16,7 @@ from ._base import dlpack, dtypes, sharing
 from ._base.conversion import asarray, host_view, to_numpy
 from ._base.devices import Device, DeviceLike, to_device
 from ._base.dtypes import DType
+from ._base.publishing import with_shortcut
 from ._numpy.array_methods import ArrayMethods
 from ._numpy.views import Flags, FlatIterator
 from ._typing import ArrayLike
@@ -91,6 +92,7 @@ class Array(ArrayMethods):
         return 10_000 if self.requires_grad and _core.grad_enabled() else 0
 
     @property
+    @with_shortcut
     def T(self) -> Array:
         """The axes in reverse order."""
         return _core.matrix_transpose(self) if self.ndim == 2 else self.transpose()
@@ -151,6 +153,7 @@ class Array(ArrayMethods):
         """As :meth:`numpy`. Without this name, matplotlib takes a matrix for a list of rows."""
         return self.numpy()
 
+    @with_shortcut
     def tolist(self) -> Any:
         """The elements as nested lists of Python scalars."""
         return to_numpy(self).tolist()
@@ -236,6 +239,7 @@ class Array(ArrayMethods):
             raise TypeError("an array with no axes has no length")
         return self.shape[0]
 
+    @with_shortcut
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 

@@ -45,7 +45,16 @@ View Alias::view() const {
   return LockedView();
 }
 
+StridedLayout Alias::InMemory() const {
+  const std::lock_guard lock(storage_->lock_);
+  return view_.part == View::Part::kWhole ? LockedWindow().strided : LockedView().InMemory();
+}
+
 const View& Alias::LockedView() const {
+  if (lacks_map_) {
+    view_.map = view_.map.WithStrides(LockedWindow().shape, LockedWindow().strided);
+    lacks_map_ = false;
+  }
   if (!unapplied_.empty()) {
     IndexMap map(Index(view_.map.positions(), unapplied_).node);
     map.Shorten();
@@ -59,11 +68,10 @@ const Window& Alias::MakeWindow() const {
   return window_.emplace(Window{view_.map.shape(), view_.map.AsStrided().value()});
 }
 
-Tensor Alias::WindowOn(const Tensor& base) const {
+Tensor Alias::AsWindow() const {
   const std::lock_guard lock(storage_->lock_);
-  const bool is_direct =
-      is_window_ && !base.tape && RunsAtOnce(base.place()) && IsAtHand(*base.node);
-  return is_direct ? RecordWindow(base.node, LockedWindow()) : Tensor();
+  const bool is_direct = is_window_ && !storage_->memory_ && storage_->LockedReach() == Reach::kNow;
+  return is_direct ? RecordWindow(storage_->LockedBase().node, LockedWindow()) : Tensor();
 }
 
 Alias::Snapshot Alias::TakeSnapshot() {
@@ -102,40 +110,46 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
   }
 }
 
-Handle* Alias::NewIndexed(absl::Span<const Subscript> subscripts, bool with_tape) {
-  for (;;) {
-    Window window;
-    std::unique_lock lock(storage_->lock_);
+Handle* Alias::LockedNewWindow(Window&& window) {
+  OwnedHandle handle(new Handle(handle_, window.shape.size()));
+  Alias& alias = *new Alias(*handle, storage_, view_, std::move(window));
+  alias.is_read_only_ = is_read_only_;
+  alias.is_detached_ = is_detached_;
+  handle->Join(alias);
+  ++storage_->alias_count_;
+  return handle.release();
+}
+
+[[gnu::flatten]] Handle* Alias::NewIndexed(absl::Span<const Subscript> subscripts, bool with_tape) {
+  Window window;
+  Reach reach = Reach::kNever;
+  {
+    const std::lock_guard lock(storage_->lock_);
     if (!Select(LockedWindow(), subscripts, window)) return nullptr;
     // x[:] is x itself, which a matmul may need to see as a transpose.
-    const bool is_window =
-        !window.shape.empty() &&
-        ir::ElementCount(window.shape) <= storage_->LockedBase().place().at_once_elements &&
-        !std::ranges::equal(window.shape, LockedWindow().shape, std::equal_to());
-    const Reach reach = is_window && !storage_->memory_ ? storage_->LockedReach() : Reach::kNever;
-    if (reach != Reach::kNow && link_ == nullptr) {
-      lock.unlock();
-      Cached();
-      continue;
+    if (!window.shape.empty() && ir::ElementCount(window.shape) <= kAtOnceElements &&
+        !storage_->memory_ && window != LockedWindow()) {
+      reach = storage_->LockedReach();
     }
-    const int64_t version = reach == Reach::kNow ? storage_->version() : cached_version_;
-    Tensor value =
-        reach == Reach::kNow ? RecordWindow(storage_->LockedBase().node, window) : handle_.value_;
-    View parent = LockedView();
-    lock.unlock();
+    if (reach == Reach::kNow) return LockedNewWindow(std::move(window));
+  }
+  if (reach == Reach::kLater && DirectAccess::NoteDelay(handle_, reach, kDelayOfAView))
+    return NewIndexed(subscripts, with_tape);
+  return NewRecorded(subscripts, window, with_tape);
+}
 
-    if (reach != Reach::kNow) {
-      DirectAccess::NoteDelay(handle_, reach, kDelayOfAView);
-      const DeferredCuts no_waiting;
-      value = Index(std::move(value), subscripts);
-    }
+[[gnu::noinline]] Handle* Alias::NewRecorded(absl::Span<const Subscript> subscripts,
+                                             const Window& window, bool with_tape) {
+  const DeferredCuts no_waiting;
+  for (;;) {
+    auto [parent, whole, version] = TakeSnapshot();
+    Tensor value = Index(std::move(whole), subscripts);
     const bool is_detached = is_detached_ || (value.tape && !with_tape);
     if (is_detached) value.tape = {};
     OwnedHandle handle(new Handle(std::move(value), false));
-    Alias& alias = *new Alias(*handle, storage_, std::move(parent), subscripts, std::move(window));
+    Alias& alias = *new Alias(*handle, storage_, std::move(parent), subscripts, window);
     alias.is_read_only_ = is_read_only_;
     alias.is_detached_ = is_detached;
-    alias.is_window_ = is_window;
     handle->Join(alias);
     if (storage_->TryAddAlias(alias, version)) return handle.release();
   }
@@ -160,7 +174,7 @@ Tensor Alias::Cached() {
     if (Tensor value = handle_.cached()) return value;
     const DeferredCuts no_waiting;
     const Storage::State state = storage_->Load();
-    Tensor value = state.narrowed_to || state.memory ? Tensor() : WindowOn(state.value);
+    Tensor value = AsWindow();
     if (!value) {
       const View own = view();
       value = state.narrowed_to && state.narrowed_to->IsSameAs(own) ? state.value
@@ -171,7 +185,13 @@ Tensor Alias::Cached() {
   }
 }
 
+Tensor Alias::Peek() {
+  Tensor window = AsWindow();
+  return window ? window : Cached();
+}
+
 Tensor Alias::Read(BorrowedOperands* borrowed) {
+  if (Tensor window = AsWindow()) return window;
   for (;;) {
     const Storage::State state = storage_->Reclaim();
     Tensor value = Cached();
@@ -190,6 +210,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, 
 bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handle& values,
                              bool with_tape) {
   Window target;
+  const Place* place = nullptr;
   Reach reach = Reach::kNever;
   {
     const std::lock_guard lock(storage_->lock_);
@@ -200,10 +221,11 @@ bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handl
       return true;
     }
     if (ir::ElementCount(target.shape) <= kAtOnceElements) reach = storage_->LockedReach();
+    place = &storage_->LockedBase().place();
   }
-  if (reach == Reach::kNow) return DirectAccess::Write(*this, target, values, with_tape);
-  DirectAccess::NoteDelay(handle_, reach, target.shape.empty() ? kDelayOfAnElement : kDelayOfAView);
-  return false;
+  const int delay = target.shape.empty() ? kDelayOfAnElement : kDelayOfAView;
+  return (reach == Reach::kNow || DirectAccess::NoteDelay(handle_, reach, delay)) &&
+         DirectAccess::Write(*this, *place, target, values, with_tape);
 }
 
 // With gradients off, the base keeps its tape entry, as in PyTorch.
@@ -270,7 +292,7 @@ Tensor Alias::Exchange(Tensor value) {
       std::swap(view_, whole);
       unapplied_.clear();
       window_.reset();
-      is_window_ = false;
+      is_window_ = lacks_map_ = false;
       handle_.NoteType(value);
     }
     if (storage_->TryStore(std::move(state))) return old;

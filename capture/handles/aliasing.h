@@ -48,6 +48,7 @@ class Alias final : public Pooled<Alias> {
   Shared Share();
 
   View view() const;
+  StridedLayout InMemory() const;  // As View::InMemory.
   const Storage& storage() const { return *storage_; }
   bool is_read_only() const { return is_read_only_; }
   void MakeReadOnly() { is_read_only_ = true; }  // Before other threads have the handle.
@@ -70,28 +71,44 @@ class Alias final : public Pooled<Alias> {
       : handle_(handle), storage_(storage), view_(std::move(view)) {}
   // The same for parent[subscripts]. Most such views are only read, and never need an index map.
   Alias(Handle& handle, Storage* storage, View&& parent, absl::Span<const Subscript> subscripts,
-        Window&& window)
+        const Window& window)
       : handle_(handle),
         storage_(storage),
         view_(std::move(parent)),
         unapplied_(subscripts.begin(), subscripts.end()),
+        window_(window) {}
+
+  // The same for a small window of a base that is at hand. `any` is any view of that base.
+  Alias(Handle& handle, Storage* storage, const View& any, Window&& window)
+      : handle_(handle),
+        storage_(storage),
+        is_window_(true),
+        lacks_map_(true),
+        view_(any),
         window_(std::move(window)) {}
 
   // Two forms of the same view, each made on first use. Hold the storage's lock.
   const View& LockedView() const;
   const Window& LockedWindow() const { return window_ ? *window_ : MakeWindow(); }
   const Window& MakeWindow() const;
-  bool is_known_as_identity() const { return unapplied_.empty() && view_.is_identity(); }
+  bool is_known_as_identity() const {
+    return !is_window_ && unapplied_.empty() && view_.is_identity();
+  }
+
+  // For NewIndexed.
+  Handle* LockedNewWindow(Window&& window);
+  Handle* NewRecorded(absl::Span<const Subscript> subscripts, const Window& window, bool with_tape);
 
   // For Handle.
   Tensor Cached();  // The elements are invalid while they are in shared memory.
+  Tensor Peek();    // The same, but it may leave the cache empty.
   Tensor Read(BorrowedOperands* borrowed);
   Tensor Exchange(Tensor value);
   void Hold() const;
 
   Snapshot TakeSnapshot();
   // Null unless the alias is a window, and the base is at hand.
-  Tensor WindowOn(const Tensor& base) const;
+  Tensor AsWindow() const;
   bool TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handle& values,
                         bool with_tape);
   void Write(absl::Span<const Subscript> subscripts, const Tensor& values, bool with_tape);
@@ -103,6 +120,7 @@ class Alias final : public Pooled<Alias> {
 
   // Guarded by the storage's lock.
   bool is_window_ = false;  // Its value is a window whenever the base is at hand.
+  mutable bool lacks_map_ = false;  // The map of `view_` has yet to be made from the window.
   mutable View view_;
   mutable absl::InlinedVector<Subscript, 2> unapplied_;  // To the map of `view_`.
   mutable std::optional<Window> window_;

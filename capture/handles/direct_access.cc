@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "capture/handles/storage.h"
@@ -15,34 +16,32 @@
 namespace stitchjit::capture {
 namespace {
 
-// The offset of an element, or -1 if the index is out of range. Without strides the array is dense.
-int64_t OffsetOf(ir::Integers index, ir::Integers shape, const StridedLayout* layout = nullptr) {
+using devices::one_op::Array;
+
+// The offset of an element, or -1 if the index is out of range. With no window it is in `base`.
+int64_t OffsetOf(ir::Integers index, const Node& base, const Window* window) {
+  const ir::Shape& shape = window ? window->shape : base.shape;
   if (index.size() != shape.size()) return -1;
-  int64_t offset = layout ? layout->offset : 0;
+  int64_t offset = window ? window->strided.offset : 0;
   for (size_t axis = 0; axis < index.size(); ++axis) {
     const int64_t position = index[axis] < 0 ? index[axis] + shape[axis] : index[axis];
     if (position < 0 || position >= shape[axis]) return -1;
-    offset = layout ? offset + position * layout->strides[axis] : offset * shape[axis] + position;
+    offset = window ? offset + position * window->strided.strides[axis]
+                    : offset * shape[axis] + position;
   }
   return offset;
 }
 
-ConstantKind KindOf(const Node& node) {
-  return node.is_host_scalar   ? ConstantKind::kHostScalar
-         : node.is_uncommitted ? ConstantKind::kUncommitted
-                               : ConstantKind::kCommitted;
+bool LoadAt(ir::Integers index, const Node& base, const Window* window, Element& element) {
+  const int64_t offset = OffsetOf(index, base, window);
+  if (offset >= 0) element = ElementOf(base, offset);
+  return offset >= 0;
 }
 
-bool LoadAt(const Node& node, int64_t offset, Element& element) {
-  if (offset < 0) return false;
-  const int64_t width = ByteWidth(node.dtype);
-  const uint64_t bits = node.op == Op::kConstant ? node.slots[0]
-                                                 : devices::one_op::LoadBits(
-                                                       node.buffer->data() + offset * width, width);
-  element.bits = node.dtype == DType::kBool ? bits != 0 : bits;
-  element.dtype = node.dtype;
-  element.kind = KindOf(node);
-  return true;
+Array ArrayOf(const Node& base, const Window* window) {
+  if (window == nullptr) return {base.buffer->data(), base.dtype, base.shape};
+  return {base.buffer->data() + window->strided.offset * ByteWidth(base.dtype), base.dtype,
+          window->shape, window->strided.strides};
 }
 
 bool IsPlain(const Tensor& x) { return !x.tape && !x.node->is_pair() && RunsAtOnce(x.place()); }
@@ -60,9 +59,11 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 
 }  // namespace
 
-// Calls write(base) under the storage's lock. The aliases' caches refer to the base, and so are
-// emptied first. A writer whose own cache is the base keeps it, and blocks its readers instead.
-[[gnu::always_inline]] inline Reach DirectAccess::Overwrite(Alias& alias, auto write) {
+// Calls write(base, window) under the storage's lock. The aliases' caches refer to the base, and so
+// are emptied first. A writer whose own cache is the base keeps it, and blocks its readers instead.
+[[gnu::always_inline]] inline Reach DirectAccess::Overwrite(Alias& alias, const Place& host,
+                                                            auto write) {
+  if (alias.is_read_only_ || alias.is_detached_) return Reach::kNever;
   Storage& storage = *alias.storage_;
   const auto has_only_own_cache = [&] {
     return storage.cached_ == &alias && alias.next_ == nullptr &&
@@ -81,15 +82,36 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
   if (storage.cached_ != nullptr) readers.lock();
   const Node& base = *storage.LockedBase().node;
   const bool is_alone = base.references() == (readers ? 2 : 1) && IsExclusive(base.buffer);
-  if (storage.sharers_ > 0 || !(is_alone || storage.memory_) || !write(base)) return Reach::kNever;
+  if (storage.sharers_ > 0 || !(is_alone || storage.memory_) || base.place != &host ||
+      !write(base, &alias.LockedWindow())) {
+    return Reach::kNever;
+  }
   if (base.buffer->derived.uses != 0) base.buffer->derived = {};
   storage.version_.store(alias.cached_version_ = storage.version() + 1, std::memory_order_release);
   return Reach::kNow;
 }
 
-[[gnu::noinline]] void DirectAccess::NoteDelay(const Handle& handle, Reach reach, int delay) {
+// The same for any handle. One that has no alias needs none, and passes no window.
+[[gnu::always_inline]] inline Reach DirectAccess::Overwrite(Handle& handle, const Place& host,
+                                                            auto write) {
+  std::unique_lock lock(handle.lock_);
+  if (Alias* const alias = handle.alias()) {
+    lock.unlock();
+    return Overwrite(*alias, host, write);
+  }
+  if (!handle.value_ || !IsPlain(handle.value_)) return Reach::kNever;
+  const Node& base = *handle.value_.node;
+  if (base.place != &host || base.op == Op::kConstant || !IsAtHand(base) ||
+      base.references() != 1 || !IsExclusive(base.buffer) || !write(base, nullptr)) {
+    return Reach::kNever;
+  }
+  if (base.buffer->derived.uses != 0) base.buffer->derived = {};
+  return Reach::kNow;
+}
+
+[[gnu::noinline]] bool DirectAccess::NoteDelay(const Handle& handle, Reach reach, int delay) {
   constexpr int64_t kMaxGrowth = int64_t{64} << 20;  // A broadcast may be far larger than its base.
-  if (reach != Reach::kLater || !capture::NoteDelay(delay)) return;
+  if (reach != Reach::kLater || !capture::NoteDelay(delay)) return false;
   NodeRef node;
   if (const Alias* const alias = handle.alias()) {
     const Storage::State state = alias->storage_->Load();
@@ -100,14 +122,15 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
   } else {
     node = handle.cached().node;
   }
-  if (!node) return;
+  if (!node) return false;
   if (const std::lock_guard lock(node->place->context->lock()); node->is_view()) {
     const Node& base = BaseOf(*node);
     if (node->bytes() > base.bytes() + kMaxGrowth || (base.buffer && base.buffer->borrowed()))
-      return;
+      return false;
     node->wants_own_buffer = true;
   }
   CatchUp(node);
+  return true;
 }
 
 [[gnu::flatten]] bool DirectAccess::Load(const Handle& handle, const Place& host,
@@ -116,7 +139,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
   if (const std::lock_guard lock(handle.lock_); handle.is_direct_) {
     const Node& node = *handle.value_.node;
     if (node.place != &host || !IsPlain(handle.value_)) return false;
-    if (IsKnown(node)) return LoadAt(node, OffsetOf(index, node.shape), element);
+    if (IsKnown(node)) return LoadAt(index, node, nullptr, element);
     reach = Reach::kLater;
   }
   if (const Alias* const alias = handle.alias()) {
@@ -124,10 +147,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
     const std::lock_guard lock(storage.lock_);
     const Node& base = *storage.LockedBase().node;
     reach = base.place == &host ? storage.LockedReach() : Reach::kNever;
-    if (reach == Reach::kNow) {
-      const Window& window = alias->LockedWindow();
-      return LoadAt(base, OffsetOf(index, window.shape, &window.strided), element);
-    }
+    if (reach == Reach::kNow) return LoadAt(index, base, &alias->LockedWindow(), element);
   }
   // Using a pending scalar is no reason to compute it.
   if (!index.empty()) NoteDelay(handle, reach, kDelayOfAnElement);
@@ -136,45 +156,96 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 
 [[gnu::flatten]] bool DirectAccess::Store(Handle& handle, const Place& host, ir::Integers index,
                                           Element& element) {
-  if (index.empty() || IsComplex(handle.dtype()) || !TryCoerce(element, handle.dtype()))
-    return false;
-  Alias& alias = Alias::Of(handle);
-  const auto store = [&](const Node& base) {
-    const Window& window = alias.LockedWindow();
-    const int64_t offset = OffsetOf(index, window.shape, &window.strided);
-    if (offset < 0 || base.place != &host || base.dtype != element.dtype) return false;
-    const int64_t width = ByteWidth(base.dtype);
+  const auto store = [&](const Node& base, const Window* window) {
+    const int64_t offset = OffsetOf(index, base, window), width = ByteWidth(base.dtype);
+    if (offset < 0 || base.dtype != element.dtype) return false;
     devices::one_op::StoreBits(base.buffer->data() + offset * width, width, element.bits);
     return true;
   };
-  return !alias.is_read_only_ && !alias.is_detached_ && Overwrite(alias, store) == Reach::kNow;
+  return !index.empty() && !IsComplex(handle.dtype()) && TryCoerce(element, handle.dtype()) &&
+         Overwrite(handle, host, store) == Reach::kNow;
 }
 
-bool DirectAccess::Write(Alias& alias, const Window& target, const Handle& values, bool with_tape) {
-  const DType dtype = alias.handle_.dtype();
-  Tensor x = values.Read(with_tape);
-  if (alias.is_detached_ || !IsPlain(x) || IsComplex(dtype) || !FitsInto(x.shape(), target.shape))
+[[gnu::flatten]] bool DirectAccess::Borrow(const Handle& handle, const Place& host,
+                                           Operand& operand) {
+  if (const Alias* const alias = handle.alias()) {
+    const Storage& storage = *alias->storage_;
+    const std::lock_guard lock(storage.lock_);
+    if (storage.LockedReach() == Reach::kNow) {
+      const NodeRef& base = storage.LockedBase().node;
+      const bool is_whole = alias->is_known_as_identity();
+      operand.may_be_transpose = is_whole ? base->op == Op::kPermute : !alias->is_window_;
+      return base->place == &host && operand.Set(base, is_whole ? nullptr : &alias->LockedWindow());
+    }
+  }
+  const std::lock_guard lock(handle.lock_);
+  const NodeRef& node = handle.value_.node;
+  if (!handle.is_direct_ || !IsKnown(*node) || node->place != &host || !IsPlain(handle.value_))
     return false;
-  const Place& place = x.place();
-  const ir::Shape shape = x.shape();
-  x = Coerce(std::move(x), dtype);
-  // A view may be part of the base, and would then hold a reference to it. So it is copied first.
-  alignas(64) std::byte copy[kAtOnceElements * sizeof(uint64_t)];
-  devices::one_op::Array from{copy, dtype, shape};
-  if (IsKnown(*x.node)) {
-    Sources().Find(*x.node, from);
-  } else if (x.node->is_view() && TryCopyAtOnce(*x.node, from)) {
-    x = {};
-  } else {
+  operand.may_be_transpose = node->op == Op::kPermute;
+  return operand.Set(node, nullptr);
+}
+
+// The operands may overlap the target, so the result is computed apart.
+bool DirectAccess::Update(Handle& handle, Place& host, Op op, Operand& other) {
+  alignas(64) Outcome::Room room;
+  Operand own;
+  Outcome outcome;
+  outcome.room = room;
+  if (!Borrow(handle, host, own) || own.shape().empty() ||
+      !TryShortcut(host, op, own, other, outcome) || outcome.dtype != own.dtype) {
     return false;
   }
-  const auto write = [&](const Node& base) {
-    if (base.place != &place || base.dtype != dtype) return false;
-    std::byte* const first = base.buffer->data() + target.strided.offset * from.width();
-    devices::one_op::Copy({first, dtype, target.shape, target.strided.strides}, from);
+  own.Release();
+  other.Release();
+  const auto write = [&](const Node& base, const Window* window) {
+    const Array to = ArrayOf(base, window);
+    if (to.dtype != outcome.dtype || to.shape != outcome.shape) return false;
+    devices::one_op::Copy(to, {room, to.dtype, to.shape});
     return true;
   };
-  return Overwrite(alias, write) == Reach::kNow;
+  return Overwrite(handle, host, write) == Reach::kNow;
+}
+
+bool DirectAccess::Put(Handle& handle, const Place& host, const Handle& indices,
+                       const Handle& values) {
+  Operand at, given;
+  const auto put = [&](const Node& base, const Window* window) {
+    return base.dtype == given.dtype && !at.IsPartOf(base) && !given.IsPartOf(base) &&
+           TryPut(host, ArrayOf(base, window), at, given);
+  };
+  return Borrow(indices, host, at) && Borrow(values, host, given) && !IsComplex(handle.dtype()) &&
+         (!given.shape().empty() || TryCoerce(given, handle.dtype())) &&
+         Overwrite(handle, host, put) == Reach::kNow;
+}
+
+bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
+                         const Handle& values, bool with_tape) {
+  const DType dtype = alias.handle_.dtype();
+  if (IsComplex(dtype) || values.failure()) return false;
+  std::optional<Operand> given(std::in_place);
+  if (!Borrow(values, host, *given) ||
+      (given->shape().empty() ? !TryCoerce(*given, dtype) : given->dtype != dtype)) {
+    // Converting or copying the values may give an array that is at hand.
+    Tensor x = values.Read(with_tape);
+    if (!IsPlain(x) || &x.place() != &host || !FitsInto(x.shape(), target.shape)) return false;
+    x = Coerce(std::move(x), dtype);
+    if (x.node->is_view() && IsSmall(*x.node)) x = CopyAtOnce(x);
+    if (!x || !IsKnown(*x.node) || !given.emplace().Set(x.node, nullptr)) return false;
+  }
+  if (!FitsInto(given->shape(), target.shape)) return false;
+  alignas(64) Outcome::Room room;
+  Array from = given->array();
+  if (values.alias() && values.alias()->storage_ == alias.storage_) {
+    const Array copy{room, dtype, from.shape};
+    devices::one_op::Copy(copy, std::exchange(from, copy));
+    given->Release();
+  }
+  const auto write = [&](const Node& base, const Window*) {
+    if (base.dtype == dtype) devices::one_op::Copy(ArrayOf(base, &target), from);
+    return base.dtype == dtype;
+  };
+  return Overwrite(alias, host, write) == Reach::kNow;
 }
 
 }  // namespace stitchjit::capture

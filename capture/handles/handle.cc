@@ -147,7 +147,7 @@ void Handle::List() { HeldList::Add(*this, true); }
 
 Tensor Handle::Peek() const noexcept {
   Tensor value;
-  if (!failure_) Quietly([&] { value = alias() ? alias()->Cached() : cached(); });
+  if (!failure_) Quietly([&] { value = alias() ? alias()->Peek() : cached(); });
   return value;
 }
 

@@ -88,6 +88,9 @@ class Handle final : public Pooled<Handle> {
   static constexpr uint64_t kStrong = 1;
   static constexpr uint64_t kWeak = uint64_t{1} << 40;
 
+  // For a view of `base` that has no cached value yet.
+  Handle(const Handle& base, size_t rank)
+      : dtype_(base.dtype()), rank_(static_cast<int8_t>(rank)), context_(base.context_) {}
   ~Handle() = default;
   int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
   void ReleaseWeak();

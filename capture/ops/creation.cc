@@ -20,9 +20,10 @@ Tensor DiagonalsOf(const Tensor& x) {
 
 // A small array gets memory now, so that it can be read and written without a sync.
 Tensor Filled(Tensor scalar, ir::Integers shape) {
-  const bool is_known = scalar.node->op == Op::kConstant && RunsAtOnce(scalar.place());
+  const bool is_known = scalar.node->op == Op::kConstant && !scalar.tape && RunsAtOnce(scalar.place());
   Tensor x = BroadcastTo(std::move(scalar), shape);
-  return is_known && x.node->is_view() && IsSmall(*x.node) ? DenseCopy(x) : x;
+  Tensor copy = is_known && x.node->is_view() && IsSmall(*x.node) ? CopyAtOnce(x) : Tensor();
+  return copy ? copy : x;
 }
 
 template <typename T>
@@ -43,7 +44,9 @@ Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) 
 }
 
 Tensor Full(Place& place, double value, DType dtype, ir::Integers shape) {
-  return Filled(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
+  if (IsComplex(dtype)) return Filled(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
+  return Filled(RecordConstant(place, ir::Scalar::FromDouble(DType::kF64, value).CastTo(dtype)),
+                shape);
 }
 
 Tensor FullLike(const Tensor& x, double value) {
@@ -59,7 +62,10 @@ uint64_t RangeLength(int64_t start, int64_t stop, int64_t step) {
 Tensor Arange(Place& place, DType dtype, int64_t start, int64_t stop, int64_t step) {
   if (step == 0 || RangeLength(start, stop, step) > ir::kMaxElements) FailRange(start, stop, step);
   const auto count = static_cast<int64_t>(RangeLength(start, stop, step));
-  return Cast(RecordIota(place, count) * step + start, dtype);
+  const Tensor steps = RecordIota(place, count);
+  // A trace gets the same ops for any bounds, so that one plan serves all.
+  const bool is_done = steps.node->is_computed() && start == 0 && step == 1;
+  return Cast(is_done ? steps : steps * step + start, dtype);
 }
 
 Tensor ArangeReal(Place& place, DType dtype, double start, double stop, double step) {

@@ -38,6 +38,8 @@ class IndexMap {
 
   // Absent if a reshape merges axes that are not evenly spaced. NumPy copies in that case.
   std::optional<StridedLayout> AsStrided() const;
+  // Any strided view of the same base.
+  IndexMap WithStrides(ir::Integers shape, const StridedLayout& strided) const;
   // Bounds the chain's length, for a loop such as x = x[1:]. AsStrided() must have a value.
   void Shorten();
   // The diagonal of two axes of equal size. The second axis remains, with size 1.
@@ -46,7 +48,6 @@ class IndexMap {
  private:
   Views AllViews() const { return ViewsAfter(source()).value(); }
   Node& source() const;
-  IndexMap WithStrides(ir::Integers shape, const StridedLayout& strided) const;
 
   NodeRef last_;
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "capture/context.h"
 #include "capture/handles/handle.h"
 #include "capture/plan_cache.h"
@@ -85,6 +86,16 @@ void Run(Place& place, absl::Span<const NodeRef> goals, absl::Span<const NodeRef
                low_memory ? Origin::kExpected : entry.number);
 }
 
+// Each queued piece of a rolled trace holds memory, so a piece waits for space as a sync does. No
+// thread may wait while it holds the context's lock.
+void AwaitQueueSpaceUnlocked(Place& place) {
+  devices::Stream& stream = place.device->stream();
+  if (stream.Congestion() == 0) return;
+  place.context->lock().unlock();
+  const absl::Cleanup relock = [&] { place.context->lock().lock(); };
+  place.context->AwaitQueueSpace(stream);
+}
+
 // Returns false, and leaves the trace as it is, if planning it now is the quickest way.
 bool TryWithoutPlan(Place& place, PlanCache::Entry& entry, absl::Span<const NodeRef> goals,
                     absl::Span<const NodeRef> expiring, bool may_roll) {
@@ -95,6 +106,7 @@ bool TryWithoutPlan(Place& place, PlanCache::Entry& entry, absl::Span<const Node
     if (std::vector<NodeRefs> pieces = Roll(TimelineOf(trace)); !pieces.empty()) {
       ChargeForRolling(place, entry, trace, costs, std::ssize(pieces));
       for (NodeRefs& piece : pieces) {
+        AwaitQueueSpaceUnlocked(place);
         KeepIf(piece, IsPending);
         Run(place, NodeRefs(std::move(piece)), {}, Freedom::kNoRolling);
       }
@@ -150,7 +162,8 @@ void RunAll(Context& context, absl::Span<const NodeRef> goals, absl::Span<const 
   Place& first = *goals[0]->place;
   const bool stays = !context.has_transfers() &&
                      std::ranges::all_of(goals, [&](auto& goal) { return goal->place == &first; });
-  stays ? Run(first, goals, expiring, freedom) : RunInStages(context, goals, expiring, freedom);
+  stays ? Run(first, goals, expiring, freedom)
+        : RunInStages(context, goals, expiring, std::max(freedom, Freedom::kNoRolling));
 }
 
 void Sync(Context& context, absl::Span<const NodeRef> requested, absl::Span<const NodeRef> held,

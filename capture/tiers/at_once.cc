@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/fixed_array.h"
+#include "capture/record/record.h"
 #include "capture/sync/cuts.h"
 #include "capture/tiers/source.h"
 #include "devices/float_mode.h"
@@ -36,6 +37,15 @@ class Finder {
 
 devices::BufferRef TryAllocate(const Node& node) {
   return node.place->device->allocator().TryAllocate(node.bytes());
+}
+
+// A copy of the node's elements, or null.
+devices::BufferRef DenseBuffer(const Node& node) {
+  Finder finder;
+  Array from;
+  devices::BufferRef copy = finder.Find(node, from) ? TryAllocate(node) : nullptr;
+  if (copy) devices::one_op::Copy({copy->data(), node.dtype, node.shape}, from);
+  return copy;
 }
 
 // Calls fill(data), and unless that returns false, makes the data the node's value.
@@ -119,10 +129,7 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
   };
   for (const Tensor& x : operands.subspan(1)) {
     const Node& node = *x.node;
-    const bool is_dense = IsAtHand(node);
-    if (!IsSmall(node) || !add(node, is_dense ? node.buffer : TryAllocate(node))) return false;
-    if (!is_dense && !TryCopyAtOnce(node, {arrays.back().data, node.dtype, node.shape}))
-      return false;
+    if (!IsSmall(node) || !add(node, IsAtHand(node) ? node.buffer : DenseBuffer(node))) return false;
   }
   const size_t count = arrays.size();
   for (const Node* const result : results) {
@@ -143,12 +150,12 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
   return true;
 }
 
-bool TryCopyAtOnce(const Node& node, const Array& to) {
-  Finder finder;
-  Array from;
-  if (!finder.Find(node, from)) return false;
-  devices::one_op::Copy(to, from);
-  return true;
+Tensor CopyAtOnce(const Tensor& x) {
+  devices::BufferRef copy = DenseBuffer(*x.node);
+  if (!copy) return {};
+  Tensor result = RecordInput(x.place(), x.dtype(), x.shape(), std::move(copy));
+  result.node->is_uncommitted = x.node->is_uncommitted;
+  return result;
 }
 
 }  // namespace stitchjit::capture

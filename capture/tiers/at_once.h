@@ -7,7 +7,6 @@
 #include "absl/types/span.h"
 #include "capture/record/tensor.h"
 #include "capture/sync/isolation.h"
-#include "devices/one_op/array.h"
 
 namespace stitchjit::capture {
 
@@ -33,7 +32,7 @@ bool TryAtOnce(Node& node, absl::Span<const Tensor> operands);
 // The same for a recorded routine; see RecordWithResults.
 bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const> results);
 
-// Copies the node's elements, if they are at hand.
-bool TryCopyAtOnce(const Node& node, const devices::one_op::Array& to);
+// A computed copy of x, off the tape. Null unless its elements are at hand.
+Tensor CopyAtOnce(const Tensor& x);
 
 }  // namespace stitchjit::capture

@@ -69,6 +69,7 @@ void AddOp(const Trace::Entry& entry, Costs& costs) {
 Costs CostsOf(const Trace& trace) {
   Costs costs{.planning = kPlanningPerTrace, .compiling = kPerKernel};
   std::bitset<std::size(ir::kOps)> starts_kernel;
+  int64_t largest_temporary = 0;
   for (const Trace::Entry& entry : trace.entries()) {
     const Node& node = *entry.node;
     costs.planning += kPlanningPerNode;
@@ -84,6 +85,7 @@ Costs CostsOf(const Trace& trace) {
       continue;
     }
     costs.can_run &= CanRun(node);
+    if (!entry.stored && !entry.is_view) largest_temporary = std::max(largest_temporary, node.bytes());
     if (node.op == Op::kRoutine)
       costs.is_brief &= devices::RoutineIn(*node.operands[0]->buffer).IsBrief();
     if (entry.stored || !(entry.is_view || node.op == Op::kConstant)) AddOp(entry, costs);
@@ -92,6 +94,7 @@ Costs CostsOf(const Trace& trace) {
       costs.compiling += node.op == Op::kMatmul ? kPerMatmulKernel : kPerKernel;
     starts_kernel[static_cast<size_t>(node.op)] = true;
   }
+  costs.bytes_held += 2 * largest_temporary;
   costs.is_brief &= costs.run < kBrief + kPerOp * static_cast<double>(trace.entries().size());
   return costs;
 }

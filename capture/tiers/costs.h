@@ -17,7 +17,7 @@ struct Costs {
 
   bool can_run = true;     // The one-op kernels can do every op.
   bool is_brief = true;    // Running it takes less time than handing it to another thread.
-  int64_t bytes_held = 0;  // By the outputs, and by the inputs that only the trace refers to.
+  int64_t bytes_held = 0;  // By outputs, temporaries, and inputs that only the trace refers to.
 };
 
 Costs CostsOf(const Trace& trace);

@@ -16,7 +16,17 @@ std::vector<Moment> TimelineOf(const Trace& trace) {
       moments.push_back(
           {&node, node.op, entry.stored, entry.copied, node.references() > entry.uses, 0});
   }
-  std::ranges::stable_sort(moments, {}, [](const Moment& moment) { return moment.node->clock; });
+  // A view of an array's old value moves ahead of the write, so that it can be copied out in time.
+  std::vector<int64_t> written_at(entries.size(), std::numeric_limits<int64_t>::max() / 2);
+  for (const Moment& moment : moments) {
+    if (WritesInPlace(moment.op))
+      written_at[BaseOf(*moment.node->operands[0]).position] = moment.node->clock;
+  }
+  std::ranges::stable_sort(moments, {}, [&](const Moment& moment) {
+    const Node& node = *moment.node;
+    return node.is_view() ? std::min(2 * node.clock, 2 * written_at[BaseOf(node).position] - 1)
+                          : 2 * node.clock;
+  });
 
   struct Future {
     int32_t last_use = 0, overwritten = kNever;

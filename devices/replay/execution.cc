@@ -64,9 +64,14 @@ void Execution::RunSteps() {
     std::visit([this](const auto& alternative) { RunStep(alternative); }, step);
 }
 
-bool Execution::CanRunSerially(const Device& device, const Plan& plan) {
-  return !device.driver() && std::ranges::all_of(plan.steps, [](const PlanStep& step) {
-    return std::holds_alternative<Launch>(step) || std::holds_alternative<Copy>(step);
+bool Execution::HoldsAllRows(const Chain& chain) const {
+  return At(chain.held_rows) == At(chain.matrices) * At(chain.matrix_rows);
+}
+
+bool Execution::CanRunSerially() const {
+  return !device_.driver() && std::ranges::all_of(plan_.steps, [&](const PlanStep& step) {
+    const auto* const chain = std::get_if<Chain>(&step);
+    return chain ? HoldsAllRows(*chain) : !std::holds_alternative<RoutineCall>(step);
   });
 }
 
@@ -90,8 +95,9 @@ void Execution::RunSerially(Prepared& launches, bool is_timed) {
       std::memcpy(Resolve(copy->to), Resolve(copy->from), At(copy->bytes));
       telemetry_.bytes_written += At(copy->bytes);
     } else {
-      is_timed ? launch->RunTimed(frame_) : launch->Run(frame_);
-      ++launch;
+      const auto* const chain = std::get_if<Chain>(&step);
+      for (size_t left = chain ? chain->stages.size() : 1; left > 0; --left, ++launch)
+        is_timed ? launch->RunTimed(frame_) : launch->Run(frame_);
     }
   }
 }
@@ -185,9 +191,7 @@ void Execution::RunKernel(const Launch& launch) {
 // If the intermediates have room for all rows, the kernels run one after another, unless the
 // tuner has chosen a `height` that gives every worker a band.
 void Execution::RunChain(const Chain& chain, int64_t height) {
-  const int64_t held = At(chain.held_rows);
-  const bool holds_all = held == At(chain.matrices) * At(chain.matrix_rows);
-  if (holds_all && (height == 0 || height * device_.workers() > held)) {
+  if (HoldsAllRows(chain) && (height == 0 || height * device_.workers() > At(chain.held_rows))) {
     for (const Launch& launch : chain.stages) RunKernel(launch);
     return;
   }

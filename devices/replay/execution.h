@@ -29,11 +29,11 @@ class Execution {
 
   void RunSteps();
 
-  // A CPU can run a plan of launches and copies on one thread, with less work for each step.
+  // A CPU can run a plan that needs no routine and no bands on one thread, with less work for each step.
   // Prepare once for several `runs`, and time one of them. Executions of one plan and the same
   // slots may share what one has prepared, and may then run at once.
   using Prepared = absl::InlinedVector<cpu::SerialLaunch, 4>;
-  static bool CanRunSerially(const Device& device, const Plan& plan);
+  bool CanRunSerially() const;
   Prepared Prepare(int64_t runs);
   void RunSerially(Prepared& launches, bool is_timed);
 
@@ -59,6 +59,7 @@ class Execution {
   void RunStep(const Chain& chain);
   void RunStep(const RoutineCall& call);
   void RunKernel(const Launch& launch);
+  bool HoldsAllRows(const Chain& chain) const;
   void RunChain(const Chain& chain, int64_t height);
   void* EntryFor(const Launch& launch) const;
   void Count(absl::Span<const Launch> launches, int64_t runs = 1);

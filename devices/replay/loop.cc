@@ -214,15 +214,18 @@ void LoopRoutine::Run(Device& on, Arrays operands, Arrays results) const {
   while (std::ssize(all) < lanes)
     all.push_back(std::make_unique<Lane>(on, *this, std::ssize(all), operands, results, inputs));
   const bool in_rounds =
-      !condition && Execution::CanRunSerially(on, *plan) && (lanes > 1 || !HasLargeStep(*this));
+      !condition && all[0]->body().CanRunSerially() && (lanes > 1 || !HasLargeStep(*this));
   in_rounds ? RunInRounds(on, *this, all) : RunInTurn(*this, all);
   for (const std::unique_ptr<Lane>& lane : all) lane->Finish();
 }
 
 // A copy may be large enough to need other threads.
 bool LoopRoutine::IsBrief() const {
-  const auto is_launch = [](const PlanStep& step) { return std::holds_alternative<Launch>(step); };
-  return IsTiny(*this) && std::ranges::all_of(plan->steps, is_launch) && Unloaded(*plan).empty();
+  const auto only_launches = [](const PlanStep& step) {
+    return std::holds_alternative<Launch>(step) || std::holds_alternative<Chain>(step);
+  };
+  return IsTiny(*this) && std::ranges::all_of(plan->steps, only_launches) &&
+         Unloaded(*plan).empty();
 }
 
 }  // namespace stitchjit::devices

@@ -53,11 +53,11 @@ typedef struct sj_share sj_share;
 SJ_API sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** share);
 SJ_API void sj_share_release(sj_share* share);
 
-/* Loops over single elements need no tensor for each. An element is the value of a real tensor with
- * no axes on the device `cpu`. The three `try` functions are shortcuts that give the same results
- * as sj_index, sj_tensor_write and the elementwise ops. If one returns false it has changed
- * nothing, and the caller makes that general call. This happens when the tensor has yet to be
- * computed, is on the tape or on another device, or when the general call would fail. */
+/* Shortcuts, for hosts that loop over single elements or small arrays. An element is the value of a
+ * real tensor with no axes on the device `cpu`, and needs no handle. Each `try` function gives the
+ * same result as the general call that it names. If it returns false it has changed nothing, and
+ * the caller makes that call. This happens when a tensor has yet to be computed, is on the tape or
+ * on another device, or when the general call would fail. */
 enum {
   SJ_ELEMENT_COMMITTED = 0,   /* It stays on its device. */
   SJ_ELEMENT_UNCOMMITTED = 1, /* It moves to the device of the other operand. */
@@ -69,15 +69,30 @@ typedef struct sj_element {
   int32_t kind;
 } sj_element;
 
-/* `index` has a position for each axis. A negative one counts from the end. */
+/* A tensor, or if that is null, an element. */
+typedef struct sj_operand {
+  sj_tensor* tensor;
+  sj_element element;
+} sj_operand;
+
+/* As sj_index and sj_tensor_write. `index` has a position for each axis. A negative one counts from
+ * the end. */
 SJ_API bool sj_tensor_try_load(const sj_tensor* tensor, sj_scope* scope, const int64_t* index,
                                int64_t rank, sj_element* element);
 SJ_API bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* index,
                                 int64_t rank, const sj_element* element);
-/* The number of an elementwise op such as "add", or -1 if it has no shortcut. Do not store it. */
-SJ_API int32_t sj_element_op(const char* name);
-SJ_API bool sj_element_try_apply(sj_scope* scope, int32_t op, const sj_element* operands,
-                                 int64_t count, sj_element* result);
+
+/* The number of an op's shortcut, or -1 if it has none. It is valid only in this process. Most
+ * elementwise ops have one, such as "add", and so do "copy", "matmul", and "sum", "prod", "max" and
+ * "min" of all axes. */
+SJ_API int32_t sj_shortcut(const char* name);
+/* As that op. A result with no axes is an element, and any other belongs to the scope as usual. */
+SJ_API bool sj_try_apply(sj_scope* scope, int32_t shortcut, const sj_operand* operands,
+                         int64_t count, sj_operand* result);
+/* As an elementwise op on the tensor and the operand, whose result is written to the tensor. */
+SJ_API bool sj_tensor_try_update(sj_tensor* tensor, sj_scope* scope, int32_t shortcut,
+                                 const sj_operand* operand);
+
 SJ_API sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element);
 
 #ifdef __cplusplus

@@ -7,7 +7,6 @@
 namespace stitchjit::optimizer {
 namespace {
 
-constexpr int64_t kMinElements = int64_t{1} << 20;
 constexpr int64_t kMinGrowth = 4;
 
 // Other ops need memory for their whole results, or their whole operands.
@@ -22,11 +21,11 @@ bool Expansions::Contains(ir::NodeId id) {
   return sources_[id].has_value();
 }
 
-bool Expansions::IsLarge(ir::NodeId id) {
+bool Expansions::IsLarge(ir::NodeId id, int64_t least) {
   if (!Contains(id)) return false;
   const ir::Polynomial elements = graph_[id].element_count();
   return size_class_.AllAtMost(
-      {{kMinElements, elements}, {kMinGrowth * sources_[id].value(), elements}});
+      {{least, elements}, {kMinGrowth * sources_[id].value(), elements}});
 }
 
 std::optional<ir::Polynomial> Expansions::FindSource(const ir::Node& node) const {

@@ -25,8 +25,13 @@ class Expansions {
 
   // Whether the node is an expansion at some sizes. This adds no guard.
   bool Contains(ir::NodeId id);
-  // Whether it is several times larger than its sources, and too large for a core's caches.
-  bool IsLarge(ir::NodeId id);
+  // Whether it is several times larger than its sources, and has at least `least` elements.
+  bool IsLarge(ir::NodeId id, int64_t least = kUncachedElements);
+
+  // Too many to keep in a core's caches.
+  static constexpr int64_t kUncachedElements = int64_t{1} << 20;
+  // Enough that vectors across the results repay the compile of a kernel for these sizes alone.
+  static constexpr int64_t kManyElements = int64_t{1} << 13;
 
  private:
   std::optional<ir::Polynomial> FindSource(const ir::Node& node) const;

@@ -27,7 +27,7 @@ nb::object Beside(nb::handle value, nb::handle other, Foreign foreign) {
 template <UnaryOp* kOp>
 PyObject* Unary(PyObject*, PyObject* x) {
   return CatchingObject([&] {
-    if (PyObject* const scalar = TryOnElements(element_op<kOp>, x)) return nb::steal(scalar);
+    if (nb::object result = TryUfunc<kOp>(x)) return result;
     return ApplyUnary(kOp, x);
   });
 }
@@ -36,8 +36,7 @@ template <BinaryOp* kOp>
 PyObject* Binary(PyObject*, PyObject* const* operands, Py_ssize_t count) {
   return CatchingObject([&] {
     if (count != 2) Raise(PyExc_TypeError, "needs 2 operands, but got " + std::to_string(count));
-    if (PyObject* const scalar = TryOnElements(element_op<kOp>, operands[0], operands[1]))
-      return nb::steal(scalar);
+    if (nb::object result = TryUfunc<kOp>(operands[0], operands[1])) return result;
     return ApplyBinary(kOp, operands[0], operands[1], Foreign::kConvert);
   });
 }
@@ -93,14 +92,14 @@ struct Function {
   PyMethodDef definition;
   vectorcallfunc call;
   void (*op)();
-  int32_t* element_op;
+  int32_t* shortcut;
   nb::handle ufunc;
 };
 
 #define FUNCTION(name, plain, flags, call, doc)                                           \
   {                                                                                       \
     {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), \
-        &element_op<sj_##name>, {}                                                        \
+        &shortcut_of<sj_##name>, {}                                                        \
   }
 #define SJ_UNARY_OP(name, doc) FUNCTION(name, Unary<sj_##name>, METH_O, CallUnary, doc),
 #define SJ_BINARY_OP(name, doc) \
@@ -199,7 +198,7 @@ void DefineElementwise(nb::module_& core) {
       NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
   core.attr("Ufunc") = type;
   for (Function& function : functions) {
-    *function.element_op = sj_element_op(function.definition.ml_name);
+    *function.shortcut = sj_shortcut(function.definition.ml_name);
     function.ufunc = NewCallable(type, function.call);
     function.ufunc.attr("_plain") = Adopt(PyCFunction_New(&function.definition, nullptr));
     function.ufunc.attr("nin") = function.definition.ml_flags == METH_O ? 1 : 2;

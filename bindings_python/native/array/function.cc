@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <span>
 
+#include "bindings_python/native/array/copies.h"
+#include "bindings_python/native/array/shortcuts.h"
 #include "bindings_python/native/base/array.h"
+#include "bindings_python/native/base/tracing.h"
 
 namespace stitchjit::python {
 namespace {
@@ -19,10 +22,13 @@ struct Parameter {
   PyObject* types;    // A tuple of the exact types that the op may be given, or null for any.
 };
 
-// A Python function, and perhaps a fast path: a native op that simple calls go straight to.
+// A Python function, and perhaps a shortcut, and a fast path: a native op that simple calls go
+// straight to.
 struct FunctionObject {
   CallableObject base;
   PyObject* plain;
+  bool delegates;  // Whether another library's array may take over the call.
+  Shortcut shortcut;
   PyObject* op;
   Parameter parameters[kMostArguments];
   size_t count;
@@ -76,9 +82,13 @@ bool Arrange(const FunctionObject& function, PyObject* const* values, size_t cou
 PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyObject* keywords) {
   const auto& function = *reinterpret_cast<FunctionObject*>(self);
   const std::span values(given, PyVectorcall_NARGS(count) + Items(keywords).size());
+  if (function.shortcut && !keywords && !values.empty() && !Tracer()) {
+    PyObject* const result = CatchingObject([&] { return function.shortcut(values); });
+    if (result != nullptr || PyErr_Occurred()) return result;
+  }
   const bool joins =
       !values.empty() && (PyList_CheckExact(values[0]) || PyTuple_CheckExact(values[0]));
-  if (AnyMayOverride(values) || (joins && AnyMayOverride(Items(values[0]))))
+  if (function.delegates && (AnyMayOverride(values) || (joins && AnyMayOverride(Items(values[0])))))
     return CallInPython(self, given, count, keywords);
   PyObject* arguments[kMostArguments];
   if (Arrange(function, given, PyVectorcall_NARGS(count), keywords, arguments))
@@ -100,17 +110,6 @@ void SetFastPath(nb::handle self, nb::object op, const nb::tuple& parameters, si
                                              keep(parameter[2])};
   function.positional = positional;
   function.first_dtype = first_dtype;
-}
-
-// For sj.sync, which on a small array would otherwise cost more than the op that it waits for.
-PyObject* CallSync(PyObject* self, PyObject* const* given, size_t count, PyObject* keywords) {
-  if (PyVectorcall_NARGS(count) != 1 || keywords != nullptr || !IsArray(given[0]))
-    return PyObject_Vectorcall(reinterpret_cast<FunctionObject*>(self)->plain, given, count,
-                               keywords);
-  return CatchingObject([&] {
-    if (Fields(given[0]).handle != nullptr) Check(sj_tensor_wait(HandleOf(given[0])));
-    return nb::none();
-  });
 }
 
 PyObject* BindAsMethod(PyObject* self, PyObject* instance, PyObject*) {
@@ -170,23 +169,25 @@ bool MayOverride(nb::handle value) {
 }
 
 void DefineFunction(nb::module_& module) {
-  ndarray_type = reinterpret_cast<PyTypeObject*>(
-      nb::object(nb::module_::import_("numpy").attr("ndarray")).release().ptr());
+  ndarray_type = NumpyType("ndarray");
   array_ufunc_name = PyUnicode_InternFromString("__array_ufunc__");
   array_function_name = PyUnicode_InternFromString("__array_function__");
   const nb::handle type = NewCallableType("stitchjit._core.Function", sizeof(FunctionObject),
                                           BindAsMethod, Py_TPFLAGS_METHOD_DESCRIPTOR)
                               .release();
   module.attr("Function") = type;
-  const auto wrapper = [type](vectorcallfunc call) {
-    return [type, call](nb::object plain) {
-      const nb::handle self = NewCallable(type, call);
-      reinterpret_cast<FunctionObject*>(self.ptr())->plain = plain.release().ptr();
-      return nb::borrow(self);
-    };
-  };
-  module.def("new_function", wrapper(CallFunction));
-  module.def("new_sync", wrapper(CallSync));
+  module.def("new_function", [type](nb::object plain, const char* name, bool delegates) {
+    const nb::handle self = NewCallable(type, CallFunction);
+    auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
+    function.plain = plain.release().ptr();
+    function.delegates = delegates;
+    function.shortcut = FindShortcut(name);
+    return nb::borrow(self);
+  });
+  module.def("copy_quickly", [](nb::handle object, bool commits) {
+    const nb::object copy = CopyQuickly(object, commits);
+    return copy ? copy : nb::none();
+  }, nb::arg().none(), nb::arg());
   module.def("set_fast_path", SetFastPath);
 }
 

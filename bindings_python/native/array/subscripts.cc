@@ -19,6 +19,10 @@ int64_t Position(PyObject* value, int64_t if_none) {
     const int64_t position = PyLong_AsLongLongAndOverflow(value, &overflow);
     if (overflow == 0) return position;
   }
+  if (int64_t position;
+      IsArray(value) && !Fields(value).handle && AsPosition(Fields(value).element, position)) {
+    return position;
+  }
   const Py_ssize_t position = PyNumber_AsSsize_t(value, nullptr);
   if (position == -1 && PyErr_Occurred()) throw nb::python_error();
   return position;
@@ -68,6 +72,8 @@ class Key {
     if (item == Py_Ellipsis) return {SJ_SUBSCRIPT_ELLIPSIS, 0, 0, 0, nullptr};
     if (!IsArray(item))
       return Convert(converted_.emplace_back(hooks.as_index(nb::handle(item))).ptr());
+    if (int64_t position; !Fields(item).handle && AsPosition(Fields(item).element, position))
+      return {SJ_SUBSCRIPT_INTEGER, position, 0, 0, nullptr};
     const sj_dtype dtype = sj_tensor_dtype(HandleOf(item));
     if (dtype >= SJ_INT8 && dtype <= SJ_UINT64 && IsScalarValue(item)) scalars_.push_back(item);
     return {SJ_SUBSCRIPT_TENSOR, 0, 0, 0, HandleOf(item)};
@@ -104,7 +110,47 @@ void CheckAssignment(PyObject* self, PyObject* values) {
   }
 }
 
+struct Iterator {
+  PyObject_HEAD PyObject* array;
+  int64_t next, length;
+};
+
+PyTypeObject* iterator_type = nullptr;
+
+PyObject* NextItem(PyObject* self) {
+  auto& iterator = *reinterpret_cast<Iterator*>(self);
+  if (iterator.next == iterator.length) return nullptr;
+  const nb::object position = nb::steal(PyLong_FromLongLong(iterator.next++));
+  return position ? GetItem(iterator.array, position.ptr()) : nullptr;
+}
+
+void FreeIterator(PyObject* self) {
+  Py_DECREF(reinterpret_cast<Iterator*>(self)->array);
+  PyObject_Free(self);
+  Py_DECREF(iterator_type);
+}
+
 }  // namespace
+
+nb::object NewIterator(PyObject* array) {
+  const int64_t length = sj_tensor_size(HandleOf(array), 0);
+  Iterator* const iterator = PyObject_New(Iterator, iterator_type);
+  if (iterator == nullptr) throw nb::python_error();
+  iterator->array = Py_NewRef(array);
+  iterator->next = 0;
+  iterator->length = length;
+  return nb::steal(&iterator->ob_base);
+}
+
+void DefineIterator() {
+  PyType_Slot slots[] = {{Py_tp_iter, reinterpret_cast<void*>(PyObject_SelfIter)},
+                         {Py_tp_iternext, reinterpret_cast<void*>(NextItem)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(FreeIterator)},
+                         {}};
+  PyType_Spec spec = {"stitchjit._core.Iterator", sizeof(Iterator), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  iterator_type = reinterpret_cast<PyTypeObject*>(Adopt(PyType_FromSpec(&spec)).release().ptr());
+}
 
 PyObject* GetItem(PyObject* self, PyObject* key) {
   return CatchingObject([&] {

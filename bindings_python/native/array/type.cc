@@ -34,7 +34,7 @@ int KindOf(sj_dtype dtype) {
 template <BinaryOp* kOp>
 PyObject* Operator(PyObject* a, PyObject* b) {
   return CatchingObject([&] {
-    if (PyObject* const scalar = TryOnElements(element_op<kOp>, a, b)) return nb::steal(scalar);
+    if (nb::object result = TryUfunc<kOp>(a, b)) return result;
     return ApplyBinary(kOp, a, b, Foreign::kDecline);
   });
 }
@@ -75,6 +75,12 @@ template <BinaryOp* kOp>
 PyObject* InPlace(PyObject* self, PyObject* other) {
   return Catching<PyObject*>(nullptr, [&]() -> PyObject* {
     if (IsScalarValue(self)) return Py_NewRef(Py_NotImplemented);
+    if (sj_operand given; !Tracer() && ToOperand(other, given) &&
+                          sj_tensor_try_update(HandleOf(self), ThreadScopes().results,
+                                               shortcut_of<kOp>, &given)) {
+      ++Fields(self).writes;
+      return Py_NewRef(self);
+    }
     const nb::object operand =
         IsNative(other) ? nb::borrow(other) : hooks.as_operand(nb::handle(other));
     if (operand.is_none()) return Py_NewRef(Py_NotImplemented);
@@ -97,7 +103,7 @@ PyObject* WithoutModulus(PyObject* base, PyObject* exponent, PyObject* modulus) 
 template <UnaryOp* kOp>
 PyObject* UnaryOperator(PyObject* self) {
   return CatchingObject([&] {
-    if (PyObject* const scalar = TryOnElements(element_op<kOp>, self)) return nb::steal(scalar);
+    if (nb::object result = TryUfunc<kOp>(self)) return result;
     return ApplyUnary(kOp, self);
   });
 }
@@ -105,8 +111,7 @@ PyObject* UnaryOperator(PyObject* self) {
 template <BinaryOp* kOp>
 PyObject* Comparison(PyObject* self, PyObject* other) {
   return CatchingObject([&] {
-    if (PyObject* const scalar = TryOnElements(element_op<kOp>, self, other))
-      return nb::steal(scalar);
+    if (nb::object result = TryUfunc<kOp>(self, other)) return result;
     return ApplyComparison(kOp, self, other);
   });
 }
@@ -224,6 +229,7 @@ void DefineArray(nb::module_& module) {
   });
   module.def("trace_number_of", [](nb::handle x) { return IsArray(x) ? Fields(x).born_in : 0; });
   DefineScalars(module);
+  DefineIterator();
   array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
 }
 

@@ -70,19 +70,20 @@ nb::object InCommonOrder(nb::object result, std::span<const Steps> operands) {
   return result;
 }
 
+}  // namespace
+
 bool IsContiguous(nb::handle array) {
   const sj_tensor* const x = HandleOf(array);
   int64_t strides[SJ_MAX_RANK];
+  int64_t shape[SJ_MAX_RANK];
+  sj_tensor_shape(x, shape, SJ_MAX_RANK);
   int64_t dense = 1;
   for (int64_t axis = sj_tensor_strides(x, strides, SJ_MAX_RANK); axis-- > 0;) {
-    const int64_t size = sj_tensor_size(x, axis);
-    if (size > 1 && strides[axis] != dense) return false;
-    dense *= size;
+    if (shape[axis] > 1 && strides[axis] != dense) return false;
+    dense *= shape[axis];
   }
   return true;
 }
-
-}  // namespace
 
 nb::object InOrderOf(nb::object result, std::span<PyObject* const> operands) {
   std::vector<Steps> steps;

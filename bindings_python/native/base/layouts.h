@@ -10,6 +10,8 @@ namespace stitchjit::python {
 
 inline bool IsPermuted(nb::handle value) { return IsArray(value) && Fields(value).is_permuted; }
 
+bool IsContiguous(nb::handle array);
+
 // The result of an elementwise op, with its axes in the order that the operands' have.
 nb::object InOrderOf(nb::object result, std::span<PyObject* const> operands);
 // The same for a copy of another library's array.

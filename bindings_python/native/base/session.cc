@@ -201,6 +201,11 @@ sj_scope* LabelledScope() {
   return scope;
 }
 
+PyTypeObject* NumpyType(const char* name) {
+  return reinterpret_cast<PyTypeObject*>(
+      nb::object(nb::module_::import_("numpy").attr(name)).release().ptr());
+}
+
 const char* ToText(nb::handle value) {
   const char* text = nullptr;
   if (PyArg_Parse(value.ptr(), PyBytes_Check(value.ptr()) ? "y" : "s", &text) == 0)
@@ -261,9 +266,9 @@ void DefineSession(nb::module_& module) {
   pthread_atfork(nullptr, nullptr, DropJobs);
 
   module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_index,
-                           nb::object caller, nb::object axis_error, nb::object save_buffer_error) {
+                           nb::object caller, nb::object axis_error, nb::object dtype, nb::object save_buffer_error) {
     hooks = {asarray.release(), as_operand.release(), as_index.release(),
-             caller.release(),  axis_error.release(), save_buffer_error.release()};
+             caller.release(),  axis_error.release(), dtype.release(), save_buffer_error.release()};
   });
   module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

@@ -19,6 +19,7 @@ struct Hooks {
   nb::handle as_index;    // A subscript to an integer or an array.
   nb::handle caller;      // The user's file and line.
   nb::handle axis_error;
+  nb::handle dtype;  // The class.
   nb::handle save_buffer_error;  // Is given the error of a failed buffer request.
 };
 extern Hooks hooks;
@@ -33,6 +34,8 @@ struct Scopes {
 const Scopes& ThreadScopes();
 // The scope for results. With error_lines on, errors found at a sync name the calling line.
 sj_scope* LabelledScope();
+
+PyTypeObject* NumpyType(const char* name);
 
 const char* ToText(nb::handle value);  // Points into the value, which is a str or bytes.
 sj_device* ToDevice(nb::handle name);  // None is the default device.

@@ -15,7 +15,7 @@ from .._typing import Array, ArrayLike
 from . import dlpack, dtypes
 from .devices import DeviceLike, to_device
 from .dtypes import DType, DTypeLike, to_dtype
-from .publishing import add_methods
+from .publishing import add_methods, with_shortcut
 from .sizes import Size
 
 if TYPE_CHECKING:
@@ -50,13 +50,7 @@ def is_foreign(value: object) -> bool:
     return any(getattr(kind, name, None) is not None for name in _OVERRIDES)
 
 
-def copy_quickly(obj: object, commits: bool) -> Array | None:
-    """A copy of one of the commonest objects, made by native code. None for any other object."""
-    if type(obj) is np.ndarray:
-        return _core.from_small_ndarray(obj, commits)
-    return _core.from_numbers(obj, commits)
-
-
+@with_shortcut
 def asarray(
     obj: ArrayLike,
     /,
@@ -77,7 +71,7 @@ def asarray(
     if dtype is None and device is None and not requires_grad:
         if type(obj) is _core.ArrayBase and not copy and not _core.is_scalar_value(obj):
             return obj
-        if copy is not False and (x := copy_quickly(obj, True)) is not None:
+        if copy is not False and (x := _core.copy_quickly(obj, True)) is not None:
             return x
     device = to_device(device)
     target = None if dtype is None else to_dtype(dtype)
@@ -266,7 +260,7 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
     """As :func:`asarray`, but a new array is uncommitted: ops move it to their operands' device."""
     if type(obj) is not _core.ArrayBase:
-        if dtype is None and (x := copy_quickly(obj, False)) is not None:
+        if dtype is None and (x := _core.copy_quickly(obj, False)) is not None:
             return x
         obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
     return obj if dtype is None or obj.dtype is dtype else _core.astype(obj, to_dtype(dtype)._code)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from .. import _core
 from .dtypes import DType
+
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
 
 def add_methods(target: type, definition: type) -> None:
@@ -14,6 +18,20 @@ def add_methods(target: type, definition: type) -> None:
     for name, value in vars(definition).items():
         if isinstance(value, FunctionType | property):
             setattr(target, name, value)
+
+
+def natively_wrapped(function: Callable[..., Any], delegates: bool) -> Any:
+    """The function as a ``_core.Function``, with its shortcut if native code has one."""
+    name = function.__name__ if function.__name__ == function.__qualname__ else f".{function.__name__}"
+    return functools.update_wrapper(_core.new_function(function, name, delegates), function)
+
+
+def with_shortcut(function: _Callable) -> _Callable:
+    """Let native code make the plainest calls; see ``native/array/shortcuts.h``.
+
+    A function that delegates to other libraries gets its shortcut without this.
+    """
+    return cast("_Callable", natively_wrapped(function, delegates=False))
 
 
 def publish(namespace: Mapping[str, Any], public: str | None = None) -> None:
@@ -28,11 +46,16 @@ def publish(namespace: Mapping[str, Any], public: str | None = None) -> None:
         module = getattr(value, "__module__", None) or ""
         return module.startswith("stitchjit.") and "._" in module
 
+    def is_own(method: object) -> bool:
+        """False for a function that is also a method, such as ``sum``."""
+        is_wrapped = isinstance(method, _core.Function) and "." in method.__qualname__
+        return is_wrapped or isinstance(method, FunctionType)
+
     for value in map(namespace.__getitem__, namespace.get("__all__", namespace)):
         if callable(value) and not isinstance(value, DType) and is_private(value):
             value.__module__ = public
         if isinstance(value, type) and value.__module__ == public:
             for name, method in vars(value).items():
-                if isinstance(method, FunctionType) and is_private(method):
+                if is_own(method) and is_private(method):
                     method.__module__, method.__name__ = value.__module__, name
                     method.__qualname__ = f"{value.__name__}.{name}"

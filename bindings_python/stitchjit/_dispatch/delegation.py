@@ -14,7 +14,7 @@ import numpy as np
 from .. import _core
 from .._base.conversion import is_foreign
 from .._base.dtypes import DType, optional_code
-from .._base.publishing import add_methods
+from .._base.publishing import add_methods, natively_wrapped
 from . import fallback
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
@@ -84,7 +84,7 @@ def _is_delegated(name: str) -> bool:
 
 @functools.cache
 def _wrapped(function: Callable[..., Any]) -> Any:
-    return functools.update_wrapper(_core.new_function(function), function)
+    return natively_wrapped(function, delegates=True)
 
 
 def delegating(function: _Callable) -> _Callable:

@@ -13,6 +13,7 @@ from .. import _core, _elementwise
 from .._base.axes import resolve_axis, to_tuple
 from .._base.conversion import astype
 from .._base.dtypes import DTypeLike, to_dtype
+from .._base.publishing import with_shortcut
 from .._dispatch.delegation import delegating
 from .._dispatch.outputs import check_cast
 from .._ops import manipulation, products, searching
@@ -29,6 +30,7 @@ def _order_error(order: str) -> ValueError:
 class ArrayMethods(_core.ArrayBase):
     __slots__ = ()
 
+    @with_shortcut
     def astype(
         self: Array, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True
     ) -> Array:
@@ -39,6 +41,7 @@ class ArrayMethods(_core.ArrayBase):
             return _core.astype(self, target._code)
         return astype(self, target, copy=copy)
 
+    @with_shortcut
     def copy(self: Array, order: str = "C") -> Array:
         """An array with the same values, which later writes to this array do not change."""
         if order != "C":
@@ -46,6 +49,7 @@ class ArrayMethods(_core.ArrayBase):
         copy = _core.copy(self)
         return copy if _core.is_scalar_value(self) else _core.as_container(copy)
 
+    @with_shortcut
     def reshape(self: Array, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
         sizes = shape[0] if len(shape) == 1 else shape
@@ -55,6 +59,7 @@ class ArrayMethods(_core.ArrayBase):
             return _core.reshape(self, sizes)
         return ops.reshape(self, sizes, copy=copy)
 
+    @with_shortcut
     def ravel(self: Array, order: str = "C") -> Array:
         """The elements as one vector. It is a view if the array is C-contiguous."""
         if order != "C":
@@ -136,6 +141,7 @@ class ArrayMethods(_core.ArrayBase):
         """Round to some decimal places."""
         return functions.round(self, decimals, out)
 
+    @with_shortcut
     def dot(self: Array, other: ArrayLike, out: Output = None) -> Array:
         """NumPy's dot product."""
         return products.dot(self, other, out)

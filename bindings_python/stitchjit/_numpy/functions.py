@@ -11,9 +11,10 @@ import numpy as np
 
 from .. import _core, _elementwise
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, asarray, copy_quickly, is_array, unless_scalar
+from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
+from .._base.publishing import with_shortcut
 from .._dispatch.delegation import fast_path
 from .._dispatch.outputs import store, store_elements
 from .._ops import creation, manipulation
@@ -52,6 +53,7 @@ right_shift = _elementwise.bitwise_right_shift
 true_divide = _elementwise.divide
 
 
+@with_shortcut
 def array(
     obj: ArrayLike,
     /,
@@ -62,9 +64,6 @@ def array(
     requires_grad: bool = False,
 ) -> Array:
     """As :func:`asarray`, but by default the result is never ``obj`` itself."""
-    is_plain = dtype is None and device is None and copy and not requires_grad
-    if is_plain and (plain := copy_quickly(obj, True)) is not None:
-        return plain
     return asarray(obj, dtype, device=device, copy=copy, requires_grad=requires_grad)
 
 

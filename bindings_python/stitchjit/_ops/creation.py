@@ -12,6 +12,7 @@ from .._base import dtypes
 from .._base.conversion import as_uncommitted, asarray, is_array, unless_scalar, with_layout_of
 from .._base.devices import DeviceLike, to_device
 from .._base.dtypes import OF_SCALAR, DType, DTypeLike, to_dtype
+from .._base.publishing import with_shortcut
 from .._base.sizes import Size, to_integer
 from .._typing import Array, ArrayLike, Integers
 from .arguments import clamped, position_in
@@ -50,6 +51,7 @@ def full(
     return _filled(shape, fill_value, target, device)
 
 
+@with_shortcut
 def zeros(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
@@ -57,6 +59,7 @@ def zeros(
     return _filled(shape, 0, to_dtype(dtype), device)
 
 
+@with_shortcut
 def ones(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
@@ -64,6 +67,7 @@ def ones(
     return _filled(shape, 1, to_dtype(dtype), device)
 
 
+@with_shortcut
 def empty(
     shape: Integers, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
@@ -106,6 +110,7 @@ def empty_like(
     return zeros_like(x, dtype, device=device)
 
 
+@with_shortcut
 def arange(
     start: float,
     /,
@@ -174,6 +179,7 @@ def linspace(
     return _core.astype(points // 1 if target.kind in "iu" else points, target._code)
 
 
+@with_shortcut
 def eye(
     n_rows: int,
     n_cols: int | None = None,

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, ValuesView
-from typing import Any, TypeVar, cast
+from collections.abc import Iterator, Mapping, ValuesView
+from typing import Any
 
 from .. import _core
 from .._base.conversion import is_array
+from .._base.publishing import with_shortcut
 from .._typing import Array
 
 __all__ = ["configure", "eval", "sync"]
-
-_Sync = TypeVar("_Sync", bound=Callable[..., None])
 
 
 def array_leaves(tree: Any) -> Iterator[Array]:
@@ -26,10 +24,6 @@ def array_leaves(tree: Any) -> Iterator[Array]:
     elif isinstance(tree, list | tuple | Mapping | ValuesView | Iterator):
         for item in tree.values() if isinstance(tree, Mapping) else tree:
             yield from array_leaves(item)
-
-
-def _natively_for_one_array(function: _Sync) -> _Sync:
-    return cast("_Sync", functools.update_wrapper(_core.new_sync(function), function))
 
 
 def eval(*xs: Any) -> None:
@@ -44,7 +38,7 @@ def eval(*xs: Any) -> None:
         _core.evaluate_held()
 
 
-@_natively_for_one_array
+@with_shortcut
 def sync(*xs: Any) -> None:
     """As :func:`eval`, and then wait. It raises the error of any argument that failed."""
     if xs:

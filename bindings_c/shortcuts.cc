@@ -1,0 +1,156 @@
+// Shortcuts for elements and small arrays; see capture/tiers/shortcuts.h.
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+
+#include "bindings_c/boundary.h"
+#include "capture/handles/direct_access.h"
+#include "capture/tiers/at_once.h"
+
+using namespace stitchjit;
+using namespace stitchjit::bindings_c;
+using capture::ConstantKind;
+using capture::DirectAccess;
+using capture::Element;
+using capture::Operand;
+using ir::Op;
+
+namespace {
+
+// An op's number is its enumerator, plus this if its operands are to be swapped.
+constexpr int32_t kSwapped = 256;
+
+bool IsValid(const sj_element& x) {
+  if (x.dtype < SJ_BOOL || x.dtype > SJ_FLOAT64) return false;
+  const int bits = x.dtype == SJ_BOOL ? 1 : BitWidth(static_cast<ir::DType>(x.dtype));
+  return x.kind >= SJ_ELEMENT_COMMITTED && x.kind <= SJ_ELEMENT_HOST_SCALAR &&
+         (bits == 64 || x.bits >> bits == 0);
+}
+
+Element FromC(const sj_element& x) {
+  return {x.bits, static_cast<ir::DType>(x.dtype), static_cast<ConstantKind>(x.kind)};
+}
+
+// Stores the dtype and the kind as one word. The caller loads them as one, and would stall on two.
+bool Give(const Element& x, sj_element& to) {
+  const uint64_t both = static_cast<uint64_t>(x.dtype) | static_cast<uint64_t>(x.kind) << 32;
+  to.bits = x.bits;
+  std::memcpy(reinterpret_cast<std::byte*>(&to) + offsetof(sj_element, dtype), &both, sizeof both);
+  return true;
+}
+
+capture::Place& HostOf(sj_scope* scope) { return Unwrap(scope)->context().places().host(); }
+
+bool IsIndexOf(const sj_tensor* tensor, const int64_t* index, int64_t rank) {
+  return tensor && Unwrap(tensor)->rank() == rank && (rank == 0 || (index && rank > 0));
+}
+
+bool IsElementwise(Op op) { return op > Op::kCast && op < Op::kRandomBits; }
+
+bool HasShortcut(Op op) {
+  return IsElementwise(op) || op == Op::kCast || op == Op::kMatmul ||
+         (op >= Op::kSum && op <= Op::kMin);
+}
+
+bool Borrow(const sj_operand& given, const capture::Place& host, Operand& operand) {
+  if (given.tensor) return DirectAccess::Borrow(*Unwrap(given.tensor), host, operand);
+  operand.Set(FromC(given.element));
+  return IsValid(given.element);
+}
+
+// Operands that have no device of their own are computed on the scope's.
+bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
+  const capture::Place& host = HostOf(scope);
+  return RunsAtOnce(host) &&
+         (Unwrap(scope)->default_place == &host || KindOfResult(a, b) == ConstantKind::kCommitted);
+}
+
+[[gnu::noinline, gnu::flatten]] bool ApplyToTensors(sj_scope* scope, Op op, const sj_operand& first,
+                                                    const sj_operand& second,
+                                                    sj_operand& result) try {
+  capture::Place& host = HostOf(scope);
+  Operand a, other;
+  Operand& b = &second == &first ? a : other;
+  capture::Outcome outcome;
+  if (!Borrow(first, host, a) || (&b != &a && !Borrow(second, host, b)) || !IsOnHost(scope, a, b) ||
+      !TryShortcut(host, op, a, b, outcome)) {
+    return false;
+  }
+  if (outcome.shape.empty()) {
+    result.tensor = nullptr;
+    return Give(outcome, result.element);
+  }
+  result.tensor = Wrap(Unwrap(scope)->Adopt(std::move(outcome).TakeTensor(host)));
+  return true;
+} catch (...) {
+  return false;
+}
+
+}  // namespace
+
+bool sj_tensor_try_load(const sj_tensor* tensor, sj_scope* scope, const int64_t* index,
+                        int64_t rank, sj_element* element) try {
+  Element x;
+  return IsIndexOf(tensor, index, rank) && scope && element &&
+         DirectAccess::Load(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x) &&
+         Give(x, *element);
+} catch (...) {
+  return false;
+}
+
+bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* index, int64_t rank,
+                         const sj_element* element) try {
+  if (!IsIndexOf(tensor, index, rank) || !scope || !element || !IsValid(*element)) return false;
+  Element x = FromC(*element);
+  return DirectAccess::Store(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x);
+} catch (...) {
+  return false;
+}
+
+int32_t sj_shortcut(const char* name) {
+  const std::string_view wanted = name ? name : "";
+  if (wanted == "copy") return static_cast<int32_t>(Op::kCast);
+  if (wanted == "greater") return static_cast<int32_t>(Op::kLess) + kSwapped;
+  if (wanted == "greater_equal") return static_cast<int32_t>(Op::kLessEqual) + kSwapped;
+  const auto* const found = std::ranges::find(ir::kOps, wanted, &ir::OpInfo::name);
+  const bool has_one = found != std::end(ir::kOps) && found->op != Op::kCast && HasShortcut(found->op);
+  return has_one ? static_cast<int32_t>(found->op) : -1;
+}
+
+[[gnu::flatten]] bool sj_try_apply(sj_scope* scope, int32_t shortcut, const sj_operand* operands,
+                                   int64_t count, sj_operand* result) {
+  const auto op = static_cast<Op>(shortcut % kSwapped);
+  if (!scope || !operands || !result || shortcut < 0 || !HasShortcut(op) || count != Info(op).arity)
+    return false;
+  const int64_t front = shortcut >= kSwapped ? count - 1 : 0;
+  const sj_operand &first = operands[front], &second = operands[count - 1 - front];
+  if (first.tensor || second.tensor || !IsElementwise(op))
+    return ApplyToTensors(scope, op, first, second, *result);
+  if (!IsValid(first.element) || !IsValid(second.element)) return false;
+  const Element a = FromC(first.element), b = FromC(second.element);
+  Element x;
+  if (!IsOnHost(scope, a, b) || !TryOnElements(HostOf(scope), op, a, b, x)) return false;
+  result->tensor = nullptr;
+  return Give(x, result->element);
+}
+
+bool sj_tensor_try_update(sj_tensor* tensor, sj_scope* scope, int32_t shortcut,
+                          const sj_operand* operand) try {
+  const auto op = static_cast<Op>(shortcut);
+  Operand other;
+  return tensor && scope && operand && shortcut >= 0 && shortcut < kSwapped && IsElementwise(op) &&
+         Info(op).arity == 2 && Borrow(*operand, HostOf(scope), other) &&
+         DirectAccess::Update(*Unwrap(tensor), HostOf(scope), op, other);
+} catch (...) {
+  return false;
+}
+
+sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element) {
+  return RunElementwiseOp(__func__, s, [&](const Arguments&) {
+    if (!IsValid(*Required(element, "the element")))
+      Fail(ErrorCode::kValue, "the element has an invalid dtype or kind, or bits beyond its dtype");
+    const Element x = FromC(*element);
+    return RecordConstant(HostOf(s), x.value(), x.kind);
+  });
+}

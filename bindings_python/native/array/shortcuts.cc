@@ -1,0 +1,174 @@
+#include "bindings_python/native/array/shortcuts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "bindings_python/native/array/copies.h"
+#include "bindings_python/native/array/elementwise.h"
+#include "bindings_python/native/array/scalars.h"
+#include "bindings_python/native/array/subscripts.h"
+#include "bindings_python/native/base/arguments.h"
+
+namespace stitchjit::python {
+namespace {
+
+using Arguments = std::span<PyObject* const>;
+
+int64_t RankOf(PyObject* x) {
+  return IsArray(x) && Fields(x).handle ? sj_tensor_shape(HandleOf(x), nullptr, 0) : 0;
+}
+
+// Whether the only argument is an array with axes.
+bool IsOneArray(Arguments given) { return given.size() == 1 && RankOf(given[0]) > 0; }
+
+bool IsShape(PyObject* shape) {
+  if (!PyTuple_CheckExact(shape)) return PyLong_CheckExact(shape);
+  const Arguments sizes(PySequence_Fast_ITEMS(shape), PyTuple_GET_SIZE(shape));
+  return !sizes.empty() && std::ranges::all_of(sizes, [](auto* x) { return PyLong_CheckExact(x); });
+}
+
+// The only argument, if it is a plain int that fits 64 bits. Otherwise -1.
+int64_t OnlyCount(Arguments given) {
+  int overflow = 0;
+  return given.size() == 1 && PyLong_CheckExact(given[0])
+             ? PyLong_AsLongLongAndOverflow(given[0], &overflow)
+             : -1;
+}
+
+nb::object NewCopy(Arguments given) { return given.size() == 1 ? CopyQuickly(given[0], true) : nb::object(); }
+
+nb::object AsArray(Arguments given) {
+  return IsOneArray(given) ? nb::borrow(given[0]) : NewCopy(given);
+}
+
+template <auto kFill>
+nb::object Filled(Arguments given) {
+  if (given.size() != 1 || !IsShape(given[0])) return {};
+  const Integers shape(given[0]);
+  return NewArray(kFill(LabelledScope(), nullptr, SJ_FLOAT64, shape.values, shape.count));
+}
+
+template <UnaryOp* kFill>
+nb::object FilledLike(Arguments given) {
+  if (!IsOneArray(given) || IsPermuted(given[0])) return {};
+  const sj_tensor* const x = HandleOf(given[0]);
+  return NewArray(kFill(LabelledScope(), x));
+}
+
+nb::object Eye(Arguments given) {
+  const int64_t n = OnlyCount(given);
+  return n < 0 ? nb::object() : NewArray(sj_eye(LabelledScope(), nullptr, SJ_FLOAT64, n, n, 0));
+}
+
+nb::object Arange(Arguments given) {
+  const int64_t n = OnlyCount(given);
+  return n < 0 ? nb::object() : NewArray(sj_arange(LabelledScope(), nullptr, SJ_INT64, 0, n, 1));
+}
+
+template <const char* kName>
+nb::object OfOneArray(Arguments given) {
+  static const int32_t shortcut = sj_shortcut(kName);
+  return IsOneArray(given) ? nb::steal(TryShortcut(shortcut, given[0])) : nb::object();
+}
+
+constexpr char kSum[] = "sum", kProd[] = "prod", kMax[] = "max", kMin[] = "min", kCopy[] = "copy";
+
+nb::object Copy(Arguments given) {
+  if (nb::object copy = OfOneArray<kCopy>(given); copy || !IsOneArray(given)) return copy;
+  return NewArray(sj_copy(LabelledScope(), HandleOf(given[0])));
+}
+
+nb::object Dot(Arguments given) {
+  if (given.size() != 2 || RankOf(given[0]) == 0 || RankOf(given[1]) == 0 || RankOf(given[1]) > 2)
+    return {};
+  return Adopt(PyNumber_MatrixMultiply(given[0], given[1]));
+}
+
+nb::object Reshaped(PyObject* x, const int64_t* shape, int64_t rank) {
+  return AsViewOf(NewArray(sj_reshape(LabelledScope(), HandleOf(x), shape, rank)), x, false);
+}
+
+nb::object Reshape(Arguments given) {
+  if (given.size() < 2 || given.size() > SJ_MAX_RANK || RankOf(given[0]) == 0) return {};
+  if (given.size() == 2 && IsShape(given[1])) {
+    const Integers shape(given[1]);
+    return Reshaped(given[0], shape.values, shape.count);
+  }
+  int64_t shape[SJ_MAX_RANK];
+  for (size_t i = 1; i < given.size(); ++i) {
+    if (!PyLong_CheckExact(given[i])) return {};
+    shape[i - 1] = ToInteger(given[i]);
+  }
+  return Reshaped(given[0], shape, std::ssize(given) - 1);
+}
+
+nb::object Ravel(Arguments given) {
+  if (!IsOneArray(given) || !IsContiguous(given[0])) return {};
+  const int64_t count = sj_tensor_element_count(HandleOf(given[0]));
+  return Reshaped(given[0], &count, 1);
+}
+
+nb::object Transposed(Arguments given) {
+  if (given.size() != 1 || RankOf(given[0]) != 2) return {};
+  return AsViewOf(NewArray(sj_matrix_transpose(LabelledScope(), HandleOf(given[0]))), given[0], true);
+}
+
+nb::object AsType(Arguments given) {
+  static PyObject* const name = PyUnicode_InternFromString("_code");
+  if (given.size() != 2 || RankOf(given[0]) == 0 || IsPermuted(given[0])) return {};
+  PyObject* const dtype = given[1];
+  const auto is = [&](PyTypeObject& type) { return dtype == reinterpret_cast<PyObject*>(&type); };
+  sj_dtype code = is(PyLong_Type) ? SJ_INT64 : is(PyFloat_Type) ? SJ_FLOAT64 : SJ_NO_DTYPE;
+  if (hooks.dtype.is(nb::handle(dtype).type()))
+    code = static_cast<sj_dtype>(ToInteger(Adopt(PyObject_GetAttr(dtype, name))));
+  if (code == SJ_NO_DTYPE || code == DtypeOf(given[0])) return {};
+  return NewArray(sj_astype(LabelledScope(), HandleOf(given[0]), code));
+}
+
+nb::object ToList(Arguments given) { return IsOneArray(given) ? ToLists(given[0]) : nb::object(); }
+
+nb::object Iterate(Arguments given) { return IsOneArray(given) ? NewIterator(given[0]) : nb::object(); }
+
+nb::object Sync(Arguments given) {
+  if (given.size() != 1 || !IsArray(given[0])) return {};
+  if (Fields(given[0]).handle != nullptr) Check(sj_tensor_wait(HandleOf(given[0])));
+  return nb::none();
+}
+
+constexpr std::pair<std::string_view, Shortcut> kShortcuts[] = {
+    {"arange", Arange},
+    {"array", NewCopy},
+    {"asarray", AsArray},
+    {"dot", Dot},
+    {"empty", Filled<sj_zeros>},
+    {"empty_like", FilledLike<sj_zeros_like>},
+    {"eye", Eye},
+    {"max", OfOneArray<kMax>},
+    {"min", OfOneArray<kMin>},
+    {"ones", Filled<sj_ones>},
+    {"ones_like", FilledLike<sj_ones_like>},
+    {"prod", OfOneArray<kProd>},
+    {"ravel", Ravel},
+    {"sum", OfOneArray<kSum>},
+    {"sync", Sync},
+    {"zeros", Filled<sj_zeros>},
+    {"zeros_like", FilledLike<sj_zeros_like>},
+    {".T", Transposed},
+    {".__iter__", Iterate},
+    {".astype", AsType},
+    {".copy", Copy},
+    {".dot", Dot},
+    {".ravel", Ravel},
+    {".reshape", Reshape},
+    {".tolist", ToList},
+};
+
+}  // namespace
+
+Shortcut FindShortcut(std::string_view name) {
+  const auto* const found =
+      std::ranges::find(kShortcuts, name, [](const auto& entry) { return entry.first; });
+  return found == std::end(kShortcuts) ? nullptr : found->second;
+}
+
+}  // namespace stitchjit::python

@@ -1,0 +1,19 @@
+// Native code for the plainest calls of some Python functions, such as zeros(3) and x.ravel(). On a
+// small array, the function's own frame would cost more than all of NumPy's call does.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "bindings_python/native/base/session.h"
+
+namespace stitchjit::python {
+
+// Takes the call's arguments, which are positional and at least one. Returns a null object if the
+// Python function has to take over. No shortcut is called while the thread traces.
+using Shortcut = nb::object (*)(std::span<PyObject* const> arguments);
+
+// By the function's __name__, after a dot for a method of Array. Null if it has none.
+Shortcut FindShortcut(std::string_view name);
+
+}  // namespace stitchjit::python
