@@ -11,6 +11,9 @@ namespace {
 constexpr int kSmallestShift = 6;
 constexpr int64_t kLargestBytes = int64_t{1} << 60;
 constexpr int64_t kPoolAllowance = int64_t{64} << 20;
+// From this size on, a buffer may get a block twice as large; or if it is brief, 16 times.
+constexpr int64_t kMinLooseBytes = int64_t{32} << 10;
+constexpr int kLooseClasses = 4, kBriefClasses = 16;
 
 constexpr int64_t BytesOf(int size_class) {
   return int64_t{4 + size_class % 4} << (kSmallestShift + size_class / 4);
@@ -24,20 +27,38 @@ constexpr int ClassOf(int64_t bytes) {
 
 static_assert(BytesOf(ClassOf(257)) == 320 && BytesOf(ClassOf(512)) == 512);
 
+template <size_t kCapacity>
+class TinyBuffer final : public Buffer {
+ public:
+  TinyBuffer() : Buffer(room_ + -reinterpret_cast<uintptr_t>(room_) % kAlignment, kCapacity) {}
+
+ private:
+  static constexpr size_t kAlignment = 64;
+
+  alignas(8) std::byte room_[kCapacity + kAlignment - 8];
+};
+
 }  // namespace
+
+// The largest is the most that glibc serves from a thread's own cache.
+BufferRef TryAllocateTiny(int64_t bytes) {
+  if (bytes <= 256) return std::make_shared<TinyBuffer<256>>();
+  return bytes <= 832 ? std::make_shared<TinyBuffer<832>>() : nullptr;
+}
 
 Buffer::Buffer(const void* data, std::shared_ptr<const void> lender)
     : data_(static_cast<std::byte*>(const_cast<void*>(data))), lender_(std::move(lender)) {}
 
-Buffer::Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class)
-    : data_(static_cast<std::byte*>(data)), owner_(std::move(owner)), size_class_(size_class) {}
+Buffer::Buffer(std::shared_ptr<Allocator> owner, void* block, int block_class, int64_t capacity)
+    : data_(static_cast<std::byte*>(block)),
+      capacity_(capacity),
+      owner_(std::move(owner)),
+      block_class_(block_class) {}
 
 Buffer::~Buffer() {
   backing.reset();  // While the memory is still this buffer's.
-  if (owner_) owner_->Return(data_, size_class_);
+  if (owner_) owner_->Return(data_, block_class_, capacity_);
 }
-
-int64_t Buffer::capacity() const { return owner_ ? BytesOf(size_class_) : 0; }
 
 Allocator::Allocator(std::unique_ptr<MemorySource> source)
     : source_(std::move(source)), pool_(ClassOf(kLargestBytes) + 1) {}
@@ -48,28 +69,42 @@ std::shared_ptr<Allocator> Allocator::Create(std::unique_ptr<MemorySource> sourc
   return allocator;
 }
 
-BufferRef Allocator::TryAllocate(int64_t bytes) {
+BufferRef Allocator::TryAllocate(int64_t bytes, bool is_brief) {
   if (bytes > kLargestBytes) return nullptr;
-  const int size_class = ClassOf(bytes);
-  void* block = Take(size_class);
+  int size_class = ClassOf(bytes);
+  const int64_t capacity = BytesOf(size_class);
+  void* block = Take(size_class, is_brief);
   if (block == nullptr) return nullptr;
   try {
-    return std::make_shared<Buffer>(shared_from_this(), block, size_class);
+    return std::make_shared<Buffer>(shared_from_this(), block, size_class, capacity);
   } catch (...) {
-    Return(block, size_class);
+    Return(block, size_class, capacity);
     throw;
   }
 }
 
-void* Allocator::Take(int size_class) {
+// When sizes keep changing, a larger idle block saves the page faults of a new one. Its spare part
+// is not counted, so under a limit a block must fit exactly.
+int Allocator::PooledClassFor(int size_class, bool is_brief) const {
+  if (BytesOf(size_class) < kMinLooseBytes || usage_.limit != Usage().limit) return size_class;
+  const int end = std::min<int>(size_class + (is_brief ? kBriefClasses : kLooseClasses) + 1,
+                                std::ssize(pool_));
+  for (int larger = size_class; larger < end; ++larger) {
+    if (!pool_[larger].empty()) return larger;
+  }
+  return size_class;
+}
+
+void* Allocator::Take(int& size_class, bool is_brief) {
   const int64_t bytes = BytesOf(size_class);
   const std::lock_guard lock(mutex_);
   if (bytes > usage_.limit - usage_.live) return nullptr;
+  size_class = PooledClassFor(size_class, is_brief);
   void* block = nullptr;
   if (std::vector<void*>& spare = pool_[size_class]; !spare.empty()) {
     block = spare.back();
     spare.pop_back();
-    usage_.pooled -= bytes;
+    usage_.pooled -= BytesOf(size_class);
   } else {
     if (usage_.pooled > 2 * usage_.peak + kPoolAllowance ||
         usage_.pooled > usage_.limit - usage_.live - bytes) {
@@ -87,12 +122,12 @@ void* Allocator::Take(int size_class) {
   return block;
 }
 
-void Allocator::Return(void* block, int size_class) noexcept {
-  const int64_t bytes = BytesOf(size_class);
+void Allocator::Return(void* block, int block_class, int64_t capacity) noexcept {
+  const int64_t bytes = BytesOf(block_class);
   const std::lock_guard lock(mutex_);
-  usage_.live -= bytes;
+  usage_.live -= capacity;
   try {
-    pool_[size_class].push_back(block);
+    pool_[block_class].push_back(block);
     usage_.pooled += bytes;
   } catch (const std::bad_alloc&) {
     source_->Release(block, bytes);

@@ -39,14 +39,15 @@ class Buffer {
  public:
   // Borrows another library's memory, which we never write. `lender` keeps that memory alive.
   explicit Buffer(const void* data, std::shared_ptr<const void> lender = nullptr);
-  Buffer(std::shared_ptr<Allocator> owner, void* data, int size_class);
+  // `capacity` counts as live. The block may be of a larger class.
+  Buffer(std::shared_ptr<Allocator> owner, void* block, int block_class, int64_t capacity);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
   std::byte* data() const { return data_; }
-  bool borrowed() const { return owner_ == nullptr; }
-  int64_t capacity() const;
+  bool borrowed() const { return capacity_ == 0; }
+  int64_t capacity() const { return capacity_; }
   // Whether the device's own stream may overwrite it, once no value needs it.
   bool may_be_donated() const { return !borrowed() && !producer && transfers == 0; }
 
@@ -68,14 +69,23 @@ class Buffer {
     std::vector<std::shared_ptr<void>> copies;
   } derived;
 
+ protected:
+  // For memory inside the object itself.
+  Buffer(std::byte* data, int64_t capacity) : data_(data), capacity_(capacity) {}
+
  private:
   std::byte* data_;
+  int64_t capacity_ = 0;
   std::shared_ptr<Allocator> owner_;
-  int size_class_ = 0;
+  int block_class_ = 0;
   std::shared_ptr<const void> lender_;
 };
 
 using BufferRef = std::shared_ptr<Buffer>;
+
+// A buffer in host memory that is one heap block with its elements. Those take little more room
+// than the array's own node, so no allocator counts them. Null if they would take more.
+BufferRef TryAllocateTiny(int64_t bytes);
 
 // Keeps freed blocks for reuse, since mapping fresh pages costs several times more than filling
 // them. The pool is bounded by about twice the peak use. Thread-safe.
@@ -92,7 +102,8 @@ class Allocator final : public Participant, public std::enable_shared_from_this<
   ~Allocator() override { ReleasePool(); }
 
   // Null if the limit would be exceeded, or the source has no room.
-  BufferRef TryAllocate(int64_t bytes);
+  // A buffer that `is_brief` lives only as long as a replay, and so may tie up a far larger block.
+  BufferRef TryAllocate(int64_t bytes, bool is_brief = false);
   Usage usage();
   void SetLimit(int64_t bytes);
   // Gives the pool back to the source.
@@ -106,8 +117,10 @@ class Allocator final : public Participant, public std::enable_shared_from_this<
   friend class Buffer;
 
   explicit Allocator(std::unique_ptr<MemorySource> source);
-  void* Take(int size_class);
-  void Return(void* block, int size_class) noexcept;
+  int PooledClassFor(int size_class, bool is_brief) const;
+  // Sets `size_class` to that of the block.
+  void* Take(int& size_class, bool is_brief);
+  void Return(void* block, int block_class, int64_t capacity) noexcept;
   void ReleasePool();
 
   std::mutex mutex_;

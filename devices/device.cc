@@ -35,7 +35,8 @@ BufferRef Device::Allocate(int64_t bytes) {
 
 BufferRef Device::Arena(int64_t bytes) {
   if (BufferRef shared = arena_.lock(); shared && shared->capacity() >= bytes) return shared;
-  BufferRef fresh = Allocate(bytes);
+  BufferRef fresh = allocator_->TryAllocate(bytes, true);
+  if (!fresh) fresh = Allocate(bytes);
   arena_ = fresh;
   return fresh;
 }

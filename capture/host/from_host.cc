@@ -12,6 +12,7 @@
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
 #include "capture/tiers/at_once.h"
+#include "capture/tiers/at_once.h"
 #include "devices/transfer.h"
 
 namespace stitchjit::capture {
@@ -51,7 +52,8 @@ Tensor FromHost(Place& place, ir::DType dtype, ir::Integers shape, const void* d
     return Pair(FromHost(place, part, shape, first, apart),
                 FromHost(place, part, shape, bytes == 0 ? first : first + ByteWidth(part), apart));
   }
-  const devices::BufferRef buffer = HostOf(place).device->Allocate(bytes);
+  devices::BufferRef buffer = RunsAtOnce(place) ? devices::TryAllocateTiny(bytes) : nullptr;
+  if (!buffer) buffer = HostOf(place).device->Allocate(bytes);
   if (bytes != 0 && !strides) std::memcpy(buffer->data(), data, bytes);
   if (bytes != 0 && strides)
     HostView(first, dtype, shape, strides).CopyTo(buffer->data(), ir::DenseStrides(shape));

@@ -17,7 +17,6 @@ class NoValue final : public devices::Routine {
          "this value comes from a loop's body, which was recorded once for all turns; return the "
          "value from the body to use it outside");
   }
-  bool IsBrief() const override { return true; }
 };
 
 }  // namespace

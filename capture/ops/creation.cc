@@ -20,10 +20,10 @@ Tensor DiagonalsOf(const Tensor& x) {
 
 // A small array gets memory now, so that it can be read and written without a sync.
 Tensor Filled(Tensor scalar, ir::Integers shape) {
-  const bool is_known = scalar.node->op == Op::kConstant && !scalar.tape && RunsAtOnce(scalar.place());
-  Tensor x = BroadcastTo(std::move(scalar), shape);
-  Tensor copy = is_known && x.node->is_view() && IsSmall(*x.node) ? CopyAtOnce(x) : Tensor();
-  return copy ? copy : x;
+  CheckShape(shape);
+  const bool is_known = scalar.node->op == Op::kConstant && !scalar.tape;
+  Tensor x = is_known ? FillAtOnce(*scalar.node, shape) : Tensor();
+  return x ? std::move(x) : BroadcastTo(std::move(scalar), shape);
 }
 
 template <typename T>

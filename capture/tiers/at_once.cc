@@ -36,7 +36,7 @@ class Finder {
 };
 
 devices::BufferRef TryAllocate(const Node& node) {
-  return node.place->device->allocator().TryAllocate(node.bytes());
+  return TryAllocateAtOnce(*node.place, node.bytes());
 }
 
 // A copy of the node's elements, or null.
@@ -148,6 +148,18 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
     results[i]->Materialize(std::move(buffers[count + i]));
   }
   return true;
+}
+
+Tensor FillAtOnce(const Node& constant, ir::Integers shape) {
+  Place& place = *constant.place;
+  const int64_t count = ir::ElementCount(shape);
+  if (shape.empty() || count == 0 || count > place.at_once_elements || !RunsAtOnce(place)) return {};
+  devices::BufferRef buffer = TryAllocateAtOnce(place, count * ByteWidth(constant.dtype));
+  if (!buffer) return {};
+  Array value;
+  Sources().Find(constant, value);
+  devices::one_op::Copy({buffer->data(), constant.dtype, shape}, value);
+  return RecordInput(place, constant.dtype, shape, std::move(buffer));
 }
 
 Tensor CopyAtOnce(const Tensor& x) {

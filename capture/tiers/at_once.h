@@ -32,6 +32,8 @@ bool TryAtOnce(Node& node, absl::Span<const Tensor> operands);
 // The same for a recorded routine; see RecordWithResults.
 bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const> results);
 
+// A computed array of copies of a constant. Null unless it is small.
+Tensor FillAtOnce(const Node& constant, ir::Integers shape);
 // A computed copy of x, off the tape. Null unless its elements are at hand.
 Tensor CopyAtOnce(const Tensor& x);
 

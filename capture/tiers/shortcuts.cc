@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "capture/tiers/source.h"
 #include "devices/one_op/compute.h"
 #include "ir/primitives/primitives.h"
 
@@ -122,7 +123,7 @@ class Shortcut {
     alignas(uint64_t) std::byte element[sizeof(uint64_t)];
     std::byte* data = outcome_.shape.empty() ? element : outcome_.room;
     if (data == nullptr) {
-      outcome_.buffer = host_.device->allocator().TryAllocate(count * ByteWidth(dtype));
+      outcome_.buffer = TryAllocateAtOnce(host_, count * ByteWidth(dtype));
       if (!outcome_.buffer) return false;
       data = outcome_.buffer->data();
     }

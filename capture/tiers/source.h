@@ -50,6 +50,12 @@ class Sources {
   std::forward_list<ir::Shape> strides_;
 };
 
+// Memory for the result of an op that runs at once. Null if there is no room.
+inline devices::BufferRef TryAllocateAtOnce(const Place& place, int64_t bytes) {
+  devices::BufferRef tiny = devices::TryAllocateTiny(bytes);
+  return tiny ? std::move(tiny) : place.device->allocator().TryAllocate(bytes);
+}
+
 // Whether one-op kernels can compute a node whose last operand has this dtype.
 inline bool CanCompute(const Node& node, ir::DType operand) {
   return CanCompute(*node.place->one_op_kernels, {node.op, operand, node.dtype});

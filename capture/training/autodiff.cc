@@ -1,12 +1,15 @@
 #include "capture/training/autodiff.h"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <ranges>
 #include <utility>
 
+#include "capture/handles/handle.h"
 #include "capture/ops/creation.h"
+#include "capture/sync/cuts.h"
 #include "capture/training/custom_gradient.h"
 #include "capture/training/derivatives.h"
 #include "ir/error.h"
@@ -143,10 +146,35 @@ void Propagate(const TapeRef& entry, bool create_graph, Visits& visits) {
   }
 }
 
+// The gradient of a write's values is a part of an array that the backward pass goes on to write.
+// While such a part is pending, a cut must compute it too, or else keep that whole version of the
+// array for it. Holding it sees to that, as it does for a host's own reads.
+class WrittenParts {
+ public:
+  void Hold(const TapeEntry& write, const Visits& visits) {
+    const TapeRef& values = write.operands[2].tape;
+    if (!values || !visits.at(values.get()).gradient) return;
+    while (!held_.empty() && !held_.front()->value().node->needs_work()) held_.pop_front();
+    OwnedHandle handle(new Handle(visits.at(values.get()).gradient.Detached(), true));
+    held_.push_back(std::move(handle));
+    NoteWrite();
+  }
+
+ private:
+  std::deque<OwnedHandle> held_;
+};
+
 void PropagateAll(const std::vector<TapeRef>& order, bool create_graph, Visits& visits,
                   Context& context, std::optional<TapeLock>& hold) {
+  WrittenParts parts;
   for (const TapeRef& entry : std::views::reverse(order)) {
     if (entry->is_freed) RefuseFreed(*entry);  // Freed while a rule ran.
+    if (WritesInPlace(entry->op) && !entry->rule) {
+      const DeferredCuts until_held;
+      Propagate(entry, create_graph, visits);
+      parts.Hold(*entry, visits);
+      continue;
+    }
     entry->rule ? PropagateByRule(entry, create_graph, visits, context, hold)
                 : Propagate(entry, create_graph, visits);
   }

@@ -1,5 +1,7 @@
 #include "devices/one_op/copy.h"
 
+#include <algorithm>
+
 #include "devices/one_op/loop_nest.h"
 
 namespace stitchjit::devices::one_op {
@@ -7,6 +9,7 @@ namespace {
 
 // The work for one element, in the units of the op table.
 constexpr int64_t kCopyCost = 8;
+constexpr int64_t kCachedElements = 4096;
 
 template <typename Word>
 [[gnu::always_inline]] inline void CopyRows(Plane to, Plane from, int64_t rows, int64_t columns) {
@@ -18,8 +21,13 @@ template <typename Word>
       std::memcpy(to.data, from.data, columns * kWidth);
     } else if (is_long && from.column_step == 0) {
       const auto word = static_cast<Word>(LoadBits(from.data, kWidth));
-      for (int64_t i = 0; i < columns; ++i) std::memcpy(to.data + i * kWidth, &word, kWidth);
+      Word block[kLongRow];
+      std::ranges::fill(block, word);
+      for (int64_t i = 0; i < columns - kLongRow; i += kLongRow)
+        std::memcpy(to.data + i * kWidth, block, sizeof block);
+      std::memcpy(to.data + (columns - kLongRow) * kWidth, block, sizeof block);
     } else {
+#pragma GCC unroll 4
       for (int64_t i = 0; i < columns; ++i)
         std::memcpy(to.data + i * to.column_step, from.data + i * from.column_step, kWidth);
     }
@@ -38,8 +46,9 @@ void Copy(const Array& to, const Array& from, Device* threads) {
   Plane target{to.data, 0, 0}, source{from.data, 0, 0};
   if (!threads && to.IsLine(count, target.column_step) && from.IsLine(count, source.column_step))
     return CopyPlane(target, source, 1, count, to.width());
-  LoopNest(to, {&from, 1})
-      .ForEachPlane(threads, kCopyCost, [&](auto& at, auto& rows, auto& columns) {
+  LoopNest nest(to, {&from, 1});
+  if (count <= kCachedElements) nest.PreferLongAxes();
+  nest.ForEachPlane(threads, kCopyCost, [&](auto& at, auto& rows, auto& columns) {
         CopyPlane({at[0], rows.steps[0], columns.steps[0]},
                   {at[1], rows.steps[1], columns.steps[1]}, rows.size, columns.size, to.width());
       });

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int64_t kChunk = 512;   // Elements.
 constexpr int64_t kLongRow = 32;  // Shorter rows are staged together, to fill the kernel's vectors.
+constexpr int64_t kMostCopied = 2048;
 constexpr int64_t kMemoryCost = 8;
 
 class Stage {
@@ -86,6 +87,19 @@ bool TryMapLine(const Kernel& kernel, const Call& call, int64_t count) {
   return true;
 }
 
+// A few short rows, as in a pooling window, are quickest to copy out whole.
+[[gnu::noinline]] void MapCopies(const Kernel& kernel, const Call& call, int64_t count) {
+  alignas(64) std::byte copies[LoopNest::kMaxArrays - 1][kMostCopied * sizeof(uint64_t)];
+  int64_t arguments[LoopNest::kMaxArrays] = {AddressOf(call.result.data)};
+  for (size_t i = 0; i < call.operands.size(); ++i) {
+    const Array& x = call.operands[i];
+    const bool is_dense = x.count() == count && x.IsDense();
+    if (!is_dense) Copy({copies[i], x.dtype, call.result.shape}, x);
+    arguments[i + 1] = AddressOf(is_dense ? x.data : copies[i]);
+  }
+  kernel.Run(arguments, 0, 1, 0, count);
+}
+
 }  // namespace
 
 void Map(const Kernels& kernels, const Call& call, Device* threads) {
@@ -93,6 +107,8 @@ void Map(const Kernels& kernels, const Call& call, Device* threads) {
   if (count == 1) return MapElement(kernels[KeyOf(call, kElement)], call);
   const Kernel& kernel = kernels[KeyOf(call, kLine)];
   if (threads == nullptr && TryMapLine(kernel, call, count)) return;
+  if (count <= kMostCopied && call.result.shape.back() < kLongRow)
+    return MapCopies(kernel, call, count);
   LoopNest(call.result, call.operands)
       .ForEachPlane(
           threads, Info(call.op).cost + kMemoryCost,

@@ -44,7 +44,15 @@ class LoopNest {
     while (depth_ < 2) axes_[depth_++] = {1, {}};
   }
 
-  // Calls body(pointers, rows, columns) for each plane, in row-major order.
+  // Makes the longest axes the plane, if the innermost is short. That suits only arrays that fit in
+  // the cache, since it passes over them several times.
+  void PreferLongAxes() {
+    constexpr int64_t kShort = 8;
+    if (axes_[0].size < kShort)
+      std::sort(axes_, axes_ + depth_, [](auto& a, auto& b) { return a.size > b.size; });
+  }
+
+  // Calls body(pointers, rows, columns) for each plane, in order.
   void ForEachPlane(auto body) const { Visit(depth_ - 1, origins_, body); }
 
   // The same, but threads may divide the outermost axis. `cost` is the work for one element.

@@ -169,11 +169,6 @@ void DropJobs() {
   is_serving = false;
 }
 
-[[gnu::noinline]] const Scopes& MakeThreadScopes() {
-  static thread_local const OwnedScopes scopes;
-  return scopes;
-}
-
 }  // namespace
 
 sj_context* Context() {
@@ -181,12 +176,9 @@ sj_context* Context() {
   return context;
 }
 
-const Scopes& ThreadScopes() {
-  // A second variable with no constructor, so that each op pays for one lookup and no guard.
-  static thread_local const Scopes* made = nullptr;
-  if (const Scopes* const scopes = made) [[likely]]
-    return *scopes;
-  return *(made = &MakeThreadScopes());
+const Scopes& MakeThreadScopes() {
+  static thread_local const OwnedScopes scopes;
+  return scopes;
 }
 
 sj_scope* LabelledScope() {

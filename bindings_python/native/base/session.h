@@ -31,7 +31,14 @@ struct Scopes {
   sj_scope* results;  // Manual, because Python counts references. Its ops give views.
   sj_scope* scalars;
 };
-const Scopes& ThreadScopes();
+const Scopes& MakeThreadScopes();
+inline const Scopes& ThreadScopes() {
+  // A second variable with no constructor, so that each op pays for one lookup and no guard.
+  static thread_local constinit const Scopes* made = nullptr;
+  if (const Scopes* const scopes = made) [[likely]]
+    return *scopes;
+  return *(made = &MakeThreadScopes());
+}
 // The scope for results. With error_lines on, errors found at a sync name the calling line.
 sj_scope* LabelledScope();
 

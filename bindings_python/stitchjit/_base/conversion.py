@@ -282,6 +282,8 @@ def as_operand(value: object) -> Array | Size | None:
 
 def as_index(value: Any) -> Array | int:
     """Convert a subscript that native code does not recognise, such as a list, to one it does."""
+    if type(value) in (list, np.ndarray) and (x := _core.copy_quickly(value, False)) is not None:
+        return x
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return int(value)
     if isinstance(value, Size):

@@ -81,7 +81,8 @@ Tensor RunAtOnce(Place& place, const ArrayType& type, int64_t work,
       compute({resources, arrays, reinterpret_cast<std::byte*>(&bits)});
       return PlacedLike(operands, RecordConstant(place, ir::Scalar::Load(type.dtype, &bits)));
     }
-    devices::BufferRef buffer = resources.Allocate(bytes);
+    devices::BufferRef buffer = TryAllocateAtOnce(place, bytes);
+    if (!buffer) return {};
     compute({resources, arrays, buffer->data()});
     return PlacedLike(operands, RecordInput(place, type.dtype, type.shape, std::move(buffer)));
   } catch (const Error&) {
