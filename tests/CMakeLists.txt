@@ -36,7 +36,8 @@ add_executable(stitchjit_tests
   capture/nan_sign_test.cc capture/programs_test.cc capture/sync_test.cc capture/threads_test.cc
   capture/routines_test.cc capture/views_test.cc
   formats/exchange_test.cc
-  bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc)
+  bindings_c/errors_test.cc bindings_c/handles_test.cc bindings_c/settings_test.cc
+  bindings_c/shortcuts_test.cc)
 test_settings(stitchjit_tests)
 target_include_directories(stitchjit_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(code_generators AArch64 X86)

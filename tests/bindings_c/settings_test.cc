@@ -1,28 +1,11 @@
 #include "capture/settings.h"
 
-#include <cstdlib>
-
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
 namespace {
 
 using testing::AllOf;
-
-class Variable {
- public:
-  Variable(const char* name, const std::string& value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value.c_str(), 1);
-  }
-  Variable(const Variable&) = delete;
-  Variable& operator=(const Variable&) = delete;
-  ~Variable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> old_;
-};
 
 std::string LogOf(const char* topics) {
   const Variable log("STITCHJIT_LOG", topics);

@@ -8,12 +8,16 @@ namespace {
 // bits.
 void CompareRuns(uint64_t first_seed, int count, bool large) {
   const TemporaryFolder cache;  // So that each kernel is compiled once.
-  const auto context = [&](int threads, int32_t check) {
+  const auto context = [&](int threads, const char* tiers, int32_t check = SJ_OFF) {
+    const Variable forced("STITCHJIT_TIERS", tiers);
     return sj::Context({.cache_dir = cache.path.c_str(), .num_threads = threads, .check = check});
   };
-  const sj::Context one = context(1, SJ_ON);
-  const sj::Context two = context(2, SJ_OFF);
-  const sj::Context seven = context(7, SJ_OFF);
+  const sj::Context one = context(1, "fused", SJ_ON);
+  const sj::Context two = context(2, "fused");
+  const sj::Context seven = context(7, "fused");
+  const std::pair<const char*, sj::Context> tiered[] = {{"auto", context(2, "auto")},
+                                                        {"at_once", context(2, "at_once")},
+                                                        {"op_by_op", context(3, "op_by_op")}};
   for (uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     try {
@@ -22,12 +26,15 @@ void CompareRuns(uint64_t first_seed, int count, bool large) {
       EXPECT_TRUE(RunRandomProgram(seven, {seed, large}) == expected) << "on 7 threads";
       EXPECT_TRUE(RunRandomProgram(two, {seed, large, true}) == expected)
           << "with a sync after every op";
+      for (const auto& [tiers, forced] : tiered)
+        EXPECT_TRUE(RunRandomProgram(forced, {seed, large}) == expected) << "with tiers " << tiers;
     } catch (const sj::Error& error) {
       ADD_FAILURE() << error.what();
     }
   }
   EXPECT_GT(one.wait().stats().kernels_launched, count);
   EXPECT_GT(two.wait().stats().kernels_launched, 2 * one.wait().stats().kernels_launched);
+  EXPECT_GT(tiered[2].second.wait().stats().ops_run_singly, count);
 }
 
 class RandomPrograms : public testing::TestWithParam<uint64_t> {};

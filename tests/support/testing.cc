@@ -11,6 +11,11 @@ sj::Context NewContext(int threads, int32_t check) {
   return make_context({.cache_dir = "off", .num_threads = threads, .check = check});
 }
 
+sj::Context NewFusingContext(int threads) {
+  const Variable tiers("STITCHJIT_TIERS", "fused");
+  return NewContext(threads);
+}
+
 int Effort() {
   const char* const text = std::getenv("STITCHJIT_TEST_EFFORT");
   return text == nullptr ? 1 : std::stoi(text);

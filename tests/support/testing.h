@@ -5,8 +5,10 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <random>
 #include <stitchjit/stitchjit.hpp>
 #include <string>
@@ -23,8 +25,27 @@ using testing::HasSubstr;
 inline constexpr float kInf = std::numeric_limits<float>::infinity();
 inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
+// Sets an environment variable for as long as it lives.
+class Variable {
+ public:
+  Variable(const char* name, const std::string& value) : name_(name) {
+    if (const char* old = std::getenv(name)) old_ = old;
+    setenv(name, value.c_str(), 1);
+  }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> old_;
+};
+
 // With no disk cache, so that counts of compiles are the test's own.
 sj::Context NewContext(int threads = 2, int32_t check = SJ_OFF);
+
+// The same, but it plans every trace, so that plans and kernels can be counted on small tensors.
+sj::Context NewFusingContext(int threads = 2);
 
 // What NewContext makes its contexts with. A program may set another before its tests run.
 inline sj::Context (*make_context)(sj_context_options) = [](sj_context_options options) {
@@ -37,7 +58,7 @@ int Effort();
 // Most tests have a context that checks every plan against the reference evaluator.
 class Checked : public testing::Test {
  protected:
-  explicit Checked(int32_t check = SJ_ON) : context(NewContext(2, check)) {}
+  explicit Checked(sj::Context given = NewContext(2, SJ_ON)) : context(std::move(given)) {}
 
   Tensor F32(const std::vector<float>& values) const { return context.tensor(values); }
   Tensor F32(const std::vector<float>& values, const Shape& shape) const {
@@ -62,7 +83,13 @@ class Checked : public testing::Test {
 // For tensors too large for the reference evaluator.
 class Unchecked : public Checked {
  protected:
-  Unchecked() : Checked(SJ_OFF) {}
+  Unchecked() : Checked(NewContext()) {}
+};
+
+// For tests of what plans do. See NewFusingContext.
+class Fusing : public Checked {
+ protected:
+  Fusing() : Checked(NewFusingContext()) {}
 };
 
 // Matches a call that throws this code, with a message that has all of the parts.

@@ -1,0 +1,106 @@
+"""Small ops run at once, new traces op by op, and long ones rolled, all with the same bits."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import counting
+
+import stitchjit as sj
+
+FOLDER = Path(__file__).parent
+
+
+def run_in(tiers, script, *arguments):
+    command = [sys.executable, FOLDER / script, *arguments]
+    environment = os.environ | {"STITCHJIT_TIERS": tiers}
+    return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
+
+
+@functools.cache
+def report_of(tiers):
+    return json.loads(run_in(tiers, "tier_programs.py"))
+
+
+def test_every_tier_gives_the_bits_of_fused_kernels():
+    fused = report_of("fused")
+    assert (fused["stats"]["ops_run_singly"], fused["stats"]["traces_rolled"]) == (0, 0)
+    for tiers in ("auto", "at_once", "op_by_op", "rolled"):
+        digests = report_of(tiers)["digests"]
+        assert [name for name, x in fused["digests"].items() if digests[name] != x] == [], tiers
+    assert report_of("at_once")["stats"]["plans_built"] == 0
+    assert report_of("op_by_op")["stats"]["ops_run_singly"] > 1000
+    assert report_of("rolled")["stats"]["traces_rolled"] > 0
+
+
+@pytest.mark.parametrize("tiers", ["fused", "op_by_op"])
+def test_views_and_writes_match_numpy_when_they_are_recorded(tiers):
+    assert b"15 programs match" in run_in(tiers, "views/view_programs.py", "5000", "15")
+
+
+def test_small_ops_need_no_plan_and_no_launch():
+    x, m = sj.arange(100.0), sj.eye(4) * 2
+    with counting() as rise:
+        for i in range(50):
+            x[i] = x[i + 1] * 2 + (x[:4] @ m).sum()
+            assert (x[i : i + 5] > 0).any().is_ready
+    assert (rise["plans_built"], rise["plan_hits"], rise["kernels_launched"]) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("row", [(), (8,)])
+def test_a_loop_that_fills_a_large_new_array_soon_writes_it_directly(row):
+    x = sj.zeros((5000, *row))
+    with counting() as rise:
+        for i in range(5000):
+            x[i] = i
+    np.testing.assert_array_equal(np.asarray(x).reshape(5000, -1)[:, -1], np.arange(5000))
+    assert rise["trace_cuts"] <= 2
+
+
+def test_a_new_trace_runs_without_a_plan_or_a_compile():
+    x = sj.asarray(np.linspace(0, 1, 5000))
+    with counting() as rise:
+        y = sj.arctan(sj.sinh(x) - x.max()) * sj.cosh(x)
+        sj.sync(y)
+    assert (rise["plans_built"], rise["compile_waits"], rise["ops_run_singly"]) == (0, 0, 6)
+    host = np.linspace(0, 1, 5000)
+    np.testing.assert_allclose(y, np.arctan(np.sinh(host) - 1) * np.cosh(host), atol=1e-14)
+
+
+def test_a_loop_over_growing_slices_needs_few_plans():
+    def run(xp, turns):
+        x = xp.asarray(np.linspace(1, 2, 9000))
+        for k in range(3000, 3000 + turns):
+            x[:k] -= 0.001 * x[:k][::-1] / x[k]
+        return np.asarray(x)
+
+    with counting() as rise:
+        got = run(sj, 5000)
+    np.testing.assert_array_equal(got, run(np, 5000))
+    assert rise["traces_rolled"] > 0 and rise["plans_built"] <= 12
+
+
+def test_a_small_view_follows_its_base_when_that_is_recorded():
+    base, host = sj.zeros((100, 50)) + 1, np.ones((100, 50))
+    sj.sync(base)
+    for x in (base, host):
+        row = x[3][::-2]
+        x *= 3
+        row += x.sum()
+        x[4, :25] = row
+    np.testing.assert_array_equal(base, host)
+
+
+def test_an_update_in_place_leaves_copies_and_pending_readers_alone():
+    x, large = sj.arange(4.0), sj.ones((1000, 4))
+    copy, reader = x.copy(), large * x
+    x += 10
+    x[[0, 1]] = 7
+    x[3] = -1
+    assert (x.tolist(), copy.tolist()) == ([7, 7, 12, -1], [0, 1, 2, 3])
+    assert reader[999].tolist() == [0, 1, 2, 3]
