@@ -191,6 +191,7 @@ bool sj_tensor_is_ready(const sj_tensor* tensor) {
 }
 
 sj_error* sj_tensor_wait(const sj_tensor* tensor) {
+  if (Inspect(tensor, false, [](const Tensor& x) { return !NeedsWait(*x.node); })) return nullptr;
   return CatchErrors(__func__, [&] {
     if (const NodeRef node = NodeOf(tensor); NeedsWait(*node)) Wait(node);
   });

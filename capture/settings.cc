@@ -127,7 +127,7 @@ Settings Resolve(const Options& options) {
       .hot_kernels =
           Choice<HotKernels>({options.hot_kernels, "hot_kernels", "STITCHJIT_HOT_KERNELS"},
                              {"tune", "specialise", "off"}),
-      .tiers = Choice<Tiers>({options.tiers, "tiers", "STITCHJIT_TIERS"},
+      .tiers = Choice<Tiers>({std::nullopt, "", "STITCHJIT_TIERS"},
                              {"auto", "fused", "at_once", "op_by_op", "rolled"}),
       .mpi = {Setting(options.mpi_plugin, "mpi_plugin", "STITCHJIT_MPI_PLUGIN").text,
               std::chrono::seconds(timeout)},

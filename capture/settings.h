@@ -14,7 +14,6 @@ struct Options {
   std::optional<std::string> device, cache_dir, log, profile, hot_kernels, cublas, mpi_plugin;
   std::optional<int64_t> threads, cpu_devices, mpi_timeout;
   std::optional<bool> check;
-  std::optional<std::string> tiers;
 };
 
 enum class HotKernels : uint8_t { kTune, kSpecialize, kOff };

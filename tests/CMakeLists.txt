@@ -71,7 +71,8 @@ function(script_test name)
 endfunction()
 
 script_test(Demo.IsCausal train_text_test causality LICENSE)
-script_test(Demo.ReadsTheLossEarlyForFree train_text_test early_read LICENSE)
+script_test(Demo.ReadsTheLossEarlyForFree
+            env STITCHJIT_TIERS=fused $<TARGET_FILE:train_text_test> early_read LICENSE)
 script_test(Demo.RefusesBadFiles bash tests/examples/demo.sh bad_files $<TARGET_FILE:train_text>)
 script_test(Architecture.IncludesPointDown bash tests/package/layers.sh)
 if(NOT STITCHJIT_SANITIZE)

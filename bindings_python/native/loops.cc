@@ -1,6 +1,4 @@
 // sj_scan, with a body that is written in Python.
-#include <stitchjit/loops.h>
-
 #include <algorithm>
 #include <vector>
 

@@ -1,6 +1,4 @@
 // _core.Program, which stitchjit.Program wraps, and _core.Builder, which makes programs.
-#include <stitchjit/loops.h>
-
 #include <memory>
 #include <vector>
 

@@ -82,6 +82,19 @@ Alias::Snapshot Alias::TakeSnapshot() {
   }
 }
 
+// Null if `value` is from a stale version. The last arguments are for the alias's constructor.
+template <typename... Shown>
+Handle* Alias::TryAddView(Tensor value, int64_t version, bool repeats, bool with_tape, Shown&&... shown) {
+  const bool is_detached = is_detached_ || (value.tape && !with_tape);
+  if (is_detached) value.tape = {};
+  OwnedHandle handle(new Handle(std::move(value), false));
+  Alias& alias = *new Alias(*handle, storage_, std::forward<Shown>(shown)...);
+  alias.is_read_only_ = is_read_only_ || repeats;
+  alias.is_detached_ = is_detached;
+  handle->Join(alias);
+  return storage_->TryAddAlias(alias, version) ? handle.release() : nullptr;
+}
+
 // References are moved and not copied, because reference counting is most of the cost of a view.
 Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bool with_tape) {
   const DeferredCuts no_waiting;
@@ -96,17 +109,10 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
 
     if (part != View::Part::kWhole) value = View::PartOf(value, part);
     value = added ? ApplyViews(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
-    const bool is_detached = is_detached_ || (value.tape && !with_tape);
-    if (is_detached) value.tape = {};
-    const bool is_read_only = is_read_only_ || shown.map.Has(ir::Op::kBroadcast);
+    const bool repeats = shown.map.Has(ir::Op::kBroadcast);
     shown.map.Shorten();
-
-    OwnedHandle handle(new Handle(std::move(value), false));
-    Alias& alias = *new Alias(*handle, storage_, std::move(shown));
-    alias.is_read_only_ = is_read_only;
-    alias.is_detached_ = is_detached;
-    handle->Join(alias);
-    if (storage_->TryAddAlias(alias, version)) return handle.release();
+    if (Handle* const view = TryAddView(std::move(value), version, repeats, with_tape, std::move(shown)))
+      return view;
   }
 }
 
@@ -143,15 +149,9 @@ Handle* Alias::LockedNewWindow(Window&& window) {
   const DeferredCuts no_waiting;
   for (;;) {
     auto [parent, whole, version] = TakeSnapshot();
-    Tensor value = Index(std::move(whole), subscripts);
-    const bool is_detached = is_detached_ || (value.tape && !with_tape);
-    if (is_detached) value.tape = {};
-    OwnedHandle handle(new Handle(std::move(value), false));
-    Alias& alias = *new Alias(*handle, storage_, std::move(parent), subscripts, window);
-    alias.is_read_only_ = is_read_only_;
-    alias.is_detached_ = is_detached;
-    handle->Join(alias);
-    if (storage_->TryAddAlias(alias, version)) return handle.release();
+    if (Handle* const view = TryAddView(Index(std::move(whole), subscripts), version, false, with_tape,
+                                        std::move(parent), subscripts, window))
+      return view;
   }
 }
 

@@ -95,7 +95,9 @@ class Alias final : public Pooled<Alias> {
     return !is_window_ && unapplied_.empty() && view_.is_identity();
   }
 
-  // For NewIndexed.
+  // For NewView and NewIndexed.
+  template <typename... Shown>
+  Handle* TryAddView(Tensor value, int64_t version, bool repeats, bool with_tape, Shown&&... shown);
   Handle* LockedNewWindow(Window&& window);
   Handle* NewRecorded(absl::Span<const Subscript> subscripts, const Window& window, bool with_tape);
 

@@ -46,6 +46,11 @@ Array ArrayOf(const Node& base, const Window* window) {
 
 bool IsPlain(const Tensor& x) { return !x.tape && !x.node->is_pair() && RunsAtOnce(x.place()); }
 
+// The general write commits a value to its device.
+bool IsCommittedTo(const Node& base, const Place& host) {
+  return base.place == &host && !base.is_uncommitted;
+}
+
 // A write must not be seen by queued work, or by the owner of borrowed memory.
 bool IsExclusive(const devices::BufferRef& buffer) {
   return buffer.use_count() == 1 && buffer->may_be_donated() && !buffer->backing;
@@ -61,9 +66,9 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 
 // Calls write(base, window) under the storage's lock. The aliases' caches refer to the base, and so
 // are emptied first. A writer whose own cache is the base keeps it, and blocks its readers instead.
-[[gnu::always_inline]] inline Reach DirectAccess::Overwrite(Alias& alias, const Place& host,
+[[gnu::always_inline]] inline bool DirectAccess::Overwrite(Alias& alias, const Place& host,
                                                             auto write) {
-  if (alias.is_read_only_ || alias.is_detached_) return Reach::kNever;
+  if (alias.is_read_only_ || alias.is_detached_) return false;
   Storage& storage = *alias.storage_;
   const auto has_only_own_cache = [&] {
     return storage.cached_ == &alias && alias.next_ == nullptr &&
@@ -77,36 +82,36 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
     lock.lock();
     reach = storage.cached_ == nullptr ? storage.LockedReach() : Reach::kNever;
   }
-  if (reach != Reach::kNow) return reach;
+  if (reach != Reach::kNow) return false;
   std::unique_lock readers(alias.handle_.lock_, std::defer_lock);
   if (storage.cached_ != nullptr) readers.lock();
   const Node& base = *storage.LockedBase().node;
   const bool is_alone = base.references() == (readers ? 2 : 1) && IsExclusive(base.buffer);
-  if (storage.sharers_ > 0 || !(is_alone || storage.memory_) || base.place != &host ||
+  if (storage.sharers_ > 0 || !(is_alone || storage.memory_) || !IsCommittedTo(base, host) ||
       !write(base, &alias.LockedWindow())) {
-    return Reach::kNever;
+    return false;
   }
   if (base.buffer->derived.uses != 0) base.buffer->derived = {};
   storage.version_.store(alias.cached_version_ = storage.version() + 1, std::memory_order_release);
-  return Reach::kNow;
+  return true;
 }
 
 // The same for any handle. One that has no alias needs none, and passes no window.
-[[gnu::always_inline]] inline Reach DirectAccess::Overwrite(Handle& handle, const Place& host,
+[[gnu::always_inline]] inline bool DirectAccess::Overwrite(Handle& handle, const Place& host,
                                                             auto write) {
   std::unique_lock lock(handle.lock_);
   if (Alias* const alias = handle.alias()) {
     lock.unlock();
     return Overwrite(*alias, host, write);
   }
-  if (!handle.value_ || !IsPlain(handle.value_)) return Reach::kNever;
+  if (!handle.value_ || !IsPlain(handle.value_)) return false;
   const Node& base = *handle.value_.node;
-  if (base.place != &host || base.op == Op::kConstant || !IsAtHand(base) ||
+  if (!IsCommittedTo(base, host) || base.op == Op::kConstant || !IsAtHand(base) ||
       base.references() != 1 || !IsExclusive(base.buffer) || !write(base, nullptr)) {
-    return Reach::kNever;
+    return false;
   }
   if (base.buffer->derived.uses != 0) base.buffer->derived = {};
-  return Reach::kNow;
+  return true;
 }
 
 [[gnu::noinline]] bool DirectAccess::NoteDelay(const Handle& handle, Reach reach, int delay) {
@@ -115,10 +120,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
   NodeRef node;
   if (const Alias* const alias = handle.alias()) {
     const Storage::State state = alias->storage_->Load();
-    const bool is_whole =
-        !state.narrowed_to ||
-        state.value.element_count() == ir::ElementCount(state.narrowed_to->map.base_shape());
-    node = is_whole ? alias->storage_->LoadWhole().value.node : state.value.node;
+    if (!state.memory) node = state.value.node;
   } else {
     node = handle.cached().node;
   }
@@ -163,7 +165,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
     return true;
   };
   return !index.empty() && !IsComplex(handle.dtype()) && TryCoerce(element, handle.dtype()) &&
-         Overwrite(handle, host, store) == Reach::kNow;
+         Overwrite(handle, host, store);
 }
 
 [[gnu::flatten]] bool DirectAccess::Borrow(const Handle& handle, const Place& host,
@@ -204,19 +206,19 @@ bool DirectAccess::Update(Handle& handle, Place& host, Op op, Operand& other) {
     devices::one_op::Copy(to, {room, to.dtype, to.shape});
     return true;
   };
-  return Overwrite(handle, host, write) == Reach::kNow;
+  return Overwrite(handle, host, write);
 }
 
 bool DirectAccess::Put(Handle& handle, const Place& host, const Handle& indices,
                        const Handle& values) {
   Operand at, given;
   const auto put = [&](const Node& base, const Window* window) {
-    return base.dtype == given.dtype && !at.IsPartOf(base) && !given.IsPartOf(base) &&
+    return base.dtype == given.dtype && !at.MayOverlap(base) && !given.MayOverlap(base) &&
            TryPut(host, ArrayOf(base, window), at, given);
   };
   return Borrow(indices, host, at) && Borrow(values, host, given) && !IsComplex(handle.dtype()) &&
          (!given.shape().empty() || TryCoerce(given, handle.dtype())) &&
-         Overwrite(handle, host, put) == Reach::kNow;
+         Overwrite(handle, host, put);
 }
 
 bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
@@ -236,7 +238,7 @@ bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
   if (!FitsInto(given->shape(), target.shape)) return false;
   alignas(64) Outcome::Room room;
   Array from = given->array();
-  if (values.alias() && values.alias()->storage_ == alias.storage_) {
+  if (given->is_borrowed() || (values.alias() && values.alias()->storage_ == alias.storage_)) {
     const Array copy{room, dtype, from.shape};
     devices::one_op::Copy(copy, std::exchange(from, copy));
     given->Release();
@@ -245,7 +247,7 @@ bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
     if (base.dtype == dtype) devices::one_op::Copy(ArrayOf(base, &target), from);
     return base.dtype == dtype;
   };
-  return Overwrite(alias, host, write) == Reach::kNow;
+  return Overwrite(alias, host, write);
 }
 
 }  // namespace stitchjit::capture

@@ -33,8 +33,8 @@ class DirectAccess {
   static bool NoteDelay(const Handle& handle, Reach reach, int delay);
 
  private:
-  static Reach Overwrite(Alias& alias, const Place& host, auto write);
-  static Reach Overwrite(Handle& handle, const Place& host, auto write);
+  static bool Overwrite(Alias& alias, const Place& host, auto write);
+  static bool Overwrite(Handle& handle, const Place& host, auto write);
 };
 
 }  // namespace stitchjit::capture

@@ -97,7 +97,7 @@ void SharedMemory::Write(const View& view, ir::DType dtype, absl::Span<const Sub
   if (fitted.element_count() == 0) return;
   if (positions.node->is_index_map) {
     const StridedLayout strided = View{IndexMap(positions.node), view.part}.InMemory();
-    return capture::Read(fitted.node, AddressOf(strided, dtype), strided.strides);
+    return capture::Read(Unborrowed(fitted).node, AddressOf(strided, dtype), strided.strides);
   }
   const std::vector<std::byte> elements = ElementsOf<std::byte>(fitted);
   const int64_t width = ByteWidth(dtype);

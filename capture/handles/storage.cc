@@ -64,15 +64,14 @@ int64_t Storage::alias_count() const {
   return alias_count_;
 }
 
-// In native shared memory, the base's buffer is that memory.
+// Shared memory is within reach only as the base's own buffer. No sync can bring that about.
 Reach Storage::LockedReach() const {
   const Tensor& base = LockedBase();
-  if (base.tape || base.node->is_pair() || !RunsAtOnce(base.place()) ||
-      (memory_ && !memory_->is_native()))
-    return Reach::kNever;
-  return !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant
-             ? Reach::kNow
-             : Reach::kLater;
+  if (base.tape || base.node->is_pair() || !RunsAtOnce(base.place())) return Reach::kNever;
+  const bool is_at_hand = !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant;
+  if (!memory_) return is_at_hand ? Reach::kNow : Reach::kLater;
+  return is_at_hand && memory_->is_native() && base.node->buffer == memory_->buffer() ? Reach::kNow
+                                                                                      : Reach::kNever;
 }
 
 Storage::State Storage::Load() const {
@@ -164,10 +163,12 @@ bool Storage::TryShareInPlace(State& state) {
   if (!IsWholeBuffer(location)) return false;
   if (!IsExclusive(location, *state.value.node)) EvaluateReadersOf(location.base);
   if (!IsExclusive(location, *state.value.node)) return false;
+  Tensor whole = location.views.empty() ? Tensor() : Placeholder(state.value, location.base->buffer);
   const std::lock_guard lock(lock_);
   if (version_ != state.version) return true;
   if (!IsExclusive(location, *state.value.node)) return false;
   memory_ = std::make_shared<SharedMemory>(state.value, location.base->buffer);
+  if (whole) whole = cell_->Exchange(std::move(whole));
   ++version_;
   return true;
 }

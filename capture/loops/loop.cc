@@ -51,7 +51,7 @@ class LoopBuilder final : private Submitter {
     TensorList computed;
     if (!outputs_.empty()) {
       Plan();
-      computed = RecordRoutine(place_, ir::RoutineKind::kCustom, routine_, operands_, types_);
+      computed = RecordRoutine(place_, ir::RoutineKind::kLoop, routine_, operands_, types_);
     }
     std::vector<Tensor> results;
     for (const Loop::Carry& carry : loop_.carries)

@@ -22,7 +22,7 @@ class NoValue final : public devices::Routine {
 }  // namespace
 
 Tensor Parameters::Add(ir::DType dtype, ir::Integers shape) {
-  const Tensor x = RecordRoutine(place_, ir::RoutineKind::kCustom, std::make_shared<NoValue>(), {},
+  const Tensor x = RecordRoutine(place_, ir::RoutineKind::kLoop, std::make_shared<NoValue>(), {},
                                  {{dtype, {shape.begin(), shape.end()}}})[0];
   nodes_.push_back(x.node);
   return on_tape_ && IsFloat(dtype) ? MakeLeaf(x) : x;

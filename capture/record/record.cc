@@ -223,7 +223,9 @@ TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
     results.push_back({NewNode(place, {ir::Op::kResult, dtype, shape, Encode(result)})});
     if (!results.back().node->is_computed()) pending.push_back(results.back().node.get());
   }
-  if (pending.empty() || (RunsAtOnce(place) && TryRoutineAtOnce(operands, pending))) return results;
+  // Other kinds are known to be brief only from timing them, which must not decide what is recorded.
+  const bool may_run = kind == ir::RoutineKind::kAlgorithm && RunsAtOnce(place);
+  if (pending.empty() || (may_run && TryRoutineAtOnce(operands, pending))) return results;
   {
     const DeferredCuts deferred;  // No sync may see the routine without its results.
     const ir::Routine routine{kind, std::ssize(pending)};

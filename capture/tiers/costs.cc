@@ -22,6 +22,8 @@ constexpr double kUntunedShare = 0.1;
 constexpr double kPlanningPerTrace = 40e3, kPlanningPerNode = 5e3;
 constexpr double kPerKernel = 5e6, kPerMatmulKernel = 20e6;
 constexpr double kBrief = 100e3;
+// A plan does not store a broadcast that is only reduced, so running op by op must not either.
+constexpr int64_t kSmallTemporary = int64_t{4} << 20, kMaxGrowth = 4;
 
 double BytesOf(const Node& node) { return static_cast<double>(node.bytes()); }
 
@@ -37,6 +39,21 @@ bool CanRun(const Node& node) {
          CanCompute(node, node.operands.empty() ? node.dtype : node.operands.end()[-1]->dtype);
 }
 
+// To make it dense, as a broadcast or a convolution's windows are.
+bool MayBeCopied(const Node& operand) {
+  return operand.is_view() && (operand.op != Op::kReshape || operand.view_depth > 1);
+}
+
+// The most memory that one op needs for a value which the sync does not keep.
+int64_t TemporaryBytes(const Trace::Entry& entry) {
+  const Node& node = *entry.node;
+  int64_t bytes = entry.stored || entry.is_view ? 0 : node.bytes();
+  if (node.op != Op::kReshape && (IsPointwise(node.op) || WritesInPlace(node.op))) return bytes;
+  for (const Node* const operand : node.operands)
+    bytes = std::max(bytes, MayBeCopied(*operand) ? operand->bytes() : 0);
+  return bytes;
+}
+
 void AddOp(const Trace::Entry& entry, Costs& costs) {
   const Node& node = *entry.node;
   const Node& written = WritesInPlace(node.op) ? *node.operands[2] : node;
@@ -46,9 +63,7 @@ void AddOp(const Trace::Entry& entry, Costs& costs) {
   double wasted_bytes = entry.stored || WritesInPlace(node.op) ? 0 : bytes;
   for (const Node* const operand : node.operands) {
     if (!reads_whole && operand->op != Op::kReshape) continue;
-    // The operand may be copied to make it dense, as a broadcast or a convolution's windows are.
-    const bool is_copied =
-        operand->is_view() && (operand->op != Op::kReshape || operand->view_depth > 1);
+    const bool is_copied = MayBeCopied(*operand);
     wasted_bytes += is_copied ? 3 * BytesOf(*operand) : 0;
     if (!reads_whole) continue;
     bytes += (is_copied ? 4 : 1) * BytesOf(*operand);
@@ -69,10 +84,11 @@ void AddOp(const Trace::Entry& entry, Costs& costs) {
 Costs CostsOf(const Trace& trace) {
   Costs costs{.planning = kPlanningPerTrace, .compiling = kPerKernel};
   std::bitset<std::size(ir::kOps)> starts_kernel;
-  int64_t largest_temporary = 0;
+  int64_t largest_temporary = 0, largest_kept = 0;
   for (const Trace::Entry& entry : trace.entries()) {
     const Node& node = *entry.node;
     costs.planning += kPlanningPerNode;
+    if (entry.stored || entry.is_input) largest_kept = std::max(largest_kept, node.bytes());
     if (entry.stored || (entry.is_input && node.handle_count() == 0))
       costs.bytes_held = std::min(costs.bytes_held + node.bytes(), ir::kMaxElements);
     if (entry.is_input) {
@@ -85,7 +101,7 @@ Costs CostsOf(const Trace& trace) {
       continue;
     }
     costs.can_run &= CanRun(node);
-    if (!entry.stored && !entry.is_view) largest_temporary = std::max(largest_temporary, node.bytes());
+    largest_temporary = std::max(largest_temporary, TemporaryBytes(entry));
     if (node.op == Op::kRoutine)
       costs.is_brief &= devices::RoutineIn(*node.operands[0]->buffer).IsBrief();
     if (entry.stored || !(entry.is_view || node.op == Op::kConstant)) AddOp(entry, costs);
@@ -94,6 +110,7 @@ Costs CostsOf(const Trace& trace) {
       costs.compiling += node.op == Op::kMatmul ? kPerMatmulKernel : kPerKernel;
     starts_kernel[static_cast<size_t>(node.op)] = true;
   }
+  costs.can_run &= largest_temporary <= kSmallTemporary || largest_temporary / kMaxGrowth <= largest_kept;
   costs.bytes_held += 2 * largest_temporary;
   costs.is_brief &= costs.run < kBrief + kPerOp * static_cast<double>(trace.entries().size());
   return costs;

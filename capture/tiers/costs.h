@@ -15,7 +15,7 @@ struct Costs {
   double planning = 0;
   double compiling = 0;  // If no kernel is in a cache.
 
-  bool can_run = true;     // The one-op kernels can do every op.
+  bool can_run = true;     // The one-op kernels can do every op, in about the memory of a plan.
   bool is_brief = true;    // Running it takes less time than handing it to another thread.
   int64_t bytes_held = 0;  // By outputs, temporaries, and inputs that only the trace refers to.
 };

@@ -48,7 +48,9 @@ class Operand : public Element {
   bool Set(const NodeRef& base, const Window* window);
   // Lets go of the array's memory, so that a write may have the only reference to it.
   void Release() { base_ = {}; }
-  bool IsPartOf(const Node& base) const { return base_.get() == &base; }
+  // Another library's memory may be one of our arrays, which that library shares.
+  bool is_borrowed() const { return base_ && base_->buffer->borrowed(); }
+  bool MayOverlap(const Node& base) const { return base_.get() == &base || is_borrowed(); }
 
   ir::Integers shape() const { return {sizes_, rank_}; }
   int64_t count() const { return count_; }

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "devices/one_op/copy.h"
-#include "devices/one_op/primitives.h"
 #include "ir/error.h"
 #include "ir/primitives/primitives.h"
 

@@ -3,22 +3,9 @@
 // All arithmetic is done by the one-op kernels. The code here only moves elements and loops.
 #pragma once
 
-#include "absl/types/span.h"
-#include "devices/one_op/array.h"
-#include "devices/one_op/kernels.h"
+#include "devices/one_op/primitives.h"
 
 namespace stitchjit::devices::one_op {
-
-// See ir/primitives/ for the meaning of each op. No array is empty, and the result is dense.
-//
-// The result of an elementwise op may be one of its dense operands, and the result of a write or a
-// scatter may be its base. For a write, the second operand is the part of the result to be written.
-struct Call {
-  ir::Op op;
-  ir::Integers attributes, slots;
-  absl::Span<const Array> operands;
-  Array result;
-};
 
 // Whether the op has no kernel of its own, because it only moves elements or uses that of `add`.
 bool NeedsNoKernel(const Key& key);

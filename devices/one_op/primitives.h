@@ -1,9 +1,22 @@
-// The parts of Compute, one for each class of primitive.
+// A call of one primitive, and a function for each class of primitive. See compute.h.
 #pragma once
 
-#include "devices/one_op/compute.h"
+#include "absl/types/span.h"
+#include "devices/one_op/array.h"
+#include "devices/one_op/kernels.h"
 
 namespace stitchjit::devices::one_op {
+
+// See ir/primitives/ for the meaning of each op. No array is empty, and the result is dense.
+//
+// The result of an elementwise op may be one of its dense operands, and the result of a write or a
+// scatter may be its base. For a write, the second operand is the part of the result to be written.
+struct Call {
+  ir::Op op;
+  ir::Integers attributes, slots;
+  absl::Span<const Array> operands;
+  Array result;
+};
 
 inline int64_t AddressOf(const void* data) { return reinterpret_cast<intptr_t>(data); }
 

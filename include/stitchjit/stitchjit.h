@@ -1,5 +1,5 @@
-/* stitchjit: a trace JIT for tensors. Ops are recorded as they are called, and are fused, compiled
- * and run when a result is needed.
+/* stitchjit: a trace JIT for tensors. An op on small tensors runs when it is called. Others are
+ * recorded, and are fused, compiled and run when a result is needed.
  *
  * This is the C99 interface. Start with core.h, which states the rules that every call follows. */
 #ifndef STITCHJIT_STITCHJIT_H_
@@ -13,6 +13,7 @@
 #include <stitchjit/elementwise.h>
 #include <stitchjit/exchange.h>
 #include <stitchjit/exports.h>
+#include <stitchjit/loops.h>
 #include <stitchjit/nn.h>
 #include <stitchjit/onnx.h>
 #include <stitchjit/ops.h>

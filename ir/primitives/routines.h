@@ -15,7 +15,7 @@
 namespace stitchjit::ir {
 
 // Adding a kind takes a name here, and a row in kRoutines; see capture/ops/routine.h.
-enum class RoutineKind : int64_t { kCustom, kLibraryMatmul };
+enum class RoutineKind : int64_t { kCustom, kLibraryMatmul, kAlgorithm, kLoop };
 
 // How timelines and explanations refer to a kind of routine.
 struct RoutineInfo {
@@ -27,6 +27,8 @@ struct RoutineInfo {
 inline constexpr RoutineInfo kRoutines[] = {
     {"custom op", "a custom op", "a custom op reads and writes whole arrays"},
     {"library", "the vendor's library", "the vendor's library multiplies"},
+    {"algorithm", "an algorithm", "an algorithm reads and writes whole arrays"},
+    {"loop", "a loop", "a loop reads and writes whole arrays"},
 };
 
 constexpr const RoutineInfo& Info(RoutineKind kind) { return kRoutines[static_cast<int>(kind)]; }

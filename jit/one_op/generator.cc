@@ -1,7 +1,5 @@
 // Runs when the library is built: `generator TARGET FILE` writes the image of the one-op kernels
 // for one of the named targets. An image is a table (devices/one_op/kernels.h), and then the code.
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -10,8 +8,10 @@
 #include <fstream>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "devices/cpu/thread_pool.h"
 #include "devices/cpu/objects.h"
 #include "devices/targets.h"
 #include "jit/backend/backend.h"
@@ -37,7 +37,8 @@ std::string MakeImage(const devices::NamedTarget& named) {
   const std::shared_ptr<Backend> backend = ExportBackend(target);
   const devices::Telemetry telemetry;
   std::vector<std::string> objects(structures.size());
-  tbb::parallel_for(size_t{0}, objects.size(), [&](size_t i) {
+  const auto pool = devices::cpu::ThreadPool::Create(static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)));
+  pool->ForEach(std::ssize(objects), [&](int64_t i, int) {
     objects[i] = backend->Compile(structures[i].kernel, telemetry);
   });
 

@@ -134,6 +134,17 @@ TEST_F(Hosts, ALateErrorQuotesItsLabel) {
     const Tensor bad(context, sj_take(scope.get(), x.get(), I64({2}).get(), 0));
     EXPECT_FAILS(sum(bad).wait(), SJ_ERROR_INDEX, "take: index 2", label);
   }
+}
+
+using Labels = Checked;
+
+TEST_F(Labels, AreNoPartOfAPlan) {
+  const auto scope = context.scope();
+  for (const char* label : {"first", "second"}) {
+    sj::check(sj_scope_set_label(scope.get(), label));
+    const Tensor bad(context, sj_take(scope.get(), F32({1, 2}).get(), I64({2}).get(), 0));
+    EXPECT_FAILS(sum(bad).wait(), SJ_ERROR_INDEX, "take: index 2", label);
+  }
   EXPECT_EQ(context.wait().stats().plans_built, 1);
 }
 

@@ -10,7 +10,7 @@ using testing::AllOf;
 std::string LogOf(const char* topics) {
   const Variable log("STITCHJIT_LOG", topics);
   testing::internal::CaptureStderr();
-  EXPECT_EQ((NewContext().tensor<float>({1, 2}) * 2).read<float>()[1], 4);
+  EXPECT_EQ((NewFusingContext().tensor<float>({1, 2}) * 2).read<float>()[1], 4);
   return testing::internal::GetCapturedStderr();
 }
 
@@ -19,7 +19,7 @@ TEST(Environment, NonsenseNamesItsVariable) {
       {"STITCHJIT_DEVICE", "tpu"},     {"STITCHJIT_NUM_THREADS", "0"},
       {"STITCHJIT_NUM_THREADS", "2x"}, {"STITCHJIT_NUM_THREADS", "99999999999"},
       {"STITCHJIT_LOG", "ir,all"},     {"STITCHJIT_CHECK", "maybe"},
-      {"STITCHJIT_HOT_KERNELS", "on"}, {"STITCHJIT_CUBLAS", "1"},
+      {"STITCHJIT_HOT_KERNELS", "on"}, {"STITCHJIT_TIERS", "all"}, {"STITCHJIT_CUBLAS", "1"},
       {"STITCHJIT_CPU_DEVICES", "65"}, {"STITCHJIT_MPI_TIMEOUT", "1.5"}};
   for (const auto& entry : cases) {
     const Variable variable(entry[0], entry[1]);
@@ -67,7 +67,7 @@ TEST(Environment, LogsOnlyWhatIsAskedFor) {
 TEST(Environment, TheTimelineIsWholeAfterEveryEvent) {
   const TemporaryFolder folder;
   const Variable profile("STITCHJIT_PROFILE", folder.path / "timeline.json");
-  const sj::Context context = NewContext();
+  const sj::Context context = NewFusingContext();
   (context.tensor<float>({1, 2}) * 2).wait();
   const std::string event =
       R"(\{"name":"[a-z0-9 ]+","ph":"X","pid":[0-9]+,"tid":[0-9]+,"ts":[0-9.]+,"dur":[0-9.]+\})";

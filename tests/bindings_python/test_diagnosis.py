@@ -16,6 +16,7 @@ def softmax(x):
     return weights / weights.sum(-1, keepdims=True)
 
 
+@pytest.mark.fused
 def test_numpy_style_code_is_one_kernel_at_any_shape():
     sj.sync(softmax(sj.asarray(np.ones((3, 5))) * 0.5))
     with counting() as rise:
@@ -26,7 +27,7 @@ def test_numpy_style_code_is_one_kernel_at_any_shape():
 
 
 def test_eval_and_sync_find_arrays_anywhere():
-    x, y = sj.arange(3) * 2, sj.arange(3) * 3
+    x, y = sj.arange(3000) * 2, sj.arange(3000) * 3
     assert not x.is_ready
     sj.sync({"a": [x, 1, None]})
     assert x.is_ready and not y.is_ready
@@ -34,6 +35,7 @@ def test_eval_and_sync_find_arrays_anywhere():
     assert y.is_ready
 
 
+@pytest.mark.fused
 def test_an_explanation_is_text_and_a_picture(tmp_path):
     x = sj.asarray(np.ones((4, 4)))
     y = softmax(sj.tanh(x @ x + 0.25).T)
@@ -59,6 +61,7 @@ def test_without_graphviz_a_notebook_shows_the_text(monkeypatch, tmp_path):
         explanation.save(tmp_path / "plan.svg")
 
 
+@pytest.mark.fused
 def test_the_timeline_has_the_launches_of_its_block(tmp_path):
     with sj.profile(tmp_path / "trace.json"):
         for _ in range(3):

@@ -139,6 +139,7 @@ def test_a_recomputed_expansion_has_the_same_bits():
         assert fused.item() == reduce(stored(distances(sj, lazily, p))).item()
 
 
+@pytest.mark.fused
 def test_the_plan_of_a_concatenation_is_linear():
     def text_length(count):
         pieces = [np.arange(2.0 + i % 4) + i for i in range(count)]
@@ -183,7 +184,40 @@ def rows_of_a_pending_array():
 @pytest.mark.parametrize(
     "loop", [gradient_of_rows, gradient_through_writes, rows_of_a_pending_array]
 )
+@pytest.mark.fused
 def test_a_loop_over_rows_writes_each_a_few_times(loop):
     with counting() as rise:
         np.testing.assert_array_equal(*loop())
     assert rise["bytes_written"] < 16 * ROWS * WIDTH * 8
+
+
+@pytest.mark.parametrize(
+    "loop", [gradient_of_rows, gradient_through_writes, rows_of_a_pending_array]
+)
+def test_a_loop_over_rows_keeps_few_copies_of_its_array(loop):
+    peak = run_python(
+        f"""
+        import sys
+        sys.path.insert(0, sys.argv[1])
+        import test_growth
+        from test_growth import np, sj
+
+        test_growth.ROWS = 3000
+        np.testing.assert_array_equal(*test_growth.{loop.__name__}())
+        print(sj.stats()["bytes_peak"])
+        """,
+        __file__.rpartition("/")[0],
+    )
+    assert int(peak) < 5 * 3000 * WIDTH * 8
+
+
+def test_a_loop_that_takes_in_arrays_and_never_reads_holds_few():
+    peak = run_python("""
+        import numpy as np, stitchjit as sj
+        total, new = 0, np.ones(2**18)
+        for _ in range(500):
+            total = total + sj.asarray(new)
+        assert total[7] == 500
+        print(sj.stats()["bytes_peak"])
+    """)
+    assert int(peak) < 256 << 20

@@ -104,3 +104,10 @@ def test_an_update_in_place_leaves_copies_and_pending_readers_alone():
     x[3] = -1
     assert (x.tolist(), copy.tolist()) == ([7, 7, 12, -1], [0, 1, 2, 3])
     assert reader[999].tolist() == [0, 1, 2, 3]
+
+
+def test_reading_elements_does_not_change_later_bits():
+    a, v = (sj.asarray(np.random.default_rng(0).random(shape)) for shape in [(100, 100), 100])
+    unread, read = a.T * 1, a.T * 1
+    assert {float(read[0, 0]) for _ in range(300)} == {float(a[0, 0])}
+    assert (v @ read).tolist() == (v @ unread).tolist()

@@ -125,7 +125,7 @@ TEST_F(Limit, EverythingComesBack) {
   EXPECT_GT(context.wait().stats().bytes_peak, 2 * 50 * 50 * 4);
 }
 
-using ViewChains = Unchecked;
+using ViewChains = Fusing;
 
 TEST_F(ViewChains, DoNotGrowInALoop) {
   Tensor x = context.arange(4000) + 0;

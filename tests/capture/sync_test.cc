@@ -10,7 +10,7 @@ namespace {
 using Signature = Checked;
 using Sync = Checked;
 using LateErrors = Checked;
-using Growth = Unchecked;
+using Growth = Fusing;
 
 TEST_F(Signature, HoldsTheWiring) {
   const Tensor a = F32({2}), b = F32({3}), c = F32({5});

@@ -3,7 +3,7 @@
 namespace stitchjit::test {
 namespace {
 
-class PackedWeights : public Unchecked {
+class PackedWeights : public Fusing {
  protected:
   // Of w, as the allocator rounds it. Every width of tile divides its side.
   static constexpr int64_t kBytes = 640 << 10;

@@ -106,6 +106,7 @@ class Disk : public testing::Test {
 };
 
 TEST_F(Disk, ASecondContextCompilesNothing) {
+  const Variable tiers("STITCHJIT_TIERS", "fused");
   const auto run = [&] {
     const sj::Context context({.cache_dir = folder.c_str()});
     EXPECT_EQ((context.tensor<float>({1, 2}) * 3).read<float>(), std::vector<float>({3, 6}));

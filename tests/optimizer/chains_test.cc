@@ -4,7 +4,7 @@
 namespace stitchjit::test {
 namespace {
 
-using Chains = Unchecked;
+using Chains = Fusing;
 using Step = std::function<Tensor(Tensor)>;
 
 Tensor Lazily(Tensor x) { return x; }

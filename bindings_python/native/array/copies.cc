@@ -1,30 +1,18 @@
 #include "bindings_python/native/array/copies.h"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
-#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "bindings_python/native/array/scalars.h"
+#include "bindings_python/native/array/sharing.h"
 
 namespace stitchjit::python {
 namespace {
-
-// By the buffer protocol's format for an aligned element in this machine's byte order.
-sj_dtype DTypeOf(std::string_view format) {
-  static_assert(sizeof(long) == 8);
-  constexpr std::pair<std::string_view, sj_dtype> kFormats[] = {
-      {"d", SJ_FLOAT64},     {"f", SJ_FLOAT32},   {"l", SJ_INT64},  {"?", SJ_BOOL},
-      {"i", SJ_INT32},       {"B", SJ_UINT8},     {"b", SJ_INT8},   {"h", SJ_INT16},
-      {"H", SJ_UINT16},      {"I", SJ_UINT32},    {"L", SJ_UINT64}, {"e", SJ_FLOAT16},
-      {"Zd", SJ_COMPLEX128}, {"Zf", SJ_COMPLEX64}};
-  for (const auto& [known, dtype] : kFormats) {
-    if (known == format) return dtype;
-  }
-  return SJ_NO_DTYPE;
-}
 
 nb::object FromSmallNdarray(nb::handle array, bool commits) {
   constexpr Py_ssize_t kMostBytes = 1 << 20;  // Other threads should run during a longer copy.
@@ -34,7 +22,7 @@ nb::object FromSmallNdarray(nb::handle array, bool commits) {
     return {};
   }
   const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> lent(&view, PyBuffer_Release);
-  const sj_dtype dtype = DTypeOf(view.format);
+  const sj_dtype dtype = DtypeOfFormat(view.format);
   if (dtype == SJ_NO_DTYPE || view.len > kMostBytes || view.ndim > SJ_MAX_RANK) return {};
   return NewArray(sj_tensor_from_host(ThreadScopes().results,
                                       commits ? ToDevice(nb::none()) : nullptr, dtype, view.shape,
@@ -44,48 +32,52 @@ nb::object FromSmallNdarray(nb::handle array, bool commits) {
 // Nested lists or tuples whose items are all scalars of 64 bits: Python's, or ours.
 class Numbers {
  public:
-  bool Collect(PyObject* item, size_t depth = 0) {
-    if (!PyList_CheckExact(item) && !PyTuple_CheckExact(item))
-      return depth == shape_.size() && Add(item);
+  bool Collect(PyObject* item, int64_t depth = 0) {
+    if (!PyList_CheckExact(item) && !PyTuple_CheckExact(item)) return depth == rank_ && Add(item);
     const std::span items(PySequence_Fast_ITEMS(item), PySequence_Fast_GET_SIZE(item));
-    if (elements_.empty() && depth < SJ_MAX_RANK) shape_.push_back(std::ssize(items));
-    if (depth >= shape_.size() || shape_[depth] != std::ssize(items) || items.empty()) return false;
-    elements_.reserve(items.size());
-    for (PyObject* const inner : items) {
-      if (!Collect(inner, depth + 1)) return false;
+    if (words_.empty() && depth < SJ_MAX_RANK) {
+      shape_[rank_++] = std::ssize(items);
+      // The lists may yet prove ragged, so their first items must not reserve too much.
+      expected_ = std::min(expected_ * items.size(), kMostReserved);
     }
-    return true;
+    if (depth >= rank_ || shape_[depth] != std::ssize(items) || items.empty()) return false;
+    return std::ranges::all_of(items, [&](PyObject* inner) { return Collect(inner, depth + 1); });
   }
 
   // Null if the result would not be on the default device.
-  sj_tensor* ToTensor(bool commits) {
+  sj_tensor* ToTensor(bool commits) const {
     sj_device* const device = sj_scope_default_device(scope_);
     if (has_arrays_ && std::string_view(sj_device_name(device)) != "cpu") return nullptr;
-    std::pmr::vector<uint64_t> words(&memory_);
-    words.reserve(elements_.size());
-    for (const sj_element x : elements_)
-      words.push_back(has_floats_ ? std::bit_cast<uint64_t>(AsDouble(x)) : x.bits);
-    return sj_tensor_from_host(
-        scope_, is_committed_ || (commits && !has_arrays_) ? device : nullptr,
-        has_floats_ ? SJ_FLOAT64 : SJ_INT64, shape_.data(), std::ssize(shape_), words.data());
+    return sj_tensor_from_host(scope_, is_committed_ || (commits && !has_arrays_) ? device : nullptr,
+                               dtype_, shape_, rank_, words_.data());
   }
 
  private:
+  static constexpr size_t kMostReserved = size_t{1} << 24;
+
+  static uint64_t AsFloat(uint64_t integer) {
+    return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(integer)));
+  }
+
   bool Add(PyObject* item) {
-    sj_element& x = elements_.emplace_back();
-    if (!ToElement(item, scope_, x)) return false;
-    has_floats_ |= x.dtype == SJ_FLOAT64;
-    has_arrays_ |= x.kind != SJ_ELEMENT_HOST_SCALAR;
+    sj_element x;
+    if (!ToElement(item, scope_, x) || (x.dtype != SJ_FLOAT64 && x.dtype != SJ_INT64)) return false;
+    if (x.dtype == SJ_FLOAT64 && std::exchange(dtype_, SJ_FLOAT64) == SJ_INT64)
+      std::ranges::transform(words_, words_.begin(), AsFloat);
+    words_.reserve(expected_);
+    words_.push_back(x.dtype == dtype_ ? x.bits : AsFloat(x.bits));
+    has_arrays_ |= IsArray(item);
     is_committed_ |= x.kind == SJ_ELEMENT_COMMITTED;
-    return x.dtype == SJ_FLOAT64 || x.dtype == SJ_INT64;
+    return true;
   }
 
   sj_scope* scope_ = ThreadScopes().results;
-  std::byte room_[2048];
-  std::pmr::monotonic_buffer_resource memory_{room_, sizeof room_};
-  std::pmr::vector<int64_t> shape_{&memory_};
-  std::pmr::vector<sj_element> elements_{&memory_};
-  bool has_floats_ = false, has_arrays_ = false, is_committed_ = false;
+  sj_dtype dtype_ = SJ_INT64;
+  int64_t shape_[SJ_MAX_RANK];
+  int64_t rank_ = 0;
+  size_t expected_ = 1;
+  std::vector<uint64_t> words_;
+  bool has_arrays_ = false, is_committed_ = false;
 };
 
 nb::object FromNumbers(nb::handle items, bool commits) {

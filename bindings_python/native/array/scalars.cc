@@ -106,14 +106,16 @@ PyObject* TryGetElement(PyObject* self, PyObject* key) {
   return nullptr;
 }
 
+bool LosesNonFinite(PyObject* array, PyObject* value) {
+  return !IsArray(value) && PyFloat_Check(value) && !std::isfinite(PyFloat_AS_DOUBLE(value)) &&
+         IsInteger(DtypeOf(array));
+}
+
 bool TrySetElement(PyObject* self, PyObject* key, PyObject* value) {
   sj_scope* const scope = ThreadScopes().results;
   Position at;
   sj_element element;
-  // The general path refuses to store a NaN or an infinity in an array of integers.
-  if (PyFloat_Check(value) && !std::isfinite(PyFloat_AS_DOUBLE(value)) && DtypeOf(self) < SJ_FLOAT16)
-    return false;
-  return at.Parse(key, scope) && ToElement(value, scope, element) &&
+  return !LosesNonFinite(self, value) && at.Parse(key, scope) && ToElement(value, scope, element) &&
          sj_tensor_try_store(HandleOf(self), scope, at.index, at.rank, &element);
 }
 

@@ -75,6 +75,9 @@ template <auto kOp, typename... Values>
   return result;
 }
 
+// Whether the value is a NaN or an infinity, and the array holds integers.
+bool LosesNonFinite(PyObject* array, PyObject* value);
+
 PyObject* TryGetElement(PyObject* self, PyObject* key);
 bool TrySetElement(PyObject* self, PyObject* key, PyObject* value);
 

@@ -1,5 +1,6 @@
 #include "bindings_python/native/array/sharing.h"
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,12 @@ int GetExportersBuffer(PyObject* self, Py_buffer* view, int flags) {
 }
 
 }  // namespace
+
+sj_dtype DtypeOfFormat(std::string_view format) {
+  static_assert(sizeof(long) == 8);
+  const auto* const found = std::find(kFormats + SJ_BOOL, std::end(kFormats), format);
+  return found == std::end(kFormats) ? SJ_NO_DTYPE : static_cast<sj_dtype>(found - kFormats);
+}
 
 // If this refuses, NumPy calls __array__, which chooses between copying and sharing.
 int GetBuffer(PyObject* self, Py_buffer* view, int flags) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "bindings_python/native/array/copies.h"
-#include "bindings_python/native/array/elementwise.h"
 #include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/array/subscripts.h"
 #include "bindings_python/native/base/arguments.h"
@@ -48,7 +47,7 @@ nb::object Filled(Arguments given) {
   return NewArray(kFill(LabelledScope(), nullptr, SJ_FLOAT64, shape.values, shape.count));
 }
 
-template <UnaryOp* kFill>
+template <auto kFill>
 nb::object FilledLike(Arguments given) {
   if (!IsOneArray(given) || IsPermuted(given[0])) return {};
   const sj_tensor* const x = HandleOf(given[0]);

@@ -1,7 +1,6 @@
 #include "bindings_python/native/array/subscripts.h"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 #include <vector>
 
@@ -99,9 +98,7 @@ nb::object ElementOf(const sj_tensor* x, const Key& key) {
 }
 
 void CheckAssignment(PyObject* self, PyObject* values) {
-  const sj_dtype dtype = sj_tensor_dtype(HandleOf(self));
-  if (PyFloat_Check(values) && !std::isfinite(PyFloat_AS_DOUBLE(values)) && dtype != SJ_BOOL &&
-      dtype < SJ_FLOAT16) {
+  if (LosesNonFinite(self, values)) {
     Raise(PyExc_ValueError, "cannot store NaN or an infinity in an array of integers");
   }
   if (IsScalarValue(self)) {

@@ -54,7 +54,7 @@ class AlgorithmRoutine : public RecordedRoutine {
   // `work` estimates the nanoseconds that one thread would take.
   AlgorithmRoutine(ArrayType type, int64_t work) : type_(std::move(type)), work_(work) {}
 
-  ir::RoutineKind kind() const override { return ir::RoutineKind::kCustom; }
+  ir::RoutineKind kind() const override { return ir::RoutineKind::kAlgorithm; }
   absl::Span<const ArrayType> result_types() const override { return {&type_, 1}; }
   bool IsBrief() const override;
   void Run(devices::Device& device, absl::Span<const devices::RoutineArray> operands,

@@ -97,7 +97,8 @@ def test_medians_and_quantiles(length):
 def test_sets(dtype):
     for length in (0, 1, 100, 40000):
         for x in samples(dtype, length):
-            np.testing.assert_array_equal(sj.unique(sj.array(x)).numpy(), np.unique(x))
+            # Asking for positions avoids NumPy's vector sort, which is faulty for float16.
+            np.testing.assert_array_equal(sj.unique(sj.array(x)).numpy(), np.unique(x, True)[0])
             every = sj.unique(sj.array(x), True, True, True)
             for ours, expected in zip(every, np.unique(x, True, True, True), strict=True):
                 np.testing.assert_array_equal(ours.numpy(), expected)

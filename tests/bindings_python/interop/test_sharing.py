@@ -167,3 +167,24 @@ def test_assigning_foreign_memory_copies_it():
     x[:] = sj.from_dlpack(source, copy=False)
     source += 1
     assert x.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("side", [3, 50])
+@pytest.mark.parametrize("make", [lambda x: x, lambda x: x.copy(), lambda x: x.T + 0])
+def test_a_loop_over_elements_keeps_to_the_shared_memory(make, side):
+    x = make(sj.arange(side**2 * 1.0).reshape(side, side))
+    host = np.asarray(x)
+    for turn in range(300):
+        x[0, 0] += 1
+        x[1, 1:] = turn
+        host[2, 2] = -turn
+        assert (host[0, 0], host[1, 2], x[2, 2]) == (turn + 1, turn, -turn)
+    np.testing.assert_array_equal(x.sum(0), host.sum(0))
+
+
+@pytest.mark.parametrize("size", [6, 5000])
+@pytest.mark.parametrize("key", [lambda n: slice(None, None, -1), lambda n: np.arange(n)[::-1]])
+def test_a_write_may_read_a_loan_of_its_own_target(key, size):
+    x = sj.arange(size) * 1.0
+    x[key(size)] = sj.asarray(np.asarray(x), copy=False)
+    assert x.tolist() == list(reversed(range(size)))

@@ -196,6 +196,7 @@ def test_the_tape():
     assert x.is_leaf and sj.grad((x * x).sum(), [x])[0].tolist() == [1, 2]
 
 
+@pytest.mark.fused
 def test_a_training_loop_settles():
     model = Ours()
     optimizer = optim.AdamW(model.parameters())

@@ -8,6 +8,8 @@ import pytest
 
 import stitchjit as sj
 
+pytestmark = pytest.mark.fused
+
 ROWS, COLUMNS, TURNS = 400, 250, 40
 ROW_BYTES = COLUMNS * 8
 
