@@ -30,4 +30,6 @@ add_library(stitchjit::stitchjit ALIAS stitchjit)
 
 shared_library(stitchjit_runtime stitchjit_without_compiler)
 set_target_properties(stitchjit_runtime PROPERTIES EXPORT_NAME runtime)
+# Symbol names would be a fifth of this file, which is meant to be small.
+target_link_options(stitchjit_runtime PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>)
 add_library(stitchjit::runtime ALIAS stitchjit_runtime)

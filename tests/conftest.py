@@ -9,6 +9,8 @@ import pytest
 os.environ["STITCHJIT_CACHE_DIR"] = "off"
 os.environ["SCIPY_ARRAY_API"] = "1"
 os.environ["JAX_PLATFORMS"] = "cpu"
+# TensorFlow turns oneDNN on for some processors, and its softmax then refuses six axes.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 hypothesis.configuration.set_hypothesis_home_dir("build/hypothesis")
 
 hypothesis.settings.register_profile(

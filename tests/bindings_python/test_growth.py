@@ -122,7 +122,9 @@ def test_nested_reductions_store_no_pairs():
 
         for coordinates in (3, 17):
             p = sj.asarray(np.random.default_rng(0).random((2200, coordinates)))
-            for program in (*NESTED.values(), spread, closest_pair):
+            # A sort is no reduction, and needs its whole operand.
+            programs = [f for name, f in NESTED.items() if name != "sorted"]
+            for program in (*programs, spread, closest_pair):
                 np.asarray(program(sj, lazily, p))
                 print(sj.stats()["bytes_peak"])
         """,

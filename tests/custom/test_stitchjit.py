@@ -66,6 +66,7 @@ def test_short_floats_round_as_numpy_does(ops):
         assert_array_equal(found.astype(sj.float32), x.astype(given.dtype).astype(np.float32))
 
 
+@pytest.mark.fused
 def test_neighbours_fuse_and_new_sizes_compile_nothing(ops):
     def work(rows):
         x = sj.asarray(np.ones((rows, 7)))
@@ -193,6 +194,7 @@ def test_the_plug_in_loads_without_its_python_modules():
         scale([[1.0, 2.0]], (2, 2), 3)
 
 
+@pytest.mark.fused
 def test_a_custom_gradient_replaces_the_composition_s_and_fuses():
     @sj.custom_gradient(lambda g, y, x, step: g)
     def quantise(x, step):

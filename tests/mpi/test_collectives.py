@@ -130,6 +130,6 @@ def test_each_rank_has_a_timeline_of_its_buckets(tmp_path):
     for name in ("run.json", "run.1.json"):
         events = json.loads((tmp_path / name).read_text())
         buckets = [event for event in events if event["name"] == "average_gradients"]
-        replays = [event for event in events if event["name"] == "replay"]
+        replays = [event for event in events if event["name"] in ("replay", "op by op")]
         assert len(buckets) == 5 * 4 <= len(replays)
         assert not {event["tid"] for event in buckets} & {event["tid"] for event in replays}

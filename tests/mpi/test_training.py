@@ -93,7 +93,8 @@ def test_the_text_examples_run_under_mpirun(command):
     assert float(loss) < 1.5
 
 
-def test_the_pytorch_back_end_under_distributed_data_parallel():
+def test_the_pytorch_back_end_under_distributed_data_parallel(monkeypatch):
+    monkeypatch.setenv("STITCHJIT_TIERS", "fused")  # It counts the matmuls of plans.
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]

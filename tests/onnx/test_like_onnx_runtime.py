@@ -59,6 +59,7 @@ def test_where_float16_is_rounded(body):
     agree(proto, h=np.float16([300, 1.001]), f=np.float32([1e5, 1.0001]), i=np.int64([70000, 2049]))
 
 
+@pytest.mark.fused
 def test_a_float16_cache_is_not_copied_to_float32(tmp_path):
     text = """g (float16[n, 64] past, float16[1, 64] x)
         => (float16[m, 64] present, float16[m, 1] y) {
@@ -214,6 +215,7 @@ def test_a_long_chain_in_reverse_and_a_cycle():
         sj.onnx.load(model("g (float[1] x) => (float[1] y) { y = Add(x, a) a = Neg(y) }"))
 
 
+@pytest.mark.fused
 def test_an_input_replaces_its_initializer(tmp_path):
     text = """g (float[2, 20] x, float[20, 20] w, int64[n] shape, float[1] idle) => (float[] y) {
         square = MatMul(w, w)

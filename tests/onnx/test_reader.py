@@ -25,6 +25,7 @@ def layer():
     return model(text, w=floats(8, 20))
 
 
+@pytest.mark.fused
 def test_shape_arithmetic_costs_no_kernel_and_a_new_size_no_compile():
     program = sj.onnx.load(layer())
     assert program.inputs == (
@@ -59,6 +60,7 @@ SERVE = """
 """
 
 
+@pytest.mark.fused
 def test_packed_weights_leave_memory_and_come_back(tmp_path):
     text = """g (float[n, 300] x) => (float[n, 400] y, float[300, 400] twice) {
         y = MatMul(x, w)
@@ -80,6 +82,7 @@ def test_gradients_flow_through_a_model():
     np.testing.assert_allclose(slope, (floats(1, 2, 8) @ w > 0) @ w.T, atol=1e-5)
 
 
+@pytest.mark.fused
 def test_constants_are_folded_once():
     text = "g (float[n, 30] x) => (float[n, 30] y) { square = MatMul(w, w) y = MatMul(x, square) }"
     program = sj.onnx.load(model(text, w=floats(30, 30)))

@@ -33,6 +33,7 @@ def test_one_file_has_the_private_imports():
     assert [file.name for file in files if private.search(file.read_text())] == ["_private.py"]
 
 
+@pytest.mark.fused
 def test_new_shapes_stop_tracing_and_compiling():
     fast = wrapped(lambda x: tf.nn.softmax(x * 2 - tf.reduce_mean(x, -1, True)))
     fast(r(3, 70)), fast(r(4, 80))
@@ -166,6 +167,7 @@ def test_a_variable_may_be_both_captured_and_passed():
     assert total == 3
 
 
+@pytest.mark.fused
 def test_traces_share_packed_weights_which_go_with_their_variable():
     weight, x = tf.Variable(r(256, 512)), r(32, 256)
     fast, live = wrapped(lambda w, scale: x @ w * scale), sj.stats()["bytes_live"]

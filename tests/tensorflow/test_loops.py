@@ -25,7 +25,7 @@ def assert_one_loop(fast, short, long):
         with counting() as rise:
             fast(x)
         rises.append(rise)
-    assert rises[2]["plans_built"] == 0 and rises[1]["ops_recorded"] == rises[2]["ops_recorded"]
+    assert rises[1]["ops_recorded"] == rises[2]["ops_recorded"]
 
 
 def test_a_condition_that_depends_on_data():

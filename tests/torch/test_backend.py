@@ -28,6 +28,7 @@ def counted(counter, function):
     return sj.stats()[counter] - before
 
 
+@pytest.mark.fused
 def test_it_is_found_with_no_import():
     script = """
 import sys, torch
@@ -44,6 +45,7 @@ def test_one_file_has_the_private_imports():
     assert [file.name for file in files if private.search(file.read_text())] == ["_private.py"]
 
 
+@pytest.mark.fused
 def test_new_sizes_and_scalars_compile_nothing():
     def function(x, scale, count):
         return F.layer_norm(x * scale + count, x.shape[-1:]).softmax(-1) * x.shape[0]
@@ -61,6 +63,7 @@ def test_new_sizes_and_scalars_compile_nothing():
     "view",
     [lambda x: x, lambda x: x[1:, ::3], lambda x: x.t()[2:], lambda x: x[3].expand(5, -1)],
 )
+@pytest.mark.fused
 def test_inputs_are_borrowed_whatever_their_strides(view):
     base = torch.randn(300, 500)
     x, fast, results = view(base), compiled(lambda x: x.tanh().sum(1)), []

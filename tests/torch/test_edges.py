@@ -67,6 +67,7 @@ def test_scalars_that_vary():
         fill(x, 256)
 
 
+@pytest.mark.fused
 def test_a_divisor_that_is_no_tensor_is_checked_with_no_kernel():
     fast, x = compiled(lambda x: (x // 3) % x.shape[0] + 1, dynamic=True), torch.arange(100)
     fast(x)

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
+#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
@@ -91,6 +92,7 @@ void Run(const std::vector<std::string>& words) {
 }
 
 void Explain(const std::vector<std::string>& words) {
+  setenv("STITCHJIT_TIERS", "fused", 1);  // Ops on small inputs would run at once, with no kernel.
   const CommandLine line(words, {"MODEL"}, {"--device", "--input", "--size"});
   const sj::Program program = Load(line, "none");  // An export's kernels would start at once.
   std::cout << program.describe() << std::flush;
