@@ -41,7 +41,7 @@ sj_stats StatsOf(const Context& context) {
   sj_stats stats = {
       .struct_size = 0,
       .ops_recorded = context.ops_recorded(),
-      .kernels_launched = t.kernels_launched,
+      .kernels_launched = t.kernels_launched + t.ops_run_singly + context.ops_run_at_once(),
       .matmuls_run = t.matmuls_run,
       .kernels_compiled = t.kernels_compiled,
       .kernels_specialised = t.kernels_specialised,

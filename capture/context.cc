@@ -107,23 +107,6 @@ void Context::AddStream(const std::shared_ptr<devices::Stream>& stream) {
   added_streams_.push_back(stream);
 }
 
-void Context::CountOp() {
-  // Threads' control blocks are whole stacks apart, so these address bits tell most of them apart.
-  const auto thread = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
-  Stripe& stripe = ops_recorded_[(thread >> 12) % ops_recorded_.size()];
-  if (stripe.owner.load(std::memory_order_relaxed) == thread) [[likely]] {
-    const int64_t count = stripe.by_owner.load(std::memory_order_relaxed);
-    return stripe.by_owner.store(count + 1, std::memory_order_relaxed);
-  }
-  if (stripe.by_others.fetch_add(1, std::memory_order_relaxed) == 0) stripe.owner = thread;
-}
-
-int64_t Context::ops_recorded() const {
-  int64_t total = 0;
-  for (const Stripe& stripe : ops_recorded_) total += stripe.by_owner + stripe.by_others;
-  return total;
-}
-
 void Context::SetMemoryLimit(int64_t bytes) {
   places_.SetMemoryLimit(bytes);
   max_retained_bytes_ = std::min(kMaxRetainedBytes, bytes / 4);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -11,6 +10,7 @@
 #include "capture/places.h"
 #include "capture/settings.h"
 #include "capture/support/ref.h"
+#include "capture/support/striped_counter.h"
 
 namespace stitchjit::capture {
 
@@ -64,8 +64,10 @@ class Context final : public Counted {
   // false to interrupt the wait. Set it before other threads have the context.
   void SetWaiter(std::function<bool(PendingWait&)> waiter) { waiter_ = std::move(waiter); }
 
-  void CountOp();
-  int64_t ops_recorded() const;
+  void CountOp() { ops_recorded_.Increment(); }
+  void CountOpRunAtOnce() { ops_run_at_once_.Increment(); }
+  int64_t ops_recorded() const { return ops_recorded_.total(); }
+  int64_t ops_run_at_once() const { return ops_run_at_once_.total(); }
 
   // Applies to each device. A low limit also lowers max_retained_bytes().
   void SetMemoryLimit(int64_t bytes);
@@ -73,11 +75,6 @@ class Context final : public Counted {
 
  private:
   struct Locks;
-  // The first thread to use a stripe owns it, and counts there without an atomic addition.
-  struct alignas(64) Stripe {
-    std::atomic<uintptr_t> owner = 0;
-    std::atomic<int64_t> by_owner = 0, by_others = 0;
-  };
 
   Context(Settings settings, const PlannerFactory& make_planner,
           const devices::one_op::Kernels* one_op_kernels);
@@ -95,7 +92,7 @@ class Context final : public Counted {
   std::function<bool(PendingWait&)> waiter_;
   std::vector<std::weak_ptr<devices::Stream>> added_streams_;  // Under the lock.
   std::atomic<int64_t> max_retained_bytes_ = kMaxRetainedBytes;
-  std::array<Stripe, 16> ops_recorded_;  // Striped, so that recording threads share no cache line.
+  StripedCounter ops_recorded_, ops_run_at_once_;
 };
 
 // A mode that the current thread is in for as long as it has an object of this type.

@@ -36,6 +36,7 @@ Alias& Alias::Of(Handle& handle) {
     std::unique_ptr<Alias> alias(new Alias(
         handle, std::make_unique<Storage>(value, std::nullopt, handle.is_held(), handle.is_leaf()),
         {IndexMap::Identity(value)}));
+    alias->storage_->cell_->body_ = handle.body_;
     if (handle.TryJoin(*alias, value)) return *alias.release();
   }
 }
@@ -200,8 +201,13 @@ Tensor Alias::Read(BorrowedOperands* borrowed) {
   }
 }
 
-void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape) {
+void Alias::RequireWritable() const {
   if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
+  storage_->cell_->RequireWritableInBody();
+}
+
+void Alias::Write(absl::Span<const Subscript> subscripts, const Handle& values, bool with_tape) {
+  RequireWritable();
   if (!TryWriteDirectly(subscripts, values, with_tape))
     Write(subscripts, values.Read(with_tape), with_tape);
 }
@@ -264,7 +270,7 @@ void Alias::Write(absl::Span<const Subscript> subscripts, const Tensor& values, 
 
 // Like a plain handle, a base with no other alias may take a new dtype and shape.
 Tensor Alias::Exchange(Tensor value) {
-  if (is_read_only_) Fail(ErrorCode::kValue, "the target is read-only");
+  RequireWritable();
   storage_->YieldToSharers();
   for (;;) {
     Storage::State state = storage_->Reclaim();

@@ -108,6 +108,7 @@ class Alias final : public Pooled<Alias> {
   Tensor Exchange(Tensor value);
   void Hold() const;
 
+  void RequireWritable() const;
   Snapshot TakeSnapshot();
   // Null unless the alias is a window, and the base is at hand.
   Tensor AsWindow() const;

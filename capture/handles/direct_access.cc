@@ -99,6 +99,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 // The same for any handle. One that has no alias needs none, and passes no window.
 [[gnu::always_inline]] inline bool DirectAccess::Overwrite(Handle& handle, const Place& host,
                                                             auto write) {
+  if (RecordingBody::active()) return false;
   std::unique_lock lock(handle.lock_);
   if (Alias* const alias = handle.alias()) {
     lock.unlock();

@@ -208,7 +208,13 @@ Tensor Handle::Exchange(Tensor value) {
   return alias()->Exchange(std::move(value));
 }
 
+void Handle::RequireWritableInBody() const {
+  if (RecordingBody::active() && body_ != RecordingBody::current())
+    Fail(ErrorCode::kValue, "a loop's body that is recorded once cannot write to an outside array");
+}
+
 Tensor Handle::Assign(Tensor value) {
+  if (alias() == nullptr) RequireWritableInBody();
   if (const Failure failed = KnownFailure(value.node)) throw EarlierError(*failed);
   value = AfterAssignment(Read(is_leaf()), std::move(value));
   return Exchange(std::move(value));

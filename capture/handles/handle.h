@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "capture/loops/recording_body.h"
 #include "capture/record/tensor.h"
 #include "capture/support/spin_lock.h"
 #include "ir/error.h"
@@ -93,6 +94,8 @@ class Handle final : public Pooled<Handle> {
       : dtype_(base.dtype()), rank_(static_cast<int8_t>(rank)), context_(base.context_) {}
   ~Handle() = default;
   int64_t weight() const { return held_ ? Node::kHeld : Node::kTemporary; }
+  // Throws in a loop's body that did not make the handle, as the write would happen only once.
+  void RequireWritableInBody() const;
   void ReleaseWeak();
   void List();
   void NoteType(const Tensor& value) {
@@ -117,6 +120,7 @@ class Handle final : public Pooled<Handle> {
   std::atomic<bool> is_leaf_ = false;
   std::atomic<ir::DType> dtype_ = ir::DType{};
   std::atomic<int8_t> rank_ = -1;
+  uint32_t body_ = RecordingBody::current();  // That of a base, for the cell of its storage.
   const Context* const context_ = nullptr;
   std::atomic<Alias*> alias_ = nullptr;  // Owned.
   std::atomic<const void*> listed_by_ = nullptr;

@@ -24,10 +24,14 @@ Body::Body(const Loop& loop) : place_(*loop.place) {
   for (const Loop::Carry& carry : loop.carries) parameters_.insert(carry.parameter.node.get());
   for (const Loop::Scanned& scanned : loop.scanned)
     parameters_.insert(scanned.parameter.node.get());
+  for (const Node* const node : parameters_) {
+    if (!node->is_computed()) first_clock_ = std::min(first_clock_, node->clock);
+  }
 }
 
 absl::Span<Node* const> Body::OperandsOf(const Node& node) const {
-  if (parameters_.contains(&node)) return {};
+  const bool is_older = node.clock < first_clock_ && !node.is_view() && !node.is_index_map;
+  if (is_older || node.is_window || parameters_.contains(&node)) return {};
   return {node.operands.begin(), node.operands.size()};
 }
 
@@ -53,7 +57,7 @@ void Body::Append(Node& node) {
   Item item{.node = NodeRef::Share(&node), .buffer = node.buffer};
   for (const Node* const operand : OperandsOf(node))
     item.varies |= items_[item.operands.emplace_back(numbers_.at(operand))].varies;
-  const bool is_free = node.is_view() || node.op == Op::kConstant || node.op == Op::kIota;
+  const bool is_free = (node.is_view() && !node.is_window) || node.op == Op::kConstant || node.op == Op::kIota;
   item.is_inside = item.varies || node.is_index_map || (is_free && !node.is_computed());
   item.varies |= parameters_.contains(&node);
   if (node.op == Op::kRoutine) {

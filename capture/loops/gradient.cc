@@ -16,7 +16,7 @@ namespace {
 // The part of the tape that leads from a loop's parameters to its body's results.
 class BodyTape {
  public:
-  explicit BodyTape(const Loop& loop) {
+  explicit BodyTape(const Loop& loop) : values_(loop) {
     for (const Loop::Carry& carry : loop.carries) varies_[carry.parameter.tape.get()] = true;
     for (const Loop::Scanned& scanned : loop.scanned) varies_[scanned.parameter.tape.get()] = true;
     const std::lock_guard lock(loop.place->context->tape_lock());
@@ -47,10 +47,14 @@ class BodyTape {
   }
 
   void Examine(const TapeEntry& entry) {
+    // A value that is off the tape can still make the derivative vary, as indices do.
     const auto varies = [&](const TapeEntry::Operand& x) {
-      return x.tape && varies_.at(x.tape.get());
+      return (x.tape && varies_.at(x.tape.get())) || (x.value && values_.Include(x.value));
     };
-    if (std::ranges::none_of(entry.operands, varies)) return;
+    if (std::ranges::none_of(entry.operands, varies) &&
+        !(entry.result && values_.Include(entry.result))) {
+      return;
+    }
     varies_.at(&entry) = true;
     has_rule |= entry.rule != nullptr;
     if (entry.result) saved.push_back(entry.result);
@@ -63,6 +67,7 @@ class BodyTape {
       outside.push_back({x.tape, {}, x.dtype, x.shape});
   }
 
+  Body values_;
   HashMap<const TapeEntry*, bool> varies_;
   HashSet<const TapeEntry*> listed_;
 };

@@ -25,7 +25,10 @@ Tensor Parameters::Add(ir::DType dtype, ir::Integers shape) {
   const Tensor x = RecordRoutine(place_, ir::RoutineKind::kLoop, std::make_shared<NoValue>(), {},
                                  {{dtype, {shape.begin(), shape.end()}}})[0];
   nodes_.push_back(x.node);
-  return on_tape_ && IsFloat(dtype) ? MakeLeaf(x) : x;
+  if (!on_tape_ || !IsFloat(dtype)) return x;
+  Tensor leaf = MakeLeaf(x);
+  leaf.tape->is_loop_parameter = true;
+  return leaf;
 }
 
 bool Parameters::WereSynced() const {

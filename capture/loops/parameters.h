@@ -1,16 +1,10 @@
 // The values on which a loop's body is recorded. Each stands for a different array in every turn.
 #pragma once
 
+#include "capture/loops/recording_body.h"
 #include "capture/record/record.h"
-#include "capture/sync/cuts.h"
 
 namespace stitchjit::capture {
-
-// While one exists, this thread records a body, once for all its turns. No trace is cut.
-class RecordingBody : ThreadMode<RecordingBody>, DeferredCuts {
- public:
-  using ThreadMode<RecordingBody>::active;
-};
 
 // The parameters of one body. They are pending, and computing one fails, as does all that depends
 // on it. If `on_tape`, a float is a leaf of the tape.

@@ -12,7 +12,6 @@
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
 #include "capture/ops/views.h"
-#include "capture/sync/cuts.h"
 #include "capture/sync/isolation.h"
 
 namespace stitchjit::capture {
@@ -113,9 +112,7 @@ class RealLoop {
         parameters_(place, !request.work_per_item),
         loop_{.place = &place, .turns = most, .lanes = ChooseLanes(place, request, most)} {
     const RecordingBody recording;
-    const DeferredCuts no_parameter_has_a_value;
     TakeResults(Call(request, body, MakeArguments()));
-    ForgetDelays();
     if (parameters_.WereSynced()) Fail(ErrorCode::kValue, "its body needs the elements of a value");
     if (place.context->has_transfers()) RequireOneDevice();
   }

@@ -45,7 +45,8 @@ using LoopBody = absl::FunctionRef<std::vector<Value>(absl::Span<const Value>)>;
 // Returns the last carries, and then the stacks.
 //
 // It first calls the body once, on parameters, to record one routine for all turns. That fails if
-// the body throws, needs the elements of a parameter, draws random numbers, moves a parameter's
+// the body throws, needs the elements of a parameter, draws random numbers, writes to a tensor from
+// outside, takes a gradient that earlier turns would add to, moves a parameter's
 // value to another device, or changes the type of a carry. It then calls the body for each turn.
 //
 // A loop with a condition waits to learn its number of turns, if it has stacks or is on the tape.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "capture/loops/parameters.h"
+#include "capture/loops/recording_body.h"
 #include "capture/ops/cpu/integers.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"

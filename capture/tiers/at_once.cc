@@ -112,9 +112,9 @@ bool TryView(Node& view, Node& operand) {
 
 [[gnu::noinline, gnu::flatten]] bool TryAtOnce(Node& node, absl::Span<const Tensor> operands) {
   if (node.is_view()) return TryView(node, *operands[0].node);
-  if (TryCompute(node, operands)) return true;
-  NoteDelay(kDelayOfAnOp);
-  return false;
+  const bool is_done = TryCompute(node, operands);
+  is_done ? node.place->context->CountOpRunAtOnce() : void(NoteDelay(kDelayOfAnOp));
+  return is_done;
 }
 
 bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const> results) {

@@ -27,9 +27,11 @@ void Charge(Place& place, PlanCache::Entry& entry, const Trace& trace, const Cos
       std::ldexp(costs.planning, static_cast<int>(entry.plans.size())) + kBackgroundCompile;
   const bool may_recur = ++entry.misses > 1 || entry.waste >= kLargeWaste;
   if (entry.waste < price || !may_recur || !place.plans->CanPlanInBackground(entry)) return;
-  devices::Registers slots;
-  trace.WriteSlots(slots);
-  place.plans->PlanInBackground(entry, place.planner, trace.ToGraph(), slots);
+  Quietly([&] {  // With no memory or thread for that, the trace can still run without a plan.
+    devices::Registers slots;
+    trace.WriteSlots(slots);
+    place.plans->PlanInBackground(entry, place.planner, trace.ToGraph(), slots);
+  });
 }
 
 }  // namespace

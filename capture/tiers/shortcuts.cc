@@ -131,6 +131,7 @@ class Shortcut {
     outcome_.dtype = dtype;
     if (data == element) outcome_.bits = devices::one_op::LoadBits(element, ByteWidth(dtype));
     host_.context->CountOp();
+    host_.context->CountOpRunAtOnce();
     return true;
   }
 

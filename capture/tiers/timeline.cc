@@ -12,9 +12,11 @@ std::vector<Moment> TimelineOf(const Trace& trace) {
   for (const Trace::Entry& entry : entries) {
     Node& node = *entry.node;
     const bool is_free = node.is_index_map || node.op == ir::Op::kConstant;
+    // A routine's other results are stored with these. They may be dead, and must get no reference.
+    const bool is_stored = entry.stored && (entry.requested || entry.uses > 0);
     if (!entry.is_input && (entry.stored || !is_free))
       moments.push_back(
-          {&node, node.op, entry.stored, entry.copied, node.references() > entry.uses, 0});
+          {&node, node.op, is_stored, entry.copied, node.references() > entry.uses, 0});
   }
   // A view of an array's old value moves ahead of the write, so that it can be copied out in time.
   std::vector<int64_t> written_at(entries.size(), std::numeric_limits<int64_t>::max() / 2);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "capture/handles/handle.h"
+#include "capture/loops/recording_body.h"
 #include "capture/ops/creation.h"
 #include "capture/sync/cuts.h"
 #include "capture/training/custom_gradient.h"
@@ -196,6 +197,18 @@ void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
   }
 }
 
+// In a plain loop, the gradient would go on through the carries and rows into earlier work.
+void RefuseToSkipEarlierTurns(absl::Span<const Tensor> parameters, const Visits& visits) {
+  const auto is_of_body = [](const Tensor& x) { return x.tape->is_loop_parameter; };
+  const auto hides_earlier_work = [](const auto& visit) {
+    return visit.first->is_loop_parameter && visit.second.entered;
+  };
+  if (!std::ranges::all_of(parameters, is_of_body) &&
+      std::any_of(visits.begin(), visits.end(), hides_earlier_work)) {
+    Fail(ErrorCode::kValue, "a loop's body that is recorded once has no gradient of earlier turns");
+  }
+}
+
 void CheckArguments(const Tensor& loss, absl::Span<const Tensor> parameters) {
   if (loss.element_count() != 1) {
     Fail(ErrorCode::kValue, "the loss must have one element, but is ", loss.Describe());
@@ -229,6 +242,7 @@ std::vector<Tensor> Grad(const Tensor& loss, absl::Span<const Tensor> parameters
   const std::vector<TapeRef> order = FindPaths(loss.tape.get(), visits);
 
   RefuseReplaced(parameters, visits);
+  if (RecordingBody::active()) RefuseToSkipEarlierTurns(parameters, visits);
   visits.at(loss.tape.get()).gradient = FullLike(loss, 1);
   PropagateAll(order, options.create_graph, visits, context, hold);
 

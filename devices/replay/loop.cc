@@ -53,6 +53,12 @@ class Lane {
     for (const LoopRoutine::Rows& rows : loop.stacked) {
       if (IsWrittenInPlace(rows)) body_.outputs[rows.port] = results[rows.array].data;
     }
+    // Packing weights runs the start of a kernel, which may load from any input.
+    for (const LoopRoutine::Carry& carry : loop.carries) {
+      if (carry.input != LoopRoutine::kNone) body_.inputs[carry.input] = operands[carry.operand].data;
+    }
+    for (const LoopRoutine::Rows& rows : loop.scanned)
+      body_.inputs[rows.port] = operands[rows.array].data;
     // The body's other outputs, and rows that cannot be written in place, get memory of their own.
     for (size_t i = 0; i < body_.outputs.size(); ++i) {
       if (!body_.outputs[i]) body_.outputs[i] = Allocate(registers_[loop.plan->outputs[i].bytes]);

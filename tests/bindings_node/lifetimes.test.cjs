@@ -4,7 +4,7 @@ const { once } = require("node:events");
 const { test } = require("node:test");
 const { Worker } = require("node:worker_threads");
 const sj = require("stitchjit");
-const { assertFails, assertValues, changes, counting } = require("./support.cjs");
+const { assertFails, assertValues, changes, counting, fusedTest } = require("./support.cjs");
 
 const x = counting(3);
 
@@ -47,7 +47,7 @@ test("a tidy that throws leaves nothing behind", () => {
   assertFails("type", /not async/, () => sj.tidy(async () => x.add(1)));
 });
 
-test("a chain fuses with no tidy", () => {
+fusedTest("a chain fuses with no tidy", () => {
   const chain = () =>
     x.add(1).multiply(2).tanh().subtract(x).square().exp().sqrt().negative().abs().log();
   const counts = changes(() => sj.sync(chain()));
@@ -111,6 +111,6 @@ test("a worker that is terminated in the middle leaves nothing behind", async ()
     await busy.terminate();
   }
   // Reads finish in order, so theirs are over after this one.
-  await x.add(1).ready();
+  await sj.tidy(() => sj.arange(1 << 20).sum()).ready();
   assert.ok(sj.stats().bytesLive < before + (1 << 20));
 });

@@ -3,7 +3,7 @@ const { test } = require("node:test");
 const { pathToFileURL } = require("node:url");
 const { inspect } = require("node:util");
 const sj = require("stitchjit");
-const { assertFails, assertValues, changes, counting } = require("./support.cjs");
+const { assertFails, assertValues, changes, counting, fusedTest } = require("./support.cjs");
 
 sj.configure({ cpuDevices: 2 });
 const x = counting(2, 3);
@@ -163,7 +163,7 @@ test("no argument of a wrong type crashes, or is the library's fault", () => {
   }
 });
 
-test("plans are explained", () => {
+fusedTest("plans are explained", () => {
   assert.match(sj.explain(x.tanh()), /tanh/);
   assert.match(sj.explainDot({ y: [x.tanh()] }), /^digraph/);
   assert.equal(sj.version(), require("stitchjit/package.json").version);

@@ -1,4 +1,5 @@
 const assert = require("node:assert/strict");
+const { test } = require("node:test");
 const sj = require("stitchjit");
 
 // 0, 1, 2 and so on, in memory.
@@ -28,4 +29,7 @@ function changes(work) {
   );
 }
 
-module.exports = { assertFails, assertValues, changes, counting };
+// A test that counts plans or kernels. It is part of the run in which every trace is planned.
+const fusedTest = (...given) => process.env.STITCHJIT_TIERS === "fused" && test(...given);
+
+module.exports = { assertFails, assertValues, changes, counting, fusedTest };

@@ -1,7 +1,7 @@
 const assert = require("node:assert/strict");
 const { test } = require("node:test");
 const sj = require("stitchjit");
-const { assertFails, assertValues, changes, counting } = require("./support.cjs");
+const { assertFails, assertValues, changes, counting, fusedTest } = require("./support.cjs");
 
 const leaf = () => sj.asarray([3, 4]).requireGrad();
 
@@ -54,14 +54,14 @@ test("disposing of an optimiser spares its parameters", () => {
   assertFails("disposed", /means/, () => step(optimizer));
 });
 
-test("a step in a tidy is in place", () => {
+fusedTest("a step in a tidy is in place", () => {
   const optimizer = new sj.AdamW([sj.tidy(leaf)]);
   step(optimizer);
   step(optimizer);
   assert.equal(changes(() => [step(optimizer), sj.sync()]).buffersDonated, 3);
 });
 
-test("a long synchronous loop with no tidy holds steady", () => {
+fusedTest("a long synchronous loop with no tidy holds steady", () => {
   const random = new sj.Generator(0);
   const truth = sj.keep(sj.randomNormal(random, [64, 64]).divide(8));
   const weight = sj.zeros([64, 64]).requireGrad();

@@ -95,7 +95,7 @@ def test_a_python_number_takes_the_dtype_that_it_meets():
     step = counted(lambda c, x: (c + x, c))
     total, before = sj.scan(step, 0, xs)
     assert_equal([total, before[1:]], [np.cumsum(xs)[-1], np.cumsum(xs)[:-1]])
-    assert step.calls == 2
+    assert step.calls == 3
 
 
 def test_results_that_are_arguments_constants_or_each_other():
@@ -329,3 +329,87 @@ def test_what_a_traced_loop_refuses():
 
     with pytest.raises(TypeError, match="changing an array from outside the body"):
         traced(writing)
+
+
+def test_a_product_scaled_by_a_row():
+    w, xs = sj.asarray(floats(64, 64) / 8), sj.asarray(floats(5))
+
+    def step(h, x):
+        return (h @ w) * x, h
+
+    h = sj.asarray(floats(8, 64))
+    assert_equal(sj.scan(step, h, xs), plain(step, h, xs))
+
+
+def test_a_long_chain_of_loops_whose_outputs_are_dropped():
+    def step(c, x):
+        return sj.tanh(c + x), c
+
+    xs, ends = sj.asarray(floats(3, 8)), []
+    for loop in (sj.scan, plain):
+        c = sj.zeros(8, dtype=sj.float32)
+        for _ in range(400):
+            c = loop(step, c, xs)[0]
+        ends.append([c])
+    assert_equal(*ends)
+
+
+@pytest.mark.parametrize("view", ["w[1]", "w[:, 1]", "w.T[1][::-1]"])
+def test_a_body_may_use_a_view_of_a_small_array(view):
+    w, xs = sj.asarray(floats(3, 3)), sj.asarray(floats(4, 3))
+    step = counted(lambda c, x: (c + x * eval(view, {"w": w}), c))
+    got = sj.scan(step, xs[0], xs)
+    assert step.calls == 1
+    assert_equal(got, plain(step, xs[0], xs))
+
+
+@pytest.mark.parametrize(
+    "term", ["sj.take(w, x.argmax())", "w * (x > 0)", "sj.where(x > 0, w, 0)", "c.detach() * w"]
+)
+def test_gradients_that_vary_through_values_off_the_tape(term):
+    (w,) = params = leaves((4,))
+    xs = sj.asarray(floats(5, 4, dtype=np.float64))
+    step = counted(lambda c, x: (c + eval(term, {"sj": sj, "w": w, "x": x, "c": c}), c))
+    sj.scan(step, xs[0], xs)
+    assert step.calls == 1
+    assert_same_gradients(lambda loop: loop(step, xs[0], xs)[0].sum(), params)
+
+
+def test_a_gradient_inside_the_body_reaches_earlier_turns():
+    (w,) = params = leaves((2,))
+    xs = sj.asarray(floats(3, 2, dtype=np.float64))
+
+    def step(c, x):
+        return c + 0.1 * sj.grad(((c * w - x) ** 2).sum(), [w], create_graph=True)[0], c
+
+    assert_same_gradients(lambda loop: loop(step, xs[0], xs)[0].sum(), params)
+
+
+@pytest.mark.parametrize("write", ["total[...] += 1", "total += 1", "total[0] = total[0] + 1"])
+@pytest.mark.parametrize("init", [0.0, np.zeros(1)])
+def test_a_write_to_an_outside_array_happens_in_each_turn(write, init):
+    names = {"total": sj.zeros(1)}
+
+    def step(c, _):
+        exec(write, names)
+        return c + names["total"], None
+
+    assert sj.scan(step, init, length=3)[0].tolist() == [6]
+    assert names["total"].tolist() == [3]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_counter_does_not_promote(reverse):
+    def step(count, x):
+        return count + 1, x * count
+
+    xs = sj.asarray(floats(4, 2))
+    assert_equal(sj.scan(step, 0, xs, reverse=reverse), plain(step, 0, xs, reverse))
+
+
+def test_finding_the_dtype_of_a_number_draws_nothing():
+    def run(loop):
+        rng = sj.random.default_rng(0)
+        return loop(lambda c, x: (c + rng.random(2), x), 0.0, sj.zeros(3))
+
+    assert_equal(run(sj.scan), run(plain))

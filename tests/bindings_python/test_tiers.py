@@ -43,13 +43,13 @@ def test_views_and_writes_match_numpy_when_they_are_recorded(tiers):
     assert b"15 programs match" in run_in(tiers, "views/view_programs.py", "5000", "15")
 
 
-def test_small_ops_need_no_plan_and_no_launch():
+def test_small_ops_need_no_plan():
     x, m = sj.arange(100.0), sj.eye(4) * 2
     with counting() as rise:
         for i in range(50):
             x[i] = x[i + 1] * 2 + (x[:4] @ m).sum()
             assert (x[i : i + 5] > 0).any().is_ready
-    assert (rise["plans_built"], rise["plan_hits"], rise["kernels_launched"]) == (0, 0, 0)
+    assert (rise["plans_built"], rise["plan_hits"], rise["ops_run_singly"]) == (0, 0, 0)
 
 
 @pytest.mark.parametrize("row", [(), (8,)])

@@ -41,7 +41,7 @@ def test_run_reads_and_writes_both_formats():
     )
 
 
-def test_export_then_explain_and_bench():
+def test_export_then_explain_and_bench(monkeypatch):
     assert "size    n from 2 to 9 in steps of 2" in run(
         TOOL, "export", "m.onnx", "m.sjx", "--size", "n=2:9:2", "--target", "host"
     )
@@ -51,6 +51,8 @@ def test_export_then_explain_and_bench():
     for model in ("m.onnx", "m.sjx"):
         text = run(TOOL, "explain", model, "--size", "n=4")
         assert "input   x: f32[n,3]" in text and "launch kernel" in text
+    monkeypatch.setenv("STITCHJIT_TIERS", "fused")
+    for model in ("m.onnx", "m.sjx"):
         rows = run(TOOL, "bench", model, "--input", "x=x.npy", "--seconds", "0").splitlines()
         compiled = int(next(row for row in rows if "kernels compiled" in row).split()[-1])
         assert (compiled == 0) == (model == "m.sjx")

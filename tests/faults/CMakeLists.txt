@@ -21,7 +21,8 @@ target_link_libraries(stitchjit_faults PRIVATE test_support ${library})
 # See interposers.cc.
 target_link_options(stitchjit_faults PRIVATE LINKER:--wrap=write LINKER:--wrap=_Znwm
   LINKER:--wrap=_ZN9stitchjit7devices8HeadroomC1Ev LINKER:--wrap=_ZN9stitchjit7devices8HeadroomD1Ev
-  LINKER:--wrap=_ZN9stitchjit7devices9Allocator11TryAllocateEl
+  LINKER:--wrap=_ZN9stitchjit7devices9Allocator11TryAllocateElb
+  LINKER:--wrap=_ZN9stitchjit7devices15TryAllocateTinyEl
   LINKER:--wrap=_ZN9stitchjit7devices6Device5ArenaEl)
 
 gtest_discover_tests(stitchjit_faults DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX Faults.
@@ -45,6 +46,7 @@ endfunction()
 set(pocl "STITCHJIT_DEVICE=opencl:0;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/gpu/pocl")
 # A GPU copies what it borrows, and its forked child is refused, as tests/gpu checks.
 fault_tests(Hazards "" stitchjit_tests ${hazards} Mutation.NothingIsKept* Process.*Fork* Disk.* KernelCache.*)
+fault_tests(Fused STITCHJIT_TIERS=fused stitchjit_faults Training/Allocations*)
 fault_tests(OpenCl.Hazards "${pocl}" stitchjit_tests ${hazards})
 fault_tests(OpenCl "${pocl}" stitchjit_faults KernelsOnDisk.* Training/Allocations*)
 fault_tests(OpenCl.Slow "${pocl}" stitchjit_tests Ulps/Math.*)

@@ -19,11 +19,13 @@ using devices::Device;
 using devices::Headroom;
 
 // CMakeLists.txt lists these. A member function takes its object as the first argument.
-#define TRY_ALLOCATE "_ZN9stitchjit7devices9Allocator11TryAllocateEl"
+#define TRY_ALLOCATE "_ZN9stitchjit7devices9Allocator11TryAllocateElb"
+#define TRY_ALLOCATE_TINY "_ZN9stitchjit7devices15TryAllocateTinyEl"
 #define ARENA "_ZN9stitchjit7devices6Device5ArenaEl"
 #define HEADROOM "_ZN9stitchjit7devices8Headroom"
-BufferRef RealTryAllocate(Allocator*, int64_t) asm("__real_" TRY_ALLOCATE);
-BufferRef TryAllocate(Allocator*, int64_t) asm("__wrap_" TRY_ALLOCATE);
+BufferRef RealTryAllocate(Allocator*, int64_t, bool) asm("__real_" TRY_ALLOCATE);
+BufferRef TryAllocate(Allocator*, int64_t, bool) asm("__wrap_" TRY_ALLOCATE);
+BufferRef TryAllocateTiny(int64_t) asm("__wrap_" TRY_ALLOCATE_TINY);
 BufferRef RealArena(Device*, int64_t) asm("__real_" ARENA);
 BufferRef Arena(Device*, int64_t) asm("__wrap_" ARENA);
 void RealClaim(Headroom*) asm("__real_" HEADROOM "C1Ev");
@@ -64,12 +66,15 @@ std::shared_ptr<uint8_t> AllocateFenced(int64_t bytes, Fence fence) {
           [=](uint8_t*) { munmap(all, inside + 2 * page); }};
 }
 
-BufferRef TryAllocate(Allocator* allocator, int64_t bytes) {
+// So that every array comes from an allocator, where it can fail or be fenced.
+BufferRef TryAllocateTiny(int64_t) { return nullptr; }
+
+BufferRef TryAllocate(Allocator* allocator, int64_t bytes, bool is_brief) {
   const int64_t number = faults.allocations++;
   if (number >= faults.first_failing && number <= faults.last_failing) return nullptr;
-  if (faults.fence == Fence::kNone) return RealTryAllocate(allocator, bytes);
+  if (faults.fence == Fence::kNone) return RealTryAllocate(allocator, bytes, is_brief);
   auto block = std::make_unique<OneBlock>(AllocateFenced(bytes, faults.fence));
-  return RealTryAllocate(Allocator::Create(std::move(block)).get(), bytes);
+  return RealTryAllocate(Allocator::Create(std::move(block)).get(), bytes, false);
 }
 
 // Each replay then has its own, which keeps its alignment.

@@ -31,7 +31,7 @@ void InAChild(const std::function<void()>& child) {
             0);
 }
 
-class Limits : public Unchecked {
+class Limits : public Fusing {
  protected:
   // The call runs in a process that may grow by 512 MB, and work for 10 seconds.
   static void ExpectRefused(const std::function<void()>& call, int32_t code, const char* words) {

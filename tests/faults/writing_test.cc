@@ -74,6 +74,7 @@ class KernelsOnDisk : public testing::Test {
   int Run(sj_tensor* (*op)(sj_scope*, const sj_tensor*), int64_t space = Faults::kNever,
           bool kills = false) const {
     return ExitCodeOfChild([&] {
+      const Variable tiers("STITCHJIT_TIERS", "fused");
       const sj::Context context({.cache_dir = folder.path.c_str()});
       faults.kills = kills;
       faults.disk_space = space;

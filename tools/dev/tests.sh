@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The parts of ./dev test.
 
-QUICK_PARTS=(core python onnx export torch tensorflow custom java node mpi interfaces gpu faults)
+QUICK_PARTS=(core python fused onnx export torch tensorflow custom java node mpi interfaces gpu faults)
 
 # run_tests [PART [ARGUMENT...]]
 run_tests() {
@@ -37,6 +37,11 @@ test_python() {
   dev_python -m pytest --quiet --numprocesses "$JOBS" "$@"
 }
 
+# Most of these tests use small arrays, which by default reach no fused kernel.
+test_fused() {
+  STITCHJIT_TIERS=fused test_python tests/bindings_python tests/onnx --ignore tests/bindings_python/test_tiers.py
+}
+
 test_onnx() { test_python tests/onnx; }
 
 test_torch() { test_python tests/torch; }
@@ -64,14 +69,17 @@ test_custom() {
 
 test_java() {
   build_java run_cases test_plugin
-  maven test
+  maven test -DexcludedGroups=fused
+  STITCHJIT_TIERS=fused maven test
   javac -Xlint:all,-try -Werror -cp build/dev/java/classes -d build/dev/java/others examples/java/*.java bench/hosts/*.java
   bash tests/examples/hosts.sh java
 }
 
 test_node() {
   build_node run_cases test_plugin
-  STITCHJIT_CACHE_DIR=off dev_node --test --test-reporter=spec tests/bindings_node/*.test.cjs
+  for tiers in auto fused; do
+    STITCHJIT_TIERS=$tiers STITCHJIT_CACHE_DIR=off dev_node --test --test-reporter=spec tests/bindings_node/*.test.cjs
+  done
   bash tests/examples/hosts.sh node
   cp tests/bindings_node/declarations.mts build/dev
   "$NODE_TOOLS/.bin/tsc" --strict --noEmit --module node16 --target es2022 build/dev/declarations.mts
@@ -136,6 +144,7 @@ test_models() {
 test_full() {
   test_core
   STITCHJIT_TEST_EFFORT=16 test_python
+  STITCHJIT_TEST_EFFORT=16 test_fused
   STITCHJIT_TEST_EFFORT=16 ctest --preset dev --parallel "$JOBS" -R 'RandomPrograms|OtherProcessors|Math'
   STITCHJIT_TEST_EFFORT=4 test_gpu
   ctest --preset dev --parallel "$JOBS" -R 'Gpu.(OpenClSlow|Toolchains.2)'

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from .. import _core
-from .._base.conversion import as_uncommitted, asarray
+from .._base.conversion import as_uncommitted, unless_scalar
+from .._base.dtypes import DType, result_type
 from .._base.trees import leaves_like, leaves_of, structure_of, with_leaves
 from .._typing import Array
 from .programs import DYNAMIC, LOOP_REVERSE
@@ -38,10 +41,10 @@ def scan(
     those. Without ``xs``, ``length`` gives the number of turns. With ``reverse`` the turns go from
     the last row to the first. Gradients reach ``init``, ``xs`` and any other array that ``f`` uses.
 
-    ``f`` is not called for each turn, but once or twice in all, on arrays that stand for those of
-    every turn. So it must not keep them, or change anything but its arguments. If it reads their
-    elements, draws random numbers, or changes the dtype or shape of the carry, then it is called
-    for each turn too, which is slower.
+    ``f`` is not called for each turn, but at most three times in all, on arrays that stand for those of
+    every turn. So it must not keep them, or change Python objects from outside. If it reads their
+    elements, draws random numbers, writes to an array from outside, or changes the dtype or shape
+    of the carry, then it is called for each turn too, which is slower.
     """
     body = _Body(f, init, xs)
     rows = [as_uncommitted(x) for x in leaves_of(xs)]
@@ -49,13 +52,22 @@ def scan(
         raise ValueError(f"scan: xs needs an axis to scan, but has a {scalars[0].dtype} with none")
     if not rows and length is None:
         raise ValueError("scan: needs xs or a length")
-    carries = body.first_carries(rows)
+    carries = list(map(unless_scalar, leaves_of(init)))
     flags = LOOP_REVERSE if reverse else 0
+    has_numbers = any(type(x) in _NUMBERS for x in carries)
     if (tracer := _core.tracer()) is not None:
-        results = iter(tracer.loop(body, carries, rows, length, flags))
+        if has_numbers:
+            after, _ = body.turn([*_copies(carries), *map(example_row, rows)])
+            carries = _as_arrays(carries, _dtypes(after))
+        results = tracer.loop(body, carries, rows, length, flags)
+    elif not has_numbers:
+        results = _run(body, carries, rows, length, flags)
+    elif (arrays := _like_numbers(body, carries, rows)) is not None:
+        results = _run(body, arrays, rows, length, flags)
     else:
-        results = iter(_run(body, carries, rows, length, flags))
-    return with_leaves(init, results), with_leaves(body.outputs, results)
+        results = _run_in_python(body, carries, rows, length, reverse)
+    leaves = iter(results)
+    return with_leaves(init, leaves), with_leaves(body.outputs, leaves)
 
 
 class _Body:
@@ -65,25 +77,20 @@ class _Body:
         self._function, self._init, self._xs = function, init, xs
         self.outputs: Any = _UNKNOWN  # Their structure.
 
-    def __call__(self, arguments: Sequence[Any]) -> list[Array]:
+    def turn(self, arguments: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """The next carries and the outputs: arrays, or Python numbers."""
         given = iter(arguments)
         pair = self._function(with_leaves(self._init, given), with_leaves(self._xs, given))
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise TypeError(f"scan: f must return (carry, y), but returned {structure_of(pair)}")
         if self.outputs is _UNKNOWN:
             self.outputs = structure_of(pair[1])
-        carries = _matched("carry", self._init, pair[0])
-        carries = [_number_as(x, old) for x, old in zip(carries, arguments, strict=False)]
-        return [as_uncommitted(x) for x in (*carries, *_matched("y", self.outputs, pair[1]))]
+        carries, outputs = _matched("carry", self._init, pair[0]), _matched("y", self.outputs, pair[1])
+        return list(map(unless_scalar, carries)), list(map(unless_scalar, outputs))
 
-    def first_carries(self, rows: Sequence[Array]) -> list[Array]:
-        """A Python number takes the dtype that it would have after one turn."""
-        carries = [x if type(x) in _NUMBERS else as_uncommitted(x) for x in leaves_of(self._init)]
-        if not any(type(x) in _NUMBERS for x in carries):
-            return carries
-        arguments = [x if type(x) in _NUMBERS else _core.copy(x) for x in carries]
-        after = self([*arguments, *map(example_row, rows)])
-        return [as_uncommitted(_number_as(x, y)) for x, y in zip(carries, after, strict=False)]
+    def __call__(self, arguments: Sequence[Any]) -> list[Array]:
+        carries, outputs = self.turn(arguments)
+        return [*_as_arrays(carries, _dtypes(arguments)), *map(as_uncommitted, outputs)]
 
 
 def _matched(what: str, model: Any, tree: Any) -> list[Any]:
@@ -95,11 +102,67 @@ def _matched(what: str, model: Any, tree: Any) -> list[Any]:
     return leaves
 
 
-def _number_as(x: Any, other: Any) -> Any:
-    """A Python number as an array, with the dtype that it has beside another. Else x as it is."""
-    if type(x) not in _NUMBERS or type(other) in _NUMBERS:
-        return x
-    return as_uncommitted(x, (asarray(False, dtype=other.dtype) * x).dtype)
+def _dtypes(values: Sequence[Any]) -> list[DType | None]:
+    return [None if type(x) in _NUMBERS else x.dtype for x in values]
+
+
+def _copies(values: Sequence[Any]) -> list[Any]:
+    return [x if type(x) in _NUMBERS else _core.copy(x) for x in values]
+
+
+def _as_arrays(values: Sequence[Any], beside: Sequence[DType | None]) -> list[Array]:
+    """Each Python number takes the dtype that it has beside an array of the matching dtype."""
+    return [
+        as_uncommitted(x, result_type(dtype, x) if dtype and type(x) in _NUMBERS else None)
+        for x, dtype in zip(values, beside, strict=False)
+    ]
+
+
+def _dtypes_after(body: _Body, carries: list[Any], rows: list[Array]) -> list[DType | None] | None:
+    """Those of a turn's results, or None. The turn is only recorded, and so has no effects."""
+    found: list[list[DType | None] | None] = []
+
+    def turn(arguments: list[Array]) -> list[Array]:
+        if not found:
+            found.append(None)
+            given = iter(arguments)
+            values = [x if type(x) in _NUMBERS else next(given) for x in carries]
+            found[0] = _dtypes([*itertools.chain(*body.turn([*values, *given]))])
+        raise ValueError
+
+    arrays = [x for x in carries if type(x) not in _NUMBERS]
+    with contextlib.suppress(Exception):
+        _run(turn, arrays, rows, None if rows else 1, 0)
+    return found[0] if found else None
+
+
+def _like_numbers(body: _Body, carries: list[Any], rows: list[Array]) -> list[Array] | None:
+    """The carries as arrays, if the results then have the dtypes that Python numbers give them.
+
+    A counter, for one, would promote float32 once it is an array of int64.
+    """
+    if (wanted := _dtypes_after(body, carries, rows)) is None:
+        return None
+    arrays = _as_arrays(carries, wanted)
+    if (found := _dtypes_after(body, arrays, rows)) is None:
+        return None
+    return arrays if all(a is None or a is b for a, b in zip(wanted, found, strict=True)) else None
+
+
+def _run_in_python(
+    body: _Body, carries: list[Any], rows: list[Array], length: int | None, reverse: bool
+) -> list[Array]:
+    lengths = {len(x) for x in rows} | ({operator.index(length)} if length is not None else set())
+    if len(lengths) > 1 or min(lengths) <= 0:  # No turn runs, so a number's dtype cannot matter.
+        return _run(body, list(map(as_uncommitted, carries)), rows, length, 0)
+    order = slice(None, None, -1 if reverse else 1)
+    carries, outputs = _copies(carries), []
+    for turn in range(min(lengths))[order]:
+        carries, ys = body.turn([*carries, *(_core.copy(x[turn]) for x in rows)])
+        outputs.append(_copies(ys))
+    rows_as_arrays = [_as_arrays(ys, _dtypes(outputs[-1])) for ys in outputs[order]]
+    stacks = (_core.stack(ys, 0) for ys in zip(*rows_as_arrays, strict=True))
+    return [*map(as_uncommitted, carries), *stacks]
 
 
 def example_row(rows: Array) -> Array:
@@ -108,7 +171,11 @@ def example_row(rows: Array) -> Array:
 
 
 def _run(
-    body: _Body, carries: list[Array], rows: list[Array], length: int | None, flags: int
+    body: Callable[[list[Array]], list[Array]],
+    carries: list[Array],
+    rows: list[Array],
+    length: int | None,
+    flags: int,
 ) -> list[Array]:
     """The C interface needs room for the outputs before it is known how many there are."""
     turns = DYNAMIC if length is None else operator.index(length)

@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.util.AbstractList;
 import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class OpsTest {
@@ -131,6 +132,7 @@ class OpsTest {
   }
 
   @Test
+  @Tag("fused")
   void plansAreExplained() {
     assertTrue(StitchJit.explain(x.tanh()).contains("tanh"));
     assertTrue(StitchJit.explainDot(x.tanh()).startsWith("digraph"));

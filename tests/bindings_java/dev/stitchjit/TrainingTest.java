@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class TrainingTest {
@@ -101,6 +102,7 @@ class TrainingTest {
   }
 
   @Test
+  @Tag("fused")
   void aStepInAScopeIsInPlace() {
     Optimizer optimizer = new AdamW(parameters, 0.1);
     step(optimizer);
@@ -114,6 +116,7 @@ class TrainingTest {
   }
 
   @Test
+  @Tag("fused")
   void aLongLoopWithNoScopeHoldsSteady() {
     Generator random = Generator.seeded(0);
     Tensor truth = Tensor.randomNormal(random, 64, 64).divide(8).await();
