@@ -11,6 +11,7 @@
 #include "devices/telemetry.h"
 #include "ir/hash_tables.h"
 #include "jit/backend/backend.h"
+#include "jit/cache/sites.h"
 #include "optimizer/kernel/kernel.h"
 
 namespace stitchjit::jit {
@@ -35,6 +36,7 @@ class KernelCache {
   void LoadInBackground(std::shared_ptr<devices::Executable> kernel);
   bool IsIdle() const { return background_->Reached(background_->last()); }
 
+  Sites& sites() { return sites_; }
   // The outcomes of tuning, which last on disk from one process to the next.
   std::optional<size_t> Recall(const std::string& key) const;
   void Remember(const std::string& key, size_t outcome);
@@ -51,6 +53,7 @@ class KernelCache {
 
   std::shared_ptr<Toolchain> toolchain_;
   std::shared_ptr<devices::Stream> background_;
+  Sites sites_;
   std::mutex mutex_;
   HashMap<std::string, Entry> entries_;
   size_t capacity_;

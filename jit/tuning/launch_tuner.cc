@@ -47,7 +47,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   bool settled() const override { return settled_; }
 
   void Report(int64_t nanoseconds) override {
-    heat_ += nanoseconds;
+    heat_->fetch_add(nanoseconds, std::memory_order_relaxed);
     ++runs_;
     if (search_ && search_->trial) search_->trial->Record(nanoseconds, work_);
   }
@@ -72,7 +72,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   bool IsDue() const {
     const int patience =
         (structure_->contraction ? kMatmulPatience : 1) * (has_varied_ ? kVariedPatience : 1);
-    return heat_ >= policy_.nanoseconds * patience && runs_ >= policy_.runs;
+    return *heat_ >= policy_.nanoseconds * patience && runs_ >= policy_.runs;
   }
 
   // Checks the arguments that are treated as constants. One that changes never is again.
@@ -94,6 +94,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
     }
     has_varied_ |= changed;
     if (changed && (search_ || settled_)) Deoptimise();
+    if (changed || !heat_) heat_ = kernels_->sites().HeatOf(launch.executable.get(), constants_);
   }
 
   void Deoptimise() {
@@ -105,7 +106,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
     search_.reset();
     champion_.reset();
     settled_ = false;
-    heat_ = runs_ = 0;
+    runs_ = 0;
   }
 
   void Advance() {
@@ -177,7 +178,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
       kernel->Load();
     } else if (IsDue() && kernels_->IsIdle() && ++search.attempts <= kMaxAttempts) {
       kernels_->LoadInBackground(kernel);
-      heat_ = runs_ = 0;
+      *heat_ = runs_ = 0;
     }
     return kernel->entry() != nullptr;
   }
@@ -190,8 +191,8 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   optimizer::Constants constants_;
   bool has_varied_ = false;
   int deoptimisations_ = 0;
-  int64_t heat_ = 0;  // Nanoseconds run since the last compile was requested.
-  int runs_ = 0;      // Over the same time.
+  std::shared_ptr<Sites::Heat> heat_;
+  int runs_ = 0;  // Since this launch last requested a compile.
   int64_t work_ = 0;  // Of the current run.
 
   std::shared_ptr<devices::Executable> champion_;  // Null while the first version is the best.

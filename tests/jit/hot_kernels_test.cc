@@ -1,6 +1,7 @@
 // Specialisation and measured choice. Here a site is hot from its first run, and compiles at once.
 #include "bindings_c/boundary.h"
 #include "jit/backend/targets.h"
+#include "jit/cache/sites.h"
 #include "jit/planner.h"
 #include "jit/tuning/trial.h"
 #include "tests/support/random_program.h"
@@ -160,6 +161,15 @@ TEST(HotKernels, CompileInTheBackgroundWithoutAWait) {
   while (hot.wait().stats().kernels_specialised < 2)
     ASSERT_EQ(sum(hot.arange(100)).item<int64_t>(), 4950);
   EXPECT_EQ(hot.wait().stats().compile_waits, 1);
+}
+
+TEST(HotKernels, ShareTheirHeatByKernelAndConstants) {
+  jit::Sites sites;
+  const int kernels[2] = {};
+  const auto heat = sites.HeatOf(kernels, {3, std::nullopt});
+  EXPECT_EQ(sites.HeatOf(kernels, {3, std::nullopt}), heat);
+  EXPECT_NE(sites.HeatOf(kernels, {3, 4}), heat);
+  EXPECT_NE(sites.HeatOf(kernels + 1, {3, std::nullopt}), heat);
 }
 
 TEST(HotKernels, OfRandomProgramsGiveTheSameBits) {
