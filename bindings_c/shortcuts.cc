@@ -114,7 +114,8 @@ int32_t sj_shortcut(const char* name) {
   if (wanted == "greater") return static_cast<int32_t>(Op::kLess) + kSwapped;
   if (wanted == "greater_equal") return static_cast<int32_t>(Op::kLessEqual) + kSwapped;
   const auto* const found = std::ranges::find(ir::kOps, wanted, &ir::OpInfo::name);
-  const bool has_one = found != std::end(ir::kOps) && found->op != Op::kCast && HasShortcut(found->op);
+  const bool has_one =
+      found != std::end(ir::kOps) && found->op != Op::kCast && HasShortcut(found->op);
   return has_one ? static_cast<int32_t>(found->op) : -1;
 }
 

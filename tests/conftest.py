@@ -28,7 +28,9 @@ pytest.register_assert_rewrite("support", "compiled", "wrapped")
 def pytest_configure(config):
     # NumPy warns of the overflows and empty means that the tests ask it for.
     config.addinivalue_line("filterwarnings", "ignore::RuntimeWarning")
-    config.addinivalue_line("markers", "fused: counts plans or kernels, so every trace needs a plan")
+    config.addinivalue_line(
+        "markers", "fused: counts plans or kernels, so every trace needs a plan"
+    )
 
 
 def pytest_pyfunc_call(pyfuncitem):

@@ -85,7 +85,8 @@ Alias::Snapshot Alias::TakeSnapshot() {
 
 // Null if `value` is from a stale version. The last arguments are for the alias's constructor.
 template <typename... Shown>
-Handle* Alias::TryAddView(Tensor value, int64_t version, bool repeats, bool with_tape, Shown&&... shown) {
+Handle* Alias::TryAddView(Tensor value, int64_t version, bool repeats, bool with_tape,
+                          Shown&&... shown) {
   const bool is_detached = is_detached_ || (value.tape && !with_tape);
   if (is_detached) value.tape = {};
   OwnedHandle handle(new Handle(std::move(value), false));
@@ -112,7 +113,8 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
     value = added ? ApplyViews(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
     const bool repeats = shown.map.Has(ir::Op::kBroadcast);
     shown.map.Shorten();
-    if (Handle* const view = TryAddView(std::move(value), version, repeats, with_tape, std::move(shown)))
+    if (Handle* const view =
+            TryAddView(std::move(value), version, repeats, with_tape, std::move(shown)))
       return view;
   }
 }
@@ -150,8 +152,8 @@ Handle* Alias::LockedNewWindow(Window&& window) {
   const DeferredCuts no_waiting;
   for (;;) {
     auto [parent, whole, version] = TakeSnapshot();
-    if (Handle* const view = TryAddView(Index(std::move(whole), subscripts), version, false, with_tape,
-                                        std::move(parent), subscripts, window))
+    if (Handle* const view = TryAddView(Index(std::move(whole), subscripts), version, false,
+                                        with_tape, std::move(parent), subscripts, window))
       return view;
   }
 }

@@ -122,7 +122,7 @@ class Alias final : public Pooled<Alias> {
   bool is_detached_ = false;  // Made with gradients off, from a base on the tape.
 
   // Guarded by the storage's lock.
-  bool is_window_ = false;  // Its value is a window whenever the base is at hand.
+  bool is_window_ = false;          // Its value is a window whenever the base is at hand.
   mutable bool lacks_map_ = false;  // The map of `view_` has yet to be made from the window.
   mutable View view_;
   mutable absl::InlinedVector<Subscript, 2> unapplied_;  // To the map of `view_`.

@@ -67,7 +67,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 // Calls write(base, window) under the storage's lock. The aliases' caches refer to the base, and so
 // are emptied first. A writer whose own cache is the base keeps it, and blocks its readers instead.
 [[gnu::always_inline]] inline bool DirectAccess::Overwrite(Alias& alias, const Place& host,
-                                                            auto write) {
+                                                           auto write) {
   if (alias.is_read_only_ || alias.is_detached_) return false;
   Storage& storage = *alias.storage_;
   const auto has_only_own_cache = [&] {
@@ -98,7 +98,7 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 
 // The same for any handle. One that has no alias needs none, and passes no window.
 [[gnu::always_inline]] inline bool DirectAccess::Overwrite(Handle& handle, const Place& host,
-                                                            auto write) {
+                                                           auto write) {
   if (RecordingBody::active()) return false;
   std::unique_lock lock(handle.lock_);
   if (Alias* const alias = handle.alias()) {

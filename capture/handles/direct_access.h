@@ -28,8 +28,8 @@ class DirectAccess {
                     bool with_tape);
 
   // Call when an access has to take the general path. An array that keeps being out of reach is
-  // computed, in a buffer of its own; see NoteDelay in capture/sync/cuts.h. Returns whether that has
-  // just happened. Try again then, because a recorded write would put it out of reach again.
+  // computed, in a buffer of its own; see NoteDelay in capture/sync/cuts.h. Returns whether that
+  // has just happened. Try again then, because a recorded write would put it out of reach again.
   static bool NoteDelay(const Handle& handle, Reach reach, int delay);
 
  private:

@@ -68,10 +68,12 @@ int64_t Storage::alias_count() const {
 Reach Storage::LockedReach() const {
   const Tensor& base = LockedBase();
   if (base.tape || base.node->is_pair() || !RunsAtOnce(base.place())) return Reach::kNever;
-  const bool is_at_hand = !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant;
+  const bool is_at_hand =
+      !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant;
   if (!memory_) return is_at_hand ? Reach::kNow : Reach::kLater;
-  return is_at_hand && memory_->is_native() && base.node->buffer == memory_->buffer() ? Reach::kNow
-                                                                                      : Reach::kNever;
+  return is_at_hand && memory_->is_native() && base.node->buffer == memory_->buffer()
+             ? Reach::kNow
+             : Reach::kNever;
 }
 
 Storage::State Storage::Load() const {
@@ -163,7 +165,8 @@ bool Storage::TryShareInPlace(State& state) {
   if (!IsWholeBuffer(location)) return false;
   if (!IsExclusive(location, *state.value.node)) EvaluateReadersOf(location.base);
   if (!IsExclusive(location, *state.value.node)) return false;
-  Tensor whole = location.views.empty() ? Tensor() : Placeholder(state.value, location.base->buffer);
+  Tensor whole =
+      location.views.empty() ? Tensor() : Placeholder(state.value, location.base->buffer);
   const std::lock_guard lock(lock_);
   if (version_ != state.version) return true;
   if (!IsExclusive(location, *state.value.node)) return false;

@@ -12,7 +12,6 @@
 #include "capture/ops/views.h"
 #include "capture/record/record.h"
 #include "capture/tiers/at_once.h"
-#include "capture/tiers/at_once.h"
 #include "devices/transfer.h"
 
 namespace stitchjit::capture {

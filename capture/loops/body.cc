@@ -57,7 +57,8 @@ void Body::Append(Node& node) {
   Item item{.node = NodeRef::Share(&node), .buffer = node.buffer};
   for (const Node* const operand : OperandsOf(node))
     item.varies |= items_[item.operands.emplace_back(numbers_.at(operand))].varies;
-  const bool is_free = (node.is_view() && !node.is_window) || node.op == Op::kConstant || node.op == Op::kIota;
+  const bool is_free =
+      (node.is_view() && !node.is_window) || node.op == Op::kConstant || node.op == Op::kIota;
   item.is_inside = item.varies || node.is_index_map || (is_free && !node.is_computed());
   item.varies |= parameters_.contains(&node);
   if (node.op == Op::kRoutine) {

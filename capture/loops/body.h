@@ -46,7 +46,7 @@ class Body {
   Place& place_;
   HashSet<const Node*> parameters_;
   int64_t first_clock_ = INT64_MAX;  // No older node can vary, so a walk stops there.
-  std::vector<Item> items_;  // Operands first.
+  std::vector<Item> items_;          // Operands first.
   HashMap<const Node*, size_t> numbers_;
 };
 

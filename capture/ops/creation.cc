@@ -44,7 +44,8 @@ Tensor Full(Place& place, const Tensor& value, DType dtype, ir::Integers shape) 
 }
 
 Tensor Full(Place& place, double value, DType dtype, ir::Integers shape) {
-  if (IsComplex(dtype)) return Filled(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
+  if (IsComplex(dtype))
+    return Filled(ToDevice(Cast(HostScalar(place, value), dtype), place), shape);
   return Filled(RecordConstant(place, ir::Scalar::FromDouble(DType::kF64, value).CastTo(dtype)),
                 shape);
 }

@@ -223,7 +223,8 @@ TensorList RecordWithResults(ir::RoutineKind kind, absl::Span<Tensor> operands,
     results.push_back({NewNode(place, {ir::Op::kResult, dtype, shape, Encode(result)})});
     if (!results.back().node->is_computed()) pending.push_back(results.back().node.get());
   }
-  // Other kinds are known to be brief only from timing them, which must not decide what is recorded.
+  // Other kinds are known to be brief only from timing them, which must not decide what is
+  // recorded.
   const bool may_run = kind == ir::RoutineKind::kAlgorithm && RunsAtOnce(place);
   if (pending.empty() || (may_run && TryRoutineAtOnce(operands, pending))) return results;
   {

@@ -10,7 +10,8 @@ namespace stitchjit::capture {
 class StripedCounter {
  public:
   void Increment() {
-    // Threads' control blocks are whole stacks apart, so these address bits tell most of them apart.
+    // Threads' control blocks are whole stacks apart, so these address bits tell most of them
+    // apart.
     const auto thread = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
     Stripe& stripe = stripes_[(thread >> 12) % stripes_.size()];
     if (stripe.owner.load(std::memory_order_relaxed) == thread) [[likely]] {

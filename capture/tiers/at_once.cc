@@ -129,7 +129,8 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
   };
   for (const Tensor& x : operands.subspan(1)) {
     const Node& node = *x.node;
-    if (!IsSmall(node) || !add(node, IsAtHand(node) ? node.buffer : DenseBuffer(node))) return false;
+    if (!IsSmall(node) || !add(node, IsAtHand(node) ? node.buffer : DenseBuffer(node)))
+      return false;
   }
   const size_t count = arrays.size();
   for (const Node* const result : results) {
@@ -153,7 +154,8 @@ bool TryRoutineAtOnce(absl::Span<const Tensor> operands, absl::Span<Node* const>
 Tensor FillAtOnce(const Node& constant, ir::Integers shape) {
   Place& place = *constant.place;
   const int64_t count = ir::ElementCount(shape);
-  if (shape.empty() || count == 0 || count > place.at_once_elements || !RunsAtOnce(place)) return {};
+  if (shape.empty() || count == 0 || count > place.at_once_elements || !RunsAtOnce(place))
+    return {};
   devices::BufferRef buffer = TryAllocateAtOnce(place, count * ByteWidth(constant.dtype));
   if (!buffer) return {};
   Array value;

@@ -110,7 +110,8 @@ Costs CostsOf(const Trace& trace) {
       costs.compiling += node.op == Op::kMatmul ? kPerMatmulKernel : kPerKernel;
     starts_kernel[static_cast<size_t>(node.op)] = true;
   }
-  costs.can_run &= largest_temporary <= kSmallTemporary || largest_temporary / kMaxGrowth <= largest_kept;
+  costs.can_run &=
+      largest_temporary <= kSmallTemporary || largest_temporary / kMaxGrowth <= largest_kept;
   costs.bytes_held += 2 * largest_temporary;
   costs.is_brief &= costs.run < kBrief + kPerOp * static_cast<double>(trace.entries().size());
   return costs;

@@ -1,6 +1,6 @@
-// Shortcuts for the commonest ops on scalars and small arrays. They call the one-op kernels straight
-// on their operands' memory, and so skip the nodes that even an op run at once needs for its scalars,
-// its views and its intermediate values.
+// Shortcuts for the commonest ops on scalars and small arrays. They call the one-op kernels
+// straight on their operands' memory, and so skip the nodes that even an op run at once needs for
+// its scalars, its views and its intermediate values.
 //
 // Each gives the bits that the general op would. It returns false for an error, and wherever the
 // general op would have to convert an array or record something else.

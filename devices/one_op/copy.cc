@@ -49,9 +49,9 @@ void Copy(const Array& to, const Array& from, Device* threads) {
   LoopNest nest(to, {&from, 1});
   if (count <= kCachedElements) nest.PreferLongAxes();
   nest.ForEachPlane(threads, kCopyCost, [&](auto& at, auto& rows, auto& columns) {
-        CopyPlane({at[0], rows.steps[0], columns.steps[0]},
-                  {at[1], rows.steps[1], columns.steps[1]}, rows.size, columns.size, to.width());
-      });
+    CopyPlane({at[0], rows.steps[0], columns.steps[0]}, {at[1], rows.steps[1], columns.steps[1]},
+              rows.size, columns.size, to.width());
+  });
 }
 
 }  // namespace stitchjit::devices::one_op

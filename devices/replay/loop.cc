@@ -55,7 +55,8 @@ class Lane {
     }
     // Packing weights runs the start of a kernel, which may load from any input.
     for (const LoopRoutine::Carry& carry : loop.carries) {
-      if (carry.input != LoopRoutine::kNone) body_.inputs[carry.input] = operands[carry.operand].data;
+      if (carry.input != LoopRoutine::kNone)
+        body_.inputs[carry.input] = operands[carry.operand].data;
     }
     for (const LoopRoutine::Rows& rows : loop.scanned)
       body_.inputs[rows.port] = operands[rows.array].data;

@@ -32,8 +32,9 @@ typedef bool sj_loop_body(sj_scope* s, sj_tensor* const* arguments, sj_tensor** 
  * a scanned tensor or a condition. The body has as many results as the loop.
  *
  * The body is called once, on tensors that have no elements yet. If that call fails, reads such a
- * tensor, draws random numbers, writes to a tensor that it did not make, or changes a carry's dtype, shape or device, the body is called
- * again for each turn, and the results are those of a plain loop. */
+ * tensor, draws random numbers, writes to a tensor that it did not make, or changes a carry's
+ * dtype, shape or device, the body is called again for each turn, and the results are those of a
+ * plain loop. */
 SJ_API sj_error* sj_scan(sj_scope* s, sj_loop_body* body, void* user, sj_tensor* const* carries,
                          int64_t carry_count, sj_tensor* const* scanned, int64_t scanned_count,
                          int64_t length, int32_t flags, sj_tensor** results, int64_t result_count);

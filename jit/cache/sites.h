@@ -1,5 +1,5 @@
-// A site is a kernel together with the arguments that have never changed. Launches at one site share
-// their heat, so that the many short launches of an unrolled loop add up to one hot one.
+// A site is a kernel together with the arguments that have never changed. Launches at one site
+// share their heat, so that the many short launches of an unrolled loop add up to one hot one.
 #pragma once
 
 #include <algorithm>

@@ -11,8 +11,8 @@
 #include <thread>
 #include <vector>
 
-#include "devices/cpu/thread_pool.h"
 #include "devices/cpu/objects.h"
+#include "devices/cpu/thread_pool.h"
 #include "devices/targets.h"
 #include "jit/backend/backend.h"
 #include "jit/backend/targets.h"
@@ -37,7 +37,8 @@ std::string MakeImage(const devices::NamedTarget& named) {
   const std::shared_ptr<Backend> backend = ExportBackend(target);
   const devices::Telemetry telemetry;
   std::vector<std::string> objects(structures.size());
-  const auto pool = devices::cpu::ThreadPool::Create(static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)));
+  const auto pool = devices::cpu::ThreadPool::Create(
+      static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)));
   pool->ForEach(std::ssize(objects), [&](int64_t i, int) {
     objects[i] = backend->Compile(structures[i].kernel, telemetry);
   });

@@ -192,7 +192,7 @@ class AdaptiveTuner final : public devices::LaunchTuner {
   bool has_varied_ = false;
   int deoptimisations_ = 0;
   std::shared_ptr<Sites::Heat> heat_;
-  int runs_ = 0;  // Since this launch last requested a compile.
+  int runs_ = 0;      // Since this launch last requested a compile.
   int64_t work_ = 0;  // Of the current run.
 
   std::shared_ptr<devices::Executable> champion_;  // Null while the first version is the best.

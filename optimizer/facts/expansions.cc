@@ -24,8 +24,7 @@ bool Expansions::Contains(ir::NodeId id) {
 bool Expansions::IsLarge(ir::NodeId id, int64_t least) {
   if (!Contains(id)) return false;
   const ir::Polynomial elements = graph_[id].element_count();
-  return size_class_.AllAtMost(
-      {{least, elements}, {kMinGrowth * sources_[id].value(), elements}});
+  return size_class_.AllAtMost({{least, elements}, {kMinGrowth * sources_[id].value(), elements}});
 }
 
 std::optional<ir::Polynomial> Expansions::FindSource(const ir::Node& node) const {

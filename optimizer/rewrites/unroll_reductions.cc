@@ -42,7 +42,9 @@ class Unroller {
     from_end_ = shape.end() - axis;
 
     const int64_t fitting = kMaxUnrolledSize / (FindCopied(operand) + 1);
-    if (fitting < 2 || !expansions_.IsLarge(id, Expansions::kManyElements) || !IsShort(length, fitting, reduction)) return id;
+    if (fitting < 2 || !expansions_.IsLarge(id, Expansions::kManyElements) ||
+        !IsShort(length, fitting, reduction))
+      return id;
     std::vector<NodeId> terms(size_class_.Exactly(length));
     for (size_t i = 0; i < terms.size(); ++i) terms[i] = CopyAt(static_cast<int32_t>(i));
     return Reduce(reduction, std::move(terms), graph_[operand].Extent(end) == 1);

@@ -19,8 +19,9 @@ TEST(Environment, NonsenseNamesItsVariable) {
       {"STITCHJIT_DEVICE", "tpu"},     {"STITCHJIT_NUM_THREADS", "0"},
       {"STITCHJIT_NUM_THREADS", "2x"}, {"STITCHJIT_NUM_THREADS", "99999999999"},
       {"STITCHJIT_LOG", "ir,all"},     {"STITCHJIT_CHECK", "maybe"},
-      {"STITCHJIT_HOT_KERNELS", "on"}, {"STITCHJIT_TIERS", "all"}, {"STITCHJIT_CUBLAS", "1"},
-      {"STITCHJIT_CPU_DEVICES", "65"}, {"STITCHJIT_MPI_TIMEOUT", "1.5"}};
+      {"STITCHJIT_HOT_KERNELS", "on"}, {"STITCHJIT_TIERS", "all"},
+      {"STITCHJIT_CUBLAS", "1"},       {"STITCHJIT_CPU_DEVICES", "65"},
+      {"STITCHJIT_MPI_TIMEOUT", "1.5"}};
   for (const auto& entry : cases) {
     const Variable variable(entry[0], entry[1]);
     EXPECT_FAILS(sj::Context(), SJ_ERROR_VALUE, entry[0], entry[1], "must be");

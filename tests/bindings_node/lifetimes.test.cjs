@@ -111,6 +111,6 @@ test("a worker that is terminated in the middle leaves nothing behind", async ()
     await busy.terminate();
   }
   // Reads finish in order, so theirs are over after this one.
-  await sj.tidy(() => sj.arange(1 << 20).sum()).ready();
+  await sj.tidy(() => sj.arange(0, 1 << 20).sum()).ready();
   assert.ok(sj.stats().bytesLive < before + (1 << 20));
 });

@@ -18,7 +18,11 @@ print(counts, sj.stats()["kernels_compiled"] > 0)
 """
 
     def start():
-        environment = {**os.environ, "STITCHJIT_CACHE_DIR": str(tmp_path), "STITCHJIT_TIERS": "fused"}
+        environment = {
+            **os.environ,
+            "STITCHJIT_CACHE_DIR": str(tmp_path),
+            "STITCHJIT_TIERS": "fused",
+        }
         return subprocess.Popen(
             [sys.executable, "-c", script], env=environment, stdout=-1, text=True
         )

@@ -1,6 +1,6 @@
 """Programs whose results must have the same bits in every tier. Prints a digest of each result.
 
-    STITCHJIT_TIERS=fused ./dev python tests/bindings_python/tier_programs.py
+STITCHJIT_TIERS=fused ./dev python tests/bindings_python/tier_programs.py
 """
 
 import hashlib

@@ -45,7 +45,7 @@ expect() {
 
 keeps_promises "$page" run hello
 expect 'accuracy: 9[6-9]' train
-expect '\[3, 224, 224\], kernels: [12].means: 2.25 0.21 -1.80' preprocess picture
+STITCHJIT_TIERS=fused expect '\[3, 224, 224\], kernels: [12].means: 2.25 0.21 -1.80' preprocess picture
 if [[ -n $model ]]; then
   # What sentence-transformers' own model and tokenizer give.
   expect '^0.894 .*-0.025 ' embeddings "$model" "The new movie is awesome" "The new movie is so great" \

@@ -169,7 +169,7 @@ TEST_F(Limits, OnTheProcessMakeACompileTakeTheSpareBuffers) {
 }
 
 TEST_F(Limits, OnTheProcessLeaveFewerThreads) {
-  const sj::Context crowd = NewContext(32);
+  const sj::Context crowd = NewFusingContext(32);
   const Tensor x = crowd.tensor(std::vector<float>(1 << 20, 1));
   const auto total = [&] { return sum(x * 3).item<float>(); };
   EXPECT_EQ(total(), 3 << 20);

@@ -4,6 +4,7 @@ from typing import Any
 
 import numba
 import numpy as np
+
 from bench.programs.triangular.cholesky import NOISE
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numba
 import numpy as np
+
 from bench.programs.windows.convolution_layer import IMAGES, WEIGHTS
 
 

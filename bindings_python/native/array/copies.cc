@@ -48,7 +48,8 @@ class Numbers {
   sj_tensor* ToTensor(bool commits) const {
     sj_device* const device = sj_scope_default_device(scope_);
     if (has_arrays_ && std::string_view(sj_device_name(device)) != "cpu") return nullptr;
-    return sj_tensor_from_host(scope_, is_committed_ || (commits && !has_arrays_) ? device : nullptr,
+    return sj_tensor_from_host(scope_,
+                               is_committed_ || (commits && !has_arrays_) ? device : nullptr,
                                dtype_, shape_, rank_, words_.data());
   }
 

@@ -99,7 +99,7 @@ struct Function {
 #define FUNCTION(name, plain, flags, call, doc)                                           \
   {                                                                                       \
     {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), \
-        &shortcut_of<sj_##name>, {}                                                        \
+        &shortcut_of<sj_##name>, {}                                                       \
   }
 #define SJ_UNARY_OP(name, doc) FUNCTION(name, Unary<sj_##name>, METH_O, CallUnary, doc),
 #define SJ_BINARY_OP(name, doc) \

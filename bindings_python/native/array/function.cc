@@ -184,10 +184,13 @@ void DefineFunction(nb::module_& module) {
     function.shortcut = FindShortcut(name);
     return nb::borrow(self);
   });
-  module.def("copy_quickly", [](nb::handle object, bool commits) {
-    const nb::object copy = CopyQuickly(object, commits);
-    return copy ? copy : nb::none();
-  }, nb::arg().none(), nb::arg());
+  module.def(
+      "copy_quickly",
+      [](nb::handle object, bool commits) {
+        const nb::object copy = CopyQuickly(object, commits);
+        return copy ? copy : nb::none();
+      },
+      nb::arg().none(), nb::arg());
   module.def("set_fast_path", SetFastPath);
 }
 

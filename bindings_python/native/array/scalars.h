@@ -1,5 +1,5 @@
-// The fast paths for elements and small arrays. A scalar that they give holds its value, and has no tensor.
-// Each function returns null or false, with no error, if the general path has to take over.
+// The fast paths for elements and small arrays. A scalar that they give holds its value, and has no
+// tensor. Each function returns null or false, with no error, if the general path has to take over.
 #pragma once
 
 #include <array>

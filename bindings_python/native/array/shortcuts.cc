@@ -34,7 +34,9 @@ int64_t OnlyCount(Arguments given) {
              : -1;
 }
 
-nb::object NewCopy(Arguments given) { return given.size() == 1 ? CopyQuickly(given[0], true) : nb::object(); }
+nb::object NewCopy(Arguments given) {
+  return given.size() == 1 ? CopyQuickly(given[0], true) : nb::object();
+}
 
 nb::object AsArray(Arguments given) {
   return IsOneArray(given) ? nb::borrow(given[0]) : NewCopy(given);
@@ -109,7 +111,8 @@ nb::object Ravel(Arguments given) {
 
 nb::object Transposed(Arguments given) {
   if (given.size() != 1 || RankOf(given[0]) != 2) return {};
-  return AsViewOf(NewArray(sj_matrix_transpose(LabelledScope(), HandleOf(given[0]))), given[0], true);
+  return AsViewOf(NewArray(sj_matrix_transpose(LabelledScope(), HandleOf(given[0]))), given[0],
+                  true);
 }
 
 nb::object AsType(Arguments given) {
@@ -126,7 +129,9 @@ nb::object AsType(Arguments given) {
 
 nb::object ToList(Arguments given) { return IsOneArray(given) ? ToLists(given[0]) : nb::object(); }
 
-nb::object Iterate(Arguments given) { return IsOneArray(given) ? NewIterator(given[0]) : nb::object(); }
+nb::object Iterate(Arguments given) {
+  return IsOneArray(given) ? NewIterator(given[0]) : nb::object();
+}
 
 nb::object Sync(Arguments given) {
   if (given.size() != 1 || !IsArray(given[0])) return {};

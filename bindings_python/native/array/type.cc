@@ -75,9 +75,9 @@ template <BinaryOp* kOp>
 PyObject* InPlace(PyObject* self, PyObject* other) {
   return Catching<PyObject*>(nullptr, [&]() -> PyObject* {
     if (IsScalarValue(self)) return Py_NewRef(Py_NotImplemented);
-    if (sj_operand given; !Tracer() && ToOperand(other, given) &&
-                          sj_tensor_try_update(HandleOf(self), ThreadScopes().results,
-                                               shortcut_of<kOp>, &given)) {
+    if (sj_operand given;
+        !Tracer() && ToOperand(other, given) &&
+        sj_tensor_try_update(HandleOf(self), ThreadScopes().results, shortcut_of<kOp>, &given)) {
       ++Fields(self).writes;
       return Py_NewRef(self);
     }

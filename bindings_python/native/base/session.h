@@ -19,7 +19,7 @@ struct Hooks {
   nb::handle as_index;    // A subscript to an integer or an array.
   nb::handle caller;      // The user's file and line.
   nb::handle axis_error;
-  nb::handle dtype;  // The class.
+  nb::handle dtype;              // The class.
   nb::handle save_buffer_error;  // Is given the error of a failed buffer request.
 };
 extern Hooks hooks;

@@ -22,7 +22,9 @@ def add_methods(target: type, definition: type) -> None:
 
 def natively_wrapped(function: Callable[..., Any], delegates: bool) -> Any:
     """The function as a ``_core.Function``, with its shortcut if native code has one."""
-    name = function.__name__ if function.__name__ == function.__qualname__ else f".{function.__name__}"
+    name = (
+        function.__name__ if function.__name__ == function.__qualname__ else f".{function.__name__}"
+    )
     return functools.update_wrapper(_core.new_function(function, name, delegates), function)
 
 

@@ -85,7 +85,10 @@ class _Body:
             raise TypeError(f"scan: f must return (carry, y), but returned {structure_of(pair)}")
         if self.outputs is _UNKNOWN:
             self.outputs = structure_of(pair[1])
-        carries, outputs = _matched("carry", self._init, pair[0]), _matched("y", self.outputs, pair[1])
+        carries, outputs = (
+            _matched("carry", self._init, pair[0]),
+            _matched("y", self.outputs, pair[1]),
+        )
         return list(map(unless_scalar, carries)), list(map(unless_scalar, outputs))
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
