@@ -23,7 +23,9 @@ class Context;
 class PlanCache;
 
 // An op on at most this many elements runs at once. Above it, fusion gains more than a sync costs.
-inline constexpr int64_t kAtOnceElements = 2048;
+inline constexpr int64_t kAtOnceElements = 4096;
+// A reduction may read more. Its operand is computed already, so there is little to fuse it with.
+inline constexpr int64_t kAtOnceReduced = 32768;
 
 // A device, with one context's planner and plan cache for it.
 struct Place {

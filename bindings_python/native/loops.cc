@@ -1,5 +1,6 @@
 // sj_scan, with a body that is written in Python.
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "bindings_python/native/base/arguments.h"
@@ -11,20 +12,26 @@ namespace {
 struct Body {
   nb::handle function;  // Maps a list of arrays to another, or to None if it fails.
   int64_t argument_count;
+  bool was_called = false;  // The first call is the one that is recorded.
 };
 
 // It runs within Scan, so this thread has the GIL. An exception stays set, for Check to find.
 bool RunBody(sj_scope* scope, sj_tensor* const* arguments, sj_tensor** results, void* user) {
-  const Body& body = *static_cast<const Body*>(user);
-  return PyErr_Occurred() == nullptr && Catching(false, [&] {
-           nb::list arrays;
-           for (int64_t i = 0; i < body.argument_count; ++i)
-             arrays.append(NewArray(sj_tensor_retain(arguments[i])));
-           const nb::object found = body.function(arrays);
-           if (found.is_none()) return false;
-           for (const nb::handle x : found) *results++ = sj_copy(scope, Operand(x).get());
-           return true;
-         });
+  Body& body = *static_cast<Body*>(user);
+  const uint32_t outer = recorded_body;
+  if (!std::exchange(body.was_called, true)) recorded_body = ++trace_number;
+  const bool succeeds = PyErr_Occurred() == nullptr && Catching(false, [&] {
+                          nb::list arrays;
+                          for (int64_t i = 0; i < body.argument_count; ++i)
+                            arrays.append(NewArray(sj_tensor_retain(arguments[i])));
+                          const nb::object found = body.function(arrays);
+                          if (found.is_none()) return false;
+                          for (const nb::handle x : found)
+                            *results++ = sj_copy(scope, Operand(x).get());
+                          return true;
+                        });
+  recorded_body = outer;
+  return succeeds;
 }
 
 // `function` gives at most `room` arrays.

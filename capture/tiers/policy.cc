@@ -54,7 +54,8 @@ bool ChargeForOpByOp(Place& place, PlanCache::Entry& entry, const Trace& trace,
                      const Costs& costs) {
   if (!costs.can_run || TiersOf(place) == Tiers::kRolled) return false;
   if (TiersOf(place) == Tiers::kOpByOp) return true;
-  if (entry.waste + costs.waste >= costs.planning + costs.compiling) return false;
+  const double unpaid = entry.draft ? costs.waste : entry.waste + costs.waste;
+  if (unpaid >= costs.planning + costs.compiling) return false;
   Charge(place, entry, trace, costs, costs.waste);
   return true;
 }

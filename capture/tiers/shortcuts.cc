@@ -58,30 +58,28 @@ class Shortcut {
   }
 
   bool ReduceAll(Op op, Operand& x) {
-    return IsWide(x.dtype) && IsSmall(x.count()) && Reduce(op, x.array(), {0, x.shape().size()});
+    if (!IsQuickToReduce(x)) return false;
+    // The general op reduces no axis of size 1, and so keeps the sign of a zero.
+    if (x.count() == 1) return Finish(Op::kCast, {x.array()}, x.dtype, x.shape());
+    return Finish(op, {x.array()}, x.dtype, {}, Encode(ir::Reduce{{0, x.shape().size()}}));
   }
 
   // The cases are those of MultiplyMatrices in capture/ops/contractions.cc.
   bool Matmul(Operand& a, Operand& b) {
     const ir::Integers left = a.shape(), right = b.shape();
     if (left.empty() || right.empty() || left.size() > 2 || right.size() > 2 ||
-        left.back() != right[0] || a.dtype != b.dtype || !IsWide(a.dtype) || !IsSmall(a.count()) ||
-        !IsSmall(b.count())) {
+        left.back() != right[0] || a.dtype != b.dtype || !IsQuickToReduce(a) ||
+        !IsQuickToReduce(b)) {
       return false;
     }
     if (left.size() == 2) outcome_.shape.push_back(left[0]);
     if (right.size() == 2) outcome_.shape.push_back(right[1]);
     const int64_t depth = right[0], rows = a.count() / depth, columns = b.count() / depth;
-    Array x = a.array(), y = b.array();
-    if (columns == 1) {
-      y.shape = y.shape.first(1);
-      y.strides = y.strides.subspan(0, 1);
-      return SumProducts(x, y, x.shape, x.shape.size() - 1);
-    }
+    const Array x = a.array(), y = b.array();
     if (depth == 1) return Finish(Op::kMultiply, {x, y}, a.dtype, {rows, columns});
-    if (rows > 1) return Finish(Op::kMatmul, {x, y}, a.dtype);
-    const int64_t sizes[] = {depth, 1}, strides[] = {x.strides.empty() ? 1 : x.strides.back(), 0};
-    return !b.may_be_transpose && SumProducts({x.data, x.dtype, sizes, strides}, y, y.shape, 0);
+    if (columns == 1) return WeightedSum(x, x.shape.size() - 1, y);
+    if (rows == 1) return !b.may_be_transpose && WeightedSum(y, 0, x);
+    return IsSmall(a.count()) && IsSmall(b.count()) && Finish(Op::kMatmul, {x, y}, a.dtype);
   }
 
   bool Take(Operand& table, Operand& indices) {
@@ -98,17 +96,16 @@ class Shortcut {
  private:
   static bool IsSmall(int64_t count) { return count <= kAtOnceElements; }
 
-  bool SumProducts(const Array& x, const Array& y, ir::Integers shape, size_t axis) {
-    alignas(64) Outcome::Room room;
-    const Array products{room, x.dtype, shape};
-    Compute(*host_.one_op_kernels, {Op::kMultiply, {}, {}, {x, y}, products});
-    return Reduce(Op::kSum, products, ir::AxisRange::Only(axis));
+  // An operand with gaps in its rows is copied first, which costs more than the reduction.
+  static bool IsQuickToReduce(Operand& x) {
+    const ir::Integers strides = x.array().strides;
+    const bool has_dense_rows = strides.size() < 2 || strides.back() == 1;
+    return IsWide(x.dtype) && (has_dense_rows ? x.count() <= kAtOnceReduced : IsSmall(x.count()));
   }
 
-  // The general op reduces no axis of size 1, and so keeps the sign of a zero.
-  bool Reduce(Op op, const Array& x, ir::AxisRange axes) {
-    if (ir::ElementCount(axes.Of(x.shape)) == 1) return Finish(Op::kCast, {x}, x.dtype, x.shape);
-    return Finish(op, {x}, x.dtype, outcome_.shape, Encode(ir::Reduce{axes}));
+  bool WeightedSum(const Array& x, size_t axis, const Array& weights) {
+    return Finish(Op::kSum, {x, weights}, x.dtype, outcome_.shape,
+                  Encode(ir::Reduce{ir::AxisRange::Only(axis)}));
   }
 
   bool Finish(Op op, absl::Span<const Array> operands, DType dtype) {

@@ -23,7 +23,11 @@ enum Form : uint8_t {
   kDownColumns = 1,  // A reduction gives a partial result for each block of rows,
   kPartials = 2,     // and this combines them.
 
-  kFormCount = 3,
+  // Of a sum whose terms are first multiplied by weights. The last argument points to those.
+  kWeightedRows = 3,
+  kWeightedColumns = 4,
+
+  kFormCount = 5,
 };
 
 struct Key {

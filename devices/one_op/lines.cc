@@ -84,18 +84,21 @@ struct AlongAxis {
 void Reduce(const Kernels& kernels, const Call& call, Device* threads) {
   const AlongAxis x(call, ir::Decode<ir::Reduce>(call.attributes).axes, threads);
   const int64_t result = AddressOf(call.result.data);
+  Temporary copy;
+  const Array* const given = call.operands.size() == 2 ? &call.operands[1] : nullptr;
+  const int64_t weights = given ? copy.Dense(*given, given->shape, threads) : 0;
   if (x.inner == 1) {
-    return RunBlocks(kernels[KeyOf(call, kAlongRows)], {result, x.operand, x.length}, x.outer,
-                     x.length, x.work, threads);
+    return RunBlocks(kernels[KeyOf(call, given ? kWeightedRows : kAlongRows)],
+                     {result, x.operand, x.length, weights}, x.outer, x.length, x.work, threads);
   }
-  const Kernel& by_blocks = kernels[KeyOf(call, kDownColumns)];
+  const Kernel& by_blocks = kernels[KeyOf(call, given ? kWeightedColumns : kDownColumns)];
   const int64_t blocks = ir::CeilQuotient(x.length, by_blocks.rows_per_block);
   Temporary memory;
   const int64_t partials =
       blocks == 1 ? result
                   : AddressOf(memory.Take(blocks * call.result.count() * call.result.width()));
-  RunBlocks(by_blocks, {partials, x.operand, x.inner, x.length}, x.outer * blocks, x.inner, x.work,
-            threads);
+  RunBlocks(by_blocks, {partials, x.operand, x.inner, x.length, weights}, x.outer * blocks, x.inner,
+            x.work, threads);
   if (blocks == 1) return;
   RunBlocks(kernels[KeyOf(call, kPartials)], {result, partials, x.inner, blocks}, x.outer, x.inner,
             x.work / x.length * blocks, threads);

@@ -11,6 +11,7 @@ namespace stitchjit::devices::one_op {
 //
 // The result of an elementwise op may be one of its dense operands, and the result of a write or a
 // scatter may be its base. For a write, the second operand is the part of the result to be written.
+// A sum may have a second operand, with a weight for each position along the axes that it reduces.
 struct Call {
   ir::Op op;
   ir::Integers attributes, slots;

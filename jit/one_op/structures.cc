@@ -49,8 +49,13 @@ class Writer {
                                 {at.pointer, at.base, at.step, columns, Argument(3)}, kByColumn);
       return Finish(Effect::Kind::kStore, Op::kAdd, total, Row(0));
     }
-    const ValueId value = Load(key_.operand, Row(1));
-    if (key_.form == kAlongRows) {
+    ValueId value = Load(key_.operand, Row(1));
+    if (key_.form >= kWeightedRows) {
+      const Address at =
+          key_.form == kWeightedRows ? Line(3, Literal(0)) : Element(4, Loop(kByRow));
+      value = Add(Kind::kApply, Op::kMultiply, key_.operand, {value, Load(key_.operand, at)});
+    }
+    if (key_.form == kAlongRows || key_.form == kWeightedRows) {
       return Finish(Effect::Kind::kStore, Op::kAdd,
                     Add(Kind::kRowReduce, op, key_.operand, {value}), Element(0, Loop(kByRow)));
     }
@@ -181,6 +186,9 @@ void AddForms(Op op, DType dtype, const optimizer::DeviceFacts& device,
   } else if (op_class == OpClass::kReduce && !IsHalf(dtype)) {
     for (const Form form : {kAlongRows, kDownColumns, kPartials})
       all.push_back(writer(form).Reduction());
+    for (const Form form : {kWeightedRows, kWeightedColumns}) {
+      if (op == Op::kSum && ByteWidth(dtype) >= 4) all.push_back(writer(form).Reduction());
+    }
   } else if (op_class == OpClass::kScan && !IsHalf(dtype)) {
     for (const Form form : {kAlongRows, kDownColumns}) all.push_back(writer(form).Scan());
   } else if (op == Op::kMatmul && ByteWidth(dtype) >= 4) {

@@ -27,7 +27,7 @@ def test_numpy_style_code_is_one_kernel_at_any_shape():
 
 
 def test_eval_and_sync_find_arrays_anywhere():
-    x, y = sj.arange(3000) * 2, sj.arange(3000) * 3
+    x, y = sj.arange(9000) * 2, sj.arange(9000) * 3
     assert not x.is_ready
     sj.sync({"a": [x, 1, None]})
     assert x.is_ready and not y.is_ready

@@ -413,3 +413,23 @@ def test_finding_the_dtype_of_a_number_draws_nothing():
         return loop(lambda c, x: (c + rng.random(2), x), 0.0, sj.zeros(3))
 
     assert_equal(run(sj.scan), run(plain))
+
+
+def test_a_row_picks_a_row_of_an_outside_table():
+    table, ids = sj.asarray(floats(5, 3)), sj.asarray([4, 0, -1, 2])
+    step = counted(lambda c, i: (c * 2 + table[i] + table[i, 1:].sum(), c))
+    got = sj.scan(step, table[0], ids)
+    assert step.calls == 1
+    assert_equal(got, plain(step, table[0], ids))
+
+
+def test_a_write_to_such_a_row_reaches_the_table():
+    table = sj.zeros((3, 2))
+
+    def step(c, i):
+        row = table[i]
+        row += 1
+        return c, None
+
+    sj.scan(step, sj.zeros(1), sj.asarray([2, 0, 2]))
+    assert table[:, 0].tolist() == [1, 0, 2]

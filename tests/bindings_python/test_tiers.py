@@ -63,19 +63,19 @@ def test_a_loop_that_fills_a_large_new_array_soon_writes_it_directly(row):
 
 
 def test_a_new_trace_runs_without_a_plan_or_a_compile():
-    x = sj.asarray(np.linspace(0, 1, 5000))
+    x = sj.asarray(np.linspace(0, 1, 40000))
     with counting() as rise:
         y = sj.arctan(sj.sinh(x) - x.max()) * sj.cosh(x)
         sj.sync(y)
     assert (rise["plans_built"], rise["compile_waits"], rise["ops_run_singly"]) == (0, 0, 6)
-    host = np.linspace(0, 1, 5000)
+    host = np.linspace(0, 1, 40000)
     np.testing.assert_allclose(y, np.arctan(np.sinh(host) - 1) * np.cosh(host), atol=1e-14)
 
 
 def test_a_loop_over_growing_slices_needs_few_plans():
     def run(xp, turns):
-        x = xp.asarray(np.linspace(1, 2, 9000))
-        for k in range(3000, 3000 + turns):
+        x = xp.asarray(np.linspace(1, 2, 11000))
+        for k in range(5000, 5000 + turns):
             x[:k] -= 0.001 * x[:k][::-1] / x[k]
         return np.asarray(x)
 
@@ -97,7 +97,7 @@ def test_a_small_view_follows_its_base_when_that_is_recorded():
 
 
 def test_an_update_in_place_leaves_copies_and_pending_readers_alone():
-    x, large = sj.arange(4.0), sj.ones((1000, 4))
+    x, large = sj.arange(4.0), sj.ones((2000, 4))
     copy, reader = x.copy(), large * x
     x += 10
     x[[0, 1]] = 7

@@ -21,6 +21,7 @@ PRODUCTS = """
 m @ m.T; m.T @ m; m @ v; v @ m.T; m[0] @ m[1]; m[:, 0] @ m; m[:, 0] @ m[:, ::-1]; np.dot(v, v)
 m[:1] @ m.T; v @ m.T.copy(); v @ m.T[:]; m[:, :1] @ m[:1]; m[:1] @ v[:, None]; m[:1, :1] @ m[:1]
 -0.0 * m[0, :1] @ m[0, :1]; m[:, :1] @ v[:1]; m[k]; v[k]; v[::-1][k[::2]]; m.T[k]; v[[0, -1]]
+m.sum(); m[1:, 2:].max(); m.mean(0); m[:, 1:] @ v[1:]
 """.replace("\n", ";")
 WRITES = """
 m += 1; m[1:] -= m[:-1]; m[::-1] *= m; m[:, 2] /= m[0, 0]; m[0] = m[1, ::-1]; m[:] = m[::-1]
@@ -41,14 +42,15 @@ def single_calls():
             names |= {"a": eval(layout.format("x"), names), "b": eval(layout.format("y"), names)}
             for call in statements(CALLS):
                 yield f"{call} on {dtype} {layout}", eval(call, names)
-    for dtype in ("float64", "float32"):
-        m, v = (np.asarray(rng.normal(size=shape).astype(dtype)) for shape in [(37, 41), 41])
+    for dtype, rows, columns in [("float64", 37, 41), ("float32", 37, 41), ("float32", 150, 131)]:
+        m = np.asarray(rng.normal(size=(rows, columns)).astype(dtype))
+        v = np.asarray(rng.normal(size=columns).astype(dtype))
         names = {"np": np, "m": m, "v": v, "k": np.asarray([3, -1, 0, 3])}
         for call in statements(PRODUCTS):
-            yield f"{call} on {dtype}", eval(call, names)
+            yield f"{call} on {dtype} {rows}", eval(call, names)
         for write in statements(WRITES):
             exec(write, names)
-            yield f"{write} on {dtype}", np.concatenate([names["m"].ravel(), names["v"]])
+            yield f"{write} on {dtype} {rows}", np.concatenate([names["m"].ravel(), names["v"]])
 
 
 STEPS = [
@@ -70,7 +72,7 @@ STEPS = [
 def random_loop(seed):
     """A loop of a few random steps, on arrays that are small or just large enough to record."""
     choose, rng = random.Random(seed), numpy.random.default_rng(seed)
-    size, turns = choose.choice([70, 2100, 3001]), choose.randrange(30, 60)
+    size, turns = choose.choice([70, 4200, 9001]), choose.randrange(30, 60)
     body = "; ".join(choose.sample(STEPS, choose.randrange(2, 6)))
     x, y, A = (np.asarray(rng.normal(size=shape)) for shape in (size, size, (64, size)))
     names = {"np": np, "x": x, "y": y, "A": A, "total": x[0], "rows": [x[1]]}

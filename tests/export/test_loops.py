@@ -42,10 +42,10 @@ def load(layer):
 
 def test_an_lstm_builds_no_plan_at_new_lengths():
     program = load("LSTM")
-    for length in [400, 450] * 1500:
+    for length in [600, 650] * 1500:
         sj.sync(program.run(token_inputs(1, length)))
     with counting() as rise:
-        for length in range(300, 400):
+        for length in range(520, 620):
             sj.sync(program.run(token_inputs(1, length)))
     assert (rise["plans_built"], rise["kernels_compiled"]) == (0, 0)
 

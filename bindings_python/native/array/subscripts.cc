@@ -54,6 +54,7 @@ class Key {
     }
   }
 
+  bool HasScalars() const { return !scalars_.empty(); }
   bool HasTensors() const { return CountOf(SJ_SUBSCRIPT_TENSOR) > 0; }
   const sj_subscript* data() const { return subscripts_; }
   int64_t count() const { return count_; }
@@ -155,11 +156,15 @@ PyObject* GetItem(PyObject* self, PyObject* key) {
     if (PyObject* const element = TryGetElement(self, key)) return nb::steal(element);
     Key subscripts(key);
     if (subscripts.IsElementOf(HandleOf(self))) return ElementOf(HandleOf(self), subscripts);
-    subscripts.ReadScalars();
+    // A loop's body has no value for its scalars. It cannot write to an array from outside, so a
+    // copy serves as well as a view, unless the body writes to that, and then runs turn by turn.
+    const bool copies = subscripts.HasScalars() && Fields(self).born_in < recorded_body;
+    if (!copies) subscripts.ReadScalars();
     const Viewed x(self);
     nb::object part =
         NewArray(sj_index(LabelledScope(), x.get(), subscripts.data(), subscripts.count()));
     Fields(part).is_container = !subscripts.HasTensors();
+    if (copies) Check(sj_tensor_make_read_only(HandleOf(part)));
     if (Fields(self).is_permuted) part = AsViewOf(std::move(part), self, true);
     return part;
   });

@@ -6,6 +6,7 @@ namespace stitchjit::python {
 
 int64_t open_traces = 0;
 uint32_t trace_number = 0;
+thread_local constinit uint32_t recorded_body = 0;
 
 namespace {
 

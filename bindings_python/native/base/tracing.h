@@ -8,8 +8,11 @@ namespace stitchjit::python {
 
 // The number of threads that are tracing.
 extern int64_t open_traces;
-// The number of the most recent trace, counting from 1.
+// The number of the most recent trace or loop's body, counting from 1.
 extern uint32_t trace_number;
+
+// While this thread records the body of a loop once, the trace_number that the body began. Else 0.
+extern thread_local constinit uint32_t recorded_body;
 
 // Null if this thread is not tracing.
 nb::handle ThreadTracer();

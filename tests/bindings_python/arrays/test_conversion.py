@@ -127,13 +127,13 @@ def test_foreign_memory_is_copied_unless_asked():
 
 @pytest.mark.parametrize("borrow", [sj.asarray, sj.from_dlpack])
 def test_a_lender_lives_as_long_as_it_is_needed(borrow):
-    a = np.arange(3000.0)
+    a = np.arange(9000.0)
     lender = weakref.ref(a)
     y = borrow(a, copy=False) + 1
     del a
     gc.collect()
     assert lender() is not None
-    assert y.tolist() == list(range(1, 3001))
+    assert y.tolist() == list(range(1, 9001))
     for _ in range(6000):
         if lender() is None:
             break

@@ -169,7 +169,7 @@ def test_assigning_foreign_memory_copies_it():
     assert x.tolist() == [0, 1, 2]
 
 
-@pytest.mark.parametrize("side", [3, 50])
+@pytest.mark.parametrize("side", [3, 70])
 @pytest.mark.parametrize("make", [lambda x: x, lambda x: x.copy(), lambda x: x.T + 0])
 def test_a_loop_over_elements_keeps_to_the_shared_memory(make, side):
     x = make(sj.arange(side**2 * 1.0).reshape(side, side))
