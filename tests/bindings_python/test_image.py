@@ -36,6 +36,7 @@ def test_agrees_with_opencv(method, before, after, channels, dtype):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("size", [(300, 500), (120, 160), (96, 128), (40, 45), (13, 11), (2, 200)])
+@pytest.mark.fused
 def test_preprocessing_is_at_most_two_kernels(method, size):
     image = noise((240, 320, 3), "uint8")
     mean, spread = np.float32([120, 110, 100]), np.float32([58, 57, 56])

@@ -78,6 +78,7 @@ def test_a_program_does_what_its_function_does(name):
             np.testing.assert_array_equal(np.asarray(got), np.asarray(want), strict=True)
 
 
+@pytest.mark.fused
 def test_tracing_computes_nothing_and_a_new_size_compiles_nothing():
     model = sj.nn.Linear(6, 20)
     sj.sync(*model.parameters())

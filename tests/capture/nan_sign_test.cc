@@ -39,7 +39,7 @@ class NanSign : public testing::Test {
   std::set<std::string> readers;
 
  private:
-  const sj::Context context_ = NewContext();
+  const sj::Context context_ = NewFusingContext();
 };
 
 TEST_F(NanSign, IsReadByTwoElementwiseOpsAlone) {

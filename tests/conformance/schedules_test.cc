@@ -7,7 +7,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-class Schedules : public Unchecked {
+class Schedules : public Fusing {
  protected:
   Tensor Whole(const Shape& shape, sj_dtype dtype = SJ_FLOAT32, int64_t low = -3,
                int64_t high = 4) {
@@ -212,7 +212,7 @@ TEST_F(Schedules, ManyStridedOperands) {
 
 TEST_F(Schedules, ASpecialisedKernelGivesTheSameBits) {
   for (const Shape& shape : std::vector<Shape>{{8, 512}, {3, 771}}) {
-    context = NewContext();
+    context = NewFusingContext();
     const Tensor x = Random(shape);
     const std::vector<uint8_t> first = Bytes(softmax(x));
 

@@ -122,7 +122,7 @@ sj::Context CheckingContext(sj_context_options options) {
 
 const bool kInstalled = (make_context = CheckingContext) != nullptr;
 
-class Strictly : public Unchecked {
+class Strictly : public Fusing {
  protected:
   ~Strictly() override { is_strict = false; }
 

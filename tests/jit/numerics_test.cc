@@ -8,7 +8,7 @@ namespace {
 using testing::DoubleNear;
 using testing::IsNan;
 using Numerics = Checked;
-using LongSums = Unchecked;
+using LongSums = Fusing;
 
 constexpr int64_t kMin = std::numeric_limits<int64_t>::min();
 

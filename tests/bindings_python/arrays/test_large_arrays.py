@@ -26,6 +26,7 @@ def assert_agrees(formula, *inputs, launches=None):
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float32", "float64"])
 @pytest.mark.parametrize("shape", [(601, 77), (16, 2101), (2101, 17), (5, 131, 67)])
+@pytest.mark.fused
 def test_transposes(shape, dtype):
     x = noise(shape, dtype)
     assert_agrees(lambda xp, a, b: a.mT * b, x, x.mT[::-1].copy(), launches=1)
@@ -49,6 +50,7 @@ def test_reductions_over_any_axes(shape, axes):
 
 
 @pytest.mark.parametrize("columns", [2, 3, 4, 5])
+@pytest.mark.fused
 def test_many_narrow_rows(columns):
     points = noise((100_003, columns))
     assert_agrees(lambda xp, p: p * xp.sum(p * p, axis=1, keepdims=True), points, launches=1)

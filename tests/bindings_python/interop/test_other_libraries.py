@@ -38,6 +38,7 @@ A = np.array([[3.0, -1.0, 2.0], [0.5, 4.0, -6.0]])
         "np.add.reduce(x)",
     ],
 )
+@pytest.mark.fused
 def test_numpys_function_records_ours(text):
     x = sj.asarray(A)
     with counting() as rise:
