@@ -33,7 +33,7 @@ ERRORS = {
 
 COUNTERS = {
     "ops_recorded": "Primitives. A composed op records several.",
-    "kernels_launched": "An op that runs unfused is one. One launch may apply a kernel to many tensors.",
+    "kernels_launched": "Also each op that runs unfused. One launch may serve many tensors.",
     "matmuls_run": "Matrix products.",
     "kernels_compiled": "First versions of kernels.",
     "kernels_specialised": "Later versions, for sizes or scalars that stay the same.",

@@ -22,6 +22,7 @@ from ._array import *
 from ._base import conversion as _conversion
 from ._base import sharing as _sharing
 from ._base.devices import *
+from ._base.dtypes import DType as _DType
 from ._base.publishing import publish as _publish
 from ._base.sizes import *
 from ._namespace import *
@@ -41,7 +42,7 @@ _core.install(
     _conversion.as_index,
     _evaluation.caller,
     _AxisError,
-    DType,
+    _DType,
     _sharing.save_buffer_error,
 )
 

@@ -63,7 +63,7 @@ typedef struct sj_context_options {
 typedef struct sj_stats {
   int64_t struct_size;
   int64_t ops_recorded;        /* Primitives. A composed op records several. */
-  int64_t kernels_launched;    /* An op that runs unfused is one. One launch may apply a kernel to many tensors. */
+  int64_t kernels_launched;    /* Also each op that runs unfused. One launch may serve many tensors. */
   int64_t matmuls_run;         /* Matrix products. */
   int64_t kernels_compiled;    /* First versions of kernels. */
   int64_t kernels_specialised; /* Later versions, for sizes or scalars that stay the same. */

@@ -25,7 +25,8 @@ LAYERS = {
 def load(layer):
     ids = "int64[1, length]"
     model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 18]>
-        g ({ids} input_ids, {ids} attention_mask, {ids} token_type_ids) => (float[1, n, 8] states) {{
+        g ({ids} input_ids, {ids} attention_mask, {ids} token_type_ids)
+        => (float[1, n, 8] states) {{
             columns = Transpose(input_ids)
             x = Gather(table, columns)
             {LAYERS[layer]}

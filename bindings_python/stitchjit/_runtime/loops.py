@@ -41,10 +41,10 @@ def scan(
     those. Without ``xs``, ``length`` gives the number of turns. With ``reverse`` the turns go from
     the last row to the first. Gradients reach ``init``, ``xs`` and any other array that ``f`` uses.
 
-    ``f`` is not called for each turn, but at most three times in all, on arrays that stand for those of
-    every turn. So it must not keep them, or change Python objects from outside. If it reads their
-    elements, draws random numbers, writes to an array from outside, or changes the dtype or shape
-    of the carry, then it is called for each turn too, which is slower.
+    ``f`` is not called for each turn, but at most three times in all, on arrays that stand for
+    those of every turn. So it must not keep them, or change Python objects from outside. If it
+    reads their elements, draws random numbers, writes to an array from outside, or changes the
+    dtype or shape of the carry, then it is called for each turn too, which is slower.
     """
     body = _Body(f, init, xs)
     rows = [as_uncommitted(x) for x in leaves_of(xs)]
