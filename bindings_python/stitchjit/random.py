@@ -152,7 +152,8 @@ class Generator:
         """Uniform from ``low`` to ``high``."""
         unit = self.random(_shape(size, low, high), dtype)
         if dtype is None and type(low) in _NUMBERS and type(high) in _NUMBERS:
-            return unit * (float(high) - float(low)) + float(low)  # type: ignore[arg-type]
+            first, last = float(low), float(high)  # type: ignore[arg-type]
+            return unit * (last - first) + first
         start = asarray(low, unit.dtype)
         return unit * (asarray(high, unit.dtype) - start) + start
 
