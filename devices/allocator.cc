@@ -86,7 +86,8 @@ BufferRef Allocator::TryAllocate(int64_t bytes, bool is_brief) {
 // When sizes keep changing, a larger idle block saves the page faults of a new one. Its spare part
 // is not counted, so under a limit a block must fit exactly.
 int Allocator::PooledClassFor(int size_class, bool is_brief) const {
-  if (BytesOf(size_class) < kMinLooseBytes || usage_.limit != Usage().limit) return size_class;
+  if (BytesOf(size_class) < kMinLooseBytes || usage_.limit != Usage().limit || !source_->is_paged())
+    return size_class;
   const int end =
       std::min<int>(size_class + (is_brief ? kBriefClasses : kLooseClasses) + 1, std::ssize(pool_));
   for (int larger = size_class; larger < end; ++larger) {

@@ -22,6 +22,8 @@ class MemorySource {
   // Aligned to a cache line. Null if there is no room.
   virtual void* Acquire(int64_t bytes) = 0;
   virtual void Release(void* block, int64_t bytes) = 0;
+  // Whether a new block costs page faults. Such memory is also plentiful, unlike a GPU's.
+  virtual bool is_paged() const { return false; }
 };
 
 // A copy of a buffer's value outside memory, such as a file, from which its pages can be restored.

@@ -36,6 +36,8 @@ class HostMemory final : public MemorySource {
     if (bytes < kHugePage) return std::free(block);
     munmap(block, bytes);
   }
+
+  bool is_paged() const override { return true; }
 };
 
 class CpuDevice final : public Device {

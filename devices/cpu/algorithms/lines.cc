@@ -61,7 +61,7 @@ struct Extreme {
     if (count < kStep) return ValueOfFew(x, count);
     Vector<T> best[kVectors];
     for (auto& one : best) one = Vector<T>{} + x[0];
-    auto nans = best[0] < best[0];
+    decltype(best[0] < best[1]) nans = {};
     for (int64_t first = 0; first < count; first += kStep) {
       const auto* const step =
           reinterpret_cast<const Unaligned<T>*>(x + std::min(first, count - kStep));
