@@ -110,13 +110,16 @@ class CheckingPlanner final : public devices::Planner {
   std::unique_ptr<devices::Planner> host_;
 };
 
+// The checking mode records primitives where a CPU would use its own algorithms.
 sj::Context CheckingContext(sj_context_options options) {
   const auto planner = [](const capture::Settings&, const devices::Device& device) {
     return std::make_unique<CheckingPlanner>(jit::CreatePlanner(
         jit::CpuBackend(jit::HostTarget()), device.workers(), "", device.shared_telemetry()));
   };
   return sj::Context(bindings_c::Wrap(
-      capture::Context::Create({.device = "cpu", .threads = options.num_threads}, planner)
+      capture::Context::Create(
+          {.device = "cpu", .threads = options.num_threads, .check = options.check == SJ_ON},
+          planner)
           .release()));
 }
 
