@@ -25,7 +25,7 @@ def assert_one_loop(fast, short, long):
         with counting() as rise:
             fast(x)
         rises.append(rise)
-    assert rises[1]["ops_recorded"] == rises[2]["ops_recorded"]
+    assert rises[2]["plans_built"] == 0 and rises[1]["ops_recorded"] == rises[2]["ops_recorded"]
 
 
 def test_a_condition_that_depends_on_data():
@@ -45,11 +45,13 @@ def running_sums(x):
     return total, sums.stack()
 
 
+@pytest.mark.fused
 def test_tensor_arrays_and_subscripts():
     assert_one_loop(check_loop(running_sums, r(6, 2, 3)), r(2000, 2, 3), r(2500, 2, 3))
 
 
 @pytest.mark.parametrize("kind", [keras.layers.LSTM, keras.layers.GRU, keras.layers.SimpleRNN])
+@pytest.mark.fused
 def test_recurrent_layers(kind):
     layer = kind(8, return_sequences=True)
     fast = check_loop(layer, r(2, 5, 3))
