@@ -221,10 +221,6 @@ class Writer:
         results = [x.number for x in body([Term(self, n) for n in numbers])]
         return [Term(self, n) for n in self._builder.end_loop(results, b"while")]
 
-    def updated(self, x: Term, index: Term, values: Term) -> Term:
-        """A copy of x, after ``x[index] = values``."""
-        return self.index_update(x, _fields_of(index), values)
-
     def _number_of(self, x: Any) -> int:
         assert self._builder
         if x is None or isinstance(x, Value):

@@ -194,7 +194,7 @@ def _set_item(g: CheckedWriter, node: Node, rows: Any, index: Operand, item: Ope
         zeros = g.filled([rows.length, *item.shape], 0, item.dtype)
         rows = Operand(zeros, item.dtype, [object(), *item.dims])
     require_equal(g, rows.shape[1:], item.shape)
-    return _Written(g.updated(rows, checked(g, index, rows.size(0)), item), rows)
+    return _Written(g.put(rows, checked(g, index, rows.size(0)), item, 0), rows)
 
 
 def _stack(g: CheckedWriter, node: Node, rows: Any, shape: Operand) -> Operand:
