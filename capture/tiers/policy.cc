@@ -12,6 +12,8 @@ namespace {
 constexpr double kBackgroundCompile = 200e3;
 // A trace that has wasted this much is planned even if it has not recurred yet.
 constexpr double kLargeWaste = 2e6;
+// A longer run keeps every core busy, so it slows a background compile and is slowed by it.
+constexpr double kMinSharedRun = 2e6;
 constexpr double kPerPiece = 4e3;
 // What fusing across the turns of a loop and sharing their memory may save.
 constexpr double kUnfusedShare = 0.1;
@@ -54,7 +56,8 @@ bool ChargeForOpByOp(Place& place, PlanCache::Entry& entry, const Trace& trace,
                      const Costs& costs) {
   if (!costs.can_run || TiersOf(place) == Tiers::kRolled) return false;
   if (TiersOf(place) == Tiers::kOpByOp) return true;
-  const double unpaid = entry.draft ? costs.waste : entry.waste + costs.waste;
+  const bool has_spare_core = costs.run < kMinSharedRun;
+  const double unpaid = entry.draft && has_spare_core ? costs.waste : entry.waste + costs.waste;
   if (unpaid >= costs.planning + costs.compiling) return false;
   Charge(place, entry, trace, costs, costs.waste);
   return true;

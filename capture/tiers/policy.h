@@ -2,8 +2,9 @@
 //
 // This is the ski-rental rule. Each run without a plan is charged the time that a plan would have
 // saved. Once the charges reach the cost of planning, the plan is built in the background. The sync
-// waits for a plan only if the charges reach the cost of compiling too, and none is on its way; or
-// if one run would. So no program loses much more than the better choice would have cost.
+// waits for a plan only if the charges reach the cost of compiling too. While a plan is on its way
+// and has a core to itself, only the current run counts toward that. So no program loses much more
+// than the better choice would have cost.
 #pragma once
 
 #include "capture/plan_cache.h"
