@@ -74,6 +74,7 @@ struct ThreadPool::Arena {
   int size;
   tbb::task_arena threads;
   std::shared_ptr<SpinningWorkers> workers;
+  bool is_reversed = false;
 };
 
 ThreadPool::ThreadPool(int size) : size_(size) {}
@@ -90,7 +91,8 @@ std::shared_ptr<ThreadPool> ThreadPool::Create(int size) {
 void ThreadPool::Pause() { arena_.reset(); }
 
 // Each thread works through a contiguous stretch of the tasks, the same from launch to launch, so
-// that it finds its rows in its own cache. Then it steals from the other stretches.
+// that it finds its rows in its own cache. Launches alternate in direction, so that each starts
+// with the rows that the last one left there. A thread then steals from the other stretches.
 void ThreadPool::InParallel(int64_t tasks, Body body) {
   struct alignas(64) Stretch {
     std::atomic<int64_t> taken = 0;
@@ -102,12 +104,14 @@ void ThreadPool::InParallel(int64_t tasks, Body body) {
   }
   const int members = static_cast<int>(std::min<int64_t>(tasks, arena_->size));
   absl::FixedArray<Stretch, 16> stretches(members);
+  const bool is_reversed = arena_->is_reversed = !arena_->is_reversed;
   const auto serve = [&](int worker) {
     for (int turn = 0; turn < members; ++turn) {
       const int owner = (worker + turn) % members;
       const int64_t first = tasks * owner / members;
       const int64_t end = tasks * (owner + 1) / members;
-      for (int64_t task; (task = first + stretches[owner].taken++) < end;) body(task, worker);
+      for (int64_t n; (n = stretches[owner].taken++) < end - first;)
+        body(is_reversed ? end - 1 - n : first + n, worker);
     }
   };
   arena_->workers->Run(members, serve,

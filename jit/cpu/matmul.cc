@@ -322,24 +322,27 @@ class MatmulLowering {
   // latency.
   Val MultiplyShortPanel(const PackedPanel& right, Val rows, Val wide, LoopRange k_block,
                          Val sums) {
-    constexpr int kIndependentSums = 8;
+    constexpr int kIndependentSums = 9;
     Val done = builder_.Index(0);
     for (int shorter = 0; const int height : ShortHeights()) {
-      const int tiles = std::max(kIndependentSums / (height * c_.tile_vectors), 1);
-      const int64_t step = int64_t{tiles} * c_.tile_columns;
-      const Val end =
-          Select((rows > std::exchange(shorter, height)) & (rows <= height), wide / step * step, 0);
-      builder_.For(0, end, step, [&](Val column) {
-        MultiplyMicroTile(right, column * right.padded_depth, height, tiles * c_.tile_vectors,
-                          k_block, sums + column, {});
-      });
-      done = done + end;
+      const Val applies = (rows > std::exchange(shorter, height)) & (rows <= height);
+      const int most = std::max(kIndependentSums / (height * c_.tile_vectors), 1);
+      for (int tiles = most; tiles >= std::min(most, 2); --tiles) {
+        const int64_t step = int64_t{tiles} * c_.tile_columns;
+        const Val end = done + Select(applies, (wide - done) / step * step, 0);
+        builder_.For(done, end, step, [&](Val column) {
+          MultiplyMicroTile(right, column * right.padded_depth, height, tiles * c_.tile_vectors,
+                            k_block, sums + column, {});
+        });
+        done = end;
+      }
     }
     return done;
   }
 
   // Columns left over after the full micro-tiles use single vectors. If a micro-tile has four
-  // vectors, they use one half-width micro-tile first.
+  // vectors, they use one half-width micro-tile first. A single row is bound by latency, so it
+  // takes the last micro-tile whole, padding and all.
   void MultiplyMicroPanel(const PackedPanel& right, Val rows, Val width, LoopRange k_block,
                           Val sums, const Prefetchers& prefetchers) {
     const int lanes = layout_.lanes;
@@ -348,9 +351,11 @@ class MatmulLowering {
                         k_block, sums + column,
                         vectors == c_.tile_vectors ? prefetchers : Prefetchers());
     };
-    const Val wide = (width + (lanes - 1)) / c_.tile_columns * c_.tile_columns;
+    const int overhang = height_ == 1 ? c_.tile_columns : lanes;
+    const Val wide = (width + (overhang - 1)) / c_.tile_columns * c_.tile_columns;
     builder_.For(MultiplyShortPanel(right, rows, wide, k_block, sums), wide, c_.tile_columns,
                  [&](Val column) { multiply(column, column, c_.tile_vectors); });
+    if (height_ == 1) return;
     Val narrow = wide;
     if (c_.tile_vectors > 3) {
       narrow = wide + Select(width - wide > lanes, builder_.Index(int64_t{2} * lanes), 0);
