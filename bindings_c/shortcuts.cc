@@ -10,6 +10,7 @@
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
+using capture::ComplexOperand;
 using capture::ConstantKind;
 using capture::DirectAccess;
 using capture::Element;
@@ -59,6 +60,14 @@ bool Borrow(const sj_operand& given, const capture::Place& host, Operand& operan
   return IsValid(given.element);
 }
 
+bool IsComplex(const sj_operand& x) { return x.tensor && IsComplex(Unwrap(x.tensor)->dtype()); }
+
+bool Borrow(const sj_operand& given, const capture::Place& host, ComplexOperand& operand) {
+  if (given.tensor) return DirectAccess::BorrowParts(*Unwrap(given.tensor), host, operand);
+  SetNoImaginaryPart(operand);
+  return Borrow(given, host, operand[0]);
+}
+
 // Operands that have no device of their own are computed on the scope's.
 bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
   const capture::Place& host = HostOf(scope);
@@ -66,9 +75,24 @@ bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
          (Unwrap(scope)->default_place == &host || KindOfResult(a, b) == ConstantKind::kCommitted);
 }
 
+[[gnu::noinline]] bool ApplyToParts(sj_scope* scope, Op op, const sj_operand& first,
+                                    const sj_operand& second, sj_operand& result) {
+  capture::Place& host = HostOf(scope);
+  ComplexOperand a, b;
+  capture::ComplexOutcome z;
+  if (!Borrow(first, host, a) || !Borrow(second, host, b) || !IsOnHost(scope, a[0], b[0]) ||
+      !TryComplexShortcut(host, op, a, b, z)) {
+    return false;
+  }
+  result.tensor = Wrap(Unwrap(scope)->Adopt(
+      Pair(std::move(z[0]).TakeTensor(host), std::move(z[1]).TakeTensor(host))));
+  return true;
+}
+
 [[gnu::noinline, gnu::flatten]] bool ApplyToTensors(sj_scope* scope, Op op, const sj_operand& first,
                                                     const sj_operand& second,
                                                     sj_operand& result) try {
+  if (IsComplex(first) || IsComplex(second)) return ApplyToParts(scope, op, first, second, result);
   capture::Place& host = HostOf(scope);
   Operand a, other;
   Operand& b = &second == &first ? a : other;
@@ -139,10 +163,16 @@ int32_t sj_shortcut(const char* name) {
 bool sj_tensor_try_update(sj_tensor* tensor, sj_scope* scope, int32_t shortcut,
                           const sj_operand* operand) try {
   const auto op = static_cast<Op>(shortcut);
+  if (!tensor || !scope || !operand || shortcut < 0 || shortcut >= kSwapped || !IsElementwise(op) ||
+      Info(op).arity != 2) {
+    return false;
+  }
+  capture::Handle& target = *Unwrap(tensor);
+  capture::Place& host = HostOf(scope);
+  if (ComplexOperand other; IsComplex(target.dtype()))
+    return Borrow(*operand, host, other) && DirectAccess::UpdateParts(target, host, op, other);
   Operand other;
-  return tensor && scope && operand && shortcut >= 0 && shortcut < kSwapped && IsElementwise(op) &&
-         Info(op).arity == 2 && Borrow(*operand, HostOf(scope), other) &&
-         DirectAccess::Update(*Unwrap(tensor), HostOf(scope), op, other);
+  return Borrow(*operand, host, other) && DirectAccess::Update(target, host, op, other);
 } catch (...) {
   return false;
 }

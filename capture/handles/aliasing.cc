@@ -71,8 +71,12 @@ const Window& Alias::MakeWindow() const {
 
 Tensor Alias::AsWindow() const {
   const std::lock_guard lock(storage_->lock_);
-  const bool is_direct = is_window_ && !storage_->memory_ && storage_->LockedReach() == Reach::kNow;
-  return is_direct ? RecordWindow(storage_->LockedBase().node, LockedWindow()) : Tensor();
+  if (!is_window_ || storage_->memory_ || storage_->LockedReach() != ReachFor(handle_.dtype()))
+    return {};
+  const Tensor& base = storage_->LockedBase();
+  const auto window_of = [&](const Tensor& x) { return RecordWindow(x.node, LockedWindow()); };
+  return base.node->is_pair() ? Pair(window_of(base.Part(0)), window_of(base.Part(1)))
+                              : window_of(base);
 }
 
 Alias::Snapshot Alias::TakeSnapshot() {
@@ -140,7 +144,7 @@ Handle* Alias::LockedNewWindow(Window&& window) {
         !storage_->memory_ && window != LockedWindow()) {
       reach = storage_->LockedReach();
     }
-    if (reach == Reach::kNow) return LockedNewWindow(std::move(window));
+    if (reach == ReachFor(handle_.dtype())) return LockedNewWindow(std::move(window));
   }
   if (reach == Reach::kLater && DirectAccess::NoteDelay(handle_, reach, kDelayOfAView))
     return NewIndexed(subscripts, with_tape);
@@ -232,6 +236,7 @@ bool Alias::TryWriteDirectly(absl::Span<const Subscript> subscripts, const Handl
     place = &storage_->LockedBase().place();
   }
   const int delay = target.shape.empty() ? kDelayOfAnElement : kDelayOfAView;
+  if (reach == Reach::kNowInParts) return DirectAccess::WriteParts(*this, *place, target, values);
   return (reach == Reach::kNow || DirectAccess::NoteDelay(handle_, reach, delay)) &&
          DirectAccess::Write(*this, *place, target, values, with_tape);
 }

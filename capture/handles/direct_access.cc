@@ -56,6 +56,32 @@ bool IsExclusive(const devices::BufferRef& buffer) {
   return buffer.use_count() == 1 && buffer->may_be_donated() && !buffer->backing;
 }
 
+// The same for a base, or for both of its parts, which nothing else may refer to.
+bool HasOwnMemory(const Node& base) {
+  if (!base.is_pair()) return IsExclusive(base.buffer);
+  return std::ranges::all_of(
+      base.operands, [](const Node* x) { return x->references() == 1 && IsExclusive(x->buffer); });
+}
+
+// Call after a write, which outdates any packed copy.
+void ForgetDerived(const Node& base) {
+  if (base.is_pair()) {
+    for (const Node* const part : base.operands) ForgetDerived(*part);
+  } else if (base.buffer->derived.uses != 0) {
+    base.buffer->derived = {};
+  }
+}
+
+// Copies the parts to a window of a complex base. They may overlap it only if they are in rooms.
+bool CopyParts(const Node& base, const Window* window, ComplexOperand& parts) {
+  for (size_t i = 0; i < 2; ++i) {
+    if (parts[i].dtype != base.operands[i]->dtype) return false;
+  }
+  for (size_t i = 0; i < 2; ++i)
+    devices::one_op::Copy(ArrayOf(*base.operands[i], window), parts[i].array());
+  return true;
+}
+
 bool FitsInto(ir::Integers values, ir::Integers target) {
   return values.size() <= target.size() &&
          std::equal(values.rbegin(), values.rend(), target.rbegin(),
@@ -75,23 +101,24 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
            alias.handle_.value_.node.get() == storage.LockedBase().node.get();
   };
   std::unique_lock lock(storage.lock_);
+  const Reach needed = ReachFor(alias.handle_.dtype());
   Reach reach = storage.LockedReach();
-  if (reach == Reach::kNow && storage.cached_ != nullptr && !has_only_own_cache()) {
+  if (reach == needed && storage.cached_ != nullptr && !has_only_own_cache()) {
     lock.unlock();
     storage.EmptyCaches();
     lock.lock();
     reach = storage.cached_ == nullptr ? storage.LockedReach() : Reach::kNever;
   }
-  if (reach != Reach::kNow) return false;
+  if (reach != needed) return false;
   std::unique_lock readers(alias.handle_.lock_, std::defer_lock);
   if (storage.cached_ != nullptr) readers.lock();
   const Node& base = *storage.LockedBase().node;
-  const bool is_alone = base.references() == (readers ? 2 : 1) && IsExclusive(base.buffer);
+  const bool is_alone = base.references() == (readers ? 2 : 1) && HasOwnMemory(base);
   if (storage.sharers_ > 0 || !(is_alone || storage.memory_) || !IsCommittedTo(base, host) ||
       !write(base, &alias.LockedWindow())) {
     return false;
   }
-  if (base.buffer->derived.uses != 0) base.buffer->derived = {};
+  ForgetDerived(base);
   storage.version_.store(alias.cached_version_ = storage.version() + 1, std::memory_order_release);
   return true;
 }
@@ -105,13 +132,15 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
     lock.unlock();
     return Overwrite(*alias, host, write);
   }
-  if (!handle.value_ || !IsPlain(handle.value_)) return false;
+  if (!handle.value_ || handle.value_.tape || !RunsAtOnce(host)) return false;
   const Node& base = *handle.value_.node;
-  if (!IsCommittedTo(base, host) || base.op == Op::kConstant || !IsAtHand(base) ||
-      base.references() != 1 || !IsExclusive(base.buffer) || !write(base, nullptr)) {
+  const bool is_at_hand =
+      base.is_pair() ? HasPartsAtHand(base) : base.op != Op::kConstant && IsAtHand(base);
+  if (!IsCommittedTo(base, host) || !is_at_hand || base.references() != 1 || !HasOwnMemory(base) ||
+      !write(base, nullptr)) {
     return false;
   }
-  if (base.buffer->derived.uses != 0) base.buffer->derived = {};
+  ForgetDerived(base);
   return true;
 }
 
@@ -249,6 +278,70 @@ bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
     return base.dtype == dtype;
   };
   return Overwrite(alias, host, write);
+}
+
+bool DirectAccess::BorrowParts(const Handle& handle, const Place& host, ComplexOperand& operand) {
+  if (!IsComplex(handle.dtype())) {
+    SetNoImaginaryPart(operand);
+    return Borrow(handle, host, operand[0]);
+  }
+  const auto set = [&](const Tensor& z, const Window* window, bool is_window) {
+    if (&z.place() != &host || z.node->is_host_scalar) return false;
+    for (size_t i = 0; i < 2; ++i) {
+      const NodeRef part = z.Part(i).node;
+      operand[i].may_be_transpose = window ? !is_window : part->op == Op::kPermute;
+      if (!IsKnown(*part) || part->is_host_scalar || !operand[i].Set(part, window)) return false;
+    }
+    return true;
+  };
+  if (const Alias* const alias = handle.alias()) {
+    const Storage& storage = *alias->storage_;
+    const std::lock_guard lock(storage.lock_);
+    if (storage.LockedReach() == Reach::kNowInParts) {
+      const Window* const window = alias->is_known_as_identity() ? nullptr : &alias->LockedWindow();
+      return set(storage.LockedBase(), window, alias->is_window_);
+    }
+  }
+  const std::lock_guard lock(handle.lock_);
+  return handle.is_direct_ && !handle.value_.tape && RunsAtOnce(host) &&
+         set(handle.value_, nullptr, false);
+}
+
+bool DirectAccess::UpdateParts(Handle& handle, Place& host, Op op, ComplexOperand& other) {
+  alignas(64) Outcome::Room rooms[2];
+  ComplexOperand own, result;
+  ComplexOutcome outcome;
+  for (size_t i = 0; i < 2; ++i) outcome[i].room = rooms[i];
+  if (!IsComplex(handle.dtype()) || !BorrowParts(handle, host, own) || own[0].shape().empty() ||
+      !TryComplexShortcut(host, op, own, other, outcome) || outcome[0].shape != own[0].shape()) {
+    return false;
+  }
+  for (size_t i = 0; i < 2; ++i) {
+    own[i].Release();
+    other[i].Release();
+    result[i].Show(outcome[i]);
+  }
+  return Overwrite(handle, host, [&](const Node& base, const Window* window) {
+    return base.is_pair() && result[0].shape() == (window ? window->shape : base.shape) &&
+           CopyParts(base, window, result);
+  });
+}
+
+// Values that are a part of the target's base refer to it, and so are left to the general write.
+bool DirectAccess::WriteParts(Alias& alias, const Place& host, const Window& target,
+                              const Handle& values) {
+  const DType part = PartType(alias.handle_.dtype());
+  ComplexOperand given;
+  if (!IsComplex(alias.handle_.dtype()) || values.failure() || !BorrowParts(values, host, given) ||
+      !FitsInto(given[0].shape(), target.shape)) {
+    return false;
+  }
+  for (Operand& x : given) {
+    if (x.is_borrowed() || (x.is_host_scalar() && !TryCoerce(x, part))) return false;
+  }
+  return Overwrite(alias, host, [&](const Node& base, const Window*) {
+    return CopyParts(base, &target, given);
+  });
 }
 
 }  // namespace stitchjit::capture

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "capture/handles/storage.h"
-#include "capture/tiers/shortcuts.h"
+#include "capture/tiers/complex_shortcuts.h"
 
 namespace stitchjit::capture {
 
@@ -21,11 +21,17 @@ class DirectAccess {
   static bool Borrow(const Handle& handle, const Place& host, Operand& operand);
   // handle[...] = op(handle, other), for an elementwise op that keeps the dtype and the shape.
   static bool Update(Handle& handle, Place& host, Op op, Operand& other);
-  // handle[indices] = values, for a vector.
+  // handle[indices] = values, for a vector or with a mask.
   static bool Put(Handle& handle, const Place& host, const Handle& indices, const Handle& values);
   // Assigns to the part of the alias's base that `target` shows, of kAtOnceElements at most.
   static bool Write(Alias& alias, const Place& host, const Window& target, const Handle& values,
                     bool with_tape);
+
+  // The same three for complex handles. The other operand may be real.
+  static bool BorrowParts(const Handle& handle, const Place& host, ComplexOperand& operand);
+  static bool UpdateParts(Handle& handle, Place& host, Op op, ComplexOperand& other);
+  static bool WriteParts(Alias& alias, const Place& host, const Window& target,
+                         const Handle& values);
 
   // Call when an access has to take the general path. An array that keeps being out of reach is
   // computed, in a buffer of its own; see NoteDelay in capture/sync/cuts.h. Returns whether that

@@ -67,7 +67,10 @@ int64_t Storage::alias_count() const {
 // Shared memory is within reach only as the base's own buffer. No sync can bring that about.
 Reach Storage::LockedReach() const {
   const Tensor& base = LockedBase();
-  if (base.tape || base.node->is_pair() || !RunsAtOnce(base.place())) return Reach::kNever;
+  if (base.tape || !RunsAtOnce(base.place())) return Reach::kNever;
+  if (base.node->is_pair())
+    return !narrowed_to_ && !memory_ && HasPartsAtHand(*base.node) ? Reach::kNowInParts
+                                                                   : Reach::kNever;
   const bool is_at_hand =
       !narrowed_to_ && IsAtHand(*base.node) && base.node->op != ir::Op::kConstant;
   if (!memory_) return is_at_hand ? Reach::kNow : Reach::kLater;

@@ -12,7 +12,17 @@
 namespace stitchjit::capture {
 
 // When the host's thread can use a base's memory directly.
-enum class Reach : uint8_t { kNow, kLater, kNever };
+enum class Reach : uint8_t {
+  kNow,
+  kNowInParts,  // The base is complex.
+  kLater,
+  kNever,
+};
+
+// The reach that a handle of this dtype needs. A view of one part of a complex base never has it.
+inline Reach ReachFor(ir::DType dtype) {
+  return IsComplex(dtype) ? Reach::kNowInParts : Reach::kNow;
+}
 
 // Thread-safe.
 class Storage final : public Pooled<Storage> {

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
@@ -24,11 +25,30 @@ using ir::AxisSet;
 
 // Choosing the order of contraction takes time cubic in the number of factors.
 constexpr size_t kMaxFactors = 256;
+constexpr int64_t kTinyProduct = 32;  // In multiplications, as for two 3x3 matrices.
+constexpr int64_t kManyMatrices = 512;
+
+// A product of complex operands, from four of their parts.
+Tensor ByParts(const Tensor& a, const Tensor& b,
+               absl::FunctionRef<Tensor(Tensor, Tensor)> multiply) {
+  const auto product = [&](size_t i, size_t j) { return multiply(a.Part(i), b.Part(j)); };
+  return Pair(product(0, 0) - product(1, 1), product(0, 1) + product(1, 0));
+}
+
+Tensor MultiplyByVector(Tensor a, Tensor b) {
+  if (IsComplex(a.dtype())) return ByParts(a, b, MultiplyByVector);
+  const Axes last = Axes::One(a.rank() - 1);
+  return Reduce(Op::kSum, std::move(a) * std::move(b), last, false);
+}
 
 // Both are stacks of matrices of one dtype.
 Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   const int64_t rank = std::ssize(shape);
   const int64_t depth = a.shape().back();
+  if (IsComplex(a.dtype()))
+    return ByParts(a, b, [&](Tensor x, Tensor y) {
+      return MultiplyMatrices(std::move(x), std::move(y), shape);
+    });
   // An outer or matrix-vector product has too little reuse to repay tiling and packing.
   if (depth == 1) return a * b;
   if (shape.back() == 1) {
@@ -40,11 +60,12 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
       return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
     return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
   }
-  if (IsComplex(a.dtype())) {
-    const auto product = [&](size_t i, size_t j) {
-      return MultiplyMatrices(a.Part(i), b.Part(j), shape);
-    };
-    return Pair(product(0, 0) - product(1, 1), product(0, 1) + product(1, 0));
+  // So have many tiny matrices. As a sum, their vectors run across the batch.
+  const int64_t outputs = shape[rank - 2] * shape.back();
+  if (b.rank() > 2 && depth > 0 && outputs * depth <= kTinyProduct &&
+      ir::ElementCount(shape) >= kManyMatrices * outputs) {
+    const Tensor terms = ExpandDims(a, a.rank()) * ExpandDims(b, b.rank() - 2);
+    return Reduce(Op::kSum, terms, Axes::One(rank - 1), false);
   }
   a = WithRank(std::move(a), rank);
   if (b.rank() > 2) b = WithRank(std::move(b), rank);
@@ -268,8 +289,7 @@ Tensor Matmul(const Tensor& a, const Tensor& b) {
   // Narrow integers wrap to the same result from 32 bits, where vectors can multiply.
   const DType wide = IsFloat(dtype) || ByteWidth(dtype) >= 4 ? ComputeType(dtype) : DType::kI32;
   if (b.rank() == 1 && a.shape().back() == b.shape()[0])
-    return Cast(Reduce(Op::kSum, Cast(a, wide) * Cast(b, wide), Axes::One(a.rank() - 1), false),
-                dtype);
+    return Cast(MultiplyByVector(Cast(a, wide), Cast(b, wide)), dtype);
   const Tensor left = Cast(a.rank() == 1 ? ExpandDims(a, 0) : a, wide);
   const Tensor right = Cast(b.rank() == 1 ? ExpandDims(b, 1) : b, wide);
   if (left.shape().back() != right.shape().end()[-2]) {

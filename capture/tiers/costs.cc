@@ -5,6 +5,7 @@
 
 #include "capture/ops/index_map.h"
 #include "capture/tiers/source.h"
+#include "capture/tiers/weighted_sum.h"
 
 namespace stitchjit::capture {
 namespace {
@@ -54,6 +55,14 @@ int64_t TemporaryBytes(const Trace::Entry& entry) {
   return bytes;
 }
 
+// Whether a product costs nothing beyond the sum that follows it.
+bool IsReadInPlace(const Node& product, const Node& sum) {
+  const std::optional<WeightedSum> factors = AsWeightedSum(product, sum);
+  return factors && product.clock + 1 == sum.clock &&
+         (!MayBeCopied(*factors->terms) ||
+          (factors->terms->op == Op::kSlice && factors->terms->view_depth == 1));
+}
+
 void AddOp(const Trace::Entry& entry, Costs& costs) {
   const Node& node = *entry.node;
   const Node& written = WritesInPlace(node.op) ? *node.operands[2] : node;
@@ -85,7 +94,8 @@ Costs CostsOf(const Trace& trace) {
   Costs costs{.planning = kPlanningPerTrace, .compiling = kPerKernel};
   std::bitset<std::size(ir::kOps)> starts_kernel;
   int64_t largest_temporary = 0, largest_kept = 0;
-  for (const Trace::Entry& entry : trace.entries()) {
+  const absl::Span<const Trace::Entry> entries = trace.entries();
+  for (const Trace::Entry& entry : entries) {
     const Node& node = *entry.node;
     costs.planning += kPlanningPerNode;
     if (entry.stored || entry.is_input) largest_kept = std::max(largest_kept, node.bytes());
@@ -101,6 +111,8 @@ Costs CostsOf(const Trace& trace) {
       continue;
     }
     costs.can_run &= CanRun(node);
+    if (!entry.stored && &entry != &entries.back() && IsReadInPlace(node, *(&entry)[1].node))
+      continue;
     largest_temporary = std::max(largest_temporary, TemporaryBytes(entry));
     if (node.op == Op::kRoutine)
       costs.is_brief &= devices::RoutineIn(*node.operands[0]->buffer).IsBrief();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "capture/tiers/source.h"
+#include "capture/tiers/weighted_sum.h"
 #include "devices/float_mode.h"
 
 namespace stitchjit::capture {
@@ -148,6 +149,15 @@ class Runner {
     return !copies || AddCopy(node);
   }
 
+  bool AddWeightedSum(Node& sum, const WeightedSum& factors) {
+    Step step{sum.op, Numbers(sum.attributes.begin(), sum.attributes.end())};
+    if (!AddResult(step, sum, sum.shape, Allocate(sum))) return false;
+    AddOperand(step, *factors.terms);
+    AddOperand(step, *factors.weights);
+    Finish(std::move(step), {&sum});
+    return true;
+  }
+
  private:
   bool AddOp(Node& node) {
     Step step{node.op, Numbers(node.attributes.begin(), node.attributes.end()),
@@ -264,7 +274,16 @@ class Runner {
 
 bool RunOpByOp(Place& place, absl::Span<const Moment> timeline, const Costs& costs) {
   Runner runner(place, costs);
-  return std::ranges::all_of(timeline, [&](const Moment& moment) { return runner.Visit(moment); });
+  for (size_t now = 0; now < timeline.size(); ++now) {
+    const Moment& moment = timeline[now];
+    const bool may_fuse = moment.op == Op::kMultiply && !moment.is_stored &&
+                          now + 1 < timeline.size() && timeline[now + 1].op == Op::kSum;
+    const auto factors =
+        may_fuse ? AsWeightedSum(*moment.node, *timeline[now + 1].node) : std::nullopt;
+    if (!(factors ? runner.AddWeightedSum(*timeline[++now].node, *factors) : runner.Visit(moment)))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace stitchjit::capture

@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "capture/tiers/source.h"
+#include "devices/cpu/algorithms/bit_mask.h"
 #include "devices/one_op/compute.h"
 #include "ir/primitives/primitives.h"
 
 namespace stitchjit::capture {
 namespace {
 
+using devices::cpu::BitMask;
 using devices::one_op::Array;
 
 // Sums and products of these need no conversion.
@@ -29,6 +31,33 @@ bool AreInRange(const Array& indices, int64_t size) {
 bool AreIndicesFor(Operand& indices, int64_t size) {
   return indices.dtype == DType::kI64 && indices.shape().size() == 1 &&
          indices.count() <= kAtOnceElements && AreInRange(indices.array(), size);
+}
+
+// Whether `mask` has a bool for each element of x, and both are small and dense.
+bool IsMaskFor(Operand& mask, const Array& x) {
+  return mask.dtype == DType::kBool && !x.shape.empty() && mask.shape() == x.shape &&
+         mask.count() <= kAtOnceElements && mask.array().IsDense() && x.IsDense();
+}
+
+devices::cpu::Resources OneThreadOf(const Place& host) {
+  return {host.device->allocator(), nullptr};
+}
+
+BitMask BitsOf(Operand& mask) {
+  return BitMask({mask.array().data, static_cast<size_t>(mask.count())});
+}
+
+bool TryPutThroughMask(const Place& host, const Array& target, Operand& mask, Operand& values) {
+  const Array given = values.array();
+  if (given.shape.empty()) {
+    if (!host.one_op_kernels->Find({Op::kWhere, target.dtype, target.dtype})) return false;
+    Compute(*host.one_op_kernels, {Op::kWhere, {}, {}, {mask.array(), given, target}, target});
+    return true;
+  }
+  const BitMask bits = BitsOf(mask);
+  if (given.shape.size() != 1 || values.count() != bits.count() || !given.IsDense()) return false;
+  bits.Expand(OneThreadOf(host), ByteWidth(target.dtype), target.data, given.data, target.data);
+  return true;
 }
 
 class Shortcut {
@@ -83,6 +112,7 @@ class Shortcut {
   }
 
   bool Take(Operand& table, Operand& indices) {
+    if (IsMaskFor(indices, table.array())) return Pick(table, BitsOf(indices));
     if (table.shape().empty() || !AreIndicesFor(indices, table.shape()[0])) return false;
     outcome_.shape.assign(table.shape().begin(), table.shape().end());
     ir::Shape sizes(table.shape().size(), 1), strides = sizes;
@@ -103,6 +133,14 @@ class Shortcut {
     return IsWide(x.dtype) && (has_dense_rows ? x.count() <= kAtOnceReduced : IsSmall(x.count()));
   }
 
+  bool Pick(Operand& x, const BitMask& bits) {
+    if (bits.count() == 0) return false;
+    outcome_.shape = {bits.count()};
+    return Fill(x.dtype, bits.count(), [&](std::byte* data) {
+      bits.Compress(OneThreadOf(host_), ByteWidth(x.dtype), x.array().data, data);
+    });
+  }
+
   bool WeightedSum(const Array& x, size_t axis, const Array& weights) {
     return Finish(Op::kSum, {x, weights}, x.dtype, outcome_.shape,
                   Encode(ir::Reduce{ir::AxisRange::Only(axis)}));
@@ -115,7 +153,13 @@ class Shortcut {
   // Computes the outcome, which the op sees as having this shape.
   bool Finish(Op op, absl::Span<const Array> operands, DType dtype, ir::Integers shape,
               ir::Integers attributes = {}) {
-    const int64_t count = ir::ElementCount(shape);
+    return Fill(dtype, ir::ElementCount(shape), [&](std::byte* data) {
+      Compute(*host_.one_op_kernels, {op, attributes, {}, operands, {data, dtype, shape}});
+    });
+  }
+
+  // Finds memory for the outcome's elements, and calls compute(memory).
+  bool Fill(DType dtype, int64_t count, auto compute) {
     if (!IsSmall(count)) return false;
     alignas(uint64_t) std::byte element[sizeof(uint64_t)];
     std::byte* data = outcome_.shape.empty() ? element : outcome_.room;
@@ -124,7 +168,7 @@ class Shortcut {
       if (!outcome_.buffer) return false;
       data = outcome_.buffer->data();
     }
-    Compute(*host_.one_op_kernels, {op, attributes, {}, operands, {data, dtype, shape}});
+    compute(data);
     outcome_.dtype = dtype;
     if (data == element) outcome_.bits = devices::one_op::LoadBits(element, ByteWidth(dtype));
     host_.context->CountOp();
@@ -169,7 +213,16 @@ bool Operand::Set(const NodeRef& base, const Window* window) {
   return count_ != 0;
 }
 
+bool Operand::Show(const Outcome& outcome) {
+  if (outcome.shape.size() > kMaxRank) return false;
+  Set(static_cast<const Element&>(outcome));
+  for (const int64_t size : outcome.shape) count_ *= sizes_[rank_++] = size;
+  data_ = outcome.room;
+  return true;
+}
+
 Tensor Outcome::TakeTensor(Place& host) && {
+  if (shape.empty()) return RecordConstant(host, value(), kind);
   Tensor x = RecordInput(host, dtype, shape, std::move(buffer));
   x.node->is_uncommitted = kind != ConstantKind::kCommitted;
   return x;
@@ -178,6 +231,7 @@ Tensor Outcome::TakeTensor(Place& host) && {
 bool TryShortcut(Place& host, Op op, Operand& a, Operand& b, Outcome& outcome) {
   const devices::StandardFloatMode float_mode;
   Shortcut shortcut(host, outcome);
+  outcome.bits = 0;
   outcome.kind = KindOfResult(a, b);
   if (op == Op::kCast) return shortcut.Copy(a);
   if (op == Op::kMatmul) return shortcut.Matmul(a, b);
@@ -187,6 +241,7 @@ bool TryShortcut(Place& host, Op op, Operand& a, Operand& b, Outcome& outcome) {
 }
 
 bool TryPut(const Place& host, const Array& target, Operand& indices, Operand& values) {
+  if (IsMaskFor(indices, target)) return TryPutThroughMask(host, target, indices, values);
   if (target.shape.size() != 1 || !AreIndicesFor(indices, target.shape[0])) return false;
   Array given = values.array();
   constexpr int64_t kRepeated[] = {0};

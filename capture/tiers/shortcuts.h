@@ -36,6 +36,8 @@ inline bool TryCoerce(Element& x, DType dtype) {
 // The element at an offset in a known node; see IsKnown.
 Element ElementOf(const Node& node, int64_t offset);
 
+struct Outcome;
+
 // An element, or a nonempty array that is at hand. For an array, `bits` is unused.
 class Operand : public Element {
  public:
@@ -46,6 +48,8 @@ class Operand : public Element {
   void Set(const Element& x) { static_cast<Element&>(*this) = x; }
   // Shows a window of a known node, or all of it.
   bool Set(const NodeRef& base, const Window* window);
+  // Shows the elements that a shortcut has left in the outcome's room.
+  bool Show(const Outcome& outcome);
   // Lets go of the array's memory, so that a write may have the only reference to it.
   void Release() { base_ = {}; }
   // Another library's memory may be one of our arrays, which that library shares.
@@ -87,11 +91,13 @@ struct Outcome : Element {
   devices::BufferRef buffer = nullptr;
 };
 
-// `op` is elementwise; kCast, for a copy; a reduction of all axes; kMatmul; or kGather, for a[b].
+// `op` is elementwise; kCast, for a copy; a reduction of all axes; kMatmul; or kGather, for a[b]
+// with indices or a mask.
 // Give an op with one operand that operand twice.
 bool TryShortcut(Place& host, Op op, Operand& a, Operand& b, Outcome& outcome);
 
-// target[indices] = values, along the only axis. The values do not overlap the target.
+// target[indices] = values, with indices along the only axis, or with a mask of all axes. Neither
+// operand overlaps the target.
 bool TryPut(const Place& host, const devices::one_op::Array& target, Operand& indices,
             Operand& values);
 

@@ -1,6 +1,7 @@
 // The operands of the tiers that run without a plan.
 #pragma once
 
+#include <algorithm>
 #include <forward_list>
 
 #include "capture/nodes/layout.h"
@@ -21,6 +22,12 @@ inline bool IsAtHand(const Node& node) {
 
 // The same, or a constant.
 inline bool IsKnown(const Node& node) { return node.op == ir::Op::kConstant || IsAtHand(node); }
+
+// Whether both parts of a complex value have memory that is at hand.
+inline bool HasPartsAtHand(const Node& pair) {
+  return std::ranges::all_of(
+      pair.operands, [](const Node* x) { return x->op != ir::Op::kConstant && IsAtHand(*x); });
+}
 
 // Describes nodes as strided arrays in host memory, and owns the strides that it has to work out.
 class Sources {

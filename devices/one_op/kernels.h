@@ -12,13 +12,14 @@
 
 namespace stitchjit::devices::one_op {
 
-// Which of an op's kernels. Every array is dense, and the first argument points to the result.
+// Which of an op's kernels. Every row is dense, and the first argument points to the result.
 // A sort or a search has a kernel for each value of its attribute, and uses that as its form.
 enum Form : uint8_t {
   // Of an elementwise op. The other arguments are the operands: their addresses, or their bits.
   kLine = 0,
   kElement = 1,
-  // Of a reduction or a scan. The other arguments are (operand, columns, rows in each run).
+  // Of a reduction or a scan. The other arguments are (operand, columns, rows in each run),
+  // and for a reduction then the distance between the operand's rows.
   kAlongRows = 0,
   kDownColumns = 1,  // A reduction gives a partial result for each block of rows,
   kPartials = 2,     // and this combines them.

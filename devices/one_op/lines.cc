@@ -64,19 +64,24 @@ void RunBlocks(const Kernel& kernel, std::initializer_list<int64_t> arguments, i
   });
 }
 
-// The one operand, as a dense array [outer, length, inner] whose middle axis the op works along.
+// The one operand, as an array [outer, length, inner] whose middle axis the op works along. It is
+// dense, except that a reduction along one axis of a matrix may have gaps between its rows.
 struct AlongAxis {
   AlongAxis(const Call& call, ir::AxisRange axes, Device* threads) {
     const Array& x = call.operands[0];
-    operand = copy.Dense(x, x.shape, threads);
     outer = ir::ElementCount(x.shape.first(axes.first));
     length = ir::ElementCount(axes.Of(x.shape));
     inner = ir::ElementCount(x.shape.subspan(axes.end));
     work = x.count() * (Info(call.op).cost + kMemoryCost);
+    pitch = inner == 1 ? length : inner;
+    const bool has_dense_rows = ClassOf(call.op) == ir::OpClass::kReduce && x.strides.size() == 2 &&
+                                x.strides[1] == 1 && x.shape[1] == pitch && x.shape[1] != 1;
+    operand = has_dense_rows ? AddressOf(x.data) : copy.Dense(x, x.shape, threads);
+    if (has_dense_rows) pitch = x.strides[0];
   }
 
   Temporary copy;
-  int64_t operand, outer, length, inner, work;
+  int64_t operand, outer, length, inner, pitch, work;
 };
 
 }  // namespace
@@ -89,7 +94,8 @@ void Reduce(const Kernels& kernels, const Call& call, Device* threads) {
   const int64_t weights = given ? copy.Dense(*given, given->shape, threads) : 0;
   if (x.inner == 1) {
     return RunBlocks(kernels[KeyOf(call, given ? kWeightedRows : kAlongRows)],
-                     {result, x.operand, x.length, weights}, x.outer, x.length, x.work, threads);
+                     {result, x.operand, x.length, 0, x.pitch, weights}, x.outer, x.length, x.work,
+                     threads);
   }
   const Kernel& by_blocks = kernels[KeyOf(call, given ? kWeightedColumns : kDownColumns)];
   const int64_t blocks = ir::CeilQuotient(x.length, by_blocks.rows_per_block);
@@ -97,8 +103,8 @@ void Reduce(const Kernels& kernels, const Call& call, Device* threads) {
   const int64_t partials =
       blocks == 1 ? result
                   : AddressOf(memory.Take(blocks * call.result.count() * call.result.width()));
-  RunBlocks(by_blocks, {partials, x.operand, x.inner, x.length, weights}, x.outer * blocks, x.inner,
-            x.work, threads);
+  RunBlocks(by_blocks, {partials, x.operand, x.inner, x.length, x.pitch, weights}, x.outer * blocks,
+            x.inner, x.work, threads);
   if (blocks == 1) return;
   RunBlocks(kernels[KeyOf(call, kPartials)], {result, partials, x.inner, blocks}, x.outer, x.inner,
             x.work / x.length * blocks, threads);

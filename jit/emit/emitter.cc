@@ -161,6 +161,12 @@ Val Emitter::LoadAt(DType dtype, Val pointer, Val offset, int lanes) const {
   return Decode(dtype, loop::Load(type, pointer, Select(*mask_, offset, safe)));
 }
 
+bool Emitter::IsStrided(const Address& address) const {
+  if (kernel_->grid || mask_ || lanes_ == 1 || (entered_ & optimizer::kByColumn) == 0) return false;
+  const std::optional<int64_t> step = kernel_->LiteralOf(address.step);
+  return step != 0 && step != 1 && known(address.base).lanes() == 1;
+}
+
 Val Emitter::Load(DType dtype, const Address& address) const {
   const Value& step = (*kernel_)[address.step];
   const Val base = known(address.base);
@@ -168,6 +174,11 @@ Val Emitter::Load(DType dtype, const Address& address) const {
       std::abs(step.immediate) <= kMaxShuffledStride && base.lanes() == 1 && lanes_ > 1 && !mask_) {
     return Decode(dtype, LoadStrided({StorageType(dtype), lanes_}, known(address.pointer),
                                      base + column() * step.immediate, step.immediate));
+  }
+  if (IsStrided(address)) {
+    const Val stride = known(address.step);
+    return Decode(dtype, LoadByLane({StorageType(dtype), lanes_}, known(address.pointer),
+                                    base + stride * column(), stride));
   }
   return LoadAt(dtype, known(address.pointer), Offset(address), lanes_);
 }
@@ -190,6 +201,11 @@ Val Emitter::MaskedLoad(const Value& load) const {
 }
 
 void Emitter::Store(DType dtype, const Address& address, Val value) const {
+  if (IsStrided(address)) {
+    const Val stride = known(address.step);
+    return StoreByLane(known(address.pointer), known(address.base) + stride * column(), stride,
+                       Encode(dtype, value));
+  }
   loop::Store(known(address.pointer), Offset(address), Encode(dtype, value), mask_);
 }
 

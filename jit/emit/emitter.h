@@ -85,6 +85,8 @@ class Emitter {
 
   Emitter At(optimizer::Variance loop, Val index) const;
   Val Emit(const optimizer::Value& value) const;
+  // Whether every lane of a CPU's vector is active, and they lie evenly but not densely in memory.
+  bool IsStrided(const optimizer::Address& address) const;
   Val MaskedLoad(const optimizer::Value& load) const;
   Val LoadAt(ir::DType dtype, Val pointer, Val offset, int lanes) const;
   Val Combine(const optimizer::Value& value) const;

@@ -41,6 +41,18 @@ Val LoadStrided(loop::Type type, Val pointer, Val offset, int64_t stride) {
 }
 
 // Each of the log2(n) rounds interleaves the lanes of vector i with those of vector i + n/2.
+Val LoadByLane(loop::Type type, Val pointer, Val offset, Val stride) {
+  Val vector = Splat(Load({type.dtype}, pointer, offset), type.lanes);
+  for (int64_t lane = 1; lane < type.lanes; ++lane)
+    vector = Insert(vector, lane, Load({type.dtype}, pointer, offset = offset + stride));
+  return vector;
+}
+
+void StoreByLane(Val pointer, Val offset, Val stride, Val vector) {
+  for (int64_t lane = 0; lane < vector.lanes(); ++lane, offset = offset + stride)
+    Store(pointer, offset, Extract(vector, lane));
+}
+
 std::vector<Val> Transpose(std::vector<Val> vectors) {
   const size_t n = vectors.size();
   for (size_t round = 1; round < n; round *= 2) {

@@ -147,7 +147,8 @@ Val Extract(Val vector, Val lane) {
 
 Val Insert(Val vector, Val lane, Val scalar) {
   if (vector.lanes() == 1) return scalar;
-  return vector.builder().Emit(Opcode::kInsert, vector.type(), {vector, lane, scalar});
+  return vector.builder().Emit(Opcode::kInsert, vector.type(),
+                               {vector, vector.builder().Index(lane), scalar});
 }
 
 Val Any(Val predicate) {

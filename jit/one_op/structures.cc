@@ -49,10 +49,10 @@ class Writer {
                                 {at.pointer, at.base, at.step, columns, Argument(3)}, kByColumn);
       return Finish(Effect::Kind::kStore, Op::kAdd, total, Row(0));
     }
-    ValueId value = Load(key_.operand, Row(1));
+    ValueId value = Load(key_.operand, Line(1, Times(Argument(4), Loop(kByRow))));
     if (key_.form >= kWeightedRows) {
       const Address at =
-          key_.form == kWeightedRows ? Line(3, Literal(0)) : Element(4, Loop(kByRow));
+          key_.form == kWeightedRows ? Line(5, Literal(0)) : Element(5, Loop(kByRow));
       value = Add(Kind::kApply, Op::kMultiply, key_.operand, {value, Load(key_.operand, at)});
     }
     if (key_.form == kAlongRows || key_.form == kWeightedRows) {

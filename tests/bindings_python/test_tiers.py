@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import counting
+from tier_programs import complex_calls
 
 import stitchjit as sj
 
@@ -43,6 +44,22 @@ def test_views_and_writes_match_numpy_when_they_are_recorded(tiers):
     assert b"15 programs match" in run_in(tiers, "views/view_programs.py", "5000", "15")
 
 
+def test_small_complex_arrays_match_numpy():
+    for (call, got), (_, wanted) in zip(complex_calls(sj), complex_calls(np), strict=True):
+        assert got.dtype == wanted.dtype, call
+        np.testing.assert_allclose(got, wanted, rtol=2e-4, atol=1e-5, err_msg=call)
+
+
+def test_a_small_part_of_a_large_complex_array_is_updated_in_place():
+    z, step = sj.asarray(np.zeros((5000, 4), complex)) + 1j, sj.asarray([1j, 2, 3, 4])
+    sj.sync(z)
+    with counting() as rise:
+        for i in range(100):
+            z[i] += z[i + 1] * step
+    assert z[99].tolist() == [-1 + 1j, 3j, 4j, 5j]
+    assert rise["trace_cuts"] == rise["plans_built"] == rise["ops_run_singly"] == 0
+
+
 def test_small_ops_need_no_plan():
     x, m = sj.arange(100.0), sj.eye(4) * 2
     with counting() as rise:
@@ -70,6 +87,30 @@ def test_a_new_trace_runs_without_a_plan_or_a_compile():
     assert (rise["plans_built"], rise["compile_waits"], rise["ops_run_singly"]) == (0, 0, 6)
     host = np.linspace(0, 1, 40000)
     np.testing.assert_allclose(y, np.arctan(np.sinh(host) - 1) * np.cosh(host), atol=1e-14)
+
+
+def test_a_first_matrix_vector_product_stores_no_products():
+    host = np.random.default_rng(0).random((700, 900))
+    m = sj.asarray(host)
+    row, column = m[0, 1:].copy(), m[:, 0].copy()
+    with counting() as rise:
+        products = m[:, 1:] @ row, column @ m
+        sj.sync(*products)
+    assert (rise["compile_waits"], rise["ops_run_singly"]) == (0, 2)
+    np.testing.assert_allclose(products[0], host[:, 1:] @ host[0, 1:], rtol=1e-13)
+    np.testing.assert_allclose(products[1], host[:, 0] @ host, rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "shapes", [[(600, 3, 3)] * 2, [(30, 1, 2, 4), (20, 4, 3)], [(2, 2), (999, 2, 5)]]
+)
+def test_many_tiny_matrices_are_multiplied_as_sums(shapes):
+    a, b = (np.random.default_rng(0).random(shape) for shape in shapes)
+    x, y = sj.asarray(a, requires_grad=True), sj.asarray(b)
+    assert "matmul" not in sj.explain(x @ y)
+    np.testing.assert_allclose((x @ y).detach(), a @ b, rtol=1e-14)
+    (gradient,) = sj.grad((x @ y).sum(), [x])
+    np.testing.assert_allclose((gradient * a).sum(), (a @ b).sum(), rtol=1e-12)
 
 
 def test_a_loop_over_growing_slices_needs_few_plans():

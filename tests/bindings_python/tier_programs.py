@@ -21,11 +21,28 @@ PRODUCTS = """
 m @ m.T; m.T @ m; m @ v; v @ m.T; m[0] @ m[1]; m[:, 0] @ m; m[:, 0] @ m[:, ::-1]; np.dot(v, v)
 m[:1] @ m.T; v @ m.T.copy(); v @ m.T[:]; m[:, :1] @ m[:1]; m[:1] @ v[:, None]; m[:1, :1] @ m[:1]
 -0.0 * m[0, :1] @ m[0, :1]; m[:, :1] @ v[:1]; m[k]; v[k]; v[::-1][k[::2]]; m.T[k]; v[[0, -1]]
-m.sum(); m[1:, 2:].max(); m.mean(0); m[:, 1:] @ v[1:]
+m.sum(); m[1:, 2:].max(); m.mean(0); m[:, 1:] @ v[1:]; m[:, 0] @ m[:, 2:]; m[::-2, 1:].sum(1)
+m[::2, 3:].max(0); (m * m[:, :1]).sum(0); (m * m[:, :1]).sum(1); (m[None] * v).sum(2)
 """.replace("\n", ";")
 WRITES = """
 m += 1; m[1:] -= m[:-1]; m[::-1] *= m; m[:, 2] /= m[0, 0]; m[0] = m[1, ::-1]; m[:] = m[::-1]
 v[k] = m[0, :4]; v[k] = 2; v[k] = v[:4]; m[1][k] = 0.5; m.T[1:3] += 0.5; v **= 2; m[2][3] += m[0][0]
+""".replace("\n", ";")
+MASKED = """
+m[m > 0]; v[v < 9]; v[v > 9]; m[1:3][m[:2] > 0]; m.T[m.T > 0]; m[:, 1][m[:, 0] > 0]
+""".replace("\n", ";")
+MASKED_WRITES = """
+m[m > 1] = 1; v[v > 9] = 0; v[v < 0] = -v[v < 0]; m[2][v > 0.5] = v[v > 0.5]; m.T[m.T < -1] = v[0]
+m[m < 0] = v[:1]; v[v > -9] = v[::-1]
+""".replace("\n", ";")
+COMPLEX = """
+z + w; z - w[0]; z * w; z[1:, ::2] * w[:-1, ::2]; z * 2; 3 - z; z * r; r[:, :1] + z[0]; r - z[0, 0]
+z * w[1, 1]; z[0, 0] * w[1, 1]; z @ w.T; z.T @ w; z @ w[0]; z[:, 0] @ w; z[0] @ w[1]; z[0] @ w.T
+z[:, :1] @ w[:1]; z @ r.T; z * r.astype(int); z + np.arange(7, dtype="float32"); z * r[0, 0]; z / w
+""".replace("\n", ";")
+COMPLEX_WRITES = """
+z += w; z[1:] -= z[:-1]; z[:, 2] *= w[:, 0]; z *= 0.5; z[0] = w[1, ::-1]; z[1] = z[2]; z[2, :3] = 1
+z[3] = r[0]; z[1, 1] = w[0, 0]; z[4] += z.real[0]; z.imag[0] = 2; z[0] = z.imag[1]; z[::-1] *= z
 """.replace("\n", ";")
 
 
@@ -42,15 +59,31 @@ def single_calls():
             names |= {"a": eval(layout.format("x"), names), "b": eval(layout.format("y"), names)}
             for call in statements(CALLS):
                 yield f"{call} on {dtype} {layout}", eval(call, names)
-    for dtype, rows, columns in [("float64", 37, 41), ("float32", 37, 41), ("float32", 150, 131)]:
+    for dtype, rows, columns in [("float64", 37, 41), ("float32", 37, 41), ("float32", 250, 161)]:
         m = np.asarray(rng.normal(size=(rows, columns)).astype(dtype))
         v = np.asarray(rng.normal(size=columns).astype(dtype))
         names = {"np": np, "m": m, "v": v, "k": np.asarray([3, -1, 0, 3])}
-        for call in statements(PRODUCTS):
+        for call in statements(PRODUCTS + MASKED):
             yield f"{call} on {dtype} {rows}", eval(call, names)
-        for write in statements(WRITES):
+        for write in statements(MASKED_WRITES + WRITES):
             exec(write, names)
             yield f"{write} on {dtype} {rows}", np.concatenate([names["m"].ravel(), names["v"]])
+
+
+def complex_calls(xp):
+    rng = numpy.random.default_rng(0)
+    for dtype in ("complex128", "complex64"):
+        z, w = (rng.normal(size=(5, 14)).view(complex).astype(dtype) for _ in "zw")
+        names = {"np": xp, "z": xp.array(z), "w": xp.array(w), "r": xp.array(z.real * w.imag)}
+        for call in statements(COMPLEX):
+            yield f"{call} on {dtype}", eval(call, names)
+        for write in statements(COMPLEX_WRITES):
+            earlier = names["z"].copy(), names["z"].conj()
+            exec(write, names)
+            yield f"{write} on {dtype}", xp.stack([names["z"], *earlier])
+            del earlier
+            exec(write, names)
+            yield f"{write} again on {dtype}", names["z"] + 0
 
 
 STEPS = [
@@ -88,5 +121,6 @@ def digest(x):
 
 if __name__ == "__main__":
     digests = {name: digest(x) for name, x in single_calls()}
+    digests |= {name: digest(x) for name, x in complex_calls(np)}
     digests |= {name: digest(x) for name, x in map(random_loop, range(12))}
     print(json.dumps({"digests": digests, "stats": np.stats()}))

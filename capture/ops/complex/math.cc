@@ -63,7 +63,8 @@ Parts Rotated(const Parts& z, Op f, Op g) {
   const Tensor rest = Where(far, std::exp(kSetAside), 1.0);
   const Tensor cos = Where(IsInf(x) & ~IsFinite(z.y), 1, Cos(z.y));
   const Tensor zero = g == Op::kSinh ? z.y * CopySign(1.0, x) : z.y;
-  return {Unary(f, x) * cos * rest, Where(Equal(z.y, 0), zero, Unary(g, x) * Sin(z.y) * rest)};
+  const Tensor first = Unary(f, x), second = g == f ? first : Unary(g, x);
+  return {first * cos * rest, Where(Equal(z.y, 0), zero, second * Sin(z.y) * rest)};
 }
 
 Parts Exponential(const Parts& z) {
