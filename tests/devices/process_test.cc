@@ -47,7 +47,7 @@ TEST_F(Process, AForkedChildComputesOnItsOwnWorkers) {
   const Tensor queued = x + 2;
   sj::evaluate({queued});
   EXPECT_EQ(ExitCodeOfChild([&] {
-              if (sum(queued * queued).item<float>() != 36e6) return 1;
+              if (sum(queued + queued).item<float>() != 24e6) return 1;
               return ThreadCount() >= 3 ? 0 : 2;  // This one, the stream's, and a worker.
             }),
             0);
