@@ -7,8 +7,8 @@ namespace stitchjit::ir {
 Op Combiner(Op op) {
   if (op == Op::kSum || op == Op::kCumulativeSum || op == Op::kScatterAdd) return Op::kAdd;
   if (op == Op::kProd || op == Op::kCumulativeProd) return Op::kMultiply;
-  if (op == Op::kMax) return Op::kMaximum;
-  if (op == Op::kMin) return Op::kMinimum;
+  if (op == Op::kMax || op == Op::kCumulativeMax) return Op::kMaximum;
+  if (op == Op::kMin || op == Op::kCumulativeMin) return Op::kMinimum;
   Unreachable("this op folds nothing");
 }
 

@@ -112,6 +112,8 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Min,            "min",                 Reduce,      Reduce,       1,   2, Any)     \
   X(CumulativeSum,  "cumulative_sum",      Scan,        Scan,         1,   4, Number)  \
   X(CumulativeProd, "cumulative_prod",     Scan,        Scan,         1,   4, Number)  \
+  X(CumulativeMax,  "cumulative_max",      Scan,        Scan,         1,   4, Number)  \
+  X(CumulativeMin,  "cumulative_min",      Scan,        Scan,         1,   4, Number)  \
   X(ArgSort,        "argsort",             Sort,        ArgSort,      1,  60, Any)     \
   X(Matmul,         "matmul",              Contraction, Matmul,       2,   1, Number)  \
   X(Routine,        "routine",             Routine,     Routine,     -1,   1, Any)     \

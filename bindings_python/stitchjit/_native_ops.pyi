@@ -75,6 +75,8 @@ argmax: _Op
 argmin: _Op
 cumulative_sum: _Op
 cumulative_prod: _Op
+cumulative_max: _Op
+cumulative_min: _Op
 vecdot: _Op
 tensordot: _Op
 einsum: _Op

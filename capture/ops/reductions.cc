@@ -24,9 +24,11 @@ Tensor Neutral(Op op, const Tensor& like, ir::Integers shape) {
   return BroadcastTo(Cast(RecordConstant(like.place(), neutral), like.dtype()), shape);
 }
 
+bool Compares(Op op) { return Combiner(op) == Op::kMaximum || Combiner(op) == Op::kMinimum; }
+
 // The dtype in which the primitive accumulates x.
 DType FoldType(Op op, const Tensor& x) {
-  const bool compares = op == Op::kMax || op == Op::kMin;
+  const bool compares = Compares(op);
   if (!Accepts(Info(op).domain, compares ? x.dtype() : PartType(x.dtype()))) {
     Fail(ErrorCode::kType, "needs ", compares ? "real " : "", "numbers, but got ", x.Describe());
   }
@@ -101,6 +103,10 @@ Tensor ReduceOrNeutral(Op op, const Tensor& x, Axes which, bool keep) {
   return Squeeze(Cast(std::move(result), x.dtype()), Axes::Resolved(keep ? 0 : axes));
 }
 
+Tensor RunningExtremum(Op op, const Tensor& x, int64_t axis) {
+  return Cast(Scan(op, x.dtype() == DType::kBool ? Cast(x, DType::kU8) : x, axis), x.dtype());
+}
+
 bool ReducesAll(const Tensor& x, Axes axes) {
   return CountOver(x, axes) == static_cast<double>(x.element_count());
 }
@@ -131,7 +137,7 @@ Tensor SearchTruth(const Tensor& x, Axes axes, bool keep, bool sought) {
 }  // namespace
 
 Tensor Reduce(Op op, const Tensor& x, Axes axes, bool keep) {
-  if ((op == Op::kMax || op == Op::kMin) && CountOver(x, axes) == 0) {
+  if (Compares(op) && CountOver(x, axes) == 0) {
     Fail(ErrorCode::kValue, x.Describe(), " has no elements along the axes to reduce");
   }
   return ReduceOrNeutral(op, x, axes, keep);
@@ -154,7 +160,7 @@ Tensor Scan(Op op, const Tensor& x, int64_t axis, bool include_initial) {
   if (op == Op::kCumulativeProd && IsComplex(dtype)) {
     result = ScanByDoubling(std::move(result), axis, operator* <Tensor, Tensor>);
   } else if (x.shape()[axis] != 1 && axis == x.rank() - 1 && ByteWidth(dtype) >= 4 &&
-             SuitsAlgorithms(result)) {
+             !Compares(op) && SuitsAlgorithms(result)) {
     result = cpu::Scan(op, result);  // A kernel's vectors run across the axis, not along it.
   } else if (x.shape()[axis] != 1) {
     result = Record({op, dtype, x.shape(), Encode(ir::Scan{axis})}, std::move(result));
@@ -256,6 +262,14 @@ Tensor CumulativeSum(const Tensor& x, int64_t axis, std::optional<DType> dtype,
 Tensor CumulativeProd(const Tensor& x, int64_t axis, std::optional<DType> dtype,
                       bool include_initial) {
   return Scan(Op::kCumulativeProd, ForSumming(x, dtype), axis, include_initial);
+}
+
+Tensor CumulativeMax(const Tensor& x, int64_t axis) {
+  return RunningExtremum(Op::kCumulativeMax, x, axis);
+}
+
+Tensor CumulativeMin(const Tensor& x, int64_t axis) {
+  return RunningExtremum(Op::kCumulativeMin, x, axis);
 }
 
 }  // namespace stitchjit::capture

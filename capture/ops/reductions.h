@@ -11,7 +11,7 @@ namespace stitchjit::capture {
 // `op` is kSum, kProd, kMax or kMin. The result has the dtype of x. With `keep`, the reduced axes
 // stay, with size 1.
 Tensor Reduce(ir::Op op, const Tensor& x, Axes axes, bool keep);
-// `op` is kCumulativeSum or kCumulativeProd.
+// `op` is a scan, such as kCumulativeSum.
 Tensor Scan(ir::Op op, const Tensor& x, int64_t axis, bool include_initial = false);
 // A scan by any associative function, in a logarithmic number of elementwise steps.
 using Combine = absl::FunctionRef<Tensor(const Tensor& earlier, const Tensor& later)>;

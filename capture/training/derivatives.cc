@@ -159,6 +159,14 @@ Tensor CumulativeProduct(B b) {
                SumFromEnd(b.g * b.result(), axis) / Where(is_zero, 1, b.x()));
 }
 
+// Each result's gradient goes to the latest element that equals it, as in PyTorch's cummax.
+Tensor RunningExtremum(B b) {
+  const Tensor positions = PositionsAlong(b.g.place(), b.shape(), b.axis());
+  const Tensor is_record = Equal(b.x(), b.result()) | IsNan(b.x());
+  const Tensor latest = Scan(Op::kCumulativeMax, Where(is_record, positions, 0), b.axis());
+  return PutAlongAxis(Op::kScatterAdd, Zeros(b, b.shape()), latest, b.g, b.axis());
+}
+
 // For one matrix shared by a batch, the batch joins the contraction instead of being summed.
 Tensor MatmulByRight(B b) {
   if (b.shape().size() > 2) return Matmul(MatrixTranspose(b.x()), b.g);
@@ -233,6 +241,8 @@ constexpr Derivative kDerivatives[] = {
     {Op::kMin,       {{{kX | kR, ReducedExtremum}}}},
     {Op::kCumulativeSum,  {D(kNone, SumFromEnd(b.g, b.axis()))}},
     {Op::kCumulativeProd, {{{kX | kR, CumulativeProduct}}}},
+    {Op::kCumulativeMax,  {{{kX | kR, RunningExtremum}}}},
+    {Op::kCumulativeMin,  {{{kX | kR, RunningExtremum}}}},
     {Op::kMatmul,    {{D(kY, Matmul(b.g, MatrixTranspose(b.y()))), {kX, MatmulByRight}}}},
     {Op::kTransfer,  {{{kNone, TransferBack}}}},
 };

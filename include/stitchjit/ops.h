@@ -350,6 +350,12 @@ SJ_API sj_tensor* sj_cumulative_sum(sj_scope* s, const sj_tensor* x, int64_t axi
 SJ_API sj_tensor* sj_cumulative_prod(sj_scope* s, const sj_tensor* x, int64_t axis, sj_dtype dtype,
                                      bool include_initial);
 
+/* The running maximum along an axis. From the first NaN on, it is NaN. */
+SJ_API sj_tensor* sj_cumulative_max(sj_scope* s, const sj_tensor* x, int64_t axis);
+
+/* The running minimum along an axis. From the first NaN on, it is NaN. */
+SJ_API sj_tensor* sj_cumulative_min(sj_scope* s, const sj_tensor* x, int64_t axis);
+
 /* ---- Contractions ---- */
 
 /* The matrix product. Axes before the last two broadcast. */

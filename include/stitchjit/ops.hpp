@@ -922,6 +922,16 @@ inline Tensor cumulative_prod(Tensor x, int64_t axis, bool include_initial = fal
   return detail::apply(sj_cumulative_prod, std::move(x), axis, dtype, include_initial);
 }
 
+// The running maximum along an axis. From the first NaN on, it is NaN.
+inline Tensor cumulative_max(Tensor x, int64_t axis) {
+  return detail::apply(sj_cumulative_max, std::move(x), axis);
+}
+
+// The running minimum along an axis. From the first NaN on, it is NaN.
+inline Tensor cumulative_min(Tensor x, int64_t axis) {
+  return detail::apply(sj_cumulative_min, std::move(x), axis);
+}
+
 // ---- Contractions ----
 
 // The matrix product. Axes before the last two broadcast.

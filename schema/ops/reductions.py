@@ -112,3 +112,13 @@ def cumulative_prod(
     x: Tensor, axis: Axis, *, include_initial: Flag = False, dtype: DType | None = None
 ) -> Tensor:
     """The running product along an axis, in the dtype of `prod`. `include_initial` prepends 1."""
+
+
+@family.op(python_name="maximum.accumulate")
+def cumulative_max(x: Tensor, axis: Axis) -> Tensor:
+    """The running maximum along an axis. From the first NaN on, it is NaN."""
+
+
+@family.op(python_name="minimum.accumulate")
+def cumulative_min(x: Tensor, axis: Axis) -> Tensor:
+    """The running minimum along an axis. From the first NaN on, it is NaN."""

@@ -95,6 +95,8 @@ std::vector<Case> Cases() {
           CASE(var, var(x, {2})),
           CASE(cumulative_sum, cumulative_sum(x, 1)),
           CASE(cumulative_prod, cumulative_prod(x, 2)),
+          CASE(cumulative_max, cumulative_max(x, 2)),
+          CASE(cumulative_min, cumulative_min(x, 1)),
           CASE(matmul, matmul(x, matrix_transpose(y))),
           CASE(batched_matmul, matmul(y, matrix_transpose(x))),
           CASE(matvec, matmul(x, sum(y, {0}))),
@@ -183,6 +185,8 @@ TEST_F(Tape, EdgesHaveTheirDocumentedValues) {
   EXPECT_THAT(Slope({2, 0, 3}, [](auto& x) { return prod(x); }), ElementsAre(0, 6, 0));
   EXPECT_THAT(Slope({2, 0, 3, 0}, [](auto& x) { return cumulative_prod(x, 0); }),
               ElementsAre(1, 8, 0, 0));
+  EXPECT_THAT(Slope({2, 1, 2, 0, 3}, [](auto& x) { return cumulative_max(x, 0); }),
+              ElementsAre(2, 0, 2, 0, 1));
   EXPECT_THAT(Slope({-1000, 0, 1000}, [](auto& x) { return sigmoid(x); }), ElementsAre(0, 0.25, 0));
   EXPECT_THAT(Slope({}, [](auto& x) { return x * 2; }), ElementsAre());
 }

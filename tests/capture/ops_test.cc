@@ -106,6 +106,8 @@ TEST_F(Ops, Reductions) {
   Expect(argmin(-Grid(), 0), {3}, {1, 1, 1});
   Expect(context.call(sj_cumulative_sum, Grid(), 1, SJ_NO_DTYPE, true), {2, 4},
          {0, 0, 1, 3, 0, 3, 7, 12});
+  Expect(cumulative_max(abs(Grid() - 3.5), 1), {2, 3}, {3.5, 3.5, 3.5, 0.5, 0.5, 1.5});
+  Expect(cumulative_min(abs(Grid() - 3), 0), {2, 3}, {3, 2, 1, 0, 1, 1});
   Expect(cumulative_prod(Grid() + 1, 0), {2, 3}, {1, 2, 3, 4, 10, 18});
   EXPECT_EQ(sum(context.tensor<uint8_t>({200, 200})).dtype(), SJ_UINT64);
   EXPECT_EQ(sum(context.tensor<bool>({true, true})).item<int>(), 2);

@@ -231,10 +231,11 @@ TEST_P(EveryDType, PassesThroughEveryPrimitiveThatIsNotElementwise) {
                                    put(in[0], in[1], in[2], 0), add_at(in[0], in[1], in[2], 0),
                                    slice_update(in[0], in[2], 0, 1, 6), argsort(in[0]),
                                    searchsorted(sort(reshape(in[2], {-1})), in[0])));
-  ExpectAsOnCpu(arguments,
-                FORMULA(sum(in[0], {1}), prod(in[0], {1}), max(in[0], {1}), min(in[0], {0}),
-                        cumulative_sum(in[0], 1), cumulative_prod(in[0], 1),
-                        matmul(in[0], matrix_transpose(in[2]))));
+  ExpectAsOnCpu(
+      arguments,
+      FORMULA(sum(in[0], {1}), prod(in[0], {1}), max(in[0], {1}), min(in[0], {0}),
+              cumulative_sum(in[0], 1), cumulative_prod(in[0], 1), cumulative_max(in[0], 0),
+              cumulative_min(in[0], 1), matmul(in[0], matrix_transpose(in[2]))));
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, EveryDType, testing::ValuesIn(kDTypes));

@@ -256,6 +256,8 @@ Tensor RandomSteps::StepOnAxis(const Tensor& x, int64_t kind) {
   Shape other = x.shape();
   other[axis] = is_large ? std::min<int64_t>(size, 50) : Size();
   if (kind < 81) return Chance(50) ? softmax(x, axis) : argmax(x, axis, true);
+  if (kind < 83 && Chance(20))
+    return Chance(50) ? cumulative_max(x, axis) : cumulative_min(x, axis);
   if (kind < 83) return Chance(70) ? cumulative_sum(x, axis) : cumulative_prod(x, axis);
   if (kind < 86) {
     const Tensor part = Input(other, x.dtype());

@@ -12,7 +12,7 @@ from .._base import dtypes
 from .._base.conversion import as_operand, as_uncommitted, asarray, is_array, is_foreign
 from .._base.dtypes import DTypeLike
 from .._dispatch import fallback
-from .._dispatch.outputs import target_of
+from .._dispatch.outputs import store, target_of
 from .._ops.creation import arange
 from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Integers, Output
@@ -26,6 +26,7 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "logical_or": ops.any,
 }
 _SCANS = {"add": ops.cumulative_sum, "multiply": ops.cumulative_prod}
+_EXTREMA = {"maximum": _core.cumulative_max, "minimum": _core.cumulative_min}
 
 
 class UfuncMethods:
@@ -78,6 +79,10 @@ class UfuncMethods:
         """The running results of this function along an axis: ``add.accumulate`` is ``cumsum``."""
         if self.__name__ in _SCANS and not is_foreign(array):
             return _SCANS[self.__name__](array, axis, dtype, out=out)
+        if self.__name__ in _EXTREMA and dtype is None and not is_foreign(array):
+            x = asarray(array)
+            if x.ndim and x.dtype.kind != "c":
+                return store(f"{self.__name__}.accumulate", _EXTREMA[self.__name__](x, axis), out)
         return self._in_numpy("accumulate", (array,), {"axis": axis, "dtype": dtype, "out": out})
 
     def reduceat(

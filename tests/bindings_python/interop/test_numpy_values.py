@@ -219,6 +219,9 @@ CALLS = [
     "meshgrid(x.ravel(), m)",
     "add.reduce(x)",
     "maximum.accumulate(x)",
+    "minimum.accumulate(x, -1)",
+    "maximum.accumulate(x > 1)",
+    "subtract.accumulate(x)",
     "subtract.outer(x[0], x[1])",
 ]
 

@@ -109,7 +109,7 @@ def test_gradients_pass_through_numpys_functions(square):
         ("numpy.cbrt", np.cbrt),
         ("numpy.block", lambda w: np.block([[w]])),
         ("numpy.histogram", lambda w: np.histogram([1, 2], weights=w)),
-        ("maximum.accumulate", sj.maximum.accumulate),
+        ("subtract.accumulate", sj.subtract.accumulate),
         ("numpy.add", lambda w: np.zeros(2).__iadd__(w)),
         ("sum into a NumPy array", lambda w: sj.sum(w, out=np.zeros(()))),
         ("numpy.copyto", lambda w: np.copyto(np.zeros(2), w)),
