@@ -327,7 +327,8 @@ bool DirectAccess::UpdateParts(Handle& handle, Place& host, Op op, ComplexOperan
   });
 }
 
-// Values that are a part of the target's base refer to it, and so are left to the general write.
+// Values that are a part of the target's base hold a reference to that part. HasOwnMemory then
+// fails, which leaves an overlapping copy to the general write.
 bool DirectAccess::WriteParts(Alias& alias, const Place& host, const Window& target,
                               const Handle& values) {
   const DType part = PartType(alias.handle_.dtype());

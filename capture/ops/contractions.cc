@@ -60,9 +60,9 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
       return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);
     return Reshape(Reduce(Op::kSum, Flatten(a) * MatrixTranspose(b), Axes::One(1), true), shape);
   }
-  // So have many tiny matrices. As a sum, their vectors run across the batch.
+  // Tiny matrices would not fill a tile. As a sum, their vectors run across the batch.
   const int64_t outputs = shape[rank - 2] * shape.back();
-  if (b.rank() > 2 && depth > 0 && outputs * depth <= kTinyProduct &&
+  if (b.rank() > 2 && rank < ir::kMaxRank && depth > 0 && outputs * depth <= kTinyProduct &&
       ir::ElementCount(shape) >= kManyMatrices * outputs) {
     const Tensor terms = ExpandDims(a, a.rank()) * ExpandDims(b, b.rank() - 2);
     return Reduce(Op::kSum, terms, Axes::One(rank - 1), false);

@@ -25,12 +25,15 @@ std::optional<WeightedSum> AsWeightedSum(const Node& product, const Node& sum) {
           {sum.op, product.dtype, sum.dtype, devices::one_op::kWeightedRows})) {
     return std::nullopt;
   }
+  const ir::AxisRange axes = ir::As<ir::Reduce>(sum).axes;
+  const ir::Integers shape = product.shape;
+  if (ir::ElementCount(shape.first(axes.first)) != 1 &&
+      ir::ElementCount(shape.subspan(axes.end)) != 1) {
+    return std::nullopt;
+  }
   for (size_t i = 0; i < 2; ++i) {
     const WeightedSum found{product.operands[i], product.operands[1 - i]};
-    if (found.terms->shape == product.shape &&
-        SpansOnly(*found.weights, product.shape, ir::As<ir::Reduce>(sum).axes)) {
-      return found;
-    }
+    if (found.terms->shape == product.shape && SpansOnly(*found.weights, shape, axes)) return found;
   }
   return std::nullopt;
 }

@@ -26,7 +26,7 @@ enum Form : uint8_t {
 
   // Of a sum whose terms are first multiplied by weights. The last argument points to those.
   kWeightedRows = 3,
-  kWeightedColumns = 4,
+  kWeightedColumns = 4,  // Has a weight for each row, so it serves only a single run.
 
   kFormCount = 5,
 };

@@ -73,11 +73,12 @@ struct AlongAxis {
     length = ir::ElementCount(axes.Of(x.shape));
     inner = ir::ElementCount(x.shape.subspan(axes.end));
     work = x.count() * (Info(call.op).cost + kMemoryCost);
-    pitch = inner == 1 ? length : inner;
-    const bool has_dense_rows = ClassOf(call.op) == ir::OpClass::kReduce && x.strides.size() == 2 &&
-                                x.strides[1] == 1 && x.shape[1] == pitch && x.shape[1] != 1;
-    operand = has_dense_rows ? AddressOf(x.data) : copy.Dense(x, x.shape, threads);
-    if (has_dense_rows) pitch = x.strides[0];
+    // The kernel's rows must be the matrix's own. A matrix of one column has no rows to keep.
+    const int64_t columns = inner == 1 ? length : inner;
+    const bool is_read_in_place = ClassOf(call.op) == ir::OpClass::kReduce && x.strides.size() == 2 &&
+                                  x.strides[1] == 1 && x.shape[1] == columns && columns != 1;
+    operand = is_read_in_place ? AddressOf(x.data) : copy.Dense(x, x.shape, threads);
+    pitch = is_read_in_place ? x.strides[0] : columns;
   }
 
   Temporary copy;
@@ -94,7 +95,7 @@ void Reduce(const Kernels& kernels, const Call& call, Device* threads) {
   const int64_t weights = given ? copy.Dense(*given, given->shape, threads) : 0;
   if (x.inner == 1) {
     return RunBlocks(kernels[KeyOf(call, given ? kWeightedRows : kAlongRows)],
-                     {result, x.operand, x.length, 0, x.pitch, weights}, x.outer, x.length, x.work,
+                     {result, x.operand, x.length, /*run=*/0, x.pitch, weights}, x.outer, x.length, x.work,
                      threads);
   }
   const Kernel& by_blocks = kernels[KeyOf(call, given ? kWeightedColumns : kDownColumns)];

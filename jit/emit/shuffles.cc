@@ -40,7 +40,6 @@ Val LoadStrided(loop::Type type, Val pointer, Val offset, int64_t stride) {
   });
 }
 
-// Each of the log2(n) rounds interleaves the lanes of vector i with those of vector i + n/2.
 Val LoadByLane(loop::Type type, Val pointer, Val offset, Val stride) {
   Val vector = Splat(Load({type.dtype}, pointer, offset), type.lanes);
   for (int64_t lane = 1; lane < type.lanes; ++lane)
@@ -53,6 +52,7 @@ void StoreByLane(Val pointer, Val offset, Val stride, Val vector) {
     Store(pointer, offset, Extract(vector, lane));
 }
 
+// Each of the log2(n) rounds interleaves the lanes of vector i with those of vector i + n/2.
 std::vector<Val> Transpose(std::vector<Val> vectors) {
   const size_t n = vectors.size();
   for (size_t round = 1; round < n; round *= 2) {

@@ -4,6 +4,7 @@ STITCHJIT_TIERS=fused ./dev python tests/bindings_python/tier_programs.py
 """
 
 import hashlib
+import itertools
 import json
 import random
 
@@ -70,6 +71,17 @@ def single_calls():
             yield f"{write} on {dtype} {rows}", np.concatenate([names["m"].ravel(), names["v"]])
 
 
+def sums_of_products():
+    """Each way to broadcast a factor, with each run of axes to sum."""
+    rng = numpy.random.default_rng(0)
+    for shape in [(3, 70, 161), (1, 130, 261), (261, 130, 1)]:
+        terms = np.asarray(rng.normal(size=shape))
+        for sizes in itertools.product(*({1, n} for n in shape)):
+            factor = np.asarray(rng.normal(size=sizes))
+            for axes in [0, 1, 2, (0, 1), (1, 2), None]:
+                yield f"{shape} times {sizes}, over {axes}", (terms * factor).sum(axes)
+
+
 def complex_calls(xp):
     rng = numpy.random.default_rng(0)
     for dtype in ("complex128", "complex64"):
@@ -121,6 +133,7 @@ def digest(x):
 
 if __name__ == "__main__":
     digests = {name: digest(x) for name, x in single_calls()}
+    digests |= {name: digest(x) for name, x in sums_of_products()}
     digests |= {name: digest(x) for name, x in complex_calls(np)}
     digests |= {name: digest(x) for name, x in map(random_loop, range(12))}
     print(json.dumps({"digests": digests, "stats": np.stats()}))

@@ -81,7 +81,7 @@ class UfuncMethods:
             return _SCANS[self.__name__](array, axis, dtype, out=out)
         if self.__name__ in _EXTREMA and dtype is None and not is_foreign(array):
             x = asarray(array)
-            if x.ndim and x.dtype.kind != "c":
+            if x.ndim and x.dtype.kind != "c" and hasattr(axis, "__index__"):
                 return store(f"{self.__name__}.accumulate", _EXTREMA[self.__name__](x, axis), out)
         return self._in_numpy("accumulate", (array,), {"axis": axis, "dtype": dtype, "out": out})
 

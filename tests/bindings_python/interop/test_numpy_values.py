@@ -221,6 +221,7 @@ CALLS = [
     "maximum.accumulate(x)",
     "minimum.accumulate(x, -1)",
     "maximum.accumulate(x > 1)",
+    "maximum.accumulate(x, (1,))",
     "subtract.accumulate(x)",
     "subtract.outer(x[0], x[1])",
 ]
