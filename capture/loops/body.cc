@@ -21,6 +21,9 @@ Tensor Repeat(const Node& node, absl::Span<Tensor> operands) {
 }  // namespace
 
 Body::Body(const Loop& loop) : place_(*loop.place) {
+  constexpr size_t kTypicalNodes = 128;
+  items_.reserve(kTypicalNodes);
+  numbers_.reserve(kTypicalNodes);
   for (const Loop::Carry& carry : loop.carries) parameters_.insert(carry.parameter.node.get());
   for (const Loop::Scanned& scanned : loop.scanned)
     parameters_.insert(scanned.parameter.node.get());

@@ -63,14 +63,15 @@ void Launcher::Pack(const Launch& launch, const Launch::Dispatch& dispatch, void
 }
 
 BufferRef Launcher::CachedPanels(const Launch& launch, const Launch::Dispatch& dispatch,
-                                 void* entry, const ReplayFrame& frame) const {
+                                 void* entry, const ReplayFrame& frame, int64_t uses) const {
   if (!dispatch.packing_key) return nullptr;
   PackedWeights::Layout layout;
   std::ranges::transform(dispatch.packing_key->layout, layout.begin(),
                          [&](Register source) { return frame.registers[source]; });
   return weights_->Find(
       *frame.inputs[dispatch.packing_key->input], layout, frame.registers[dispatch.panel_bytes],
-      allocator_, [&](std::byte* panels) { Pack(launch, dispatch, entry, 0, frame, panels); });
+      uses, allocator_,
+      [&](std::byte* panels) { Pack(launch, dispatch, entry, 0, frame, panels); });
 }
 
 }  // namespace stitchjit::devices::cpu

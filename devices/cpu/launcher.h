@@ -46,7 +46,7 @@ class Launcher {
             const ReplayFrame& frame, std::byte* panels) const;
   // The dispatch's right operand from the cache of packed weights, or null.
   BufferRef CachedPanels(const Launch& launch, const Launch::Dispatch& dispatch, void* entry,
-                         const ReplayFrame& frame) const;
+                         const ReplayFrame& frame, int64_t uses = 1) const;
 
  private:
   std::shared_ptr<ThreadPool> pool_;

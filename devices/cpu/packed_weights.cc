@@ -6,6 +6,10 @@
 namespace stitchjit::devices::cpu {
 namespace {
 
+// A training step uses a weight twice before it changes it.
+constexpr int kUsesBeforePacking = 3;
+// A lookup is worth its cost only if it saves packing this much.
+constexpr int64_t kMinBytes = int64_t{16} << 10;
 // A matrix that found no room tries again after this many uses.
 constexpr int kUsesBeforeRetry = 1000;
 // For one buffer. Otherwise a window that slides over a buffer would fill the cache.
@@ -13,13 +17,14 @@ constexpr size_t kMaxLayouts = 64;
 
 }  // namespace
 
-BufferRef PackedWeights::Find(Buffer& source, const Layout& layout, int64_t bytes,
+BufferRef PackedWeights::Find(Buffer& source, const Layout& layout, int64_t bytes, int64_t uses,
                               Allocator& allocator, absl::FunctionRef<void(std::byte*)> pack) {
   const bool host_may_write = source.borrowed() && !source.is_constant;
-  if (host_may_write || bytes < kMinBytes) return nullptr;
+  if (host_may_write || bytes < kMinBytes / uses) return nullptr;
   if (BufferRef known = Known(source, layout)) return known;
   Buffer::Derived& derived = source.derived;
-  if (++derived.uses < kUsesBeforePacking) return nullptr;
+  derived.uses += static_cast<int>(std::min<int64_t>(uses, kUsesBeforePacking));
+  if (derived.uses < kUsesBeforePacking) return nullptr;
 
   const bool fits = derived.copies.size() < kMaxLayouts &&
                     HasRoom(bytes, std::min(kMaxBytes, allocator.usage().limit / 4));

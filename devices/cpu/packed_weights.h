@@ -17,17 +17,15 @@ class PackedWeights final : public Participant {
  public:
   using Layout = std::array<int64_t, 8>;  // As in Launch::PackingKey.
 
-  // A training step uses a weight twice before it changes it.
-  static constexpr int kUsesBeforePacking = 3;
-  static constexpr int64_t kMinBytes = int64_t{16} << 10;
   // Limits for the whole cache. The bytes are also held to a quarter of the memory limit.
   static constexpr int64_t kMaxBytes = int64_t{1} << 30;
   static constexpr size_t kMaxCopies = 4096;
 
-  // Counts a use of `source` by a replay. Returns its packed form, calling `pack` to write that if
-  // necessary. Returns null if the matrix is not worth caching yet, or there is no room.
-  BufferRef Find(Buffer& source, const Layout& layout, int64_t bytes, Allocator& allocator,
-                 absl::FunctionRef<void(std::byte*)> pack);
+  // Counts `uses` of `source`: one for a replay, or one for each turn of a loop. Returns its packed
+  // form, calling `pack` to write that if necessary. Returns null if the matrix is not worth
+  // caching yet, or there is no room.
+  BufferRef Find(Buffer& source, const Layout& layout, int64_t bytes, int64_t uses,
+                 Allocator& allocator, absl::FunctionRef<void(std::byte*)> pack);
   // Thread-safe.
   void Clear();
 

@@ -1,7 +1,5 @@
 #include "devices/cpu/serial_launch.h"
 
-#include <algorithm>
-
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/launcher.h"
 
@@ -13,12 +11,8 @@ SerialLaunch::SerialLaunch(Device& device, const Launch& launch, const ReplayFra
       entry_(launch.tuner ? launch.tuner->Choose(launch, frame.registers)
                           : launch.executable->entry()),
       runs_(runs) {
-  const int64_t uses = std::min<int64_t>(runs, PackedWeights::kUsesBeforePacking);
-  for (const Launch::Dispatch& dispatch : launch.dispatches) {
-    BufferRef& panels = panels_.emplace_back();
-    for (int64_t use = 0; use < uses && !panels; ++use)
-      panels = LauncherOf(device).CachedPanels(launch, dispatch, entry_, frame);
-  }
+  for (const Launch::Dispatch& dispatch : launch.dispatches)
+    panels_.push_back(LauncherOf(device).CachedPanels(launch, dispatch, entry_, frame, runs));
 }
 
 void SerialLaunch::Run(const ReplayFrame& frame) const {

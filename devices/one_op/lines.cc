@@ -75,8 +75,9 @@ struct AlongAxis {
     work = x.count() * (Info(call.op).cost + kMemoryCost);
     // The kernel's rows must be the matrix's own. A matrix of one column has no rows to keep.
     const int64_t columns = inner == 1 ? length : inner;
-    const bool is_read_in_place = ClassOf(call.op) == ir::OpClass::kReduce && x.strides.size() == 2 &&
-                                  x.strides[1] == 1 && x.shape[1] == columns && columns != 1;
+    const bool is_read_in_place = ClassOf(call.op) == ir::OpClass::kReduce &&
+                                  x.strides.size() == 2 && x.strides[1] == 1 &&
+                                  x.shape[1] == columns && columns != 1;
     operand = is_read_in_place ? AddressOf(x.data) : copy.Dense(x, x.shape, threads);
     pitch = is_read_in_place ? x.strides[0] : columns;
   }
@@ -95,8 +96,8 @@ void Reduce(const Kernels& kernels, const Call& call, Device* threads) {
   const int64_t weights = given ? copy.Dense(*given, given->shape, threads) : 0;
   if (x.inner == 1) {
     return RunBlocks(kernels[KeyOf(call, given ? kWeightedRows : kAlongRows)],
-                     {result, x.operand, x.length, /*run=*/0, x.pitch, weights}, x.outer, x.length, x.work,
-                     threads);
+                     {result, x.operand, x.length, /*run=*/0, x.pitch, weights}, x.outer, x.length,
+                     x.work, threads);
   }
   const Kernel& by_blocks = kernels[KeyOf(call, given ? kWeightedColumns : kDownColumns)];
   const int64_t blocks = ir::CeilQuotient(x.length, by_blocks.rows_per_block);

@@ -102,7 +102,8 @@ def test_a_first_matrix_vector_product_stores_no_products():
 
 
 @pytest.mark.parametrize(
-    "shapes", [[(600, 3, 3)] * 2, [(3,), (600, 3, 3)], [(30, 1, 2, 4), (20, 4, 3)], [(2, 2), (999, 2, 5)]]
+    "shapes",
+    [[(600, 3, 3)] * 2, [(3,), (600, 3, 3)], [(30, 1, 2, 4), (20, 4, 3)], [(2, 2), (999, 2, 5)]],
 )
 def test_many_tiny_matrices_are_multiplied_as_sums(shapes):
     a, b = (np.random.default_rng(0).random(shape) for shape in shapes)
