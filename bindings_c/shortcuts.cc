@@ -10,6 +10,7 @@
 
 using namespace stitchjit;
 using namespace stitchjit::bindings_c;
+using capture::ComplexElement;
 using capture::ComplexOperand;
 using capture::ConstantKind;
 using capture::DirectAccess;
@@ -22,6 +23,7 @@ namespace {
 // An op's number is its enumerator, plus this if its operands are to be swapped.
 constexpr int32_t kSwapped = 256;
 
+// False for a complex element.
 bool IsValid(const sj_element& x) {
   if (x.dtype < SJ_BOOL || x.dtype > SJ_FLOAT64) return false;
   const int bits = x.dtype == SJ_BOOL ? 1 : BitWidth(static_cast<ir::DType>(x.dtype));
@@ -37,7 +39,27 @@ Element FromC(const sj_element& x) {
 bool Give(const Element& x, sj_element& to) {
   const uint64_t both = static_cast<uint64_t>(x.dtype) | static_cast<uint64_t>(x.kind) << 32;
   to.bits = x.bits;
+  to.imaginary = 0;
   std::memcpy(reinterpret_cast<std::byte*>(&to) + offsetof(sj_element, dtype), &both, sizeof both);
+  return true;
+}
+
+bool IsComplex(const sj_element& x) { return x.dtype == SJ_COMPLEX64 || x.dtype == SJ_COMPLEX128; }
+
+// Takes a real element too. Returns whether it is valid.
+bool Split(const sj_element& x, ComplexElement& parts) {
+  const sj_dtype dtype = !IsComplex(x)             ? x.dtype
+                         : x.dtype == SJ_COMPLEX64 ? SJ_FLOAT32
+                                                   : SJ_FLOAT64;
+  const sj_element real{x.bits, dtype, x.kind, 0}, imaginary{x.imaginary, dtype, x.kind, 0};
+  parts[0] = FromC(real);
+  parts[1] = IsComplex(x) ? FromC(imaginary) : capture::kNoImaginaryPart;
+  return IsValid(real) && (!IsComplex(x) || IsValid(imaginary));
+}
+
+bool Give(const Element& real, const Element& imaginary, sj_element& to) {
+  Give({real.bits, Promote(real.dtype, ir::DType::kC64), real.kind}, to);
+  to.imaginary = imaginary.bits;
   return true;
 }
 
@@ -60,12 +82,16 @@ bool Borrow(const sj_operand& given, const capture::Place& host, Operand& operan
   return IsValid(given.element);
 }
 
-bool IsComplex(const sj_operand& x) { return x.tensor && IsComplex(Unwrap(x.tensor)->dtype()); }
+bool IsComplex(const sj_operand& x) {
+  return x.tensor ? IsComplex(Unwrap(x.tensor)->dtype()) : IsComplex(x.element);
+}
 
 bool Borrow(const sj_operand& given, const capture::Place& host, ComplexOperand& operand) {
   if (given.tensor) return DirectAccess::BorrowParts(*Unwrap(given.tensor), host, operand);
-  SetNoImaginaryPart(operand);
-  return Borrow(given, host, operand[0]);
+  ComplexElement parts;
+  if (!Split(given.element, parts)) return false;
+  for (size_t i = 0; i < 2; ++i) operand[i].Set(parts[i]);
+  return true;
 }
 
 // Operands that have no device of their own are computed on the scope's.
@@ -73,6 +99,15 @@ bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
   const capture::Place& host = HostOf(scope);
   return RunsAtOnce(host) &&
          (Unwrap(scope)->default_place == &host || KindOfResult(a, b) == ConstantKind::kCommitted);
+}
+
+bool Give(sj_scope* scope, capture::Outcome&& outcome, sj_operand& result) {
+  if (outcome.shape.empty()) {
+    result.tensor = nullptr;
+    return Give(outcome, result.element);
+  }
+  result.tensor = Wrap(Unwrap(scope)->Adopt(std::move(outcome).TakeTensor(HostOf(scope))));
+  return true;
 }
 
 [[gnu::noinline]] bool ApplyToParts(sj_scope* scope, Op op, const sj_operand& first,
@@ -83,6 +118,11 @@ bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
   if (!Borrow(first, host, a) || !Borrow(second, host, b) || !IsOnHost(scope, a[0], b[0]) ||
       !TryComplexShortcut(host, op, a, b, z)) {
     return false;
+  }
+  if (op == Op::kAbs) return Give(scope, std::move(z[0]), result);
+  if (z[0].shape.empty()) {
+    result.tensor = nullptr;
+    return Give(z[0], z[1], result.element);
   }
   result.tensor = Wrap(Unwrap(scope)->Adopt(
       Pair(std::move(z[0]).TakeTensor(host), std::move(z[1]).TakeTensor(host))));
@@ -97,16 +137,8 @@ bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
   Operand a, other;
   Operand& b = &second == &first ? a : other;
   capture::Outcome outcome;
-  if (!Borrow(first, host, a) || (&b != &a && !Borrow(second, host, b)) || !IsOnHost(scope, a, b) ||
-      !TryShortcut(host, op, a, b, outcome)) {
-    return false;
-  }
-  if (outcome.shape.empty()) {
-    result.tensor = nullptr;
-    return Give(outcome, result.element);
-  }
-  result.tensor = Wrap(Unwrap(scope)->Adopt(std::move(outcome).TakeTensor(host)));
-  return true;
+  return Borrow(first, host, a) && (&b == &a || Borrow(second, host, b)) && IsOnHost(scope, a, b) &&
+         TryShortcut(host, op, a, b, outcome) && Give(scope, std::move(outcome), result);
 } catch (...) {
   return false;
 }
@@ -115,19 +147,26 @@ bool IsOnHost(sj_scope* scope, const Element& a, const Element& b) {
 
 bool sj_tensor_try_load(const sj_tensor* tensor, sj_scope* scope, const int64_t* index,
                         int64_t rank, sj_element* element) try {
+  if (!IsIndexOf(tensor, index, rank) || !scope || !element) return false;
+  const capture::Handle& handle = *Unwrap(tensor);
+  const ir::Integers at(index, rank);
+  if (ComplexElement z; IsComplex(handle.dtype()))
+    return DirectAccess::LoadParts(handle, HostOf(scope), at, z) && Give(z[0], z[1], *element);
   Element x;
-  return IsIndexOf(tensor, index, rank) && scope && element &&
-         DirectAccess::Load(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x) &&
-         Give(x, *element);
+  return DirectAccess::Load(handle, HostOf(scope), at, x) && Give(x, *element);
 } catch (...) {
   return false;
 }
 
 bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* index, int64_t rank,
                          const sj_element* element) try {
-  if (!IsIndexOf(tensor, index, rank) || !scope || !element || !IsValid(*element)) return false;
+  if (!IsIndexOf(tensor, index, rank) || !scope || !element) return false;
+  capture::Handle& handle = *Unwrap(tensor);
+  const ir::Integers at(index, rank);
+  if (ComplexElement z; IsComplex(handle.dtype()))
+    return Split(*element, z) && DirectAccess::StoreParts(handle, HostOf(scope), at, z);
   Element x = FromC(*element);
-  return DirectAccess::Store(*Unwrap(tensor), HostOf(scope), ir::Integers(index, rank), x);
+  return IsValid(*element) && DirectAccess::Store(handle, HostOf(scope), at, x);
 } catch (...) {
   return false;
 }
@@ -150,9 +189,9 @@ int32_t sj_shortcut(const char* name) {
     return false;
   const int64_t front = shortcut >= kSwapped ? count - 1 : 0;
   const sj_operand &first = operands[front], &second = operands[count - 1 - front];
-  if (first.tensor || second.tensor || !IsElementwise(op))
+  if (first.tensor || second.tensor || !IsElementwise(op) || !IsValid(first.element) ||
+      !IsValid(second.element))
     return ApplyToTensors(scope, op, first, second, *result);
-  if (!IsValid(first.element) || !IsValid(second.element)) return false;
   const Element a = FromC(first.element), b = FromC(second.element);
   Element x;
   if (!IsOnHost(scope, a, b) || !TryOnElements(HostOf(scope), op, a, b, x)) return false;
@@ -179,9 +218,13 @@ bool sj_tensor_try_update(sj_tensor* tensor, sj_scope* scope, int32_t shortcut,
 
 sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element) {
   return RunElementwiseOp(__func__, s, [&](const Arguments&) {
-    if (!IsValid(*Required(element, "the element")))
+    ComplexElement parts;
+    if (!Split(*Required(element, "the element"), parts))
       Fail(ErrorCode::kValue, "the element has an invalid dtype or kind, or bits beyond its dtype");
-    const Element x = FromC(*element);
-    return RecordConstant(HostOf(s), x.value(), x.kind);
+    const auto record = [&](const Element& x) {
+      return RecordConstant(HostOf(s), x.value(), x.kind);
+    };
+    return IsComplex(*element) ? Pair(record(parts[0]), record(parts[1]), parts[0].is_host_scalar())
+                               : record(parts[0]);
   });
 }

@@ -218,7 +218,7 @@ class Array(ArrayMethods):
         return float(self).is_integer()
 
     def __format__(self, spec: str) -> str:
-        return format(to_numpy(self), spec) if spec else str(self)
+        return format(to_numpy(self) if self.ndim else self.item(), spec) if spec else str(self)
 
     def __str__(self) -> str:
         return str(host_view(self))

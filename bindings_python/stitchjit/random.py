@@ -35,16 +35,18 @@ __all__ = [
 ]  # fmt: skip
 __all__ += _generated.__all__
 
-_NUMBERS = (int, float)
+_NUMBERS = frozenset({int, float})
 
 
 def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
     """``size``, or by default the shape that the parameters broadcast to."""
+    if size is None and _NUMBERS.issuperset(map(type, parameters)):
+        return ()
     shapes = [
         x.shape if is_array(x) else np.shape(x) for x in parameters if type(x) not in _NUMBERS
     ]
     if size is None:
-        return broadcast_shapes(*shapes) if shapes else ()
+        return broadcast_shapes(*shapes)
     shape = to_tuple(size)
     if any(shapes) and broadcast_shapes(shape, *shapes) != shape:
         raise ValueError(f"parameters of shapes {shapes} do not broadcast to the size {shape}")
@@ -52,7 +54,7 @@ def _shape(size: Integers | None, *parameters: ArrayLike) -> tuple[int, ...]:
 
 
 def _in_dtype_of(x: Array, parameter: ArrayLike) -> ArrayLike:
-    return parameter if type(parameter) is float else asarray(parameter, x.dtype)
+    return parameter if type(parameter) in _NUMBERS else asarray(parameter, x.dtype)
 
 
 def _population(name: str, x: int | ArrayLike) -> Array:
@@ -125,7 +127,7 @@ class Generator:
         out: Output,
     ) -> Array:
         if out is None or (target := target_of(name, out)) is None:
-            shape = size if type(size) is int else _shape(size)
+            shape = () if size is None else size if type(size) is int else to_tuple(size)
             return op(None, to_dtype(dtype)._code, shape, self._native)
         shape = target.shape if size is None else _shape(size)
         return store(name, op(None, to_dtype(dtype)._code, shape, self._native), target, "no")
@@ -166,7 +168,7 @@ class Generator:
     ) -> Array:
         """Normal, with mean ``loc`` and standard deviation ``scale``."""
         unit = self.standard_normal(_shape(size, loc, scale), dtype)
-        if type(scale) is not float or scale != 1:
+        if type(scale) not in _NUMBERS or scale != 1:
             unit = unit * _in_dtype_of(unit, scale)
         return unit + _in_dtype_of(unit, loc)
 
@@ -186,8 +188,9 @@ class Generator:
             raise TypeError(f"integers: needs an integer dtype, but got {dtype}")
         if low >= high:
             raise ValueError(f"integers: there is no integer from {low} up to {high}")
-        limits = np.iinfo(dtype.name)
-        if low < limits.min or high - 1 > limits.max:
+        count = 256**dtype.itemsize
+        least = 0 if dtype.kind == "u" else -count // 2
+        if low < least or high > least + count:
             raise ValueError(f"integers: those from {low} to {high - 1} do not all fit {dtype}")
         if high < 2**63:  # The C interface's bounds are int64.
             return _core.random_integers(None, dtype._code, shape, self._native, low, high)

@@ -38,6 +38,13 @@ bool LoadAt(ir::Integers index, const Node& base, const Window* window, Element&
   return offset >= 0;
 }
 
+bool StoreAt(ir::Integers index, const Node& base, const Window* window, const Element& element) {
+  const int64_t offset = OffsetOf(index, base, window), width = ByteWidth(base.dtype);
+  if (offset < 0 || base.dtype != element.dtype) return false;
+  devices::one_op::StoreBits(base.buffer->data() + offset * width, width, element.bits);
+  return true;
+}
+
 Array ArrayOf(const Node& base, const Window* window) {
   if (window == nullptr) return {base.buffer->data(), base.dtype, base.shape};
   return {base.buffer->data() + window->strided.offset * ByteWidth(base.dtype), base.dtype,
@@ -189,13 +196,9 @@ bool FitsInto(ir::Integers values, ir::Integers target) {
 [[gnu::flatten]] bool DirectAccess::Store(Handle& handle, const Place& host, ir::Integers index,
                                           Element& element) {
   const auto store = [&](const Node& base, const Window* window) {
-    const int64_t offset = OffsetOf(index, base, window), width = ByteWidth(base.dtype);
-    if (offset < 0 || base.dtype != element.dtype) return false;
-    devices::one_op::StoreBits(base.buffer->data() + offset * width, width, element.bits);
-    return true;
+    return StoreAt(index, base, window, element);
   };
-  return !index.empty() && !IsComplex(handle.dtype()) && TryCoerce(element, handle.dtype()) &&
-         Overwrite(handle, host, store);
+  return !index.empty() && TryCoerce(element, handle.dtype()) && Overwrite(handle, host, store);
 }
 
 [[gnu::flatten]] bool DirectAccess::Borrow(const Handle& handle, const Place& host,
@@ -280,17 +283,15 @@ bool DirectAccess::Write(Alias& alias, const Place& host, const Window& target,
   return Overwrite(alias, host, write);
 }
 
-bool DirectAccess::BorrowParts(const Handle& handle, const Place& host, ComplexOperand& operand) {
-  if (!IsComplex(handle.dtype())) {
-    SetNoImaginaryPart(operand);
-    return Borrow(handle, host, operand[0]);
-  }
+// Calls read(number, part, window, may_be_transpose) for both parts of a complex handle.
+bool DirectAccess::ReadParts(const Handle& handle, const Place& host, auto read) {
   const auto set = [&](const Tensor& z, const Window* window, bool is_window) {
     if (&z.place() != &host || z.node->is_host_scalar) return false;
     for (size_t i = 0; i < 2; ++i) {
-      const NodeRef part = z.Part(i).node;
-      operand[i].may_be_transpose = window ? !is_window : part->op == Op::kPermute;
-      if (!IsKnown(*part) || part->is_host_scalar || !operand[i].Set(part, window)) return false;
+      const NodeRef part = NodeRef::Share(z.node->operands[i]);
+      const bool may_be_transpose = window ? !is_window : part->op == Op::kPermute;
+      if (!IsKnown(*part) || part->is_host_scalar || !read(i, part, window, may_be_transpose))
+        return false;
     }
     return true;
   };
@@ -305,6 +306,36 @@ bool DirectAccess::BorrowParts(const Handle& handle, const Place& host, ComplexO
   const std::lock_guard lock(handle.lock_);
   return handle.is_direct_ && !handle.value_.tape && RunsAtOnce(host) &&
          set(handle.value_, nullptr, false);
+}
+
+bool DirectAccess::BorrowParts(const Handle& handle, const Place& host, ComplexOperand& operand) {
+  if (!IsComplex(handle.dtype())) {
+    operand[1].Set(kNoImaginaryPart);
+    return Borrow(handle, host, operand[0]);
+  }
+  return ReadParts(handle, host,
+                   [&](size_t i, const NodeRef& part, const Window* window, bool may_be_transpose) {
+                     operand[i].may_be_transpose = may_be_transpose;
+                     return operand[i].Set(part, window);
+                   });
+}
+
+bool DirectAccess::LoadParts(const Handle& handle, const Place& host, ir::Integers index,
+                             ComplexElement& element) {
+  return ReadParts(handle, host, [&](size_t i, const NodeRef& part, const Window* window, bool) {
+    return LoadAt(index, *part, window, element[i]);
+  });
+}
+
+bool DirectAccess::StoreParts(Handle& handle, const Place& host, ir::Integers index,
+                              ComplexElement& element) {
+  const auto store = [&](const Node& base, const Window* window) {
+    return base.dtype == handle.dtype() && StoreAt(index, *base.operands[0], window, element[0]) &&
+           StoreAt(index, *base.operands[1], window, element[1]);
+  };
+  const DType part = PartType(handle.dtype());
+  return !index.empty() && TryCoerce(element[0], part) && TryCoerce(element[1], part) &&
+         Overwrite(handle, host, store);
 }
 
 bool DirectAccess::UpdateParts(Handle& handle, Place& host, Op op, ComplexOperand& other) {

@@ -13,7 +13,7 @@ namespace stitchjit::capture {
 
 class DirectAccess {
  public:
-  // The index has a position for each axis.
+  // The handle is real, and the index has a position for each axis.
   static bool Load(const Handle& handle, const Place& host, ir::Integers index, Element& element);
   static bool Store(Handle& handle, const Place& host, ir::Integers index, Element& element);
 
@@ -27,7 +27,11 @@ class DirectAccess {
   static bool Write(Alias& alias, const Place& host, const Window& target, const Handle& values,
                     bool with_tape);
 
-  // The same three for complex handles. The other operand may be real.
+  // The same for complex handles. The other operand may be real.
+  static bool LoadParts(const Handle& handle, const Place& host, ir::Integers index,
+                        ComplexElement& element);
+  static bool StoreParts(Handle& handle, const Place& host, ir::Integers index,
+                         ComplexElement& element);
   static bool BorrowParts(const Handle& handle, const Place& host, ComplexOperand& operand);
   static bool UpdateParts(Handle& handle, Place& host, Op op, ComplexOperand& other);
   static bool WriteParts(Alias& alias, const Place& host, const Window& target,
@@ -39,6 +43,7 @@ class DirectAccess {
   static bool NoteDelay(const Handle& handle, Reach reach, int delay);
 
  private:
+  static bool ReadParts(const Handle& handle, const Place& host, auto read);
   static bool Overwrite(Alias& alias, const Place& host, auto write);
   static bool Overwrite(Handle& handle, const Place& host, auto write);
 };

@@ -22,6 +22,11 @@ class Intermediate {
 
 bool TryComplexShortcut(Place& host, Op op, ComplexOperand& a, ComplexOperand& b,
                         ComplexOutcome& outcome) {
+  if (op == Op::kPow) {
+    const bool is_square = b[0].is_host_scalar() && b[0].dtype == DType::kI64 && b[0].bits == 2;
+    return is_square && TryComplexShortcut(host, Op::kMultiply, a, a, outcome);
+  }
+  if (op == Op::kAbs) return TryShortcut(host, Op::kHypot, a[0], a[1], outcome[0]);
   const DType dtype = a[1].is_host_scalar() ? b[1].dtype : a[1].dtype;  // Of a complex operand.
   for (Operand* const x : {&a[0], &a[1], &b[0], &b[1]}) {
     if (x->dtype != dtype && !(x->is_host_scalar() && TryCoerce(*x, dtype))) return false;
@@ -32,7 +37,7 @@ bool TryComplexShortcut(Place& host, Op op, ComplexOperand& a, ComplexOperand& b
     return p.Compute(host, op, a[0], b[first]) && q.Compute(host, op, a[1], b[1 - first]) &&
            TryShortcut(host, combine, p.operand, q.operand, outcome[first]);
   };
-  const bool is_done = op == Op::kAdd || op == Op::kSubtract
+  const bool is_done = op == Op::kAdd || op == Op::kSubtract || op == Op::kNegative
                            ? TryShortcut(host, op, a[0], b[0], outcome[0]) &&
                                  TryShortcut(host, op, a[1], b[1], outcome[1])
                            : (op == Op::kMultiply || op == Op::kMatmul) &&

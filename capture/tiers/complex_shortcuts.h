@@ -7,15 +7,15 @@
 namespace stitchjit::capture {
 
 // The real part, and then the imaginary.
+using ComplexElement = Element[2];
 using ComplexOperand = Operand[2];
 using ComplexOutcome = Outcome[2];
 
-// Gives a real operand, in x[0], a zero for its imaginary part.
-inline void SetNoImaginaryPart(ComplexOperand& x) {
-  x[1].Set({0, DType::kF64, ConstantKind::kHostScalar});
-}
+// The second part of a real operand.
+inline constexpr Element kNoImaginaryPart = {0, DType::kF64, ConstantKind::kHostScalar};
 
-// `op` is a sum, a difference, a product or a matmul. At least one operand is complex.
+// Does sums, differences, products, squares, matmuls, negation and kAbs, whose outcome is only the
+// first. At least one operand is complex.
 bool TryComplexShortcut(Place& host, Op op, ComplexOperand& a, ComplexOperand& b,
                         ComplexOutcome& outcome);
 

@@ -65,6 +65,7 @@ class Shortcut {
   Shortcut(Place& host, Outcome& outcome) : host_(host), outcome_(outcome) {}
 
   bool Elementwise(Op op, Operand& a, Operand& b) {
+    if (a.shape().empty() && b.shape().empty()) return TryOnElements(host_, op, a, b, outcome_);
     ElementwiseCall call;
     if (!call.Resolve(op, a, b)) return false;
     Operand& second = call.is_square ? a : b;

@@ -54,7 +54,7 @@ SJ_API sj_error* sj_tensor_share(sj_tensor* tensor, void** data, sj_share** shar
 SJ_API void sj_share_release(sj_share* share);
 
 /* Shortcuts, for hosts that loop over single elements or small arrays. An element is the value of a
- * real tensor with no axes on the device `cpu`, and needs no handle. Each `try` function gives the
+ * tensor with no axes on the device `cpu`, and needs no handle. Each `try` function gives the
  * same result as the general call that it names. If it returns false it has changed nothing, and
  * the caller makes that call. This happens when a tensor has yet to be computed, is on the tape or
  * on another device, or when the general call would fail. */
@@ -67,6 +67,7 @@ typedef struct sj_element {
   uint64_t bits; /* The element's bytes in memory, extended with zeros. */
   sj_dtype dtype;
   int32_t kind;
+  uint64_t imaginary; /* For a complex dtype, `bits` is the real part and this is the other. */
 } sj_element;
 
 /* A tensor, or if that is null, an element. */

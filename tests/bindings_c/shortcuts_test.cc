@@ -6,7 +6,7 @@ namespace stitchjit::test {
 namespace {
 
 sj_element Scalar(double value) {
-  return {std::bit_cast<uint64_t>(value), SJ_FLOAT64, SJ_ELEMENT_HOST_SCALAR};
+  return {std::bit_cast<uint64_t>(value), SJ_FLOAT64, SJ_ELEMENT_HOST_SCALAR, 0};
 }
 
 double ValueOf(const sj_element& x) { return std::bit_cast<double>(x.bits); }
@@ -52,6 +52,19 @@ TEST_F(Shortcuts, GiveElementsAndTensors) {
   EXPECT_EQ(ValueOf(result.element), 3);
 }
 
+TEST_F(Shortcuts, TakeComplexElements) {
+  const auto bits = [](double x) { return std::bit_cast<uint64_t>(x); };
+  const sj_element z = {bits(3), SJ_COMPLEX128, SJ_ELEMENT_COMMITTED, bits(4)};
+  ASSERT_TRUE(Apply("abs", {{nullptr, z}}));
+  EXPECT_EQ(ValueOf(result.element), 5);
+  ASSERT_TRUE(Apply("multiply", {{nullptr, z}, {nullptr, z}}));
+  const Tensor square(context, sj_tensor_retain(sj_tensor_from_element(scope, &result.element)));
+  EXPECT_EQ(real(square).item<double>(), -7);
+  EXPECT_EQ(imag(square).item<double>(), 24);
+  const int64_t first = 0;
+  EXPECT_FALSE(sj_tensor_try_store(F64({1, 2}).get(), scope, &first, 1, &z));
+}
+
 TEST_F(Shortcuts, UpdateOnlyAValueThatNothingElseSees) {
   const Tensor x = F64({1, 2, 3});
   const sj_operand two = {nullptr, Scalar(2)};
@@ -71,7 +84,7 @@ TEST_F(Shortcuts, DeclineWhatTheGeneralCallMustDo) {
   EXPECT_FALSE(Apply("add", {{x.get()}, {foreign.get()}}));
   EXPECT_FALSE(Apply("bitwise_and", {{x.get()}, {x.get()}}));
   EXPECT_FALSE(Apply("add", {{x.get()}}));
-  EXPECT_FALSE(Apply("add", {{x.get()}, {nullptr, {0, 99, 0}}}));
+  EXPECT_FALSE(Apply("add", {{x.get()}, {nullptr, {0, 99, 0, 0}}}));
   EXPECT_FALSE(Apply("softmax", {{x.get()}}));
   EXPECT_FALSE(sj_try_apply(scope, 255, &result, 1, &result));
   EXPECT_FALSE(sj_try_apply(nullptr, sj_shortcut("abs"), &result, 1, &result));

@@ -13,6 +13,7 @@ from support import counting
 from tier_programs import complex_calls
 
 import stitchjit as sj
+from stitchjit._base.dtypes import BY_CODE
 
 FOLDER = Path(__file__).parent
 
@@ -58,6 +59,54 @@ def test_a_small_part_of_a_large_complex_array_is_updated_in_place():
             z[i] += z[i + 1] * step
     assert z[99].tolist() == [-1 + 1j, 3j, 4j, 5j]
     assert rise["trace_cuts"] == rise["plans_built"] == rise["ops_run_singly"] == 0
+
+
+def test_a_loop_over_complex_elements_gives_pythons_values():
+    def run(z):
+        for i in range(1, 50):
+            z[i] = z[i - 1] ** 2 + (0.25j - 0.5) * abs(z[i - 1] - 1)
+        return z[-1]
+
+    with counting() as rise:
+        last = run(sj.asarray(np.zeros(50, complex)))
+    assert complex(last) == last.item() == pytest.approx(run([0j] * 50), rel=1e-12)
+    assert (f"{last:.3f}", last.real, last.imag) == (
+        f"{complex(last):.3f}",
+        complex(last).real,
+        complex(last).imag,
+    )
+    assert rise["ops_recorded"] < 20
+
+
+@pytest.mark.parametrize("name", [dtype.name for dtype in BY_CODE.values() if dtype != "bfloat16"])
+def test_numbers_convert_to_a_dtype_as_in_numpy(name):
+    edges = [
+        sign * 2**bits + step
+        for bits in (7, 8, 15, 16, 31, 32)
+        for sign in (1, -1)
+        for step in (-1, 0)
+    ]
+    for given in [
+        *edges,
+        2**63 - 1,
+        -(2**63),
+        True,
+        2.75,
+        [True, False],
+        [[1, True], [0, 9]],
+        (0.5, 3),
+    ]:
+        try:
+            with np.errstate(over="ignore"):
+                wanted = np.array(given, name)
+        except OverflowError:
+            with pytest.raises(OverflowError):
+                sj.array(given, dtype=getattr(sj, name))
+        else:
+            np.testing.assert_array_equal(
+                sj.array(given, dtype=getattr(sj, name)), wanted, strict=True
+            )
+        assert sj.array(given).dtype == np.array(given).dtype
 
 
 def test_small_ops_need_no_plan():

@@ -40,10 +40,14 @@ COMPLEX = """
 z + w; z - w[0]; z * w; z[1:, ::2] * w[:-1, ::2]; z * 2; 3 - z; z * r; r[:, :1] + z[0]; r - z[0, 0]
 z * w[1, 1]; z[0, 0] * w[1, 1]; z @ w.T; z.T @ w; z @ w[0]; z[:, 0] @ w; z[0] @ w[1]; z[0] @ w.T
 z[:, :1] @ w[:1]; z @ r.T; z * r.astype(int); z + np.arange(7, dtype="float32"); z * r[0, 0]; z / w
+z[1, 2] ** 2; z**2; z ** (2 + 0j); z[0, -1] ** 3; abs(z[2, 2]); abs(z); -z[1, 1]; -z; 1j * r; r + 1j
+z.T[3, 1].real; z[::-1][0, 1].imag; r[0, 0] + 2j * r[0, 1]; 1j - z[0, 0]; z * 2j; z[0, 0] / w[0, 1]
+np.array([z[0, 0], 1]); z[0, 0].conj(); np.multiply(2, 1j); np.int32(2) * 1j; z[0, 0] * r[0]
 """.replace("\n", ";")
 COMPLEX_WRITES = """
 z += w; z[1:] -= z[:-1]; z[:, 2] *= w[:, 0]; z *= 0.5; z[0] = w[1, ::-1]; z[1] = z[2]; z[2, :3] = 1
 z[3] = r[0]; z[1, 1] = w[0, 0]; z[4] += z.real[0]; z.imag[0] = 2; z[0] = z.imag[1]; z[::-1] *= z
+z[0, 1] = 2j; z[0, 2] = r[0, 0]; z[0, 3] = 7; z.T[4, 0] += z[1, 1] * 1j; z *= 1j; z[0, 5] = np.int32(3)
 """.replace("\n", ";")
 
 

@@ -6,9 +6,9 @@
 
 namespace stitchjit::python {
 
-// Takes a small dense ndarray, or nested lists of 64-bit numbers. The copy is on the default device
-// if `commits` is set, and is otherwise uncommitted.
-nb::object CopyQuickly(nb::handle object, bool commits);
+// Takes a small dense ndarray, or nested lists of bools and 64-bit numbers. The copy is on the
+// default device if `commits` is set, and is otherwise uncommitted.
+nb::object CopyQuickly(nb::handle object, bool commits, sj_dtype dtype = SJ_NO_DTYPE);
 // Takes a small array of bools, integers, float32 or float64.
 nb::object ToLists(nb::handle array);
 

@@ -136,6 +136,8 @@ template <typename Op>
 
 // The imaginary part of a real array is a read-only array of zeros.
 [[gnu::noinline]] nb::object TakePart(UnaryOp* op, nb::handle x) {
+  if (IsArray(x) && Fields(x).handle == nullptr && DtypeOf(x) >= SJ_COMPLEX64)
+    return NewScalar(PartOf(Fields(x).element, op == sj_imag));
   const Viewed operand(x);
   nb::object part = AsViewOf(NewArray(op(ThreadScopes().results, operand.get())), x, false);
   if (op == sj_imag && sj_tensor_dtype(operand.get()) < SJ_COMPLEX64 && !IsScalarValue(part))

@@ -28,7 +28,7 @@ struct FunctionObject {
   CallableObject base;
   PyObject* plain;
   bool delegates;  // Whether another library's array may take over the call.
-  Shortcut shortcut;
+  const Shortcut* shortcut;
   PyObject* op;
   Parameter parameters[kMostArguments];
   size_t count;
@@ -39,6 +39,7 @@ struct FunctionObject {
 PyTypeObject* ndarray_type = nullptr;
 PyObject* array_ufunc_name = nullptr;
 PyObject* array_function_name = nullptr;
+PyObject* dtype_name = nullptr;
 
 std::span<PyObject* const> Items(PyObject* sequence) {
   if (sequence == nullptr) return {};
@@ -79,11 +80,18 @@ bool Arrange(const FunctionObject& function, PyObject* const* values, size_t cou
   return named == names.size();
 }
 
+// `count` includes the arguments that have keywords.
+bool Suits(const Shortcut& shortcut, size_t count, PyObject* keywords) {
+  if (keywords == nullptr) return count > 0;
+  const auto names = Items(keywords);
+  return shortcut.takes_dtype && count == 2 && names.size() == 1 && names[0] == dtype_name;
+}
+
 PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyObject* keywords) {
   const auto& function = *reinterpret_cast<FunctionObject*>(self);
   const std::span values(given, PyVectorcall_NARGS(count) + Items(keywords).size());
-  if (function.shortcut && !keywords && !values.empty() && !Tracer()) {
-    PyObject* const result = CatchingObject([&] { return function.shortcut(values); });
+  if (function.shortcut && Suits(*function.shortcut, values.size(), keywords) && !Tracer()) {
+    PyObject* const result = CatchingObject([&] { return function.shortcut->call(values); });
     if (result != nullptr || PyErr_Occurred()) return result;
   }
   const bool joins =
@@ -172,6 +180,7 @@ void DefineFunction(nb::module_& module) {
   ndarray_type = NumpyType("ndarray");
   array_ufunc_name = PyUnicode_InternFromString("__array_ufunc__");
   array_function_name = PyUnicode_InternFromString("__array_function__");
+  dtype_name = PyUnicode_InternFromString("dtype");
   const nb::handle type = NewCallableType("stitchjit._core.Function", sizeof(FunctionObject),
                                           BindAsMethod, Py_TPFLAGS_METHOD_DESCRIPTOR)
                               .release();

@@ -50,7 +50,7 @@ bool ReadElement(PyObject* self, sj_element& element) {
   if (Tracer() || (dtype >= SJ_FLOAT16 && !IsWideFloat(dtype))) return false;
   if (ToElement(self, ThreadScopes().results, element)) return true;
   if (sj_tensor_shape(HandleOf(self), nullptr, 0) != 0) return false;
-  element = {0, dtype, SJ_ELEMENT_COMMITTED};
+  element = {0, dtype, SJ_ELEMENT_COMMITTED, 0};
   Check(sj_tensor_read(HandleOf(self), &element.bits, sizeof element.bits));
   return true;
 }
@@ -72,7 +72,14 @@ double AsDouble(const sj_element& x) {
   return IsSigned(x.dtype) ? static_cast<double>(AsSigned(x)) : static_cast<double>(x.bits);
 }
 
+sj_element PartOf(const sj_element& z, bool is_imaginary) {
+  return {is_imaginary ? z.imaginary : z.bits, z.dtype == SJ_COMPLEX64 ? SJ_FLOAT32 : SJ_FLOAT64,
+          z.kind, 0};
+}
+
 PyObject* AsNumber(const sj_element& x) {
+  if (x.dtype >= SJ_COMPLEX64)
+    return PyComplex_FromDoubles(AsDouble(PartOf(x, false)), AsDouble(PartOf(x, true)));
   if (x.dtype == SJ_BOOL) return PyBool_FromLong(x.bits != 0 ? 1 : 0);
   return IsWideFloat(x.dtype) ? PyFloat_FromDouble(AsDouble(x)) : AsInt(x);
 }
@@ -83,15 +90,20 @@ bool AsPosition(const sj_element& x, int64_t& position) {
   return x.dtype != SJ_UINT64 || position >= 0;
 }
 
-bool FromNumpyScalar(PyObject* value, sj_element& element) {
+bool FromRareScalar(PyObject* value, sj_element& element) {
   if (Py_TYPE(value) == numpy_float64) {
     element = {std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(value)), SJ_FLOAT64,
-               SJ_ELEMENT_UNCOMMITTED};
+               SJ_ELEMENT_UNCOMMITTED, 0};
   } else if (Py_TYPE(value) == numpy_int64) {
     element = {static_cast<uint64_t>(PyNumber_AsSsize_t(value, nullptr)), SJ_INT64,
-               SJ_ELEMENT_UNCOMMITTED};
+               SJ_ELEMENT_UNCOMMITTED, 0};
+  } else if (PyComplex_CheckExact(value)) {
+    element = {std::bit_cast<uint64_t>(PyComplex_RealAsDouble(value)), SJ_COMPLEX128,
+               SJ_ELEMENT_HOST_SCALAR, std::bit_cast<uint64_t>(PyComplex_ImagAsDouble(value))};
+  } else {
+    return false;
   }
-  return Py_TYPE(value) == numpy_float64 || Py_TYPE(value) == numpy_int64;
+  return true;
 }
 
 PyObject* TryGetElement(PyObject* self, PyObject* key) {
@@ -147,7 +159,11 @@ void DefineScalars(nb::module_& module) {
   numpy_int64 = NumpyType("int64");
   module.def("to_number", [](nb::handle x) {
     sj_element element;
-    return IsArray(x) && ReadElement(x.ptr(), element) ? Adopt(AsNumber(element)) : nb::none();
+    const bool is_read =
+        IsArray(x) && (DtypeOf(x) >= SJ_COMPLEX64
+                           ? !Tracer() && ToElement(x.ptr(), ThreadScopes().results, element)
+                           : ReadElement(x.ptr(), element));
+    return is_read ? Adopt(AsNumber(element)) : nb::none();
   });
 }
 

@@ -11,9 +11,9 @@
 
 namespace stitchjit::python {
 
-bool FromNumpyScalar(PyObject* value, sj_element& element);
+bool FromRareScalar(PyObject* value, sj_element& element);
 
-// Takes an array, a bool, an int, a float, or NumPy's float64 or int64.
+// Takes an array, a bool, an int, a float, a complex, or NumPy's float64 or int64.
 inline bool ToOperand(PyObject* value, sj_operand& operand) {
   sj_element& element = operand.element;
   if (IsArray(value)) {
@@ -25,13 +25,13 @@ inline bool ToOperand(PyObject* value, sj_operand& operand) {
   operand.tensor = nullptr;
   if (PyFloat_CheckExact(value)) {
     element = {std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(value)), SJ_FLOAT64,
-               SJ_ELEMENT_HOST_SCALAR};
+               SJ_ELEMENT_HOST_SCALAR, 0};
     return true;
   }
-  if (!PyLong_CheckExact(value) && !PyBool_Check(value)) return FromNumpyScalar(value, element);
+  if (!PyLong_CheckExact(value) && !PyBool_Check(value)) return FromRareScalar(value, element);
   int overflow = 0;
   element = {static_cast<uint64_t>(PyLong_AsLongLongAndOverflow(value, &overflow)),
-             PyBool_Check(value) ? SJ_BOOL : SJ_INT64, SJ_ELEMENT_HOST_SCALAR};
+             PyBool_Check(value) ? SJ_BOOL : SJ_INT64, SJ_ELEMENT_HOST_SCALAR, 0};
   return overflow == 0;
 }
 
@@ -44,7 +44,9 @@ inline bool ToElement(PyObject* value, sj_scope* scope, sj_element& element) {
 }
 
 double AsDouble(const sj_element& x);
-// A new bool, int or float. The dtype is not one of the 16-bit floats.
+// The real part, or the imaginary, of a complex element.
+sj_element PartOf(const sj_element& z, bool is_imaginary);
+// A new bool, int, float or complex. The dtype is not one of the 16-bit floats.
 PyObject* AsNumber(const sj_element& x);
 // False unless it is an integer that fits.
 bool AsPosition(const sj_element& x, int64_t& position);

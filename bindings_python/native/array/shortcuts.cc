@@ -1,7 +1,6 @@
 #include "bindings_python/native/array/shortcuts.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "bindings_python/native/array/copies.h"
 #include "bindings_python/native/array/scalars.h"
@@ -26,27 +25,48 @@ bool IsShape(PyObject* shape) {
   return !sizes.empty() && std::ranges::all_of(sizes, [](auto* x) { return PyLong_CheckExact(x); });
 }
 
-// The only argument, if it is a plain int that fits 64 bits. Otherwise -1.
-int64_t OnlyCount(Arguments given) {
-  int overflow = 0;
-  return given.size() == 1 && PyLong_CheckExact(given[0])
-             ? PyLong_AsLongLongAndOverflow(given[0], &overflow)
-             : -1;
+// Whether it is a plain int that fits 64 bits.
+bool ParseInteger(PyObject* given, int64_t& value) {
+  int overflow = 1;
+  if (PyLong_CheckExact(given)) value = PyLong_AsLongLongAndOverflow(given, &overflow);
+  return overflow == 0;
+}
+
+// SJ_NO_DTYPE unless it is one of our dtypes, `int`, `float` or `bool`.
+sj_dtype PlainDtype(PyObject* dtype) {
+  static PyObject* const name = PyUnicode_InternFromString("_code");
+  if (hooks.dtype.is(nb::handle(dtype).type()))
+    return static_cast<sj_dtype>(ToInteger(Adopt(PyObject_GetAttr(dtype, name))));
+  const auto is = [&](PyTypeObject& type) { return dtype == reinterpret_cast<PyObject*>(&type); };
+  return is(PyLong_Type)    ? SJ_INT64
+         : is(PyFloat_Type) ? SJ_FLOAT64
+         : is(PyBool_Type)  ? SJ_BOOL
+                            : SJ_NO_DTYPE;
+}
+
+// Whether there is one argument, and perhaps a plain dtype after it, which replaces `dtype`.
+bool ParseDtype(Arguments given, sj_dtype& dtype) {
+  return given.size() == 1 || (given.size() == 2 && (dtype = PlainDtype(given[1])) != SJ_NO_DTYPE);
 }
 
 nb::object NewCopy(Arguments given) {
-  return given.size() == 1 ? CopyQuickly(given[0], true) : nb::object();
+  sj_dtype dtype = SJ_NO_DTYPE;
+  return ParseDtype(given, dtype) ? CopyQuickly(given[0], true, dtype) : nb::object();
 }
 
 nb::object AsArray(Arguments given) {
-  return IsOneArray(given) ? nb::borrow(given[0]) : NewCopy(given);
+  const bool is_done =
+      RankOf(given[0]) > 0 &&
+      (given.size() == 1 || (given.size() == 2 && PlainDtype(given[1]) == DtypeOf(given[0])));
+  return is_done ? nb::borrow(given[0]) : NewCopy(given);
 }
 
 template <auto kFill>
 nb::object Filled(Arguments given) {
-  if (given.size() != 1 || !IsShape(given[0])) return {};
+  sj_dtype dtype = SJ_FLOAT64;
+  if (!ParseDtype(given, dtype) || !IsShape(given[0])) return {};
   const Integers shape(given[0]);
-  return NewArray(kFill(LabelledScope(), nullptr, SJ_FLOAT64, shape.values, shape.count));
+  return NewArray(kFill(LabelledScope(), nullptr, dtype, shape.values, shape.count));
 }
 
 template <auto kFill>
@@ -57,13 +77,18 @@ nb::object FilledLike(Arguments given) {
 }
 
 nb::object Eye(Arguments given) {
-  const int64_t n = OnlyCount(given);
-  return n < 0 ? nb::object() : NewArray(sj_eye(LabelledScope(), nullptr, SJ_FLOAT64, n, n, 0));
+  int64_t n = 0;
+  if (given.size() != 1 || !ParseInteger(given[0], n) || n < 0) return {};
+  return NewArray(sj_eye(LabelledScope(), nullptr, SJ_FLOAT64, n, n, 0));
 }
 
 nb::object Arange(Arguments given) {
-  const int64_t n = OnlyCount(given);
-  return n < 0 ? nb::object() : NewArray(sj_arange(LabelledScope(), nullptr, SJ_INT64, 0, n, 1));
+  int64_t bounds[] = {0, 0, 1};
+  int64_t* next = given.size() == 1 ? &bounds[1] : bounds;
+  if (given.size() > 3 ||
+      !std::ranges::all_of(given, [&](auto* x) { return ParseInteger(x, *next++); }))
+    return {};
+  return NewArray(sj_arange(LabelledScope(), nullptr, SJ_INT64, bounds[0], bounds[1], bounds[2]));
 }
 
 template <const char* kName>
@@ -116,13 +141,8 @@ nb::object Transposed(Arguments given) {
 }
 
 nb::object AsType(Arguments given) {
-  static PyObject* const name = PyUnicode_InternFromString("_code");
   if (given.size() != 2 || RankOf(given[0]) == 0 || IsPermuted(given[0])) return {};
-  PyObject* const dtype = given[1];
-  const auto is = [&](PyTypeObject& type) { return dtype == reinterpret_cast<PyObject*>(&type); };
-  sj_dtype code = is(PyLong_Type) ? SJ_INT64 : is(PyFloat_Type) ? SJ_FLOAT64 : SJ_NO_DTYPE;
-  if (hooks.dtype.is(nb::handle(dtype).type()))
-    code = static_cast<sj_dtype>(ToInteger(Adopt(PyObject_GetAttr(dtype, name))));
+  const sj_dtype code = PlainDtype(given[1]);
   if (code == SJ_NO_DTYPE || code == DtypeOf(given[0])) return {};
   return NewArray(sj_astype(LabelledScope(), HandleOf(given[0]), code));
 }
@@ -139,23 +159,23 @@ nb::object Sync(Arguments given) {
   return nb::none();
 }
 
-constexpr std::pair<std::string_view, Shortcut> kShortcuts[] = {
+constexpr Shortcut kShortcuts[] = {
     {"arange", Arange},
-    {"array", NewCopy},
-    {"asarray", AsArray},
+    {"array", NewCopy, true},
+    {"asarray", AsArray, true},
     {"dot", Dot},
-    {"empty", Filled<sj_zeros>},
+    {"empty", Filled<sj_zeros>, true},
     {"empty_like", FilledLike<sj_zeros_like>},
     {"eye", Eye},
     {"max", OfOneArray<kMax>},
     {"min", OfOneArray<kMin>},
-    {"ones", Filled<sj_ones>},
+    {"ones", Filled<sj_ones>, true},
     {"ones_like", FilledLike<sj_ones_like>},
     {"prod", OfOneArray<kProd>},
     {"ravel", Ravel},
     {"sum", OfOneArray<kSum>},
     {"sync", Sync},
-    {"zeros", Filled<sj_zeros>},
+    {"zeros", Filled<sj_zeros>, true},
     {"zeros_like", FilledLike<sj_zeros_like>},
     {".T", Transposed},
     {".__iter__", Iterate},
@@ -169,10 +189,9 @@ constexpr std::pair<std::string_view, Shortcut> kShortcuts[] = {
 
 }  // namespace
 
-Shortcut FindShortcut(std::string_view name) {
-  const auto* const found =
-      std::ranges::find(kShortcuts, name, [](const auto& entry) { return entry.first; });
-  return found == std::end(kShortcuts) ? nullptr : found->second;
+const Shortcut* FindShortcut(std::string_view name) {
+  const Shortcut* const found = std::ranges::find(kShortcuts, name, &Shortcut::name);
+  return found == std::end(kShortcuts) ? nullptr : found;
 }
 
 }  // namespace stitchjit::python

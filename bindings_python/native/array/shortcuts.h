@@ -9,11 +9,15 @@
 
 namespace stitchjit::python {
 
-// Takes the call's arguments, which are positional and at least one. Returns a null object if the
-// Python function has to take over. No shortcut is called while the thread traces.
-using Shortcut = nb::object (*)(std::span<PyObject* const> arguments);
+struct Shortcut {
+  std::string_view name;  // The function's __name__, after a dot for a method of Array.
+  // Takes the call's arguments, which are positional and at least one. Returns a null object if the
+  // Python function has to take over. It is not called while the thread traces.
+  nb::object (*call)(std::span<PyObject* const> arguments);
+  bool takes_dtype = false;  // Its second argument may also be given as `dtype=`.
+};
 
-// By the function's __name__, after a dot for a method of Array. Null if it has none.
-Shortcut FindShortcut(std::string_view name);
+// Null if the function has none.
+const Shortcut* FindShortcut(std::string_view name);
 
 }  // namespace stitchjit::python

@@ -26,6 +26,7 @@ inline void CopyElement(sj_element& to, const sj_element& from) {
   to.bits = *static_cast<const volatile uint64_t*>(&from.bits);
   to.dtype = from.dtype;
   to.kind = from.kind;
+  to.imaginary = from.imaginary;
 }
 
 extern PyTypeObject* array_type;
