@@ -154,6 +154,7 @@ def test_dropout_has_one_mask_for_both_passes():
     assert (y == 0).float().mean() == pytest.approx(0.25, abs=0.02)
 
 
+@pytest.mark.fused
 @pytest.mark.parametrize("freezes", [False, True])
 def test_changed_weights_are_seen(freezes):
     model, x = nn.Linear(256, 512), torch.randn(32, 256)
