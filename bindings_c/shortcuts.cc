@@ -23,8 +23,7 @@ namespace {
 // An op's number is its enumerator, plus this if its operands are to be swapped.
 constexpr int32_t kSwapped = 256;
 
-// False for a complex element.
-bool IsValid(const sj_element& x) {
+bool IsValidReal(const sj_element& x) {
   if (x.dtype < SJ_BOOL || x.dtype > SJ_FLOAT64) return false;
   const int bits = x.dtype == SJ_BOOL ? 1 : BitWidth(static_cast<ir::DType>(x.dtype));
   return x.kind >= SJ_ELEMENT_COMMITTED && x.kind <= SJ_ELEMENT_HOST_SCALAR &&
@@ -54,7 +53,7 @@ bool Split(const sj_element& x, ComplexElement& parts) {
   const sj_element real{x.bits, dtype, x.kind, 0}, imaginary{x.imaginary, dtype, x.kind, 0};
   parts[0] = FromC(real);
   parts[1] = IsComplex(x) ? FromC(imaginary) : capture::kNoImaginaryPart;
-  return IsValid(real) && (!IsComplex(x) || IsValid(imaginary));
+  return IsValidReal(real) && (!IsComplex(x) || IsValidReal(imaginary));
 }
 
 bool Give(const Element& real, const Element& imaginary, sj_element& to) {
@@ -79,7 +78,7 @@ bool HasShortcut(Op op) {
 bool Borrow(const sj_operand& given, const capture::Place& host, Operand& operand) {
   if (given.tensor) return DirectAccess::Borrow(*Unwrap(given.tensor), host, operand);
   operand.Set(FromC(given.element));
-  return IsValid(given.element);
+  return IsValidReal(given.element);
 }
 
 bool IsComplex(const sj_operand& x) {
@@ -166,7 +165,7 @@ bool sj_tensor_try_store(sj_tensor* tensor, sj_scope* scope, const int64_t* inde
   if (ComplexElement z; IsComplex(handle.dtype()))
     return Split(*element, z) && DirectAccess::StoreParts(handle, HostOf(scope), at, z);
   Element x = FromC(*element);
-  return IsValid(*element) && DirectAccess::Store(handle, HostOf(scope), at, x);
+  return IsValidReal(*element) && DirectAccess::Store(handle, HostOf(scope), at, x);
 } catch (...) {
   return false;
 }
@@ -189,8 +188,8 @@ int32_t sj_shortcut(const char* name) {
     return false;
   const int64_t front = shortcut >= kSwapped ? count - 1 : 0;
   const sj_operand &first = operands[front], &second = operands[count - 1 - front];
-  if (first.tensor || second.tensor || !IsElementwise(op) || !IsValid(first.element) ||
-      !IsValid(second.element))
+  if (first.tensor || second.tensor || !IsElementwise(op) || !IsValidReal(first.element) ||
+      !IsValidReal(second.element))
     return ApplyToTensors(scope, op, first, second, *result);
   const Element a = FromC(first.element), b = FromC(second.element);
   Element x;

@@ -66,11 +66,13 @@ std::vector<std::shared_ptr<PackedWeights::Packed>> PackedWeights::LiveCopies() 
   return live;
 }
 
+// The small weights of loops leave half of the places for large ones.
 bool PackedWeights::HasRoom(int64_t bytes, int64_t bound) {
+  const size_t places = bytes < kMinBytes ? kMaxCopies / 2 : kMaxCopies;
   const auto live = LiveCopies();
   const std::lock_guard lock(mutex_);
   for (const auto& copy : live) bytes += copy->panels ? copy->panels->capacity() : 0;
-  return bytes <= bound && live.size() < kMaxCopies;
+  return bytes <= bound && live.size() < places;
 }
 
 void PackedWeights::Clear() {

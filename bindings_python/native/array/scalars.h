@@ -11,9 +11,10 @@
 
 namespace stitchjit::python {
 
+// Takes a complex, or NumPy's float64 or int64.
 bool FromRareScalar(PyObject* value, sj_element& element);
 
-// Takes an array, a bool, an int, a float, a complex, or NumPy's float64 or int64.
+// Takes an array, a bool, an int, a float, or what FromRareScalar does.
 inline bool ToOperand(PyObject* value, sj_operand& operand) {
   sj_element& element = operand.element;
   if (IsArray(value)) {
