@@ -3,6 +3,8 @@
 #include "capture/loops/loop.h"
 
 #include <algorithm>
+#include <iterator>
+#include <optional>
 #include <utility>
 
 #include "capture/loops/body.h"
@@ -38,21 +40,31 @@ NodeRefs AsOutputs(std::vector<Tensor> results) {
   return outputs;
 }
 
+struct RoutineArrays {
+  std::vector<Tensor> operands;
+  std::vector<ArrayType> results;
+};
+
 class LoopBuilder final : private Submitter {
  public:
-  explicit LoopBuilder(const Loop& loop) : loop_(loop), place_(*loop.place), body_(loop) {
+  // Plans the body, and appends the loop's arrays.
+  LoopBuilder(const Loop& loop, RoutineArrays& arrays)
+      : loop_(loop),
+        place_(*loop.place),
+        body_(loop),
+        arrays_(arrays),
+        first_result_(static_cast<int32_t>(arrays.results.size())) {
     routine_->device = place_.device.get();
     routine_->turns = loop.turns;
     routine_->lanes = loop.lanes;
+    ChooseOutputs();
+    if (!outputs_.empty()) Plan();
   }
 
-  std::vector<Tensor> Record() {
-    ChooseOutputs();
-    TensorList computed;
-    if (!outputs_.empty()) {
-      Plan();
-      computed = RecordRoutine(place_, ir::RoutineKind::kLoop, routine_, operands_, types_);
-    }
+  const std::shared_ptr<LoopRoutine>& routine() const { return routine_; }
+
+  // From the routine's results, to the loop's.
+  std::vector<Tensor> Results(const TensorList& computed) const {
     std::vector<Tensor> results;
     for (const Loop::Carry& carry : loop_.carries)
       results.push_back(IsKept(carry) ? carry.initial.Detached() : Tensor());
@@ -61,7 +73,8 @@ class LoopBuilder final : private Submitter {
       results.push_back(is_empty ? Full(place_, 0, stacked.row.dtype(), StackShape(stacked))
                                  : Tensor());
     }
-    for (size_t i = 0; i < computed.size(); ++i) results[positions_[i]] = computed[i];
+    for (size_t i = 0; i < positions_.size(); ++i)
+      results[positions_[i]] = computed[first_result_ + i];
     return results;
   }
 
@@ -90,7 +103,7 @@ class LoopBuilder final : private Submitter {
     body_.Include(value.node);
     positions_.push_back(position);
     outputs_.push_back(value.node);
-    types_.push_back({value.dtype(), std::move(shape)});
+    arrays_.results.push_back({value.dtype(), std::move(shape)});
   }
 
   // Leaves out each carry that is not wanted, and that nothing wanted depends on.
@@ -143,13 +156,14 @@ class LoopBuilder final : private Submitter {
   }
 
   int32_t AddOperand(const NodeRef& node) {
-    operands_.push_back({node});
-    return static_cast<int32_t>(operands_.size() - 1);
+    arrays_.operands.push_back({node});
+    return static_cast<int32_t>(arrays_.operands.size() - 1);
   }
 
-  void ConnectOutput(int32_t result, int32_t output) {
-    const size_t position = positions_[result];
-    const int64_t bytes = outputs_[result]->bytes();
+  void ConnectOutput(int32_t number, int32_t output) {
+    const int32_t result = first_result_ + number;
+    const size_t position = positions_[number];
+    const int64_t bytes = outputs_[number]->bytes();
     if (position >= loop_.carries.size()) {
       const bool reversed = loop_.stacked[position - loop_.carries.size()].reversed;
       return routine_->stacked.push_back({result, output, bytes, reversed});
@@ -181,23 +195,35 @@ class LoopBuilder final : private Submitter {
   const Loop& loop_;
   Place& place_;
   Body body_;
+  RoutineArrays& arrays_;
+  const int32_t first_result_;
   const Isolation* const outer_ = Isolation::current();
   const std::shared_ptr<LoopRoutine> routine_ = std::make_shared<LoopRoutine>();
 
-  // By result of the routine: its position among the loop's results, its value in one turn, its
-  // type.
+  // For each result that the routine computes: its position among the loop's, and its value in one
+  // turn.
   std::vector<size_t> positions_;
   NodeRefs outputs_;
-  std::vector<ArrayType> types_;
 
   std::vector<Input> inputs_;
   devices::Buffers input_markers_, output_markers_;  // In the plan's order.
   HashMap<const Node*, size_t> carried_;             // The routine's carry for a parameter.
-  std::vector<Tensor> operands_;
 };
 
 }  // namespace
 
-std::vector<Tensor> RecordLoopRoutine(const Loop& loop) { return LoopBuilder(loop).Record(); }
+std::vector<Tensor> RecordLoopRoutine(const Loop& loop, const Loop* companion) {
+  RoutineArrays arrays;
+  const LoopBuilder own(loop, arrays);
+  std::optional<LoopBuilder> other;
+  if (companion) own.routine()->companion = other.emplace(*companion, arrays).routine();
+  TensorList computed;
+  if (!arrays.results.empty())
+    computed = RecordRoutine(*loop.place, ir::RoutineKind::kLoop, own.routine(), arrays.operands,
+                             arrays.results);
+  std::vector<Tensor> results = own.Results(computed);
+  if (other) std::ranges::move(other->Results(computed), std::back_inserter(results));
+  return results;
+}
 
 }  // namespace stitchjit::capture

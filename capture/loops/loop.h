@@ -43,6 +43,9 @@ struct Loop {
 // Plans the body, and records the loop as one routine, off the tape. Returns the last value of each
 // carry, which may be null if it is not wanted, and then each stack. The loop has at least one
 // turn, and no stack if it has a condition.
-std::vector<Tensor> RecordLoopRoutine(const Loop& loop);
+//
+// A `companion` is a loop of the same sizes, as in LoopRoutine. Its results follow the first
+// loop's.
+std::vector<Tensor> RecordLoopRoutine(const Loop& loop, const Loop* companion = nullptr);
 
 }  // namespace stitchjit::capture

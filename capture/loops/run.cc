@@ -124,10 +124,7 @@ class RealLoop {
     const std::vector<Tensor> parts = loop_.turns == 0 ? WithoutTurns()
                                       : is_off_tape    ? RecordLoopRoutine(loop_)
                                                        : RecordLoop(loop_);
-    Values results;
-    absl::Span<const Tensor> rest = parts;
-    for (const size_t count : part_counts_)
-      results.emplace_back(Whole(std::exchange(rest, rest.subspan(count)).first(count)));
+    Values results = Assemble(parts);
     for (size_t i = 0; loop_.turns == 0 && i < request_.stacks.size(); ++i) {
       if (const Value& given = request_.stacks[i].if_empty)
         results[request_.carries.size() + i] = given;
@@ -135,7 +132,19 @@ class RealLoop {
     return results;
   }
 
+  std::array<Values, 2> RunBeside(const RealLoop& other) const {
+    const std::vector<Tensor> parts = RecordLoopRoutine(loop_, &other.loop_);
+    return {Assemble(parts), other.Assemble(absl::MakeSpan(parts).subspan(parts.size() / 2))};
+  }
+
  private:
+  Values Assemble(absl::Span<const Tensor> parts) const {
+    Values results;
+    for (const size_t count : part_counts_)
+      results.emplace_back(Whole(std::exchange(parts, parts.subspan(count)).first(count)));
+    return results;
+  }
+
   // A host scalar takes its default dtype, and an uncommitted tensor moves to the loop's device.
   Tensor Placed(const Value& value) const {
     Tensor x = value.On(place_);
@@ -256,6 +265,15 @@ Values RunLoop(Place& place, const LoopRequest& request, LoopBody body) {
   }
   // If the error was the body's own, its first turn raises that again.
   return loop ? loop->Run() : RunTurnByTurn(place, request, most, body);
+}
+
+std::array<Values, 2> RunLoopPair(Place& place, const LoopRequest& first, LoopBody first_body,
+                                  const LoopRequest& second, LoopBody second_body) {
+  const int64_t turns = MostTurns(first);
+  if (!first.work_per_item || turns == 0)
+    return {RunLoop(place, first, first_body), RunLoop(place, second, second_body)};
+  const RealLoop loop(place, first, turns, first_body);
+  return loop.RunBeside(RealLoop(place, second, turns, second_body));
 }
 
 }  // namespace stitchjit::capture

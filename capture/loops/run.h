@@ -1,6 +1,7 @@
 // Runs a loop for any front end: sj_scan, programs and ONNX.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -51,5 +52,12 @@ using LoopBody = absl::FunctionRef<std::vector<Value>(absl::Span<const Value>)>;
 //
 // A loop with a condition waits to learn its number of turns, if it has stacks or is on the tape.
 std::vector<Value> RunLoop(Place& place, const LoopRequest& request, LoopBody body);
+
+// As RunLoop for each of two independent loops, which threads may run at once if they give their
+// `work_per_item`. They have the same sizes and no condition, and their bodies can be recorded
+// once.
+std::array<std::vector<Value>, 2> RunLoopPair(Place& place, const LoopRequest& first,
+                                              LoopBody first_body, const LoopRequest& second,
+                                              LoopBody second_body);
 
 }  // namespace stitchjit::capture

@@ -5,12 +5,9 @@
 
 namespace stitchjit::devices::cpu {
 
-SerialLaunch::SerialLaunch(Device& device, const Launch& launch, const ReplayFrame& frame,
-                           int64_t runs)
-    : launch_(launch),
-      entry_(launch.tuner ? launch.tuner->Choose(launch, frame.registers)
-                          : launch.executable->entry()),
-      runs_(runs) {
+SerialLaunch::SerialLaunch(Device& device, const Launch& launch, void* entry,
+                           const ReplayFrame& frame, int64_t runs)
+    : launch_(launch), entry_(entry), runs_(runs) {
   for (const Launch::Dispatch& dispatch : launch.dispatches)
     panels_.push_back(LauncherOf(device).CachedPanels(launch, dispatch, entry_, frame, runs));
 }

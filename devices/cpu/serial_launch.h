@@ -1,4 +1,4 @@
-// A launch that a loop runs many times, each time whole and on one thread. Its code and its packed
+// A launch that a loop runs many times, each time whole and on one thread. Its packed
 // weights are found once for a round of turns, so that a run only gathers the arguments.
 #pragma once
 
@@ -11,7 +11,8 @@ class SerialLaunch {
  public:
   // Prepares for `runs` runs, whose frames differ from this one only in their pointers and scratch.
   // The device is a CPU.
-  SerialLaunch(Device& device, const Launch& launch, const ReplayFrame& frame, int64_t runs);
+  SerialLaunch(Device& device, const Launch& launch, void* entry, const ReplayFrame& frame,
+               int64_t runs);
 
   // Several threads may call this at once, each with a frame of its own.
   void Run(const ReplayFrame& frame) const;

@@ -75,12 +75,13 @@ bool Execution::CanRunSerially() const {
   });
 }
 
-Execution::Prepared Execution::Prepare(int64_t runs) {
+Execution::Prepared Execution::Prepare(int64_t runs, bool is_tuned) {
   ResolvePointers();
   telemetry_.bytes_written += runs * At(plan_.bytes_written);
   Prepared launches;
   ForEachLaunch(plan_.steps, [&](const Launch& launch) {
-    launches.emplace_back(device_, launch, frame_, runs);
+    launches.emplace_back(device_, launch, is_tuned ? EntryFor(launch) : launch.executable->entry(),
+                          frame_, runs);
     Count({&launch, 1}, runs);
   });
   return launches;

@@ -30,11 +30,11 @@ class Execution {
   void RunSteps();
 
   // A CPU can run a plan that needs no routine and no bands on one thread, with less work for each
-  // step. Prepare once for several `runs`, and time one of them. Executions of one plan and the
-  // same slots may share what one has prepared, and may then run at once.
+  // step. Prepare once for several `runs`, and time one of them if they are tuned. Executions of
+  // one plan and the same slots may share what one has prepared, and may then run at once.
   using Prepared = absl::InlinedVector<cpu::SerialLaunch, 4>;
   bool CanRunSerially() const;
-  Prepared Prepare(int64_t runs);
+  Prepared Prepare(int64_t runs, bool is_tuned);
   void RunSerially(Prepared& launches, bool is_timed);
 
   // Waits for the kernels so far, and fails the nodes in which they found a bad index.

@@ -167,7 +167,19 @@ class Lane {
   absl::InlinedVector<Carried, 4> carried_;
 };
 
-using Lanes = absl::InlinedVector<std::unique_ptr<Lane>, 4>;
+// One run of a loop.
+struct LoopRun {
+  LoopRun(Device& device, const LoopRoutine& loop, Arrays operands, Arrays results)
+      : loop(loop), inputs(InputsOf(loop, operands)) {
+    while (std::ssize(lanes) < loop.lanes)
+      lanes.push_back(
+          std::make_unique<Lane>(device, loop, std::ssize(lanes), operands, results, inputs));
+  }
+
+  const LoopRoutine& loop;
+  const Buffers inputs;
+  absl::InlinedVector<std::unique_ptr<Lane>, 4> lanes;
+};
 
 bool IsTiny(const LoopRoutine& loop) {
   int64_t work = std::min(loop.registers[loop.plan->work], ir::kMaxElements) +
@@ -188,42 +200,61 @@ bool HasLargeStep(const LoopRoutine& loop) {
   return found;
 }
 
+// Whether each lane should stay on one thread.
+bool SuitsRounds(const LoopRun& run) {
+  return !run.loop.condition && run.lanes[0]->body().CanRunSerially() &&
+         (run.loop.lanes > 1 || !HasLargeStep(run.loop));
+}
+
 // Each turn's launches may use all threads.
-void RunInTurn(const LoopRoutine& loop, const Lanes& lanes) {
-  for (const std::unique_ptr<Lane>& lane : lanes) {
-    for (int64_t turn = 0; turn < loop.turns && lane->GoesOn(); ++turn)
+void RunInTurn(const LoopRun& run) {
+  for (const std::unique_ptr<Lane>& lane : run.lanes) {
+    for (int64_t turn = 0; turn < run.loop.turns && lane->GoesOn(); ++turn)
       lane->RunTurn(turn, [&] { lane->body().RunSteps(); });
+    lane->Finish();
   }
 }
 
-// Each lane stays on one thread. The last turn of a round is timed, as the caches are warm by then.
-void RunInRounds(Device& device, const LoopRoutine& loop, const Lanes& lanes) {
-  const int64_t threads = IsTiny(loop) ? 1 : loop.lanes;
+// Runs a loop, and perhaps its companion. The last turn of a round is timed, as the caches are warm
+// by then. Both may have one plan, whose tuners serve one run at a time, so only the first is
+// tuned.
+void RunInRounds(Device& device, absl::Span<const LoopRun* const> runs) {
+  const LoopRoutine& loop = runs[0]->loop;
+  const int64_t lanes = loop.lanes * std::ssize(runs);
+  const int64_t threads = IsTiny(loop) ? 1 : lanes;
   for (int64_t first = 0; first < loop.turns; first += kTurnsPerRound) {
     const int64_t end = std::min(first + kTurnsPerRound, loop.turns);
-    Execution::Prepared launches = lanes[0]->body().Prepare((end - first) * loop.lanes);
+    absl::InlinedVector<Execution::Prepared, 2> launches;
+    for (const LoopRun* const run : runs)
+      launches.push_back(run->lanes[0]->body().Prepare((end - first) * loop.lanes, run == runs[0]));
     cpu::PoolOf(device).ForEach(threads, [&](int64_t thread, int) {
-      for (int64_t number = thread; number < loop.lanes; number += threads) {
-        Lane& lane = *lanes[number];
+      for (int64_t number = thread; number < lanes; number += threads) {
+        Lane& lane = *runs[number / loop.lanes]->lanes[number % loop.lanes];
+        Execution::Prepared& own = launches[number / loop.lanes];
         for (int64_t turn = first; turn < end; ++turn)
-          lane.RunTurn(turn,
-                       [&] { lane.body().RunSerially(launches, number == 0 && turn + 1 == end); });
+          lane.RunTurn(turn, [&] { lane.body().RunSerially(own, number == 0 && turn + 1 == end); });
       }
     });
   }
+  for (const LoopRun* const run : runs) {
+    for (const std::unique_ptr<Lane>& lane : run->lanes) lane->Finish();
+  }
+}
+
+void RunAlone(Device& device, const LoopRun& run) {
+  SuitsRounds(run) ? RunInRounds(device, {&run}) : RunInTurn(run);
 }
 
 }  // namespace
 
 void LoopRoutine::Run(Device& on, Arrays operands, Arrays results) const {
-  const Buffers inputs = InputsOf(*this, operands);
-  Lanes all;
-  while (std::ssize(all) < lanes)
-    all.push_back(std::make_unique<Lane>(on, *this, std::ssize(all), operands, results, inputs));
-  const bool in_rounds =
-      !condition && all[0]->body().CanRunSerially() && (lanes > 1 || !HasLargeStep(*this));
-  in_rounds ? RunInRounds(on, *this, all) : RunInTurn(*this, all);
-  for (const std::unique_ptr<Lane>& lane : all) lane->Finish();
+  const LoopRun own(on, *this, operands, results);
+  if (!companion) return RunAlone(on, own);
+  const LoopRun other(on, *companion, operands, results);
+  if (2 * lanes <= on.workers() && SuitsRounds(own) && SuitsRounds(other))
+    return RunInRounds(on, {&own, &other});
+  RunAlone(on, own);
+  RunAlone(on, other);
 }
 
 // A copy may be large enough to need other threads.
@@ -232,7 +263,7 @@ bool LoopRoutine::IsBrief() const {
     return std::holds_alternative<Launch>(step) || std::holds_alternative<Chain>(step);
   };
   return IsTiny(*this) && std::ranges::all_of(plan->steps, only_launches) &&
-         Unloaded(*plan).empty();
+         Unloaded(*plan).empty() && (!companion || companion->IsBrief());
 }
 
 }  // namespace stitchjit::devices

@@ -53,6 +53,10 @@ struct LoopRoutine final : Routine {
   std::vector<Carry> carries;
   std::vector<Rows> scanned, stacked;
   std::vector<Invariant> invariants;
+  // An independent loop that runs beside this one if there are threads to spare, as the other
+  // direction of a recurrent layer does. It has as many turns and lanes, and neither has a
+  // condition. Its arrays are among this routine's.
+  std::shared_ptr<const LoopRoutine> companion;
 };
 
 }  // namespace stitchjit::devices

@@ -14,6 +14,8 @@ UPDATE = "sum = Add(h, row) next = Tanh(sum) out = Identity(next)"
 LAYERS = {
     "LSTM": "y = LSTM<hidden_size = 8>(x, W4, R4)",
     "GRU": 'y = GRU<hidden_size = 8, direction = "reverse">(x, W3, R3)',
+    "bidirectional": """w = Concat<axis = 0>(W1, R1) r = Concat<axis = 0>(R1, W1)
+        y = RNN<hidden_size = 8, direction = "bidirectional">(x, w, r)""",
     "RNN": "y = RNN<hidden_size = 8>(x, W1, R1)",
     "Scan": f"last, y = Scan<num_scan_inputs = 1, body = {STEP} {{ {UPDATE} }}>(start, x)",
     "Loop": f"""sizes = Shape<end = 1>(x) turns = Squeeze(sizes)

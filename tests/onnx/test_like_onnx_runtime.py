@@ -247,6 +247,20 @@ def test_an_input_replaces_its_initializer(tmp_path):
             fixed.run({"x": x, "w": floats(20, 20)})
 
 
+@pytest.mark.parametrize("batch", [1, 3, 8])
+@pytest.mark.parametrize(("op", "gates"), [("LSTM", 4), ("GRU", 3)])
+def test_a_recurrent_layer_that_is_long_enough_for_threads(op, gates, batch):
+    text = f"""g (float[n, {batch}, 9] x, int32[{batch}] lengths) => (float[] y, float[] h) {{
+        y, h = {op}<hidden_size = 40, direction = "bidirectional">(x, w, r, b, lengths)
+    }}"""
+    rows = gates * 40
+    proto = model(text, w=floats(2, rows, 9), r=floats(2, rows, 40) / 16, b=floats(2, 2 * rows))
+    for output in proto.graph.output:
+        output.ClearField("type")
+    for steps in (128, 301):
+        agree(proto, x=floats(steps, batch, 9), lengths=np.int32(steps - 7 * np.arange(batch)))
+
+
 def test_the_last_of_two_initializers_counts():
     proto = model("g () => (float[1] y) { y = Neg(w) }", w=np.float32([1]))
     proto.graph.initializer.append(onnx.numpy_helper.from_array(np.float32([2]), "w"))

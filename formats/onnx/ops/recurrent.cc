@@ -121,30 +121,33 @@ State StepLstm(const Cell& cell, const Tensor& x, const State& state) {
 
 using Step = State (*)(const Cell&, const Tensor&, const State&);
 
-// Runs one direction. Its arrays have a row for each step: what the input and the biases add to the
-// gates, and optionally whether each sequence goes on. Returns the last state, and then the
-// outputs.
-std::vector<Value> RunCell(const Cell& cell, Step step, absl::Span<const Tensor> initial,
-                           const Tensor& from_input, const Tensor& goes_on, bool is_backwards) {
-  LoopRequest request{.scanned = {{from_input, is_backwards}}, .stacks = {{is_backwards}}};
-  if (goes_on) request.scanned.push_back({goes_on, is_backwards});
-  for (const Tensor& x : initial) request.carries.push_back({x});
-  const auto is_on_tape = [](const Value& x) { return !!x.tensor().tape; };
-  if (std::ranges::none_of(cell.op.Values(), is_on_tape))
-    request.work_per_item = cell.recurrence.element_count();
-  return RunLoop(cell.op.place(), request, [&](absl::Span<const Value> arguments) {
+// The loop of one direction. Its scanned arrays have a row for each step: what the input and the
+// biases add to the gates, and optionally whether each sequence goes on. Its results are the last
+// state, and then the outputs.
+struct Direction {
+  std::vector<Value> operator()(absl::Span<const Value> arguments) const {
+    const size_t states = request.carries.size();
     State state;
-    for (size_t i = 0; i < initial.size(); ++i) state[i] = arguments[i].tensor();
-    const State next = step(cell, arguments[initial.size()].tensor(), state);
+    for (size_t i = 0; i < states; ++i) state[i] = arguments[i].tensor();
+    const State next = step(cell, arguments[states].tensor(), state);
     const auto unless_ended = [&](const Tensor& x, const auto& otherwise) {
-      return goes_on ? Where(arguments.back().tensor(), x, otherwise) : x;
+      return request.scanned.size() > 1 ? Where(arguments.back().tensor(), x, otherwise) : x;
     };
     std::vector<Value> results;
-    for (size_t i = 0; i < initial.size(); ++i)
-      results.emplace_back(unless_ended(next[i], state[i]));
+    results.reserve(states + 1);
+    for (size_t i = 0; i < states; ++i) results.emplace_back(unless_ended(next[i], state[i]));
     results.emplace_back(cell.op.Wants(0) ? unless_ended(next[0], 0) : Tensor());
     return results;
-  });
+  }
+
+  Cell cell;
+  Step step;
+  LoopRequest request;
+};
+
+std::array<std::vector<Value>, 2> RunDirections(Place& place, absl::Span<const Direction> all) {
+  if (all.size() == 1) return {RunLoop(place, all[0].request, all[0])};
+  return RunLoopPair(place, all[0].request, all[0], all[1].request, all[1]);
 }
 
 // `defaults` are positions in kActivations.
@@ -169,7 +172,9 @@ Value Recur(const Operation& op, Step step, int64_t gates, std::initializer_list
   const size_t states = step == StepLstm ? 2 : 1;
   const Tensor lengths = op.value(4) ? BroadcastTo(Along(op[4], 0, 2), {batch, 1}) : Tensor();
   const Tensor goes_on = lengths ? lengths > PositionsAlong(place, {steps, 1, 1}, 0) : Tensor();
-  std::vector<Tensor> outputs[3];
+  const bool is_on_tape =
+      std::ranges::any_of(op.Values(), [](const Value& v) { return !!v.tensor().tape; });
+  std::vector<Direction> loops;
   for (int64_t d = 0; d < directions; ++d) {
     const auto own = [&](size_t input) { return Widened(At(op[input], 0, d)); };
     Cell cell{op, size, absl::MakeSpan(activations).subspan(d * defaults.size()), own(2),
@@ -183,16 +188,23 @@ Value Recur(const Operation& op, Step step, int64_t gates, std::initializer_list
     const Tensor from_input =
         Matmul(Reshape(x, {steps * batch, x.shape()[2]}), MatrixTranspose(own(1))) +
         (cell.Gate(biases, 0, gates) + state_bias);
-    TensorList initial;
+    const bool is_backwards = d == 1 || op.Text("direction") == "reverse";
+    LoopRequest request{
+        .scanned = {{Reshape(from_input, {steps, batch, gates * size}), is_backwards}},
+        .stacks = {{is_backwards}}};
+    if (goes_on) request.scanned.push_back({goes_on, is_backwards});
     for (size_t i = 0; i < states; ++i) {
-      initial.push_back(
-          op.value(5 + i)
-              ? BroadcastTo(Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d)), {batch, size})
-              : Full(place, 0, x.dtype(), {batch, size}));
+      request.carries.push_back(
+          {op.value(5 + i)
+               ? BroadcastTo(Widened(At(transposed(op.OfRank(5 + i, 3)), 0, d)), {batch, size})
+               : Full(place, 0, x.dtype(), {batch, size})});
     }
-    const std::vector<Value> results =
-        RunCell(cell, step, initial, Reshape(from_input, {steps, batch, gates * size}), goes_on,
-                d == 1 || op.Text("direction") == "reverse");
+    if (!is_on_tape) request.work_per_item = cell.recurrence.element_count();
+    loops.push_back({std::move(cell), step, std::move(request)});
+  }
+  std::vector<Tensor> outputs[3];
+  const auto by_direction = RunDirections(place, loops);
+  for (const std::vector<Value>& results : absl::MakeSpan(by_direction).first(directions)) {
     outputs[0].push_back(results[states].tensor());
     // As in ONNX Runtime, an empty sequence ends in zeros, and not in its initial state.
     for (size_t i = 0; i < states; ++i) {
