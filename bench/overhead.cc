@@ -1,4 +1,4 @@
-// What the library costs before any arithmetic: recording, a cached sync, a compile.
+// What the library costs before any arithmetic: recording, small ops, a compile.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kOps = 20;
 constexpr int64_t kElements = 256;
+constexpr int64_t kTooLargeToRunAtOnce = 65536;
 
 // Many short runs, since a neighbour on the same core can halve the speed for seconds at a time.
 void Repeated(benchmark::internal::Benchmark* benchmark) {
@@ -33,8 +34,8 @@ sj_tensor* TwentyOps(sj_scope* s, const sj_tensor* a, const sj_tensor* b, sj_ten
 // With the scope's creation, and the release of everything.
 void Record(benchmark::State& state) {
   const sj::Context context = NewContext();
-  const sj::Tensor a = RandomTensor(context, {kElements});
-  const sj::Tensor b = RandomTensor(context, {kElements});
+  const sj::Tensor a = RandomTensor(context, {kTooLargeToRunAtOnce});
+  const sj::Tensor b = RandomTensor(context, {kTooLargeToRunAtOnce});
   for ([[maybe_unused]] auto iteration : state) {
     sj_scope* const s = sj_scope_create(context.get());
     benchmark::DoNotOptimize(TwentyOps(s, a.get(), b.get(), b.get()));
@@ -45,7 +46,7 @@ void Record(benchmark::State& state) {
 }
 BENCHMARK(Record)->Name("record")->Apply(Repeated);
 
-// Recorded, signed, found, run, read and released.
+// Run at once, read and released.
 void SmallTrace(benchmark::State& state) {
   const sj::Context context = NewContext();
   const std::vector<float> a = RandomValues(kElements);
@@ -113,7 +114,7 @@ using Formula = std::function<sj::Tensor(const sj::Tensor& x, const sj::Tensor& 
 // From a kernel's structure to code that can be called, in a context that has compiled before.
 void Compile(benchmark::State& state, const Formula& formula) {
   for ([[maybe_unused]] auto iteration : state) {
-    const sj::Context context = NewContext();
+    const sj::Context context = NewFusingContext();
     const sj::Tensor x = RandomTensor(context, {64, 64});
     (-x).wait();
     const sj_stats before = context.wait().stats();

@@ -111,7 +111,7 @@ struct Cost {
 
 // Planning is on the caller's thread, and compiling is not.
 Cost Measure(const Trace& trace, int64_t repeats) {
-  const sj::Context context = NewContext();
+  const sj::Context context = NewFusingContext();
   Tensors weights;
   std::generate_n(std::back_inserter(weights), repeats,
                   [&] { return RandomTensor(context, {8, 8}); });

@@ -20,6 +20,13 @@ sj::Context NewContext() {
   return sj::Context(options);
 }
 
+sj::Context NewFusingContext() {
+  setenv("STITCHJIT_TIERS", "fused", 1);
+  sj::Context context = NewContext();
+  unsetenv("STITCHJIT_TIERS");
+  return context;
+}
+
 std::vector<float> RandomValues(int64_t count) {
   static std::mt19937 rng(1);
   std::vector<float> values(count);

@@ -13,6 +13,8 @@ int Threads();
 
 // With no disk cache, so that compiles are real.
 sj::Context NewContext();
+// The same with no tiers, so that every sync has a plan.
+sj::Context NewFusingContext();
 
 // Uniform in [-1, 1), and the same on every run.
 std::vector<float> RandomValues(int64_t count);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "devices/pooled.h"
+
 namespace stitchjit::devices {
 namespace {
 
@@ -38,12 +40,16 @@ class TinyBuffer final : public Buffer {
   alignas(8) std::byte room_[kCapacity + kAlignment - 8];
 };
 
+template <typename T, typename... Arguments>
+BufferRef NewBuffer(Arguments&&... arguments) {
+  return std::allocate_shared<T>(PoolAllocator<T>(), std::forward<Arguments>(arguments)...);
+}
+
 }  // namespace
 
-// The largest is the most that glibc serves from a thread's own cache.
 BufferRef TryAllocateTiny(int64_t bytes) {
-  if (bytes <= 256) return std::make_shared<TinyBuffer<256>>();
-  return bytes <= 832 ? std::make_shared<TinyBuffer<832>>() : nullptr;
+  if (bytes <= 256) return NewBuffer<TinyBuffer<256>>();
+  return bytes <= 1024 ? NewBuffer<TinyBuffer<1024>>() : nullptr;
 }
 
 Buffer::Buffer(const void* data, std::shared_ptr<const void> lender)
@@ -76,7 +82,7 @@ BufferRef Allocator::TryAllocate(int64_t bytes, bool is_brief) {
   void* block = Take(size_class, is_brief);
   if (block == nullptr) return nullptr;
   try {
-    return std::make_shared<Buffer>(shared_from_this(), block, size_class, capacity);
+    return NewBuffer<Buffer>(shared_from_this(), block, size_class, capacity);
   } catch (...) {
     Return(block, size_class, capacity);
     throw;

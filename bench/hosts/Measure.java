@@ -108,7 +108,7 @@ public final class Measure {
   }
 
   private static void record(double seconds) {
-    Tensor x = Tensor.of(new float[256]);
+    Tensor x = Tensor.of(new float[65536]); // Too large to run at once.
     Runnable chain =
         () -> {
           Tensor y = x;

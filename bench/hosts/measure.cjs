@@ -77,7 +77,7 @@ function fused() {
 }
 
 function record() {
-  const x = sj.asarray(new Float32Array(256));
+  const x = sj.asarray(new Float32Array(65536)); // Too large to run at once.
   const chain = () => {
     for (let i = 0, y = x; i < 25; i++) y = y.multiply(1.5).add(x).tanh().subtract(0.5);
   };

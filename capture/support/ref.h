@@ -1,65 +1,16 @@
-// Intrusive reference counts and per-thread object pools, which make recording an op cheap.
+// Intrusive reference counts, which make recording an op cheap.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <utility>
+
+#include "devices/pooled.h"
 
 namespace stitchjit::capture {
 
-// Gives `T` a free list on each thread. An object may be deleted on any thread.
-template <typename T>
-class Pooled {
- public:
-  static void* operator new(size_t size) {
-    FreeList& list = free_list_;
-    if (list.head == nullptr) return ::operator new(size);
-    ++list.room;
-    return std::exchange(list.head, list.head->next);
-  }
-
-  static void operator delete(void* memory) {
-    FreeList& list = free_list_;
-    if (list.room == 0 && !Open()) return ::operator delete(memory);
-    --list.room;
-    list.head = ::new (memory) Block{list.head};
-  }
-
- private:
-#ifdef __SANITIZE_ADDRESS__
-  static constexpr int kCapacity = 1;  // Reuse would hide a use after free.
-#else
-  static constexpr int kCapacity = 1 << 14;  // The longest trace.
-#endif
-
-  struct Block {
-    Block* next;
-  };
-  // Trivial, so that an access needs no guard for thread-local construction or destruction.
-  struct FreeList {
-    Block* head;
-    int room;
-    bool opened;
-  };
-  struct Closer {
-    ~Closer() {
-      FreeList& list = free_list_;
-      list.room = 0;
-      while (list.head != nullptr) ::operator delete(std::exchange(list.head, list.head->next));
-    }
-  };
-
-  [[gnu::noinline]] static bool Open() {
-    if (std::exchange(free_list_.opened, true)) return false;
-    static thread_local const Closer closer;
-    free_list_.room = kCapacity;
-    return true;
-  }
-
-  static inline thread_local constinit FreeList free_list_ = {};
-};
+using devices::Pooled;
 
 class Counted {
  public:
