@@ -75,6 +75,11 @@ bool HasShortcut(Op op) {
          (op >= Op::kSum && op <= Op::kMin);
 }
 
+bool IsTooLarge(Op op, const sj_operand& x) {
+  const int64_t most = IsElementwise(op) ? capture::kAtOnceElements : capture::kAtOnceReduced;
+  return x.tensor && Unwrap(x.tensor)->least_count() > most;
+}
+
 bool Borrow(const sj_operand& given, const capture::Place& host, Operand& operand) {
   if (given.tensor) return DirectAccess::Borrow(*Unwrap(given.tensor), host, operand);
   operand.Set(FromC(given.element));
@@ -190,7 +195,8 @@ int32_t sj_shortcut(const char* name) {
   const sj_operand &first = operands[front], &second = operands[count - 1 - front];
   if (first.tensor || second.tensor || !IsElementwise(op) || !IsValidReal(first.element) ||
       !IsValidReal(second.element))
-    return ApplyToTensors(scope, op, first, second, *result);
+    return !IsTooLarge(op, first) && !IsTooLarge(op, second) &&
+           ApplyToTensors(scope, op, first, second, *result);
   const Element a = FromC(first.element), b = FromC(second.element);
   Element x;
   if (!IsOnHost(scope, a, b) || !TryOnElements(HostOf(scope), op, a, b, x)) return false;

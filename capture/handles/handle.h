@@ -1,6 +1,7 @@
 // The host's reference to a tensor: a reference-counted cell that holds a value or an error.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -54,6 +55,8 @@ class Handle final : public Pooled<Handle> {
   ir::DType dtype() const { return dtype_.load(std::memory_order_relaxed); }
   const Context* context() const { return context_; }  // Null for an error.
   int64_t rank() const { return rank_.load(std::memory_order_relaxed); }
+  // A lower bound on the element count, which lets a shortcut decline a large array at little cost.
+  int64_t least_count() const { return least_count_.load(std::memory_order_relaxed); }
   // Returns query(value), or `otherwise` for an error. `query` runs under a spin lock, with no
   // copy.
   template <typename Query, typename Answer>
@@ -98,7 +101,11 @@ class Handle final : public Pooled<Handle> {
   void RequireWritableInBody() const;
   void ReleaseWeak();
   void List();
+  static uint16_t LeastCountOf(const Tensor& value) {
+    return static_cast<uint16_t>(std::min<int64_t>(value.element_count(), UINT16_MAX));
+  }
   void NoteType(const Tensor& value) {
+    least_count_.store(LeastCountOf(value), std::memory_order_relaxed);
     dtype_.store(value.dtype(), std::memory_order_relaxed);
     rank_.store(static_cast<int8_t>(value.rank()), std::memory_order_relaxed);
   }
@@ -120,6 +127,7 @@ class Handle final : public Pooled<Handle> {
   std::atomic<bool> is_leaf_ = false;
   std::atomic<ir::DType> dtype_ = ir::DType{};
   std::atomic<int8_t> rank_ = -1;
+  std::atomic<uint16_t> least_count_ = 0;
   uint32_t body_ = RecordingBody::current();  // That of a base, for the cell of its storage.
   const Context* const context_ = nullptr;
   std::atomic<Alias*> alias_ = nullptr;  // Owned.
@@ -139,6 +147,7 @@ inline Handle::Handle(Tensor&& value, bool held)
       held_(held),
       dtype_(value.dtype()),
       rank_(static_cast<int8_t>(value.rank())),
+      least_count_(LeastCountOf(value)),
       context_(value.place().context),
       value_(std::move(value)) {
   if (held && value_.node->needs_work()) List();
