@@ -169,7 +169,9 @@ bool AllUncommitted(absl::Span<const Tensor> operands) {
     result.node->view_depth = BoundViewDepth(operands[0].node) + 1;
   result.tape = Tape(primitive, operands, result.node);
   place.context->CountOp();
-  if (result.node->is_computed() || RunIfSmall(*result.node, operands)) return result;
+  if (result.node->is_computed() ||
+      (!primitive.stays_pending && RunIfSmall(*result.node, operands)))
+    return result;
   result.node->operands.Fill(operands.size(), [&](size_t i) { return operands[i].node.release(); });
   TrackBacklog(result.node);
   return result;

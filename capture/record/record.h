@@ -19,6 +19,7 @@ struct Primitive {
   ir::Integers shape;
   ir::Integers attributes = {};
   ir::Integers slots = {};
+  bool stays_pending = false;  // It does not run at once, so that the optimizer can see it.
 };
 
 // Throws unless a tensor may have this shape.

@@ -80,3 +80,8 @@ def test_errors():
         sj.image.resize(sj.ones((2, 2)), (0, 2))
     with pytest.raises(ValueError, match=r"needs \[height, width\]"):
         sj.image.resize(sj.ones(2), (2, 2))
+
+
+def test_the_optimizer_sees_that_taps_are_adjacent():
+    image = sj.asarray(np.zeros((300, 400, 3), np.uint8))
+    assert sj.explain(sj.image.resize(image, (70, 90), "bilinear")).count(" = add i64") == 2

@@ -125,6 +125,13 @@ class Resizer {
                     std::vector<float>(weights.begin(), weights.end()).data());
   }
 
+  // Only while this sum is pending can a kernel tell that two taps are adjacent.
+  static Tensor Shifted(const Tensor& sources, int64_t tap) {
+    return Record(
+        {.op = Op::kAdd, .dtype = DType::kI64, .shape = sources.shape(), .stays_pending = true},
+        sources, Coerce(HostScalar(sources.place(), tap), DType::kI64));
+  }
+
   Window WindowOf(const Filter& filter, int64_t taps, int64_t axis) const {
     const int64_t side = images_.shape()[axis];
     const int64_t size = filter.size();
@@ -141,7 +148,7 @@ class Resizer {
     const Tensor first = FromHost(images_.place(), DType::kI64, {size}, starts.data());
     Window window;
     for (int64_t tap = 0; tap < width; ++tap) {
-      window.sources.push_back(tap == 0 ? first : first + tap);
+      window.sources.push_back(tap == 0 ? first : Shifted(first, tap));
       window.weights.push_back(Weights(WithSize(ir::Shape(4, 1), axis, size),
                                        absl::MakeSpan(weights).subspan(tap * size, size)));
     }
