@@ -107,7 +107,10 @@ const Argument::Values& ListAt(const Call& call, size_t position) {
 void Loop(Frame& frame, const Call& call) {
   const bool reversed = IntegerOf(frame, call.arguments[kReversed]) != 0;
   LoopRequest request{.has_condition = IntegerOf(frame, call.arguments[kHasCondition]) != 0};
-  for (const ValueId id : ListAt(call, kCarries)) request.carries.push_back({frame[id]});
+  for (const ValueId id : ListAt(call, kCarries)) {
+    const ValueId result = call.results[request.carries.size()];
+    request.carries.push_back({frame[id], std::ranges::count(call.last_uses, result) == 0});
+  }
   for (const ValueId id : ListAt(call, kScanned))
     request.scanned.push_back({frame[id].On(frame.place()), reversed});
   request.stacks.assign(call.results.size() - request.carries.size(), {reversed});

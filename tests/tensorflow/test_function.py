@@ -99,7 +99,7 @@ def test_loops_and_branches():
         y = tf.cond(tf.reduce_sum(x) > 0, lambda: x * x, lambda: -x)
         return tf.while_loop(lambda n, _: n < 3, lambda n, z: (n + 1, tf.sin(z) * x), (0, y))[1] + 1
 
-    check(function, r(3, 2), fallbacks=["EmptyTensorList", "StatelessIf", "StatelessWhile"])
+    check(function, r(3, 2), fallbacks=["StatelessIf"])
 
 
 def test_effects_keep_their_order():

@@ -103,4 +103,4 @@ def test_a_loop_with_an_effect_stays_with_tensorflow():
         )
 
     assert_same(wrapped(function)(tf.ones(2)), [tf.fill([2], 6.0)])
-    assert stitchjit.tensorflow.fallbacks() == {"While": "its AssignAddVariableOp has an effect"}
+    assert stitchjit.tensorflow.fallbacks() == {"While": "its AssignVariableOp has an effect"}

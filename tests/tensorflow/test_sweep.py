@@ -177,7 +177,8 @@ def faults_of_scalars(op, data):
 
 
 def test_each_translated_op_has_cases():
-    assert set(CASES) == set(LOWERINGS) - set(OWN_OPS)  # test_edges.py has those.
+    # test_edges.py has our own ops, and the tests of loops have the ops on lists.
+    assert set(CASES) == {op for op in LOWERINGS if op not in OWN_OPS and "TensorList" not in op}
 
 
 @pytest.mark.parametrize("op", CASES)

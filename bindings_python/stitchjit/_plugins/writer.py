@@ -17,6 +17,7 @@ from .._runtime.programs import (
     INT64_MAX,
     INT64_MIN,
     INTEGER,
+    LOOP_REVERSE,
     LOOP_WHILE,
     NEW_AXIS,
     SLICE,
@@ -162,6 +163,7 @@ class Writer:
         self._builder = None if device is None else _core.Builder(device)
         self.device = device
         self._inputs = self._outputs = 0
+        self.block: object = None  # Tells which loop's body is being written, if any.
         self.label = ""  # Quoted in the errors of the calls that follow.
         self.result_dtype = dtypes.float32  # Of the framework's op that is being translated.
 
@@ -213,13 +215,27 @@ class Writer:
             Term(self, n) for n in self._builder.append(op, numbers, count, self.label.encode())
         ]
 
-    def loop(self, carries: Sequence[Term], body: Callable[[list[Term]], list[Term]]) -> list[Term]:
-        """Replace the carries by what the body gives, for as long as the first of them is true."""
-        if not self._builder:
-            return body([Term(self, ABSENT)] * len(carries))
-        numbers = self._builder.loop([x.number for x in carries], [], ABSENT, LOOP_WHILE)
-        results = [x.number for x in body([Term(self, n) for n in numbers])]
-        return [Term(self, n) for n in self._builder.end_loop(results, b"while")]
+    def loop(
+        self,
+        body: Callable[[list[Term]], Sequence[Term]],
+        carries: Sequence[Term],
+        scanned: Sequence[Term] = (),
+        turns: Integer | None = None,
+        reverse: bool = False,
+    ) -> list[Term]:
+        """A loop, as in loops.h. With no ``turns``, it runs while its first carry is true."""
+        label, outer, builder = self.label.encode(), self.block, self._builder
+        numbers = [ABSENT] * (len(carries) + len(scanned))
+        if builder:
+            flags = LOOP_WHILE * (turns is None) | LOOP_REVERSE * reverse
+            firsts, rows = ([x.number for x in terms] for terms in (carries, scanned))
+            numbers = builder.loop(firsts, rows, self._number_of(turns), flags)
+        try:
+            self.block = object()
+            results = [x.number for x in body([Term(self, n) for n in numbers])]
+        finally:
+            self.block = outer
+        return [Term(self, n) for n in (builder.end_loop(results, label) if builder else results)]
 
     def _number_of(self, x: Any) -> int:
         assert self._builder

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from . import _private
 from ._graph import Edge, Importer, Phase
-from ._loops import recognize_loops
+from ._loops import prepare_loops
 from ._patterns import recognize_attention
 from ._planning import plan
 from ._running import run
@@ -57,7 +57,7 @@ class _Variant:
         self._phases: list[Phase] = [importer.phase(graph)]
         if self._derived:
             self._phases.append(importer.phase(self._derived))
-        recognize_loops(self._phases)
+        self._phases = [prepare_loops(phase) for phase in self._phases]
         if not repeats_a_variable:
             self._phases = [as_values(phase) for phase in self._phases]
         recognize_attention(self._phases)

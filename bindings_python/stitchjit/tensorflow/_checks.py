@@ -7,8 +7,7 @@ condition is fixed, and otherwise by each run.
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from .._plugins.writer import Count, Integer, Operand, Term, Unsupported, Writer
 
@@ -19,15 +18,6 @@ class CheckedWriter(Writer):
     def __init__(self, device: str | None) -> None:
         super().__init__(device)
         self.reasons: list[str] = []
-        self.loop_depth = 0
-
-    @contextlib.contextmanager
-    def in_loop(self) -> Iterator[None]:
-        self.loop_depth += 1
-        try:
-            yield
-        finally:
-            self.loop_depth -= 1
 
 
 def require(g: Writer, condition: Integer, otherwise: str) -> None:
@@ -41,7 +31,7 @@ def require(g: Writer, condition: Integer, otherwise: str) -> None:
 def require_all(g: Writer, condition: Term, otherwise: str) -> None:
     """For a condition that is a tensor. It becomes an output, so a run need not stop to wait."""
     assert isinstance(g, CheckedWriter)
-    require(g, g.loop_depth == 0, "it checks its values, which a loop cannot")
+    require(g, g.block is None, "it checks its values, which a loop cannot")
     g.output(g.all(condition, None, False))
     g.reasons.append(f"({g.label}): {otherwise}")
 

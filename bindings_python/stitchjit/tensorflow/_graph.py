@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +10,10 @@ import tensorflow as tf
 
 from . import _private
 
+LOOPS = "StatelessWhile", "While"
+
 _MAX_FOLDED = 1024  # Elements. A larger value is better fused than stored.
 _CALLS = {"PartitionedCall", "StatefulPartitionedCall"}
-_LOOPS = {"StatelessWhile", "While"}
 _IDENTITIES = {"Identity", "IdentityN", "NoOp", "PreventGradient", "Snapshot", "StopGradient"}
 
 
@@ -24,6 +25,8 @@ class Edge:
     shape: tf.TensorShape
     node: Node | None = None
     constant: tf.Tensor | None = None
+    # Of a variable's handle: the variable's shape, which the graph of a called function lacks.
+    holds: tf.TensorShape = field(default_factory=lambda: tf.TensorShape(None))
 
 
 @dataclass(eq=False)
@@ -33,8 +36,8 @@ class Node:
     operands: list[Edge]
     has_effect: bool = False  # Nodes with effects always run, in their original order.
     results: list[Edge] = field(default_factory=list)
-    blocks: list[Phase] = field(default_factory=list)  # Of a While: its condition and its body.
-    refusal: str = "it has no translation"  # Why TensorFlow runs it, if its op has no lowering.
+    body: Phase | None = None  # Of a loop. It gives the next state, and then the condition.
+    refusal: str | None = None  # If set, TensorFlow runs it, for this reason.
 
     def result(self, dtype: tf.DType, shape: tf.TensorShape) -> Edge:
         """Add a result, and return it."""
@@ -54,6 +57,18 @@ class Phase:
 def constant(value: Any, dtype: tf.DType | None = None) -> Edge:
     tensor = tf.convert_to_tensor(value, dtype)
     return Edge(tensor.dtype, tensor.shape, constant=tensor)
+
+
+def slice_for(
+    edges: Iterable[Edge], nodes: Sequence[Node], known: Container[Edge] = ()
+) -> list[Node]:
+    """Those of the nodes that lead to the edges, other than by way of a known edge."""
+    wanted, kept = set(edges), []
+    for node in reversed(nodes):
+        if any(x in wanted and x not in known for x in node.results):
+            wanted.update(node.operands)
+            kept.append(node)
+    return kept[::-1]
 
 
 class Importer:
@@ -92,6 +107,8 @@ class Importer:
         for tensor, edge in zip(tensors, edges, strict=True):
             if edge.shape.is_compatible_with(tensor.shape):
                 edge.shape = edge.shape.merge_with(tensor.shape)
+            if edge.dtype == tf.resource and edge.holds.rank is None:
+                edge.holds = _private.variable_shape(tensor)
             self._edges[tensor.ref()] = edge
 
     def _import(self, op: tf.Operation, operands: list[Edge]) -> list[Edge]:
@@ -108,19 +125,28 @@ class Importer:
             return [constant(operands[0].shape.rank, op.outputs[0].dtype)]
         if op.type == "Size" and operands[0].shape.rank is not None:
             return [self._size(operands[0], op.outputs[0].dtype)]
+        if op.type == "VariableShape" and operands[0].holds.is_fully_defined():
+            return [constant(operands[0].holds.as_list(), op.outputs[0].dtype)]
         if op.type == "Reshape" and (summed := _unbroadcast_by(operands[0])):
             node = Node("SumToShape", {}, [summed, operands[1]])
         else:
             node = Node(op.type, _private.attributes(op), operands, op.op_def.is_stateful)
-        if op.type in _LOOPS:
-            node.blocks = [Importer()._block(x) for x in _private.loop_graphs(op)]
         for x in op.outputs:
-            node.result(x.dtype, x.shape)
-        return self._append(node)
+            node.result(x.dtype, operands[0].holds if op.type == "ReadVariableOp" else x.shape)
+        return self._loop(node, op) if op.type in LOOPS else self._append(node)
 
-    def _block(self, graph: tf.Graph) -> Phase:
-        inputs = [Edge(x.dtype, x.shape) for x in graph.inputs]
-        return Phase(inputs, self._nodes, self._inline(graph, graph.inputs, inputs))
+    def _loop(self, node: Node, op: tf.Operation) -> list[Edge]:
+        """Where the body passes a value on unchanged, the loop's operand stands for its result."""
+        (condition, body), inner = _private.loop_graphs(op), Importer()
+        inputs, count = [Edge(x.dtype, x.shape) for x in body.inputs], len(node.operands)
+        for parameter, operand in zip(inputs, node.operands, strict=False):
+            parameter.holds = operand.holds
+        outputs = inner._inline(body, body.inputs, inputs)[:count]
+        outputs += inner._inline(condition, condition.inputs, inputs)
+        node.body = Phase(inputs[:count], inner._nodes, outputs)
+        self._nodes.append(node)
+        ends = zip(inputs, outputs, node.operands, node.results, strict=False)
+        return [first if before is after else last for before, after, first, last in ends]
 
     def _shape(self, x: Edge, dtype: tf.DType) -> Edge:
         if x.shape.is_fully_defined():
@@ -174,7 +200,7 @@ def _run_parts(*operands: tf.Tensor, inputs: list[Edge], parts: list[Node], **_:
     return values[parts[-1].results[0]]
 
 
-# The ops that only our graphs have, each as TensorFlow computes it. _loops.py adds one.
+# The ops that only our graphs have, each as TensorFlow computes it. _loops adds its own.
 OWN_OPS: dict[str, Callable[..., tf.Tensor | list[tf.Tensor]]] = {
     "Attention": _run_parts,
     "SumToShape": _sum_to_shape,

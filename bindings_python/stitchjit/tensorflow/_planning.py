@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+import tensorflow as tf
+
 from .._base import dtypes
 from .._plugins.stages import Schedule
 from .._plugins.writer import Unsupported
 from ._graph import Edge, Node, Phase
-from ._running import Fallback, Runner, Step, eager_step, mark_last_uses
+from ._lists import TensorList, leaves_of
+from ._ops.lists import MAKERS
+from ._running import Fallback, Form, Runner, Step, eager_step, mark_last_uses
 from ._sizes import Sizes
 from ._translation import Translation
 
@@ -28,6 +32,8 @@ def plan(phases: Sequence[Phase], fallbacks: dict[str, str]) -> list[list[Step]]
             planner.place(node)
         planner.schedule.finish(_computed(phase.outputs))
         ends.append(len(planner.schedule.stages))
+    if planner.must_repeat:
+        return plan(phases, fallbacks)
     steps = [planner.steps(slice(ends[i], ends[i + 1]), x) for i, x in enumerate(phases)]
     outputs = [x for phase in phases for x in phase.outputs]
     mark_last_uses([step for of_phase in steps for step in of_phase], outputs)
@@ -58,6 +64,7 @@ def _needed(phases: Sequence[Phase]) -> list[list[Node]]:
 class _Planner:
     def __init__(self, phases: Sequence[Phase], fallbacks: dict[str, str]) -> None:
         self.schedule: Schedule[Node | Edge] = Schedule()
+        self.must_repeat = False  # A node that it has placed in a program was refused since.
         self._fallbacks = fallbacks
         self._trial = Translation(None)
         self._available: set[Edge] = set()  # What TensorFlow holds after the steps so far.
@@ -72,8 +79,11 @@ class _Planner:
         except Unsupported as reason:
             device = None
             if node.op not in _BOOKKEEPING:
-                self._fallbacks[node.op] = str(reason)
-        is_free = device and node.op != "Shape" and self._is_sizes(node.results[0])
+                self._fallbacks.setdefault(node.op, str(reason))
+            if node.body:
+                node.refusal = str(reason)
+                self._refuse_producers(node)
+        is_free = device and (node.op in MAKERS or self._is_size_arithmetic(node))
         operands: list[Node | Edge] = [*_computed(node.operands)]
         items: list[Node | Edge] = [node, *node.results]
         for item in items:
@@ -95,8 +105,16 @@ class _Planner:
         self._provide(phase.outputs, steps)
         return steps
 
-    def _is_sizes(self, edge: Edge) -> bool:
-        return isinstance(self._trial.values.get(edge), Sizes)
+    def _refuse_producers(self, node: Node) -> None:
+        """A loop stays with its gradient, to which we would hand its weights once for each turn."""
+        for edge in (x for x in node.operands if x.dtype == tf.variant):
+            if edge.node and edge.node.body and not edge.node.refusal:
+                edge.node.refusal = f"a loop that takes its lists stays too: {node.refusal}"
+                self.must_repeat = True
+
+    def _is_size_arithmetic(self, node: Node) -> bool:
+        is_sizes = isinstance(self._trial.values[node.results[0]], Sizes)
+        return is_sizes and node.op != "Shape" and not node.body
 
     def _provide(self, edges: Iterable[Edge], steps: list[Step]) -> None:
         """Add steps in which TensorFlow recomputes those of the edges that it lacks: sizes."""
@@ -119,17 +137,22 @@ class _Planner:
         g = translation.writer
         for node in nodes:
             translation.compute(node)
-        for value in map(translation.value_of, results):
-            if isinstance(value, Sizes):  # A view with that shape needs no kernel.
+        forms: list[Form] = []
+        for edge in results:
+            value = translation.value_of(edge)
+            if isinstance(value, Sizes) and edge.node and edge.node.op == "Shape":
+                # A view with that shape needs no kernel.
                 g.output(g.broadcast_to(g.cast(False, dtypes.bool), value.items.tolist()))
+                forms.append(edge.dtype)
             else:
-                g.output(g.dense_copy(value))
+                for leaf in leaves_of(value):
+                    g.output(g.dense_copy(leaf))
+                forms.append(value if isinstance(value, TensorList) else None)
         self._available.update(results)
         handles = {i: x for i, x in enumerate(map(self._variable_of, translation.inputs)) if x}
-        shapes = [x.dtype if self._is_sizes(x) else None for x in results]
         operands = [*translation.inputs, *handles.values()]
         fallback = Fallback(translation.inputs, translation.nodes, results, self._fallbacks)
-        runner = Runner(g.finish(), list(handles), g.reasons, shapes, fallback)
+        runner = Runner(g.finish(), list(handles), g.reasons, forms, fallback)
         return Step(runner, operands, results)
 
     def _variable_of(self, edge: Edge) -> Edge | None:

@@ -17,6 +17,7 @@ from tensorflow.python.framework.func_graph import FuncGraph, func_graph_from_py
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 from tensorflow.python.ops.control_flow_util_v2 import get_func_graph
 from tensorflow.python.ops.gradients_util import _GradientsHelper
+from tensorflow.python.ops.handle_data_util import get_resource_handle_data
 from tensorflow.python.ops.resource_variable_ops import variable_accessed
 
 off_tape = record.stop_recording
@@ -68,13 +69,29 @@ def called_graph(call: tf.Operation, shapes: Sequence[tf.TensorShape]) -> FuncGr
 
 
 def loop_graphs(loop: tf.Operation) -> list[FuncGraph]:
-    """The condition and the body. Only the graphs as first traced know the variables' shapes."""
-    shapes = [x.shape for x in loop.outputs]
-    return [
-        getattr(loop, f"_{part}_graph", None)
-        or get_func_graph(loop, shapes, loop.get_attr(part).name)
-        for part in ("cond", "body")
-    ]
+    """The condition and the body, as first traced, since only those know the shapes in lists.
+
+    A gradient of another copy of the loop may have appended to their inputs and outputs.
+    """
+    return [_function(loop.graph, loop.get_attr(part).name).graph for part in ("cond", "body")]
+
+
+def _function(graph: FuncGraph, name: str) -> Any:
+    return graph._get_function(name) or _function(graph.outer_graph, name)
+
+
+def variable_shape(handle: tf.Tensor) -> tf.TensorShape:
+    """The shape of a variable, as far as the graph that has its handle knows."""
+    known = get_resource_handle_data(handle).shape_and_type
+    return tf.TensorShape(known[0].shape if known else None)
+
+
+def variable_with(value: tf.Tensor) -> tf.Tensor:
+    """The handle of a new variable, which shares the value's memory and dies with the handle."""
+    options = {"dtype": value.dtype, "shape": value.shape, "shared_name": context.anonymous_name()}
+    (handle,) = execute("VarHandleOp", options, [], 1)
+    execute("AssignVariableOp", {"dtype": value.dtype}, [handle, value], 0)
+    return handle
 
 
 def attributes(op: tf.Operation) -> dict[str, Any]:

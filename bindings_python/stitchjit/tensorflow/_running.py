@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 import tensorflow as tf
 
@@ -13,20 +14,34 @@ from .._plugins import borrowing
 from .._typing import Array
 from . import _private
 from ._graph import Edge, Node, execute
+from ._lists import TensorList, as_variant
 
 _to_dlpack, _from_dlpack = tf.experimental.dlpack.to_dlpack, tf.experimental.dlpack.from_dlpack
+
+# What a step hands to later ones. A list that a program made stays ours until TensorFlow needs it.
+Held = tf.Tensor | TensorList
+# What becomes of a program's outputs: a shape of that dtype, a list like that one, or a tensor.
+Form = tf.DType | TensorList | None
 
 
 @dataclass
 class Step:
-    run: Callable[[list[tf.Tensor]], Sequence[tf.Tensor]]
+    run: Callable[[list[Held]], Sequence[Held]]
     operands: Sequence[Edge]
     results: Sequence[Edge]
     spent: Sequence[Edge] = field(default_factory=list)  # No later step needs these.
 
 
 def eager_step(node: Node) -> Step:
-    return Step(functools.partial(execute, node), node.operands, node.results)
+    return Step(lambda given: execute(node, [*map(_tensor_of, given)]), node.operands, node.results)
+
+
+def _tensor_of(x: Held) -> tf.Tensor:
+    if not isinstance(x, TensorList):
+        return x
+    leaves: list[Any] = x.leaves
+    with _private.off_tape():
+        return as_variant(x.with_leaves(_from_dlpack(borrowing.export_result(y)) for y in leaves))
 
 
 def mark_last_uses(steps: Sequence[Step], outputs: Iterable[Edge]) -> None:
@@ -37,7 +52,7 @@ def mark_last_uses(steps: Sequence[Step], outputs: Iterable[Edge]) -> None:
 
 
 def run(
-    steps: Sequence[Step], values: dict[Edge, tf.Tensor], outputs: Sequence[Edge]
+    steps: Sequence[Step], values: dict[Edge, Held], outputs: Sequence[Edge]
 ) -> list[tf.Tensor]:
     """``values`` has the inputs, and is left with what later phases need."""
     for step in steps:
@@ -45,7 +60,7 @@ def run(
         values.update(zip(step.results, results, strict=True))
         for edge in step.spent:
             del values[edge]
-    return [values.get(x, x.constant) for x in outputs]
+    return [_tensor_of(values.get(x, x.constant)) for x in outputs]
 
 
 @dataclass
@@ -55,15 +70,20 @@ class Runner:
     program: _core.Program
     weights: Sequence[int]
     reasons: Sequence[str]  # The program's first outputs are conditions. This is why each may fail.
-    shapes: Sequence[tf.DType | None]  # For each other output: a dtype if only its shape is wanted.
+    forms: Sequence[Form]  # For each result, which the other outputs make up.
     fallback: Fallback
 
-    def __call__(self, operands: list[tf.Tensor]) -> list[tf.Tensor]:
+    def __call__(self, operands: list[Held]) -> Sequence[Held]:
         count = len(operands) - len(self.weights)
         handles = dict(zip(self.weights, operands[count:], strict=True))
-        capsules, arrays = [], []
+        capsules = []
+        arrays: list[Any] = []
         for position, x in enumerate(operands[:count]):
-            if position in handles:
+            if isinstance(x, TensorList):
+                arrays += x.leaves
+            elif x.dtype is tf.variant:  # The program that makes this list has fallen back.
+                return self.fallback(operands[:count], None)
+            elif position in handles:
                 arrays.append(_weight(handles[position], x))
             else:
                 capsules.append(_to_dlpack(x))
@@ -77,19 +97,29 @@ class Runner:
             reason = str(error)
         return self.fallback(operands[:count], reason)
 
-    def _run(self, arrays: list[Array]) -> list[tf.Tensor]:
-        outputs, count = self.program.run(None, arrays), len(self.reasons)
-        pairs = list(zip(outputs[count:], self.shapes, strict=True))
-        borrowing.start([*outputs[:count], *(x for x, dtype in pairs if dtype is None)])
-        for holds, reason in zip(outputs, self.reasons, strict=False):
+    def _run(self, arrays: list[Array]) -> list[Held]:
+        outputs = iter(self.program.run(None, arrays))
+        conditions = [*islice(outputs, len(self.reasons))]
+        groups = [
+            (form, [*islice(outputs, len(form.leaves) if isinstance(form, TensorList) else 1)])
+            for form in self.forms
+        ]
+        computed = [x for form, group in groups if not isinstance(form, tf.DType) for x in group]
+        borrowing.start([*conditions, *computed])
+        for holds, reason in zip(conditions, self.reasons, strict=True):
             if not holds:
                 raise ValueError(reason)
-        return [
-            _from_dlpack(borrowing.export_result(x))
-            if dtype is None
-            else tf.constant(x.shape, dtype)
-            for x, dtype in pairs
-        ]
+        return [_result(form, group) for form, group in groups]
+
+
+def _result(form: Form, outputs: list[Array]) -> Held:
+    if form is None:
+        return _from_dlpack(borrowing.export_result(outputs[0]))
+    if not isinstance(form, TensorList):
+        return tf.constant(outputs[0].shape, form)
+    for x in outputs:
+        _core.wait(x)
+    return form.with_leaves(outputs)
 
 
 @dataclass
@@ -104,10 +134,12 @@ class Fallback:
     outputs: Sequence[Edge]
     reasons: dict[str, str]  # By op. A call adds its reason here if TensorFlow accepts it.
 
-    def __call__(self, operands: list[tf.Tensor], reason: str) -> list[tf.Tensor]:
+    def __call__(self, operands: list[Held], reason: str | None) -> list[tf.Tensor]:
         steps = [eager_step(node) for node in self.nodes]
         mark_last_uses(steps, self.outputs)
         results = run(steps, dict(zip(self.inputs, operands, strict=True)), self.outputs)
+        if reason is None:
+            return results
         ops = [node.op for node in self.nodes]
         refused = next((op for op in ops if f"({op})" in reason), ops[0])
         self.reasons[refused] = f"in some calls, {reason.partition(f'({refused}): ')[2] or reason}"

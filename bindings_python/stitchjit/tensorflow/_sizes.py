@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -27,9 +26,16 @@ class Sizes(Operand):
         self.writer, self.dtype = writer, dtype
         self.items: Items = np.array(items, object)
         self.dims, self.ndim = self.items.shape, self.items.ndim
+        self._numbers: dict[object, int] = {}  # By block, since a body's values stay inside it.
 
-    @functools.cached_property
+    @property
     def number(self) -> int:  # type: ignore[override]
+        block = self.writer.block
+        if block not in self._numbers:
+            self._numbers[block] = self._write()
+        return self._numbers[block]
+
+    def _write(self) -> int:
         g = self.writer
         if self.ndim == 0:
             return g.cast(self.items.item(), self.dtype).number
@@ -105,6 +111,15 @@ def strided_key(
         return slice(None if has("begin") else begin[i], None if has("end") else end[i], steps[i])
 
     return tuple(map(subscript, range(len(steps))))
+
+
+def picked_axis(key: Sequence[Any], rank: int) -> tuple[int, Term] | None:
+    """The axis and the index, if the subscripts only pick along one axis, as [:, i] does."""
+    rest = [(i, x) for i, x in enumerate(key) if x is not ... and x != slice(None, None, 1)]
+    if len(rest) != 1 or not isinstance(rest[0][1], Term) or len(key) - key.count(...) > rank:
+        return None
+    position, index = rest[0]
+    return position + (rank - len(key)) * (... in key[:position]), index
 
 
 def _stitch(attributes: Mapping[str, Any], *operands: Sizes) -> Items:

@@ -7,7 +7,27 @@ from collections.abc import Callable, Sequence
 import tensorflow as tf
 
 from ..._plugins.writer import Integer, Operand, Term, Writer
-from .._checks import require, require_equal
+from .._checks import require, require_equal, require_one_shape
+
+
+class Sparse(Operand):
+    """Zeros, except in a few rows, as the gradient of x[i] is. ``add_to`` touches only those.
+
+    So a loop that sums such gradients takes linear time.
+    """
+
+    def __init__(self, dense: Operand, add_to: Callable[[Term], Term]) -> None:
+        super().__init__(dense, dense.dtype, dense.dims)
+        self.add_to = add_to
+
+
+def add_all(g: Writer, first: Operand, *others: Operand) -> Operand:
+    require_one_shape(g, first, *others)
+    total: Term
+    total, *rest = sorted([first, *others], key=lambda x: isinstance(x, Sparse))
+    for x in rest:
+        total = x.add_to(total) if isinstance(x, Sparse) else total + x
+    return Operand(total, first.dtype, first.dims)
 
 
 def contender(g: Writer, x: Operand, *, for_maximum: bool = True) -> Operand:

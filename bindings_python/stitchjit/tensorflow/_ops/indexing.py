@@ -10,6 +10,7 @@ from ..._plugins.formulas import checked
 from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from .._checks import axis_of, require, require_all, require_equal, require_range
 from .._sizes import fixed, scalar, vector
+from .formulas import Sparse
 from .table import lowers, ranked
 
 
@@ -65,7 +66,12 @@ def _segment_sum(g: Writer, x: Operand, segments: Operand, count: Operand) -> Te
     require_equal(g, x.shape[: segments.ndim], segments.shape)
     zeros = g.filled([rows + 1, *x.shape[segments.ndim :]], 0, dtype)
     sums = g.add_at(zeros, g.maximum(segments.to(dtypes.int64), -1) + 1, x.to(dtype), 0)
-    return ranked(g, sums[1:], x.ndim - segments.ndim + 1)
+    dense = ranked(g, sums[1:], x.ndim - segments.ndim + 1)
+    if g.block is None:
+        return dense
+    is_kept = (segments >= 0)[(..., *[None] * (x.ndim - segments.ndim))]
+    places, values = g.maximum(segments, 0), g.where(is_kept, x, g.cast(0, x.dtype))
+    return Sparse(dense, lambda total: g.add_at(total, places, values, 0))
 
 
 @lowers("MatrixBandPart")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +14,7 @@ from ..._plugins import formulas
 from ..._plugins.formulas import same_as, wide
 from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._checks import require_all, require_equal, require_one_shape
+from .formulas import add_all
 from .table import lowers, ranked
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -50,7 +50,6 @@ _FORMULAS: dict[str, Callable[..., Term]] = {
 # These do not broadcast. The gradients differ in what they make of 0 times an infinity or a NaN:
 # ReluGrad gives NaN, and SqrtGrad gives 0.
 _OF_ONE_SHAPE: dict[str, Callable[..., Term]] = {
-    "AddN": lambda g, *terms: functools.reduce(operator.add, terms),
     "EluGrad": lambda g, grad, y: g.where(y < 0, (y + 1) * grad, grad),
     "ReciprocalGrad": lambda g, y, grad: g.where(g.equal(grad, 0), 0, -(y * y) * grad),
     "Relu6Grad": lambda g, grad, x: grad * g.astype((x > 0) & (x < 6), grad.dtype),
@@ -79,6 +78,7 @@ for _name, _formula in _FORMULAS.items():
     lowers(_name)(functools.partial(_broadcasting, _formula))
 for _name, _formula in _OF_ONE_SHAPE.items():
     lowers(_name)(functools.partial(_of_one_shape, _formula))
+lowers("AddN")(add_all)
 
 
 @lowers("UpdatedValue")

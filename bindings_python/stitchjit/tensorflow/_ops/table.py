@@ -6,12 +6,23 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ..._plugins.writer import Operand, Term, Writer
+import tensorflow as tf
+
+from ..._base import dtypes
+from ..._plugins.writer import Operand, Term, Unsupported, Writer
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 
 # Each takes the writer, all the attributes, and the operands.
 LOWERINGS: dict[str, Callable[..., Any]] = {}
+
+_DTYPES = {tf.as_dtype(x.name): x for x in dtypes.BY_CODE.values() if x.kind != "c"}
+
+
+def dtype_for(dtype: tf.DType) -> dtypes.DType:
+    if dtype not in _DTYPES:
+        raise Unsupported(f"it uses {dtype.name}")
+    return _DTYPES[dtype]
 
 
 def ranked(g: Writer, result: Term, rank: int) -> Operand:

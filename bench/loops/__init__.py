@@ -1,0 +1,1 @@
+"""Gradients through tf.while_loop, beside tf.function and XLA."""
