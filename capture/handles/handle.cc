@@ -267,6 +267,7 @@ Tensor MakeLeaf(const Tensor& x, const TapeRef& replaced) {
     Fail(ErrorCode::kType, "only real floats have gradients, not ", x.Describe());
   Tensor leaf{Cast(x.Detached(), x.dtype()).node, TapeRef::Adopt(new TapeEntry)};
   leaf.tape->leaf_id = replaced ? replaced->leaf_id : ++last_leaf_id;
+  leaf.tape->body = replaced ? replaced->body : RecordingBody::current();
   return leaf;
 }
 

@@ -38,6 +38,7 @@ struct TapeEntry final : Counted, Pooled<TapeEntry> {
   int64_t leaf_id = 0;  // For a leaf. An assignment makes a new leaf with the same id.
   std::atomic<bool> follows_write = false;  // It replaced an alias's entry, after a write.
   bool is_loop_parameter = false;           // A leaf that stands for a value in every turn.
+  uint32_t body = 0;                        // For a leaf: the RecordingBody that made it, if any.
   Numbers attributes;
   Numbers slots;
 

@@ -197,9 +197,10 @@ void RefuseReplaced(absl::Span<const Tensor> parameters, const Visits& visits) {
   }
 }
 
-// In a plain loop, the gradient would go on through the carries and rows into earlier work.
+// In a plain loop, the gradient would go on through the carries and rows into earlier work. That
+// work cannot have used a leaf which the turn itself made.
 void RefuseToSkipEarlierTurns(absl::Span<const Tensor> parameters, const Visits& visits) {
-  const auto is_of_body = [](const Tensor& x) { return x.tape->is_loop_parameter; };
+  const auto is_of_body = [](const Tensor& x) { return x.tape->body == RecordingBody::current(); };
   const auto hides_earlier_work = [](const auto& visit) {
     return visit.first->is_loop_parameter && visit.second.entered;
   };

@@ -385,6 +385,33 @@ def test_a_gradient_inside_the_body_reaches_earlier_turns():
     assert_same_gradients(lambda loop: loop(step, xs[0], xs)[0].sum(), params)
 
 
+def test_a_gradient_of_the_bodys_own_leaf_is_recorded_once():
+    calls = []
+
+    def step(c, x):
+        calls.append(x)
+        leaf = sj.asarray(c.detach(), requires_grad=True)
+        return c - 0.25 * sj.grad(((leaf - x) ** 2).sum(), [leaf])[0], None
+
+    last, _ = sj.scan(step, sj.zeros(1), sj.asarray([[4.0], [8.0], [1.0]]))
+    assert last.tolist() == [3.0] and len(calls) == 1
+
+
+def test_a_gradient_inside_an_inner_body_reaches_the_outer_carry():
+    (w,) = params = leaves((2,))
+
+    def total(loop):
+        def outer(a, _):
+            def inner(c, _):
+                return c * a + sj.grad((c * a).sum(), [a], create_graph=True)[0], c
+
+            return sj.tanh(loop(inner, a * 2, sj.zeros(3))[0]), a
+
+        return loop(outer, w / 4, sj.zeros(2))[0].sum()
+
+    assert_same_gradients(total, params)
+
+
 @pytest.mark.parametrize("write", ["total[...] += 1", "total += 1", "total[0] = total[0] + 1"])
 @pytest.mark.parametrize("init", [0.0, np.zeros(1)])
 def test_a_write_to_an_outside_array_happens_in_each_turn(write, init):
