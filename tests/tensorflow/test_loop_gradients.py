@@ -47,19 +47,24 @@ def weights_of(layer, x):
     return [v.value for v in layer.trainable_variables]
 
 
+class Masked(layers.LSTM):
+    def call(self, sequences):
+        return super().call(sequences, mask=sequences[..., 0] > 0)
+
+
 LAYERS = {
     "lstm": lambda: layers.LSTM(8),
     "gru": lambda: layers.GRU(8, return_sequences=True, return_state=True),
     "gru with the first gate order": lambda: layers.GRU(8, reset_after=False),
     "both directions": lambda: layers.Bidirectional(layers.SimpleRNN(8, return_sequences=True)),
-    "masked": lambda: keras.Sequential([layers.Masking(), layers.LSTM(4, return_sequences=True)]),
+    "masked": lambda: Masked(4, return_sequences=True),
     "stacked cells": lambda: layers.RNN([layers.GRUCell(4), layers.SimpleRNNCell(5)]),
 }
 
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_recurrent_layers(name):
-    layer, x = LAYERS[name](), r(2, 5, 3) * np.float32([1, 1, 0, 1, 0])[:, None]
+    layer, x = LAYERS[name](), r(2, 5, 3)
     check(layer, x, variables=weights_of(layer, x))
 
 
@@ -142,7 +147,7 @@ def custom_gradients(x):
 def windows(x):
     h = x[0]
     for i in tf.range(tf.shape(x)[0] - 2):
-        h = tf.sin(h) * tf.reduce_sum(x[i : i + 3], 0)
+        h = tf.sin(h) * tf.reduce_sum(x[i : i + 3], 0) + x[i + 1, :1, 1:2]
     return h
 
 
@@ -185,3 +190,141 @@ def test_second_derivatives():
     twice, x = gradients_of(gradients_of(function, [W]), [W]), r(5, 3, 4)
     assert_same(wrapped(twice)(x), twice(x), 1e-4)
     assert stitchjit.tensorflow.fallbacks() == {}
+
+
+def test_training_with_dropout_takes_tensorflows_steps():
+    x, found = r(4, 6, 3), []
+    for wrap in tf.function, wrapped:
+        keras.utils.set_random_seed(1)
+        layer = layers.LSTM(5, dropout=0.3, recurrent_dropout=0.2)
+        weights, optimizer = weights_of(layer, x), keras.optimizers.SGD(0.1)
+
+        def step(x, layer=layer, weights=weights, optimizer=optimizer):
+            loss, gradients = gradients_of(lambda x: layer(x, training=True), weights)(x)
+            optimizer.apply(gradients[1:], layer.trainable_variables)
+            return loss
+
+        fast = wrap(step)
+        found.append([*(fast(x) for _ in range(3)), *map(tf.identity, weights)])
+    assert_same(found[1], found[0])
+    assert stitchjit.tensorflow.fallbacks() == {}
+
+
+@pytest.mark.fused
+@pytest.mark.parametrize("tape_is_inside", [False, True])
+@pytest.mark.parametrize("function", [layers.GRU(8), appends, embeds, nested, windows])
+def test_a_new_length_records_and_plans_nothing_more(function, tape_is_inside):
+    function(r(4, 3, 4))
+    variables = [W, TABLE, *(v.value for v in getattr(function, "weights", ()))]
+    taped = gradients_of(tf.function(function), variables) if tape_is_inside else function
+    fast = wrapped(lambda x: taped(x), input_signature=[tf.TensorSpec([None, None, 4])])
+    rises = []
+    for length in 100, 100, 110:
+        x = r(length, length, 4)
+        with counting() as rise:
+            fast(x) if tape_is_inside else outcome(fast, [x], variables)
+        rises.append(rise)
+    assert rises[2]["plans_built"] == 0 and rises[1]["ops_recorded"] == rises[2]["ops_recorded"]
+
+
+def test_a_persistent_tape_keeps_the_values_of_its_call():
+    weight, x = tf.Variable(r(4, 4)), r(5, 3, 4)
+    found = []
+    for wrap in tf.function, wrapped:
+        fast = wrap(lambda x: tf.scan(lambda h, row: tf.tanh(h @ weight + row), x))
+        old = weight.numpy()
+        with tf.GradientTape(persistent=True) as tape:
+            y = fast(x)
+        weight.assign(old * 2)
+        fast(x * 2)
+        found.append([tape.gradient(y, weight, grad) for grad in (x, x * x)])
+        weight.assign(old)
+    assert_same(found[1], found[0])
+
+
+def test_a_list_goes_on_to_an_op_that_stays_with_tensorflow():
+    def function(x):
+        found = tf.TensorArray(tf.float32, tf.shape(x)[0])
+        for i in tf.range(tf.shape(x)[0]):
+            found = found.write(i, tf.sin(x[i]))
+        return found.gather([2, 0])
+
+    fast, x = wrapped(function), r(4, 3)
+    assert_same(fast(x), function(x))
+    assert list(stitchjit.tensorflow.fallbacks()) == ["TensorListGather"]
+    assert_same(outcome(fast, [x]), outcome(function, [x]))
+
+
+@tf.custom_gradient
+def inverted_gradient(x):
+    return tf.identity(x), lambda grad: tf.linalg.inv(tf.tanh(grad) + 9 * tf.eye(4))
+
+
+OPEN = tf.TensorShape([None, 4, 4])
+
+
+def lengthens(x):
+    for _ in tf.range(2):
+        tf.autograph.experimental.set_loop_options(shape_invariants=[(x, OPEN)])
+        x = tf.concat([x, tf.sin(x @ W)], 0)
+    return x
+
+
+def shortens(x):
+    for _ in tf.range(2):
+        tf.autograph.experimental.set_loop_options(shape_invariants=[(x, OPEN)])
+        x = tf.sin(x[1:] @ W)
+    return x
+
+
+def triangular(x):
+    h = x[0]
+    for i in tf.range(3):
+        for j in tf.range(i):
+            h = tf.sin(h @ W) * x[j]
+    return h
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lengthens, "whose shape changes from turn to turn"),
+        (shortens, "in some calls, "),
+        (triangular, "a number that changes from turn to turn"),
+        (lambda x: tf.scan(lambda h, row: inverted_gradient(h @ W) + row, x), "MatrixInverse"),
+    ],
+)
+def test_loops_that_tensorflow_must_run(function, reason):
+    x = r(3, 4, 4)
+    for f in function, gradients_of(tf.function(function), [W]):
+        run = (lambda f: outcome(f, [x], [W])) if f is function else (lambda f: f(x))
+        assert_same(run(wrapped(f)), run(tf.function(f)), 1e-3)
+        assert reason in stitchjit.tensorflow.fallbacks()["While"]
+
+
+@tf.custom_gradient
+def ranked_gradient(x):
+    return tf.identity(x), lambda grad: tf.math.top_k(grad, 4).values
+
+
+@pytest.mark.parametrize("function", [subscripts, appends, nested])
+def test_only_the_gradient_falls_back(function):
+    """A NaN makes the gradient's program give up, so TensorFlow gets the lists that we made."""
+    x, grad, found = r(4, 3, 4), r(3, 4).numpy(), []
+    grad[0] = np.nan
+    for wrap in tf.function, wrapped:
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = wrap(lambda x: ranked_gradient(tf.reshape(function(x), [-1, 3, 4])[-1]))(x)
+        found.append(tape.gradient(y, x, tf.constant(grad)))
+    assert_same(found[1], found[0])
+    assert list(stitchjit.tensorflow.fallbacks()) == ["TopKV2"]
+
+
+def test_a_bad_index_raises_tensorflows_error():
+    def function(x):
+        rows = tf.TensorArray(tf.float32, 3).unstack(x)
+        return tf.while_loop(lambda i, _: i < 4, lambda i, h: (i + 1, h * rows.read(i)), (0, x[0]))
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="element 3 in a list with 3 elements"):
+        outcome(wrapped(function), [r(3, 4)])

@@ -38,9 +38,10 @@ class Unsupported(Exception):
 
 
 class Value:
-    def __init__(self, writer: Writer, number: int) -> None:
-        self.writer = writer
-        self.number = number
+    varies = False  # Whether it depends on what changes from turn to turn of a loop.
+
+    def __init__(self, writer: Writer, number: int, varies: bool = False) -> None:
+        self.writer, self.number, self.varies = writer, number, varies
 
     def __bool__(self) -> NoReturn:
         raise Unsupported("an argument that must be fixed is not")
@@ -128,7 +129,7 @@ class Operand(Term):
     """
 
     def __init__(self, term: Term, dtype: DType, dims: Sequence[Hashable]) -> None:
-        super().__init__(term.writer, term.number)
+        super().__init__(term.writer, term.number, term.varies)
         self.dtype = dtype
         self.dims = tuple(dims)
         self.ndim = len(self.dims)
@@ -195,6 +196,8 @@ class Writer:
         return self.results(1, op, *arguments)[0]
 
     def count(self, op: str, *arguments: Any) -> Count:
+        if op == "item" and _any_varies(arguments):  # The loop would wait in each turn.
+            raise Unsupported("it needs a number that changes from turn to turn")
         return Count(self, self.call(op, *arguments).number)
 
     def require(self, condition: Integer | Term, text: str) -> None:
@@ -208,12 +211,12 @@ class Writer:
             self.results(0, "require", condition, text)
 
     def results(self, count: int, op: str, *arguments: Any) -> list[Term]:
-        if not self._builder:
-            return [Term(self, ABSENT)] * count
-        numbers = [self._number_of(x) for x in arguments]
-        return [
-            Term(self, n) for n in self._builder.append(op, numbers, count, self.label.encode())
-        ]
+        numbers = [ABSENT] * count
+        if self._builder:
+            given = [self._number_of(x) for x in arguments]
+            numbers = self._builder.append(op, given, count, self.label.encode())
+        varies = self.block is not None and _any_varies(arguments)
+        return [Term(self, n, varies) for n in numbers]
 
     def loop(
         self,
@@ -232,10 +235,11 @@ class Writer:
             numbers = builder.loop(firsts, rows, self._number_of(turns), flags)
         try:
             self.block = object()
-            results = [x.number for x in body([Term(self, n) for n in numbers])]
+            results = [x.number for x in body([Term(self, n, True) for n in numbers])]
         finally:
             self.block = outer
-        return [Term(self, n) for n in (builder.end_loop(results, label) if builder else results)]
+        numbers = builder.end_loop(results, label) if builder else results
+        return [Term(self, n, outer is not None) for n in numbers]
 
     def _number_of(self, x: Any) -> int:
         assert self._builder
@@ -283,6 +287,13 @@ class Writer:
         ]
         loss = self.total(function(*described) * cotangent, None)
         return self.results(len(leaves), "grad", loss, leaves, 0)
+
+
+def _any_varies(arguments: Sequence[Any]) -> bool:
+    return any(
+        _any_varies(x) if isinstance(x, list | tuple) else isinstance(x, Value) and x.varies
+        for x in arguments
+    )
 
 
 def _fields_of(item: Any) -> list[Any]:

@@ -25,8 +25,9 @@ class Edge:
     shape: tf.TensorShape
     node: Node | None = None
     constant: tf.Tensor | None = None
-    # Of a variable's handle: the variable's shape, which the graph of a called function lacks.
-    holds: tf.TensorShape = field(default_factory=lambda: tf.TensorShape(None))
+    holds: tf.TensorSpec | None = (
+        None  # Of a variable's handle. A called function's graph lacks it.
+    )
 
 
 @dataclass(eq=False)
@@ -107,8 +108,8 @@ class Importer:
         for tensor, edge in zip(tensors, edges, strict=True):
             if edge.shape.is_compatible_with(tensor.shape):
                 edge.shape = edge.shape.merge_with(tensor.shape)
-            if edge.dtype == tf.resource and edge.holds.rank is None:
-                edge.holds = _private.variable_shape(tensor)
+            if edge.dtype == tf.resource and edge.holds is None:
+                edge.holds = _private.variable_spec(tensor)
             self._edges[tensor.ref()] = edge
 
     def _import(self, op: tf.Operation, operands: list[Edge]) -> list[Edge]:
@@ -125,14 +126,15 @@ class Importer:
             return [constant(operands[0].shape.rank, op.outputs[0].dtype)]
         if op.type == "Size" and operands[0].shape.rank is not None:
             return [self._size(operands[0], op.outputs[0].dtype)]
-        if op.type == "VariableShape" and operands[0].holds.is_fully_defined():
-            return [constant(operands[0].holds.as_list(), op.outputs[0].dtype)]
+        held = operands[0].holds if operands else None
+        if op.type == "VariableShape" and held and held.shape.is_fully_defined():
+            return [constant(held.shape.as_list(), op.outputs[0].dtype)]
         if op.type == "Reshape" and (summed := _unbroadcast_by(operands[0])):
             node = Node("SumToShape", {}, [summed, operands[1]])
         else:
             node = Node(op.type, _private.attributes(op), operands, op.op_def.is_stateful)
         for x in op.outputs:
-            node.result(x.dtype, operands[0].holds if op.type == "ReadVariableOp" else x.shape)
+            node.result(x.dtype, held.shape if held and op.type == "ReadVariableOp" else x.shape)
         return self._loop(node, op) if op.type in LOOPS else self._append(node)
 
     def _loop(self, node: Node, op: tf.Operation) -> list[Edge]:

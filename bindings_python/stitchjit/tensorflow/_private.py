@@ -80,10 +80,10 @@ def _function(graph: FuncGraph, name: str) -> Any:
     return graph._get_function(name) or _function(graph.outer_graph, name)
 
 
-def variable_shape(handle: tf.Tensor) -> tf.TensorShape:
-    """The shape of a variable, as far as the graph that has its handle knows."""
+def variable_spec(handle: tf.Tensor) -> tf.TensorSpec | None:
+    """What a variable holds, if the graph that has its handle knows."""
     known = get_resource_handle_data(handle).shape_and_type
-    return tf.TensorShape(known[0].shape if known else None)
+    return tf.TensorSpec(known[0].shape, known[0].dtype) if known else None
 
 
 def variable_with(value: tf.Tensor) -> tf.Tensor:

@@ -52,6 +52,14 @@ class Sizes(Operand):
                 require_range(self.writer, n, -half, half - 1)
 
 
+class Moving(Operand):
+    """In a loop's body, integers that start as ``first``. Each turn adds ``step`` to them."""
+
+    def __init__(self, term: Term, first: Operand, step: Any) -> None:
+        super().__init__(term, first.dtype, first.dims)
+        self.first, self.step = first, step
+
+
 def integers(x: Operand) -> Any:
     """The elements, as a number or nested lists. Unless they are Sizes, a run waits for them."""
     if isinstance(x, Sizes):
@@ -111,15 +119,6 @@ def strided_key(
         return slice(None if has("begin") else begin[i], None if has("end") else end[i], steps[i])
 
     return tuple(map(subscript, range(len(steps))))
-
-
-def picked_axis(key: Sequence[Any], rank: int) -> tuple[int, Term] | None:
-    """The axis and the index, if the subscripts only pick along one axis, as [:, i] does."""
-    rest = [(i, x) for i, x in enumerate(key) if x is not ... and x != slice(None, None, 1)]
-    if len(rest) != 1 or not isinstance(rest[0][1], Term) or len(key) - key.count(...) > rank:
-        return None
-    position, index = rest[0]
-    return position + (rank - len(key)) * (... in key[:position]), index
 
 
 def _stitch(attributes: Mapping[str, Any], *operands: Sizes) -> Items:

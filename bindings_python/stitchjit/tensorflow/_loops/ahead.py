@@ -17,10 +17,13 @@ from .._checks import require, require_equal
 from .._graph import Edge, Node
 from .._lists import Column, Computed, TensorList
 from .._ops.lists import rows_of, shaped, sizes_in
-from .._sizes import SIZE_OPS, Sizes, fixed, integers, picked_axis, strided_key
+from .._ops.subscripts import WHOLE, first_pick
+from .._sizes import SIZE_OPS, Sizes, fixed, integers, strided_key
 from .body import Body
 
 _LINEAR_OPS = {"AddV2", "Cast", "Pack", "Sub"}
+# The body reads these ops' results from their histories. It computes the others again, for free.
+_SCANNED_OPS = {"MatMul", "Pack", "TensorListGetItem"}
 
 
 class Ahead:
@@ -109,7 +112,7 @@ class Ahead:
             edge = node.results[0]
             if node.op in rules and edge not in self.histories and edge not in self.body.invariants:
                 if column := rules[node.op](self, node):
-                    self.add(edge, column, scan=node.op in ("MatMul", "TensorListGetItem"))
+                    self.add(edge, column, scan=node.op in _SCANNED_OPS)
 
 
 def _stacked(rows: Term, source: Operand, axis: int) -> Operand:
@@ -164,8 +167,11 @@ def _subscripted(ahead: Ahead, node: Node) -> Column | None:
         return None
     rows = begin.rows(ahead.turns)
     starts = [rows[:, i] for i in range(len(steps.items))]
-    picked = picked_axis(strided_key(starts, starts, fixed(steps), node.attributes), x.ndim)
-    return _taken(ahead, x, picked[1], picked[0]) if picked else None
+    key = strided_key(starts, starts, fixed(steps), node.attributes)
+    pick = first_pick(x.writer, key, x.shape)
+    if pick is None or any(item not in (WHOLE, ...) for item in pick.rest):
+        return None
+    return _taken(ahead, x, pick.indices, pick.axis)
 
 
 def _masked(ahead: Ahead, node: Node) -> Column | None:

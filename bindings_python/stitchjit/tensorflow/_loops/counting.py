@@ -77,9 +77,7 @@ def count_turns(body: Body, counters: dict[Edge, Column]) -> Integer | None:
 
 
 def _on_host(edge: Edge, x: Computed | None) -> Sizes | None:
-    """An integer, as Sizes. Reading one in another loop's body would make that run turn by turn."""
-    if not isinstance(x, Operand) or x.ndim or edge.dtype not in (tf.int32, tf.int64):
+    """An integer as Sizes, unless an outer loop changes it."""
+    if not isinstance(x, Operand) or x.ndim or x.varies or edge.dtype not in (tf.int32, tf.int64):
         return None
-    if isinstance(x, Sizes) or x.writer.block is None:
-        return Sizes(x.writer, integers(x), x.dtype)
-    return None
+    return Sizes(x.writer, integers(x), x.dtype)

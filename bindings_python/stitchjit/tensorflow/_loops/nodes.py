@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from .. import _private
-from .._graph import LOOPS, OWN_OPS, Edge, Node, Phase, constant
+from .._graph import LOOPS, OWN_OPS, Edge, Node, Phase
 from .._variables import as_values
 
 
@@ -40,23 +40,20 @@ def _effect_of(body: Phase) -> str | None:
         if node.has_effect:
             return node.refusal or f"its {node.op} has an effect"
     pairs = zip(body.inputs, body.outputs, strict=False)
-    if any(first.dtype == tf.resource and first is not last for first, last in pairs):
-        return "it changes which variable it reads"
+    if any(x.dtype == tf.resource and (x is not y or x.holds is None) for x, y in pairs):
+        return "it takes a resource that is not one known variable"
     return None
 
 
 def _read_before(node: Node, loop: Loop) -> list[Node]:
-    inner = {x.operands[0]: x for x in loop.body.nodes if x.op == "ReadVariableOp"}
     loop.variables = [i for i, x in enumerate(node.operands) if x.dtype == tf.resource]
     node.has_effect, reads = False, []
     for position in loop.variables:
-        if read := inner.get(loop.body.inputs[position]):
-            reads.append(Node(read.op, read.attributes, [node.operands[position]], has_effect=True))
-            value = reads[-1].result(read.results[0].dtype, read.results[0].shape)
-        else:
-            value = constant(0)
-        node.operands[position] = value
-        node.results[position] = Edge(value.dtype, value.shape, node)
+        handle = node.operands[position]
+        dtype, shape = handle.holds.dtype, handle.holds.shape
+        reads.append(Node("ReadVariableOp", {"dtype": dtype}, [handle], has_effect=True))
+        node.operands[position] = reads[-1].result(dtype, shape)
+        node.results[position] = Edge(dtype, shape, node)
     return reads
 
 

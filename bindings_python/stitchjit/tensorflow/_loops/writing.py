@@ -13,7 +13,7 @@ from .._graph import LOOPS, Edge, Node
 from .._lists import Column, Computed, TensorList, leaves_of
 from .._ops.lists import from_rows, rows_of, zeros
 from .._ops.table import lowers
-from .._sizes import Sizes
+from .._sizes import Moving, Sizes
 from .._translation import dims_of
 from .ahead import Ahead
 from .body import Body
@@ -25,14 +25,21 @@ from .nodes import Loop
 @lowers(*LOOPS)
 def _loop(g: CheckedWriter, *state: Computed, loop: Loop) -> list[Computed]:
     body = Body(g, loop.body, state)
+    if any(x.op == "TensorListPushBack" for x in body.nodes) and _lengthens_a_tensor(body):
+        raise Unsupported("its gradient needs a tensor whose shape changes from turn to turn")
     counters = find_counters(body)
     turns = count_turns(body, counters)
     if turns is None and any(map(_changes_a_length, body.nodes)):
         # A first loop computes only what the condition needs, to learn how long the lists get.
-        require(g, g.block is None, "it is in another loop, and its lists' lengths depend on data")
         turns = g.count("item", _repeat(body, body.parameters_for(body.condition))[0])
     last = _repeat(body, [*body.next])[1] if turns is None else _scan(Ahead(body, counters, turns))
     return [last.get(parameter, x) for parameter, x in body.initial.items()]
+
+
+def _lengthens_a_tensor(body: Body) -> bool:
+    """The usual way in which a shape changes. A run finds any other, and falls back."""
+    pairs = ((parameter, x.node) for parameter, x in body.next.items() if x.node)
+    return any(node.op == "ConcatV2" and parameter in node.operands for parameter, node in pairs)
 
 
 def _changes_a_length(node: Node) -> bool:
@@ -89,7 +96,9 @@ def _scan(ahead: Ahead) -> dict[Edge, Computed]:
 
 def _row_of(column: Column, rows: Iterator[Term]) -> Operand:
     x = column.data
-    return x if column.repeats else Operand(next(rows), x.dtype, x.dims[column.step is None :])
+    if column.step is None:
+        return Operand(next(rows), x.dtype, x.dims[1:])
+    return x if column.repeats else Moving(next(rows), x, column.step)
 
 
 def _as_tensor(x: Computed) -> Operand:

@@ -4,5 +4,14 @@ A lowering takes the writer, the op's operands, and by keyword the attributes th
 returns is cast to the dtype that TensorFlow gives.
 """
 
-from . import creation, indexing, lists, pointwise, reductions, views, windows  # noqa: F401
+from . import (  # noqa: F401
+    creation,
+    indexing,
+    lists,
+    pointwise,
+    reductions,
+    subscripts,
+    views,
+    windows,
+)
 from .table import LOWERINGS as LOWERINGS

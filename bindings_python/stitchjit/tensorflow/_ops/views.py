@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ..._base import dtypes
 from ..._plugins import formulas
-from ..._plugins.writer import Integer, Operand, Term, Unsupported, Value, Writer
+from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from ..._runtime.programs import INT64_MAX
 from .._checks import axis_of, require, require_equal, require_range, require_rank
-from .._sizes import Sizes, fixed, integers, listed, picked_axis, strided_key, vector
-from .formulas import Sparse, adjoint
+from .._sizes import Sizes, fixed, integers, listed, vector
+from .formulas import adjoint
 from .table import lowers, ranked
 
 _MIRRORS = {b"REFLECT": 2, b"SYMMETRIC": 3}  # As in the C interface.
@@ -68,36 +67,6 @@ def _squeeze(g: Writer, x: Operand, *, squeeze_dims: Sequence[int]) -> Term:
 def _reverse(g: Writer, x: Operand, axes: Operand) -> Term:
     along = [axis_of(x, axis) for axis in vector(axes)]
     return g.flip(x, along) if along else x
-
-
-def _subscripts(begin: Operand, end: Operand, steps: Operand, masks: Any) -> tuple[Any, ...]:
-    """As in x[:, i], an index that is a tensor stays one, so that a run need not wait for it."""
-    strides = fixed(steps)
-    if not isinstance(begin, Sizes) and begin.dims == end.dims == steps.dims and begin.ndim == 1:
-        starts = [begin[i] for i in range(len(strides))]
-        key = strided_key(starts, starts, strides, masks)
-        if all(x.start is None and x.stop is None for x in key if isinstance(x, slice)):
-            return key
-    return strided_key(vector(begin), vector(end), strides, masks)
-
-
-@lowers("StridedSlice")
-def _strided_slice(
-    g: Writer, x: Operand, begin: Operand, end: Operand, steps: Operand, **masks: Any
-) -> Term:
-    return x[_subscripts(begin, end, steps, masks)]
-
-
-@lowers("StridedSliceGrad")
-def _strided_slice_grad(g: Writer, shape: Operand, *rest: Operand, **masks: Any) -> Term:
-    begin, end, steps, grad = rest
-    sizes, key = vector(shape), _subscripts(begin, end, steps, masks)
-    require_rank(g, len(sizes) + sum((x is None) - isinstance(x, Value | int) for x in key), grad)
-    dense = ranked(g, adjoint(g, lambda x: x[key], sizes, grad), len(sizes))
-    if (picked := picked_axis(key, len(sizes))) is None:
-        return dense
-    axis, index = picked
-    return Sparse(dense, lambda total: g.add_at(total, index, grad, axis))
 
 
 @lowers("Slice")
