@@ -107,19 +107,24 @@ const Argument::Values& ListAt(const Call& call, size_t position) {
 void Loop(Frame& frame, const Call& call) {
   const bool reversed = IntegerOf(frame, call.arguments[kReversed]) != 0;
   LoopRequest request{.has_condition = IntegerOf(frame, call.arguments[kHasCondition]) != 0};
-  for (const ValueId id : ListAt(call, kCarries)) {
-    const ValueId result = call.results[request.carries.size()];
-    request.carries.push_back({frame[id], std::ranges::count(call.last_uses, result) == 0});
-  }
+  const auto is_wanted = [&](size_t result) {
+    return std::ranges::count(call.last_uses, call.results[result]) == 0;
+  };
+  for (const ValueId id : ListAt(call, kCarries))
+    request.carries.push_back({frame[id], is_wanted(request.carries.size())});
   for (const ValueId id : ListAt(call, kScanned))
     request.scanned.push_back({frame[id].On(frame.place()), reversed});
   request.stacks.assign(call.results.size() - request.carries.size(), {reversed});
   if (const Value& length = ValueOf(frame, call.arguments[kLength]))
     request.turns = length.Integer();
   const Block& body = Only<Argument::Blocks>(call.arguments[kBody], "one block");
-  std::vector<Value> results =
-      RunLoop(frame.place(), request,
-              [&](absl::Span<const Value> arguments) { return frame.Run(body, arguments); });
+  std::vector<Value> results = RunLoop(frame.place(), request, [&](absl::Span<const Value> given) {
+    std::vector<Value> values = frame.Run(body, given);
+    for (size_t i = request.carries.size(); i < std::min(values.size(), call.results.size()); ++i) {
+      if (!is_wanted(i)) values[i] = {};
+    }
+    return values;
+  });
   for (size_t i = 0; i < results.size(); ++i) frame.Set(call.results[i], std::move(results[i]));
 }
 

@@ -48,8 +48,8 @@ def weights_of(layer, x):
 
 
 class Masked(layers.LSTM):
-    def call(self, sequences):
-        return super().call(sequences, mask=sequences[..., 0] > 0)
+    def call(self, sequences, initial_state=None):
+        return super().call(sequences, initial_state, mask=sequences[..., 0] > 0)
 
 
 LAYERS = {

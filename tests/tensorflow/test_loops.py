@@ -55,7 +55,7 @@ def test_tensor_arrays_and_subscripts():
 def test_recurrent_layers(kind):
     layer = kind(8, return_sequences=True)
     fast = check_loop(layer, r(2, 5, 3))
-    assert_one_loop(fast, r(2, 2000, 3), r(2, 2500, 3))
+    assert_one_loop(fast, r(2, 2500, 3), r(2, 3000, 3))
     layer.weights[0].assign(layer.weights[0] * 2)
     assert_same(fast(x := r(2, 4, 3)), layer(x))
 

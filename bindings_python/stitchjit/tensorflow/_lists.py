@@ -43,7 +43,7 @@ class Column:
     def at(self, position: Integer) -> Sizes:
         """One tensor of a column of Sizes that has a step."""
         g, first = self.data.writer, np.array(integers(self.data), object)
-        return Sizes(g, first + np.multiply(self.step, position, dtype=object), self.data.dtype)
+        return Sizes(g, first + np.array(self.step, object) * position, self.data.dtype)
 
     def reversed(self, length: Integer) -> Column:
         x = self.data

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 
@@ -19,9 +19,9 @@ from ._lists import TensorList, as_variant
 _to_dlpack, _from_dlpack = tf.experimental.dlpack.to_dlpack, tf.experimental.dlpack.from_dlpack
 
 # What a step hands to later ones. A list that a program made stays ours until TensorFlow needs it.
-Held = tf.Tensor | TensorList
+Held: TypeAlias = tf.Tensor | TensorList
 # What becomes of a program's outputs: a shape of that dtype, a list like that one, or a tensor.
-Form = tf.DType | TensorList | None
+Form: TypeAlias = tf.DType | TensorList | None
 
 
 @dataclass

@@ -6,7 +6,7 @@ So a recurrent layer multiplies all of its input at once.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from .body import Body
 _LINEAR_OPS = {"AddV2", "Cast", "Pack", "Sub"}
 # The body reads these ops' results from their histories. It computes the others again, for free.
 _SCANNED_OPS = {"MatMul", "Pack", "TensorListGetItem"}
+# How much more memory the products of all turns may take than their rows. A loop that pushes keeps
+# such values anyway.
+_MAX_GROWTH = 8
 
 
 class Ahead:
@@ -78,11 +81,9 @@ class Ahead:
         require(self.body.writer, (low > -1) * (stop - step < length), "an index is out of range")
         return low, stop, step
 
-    def items(self, node: Node, source: TensorList) -> Column | None:
-        """What a TensorListGetItem reads in each turn, if its list is ``source``."""
-        g, index, shape = self.body.writer, self.index(node.operands[1]), node.operands[2]
-        if index is None:
-            return None
+    def items(self, node: Node, source: TensorList, index: Column) -> Column:
+        """What a TensorListGetItem reads in each turn, given its list and its index."""
+        g, shape = self.body.writer, node.operands[2]
         rows = rows_of(shaped(g, source, sizes_in(self.body.invariant(shape))))
         column = Column(_stacked(rows[slice(*self.span(index, source.length))], rows, 0))
         return column if index.step > 0 else column.reversed(self.turns)
@@ -107,7 +108,7 @@ class Ahead:
         self.scanned.append(edge)
         return None
 
-    def _apply(self, rules: dict[str, Callable[[Ahead, Node], Column | None]]) -> None:
+    def _apply(self, rules: Mapping[str, Callable[[Ahead, Node], Column | None]]) -> None:
         for node in self.body.nodes:
             edge = node.results[0]
             if node.op in rules and edge not in self.histories and edge not in self.body.invariants:
@@ -130,15 +131,17 @@ def _linear(ahead: Ahead, node: Node) -> Column | None:
     if not isinstance(first, Sizes):
         return None
     g = ahead.body.writer
-    steps = [Sizes(g, np.broadcast_to(x.step, x.data.dims), first.dtype) for x in columns]
+    steps = [
+        Sizes(g, np.broadcast_to(x.step, np.shape(integers(x.data))), first.dtype) for x in columns
+    ]
     column = Column(first, np.array(SIZE_OPS[node.op](node.attributes, *steps), np.int64))
     column.at(ahead.turns - 1).require_fit()
     return column
 
 
 def _list_items(ahead: Ahead, node: Node) -> Column | None:
-    source = ahead.body.invariant(node.operands[0])
-    return ahead.items(node, source) if isinstance(source, TensorList) else None
+    source, index = ahead.body.invariant(node.operands[0]), ahead.index(node.operands[1])
+    return ahead.items(node, source, index) if index and isinstance(source, TensorList) else None
 
 
 def _taken(ahead: Ahead, x: Operand, positions: Term, axis: int) -> Column:
@@ -190,11 +193,12 @@ def _multiplied(ahead: Ahead, node: Node) -> Column | None:
         return None
     if weights is None or not weights.repeats or (rows.data.ndim, weights.data.ndim) != (3, 2):
         return None
-    x, w = rows.data, weights.data
-    product = x @ (w.mT if node.attributes["transpose_b"] else w)
-    return Column(
-        Operand(product, x.dtype, [*x.dims[:2], w.dims[not node.attributes["transpose_b"]]])
-    )
+    x, w, is_transposed = rows.data, weights.data, node.attributes["transpose_b"]
+    depth, width = w.dims[::-1] if is_transposed else w.dims
+    is_small = isinstance(depth, int) and isinstance(width, int) and width <= _MAX_GROWTH * depth
+    if not is_small and not ahead.body.pushes:
+        return None
+    return Column(Operand(x @ (w.mT if is_transposed else w), x.dtype, [*x.dims[:2], width]))
 
 
 _ROW_RULES = {

@@ -18,6 +18,7 @@ class Body:
     def __init__(self, g: CheckedWriter, phase: Phase, state: Sequence[Computed]) -> None:
         self.writer = g
         self.nodes = slice_for(phase.outputs, phase.nodes)
+        self.pushes = any(x.op == "TensorListPushBack" for x in self.nodes)  # For a gradient.
         self.condition = phase.outputs[-1]
         self.initial = dict(zip(phase.inputs, state, strict=True))
         # For each parameter that changes, the edge with its value for the next turn.

@@ -6,7 +6,7 @@ The loop need not carry one. It stacks the turns' values, and one op after it do
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..._plugins.writer import Operand, greatest, product
 from .._checks import require, require_equal
@@ -62,7 +62,7 @@ def _written(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
         return None
 
     for read in reads:
-        ahead.add(read.results[0], ahead.items(read, initial), scan=True)
+        ahead.add(read.results[0], ahead.items(read, initial, index), scan=True)
     for length in lengths:  # If each turn appends, the length is the index.
         require_equal(g, [initial.length], [integers(index.data)])
         ahead.add(length.results[0], index, scan=True)
@@ -85,16 +85,23 @@ def _shortened(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
     write, length = node.operands[0].node, ahead.index(node.operands[1])
     if not write or write.op != "TensorListSetItem" or ahead.body.users[write.results[0]] != [node]:
         return None
-    if length is None or not ahead.backwards or not (inner := _written(ahead, parameter, write)):
+    if length is None or length.step < 0 or not ahead.backwards:
         return None
-    g, last = ahead.body.writer, integers(length.data)
-    return Collector(inner.edges, lambda *given: resized(g, inner.finish(*given), last))
+    if (inner := _written(ahead, parameter, write)) is None:
+        return None
+
+    def finish(*given: TensorList) -> Computed:
+        return resized(ahead.body.writer, cast(TensorList, inner.finish(*given)), last)
+
+    last = integers(length.data)
+    return Collector(inner.edges, finish)
 
 
 def _joined(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
     """A tensor to which each turn appends another, as the gradient of an embedding does."""
     g, axis = ahead.body.writer, ahead.body.invariant(node.operands[-1])
-    if node.operands[:-2] != [parameter] or ahead.body.users[parameter] != [node]:
+    is_private = node.operands[:-2] == [parameter] and ahead.body.users[parameter] == [node]
+    if not is_private or not isinstance(axis, Sizes):
         return None
 
     def finish(initial: Operand, history: TensorList) -> Computed:
@@ -105,7 +112,7 @@ def _joined(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
         whole = g.concat([initial, g.reshape(g.moveaxis(rows, [0], [along]), sizes)], along)
         return Operand(whole, initial.dtype, [object() for _ in sizes])
 
-    return Collector([node.operands[1]], finish) if isinstance(axis, Sizes) else None
+    return Collector([node.operands[1]], finish)
 
 
 def _summed_products(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:

@@ -19,8 +19,8 @@ _SIGNS = {"Add": 1, "AddV2": 1, "Sub": -1}
 
 
 def find_counters(body: Body) -> dict[Edge, Column]:
-    """The integer parameters that go up or down by a fixed step, and the lengths of lists that do."""
-    found = {}
+    """The integer parameters, and the lengths of lists, that change by a fixed step."""
+    found: dict[Edge, Column] = {}
     for parameter, following in body.next.items():
         if following.node:
             found.update(_stepped(body, parameter, following.node))

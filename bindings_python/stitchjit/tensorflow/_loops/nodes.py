@@ -37,7 +37,7 @@ def prepare_loops(phase: Phase) -> Phase:
 
 def _effect_of(body: Phase) -> str | None:
     for node in body.nodes:
-        if node.has_effect:
+        if node.has_effect and node.op != "ReadVariableOp":
             return node.refusal or f"its {node.op} has an effect"
     pairs = zip(body.inputs, body.outputs, strict=False)
     if any(x.dtype == tf.resource and (x is not y or x.holds is None) for x, y in pairs):
@@ -50,6 +50,7 @@ def _read_before(node: Node, loop: Loop) -> list[Node]:
     node.has_effect, reads = False, []
     for position in loop.variables:
         handle = node.operands[position]
+        assert handle.holds
         dtype, shape = handle.holds.dtype, handle.holds.shape
         reads.append(Node("ReadVariableOp", {"dtype": dtype}, [handle], has_effect=True))
         node.operands[position] = reads[-1].result(dtype, shape)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._base import dtypes
 from ..._plugins.writer import Count, Integer, Operand, Term, Unsupported
-from .._checks import CheckedWriter, require
+from .._checks import CheckedWriter
 from .._graph import LOOPS, Edge, Node
 from .._lists import Column, Computed, TensorList, leaves_of
 from .._ops.lists import from_rows, rows_of, zeros
@@ -25,7 +25,7 @@ from .nodes import Loop
 @lowers(*LOOPS)
 def _loop(g: CheckedWriter, *state: Computed, loop: Loop) -> list[Computed]:
     body = Body(g, loop.body, state)
-    if any(x.op == "TensorListPushBack" for x in body.nodes) and _lengthens_a_tensor(body):
+    if body.pushes and _lengthens_a_tensor(body):
         raise Unsupported("its gradient needs a tensor whose shape changes from turn to turn")
     counters = find_counters(body)
     turns = count_turns(body, counters)
@@ -151,7 +151,7 @@ class _Stacks:
         self._values = values
         for x in (x for value in values for x in leaves_of(value) if id(x) not in self._outside):
             if isinstance(x, Sizes):
-                counts = [n for n in x.items.flat if isinstance(n, Count)]
+                counts = [n for n in x.items.ravel().tolist() if isinstance(n, Count)]
                 yield from (self._g.filled([0, n], False, dtypes.bool) for n in counts)
             else:
                 yield x

@@ -71,9 +71,9 @@ def _key_of(
 def _items_of(x: Operand) -> Sequence[Integer | Term]:
     if isinstance(x, Moving):
         return [x[i] if x.step[i] else n for i, n in enumerate(vector(x.first))]
-    count = x.dims[0]
-    is_tensor = not isinstance(x, Sizes) and isinstance(count, int)
-    return [x[i] for i in range(count)] if is_tensor else vector(x)
+    if not isinstance(x, Sizes) and isinstance(count := x.dims[0], int):
+        return [x[i] for i in range(count)]
+    return vector(x)
 
 
 def _apply(g: Writer, x: Term, key: Sequence[Any], shape: Sequence[Integer]) -> Term:

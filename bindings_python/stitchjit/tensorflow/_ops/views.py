@@ -10,7 +10,7 @@ from ..._base import dtypes
 from ..._plugins import formulas
 from ..._plugins.writer import Integer, Operand, Term, Unsupported, Writer
 from ..._runtime.programs import INT64_MAX
-from .._checks import axis_of, require, require_equal, require_range, require_rank
+from .._checks import axis_of, require, require_equal, require_range
 from .._sizes import Sizes, fixed, integers, listed, vector
 from .formulas import adjoint
 from .table import lowers, ranked
