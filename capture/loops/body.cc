@@ -20,7 +20,7 @@ Tensor Repeat(const Node& node, absl::Span<Tensor> operands) {
 
 }  // namespace
 
-Body::Body(const Loop& loop) : place_(*loop.place) {
+Body::Body(const Loop& loop) : place_(*loop.place), may_not_run_(loop.condition.has_value()) {
   constexpr size_t kTypicalNodes = 128;
   items_.reserve(kTypicalNodes);
   numbers_.reserve(kTypicalNodes);
@@ -60,6 +60,9 @@ void Body::Append(Node& node) {
   Item item{.node = NodeRef::Share(&node), .buffer = node.buffer};
   for (const Node* const operand : OperandsOf(node))
     item.varies |= items_[item.operands.emplace_back(numbers_.at(operand))].varies;
+  // An inner loop might never end, so it must wait for its turn.
+  item.varies |= may_not_run_ && node.op == Op::kRoutine && !item.operands.empty() &&
+                 ir::As<ir::Routine>(node).kind == ir::RoutineKind::kLoop;
   const bool is_free =
       (node.is_view() && !node.is_window) || node.op == Op::kConstant || node.op == Op::kIota;
   item.is_inside = item.varies || node.is_index_map || (is_free && !node.is_computed());

@@ -44,6 +44,7 @@ class Body {
   void Append(Node& node);
 
   Place& place_;
+  const bool may_not_run_;
   HashSet<const Node*> parameters_;
   int64_t first_clock_ = INT64_MAX;  // No older node can vary, so a walk stops there.
   std::vector<Item> items_;          // Operands first.

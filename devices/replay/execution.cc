@@ -84,6 +84,8 @@ Execution::Prepared Execution::Prepare(int64_t runs, bool is_tuned) {
                           frame_, runs);
     Count({&launch, 1}, runs);
   });
+  // Packing runs the start of a kernel, which may check an index that no step has computed yet.
+  if (fault_bytes() != 0) device_.Zero(arena_, fault_bytes());
   return launches;
 }
 

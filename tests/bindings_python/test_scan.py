@@ -460,3 +460,15 @@ def test_a_write_to_such_a_row_reaches_the_table():
 
     sj.scan(step, sj.zeros(1), sj.asarray([2, 0, 2]))
     assert table[:, 0].tolist() == [1, 0, 2]
+
+
+@pytest.mark.fused
+def test_packing_weights_reports_no_bad_index():
+    """Packing runs the start of the product's kernel, before any turn has counted the elements."""
+    w, table = sj.asarray(floats(8, 8)), sj.asarray(floats(5, 4, 8))
+
+    def step(c, _):
+        return sj.tanh(c @ w + table[(c > -9).sum() * 100 - 3200]), c
+
+    last, expected = (loop(step, table[1], sj.zeros(40))[0] for loop in (sj.scan, plain))
+    np.testing.assert_array_equal(last, expected)

@@ -285,11 +285,20 @@ def triangular(x):
     return h
 
 
+def fills_one_list(x):
+    found = tf.TensorArray(tf.float32, 12)
+    for i in tf.range(3):
+        for j in tf.range(4):
+            found = found.write(4 * i + j, tf.sin(x[i] @ W)[j])
+    return found.stack()
+
+
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
         (lengthens, "whose shape changes from turn to turn"),
         (shortens, "in some calls, "),
+        (fills_one_list, "an inner loop fills its list"),
         (triangular, "a number that changes from turn to turn"),
         (lambda x: tf.scan(lambda h, row: inverted_gradient(h @ W) + row, x), "MatrixInverse"),
     ],
@@ -328,3 +337,30 @@ def test_a_bad_index_raises_tensorflows_error():
 
     with pytest.raises(tf.errors.InvalidArgumentError, match="element 3 in a list with 3 elements"):
         outcome(wrapped(function), [r(3, 4)])
+
+
+def test_a_loaded_layer(tmp_path):
+    module, x = tf.Module(), r(2, 5, 3)
+    module.layer = layer = layers.LSTM(4)
+    module.weights = weights_of(layer, x)
+    module.call = tf.function(lambda x: layer(x), input_signature=[tf.TensorSpec([None, None, 3])])
+    tf.saved_model.save(module, tmp_path)
+    loaded = tf.saved_model.load(tmp_path)
+    check(loaded.call, x, variables=[*loaded.weights])
+
+
+def test_a_recomputed_block_with_a_variable():
+    block = tf.recompute_grad(lambda x: tf.scan(lambda h, row: tf.tanh(h @ W + row), x))
+    check(lambda x: block(block(x)), r(5, 3, 4), variables=[W])
+
+
+def test_loops_that_tensorflow_builds_in_other_ways():
+    def ctc(x):
+        return tf.nn.ctc_loss(tf.ones([3, 2], tf.int32), x, [2] * 3, [6] * 3, blank_index=0)
+
+    def vectorized(x):
+        return tf.vectorized_map(lambda rows: tf.scan(lambda h, row: tf.sin(h) * row, rows), x)
+
+    x = r(6, 3, 4)
+    for function in ctc, vectorized:
+        assert_same(outcome(wrapped(function), [x]), outcome(tf.function(function), [x]))

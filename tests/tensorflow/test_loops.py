@@ -104,3 +104,25 @@ def test_a_loop_with_an_effect_stays_with_tensorflow():
 
     assert_same(wrapped(function)(tf.ones(2)), [tf.fill([2], 6.0)])
     assert stitchjit.tensorflow.fallbacks() == {"While": "its AssignVariableOp has an effect"}
+
+
+@pytest.mark.parametrize("goes_on", [lambda i, n, _: i < n, lambda i, n, total: total < 0])
+def test_an_endless_inner_loop_waits_for_its_turn(goes_on):
+    def function(x, n):
+        def turn(i, total):
+            (y,) = tf.while_loop(lambda y: y > 0, lambda y: [y * x], [x])
+            return i + 1, total + y
+
+        return tf.while_loop(lambda i, total: goes_on(i, n, total), turn, (0, x))[1]
+
+    assert wrapped(function)(tf.constant(1.0), tf.constant(0)) == 1
+    assert stitchjit.tensorflow.fallbacks() == {}
+
+
+def test_elements_of_different_shapes():
+    def function(x):
+        rows = tf.TensorArray(tf.float32, 2, infer_shape=False).write(0, x[:1]).write(0, x)
+        return rows.read(1), rows.stack()
+
+    x = r(3, 4)
+    assert_same(wrapped(function)(x), tf.function(function)(x))

@@ -13,7 +13,7 @@ from ._graph import Edge, Importer, Phase
 from ._loops import prepare_loops
 from ._patterns import recognize_attention
 from ._planning import plan
-from ._running import run
+from ._running import Held, run
 from ._variables import as_values
 
 _OP = "StitchjitCall"
@@ -37,8 +37,7 @@ def call(concrete: Any, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
     key = _private.watched_positions(concrete, inputs), len(set(handles)) < len(handles)
     known = _variants.setdefault(concrete, {})
     if key not in known:
-        with _private.off_tape():
-            known[key] = _Variant(concrete.graph, *key)
+        known[key] = _Variant(concrete.graph, *key)
     return known[key].call(concrete, inputs)
 
 
@@ -64,7 +63,7 @@ class _Variant:
         self._steps = plan(self._phases, fallbacks)
 
     def call(self, concrete: Any, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
-        saved: dict[Edge, tf.Tensor] = {}
+        saved: dict[Edge, Held] = {}
         results = self._run(0, inputs, saved)
         if not self._derived:
             return results
@@ -77,7 +76,8 @@ class _Variant:
             if not tf.executing_eagerly():
                 _refuse_derivative()
             dense = [tf.convert_to_tensor(x) for x in cotangents]
-            found = [_private.alias(x) for x in self._run(1, dense, dict(saved))]
+            given = [*dense, *_private.eager_captures(self._derived)]
+            found = [_private.alias(x) for x in self._run(1, given, dict(saved))]
             _private.put_on_tape(_OP, found, [*watched, *dense], _refuse_derivative)
             gradients = iter(found)
             return [x if x is None else next(gradients) for x in self._derived.structured_outputs]
@@ -88,7 +88,7 @@ class _Variant:
         return results
 
     def _run(
-        self, number: int, inputs: Sequence[tf.Tensor], values: dict[Edge, tf.Tensor]
+        self, number: int, inputs: Sequence[tf.Tensor], values: dict[Edge, Held]
     ) -> list[tf.Tensor]:
         phase = self._phases[number]
         values.update(zip(phase.inputs, inputs, strict=True))

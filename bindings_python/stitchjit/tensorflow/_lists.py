@@ -64,6 +64,8 @@ class TensorList:
     size: Operand  # The length, as Sizes.
     columns: Sequence[Column] = ()
     like: TensorList | None = None
+    declared: Sequence[bool] | None = None  # For each axis of an element, if it has a stated size.
+    is_zeros: bool = False
 
     @classmethod
     def of(cls, dtype: tf.DType, column: Column, length: Integer) -> TensorList:
@@ -82,6 +84,10 @@ class TensorList:
         size, *data = leaves
         columns = [Column(x, old.step) for x, old in zip(data, self.columns, strict=True)]
         return replace(self, size=size, columns=columns)
+
+    def with_rows(self, rows: Operand) -> TensorList:
+        size = Sizes(rows.writer, rows.size(0), dtypes.int64)
+        return replace(self, size=size, columns=[Column(rows)], is_zeros=False)
 
     def element(self, parts: Sequence[Operand]) -> Computed:
         """The element that has those tensors in the columns."""
@@ -109,9 +115,13 @@ def as_variant(x: TensorList) -> tf.Tensor:
     if x.like:
         items = [x.like.with_leaves(y[i] for y in (rows, *others)) for i in range(length)]
         rows = tf.stack([*map(as_variant, items)]) if items else tf.zeros([0], tf.variant)
-    # An exact shape would refuse elements that the original list may accept.
-    shape = -1 if length else tf.shape(rows)[1:]
-    return tf.raw_ops.TensorListFromTensor(tensor=rows, element_shape=shape)
+    shape: Any = rows.shape[1:].as_list()
+    if length:  # TensorFlow must accept the same elements as for the original list.
+        stated = x.declared
+        shape = (
+            -1 if stated is None else [n if k else -1 for n, k in zip(shape, stated, strict=True)]
+        )
+    return tf.raw_ops.TensorListFromTensor(tensor=rows, element_shape=tf.constant(shape, tf.int32))
 
 
 def _tensorflow_rows(data: tf.Tensor, step: Any, length: int) -> tf.Tensor:

@@ -80,9 +80,8 @@ class _Planner:
             device = None
             if node.op not in _BOOKKEEPING:
                 self._fallbacks.setdefault(node.op, str(reason))
-            if node.body:
-                node.refusal = str(reason)
-                self._refuse_producers(node)
+            node.refusal = str(reason)
+            self._refuse_producers(node)
         is_free = device and (node.op in MAKERS or self._is_size_arithmetic(node))
         operands: list[Node | Edge] = [*_computed(node.operands)]
         items: list[Node | Edge] = [node, *node.results]
@@ -106,11 +105,24 @@ class _Planner:
         return steps
 
     def _refuse_producers(self, node: Node) -> None:
-        """A loop stays with its gradient, to which we would hand its weights once for each turn."""
-        for edge in (x for x in node.operands if x.dtype == tf.variant):
-            if edge.node and edge.node.body and not edge.node.refusal:
-                edge.node.refusal = f"a loop that takes its lists stays too: {node.refusal}"
+        """The ops that fill a list stay with the op that takes it, so that unset elements do too.
+
+        A loop does so only for its gradient, which would get a copy of the weights for each turn.
+        """
+        waiting = [node]
+        while waiting:
+            for edge in waiting.pop().operands:
+                maker = edge.node if edge.dtype == tf.variant else None
+                if (
+                    not maker
+                    or maker.refusal
+                    or maker.op in MAKERS
+                    or (maker.body and not node.body)
+                ):
+                    continue
+                maker.refusal = f"its list goes to a {node.op}, where {node.refusal}"
                 self.must_repeat = True
+                waiting.append(maker)
 
     def _is_size_arithmetic(self, node: Node) -> bool:
         is_sizes = isinstance(self._trial.values[node.results[0]], Sizes)

@@ -64,6 +64,11 @@ def gradient_graph(graph: FuncGraph, outputs: Sequence[int], inputs: Sequence[in
         return func_graph_from_py_func(derived.name, backward, [], {}, signature, derived)
 
 
+def eager_captures(graph: FuncGraph) -> list[tf.Tensor]:
+    """What a custom gradient uses from outside the function, such as a variable."""
+    return [x for x in graph.external_captures if not tf.is_symbolic_tensor(x)]
+
+
 def called_graph(call: tf.Operation, shapes: Sequence[tf.TensorShape]) -> FuncGraph:
     return get_func_graph(call, shapes, call.get_attr("f").name)
 
@@ -73,7 +78,15 @@ def loop_graphs(loop: tf.Operation) -> list[FuncGraph]:
 
     A gradient of another copy of the loop may have appended to their inputs and outputs.
     """
-    return [_function(loop.graph, loop.get_attr(part).name).graph for part in ("cond", "body")]
+    names, shapes = (
+        [loop.get_attr(x).name for x in ("cond", "body")],
+        [x.shape for x in loop.outputs],
+    )
+    # The functions of TensorFlow's older loops, as in ctc_loss, keep no graph.
+    return [
+        getattr(_function(loop.graph, name), "graph", None) or get_func_graph(loop, shapes, name)
+        for name in names
+    ]
 
 
 def _function(graph: FuncGraph, name: str) -> Any:

@@ -39,19 +39,21 @@ class Ahead:
         self.body, self.turns = body, turns
         self.histories: dict[Edge, TensorList] = {}
         self.scanned: list[Edge] = []  # The body reads these from their histories.
-        self.last: dict[Edge, Computed] = {}  # The parameters' values after the loop.
+        # The values after the loop, of the counters and of the lists that it pops.
+        self.counted = {edge: counter.at(turns) for edge, counter in counters.items()}
+        self.emptied: dict[Edge, TensorList] = {}
         pops = [x for x in body.nodes if x.op == "TensorListPopBack" and self._pops_one(x)]
         self.backwards = bool(pops)
         for edge, counter in counters.items():
-            self.last[edge] = last = counter.at(turns)
-            last.require_fit()
+            self.counted[edge].require_fit()
             self.add(edge, counter.reversed(turns) if pops else counter, scan=edge not in body.next)
         body.add_invariants(dict(filter(None, map(self._pop, pops))))
         self._apply(dict.fromkeys(_LINEAR_OPS, _linear))
 
     def add(self, edge: Edge, column: Column, *, scan: bool = False) -> None:
         self.histories[edge] = TensorList.of(edge.dtype, column, self.turns)
-        self.scanned += [edge] * scan
+        if scan:
+            self.scanned.append(edge)
 
     def add_rows(self) -> None:
         """Add the rows that counters pick, and their products."""
@@ -101,7 +103,7 @@ class Ahead:
         assert isinstance(source, TensorList)
         require(g, bool(source.columns), "it pops a list that has no element")
         require_equal(g, [source.length], [self.turns])
-        self.last[parameter] = TensorList(source.dtype, Sizes(g, 0, dtypes.int64))
+        self.emptied[parameter] = TensorList(source.dtype, Sizes(g, 0, dtypes.int64))
         if all(x.repeats for x in source.columns):
             return edge, source.element([x.data for x in source.columns])
         self.histories[edge] = source

@@ -31,12 +31,15 @@ class Body:
         self.add_invariants({x: y for x, y in self.initial.items() if x not in self.next})
 
     def add_invariants(self, values: Mapping[Edge, Computed]) -> None:
-        """Also computes, before the loop, whatever depends only on invariants."""
+        """Also computes, before the loop, whatever depends only on invariants.
+
+        An inner loop is not one, since it might never end, and this loop might never run.
+        """
         self.invariants.update(values)
         part = _Part(self.writer, self.invariants)
         for node in self.nodes:
             is_new = any(x not in self.invariants for x in node.results)
-            if is_new and all(map(self.is_invariant, node.operands)):
+            if is_new and not node.body and all(map(self.is_invariant, node.operands)):
                 part.compute(node)
 
     def is_invariant(self, edge: Edge) -> bool:
@@ -59,8 +62,10 @@ class Body:
         while True:
             goals = [edge, *(self.next[x] for x in found)]
             reads = {*goals, *(x for node in slice_for(goals, self.nodes) for x in node.operands)}
-            if found == (found := [x for x in self.next if x in reads]):
+            more = [x for x in self.next if x in reads and x not in found]
+            if not more:
                 return found
+            found += more
 
 
 class _Part(Translation):

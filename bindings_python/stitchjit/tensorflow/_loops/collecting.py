@@ -12,7 +12,7 @@ from ..._plugins.writer import Operand, greatest, product
 from .._checks import require, require_equal
 from .._graph import Edge, Node
 from .._lists import Computed, TensorList
-from .._ops.lists import from_rows, resized, rows_of, shaped
+from .._ops.lists import resized, rows_of, shaped
 from .._sizes import Sizes, fixed, integers
 from .ahead import Ahead
 from .counting import grows
@@ -47,7 +47,10 @@ def _pushed(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
 
 
 def _written(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
-    """A list of which each turn sets another element. It may first read that one, or the length."""
+    """A list of which each turn sets another element. It may first read that one, or the length.
+
+    On a match, those reads are added to ``ahead``, since the loop will not have the list.
+    """
     body, g = ahead.body, ahead.body.writer
     target, position, item = node.operands
     index, initial = ahead.index(position), body.initial[parameter]
@@ -75,7 +78,7 @@ def _written(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
             old = resized(g, old, greatest(old.length, (highest + 1) * (ahead.turns > 0)))
         rows, (low, stop, step) = rows_of(old), ahead.span(index, old.length)
         new = g.slice_update(rows, [0], [low], [stop], [step], items)
-        return from_rows(old.dtype, Operand(new, rows.dtype, rows.dims))
+        return old.with_rows(Operand(new, rows.dtype, rows.dims))
 
     return Collector([item], finish)
 
@@ -91,9 +94,9 @@ def _shortened(ahead: Ahead, parameter: Edge, node: Node) -> Collector | None:
         return None
 
     def finish(*given: TensorList) -> Computed:
-        return resized(ahead.body.writer, cast(TensorList, inner.finish(*given)), last)
+        written = cast(TensorList, inner.finish(*given))
+        return resized(ahead.body.writer, written, integers(length.data))
 
-    last = integers(length.data)
     return Collector(inner.edges, finish)
 
 

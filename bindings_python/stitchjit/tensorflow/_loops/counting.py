@@ -15,7 +15,7 @@ from .body import Body
 
 # For each: 1 if it holds while its left side is below its right side, and 1 if also when equal.
 _COMPARISONS = {"Greater": (-1, 0), "GreaterEqual": (-1, 1), "Less": (1, 0), "LessEqual": (1, 1)}
-_SIGNS = {"Add": 1, "AddV2": 1, "Sub": -1}
+_SIGNS = {"AddV2": 1, "Sub": -1}
 
 
 def find_counters(body: Body) -> dict[Edge, Column]:

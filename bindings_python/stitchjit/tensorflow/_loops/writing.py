@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import tensorflow as tf
 
 from ..._base import dtypes
 from ..._plugins.writer import Count, Integer, Operand, Term, Unsupported
 from .._checks import CheckedWriter
 from .._graph import LOOPS, Edge, Node
 from .._lists import Column, Computed, TensorList, leaves_of
-from .._ops.lists import from_rows, rows_of, zeros
+from .._ops.lists import rows_of, zeros_like
 from .._ops.table import lowers
 from .._sizes import Moving, Sizes
 from .._translation import dims_of
@@ -27,6 +28,8 @@ def _loop(g: CheckedWriter, *state: Computed, loop: Loop) -> list[Computed]:
     body = Body(g, loop.body, state)
     if body.pushes and _lengthens_a_tensor(body):
         raise Unsupported("its gradient needs a tensor whose shape changes from turn to turn")
+    if _shares_a_list(body):
+        raise Unsupported("an inner loop fills its list, which each turn would have to copy")
     counters = find_counters(body)
     turns = count_turns(body, counters)
     if turns is None and any(map(_changes_a_length, body.nodes)):
@@ -40,6 +43,10 @@ def _lengthens_a_tensor(body: Body) -> bool:
     """The usual way in which a shape changes. A run finds any other, and falls back."""
     pairs = ((parameter, x.node) for parameter, x in body.next.items() if x.node)
     return any(node.op == "ConcatV2" and parameter in node.operands for parameter, node in pairs)
+
+
+def _shares_a_list(body: Body) -> bool:
+    return any(x.dtype == tf.variant and x.node and x.node.body for x in body.next.values())
 
 
 def _changes_a_length(node: Node) -> bool:
@@ -59,7 +66,7 @@ def _repeat(body: Body, parameters: Sequence[Edge]) -> tuple[Term, dict[Edge, Co
     def turn(terms: list[Term]) -> list[Term]:
         after = body.evaluate(carries.following, carries.values(terms[2:]))
         goes_on = holds(dict(zip(parameters, after, strict=True)))
-        return [goes_on, terms[1] + 1, *map(_as_tensor, after)]
+        return [goes_on, terms[1] + 1, *carries.terms(after)]
 
     first = [holds(carries.initial), g.cast(0, dtypes.int64), *carries.first]
     _, turns, *last = g.loop(turn, first)
@@ -70,8 +77,7 @@ def _scan(ahead: Ahead) -> dict[Edge, Computed]:
     """Runs a known number of turns, and returns the last values."""
     body, collectors = ahead.body, find_collectors(ahead)
     ahead.add_rows()
-    popped = {x for x, last in ahead.last.items() if isinstance(last, TensorList)}
-    carries = _Carries(body, [x for x in body.next if x not in collectors and x not in popped])
+    carries = _Carries(body, [x for x in body.next if x not in collectors | ahead.emptied])
     wanted = [x for collector in collectors.values() for x in collector.edges]
     stacks = _Stacks(ahead, [x for x in dict.fromkeys(wanted) if not ahead.history(x)])
     scanned = {x: ahead.histories[x] for x in ahead.scanned}
@@ -82,12 +88,12 @@ def _scan(ahead: Ahead) -> dict[Edge, Computed]:
         for edge, history in scanned.items():
             values[edge] = history.element([_row_of(x, rows) for x in history.columns])
         after = body.evaluate([*carries.following, *stacks.edges], values)
-        return [*map(_as_tensor, after[:count]), *stacks.rows(after[count:])]
+        return [*carries.terms(after[:count]), *stacks.rows(after[count:])]
 
     columns = [x for history in scanned.values() for x in history.columns if not x.repeats]
     rows = [x.rows(ahead.turns) for x in columns]
     results = body.writer.loop(turn, carries.first, rows, ahead.turns, ahead.backwards)
-    last = carries.values(results[:count]) | ahead.last
+    last = carries.values(results[:count]) | ahead.emptied | ahead.counted
     ahead.histories.update(stacks.histories(iter(results[count:])))
     for parameter, (edges, finish) in collectors.items():
         last[parameter] = finish(body.initial[parameter], *map(ahead.history, edges))
@@ -118,10 +124,18 @@ class _Carries:
         for (edge, x), first, term in zip(self.initial.items(), self.first, terms, strict=True):
             if isinstance(x, TensorList):
                 rows = Operand(term, first.dtype, [object(), *first.dims[1:]])
-                found[edge] = from_rows(x.dtype, rows)
+                found[edge] = x.with_rows(rows)
             else:
-                found[edge] = Operand(term, first.dtype, dims_of(edge))
+                dims = [object() for _ in x.dims] if edge.shape.rank is None else dims_of(edge)
+                found[edge] = Operand(term, first.dtype, dims)
         return found
+
+    def terms(self, values: Sequence[Computed]) -> list[Term]:
+        """What the body gives, where the parameters are to have those values next."""
+        tensors = [*map(_as_tensor, values)]
+        if [x.ndim for x in tensors] != [x.ndim for x in self.first]:
+            raise Unsupported("a loop variable changes its rank")
+        return [*tensors]
 
 
 def _with_shape(body: Body, parameter: Edge) -> Computed:
@@ -130,7 +144,7 @@ def _with_shape(body: Body, parameter: Edge) -> Computed:
     if not isinstance(x, TensorList) or x.columns:
         return x
     (after,) = body.evaluate([body.next[parameter]], body.initial)
-    return zeros(body.writer, x.dtype, x.length, _as_tensor(after).shape[1:])
+    return zeros_like(x, _as_tensor(after).shape[1:])
 
 
 class _Stacks:

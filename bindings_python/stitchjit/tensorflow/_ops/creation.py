@@ -9,7 +9,7 @@ from ..._base import dtypes
 from ..._plugins.writer import Operand, Term, Unsupported, Writer, product
 from .._checks import require, require_equal, require_range, require_rank
 from .._sizes import fixed, integers, listed, scalar, vector
-from .table import lowers
+from .table import lowers, ranked
 
 # The constants of Philox 4x32 (Salmon and others, 2011), and TensorFlow's key for scrambling seeds.
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
@@ -21,10 +21,10 @@ _PHILOX_ALGORITHMS = 1, 3  # By name, and as the choice for a CPU.
 @lowers("Fill")
 def _fill(g: Writer, shape: Operand, value: Operand) -> Term:
     require_rank(g, 0, value)
-    return g.broadcast_to(value, listed(integers(shape)))
+    return ranked(g, g.broadcast_to(value, sizes := listed(integers(shape))), len(sizes))
 
 
-lowers("ZerosLike")(lambda g, x: g.filled(x.shape, 0, x.dtype))
+lowers("ZerosLike")(lambda g, x: ranked(g, g.filled(x.shape, 0, x.dtype), x.ndim))
 lowers("OnesLike")(lambda g, x: g.filled(x.shape, 1, x.dtype))
 
 

@@ -20,18 +20,12 @@ from .table import dtype_for, lowers
 MAKERS = {"EmptyTensorList", "TensorListFromTensor", "TensorListReserve"}
 
 
-class _Zeros(Operand):
-    def __init__(self, g: Writer, sizes: Sequence[Integer], dtype: tf.DType) -> None:
-        dims = [n if isinstance(n, int) else object() for n in sizes]
-        super().__init__(g.filled(sizes, 0, dtype_for(dtype)), dtype_for(dtype), dims)
-
-
-def zeros(g: Writer, dtype: tf.DType, length: Integer, sizes: Sequence[Integer]) -> TensorList:
-    return TensorList.of(dtype, Column(_Zeros(g, sizes, dtype), 0), length)
-
-
-def from_rows(dtype: tf.DType, rows: Operand) -> TensorList:
-    return TensorList.of(dtype, Column(rows), rows.size(0))
+def zeros_like(x: TensorList, sizes: Sequence[Integer]) -> TensorList:
+    """The list, with zeros of those sizes for its elements."""
+    g, dtype = x.size.writer, dtype_for(x.dtype)
+    dims = [n if isinstance(n, int) else object() for n in sizes]
+    element = Operand(g.filled(sizes, 0, dtype), dtype, dims)
+    return replace(x, columns=[Column(element, 0)], is_zeros=True)
 
 
 def rows_of(x: TensorList) -> Operand:
@@ -45,8 +39,9 @@ def shaped(g: Writer, x: TensorList, sizes: Sequence[Integer | None] | None) -> 
     if sizes is None:
         return x
     if not x.columns:
+        require(g, x.declared is None or len(x.declared) == len(sizes), "its ranks do not match")
         whole = [n for n in sizes if n is not None]
-        return zeros(g, x.dtype, x.length, whole) if len(whole) == len(sizes) else x
+        return zeros_like(x, whole) if len(whole) == len(sizes) else x
     own = rows_of(x).shape[1:]
     require(g, len(own) == len(sizes), "its ranks do not match")
     require_equal(g, own, [m if n is None else n for m, n in zip(own, sizes, strict=True)])
@@ -61,29 +56,36 @@ def sizes_in(shape: Computed | None) -> list[Integer | None] | None:
 
 
 def resized(g: Writer, x: TensorList, length: Integer) -> TensorList:
-    if not x.columns or isinstance(x.columns[0].data, _Zeros):
+    if not x.columns or x.is_zeros:
         return replace(x, size=Sizes(g, length, dtypes.int64))
     rows = rows_of(x)
     rest = [0] * (rows.ndim - 1)
     padded = g.pad(rows, [0, *rest], [greatest(length - x.length, 0), *rest], 0, None)
-    return from_rows(x.dtype, Operand(padded[:length], rows.dtype, [object(), *rows.dims[1:]]))
+    return x.with_rows(Operand(padded[:length], rows.dtype, [object(), *rows.dims[1:]]))
+
+
+def _blank(g: Writer, dtype: tf.DType, length: Integer, shape: Operand) -> TensorList:
+    sizes = sizes_in(shape)
+    declared = None if sizes is None else [n is not None for n in sizes]
+    return TensorList(dtype, Sizes(g, length, dtypes.int64), declared=declared)
 
 
 @lowers("TensorListReserve")
 def _reserve(g: Writer, shape: Operand, count: Operand, *, element_dtype: tf.DType) -> TensorList:
     require_range(g, length := scalar(count), 0)
-    return shaped(g, TensorList(element_dtype, Sizes(g, length, dtypes.int64)), sizes_in(shape))
+    return shaped(g, _blank(g, element_dtype, length, shape), sizes_in(shape))
 
 
 @lowers("EmptyTensorList")
-def _empty(g: Writer, _shape: Operand, _most: Operand, *, element_dtype: tf.DType) -> TensorList:
-    return TensorList(element_dtype, Sizes(g, 0, dtypes.int64))
+def _empty(g: Writer, shape: Operand, _most: Operand, *, element_dtype: tf.DType) -> TensorList:
+    return _blank(g, element_dtype, 0, shape)
 
 
 @lowers("TensorListFromTensor")
 def _unstack(g: Writer, x: Operand, shape: Operand, *, element_dtype: tf.DType) -> TensorList:
     require(g, x.ndim > 0, "its tensor has no axis")
-    return shaped(g, from_rows(element_dtype, Operand(x, x.dtype, x.dims)), sizes_in(shape))
+    rows = Operand(x, x.dtype, x.dims)  # A tensor, even if x is Sizes.
+    return shaped(g, _blank(g, element_dtype, 0, shape).with_rows(rows), sizes_in(shape))
 
 
 @lowers("TensorListStack")
@@ -111,9 +113,9 @@ def _set_item(
         x = resized(g, x, greatest(x.length, scalar(index) + 1))
     rows, place = rows_of(x), checked(g, index, x.length)
     written = Operand(g.put(rows, place, item, 0), rows.dtype, rows.dims)
-    if isinstance(x.columns[0].data, _Zeros):
+    if x.is_zeros:
         written = Sparse(written, lambda total: g.add_at(total, place, item, 0))
-    return replace(x, columns=[Column(written)])
+    return x.with_rows(written)
 
 
 @lowers("TensorListResize")
@@ -133,11 +135,11 @@ def _element_shape(g: Writer, x: TensorList) -> Sizes:
 
 @lowers("TensorListZerosLike")
 def _zeros_like(g: Writer, x: TensorList) -> TensorList:
-    return zeros(g, x.dtype, x.length, rows_of(x).shape[1:]) if x.columns else x
+    return zeros_like(x, rows_of(x).shape[1:]) if x.columns else x
 
 
 @lowers("TensorListAddN")
 def _add(g: Writer, first: TensorList, *others: TensorList) -> TensorList:
     require_equal(g, [x.length for x in others], [first.length] * len(others))
     terms = [rows_of(x) for x in (first, *others) if x.columns]
-    return replace(first, columns=[Column(add_all(g, *terms))]) if terms else first
+    return first.with_rows(add_all(g, *terms)) if terms else first
