@@ -14,7 +14,7 @@ from ._checks import CheckedWriter
 from ._graph import OWN_OPS, Edge, Node
 from ._lists import Computed, TensorList
 from ._ops import LOWERINGS
-from ._ops.formulas import Sparse
+from ._ops.formulas import Number, Sparse
 from ._ops.table import dtype_for
 from ._sizes import MAX_ELEMENTS, MAY_OVERFLOW, SIZE_OPS, Sizes, integers
 
@@ -114,9 +114,8 @@ class Translation:
         g, dtype = self.writer, dtype_for(edge.dtype)
         if edge.dtype in _INDICES and array.size <= MAX_ELEMENTS:
             return Sizes(g, array.astype(object), dtype)
-        if array.ndim == 0:  # As a scalar, it is a kernel argument and needs no load.
-            number = float(array) if dtype.kind == "f" else array.item()
-            return Operand(g.cast(number, dtype), dtype, ())
+        if array.ndim == 0:
+            return Number(g, float(array) if dtype.kind == "f" else array.item(), dtype)
         return Operand(g.constant(array), dtype, array.shape)
 
     def _input(self, edge: Edge) -> Computed:

@@ -6,8 +6,17 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
+from ..._base.dtypes import DType
 from ..._plugins.writer import Integer, Operand, Term, Writer
 from .._checks import require, require_equal, require_one_shape
+
+
+class Number(Operand):
+    """A constant with no axes. As a scalar, it is a kernel argument and needs no load."""
+
+    def __init__(self, g: Writer, value: float, dtype: DType) -> None:
+        super().__init__(g.cast(value, dtype), dtype, ())
+        self.value = value
 
 
 class Sparse(Operand):

@@ -14,7 +14,7 @@ from ..._plugins import formulas
 from ..._plugins.formulas import same_as, wide
 from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._checks import require_all, require_equal, require_one_shape
-from .formulas import add_all
+from .formulas import Number, add_all
 from .table import lowers, ranked
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -119,6 +119,8 @@ for _name, _formula in _DIVISIONS.items():
 
 @lowers("Pow")
 def _power(g: Writer, a: Operand, b: Operand) -> Term:
+    if isinstance(b, Number) and b.value in (1, 2, 3, 4):  # As plain numbers, these multiply.
+        return ranked(g, a if b.value == 1 else g.pow(a, b.value), a.ndim)
     if a.dtype.kind == "i":
         require_all(g, b >= 0, "an integer has a negative exponent")
     return _broadcasting(same_as("pow"), g, a, b)
