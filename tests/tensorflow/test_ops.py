@@ -123,3 +123,7 @@ def test_ops(name):
 def test_erfc_keeps_its_tail(dtype, reach, bound):
     x = np.linspace(-reach, reach, 2001, dtype=dtype)
     np.testing.assert_allclose(wrapped(m.erfc)(x), [math.erfc(y) for y in x], bound)
+
+
+def test_constant_powers():
+    check(lambda x: [x**power for power in (0, 1, 2, 3, 4, 5)], r(3, 4))
