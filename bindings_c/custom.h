@@ -63,7 +63,7 @@ struct Reporting : Struct {
   Reporting() : Struct() {
     this->struct_size = sizeof(Struct);
     this->fail = [](const Struct* self, int32_t code, const char* message) noexcept {
-      const bool is_known = code >= SJ_ERROR_VALUE && code <= SJ_ERROR_GROUP;
+      const bool is_known = code >= SJ_ERROR_VALUE && code <= SJ_ERROR_LINALG;
       try {
         Fail(is_known ? static_cast<ErrorCode>(code) : ErrorCode::kValue,
              message ? message : "it failed");

@@ -26,6 +26,7 @@ enum class ErrorCode : int32_t {
   kInterrupted = 9,
   kDevice = 10,
   kGroup = 11,
+  kLinalg = 12,
 };
 
 class Error : public std::runtime_error {

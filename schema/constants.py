@@ -29,6 +29,7 @@ ERRORS = {
     "interrupted": ("", "The host's waiter gave up. The call can be retried."),
     "device": ("DeviceLost", "A GPU or its driver has failed. Other devices still work."),
     "group": ("", "Another rank has left or stopped, or MPI has failed."),
+    "linalg": ("Linalg", "A matrix that is singular, or that cannot be factorised."),
 }
 
 COUNTERS = {

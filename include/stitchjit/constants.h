@@ -22,7 +22,8 @@ enum {
   SJ_ERROR_OVERFLOW = 8,    /* An integer scalar that does not fit the dtype. */
   SJ_ERROR_INTERRUPTED = 9, /* The host's waiter gave up. The call can be retried. */
   SJ_ERROR_DEVICE = 10,     /* A GPU or its driver has failed. Other devices still work. */
-  SJ_ERROR_GROUP = 11       /* Another rank has left or stopped, or MPI has failed. */
+  SJ_ERROR_GROUP = 11,      /* Another rank has left or stopped, or MPI has failed. */
+  SJ_ERROR_LINALG = 12      /* A matrix that is singular, or that cannot be factorised. */
 };
 
 typedef int32_t sj_dtype;

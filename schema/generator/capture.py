@@ -1,5 +1,7 @@
 """The declarations that the definitions in capture/ops/ must match: a header for each family."""
 
+from collections import Counter
+
 from ..kinds import Kind
 from ..model import Family, Op, Parameter, Results, Schema
 from .text import NOTICE, call, line_comment, without_repeats
@@ -16,11 +18,13 @@ namespace stitchjit::capture {{
 
 
 def headers(schema: Schema) -> dict[str, str]:
-    types = [*map(_enumeration, schema.enumerations()), *map(struct, schema.records())]
-    types.insert(0, "struct Generator;\nstruct Sliding;\nstruct Subscript;\n")
+    """A type stands in the header of its family, so that a new one recompiles few files."""
+    uses = Counter(text for family in schema.families for text in _types(family))
+    shared = ["struct Generator;\nstruct Sliding;\nstruct Subscript;\n"]
+    shared += [text for text, count in uses.items() if count > 1]
     includes = ["<optional>", "<string>", "<vector>", '"capture/ops/axes.h"']
-    files = {"types": _header("The enumerations and results of public ops.", includes, types)}
-    files |= {family.name: _family(family) for family in schema.families}
+    files = {"types": _header("What several families of public ops use.", includes, shared)}
+    files |= {family.name: _family(family, shared) for family in schema.families}
     return {f"capture/ops/public/{name}.h": text for name, text in files.items()}
 
 
@@ -49,9 +53,15 @@ def _enumeration(kind: Kind) -> str:
     return f"{line_comment(kind.doc)}enum class {kind.capture} : uint8_t {{ {values} }};\n"
 
 
-def _family(family: Family) -> str:
+def _types(family: Family) -> list[str]:
+    alone = Schema([family])
+    return [*map(_enumeration, alone.enumerations()), *map(struct, alone.records())]
+
+
+def _family(family: Family, shared: list[str]) -> str:
     ops = [op for op in family.ops if op.generates("definition") and not op.primitive]
-    declarations = [line_comment(op.doc) + _prototype(op) for op in ops]
+    declarations = [text for text in _types(family) if text not in shared]
+    declarations += [line_comment(op.doc) + _prototype(op) for op in ops]
     return _header(f"{family.title}. {family.doc}", ['"capture/ops/public/types.h"'], declarations)
 
 

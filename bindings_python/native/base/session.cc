@@ -62,6 +62,7 @@ nb::handle ExceptionFor(int32_t code) {
     case SJ_ERROR_IO: return PyExc_OSError;
     case SJ_ERROR_AXIS: return hooks.axis_error;
     case SJ_ERROR_OVERFLOW: return PyExc_OverflowError;
+    case SJ_ERROR_LINALG: return nb::module_::import_("numpy.linalg").attr("LinAlgError");
     default: return PyExc_RuntimeError;
       // clang-format on
   }
