@@ -17,7 +17,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import _array, _numpy_protocols, _ufuncs  # noqa: F401
+from . import _array, _numpy, _numpy_protocols, _ufuncs  # noqa: F401
 from ._array import *
 from ._base import conversion as _conversion
 from ._base import sharing as _sharing
@@ -67,11 +67,13 @@ else:
 
     def __dir__():
         _import_deferred()
-        return {*globals(), *_SUBMODULES}
+        return {*globals(), *_SUBMODULES, *_numpy.TOPIC_OF}
 
     def __getattr__(name):
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
+        if name in _numpy.TOPIC_OF:
+            return globals().setdefault(name, _numpy.find(name))
         if name == "__all__":
             return [name for name in sorted(__dir__()) if name[0] != "_"]
         if not name.startswith("_"):

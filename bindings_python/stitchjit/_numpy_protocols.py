@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _elementwise, _namespace
+from . import _core, _elementwise, _namespace, _numpy
 from ._base import dtypes
 from ._base.axes import reduced_count
 from ._base.conversion import as_uncommitted, is_array, is_foreign, unless_scalar
@@ -90,6 +90,12 @@ def _counterparts() -> dict[Any, _Function]:
     }
 
 
+def _counterpart(theirs: _Function) -> _Function | None:
+    name = theirs.__name__
+    is_top_level = vars(np).get(name) is theirs
+    return _counterparts().get(theirs) or (_numpy.find(name) if is_top_level else None)
+
+
 @functools.lru_cache(maxsize=1024)
 def _signature(function: _Function) -> inspect.Signature | None:
     try:
@@ -144,7 +150,7 @@ def array_function(
     """Run a NumPy function that was given our arrays."""
     if function in _QUERIES:
         return _implementation(function, *args, **kwargs)
-    ours = _counterparts().get(function)
+    ours = _counterpart(function)
     if ours is not None and not any(map(is_foreign, args)):
         try:
             our_args, our_kwargs = _translate_arguments(function, ours, args, kwargs)
@@ -181,7 +187,7 @@ def _belongs_to_numpy(inputs: tuple[Any, ...]) -> bool:
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Run a NumPy ufunc that was given our arrays."""
     targets = inputs[:1] if method == "at" else options.get("out", ())
-    ours = _counterparts().get(ufunc)
+    ours = _counterpart(ufunc)
     if ours is not None and method != "__call__":
         ours = getattr(getattr(_elementwise, ours.__name__, None), method, None)
     is_ours = all(map(is_array, targets)) if targets else not _belongs_to_numpy(inputs)
