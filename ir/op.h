@@ -67,6 +67,10 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(Acosh,          "acosh",               Elementwise, Elementwise,  1,  45, Float)   \
   X(Atanh,          "atanh",               Elementwise, Elementwise,  1,  40, Float)   \
   X(Erf,            "erf",                 Elementwise, Elementwise,  1,  32, Float)   \
+  X(Erfc,           "erfc",                Elementwise, Elementwise,  1,  50, Float)   \
+  X(Erfinv,         "erfinv",              Elementwise, Elementwise,  1,  45, Float)   \
+  X(Lgamma,         "lgamma",              Elementwise, Elementwise,  1,  65, Float)   \
+  X(Digamma,        "digamma",             Elementwise, Elementwise,  1,  65, Float)   \
   X(Add,            "add",                 Elementwise, Elementwise,  2,   1, Any)     \
   X(Subtract,       "subtract",            Elementwise, Elementwise,  2,   1, Number)  \
   X(Multiply,       "multiply",            Elementwise, Elementwise,  2,   1, Any)     \

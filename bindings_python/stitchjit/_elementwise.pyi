@@ -13,7 +13,10 @@ ceil: UnaryUfunc
 conj: UnaryUfunc
 cos: UnaryUfunc
 cosh: UnaryUfunc
+digamma: UnaryUfunc
 erf: UnaryUfunc
+erfc: UnaryUfunc
+erfinv: UnaryUfunc
 exp: UnaryUfunc
 expm1: UnaryUfunc
 floor: UnaryUfunc
@@ -21,6 +24,7 @@ imag: UnaryUfunc
 isfinite: UnaryUfunc
 isinf: UnaryUfunc
 isnan: UnaryUfunc
+lgamma: UnaryUfunc
 log: UnaryUfunc
 log10: UnaryUfunc
 log1p: UnaryUfunc

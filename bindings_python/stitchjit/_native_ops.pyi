@@ -67,6 +67,7 @@ max: _Op
 min: _Op
 all: _Op
 any: _Op
+logsumexp: _Op
 count_nonzero: _Op
 mean: _Op
 var: _Op

@@ -14,6 +14,7 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
+#include "capture/ops/trigamma.h"
 #include "capture/ops/views.h"
 
 namespace stitchjit::capture {
@@ -209,6 +210,10 @@ constexpr Derivative kDerivatives[] = {
     {Op::kAcosh,     {D(kX, b.g / (Sqrt(b.x() - 1) * Sqrt(b.x() + 1)))}},
     {Op::kAtanh,     {D(kX, b.g / ((1 - b.x()) * (1 + b.x())))}},
     {Op::kErf,       {D(kX, b.g * Exp(-Square(b.x())) * (2 * std::numbers::inv_sqrtpi))}},
+    {Op::kErfc,      {D(kX, b.g * Exp(-Square(b.x())) * (-2 * std::numbers::inv_sqrtpi))}},
+    {Op::kErfinv,    {D(kR, b.g * Exp(Square(b.result())) / (2 * std::numbers::inv_sqrtpi))}},
+    {Op::kLgamma,    {D(kX, b.g * Unary(Op::kDigamma, b.x()))}},
+    {Op::kDigamma,   {D(kX, b.g * Trigamma(b.x()))}},
     {Op::kAdd,       {{{kNone, Identity}, {kNone, Identity}}}},
     {Op::kSubtract,  {{{kNone, Identity}, D(kNone, -b.g)}}},
     {Op::kMultiply,  {D(kY, b.g * b.y()), D(kX, b.g * b.x())}},

@@ -51,8 +51,17 @@ SJ_API sj_tensor* sj_cos(sj_scope* s, const sj_tensor* x);
 /* The hyperbolic cosine of each element. */
 SJ_API sj_tensor* sj_cosh(sj_scope* s, const sj_tensor* x);
 
+/* The derivative of `lgamma` at each element. */
+SJ_API sj_tensor* sj_digamma(sj_scope* s, const sj_tensor* x);
+
 /* The error function of each element. */
 SJ_API sj_tensor* sj_erf(sj_scope* s, const sj_tensor* x);
+
+/* 1 - erf(x) of each element, accurate for large x. */
+SJ_API sj_tensor* sj_erfc(sj_scope* s, const sj_tensor* x);
+
+/* The inverse error function of each element. */
+SJ_API sj_tensor* sj_erfinv(sj_scope* s, const sj_tensor* x);
 
 /* The exponential of each element. */
 SJ_API sj_tensor* sj_exp(sj_scope* s, const sj_tensor* x);
@@ -74,6 +83,9 @@ SJ_API sj_tensor* sj_isinf(sj_scope* s, const sj_tensor* x);
 
 /* Whether each element is NaN. */
 SJ_API sj_tensor* sj_isnan(sj_scope* s, const sj_tensor* x);
+
+/* log(abs(gamma(x))) of each element. */
+SJ_API sj_tensor* sj_lgamma(sj_scope* s, const sj_tensor* x);
 
 /* The natural logarithm of each element. */
 SJ_API sj_tensor* sj_log(sj_scope* s, const sj_tensor* x);

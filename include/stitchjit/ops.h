@@ -313,6 +313,11 @@ SJ_API sj_tensor* sj_all(sj_scope* s, const sj_tensor* x, const int64_t* axes, i
 SJ_API sj_tensor* sj_any(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
                          bool keepdims);
 
+/* log(sum(exp(x))) over some axes, or over all, without overflow. To leave out `axes`, pass
+ * SJ_ALL_AXES as the count. */
+SJ_API sj_tensor* sj_logsumexp(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count,
+                               bool keepdims);
+
 /* How many elements are not zero, over some axes or over all. To leave out `axes`, pass
  * SJ_ALL_AXES as the count. */
 SJ_API sj_tensor* sj_count_nonzero(sj_scope* s, const sj_tensor* x, const int64_t* axes,

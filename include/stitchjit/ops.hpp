@@ -223,9 +223,24 @@ inline Tensor cosh(Tensor x) {
   return detail::apply(sj_cosh, std::move(x));
 }
 
+// The derivative of `lgamma` at each element.
+inline Tensor digamma(Tensor x) {
+  return detail::apply(sj_digamma, std::move(x));
+}
+
 // The error function of each element.
 inline Tensor erf(Tensor x) {
   return detail::apply(sj_erf, std::move(x));
+}
+
+// 1 - erf(x) of each element, accurate for large x.
+inline Tensor erfc(Tensor x) {
+  return detail::apply(sj_erfc, std::move(x));
+}
+
+// The inverse error function of each element.
+inline Tensor erfinv(Tensor x) {
+  return detail::apply(sj_erfinv, std::move(x));
 }
 
 // The exponential of each element.
@@ -261,6 +276,11 @@ inline Tensor isinf(Tensor x) {
 // Whether each element is NaN.
 inline Tensor isnan(Tensor x) {
   return detail::apply(sj_isnan, std::move(x));
+}
+
+// log(abs(gamma(x))) of each element.
+inline Tensor lgamma(Tensor x) {
+  return detail::apply(sj_lgamma, std::move(x));
 }
 
 // The natural logarithm of each element.
@@ -876,6 +896,11 @@ inline Tensor all(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
 // Whether an element is true, over some axes or over all.
 inline Tensor any(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
   return detail::apply(sj_any, std::move(x), axes.data(), axes.count(), keepdims);
+}
+
+// log(sum(exp(x))) over some axes, or over all, without overflow.
+inline Tensor logsumexp(Tensor x, Axes axes = Axes::all(), bool keepdims = false) {
+  return detail::apply(sj_logsumexp, std::move(x), axes.data(), axes.count(), keepdims);
 }
 
 // How many elements are not zero, over some axes or over all.

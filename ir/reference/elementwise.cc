@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "ir/error.h"
+#include "ir/special_functions.h"
 #include "ir/threefry.h"
 
 namespace stitchjit::ir {
@@ -34,6 +35,10 @@ std::optional<long double> MathFunction(Op op, long double x, long double y) {
     case Op::kAcosh: return std::acosh(x);
     case Op::kAtanh: return std::atanh(x);
     case Op::kErf: return std::erf(x);
+    case Op::kErfc: return std::erfc(x);
+    case Op::kErfinv: return Erfinv(x);
+    case Op::kLgamma: return Lgamma(x);
+    case Op::kDigamma: return Digamma(x);
     // In double, because glibc's long double pow is wrong for an exponent of -2^63.
     case Op::kPow: return std::pow(static_cast<double>(x), static_cast<double>(y));
     case Op::kAtan2: return std::atan2(x, y);
@@ -211,6 +216,12 @@ Scalar ApplyScalar(Op op, DType result, absl::Span<const Scalar> operands) {
 
 bool IsApproximate(Op op, DType result) {
   return IsFloat(result) && MathFunction(op, 1, 1).has_value();
+}
+
+double ErrorScale(Op op, DType dtype, double x, double result) {
+  const bool reflects = (op == Op::kLgamma || op == Op::kDigamma) && dtype == DType::kF64 && x < 0;
+  if (!reflects) return std::abs(result);
+  return std::abs(result) + 1 + static_cast<double>(std::abs(*MathFunction(op, 1 - x, 0)));
 }
 
 double Ulp(DType dtype, double value) {

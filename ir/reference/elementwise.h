@@ -13,6 +13,9 @@ Scalar ApplyScalar(Op op, DType result, absl::Span<const Scalar> operands);
 
 bool IsApproximate(Op op, DType result);
 inline constexpr double kMathUlps = 4;
+// The value whose ULP measures the error of op(x). That is the result, except where a reflection
+// formula subtracts larger terms.
+double ErrorScale(Op op, DType dtype, double x, double result);
 
 // The gap between neighbouring values of a float type at `value`.
 double Ulp(DType dtype, double value);

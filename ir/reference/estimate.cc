@@ -22,9 +22,10 @@ bool HasExtremesAtEnds(Op op, const Estimate& operand) {
   const double x = operand.value.AsDouble();
   constexpr Op kMonotonic[] = {Op::kAdd,     Op::kSubtract, Op::kMultiply, Op::kNegative,
                                Op::kMaximum, Op::kMinimum,  Op::kWhere,    Op::kExp,
-                               Op::kTanh,    Op::kErf};
+                               Op::kTanh,    Op::kErf,      Op::kErfc};
   if (std::ranges::count(kMonotonic, op) > 0) return true;
-  if (op == Op::kRemainder || op == Op::kPow) return false;
+  if (op == Op::kRemainder || op == Op::kPow || op == Op::kLgamma || op == Op::kDigamma)
+    return false;
   const bool is_periodic = op == Op::kSin || op == Op::kCos || op == Op::kTan;
   return operand.tolerance < (is_periodic ? 0.25 * std::abs(std::sin(2 * x)) : std::abs(x));
 }
@@ -84,8 +85,9 @@ Estimate EstimateElementwise(Op op, DType result, absl::Span<const Estimate> ope
   const double value = estimate.value.AsDouble();
   if (IsApproximate(op, result) && std::isfinite(value)) {
     // A half type rounds the float32 result, which moves it one step at most.
+    const double scale = ErrorScale(op, result, values[0].AsDouble(), value);
     estimate.tolerance +=
-        (IsHalf(result) ? 1 : kMathUlps) * Ulp(result, std::abs(value) + estimate.tolerance);
+        (IsHalf(result) ? 1 : kMathUlps) * Ulp(result, scale + estimate.tolerance);
     if (std::abs(value) + estimate.tolerance > Largest(result)) estimate.tolerance = kUnknown;
   }
   return estimate;

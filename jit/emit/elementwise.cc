@@ -167,6 +167,10 @@ Val Unrounded(Op op, DType result, Val x, Val y) {
     case Op::kAcosh: return math::Acosh(x);
     case Op::kAtanh: return math::Atanh(x);
     case Op::kErf: return math::Erf(x);
+    case Op::kErfc: return math::Erfc(x);
+    case Op::kErfinv: return math::Erfinv(x);
+    case Op::kLgamma: return math::Lgamma(x);
+    case Op::kDigamma: return math::Digamma(x);
     case Op::kAdd: return is_bool ? x | y : x + y;
     case Op::kSubtract: return x - y;
     case Op::kMultiply: return is_bool ? x & y : x * y;

@@ -16,6 +16,12 @@ Val Cosh(Val x);
 Val Tanh(Val x);
 Val Erf(Val x);
 
+Val Erfc(Val x);
+Val Erfinv(Val x);
+// Near their zeros on the negative axis, these two have an absolute error: see ir::ErrorScale.
+Val Lgamma(Val x);
+Val Digamma(Val x);
+
 Val Log(Val x);
 Val Log2(Val x);
 Val Log10(Val x);

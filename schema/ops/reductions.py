@@ -57,6 +57,11 @@ def any(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tenso
 
 
 @family.op(python="x, /, axes as axis, *, keepdims")
+def logsumexp(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tensor:
+    """log(sum(exp(x))) over some axes, or over all, without overflow."""
+
+
+@family.op(python="x, /, axes as axis, *, keepdims")
 def count_nonzero(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tensor:
     """How many elements are not zero, over some axes or over all."""
 

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "ir/reference/elementwise.h"
+#include "ir/special_functions.h"
 #include "tests/support/testing.h"
 
 namespace stitchjit::test {
@@ -15,6 +16,7 @@ struct Function {
   Tensor (*ours)(const Tensor&, const Tensor&);
   double (*for_f32)(double, double);
   Wide (*for_f64)(Wide, Wide);
+  ir::Op op = ir::Op::kExp;  // Matters only to ir::ErrorScale.
 };
 
 void PrintTo(const Function& function, std::ostream* out) { *out << function.name; }
@@ -26,15 +28,42 @@ void PrintTo(const Function& function, std::ostream* out) { *out << function.nam
         [](Wide x, [[maybe_unused]] Wide y) { return exact; }                      \
   }
 #define UNARY(name) FUNCTION(name, sj::name(x), std::name(x))
+#define SPECIAL(name, Name)                                                \
+  Function {                                                               \
+    #name, [](const Tensor& x, const Tensor&) { return sj::name(x); },     \
+        [](double x, double) { return static_cast<double>(ir::Name(x)); }, \
+        [](Wide x, Wide) { return ir::Name(x); }, ir::Op::k##Name          \
+  }
 #define BINARY(name) FUNCTION(name, sj::name(x, y), std::name(x, y))
 
-const Function kFunctions[] = {
-    UNARY(exp),   UNARY(expm1),  UNARY(log),    UNARY(log1p),
-    UNARY(log2),  UNARY(log10),  UNARY(sin),    UNARY(cos),
-    UNARY(tan),   UNARY(asin),   UNARY(acos),   UNARY(atan),
-    UNARY(sinh),  UNARY(cosh),   UNARY(tanh),   UNARY(asinh),
-    UNARY(acosh), UNARY(atanh),  UNARY(erf),    UNARY(sqrt),
-    BINARY(pow),  BINARY(atan2), BINARY(hypot), FUNCTION(rsqrt, sj::rsqrt(x), 1 / std::sqrt(x))};
+const Function kFunctions[] = {UNARY(exp),
+                               UNARY(expm1),
+                               UNARY(log),
+                               UNARY(log1p),
+                               UNARY(log2),
+                               UNARY(log10),
+                               UNARY(sin),
+                               UNARY(cos),
+                               UNARY(tan),
+                               UNARY(asin),
+                               UNARY(acos),
+                               UNARY(atan),
+                               UNARY(sinh),
+                               UNARY(cosh),
+                               UNARY(tanh),
+                               UNARY(asinh),
+                               UNARY(acosh),
+                               UNARY(atanh),
+                               UNARY(erf),
+                               UNARY(sqrt),
+                               UNARY(erfc),
+                               SPECIAL(erfinv, Erfinv),
+                               SPECIAL(lgamma, Lgamma),
+                               SPECIAL(digamma, Digamma),
+                               BINARY(pow),
+                               BINARY(atan2),
+                               BINARY(hypot),
+                               FUNCTION(rsqrt, sj::rsqrt(x), 1 / std::sqrt(x))};
 
 // The C library treats a signalling NaN differently in pow and hypot.
 double Quiet(double x) { return std::isnan(x) ? kNan : x; }
@@ -43,7 +72,7 @@ class Math : public Unchecked, public testing::WithParamInterface<Function> {
  protected:
   // Infinite for a wrong NaN, infinity or sign.
   template <typename T>
-  static double UlpsBetween(T ours, Wide exact) {
+  static double UlpsBetween(T x, T ours, Wide exact) {
     const auto rounded = static_cast<T>(exact);
     if (std::isnan(rounded) || std::isnan(ours))
       return std::isnan(rounded) == std::isnan(ours) ? 0 : kInf;
@@ -52,8 +81,8 @@ class Math : public Unchecked, public testing::WithParamInterface<Function> {
     const auto dtype = static_cast<ir::DType>(sj::dtype_of<T>);
     const Wide value =
         std::isinf(ours) ? std::copysign(std::ldexp(1.0L, MaxExponent(dtype) + 1), ours) : ours;
-    return static_cast<double>(std::abs(value - exact) /
-                               ir::Ulp(dtype, static_cast<double>(exact)));
+    const double scale = ir::ErrorScale(GetParam().op, dtype, x, static_cast<double>(exact));
+    return static_cast<double>(std::abs(value - exact) / ir::Ulp(dtype, scale));
   }
 
   template <typename T>
@@ -61,8 +90,8 @@ class Math : public Unchecked, public testing::WithParamInterface<Function> {
     const Function& f = GetParam();
     const std::vector<T> ours = f.ours(context.tensor(x), context.tensor(y)).template read<T>();
     for (size_t i = 0; i < x.size(); ++i) {
-      const double ulps =
-          UlpsBetween(ours[i], sizeof(T) == 4 ? f.for_f32(x[i], y[i]) : f.for_f64(x[i], y[i]));
+      const double ulps = UlpsBetween(
+          x[i], ours[i], sizeof(T) == 4 ? f.for_f32(x[i], y[i]) : f.for_f64(x[i], y[i]));
       if (ulps <= worst_) continue;
       worst_ = ulps;
       where_ = (testing::Message() << x[i] << ", " << y[i] << " gives " << ours[i]).GetString();

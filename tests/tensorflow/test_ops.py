@@ -29,7 +29,7 @@ CASES = {
     ), r(3, 5)),
     "bounded": (each(
         m.acos, m.asin, m.atanh, m.log, m.log1p, m.reciprocal, m.rsqrt, m.sqrt, m.tan,
-        lambda x: m.acosh(x + 1),
+        lambda x: m.acosh(x + 1), m.erfinv, m.lgamma,
     ), m.sigmoid(r(3, 5))),
     "activations": (each(
         nn.elu, nn.gelu, nn.leaky_relu, nn.relu, nn.relu6, nn.selu, nn.silu, nn.softplus,

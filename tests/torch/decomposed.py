@@ -54,7 +54,7 @@ DECOMPOSED = {
     "lerp.Tensor": [(T(3, 5), T(5), T(3, 5))],
     "addr": [(T(3, 5), T(3), T(5), factors) for factors in ({}, {"beta": 0}, {"alpha": 0})],
     **each("all count_nonzero nansum aminmax trace tril triu diag_embed rot90 glu", (T(3, 4),)),
-    **each("all.dims logsumexp", *AXES),
+    **each("all.dims", *AXES),
     "all.dim": list(AXIS),
     **each("_softmax_backward_data _log_softmax_backward_data", (T(3, 5), P(3, 5), 1, SAME)),
     **each("std.correction std_mean.correction", (T(3, 4), [1]), (T(3, 4), [0], {"correction": 3})),

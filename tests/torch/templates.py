@@ -160,7 +160,7 @@ RELATIVE = {
 ROUNDED = {
     **each("add.Tensor sub.Tensor", (T(3, 5), T(5), {"alpha": S})),
     **each("add.Scalar sub.Scalar", (T(3, 5), 3, S)),
-    "erf": [(A,)],
+    **each("digamma erf erfc erfinv lgamma", (A,)),
     "gelu": [(A,), (A, {"approximate": "tanh"})],
     "arange.start_step": [
         (*bounds, {"dtype": SAME})

@@ -22,7 +22,7 @@ Tensor BelowMax(const Tensor& x, Axes axes) {
   return x.element_count() == 0 ? wide : wide - Reduce(Op::kMax, wide.Detached(), axes, true);
 }
 
-Tensor LogSumExp(const Tensor& shifted, Axes axes) {
+Tensor LogOfTotal(const Tensor& shifted, Axes axes) {
   return Log(Reduce(Op::kSum, Exp(shifted), axes, true));
 }
 
@@ -79,7 +79,17 @@ Tensor Softmax(const Tensor& x, int64_t axis) {
 Tensor LogSoftmax(const Tensor& x, int64_t axis) {
   const Axes axes = Axes::One(ResolveAxis(x, axis));
   const Tensor shifted = BelowMax(x, axes);
-  return Narrowed(shifted - LogSumExp(shifted, axes), x);
+  return Narrowed(shifted - LogOfTotal(shifted, axes), x);
+}
+
+// An infinite maximum is not subtracted, since that would give NaN.
+Tensor Logsumexp(const Tensor& x, Axes axes, bool keepdims) {
+  const Tensor wide = Widened(x);
+  if (x.element_count() == 0) return Narrowed(Log(Reduce(Op::kSum, wide, axes, keepdims)), x);
+  const Tensor most = Reduce(Op::kMax, wide.Detached(), axes, true);
+  const Tensor shift = Where(IsFinite(most), most, 0);
+  const Tensor result = LogOfTotal(wide - shift, axes) + shift;
+  return Narrowed(keepdims ? result : Squeeze(result, axes), x);
 }
 
 Tensor LayerNorm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon) {
@@ -109,7 +119,7 @@ Tensor CrossEntropy(const Tensor& logits, const Tensor& labels) {
   const Tensor shifted = BelowMax(logits, classes);
   const Tensor wanted = ExpandDims(Joining(labels, logits), -1);
   const Tensor chosen = TakeAlongAxis(shifted, Checked(wanted, logits.shape().back(), false), -1);
-  return Narrowed(Squeeze(LogSumExp(shifted, classes) - chosen, classes), logits);
+  return Narrowed(Squeeze(LogOfTotal(shifted, classes) - chosen, classes), logits);
 }
 
 Tensor BinaryCrossEntropy(const Tensor& logits, const Tensor& targets) {

@@ -29,6 +29,7 @@ __all__: list[str] = [
     "cumulative_sum",
     "einsum",
     "flip",
+    "logsumexp",
     "matrix_transpose",
     "max",
     "mean",
@@ -315,6 +316,12 @@ def any(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepd
     if out is not None or where is not True:
         return slow_paths.truth("any", x=x, axis=axis, out=out, keepdims=keepdims, where=where)
     return _core.any(x, axis, keepdims)
+
+
+@fast_path("x", "axis", "keepdims")
+def logsumexp(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
+    """log(sum(exp(x))) over some axes, or over all, without overflow."""
+    return _core.logsumexp(x, axis, keepdims)
 
 
 @fast_path("x", "axis", "keepdims")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from ..._base import dtypes
 from ..._base.dtypes import widened
 from ..._plugins import formulas
-from ..._plugins.formulas import same_as, wide
+from ..._plugins.formulas import same_as
 from ..._plugins.writer import Operand, Term, Unsupported, Writer
 from .._checks import require_all, require_equal, require_one_shape
 from .formulas import Number, add_all
@@ -21,9 +20,9 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 _SAME = {
     **{op: op.lower() for op in (
-        "Abs Acos Acosh Asin Asinh Atan Atan2 Atanh Ceil Cos Cosh Equal Erf Exp Expm1 Floor "
-        "Greater IsFinite IsInf IsNan Less Log Log1p Maximum Minimum Reciprocal Relu Round "
-        "Rsqrt Sigmoid Sign Sin Sinh Softplus Sqrt Square Tan Tanh"
+        "Abs Acos Acosh Asin Asinh Atan Atan2 Atanh Ceil Cos Cosh Equal Erf Erfc Erfinv Exp Expm1 "
+        "Floor Greater IsFinite IsInf IsNan Less Lgamma Log Log1p Maximum Minimum Reciprocal Relu "
+        "Round Rsqrt Sigmoid Sign Sin Sinh Softplus Sqrt Square Tan Tanh"
     ).split()},
     "Add": "add", "AddV2": "add", "BitwiseAnd": "bitwise_and", "BitwiseOr": "bitwise_or",
     "BitwiseXor": "bitwise_xor", "GreaterEqual": "greater_equal",
@@ -35,6 +34,7 @@ _SAME = {
 
 _FORMULAS: dict[str, Callable[..., Term]] = {
     **{name: same_as(op) for name, op in _SAME.items()},
+    "Digamma": lambda g, x: g.where(g.equal(x, 0), float("nan"), g.digamma(x)),
     "DivNoNan": lambda g, a, b: g.where(g.equal(b, 0), 0, a / b),
     "Elu": lambda g, x: g.where(x < 0, g.expm1(x), x),
     "Identity": lambda g, x: x,
@@ -177,30 +177,3 @@ def _bitcast(g: Writer, x: Operand) -> Term:
     if not are_integers or x.dtype.itemsize != g.result_dtype.itemsize:
         raise Unsupported("it changes more than the sign's meaning")
     return x
-
-
-@lowers("Erfc")
-def _erfc(g: Writer, x: Operand) -> Term:
-    """1 - erf(x) would lose the tail. This is exp(-x^2) t P(t), where t = 2 / (2 + |x|)."""
-    x = wide(x)
-    *rest, last = _erfc_coefficients(x.dtype is dtypes.float64)
-    t = 2 / (2 + g.abs(x))
-    centred = t * 2 - 1
-    factor = functools.reduce(lambda total, c: total * centred + c, rest[::-1], g.tensor(last))
-    tail = g.exp(-(x * x)) * t * factor
-    return g.where(x < 0, 2 - tail, tail)
-
-
-@functools.cache
-def _erfc_coefficients(is_double: bool) -> list[float]:
-    """The coefficients of P as a polynomial in 2t - 1, fitted up to where erfc underflows."""
-    degree, reach = (23, 26.5) if is_double else (9, 10)
-
-    domain = [4 / (2 + reach) - 1, 1]
-    nodes = np.interp(np.polynomial.chebyshev.chebpts1(4 * degree), [-1, 1], domain)
-    # With few digits, x has an exact square. The exponential would magnify any error in that.
-    x = (4 / (nodes + 1) - 2).astype(np.float32).astype(float)
-    t = 2 / (2 + x)
-    factors = np.vectorize(math.erfc)(x) * np.exp(x * x) / t
-    fit = np.polynomial.Chebyshev.fit(t * 2 - 1, factors, degree, domain)
-    return [float(c) for c in fit.convert(kind=np.polynomial.Polynomial).coef]

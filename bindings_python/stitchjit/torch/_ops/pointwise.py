@@ -83,9 +83,9 @@ def _bitwise(op: str, g: Writer, *operands: Any) -> Term:
 
 
 for _name in (
-    "abs acos acosh asin asinh atan atan2 atanh ceil cos cosh erf exp expm1 floor hypot log log10 "
-    "log1p log2 maximum minimum reciprocal round rsqrt sigmoid silu sin sinh sqrt tan tanh "
-    "trunc"
+    "abs acos acosh asin asinh atan atan2 atanh ceil cos cosh digamma erf erfc erfinv exp expm1 "
+    "floor hypot lgamma log log10 log1p log2 maximum minimum reciprocal round rsqrt sigmoid silu "
+    "sin sinh sqrt tan tanh trunc"
 ).split():
     _pointwise(_name, same_as(_name), _operand)
 

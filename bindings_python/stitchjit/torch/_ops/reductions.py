@@ -59,6 +59,7 @@ lowers("mm", "bmm", "mv", "dot")(same_as("matmul"))
 lowers("sum", "sum.dim_IntList")(functools.partial(_accumulate, "sum"))
 lowers("prod", "prod.dim_int")(functools.partial(_accumulate, "prod"))
 lowers("any", "any.dim")(functools.partial(_reduce, "any"))
+lowers("logsumexp")(functools.partial(_reduce, "logsumexp"))
 for _op in "max", "min":
     lowers(f"a{_op}", _op)(functools.partial(_reduce, _op))
     lowers(f"arg{_op}")(functools.partial(_locate, _op))
