@@ -5,10 +5,11 @@
 namespace stitchjit::ir {
 
 Op Combiner(Op op) {
-  if (op == Op::kSum || op == Op::kCumulativeSum || op == Op::kScatterAdd) return Op::kAdd;
-  if (op == Op::kProd || op == Op::kCumulativeProd) return Op::kMultiply;
-  if (op == Op::kMax || op == Op::kCumulativeMax) return Op::kMaximum;
-  if (op == Op::kMin || op == Op::kCumulativeMin) return Op::kMinimum;
+  if (op == Op::kSum || op == Op::kCumulativeSum || op == Op::kSegmentSum || op == Op::kScatterAdd)
+    return Op::kAdd;
+  if (op == Op::kProd || op == Op::kCumulativeProd || op == Op::kSegmentProd) return Op::kMultiply;
+  if (op == Op::kMax || op == Op::kCumulativeMax || op == Op::kSegmentMax) return Op::kMaximum;
+  if (op == Op::kMin || op == Op::kCumulativeMin || op == Op::kSegmentMin) return Op::kMinimum;
   Unreachable("this op folds nothing");
 }
 

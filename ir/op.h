@@ -17,6 +17,7 @@ enum class OpClass : uint8_t {
   kReduce,
   kScan,
   kSort,
+  kSegments,  // Reduces ranges of an axis whose bounds come from data.
   kContraction,
   kRoutine,   // Code that we do not generate, and its results.
   kTransfer,  // Between devices. A sync resolves it, so no graph has one.
@@ -119,6 +120,10 @@ enum class Domain : uint8_t { kInteger = 2, kBits = 3, kFloat = 4, kNumber = 6, 
   X(CumulativeMax,  "cumulative_max",      Scan,        Scan,         1,   4, Number)  \
   X(CumulativeMin,  "cumulative_min",      Scan,        Scan,         1,   4, Number)  \
   X(ArgSort,        "argsort",             Sort,        ArgSort,      1,  60, Any)     \
+  X(SegmentSum,     "segment_sum",         Segments,    Segments,     2,   8, Number)  \
+  X(SegmentProd,    "segment_prod",        Segments,    Segments,     2,   8, Number)  \
+  X(SegmentMax,     "segment_max",         Segments,    Segments,     2,   8, Any)     \
+  X(SegmentMin,     "segment_min",         Segments,    Segments,     2,   8, Any)     \
   X(Matmul,         "matmul",              Contraction, Matmul,       2,   1, Number)  \
   X(Routine,        "routine",             Routine,     Routine,     -1,   1, Any)     \
   X(Result,         "result",              Routine,     Result,       1,   0, Any)     \
@@ -172,9 +177,10 @@ constexpr bool IsPredicate(Op op) {
   return op == Op::kSignbit || (op >= Op::kEqual && op <= Op::kLessEqual);
 }
 
-// Whether the second operand holds positions in the first, which may be out of range.
+// Whether one operand holds positions in another, which may be out of range.
 constexpr bool TakesIndices(Op op) {
-  return op == Op::kGather || op == Op::kScatter || op == Op::kScatterAdd;
+  return op == Op::kGather || op == Op::kScatter || op == Op::kScatterAdd ||
+         ClassOf(op) == OpClass::kSegments;
 }
 
 constexpr bool Accepts(Domain domain, DType dtype) {

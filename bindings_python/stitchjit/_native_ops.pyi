@@ -78,6 +78,9 @@ cumulative_sum: _Op
 cumulative_prod: _Op
 cumulative_max: _Op
 cumulative_min: _Op
+segment_reduce: _Op
+embedding_bag: _Op
+sum_bins: _Op
 vecdot: _Op
 tensordot: _Op
 einsum: _Op

@@ -178,6 +178,10 @@ Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis) {
   return RecordGather(x, AlongAxis(x, indices, axis), axis, IndexMode::kUnchecked);
 }
 
+Tensor TakeFromStart(const Tensor& x, const Tensor& indices, int64_t axis) {
+  return RecordGather(x, AlongAxis(x, indices, axis), axis, IndexMode::kChecked);
+}
+
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
   const Tensor all =
       WithRank(RecordIota(indices.place(), size), std::max<int64_t>(indices.rank(), 1));
@@ -187,11 +191,11 @@ Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end) {
 }
 
 Tensor PutAlongAxis(Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
-                    int64_t axis) {
+                    int64_t axis, IndexMode mode) {
   axis = ResolveAxis(x, axis);
   const Tensor updates =
       BroadcastTo(Coerce(values, x.dtype()), PickedShape(x, indices, axis, false));
-  const auto attributes = Encode(ir::Scatter{{axis, IndexMode::kWrapped}});
+  const auto attributes = Encode(ir::Scatter{{axis, mode}});
   const Primitive primitive{op, x.dtype(), x.shape(), attributes, OpLabel::slots()};
   if (updates.element_count() == 0)
     return RecordTrivial(primitive, {x, AsIndices(indices), updates}, x);

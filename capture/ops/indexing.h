@@ -3,6 +3,7 @@
 
 #include "capture/ops/public/arranging.h"
 #include "capture/ops/public/indexing.h"
+#include "ir/primitives/indexing.h"
 
 namespace stitchjit::capture {
 
@@ -29,13 +30,16 @@ ir::Shape WithAxisReplaced(const Tensor& x, int64_t axis, const ir::Shape& repla
 // As Take, for a vector of indices that the library has made and knows to be in range.
 Tensor TakeInRange(const Tensor& x, const Tensor& indices, int64_t axis);
 
+// As Take, for a vector of indices that do not count from the end.
+Tensor TakeFromStart(const Tensor& x, const Tensor& indices, int64_t axis);
+
 // The indices, counted from 0. Computing them fails if any is outside an axis of `size`.
 Tensor Checked(const Tensor& indices, int64_t size, bool from_the_end);
 
 // The general forms of the public ops. With kScatter the last of equal indices wins, and with
 // kScatterAdd the values are added.
 Tensor PutAlongAxis(ir::Op op, const Tensor& x, const Tensor& indices, const Tensor& values,
-                    int64_t axis);
+                    int64_t axis, ir::IndexMode mode = ir::IndexMode::kWrapped);
 Tensor Put(ir::Op op, const Tensor& x, const Tensor& indices, const Tensor& values, int64_t axis);
 
 // The positions of the nonzero elements in the flattened tensor. It waits for x.

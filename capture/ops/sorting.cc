@@ -14,6 +14,7 @@
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
 #include "capture/ops/placement.h"
+#include "capture/ops/public/segments.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
 #include "capture/sync/sync.h"
@@ -170,8 +171,7 @@ Tensor Bincount(const Tensor& x, const Tensor& weights, int64_t min_length) {
   }
   const int64_t length = std::max(most + 1, min_length);
   if (!weights && SuitsAlgorithms(bins)) return cpu::CountEach(bins, length);
-  return Put(Op::kScatterAdd, Full(bins.place(), 0, weights ? DType::kF64 : DType::kI64, {length}),
-             bins, weights ? weights : HostScalar(bins.place(), 1), 0);
+  return SumBins(bins, length, weights ? Cast(weights, DType::kF64) : Tensor());
 }
 
 }  // namespace stitchjit::capture

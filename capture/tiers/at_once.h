@@ -22,8 +22,9 @@ inline bool IsSmall(const Node& node) {
 inline bool IsSmallOp(const Node& node, absl::Span<const Tensor> operands) {
   if (WritesInPlace(node.op)) return IsSmall(*operands[2].node);
   if (!IsSmall(node)) return false;
-  if (ClassOf(node.op) == ir::OpClass::kReduce && operands[0].element_count() <= kAtOnceReduced)
-    return true;
+  const bool reduces =
+      ClassOf(node.op) == ir::OpClass::kReduce || ClassOf(node.op) == ir::OpClass::kSegments;
+  if (reduces && operands.back().element_count() <= kAtOnceReduced) return true;
   return IsPointwise(node.op) ||
          std::ranges::all_of(operands, [](const Tensor& x) { return IsSmall(*x.node); });
 }

@@ -14,6 +14,7 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/public/contractions.h"
 #include "capture/ops/reductions.h"
+#include "capture/ops/segments.h"
 #include "capture/ops/trigamma.h"
 #include "capture/ops/views.h"
 
@@ -168,6 +169,47 @@ Tensor RunningExtremum(B b) {
   return PutAlongAxis(Op::kScatterAdd, Zeros(b, b.shape()), latest, b.g, b.axis());
 }
 
+// The segments of a taped op, whose operands are (offsets, values).
+class Segments {
+ public:
+  explicit Segments(B b)
+      : offsets_(b.x()), axis_(b.axis()), ids_(SegmentIds(offsets_, b.shape()[axis_])) {}
+
+  // Repeats each segment's element for each of its values.
+  Tensor Spread(const Tensor& x) const { return TakeFromStart(x, ids_, axis_); }
+  Tensor Total(Op op, const Tensor& values) const {
+    return ReduceSegments(op, values, offsets_, axis_);
+  }
+
+ private:
+  Tensor offsets_;
+  int64_t axis_;
+  Tensor ids_;
+};
+
+// Ties share the gradient equally, as do NaNs.
+Tensor SegmentExtremum(B b) {
+  const Segments segments(b);
+  const Tensor wins = Equal(b.y(), segments.Spread(b.result())) | IsNan(b.y());
+  const Tensor ties = segments.Total(Op::kSegmentSum, Cast(wins, b.g.dtype()));
+  return Where(wins, segments.Spread(b.g / Maximum(ties, 1)), 0);
+}
+
+// The product of the other values: of those that are not zero, by dividing, and of the zeros. A
+// lone other zero stays in the formula, so that the second derivative is right too.
+Tensor SegmentProductOfOthers(B b) {
+  const Segments segments(b);
+  const Tensor is_zero = Equal(b.y(), 0);
+  const auto others = [&](const Tensor& x) {
+    return segments.Spread(segments.Total(Op::kSegmentSum, x)) - x;
+  };
+  const Tensor other_zeros = others(Cast(is_zero, ir::DType::kI64));
+  const Tensor lone_zero = Where(Equal(other_zeros, 1), others(Where(is_zero, b.y(), 0)), 0);
+  const Tensor factors = Where(is_zero, 1, b.y());
+  return segments.Spread(b.g * segments.Total(Op::kSegmentProd, factors)) / factors *
+         Where(Equal(other_zeros, 0), 1, lone_zero);
+}
+
 // For one matrix shared by a batch, the batch joins the contraction instead of being summed.
 Tensor MatmulByRight(B b) {
   if (b.shape().size() > 2) return Matmul(MatrixTranspose(b.x()), b.g);
@@ -248,6 +290,10 @@ constexpr Derivative kDerivatives[] = {
     {Op::kCumulativeProd, {{{kX | kR, CumulativeProduct}}}},
     {Op::kCumulativeMax,  {{{kX | kR, RunningExtremum}}}},
     {Op::kCumulativeMin,  {{{kX | kR, RunningExtremum}}}},
+    {Op::kSegmentSum,  {{{}, D(kX, Segments(b).Spread(b.g))}}},
+    {Op::kSegmentProd, {{{}, {kX | kY, SegmentProductOfOthers}}}},
+    {Op::kSegmentMax,  {{{}, {kX | kY | kR, SegmentExtremum}}}},
+    {Op::kSegmentMin,  {{{}, {kX | kY | kR, SegmentExtremum}}}},
     {Op::kMatmul,    {{D(kY, Matmul(b.g, MatrixTranspose(b.y()))), {kX, MatmulByRight}}}},
     {Op::kTransfer,  {{{kNone, TransferBack}}}},
 };

@@ -65,6 +65,8 @@ void Compute(const Kernels& kernels, const Call& call, Device* threads) {
       return Scan(kernels, call, threads);
     case OpClass::kSort:
       return ArgSort(kernels, call, threads);
+    case OpClass::kSegments:
+      return ReduceSegments(kernels, call, threads);
     case OpClass::kContraction:
       return Matmul(kernels, call, threads);
     case OpClass::kView:

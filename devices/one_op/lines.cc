@@ -1,11 +1,13 @@
-// The primitives that work on whole lines of dense operands: reductions, scans, sorts, searches and
-// matmuls.
+// The primitives that work on whole lines of dense operands: reductions, scans, segments, sorts,
+// searches and matmuls.
+#include <bit>
 #include <memory>
 #include <new>
 
 #include "devices/one_op/copy.h"
 #include "devices/one_op/loop_nest.h"
 #include "devices/one_op/primitives.h"
+#include "devices/replay/failures.h"
 #include "ir/primitives/primitives.h"
 
 namespace stitchjit::devices::one_op {
@@ -64,11 +66,11 @@ void RunBlocks(const Kernel& kernel, std::initializer_list<int64_t> arguments, i
   });
 }
 
-// The one operand, as an array [outer, length, inner] whose middle axis the op works along. It is
+// The values, as an array [outer, length, inner] whose middle axis the op works along. It is
 // dense, except that a reduction along one axis of a matrix may have gaps between its rows.
 struct AlongAxis {
   AlongAxis(const Call& call, ir::AxisRange axes, Device* threads) {
-    const Array& x = call.operands[0];
+    const Array& x = call.operands[ClassOf(call.op) == ir::OpClass::kSegments ? 1 : 0];
     outer = ir::ElementCount(x.shape.first(axes.first));
     length = ir::ElementCount(axes.Of(x.shape));
     inner = ir::ElementCount(x.shape.subspan(axes.end));
@@ -117,6 +119,26 @@ void Scan(const Kernels& kernels, const Call& call, Device* threads) {
   RunBlocks(kernels[KeyOf(call, x.inner == 1 ? kAlongRows : kDownColumns)],
             {AddressOf(call.result.data), x.operand, x.inner, x.length}, x.outer, x.inner, x.work,
             threads);
+}
+
+void ReduceSegments(const Kernels& kernels, const Call& call, Device* threads) {
+  const AlongAxis x(call, AxesOf(call.op, call.attributes), threads);
+  const Array& given = call.operands[0];
+  Temporary copy;
+  const int64_t offsets = copy.Dense(given, given.shape, threads);
+  if (!ir::AreOffsets(absl::MakeSpan(std::bit_cast<const int64_t*>(offsets), given.count()),
+                      x.length))
+    throw BadIndex(call.op, call.slots, 0, x.length);
+  const Kernel& kernel = kernels[KeyOf(call, x.inner == 1 ? kAlongRows : kDownColumns)];
+  const int64_t count = given.count() - 1, row_bytes = x.inner * call.result.width();
+  Share(threads, x.work, x.outer * count, [&](int64_t first, int64_t end) {
+    for (int64_t i = first / count; i * count < end; ++i) {
+      const int64_t arguments[] = {AddressOf(call.result.data) + i * count * row_bytes,
+                                   x.operand + i * x.length * row_bytes, x.inner, offsets};
+      kernel.Run(arguments, std::max<int64_t>(first - i * count, 0),
+                 std::min(end - i * count, count), 0, x.inner);
+    }
+  });
 }
 
 void ArgSort(const Kernels& kernels, const Call& call, Device* threads) {

@@ -33,6 +33,7 @@ void Scatter(const Kernels& kernels, const Call& call);
 
 void Reduce(const Kernels& kernels, const Call& call, Device* threads);
 void Scan(const Kernels& kernels, const Call& call, Device* threads);
+void ReduceSegments(const Kernels& kernels, const Call& call, Device* threads);
 void ArgSort(const Kernels& kernels, const Call& call, Device* threads);
 void Search(const Kernels& kernels, const Call& call, Device* threads);
 void Matmul(const Kernels& kernels, const Call& call, Device* threads);

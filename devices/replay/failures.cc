@@ -11,7 +11,10 @@ namespace {
 
 Failure Describe(const ir::Graph& graph, const ir::Node& node, ir::Integers slots,
                  const Fault& fault) {
-  const int64_t size = ir::ConcreteShape({As<ir::Indexing>(node).Bound({graph, node})}, slots)[0];
+  const ir::Polynomial& bound = ClassOf(node.op) == ir::OpClass::kSegments
+                                    ? graph.operand(node, 1).shape[As<ir::Segments>(node).axis]
+                                    : As<ir::Indexing>(node).Bound({graph, node});
+  const int64_t size = ir::ConcreteShape({bound}, slots)[0];
   const int64_t own[] = {slots[node.slots[0]], slots[node.slots[1]]};
   return std::make_shared<Error>(BadIndex(node.op, own, fault.index, size));
 }
@@ -33,8 +36,11 @@ void Spread(const ir::Graph& graph, absl::Span<const BufferRef> inputs, NodeFail
 Error BadIndex(ir::Op op, ir::Integers slots, int64_t index, int64_t size) {
   const auto* const name = std::bit_cast<const char*>(slots[ir::Indexing::kOpName]);
   const auto* const label = std::bit_cast<const char*>(slots[ir::Indexing::kLabel]);
-  return {ErrorCode::kIndex, absl::StrCat(name ? name : Name(op), ": index ", index,
-                                          " is out of range for an axis of size ", size,
+  const std::string cause =
+      ClassOf(op) == ir::OpClass::kSegments
+          ? "the offsets must start at 0, never decrease, and end at the size of the axis, "
+          : absl::StrCat("index ", index, " is out of range for an axis of size ");
+  return {ErrorCode::kIndex, absl::StrCat(name ? name : Name(op), ": ", cause, size,
                                           label ? absl::StrCat(" (recorded at ", label, ")") : "")};
 }
 

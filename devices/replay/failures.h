@@ -13,7 +13,8 @@ namespace stitchjit::devices {
 // By node: the failures that a replay knows of so far. Empty while there are none.
 using NodeFailures = std::vector<Failure>;
 
-// The error for an index that is out of range. The slots are those of ir::Indexing.
+// The error for an index that is out of range, or for bad offsets of segments. The slots are those
+// of ir::Indexing.
 Error BadIndex(ir::Op op, ir::Integers slots, int64_t index, int64_t size);
 
 bool HasRescue(const Plan& plan);

@@ -25,6 +25,15 @@ enum {
   SJ_PAD_WRAP = 4       /* 2 3. */
 };
 
+/* How the elements of a segment are combined, and what an empty segment gives. */
+enum {
+  SJ_SEGMENT_SUM = 0,  /* 0. */
+  SJ_SEGMENT_PROD = 1, /* 1. */
+  SJ_SEGMENT_MAX = 2,  /* The least value of the dtype. */
+  SJ_SEGMENT_MIN = 3,  /* The greatest value of the dtype. */
+  SJ_SEGMENT_MEAN = 4  /* NaN. */
+};
+
 /* How `resize` weights pixels. Each is within one level of OpenCV's on an 8-bit image. */
 enum {
   SJ_RESIZE_BILINEAR = 0, /* As OpenCV's `INTER_LINEAR`. */
@@ -360,6 +369,35 @@ SJ_API sj_tensor* sj_cumulative_max(sj_scope* s, const sj_tensor* x, int64_t axi
 
 /* The running minimum along an axis. From the first NaN on, it is NaN. */
 SJ_API sj_tensor* sj_cumulative_min(sj_scope* s, const sj_tensor* x, int64_t axis);
+
+/* ---- Segments and bins ----
+ *
+ * Segment `i` of an axis has the elements from `offsets[i]` up to `offsets[i + 1]`. The offsets
+ * must start at 0, never decrease, and end at the size of the axis. Otherwise the result fails
+ * when it is computed. */
+
+/* Reduces each segment of an axis to one element.
+ *
+ * The dtype is the one that the same reduction of a whole axis would have. `op` is an
+ * SJ_SEGMENT_ constant. */
+SJ_API sj_tensor* sj_segment_reduce(sj_scope* s, const sj_tensor* values, const sj_tensor* offsets,
+                                    int32_t op, int64_t axis);
+
+/* For each segment of a vector of indices, reduces the rows of `table` that they name.
+ *
+ * Each row is first multiplied by the weight of its index, so a sum is the product of a sparse
+ * matrix in CSR form and the table. An empty segment gives 0, unless `op` is a product. A
+ * negative index makes the result fail. To leave out `weights`, pass null. `op` is an
+ * SJ_SEGMENT_ constant. */
+SJ_API sj_tensor* sj_embedding_bag(sj_scope* s, const sj_tensor* table, const sj_tensor* indices,
+                                   const sj_tensor* offsets, const sj_tensor* weights, int32_t op);
+
+/* As `bincount`, but the result has a given length, so it does not wait for `bins`.
+ *
+ * The sums have the dtype of the weights. A bin outside the result makes the result fail. To
+ * leave out `weights`, pass null. */
+SJ_API sj_tensor* sj_sum_bins(sj_scope* s, const sj_tensor* bins, int64_t length,
+                              const sj_tensor* weights);
 
 /* ---- Contractions ---- */
 

@@ -957,6 +957,38 @@ inline Tensor cumulative_min(Tensor x, int64_t axis) {
   return detail::apply(sj_cumulative_min, std::move(x), axis);
 }
 
+// ---- Segments and bins ----
+//
+// Segment `i` of an axis has the elements from `offsets[i]` up to `offsets[i + 1]`. The offsets
+// must start at 0, never decrease, and end at the size of the axis. Otherwise the result fails when
+// it is computed.
+
+// Reduces each segment of an axis to one element.
+//
+// The dtype is the one that the same reduction of a whole axis would have.
+inline Tensor segment_reduce(Tensor values, Tensor offsets, int32_t op = SJ_SEGMENT_SUM,
+                             int64_t axis = 0) {
+  return detail::apply(sj_segment_reduce, std::move(values), std::move(offsets), op, axis);
+}
+
+// For each segment of a vector of indices, reduces the rows of `table` that they name.
+//
+// Each row is first multiplied by the weight of its index, so a sum is the product of a sparse
+// matrix in CSR form and the table. An empty segment gives 0, unless `op` is a product. A negative
+// index makes the result fail.
+inline Tensor embedding_bag(Tensor table, Tensor indices, Tensor offsets,
+                            std::optional<Tensor> weights = {}, int32_t op = SJ_SEGMENT_SUM) {
+  return detail::apply(sj_embedding_bag, std::move(table), std::move(indices), std::move(offsets),
+                       std::move(weights), op);
+}
+
+// As `bincount`, but the result has a given length, so it does not wait for `bins`.
+//
+// The sums have the dtype of the weights. A bin outside the result makes the result fail.
+inline Tensor sum_bins(Tensor bins, int64_t length, std::optional<Tensor> weights = {}) {
+  return detail::apply(sj_sum_bins, std::move(bins), length, std::move(weights));
+}
+
 // ---- Contractions ----
 
 // The matrix product. Axes before the last two broadcast.

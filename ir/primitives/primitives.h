@@ -19,7 +19,8 @@ void RelateSizes(const SizeRelations& operation);
 AffineMap<int64_t> MapIndex(Op view, Integers attributes, const ViewSizes<int64_t>& sizes);
 AffineMap<Polynomial> MapIndex(const Operation& view);
 
-// The axes that a reduction, scan, gather, scatter, concat, flip or windows works along.
+// The axes that a reduction of any kind, a scan, gather, scatter, concat, flip or windows works
+// along.
 AxisRange AxesOf(Op op, Integers attributes);
 
 }  // namespace stitchjit::ir

@@ -1,6 +1,8 @@
 // Primitives in which each element of the result depends on a whole line of an operand.
 #pragma once
 
+#include <algorithm>
+
 #include "ir/primitives/rules.h"
 
 namespace stitchjit::ir {
@@ -26,6 +28,27 @@ struct Scan {
   }
   void RelateSizes(const SizeRelations& op) const { op.EquateWithResult(0); }
 };
+
+// segment_sum(offsets, values): element i of the axis reduces values[offsets[i] : offsets[i + 1]].
+// The node fails unless the offsets start at 0, never decrease, and end at the size of the values'
+// axis. So every value is read, and a bad index among the values' operands is always found.
+struct Segments {
+  int64_t axis;
+
+  size_t slot_count(size_t) const { return 2; }  // Those of Indexing::Slot.
+  void Verify(const Verifier& op) const {
+    op.ExpectAxis(axis);
+    op.ExpectDType(0, DType::kI64);
+    op.ExpectRank(0, 1);
+    op.ExpectLikeResult(1);
+  }
+  void RelateSizes(const SizeRelations& op) const { op.EquateWithResult(1, AxisBit(axis)); }
+};
+
+// Whether a Segments node accepts these offsets for an axis of this size.
+inline bool AreOffsets(Integers offsets, int64_t size) {
+  return offsets.front() == 0 && offsets.back() == size && std::ranges::is_sorted(offsets);
+}
 
 // The positions that sort the last axis. The sort is stable, and NaN is the greatest value.
 struct ArgSort {

@@ -96,6 +96,8 @@ class NodeEvaluator {
         return Scan();
       case OpClass::kSort:
         return ArgSort();
+      case OpClass::kSegments:
+        return Segments();
       case OpClass::kContraction:
         return Generate([&](const Shape& index) { return Matmul(index); });
       case OpClass::kRoutine:
@@ -227,6 +229,22 @@ class NodeEvaluator {
       for (size_t i = 0; i < order.size(); ++i)
         result_.elements[start + i] = Position(order[i], is_certain);
     }
+  }
+
+  void Segments() {
+    const int64_t axis = As<ir::Segments>(node_).axis;
+    std::vector<int64_t> offsets;
+    for (const Estimate& offset : operand(0).elements) offsets.push_back(offset.value.AsInteger());
+    const bool valid = AreOffsets(offsets, operand(1).shape[axis]);
+    result_.may_fail |= !valid || !std::ranges::all_of(operand(0).elements, IsExact);
+    Generate([&](Shape index) {
+      const int64_t segment = index[axis];
+      Accumulator accumulator(Combiner(node_.op), node_.dtype, kScanDrift);
+      for (index[axis] = offsets[segment]; valid && index[axis] < offsets[segment + 1];
+           ++index[axis])
+        accumulator.Add(At(operand(1), index));
+      return accumulator.Result();
+    });
   }
 
   // If the list may be unsorted, any result is accepted.

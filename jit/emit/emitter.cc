@@ -9,6 +9,7 @@
 #include "ir/error.h"
 #include "jit/emit/elements.h"
 #include "jit/emit/elementwise.h"
+#include "jit/emit/ranges.h"
 #include "jit/emit/shuffles.h"
 #include "optimizer/schedule/grid.h"
 
@@ -133,6 +134,8 @@ Val Emitter::Emit(const Value& value) const {
       return Combine(value);
     case Kind::kSearch:
       return Search(value);
+    case Kind::kRangeReduce:
+      return ReduceRange(*this, value);
     case Kind::kRowReduce:
     case Kind::kProduct:
       break;

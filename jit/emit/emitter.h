@@ -43,6 +43,7 @@ class Emitter {
   Emitter AtBlock(Val block) const { return At(optimizer::kByBlock, block); }
   Emitter AtRow(Val row) const { return At(optimizer::kByRow, row); }
   Emitter AtSegment(Val segment) const { return At(optimizer::kBySegment, segment); }
+  Emitter AtTerm(Val position) const { return At(optimizer::kByTerm, position); }
   // At the vector of `lanes` columns that starts at `column`.
   Emitter AtColumns(Val column, int lanes, loop::Mask mask) const;
 
@@ -97,7 +98,7 @@ class Emitter {
   loop::Builder* builder_;
   std::vector<std::optional<Val>> known_;
   optimizer::Variance entered_ = 0;  // The loops around this position.
-  std::array<Val, 4> indices_;       // Of those loops, by the position of their Variance bits.
+  std::array<Val, 5> indices_;       // Of those loops, by the position of their Variance bits.
   int lanes_ = 1;
   loop::Mask mask_;
 };

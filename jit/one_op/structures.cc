@@ -18,6 +18,7 @@ using optimizer::Effect;
 using optimizer::kByBlock;
 using optimizer::kByColumn;
 using optimizer::kByRow;
+using optimizer::kNoValue;
 using optimizer::Value;
 using optimizer::ValueId;
 using Kind = Value::Kind;
@@ -73,6 +74,24 @@ class Writer {
     };
     const ValueId value = Load(key_.operand, at(1));
     return Finish(Effect::Kind::kScan, Combiner(key_.op), value, at(0));
+  }
+
+  // The caller has checked the offsets.
+  Structure Segments() && {
+    const bool has_columns = key_.form == kDownColumns;
+    const ValueId columns = kernel().columns = has_columns ? Argument(2) : Literal(1);
+    const ValueId row = Loop(kByRow), position = Loop(optimizer::kByTerm);
+    const ValueId next = Add(Kind::kApply, Op::kAdd, DType::kI64, {row, Literal(1)});
+    const ValueId begin = Load(DType::kI64, Element(3, row));
+    const ValueId end = Load(DType::kI64, Element(3, next));
+    const ValueId term =
+        Load(key_.operand, has_columns ? Line(1, Times(columns, position)) : Element(1, position));
+    const ValueId total = Add({.kind = Kind::kRangeReduce,
+                               .op = Combiner(key_.op),
+                               .dtype = key_.operand,
+                               .operands = {term, begin, end, kNoValue, kNoValue},
+                               .immediate = !has_columns});
+    return Finish(Effect::Kind::kStore, Op::kAdd, total, has_columns ? Row(0) : Element(0, row));
   }
 
   // The arguments are (result, operand, columns).
@@ -191,6 +210,8 @@ void AddForms(Op op, DType dtype, const optimizer::DeviceFacts& device,
     }
   } else if (op_class == OpClass::kScan && !IsHalf(dtype)) {
     for (const Form form : {kAlongRows, kDownColumns}) all.push_back(writer(form).Scan());
+  } else if (op_class == OpClass::kSegments && !IsHalf(dtype)) {
+    for (const Form form : {kAlongRows, kDownColumns}) all.push_back(writer(form).Segments());
   } else if (op == Op::kMatmul && ByteWidth(dtype) >= 4) {
     all.push_back(writer(0).Matmul(device));
   }

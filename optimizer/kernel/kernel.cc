@@ -100,6 +100,9 @@ class Printer {
         return "guarded" + call;
       case Kind::kSearch:
         return StrCat("count_", ir::Name(v.op), call);
+      case Kind::kRangeReduce:
+        return StrCat(v.immediate != 0 ? "line_" : "range_", ir::Name(v.op), "(", names[0],
+                      ") for ", names[1], " <= term < ", names[2], ":");
       case Kind::kRowReduce:
         return StrCat("row_", ir::Name(v.op), call);
       case Kind::kLoad:
@@ -122,9 +125,16 @@ class Printer {
   void Define(int depth, Predicate belongs_here) {
     for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
       const Value& v = kernel_[id];
-      if (IsLeaf(v) || !belongs_here(v)) continue;
-      Line(depth, StrCat(Name(id), ":", ir::Name(v.dtype), " = ", Describe(v)));
+      if (!v.VariesByTerm() && belongs_here(v)) DefineValue(depth, id);
     }
+  }
+
+  void DefineValue(int depth, ValueId id) {
+    const Value& v = kernel_[id];
+    if (IsLeaf(v)) return;
+    Line(depth, StrCat(Name(id), ":", ir::Name(v.dtype), " = ", Describe(v)));
+    if (v.kind != Kind::kRangeReduce) return;
+    for (const ValueId inner : kernel_.LoopOf(v)) DefineValue(depth + 1, inner);
   }
 
   void PrintGrid(const Grid& grid) {
@@ -168,6 +178,7 @@ class Printer {
 
 const char* AxisName(Variance axis) {
   if (axis == kBySegment) return "segment";
+  if (axis == kByTerm) return "term";
   return axis == kByBlock ? "block" : axis == kByRow ? "row" : "column";
 }
 
@@ -193,6 +204,7 @@ Value Kernel::Placed(Value value) const {
     value.varies = kByRow;
     ++value.first_pass;
   }
+  if (value.kind == Value::Kind::kRangeReduce) value.varies &= ~kByTerm;
   return value;
 }
 
@@ -220,6 +232,10 @@ std::vector<ValueId> Kernel::Closure(absl::Span<const ValueId> roots,
   }
   std::ranges::reverse(found);
   return found;
+}
+
+std::vector<ValueId> Kernel::LoopOf(const Value& reduction) const {
+  return Closure({reduction.operands[0]}, [&](ValueId id) { return !values[id].VariesByTerm(); });
 }
 
 bool Kernel::StoresDensely(const Effect& effect) const {

@@ -54,6 +54,7 @@ inline constexpr Variance kByBlock = 1;  // In a matmul's operand, a block is a 
 inline constexpr Variance kByRow = 2;
 inline constexpr Variance kByColumn = 4;
 inline constexpr Variance kBySegment = 8;  // See Contraction::segment.
+inline constexpr Variance kByTerm = 16;    // The position in the loop of a kRangeReduce.
 const char* AxisName(Variance axis);
 
 using ValueId = int32_t;
@@ -82,7 +83,10 @@ struct Value {
     kRowReduce,  // (value): its reduction with `op` along the row.
     kCombine,    // (address, stride, count): `count` partial results, reduced in order with `op`.
     kSearch,     // (pointer, count, value): how many of the sorted elements e have `e op value`.
-    kProduct,    // The element of the matrix product, at this row and column.
+    // (term, begin, end): reduces the term with `op`, over the positions in [begin, end). If
+    // `immediate` is 1, the result has no columns, and a CPU may fill its vectors with terms.
+    kRangeReduce,
+    kProduct,  // The element of the matrix product, at this row and column.
   };
 
   Kind kind = Kind::kLiteral;
@@ -101,6 +105,7 @@ struct Value {
   Address address() const { return {operands[0], operands[1], operands[2]}; }
   bool IsUnmaskedLoad() const { return kind == Kind::kLoad && operands[3] == kNoValue; }
   bool VariesByColumn() const { return (varies & kByColumn) != 0; }
+  bool VariesByTerm() const { return (varies & kByTerm) != 0; }
 
   bool operator==(const Value&) const = default;
   template <typename H>
@@ -238,6 +243,8 @@ struct Kernel {
   std::vector<ValueId> Closure(
       absl::Span<const ValueId> roots,
       absl::FunctionRef<bool(ValueId)> skipped = [](ValueId) { return false; }) const;
+  // The values that the loop of a kRangeReduce computes at each position.
+  std::vector<ValueId> LoopOf(const Value& reduction) const;
   bool StoresDensely(const Effect& effect) const;
   int last_pass() const;
   // The work for one element, in the units of ir::Info(op).cost. A contraction is not counted.

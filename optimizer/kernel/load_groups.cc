@@ -41,7 +41,8 @@ std::vector<LoadGroup> FindLoadGroups(const Kernel& kernel) {
   std::map<Key, std::map<int64_t, ValueId>> similar;
   for (ValueId id = 0; id < std::ssize(kernel.values); ++id) {
     const auto [pointer, base, step] = kernel[id].address();
-    if (!kernel[id].IsUnmaskedLoad() || !kernel[base].VariesByColumn()) continue;
+    if (!kernel[id].IsUnmaskedLoad() || !kernel[base].VariesByColumn() || kernel[id].VariesByTerm())
+      continue;
     AffineIndex index;
     index.Add(kernel, base, 1);
     similar[{pointer, step, index.multiples}][static_cast<int64_t>(index.constant)] = id;

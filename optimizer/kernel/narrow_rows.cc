@@ -144,7 +144,7 @@ class Unroller {
 
 bool CanUnrollRows(const Kernel& kernel) {
   const auto is_store = [](const Effect& effect) { return effect.kind == Effect::Kind::kStore; };
-  return kernel.run == kNoValue && !kernel.contraction &&
+  return kernel.run == kNoValue && !kernel.contraction && !kernel.Has(Kind::kRangeReduce) &&
          std::ranges::all_of(kernel.effects, is_store);
 }
 

@@ -14,6 +14,7 @@ using Kind = Expr::Kind;
 ExprId Inliner::Intern(Expr expr) {
   expr.varies = algebra_.VarianceOf(expr.index);
   for (const ExprId operand : expr.operands) expr.varies |= exprs_[operand].varies;
+  if (expr.kind == Kind::kRangeReduce) expr.varies &= ~kByTerm;
   return exprs_.Insert(std::move(expr)).first;
 }
 
@@ -62,6 +63,7 @@ ExprId Inliner::DefineAt(NodeId id, IndexId at) {
   }
   if (node.op == Op::kConcat) return SelectPiece(node, index);
   if (node.op == Op::kOverlay) return SelectWritten(node, index);
+  if (ClassOf(node.op) == ir::OpClass::kSegments) return ReduceSegment(id, index);
   if (node.op == Op::kSearch) {
     return Intern(
         {.kind = Kind::kSearch,
@@ -140,6 +142,40 @@ ExprId Inliner::SelectWritten(const Node& overlay, const Index& index) {
                 ? index
                 : algebra_.Split(IndexAlgebra::Join(index, overlay.shape), graph_[base].shape));
   return Intern({.op = Op::kWhere, .dtype = overlay.dtype, .operands = {inside, written, kept}});
+}
+
+// Each segment checks that it ends within the axis and not before it begins. If not, it is empty.
+// A negative beginning fails the check of the segment before.
+ExprId Inliner::ReduceSegment(NodeId id, Index index) {
+  const Node& node = graph_[id];
+  const int64_t axis = As<ir::Segments>(node).axis;
+  const Node& values = graph_.operand(node, 1);
+  const Polynomial& size = values.shape[axis];
+  const auto offset = [&](const Polynomial& i) { return Element(node.operands[0], {i}); };
+  const auto number = [&](const Polynomial& n) {
+    return Intern({.kind = Kind::kIndex, .index = n});
+  };
+  const auto test = [&](Op op, ExprId a, ExprId b) {
+    return Intern({.op = op, .dtype = ir::DType::kBool, .operands = {a, b}});
+  };
+  const ExprId begin = offset(index[axis]), end = offset(index[axis] + 1);
+  const ExprId spans_axis = Both(test(Op::kEqual, offset(0), number(0)),
+                                 test(Op::kEqual, offset(node.shape[axis]), number(size)));
+  const ExprId in_order = Both(spans_axis, test(Op::kLessEqual, begin, end));
+  const ExprId checked_end =
+      Intern({.kind = Kind::kCheck,
+              .id = id,
+              .count = size + 1,
+              .operands = {Intern({.op = Op::kWhere, .operands = {in_order, end, number(-1)}})}});
+  index[axis] = algebra_.Loop(kByTerm, size);
+  return Intern(
+      {.kind = Kind::kRangeReduce,
+       .op = Combiner(node.op),
+       .dtype = node.dtype,
+       .stride = values.Extent(axis + 1),
+       .count = values.element_count(),
+       .operands = {Element(node.operands[1], std::move(index)),
+                    Intern({.op = Op::kMaximum, .operands = {begin, number(0)}}), checked_end}});
 }
 
 Index Inliner::IndexInView(NodeId map, const Index& in_base, ExprId& inside) {

@@ -28,6 +28,9 @@ struct Expr {
     kApply,    // The elementwise `op`.
     kCheck,    // Its operand, plus `stride` if negative. Outside [0, `count`), node `id` fails.
     kGuarded,  // Its first operand. The second is a check, which must run even if unused.
+    // (term, begin, end): reduces the term with `op`, over those values of the kByTerm loop. The
+    // whole node has `count` terms, which are `stride` elements apart.
+    kRangeReduce,
   };
 
   Kind kind = Kind::kApply;
@@ -57,7 +60,7 @@ class Inliner {
   // A read if the node is a root, and otherwise its inlined definition. The node is broadcast if
   // `index` has more axes than it has.
   ExprId Element(ir::NodeId id, Index index);
-  // Expands a pointwise node, root or not.
+  // Expands a pointwise node or a reduction of segments, root or not.
   ExprId Define(ir::NodeId id, const Index& index);
 
   // Evaluates a write's index map at `index`, which gives a position in the write's base.
@@ -93,6 +96,7 @@ class Inliner {
   ExprId Both(ExprId a, ExprId b);  // Logical and. `a` may be -1, which means true.
   ExprId SelectPiece(const ir::Node& concat, const Index& index);
   ExprId SelectWritten(const ir::Node& overlay, const Index& index);
+  ExprId ReduceSegment(ir::NodeId id, Index index);
   // Inverts an index map. Adds to `inside` the condition under which the view holds that element.
   Index IndexInView(ir::NodeId map, const Index& in_base, ExprId& inside);
   Index Regroup(const ir::Node& reshape, const Index& index, bool to_operand);

@@ -71,6 +71,7 @@ std::vector<Demand> FindDemands(const Graph& graph) {
       demand.user = id;
     }
     if (WritesInPlace(node.op) || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
+    if (ClassOf(node.op) == ir::OpClass::kSegments) demands[node.operands[0]].repeated = true;
   }
   return demands;
 }

@@ -74,6 +74,9 @@ class Writer {
       case OpClass::kSort:
         Add(Kind::kSort, id, id).columns = node.shape.back();
         return;
+      case OpClass::kSegments:  // All the columns of a row share one segment.
+        Add(Kind::kPointwise, id, id).columns = SplitAtAxis(graph_, node).inner;
+        return;
       case OpClass::kContraction:
         return WriteMatmul(id);
       case OpClass::kRoutine:

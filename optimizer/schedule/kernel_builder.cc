@@ -31,9 +31,10 @@ int VectorsAtATime(const Kernel& kernel) {
     chain.push_back(longest + (counts ? Info(value.op).cost : 0));
   }
   const int longest = std::ranges::max(chain);
-  // A combine loops over its partial results in each iteration, which is also a dependency chain.
+  // A loop over partial results or over a range, in each iteration, is also a dependency chain.
   const bool combines = std::ranges::any_of(kernel.values, [](const Value& value) {
-    return value.kind == Kind::kCombine && (value.varies & kByColumn) != 0;
+    return (value.kind == Kind::kCombine || value.kind == Kind::kRangeReduce) &&
+           value.VariesByColumn();
   });
   // Beyond this much code, the longer compile outweighs the gain.
   if (kernel.Cost() > 160) return 1;
@@ -76,7 +77,7 @@ class KernelBuilder {
       if (statement.run) TakeRowsInOrder(statement);
       if (stored[statement.result]) Write(statement, body, value);
     }
-    call_.work += group_.space.elements() * kernel_.Cost();
+    call_.work += (group_.space.elements() + terms_) * kernel_.Cost();
     if (device.is_simt) {
       ArrangeThreads({kernel_, call_, pattern_, algebra_, size_class});
     } else {
@@ -214,6 +215,13 @@ class KernelBuilder {
         return Add(Kind::kCheck, expr.op, expr.dtype,
                    {operands[0], Number(expr.stride), Number(expr.count),
                     PassArgument({.kind = KernelArgument::Kind::kFault, .id = expr.id})});
+      case Expr::Kind::kRangeReduce:
+        terms_ += expr.count;
+        return Add({.kind = Kind::kRangeReduce,
+                    .op = expr.op,
+                    .dtype = expr.dtype,
+                    .operands = {operands[0], operands[1], operands[2], kNoValue, kNoValue},
+                    .immediate = expr.stride == 1});
     }
     Unreachable("unknown expr");
   }
@@ -325,6 +333,7 @@ class KernelBuilder {
   Kernel kernel_;
   KernelCall call_;
   RowPattern pattern_;
+  Polynomial terms_ = 0;  // Of all the kernel's range reductions.
   bool packing_ = false;
   Interner<Value> known_;
   Memo<ExprId, ValueId> translated_;

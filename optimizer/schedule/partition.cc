@@ -35,6 +35,7 @@ Polynomial PartsOfOperand(const Graph& graph, const Node& node, size_t position)
   if (node.op == Op::kReshape) return node.element_count();
   // A masked load that has no active lane reads the start of its array.
   if (ClassOf(node.op) == OpClass::kWrite || (node.op == Op::kSearch && position == 0)) return 1;
+  if (ClassOf(node.op) == OpClass::kSegments) return 1;
   if (ClassOf(node.op) == OpClass::kView) {
     const ir::AffineMap map = ir::MapIndex({graph, node});
     return SharedLeadingExtent(node, operand, [&](int64_t axis) {

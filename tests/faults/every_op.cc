@@ -27,6 +27,13 @@ Tensor FewRows(const OpArguments& a, const Tensor& x) {
   return a.rank >= 2 && a.shape[a.rank - 2] > 1000 ? slice(x, -2, 0, 17) : x;
 }
 
+// Cuts an axis of this size into a few segments, some of which may be empty.
+Tensor Offsets(OpArguments& a, int64_t size) {
+  const Tensor cuts = sort(a.Indices({a.r.Size()}, size + 1, false));
+  const Tensor zero = zeros_like(a.r.Indices({1}, 1));
+  return concat({zero, cuts, zero + size});
+}
+
 const char* Formula(OpArguments& a) {
   return a.r.Pick(std::array{"...i,...i", "...ij,...kj->...ik", "i...,i...->i", "...i,...j->...ji",
                              "...ii,...ii->...i", "ijk,ijl->lk", ",", "a->"});
@@ -87,6 +94,11 @@ const OpCase kTailoredCalls[] = {
     OP(bincount, a.Indices({a.Length()}, 9, false), a.Like({a.Length()}), a.Between(0, 12)),
     OP(isin, x, a.Like({a.r.Size()})),
     CALL("topk", adapters::topk<OpArguments>, x, a.Between(0, a.Length()), a.Axis(), a.Flag()),
+
+    OP(segment_reduce, x, Offsets(a, a.Length()), a.Code(0, 4), a.Axis()),
+    OP(embedding_bag, x, a.Indices({40}, a.rank == 0 ? 1 : a.shape[0], false), Offsets(a, 40),
+       a.Like({40}), a.Code(0, 4)),
+    OP(sum_bins, a.Indices({a.Length()}, 9, false), a.Between(9, 12), a.Like({a.Length()})),
 
     OP(matmul, x, a.Like({LastOf(a.shape), a.r.Size()})),
     OP(vecdot, x, a.Last(), a.Odd(-1)),

@@ -40,6 +40,7 @@ __all__: list[str] = [
     "permute_dims",
     "prod",
     "reshape",
+    "segment_reduce",
     "sort",
     "stack",
     "std",
@@ -417,6 +418,16 @@ def cumulative_prod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike |
     if axis is None or out is not None:
         return slow_paths.scan("cumulative_prod", x=x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
     return _core.cumulative_prod(x, axis, optional_code(dtype), include_initial)
+
+
+def segment_reduce(values: ArrayLike, offsets: ArrayLike, /,
+                   op: Literal["sum", "prod", "max", "min", "mean"] = 'sum',
+                   axis: int = 0) -> Array:
+    """Reduces each segment of an axis to one element.
+
+    The dtype is the one that the same reduction of a whole axis would have.
+    """
+    return _core.segment_reduce(asarray(values), asarray(offsets), position_in(["sum", "prod", "max", "min", "mean"], op, "segment_reduce: op"), axis)
 
 
 @fast_path("x1", "x2", "axis")
