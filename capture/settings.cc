@@ -75,9 +75,10 @@ unsigned LogTopics(const Setting& setting) {
   unsigned topics = 0;
   for (const absl::string_view word :
        absl::StrSplit(setting.text, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+    if (word == "forwards") continue;  // The Python package writes this topic.
     const auto* found = std::ranges::find(devices::kTopicNames, word);
     if (found == std::end(devices::kTopicNames)) {
-      setting.Reject("a list of: " + absl::StrJoin(devices::kTopicNames, ", "));
+      setting.Reject("a list of: " + absl::StrJoin(devices::kTopicNames, ", ") + ", forwards");
     }
     topics |= 1U << (found - devices::kTopicNames);
   }

@@ -6,8 +6,10 @@ silent, it follows NumPy.
 """
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing_module
 
+from numpy import __all__ as _numpy_names
 from numpy.exceptions import AxisError as _AxisError
 
 from . import _core  # isort: skip  First, because it creates the module _elementwise.
@@ -57,6 +59,11 @@ if _typing_module.TYPE_CHECKING:
     from . import optim as optim
     from . import random as random
     from ._deferred import *
+
+    ndarray = _array.Array
+
+    def __getattr__(name: str) -> _typing_module.Any: ...
+
 else:
     # These and the names of _deferred are imported on first use, so that short programs start fast.
     _SUBMODULES = ("custom", "distributed", "image", "nn", "onnx", "optim", "random")
@@ -65,9 +72,22 @@ else:
         deferred = vars(_importlib.import_module("._deferred", __name__))
         globals().update({name: value for name, value in deferred.items() if name[0] != "_"})
 
+    def _import_forwarding():
+        return _importlib.import_module("._forwarding", __name__)
+
+    class _NumpyModules:
+        """Finds the modules that only NumPy has, for ``import stitchjit.testing``."""
+
+        @staticmethod
+        def find_spec(name, path=None, target=None):
+            is_ours = name.startswith(f"{__name__}.")
+            return _import_forwarding().module_spec(name) if is_ours else None
+
+    _sys.meta_path.append(_NumpyModules)
+
     def __dir__():
         _import_deferred()
-        return {*globals(), *_SUBMODULES, *_numpy.TOPIC_OF}
+        return {*globals(), *_SUBMODULES, *_numpy.TOPIC_OF, *_import_forwarding().names(__name__)}
 
     def __getattr__(name):
         if name in _SUBMODULES:
@@ -76,9 +96,8 @@ else:
             return globals().setdefault(name, _numpy.find(name))
         if name == "__all__":
             return [name for name in sorted(__dir__()) if name[0] != "_"]
-        if not name.startswith("_"):
+        if name.startswith("_"):
+            raise AttributeError(f"module 'stitchjit' has no attribute {name!r}")
+        if name in ("finfo", "iinfo") or name not in _numpy_names:
             _import_deferred()
-            if name in globals():
-                return globals()[name]
-        hint = _numpy_protocols.missing_name_hint(name)
-        raise AttributeError(f"module 'stitchjit' has no attribute {name!r}{hint}")
+        return globals()[name] if name in globals() else _import_forwarding().find(__name__, name)

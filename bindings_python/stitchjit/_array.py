@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 import sys
-from collections.abc import Iterator
-from types import ModuleType
+from collections.abc import Callable, Iterator
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from . import _core, _elementwise, _numpy_protocols
+from . import _core, _elementwise, _namespace, _numpy_protocols
 from ._base import dlpack, dtypes, sharing
 from ._base.conversion import asarray, host_view, to_numpy
 from ._base.devices import Device, DeviceLike, to_device
 from ._base.dtypes import DType
 from ._base.publishing import with_shortcut
+from ._dispatch import fallback
+from ._dispatch.delegation import delegating
 from ._numpy.array_methods import ArrayMethods
 from ._numpy.views import Flags, FlatIterator
 from ._typing import ArrayLike
@@ -24,7 +27,7 @@ from ._typing import ArrayLike
 if TYPE_CHECKING:
     import numpy.typing as npt
 
-__all__ = ["Array", "ndarray"]
+__all__ = ["Array"]
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -33,13 +36,40 @@ _NATIVE = ("__bool__", "__float__", "__index__", "__int__", "__len__")
 _Class = TypeVar("_Class", bound=type)
 
 
+def _numpy_method(name: str) -> Callable[..., Any]:
+    """NumPy's method, as a function of one of its arrays or scalars."""
+    return lambda x, /, *args, **kwargs: getattr(x, name)(*args, **kwargs)
+
+
+def _forwarded(name: str) -> Any:
+    """An attribute that only NumPy implements. It is read from an array that shares our memory."""
+    label = f"ndarray.{name}"
+    is_method = callable(getattr(np.ndarray, name))
+    theirs = _numpy_method(name) if is_method else operator.attrgetter(name)
+
+    def forwarded(x: Array, /, *args: Any, **kwargs: Any) -> Any:
+        return fallback.forward(label, theirs, (x, *args), kwargs)
+
+    functools.update_wrapper(forwarded, getattr(np.ndarray, name), (), ())  # For its signature.
+    forwarded.__doc__ = f"As ``numpy.{label}``."
+    return forwarded if is_method else property(forwarded)
+
+
 def _completes_native_type(definition: _Class) -> _Class:
     """Copy a class's attributes to the native type, and return that type in place of the class.
 
     Instances of a subclass would take a sixth longer to allocate and free. The native type
     has quick forms of a few methods, which call these ones, under other names, for unusual cases.
     """
-    for name, value in {**vars(ArrayMethods), **vars(definition)}.items():
+    attributes = {**vars(ArrayMethods), **vars(definition)}
+    for name in vars(np.ndarray):
+        if name[0] == "_" or hasattr(_core.ArrayBase, name):
+            continue
+        if name not in attributes:
+            attributes[name] = _forwarded(name)
+        elif isinstance(attributes[name], FunctionType | _core.Function):
+            attributes[name] = delegating(attributes[name], _numpy_method(name))
+    for name, value in attributes.items():
         setattr(_core.ArrayBase, f"_general{name}" if name in _NATIVE else name, value)
     return cast("_Class", _core.ArrayBase)
 
@@ -268,7 +298,9 @@ class Array(ArrayMethods):
     def __reduce__(self) -> tuple[Any, ...]:
         if _core.is_scalar_value(self):
             return self.dtype, (to_numpy(self),)
-        rebuild = functools.partial(asarray, dtype=self.dtype.name, requires_grad=self.is_leaf)
+        rebuild = functools.partial(
+            _namespace.asarray, dtype=self.dtype.name, requires_grad=self.is_leaf
+        )
         return rebuild, (to_numpy(self),)
 
     # Other libraries.
@@ -285,10 +317,12 @@ class Array(ArrayMethods):
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return _core.dlpack_device(self.device)
 
+    # pandas treats an object of this "type" as a wrapper of a NumPy array, which to_numpy gives.
+    # It accepts no other object as a mask.
+    _typ = "npy_extension"
+
+    __array_interface__ = property(sharing.array_interface)
     __dlpack__ = dlpack.export
     __array__ = sharing.to_ndarray
     __array_ufunc__ = _numpy_protocols.array_ufunc
     __array_function__ = _numpy_protocols.array_function
-
-
-ndarray = Array

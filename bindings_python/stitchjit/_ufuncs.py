@@ -6,7 +6,10 @@ A call with neither an option nor another library's array stays in native code.
 from __future__ import annotations
 
 import abc
+import datetime
+import functools
 import inspect
+import numbers
 import operator
 from collections.abc import Callable
 from types import MethodType
@@ -16,11 +19,11 @@ import numpy as np
 
 from . import _core, _elementwise
 from ._base import dtypes
-from ._base.conversion import as_operand, as_uncommitted, asarray, is_array, is_foreign
+from ._base.conversion import ARRAY_LIKE, as_operand, as_uncommitted, asarray, is_array, is_foreign
 from ._base.dtypes import DType, DTypeLike, to_dtype
 from ._base.publishing import add_methods
 from ._dispatch import fallback
-from ._dispatch.delegation import delegate
+from ._dispatch.delegation import delegate, recover
 from ._dispatch.outputs import cast_checked, store, store_elements
 from ._numpy.ufunc_methods import UfuncMethods
 from ._typing import Array, ArrayLike, Casting, Output
@@ -80,6 +83,10 @@ class Ufunc(UfuncMethods):
             return delegate(name, self._numpy, inputs, options)
         return self._apply(inputs, **options)
 
+    def _recover(self, error: TypeError, /, *args: Any, **options: Any) -> Any:
+        """Native code calls this when a call has raised ``TypeError``."""
+        return recover(error, self.__name__, self._numpy, args, options)
+
     def _apply(
         self,
         inputs: tuple[Any, ...],
@@ -94,7 +101,7 @@ class Ufunc(UfuncMethods):
     ) -> Array:
         name = self.__name__
         if unknown:
-            raise TypeError(f"{name}: takes no argument {next(iter(unknown))!r}")
+            raise dtypes.Unsupported(f"{name}: takes no argument {next(iter(unknown))!r}")
         if dtype is not None or casting != "same_kind":
             inputs = self._cast(inputs, None if dtype is None else to_dtype(dtype), casting)
         if name == "matmul":
@@ -160,19 +167,18 @@ class Ufunc(UfuncMethods):
             return delegate(name, _OPERATORS[name], (a, b), {})
         if as_operand(other) is not None:
             return self._plain(a, b)
+        if isinstance(other, (*ARRAY_LIKE, numbers.Number, datetime.timedelta)):
+            return self._operate_in_numpy(a, b)
         has_operators = hasattr(other, "__array_priority__") or hasattr(other, "__array_ufunc__")
         if name not in _COMPARISONS or has_operators:
             return NotImplemented
         if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
             return self._compute((x, None))
-        return self._compare_in_numpy(a, b)
+        return self._operate_in_numpy(a, b)
 
-    def _compare_in_numpy(self, x: Array, other: Any) -> Any:
-        """Compare with a value that fits none of our dtypes, such as a very large integer."""
-        name = self.__name__
-        return fallback.wrap_result(
-            fallback.run_in_numpy(name, _OPERATORS[name], (x, other), {}), x
-        )
+    def _operate_in_numpy(self, a: Any, b: Any) -> Any:
+        """The operator, with a value that fits none of our dtypes, such as a very large integer."""
+        return fallback.forward(self.__name__, _OPERATORS[self.__name__], (a, b), {})
 
     def _check_exponents(self, exponents: ArrayLike) -> None:
         """Refuse negative exponents in a power of integers. This waits for their values."""
@@ -214,9 +220,27 @@ class BinaryUfunc(Ufunc):
     ) -> Array: ...
 
 
+def _forwarding(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A method such as ``reduce``, which NumPy runs if ours raises ``TypeError``."""
+
+    @functools.wraps(method)
+    def attempt(self: Ufunc, /, *args: Any, **options: Any) -> Any:
+        try:
+            return method(self, *args, **options)
+        except TypeError as error:
+            theirs = getattr(self._numpy, method.__name__, None)
+            return recover(error, f"{self.__name__}.{method.__name__}", theirs, args, options)
+
+    return attempt
+
+
 def _complete_native_functions() -> None:
     add_methods(_core.Ufunc, UfuncMethods)
     add_methods(_core.Ufunc, Ufunc)
+    for name in ("accumulate", "at", "outer", "reduce", "reduceat"):
+        setattr(_core.Ufunc, name, _forwarding(getattr(UfuncMethods, name)))
+    for name in ("nargs", "ntypes", "resolve_dtypes", "signature", "types"):
+        setattr(_core.Ufunc, name, property(operator.attrgetter(f"_numpy.{name}")))
     signatures = [inspect.signature(MethodType(x.__call__, x)) for x in (UnaryUfunc, BinaryUfunc)]
     for name, function in vars(_elementwise).items():
         if isinstance(function, _core.Ufunc):

@@ -113,6 +113,12 @@ def counting():
     rise.update({name: count - before[name] for name, count in sj.stats().items()})
 
 
+def is_forwarded(value):
+    """Whether a public object is NumPy's own, or only stands in for it."""
+    homes = type(value).__module__, getattr(value, "__module__", None) or ""
+    return any(home.startswith(("numpy", "stitchjit._forwarding")) for home in homes)
+
+
 def run_python(source, *arguments):
     """Run a program that must succeed, and return what it printed to both streams."""
     command = [sys.executable, "-c", textwrap.dedent(source), *arguments]

@@ -3,7 +3,9 @@
 import pytest
 from support import run_python
 
-OURS = "_deferred _runtime.programs _tracing custom distributed image nn onnx optim random"
+OURS = (
+    "_deferred _forwarding _runtime.programs _tracing custom distributed image nn onnx optim random"
+)
 OTHERS = "dataclasses json numpy.random numpy.typing pathlib shutil subprocess threading torch"
 
 

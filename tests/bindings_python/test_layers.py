@@ -14,7 +14,7 @@ LAYERS = [
     "_plugins",
     "__main__ custom distributed image nn onnx optim",
     "_deferred random",
-    "_array _tracing _ufuncs",
+    "_array _forwarding _tracing _ufuncs",
     "_numpy_protocols",
     "_namespace",
     "_numpy",

@@ -87,9 +87,18 @@ def python():
         module = importlib.import_module(path)
         for name in getattr(module, "__all__", None) or filter(_is_public, vars(module)):
             value = getattr(module, name)
-            if not inspect.ismodule(value):
+            if not inspect.ismodule(value) and not _is_numpys(name, value):
                 yield from _described(f"{path}.{name}".removeprefix("stitchjit."), value)
     yield from (f"stats()[{key!r}]" for key in importlib.import_module("stitchjit").stats())
+
+
+def _is_numpys(name, value):
+    """Whether it is only forwarded, so that it comes and goes with NumPy's versions."""
+    import numpy
+
+    is_constant = name in ("e", "inf", "nan", "newaxis", "pi")
+    is_theirs = getattr(numpy, name, object()) is value and not is_constant
+    return is_theirs or type(value).__module__.startswith("stitchjit._forwarding")
 
 
 def _is_public(name):

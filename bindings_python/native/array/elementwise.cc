@@ -96,10 +96,10 @@ struct Function {
   nb::handle ufunc;
 };
 
-#define FUNCTION(name, plain, flags, call, doc)                                           \
-  {                                                                                       \
-    {#name, plain, flags, doc}, call<sj_##name>, reinterpret_cast<void (*)()>(sj_##name), \
-        &shortcut_of<sj_##name>, {}                                                       \
+#define FUNCTION(name, plain, flags, call, doc)                              \
+  {                                                                          \
+    {#name, plain, flags, doc}, Recovering<call<sj_##name>>,                 \
+        reinterpret_cast<void (*)()>(sj_##name), &shortcut_of<sj_##name>, {} \
   }
 #define SJ_UNARY_OP(name, doc) FUNCTION(name, Unary<sj_##name>, METH_O, CallUnary, doc),
 #define SJ_BINARY_OP(name, doc) \
@@ -190,7 +190,7 @@ nb::object ApplyComparison(BinaryOp* op, nb::handle array, nb::handle other) {
         error.matches(PyExc_OverflowError) || (error.matches(PyExc_TypeError) && !IsNative(other));
     if (!fits_no_dtype) throw;
   }
-  return FunctionOf(op).ufunc.attr("_compare_in_numpy")(array, other);
+  return FunctionOf(op).ufunc.attr("_operate_in_numpy")(array, other);
 }
 
 void DefineElementwise(nb::module_& core) {

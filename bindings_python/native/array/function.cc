@@ -107,7 +107,8 @@ PyObject* CallFunction(PyObject* self, PyObject* const* given, size_t count, PyO
 // Keeps its references for the life of the process.
 void SetFastPath(nb::handle self, nb::object op, const nb::tuple& parameters, size_t positional,
                  sj_dtype first_dtype) {
-  if (PyVectorcall_Function(self.ptr()) != CallFunction) Raise(PyExc_TypeError, "needs a Function");
+  if (PyVectorcall_Function(self.ptr()) != Recovering<CallFunction>)
+    Raise(PyExc_TypeError, "needs a Function");
   if (parameters.size() > kMostArguments) Raise(PyExc_ValueError, "too many parameters");
   auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
   const auto keep = [](nb::object x) { return x.is(Py_Ellipsis) ? nullptr : x.release().ptr(); };
@@ -165,6 +166,16 @@ PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, Py
   return method ? PyObject_Vectorcall(method.ptr(), values, count, keywords) : nullptr;
 }
 
+PyObject* Recover(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
+  if (!PyErr_ExceptionMatches(PyExc_TypeError)) return nullptr;
+  return CatchingObject([&] {
+    const nb::python_error error;
+    const nb::object method = nb::handle(self).attr("_recover");
+    const nb::object with_error = Adopt(PyMethod_New(method.ptr(), error.value().ptr()));
+    return Adopt(PyObject_Vectorcall(with_error.ptr(), values, count, keywords));
+  });
+}
+
 bool MayOverride(nb::handle value) {
   PyTypeObject* const type = Py_TYPE(value.ptr());
   // A static type with no subscripts, such as int, float or that of None, is no array.
@@ -186,7 +197,7 @@ void DefineFunction(nb::module_& module) {
                               .release();
   module.attr("Function") = type;
   module.def("new_function", [type](nb::object plain, const char* name, bool delegates) {
-    const nb::handle self = NewCallable(type, CallFunction);
+    const nb::handle self = NewCallable(type, Recovering<CallFunction>);
     auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
     function.plain = plain.release().ptr();
     function.delegates = delegates;

@@ -22,6 +22,15 @@ nb::handle NewCallable(nb::handle type, vectorcallfunc call);
 // Calls the method `_call`, which the package's Python half gives to each type.
 PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
 
+// After a call that raised TypeError, calls the method `_recover` with the error and the same
+// arguments, which lets NumPy try. Any other error stays raised.
+PyObject* Recover(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
+template <vectorcallfunc kCall>
+PyObject* Recovering(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
+  PyObject* const result = kCall(self, values, count, keywords);
+  return result != nullptr ? result : Recover(self, values, count, keywords);
+}
+
 // Whether the value may be another library's array, which overrides NumPy's functions.
 bool MayOverride(nb::handle value);
 

@@ -83,7 +83,13 @@ PyObject* InPlace(PyObject* self, PyObject* other) {
     }
     const nb::object operand =
         IsNative(other) ? nb::borrow(other) : hooks.as_operand(nb::handle(other));
-    if (operand.is_none()) return Py_NewRef(Py_NotImplemented);
+    if (operand.is_none()) {
+      // The plain operator would run in NumPy, and the write would be lost. Converting says why.
+      if (PyObject_TypeCheck(other, NumpyType("ndarray")) ||
+          PyObject_TypeCheck(other, NumpyType("generic")))
+        hooks.asarray(nb::handle(other));
+      return Py_NewRef(Py_NotImplemented);
+    }
     // If the op waits and another thread writes meanwhile, it is done again, so neither is lost.
     for (;;) {
       const uint32_t before = Fields(self).writes;

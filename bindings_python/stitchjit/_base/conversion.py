@@ -14,7 +14,7 @@ from .. import _core
 from .._typing import Array, ArrayLike
 from . import dlpack, dtypes
 from .devices import DeviceLike, to_device
-from .dtypes import DType, DTypeLike, to_dtype
+from .dtypes import DType, DTypeLike, Unsupported, to_dtype
 from .publishing import add_methods, with_shortcut
 from .sizes import Size
 
@@ -31,6 +31,7 @@ _NOT_NUMBERS = {
     "m": "time spans",
     "V": "records",
 }
+ARRAY_LIKE = (np.ndarray, np.generic, list, tuple, range, int, float, complex)
 _OVERRIDES = ("__array_ufunc__", "__array_function__")
 
 
@@ -99,8 +100,11 @@ def asarray(
 class _CallableDType:
     """``float32(x)`` converts. It is defined here because :func:`asarray` depends on the dtypes."""
 
-    def __call__(self: Any, value: ArrayLike, /) -> Array:
-        x = asarray(value, self)
+    def __call__(self: Any, value: ArrayLike = 0, /) -> Array:
+        try:
+            x = asarray(value, self)
+        except Unsupported:  # NumPy parses strings.
+            x = asarray(np.asarray(value, self.dtype), self)
         return x if x.ndim else x[()]
 
 
@@ -227,7 +231,7 @@ def _from_numpy(
     if kind == "O":
         host = _unbox(host, target)
     elif kind in _NOT_NUMBERS and host.dtype.name != "bfloat16":
-        raise TypeError(
+        raise Unsupported(
             f"asarray: needs numbers, but got {_NOT_NUMBERS[kind]} (dtype {host.dtype})"
         )
     elif target is not None and host.dtype.char in "gG":  # Long doubles.
@@ -245,16 +249,14 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
     """Convert an array of Python objects. They must all be numbers, and a dtype must be given."""
     for item in host.flat:
         if not (hasattr(item, "__float__") or isinstance(item, complex)) or np.ndim(item):
-            raise TypeError(
+            raise Unsupported(
                 f"asarray: needs numbers, but got an object of type {type(item).__name__}"
             )
     if target is not None:
         return host.astype(np.float64 if target is dtypes.bfloat16 else target.dtype)
     if any(isinstance(item, int) and not -(2**63) <= item < 2**64 for item in host.flat):
-        raise OverflowError(
-            "asarray: an integer has more than 64 bits; give a floating-point dtype"
-        )
-    raise TypeError("asarray: got an array of Python objects; give the dtype to convert them to")
+        raise Unsupported("asarray: an integer has more than 64 bits; give a floating-point dtype")
+    raise Unsupported("asarray: got an array of Python objects; give the dtype to convert them to")
 
 
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
@@ -272,9 +274,12 @@ def unless_scalar(obj: Any) -> Any:
 
 
 def as_operand(value: object) -> Array | Size | None:
-    """The other operand of an operator as an array, or None if its type is not array-like."""
-    if isinstance(value, np.ndarray | np.generic | list | tuple | range | int | float | complex):
-        return as_uncommitted(value)
+    """The other operand of an operator as an array, or None if it holds no numbers of ours."""
+    if isinstance(value, ARRAY_LIKE):
+        try:
+            return as_uncommitted(value)
+        except Unsupported:
+            return None
     if isinstance(value, Size):
         return value
     return as_uncommitted(value) if is_foreign(value) else None

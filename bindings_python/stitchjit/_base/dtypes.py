@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import builtins
 import functools
+import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, Union
 
 import numpy as np
 
@@ -25,11 +26,16 @@ BY_CODE: dict[int, DType] = {}
 _BY_NAME: dict[str, DType] = {}
 
 
+class Unsupported(TypeError):
+    """We lack a dtype or an option of NumPy's. A public function then forwards the call."""
+
+
 class DType:
     """An element type. It equals NumPy's dtype of that name. Call it to convert a value."""
 
     __slots__ = ("_code", "itemsize", "kind", "name")
 
+    char: str
     __call__: ClassVar[Callable[[DType, ArrayLike], Array]]  # Added by the module conversion.
 
     def __init__(self, code: int, name: str, kind: str, itemsize: int) -> None:
@@ -51,10 +57,19 @@ class DType:
         """The NumPy scalar type."""
         return self.dtype.type
 
-    @property
-    def char(self) -> str:
-        """NumPy's one-letter code."""
-        return self.dtype.char
+    def __instancecheck__(self, value: object) -> builtins.bool:
+        """A DType also stands for NumPy's scalar type: ``isinstance(x.sum(), float64)``."""
+        if isinstance(value, _core.ArrayBase):
+            return _core.is_scalar_value(value) and value._dtype_code == self._code
+        return isinstance(value, self.type)
+
+    def __subclasscheck__(self, other: Any) -> builtins.bool:
+        return other is self or (isinstance(other, type) and issubclass(other, self.type))
+
+    def __or__(self, other: Any) -> Any:
+        return Union[self, other]  # noqa: UP007
+
+    __ror__ = __or__
 
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):
@@ -76,6 +91,11 @@ class DType:
     def __str__(self) -> str:
         return self.name
 
+
+# The other attributes are those of NumPy's dtype.
+for _name in dir(np.dtype):
+    if _name[0] != "_" and not hasattr(DType, _name):
+        setattr(DType, _name, property(operator.attrgetter(f"dtype.{_name}")))
 
 DTypeLike: TypeAlias = "DType | npt.DTypeLike"
 
@@ -125,8 +145,8 @@ def _numpy_dtype(name: str) -> np.dtype[Any]:
 
 @functools.lru_cache(maxsize=128)
 def _from_numpy(dtype: np.dtype[Any]) -> DType:
-    if dtype.name not in _BY_NAME:
-        raise TypeError(f"stitchjit has no dtype like {dtype}; it has {', '.join(_BY_NAME)}")
+    if dtype.name not in _BY_NAME or not dtype.isnative:
+        raise Unsupported(f"stitchjit has no dtype like {dtype}; it has {', '.join(_BY_NAME)}")
     return _BY_NAME[dtype.name]
 
 

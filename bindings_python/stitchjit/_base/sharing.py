@@ -1,4 +1,4 @@
-"""``Array.__array__``, which NumPy calls when the buffer protocol has failed for an array."""
+"""The protocols that NumPy tries when the buffer protocol has failed for an array."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy.typing as npt
 
 # NumPy discards the buffer protocol's error, even a KeyboardInterrupt. So each thread saves its
-# last error, and to_ndarray raises it if the same bytecode instruction is still running.
+# last error, and the next protocol raises it if the same bytecode instruction is still running.
 _buffer_errors = _local()
 
 
@@ -30,13 +30,29 @@ def save_buffer_error(error: BaseException) -> None:
     _buffer_errors.last = _instruction(sys._getframe().f_back), error
 
 
+def _raise_buffer_error(caller: FrameType | None) -> None:
+    instruction, error = vars(_buffer_errors).pop("last", (None, None))
+    if error is not None and instruction == _instruction(caller):
+        raise error
+
+
+def array_interface(x: Array) -> dict[str, Any]:
+    """The layout of the array's buffer, which Pillow asks for.
+
+    It has no address, since the memory stays in place only while a buffer is held.
+    """
+    _raise_buffer_error(sys._getframe().f_back)
+    try:
+        return {**np.asarray(memoryview(x)).__array_interface__, "data": None}  # type: ignore[arg-type]
+    except BufferError as error:
+        raise AttributeError(f"__array_interface__: {error}") from None
+
+
 def to_ndarray(
     x: Array, dtype: npt.DTypeLike | None = None, copy: bool | None = None
 ) -> npt.NDArray[Any]:
     """A NumPy array that shares the memory of ``x``, or a read-only one if it cannot be shared."""
-    instruction, error = vars(_buffer_errors).pop("last", (None, None))
-    if error is not None and instruction == _instruction(sys._getframe().f_back):
-        raise error
+    _raise_buffer_error(sys._getframe().f_back)
     own = x.dtype.dtype
     if copy or (dtype is not None and np.dtype(dtype) != own):
         if copy is False:

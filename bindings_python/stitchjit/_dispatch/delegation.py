@@ -1,25 +1,31 @@
-"""Delegation: given a pandas Series, say, our function lets pandas run the call, as NumPy would."""
+"""When one of our functions leaves a call to NumPy's function of the same name.
+
+Given a pandas Series, say, it delegates: NumPy lets pandas run the call. If it raises
+``TypeError``, as for strings or an option that it lacks, it forwards: NumPy runs the call.
+"""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .. import _core
 from .._base.conversion import is_foreign
-from .._base.dtypes import DType, optional_code
+from .._base.dtypes import DType, Unsupported, optional_code
 from .._base.publishing import add_methods, natively_wrapped
-from . import fallback
+from . import fallback, signatures
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
 NUMPY_FUNCTION_TYPES = (np.ufunc, type(np.sum))  # These dispatch on their arguments' types.
+
+# Our object for each of NumPy's callables, in the modules that have been imported so far.
+COUNTERPARTS: dict[Any, Any] = {}
 
 # These functions convert to our arrays, or return our dtypes.
 _NEVER_DELEGATED = frozenset({"astype", "can_cast", "result_type"})
@@ -40,6 +46,28 @@ def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str,
     return fallback.wrap_result(result, next(fallback.arrays_in(args), None))
 
 
+def recover(
+    error: TypeError,
+    name: str,
+    theirs: Callable[..., Any] | None,
+    args: tuple[Any, ...],
+    kwargs: Mapping[str, Any],
+) -> Any:
+    """Forward a call for which our function raised ``error``.
+
+    If NumPy finds fault with the types too, our error stands, unless it only says what we lack.
+    """
+    is_spent = any(isinstance(x, Iterator) and not hasattr(x, "__len__") for x in args)
+    if theirs is None or is_spent:
+        raise error
+    try:
+        return fallback.forward(name, theirs, args, kwargs)
+    except TypeError as their_error:
+        if isinstance(error, Unsupported):
+            raise their_error from error
+    raise error
+
+
 def _overrides_in_any_position(value: object) -> bool:
     """Whether ``value`` overrides NumPy's functions even when it is not the first argument."""
     return is_foreign(value) and hasattr(value, "__array_function__")
@@ -49,10 +77,22 @@ class _Function:
     """The Python half of ``_core.Function``."""
 
     __name__: str
+    __qualname__: str
     __wrapped__: Callable[..., Any]
+    _numpy: Any  # NumPy's function of this name, if calls may be left to it.
 
     def __repr__(self) -> str:
         return f"<function stitchjit.{self.__name__}>"
+
+    def _recover(self, error: TypeError, /, *args: Any, **kwargs: Any) -> Any:
+        """Native code calls this when a call has raised ``TypeError``."""
+        ours, theirs = self.__wrapped__, vars(self).get("_numpy")
+        if theirs is not None and not signatures.accepts(ours, args, kwargs):
+            translated = signatures.translate(theirs, ours, args, kwargs)
+            if signatures.accepts(ours, *translated):
+                return cast("Callable[..., Any]", self)(*translated[0], **translated[1])
+            error = Unsupported(str(error))
+        return recover(error, self.__qualname__, theirs, args, kwargs)
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
         """The slow path, for a call in which an argument may be another library's array."""
@@ -67,12 +107,12 @@ class _Function:
             # If NumPy's result has no labels to keep, our result is equal and has a gradient.
             _core.set_grad_enabled(False)
             try:
-                result = fallback.run_in_numpy(name, getattr(np, name), args, kwargs)
+                result = fallback.run_in_numpy(name, self._numpy, args, kwargs)
             finally:
                 _core.set_grad_enabled(True)
             if fallback.is_plain_array(result):
                 return self.__wrapped__(*args, **kwargs)
-        return delegate(name, getattr(np, name), args, kwargs)
+        return delegate(name, self._numpy, args, kwargs)
 
 
 add_methods(_core.Function, _Function)
@@ -82,14 +122,19 @@ def _is_delegated(name: str) -> bool:
     return isinstance(vars(np).get(name), NUMPY_FUNCTION_TYPES) and name not in _NEVER_DELEGATED
 
 
-@functools.cache
-def _wrapped(function: Callable[..., Any]) -> Any:
-    return natively_wrapped(function, delegates=True)
+_WRAPPERS: dict[Callable[..., Any], Any] = {}
 
 
-def delegating(function: _Callable) -> _Callable:
-    """The function's one wrapper, which delegates calls on other libraries' arrays."""
-    return cast("_Callable", _wrapped(function))
+def delegating(function: _Callable, theirs: Any = None) -> _Callable:
+    """The function's one wrapper, which leaves calls to ``theirs``, by default its namesake."""
+    plain: Any = function.__wrapped__ if isinstance(function, _core.Function) else function
+    if plain not in _WRAPPERS:
+        theirs = theirs or getattr(np, plain.__name__)
+        dispatches = isinstance(theirs, NUMPY_FUNCTION_TYPES)
+        wrapper = natively_wrapped(plain, dispatches and plain.__name__ not in _NEVER_DELEGATED)
+        wrapper._numpy = theirs
+        _WRAPPERS[plain] = wrapper
+    return cast("_Callable", _WRAPPERS[plain])
 
 
 def fast_path(
@@ -122,14 +167,23 @@ def fast_path(
 
         shared = len(list(itertools.takewhile(bool, map(operator.eq, leading, arguments))))
         op, code = getattr(_core, function.__name__), optional_code(first_dtype)
-        _core.set_fast_path(_wrapped(function), op, tuple(map(described, arguments)), shared, code)
-        return delegating(function)
+        wrapper = delegating(function)
+        _core.set_fast_path(wrapper, op, tuple(map(described, arguments)), shared, code)
+        return wrapper
 
     return decorate
 
 
-def make_delegating(namespace: dict[str, Any]) -> None:
-    """Apply :func:`delegating` wherever NumPy's namesake dispatches. Aliases stay one object."""
-    for name, function in namespace.items():
-        if isinstance(function, FunctionType) and _is_delegated(name):
-            namespace[name] = delegating(function)
+def make_delegating(namespace: dict[str, Any], module: ModuleType = np) -> None:
+    """Pair each public function with its namesake in one of NumPy's modules, in both directions.
+
+    Ours is wrapped by :func:`delegating`, and aliases stay one object. NumPy's calls ours when it
+    is given our arrays.
+    """
+    namesakes = vars(np.lib.stride_tricks) | vars(np) if module is np else vars(module)
+    for name in namespace.get("__all__", namespace):
+        if name[0] != "_" and callable(theirs := namesakes.get(name)):
+            if isinstance(namespace[name], FunctionType | _core.Function):
+                namespace[name] = delegating(namespace[name], theirs)
+            if theirs not in COUNTERPARTS or name == theirs.__name__:  # Not its other names.
+                COUNTERPARTS[theirs] = namespace[name]

@@ -10,6 +10,7 @@ from typing import Any
 from .. import _core
 from .._base.conversion import is_array
 from .._base.publishing import with_shortcut
+from .._dispatch import fallback
 from .._typing import Array
 
 __all__ = ["configure", "eval", "sync"]
@@ -92,6 +93,8 @@ def configure(
             None if mpi_plugin is None else os.fspath(mpi_plugin),
             mpi_timeout or 0,
         )
+    if log is not None:
+        fallback.log_topics = log
     if memory_limit is not None:
         _core.set_memory_limit(int(memory_limit))
     if error_lines is not None:

@@ -99,14 +99,14 @@ def test_python_values():
         ({1: 2}, TypeError, "object of type dict"),
         (np.array([1, 2], object), TypeError, "array of Python objects"),
         (np.array(["2020"], "M8[Y]"), TypeError, "dates"),
-        ([1, 2**70], OverflowError, "more than 64 bits"),
+        ([1, 2**70], TypeError, "more than 64 bits"),
         (np.ma.array([1, 2], mask=[0, 1]), ValueError, "masked elements"),
         (scipy.sparse.eye(2), TypeError, "toarray"),
     ],
 )
 def test_what_is_not_numbers_is_named(value, error, words):
     with pytest.raises(error, match=words):
-        sj.asarray(value)
+        sj.nn.relu(value)
 
 
 def test_foreign_memory_is_copied_unless_asked():

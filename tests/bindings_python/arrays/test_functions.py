@@ -356,14 +356,13 @@ def test_extreme_arguments():
             lambda x: sj.bincount([1, 2], [1]),
         ),
         (TypeError, "bincount: needs integers", lambda x: sj.bincount(x[0])),
-        (AttributeError, "use numpy.linalg", lambda x: sj.linalg),
         (ValueError, "k is 4", lambda x: sj.topk(x, 4)),
         (ValueError, "must be letters", lambda x: sj.einsum("i;j", x)),
         (ValueError, "equally many", lambda x: sj.moveaxis(x, (0, 1), 0)),
         (ValueError, 'no device "tpu"', lambda x: x.to_device("tpu")),
         (TypeError, "cannot be interpreted as an integer", lambda x: sj.zeros((2.5, 1))),
         (TypeError, "needs integers or bools", lambda x: ~x),
-        (TypeError, "no dtype like", lambda x: x.astype(str)),
+        (TypeError, "no dtype like", lambda x: sj.random.random(1, str)),
         (ValueError, "out has shape", lambda x: x.sum(out=x)),
         (MemoryError, "out of memory", lambda x: sj.sync(sj.arange(2**50))),
     ],
@@ -385,8 +384,7 @@ def test_statistics_in_a_whole_dtype(dtype):
 def test_a_whole_mean_truncates_towards_zero():
     assert_same(sj.asarray([1.9, 2.9, -10.5]).mean(dtype=int), np.int64(-2))
     check("var", np.array([1.5, 2.5, 9.9]), dtype=int, reference=np)
-    with pytest.raises(TypeError, match="needs numbers"):  # As a sum in bool does.
-        sj.mean([1, 0], dtype=bool)
+    assert_same(sj.mean([1, 0], dtype=bool), np.mean([1, 0], dtype=bool))
 
 
 def test_no_differences_leave_the_array_as_it_is():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ALL, COMPLEX, FLOATS, INTEGERS, strict
+from support import ALL, COMPLEX, FLOATS, INTEGERS, is_forwarded, strict
 
 import stitchjit as sj
 
@@ -95,7 +95,9 @@ def test_everything_public_has_a_docstring(module):
     assert [
         name
         for name in names
-        if callable(getattr(module, name)) and not getattr(module, name).__doc__
+        if callable(getattr(module, name))
+        and not getattr(module, name).__doc__
+        and not is_forwarded(getattr(module, name))
     ] == []
 
 
@@ -140,6 +142,8 @@ def test_public_objects_pickle_by_public_names(path):
     module = importlib.import_module(f"stitchjit{path}")
     for name in getattr(module, "__all__", [name for name in dir(module) if name[0] != "_"]):
         value = getattr(module, name)
+        if is_forwarded(value):
+            continue
         if callable(value):
             assert through_public_names(value) is value or inspect.ismethod(value)
         if inspect.isclass(value) and value.__module__.startswith("stitchjit"):

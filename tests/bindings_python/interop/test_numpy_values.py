@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from support import ALL, assert_same
+from support import ALL, assert_same, is_forwarded
 
 import stitchjit as sj
 
@@ -93,7 +93,9 @@ UFUNCS = sorted(
     {
         getattr(sj, name).__name__
         for name, function in vars(np).items()
-        if isinstance(function, np.ufunc) and hasattr(sj, name) and not function.signature
+        if isinstance(function, np.ufunc)
+        and not is_forwarded(getattr(sj, name))
+        and not function.signature
     }
 )
 

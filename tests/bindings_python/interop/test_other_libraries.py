@@ -67,7 +67,6 @@ def test_numpys_function_records_ours(text):
         "np.zeros_like(x, shape=4)",
         "np.where(x > 0, 'yes', 'no')",
         "np.timedelta64(2, 's') * x",
-        "np.power(x > 0, x > 1)",
         "np.modf(x)[1]",
     ],
 )
@@ -143,13 +142,6 @@ def test_a_trace_is_never_dropped():
     for function in (np.cbrt, np.linalg.norm):
         with pytest.raises(TypeError, match="cannot be read while tracing"):
             sj.trace_program(lambda x, f=function: f(x), {"x": np.ones(2)})
-
-
-def test_the_hint_for_a_missing_name():
-    with pytest.raises(AttributeError, match="numpy.cbrt takes our arrays"):
-        sj.cbrt  # noqa: B018
-    with pytest.raises(AttributeError, match="; use numpy.loadtxt$"):
-        sj.loadtxt  # noqa: B018
 
 
 VALUES = [10.0, np.nan, 1000.0]

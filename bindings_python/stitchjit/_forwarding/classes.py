@@ -1,0 +1,113 @@
+"""Stand-ins for those of NumPy's classes that must know our arrays, scalars, dtypes and ufuncs."""
+
+from __future__ import annotations
+
+import abc
+import functools
+from types import GenericAlias
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.conversion import is_array
+from .._base.dtypes import DType, bfloat16
+from .._dispatch import fallback
+
+_ABSTRACT_SCALARS = (
+    np.generic, np.number, np.integer, np.signedinteger, np.unsignedinteger, np.inexact,
+    np.floating, np.complexfloating,
+)  # fmt: skip
+_STAND_INS: dict[type, type] = {}
+
+
+def _numpy_class(value: Any) -> type:
+    """The class that a value would have in a program that imported NumPy."""
+    if is_array(value):
+        return _scalar_class(value.dtype) if _core.is_scalar_value(value) else np.ndarray
+    if isinstance(value, DType):
+        return type(value.dtype)
+    if isinstance(value, _core.Ufunc) or isinstance(getattr(value, "_numpy", None), np.ufunc):
+        return np.ufunc
+    return type(value)
+
+
+def _scalar_class(dtype: DType) -> Any:
+    return np.floating if dtype is bfloat16 else dtype.type
+
+
+class StandIn(type):
+    """The type of a class that acts as one of NumPy's, whose instances include our equivalents."""
+
+    _original: Any
+
+    def __new__(
+        cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **kwargs: Any
+    ) -> Any:
+        if "_original" in body:
+            return super().__new__(cls, name, bases, body)
+        # A user's subclass derives from NumPy's class.
+        return type(name, tuple(fallback.ORIGINALS.get(x, x) for x in bases), body, **kwargs)
+
+    def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        # An instance can be called in turn only if it is of our subclass.
+        make = super().__call__ if "__call__" in vars(cls) else cls._original
+        return fallback.forward(f"numpy.{cls.__name__}", make, args, kwargs)
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return issubclass(_numpy_class(value), cls._original)
+
+    def __subclasscheck__(cls, other: Any) -> bool:
+        if isinstance(other, DType):
+            other = _scalar_class(other)
+        other = np.ndarray if other is _core.ArrayBase else fallback.ORIGINALS.get(other, other)
+        return issubclass(other, cls._original)
+
+    def __eq__(cls, other: object) -> bool:
+        is_array_type = cls._original is np.ndarray and other is _core.ArrayBase
+        return other is cls or other is cls._original or is_array_type
+
+    def __hash__(cls) -> int:
+        return hash(cls._original)
+
+    def __getitem__(cls, parameters: Any) -> GenericAlias:
+        return GenericAlias(cls, parameters)
+
+
+def _unbound_method(name: str) -> Any:
+    """``ndarray.flatten``, say, which takes one of our arrays or one of NumPy's."""
+    return lambda x, /, *args, **kwargs: getattr(type(x) if is_array(x) else np.ndarray, name)(
+        x, *args, **kwargs
+    )
+
+
+def _forwarded_call(original: Any) -> Any:
+    def __call__(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        call = functools.partial(original.__call__, self)
+        return fallback.forward(f"numpy.{original.__name__}", call, args, kwargs)
+
+    return __call__
+
+
+class _AbstractStandIn(StandIn, abc.ABCMeta):
+    """For the polynomial classes, whose base is abstract."""
+
+
+def stand_in(original: type, module: str, name: str) -> type:
+    """Our class for one of NumPy's. Most of NumPy's classes serve as they are."""
+    if original not in _STAND_INS:
+        body = {"_original": original, "__module__": module, "__doc__": original.__doc__}
+        bases: tuple[type, ...] = (original,)
+        if original in (np.dtype, np.ufunc):  # These cannot be subclassed.
+            bases = ()
+        elif original is np.ndarray:
+            methods = (x for x in dir(original) if x[0] != "_" and callable(getattr(original, x)))
+            body |= {x: _unbound_method(x) for x in methods}
+        elif original in (np.vectorize, np.poly1d) or hasattr(original, "fromroots"):
+            body["__call__"] = _forwarded_call(original)
+        elif original not in _ABSTRACT_SCALARS:
+            return original
+        kind = _AbstractStandIn if isinstance(original, abc.ABCMeta) else StandIn
+        ours = _STAND_INS[original] = kind(name, bases, body)
+        fallback.ORIGINALS[ours] = original
+    return _STAND_INS[original]
