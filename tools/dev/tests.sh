@@ -135,6 +135,13 @@ test_interfaces() {
   for language in c python java node; do bash tests/interfaces/check.sh "$language" "$@"; done
 }
 
+# test_numpy [FILE...] [--list]
+test_numpy() {
+  need_python test
+  build dev stitchjit_python
+  dev_python -m tests.numpy_suite "$@"
+}
+
 test_models() {
   need_python test models
   build dev run_export stitchjit_python
@@ -157,6 +164,7 @@ test_full() {
   test_node
   test_mpi
   test_models
+  run_tests numpy
   run_tests interfaces
   test_soak
   test_sanitizers
