@@ -22,6 +22,23 @@ from ._ops.products import *
 from ._ops.searching import *
 
 if _typing_module.TYPE_CHECKING:  # The topics of _numpy, which are imported on first use.
+    from ._numpy.creation import *
+    from ._numpy.editing import *
+    from ._numpy.grids import *
+    from ._numpy.joining import *
+    from ._numpy.logic import *
+    from ._numpy.mathematics import *
+    from ._numpy.nans import *
+    from ._numpy.padding import *
+    from ._numpy.pair_ufuncs import *
+    from ._numpy.positions import *
+    from ._numpy.products import *
+    from ._numpy.quantiles import *
+    from ._numpy.rearranging import *
+    from ._numpy.selection import *
+    from ._numpy.sets import *
+    from ._numpy.signals import *
+    from ._numpy.sorting import *
     from ._numpy.statistics import *
 
 _make_delegating(globals())

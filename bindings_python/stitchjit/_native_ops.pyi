@@ -36,6 +36,7 @@ matrix_transpose: _Op
 expand_dims: _Op
 squeeze: _Op
 flip: _Op
+sliding_windows: _Op
 concat: _Op
 stack: _Op
 pad: _Op
@@ -84,6 +85,8 @@ sum_bins: _Op
 vecdot: _Op
 tensordot: _Op
 einsum: _Op
+correlate: _Op
+interp: _Op
 resize: _Op
 conv: _Op
 conv_transpose: _Op

@@ -59,7 +59,7 @@ def _needing_degrees_of_freedom(function: _Function) -> _Function:
     @functools.wraps(function)
     def checked(*args: Any, **kwargs: Any) -> Any:
         given = signatures.signature(function).bind(*args, **kwargs).arguments  # type: ignore[union-attr]
-        count = reduced_count(as_uncommitted(given["x"]), given.get("axis"))
+        count = reduced_count(as_uncommitted(given["a"]), given.get("axis"))
         correction = given.get("ddof") or given.get("correction")
         if correction and ("where" in given or count <= correction):
             raise dtypes.Unsupported

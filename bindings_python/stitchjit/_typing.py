@@ -14,4 +14,5 @@ Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Target: TypeAlias = "Array | npt.NDArray[Any]"
 Output: TypeAlias = "Target | tuple[Target | None] | None"
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+Order: TypeAlias = Literal["C", "F", "A", "K"] | None
 IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]

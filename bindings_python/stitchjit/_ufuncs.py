@@ -51,7 +51,9 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = _COMPARISONS | {
     "bitwise_left_shift": operator.lshift,
     "bitwise_right_shift": operator.rshift,
 }
-_FOR_FLOATS = frozenset({"atan2", "copysign", "hypot", "logaddexp", "nextafter"})
+_FOR_FLOATS = frozenset(
+    {"atan2", "copysign", "heaviside", "hypot", "logaddexp", "logaddexp2", "nextafter"}
+)
 
 
 class Ufunc(UfuncMethods):

@@ -115,7 +115,7 @@ Handle* Alias::NewView(absl::FunctionRef<Tensor(Tensor)> op, View::Part part, bo
 
     if (part != View::Part::kWhole) value = View::PartOf(value, part);
     value = added ? ApplyViews(*added, std::move(value)) : shown.Read(storage_->Load().Whole());
-    const bool repeats = shown.map.Has(ir::Op::kBroadcast);
+    const bool repeats = shown.map.Has(ir::Op::kBroadcast) || shown.map.Has(ir::Op::kWindows);
     shown.map.Shorten();
     if (Handle* const view =
             TryAddView(std::move(value), version, repeats, with_tape, std::move(shown)))

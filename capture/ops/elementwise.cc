@@ -4,8 +4,10 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numbers>
 
 #include "capture/ops/complex/complex.h"
+#include "capture/ops/public/math.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -55,6 +57,19 @@ Tensor CompareAcrossSigns(Op op, const Tensor& a, const Tensor& b) {
     return ComplexBinary(op, Cast(std::move(a), dtype), Cast(std::move(b), dtype));
   return Record({op, IsPredicate(op) ? DType::kBool : dtype, shape}, Coerce(std::move(a), dtype),
                 Coerce(std::move(b), dtype));
+}
+
+// The larger logarithm, plus excess(smaller - larger). It is computed in f64, because the two terms
+// cancel where the result is near zero.
+Tensor LogOfSum(const Tensor& a, const Tensor& b, Tensor (*excess)(const Tensor& gap)) {
+  const DType dtype = FloatFor(ResultType(a, b));
+  BroadcastShapes(a, b);
+  const Tensor x = Cast(Coerce(a, dtype), DType::kF64);
+  const Tensor y = Cast(Coerce(b, dtype), DType::kF64);
+  const Tensor first = x > y;
+  const Tensor larger = Where(first, x, y);
+  const Tensor gap = Where(Equal(x, y) & IsInf(x), 0, Where(first, y, x) - larger);
+  return Cast(larger + excess(gap), dtype);
 }
 
 }  // namespace
@@ -183,16 +198,14 @@ Tensor IsFinite(const Tensor& x) {
   return IsComplex(x.dtype()) ? IsFinite(Real(x)) & IsFinite(Imag(x)) : Abs(x) < kInfinity;
 }
 
-// In f64, because the two terms cancel where the result is near zero.
 Tensor LogAddExp(const Tensor& a, const Tensor& b) {
-  const DType dtype = FloatFor(ResultType(a, b));
-  BroadcastShapes(a, b);
-  const Tensor x = Cast(Coerce(a, dtype), DType::kF64);
-  const Tensor y = Cast(Coerce(b, dtype), DType::kF64);
-  const Tensor first = x > y;
-  const Tensor larger = Where(first, x, y);
-  const Tensor gap = Where(Equal(x, y) & IsInf(x), 0, Where(first, y, x) - larger);
-  return Cast(larger + Unary(Op::kLog1p, Exp(gap)), dtype);
+  return LogOfSum(a, b, [](const Tensor& gap) { return Unary(Op::kLog1p, Exp(gap)); });
+}
+
+Tensor LogAddExp2(const Tensor& a, const Tensor& b) {
+  return LogOfSum(a, b, [](const Tensor& gap) {
+    return Unary(Op::kLog1p, Exp(gap * std::numbers::ln2)) / std::numbers::ln2;
+  });
 }
 
 // The gradient goes to x wherever x is within the bounds, or equal to a bound.

@@ -79,6 +79,19 @@ Tensor OverlapWindows(B b) {
                     b.entry->slots[ir::Windows::kDilation]);
 }
 
+// Whether a strided view may show an element twice, as one made from sliding windows does.
+bool MayOverlap(ir::Integers shape, ir::Integers strides) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    int64_t inner_span = 0;
+    for (size_t other = 0; other < shape.size(); ++other) {
+      if (other != axis && std::abs(strides[other]) <= std::abs(strides[axis]))
+        inner_span += (shape[other] - 1) * std::abs(strides[other]);
+    }
+    if (shape[axis] > 1 && std::abs(strides[axis]) <= inner_span) return true;
+  }
+  return false;
+}
+
 Tensor ConcatPart(B b) {
   return Slice(b.g, {{b.axis(), b.start, b.start + b.shape()[b.axis()], 1}});
 }
@@ -332,6 +345,11 @@ void AddSliceGradient(absl::Span<const TapeEntry* const> views, const Tensor& g,
                std::move(positions));
   }
   const IndexMap map(positions.node);
+  if (views[0]->op == Op::kStrided &&
+      MayOverlap(g.shape(), ir::Integers(views[0]->slots).subspan(1))) {
+    total = Reshape(Put(Op::kScatterAdd, Flatten(base), positions, g, 0), base.shape());
+    return;
+  }
   total = Write(base, map, total ? map.Apply(total) + g : g);
 }
 

@@ -1,4 +1,4 @@
-/* Elementwise functions of one or two operands.
+/* Elementwise functions of one or two operands. More elementwise functions.
  *
  * Generated from schema/. Do not edit. */
 #ifndef STITCHJIT_ELEMENTWISE_H_
@@ -227,6 +227,52 @@ SJ_API sj_tensor* sj_remainder(sj_scope* s, const sj_tensor* a, const sj_tensor*
 
 /* The first less the second. */
 SJ_API sj_tensor* sj_subtract(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* ---- More elementwise functions ----
+ *
+ * These are composed from the others, and broadcast and promote as they do. */
+
+/* The real cube root of each element. */
+SJ_API sj_tensor* sj_cbrt(sj_scope* s, const sj_tensor* x);
+
+/* Each angle in degrees, as radians. */
+SJ_API sj_tensor* sj_deg2rad(sj_scope* s, const sj_tensor* x);
+
+/* 2 to the power of each element. */
+SJ_API sj_tensor* sj_exp2(sj_scope* s, const sj_tensor* x);
+
+/* The absolute value of each real element, as a float. */
+SJ_API sj_tensor* sj_fabs(sj_scope* s, const sj_tensor* x);
+
+/* Each angle in radians, as degrees. */
+SJ_API sj_tensor* sj_rad2deg(sj_scope* s, const sj_tensor* x);
+
+/* The nearest whole number, as a float. Halves go to the even one. */
+SJ_API sj_tensor* sj_rint(sj_scope* s, const sj_tensor* x);
+
+/* The step from each element to the next float away from zero. */
+SJ_API sj_tensor* sj_spacing(sj_scope* s, const sj_tensor* x);
+
+/* The first to the power of the second, in double precision. */
+SJ_API sj_tensor* sj_float_power(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* The greater of each pair, ignoring a NaN. */
+SJ_API sj_tensor* sj_fmax(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* The lesser of each pair, ignoring a NaN. */
+SJ_API sj_tensor* sj_fmin(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* The remainder of truncating division, with the sign of the first. */
+SJ_API sj_tensor* sj_fmod(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* 0 where the first is negative, 1 where it is positive, and the second at 0. */
+SJ_API sj_tensor* sj_heaviside(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* The first, times 2 to the power of the second, which is an integer. */
+SJ_API sj_tensor* sj_ldexp(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
+
+/* log2(2^a + 2^b), without intermediate overflow. */
+SJ_API sj_tensor* sj_logaddexp2(sj_scope* s, const sj_tensor* a, const sj_tensor* b);
 
 #ifdef __cplusplus
 }

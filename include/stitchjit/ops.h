@@ -155,6 +155,9 @@ SJ_API sj_tensor* sj_squeeze(sj_scope* s, const sj_tensor* x, const int64_t* axe
  * the count. */
 SJ_API sj_tensor* sj_flip(sj_scope* s, const sj_tensor* x, const int64_t* axes, int64_t count);
 
+/* Each run of `size` neighbours along an axis, on a new last axis. The view is read-only. */
+SJ_API sj_tensor* sj_sliding_windows(sj_scope* s, const sj_tensor* x, int64_t size, int64_t axis);
+
 /* ---- Joining, padding and repeating ---- */
 
 /* Joins tensors along an axis that they have. */
@@ -416,6 +419,22 @@ SJ_API sj_tensor* sj_tensordot(sj_scope* s, const sj_tensor* a, const sj_tensor*
  * Of several operands, the pair with the smallest product is contracted first. */
 SJ_API sj_tensor* sj_einsum(sj_scope* s, const char* subscripts, sj_tensor* const* operands,
                             int64_t count);
+
+/* ---- Sampled signals ---- */
+
+/* The dot product of `taps` with each window of the vector `x`. Nothing is conjugated.
+ *
+ * The windows start `before` elements ahead of `x`, and end `after` elements past it. Taps that
+ * fall outside `x` are left out of the sum. There is at least one tap, and `x` is no shorter. */
+SJ_API sj_tensor* sj_correlate(sj_scope* s, const sj_tensor* x, const sj_tensor* taps,
+                               int64_t before, int64_t after);
+
+/* Interpolates linearly, in double precision, between `values` at the ascending `knots`.
+ *
+ * Outside the knots the result is `left` or `right`, or without those the nearest value. To
+ * leave out `left` or `right`, pass null. */
+SJ_API sj_tensor* sj_interp(sj_scope* s, const sj_tensor* x, const sj_tensor* knots,
+                            const sj_tensor* values, const sj_tensor* left, const sj_tensor* right);
 
 /* ---- Images ---- */
 

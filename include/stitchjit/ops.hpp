@@ -574,6 +574,94 @@ Tensor subtract(A a, B b) {
   return detail::apply_binary(sj_subtract, std::move(a), std::move(b));
 }
 
+// ---- More elementwise functions ----
+//
+// These are composed from the others, and broadcast and promote as they do.
+
+// The real cube root of each element.
+inline Tensor cbrt(Tensor x) {
+  return detail::apply(sj_cbrt, std::move(x));
+}
+
+// Each angle in degrees, as radians.
+inline Tensor deg2rad(Tensor x) {
+  return detail::apply(sj_deg2rad, std::move(x));
+}
+
+// 2 to the power of each element.
+inline Tensor exp2(Tensor x) {
+  return detail::apply(sj_exp2, std::move(x));
+}
+
+// The absolute value of each real element, as a float.
+inline Tensor fabs(Tensor x) {
+  return detail::apply(sj_fabs, std::move(x));
+}
+
+// Each angle in radians, as degrees.
+inline Tensor rad2deg(Tensor x) {
+  return detail::apply(sj_rad2deg, std::move(x));
+}
+
+// The nearest whole number, as a float. Halves go to the even one.
+inline Tensor rint(Tensor x) {
+  return detail::apply(sj_rint, std::move(x));
+}
+
+// The step from each element to the next float away from zero.
+inline Tensor spacing(Tensor x) {
+  return detail::apply(sj_spacing, std::move(x));
+}
+
+// The first to the power of the second, in double precision.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor float_power(A a, B b) {
+  return detail::apply_binary(sj_float_power, std::move(a), std::move(b));
+}
+
+// The greater of each pair, ignoring a NaN.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor fmax(A a, B b) {
+  return detail::apply_binary(sj_fmax, std::move(a), std::move(b));
+}
+
+// The lesser of each pair, ignoring a NaN.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor fmin(A a, B b) {
+  return detail::apply_binary(sj_fmin, std::move(a), std::move(b));
+}
+
+// The remainder of truncating division, with the sign of the first.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor fmod(A a, B b) {
+  return detail::apply_binary(sj_fmod, std::move(a), std::move(b));
+}
+
+// 0 where the first is negative, 1 where it is positive, and the second at 0.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor heaviside(A a, B b) {
+  return detail::apply_binary(sj_heaviside, std::move(a), std::move(b));
+}
+
+// The first, times 2 to the power of the second, which is an integer.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor ldexp(A a, B b) {
+  return detail::apply_binary(sj_ldexp, std::move(a), std::move(b));
+}
+
+// log2(2^a + 2^b), without intermediate overflow.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor logaddexp2(A a, B b) {
+  return detail::apply_binary(sj_logaddexp2, std::move(a), std::move(b));
+}
+
 // ---- Other elementwise ops ----
 
 // Converts to a dtype.
@@ -656,6 +744,11 @@ inline Tensor squeeze(Tensor x, Axes axes) {
 // Reverses the elements along some axes, or along all.
 inline Tensor flip(Tensor x, Axes axes = Axes::all()) {
   return detail::apply(sj_flip, std::move(x), axes.data(), axes.count());
+}
+
+// Each run of `size` neighbours along an axis, on a new last axis. The view is read-only.
+inline Tensor sliding_windows(Tensor x, int64_t size, int64_t axis = -1) {
+  return detail::apply(sj_sliding_windows, std::move(x), size, axis);
 }
 
 // ---- Joining, padding and repeating ----
@@ -1016,6 +1109,25 @@ inline Tensor einsum(const std::string& subscripts, const std::vector<Tensor>& o
   const Context context = detail::context_of(operands);
   return context.call(sj_einsum, subscripts.c_str(), detail::handles(operands).data(),
                       std::ssize(operands));
+}
+
+// ---- Sampled signals ----
+
+// The dot product of `taps` with each window of the vector `x`. Nothing is conjugated.
+//
+// The windows start `before` elements ahead of `x`, and end `after` elements past it. Taps that
+// fall outside `x` are left out of the sum. There is at least one tap, and `x` is no shorter.
+inline Tensor correlate(Tensor x, Tensor taps, int64_t before = 0, int64_t after = 0) {
+  return detail::apply(sj_correlate, std::move(x), std::move(taps), before, after);
+}
+
+// Interpolates linearly, in double precision, between `values` at the ascending `knots`.
+//
+// Outside the knots the result is `left` or `right`, or without those the nearest value.
+inline Tensor interp(Tensor x, Tensor knots, Tensor values, Operand left = {}, Operand right = {}) {
+  const Context context = x.context();
+  return detail::apply(sj_interp, std::move(x), std::move(knots), std::move(values),
+                       left.take(context), right.take(context));
 }
 
 // ---- Images ----

@@ -25,7 +25,7 @@ from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
 from ..._dispatch.delegation import fast_path
-from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
 from .. import slow_paths
 from ..arguments import *
 
@@ -133,7 +133,8 @@ def _function(op: Op, has_fast_path: bool) -> str:
 def _preamble(op: Op, arguments: list[Argument]) -> Iterator[str]:
     """The statements for the arguments that the native function cannot take."""
     if op.slow_path:
-        used = ", ".join(f"{x.name}={x.name}" for x in arguments if x.parameter or x.slow_if)
+        first, *rest = (x.name for x in arguments if x.parameter or x.slow_if)
+        used = ", ".join([first, *(f"{name}={name}" for name in rest)])
         yield f"if {' or '.join(x.slow_if for x in arguments if x.slow_if)}:"
         yield f'    return slow_paths.{op.slow_path}("{op.name}", {used})'
     for axis in (x.name for x in arguments if x.flattens):
@@ -163,7 +164,7 @@ def _fast_path(op: Op, groups: list[list[Argument]]) -> str:
     for x, *others in groups:
         if x.value == f"optional_code({x.name})" and x.default == "None":
             passed.append("0")
-        elif others or x.value != x.name or x.slow_if or x.declaration.startswith("*"):
+        elif others or x.value != x.name or x.slow_if:
             return ""
         else:
             passed.append(f'"{x.name}"')

@@ -3,11 +3,10 @@
 An op's option `python` lists the parameters, as in "x, /, axes as axis, out, *, where". Each has
 the type and the default of the op's parameter, or else of the entry in _OPTIONS. The forms are:
 
-    axes as axis    The op's parameter, under another name.
+    axes as axis    The op's parameter, or an option, under another name.
     asarray(x)      The argument goes through a function of stitchjit/_ops/arguments.py.
     axis | None     None flattens the operand.
     axis=None       Another default. A None that the op cannot take goes to the slow path.
-    *operands       The items of a list are separate arguments.
 """
 
 import itertools
@@ -31,18 +30,19 @@ _OPTIONS = {
     "copy": _Option("bool | None", "None", "`copy` demands a copy if true, and a view if false."),
     "ddof": _Option("float", "0", "`ddof` is NumPy's name for `correction`."),
     "dtype": _Option("DTypeLike | None", "None", "`dtype` is the dtype to compute in."),
+    "fields": _Option("None", "None", "`order` is for the records that only NumPy has."),
     "initial": _Option("ArrayLike | None", "None", "`initial` counts as one more element."),
     "kind": _Option("str | None", "None", ""),
     "mean": _Option("ArrayLike | None", "None", "`mean` is the mean, if that is already known."),
     "mode": _Option("IndexMode", "'raise'", "`mode` may wrap or clip an index out of range."),
-    "optimize": _Option("object", "True", ""),
+    "order": _Option("Order", "'C'", "`order` is the order in which elements are read and placed."),
     "out": _Option("Output", "None", "The result is written into `out`, if that is given."),
     "stable": _Option("bool", "True", ""),
     "where": _Option("ArrayLike", "True", "Only the elements for which `where` holds count."),
 }
 
 _ITEM = re.compile(
-    r"(?P<star>\*)?((?P<convert>\w+)\()?(?P<source>\w+)\)?( as (?P<name>\w+))?"
+    r"((?P<convert>\w+)\()?(?P<source>\w+)\)?( as (?P<name>\w+))?"
     r"(?P<flattens> \| None)?(=(?P<default>.+))?"
 )
 
@@ -87,7 +87,7 @@ def _argument(op: Op, item: str) -> Argument:
         raise ValueError(f"{op.name}: {item!r} is neither a parameter nor an option of NumPy's")
     name, default = match["name"] or match["source"], match["default"]
     if (p := parameters.get(match["source"])) is None:
-        option = _OPTIONS[name]
+        option = _OPTIONS[match["source"]]
         default = default or option.default
         differs = f"{name} {'is not' if default in ('None', 'True') else '!='} {default}"
         declaration = f"{name}: {option.type} = {default}"
@@ -97,7 +97,7 @@ def _argument(op: Op, item: str) -> Argument:
     flattens = bool(match["flattens"])
     lacks_none = default == "None" and not (p.is_optional or flattens)
     annotation = p.kind.python + " | None" * (p.is_optional or flattens or lacks_none)
-    declaration = f"*{name}: ArrayLike" if match["star"] else f"{name}: {annotation}"
+    declaration = f"{name}: {annotation}"
     value = f"{match['convert']}({name})" if match["convert"] else name
     return Argument(
         name,

@@ -53,7 +53,7 @@ def pad(
     """
 
 
-@family.op(python="asarray(x), repetitions, /")
+@family.op(python="asarray(x) as A, repetitions as reps")
 def tile(x: Tensor, repetitions: Integers) -> Tensor:
     """Repeats the whole tensor along each axis."""
 

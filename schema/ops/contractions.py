@@ -25,12 +25,7 @@ def tensordot(a: Tensor, b: Tensor, a_axes: Integers, b_axes: Integers) -> Tenso
     """The sum of products over pairs of axes, one of `a` and one of `b`."""
 
 
-@family.op(
-    layout=Layout.PERMUTED_VIEW,
-    by_hand="shim",
-    python="subscripts, /, *operands, out, dtype, casting='safe', optimize",
-    slow_path="einsum",
-)
+@family.op(layout=Layout.PERMUTED_VIEW, by_hand="shim python")
 def einsum(subscripts: Text, operands: Tensors) -> Tensor:
     """A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
 

@@ -47,12 +47,12 @@ def slice_update(
     """Replaces the part that `slice` would take."""
 
 
-@family.op(python="x, as_indices(indices), /, axis | None=None, out, mode", slow_path="take")
+@family.op(python="x as a, as_indices(indices), axis | None=None, out, mode", slow_path="take")
 def take(x: Tensor, indices: Tensor, axis: Axis) -> Tensor:
     """Picks along an axis. The indices may have any shape, which takes the place of that axis."""
 
 
-@family.op(python="x, indices, /, axis | None")
+@family.op(python="x as arr, indices, axis | None")
 def take_along_axis(x: Tensor, indices: Tensor, axis: Axis = -1) -> Tensor:
     """Picks along an axis. The indices have the rank of `x`, and broadcast on its other axes."""
 

@@ -10,11 +10,13 @@ from ..model import Family, Layout
 family = Family(__name__)
 
 # NumPy's signatures, for the ops that come in pairs.
-_TOTAL = "x, /, axes as axis, dtype, out, keepdims, initial, where"
-_EXTREME = "x, /, axes as axis, out, keepdims, initial, where"
-_TRUTH = "x, /, axes as axis, out, keepdims, *, where"
-_DISPERSION = "asarray(x), /, axes as axis, dtype, out, ddof, keepdims, *, where, mean, correction"
-_POSITION = "x, /, axis, out, keepdims"
+_TOTAL = "x as a, axes as axis, dtype, out, keepdims, initial, where"
+_EXTREME = "x as a, axes as axis, out, keepdims, initial, where"
+_TRUTH = "x as a, axes as axis, out, keepdims, *, where"
+_DISPERSION = (
+    "asarray(x) as a, axes as axis, dtype, out, ddof, keepdims, *, where, mean, correction"
+)
+_POSITION = "x as a, axis, out, keepdims"
 _SCAN = {
     "layout": Layout.LIKE_OPERANDS,
     "python": "x, /, axis=None, dtype, out, *, include_initial",
@@ -61,12 +63,12 @@ def logsumexp(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) ->
     """log(sum(exp(x))) over some axes, or over all, without overflow."""
 
 
-@family.op(python="x, /, axes as axis, *, keepdims")
+@family.op(python="x as a, axes as axis, *, keepdims")
 def count_nonzero(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tensor:
     """How many elements are not zero, over some axes or over all."""
 
 
-@family.op(python="x, /, axes as axis, dtype, out, keepdims, *, where", slow_path="mean")
+@family.op(python="x as a, axes as axis, dtype, out, keepdims, *, where", slow_path="mean")
 def mean(x: Tensor, axes: Axes | None = None, *, keepdims: Flag = False) -> Tensor:
     """The mean over some axes, or over all. That of integers is float64."""
 

@@ -12,6 +12,12 @@ from ..model import Family, Layout, OnePer
 family = Family(__name__)
 
 
+_SORT = {
+    "python": "x as a, axis | None, kind, fields as order, *, descending, stable",
+    "slow_path": "by_fields",
+}
+
+
 class TopElements(NamedTuple):
     """Some elements of an axis, and their positions on that axis."""
 
@@ -32,12 +38,12 @@ class UniqueElements(NamedTuple):
     counts: Tensor
 
 
-@family.op(layout=Layout.LIKE_OPERANDS, python="x, /, axis | None, kind, *, descending, stable")
+@family.op(layout=Layout.LIKE_OPERANDS, **_SORT)
 def sort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """Sorts along an axis. The sort is stable, and NaN counts as the greatest value."""
 
 
-@family.op(definition="ArgSort", python="x, /, axis | None, kind, *, descending, stable")
+@family.op(definition="ArgSort", **_SORT)
 def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """The positions that would sort an axis."""
 
@@ -62,7 +68,7 @@ def isin(x: Tensor, candidates: Tensor) -> Tensor:
     """Whether each element is among the candidates."""
 
 
-@family.op(sized_by_data=True, by_hand="java", python="x, /")
+@family.op(sized_by_data=True, by_hand="java", python="x as a")
 def nonzero(x: Tensor) -> Positions:
     """For each axis, the positions of the elements that are not zero. It waits for `x`."""
 

@@ -3,7 +3,7 @@
 These rearrange elements, and copy nothing.
 """
 
-from ..kinds import Axes, Axis, Integers, Shape, Tensor
+from ..kinds import Axes, Axis, Integer, Integers, Shape, Tensor
 from ..model import Family, Layout
 
 family = Family(__name__)
@@ -14,7 +14,7 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     """Repeats the elements to fill a shape."""
 
 
-@family.op(layout=Layout.VIEW, python="x, /, shape, *, copy", slow_path="reshape")
+@family.op(layout=Layout.VIEW, python="x, /, shape, order, *, copy", slow_path="reshape")
 def reshape(x: Tensor, shape: Shape) -> Tensor:
     """The same elements in another shape. One size may be -1, and is then inferred.
 
@@ -27,8 +27,13 @@ def permute_dims(x: Tensor, axes: Integers) -> Tensor:
     """Puts the axes in another order: axis i of the result is axis `axes[i]` of `x`."""
 
 
-@family.op(layout=Layout.PERMUTED_VIEW, equal_lengths=True, definition="MoveAxes")
-def moveaxis(x: Tensor, source: Integers, destination: Integers, /) -> Tensor:
+@family.op(
+    layout=Layout.PERMUTED_VIEW,
+    equal_lengths=True,
+    definition="MoveAxes",
+    python="x as a, source, destination",
+)
+def moveaxis(x: Tensor, source: Integers, destination: Integers) -> Tensor:
     """Moves each axis of `source` to its place in `destination`. The others keep their order."""
 
 
@@ -47,6 +52,11 @@ def squeeze(x: Tensor, axes: Axes) -> Tensor:
     """Removes some axes, each of which has size 1."""
 
 
-@family.op(layout=Layout.VIEW, python="x, /, axes as axis")
+@family.op(layout=Layout.VIEW, python="x as m, axes as axis")
 def flip(x: Tensor, axes: Axes | None = None) -> Tensor:
     """Reverses the elements along some axes, or along all."""
+
+
+@family.op(layout=Layout.PERMUTED_VIEW, python_name="sliding_window_view")
+def sliding_windows(x: Tensor, size: Integer, axis: Axis = -1) -> Tensor:
+    """Each run of `size` neighbours along an axis, on a new last axis. The view is read-only."""

@@ -132,12 +132,12 @@ def test_an_op_may_take_numpys_signature_in_python():
         "def smooth(x: ArrayLike, /, n: int = 3, axis: int | None = -1, out: Output = None, *, "
         'kind: str | None = None) -> Array: """Averages ``n`` neighbours. With ``axis=None``, the '
         'operand is flattened first. The result is written into ``out``, if that is given. """ '
-        'if out is not None: return slow_paths.average("smooth", x=x, n=n, axis=axis, out=out) '
+        'if out is not None: return slow_paths.average("smooth", x, n=n, axis=axis, out=out) '
         "if axis is None: x, axis = flatten(x), 0 return _core.smooth(x, n, axis)"
     )
     for options, message in [
         ({"python": "x, width"}, "lacks along"),
-        ({"python": "x, width, along, order"}, "'order' is neither"),
+        ({"python": "x, width, along, shade"}, "'shade' is neither"),
         ({"python": "x, width, along, out"}, "needs a slow_path"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -56,8 +56,8 @@ constexpr sj_dtype kFirstPlainDtype = kIsAmong<kOp, sj_conj, sj_square> ? SJ_INT
 // NumPy has these ops only for floats, and casts integer operands to the narrowest float that holds
 // both.
 template <BinaryOp* kOp>
-constexpr bool kIsForFloats =
-    kIsAmong<kOp, sj_atan2, sj_copysign, sj_hypot, sj_logaddexp, sj_nextafter>;
+constexpr bool kIsForFloats = kIsAmong<kOp, sj_atan2, sj_copysign, sj_hypot, sj_logaddexp,
+                                       sj_nextafter, sj_heaviside, sj_logaddexp2>;
 
 bool IsFloat(PyObject* value) {
   return IsArray(value) ? DtypeOf(value) >= SJ_FLOAT16 : PyFloat_Check(value);

@@ -1,6 +1,7 @@
 #include "bindings_python/native/array/shortcuts.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "bindings_python/native/array/copies.h"
 #include "bindings_python/native/array/scalars.h"
@@ -82,12 +83,32 @@ nb::object Eye(Arguments given) {
   return NewArray(sj_eye(LabelledScope(), nullptr, SJ_FLOAT64, n, n, 0));
 }
 
+// Null unless all bounds are plain numbers, and one is a float.
+nb::object ArangeOfFloats(Arguments given) {
+  double bounds[] = {0, 0, 1};
+  double* next = given.size() == 1 ? &bounds[1] : bounds;
+  for (PyObject* const bound : given) {
+    int64_t integer = 0;
+    const bool is_exact = ParseInteger(bound, integer) && integer == static_cast<int32_t>(integer);
+    if (!is_exact && !PyFloat_CheckExact(bound)) return {};
+    *next++ = is_exact ? static_cast<double>(integer) : PyFloat_AS_DOUBLE(bound);
+  }
+  // NumPy counts with the step that is given, but advances by the distance between the first two
+  // elements, once rounded. So the op gets that distance, and a bound that gives the same count.
+  const auto [start, stop, step] = bounds;
+  const double count = std::ceil((stop - start) / step), distance = (start + step) - start;
+  const double end = start + (count - 0.5) * distance;
+  if (!(count > 1 && count < 0x1p40) || std::ceil((end - start) / distance) != count) return {};
+  return NewArray(sj_arange_real(LabelledScope(), nullptr, SJ_FLOAT64, start, end, distance));
+}
+
 nb::object Arange(Arguments given) {
+  if (given.size() > 3) return {};
+  if (std::ranges::any_of(given, [](auto* x) { return PyFloat_CheckExact(x); }))
+    return ArangeOfFloats(given);
   int64_t bounds[] = {0, 0, 1};
   int64_t* next = given.size() == 1 ? &bounds[1] : bounds;
-  if (given.size() > 3 ||
-      !std::ranges::all_of(given, [&](auto* x) { return ParseInteger(x, *next++); }))
-    return {};
+  if (!std::ranges::all_of(given, [&](auto* x) { return ParseInteger(x, *next++); })) return {};
   return NewArray(sj_arange(LabelledScope(), nullptr, SJ_INT64, bounds[0], bounds[1], bounds[2]));
 }
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from .. import _core
-from .._typing import Array, ArrayLike
+from .._typing import Array, ArrayLike, Order
 from . import dlpack, dtypes
 from .devices import DeviceLike, to_device
 from .dtypes import DType, DTypeLike, Unsupported, to_dtype
@@ -56,9 +56,11 @@ def asarray(
     obj: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
+    order: Order = None,
     *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
+    like: object = None,
     requires_grad: bool = False,
 ) -> Array:
     """An array with the values of a scalar, nested lists, a buffer or another library's array.
@@ -69,6 +71,11 @@ def asarray(
 
     With ``requires_grad``, the result is a fresh leaf of the gradient tape.
     """
+    if order is not None:
+        x = in_order(given := asarray(obj, dtype, device=device, copy=copy), order)
+        if copy is False and x is not given:
+            raise ValueError(f"asarray: the order {order!r} needs a copy")
+        return asarray(x, requires_grad=requires_grad)
     if dtype is None and device is None and not requires_grad:
         if type(obj) is _core.ArrayBase and not copy and not _core.is_scalar_value(obj):
             return obj
@@ -116,6 +123,25 @@ def with_layout_of(x: Array, new: Array) -> Array:
     if (order := _core.axis_order(x)) is None:
         return new
     return _core.moveaxis(_core.copy(_core.permute_dims(new, order)), (range(x.ndim), order))
+
+
+def resolve_order(order: str | None, x: Array | None = None, default: str = "C") -> str:
+    """One of "C", "F" and "K". The orders "A" and "K" are relative to ``x``, and need one."""
+    letter = default if order is None else order.upper() if isinstance(order, str) else None
+    if letter not in (choices := ("C", "F") if x is None else ("C", "F", "A", "K")):
+        kind = TypeError if letter is None else ValueError
+        raise kind(f"order is {order!r}, but must be one of {', '.join(map(repr, choices))}")
+    if x is not None and letter == "A":
+        return "F" if not _core.is_contiguous(x) and _core.is_contiguous(x.T) else "C"
+    return letter
+
+
+def in_order(x: Array, order: str | None) -> Array:
+    """``x`` if it lies in memory in this order, and otherwise a copy that does."""
+    letter = "K" if order in ("A", "a") else resolve_order(order, x, "K")
+    if letter == "K" or _core.is_contiguous(x if letter == "C" else x.T):
+        return x
+    return _core.copy(x) if letter == "C" else _core.copy(x.T).T
 
 
 def astype(

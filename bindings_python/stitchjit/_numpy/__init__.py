@@ -15,8 +15,28 @@ from .._dispatch.delegation import make_delegating
 
 # The ``__all__`` of each topic's module.
 TOPICS = {
-    "statistics": """bincount median nanmax nanmean nanmin nanstd nansum nanvar percentile ptp
-        quantile""",
+    "creation": """asanyarray asarray_chkfinite diag diagflat fromfunction geomspace identity
+        indices logspace tri vander""",
+    "editing": "append delete insert resize trim_zeros",
+    "grids": "c_ ix_ mgrid ogrid r_",
+    "joining": "array_split block column_stack dsplit dstack hsplit hstack split vsplit vstack",
+    "logic": "allclose array_equal array_equiv isclose iscomplex isneginf isposinf isreal",
+    "mathematics": "angle fix nan_to_num polyval real_if_close sinc",
+    "nans": """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum
+        nanvar""",
+    "padding": "pad",
+    "pair_ufuncs": "divmod frexp modf",
+    "positions": """argwhere diag_indices diag_indices_from flatnonzero mask_indices
+        ravel_multi_index tril_indices tril_indices_from triu_indices triu_indices_from
+        unravel_index""",
+    "products": "inner kron vdot",
+    "quantiles": "median nanmedian nanpercentile nanquantile percentile quantile",
+    "rearranging": "fliplr flipud rollaxis rot90 sliding_window_view",
+    "selection": "apply_along_axis apply_over_axes choose compress extract piecewise select",
+    "sets": "intersect1d setdiff1d setxor1d union1d unique",
+    "signals": "convolve correlate ediff1d gradient interp trapezoid unwrap",
+    "sorting": "argpartition lexsort partition sort_complex",
+    "statistics": "average bincount corrcoef cov ptp",
 }
 TOPIC_OF = {name: topic for topic, names in TOPICS.items() for name in names.split()}
 

@@ -5,13 +5,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+import operator
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from .. import _core, _elementwise
-from .._base.axes import resolve_axis, to_tuple
-from .._base.conversion import astype
+from .._base.conversion import astype, in_order, resolve_order, with_layout_of
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.publishing import with_shortcut
 from .._dispatch.delegation import delegating
@@ -19,12 +19,8 @@ from .._dispatch.outputs import check_cast
 from .._ops import manipulation, products, searching
 from .._ops.arguments import flatten
 from .._ops.generated import top as ops
-from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
-from . import functions, views, writing
-
-
-def _order_error(order: str) -> ValueError:
-    return ValueError(f"order is {order!r}, but arrays have only row-major order, 'C'")
+from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
+from . import find, functions, views, writing
 
 
 class ArrayMethods(_core.ArrayBase):
@@ -32,9 +28,17 @@ class ArrayMethods(_core.ArrayBase):
 
     @with_shortcut
     def astype(
-        self: Array, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True
+        self: Array,
+        dtype: DTypeLike,
+        order: Order = "K",
+        casting: Casting = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
     ) -> Array:
         """Convert to a dtype."""
+        if order != "K":
+            letter = resolve_order(order, self, "K")
+            return in_order(self.astype(dtype, casting=casting, copy=copy), letter)
         if casting != "unsafe":
             check_cast("astype", self.dtype, to_dtype(dtype), casting)
         if (target := to_dtype(dtype)) is not self.dtype and self.ndim and copy:
@@ -42,33 +46,30 @@ class ArrayMethods(_core.ArrayBase):
         return astype(self, target, copy=copy)
 
     @with_shortcut
-    def copy(self: Array, order: str = "C") -> Array:
+    def copy(self: Array, order: Order = "C") -> Array:
         """An array with the same values, which later writes to this array do not change."""
-        if order != "C":
-            raise _order_error(order)
         copy = _core.copy(self)
+        if order != "C":
+            letter = resolve_order(order, self)
+            copy = with_layout_of(self, copy) if letter == "K" else in_order(copy, letter)
         return copy if _core.is_scalar_value(self) else _core.as_container(copy)
 
     @with_shortcut
-    def reshape(self: Array, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+    def reshape(self: Array, *shape: Any, order: Order = "C", copy: bool | None = None) -> Array:
         """The same elements in another shape: ``x.reshape(2, -1)`` or ``x.reshape((2, -1))``."""
         sizes = shape[0] if len(shape) == 1 else shape
-        if order != "C":
-            raise _order_error(order)
-        if copy is None:
+        if copy is None and order == "C":
             return _core.reshape(self, sizes)
-        return ops.reshape(self, sizes, copy=copy)
+        return ops.reshape(self, sizes, order, copy=copy)
 
     @with_shortcut
-    def ravel(self: Array, order: str = "C") -> Array:
-        """The elements as one vector. It is a view if the array is C-contiguous."""
-        if order != "C":
-            raise _order_error(order)
-        return views.ravel(self)
+    def ravel(self: Array, order: Order = "C") -> Array:
+        """The elements as one vector. It is a view if they are adjacent in that order."""
+        return views.ravel(self, order)
 
-    def flatten(self: Array, order: str = "C") -> Array:
+    def flatten(self: Array, order: Order = "C") -> Array:
         """A copy of the elements, as one vector."""
-        return flatten(self.copy(order))
+        return flatten(self.copy()) if order == "C" else views.ravel(self, order).copy()
 
     def transpose(self: Array, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
@@ -171,21 +172,53 @@ class ArrayMethods(_core.ArrayBase):
         return functions.cumprod(self, axis, dtype, out)
 
     def sort(
-        self: Array, axis: int = -1, kind: str | None = None, *, stable: bool | None = None
+        self: Array,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
     ) -> None:
         """Sort in place along an axis."""
-        self[...] = _core.sort(self, axis, False)
+        self[...] = ops.sort(self, operator.index(axis), kind, order)
 
-    def partition(self: Array, kth: Integers, axis: int = -1, kind: str = "introselect") -> None:
-        """Put the elements at ``kth`` in their sorted places, in place. It sorts all of them."""
-        size = self.shape[resolve_axis(axis, self.ndim)]
-        if size and not all(-size <= k < size for k in to_tuple(kth)):
-            raise ValueError(f"partition: kth is {kth}, but the axis has size {size}")
-        self.sort(axis)
-
-    def argsort(self: Array, axis: int | None = -1, kind: str | None = None) -> Array:
+    def argsort(
+        self: Array,
+        axis: int | None = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> Array:
         """The positions that would sort the array."""
-        return ops.argsort(self, axis)
+        return ops.argsort(self, axis, kind, order)
+
+    def partition(
+        self: Array, kth: Integers, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
+        """Put the elements at ``kth`` in their sorted places, in place."""
+        self[...] = find("partition")(self, kth, operator.index(axis), kind, order)
+
+    def argpartition(
+        self: Array,
+        kth: Integers,
+        axis: int | None = -1,
+        kind: str = "introselect",
+        order: None = None,
+    ) -> Array:
+        """The positions that would partition the array."""
+        return cast("Array", find("argpartition")(self, kth, axis, kind, order))
+
+    def choose(self: Array, *choices: Any, out: Output = None, mode: IndexMode = "raise") -> Array:
+        """For each index in this array, the element of that choice."""
+        listed = choices[0] if len(choices) == 1 else choices
+        return cast("Array", find("choose")(self, listed, out, mode))
+
+    def compress(
+        self: Array, condition: ArrayLike, axis: int | None = None, out: Output = None
+    ) -> Array:
+        """The slices along an axis for which the condition holds."""
+        return cast("Array", find("compress")(condition, self, axis, out))
 
     def searchsorted(
         self: Array,

@@ -5,137 +5,97 @@ A view shares the elements of its base array, so a write to either changes both.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _core
-from .._base.axes import resolve_axes, resolve_axis, to_tuple
-from .._base.conversion import as_index, asarray, is_array
+from .._base.axes import resolve_axis
+from .._base.conversion import as_index, asarray, in_order, is_array, resolve_order
 from .._base.dtypes import DTypeLike
 from .._ops.arguments import flatten
 from .._ops.creation import arange
 from .._ops.generated.top import moveaxis
-from .._typing import Array, ArrayLike, Integers
+from .._typing import Array, ArrayLike, Integers, Order
 from .writing import put
 
 if TYPE_CHECKING:
     import numpy.typing as npt
 
 __all__ = [
-    "array_split", "ascontiguousarray", "atleast_1d", "atleast_2d", "diagonal", "dsplit", "fliplr",
-    "flipud", "hsplit", "ravel", "rot90", "split", "swapaxes", "transpose", "vsplit",
+    "ascontiguousarray", "asfortranarray", "atleast_1d", "atleast_2d", "atleast_3d", "diagonal",
+    "ravel", "swapaxes", "transpose",
 ]  # fmt: skip
 
 
-def ascontiguousarray(x: ArrayLike, /, dtype: DTypeLike | None = None) -> Array:
+def with_rank(x: ArrayLike, least: int) -> Array:
+    """The array, with leading axes added until it has at least this many."""
+    x = asarray(x)
+    return x if x.ndim >= least else x[(None,) * (least - x.ndim)]
+
+
+def ascontiguousarray(
+    a: ArrayLike, dtype: DTypeLike | None = None, *, like: object = None
+) -> Array:
     """The array itself if its elements are adjacent in row-major order, and otherwise a copy."""
-    x = atleast_1d(asarray(x, dtype))
+    x = with_rank(a if dtype is None else asarray(a, dtype), 1)
     return x if _core.is_contiguous(x) else _core.copy(x)
 
 
-def ravel(x: ArrayLike, /) -> Array:
-    """The elements as one vector, in row-major order. It is a view if they are adjacent."""
+def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: object = None) -> Array:
+    """The array itself if its elements are adjacent in column-major order, and otherwise a copy."""
+    return in_order(with_rank(asarray(a, dtype), 1), "F")
+
+
+def ravel(a: ArrayLike, order: Order = "C") -> Array:
+    """The elements as one vector, by default in row-major order. It is a view if it can be."""
+    x = asarray(a)
+    if order != "C" and (letter := resolve_order(order, x)) != "C":
+        x = x.T if letter == "F" else _core.permute_dims(x, _core.axis_order(x) or range(x.ndim))
     return flatten(ascontiguousarray(x))
 
 
-def transpose(x: ArrayLike, /, axes: Integers | None = None) -> Array:
+def transpose(a: ArrayLike, axes: Integers | None = None) -> Array:
     """Reorder the axes, by default in reverse."""
-    x = x if is_array(x) else asarray(x)
+    x = a if is_array(a) else asarray(a)
     return _core.permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
 
 
-def swapaxes(x: ArrayLike, axis1: int, axis2: int, /) -> Array:
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """Swap two axes."""
-    x = asarray(x)
+    x = asarray(a)
     axes = list(range(x.ndim))
     first, second = resolve_axis(axis1, x.ndim), resolve_axis(axis2, x.ndim)
     axes[first], axes[second] = second, first
     return _core.permute_dims(x, axes)
 
 
-def atleast_1d(x: ArrayLike, /) -> Array:
-    """The array, with an axis added if it has none."""
-    x = asarray(x)
-    return x if x.ndim else x[None]
+def atleast_1d(*arys: ArrayLike) -> Any:
+    """The array, with an axis added if it has none. Several arrays give a tuple."""
+    return with_rank(arys[0], 1) if len(arys) == 1 else tuple(map(atleast_1d, arys))
 
 
-def atleast_2d(x: ArrayLike, /) -> Array:
-    """The array, with leading axes added until it has two."""
-    x = atleast_1d(x)
-    return x if x.ndim > 1 else x[None]
+def atleast_2d(*arys: ArrayLike) -> Any:
+    """The array, with leading axes added until it has two. Several arrays give a tuple."""
+    return with_rank(arys[0], 2) if len(arys) == 1 else tuple(map(atleast_2d, arys))
 
 
-def _with_axes(name: str, x: ArrayLike, least: int) -> Array:
-    x = asarray(x)
-    if x.ndim < least:
-        raise ValueError(f"{name}: needs at least {least} axes, but got shape {x.shape}")
-    return x
+def atleast_3d(*arys: ArrayLike) -> Any:
+    """As :func:`atleast_2d`, and then with a last axis added to a matrix."""
+    if len(arys) != 1:
+        return tuple(map(atleast_3d, arys))
+    x = with_rank(arys[0], 2)
+    return x if x.ndim > 2 else x[..., None]
 
 
-def flipud(x: ArrayLike, /) -> Array:
-    """Reverse the first axis."""
-    return _with_axes("flipud", x, 1)[::-1]
-
-
-def fliplr(x: ArrayLike, /) -> Array:
-    """Reverse the second axis."""
-    return _with_axes("fliplr", x, 2)[:, ::-1]
-
-
-def rot90(x: ArrayLike, /, k: int = 1, axes: Integers = (0, 1)) -> Array:
-    """Rotate by ``k`` quarter turns, from the first of two axes towards the second."""
-    x = _with_axes("rot90", x, 2)
-    first, second = resolve_axes(axes, x.ndim)
-    flipped = _core.flip(x, [(), second, (first, second), first][k % 4])
-    return swapaxes(flipped, first, second) if k % 2 else flipped
-
-
-def array_split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
-    """Cut along an axis at given positions, or into a number of parts, the longer ones first."""
-    x = asarray(x)
-    axis = resolve_axis(axis, x.ndim)
-    size = x.shape[axis]
-    cuts = to_tuple(indices_or_sections)
-    if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
-        if cuts[0] < 1:
-            raise ValueError(f"array_split: needs at least one part, but got {cuts[0]}")
-        length, longer = divmod(size, cuts[0])
-        cuts = tuple(i * length + np.minimum(i, longer) for i in range(1, cuts[0]))
-    before = (slice(None),) * axis
-    return [x[(*before, slice(*ends))] for ends in itertools.pairwise((0, *cuts, size))]
-
-
-def split(x: ArrayLike, indices_or_sections: Integers, axis: int = 0) -> list[Array]:
-    """Cut along an axis at given positions, or into a number of equal parts."""
-    x = asarray(x)
-    if not np.ndim(indices_or_sections):  # type: ignore[arg-type]
-        (count,), size = to_tuple(indices_or_sections), x.shape[resolve_axis(axis, x.ndim)]
-        if count < 1 or size % count:
-            raise ValueError(f"split: an axis of size {size} has no {count} equal parts")
-    return array_split(x, indices_or_sections, axis)
-
-
-def vsplit(x: ArrayLike, indices_or_sections: Integers) -> list[Array]:
-    """:func:`split` the first axis."""
-    return split(_with_axes("vsplit", x, 2), indices_or_sections)
-
-
-def hsplit(x: ArrayLike, indices_or_sections: Integers) -> list[Array]:
-    """:func:`split` the second axis, or a vector."""
-    x = _with_axes("hsplit", x, 1)
-    return split(x, indices_or_sections, 1 if x.ndim > 1 else 0)
-
-
-def dsplit(x: ArrayLike, indices_or_sections: Integers) -> list[Array]:
-    """:func:`split` the third axis."""
-    return split(_with_axes("dsplit", x, 3), indices_or_sections, 2)
-
-
-def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A diagonal of the matrices that two axes make, as the last axis. It is a read-only view."""
+    x = asarray(a)
+    if (x.ndim, axis1, axis2) == (2, 0, 1) and _core.is_contiguous(x) and not _core.tracer():
+        (rows, columns), start = x.shape, max(offset, -offset * x.shape[1])
+        length = max(min(rows + min(offset, 0), columns - max(offset, 0)), 0)
+        return _core.as_read_only(x.ravel()[start : start + length * (columns + 1) : columns + 1])
     matrices = moveaxis(x, (axis1, axis2), (-2, -1))
     corner = matrices[..., max(-offset, 0) :, max(offset, 0) :]
     length = min(corner.shape[-2:])

@@ -50,3 +50,31 @@ def apply_index_mode(name: str, indices: Array, size: int, mode: IndexMode) -> A
         return indices
     indices = cast_checked(name, indices, dtypes.int64, "same_kind")
     return indices % size if mode == "wrap" else _core.clip(indices, 0, size - 1)
+
+
+def is_violated(condition: Array) -> bool:
+    """Whether any element is true, for a check of an argument's values. It waits for them.
+
+    A traced function cannot read values that depend on its inputs, so those pass the check.
+    """
+    try:
+        return bool(condition.any() if condition.ndim else condition)
+    except TypeError:
+        return False
+
+
+def along(axis: int, start: int | None, stop: int | None) -> tuple[slice, ...]:
+    """The subscripts that take ``start:stop`` from an axis, which is not negative."""
+    return (*[slice(None)] * axis, slice(start, stop))
+
+
+def on_axis(vector: Array, axis: int, ndim: int) -> Array:
+    """A vector, shaped to broadcast along one of ``ndim`` axes."""
+    return vector[(..., *[None] * (ndim - 1 - axis))] if axis < ndim - 1 else vector
+
+
+def needing_rank(name: str, x: ArrayLike, least: int) -> Array:
+    x = asarray(x)
+    if x.ndim < least:
+        raise ValueError(f"{name}: needs at least {least} axes, but got shape {x.shape}")
+    return x

@@ -1,9 +1,6 @@
-"""Rearranging, repeating and padding. A rearranged array is a view of its source."""
+"""Rearranging and repeating. A rearranged array is a view of its source."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -16,12 +13,9 @@ from .._typing import Array, ArrayLike, Integers
 from .generated.top import moveaxis
 
 __all__ = [
-    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "diff", "expand_dims", "pad", "repeat",
+    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "diff", "expand_dims", "repeat",
     "roll", "squeeze", "unstack",
 ]  # fmt: skip
-
-# In the order of the C interface's constants.
-_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
 def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
@@ -35,33 +29,37 @@ def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
     return result.shape
 
 
-def broadcast_to(x: ArrayLike, /, shape: Integers) -> Array:
-    """Repeat ``x`` along new leading axes, and along those of size 1. The view is read-only."""
-    return _core.as_read_only(_core.broadcast_to(asarray(x), shape))
+def broadcast_to(array: ArrayLike, shape: Integers, subok: bool = False) -> Array:
+    """Repeat an array along new leading axes, and along those of size 1. The view is read-only."""
+    return _core.as_read_only(_core.broadcast_to(asarray(array), shape))
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """The arrays, broadcast to one shape."""
     ours = [asarray(x) for x in arrays]
-    shape = broadcast_shapes(*(x.shape for x in ours))
-    return tuple(_core.broadcast_to(x, shape) for x in ours)
+    shapes = [x.shape for x in ours]
+    # A program's sizes may differ from run to run, so it always broadcasts.
+    if _core.tracer() is None and len(set(shapes)) < 2:
+        return tuple(ours)
+    shape = broadcast_shapes(*shapes)
+    return tuple([_core.broadcast_to(x, shape) for x in ours])
 
 
-@fast_path("x", "axis", axis=(int,))
-def expand_dims(x: ArrayLike, /, axis: Integers = 0) -> Array:
+@fast_path("a", "axis", axis=(int,))
+def expand_dims(a: ArrayLike, axis: Integers = 0) -> Array:
     """Add axes of size 1, at these places in the result."""
     if type(axis) is int:
-        return _core.expand_dims(x, axis)
-    x = asarray(x)
+        return _core.expand_dims(a, axis)
+    x = asarray(a)
     shape = list(x.shape)
     for place in sorted(resolve_axes(axis, x.ndim + len(to_tuple(axis)))):
         shape.insert(place, 1)
     return _core.reshape(x, shape)
 
 
-def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Array:
+def squeeze(a: ArrayLike, axis: Integers | None = None) -> Array:
     """Remove some axes of size 1, by default all of them."""
-    x = x if is_array(x) else asarray(x)
+    x = a if is_array(a) else asarray(a)
     return _core.squeeze(x, [i for i, n in enumerate(x.shape) if n == 1] if axis is None else axis)
 
 
@@ -70,63 +68,27 @@ def unstack(x: ArrayLike, /, axis: int = 0) -> tuple[Array, ...]:
     return tuple(moveaxis(x, axis, 0))
 
 
-def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Array:
+def roll(a: ArrayLike, shift: Integers, axis: Integers | None = None) -> Array:
     """Shift elements cyclically along some axes, or by default along the flattened array."""
     if axis is None:
-        return _core.roll(x, sum(to_tuple(shift)), None)
+        return _core.roll(a, sum(to_tuple(shift)), None)
     if type(shift) is int and type(axis) is int:
-        return _core.roll(asarray(x), shift, axis)
-    result = asarray(x, copy=True)
+        return _core.roll(asarray(a), shift, axis)
+    result = asarray(a, copy=True)
     for one_shift, one_axis in np.broadcast(to_tuple(shift), to_tuple(axis)):
         result = _core.roll(result, one_shift, one_axis)
     return result
 
 
-def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Repeat each element along an axis, or flattened. An array of counts is computed first."""
     return _core.repeat(
-        asarray(x), int(repeats) if isinstance(repeats, np.integer) else repeats, axis
+        asarray(a), int(repeats) if isinstance(repeats, np.integer) else repeats, axis
     )
 
 
-def pad(
-    x: ArrayLike,
-    /,
-    pad_width: int | Sequence[int] | Sequence[Sequence[int]],
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: ArrayLike = 0,
-) -> Array:
-    """Add elements around each axis, as NumPy does.
-
-    ``pad_width`` and ``constant_values`` are one number, a pair (before, after), or a pair for
-    each axis.
-    """
-    if mode not in _PAD_MODES:
-        raise ValueError(f"pad: mode is {mode!r}, but must be one of {', '.join(_PAD_MODES)}")
-    x = asarray(x)
-    if type(pad_width) is int and type(constant_values) in dtypes.OF_SCALAR:
-        each = [pad_width] * x.ndim
-        return _core.pad(x, (each, each), _PAD_MODES.index(mode), constant_values)
-    try:
-        widths = np.broadcast_to(pad_width, (x.ndim, 2))
-    except ValueError:
-        raise ValueError(
-            f"pad: {pad_width} does not give two widths for each of {x.ndim} axes"
-        ) from None
-    if not np.ndim(constant_values):
-        return _core.pad(x, widths.T, _PAD_MODES.index(mode), constant_values)
-    values = broadcast_to(constant_values, (x.ndim, 2))
-    for axis, side in np.ndindex(x.ndim, 2):
-        one = np.zeros_like(widths)
-        one[axis, side] = widths[axis, side]
-        x = _core.pad(x, one.T, _PAD_MODES.index(mode), values[axis, side])
-    return x
-
-
 def diff(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     n: int = 1,
     axis: int = -1,
     prepend: ArrayLike | None = None,
@@ -134,9 +96,9 @@ def diff(
 ) -> Array:
     """Differences of neighbours along an axis, taken ``n`` times, after extending both ends.
 
-    With ``n=0`` the result is ``x``, not extended.
+    With ``n=0`` the result is ``a``, not extended.
     """
-    x = asarray(x)
+    x = asarray(a)
     if n == 0:
         return _core.copy(x)
     axis = resolve_axis(axis, x.ndim)

@@ -96,6 +96,8 @@ def clip(
     max: ArrayLike | None = None,
     out: Output = None,
     *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
     where: ArrayLike = True,
     dtype: DTypeLike | None = None,
     casting: Casting = "same_kind",
@@ -103,7 +105,12 @@ def clip(
     """Limit each element to the bounds that are given.
 
     The result has the dtype of ``x``, unless a bound is of another kind: bool, integer or float.
+    ``a_min`` and ``a_max`` are NumPy's older names for the bounds.
     """
+    if a_min is not None or a_max is not None:
+        if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+            raise ValueError("clip: a bound is given twice")
+        min, max = min if a_min is None else a_min, max if a_max is None else a_max
     if dtype is not None:
         target = dtypes.to_dtype(dtype)
         x = cast_checked("clip", x, target, casting)
@@ -115,21 +122,32 @@ def clip(
 
 
 def searchsorted(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
+    a: ArrayLike,
+    v: ArrayLike,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:
-    """Where each of ``x2`` would go in the sorted vector ``x1``, or in ``x1[sorter]``."""
+    """Where each of ``v`` would go in the sorted vector ``a``, or in ``a[sorter]``."""
     if side != "left":
         position_in(("left", "right"), side, "searchsorted: side")
-    return _core.searchsorted(x1 if sorter is None else take(x1, sorter, 0), x2, side == "right")
+    return _core.searchsorted(a if sorter is None else take(a, sorter, 0), v, side == "right")
 
 
-def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
-    """Whether each element of ``x1`` is among those of ``x2``, or with ``invert`` is not."""
-    x1, x2 = unless_scalar(x1), unless_scalar(x2)
+def isin(
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: Literal["sort", "table"] | None = None,
+) -> Array:
+    """Whether each element is among the test elements, or with ``invert`` is not.
+
+    ``assume_unique`` and ``kind`` are hints for NumPy's algorithms, which ours does not need.
+    """
+    if kind is not None:
+        position_in(("sort", "table"), kind, "isin: kind")
+    x1, x2 = unless_scalar(element), unless_scalar(test_elements)
     kinds = "".join(x.dtype.kind for x in (x1, x2) if is_array(x))
     if kinds in ("iu", "ui") and dtypes.result_type(x1, x2).kind == "f":
         # As floats, neighbouring large integers would be equal.

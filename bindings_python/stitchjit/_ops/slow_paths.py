@@ -1,7 +1,7 @@
 """What the generated functions do when they are given options of NumPy's that their ops lack.
 
 The schema names the slow path of each op. It is called with the op's name, and then with the
-Python function's arguments by keyword.
+Python function's first argument, and then with the others by keyword.
 """
 
 from __future__ import annotations
@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 
 from .. import _core, _elementwise
 from .._base import dtypes
-from .._base.axes import reduced_count, resolve_axis
-from .._base.conversion import as_uncommitted, asarray, is_array
+from .._base.axes import reduced_count, resolve_axis, to_tuple
+from .._base.conversion import as_uncommitted, asarray, is_array, resolve_order
 from .._base.dtypes import DType, DTypeLike, optional_code, to_dtype
 from .._dispatch.outputs import cast_checked, store, target_of, to_mask
-from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
 from .arguments import apply_index_mode, as_indices, flatten
 
 _Axes: TypeAlias = "Integers | None"
@@ -152,7 +152,7 @@ def scan(
     return store(name, _OPS[name](x, axis, code, include_initial), out)
 
 
-def _cast(name: str, operands: Sequence[ArrayLike], dtype: _DType, casting: Casting) -> Any:
+def cast_all(name: str, operands: Sequence[ArrayLike], dtype: _DType, casting: Casting) -> Any:
     if dtype is None:
         return operands
     return [cast_checked(name, x, to_dtype(dtype), casting) for x in operands]
@@ -167,7 +167,7 @@ def join(
         raise TypeError(f"{name}: takes out or dtype, but not both")
     if dtype is None and parts:
         dtype = dtypes.result_type(*parts) if target is None else target.dtype
-    parts = _cast(name, parts, dtype, casting)
+    parts = cast_all(name, parts, dtype, casting)
     if axis is None and name == "concat":
         parts, axis = [flatten(x) for x in parts], 0
     return store(name, _OPS[name](parts, axis), out)
@@ -176,20 +176,16 @@ def join(
 def vecdot(
     name: str, x1: ArrayLike, x2: ArrayLike, out: Output, axis: int, dtype: _DType, casting: Casting
 ) -> Array:
-    return store(name, _core.vecdot(*_cast(name, (x1, x2), dtype, casting), axis), out, casting)
+    return store(name, _core.vecdot(*cast_all(name, (x1, x2), dtype, casting), axis), out, casting)
 
 
-def einsum(
-    name: str, subscripts: str, operands: Any, out: Output, dtype: _DType, casting: Casting
-) -> Array:
-    if dtype is None and (target := target_of(name, out)) is not None:
-        dtype = dtypes.result_type(*map(as_uncommitted, operands), target)
-    result = _core.einsum(subscripts, _cast(name, operands, dtype, casting))
-    return store(name, result, out, casting)
-
-
-def reshape(name: str, x: ArrayLike, shape: Integers, copy: bool) -> Array:
-    result = _core.reshape(asarray(x).copy() if copy else x, shape)
+def reshape(name: str, x: ArrayLike, shape: Integers, order: Order, copy: bool | None) -> Array:
+    source = asarray(x)
+    if (letter := resolve_order(order, source)) == "K":
+        raise ValueError(f"{name}: order is 'K', but must be 'C', 'F' or 'A'")
+    if letter == "F":
+        return reshape(name, source.T, to_tuple(shape)[::-1], "C", copy).T
+    result = _core.reshape(source.copy() if copy else x, shape)
     if copy is False and is_array(x) and x.ndim and not _core.same_base(result, x):
         raise ValueError(f"{name}: making this view of shape {x.shape} into {shape} needs a copy")
     return result
@@ -206,3 +202,7 @@ def take(
         size = x.shape[resolve_axis(axis, x.ndim)]
         indices = apply_index_mode(name, as_uncommitted(indices), size, mode)
     return store(name, _core.take(x, indices, axis), out, "same_kind")
+
+
+def by_fields(name: str, x: ArrayLike, order: object, **options: Any) -> Array:
+    raise ValueError(f"{name}: order is {order!r}, but an array of numbers has no fields")

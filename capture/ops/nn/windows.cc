@@ -165,6 +165,11 @@ Tensor Unfold(const Tensor& x, int64_t axis, int64_t size, int64_t stride, int64
   return Record({Op::kWindows, x.dtype(), shape, Encode(windows), {stride, dilation}}, x);
 }
 
+Tensor SlidingWindows(Tensor x, int64_t size, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  return MoveAxes(Unfold(x, axis, size, 1, 1), {axis + 1}, {-1});
+}
+
 Tensor OverlapAdd(const Tensor& windows, int64_t axis, int64_t length, int64_t stride,
                   int64_t dilation) {
   return FoldFrom(windows, axis, 0, length, stride, dilation);

@@ -181,7 +181,7 @@ def test_numpy_functions_take_our_arrays():
     ):
         assert_same(function(x), function(a), ulps=4)
     assert_same(a.T @ x, a.T @ a)
-    np.testing.assert_array_equal(np.cbrt(x), np.cbrt(a))
+    np.testing.assert_array_equal(np.i0(x), np.i0(a))
     np.testing.assert_array_equal(np.concatenate([x, a]), np.concatenate([a, a]))
     a += x
     assert type(a) is np.ndarray and a[1, 2] == 10

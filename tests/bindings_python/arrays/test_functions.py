@@ -414,15 +414,6 @@ def test_quantiles_keep_axes(axis, q):
     check("percentile", x, np.multiply(q, 100), axis, keepdims=True, reference=np)
 
 
-@pytest.mark.parametrize("name", ["copy", "flatten", "ravel", "reshape"])
-def test_the_only_order_is_row_major(name):
-    method, arguments = getattr(sj.arange(3), name), [3] * (name == "reshape")
-    assert method(*arguments, order="C").tolist() == [0, 1, 2]
-    for order in "FAK?":
-        with pytest.raises(ValueError, match="only row-major"):
-            method(*arguments, order=order)
-
-
 def test_array_takes_a_device():
     source = """
         import stitchjit as sj

@@ -130,7 +130,9 @@ def test_ufuncs(name):
             cases = [(edges(a)[:, None], edges(b)) for a, b in pairs]
             scalars = itertools.product(DTYPES, [True, -1, 2, 300, 2**63, HALF, inf, 1j])
             for dtype, scalar in some(scalars, name, 2):
-                cases += [(edges(dtype), scalar), (scalar, edges(dtype))]
+                cases.append((edges(dtype), scalar))
+                if name != "ldexp" or type(scalar) is not int:  # NumPy would give float16.
+                    cases.append((scalar, edges(dtype)))
         for case in cases:
             yield (
                 [getattr(x, "dtype", x) for x in case],

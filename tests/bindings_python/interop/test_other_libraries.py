@@ -50,24 +50,17 @@ def test_numpys_function_records_ours(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "np.cbrt(x)",
+        "np.i0(x)",
         "np.linalg.norm(x)",
         "np.linalg.diagonal(x[None])",
-        "np.block([[x], [x]])",
-        "np.select(deque([x > 0]), deque([x]))",
-        "np.reshape(x, (3, 2), order='F')",
-        "np.quantile(x, 0.4, method='lower')",
-        "np.unique(x, axis=0)",
-        "np.pad(x, 1, 'mean')",
+        "np.polyadd(deque([x[0, 0]]), x[1])",
+        "np.pad(x, 1, lambda line, *_: line.sort())",
         "np.tril(x[0])",
-        "np.einsum(x, [0, 1], [1])",
         "np.var(x, ddof=6)",
         "np.max(x * 1j)",
         "np.sum(x, dtype=np.longdouble)",
-        "np.zeros_like(x, shape=4)",
         "np.where(x > 0, 'yes', 'no')",
         "np.timedelta64(2, 's') * x",
-        "np.modf(x)[1]",
     ],
 )
 def test_numpy_runs_what_we_lack(text):
@@ -79,7 +72,7 @@ def test_numpy_runs_what_we_lack(text):
 
 def test_numpys_own_code_writes_into_ours():
     x, roots, whole = sj.asarray([1.0, 8.0]), sj.zeros(2), sj.zeros(2)
-    assert np.cbrt(x, out=roots) is roots and roots.tolist() == [1, 2]
+    assert np.gcd(x.astype(int), 2, out=roots) is roots and roots.tolist() == [1, 2]
     assert np.modf(x + 0.5, out=(None, whole))[1] is whole and whole.tolist() == [1, 8]
     assert np.nancumsum(x, 0, None, roots) is roots and roots.tolist() == [1, 9]
 
@@ -105,8 +98,8 @@ def test_gradients_pass_through_numpys_functions(square):
     ("name", "attempt"),
     [
         ("numpy.linalg.norm", np.linalg.norm),
-        ("numpy.cbrt", np.cbrt),
-        ("numpy.block", lambda w: np.block([[w]])),
+        ("numpy.i0", np.i0),
+        ("numpy.polyadd", lambda w: np.polyadd([w[0]], w)),
         ("numpy.histogram", lambda w: np.histogram([1, 2], weights=w)),
         ("subtract.accumulate", sj.subtract.accumulate),
         ("numpy.add", lambda w: np.zeros(2).__iadd__(w)),
@@ -139,7 +132,7 @@ def test_queries_take_an_array_on_the_tape():
 def test_a_trace_is_never_dropped():
     program = sj.trace_program(lambda x: np.dot(x, x) + np.shape(x)[0], {"x": np.ones(2)})
     assert program.run({"x": np.array([3.0, 4.0])})[0] == 27
-    for function in (np.cbrt, np.linalg.norm):
+    for function in (np.i0, np.linalg.norm):
         with pytest.raises(TypeError, match="cannot be read while tracing"):
             sj.trace_program(lambda x, f=function: f(x), {"x": np.ones(2)})
 

@@ -11,7 +11,7 @@ from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
 from ..._dispatch.delegation import fast_path
-from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
 from .. import slow_paths
 from ..arguments import *
 

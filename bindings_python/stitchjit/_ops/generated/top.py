@@ -11,7 +11,7 @@ from ..._base.conversion import asarray
 from ..._base.devices import DeviceLike, to_device
 from ..._base.dtypes import DTypeLike, optional_code, to_dtype
 from ..._dispatch.delegation import fast_path
-from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Output
+from ..._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
 from .. import slow_paths
 from ..arguments import *
 
@@ -27,7 +27,6 @@ __all__: list[str] = [
     "count_nonzero",
     "cumulative_prod",
     "cumulative_sum",
-    "einsum",
     "flip",
     "logsumexp",
     "matrix_transpose",
@@ -75,26 +74,28 @@ class UniqueAll(NamedTuple):
     counts: Array
 
 
-def tril(x: ArrayLike, /, k: int = 0) -> Array:
+def tril(m: ArrayLike, k: int = 0) -> Array:
     """Each matrix, with zeros above diagonal ``k``."""
-    return _core.tril(x, clamped(k))
+    return _core.tril(m, clamped(k))
 
 
-def triu(x: ArrayLike, /, k: int = 0) -> Array:
+def triu(m: ArrayLike, k: int = 0) -> Array:
     """Each matrix, with zeros below diagonal ``k``."""
-    return _core.triu(x, clamped(k))
+    return _core.triu(m, clamped(k))
 
 
 @fast_path("x", "shape")
-def reshape(x: ArrayLike, /, shape: Integers, *, copy: bool | None = None) -> Array:
+def reshape(x: ArrayLike, /, shape: Integers, order: Order = 'C', *,
+            copy: bool | None = None) -> Array:
     """The same elements in another shape. One size may be -1, and is then inferred.
 
     The result is a view, unless the shape merges unevenly spaced axes.
 
-    ``copy`` demands a copy if true, and a view if false.
+    ``order`` is the order in which elements are read and placed. ``copy`` demands a copy if
+    true, and a view if false.
     """
-    if copy is not None:
-        return slow_paths.reshape("reshape", x=x, shape=shape, copy=copy)
+    if order != 'C' or copy is not None:
+        return slow_paths.reshape("reshape", x, shape=shape, order=order, copy=copy)
     return _core.reshape(x, shape)
 
 
@@ -104,11 +105,11 @@ def permute_dims(x: ArrayLike, /, axes: Integers) -> Array:
     return _core.permute_dims(x, axes)
 
 
-def moveaxis(x: ArrayLike, source: Integers, destination: Integers, /) -> Array:
+def moveaxis(a: ArrayLike, source: Integers, destination: Integers) -> Array:
     """Moves each axis of ``source`` to its place in ``destination``. The others keep their
     order.
     """
-    return _core.moveaxis(x, (source, destination))
+    return _core.moveaxis(a, (source, destination))
 
 
 @fast_path("x")
@@ -117,10 +118,10 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     return _core.matrix_transpose(x)
 
 
-@fast_path("x", "axis")
-def flip(x: ArrayLike, /, axis: Integers | None = None) -> Array:
+@fast_path("m", "axis")
+def flip(m: ArrayLike, axis: Integers | None = None) -> Array:
     """Reverses the elements along some axes, or along all."""
-    return _core.flip(x, axis)
+    return _core.flip(m, axis)
 
 
 @fast_path("arrays", "axis", axis=(int,))
@@ -133,7 +134,7 @@ def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0, out: Output = N
     allowed.
     """
     if out is not None or dtype is not None or casting != 'same_kind':
-        return slow_paths.join("concat", arrays=arrays, axis=axis, out=out, dtype=dtype, casting=casting)
+        return slow_paths.join("concat", arrays, axis=axis, out=out, dtype=dtype, casting=casting)
     if axis is None:
         arrays, axis = map(flatten, arrays), 0
     return _core.concat(arrays, axis)
@@ -148,16 +149,16 @@ def stack(arrays: Iterable[ArrayLike], /, axis: int = 0, out: Output = None, *,
     in. ``casting`` says which casts are allowed.
     """
     if out is not None or dtype is not None or casting != 'same_kind':
-        return slow_paths.join("stack", arrays=arrays, axis=axis, out=out, dtype=dtype, casting=casting)
+        return slow_paths.join("stack", arrays, axis=axis, out=out, dtype=dtype, casting=casting)
     return _core.stack(arrays, axis)
 
 
-def tile(x: ArrayLike, repetitions: Integers, /) -> Array:
+def tile(A: ArrayLike, reps: Integers) -> Array:
     """Repeats the whole tensor along each axis."""
-    return _core.tile(asarray(x), repetitions)
+    return _core.tile(asarray(A), reps)
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Output = None,
+def take(a: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Output = None,
          mode: IndexMode = 'raise') -> Array:
     """Picks along an axis. The indices may have any shape, which takes the place of that axis.
 
@@ -165,45 +166,52 @@ def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Outp
     that is given. ``mode`` may wrap or clip an index out of range.
     """
     if out is not None or mode != 'raise':
-        return slow_paths.take("take", x=x, indices=indices, axis=axis, out=out, mode=mode)
+        return slow_paths.take("take", a, indices=indices, axis=axis, out=out, mode=mode)
     if axis is None:
-        x, axis = flatten(x), 0
-    return _core.take(x, as_indices(indices), axis)
+        a, axis = flatten(a), 0
+    return _core.take(a, as_indices(indices), axis)
 
 
-@fast_path("x", "indices", "axis", axis=(int,))
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
-    """Picks along an axis. The indices have the rank of ``x``, and broadcast on its other axes.
+@fast_path("arr", "indices", "axis", axis=(int,))
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """Picks along an axis. The indices have the rank of ``arr``, and broadcast on its other
+    axes.
 
     With ``axis=None``, the operand is flattened first.
     """
     if axis is None:
-        x, axis = flatten(x), 0
-    return _core.take_along_axis(x, indices, axis)
+        arr, axis = flatten(arr), 0
+    return _core.take_along_axis(arr, indices, axis)
 
 
-@fast_path("x", "axis", "descending", axis=(int,))
-def sort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
+@fast_path("a", "axis", "descending", axis=(int,))
+def sort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, order: None = None, *,
          descending: bool = False, stable: bool = True) -> Array:
     """Sorts along an axis. The sort is stable, and NaN counts as the greatest value.
 
-    With ``axis=None``, the operand is flattened first.
+    With ``axis=None``, the operand is flattened first. ``order`` is for the records that only
+    NumPy has.
     """
+    if order is not None:
+        return slow_paths.by_fields("sort", a, axis=axis, order=order, descending=descending)
     if axis is None:
-        x, axis = flatten(x), 0
-    return _core.sort(x, axis, descending)
+        a, axis = flatten(a), 0
+    return _core.sort(a, axis, descending)
 
 
-@fast_path("x", "axis", "descending", axis=(int,))
-def argsort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *,
+@fast_path("a", "axis", "descending", axis=(int,))
+def argsort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, order: None = None, *,
             descending: bool = False, stable: bool = True) -> Array:
     """The positions that would sort an axis.
 
-    With ``axis=None``, the operand is flattened first.
+    With ``axis=None``, the operand is flattened first. ``order`` is for the records that only
+    NumPy has.
     """
+    if order is not None:
+        return slow_paths.by_fields("argsort", a, axis=axis, order=order, descending=descending)
     if axis is None:
-        x, axis = flatten(x), 0
-    return _core.argsort(x, axis, descending)
+        a, axis = flatten(a), 0
+    return _core.argsort(a, axis, descending)
 
 
 def topk(x: ArrayLike, /, k: int, axis: int = -1, *, largest: bool = True) -> TopK:
@@ -217,9 +225,9 @@ def order_statistics(x: ArrayLike, /, ranks: ArrayLike, axis: int = -1) -> Array
     return _core.order_statistics(x, ranks, axis)
 
 
-def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
-    """For each axis, the positions of the elements that are not zero. It waits for ``x``."""
-    return tuple(_core.nonzero(x))
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
+    """For each axis, the positions of the elements that are not zero. It waits for ``a``."""
+    return tuple(_core.nonzero(a))
 
 
 @fast_path("x")
@@ -238,8 +246,8 @@ def unique_all(x: ArrayLike, /) -> UniqueAll:
     return UniqueAll(*_core.unique(x))
 
 
-@fast_path("x", "axis", 0, "keepdims")
-def sum(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+@fast_path("a", "axis", 0, "keepdims")
+def sum(a: ArrayLike, axis: Integers | None = None, dtype: DTypeLike | None = None,
         out: Output = None, keepdims: bool = False, initial: ArrayLike | None = None,
         where: ArrayLike = True) -> Array:
     """The sum over some axes, or over all. Without ``dtype``, integers are widened to 64 bits.
@@ -248,12 +256,12 @@ def sum(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None =
     element. Only the elements for which ``where`` holds count.
     """
     if out is not None or initial is not None or where is not True:
-        return slow_paths.total("sum", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
-    return _core.sum(x, axis, optional_code(dtype), keepdims)
+        return slow_paths.total("sum", a, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.sum(a, axis, optional_code(dtype), keepdims)
 
 
-@fast_path("x", "axis", 0, "keepdims")
-def prod(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+@fast_path("a", "axis", 0, "keepdims")
+def prod(a: ArrayLike, axis: Integers | None = None, dtype: DTypeLike | None = None,
          out: Output = None, keepdims: bool = False, initial: ArrayLike | None = None,
          where: ArrayLike = True) -> Array:
     """The product over some axes, or over all. Without ``dtype``, integers are widened to 64
@@ -263,12 +271,12 @@ def prod(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None 
     element. Only the elements for which ``where`` holds count.
     """
     if out is not None or initial is not None or where is not True:
-        return slow_paths.total("prod", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
-    return _core.prod(x, axis, optional_code(dtype), keepdims)
+        return slow_paths.total("prod", a, axis=axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.prod(a, axis, optional_code(dtype), keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def max(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+@fast_path("a", "axis", "keepdims")
+def max(a: ArrayLike, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
         initial: ArrayLike | None = None, where: ArrayLike = True) -> Array:
     """The greatest element over some axes, or over all. NaN wins.
 
@@ -276,12 +284,12 @@ def max(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepd
     element. Only the elements for which ``where`` holds count.
     """
     if out is not None or initial is not None or where is not True:
-        return slow_paths.extreme("max", x=x, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
-    return _core.max(x, axis, keepdims)
+        return slow_paths.extreme("max", a, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.max(a, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def min(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
+@fast_path("a", "axis", "keepdims")
+def min(a: ArrayLike, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
         initial: ArrayLike | None = None, where: ArrayLike = True) -> Array:
     """The least element over some axes, or over all. NaN wins.
 
@@ -289,34 +297,34 @@ def min(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepd
     element. Only the elements for which ``where`` holds count.
     """
     if out is not None or initial is not None or where is not True:
-        return slow_paths.extreme("min", x=x, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
-    return _core.min(x, axis, keepdims)
+        return slow_paths.extreme("min", a, axis=axis, out=out, keepdims=keepdims, initial=initial, where=where)
+    return _core.min(a, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def all(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
-        *, where: ArrayLike = True) -> Array:
+@fast_path("a", "axis", "keepdims")
+def all(a: ArrayLike, axis: Integers | None = None, out: Output = None, keepdims: bool = False, *,
+        where: ArrayLike = True) -> Array:
     """Whether every element is true, over some axes or over all.
 
     The result is written into ``out``, if that is given. Only the elements for which
     ``where`` holds count.
     """
     if out is not None or where is not True:
-        return slow_paths.truth("all", x=x, axis=axis, out=out, keepdims=keepdims, where=where)
-    return _core.all(x, axis, keepdims)
+        return slow_paths.truth("all", a, axis=axis, out=out, keepdims=keepdims, where=where)
+    return _core.all(a, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def any(x: ArrayLike, /, axis: Integers | None = None, out: Output = None, keepdims: bool = False,
-        *, where: ArrayLike = True) -> Array:
+@fast_path("a", "axis", "keepdims")
+def any(a: ArrayLike, axis: Integers | None = None, out: Output = None, keepdims: bool = False, *,
+        where: ArrayLike = True) -> Array:
     """Whether an element is true, over some axes or over all.
 
     The result is written into ``out``, if that is given. Only the elements for which
     ``where`` holds count.
     """
     if out is not None or where is not True:
-        return slow_paths.truth("any", x=x, axis=axis, out=out, keepdims=keepdims, where=where)
-    return _core.any(x, axis, keepdims)
+        return slow_paths.truth("any", a, axis=axis, out=out, keepdims=keepdims, where=where)
+    return _core.any(a, axis, keepdims)
 
 
 @fast_path("x", "axis", "keepdims")
@@ -325,15 +333,14 @@ def logsumexp(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool =
     return _core.logsumexp(x, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def count_nonzero(x: ArrayLike, /, axis: Integers | None = None, *,
-                  keepdims: bool = False) -> Array:
+@fast_path("a", "axis", "keepdims")
+def count_nonzero(a: ArrayLike, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
     """How many elements are not zero, over some axes or over all."""
-    return _core.count_nonzero(x, axis, keepdims)
+    return _core.count_nonzero(a, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def mean(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+@fast_path("a", "axis", "keepdims")
+def mean(a: ArrayLike, axis: Integers | None = None, dtype: DTypeLike | None = None,
          out: Output = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
     """The mean over some axes, or over all. That of integers is float64.
 
@@ -341,11 +348,11 @@ def mean(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None 
     given. Only the elements for which ``where`` holds count.
     """
     if dtype is not None or out is not None or where is not True:
-        return slow_paths.mean("mean", x=x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, where=where)
-    return _core.mean(x, axis, keepdims)
+        return slow_paths.mean("mean", a, axis=axis, dtype=dtype, out=out, keepdims=keepdims, where=where)
+    return _core.mean(a, axis, keepdims)
 
 
-def var(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+def var(a: ArrayLike, axis: Integers | None = None, dtype: DTypeLike | None = None,
         out: Output = None, ddof: float = 0, keepdims: bool = False, *, where: ArrayLike = True,
         mean: ArrayLike | None = None, correction: float = 0.0) -> Array:
     """The variance over some axes, or over all. It divides by the count less ``correction``.
@@ -355,11 +362,11 @@ def var(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None =
     holds count. ``mean`` is the mean, if that is already known.
     """
     if dtype is not None or out is not None or ddof != 0 or where is not True or mean is not None:
-        return slow_paths.dispersion("var", x=x, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
-    return _core.var(asarray(x), axis, correction, keepdims)
+        return slow_paths.dispersion("var", a, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
+    return _core.var(asarray(a), axis, correction, keepdims)
 
 
-def std(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None = None,
+def std(a: ArrayLike, axis: Integers | None = None, dtype: DTypeLike | None = None,
         out: Output = None, ddof: float = 0, keepdims: bool = False, *, where: ArrayLike = True,
         mean: ArrayLike | None = None, correction: float = 0.0) -> Array:
     """The square root of ``var``.
@@ -369,32 +376,32 @@ def std(x: ArrayLike, /, axis: Integers | None = None, dtype: DTypeLike | None =
     holds count. ``mean`` is the mean, if that is already known.
     """
     if dtype is not None or out is not None or ddof != 0 or where is not True or mean is not None:
-        return slow_paths.dispersion("std", x=x, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
-    return _core.std(asarray(x), axis, correction, keepdims)
+        return slow_paths.dispersion("std", a, axis=axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, where=where, mean=mean, correction=correction)
+    return _core.std(asarray(a), axis, correction, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def argmax(x: ArrayLike, /, axis: int | None = None, out: Output = None,
+@fast_path("a", "axis", "keepdims")
+def argmax(a: ArrayLike, axis: int | None = None, out: Output = None,
            keepdims: bool = False) -> Array:
     """The first position of the maximum, or of a NaN, along an axis or in the flattened tensor.
 
     The result is written into ``out``, if that is given.
     """
     if out is not None:
-        return slow_paths.position("argmax", x=x, axis=axis, out=out, keepdims=keepdims)
-    return _core.argmax(x, axis, keepdims)
+        return slow_paths.position("argmax", a, axis=axis, out=out, keepdims=keepdims)
+    return _core.argmax(a, axis, keepdims)
 
 
-@fast_path("x", "axis", "keepdims")
-def argmin(x: ArrayLike, /, axis: int | None = None, out: Output = None,
+@fast_path("a", "axis", "keepdims")
+def argmin(a: ArrayLike, axis: int | None = None, out: Output = None,
            keepdims: bool = False) -> Array:
     """The first position of the minimum, or of a NaN, along an axis or in the flattened tensor.
 
     The result is written into ``out``, if that is given.
     """
     if out is not None:
-        return slow_paths.position("argmin", x=x, axis=axis, out=out, keepdims=keepdims)
-    return _core.argmin(x, axis, keepdims)
+        return slow_paths.position("argmin", a, axis=axis, out=out, keepdims=keepdims)
+    return _core.argmin(a, axis, keepdims)
 
 
 def cumulative_sum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None,
@@ -404,7 +411,7 @@ def cumulative_sum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | 
     The result is written into ``out``, if that is given.
     """
     if axis is None or out is not None:
-        return slow_paths.scan("cumulative_sum", x=x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
+        return slow_paths.scan("cumulative_sum", x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
     return _core.cumulative_sum(x, axis, optional_code(dtype), include_initial)
 
 
@@ -416,7 +423,7 @@ def cumulative_prod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike |
     The result is written into ``out``, if that is given.
     """
     if axis is None or out is not None:
-        return slow_paths.scan("cumulative_prod", x=x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
+        return slow_paths.scan("cumulative_prod", x, axis=axis, dtype=dtype, out=out, include_initial=include_initial)
     return _core.cumulative_prod(x, axis, optional_code(dtype), include_initial)
 
 
@@ -439,23 +446,8 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Output = None, *, axis: int = -
     in. ``casting`` says which casts are allowed.
     """
     if out is not None or dtype is not None or casting != 'same_kind':
-        return slow_paths.vecdot("vecdot", x1=x1, x2=x2, out=out, axis=axis, dtype=dtype, casting=casting)
+        return slow_paths.vecdot("vecdot", x1, x2=x2, out=out, axis=axis, dtype=dtype, casting=casting)
     return _core.vecdot(x1, x2, axis)
-
-
-def einsum(subscripts: str, /, *operands: ArrayLike, out: Output = None,
-           dtype: DTypeLike | None = None, casting: Casting = 'safe',
-           optimize: object = True) -> Array:
-    """A sum of products in NumPy's Einstein notation, such as "bij,bjk->bik" or "...ii".
-
-    Of several operands, the pair with the smallest product is contracted first.
-
-    The result is written into ``out``, if that is given. ``dtype`` is the dtype to compute
-    in. ``casting`` says which casts are allowed.
-    """
-    if out is not None or dtype is not None or casting != 'safe':
-        return slow_paths.einsum("einsum", subscripts=subscripts, operands=operands, out=out, dtype=dtype, casting=casting)
-    return _core.einsum(subscripts, operands)
 
 
 @fast_path("value", "fallback")
