@@ -24,13 +24,15 @@ constexpr int kMaxNestedMerges = 4;
 
 // How a node's users read it.
 struct Demand {
-  NodeId user = -1;        // The last user seen.
-  NodeId sweeper = -1;     // A user that broadcasts it, and runs along it in its innermost loop.
-  bool repeated = false;   // By several users, or through a broadcast or sliding windows.
-  bool broadcast = false;  // Through a broadcast.
-  bool packed = false;     // As the operand of a matmul.
-  bool stored = false;     // As an array in memory.
-  bool whole = false;      // Some user needs every element.
+  NodeId user = -1;         // The last user seen.
+  NodeId sweeper = -1;      // A user that broadcasts it, and runs along it in its innermost loop.
+  NodeId gatherer = -1;     // A gather from it, inside the loop over a segment.
+  bool in_segment = false;  // Inside the loop over a segment.
+  bool repeated = false;    // By several users, or through a broadcast or sliding windows.
+  bool broadcast = false;   // Through a broadcast.
+  bool packed = false;      // As the operand of a matmul.
+  bool stored = false;      // As an array in memory.
+  bool whole = false;       // Some user needs every element.
 };
 
 bool IsBroadcastBy(const Node& user, const Node& operand) {
@@ -67,11 +69,14 @@ std::vector<Demand> FindDemands(const Graph& graph) {
                          node.op == Op::kWindows || (inherits && demands[id].repeated);
       demand.packed |= node.op == Op::kMatmul || (inherits && demands[id].packed);
       demand.stored |= node.op == Op::kRoutine;
+      demand.in_segment |= demands[id].in_segment && IsPointwise(node.op);
       demand.whole |= !ReadsPart(node, operand) && (demands[id].whole || !IsPointwise(node.op));
       demand.user = id;
     }
     if (WritesInPlace(node.op) || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
-    if (ClassOf(node.op) == ir::OpClass::kSegments) demands[node.operands[0]].repeated = true;
+    if (node.op == Op::kGather && demands[id].in_segment) demands[node.operands[0]].gatherer = id;
+    if (ClassOf(node.op) == ir::OpClass::kSegments)
+      demands[node.operands[0]].repeated = demands[node.operands[1]].in_segment = true;
   }
   return demands;
 }
@@ -126,6 +131,15 @@ bool Transposes(const Node& node) {
   return last != greatest;
 }
 
+// The dense operand of a sparse product is read many times over and out of order. Unless it is
+// larger than all that is gathered from it, make it one contiguous array.
+bool IsBusyTable(const Graph& graph, const Node& node, const Demand& demand,
+                 const Expression& expression, SizeClass& size_class) {
+  return demand.gatherer >= 0 &&
+         (expression.cost > ir::kLoadCost || expression.strided || Transposes(node)) &&
+         size_class.AllAtMost({{node.element_count(), graph[demand.gatherer].element_count()}});
+}
+
 bool IsRoot(const Node& node, const Demand& demand, const Expression& expression,
             Expansions& expansions) {
   const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
@@ -156,7 +170,8 @@ Roots ChooseRoots(const Graph& graph, const DeviceFacts& device, SizeClass& size
   Roots roots(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Expression expression = Measure(graph, graph[id], expressions);
-    roots[id] = IsRoot(graph[id], demands[id], expression, expansions);
+    roots[id] = IsRoot(graph[id], demands[id], expression, expansions) ||
+                IsBusyTable(graph, graph[id], demands[id], expression, size_class);
     const bool maskable = device.masks_loads && ByteWidth(graph[id].dtype) >= 4;
     expressions[id] = roots[id] ? Expression{.maskable = maskable} : expression;
   }

@@ -7,6 +7,7 @@ from bench.calls.measure import Contest
 from bench.programs import __main__ as programs
 from bench.programs import measure
 from bench.ratios import difference
+from bench.sparse import __main__ as sparse
 
 
 def test_every_call_gives_numpys_result():
@@ -42,3 +43,9 @@ def test_programs_are_timed_and_checked(tmp_path, monkeypatch, capsys):
 def test_every_stencil_has_a_rewrite_for_jax():
     stencils = [program for program in measure.all_programs() if program.kind == "stencils"]
     assert stencils and all("jax" in program.rewriters for program in stencils)
+
+
+def test_the_sparse_benchmark_times_and_checks_its_cases(capsys):
+    assert sparse.main(["100 elements histogram", "--rounds=1", "--seconds=0"]) == 0
+    assert sparse.main(["Small CSR grid of 10", "--rounds=1", "--seconds=0"]) == 0
+    assert capsys.readouterr().out.count("grid of 10 by 10") == 3

@@ -15,6 +15,7 @@ PLAIN_PYTHON = {
     "docs/export.md": "kernels, in use",
     "docs/programs.md": "",
     "docs/python.md": "launch kernel",
+    "docs/sparse.md": "",
 }
 # Each of these runs all of a page's blocks in a language, or fails if their number changes.
 TESTS = {

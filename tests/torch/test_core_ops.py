@@ -167,6 +167,7 @@ CASES = {
 
 # Dynamo reaches these only through other calls.
 INDIRECT = {
+    "_embedding_bag": lambda x: torch.nn.functional.embedding_bag(torch.ones(2, 3).long(), x),
     "_native_batch_norm_legit_no_training": lambda x: torch.batch_norm(
         x, x[0], x[1], x[2].detach(), x[0].detach().abs(), False, 0.1, 1e-5, False
     ),
@@ -186,7 +187,6 @@ UNINITIALISED = {
     "empty_strided": lambda: aten.empty_strided([3, 4], [1, 3], dtype=torch.int8),
 }
 LEFT_TO_PYTORCH = {
-    "_embedding_bag": lambda x: torch.nn.functional.embedding_bag(torch.ones(2, 3).long(), x),
     "as_strided": lambda x: (x * 2).as_strided([2, 3], [7, 2], 1) + 1,
     "_fft_c2r": lambda x: torch.fft.irfft(x),
     "_fft_r2c": lambda x: torch.fft.rfft(x),

@@ -19,6 +19,7 @@ TOPICS = {
         indices logspace tri vander""",
     "editing": "append delete insert resize trim_zeros",
     "grids": "c_ ix_ mgrid ogrid r_",
+    "histograms": "digitize histogram histogram2d histogram_bin_edges histogramdd",
     "joining": "array_split block column_stack dsplit dstack hsplit hstack split vsplit vstack",
     "logic": "allclose array_equal array_equiv isclose iscomplex isneginf isposinf isreal",
     "mathematics": "angle fix nan_to_num polyval real_if_close sinc",

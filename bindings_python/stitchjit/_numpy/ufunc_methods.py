@@ -93,7 +93,14 @@ class UfuncMethods:
         dtype: DTypeLike | None = None,
         out: Output = None,
     ) -> Array:
-        """Fold each of the slices that start at ``indices``. NumPy computes it."""
+        """Fold each of the slices that start at ``indices``, and end at the next one."""
+        from .reduceat import reduceat
+
+        name, target = self.__name__, target_of(f"{self.__name__}.reduceat", out)
+        result = None if is_foreign(array) else reduceat(name, array, indices, axis, dtype)
+        # Unless a dtype is given, that of `out` takes part in choosing it.
+        if result is not None and (target is None or dtype or target.dtype == result.dtype):
+            return store(f"{name}.reduceat", result, target)
         return self._in_numpy(
             "reduceat", (array, indices), {"axis": axis, "dtype": dtype, "out": out}
         )

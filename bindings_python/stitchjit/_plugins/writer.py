@@ -167,6 +167,7 @@ class Writer:
         self.block: object = None  # Tells which loop's body is being written, if any.
         self.label = ""  # Quoted in the errors of the calls that follow.
         self.result_dtype = dtypes.float32  # Of the framework's op that is being translated.
+        self.result_dims: list[Sequence[Hashable]] = []  # Of each of that op's results.
 
     def __getattr__(self, op: str) -> Callable[..., Term]:
         return functools.partial(self.call, op)

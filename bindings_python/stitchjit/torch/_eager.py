@@ -24,7 +24,8 @@ aten = torch.ops.aten
 _MOST_WORK = 1 << 24  # Elements. A larger op is tried on a corner of its tensors, or not at all.
 _CORNER = 2
 _SUIT_A_CORNER = {"dim", "dims", "pad", "size"}
-_POSITIONS = {"index", "indices", "mask", "target"}  # Stand-ins hold 0 for these, and otherwise 1.
+# Stand-ins hold 0 for these, and otherwise 1.
+_POSITIONS = {"index", "indices", "mask", "maximum_indices", "offset2bag", "offsets", "target"}
 _UNIT_RANGE = {"start": 0, "end": 1, "step": 1}
 _TAKE_EMPTY_TENSORS = aten.cat, aten._to_copy, aten.copy, aten.lift_fresh_copy, aten.sum
 

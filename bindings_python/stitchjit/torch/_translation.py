@@ -92,6 +92,7 @@ class Translation:
         example = example_of(node)
         self.writer.label = str(node.target)
         self.writer.result_dtype = next(map(dtype_of, tensors_in(example)), DTYPES[torch.float32])
+        self.writer.result_dims = [tuple(dims_of(x)) for x in tensors_in(example)]
         results = LOWERINGS[node.target](self.writer, *arguments)
         if isinstance(example, torch.Tensor):
             return self._described(results, example, is_view(node))

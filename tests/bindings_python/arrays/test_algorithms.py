@@ -122,6 +122,8 @@ def test_counts_of_integers(size, bins):
         assert_bits(
             sj.bincount(sj.array(x, dtype), minlength=9), np.bincount(x.astype(dtype), minlength=9)
         )
+    if x.size >= 65_536:  # It is summed in parts, so use weights that are exact in any order.
+        weights = (weights * 2**20).round() / 2**20
     assert_bits(sj.bincount(sj.array(x), weights), np.bincount(x, weights))
     x[-1] = -2
     with pytest.raises(ValueError, match="at least 0.*but got -2"):

@@ -100,7 +100,7 @@ def test_gradients_pass_through_numpys_functions(square):
         ("numpy.linalg.norm", np.linalg.norm),
         ("numpy.i0", np.i0),
         ("numpy.polyadd", lambda w: np.polyadd([w[0]], w)),
-        ("numpy.histogram", lambda w: np.histogram([1, 2], weights=w)),
+        ("histogram", lambda w: np.histogram([1j, 2], [0, 3], weights=w)),
         ("subtract.accumulate", sj.subtract.accumulate),
         ("numpy.add", lambda w: np.zeros(2).__iadd__(w)),
         ("sum into a NumPy array", lambda w: sj.sum(w, out=np.zeros(()))),

@@ -4,5 +4,15 @@ A lowering takes the writer and then the op's arguments, in order, but for those
 dtype, layout or device its result has. What it returns is cast to the dtype that PyTorch gives.
 """
 
-from . import casts, creation, indexing, layers, pointwise, reductions, views, windows  # noqa: F401
+from . import (  # noqa: F401
+    bags,
+    casts,
+    creation,
+    indexing,
+    layers,
+    pointwise,
+    reductions,
+    views,
+    windows,
+)
 from .table import LOWERINGS as LOWERINGS

@@ -1,0 +1,1 @@
+"""Sparse products, embedding bags, segments and histograms, beside SciPy, PyTorch and NumPy."""
