@@ -1,6 +1,6 @@
 stitchjit_layer(devices USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stitchjit_devices SYSTEM PRIVATE ${STITCHJIT_XXHASH})
-file(GLOB algorithms CONFIGURE_DEPENDS cpu/algorithms/*.cc)
+file(GLOB_RECURSE algorithms CONFIGURE_DEPENDS cpu/algorithms/*.cc)
 set_source_files_properties(collective/reduce.cc ${algorithms} PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
 set_source_files_properties(one_op/copy.cc PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -67,7 +67,7 @@ if _typing_module.TYPE_CHECKING:
 
 else:
     # These and the names of _deferred are imported on first use, so that short programs start fast.
-    _SUBMODULES = ("custom", "distributed", "image", "nn", "onnx", "optim", "random", "sparse")
+    _SUBMODULES = ("custom", "distributed", "fft", "image", "nn", "onnx", "optim", "random", "sparse")
 
     def _import_deferred():
         deferred = vars(_importlib.import_module("._deferred", __name__))

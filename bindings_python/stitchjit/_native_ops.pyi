@@ -92,6 +92,10 @@ conv: _Op
 conv_transpose: _Op
 max_pool: _Op
 average_pool: _Op
+fftn: _Op
+ifftn: _Op
+rfftn: _Op
+irfftn: _Op
 random_uniform: _Op
 random_normal: _Op
 random_integers: _Op

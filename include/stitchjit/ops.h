@@ -40,6 +40,13 @@ enum {
   SJ_RESIZE_AREA = 1      /* As OpenCV's `INTER_AREA`. */
 };
 
+/* How a Fourier transform of n points and its inverse are scaled. */
+enum {
+  SJ_FFT_NORM_BACKWARD = 0, /* The inverse is divided by n. */
+  SJ_FFT_NORM_ORTHO = 1,    /* Both are divided by the square root of n. */
+  SJ_FFT_NORM_FORWARD = 2   /* The transform is divided by n. */
+};
+
 /* Which of n keys each of m queries sees in attention. */
 enum {
   SJ_CAUSAL_NONE = 0,        /* All. */
@@ -442,6 +449,39 @@ SJ_API sj_tensor* sj_interp(sj_scope* s, const sj_tensor* x, const sj_tensor* kn
  * `method` is an SJ_RESIZE_ constant. */
 SJ_API sj_tensor* sj_resize(sj_scope* s, const sj_tensor* image, int64_t height, int64_t width,
                             int32_t method);
+
+/* ---- Fourier transforms ----
+ *
+ * Each transforms `axes`, which are distinct. By default they are all the axes, or the last ones
+ * if there are fewer `lengths`. The signal is cropped, or padded with zeros, to a length on
+ * each. A length of -1 leaves the axis as it is. Floats of up to 32 bits are transformed in
+ * float32, and integers in float64. */
+
+/* The discrete Fourier transform of a real or complex signal. To leave out `lengths` or `axes`,
+ * pass null. `norm` is an SJ_FFT_NORM_ constant. */
+SJ_API sj_tensor* sj_fftn(sj_scope* s, const sj_tensor* x, const int64_t* lengths,
+                          int64_t lengths_count, const int64_t* axes, int64_t axes_count,
+                          int32_t norm);
+
+/* The inverse of `fftn`. To leave out `lengths` or `axes`, pass null. `norm` is an SJ_FFT_NORM_
+ * constant. */
+SJ_API sj_tensor* sj_ifftn(sj_scope* s, const sj_tensor* x, const int64_t* lengths,
+                           int64_t lengths_count, const int64_t* axes, int64_t axes_count,
+                           int32_t norm);
+
+/* As `fftn` of a real signal, with only the first n / 2 + 1 of n bins on the last of `axes`. To
+ * leave out `lengths` or `axes`, pass null. `norm` is an SJ_FFT_NORM_ constant. */
+SJ_API sj_tensor* sj_rfftn(sj_scope* s, const sj_tensor* x, const int64_t* lengths,
+                           int64_t lengths_count, const int64_t* axes, int64_t axes_count,
+                           int32_t norm);
+
+/* The inverse of `rfftn`. The `lengths` are those of the real result.
+ *
+ * Without them, m bins on the last of `axes` give 2 * (m - 1) samples. To leave out `lengths` or
+ * `axes`, pass null. `norm` is an SJ_FFT_NORM_ constant. */
+SJ_API sj_tensor* sj_irfftn(sj_scope* s, const sj_tensor* x, const int64_t* lengths,
+                            int64_t lengths_count, const int64_t* axes, int64_t axes_count,
+                            int32_t norm);
 
 #ifdef __cplusplus
 }

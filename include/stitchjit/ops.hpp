@@ -1197,6 +1197,43 @@ inline Tensor average_pool(Tensor x, Integers sizes, const Sliding& sliding = {}
       round_up, count_padding);
 }
 
+// ---- Fourier transforms ----
+//
+// Each transforms `axes`, which are distinct. By default they are all the axes, or the last ones if
+// there are fewer `lengths`. The signal is cropped, or padded with zeros, to a length on each. A
+// length of -1 leaves the axis as it is. Floats of up to 32 bits are transformed in float32, and
+// integers in float64.
+
+// The discrete Fourier transform of a real or complex signal.
+inline Tensor fftn(Tensor x, Integers lengths = {}, Integers axes = {},
+                   int32_t norm = SJ_FFT_NORM_BACKWARD) {
+  return detail::apply(sj_fftn, std::move(x), detail::data_or_null(lengths), std::ssize(lengths),
+                       detail::data_or_null(axes), std::ssize(axes), norm);
+}
+
+// The inverse of `fftn`.
+inline Tensor ifftn(Tensor x, Integers lengths = {}, Integers axes = {},
+                    int32_t norm = SJ_FFT_NORM_BACKWARD) {
+  return detail::apply(sj_ifftn, std::move(x), detail::data_or_null(lengths), std::ssize(lengths),
+                       detail::data_or_null(axes), std::ssize(axes), norm);
+}
+
+// As `fftn` of a real signal, with only the first n / 2 + 1 of n bins on the last of `axes`.
+inline Tensor rfftn(Tensor x, Integers lengths = {}, Integers axes = {},
+                    int32_t norm = SJ_FFT_NORM_BACKWARD) {
+  return detail::apply(sj_rfftn, std::move(x), detail::data_or_null(lengths), std::ssize(lengths),
+                       detail::data_or_null(axes), std::ssize(axes), norm);
+}
+
+// The inverse of `rfftn`. The `lengths` are those of the real result.
+//
+// Without them, m bins on the last of `axes` give 2 * (m - 1) samples.
+inline Tensor irfftn(Tensor x, Integers lengths = {}, Integers axes = {},
+                     int32_t norm = SJ_FFT_NORM_BACKWARD) {
+  return detail::apply(sj_irfftn, std::move(x), detail::data_or_null(lengths), std::ssize(lengths),
+                       detail::data_or_null(axes), std::ssize(axes), norm);
+}
+
 // ---- Random numbers ----
 //
 // A draw depends only on the seed and the counter of its generator. Recording the draw advances the

@@ -13,6 +13,7 @@ PLAIN_PYTHON = {
     "README.md": "",
     "docs/devices.md": "",
     "docs/export.md": "kernels, in use",
+    "docs/fft.md": "",
     "docs/programs.md": "",
     "docs/python.md": "launch kernel",
     "docs/sparse.md": "",

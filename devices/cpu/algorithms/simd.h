@@ -8,12 +8,12 @@
 
 namespace stitchjit::devices::cpu {
 
-template <typename T>
-using Vector [[gnu::vector_size(32)]] = T;
+template <typename T, int kBytes = 32>
+using Vector [[gnu::vector_size(kBytes)]] = T;
 // For loads and stores at any element of an array. GCC would split a memcpy into halves.
-template <typename T>
+template <typename T, int kBytes = 32>
 struct [[gnu::packed, gnu::may_alias]] Unaligned {
-  Vector<T> vector;
+  Vector<T, kBytes> vector;
 };
 template <typename T>
 inline constexpr int kLanes = sizeof(Vector<T>) / sizeof(T);
@@ -43,6 +43,12 @@ template <typename Body>
   const Body body = given;  // Stores cannot alias a local, so its captures stay in registers.
   return body();
 }
+
+template <typename Body>
+[[gnu::target("avx512f,avx512dq,avx512vl"), gnu::flatten]] void CompiledForAvx512(Body given) {
+  const Body body = given;
+  body();
+}
 #endif
 
 // Runs `body`. On x86-64 it is compiled twice, with all that it calls: with AVX2 and without.
@@ -53,6 +59,19 @@ auto Vectorized(Body body) {
     return CompiledForAvx2(body);
 #endif
   return body();
+}
+
+// Runs body(bytes), where `bytes` is a constant: the size of the processor's widest vectors. On
+// x86-64 it is compiled three times, with all that it calls.
+template <typename Body>
+void WithWidestVectors(Body body) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return CompiledForAvx512([body] { body(std::integral_constant<int, 64>()); });
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return CompiledForAvx2([body] { body(std::integral_constant<int, 32>()); });
+#endif
+  body(std::integral_constant<int, 16>());
 }
 
 }  // namespace stitchjit::devices::cpu
