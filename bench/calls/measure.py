@@ -53,7 +53,7 @@ class Contest:
             timeit.Timer(call.statement, SETUP, globals=self.theirs),
             timeit.Timer(finished, SETUP, globals=self.ours),
         ]
-        turns = [[_median(timer, seconds / TURNS) for timer in timers] for _ in range(TURNS)]
+        turns = [[median_time(timer, seconds / TURNS) for timer in timers] for _ in range(TURNS)]
         theirs, ours = map(min, zip(*turns, strict=True))
         return theirs, ours
 
@@ -76,7 +76,7 @@ def _draws_differ(found: Any, expected: Any) -> str | None:
     return None if gap <= bound else "has another distribution"
 
 
-def _median(timer: timeit.Timer, seconds: float) -> float:
+def median_time(timer: timeit.Timer, seconds: float) -> float:
     wait_until_idle()
     deadline = time.perf_counter() + seconds
     samples = [timer.timeit(1)]
