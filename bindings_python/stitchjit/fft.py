@@ -22,12 +22,12 @@ from ._base.dtypes import DTypeLike, to_dtype
 from ._base.publishing import publish
 from ._base.sizes import Size, example_of, to_integer
 from ._dispatch.outputs import store
+from ._elementwise import conj
 from ._ops.arguments import position_in
 from ._ops.creation import arange
 from ._ops.generated import fft as _generated
 from ._ops.generated.fft import *
 from ._typing import Array, ArrayLike, Integers, Output
-from ._ufuncs import conj
 
 __all__ = [
     "fft",

@@ -15,10 +15,10 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map, tree_unflatten
 
-from stitchjit.torch import _decompositions, _graph
-from stitchjit.torch._facts import DTYPES
+from stitchjit.torch import _decompositions, _facts, _graph
 from stitchjit.torch._ops import LOWERINGS
 
+DTYPES = [dtype for dtype in _facts.DTYPES if not dtype.is_complex]
 inf, nan = math.inf, math.nan
 
 SCALARS = [

@@ -171,6 +171,8 @@ INDIRECT = {
     "_native_batch_norm_legit_no_training": lambda x: torch.batch_norm(
         x, x[0], x[1], x[2].detach(), x[0].detach().abs(), False, 0.1, 1e-5, False
     ),
+    "_fft_c2r": lambda x: torch.fft.irfft(torch.complex(x, x * x)),
+    "_fft_r2c": lambda x: torch.fft.rfft(x).abs(),
     "atan2.out": lambda x: torch.atan2(x.detach(), x[0].detach(), out=torch.empty(3, 5)),
     "sym_is_contiguous": lambda x: x * (x.is_contiguous() + 2 * x.t().is_contiguous()),
     "sym_numel": lambda x: x * x.numel(),
@@ -188,8 +190,6 @@ UNINITIALISED = {
 }
 LEFT_TO_PYTORCH = {
     "as_strided": lambda x: (x * 2).as_strided([2, 3], [7, 2], 1) + 1,
-    "_fft_c2r": lambda x: torch.fft.irfft(x),
-    "_fft_r2c": lambda x: torch.fft.rfft(x),
 }
 
 

@@ -261,6 +261,8 @@ class Writer:
             return x
         if isinstance(x, bool | float):
             return self.call("scalar_bool" if isinstance(x, bool) else "scalar_f64", x)
+        if isinstance(x, complex):
+            return self.scalar_c128(x.real, x.imag)
         if isinstance(x, int) and x > INT64_MAX:
             return self.scalar_u64(x - 2**64)
         return self.scalar_i64(x)

@@ -57,8 +57,9 @@ def reason_to_leave(op: Any, arguments: Mapping[str, Any]) -> str | None:
         # After the first, an empty vector stands for no tensor, or for no indices.
         if any(_count(x) == 0 and (x.ndim > 1 or x is tensors[0]) for x in tensors):
             return "it takes an empty tensor"
-    if op.overloadpacket.__name__.endswith("_backward") and not tensors[0].is_floating_point():
-        return "it takes a gradient that is not real"
+    if op.overloadpacket.__name__.endswith("_backward"):
+        if not (tensors[0].is_floating_point() or tensors[0].is_complex()):
+            return "it takes a gradient of integers"
     devices = [x.device for x in tensors] + [x for x in leaves if isinstance(x, torch.device)]
     if all(device.type == "cpu" for device in devices):
         if error := _trial(op, arguments, tensors):

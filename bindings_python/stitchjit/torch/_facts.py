@@ -13,9 +13,7 @@ from .._base.dtypes import DType
 from .._plugins.writer import Unsupported
 from ._private import is_op, size_key, typical
 
-DTYPES: dict[Any, DType] = {
-    getattr(torch, dtype.name): dtype for dtype in dtypes.BY_CODE.values() if dtype.kind != "c"
-}
+DTYPES: dict[Any, DType] = {getattr(torch, dtype.name): dtype for dtype in dtypes.BY_CODE.values()}
 
 
 def is_view(node: torch.fx.Node) -> bool:
@@ -31,6 +29,10 @@ def items_of(x: Any) -> list[Any]:
 
 def tensors_in(*examples: Any) -> list[torch.Tensor]:
     return [x for example in examples for x in items_of(example) if isinstance(x, torch.Tensor)]
+
+
+def is_complex(example: Any) -> bool:
+    return example.is_complex() if torch.is_tensor(example) else isinstance(example, complex)
 
 
 def example_of(node: torch.fx.Node) -> Any:

@@ -16,11 +16,12 @@ from torch.fx import Graph, GraphModule, Node
 from .._plugins.stages import Schedule
 from .._plugins.writer import Unsupported
 from . import _private
-from ._facts import is_view, tensors_in
-from ._running import runner
+from ._facts import dims_of, example_of, is_complex, is_view, tensors_in
+from ._running import runner, through_pairs
 from ._translation import Translation, device_for
 
 aten = torch.ops.aten
+_SCATTERS = aten.slice_scatter.default, aten.select_scatter.default
 _SIZE_QUERIES = (
     aten.sym_size.int,
     aten.sym_stride.int,
@@ -34,6 +35,7 @@ def rewrite(
 ) -> Callable[..., Any]:
     """``frozen`` has positions of inputs. The ops left to PyTorch are added to ``fallbacks``."""
     _ask_inputs_for_sizes(module.graph)
+    _scatter_without_copies(module.graph)
     schedule = _schedule(module.graph, fallbacks)
     inputs = module.graph.find_nodes(op="placeholder")
     weights = {node for position, node in enumerate(inputs) if position in frozen}
@@ -72,6 +74,24 @@ def _ask_inputs_for_sizes(graph: Graph) -> None:
                 if same is not None:
                     node.target, node.args = operator.pos, (same,)
         known.setdefault(_private.size_key(size), node)
+
+
+def _scatter_without_copies(graph: Graph) -> None:
+    """A write to a slice is a copy with the slice's strides, which is then scattered into its base.
+
+    Only PyTorch could make such a copy, and the scatter may as well read the copy's source.
+    """
+    for copy in graph.find_nodes(op="call_function", target=aten.copy.default):
+        source = copy.args[1]
+        if not isinstance(source, Node):
+            continue
+        a, b = copy.meta.get("val"), source.meta.get("val")
+        if not (torch.is_tensor(a) and torch.is_tensor(b)):
+            continue
+        is_same = (a.dtype, a.device, dims_of(a)) == (b.dtype, b.device, dims_of(b))
+        if is_same and all(x.target in _SCATTERS and x.args[0] is not copy for x in copy.users):
+            copy.replace_all_uses_with(source)
+            graph.erase_node(copy)
 
 
 def _schedule(graph: Graph, fallbacks: dict[str, str]) -> Schedule[Node]:
@@ -125,4 +145,7 @@ def _program(
         translation.value_of(node)
     orders = [translation.output(node) for node in results]
     operands = translation.inputs
-    return runner(g.finish(), [x in weights for x in operands], orders, draws), operands
+    takes, gives = ([is_complex(example_of(x)) for x in side] for side in (operands, results))
+    frozen = [x in weights and not paired for x, paired in zip(operands, takes, strict=True)]
+    run = runner(g.finish(), frozen, orders, draws)
+    return through_pairs(run, takes, gives) if any(takes + gives) else run, operands

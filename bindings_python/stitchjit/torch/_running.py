@@ -66,6 +66,21 @@ def runner(
     return run_on_cpu if device == "cpu" else run_on_gpu
 
 
+def through_pairs(
+    run: Callable[..., list[torch.Tensor]], takes: Sequence[bool], gives: Sequence[bool]
+) -> Callable[..., list[torch.Tensor]]:
+    """Wrap a run that has the marked operands and results, which are complex, as real pairs."""
+
+    def run_complex(*operands: Any) -> list[torch.Tensor]:
+        marked = zip(operands, takes, strict=True)
+        results = run(*(torch.view_as_real(x.resolve_conj()) if c else x for x, c in marked))
+        # Autograd would refuse a write to a result that is a view.
+        marked = zip(results, gives, strict=True)
+        return [torch.view_as_complex(x).detach() if c else x for x, c in marked]
+
+    return run_complex
+
+
 def _aligned(x: torch.Tensor) -> torch.Tensor:
     """A weight that is mapped from a file may start at any byte."""
     return x.clone() if x.data_ptr() % x.element_size() else x

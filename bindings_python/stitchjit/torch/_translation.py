@@ -17,11 +17,14 @@ from ._facts import (
     dims_of,
     dtype_of,
     example_of,
+    is_complex,
     is_view,
+    items_of,
     stored_order,
     tensors_in,
 )
-from ._ops import LOWERINGS
+from ._ops import COMPLEX_LOWERINGS, LOWERINGS
+from ._ops.complex import as_pairs, from_pairs
 
 # Lowerings do not get these arguments, whose effect already shows in the result's example.
 _PLACEMENT = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}
@@ -29,7 +32,7 @@ _PLACEMENT = {"dtype", "layout", "device", "pin_memory", "memory_format", "non_b
 
 def device_for(node: torch.fx.Node) -> str:
     """The device on which a program can run an op. Raises Unsupported if none can."""
-    if node.target not in LOWERINGS:
+    if node.target not in LOWERINGS and node.target not in COMPLEX_LOWERINGS:
         raise Unsupported("it has no translation")
     examples = {
         name: torch.fx.node.map_arg(x, example_of)
@@ -49,8 +52,22 @@ def device_for(node: torch.fx.Node) -> str:
     return devices.pop()
 
 
+def _lowering_of(node: torch.fx.Node) -> Callable[..., Any]:
+    arguments = torch.fx.node.map_arg(list(_private.all_arguments(node).values()), example_of)
+    if any(is_complex(x) for given in (*arguments, example_of(node)) for x in items_of(given)):
+        table, reason = COMPLEX_LOWERINGS, "it has no translation for complex numbers"
+    else:
+        table, reason = LOWERINGS, "it has no translation"
+    if node.target not in table:
+        raise Unsupported(reason)
+    return table[node.target]
+
+
 class Translation:
-    """Nodes that ``is_inside`` accepts are computed when first needed. Others are inputs."""
+    """Nodes that ``is_inside`` accepts are computed when first needed. Others are inputs.
+
+    A complex input or output is given as pairs of real numbers, as by ``torch.view_as_real``.
+    """
 
     def __init__(self, device: str | None, is_inside: Callable[[torch.fx.Node], bool]) -> None:
         self.writer = Writer(device)
@@ -66,14 +83,21 @@ class Translation:
     def output(self, node: torch.fx.Node) -> Sequence[int]:
         """Add an output in PyTorch's memory layout, and return the order of its axes there."""
         g, order = self.writer, stored_order(example_of(node))
-        g.output(g.dense_copy(g.permute_dims(self.value_of(node), order)))
+        stored = g.permute_dims(self.value_of(node), order)
+        if is_complex(example_of(node)):
+            stored, order = as_pairs(g, stored), [*order, len(order)]
+        g.output(g.dense_copy(stored))
         return order
 
     def _input(self, node: torch.fx.Node) -> Any:
         example = example_of(node)
         self.inputs.append(node)
         if isinstance(example, torch.Tensor):
-            return self.writer.input(dtype_of(example), dims_of(example))
+            dtype, dims = dtype_of(example), dims_of(example)
+            if dtype.kind != "c":
+                return self.writer.input(dtype, dims)
+            pairs = self.writer.input(dtypes.part_of(dtype), [*dims, 2])
+            return Operand(from_pairs(self.writer, pairs), dtype, dims)
         if isinstance(example, bool | torch.SymBool):
             return self.writer.input(dtypes.bool, ())
         if isinstance(example, int | torch.SymInt):
@@ -86,14 +110,12 @@ class Translation:
         if node.target is operator.getitem:
             return self.value_of(node.args[0])[node.args[1]]
         given = [x for name, x in _private.all_arguments(node).items() if name not in _PLACEMENT]
-        if any(isinstance(x, complex) for x in given):
-            raise Unsupported("it takes a complex number")
         arguments = torch.fx.node.map_arg(given, self.value_of)
         example = example_of(node)
         self.writer.label = str(node.target)
         self.writer.result_dtype = next(map(dtype_of, tensors_in(example)), DTYPES[torch.float32])
         self.writer.result_dims = [tuple(dims_of(x)) for x in tensors_in(example)]
-        results = LOWERINGS[node.target](self.writer, *arguments)
+        results = _lowering_of(node)(self.writer, *arguments)
         if isinstance(example, torch.Tensor):
             return self._described(results, example, is_view(node))
         pairs = zip(results, example, strict=True)

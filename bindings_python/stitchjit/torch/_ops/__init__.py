@@ -7,6 +7,7 @@ dtype, layout or device its result has. What it returns is cast to the dtype tha
 from . import (  # noqa: F401
     bags,
     casts,
+    complex,
     creation,
     indexing,
     layers,
@@ -15,4 +16,5 @@ from . import (  # noqa: F401
     views,
     windows,
 )
+from .table import COMPLEX_LOWERINGS as COMPLEX_LOWERINGS
 from .table import LOWERINGS as LOWERINGS

@@ -31,6 +31,10 @@ def converted(g: Writer, x: Any, dtype: DType) -> Operand:
     """A tensor or a number in that dtype. A half type is reached through float32."""
     if isinstance(x, Operand) and x.dtype is dtype:
         return x
+    if dtype.kind != "c" and (
+        isinstance(x, complex) or isinstance(x, Operand) and x.dtype.kind == "c"
+    ):
+        raise Unsupported("it drops an imaginary part")
     is_float = x.dtype.kind == "f" if isinstance(x, Operand) else isinstance(x, float)
     y = _truncated(g, x, dtype) if is_float and dtype.kind in "iu" else g.cast(x, widened(dtype))
     return Operand(g.cast(y, dtype), dtype, x.dims if isinstance(x, Operand) else ())

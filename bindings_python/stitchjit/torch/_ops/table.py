@@ -10,6 +10,7 @@ import torch
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 
 LOWERINGS: dict[Any, Callable[..., Any]] = {}
+COMPLEX_LOWERINGS: dict[Any, Callable[..., Any]] = {}  # For calls with any complex number.
 
 
 def op_named(name: str) -> Any:
@@ -19,9 +20,13 @@ def op_named(name: str) -> Any:
     return getattr(getattr(getattr(torch.ops, namespace or "aten"), op), overload or "default")
 
 
-def lowers(*names: str) -> Callable[[Lowering], Lowering]:
+def lowers(*names: str, table: dict[Any, Any] = LOWERINGS) -> Callable[[Lowering], Lowering]:
     def register(lowering: Lowering) -> Lowering:
-        LOWERINGS.update(dict.fromkeys(map(op_named, names), lowering))
+        table.update(dict.fromkeys(map(op_named, names), lowering))
         return lowering
 
     return register
+
+
+def lowers_complex(*names: str) -> Callable[[Lowering], Lowering]:
+    return lowers(*names, table=COMPLEX_LOWERINGS)
