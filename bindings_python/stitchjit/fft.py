@@ -21,6 +21,7 @@ from ._base.devices import DeviceLike
 from ._base.dtypes import DTypeLike, to_dtype
 from ._base.publishing import publish
 from ._base.sizes import Size, example_of, to_integer
+from ._dispatch.delegation import make_delegating
 from ._dispatch.outputs import store
 from ._elementwise import conj
 from ._ops.arguments import position_in
@@ -265,3 +266,4 @@ def ifftshift(x: ArrayLike, axes: Integers | None = None) -> Array:
 
 
 publish(globals())
+make_delegating(globals(), np.fft)

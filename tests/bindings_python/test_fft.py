@@ -237,9 +237,10 @@ def test_bits_do_not_depend_on_threads(monkeypatch):
 
 
 @pytest.mark.parametrize("name", [*OF_LINES, *OF_AXES, "fftshift", "ifftshift"])
-def test_scipy_keeps_our_arrays(name):
+def test_scipy_and_numpy_keep_our_arrays(name):
     x = operand_of(name, (6, 10))
-    assert_close(getattr(scipy.fft, name)(sj.asarray(x)), getattr(scipy.fft, name)(x))
+    for module in scipy.fft, np.fft:
+        assert_close(getattr(module, name)(sj.asarray(x)), getattr(module, name)(x))
 
 
 def test_scipys_other_transforms():
