@@ -1,8 +1,14 @@
-stitchjit_layer(devices USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+stitchjit_layer(devices USES stitchjit_ir TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
+                ${STITCHJIT_LAPACK} ${STITCHJIT_BLAS})
 target_include_directories(stitchjit_devices SYSTEM PRIVATE ${STITCHJIT_XXHASH})
 file(GLOB_RECURSE algorithms CONFIGURE_DEPENDS cpu/algorithms/*.cc)
 set_source_files_properties(collective/reduce.cc ${algorithms} PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+# The BLAS may fuse multiply-adds. The small systems round as they do when they are recorded.
+file(GLOB linalg CONFIGURE_DEPENDS cpu/linalg/*.cc)
+set_source_files_properties(${linalg} PROPERTIES COMPILE_OPTIONS
+  "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math;-ffp-contract=fast;-fcx-fortran-rules")
+set_property(SOURCE cpu/linalg/small_stacks.cc APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -Wno-psabi)
 set_source_files_properties(one_op/copy.cc PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 # The library finds the plug-in beside itself, and is the same with or without it.

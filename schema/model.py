@@ -119,6 +119,8 @@ class Op:
             raise ValueError(f"the c_order of {self.name} must name each of {names} once")
         if self.results and (shared := set(self.results.fields) & set(names)):
             raise ValueError(f"{self.name}: {shared} cannot name both a parameter and a result")
+        if "s" in [*names, *(self.results.fields if self.results else ())]:
+            raise ValueError(f"{self.name}: in C, s is the name of the scope")
         if unknown := set(self.by_hand.split()) - _BINDINGS:
             raise ValueError(f"{self.name}: by_hand has {unknown}, but may have only {_BINDINGS}")
         self.definition = self.definition or self.name.title().replace("_", "")

@@ -10,7 +10,7 @@ export * from "./files";
 export type * from "./generated/names";
 export * from "./generated/ops";
 export * from "./gradients";
-export type { DType, FftNorm, Interpolation, PadMode } from "./names";
+export type { DType, FftNorm, Interpolation, MatrixNormKind, PadMode } from "./names";
 export * from "./optimizers";
 export * from "./program";
 export { Generator } from "./random";

@@ -29,6 +29,11 @@ void DefineOps(nb::module_& module) {
   });
   module.def("raise_if_failed", [](nb::handle x) { Check(sj_tensor_error(Operand(x).get())); });
   module.def("wait", [](nb::handle x) { Check(sj_tensor_wait(Operand(x).get())); });
+  // A trace or a loop's body has no values to wait for, so its errors are found when it runs.
+  module.def("settled", [](nb::handle x) {
+    if (!Tracer() && recorded_body == 0) Check(sj_tensor_wait(Operand(x).get()));
+    return x;
+  });
   module.def("explain", Explain<sj_explain>);
   module.def("explain_dot", Explain<sj_explain_dot>);
 }

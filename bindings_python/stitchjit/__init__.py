@@ -54,6 +54,7 @@ if _typing_module.TYPE_CHECKING:
     from . import custom as custom
     from . import distributed as distributed
     from . import image as image
+    from . import linalg as linalg
     from . import nn as nn
     from . import onnx as onnx
     from . import optim as optim
@@ -67,7 +68,7 @@ if _typing_module.TYPE_CHECKING:
 
 else:
     # These and the names of _deferred are imported on first use, so that short programs start fast.
-    _SUBMODULES = ("custom", "distributed", "fft", "image", "nn", "onnx", "optim", "random", "sparse")
+    _SUBMODULES = ("custom", "distributed", "fft", "image", "linalg", "nn", "onnx", "optim", "random", "sparse")
 
     def _import_deferred():
         deferred = vars(_importlib.import_module("._deferred", __name__))

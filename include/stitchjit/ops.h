@@ -34,6 +34,18 @@ enum {
   SJ_SEGMENT_MEAN = 4  /* NaN. */
 };
 
+/* A norm of a matrix. The numbers are NumPy's names for them. */
+enum {
+  SJ_NORM_FROBENIUS = 0,    /* The root of the sum of squares. */
+  SJ_NORM_NUCLEAR = 1,      /* The sum of the singular values. */
+  SJ_NORM_MAX_COLUMN = 2,   /* 1: the largest sum of a column's magnitudes. */
+  SJ_NORM_MIN_COLUMN = 3,   /* -1: the smallest such sum. */
+  SJ_NORM_MAX_ROW = 4,      /* Infinity: the largest sum of a row's magnitudes. */
+  SJ_NORM_MIN_ROW = 5,      /* Minus infinity: the smallest such sum. */
+  SJ_NORM_MAX_SINGULAR = 6, /* 2: the largest singular value. */
+  SJ_NORM_MIN_SINGULAR = 7  /* -2: the smallest singular value. */
+};
+
 /* How `resize` weights pixels. Each is within one level of OpenCV's on an 8-bit image. */
 enum {
   SJ_RESIZE_BILINEAR = 0, /* As OpenCV's `INTER_LINEAR`. */

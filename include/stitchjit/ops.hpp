@@ -25,6 +25,51 @@ struct UniqueElements {
   Tensor counts;
 };
 
+// A determinant, as `sign * exp(logabsdet)`.
+struct SignedLogarithm {
+  Tensor sign;
+  Tensor logabsdet;
+};
+
+// A lower triangle, and the size of the first corner that is not positive definite, or 0.
+struct PartialCholesky {
+  Tensor triangle;
+  Tensor failed_order;
+};
+
+// Both triangles in one matrix, where the lower has ones on its diagonal; and the row swaps.
+struct LuFactors {
+  Tensor lu;
+  Tensor pivots;
+};
+
+// Orthonormal columns, and an upper triangle.
+struct QrFactors {
+  Tensor q;
+  Tensor r;
+};
+
+// Eigenvalues, and a matrix whose columns are their eigenvectors, of length 1.
+struct Eigenpairs {
+  Tensor eigenvalues;
+  Tensor eigenvectors;
+};
+
+// A matrix as `u * singular_values` times `vh`.
+struct SvdFactors {
+  Tensor u;
+  Tensor singular_values;
+  Tensor vh;
+};
+
+// A solution, its sum of squared errors in each column, and facts about the matrix.
+struct LeastSquares {
+  Tensor solution;
+  Tensor residuals;
+  Tensor rank;
+  Tensor singular_values;
+};
+
 // The output of attention, and the log-sum-exp of each query's scores.
 struct AttentionResults {
   Tensor output;
@@ -1109,6 +1154,181 @@ inline Tensor einsum(const std::string& subscripts, const std::vector<Tensor>& o
   const Context context = detail::context_of(operands);
   return context.call(sj_einsum, subscripts.c_str(), detail::handles(operands).data(),
                       std::ssize(operands));
+}
+
+// ---- Linear algebra ----
+//
+// The last two axes hold matrices, real or complex, and the axes before them broadcast. Matrices
+// are factorised in double precision, and each result is rounded to the operands' precision.
+// Integers count as float64. A matrix that has no answer, such as a singular one, fails the results
+// with the error `linalg`.
+
+// The x for which `a` times x is `b`. Only a `b` of one axis is a vector.
+template <typename A, typename B>
+  requires detail::Operands<A, B>
+Tensor solve(A a, B b) {
+  return detail::apply_binary(sj_solve, std::move(a), std::move(b));
+}
+
+// As `solve`, for the lower or the upper triangle of `a`. A zero diagonal gives infinities.
+inline Tensor solve_triangular(Tensor a, Tensor b, bool upper = false, bool unit_diagonal = false) {
+  return detail::apply(sj_solve_triangular, std::move(a), std::move(b), upper, unit_diagonal);
+}
+
+// The inverse of a square matrix.
+inline Tensor inv(Tensor x) {
+  return detail::apply(sj_inv, std::move(x));
+}
+
+// The determinant of a square matrix.
+inline Tensor det(Tensor x) {
+  return detail::apply(sj_det, std::move(x));
+}
+
+// The determinant in a form that cannot overflow. A singular matrix has the sign 0.
+inline SignedLogarithm slogdet(Tensor x) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_slogdet, std::move(x),
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The lower triangle L for which a positive definite `x` is L times its adjoint.
+//
+// With `upper`, it is the adjoint of L. Only that triangle of `x` is read.
+inline Tensor cholesky(Tensor x, bool upper = false) {
+  return detail::apply(sj_cholesky, std::move(x), upper);
+}
+
+// As `cholesky`, but it reports where each matrix fails, and is no error.
+inline PartialCholesky try_cholesky(Tensor x) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_try_cholesky, std::move(x),
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The LU factorisation of a square matrix. Step i swaps row i with the row `pivots[i]`.
+inline LuFactors lu_factor(Tensor x) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_lu_factor, std::move(x),
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// Which row ends up in each place, after the swaps of `lu_factor`.
+inline Tensor pivot_order(Tensor pivots) {
+  return detail::apply(sj_pivot_order, std::move(pivots));
+}
+
+// The QR factorisation. With `complete`, q is square.
+inline QrFactors qr(Tensor x, bool complete = false) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_qr, std::move(x), complete,
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The r of `qr`, in half the time.
+inline Tensor qr_triangle(Tensor x) {
+  return detail::apply(sj_qr_triangle, std::move(x));
+}
+
+// The eigenvalues of a Hermitian matrix, in rising order, and its eigenvectors.
+//
+// Only the lower or the upper triangle is read.
+inline Eigenpairs eigh(Tensor x, bool upper = false) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_eigh, std::move(x), upper,
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The eigenvalues of `eigh` alone.
+inline Tensor eigvalsh(Tensor x, bool upper = false) {
+  return detail::apply(sj_eigvalsh, std::move(x), upper);
+}
+
+// The eigenvalues of a square matrix, in no order, and its eigenvectors. Both are complex.
+inline Eigenpairs eig(Tensor x) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(2);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_eig, std::move(x),
+                                                  places.data(), places.data() + 1);
+  return {all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The eigenvalues of `eig` alone.
+inline Tensor eigvals(Tensor x) {
+  return detail::apply(sj_eigvals, std::move(x));
+}
+
+// The SVD, with the largest value first. With `full_matrices`, u and vh are square.
+inline SvdFactors svd(Tensor x, bool full_matrices = true) {
+  const Context context = x.context();
+  std::vector<sj_tensor*> places(3);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_svd, std::move(x),
+                                                  full_matrices, places.data(), places.data() + 1,
+                                                  places.data() + 2);
+  return {all[all.size() - 3], all[all.size() - 2], all[all.size() - 1]};
+}
+
+// The singular values of `svd` alone.
+inline Tensor svdvals(Tensor x) {
+  return detail::apply(sj_svdvals, std::move(x));
+}
+
+// The pseudo-inverse. A singular value of up to `rtol` times the largest counts as 0.
+//
+// Without `rtol`, that is the dtype's epsilon times the length of the longer side.
+inline Tensor pinv(Tensor x, Operand rtol = {}) {
+  const Context context = x.context();
+  return detail::apply(sj_pinv, std::move(x), rtol.take(context));
+}
+
+// How many singular values do not count as 0, by the rule of `pinv`.
+inline Tensor matrix_rank(Tensor x, Operand rtol = {}) {
+  const Context context = x.context();
+  return detail::apply(sj_matrix_rank, std::move(x), rtol.take(context));
+}
+
+// The shortest x for which `a` times x is nearest to `b`.
+//
+// `b` is as in `solve`, and `rtol` is as in `pinv`, with a negative value for the default.
+inline LeastSquares lstsq(Tensor a, Tensor b, double rtol = -1.0) {
+  const Context context = a.context();
+  std::vector<sj_tensor*> places(4);
+  const std::vector<Tensor> all = detail::collect(context, places, sj_lstsq, std::move(a),
+                                                  std::move(b), rtol, places.data(),
+                                                  places.data() + 1, places.data() + 2,
+                                                  places.data() + 3);
+  return {all[all.size() - 4], all[all.size() - 3], all[all.size() - 2], all[all.size() - 1]};
+}
+
+// A square matrix to a whole power, by repeated squaring. A negative power inverts it.
+inline Tensor matrix_power(Tensor x, int64_t n) {
+  return detail::apply(sj_matrix_power, std::move(x), n);
+}
+
+// The cross products of the vectors of three elements that lie along an axis.
+inline Tensor cross(Tensor a, Tensor b, int64_t axis = -1) {
+  return detail::apply(sj_cross, std::move(a), std::move(b), axis);
+}
+
+// The p-norm over some axes. Order 0 counts the elements that are not 0.
+inline Tensor vector_norm(Tensor x, Axes axes = Axes::all(), double order = 2.0,
+                          bool keepdims = false) {
+  return detail::apply(sj_vector_norm, std::move(x), axes.data(), axes.count(), order, keepdims);
+}
+
+// A norm of each matrix.
+inline Tensor matrix_norm(Tensor x, int32_t kind = SJ_NORM_FROBENIUS, bool keepdims = false) {
+  return detail::apply(sj_matrix_norm, std::move(x), kind, keepdims);
 }
 
 // ---- Sampled signals ----

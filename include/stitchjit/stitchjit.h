@@ -13,6 +13,7 @@
 #include <stitchjit/elementwise.h>
 #include <stitchjit/exchange.h>
 #include <stitchjit/exports.h>
+#include <stitchjit/linalg.h>
 #include <stitchjit/loops.h>
 #include <stitchjit/nn.h>
 #include <stitchjit/onnx.h>

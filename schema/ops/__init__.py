@@ -11,7 +11,7 @@ from ..model import Schema
 # In the order of the headers and of the reference page.
 _MODULES = """
     creation copies ufuncs math elementwise views arranging indexing sorting reductions segments
-    contractions signals image convolution fft random nn gradients
+    contractions linalg signals image convolution fft random nn gradients
 """
 
 SCHEMA = Schema([importlib.import_module(f".{x}", __name__).family for x in _MODULES.split()])

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parents[2] / "bindings_python/stitchjit"
 LAYERS = [
     "tensorflow torch",
     "_plugins",
-    "__main__ custom distributed fft image nn onnx optim sparse",
+    "__main__ custom distributed fft image linalg nn onnx optim sparse",
     "_deferred random",
     "_array _forwarding _tracing _ufuncs",
     "_numpy_protocols",

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
   "g++ gxx=12 gcc=12" "cmake cmake" "ninja-build ninja" "ccache ccache" "llvm-22-dev llvmdev=22.1"
   "libpolly-22-dev" "lld-22 lld=22.1" "liblld-22-dev" "libabsl-dev libabseil=20220623" "libtbb-dev tbb-devel"
   "nlohmann-json3-dev nlohmann_json" "zlib1g-dev zlib" "libzstd-dev zstd" "libxml2-dev libxml2-devel"
-  "libprotozero-dev" "libxxhash-dev xxhash" "python3"
+  "libprotozero-dev" "libxxhash-dev xxhash" "liblapack-dev liblapack" "libblas-dev libblas" "python3"
 )
 TEST_PACKAGES=(
   "libgmock-dev gmock" "libgtest-dev gtest" "libbenchmark-dev benchmark" "libopenblas-dev openblas"

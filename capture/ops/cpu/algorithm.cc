@@ -13,9 +13,6 @@
 namespace stitchjit::capture {
 namespace {
 
-// Less work, in nanoseconds, does not repay a hand-off to the stream and its workers.
-constexpr int64_t kMostBriefWork = 30'000;
-
 // Where the elements begin in the base, if they are dense.
 std::optional<int64_t> DenseOffset(const Tensor& x, const Location& location) {
   if (!location.base) return std::nullopt;
@@ -92,13 +89,14 @@ Tensor RunAtOnce(Place& place, const ArrayType& type, int64_t work,
 
 bool AlgorithmRoutine::IsBrief() const { return work_ <= kMostBriefWork; }
 
-// A brief routine may be on a host's thread, which must not enter the pool.
+devices::cpu::Resources ResourcesFor(const devices::Routine& routine, devices::Device& device) {
+  return {device.allocator(), routine.IsBrief() ? nullptr : &devices::cpu::PoolOf(device)};
+}
+
 void AlgorithmRoutine::Run(devices::Device& device,
                            absl::Span<const devices::RoutineArray> operands,
                            absl::Span<const devices::RoutineArray> results) const {
-  const devices::cpu::Resources resources(device.allocator(),
-                                          IsBrief() ? nullptr : &devices::cpu::PoolOf(device));
-  Compute({resources, operands, results[0].data});
+  Compute({ResourcesFor(*this, device), operands, results[0].data});
 }
 
 Tensor RecordAlgorithm(Place& place, const std::shared_ptr<const RecordedRoutine>& routine,

@@ -14,6 +14,12 @@
 
 namespace stitchjit::capture {
 
+// Less work, in nanoseconds, does not repay a hand-off to the stream and its workers.
+inline constexpr int64_t kMostBriefWork = 30'000;
+
+// A brief routine may be on a host's thread, which must not enter the pool.
+devices::cpu::Resources ResourcesFor(const devices::Routine& routine, devices::Device& device);
+
 bool HasAlgorithms(const Place& place);
 // Whether an algorithm may compute an op on x. Its result would have no gradient.
 bool SuitsAlgorithms(const Tensor& x);

@@ -21,6 +21,12 @@ class Resources {
   Resources OneThread() const { return {allocator_, nullptr}; }
   int threads() const { return pool_ ? pool_->size() : 1; }
 
+  // Runs body(0) to body(tasks - 1) in parallel.
+  void ForEach(int64_t tasks, absl::FunctionRef<void(int64_t)> body) const {
+    if (pool_) return pool_->ForEach(tasks, [&](int64_t task, int) { body(task); });
+    for (int64_t task = 0; task < tasks; ++task) body(task);
+  }
+
   // Into how many parts to split `count` items. A few for each thread even out their loads.
   int64_t PartsOf(int64_t count) const {
     return threads() == 1 ? 1 : std::clamp<int64_t>(count, 1, int64_t{4} * threads());
@@ -55,16 +61,18 @@ class Scratch {
 
   // Room for `count` elements. The next call may discard them.
   T* Take(int64_t count) {
-    if (count <= std::ssize(inline_)) return inline_;
+    if (count <= kInlineCount) return reinterpret_cast<T*>(inline_);
     const int64_t bytes = count * int64_t{sizeof(T)};
     if (!buffer_ || buffer_->capacity() < bytes) buffer_ = resources_.Allocate(bytes);
     return reinterpret_cast<T*>(buffer_->data());
   }
 
  private:
+  static constexpr int64_t kInlineCount = 512;
+
   const Resources& resources_;
   BufferRef buffer_;
-  T inline_[512];
+  alignas(T) std::byte inline_[kInlineCount * sizeof(T)];  // An array of T might be initialised.
 };
 
 // The lines along the last axis of a dense array. Neither number is 0.
