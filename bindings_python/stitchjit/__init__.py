@@ -6,7 +6,6 @@ silent, it follows NumPy.
 """
 
 import importlib as _importlib
-import sys as _sys
 import typing as _typing_module
 
 from numpy import __all__ as _numpy_names
@@ -19,7 +18,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import _array, _numpy, _numpy_protocols, _ufuncs  # noqa: F401
+from . import _array, _import_hook, _numpy, _numpy_protocols, _ufuncs  # noqa: F401
 from ._array import *
 from ._base import conversion as _conversion
 from ._base import sharing as _sharing
@@ -41,6 +40,7 @@ __version__ = ".".join(str(_core.version() // scale % 1000) for scale in (1_000_
 _core.install(
     _conversion.as_uncommitted,
     _conversion.as_operand,
+    _conversion.as_assigned,
     _conversion.as_index,
     _evaluation.caller,
     _AxisError,
@@ -76,16 +76,6 @@ else:
 
     def _import_forwarding():
         return _importlib.import_module("._forwarding", __name__)
-
-    class _NumpyModules:
-        """Finds the modules that only NumPy has, for ``import stitchjit.testing``."""
-
-        @staticmethod
-        def find_spec(name, path=None, target=None):
-            is_ours = name.startswith(f"{__name__}.")
-            return _import_forwarding().module_spec(name) if is_ours else None
-
-    _sys.meta_path.append(_NumpyModules)
 
     def __dir__():
         _import_deferred()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
+import numbers
 import operator
 import sys
+import weakref
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from types import FunctionType, GenericAlias, ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -33,6 +35,7 @@ API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
 _NATIVE = ("__bool__", "__float__", "__index__", "__int__", "__len__")
+_PINNED: dict[int, np.ndarray[Any, Any]] = {}  # By the id of the array whose memory each shares.
 _Class = TypeVar("_Class", bound=type)
 
 
@@ -118,8 +121,11 @@ class Array(ArrayMethods):
 
     @property
     def __pandas_priority__(self) -> int:
-        """Makes pandas defer to our operators when its own would drop a gradient."""
-        return 10_000 if self.requires_grad and _core.grad_enabled() else 0
+        """Makes pandas defer to our operators when its own would drop a gradient.
+
+        Its own would also take a matrix for a list of rows, and refuse it.
+        """
+        return 10_000 if self.ndim > 1 or (self.requires_grad and _core.grad_enabled()) else 0
 
     @property
     @with_shortcut
@@ -160,6 +166,54 @@ class Array(ArrayMethods):
     @flat.setter
     def flat(self, values: ArrayLike) -> None:
         FlatIterator(self)[:] = values
+
+    @property
+    def base(self) -> NoReturn:
+        """A view does not know the array that it was taken from."""
+        raise AttributeError("an array has no base; ask shares_memory(a, b) instead")
+
+    @property
+    def ctypes(self) -> Any:
+        """As ``numpy.ndarray.ctypes``. The memory stays at its address while this array lives."""
+        if id(self) not in _PINNED:
+            _PINNED[id(self)] = np.asarray(self[...])
+            weakref.finalize(self, _PINNED.pop, id(self))
+        return _PINNED[id(self)].ctypes
+
+    def setflags(self, write: bool | None = None) -> None:
+        """Set ``flags.writeable``."""
+        if write is not None:
+            self.flags.writeable = write
+
+    def view(self, dtype: Any = None) -> Array:
+        """A view of all elements. With another dtype or class it is NumPy's, on shared memory."""
+        if dtype in (None, Array, self.dtype):
+            return self[...]
+        raise dtypes.Unsupported("view: cannot reinterpret memory")
+
+    def resize(self, *shape: Any, refcheck: bool = True) -> None:
+        """Change the shape in place. Elements are dropped, or zeros are added, at the end."""
+        resized = _namespace.zeros(shape[0] if len(shape) == 1 else shape or self.shape, self.dtype)
+        kept = min(self.size, resized.size)
+        resized.reshape(-1)[:kept] = self.reshape(-1)[:kept]
+        self._become(resized.to_device(self.device))
+
+    def _set_shape(self, shape: Any) -> None:
+        self._become(self.reshape(shape).copy())
+
+    def _become(self, value: Array) -> None:
+        """Take another shape. That fails for a view, and for an array that has views."""
+        if value.shape == self.shape:
+            return
+        try:
+            if _core.tracer() or not (self.ndim and value.ndim and _core.is_contiguous(self)):
+                raise ValueError
+            _core.assign(self, value)
+        except ValueError:
+            raise ValueError(
+                f"cannot change the shape {self.shape} to {value.shape} in place, as the array may "
+                "share its memory; use reshape or resize, which return a new array"
+            ) from None
 
     def detach(self) -> Array:
         """The same values, off the gradient tape."""
@@ -321,8 +375,21 @@ class Array(ArrayMethods):
     # It accepts no other object as a mask.
     _typ = "npy_extension"
 
+    __class_getitem__: ClassVar[Any] = classmethod(GenericAlias)
     __array_interface__ = property(sharing.array_interface)
     __dlpack__ = dlpack.export
     __array__ = sharing.to_ndarray
     __array_ufunc__ = _numpy_protocols.array_ufunc
     __array_function__ = _numpy_protocols.array_function
+
+
+def _register_number(kind: type, abstract: Any, names: str = "") -> None:
+    """Make a type of scalars one of Python's numbers, which libraries check arguments against."""
+    abstract.register(kind)
+    for name in names.split():
+        setattr(kind, name, property(lambda x, name=name: getattr(x.item(), name)))  # type: ignore[misc]
+
+
+_register_number(_core.IntegerScalar, numbers.Integral, "bit_count denominator numerator")
+_register_number(_core.FloatScalar, numbers.Real, "as_integer_ratio hex")
+_register_number(_core.ComplexScalar, numbers.Complex)

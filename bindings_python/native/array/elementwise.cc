@@ -199,6 +199,10 @@ void DefineElementwise(nb::module_& core) {
   const nb::object type =
       NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
   core.attr("Ufunc") = type;
+  // So that isinstance(f, numpy.ufunc) holds. pandas then applies one to a whole column at once.
+  nb::handle(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_dict)["__class__"] =
+      nb::handle(NumpyType("ufunc"));
+  PyType_Modified(reinterpret_cast<PyTypeObject*>(type.ptr()));
   for (Function& function : functions) {
     *function.shortcut = sj_shortcut(function.definition.ml_name);
     function.ufunc = NewCallable(type, function.call);

@@ -179,7 +179,7 @@ PyObject* Recover(PyObject* self, PyObject* const* values, size_t count, PyObjec
 bool MayOverride(nb::handle value) {
   PyTypeObject* const type = Py_TYPE(value.ptr());
   // A static type with no subscripts, such as int, float or that of None, is no array.
-  if (type == array_type || type == &PyTuple_Type || type == ndarray_type ||
+  if (IsArray(value) || type == &PyTuple_Type || type == ndarray_type ||
       (type->tp_as_mapping == nullptr && !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE))) {
     return false;
   }

@@ -184,7 +184,10 @@ int SetItem(PyObject* self, PyObject* key, PyObject* values) {
     Key subscripts(key);
     CheckAssignment(self, values);
     subscripts.ReadScalars();
-    const Operand operand(values);
+    const nb::object converted = IsNative(values)
+                                     ? nb::borrow(values)
+                                     : hooks.as_assigned(nb::handle(values), nb::handle(self));
+    const Operand operand(converted);
     ++Fields(self).writes;
     Check(sj_tensor_write(HandleOf(self), LabelledScope(), subscripts.data(), subscripts.count(),
                           operand.get()));

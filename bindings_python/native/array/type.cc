@@ -149,14 +149,22 @@ PyGetSetDef Property(const char* name, const char* doc) {
 
 // A property that, while tracing, comes from the tracer's method of the same name.
 template <auto kQuery>
-PyGetSetDef SizeProperty(const char* name, const char* doc) {
+PyGetSetDef SizeProperty(const char* name, const char* doc, setter set = nullptr) {
   const auto get = [](PyObject* self, void* method) {
     return CatchingObject([&] {
       return Tracer() ? Tracer().attr(static_cast<const char*>(method))(nb::handle(self))
                       : nb::cast(kQuery(HandleOf(self)));
     });
   };
-  return {name, get, nullptr, doc, const_cast<char*>(name)};
+  return {name, get, set, doc, const_cast<char*>(name)};
+}
+
+int SetShape(PyObject* self, PyObject* shape, void*) {
+  return Catching(-1, [&] {
+    if (shape == nullptr) Raise(PyExc_AttributeError, "cannot delete the shape of an array");
+    nb::handle(self).attr("_set_shape")(nb::handle(shape));
+    return 0;
+  });
 }
 
 int64_t RankOf(const sj_tensor* handle) { return sj_tensor_shape(handle, nullptr, 0); }
@@ -167,11 +175,29 @@ PyType_Slot Slot(int number, Function* function) {
   return {number, reinterpret_cast<void*>(function)};
 }
 
+PyObject* ItemAt(PyObject* self, Py_ssize_t index) {
+  return CatchingObject([&] { return Adopt(GetItem(self, nb::int_(index).ptr())); });
+}
+
+// Defines the type of the arrays with no axes, for the dtypes from `first` on. It is no sequence.
+void DefineScalarType(nb::module_& module, const char* name, sj_dtype first) {
+  PyType_Slot slots[] = {Slot(Py_tp_dealloc, Deallocate), {}};
+  PyType_Spec spec = {name, sizeof(ArrayObject), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  const nb::handle type =
+      Adopt(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(array_type))).release();
+  std::fill(scalar_types + first, std::end(scalar_types),
+            reinterpret_cast<PyTypeObject*>(type.ptr()));
+  scalar_types[first]->tp_as_sequence->sq_item = nullptr;
+  module.attr(type.attr("__name__")) = type;
+}
+
 }  // namespace
 
 void DefineArray(nb::module_& module) {
   static PyGetSetDef properties[] = {
-      SizeProperty<ShapeOf>("shape", "The size of each axis. It is known without computing."),
+      SizeProperty<ShapeOf>("shape", "The size of each axis. It is known without computing.",
+                            SetShape),
       Property<RankOf>("ndim", "The number of axes."),
       SizeProperty<sj_tensor_element_count>("size", "The number of elements."),
       Property<sj_tensor_requires_grad>("requires_grad", "Whether it is on the gradient tape."),
@@ -209,6 +235,7 @@ void DefineArray(nb::module_& module) {
                          Slot(Py_nb_index, ToIndex),
                          Slot(Py_nb_bool, ToBool),
                          Slot(Py_sq_length, Length),
+                         Slot(Py_sq_item, ItemAt),
                          Slot(Py_mp_length, Length),
                          Slot(Py_tp_richcompare, Compare),
                          Slot(Py_mp_subscript, GetItem),
@@ -237,6 +264,10 @@ void DefineArray(nb::module_& module) {
   DefineScalars(module);
   DefineIterator();
   array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+  DefineScalarType(module, "stitchjit._core.BoolScalar", SJ_BOOL);
+  DefineScalarType(module, "stitchjit._core.IntegerScalar", SJ_INT8);
+  DefineScalarType(module, "stitchjit._core.FloatScalar", SJ_FLOAT16);
+  DefineScalarType(module, "stitchjit._core.ComplexScalar", SJ_COMPLEX64);
 }
 
 }  // namespace stitchjit::python

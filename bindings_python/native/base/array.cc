@@ -15,13 +15,13 @@ using OwnedTensor = std::unique_ptr<sj_tensor, decltype(&sj_tensor_release)>;
 std::array<ArrayObject*, 64> spare;
 size_t spare_count = 0;
 
-ArrayObject& Allocate() {
+ArrayObject& Allocate(PyTypeObject* type) {
   void* const memory =
       spare_count > 0 ? spare[--spare_count] : PyObject_Malloc(sizeof(ArrayObject));
   if (memory == nullptr) throw std::bad_alloc();
   auto* const array = new (memory) ArrayObject{};
   array->born_in = trace_number;
-  PyObject_Init(&array->ob_base, array_type);
+  PyObject_Init(&array->ob_base, type);
   return *array;
 }
 
@@ -34,6 +34,7 @@ OwnedTensor Checked(sj_tensor* handle) {
 }  // namespace
 
 PyTypeObject* array_type = nullptr;
+PyTypeObject* scalar_types[SJ_COMPLEX128 + 1] = {};
 
 void RequireTracingThread(nb::handle array) {
   if (Fields(array).tracing_thread == PyThread_get_thread_ident()) return;
@@ -50,18 +51,20 @@ sj_tensor* MakeHandle(ArrayObject& scalar) {
 
 nb::object NewArray(sj_tensor* handle) {
   OwnedTensor owned = Checked(handle);
-  ArrayObject& array = Allocate();
+  const bool has_axes = sj_tensor_shape(handle, nullptr, 0) > 0;
+  ArrayObject& array = Allocate(has_axes ? array_type : scalar_types[sj_tensor_dtype(handle)]);
   array.handle = owned.release();
   return nb::steal(&array.ob_base);
 }
 
 nb::object NewScalar(const sj_element& element) {
-  ArrayObject& scalar = Allocate();
+  ArrayObject& scalar = Allocate(scalar_types[element.dtype]);
   CopyElement(scalar.element, element);
   return nb::steal(&scalar.ob_base);
 }
 
 void Deallocate(PyObject* array) {
+  PyTypeObject* const type = Py_TYPE(array);
   if (Fields(array).weak_references) PyObject_ClearWeakRefs(array);
   if (Fields(array).handle) sj_tensor_release(Fields(array).handle);
   if (spare_count < spare.size()) {
@@ -69,7 +72,7 @@ void Deallocate(PyObject* array) {
   } else {
     PyObject_Free(array);
   }
-  Py_DECREF(array_type);
+  Py_DECREF(type);
 }
 
 }  // namespace stitchjit::python

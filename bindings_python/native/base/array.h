@@ -30,8 +30,12 @@ inline void CopyElement(sj_element& to, const sj_element& from) {
 }
 
 extern PyTypeObject* array_type;
+// For each dtype, the subtype of the arrays with no axes. Other libraries tell a number from a
+// sequence by its type.
+extern PyTypeObject* scalar_types[SJ_COMPLEX128 + 1];
 
-inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr()) == array_type; }
+void Deallocate(PyObject* array);
+inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr())->tp_dealloc == Deallocate; }
 
 inline ArrayObject& Fields(nb::handle array) {
   return *reinterpret_cast<ArrayObject*>(array.ptr());
@@ -63,6 +67,5 @@ inline bool IsScalarValue(nb::handle array) {
 // Takes over the handle, and throws if the op that made it was refused.
 nb::object NewArray(sj_tensor* handle);
 nb::object NewScalar(const sj_element& element);
-void Deallocate(PyObject* array);
 
 }  // namespace stitchjit::python

@@ -258,13 +258,13 @@ void DefineSession(nb::module_& module) {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(FinishJobs));
   pthread_atfork(nullptr, nullptr, DropJobs);
 
-  module.def("install",
-             [](nb::object asarray, nb::object as_operand, nb::object as_index, nb::object caller,
-                nb::object axis_error, nb::object dtype, nb::object save_buffer_error) {
-               hooks = {asarray.release(),          as_operand.release(), as_index.release(),
-                        caller.release(),           axis_error.release(), dtype.release(),
-                        save_buffer_error.release()};
-             });
+  module.def("install", [](nb::object asarray, nb::object as_operand, nb::object as_assigned,
+                           nb::object as_index, nb::object caller, nb::object axis_error,
+                           nb::object dtype, nb::object save_buffer_error) {
+    hooks = {asarray.release(),  as_operand.release(),       as_assigned.release(),
+             as_index.release(), caller.release(),           axis_error.release(),
+             dtype.release(),    save_buffer_error.release()};
+  });
   module.def("start", Start, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("version", sj_version);

@@ -14,10 +14,11 @@ namespace nb = nanobind;
 
 // What the package's Python half supplies when it is imported.
 struct Hooks {
-  nb::handle asarray;     // Anything to an array.
-  nb::handle as_operand;  // The same, or None if an operator should defer to the other operand.
-  nb::handle as_index;    // A subscript to an integer or an array.
-  nb::handle caller;      // The user's file and line.
+  nb::handle asarray;      // Anything to an array.
+  nb::handle as_operand;   // The same, or None if an operator should defer to the other operand.
+  nb::handle as_assigned;  // The same, given also the array that the value is assigned to.
+  nb::handle as_index;     // A subscript to an integer or an array.
+  nb::handle caller;       // The user's file and line.
   nb::handle axis_error;
   nb::handle dtype;              // The class.
   nb::handle save_buffer_error;  // Is given the error of a failed buffer request.

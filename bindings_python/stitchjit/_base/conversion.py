@@ -32,6 +32,7 @@ _NOT_NUMBERS = {
     "V": "records",
 }
 ARRAY_LIKE = (np.ndarray, np.generic, list, tuple, range, int, float, complex)
+_ARRAY_TYPES = frozenset({_core.ArrayBase, *_core.ArrayBase.__subclasses__()})
 _OVERRIDES = ("__array_ufunc__", "__array_function__")
 
 
@@ -42,7 +43,7 @@ def is_array(value: object) -> TypeGuard[Array]:
 def is_foreign(value: object) -> bool:
     """Whether ``value`` overrides NumPy's functions, as a pandas Series or a masked array does."""
     kind = type(value)
-    if kind is _core.ArrayBase or kind is np.ndarray or kind is Size:
+    if kind in _ARRAY_TYPES or kind is np.ndarray or kind is Size:
         return False
     if issubclass(kind, np.ndarray):
         return value.__array_priority__ > 0 or any(  # type: ignore[attr-defined]
@@ -77,7 +78,7 @@ def asarray(
             raise ValueError(f"asarray: the order {order!r} needs a copy")
         return asarray(x, requires_grad=requires_grad)
     if dtype is None and device is None and not requires_grad:
-        if type(obj) is _core.ArrayBase and not copy and not _core.is_scalar_value(obj):
+        if type(obj) is _core.ArrayBase and not copy:
             return obj
         if copy is not False and (x := _core.copy_quickly(obj, True)) is not None:
             return x
@@ -107,7 +108,9 @@ def asarray(
 class _CallableDType:
     """``float32(x)`` converts. It is defined here because :func:`asarray` depends on the dtypes."""
 
-    def __call__(self: Any, value: ArrayLike = 0, /) -> Array:
+    def __call__(self: Any, value: Any = 0, /, *imaginary: Any) -> Array:
+        if imaginary:
+            return asarray(self.type(value, *imaginary))[()]
         try:
             x = asarray(value, self)
         except Unsupported:  # NumPy parses strings.
@@ -198,7 +201,7 @@ def _holds_arrays(obj: Any) -> bool:
         return True
     for _ in range(64):
         kinds = set(map(type, chain.from_iterable(lists)))
-        if _core.ArrayBase in kinds or Size in kinds:
+        if Size in kinds or not _ARRAY_TYPES.isdisjoint(kinds):
             return True
         if not any(issubclass(kind, list | tuple) for kind in kinds):
             break
@@ -287,7 +290,7 @@ def _unbox(host: npt.NDArray[Any], target: DType | None) -> npt.NDArray[Any]:
 
 def as_uncommitted(obj: Any, dtype: DType | None = None) -> Array:
     """As :func:`asarray`, but a new array is uncommitted: ops move it to their operands' device."""
-    if type(obj) is not _core.ArrayBase:
+    if type(obj) not in _ARRAY_TYPES:
         if dtype is None and (x := _core.copy_quickly(obj, False)) is not None:
             return x
         obj = _core.as_container(_convert(obj, dtype, None, borrow=False))
@@ -311,6 +314,14 @@ def as_operand(value: object) -> Array | Size | None:
     return as_uncommitted(value) if is_foreign(value) else None
 
 
+def as_assigned(value: Any, target: Array) -> Array:
+    """The right side of an assignment. NumPy converts what we cannot, such as strings and None."""
+    try:
+        return as_uncommitted(value)
+    except Unsupported:
+        return as_uncommitted(np.asarray(value, target.dtype.dtype))
+
+
 def as_index(value: Any) -> Array | int:
     """Convert a subscript that native code does not recognise, such as a list, to one it does."""
     if type(value) in (list, np.ndarray) and (x := _core.copy_quickly(value, False)) is not None:
@@ -322,7 +333,8 @@ def as_index(value: Any) -> Array | int:
     if isinstance(value, list | tuple | range) and not _holds_arrays(value) and not np.size(value):
         return as_uncommitted(value, dtypes.int64)
     if isinstance(value, list | tuple | range | bool) or hasattr(value, "__array__"):
-        return as_uncommitted(value)
+        with contextlib.suppress(Unsupported):
+            return as_uncommitted(value)
     try:
         return int(operator.index(value))
     except TypeError:

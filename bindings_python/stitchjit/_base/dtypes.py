@@ -35,6 +35,9 @@ class DType:
 
     __slots__ = ("_code", "itemsize", "kind", "name")
 
+    # So that isinstance(dtype, numpy.dtype) holds, which pandas and xarray require.
+    __class__: Any = np.dtype
+
     char: str
     __call__: ClassVar[Callable[[DType, ArrayLike], Array]]  # Added by the module conversion.
 

@@ -59,6 +59,11 @@ class Forwarded:
             return fallback.run_in_numpy(self._label, self._numpy, args, kwargs)
         return fallback.forward(self._label, self._numpy, args, kwargs)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that ``isinstance(f, numpy.ufunc)`` holds, as it does for our own ufuncs."""
+        return np.ufunc if isinstance(self._numpy, np.ufunc) else Forwarded
+
     def __getattr__(self, name: str) -> Any:
         """The attributes of a ufunc, such as ``nin`` and ``reduce``."""
         if name.startswith("_"):

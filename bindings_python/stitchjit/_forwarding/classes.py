@@ -27,7 +27,7 @@ def _numpy_class(value: Any) -> type:
         return _scalar_class(value.dtype) if _core.is_scalar_value(value) else np.ndarray
     if isinstance(value, DType):
         return type(value.dtype)
-    if isinstance(value, _core.Ufunc) or isinstance(getattr(value, "_numpy", None), np.ufunc):
+    if isinstance(value, np.ufunc):
         return np.ufunc
     return type(value)
 

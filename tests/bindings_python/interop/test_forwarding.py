@@ -1,5 +1,6 @@
 """The names, options and dtypes that only NumPy implements, reached through our module."""
 
+import ctypes
 import datetime
 import fractions
 import importlib
@@ -82,7 +83,7 @@ def test_modules_import_in_a_fresh_process():
 )
 def test_numbers_come_back_as_ours(text):
     got = evaluate(text, sj)
-    assert type(got) is sj.Array
+    assert isinstance(got, sj.Array)
     np.testing.assert_allclose(got, evaluate(text, np), rtol=1e-12, strict=True)
 
 
@@ -159,6 +160,33 @@ def test_no_write_is_lost():
     assert buffer == b"\0\x09"
     with pytest.raises(TypeError, match="no dtype like"):
         x += np.ones(4, np.longdouble)
+
+
+def test_assignment_converts_as_numpy_does():
+    x = sj.zeros((3, 2))
+    x[0], x[1, 0], x[2] = "1.5 2".split(), None, np.array([3, 4], object)
+    np.testing.assert_array_equal(x, [[1.5, 2], [np.nan, 0], [3, 4]])
+
+
+def test_the_shape_changes_in_place_unless_memory_is_shared():
+    x = sj.arange(6)
+    x.shape = (2, -1)
+    assert x.tolist() == [[0, 1, 2], [3, 4, 5]]
+    x.resize(2, 4)
+    assert x.tolist() == [[0, 1, 2, 3], [4, 5, 0, 0]]
+    view, alias = x.view(), np.asarray(y := sj.ones(4))
+    for shared in (view, x, y):
+        with pytest.raises(ValueError, match="may share its memory"):
+            shared.shape = (-1, 1)
+    assert alias.shape == (4,)
+
+
+def test_an_address_stays_valid():
+    x = sj.zeros(10_000, sj.uint8)
+    address, copy = x.ctypes.data, x.copy()
+    x += 1
+    ctypes.memset(address, 7, 1)
+    assert (x[:2].tolist(), copy[:2].tolist()) == ([7, 1], [0, 0])
 
 
 def test_files(tmp_path):
