@@ -60,6 +60,7 @@ if _typing_module.TYPE_CHECKING:
     from . import optim as optim
     from . import random as random
     from . import sparse as sparse
+    from . import special as special
     from ._deferred import *
 
     ndarray = _array.Array
@@ -68,7 +69,19 @@ if _typing_module.TYPE_CHECKING:
 
 else:
     # These and the names of _deferred are imported on first use, so that short programs start fast.
-    _SUBMODULES = ("custom", "distributed", "fft", "image", "linalg", "nn", "onnx", "optim", "random", "sparse")
+    _SUBMODULES = (
+        "custom",
+        "distributed",
+        "fft",
+        "image",
+        "linalg",
+        "nn",
+        "onnx",
+        "optim",
+        "random",
+        "sparse",
+        "special",
+    )
 
     def _import_deferred():
         deferred = vars(_importlib.import_module("._deferred", __name__))

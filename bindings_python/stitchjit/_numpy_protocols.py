@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import importlib
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -80,11 +81,13 @@ _VARIANTS = {
 def counterpart(theirs: Any) -> Any:
     """Our object for one of NumPy's callables, or None. This imports it if need be."""
     if theirs not in COUNTERPARTS:
-        module = getattr(theirs, "__module__", None)
+        module, name = getattr(theirs, "__module__", None), theirs.__name__
         if module in ("numpy.fft", "numpy.linalg"):
             importlib.import_module(module.removeprefix("numpy"), __package__)
+        elif getattr(sys.modules.get("scipy.special"), name, None) is theirs:
+            return getattr(importlib.import_module(".special", __package__), name, None)
         else:
-            _numpy.find(theirs.__name__)
+            _numpy.find(name)
     return COUNTERPARTS.get(theirs)
 
 

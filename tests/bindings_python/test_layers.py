@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parents[2] / "bindings_python/stitchjit"
 LAYERS = [
     "tensorflow torch",
     "_plugins",
-    "__main__ custom distributed fft image linalg nn onnx optim sparse",
+    "__main__ custom distributed fft image linalg nn onnx optim sparse special",
     "_deferred _import_hook random",
     "_array _einops _forwarding _tracing _ufuncs",
     "_numpy_protocols",

@@ -143,6 +143,7 @@ TEST_F(Ops, Layers) {
   Expect(silu(x), {3}, {-0.268941421, 0, 1.761594156});
   Expect(gelu(x), {3}, {-0.158655254, 0, 1.954499736});
   Expect(softmax(x), {3}, {0.042010066, 0.114195199, 0.843794734});
+  Expect(logsumexp(x), {}, {2.169846020});
   Expect(log_softmax(x), {3}, {-3.169846020, -2.169846020, -0.169846020});
   Expect(cross_entropy(x, context.scalar(1)), {}, {2.169846020});
   Expect(layer_norm(F64({1, 3}), F64({2, 3}), F64({10, 20}), 0), {2}, {8, 23});
