@@ -6,6 +6,7 @@
 
 #include "bindings_c/boundary.h"
 #include "capture/handles/direct_access.h"
+#include "capture/ops/random.h"
 #include "capture/tiers/at_once.h"
 
 using namespace stitchjit;
@@ -219,6 +220,17 @@ bool sj_tensor_try_update(sj_tensor* tensor, sj_scope* scope, int32_t shortcut,
   return Borrow(*operand, host, other) && DirectAccess::Update(target, host, op, other);
 } catch (...) {
   return false;
+}
+
+bool sj_try_draw(sj_scope* scope, sj_generator* generator, int32_t distribution,
+                 const double* parameters, double* result) {
+  if (!scope || !generator || !parameters || !result) return false;
+  const capture::Place& host = HostOf(scope);
+  if (!RunsAtOnce(host) || Unwrap(scope)->default_place != &host) return false;
+  const std::optional<double> drawn =
+      TryDraw(host, *Unwrap(generator), capture::Distribution{distribution}, parameters);
+  if (drawn) *result = *drawn;
+  return drawn.has_value();
 }
 
 sj_tensor* sj_tensor_from_element(sj_scope* s, const sj_element* element) {

@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(stitchjit_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/base/arguments.cc native/base/array.cc native/base/layouts.cc native/base/session.cc
   native/base/tracing.cc native/array/copies.cc native/array/elementwise.cc native/array/function.cc
+  native/array/draws.cc
   native/array/scalars.cc native/array/sharing.cc native/array/shortcuts.cc
   native/array/subscripts.cc native/array/type.cc native/custom.cc native/distributed.cc native/exchange.cc
   native/loops.cc native/module.cc native/ops.cc native/programs.cc native/training.cc)

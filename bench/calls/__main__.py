@@ -11,11 +11,11 @@ from .measure import Contest
 SIZES = [100, 1_000_000]
 
 
-def compare(calls: list[Call], size: int, seconds: float) -> dict[str, float]:
+def compare(calls: list[Call], size: int, seconds: float, title: str = "") -> dict[str, float]:
     """Prints a line for each call, and returns the ratios of those that gave NumPy's result."""
     contest = Contest(size)
     ratios = {}
-    print(f"{f'{size:,} elements':50}{'NumPy, µs':>12}{'ours, µs':>12}{'ratio':>9}")
+    print(f"{title or f'{size:,} elements':50}{'NumPy, µs':>12}{'ours, µs':>12}{'ratio':>9}")
     for call in calls:
         label = f"{call.name:20}{call.statement:30}"
         if fault := contest.check(call):

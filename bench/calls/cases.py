@@ -17,6 +17,7 @@ class Result(Enum):
     WRITE = auto()  # Nothing, but it changes the array `w`.
     HOST = auto()  # A Python or NumPy object, which is finished already.
     DRAW = auto()  # An array that has NumPy's distribution, but not its values.
+    ONE_DRAW = auto()  # The same for a number, which is finished already.
 
 
 @dataclass(frozen=True)

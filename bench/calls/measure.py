@@ -24,6 +24,7 @@ FINISHED = {
     Result.WRITE: "{}; sync(w)",
     Result.HOST: "{}",
     Result.DRAW: "sync({})",
+    Result.ONE_DRAW: "{}",
 }
 
 
@@ -39,9 +40,11 @@ class Contest:
     def check(self, call: Call) -> str | None:
         """What is wrong with our result, if anything."""
         for found, expected in zip(_run(call, self.ours), _run(call, self.theirs), strict=True):
-            if call.result != Result.HOST and not isinstance(found, sj.Array):
+            if call.result not in (Result.HOST, Result.ONE_DRAW) and not isinstance(
+                found, sj.Array
+            ):
                 return f"gave a {type(found).__name__}"
-            compare = _draws_differ if call.result == Result.DRAW else difference
+            compare = _draws_differ if call.result in (Result.DRAW, Result.ONE_DRAW) else difference
             if fault := compare(np.asarray(found), np.asarray(expected)):
                 return fault
         return None
@@ -63,6 +66,8 @@ def _run(call: Call, names: dict[str, Any]) -> tuple[Any, ...]:
         target = names["x"].copy()  # Timing leaves `w` different in the two libraries.
         exec(call.statement, names | {"w": target})
         return (target,)
+    if call.result == Result.ONE_DRAW:
+        return ([eval(call.statement, names) for _ in range(100)],)
     value = eval(call.statement, names)
     return value if call.result == Result.ARRAYS else (value,)
 

@@ -8,12 +8,13 @@ namespace stitchjit::python {
 namespace {
 
 struct GeneratorObject {
-  explicit GeneratorObject(uint64_t seed) {
+  explicit GeneratorObject(uint64_t seed) : seed(seed) {
     sj_generator* created = nullptr;
     Check(sj_generator_create(seed, &created));
     handle.reset(created);
   }
 
+  uint64_t seed;
   std::unique_ptr<sj_generator, decltype(&sj_generator_release)> handle{nullptr,
                                                                         sj_generator_release};
 };
@@ -77,6 +78,7 @@ sj_generator* ToGenerator(nb::handle value) {
 void DefineTraining(nb::module_& module) {
   nb::class_<GeneratorObject>(module, "Generator")
       .def(nb::init<uint64_t>())
+      .def_ro("seed", &GeneratorObject::seed)
       .def_prop_rw(
           "counter",
           [](const GeneratorObject& self) { return sj_generator_counter(self.handle.get()); },

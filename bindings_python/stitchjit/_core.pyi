@@ -56,6 +56,7 @@ def set_fast_path(
 ) -> None: ...
 
 class Generator:
+    seed: int
     counter: int
     def __init__(self, seed: int, /) -> None: ...
 

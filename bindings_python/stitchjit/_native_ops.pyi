@@ -122,7 +122,13 @@ rfftn: _Op
 irfftn: _Op
 random_uniform: _Op
 random_normal: _Op
+random_exponential: _Op
 random_integers: _Op
+random_gamma: _Op
+random_poisson: _Op
+random_binomial: _Op
+random_multinomial: _Op
+random_permutation: _Op
 relu: _Op
 leaky_relu: _Op
 softplus: _Op

@@ -4,57 +4,76 @@
 #include <numbers>
 
 #include "capture/loops/recording_body.h"
-#include "capture/ops/cpu/integers.h"
+#include "capture/ops/cpu/algorithm.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/views.h"
+#include "capture/tiers/at_once.h"
+#include "devices/cpu/algorithms/samplers.h"
+#include "devices/float_mode.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
 namespace {
 
-// 64 random bits for each element of a shape. It reserves their counters.
-class Draw {
- public:
-  Draw(Place& place, Generator& generator, ir::Integers shape)
-      : place_(place), shape_(shape), key_(generator.seed) {
-    if (RecordingBody::active())
-      Fail(ErrorCode::kValue, "a loop's body that is recorded once cannot draw random numbers");
-    CheckShape(shape);
-    first_counter_ = generator.counter.fetch_add(ir::ElementCount(shape));
+using devices::cpu::RandomBits;
+using devices::cpu::RandomFractions;
+
+// Up to this count, a remainder of 64 bits is uniform enough: it favours low values by count /
+// 2^64.
+constexpr uint64_t kMostForRemainder = uint64_t{1} << 40;
+
+int64_t CountOf(ir::Integers shape) {
+  CheckShape(shape);
+  return ir::ElementCount(shape);
+}
+
+Tensor RecordBits(Place& place, RandomBits bits, ir::Integers shape) {
+  const Tensor steps = Cast(RecordIota(place, ir::ElementCount(shape)), DType::kU64);
+  return Reshape(Apply(Op::kRandomBits, bits.key, steps + bits.first_counter), shape);
+}
+
+// As many of the low bits as the dtype's significand has, as a fraction in [0, 1), exactly.
+Tensor Fraction(const Tensor& bits, DType dtype) {
+  const int count = Precision(dtype);
+  const Tensor integer =
+      Cast(bits, count < 32 ? DType::kI32 : DType::kI64) & ((int64_t{1} << count) - 1);
+  return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
+}
+
+// A small draw takes less time than recording its composition would, so `fill` computes it now,
+// into a span of floats. A large one should fuse, and this gives null.
+template <typename Float>
+Tensor FillIfSmall(Place& place, ir::Integers shape, auto fill) {
+  const int64_t count = ir::ElementCount(shape);
+  if (count > place.at_once_elements) return {};
+  const DType dtype = sizeof(Float) == 4 ? DType::kF32 : DType::kF64;
+  return RunAtOnce(
+      place, {dtype, {shape.begin(), shape.end()}}, count, {},
+      [&](const AlgorithmCall& call) { fill(absl::MakeSpan(call.ResultAs<Float>(), count)); });
+}
+
+Tensor FillIfSmall(Place& place, DType dtype, ir::Integers shape, auto fill) {
+  if (dtype == DType::kF32) return FillIfSmall<float>(place, shape, fill);
+  return dtype == DType::kF64 ? FillIfSmall<double>(place, shape, fill) : Tensor();
+}
+
+// The fractions for the method of Box and Muller. One counter has the bits for both in f32.
+struct Polar {
+  Polar(Generator& generator, DType dtype, int64_t count) {
+    radii = {generator.Reserve(dtype == DType::kF64 ? 2 * count : count)};
+    angles = dtype == DType::kF64 ? RandomFractions{radii.bits.From(count)}
+                                  : RandomFractions{radii.bits, 32};
   }
 
-  const Tensor& Bits() {
-    if (bits_) return bits_;
-    const Tensor steps = Cast(RecordIota(place_, ir::ElementCount(shape_)), DType::kU64);
-    return bits_ = Reshape(Apply(Op::kRandomBits, key_, steps + first_counter_), shape_);
-  }
-
-  // As many bits as the dtype's significand has, as a fraction in [0, 1), exactly.
-  Tensor Fraction(DType dtype, int first_bit = 0) {
-    // A small draw takes less time than recording its composition would. A large one should fuse.
-    constexpr int64_t kSmall = 512;
-    if (!IsHalf(dtype) && ir::ElementCount(shape_) <= kSmall && HasAlgorithms(place_))
-      return cpu::Draw(place_, {key_, first_counter_, first_bit}, dtype, shape_);
-    const int count = Precision(dtype);
-    const Tensor integer = Cast(first_bit == 0 ? Bits() : Bits() >> first_bit,
-                                count < 32 ? DType::kI32 : DType::kI64) &
-                           ((int64_t{1} << count) - 1);
-    return Cast(Cast(integer, ComputeType(dtype)) * std::ldexp(1.0, -count), dtype);
-  }
-
- private:
-  Place& place_;
-  ir::Integers shape_;
-  uint64_t key_, first_counter_;
-  Tensor bits_;
+  RandomFractions radii, angles;
 };
 
-// Uniform u64 values below `count`. A remainder favours low values by count / 2^64, so a large
-// count is multiplied by a random 128-bit fraction instead, 32 bits at a time.
+// Uniform u64 values below `count`. A large count is multiplied by a random 128-bit fraction, 32
+// bits at a time.
 Tensor RandomBelow(Place& place, Generator& generator, uint64_t count, ir::Integers shape) {
-  const Tensor first = Draw(place, generator, shape).Bits();
-  if (count <= uint64_t{1} << 40) return Apply(Op::kRemainder, first, count);
-  const Tensor second = Draw(place, generator, shape).Bits();
+  const Tensor first = RecordBits(place, generator.Reserve(CountOf(shape)), shape);
+  if (count <= kMostForRemainder) return Apply(Op::kRemainder, first, count);
+  const Tensor second = RecordBits(place, generator.Reserve(CountOf(shape)), shape);
   constexpr uint64_t kLow = UINT32_MAX;
   Tensor product = first & 0;
   for (const Tensor& digit : {second & kLow, second >> 32, first & kLow, first >> 32}) {
@@ -70,21 +89,45 @@ void RequireFloat(DType dtype) {
 
 }  // namespace
 
-Tensor RandomUniform(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
-  RequireFloat(dtype);
-  return Draw(place, generator, shape).Fraction(dtype);
+RandomBits Generator::Reserve(int64_t count) {
+  if (RecordingBody::active())
+    Fail(ErrorCode::kValue, "a loop's body that is recorded once cannot draw random numbers");
+  return {seed, counter.fetch_add(count)};
 }
 
-// The method of Box and Muller. One draw has the bits for both of its f32 fractions.
+Tensor RandomUniform(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
+  RequireFloat(dtype);
+  const RandomBits bits = generator.Reserve(CountOf(shape));
+  const auto fill = [&](auto result) { devices::cpu::FillUniform({bits}, result); };
+  if (Tensor small = FillIfSmall(place, dtype, shape, fill)) return small;
+  return Fraction(RecordBits(place, bits, shape), dtype);
+}
+
 Tensor RandomNormal(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
   RequireFloat(dtype);
   const DType wide = ComputeType(dtype);
-  Draw first(place, generator, shape);
-  const Tensor radius = Sqrt(-2 * Log(1 - first.Fraction(wide)));
-  const Tensor angle = 2 * std::numbers::pi *
-                       (wide == DType::kF64 ? Draw(place, generator, shape).Fraction(wide)
-                                            : first.Fraction(wide, 32));
-  return Cast(radius * Unary(Op::kCos, angle), dtype);
+  const Polar polar(generator, wide, CountOf(shape));
+  const auto fill = [&](auto result) {
+    FillNormal(*place.one_op_kernels, polar.radii, polar.angles, result);
+  };
+  if (Tensor small = FillIfSmall(place, dtype, shape, fill)) return small;
+  const Tensor first = RecordBits(place, polar.radii.bits, shape);
+  const Tensor second = wide == DType::kF64 ? RecordBits(place, polar.angles.bits, shape)
+                                            : first >> polar.angles.first_bit;
+  const Tensor radius = Sqrt(-2 * Log(1 - Fraction(first, wide)));
+  return Cast(radius * Unary(Op::kCos, 2 * std::numbers::pi * Fraction(second, wide)), dtype);
+}
+
+// Always from 53 bits, since fewer would cut the tail short.
+Tensor RandomExponential(Place& place, DType dtype, ir::Integers shape, Generator& generator) {
+  RequireFloat(dtype);
+  const RandomBits bits = generator.Reserve(CountOf(shape));
+  Tensor x = FillIfSmall<double>(place, shape, [&](absl::Span<double> result) {
+    FillExponential(*place.one_op_kernels, bits, result);
+  });
+  if (!x)
+    x = -Log(Fraction(RecordBits(place, bits, shape), DType::kF64) + devices::cpu::kAboveZero);
+  return Cast(std::move(x), dtype);
 }
 
 Tensor RandomIntegers(Place& place, DType dtype, ir::Integers shape, Generator& generator,
@@ -103,6 +146,50 @@ Tensor Dropout(const Tensor& x, double rate, Generator& generator) {
     Fail(ErrorCode::kValue, "the rate ", rate, " is not between 0 and 1");
   const Tensor kept = RandomUniform(x.place(), DType::kF32, x.shape(), generator) >= rate;
   return Where(kept, x * (rate == 1 ? 0 : 1 / (1 - rate)), 0);
+}
+
+std::optional<double> TryDraw(const Place& host, Generator& generator, Distribution distribution,
+                              const double* parameters) {
+  constexpr double kMostExact = 0x1p52;
+  const auto is_whole = [](double x) { return std::abs(x) <= kMostExact && x == std::trunc(x); };
+  const double &first = parameters[0], &second = parameters[1];
+  if (RecordingBody::active()) return std::nullopt;
+  const devices::StandardFloatMode float_mode;
+  double real = 0;
+  int64_t integer = 0;
+  switch (distribution) {
+    case Distribution::kUniform:
+      devices::cpu::FillUniform({generator.Reserve(1)}, absl::MakeSpan(&real, 1));
+      return real;
+    case Distribution::kNormal: {
+      const Polar polar(generator, DType::kF64, 1);
+      FillNormal(*host.one_op_kernels, polar.radii, polar.angles, absl::MakeSpan(&real, 1));
+      return real;
+    }
+    case Distribution::kExponential:
+      FillExponential(*host.one_op_kernels, generator.Reserve(1), {&real, 1});
+      return real;
+    case Distribution::kInteger: {
+      const double count = second - first;
+      if (!is_whole(first) || !is_whole(second) || count < 1 || count > kMostForRemainder) break;
+      return first + static_cast<double>(generator.Reserve(1)[0] % static_cast<uint64_t>(count));
+    }
+    case Distribution::kGamma:
+      if (first < 0) break;
+      SampleGamma(generator.Reserve(1), {&real, 1}, {&first});
+      return real;
+    case Distribution::kPoisson:
+      if (!(first >= 0 && first <= kMostExact)) break;
+      SamplePoisson(generator.Reserve(1), {&integer, 1}, {&first});
+      return static_cast<double>(integer);
+    case Distribution::kBinomial: {
+      if (!(is_whole(first) && first >= 0 && second >= 0 && second <= 1)) break;
+      const auto trials = static_cast<int64_t>(first);
+      SampleBinomial(generator.Reserve(1), {&integer, 1}, {&trials}, {&second});
+      return static_cast<double>(integer);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace stitchjit::capture

@@ -25,11 +25,48 @@ SJ_API sj_tensor* sj_random_uniform(sj_scope* s, sj_device* device, sj_dtype dty
 SJ_API sj_tensor* sj_random_normal(sj_scope* s, sj_device* device, sj_dtype dtype,
                                    const int64_t* shape, int64_t rank, sj_generator* generator);
 
+/* Exponential random numbers, with mean 1. To leave out `device`, pass null, which is the
+ * default one. */
+SJ_API sj_tensor* sj_random_exponential(sj_scope* s, sj_device* device, sj_dtype dtype,
+                                        const int64_t* shape, int64_t rank,
+                                        sj_generator* generator);
+
 /* Uniform random integers from `low` up to, but without, `high`. To leave out `device`, pass
  * null, which is the default one. */
 SJ_API sj_tensor* sj_random_integers(sj_scope* s, sj_device* device, sj_dtype dtype,
                                      const int64_t* shape, int64_t rank, sj_generator* generator,
                                      int64_t low, int64_t high);
+
+/* Random numbers of the gamma distribution with scale 1, and with a gradient by `alpha`.
+ *
+ * `alpha` is at least 0, and broadcasts to `shape`. */
+SJ_API sj_tensor* sj_random_gamma(sj_scope* s, sj_generator* generator, const sj_tensor* alpha,
+                                  const int64_t* shape, int64_t rank);
+
+/* Random int64 counts of the Poisson distribution. `rate` is their mean, and broadcasts to
+ * `shape`. */
+SJ_API sj_tensor* sj_random_poisson(sj_scope* s, sj_generator* generator, const sj_tensor* rate,
+                                    const int64_t* shape, int64_t rank);
+
+/* Random int64 counts of successes in independent trials.
+ *
+ * The parameters broadcast to `shape`. */
+SJ_API sj_tensor* sj_random_binomial(sj_scope* s, sj_generator* generator, const sj_tensor* trials,
+                                     const sj_tensor* probability, const int64_t* shape,
+                                     int64_t rank);
+
+/* Random int64 counts of each outcome of independent trials, along an axis after `shape`.
+ *
+ * The outcomes lie along the last axis of `probabilities`, and the last takes what the others
+ * leave. The other axes, and `trials`, broadcast to `shape`. */
+SJ_API sj_tensor* sj_random_multinomial(sj_scope* s, sj_generator* generator,
+                                        const sj_tensor* trials, const sj_tensor* probabilities,
+                                        const int64_t* shape, int64_t rank);
+
+/* The first `kept` of the int64 positions below `count`, in a random order. To leave out
+ * `device`, pass null, which is the default one. */
+SJ_API sj_tensor* sj_random_permutation(sj_scope* s, sj_device* device, sj_generator* generator,
+                                        int64_t count, int64_t kept);
 
 /* ---- Layers and losses ----
  *

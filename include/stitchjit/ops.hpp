@@ -1471,12 +1471,62 @@ inline Tensor random_normal(const Context& context, const Generator& generator, 
   return context.call(sj_random_normal, device, dtype, shape.data(), std::ssize(shape), generator);
 }
 
+// Exponential random numbers, with mean 1.
+inline Tensor random_exponential(const Context& context, const Generator& generator, Integers shape,
+                                 sj_dtype dtype = SJ_FLOAT32, sj_device* device = nullptr) {
+  return context.call(sj_random_exponential, device, dtype, shape.data(), std::ssize(shape),
+                      generator);
+}
+
 // Uniform random integers from `low` up to, but without, `high`.
 inline Tensor random_integers(const Context& context, const Generator& generator, int64_t low,
                               int64_t high, Integers shape, sj_dtype dtype = SJ_INT64,
                               sj_device* device = nullptr) {
   return context.call(sj_random_integers, device, dtype, shape.data(), std::ssize(shape), generator,
                       low, high);
+}
+
+// Random numbers of the gamma distribution with scale 1, and with a gradient by `alpha`.
+//
+// `alpha` is at least 0, and broadcasts to `shape`.
+inline Tensor random_gamma(const Generator& generator, Tensor alpha, Integers shape) {
+  const Context context = alpha.context();
+  return context.call(sj_random_gamma, generator, std::move(alpha), shape.data(),
+                      std::ssize(shape));
+}
+
+// Random int64 counts of the Poisson distribution. `rate` is their mean, and broadcasts to `shape`.
+inline Tensor random_poisson(const Generator& generator, Tensor rate, Integers shape) {
+  const Context context = rate.context();
+  return context.call(sj_random_poisson, generator, std::move(rate), shape.data(),
+                      std::ssize(shape));
+}
+
+// Random int64 counts of successes in independent trials.
+//
+// The parameters broadcast to `shape`.
+inline Tensor random_binomial(const Generator& generator, Tensor trials, Tensor probability,
+                              Integers shape) {
+  const Context context = trials.context();
+  return context.call(sj_random_binomial, generator, std::move(trials), std::move(probability),
+                      shape.data(), std::ssize(shape));
+}
+
+// Random int64 counts of each outcome of independent trials, along an axis after `shape`.
+//
+// The outcomes lie along the last axis of `probabilities`, and the last takes what the others
+// leave. The other axes, and `trials`, broadcast to `shape`.
+inline Tensor random_multinomial(const Generator& generator, Tensor trials, Tensor probabilities,
+                                 Integers shape) {
+  const Context context = trials.context();
+  return context.call(sj_random_multinomial, generator, std::move(trials), std::move(probabilities),
+                      shape.data(), std::ssize(shape));
+}
+
+// The first `kept` of the int64 positions below `count`, in a random order.
+inline Tensor random_permutation(const Context& context, const Generator& generator, int64_t count,
+                                 int64_t kept, sj_device* device = nullptr) {
+  return context.call(sj_random_permutation, device, generator, count, kept);
 }
 
 // ---- Layers and losses ----

@@ -27,6 +27,20 @@ SJ_API void sj_generator_release(sj_generator* generator);
 SJ_API uint64_t sj_generator_counter(const sj_generator* generator);
 SJ_API void sj_generator_set_counter(sj_generator* generator, uint64_t counter);
 
+/* A shortcut, as in views.h, for hosts that draw one number at a time. It gives what the op would
+ * with no axes, in float64 or int64. `parameters` has room for two numbers. */
+enum {
+  SJ_DRAW_UNIFORM = 0,
+  SJ_DRAW_NORMAL = 1,
+  SJ_DRAW_EXPONENTIAL = 2,
+  SJ_DRAW_INTEGER = 3, /* low, high */
+  SJ_DRAW_GAMMA = 4,   /* alpha */
+  SJ_DRAW_POISSON = 5, /* rate */
+  SJ_DRAW_BINOMIAL = 6 /* trials, probability */
+};
+SJ_API bool sj_try_draw(sj_scope* scope, sj_generator* generator, int32_t distribution,
+                        const double* parameters, double* result);
+
 /* ---- Optimisers ---- */
 
 typedef struct sj_adamw_options {

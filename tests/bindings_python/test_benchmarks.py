@@ -6,13 +6,19 @@ from bench.calls.cases import CALLS
 from bench.calls.measure import Contest
 from bench.programs import __main__ as programs
 from bench.programs import measure
+from bench.random.__main__ import ARRAYS, SINGLE
 from bench.ratios import difference
 from bench.sparse import __main__ as sparse
+
+import stitchjit as sj
 
 
 def test_every_call_gives_numpys_result():
     contest = Contest(100)
-    assert {call.name: fault for call in CALLS if (fault := contest.check(call))} == {}
+    np.random.seed(0)
+    sj.random.seed(0)
+    calls = [*CALLS, *SINGLE, *ARRAYS]
+    assert {call.name: fault for call in calls if (fault := contest.check(call))} == {}
 
 
 @pytest.mark.parametrize(

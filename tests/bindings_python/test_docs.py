@@ -16,6 +16,7 @@ PLAIN_PYTHON = {
     "docs/fft.md": "",
     "docs/programs.md": "",
     "docs/python.md": "launch kernel",
+    "docs/random.md": "[1.0, 100.0]\n1.0",
     "docs/sparse.md": "",
 }
 # Each of these runs all of a page's blocks in a language, or fails if their number changes.

@@ -23,7 +23,7 @@ NOT_OPS = {
     "all_gather", "all_reduce", "average_gradients", "broadcast", "custom_call", "custom_gradient",
     "npy_load", "program_run", "reduce_scatter", "safetensors_load", "tensor_borrow",
     "tensor_borrow_dlpack", "tensor_from_dlpack", "tensor_from_host", "tensor_from_host_strided",
-    "scan", "tensor_from_element", "try_apply",
+    "scan", "tensor_from_element", "try_apply", "try_draw",
 }  # fmt: skip
 
 

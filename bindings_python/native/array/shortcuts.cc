@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bindings_python/native/array/copies.h"
+#include "bindings_python/native/array/draws.h"
 #include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/array/subscripts.h"
 #include "bindings_python/native/base/arguments.h"
@@ -19,19 +20,6 @@ int64_t RankOf(PyObject* x) {
 
 // Whether the only argument is an array with axes.
 bool IsOneArray(Arguments given) { return given.size() == 1 && RankOf(given[0]) > 0; }
-
-bool IsShape(PyObject* shape) {
-  if (!PyTuple_CheckExact(shape)) return PyLong_CheckExact(shape);
-  const Arguments sizes(PySequence_Fast_ITEMS(shape), PyTuple_GET_SIZE(shape));
-  return !sizes.empty() && std::ranges::all_of(sizes, [](auto* x) { return PyLong_CheckExact(x); });
-}
-
-// Whether it is a plain int that fits 64 bits.
-bool ParseInteger(PyObject* given, int64_t& value) {
-  int overflow = 1;
-  if (PyLong_CheckExact(given)) value = PyLong_AsLongLongAndOverflow(given, &overflow);
-  return overflow == 0;
-}
 
 // SJ_NO_DTYPE unless it is one of our dtypes, `int`, `float` or `bool`.
 sj_dtype PlainDtype(PyObject* dtype) {
@@ -210,9 +198,24 @@ constexpr Shortcut kShortcuts[] = {
 
 }  // namespace
 
+bool IsShape(PyObject* shape) {
+  if (!PyTuple_CheckExact(shape)) return PyLong_CheckExact(shape);
+  const std::span sizes(PySequence_Fast_ITEMS(shape), PyTuple_GET_SIZE(shape));
+  return !sizes.empty() && std::ranges::all_of(sizes, [](auto* x) { return PyLong_CheckExact(x); });
+}
+
+bool ParseInteger(PyObject* given, int64_t& value) {
+  int overflow = 1;
+  if (PyLong_CheckExact(given)) value = PyLong_AsLongLongAndOverflow(given, &overflow);
+  return overflow == 0;
+}
+
 const Shortcut* FindShortcut(std::string_view name) {
-  const Shortcut* const found = std::ranges::find(kShortcuts, name, &Shortcut::name);
-  return found == std::end(kShortcuts) ? nullptr : found;
+  for (const auto table : {std::span<const Shortcut>(kShortcuts), DrawShortcuts()}) {
+    const auto found = std::ranges::find(table, name, &Shortcut::name);
+    if (found != table.end()) return &*found;
+  }
+  return nullptr;
 }
 
 }  // namespace stitchjit::python

@@ -17,6 +17,11 @@ struct Shortcut {
   bool takes_dtype = false;  // Its second argument may also be given as `dtype=`.
 };
 
+// Whether it is a plain int, or a tuple of one or more.
+bool IsShape(PyObject* shape);
+// Whether it is a plain int that fits 64 bits.
+bool ParseInteger(PyObject* given, int64_t& value);
+
 // Null if the function has none.
 const Shortcut* FindShortcut(std::string_view name);
 

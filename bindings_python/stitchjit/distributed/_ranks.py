@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from .. import _core, random
 from .._base.devices import DeviceLike, default_device
+from ..random._generators import give_thread_a_stream
 
 __all__ = ["local_rank", "rank", "run", "seed", "size"]
 
@@ -88,7 +89,7 @@ def run(function: Callable[[], _Result], devices: Iterable[DeviceLike]) -> list[
     def play(number: int) -> None:
         try:
             _this_thread.group = groups[number]
-            random._this_thread.generator = random.Generator(groups[number].seed(common_seed))
+            give_thread_a_stream(groups[number].seed(common_seed))
             with default_device(names[number]):
                 results[number] = function()
         except BaseException as error:

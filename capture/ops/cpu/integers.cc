@@ -1,6 +1,5 @@
 #include "capture/ops/cpu/integers.h"
 
-#include "capture/host/from_host.h"
 #include "capture/host/to_host.h"
 #include "capture/ops/reductions.h"
 #include "capture/sync/sync.h"
@@ -43,19 +42,6 @@ Tensor cpu::CountEach(const Tensor& x, int64_t length) {
         devices::cpu::CountEach(call.resources, call.Integers(0, count),
                                 absl::MakeSpan(call.ResultAs<int64_t>(), length));
       });
-}
-
-// It has no operand to wait for, so it runs at once.
-Tensor cpu::Draw(Place& place, devices::cpu::RandomFractions fractions, DType dtype,
-                 ir::Integers shape) {
-  const int64_t count = ir::ElementCount(shape);
-  const devices::BufferRef buffer = place.device->Allocate(count * ByteWidth(dtype));
-  if (dtype == DType::kF32) {
-    fractions.Fill(absl::MakeSpan(reinterpret_cast<float*>(buffer->data()), count));
-  } else {
-    fractions.Fill(absl::MakeSpan(reinterpret_cast<double*>(buffer->data()), count));
-  }
-  return FromHostBuffer(place, dtype, shape, buffer);
 }
 
 }  // namespace stitchjit::capture

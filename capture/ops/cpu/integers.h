@@ -1,4 +1,4 @@
-// Facts about tensors of indices, and the algorithms that count integers or draw random ones.
+// Facts about tensors of indices, and the algorithm that counts them.
 #pragma once
 
 #include "capture/ops/cpu/algorithm.h"
@@ -16,8 +16,6 @@ namespace cpu {
 
 // How often each integer below `length` occurs in a vector of i64.
 Tensor CountEach(const Tensor& x, int64_t length);
-// The dtype is f32 or f64.
-Tensor Draw(Place& place, devices::cpu::RandomFractions fractions, DType dtype, ir::Integers shape);
 
 }  // namespace cpu
 }  // namespace stitchjit::capture

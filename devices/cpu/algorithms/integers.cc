@@ -1,34 +1,10 @@
 #include "devices/cpu/algorithms/integers.h"
 
 #include <functional>
-#include <limits>
 
 #include "devices/cpu/algorithms/simd.h"
-#include "ir/threefry.h"
 
 namespace stitchjit::devices::cpu {
-namespace {
-
-std::array<uint32_t, 2> Halves(uint64_t x) {
-  return {static_cast<uint32_t>(x), static_cast<uint32_t>(x >> 32)};
-}
-
-// Converts 31 bits at a time, since AVX2 converts no wider integers.
-template <typename Float>
-void FillFractions(RandomFractions draw, absl::Span<Float> fractions) {
-  constexpr int kBits = std::numeric_limits<Float>::digits;
-  constexpr uint64_t kOne = uint64_t{1} << kBits;
-  Vectorized([=] {
-    for (size_t i = 0; i < fractions.size(); ++i) {
-      const auto [low, high] = ir::Threefry(Halves(draw.key), Halves(draw.first_counter + i));
-      const uint64_t bits = (uint64_t{high} << 32 | low) >> draw.first_bit & (kOne - 1);
-      const auto part = [](uint64_t x) { return static_cast<Float>(static_cast<int32_t>(x)); };
-      fractions[i] = (part(bits >> 31) * Float{0x1p31} + part(bits & INT32_MAX)) / Float{kOne};
-    }
-  });
-}
-
-}  // namespace
 
 Bounds BoundsOf(absl::Span<const int64_t> values) {
   return Vectorized([=] {
@@ -61,8 +37,5 @@ void CountEach(const Resources& resources, absl::Span<const int64_t> values,
   for (int64_t* other = others; other < others + (tables - 1) * size; other += size)
     std::transform(counts.begin(), counts.end(), other, counts.begin(), std::plus());
 }
-
-void RandomFractions::Fill(absl::Span<float> fractions) const { FillFractions(*this, fractions); }
-void RandomFractions::Fill(absl::Span<double> fractions) const { FillFractions(*this, fractions); }
 
 }  // namespace stitchjit::devices::cpu

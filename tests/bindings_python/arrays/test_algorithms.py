@@ -143,9 +143,8 @@ def test_a_bad_index_leaves_its_target_whole(size):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_small_draw_begins_a_large_one(dtype):
-    draws = [sj.random.Generator.random] + [sj.random.Generator.standard_normal] * (
-        dtype == "float32"
-    )
+    draws = [sj.random.Generator.random, sj.random.Generator.standard_exponential]
+    draws += [sj.random.Generator.standard_normal] * (dtype == "float32")
     for draw in draws:
         few, many = sj.random.default_rng(2**40 + 5), sj.random.default_rng(2**40 + 5)
         few.state = many.state = few.state[0], 2**32 - 50

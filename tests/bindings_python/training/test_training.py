@@ -1,4 +1,4 @@
-"""Gradients, layers, optimisers and random numbers, against PyTorch and SciPy."""
+"""Gradients, layers and optimisers, against PyTorch."""
 
 import copy
 import pickle
@@ -9,7 +9,6 @@ import warnings
 
 import numpy as np
 import pytest
-import scipy.stats
 import torch
 import torch.nn.functional as F
 from support import assert_same, counting
@@ -319,80 +318,11 @@ def test_schedules():
     assert rates(optim.exponential_decay(16, 0.5)) == [16, 8, 4, 2, 1]
 
 
-def test_draws_have_their_distributions():
-    rng = sj.random.default_rng(3)
-    assert scipy.stats.kstest(rng.uniform(-1, 3, 20000).numpy(), "uniform", (-1, 4)).pvalue > 0.01
-    assert (
-        scipy.stats.kstest(rng.normal(2, 3, 20000, "float32").numpy(), "norm", (2, 3)).pvalue > 0.01
-    )
-    p = np.array([0.5, 0, 0.125, 0.375])
-    for draws, expected in (
-        (rng.choice(4, 20000, p=p), p),
-        (rng.categorical(sj.broadcast_to(np.log(p), (20000, 4))), p),
-        (rng.integers(1, 3, 20000, endpoint=True), [0, 1 / 3, 1 / 3, 1 / 3]),
-        (rng.bernoulli(0.2, 20000).astype(int), [0.8, 0.2]),
-        (nn.dropout(sj.ones(20000), 0.5, generator=rng).astype(int), [0.5, 0, 0.5]),
-    ):
-        np.testing.assert_allclose(np.bincount(draws.numpy()) / 20000, expected, atol=0.015)
-    assert sorted(rng.choice(4, 3, replace=False, p=p).tolist()) == [0, 2, 3]
-    shuffled = sj.arange(100)
-    rng.shuffle(shuffled)
-    assert shuffled.tolist() != sorted(shuffled.tolist()) == list(range(100))
-
-
-@pytest.mark.parametrize(
-    ("low", "last", "dtype"),
-    [
-        (2**63 - 3, 2**63 - 1, "int64"),
-        (-(2**62), 2**63 - 1, "int64"),
-        (-(2**63), 2**63 - 1, "int64"),
-        (2**63 - 1, 2**63 + 1, "uint64"),
-        (2**64 - 3, 2**64 - 1, "uint64"),
-        (2**62, 2**64 - 1, "uint64"),
-        (0, 2**64 - 1, "uint64"),
-    ],
-)
-def test_integers_reach_the_top_of_64_bits(low, last, dtype):
-    draws = sj.random.default_rng(1).integers(low, last, 6000, dtype, endpoint=True)
-    assert_same(sj.random.default_rng(1).integers(low, last + 1, 6000, dtype), draws.numpy())
-    assert draws.dtype == dtype
-    offsets, count = [x - low for x in draws.tolist()], last + 1 - low
-    for parts in ([3 * x // count for x in offsets], [x % 3 for x in offsets]):
-        np.testing.assert_allclose(np.bincount(parts) / 6000, [1 / 3] * 3, atol=0.03)
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "dtype"),
-    [(0, 2**63 + 1, int), (-(2**63) - 1, 0, int), (0, 2**64 + 1, "uint64"), (-1, 2, "uint8")],
-)
-def test_integers_refuse_bounds_beyond_the_dtype(low, high, dtype):
-    with pytest.raises(ValueError, match="do not all fit"):
-        sj.random.integers(low, high, dtype=dtype)
-
-
-@pytest.mark.parametrize("name", ["choice", "permutation"])
-def test_an_integer_with_no_axes_is_a_count_to_draw_from(name):
-    def draw(x):
-        return getattr(sj.random.default_rng(1), name)(x).tolist()
-
-    assert draw(sj.asarray(50)) == draw(np.array(50)) == draw(50)
-    with pytest.raises(ValueError, match="needs an integer or an array with axes"):
-        draw(sj.asarray(2.5))
-
-
 def test_losses_call_them_targets():
     x = sj.zeros(2)
     losses = nn.mse_loss, nn.l1_loss, nn.huber_loss, nn.binary_cross_entropy_with_logits
     found = [loss(x, targets=x + 0.5).item() for loss in losses]
     assert found == pytest.approx([0.25, 0.5, 0.125, np.log(2)])
-
-
-def test_a_generators_state_repeats_its_draws():
-    sj.random.seed(5)
-    first = sj.random.randn(2, 3)
-    saved = pickle.loads(pickle.dumps(sj.random.default_generator))
-    assert sj.array_equal(saved.random(4), sj.random.rand(4))
-    assert sj.array_equal(sj.random.default_rng(5).standard_normal((2, 3)), first)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Random draws beside NumPy's."""

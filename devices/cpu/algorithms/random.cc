@@ -1,0 +1,101 @@
+#include "devices/cpu/algorithms/random.h"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+#include "devices/cpu/algorithms/simd.h"
+
+namespace stitchjit::devices::cpu {
+namespace {
+
+#ifdef __x86_64__
+template <typename Body>
+[[gnu::target("avx512f,avx512dq,avx512vl,avx512bw"),
+  gnu::flatten]] void CompiledForAvx512(Body given) {
+  const Body body = given;
+  body();
+}
+#endif
+
+// Calls store(i) for each i below `count`. AVX-512 can rotate, so it runs Threefry 2.7 times as
+// fast as AVX2 does.
+void ForEachCounter(size_t count, auto store) {
+  if (count == 1) return store(0);
+  const auto loop = [=] {
+    for (size_t i = 0; i < count; ++i) store(i);
+  };
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return CompiledForAvx512(loop);
+#endif
+  Vectorized(loop);
+}
+
+// Converts 31 bits at a time, since AVX2 converts no wider integers.
+template <typename Float>
+Float FractionAt(RandomFractions fractions, uint64_t i) {
+  constexpr uint64_t kOne = uint64_t{1} << std::numeric_limits<Float>::digits;
+  const uint64_t bits = fractions.bits[i] >> fractions.first_bit & (kOne - 1);
+  const auto part = [](uint64_t x) { return static_cast<Float>(static_cast<int32_t>(x)); };
+  return (part(bits >> 31) * Float{0x1p31} + part(bits & INT32_MAX)) / Float{kOne};
+}
+
+template <typename Float>
+void ApplyInPlace(const one_op::Kernels& kernels, ir::Op op, absl::Span<Float> values) {
+  constexpr ir::DType kDType = sizeof(Float) == 4 ? ir::DType::kF32 : ir::DType::kF64;
+  const auto address = reinterpret_cast<intptr_t>(values.data());
+  int64_t arguments[] = {address, address};
+  const one_op::Form form = values.size() == 1 ? one_op::kElement : one_op::kLine;
+  if (form == one_op::kElement)
+    arguments[1] = static_cast<int64_t>(ir::Scalar::Load(kDType, values.data()).bits);
+  kernels[{op, kDType, kDType, form}].Run(arguments, 0, 1, 0, std::ssize(values));
+}
+
+}  // namespace
+
+void FillBits(RandomBits bits, absl::Span<uint64_t> result) {
+  ForEachCounter(result.size(), [=](size_t i) { result[i] = bits[i]; });
+}
+
+template <typename Float>
+void FillUniform(RandomFractions fractions, absl::Span<Float> result) {
+  ForEachCounter(result.size(), [=](size_t i) { result[i] = FractionAt<Float>(fractions, i); });
+}
+
+void FillExponential(const one_op::Kernels& kernels, RandomBits bits, absl::Span<double> result) {
+  ForEachCounter(result.size(),
+                 [=](size_t i) { result[i] = FractionAt<double>({bits}, i) + kAboveZero; });
+  ApplyInPlace(kernels, ir::Op::kLog, result);
+  Vectorized([=] {
+    for (double& x : result) x = -x;
+  });
+}
+
+template <typename Float>
+void FillNormal(const one_op::Kernels& kernels, RandomFractions radii, RandomFractions angles,
+                absl::Span<Float> result) {
+  constexpr size_t kBlock = 256;
+  Float room[kBlock];
+  for (size_t first = 0; first < result.size(); first += kBlock) {
+    const absl::Span<Float> x = result.subspan(first, kBlock), angle(room, x.size());
+    ForEachCounter(x.size(), [=](size_t i) {
+      x[i] = 1 - FractionAt<Float>(radii, first + i);
+      angle[i] = static_cast<Float>(2 * std::numbers::pi) * FractionAt<Float>(angles, first + i);
+    });
+    ApplyInPlace(kernels, ir::Op::kLog, x);
+    ApplyInPlace(kernels, ir::Op::kCos, angle);
+    for (Float& value : x) value *= -2;
+    ApplyInPlace(kernels, ir::Op::kSqrt, x);
+    for (size_t i = 0; i < x.size(); ++i) x[i] *= angle[i];
+  }
+}
+
+template void FillUniform(RandomFractions, absl::Span<float>);
+template void FillUniform(RandomFractions, absl::Span<double>);
+template void FillNormal(const one_op::Kernels&, RandomFractions, RandomFractions,
+                         absl::Span<float>);
+template void FillNormal(const one_op::Kernels&, RandomFractions, RandomFractions,
+                         absl::Span<double>);
+
+}  // namespace stitchjit::devices::cpu
