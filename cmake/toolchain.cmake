@@ -30,6 +30,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 else()
   # Clang reports one inside libstdc++ 12's stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+  # A sanitizer keeps Clang from vectorising and unrolling loops as their pragmas ask.
+  add_compile_options(-Wno-pass-failed)
 endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
 

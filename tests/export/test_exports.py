@@ -197,3 +197,17 @@ def test_a_file_of_format_1_from_another_build_opens():
     expected = np.tanh(x @ np.linspace(-1, 1, 200).reshape(5, 40) / 8)[1:].mean(0)
     np.testing.assert_allclose(program.run({"x": x})[0], expected, atol=1e-6)
     assert "for another build" in run(BUILD / "bin/run_export", stored, 1, status=1)
+
+
+def test_the_small_runtime_transforms_every_length(tmp_path):
+    def filtered(input_ids, attention_mask, token_type_ids):
+        x = sj.astype(input_ids[..., None] + sj.arange(3), sj.float32)
+        return sj.fft.irfft(sj.fft.rfft(x, axis=1) * 1j, x.shape[1], axis=1)
+
+    inputs, path = token_inputs(1, 8), tmp_path / "filter.sjx"
+    program = sj.trace_program(filtered, inputs, dynamic=dict.fromkeys(inputs, {1: "length"}))
+    program.export(path, sizes={"length": range(1, 301)}, targets="host")
+    for length in 1, 6, 101, 300:
+        inputs = token_inputs(1, length)
+        got = in_small_runtime(path, inputs["input_ids"][0])
+        assert_same_bits(got, program.run(inputs)[0][0])

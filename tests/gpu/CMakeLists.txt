@@ -57,10 +57,11 @@ function(gpu_test name shards environment)
 endfunction()
 
 set(faked LD_LIBRARY_PATH=${fakes})
-# PoCL takes a second for each kernel, so it gets second derivatives only in the full suite.
+# PoCL takes a second for each kernel, so it gets second derivatives and Fourier transforms only in
+# the full suite.
 set(pocl "STITCHJIT_DEVICE=opencl:0;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl")
-gpu_test(OpenCl 4 "${pocl}" stitchjit_conformance --gtest_filter=-*DifferentiatedAgain*)
-gpu_test(OpenClSlow 2 "${pocl}" stitchjit_conformance --gtest_filter=*DifferentiatedAgain*)
+gpu_test(OpenCl 4 "${pocl}" stitchjit_conformance --gtest_filter=-*DifferentiatedAgain*:Fourier.*)
+gpu_test(OpenClSlow 2 "${pocl}" stitchjit_conformance --gtest_filter=*DifferentiatedAgain*:Fourier.*)
 gpu_test(OpenClSlowDemo 1 "${pocl}" bash ${PROJECT_SOURCE_DIR}/tests/examples/demo.sh learns
          $<TARGET_FILE:train_text>)
 set_tests_properties(Gpu.OpenClSlowDemo.1 PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

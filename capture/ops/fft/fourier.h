@@ -7,6 +7,7 @@
 
 #include "capture/record/tensor.h"
 #include "devices/cpu/algorithms/fft/fft.h"
+#include "ir/primitives/routines.h"
 
 namespace stitchjit::capture {
 
@@ -16,6 +17,11 @@ using FourierTransform = devices::cpu::fft::Transform;
 Tensor FourierRoutine(const Tensor& x, const FourierTransform& transform);
 // Composes the transform of primitives, which run on any device. x is not empty.
 Tensor ComposedFourier(const Tensor& x, const FourierTransform& transform);
+
+// The routine's reference, for part 0 or 1 of its result; see ir::RoutineReference.
+bool EstimateFourier(const FourierTransform& transform,
+                     absl::Span<const ir::ReferenceArray* const> parts, int64_t part,
+                     ir::ReferenceArray& result);
 
 // For each bin of a half spectrum, how many bins of the whole one it stands for: 1 or 2. It
 // broadcasts against `spectrum`.

@@ -29,7 +29,7 @@ class Fourier final : public RecordedRoutine {
   ir::RoutineKind kind() const override { return ir::RoutineKind::kAlgorithm; }
   absl::Span<const ArrayType> result_types() const override { return types_; }
 
-  // A point takes about 4 ns.
+  // A point takes 2 to 10 ns.
   bool IsBrief() const override { return ir::ElementCount(transform_.shape) <= 8192; }
 
   void Run(devices::Device& device, absl::Span<const devices::RoutineArray> operands,
@@ -40,6 +40,11 @@ class Fourier final : public RecordedRoutine {
     const devices::cpu::Resources resources(device.allocator(),
                                             IsBrief() ? nullptr : &devices::cpu::PoolOf(device));
     Compute(resources, transform_, types_[0].dtype, joined(operands), joined(results));
+  }
+
+  bool EstimateResult(absl::Span<const ir::ReferenceArray* const> operands, int64_t index,
+                      ir::ReferenceArray& result) const override {
+    return EstimateFourier(transform_, operands, index, result);
   }
 
   std::string name() const override { return "the gradient of a Fourier transform"; }
