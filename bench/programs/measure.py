@@ -16,11 +16,11 @@ from ..ratios import difference
 
 FOLDER = Path(__file__).parent
 ROOT = FOLDER.parents[1]
-KINDS = ["formulas", "stencils", "windows", "masks", "triangular", "small", "elements"]
+KINDS = ["formulas", "stencils", "windows", "masks", "triangular", "small", "elements", "analysis"]
 REWRITERS = ["jax", "numba"]
 
 # These programs magnify rounding, so another order of summation moves their results further.
-TOLERANCES: dict[str, float] = {}
+TOLERANCES = {"io_plot_pandas": 1e-7}  # curve_fit stops within 1.5e-8 of the optimum.
 
 
 class Failure(Exception):

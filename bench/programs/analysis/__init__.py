@@ -1,0 +1,1 @@
+"""Data analysis, which calls many different functions once each."""
