@@ -165,7 +165,8 @@ bool Storage::TryShareInPlace(State& state) {
   if (state.narrowed_to || state.value.node->is_pair()) return false;
   EmptyCaches();
   const Location location = Locate(state.value.node);
-  if (!IsWholeBuffer(location)) return false;
+  // Ops read a constant from its node, so they would miss a write to its buffer.
+  if (!IsWholeBuffer(location) || location.base->op == ir::Op::kConstant) return false;
   if (!IsExclusive(location, *state.value.node)) EvaluateReadersOf(location.base);
   if (!IsExclusive(location, *state.value.node)) return false;
   Tensor whole =

@@ -188,3 +188,9 @@ def test_a_write_may_read_a_loan_of_its_own_target(key, size):
     x = sj.arange(size) * 1.0
     x[key(size)] = sj.asarray(np.asarray(x), copy=False)
     assert x.tolist() == list(reversed(range(size)))
+
+
+def test_a_write_reaches_a_constant_with_no_axes():
+    x = sj.zeros((), int)
+    np.asarray(x)[...] = 5
+    assert (int(x), int(x + 1), int(sj.zeros((), int))) == (5, 6, 0)
