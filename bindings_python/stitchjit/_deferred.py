@@ -2,6 +2,7 @@
 
 from ._base.limits import *
 from ._base.publishing import publish as _publish
+from ._dispatch.delegation import make_delegating as _make_delegating
 from ._runtime.autodiff import *
 from ._runtime.checkpoints import *
 from ._runtime.diagnosis import *
@@ -9,4 +10,5 @@ from ._runtime.loops import *
 from ._runtime.programs import *
 from ._tracing import *
 
+_make_delegating(globals())
 _publish(globals(), __package__)

@@ -46,9 +46,7 @@ def is_foreign(value: object) -> bool:
     if kind in _ARRAY_TYPES or kind is np.ndarray or kind is Size:
         return False
     if issubclass(kind, np.ndarray):
-        return value.__array_priority__ > 0 or any(  # type: ignore[attr-defined]
-            getattr(kind, name) is not getattr(np.ndarray, name) for name in _OVERRIDES
-        )
+        return kind is not np.memmap  # NumPy's functions keep any other subclass.
     return any(getattr(kind, name, None) is not None for name in _OVERRIDES)
 
 
@@ -190,7 +188,12 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
         return from_dlpack(obj, device=device, copy=False if borrow else None)
     else:
         _reject_masked_or_sparse(obj)
-        host = np.asarray(obj)
+        try:
+            host = np.asarray(obj)
+        except ValueError:  # NumPy refuses an __array__ that gives one of our arrays.
+            if not hasattr(obj, "__array__") or not is_array(x := obj.__array__()):
+                raise
+            return x.copy()
     return _from_numpy(host, target, device, borrow)
 
 

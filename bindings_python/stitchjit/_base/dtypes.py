@@ -69,6 +69,9 @@ class DType:
     def __subclasscheck__(self, other: Any) -> builtins.bool:
         return other is self or (isinstance(other, type) and issubclass(other, self.type))
 
+    def __mro_entries__(self, bases: Any) -> tuple[Any]:
+        return (self.type,)
+
     def __or__(self, other: Any) -> Any:
         return Union[self, other]  # noqa: UP007
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from .._typing import Array
-from .dtypes import DType, DTypeLike, dtype_of, part_of
+from .dtypes import DType, DTypeLike, bfloat16, dtype_of, part_of
 
 __all__ = ["FloatInfo", "IntegerInfo", "finfo", "iinfo"]
 
@@ -25,6 +28,12 @@ class FloatInfo:
     def tiny(self) -> float:
         """NumPy's name for ``smallest_normal``."""
         return self.smallest_normal
+
+    def __getattr__(self, name: str) -> Any:
+        """The other fields of ``numpy.finfo``, such as ``resolution``."""
+        if name.startswith("_") or self.dtype is bfloat16:
+            raise AttributeError(name)
+        return getattr(np.finfo(self.dtype.dtype), name)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from . import signatures
 
 log_topics = os.environ.get("STITCHJIT_LOG", "")  # ``configure`` may replace it.
 
-ORIGINALS: dict[type, type] = {}  # NumPy's class, for each class of ours that stands in for one.
+# NumPy's class, for each class of ours that stands in for one.
+ORIGINALS: dict[type, type] = {Array: np.ndarray}
 
 _CONTAINERS = (list, tuple, deque, dict)
 _NOT_SEARCHED = frozenset({bool, int, float, complex, str, type(None)})

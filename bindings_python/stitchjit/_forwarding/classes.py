@@ -60,11 +60,10 @@ class StandIn(type):
     def __subclasscheck__(cls, other: Any) -> bool:
         if isinstance(other, DType):
             other = _scalar_class(other)
-        other = np.ndarray if other is _core.ArrayBase else fallback.ORIGINALS.get(other, other)
-        return issubclass(other, cls._original)
+        return issubclass(fallback.ORIGINALS.get(other, other), cls._original)
 
     def __eq__(cls, other: object) -> bool:
-        is_array_type = cls._original is np.ndarray and other is _core.ArrayBase
+        is_array_type = other is _core.ArrayBase and cls._original is np.ndarray
         return other is cls or other is cls._original or is_array_type
 
     def __hash__(cls) -> int:

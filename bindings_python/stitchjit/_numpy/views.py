@@ -102,6 +102,9 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     return _core.as_read_only(_core.einsum("...ii->...i", [corner[..., :length, :length]]))
 
 
+_FLAGS = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "ALIGNED")
+
+
 class Flags:
     """The type of ``x.flags``. As in NumPy, ``flags["WRITEABLE"]`` is ``flags.writeable``."""
 
@@ -135,10 +138,31 @@ class Flags:
         if not allowed:
             _core.as_read_only(self._array)
 
+    contiguous, fortran, behaved = c_contiguous, f_contiguous, writeable
+    aligned, writebackifcopy = True, False
+
+    @property
+    def forc(self) -> bool:
+        """Whether the elements are adjacent in either order."""
+        return self.c_contiguous or self.f_contiguous
+
     def __getitem__(self, name: str) -> bool:
-        if name not in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"):
+        name = {x[0]: x for x in _FLAGS}.get(name, name)
+        if not name.isupper() or not hasattr(self, name.lower()):
             raise KeyError(name)
         return bool(getattr(self, name.lower()))
+
+    def __setitem__(self, name: str, value: bool) -> None:
+        if name not in ("W", "WRITEABLE"):
+            raise KeyError(name)
+        self.writeable = value
+
+    def __eq__(self, other: object) -> bool:
+        is_flags = isinstance(other, Flags | type(np.empty(0).flags))
+        return is_flags and all(self[x] == other[x] for x in _FLAGS)  # type: ignore[index]
+
+    def __repr__(self) -> str:
+        return "".join(f"  {x} : {self[x]}\n" for x in _FLAGS)
 
 
 class FlatIterator:

@@ -132,6 +132,9 @@ def test_other_arrays_stay_numpys(text):
         "np.double is np.float64, np.bool_ is np.bool, np.absolute is np.abs",
         "np.add.nin, np.add.nargs, np.add.identity, np.isnat.nout, np.add.types",
         "np.array2string(x, precision=1), np.binary_repr(x.argmax()), np.min_scalar_type(300)",
+        "np.finfo(np.float32).resolution, np.finfo(np.longdouble).eps",
+        "x.flags == x.T.flags, x.T.flags['F'], x.flags.forc, x.argmax().numerator",
+        "type(np.cumsum(np.sqrt(abs(x).view(np.recarray)))).__name__",
         "np.ma.getmask(x) is np.ma.nomask",
     ],
 )
