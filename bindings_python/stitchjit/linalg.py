@@ -321,7 +321,7 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The product of each element of one vector with each of another."""
     a, b = as_uncommitted(x1), as_uncommitted(x2)
     if a.ndim != 1 or b.ndim != 1:
-        raise ValueError(f"outer: needs two vectors, but got the shapes {a.shape} and {b.shape}")
+        raise ValueError(f"outer: Input arrays must be one-dimensional, not {a.shape}, {b.shape}")
     return _namespace.outer(a, b)
 
 
