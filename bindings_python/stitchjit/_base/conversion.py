@@ -262,9 +262,9 @@ def _from_numpy(
     kind = host.dtype.kind
     if kind == "O":
         host = _unbox(host, target)
-    elif kind in _NOT_NUMBERS and host.dtype.name != "bfloat16":
+    elif kind in _NOT_NUMBERS and host.dtype.type.__name__ != "bfloat16":
         raise Unsupported(
-            f"asarray: needs numbers, but got {_NOT_NUMBERS[kind]} (dtype {host.dtype})"
+            f"asarray: needs numbers, but got {_NOT_NUMBERS[kind]} (dtype {host.dtype.str})"
         )
     elif target is not None and host.dtype.char in "gG":  # Long doubles.
         host = host.astype(np.float64 if kind == "f" else np.complex128)

@@ -150,9 +150,10 @@ def _numpy_dtype(name: str) -> np.dtype[Any]:
 
 
 @functools.lru_cache(maxsize=128)
-def _from_numpy(dtype: np.dtype[Any]) -> DType:
+def _from_numpy(dtype: np.dtype[Any]) -> DType | str:
+    """Our dtype, or else the message of an error. NumPy is slow to name a dtype."""
     if dtype.name not in _BY_NAME or not dtype.isnative:
-        raise Unsupported(f"stitchjit has no dtype like {dtype}; it has {', '.join(_BY_NAME)}")
+        return f"stitchjit has no dtype like {dtype}; it has {', '.join(_BY_NAME)}"
     return _BY_NAME[dtype.name]
 
 
@@ -164,7 +165,9 @@ def to_dtype(dtype: DTypeLike | None, default: DType = float64) -> DType:
         return OF_SCALAR[dtype]
     if isinstance(dtype, str) and dtype in _BY_NAME:
         return _BY_NAME[dtype]
-    return _from_numpy(np.dtype(dtype))
+    if isinstance(found := _from_numpy(np.dtype(dtype)), str):
+        raise Unsupported(found)
+    return found
 
 
 def optional_code(dtype: DTypeLike | None) -> int:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
@@ -57,7 +57,7 @@ def recover(
 
     If NumPy finds fault with the types too, our error stands, unless it only says what we lack.
     """
-    is_spent = any(isinstance(x, Iterator) and not hasattr(x, "__len__") for x in args)
+    is_spent = any(hasattr(x, "__next__") and not hasattr(x, "__len__") for x in args)
     if theirs is None or is_spent:
         raise error
     try:
@@ -86,8 +86,9 @@ class _Function:
 
     def _recover(self, error: TypeError, /, *args: Any, **kwargs: Any) -> Any:
         """Native code calls this when a call has raised ``TypeError``."""
-        ours, theirs = self.__wrapped__, vars(self).get("_numpy")
-        if theirs is not None and not signatures.accepts(ours, args, kwargs):
+        ours, theirs = self.__wrapped__, getattr(self, "_numpy", None)
+        may_be_misnamed = theirs is not None and not isinstance(error, Unsupported)
+        if may_be_misnamed and not signatures.accepts(ours, args, kwargs):
             translated = signatures.translate(theirs, ours, args, kwargs)
             if signatures.accepts(ours, *translated):
                 return cast("Callable[..., Any]", self)(*translated[0], **translated[1])

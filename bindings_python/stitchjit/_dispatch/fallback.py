@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,40 +24,32 @@ log_topics = os.environ.get("STITCHJIT_LOG", "")  # ``configure`` may replace it
 ORIGINALS: dict[type, type] = {Array: np.ndarray}
 
 _CONTAINERS = (list, tuple, deque, dict)
-_NOT_SEARCHED = frozenset({bool, int, float, complex, str, type(None)})
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    """The objects in nested containers. Python's numbers and strings may be left out."""
-    if not isinstance(value, _CONTAINERS):
-        yield value
-        return
-    items = value.values() if isinstance(value, dict) else value
-    if not _NOT_SEARCHED.issuperset(map(type, items)):
-        for item in items:
-            yield from _leaves(item)
+_PYTHON_SCALARS = frozenset({bool, int, float, complex, str, type(None)})
+_REQUIRES_GRAD = operator.attrgetter("requires_grad")
 
 
 def arrays_in(value: object) -> Iterator[Array]:
     """Our arrays in nested containers."""
-    return filter(is_array, _leaves(value))
+    if is_array(value):
+        yield value
+    elif isinstance(value, _CONTAINERS):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from arrays_in(item)
 
 
-def _replaced(value: Any, replacements: Mapping[int, Any]) -> Any:
-    """The nested containers, with each object whose id is a key replaced."""
-    if not isinstance(value, _CONTAINERS):
-        return replacements.get(id(value), value)
-    if replacements.keys().isdisjoint(map(id, _leaves(value))):
-        return value
-    if isinstance(value, dict):
-        return {key: _replaced(item, replacements) for key, item in value.items()}
-    return _rebuilt(value, [_replaced(item, replacements) for item in value])
-
-
-def _rebuilt(sequence: Sequence[Any], items: list[Any]) -> Sequence[Any]:
-    if not isinstance(sequence, tuple):
-        return items
-    return sequence._make(items) if hasattr(sequence, "_make") else tuple(items)
+def _mapped(function: Callable[[Any], Any], container: Any) -> Any:
+    """The function applied to each item. If that changes nothing, it is the container itself."""
+    items = container.values() if isinstance(container, dict) else container
+    if _PYTHON_SCALARS.issuperset(map(type, items)):
+        return container
+    results = list(map(function, items))
+    if all(map(operator.is_, results, items)):
+        return container
+    if isinstance(container, dict):
+        return dict(zip(container, results, strict=True))
+    if isinstance(container, tuple):
+        return container._make(results) if hasattr(container, "_make") else tuple(results)
+    return results
 
 
 def needs_gradient(value: object) -> bool:
@@ -79,68 +73,116 @@ def could_carry_gradient(result: object) -> bool:
     return dtype.kind not in "biuUSTMm"
 
 
+class _Call:
+    """One call of NumPy's code. It converts the arguments, and then the results."""
+
+    __slots__ = ("arrays", "hosts", "name", "owners")
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.arrays: list[Array] = []
+        self.hosts: dict[int, Any] = {}  # What NumPy gets for each of those, by its id.
+        self.owners: list[int] = []  # The ids of the owners of NumPy's arrays among the arguments.
+
+    def run(
+        self,
+        function: Callable[..., Any],
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        targets: Any,
+    ) -> Any:
+        copied = [] if targets is None else self._copy_unwritable(targets)
+        args = list(map(self._for_numpy, args))
+        kwargs = _mapped(self._for_numpy, kwargs) if kwargs else kwargs
+        is_on_tape = any(map(_REQUIRES_GRAD, self.arrays)) and _core.grad_enabled()
+        if is_on_tape and could_carry_gradient(targets):
+            raise lost_gradient_error(self.name)
+        if "forwards" in log_topics:
+            operands = ", ".join(f"{x.dtype}{list(x.shape)}" for x in self.arrays)
+            print(f"stitchjit forwards: {self.name}({operands})", file=sys.stderr)
+        result = function(*args, **kwargs)
+        if is_on_tape and could_carry_gradient(result):
+            raise lost_gradient_error(self.name)
+        for x in copied:
+            x[...] = self.hosts[id(x)]
+        return result
+
+    def _copy_unwritable(self, targets: Any) -> list[Array]:
+        """Give NumPy a copy of each target whose memory it cannot write, and return those."""
+        copied = [x for x in arrays_in(targets) if not _shares_writable_memory(x, self._host(x))]
+        self.hosts.update({id(x): np.array(self._host(x)) for x in copied})
+        return copied
+
+    def _for_numpy(self, value: Any) -> Any:
+        if type(value) in _PYTHON_SCALARS:
+            return value
+        if type(value) is DType:
+            return value.dtype
+        if isinstance(value, Array):
+            return self._host(value)
+        if isinstance(value, np.ndarray):
+            self.owners.append(id(_owner(value)))
+        elif isinstance(value, type):
+            return ORIGINALS.get(value, value)
+        elif isinstance(value, _CONTAINERS):
+            return _mapped(self._for_numpy, value)
+        return value
+
+    def _host(self, x: Array) -> Any:
+        """An array that shares the memory of ``x``, or a scalar."""
+        if id(x) not in self.hosts:
+            if tracer := _core.tracer():
+                self._read_traced(tracer, x)
+            host = np.asarray(x)
+            self.arrays.append(x)
+            self.hosts[id(x)] = host[()] if _core.is_scalar_value(x) else host
+        return self.hosts[id(x)]
+
+    def _read_traced(self, tracer: Any, x: Array) -> None:
+        try:
+            tracer.read(x)
+        except TypeError:
+            raise TypeError(
+                f"trace_program: {self.name} runs in NumPy, but the values of its operand depend "
+                "on the inputs, so they cannot be read while tracing"
+            ) from None
+
+    def restored(self, result: Any, arrays: Iterable[Array]) -> Any:
+        """The result, with any of these arrays in place of what NumPy got for it."""
+        if isinstance(result, tuple) or type(result) is list:
+            return _mapped(functools.partial(self.restored, arrays=arrays), result)
+        for x in arrays:
+            if self.hosts[id(x)] is result:
+                return x
+        return result
+
+
 def run_in_numpy(
     name: str,
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: Mapping[str, Any],
     targets: Any = None,
-    keeps_operands: bool = False,
 ) -> Any:
-    """Call ``function`` with ``numpy.asarray`` of each of our arrays.
+    """Call ``function`` with ``numpy.asarray`` of each of our arrays. New results are NumPy's.
 
     ``targets`` is the argument that the function writes into, or a tuple of such arguments. If
     NumPy cannot write a target's memory, it writes a copy, which is then assigned to the target.
-    A target that NumPy returns is ours again, and with ``keeps_operands`` so is any operand.
     """
-    arguments = (tuple(args), dict(kwargs))
-    leaves = list(_leaves(arguments))
-    arrays = [x for x in leaves if is_array(x)]
-    is_on_tape = needs_gradient(arrays)
-    if is_on_tape and could_carry_gradient(targets):
-        raise lost_gradient_error(name)
-    if "forwards" in log_topics:
-        operands = ", ".join(f"{x.dtype}{list(x.shape)}" for x in arrays)
-        print(f"stitchjit forwards: {name}({operands})", file=sys.stderr)
-    hosts = {id(x): _host(name, x) for x in arrays}
-    copied = [x for x in arrays_in(targets) if not _shares_writable_memory(x, hosts[id(x)])]
-    hosts.update({id(x): hosts[id(x)].copy() for x in copied})
-    hosts.update({id(x): x.dtype for x in leaves if type(x) is DType})
-    hosts.update({id(x): ORIGINALS[x] for x in leaves if isinstance(x, type) and x in ORIGINALS})
-    host_args, host_kwargs = _replaced(arguments, hosts) if hosts else arguments
-    result = function(*host_args, **host_kwargs)
-    if is_on_tape and could_carry_gradient(result):
-        raise lost_gradient_error(name)
-    for x in copied:
-        x[...] = hosts[id(x)]
-    returned = arrays if keeps_operands else arrays_in(targets)
-    originals = {id(hosts[id(x)]): x for x in returned}
-    return _replaced(result, originals) if originals else result
+    call = _Call(name)
+    result = call.run(function, args, kwargs, targets)
+    return result if targets is None else call.restored(result, list(arrays_in(targets)))
 
 
 def forward(
     name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]
 ) -> Any:
     """Call one of NumPy's functions as if it were ours: new arrays of numbers come back as ours."""
-    targets = signatures.targets(function, args, kwargs)
-    result = run_in_numpy(name, function, args, kwargs, targets, keeps_operands=True)
-    leaves = list(_leaves((args, kwargs)))
-    given = {id(_owner(x)) for x in leaves if isinstance(x, np.ndarray)}
-    return wrap_result(result, next(arrays_in(leaves), None), given)
-
-
-def _host(name: str, x: Array) -> Any:
-    """What NumPy is given for ``x``: an array that shares its memory, or a scalar."""
-    if tracer := _core.tracer():
-        try:
-            tracer.read(x)
-        except TypeError:
-            raise TypeError(
-                f"trace_program: {name} runs in NumPy, but the values of its operand depend on the "
-                "inputs, so they cannot be read while tracing"
-            ) from None
-    host = np.asarray(x)
-    return host[()] if _core.is_scalar_value(x) else host
+    call = _Call(name)
+    result = call.run(function, args, kwargs, signatures.targets(function, args, kwargs))
+    if not call.arrays:
+        return wrap_result(result, None, call.owners)
+    return wrap_result(call.restored(result, call.arrays), call.arrays[0], call.owners)
 
 
 def _shares_writable_memory(x: Array, host: np.ndarray[Any, Any]) -> bool:
@@ -169,10 +211,15 @@ def wrap_result(result: Any, like: Array | None = None, given: Container[int] = 
     its own. That is our arrays' memory, a buffer, or an array whose owner's id is in ``given``.
     """
     if isinstance(result, tuple) or type(result) is list:
-        return _rebuilt(result, [wrap_result(item, like, given) for item in result])
+        return _mapped(functools.partial(wrap_result, like=like, given=given), result)
     if not is_plain_array(result):
         return result
     if type(owner := _owner(result)) not in (np.ndarray, bytes, type(result)) or id(owner) in given:
         return result
-    x = asarray(result, device=None if like is None else like.device)
+    device = None if like is None else like._device_name
+    x = (
+        asarray(result)
+        if device in (None, _core.default_device())
+        else asarray(result, device=device)
+    )
     return x[()] if isinstance(result, np.generic) else x

@@ -49,6 +49,8 @@ def translate(
     The positional parameters of both are in the same order, but their names may differ, and ours
     may take the last ones only by keyword. An argument that has NumPy's default is left out.
     """
+    if not kwargs and len(args) <= len(_positional(ours)):
+        return args, {}
     their_signature, our_signature = signature(theirs), signature(ours)
     if their_signature is None or our_signature is None:
         return args, dict(kwargs)
@@ -71,7 +73,14 @@ def targets(function: _Function, args: tuple[Any, ...], kwargs: Mapping[str, Any
     """The argument that a NumPy function will write into, a tuple of them, or None."""
     if isinstance(function, np.ufunc):
         return args[function.nin :] or kwargs.get("out")
-    given = {**dict(zip(_positional(function), args, strict=False)), **kwargs}
-    if function in _WRITERS or (function is np.nan_to_num and not given.get("copy", True)):
-        return args[0] if args else given.get(_positional(function)[0])
-    return given.get("out")
+    names = _positional(function)
+    if function in _WRITERS or (function is np.nan_to_num and not _copies(args, kwargs)):
+        return args[0] if args else kwargs.get(names[0])
+    if "out" in names[: len(args)]:
+        return args[names.index("out")]
+    return kwargs.get("out")
+
+
+def _copies(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    """The argument ``copy`` of ``nan_to_num``."""
+    return args[1] if len(args) > 1 else kwargs.get("copy", True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _core, _namespace
 from .._base.conversion import is_array
 from .._base.dtypes import DType, bfloat16
 from .._dispatch import fallback
@@ -50,12 +50,15 @@ class StandIn(type):
         return type(name, tuple(fallback.ORIGINALS.get(x, x) for x in bases), body, **kwargs)
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        if cls._original is np.ndarray and len(args) < 3 and kwargs.keys() <= {"shape", "dtype"}:
+            return _namespace.empty(*args, **kwargs)
         # An instance can be called in turn only if it is of our subclass.
         make = super().__call__ if "__call__" in vars(cls) else cls._original
         return fallback.forward(f"numpy.{cls.__name__}", make, args, kwargs)
 
     def __instancecheck__(cls, value: object) -> bool:
-        return issubclass(_numpy_class(value), cls._original)
+        kind = fallback.ORIGINALS.get(type(value)) or _numpy_class(value)
+        return issubclass(kind, cls._original)
 
     def __subclasscheck__(cls, other: Any) -> bool:
         if isinstance(other, DType):

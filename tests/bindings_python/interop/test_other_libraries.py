@@ -51,8 +51,7 @@ def test_numpys_function_records_ours(text):
     "text",
     [
         "np.i0(x)",
-        "np.linalg.norm(x)",
-        "np.linalg.diagonal(x[None])",
+        "np.emath.sqrt(x)",
         "np.polyadd(deque([x[0, 0]]), x[1])",
         "np.pad(x, 1, lambda line, *_: line.sort())",
         "np.tril(x[0])",
@@ -97,7 +96,6 @@ def test_gradients_pass_through_numpys_functions(square):
 @pytest.mark.parametrize(
     ("name", "attempt"),
     [
-        ("numpy.linalg.norm", np.linalg.norm),
         ("numpy.i0", np.i0),
         ("numpy.polyadd", lambda w: np.polyadd([w[0]], w)),
         ("histogram", lambda w: np.histogram([1j, 2], [0, 3], weights=w)),
@@ -132,7 +130,7 @@ def test_queries_take_an_array_on_the_tape():
 def test_a_trace_is_never_dropped():
     program = sj.trace_program(lambda x: np.dot(x, x) + np.shape(x)[0], {"x": np.ones(2)})
     assert program.run({"x": np.array([3.0, 4.0])})[0] == 27
-    for function in (np.i0, np.linalg.norm):
+    for function in (np.i0, np.poly):
         with pytest.raises(TypeError, match="cannot be read while tracing"):
             sj.trace_program(lambda x, f=function: f(x), {"x": np.ones(2)})
 
