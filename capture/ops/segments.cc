@@ -1,6 +1,7 @@
 #include "capture/ops/segments.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "capture/ops/axes.h"
 #include "capture/ops/creation.h"
@@ -9,6 +10,7 @@
 #include "capture/ops/placement.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
+#include "capture/tiers/at_once.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -29,7 +31,12 @@ Tensor AsOffsets(const Tensor& offsets, const Tensor& values) {
     Fail(ErrorCode::kValue, "needs a vector of offsets, one more than there are segments, but got ",
          offsets.Describe());
   }
-  return AsIndices(Joining(offsets, values));
+  Tensor joined = Joining(offsets, values);
+  if (offsets.dtype() != DType::kI32 || IsSmall(*values.node)) return AsIndices(joined);
+  // A kernel will run in any case, and it widens the offsets at no cost.
+  return Record(
+      {.op = Op::kCast, .dtype = DType::kI64, .shape = offsets.shape(), .stays_pending = true},
+      std::move(joined));
 }
 
 // A vector, laid along one axis of x.
@@ -57,10 +64,24 @@ DType Widest(DType dtype) {
   return IsComplex(dtype) ? DType::kC128 : IsFloat(dtype) ? DType::kF64 : DType::kI64;
 }
 
-// One table of sums for each row of the bins.
-Tensor Tables(const Tensor& bins, const Tensor& weights, int64_t length) {
-  const Tensor zeros = Full(bins.place(), 0, weights.dtype(), {bins.shape()[0], length});
-  return PutAlongAxis(Op::kScatterAdd, zeros, bins, weights, 1, ir::IndexMode::kChecked);
+// One table of sums for each line along the last axis.
+Tensor Tables(const Tensor& bins, const Tensor& terms, int64_t length) {
+  const int64_t axis = bins.rank() - 1;
+  const Tensor zeros = Full(bins.place(), 0, terms.dtype(), WithSize(bins.shape(), axis, length));
+  return PutAlongAxis(Op::kScatterAdd, zeros, bins, terms, axis, ir::IndexMode::kChecked);
+}
+
+Tensor SumInParts(const Tensor& bins, const Tensor& terms, int64_t length) {
+  const int64_t count = bins.element_count();
+  const int64_t parts = std::min(count / std::max(kMinPart, kMinTermsPerBin * length), kMaxParts);
+  if (parts < 2) return Tables(bins, terms, length);
+  const int64_t whole = count / parts * parts;
+  const auto cut = [&](const Tensor& x) {
+    return Reshape(Between(x, 0, 0, whole), {parts, whole / parts});
+  };
+  const Tensor sums = Reduce(Op::kSum, Tables(cut(bins), cut(terms), length), Axes::One(0), false);
+  if (whole == count) return sums;
+  return sums + Tables(Between(bins, 0, whole), Between(terms, 0, whole), length);
 }
 
 }  // namespace
@@ -131,18 +152,7 @@ Tensor SumBins(const Tensor& bins, int64_t length, const Tensor& weights) {
   const Tensor places = AsIndices(weights ? Joining(bins, weights) : bins);
   const Tensor terms = weights ? Cast(weights, Widest(weights.dtype()))
                                : Full(places.place(), 1, DType::kI64, places.shape());
-  const int64_t count = places.element_count();
-  const int64_t parts =
-      std::clamp<int64_t>(count / std::max(kMinPart, kMinTermsPerBin * length), 1, kMaxParts);
-  const int64_t whole = count / parts * parts;
-  const auto tables = [&](int64_t rows, int64_t begin, int64_t end) {
-    const auto cut = [&](const Tensor& x) {
-      return Reshape(Between(x, 0, begin, end), {rows, (end - begin) / rows});
-    };
-    return Reduce(Op::kSum, Tables(cut(places), cut(terms), length), Axes::One(0), false);
-  };
-  const Tensor sums =
-      whole == count ? tables(parts, 0, count) : tables(parts, 0, whole) + tables(1, whole, count);
+  const Tensor sums = SumInParts(places, terms, length);
   return weights ? Cast(sums, weights.dtype()) : sums;
 }
 

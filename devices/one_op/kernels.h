@@ -20,7 +20,7 @@ enum Form : uint8_t {
   kElement = 1,
   // Of a reduction or a scan. The other arguments are (operand, columns, rows in each run),
   // and for a reduction then the distance between the operand's rows. For segments they are
-  // (values, columns, offsets), and each segment is a row of the kernel.
+  // (values, columns, offsets, rows), and each segment is a row of the kernel.
   kAlongRows = 0,
   kDownColumns = 1,  // A reduction gives a partial result for each block of rows,
   kPartials = 2,     // and this combines them.

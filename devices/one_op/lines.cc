@@ -134,7 +134,8 @@ void ReduceSegments(const Kernels& kernels, const Call& call, Device* threads) {
   Share(threads, x.work, x.outer * count, [&](int64_t first, int64_t end) {
     for (int64_t i = first / count; i * count < end; ++i) {
       const int64_t arguments[] = {AddressOf(call.result.data) + i * count * row_bytes,
-                                   x.operand + i * x.length * row_bytes, x.inner, offsets};
+                                   x.operand + i * x.length * row_bytes, x.inner, offsets,
+                                   x.length};
       kernel.Run(arguments, std::max<int64_t>(first - i * count, 0),
                  std::min(end - i * count, count), 0, x.inner);
     }

@@ -12,7 +12,6 @@
 #include "jit/emit/elements.h"
 #include "jit/emit/elementwise.h"
 #include "jit/emit/shuffles.h"
-#include "jit/math/support.h"
 
 namespace stitchjit::jit::cpu {
 namespace {
@@ -21,70 +20,6 @@ using optimizer::kColumnsPerBlock;
 
 using devices::cpu::kCacheLine;
 constexpr int64_t kPrefetchBytes = 2048;
-
-// Maps a float's bits to an integer that compares as the float does. It is its own inverse.
-Val ToggleOrder(Val bits) {
-  return bits ^ Bitcast(Bitcast(bits >> (BitWidth(bits.dtype()) - 1),
-                                ir::UnsignedOfWidth(ByteWidth(bits.dtype()))) >>
-                            1,
-                        bits.dtype());
-}
-
-// Reduces one block of a row's columns.
-//
-// A float sum or product sends successive vectors to four accumulators in turn, to hide the op's
-// latency. The accumulators rotate, so the loop need not be unrolled. A float maximum or minimum
-// compares integer keys, which takes one instruction. Handling NaN and -0 on floats takes five.
-class BlockReduction {
- public:
-  BlockReduction(loop::Builder& builder, Op op, DType dtype, int lanes)
-      : op_(op),
-        as_integers_(IsFloat(dtype) && !IsOrderSensitive(op, dtype)),
-        neutral_(ToKey(Neutral(builder, op, dtype, lanes))) {
-    for (int i = IsOrderSensitive(op, dtype) ? 4 : 1; i > 0; --i)
-      accumulators_.emplace_back(neutral_);
-  }
-
-  void Add(Val vector, const loop::Mask& mask) const {
-    if (const int lanes = neutral_.lanes(); vector.lanes() > lanes) {
-      for (int first = 0; first < vector.lanes(); first += lanes)
-        Add(Subvector(vector, first, lanes), mask);
-      return;
-    }
-    const Val key = ToKey(vector);
-    const Val total = Apply(accumulators_[0].get(), mask ? Select(*mask, key, neutral_) : key);
-    for (size_t i = 0; i + 1 < accumulators_.size(); ++i)
-      accumulators_[i].set(accumulators_[i + 1].get());
-    accumulators_.back().set(total);
-  }
-
-  Val Result() const {
-    const auto part = [&](size_t i) { return accumulators_[i].get(); };
-    const Val vector = accumulators_.size() == 1
-                           ? part(0)
-                           : Apply(Apply(part(0), part(2)), Apply(part(1), part(3)));
-    const Val key = ReduceLanes(vector, [&](Val a, Val b) { return Apply(a, b); });
-    return as_integers_ ? math::FromBits(ToggleOrder(key)) : key;
-  }
-
- private:
-  Val Apply(Val a, Val b) const { return LowerElementwise(op_, a.dtype(), {a, b}); }
-
-  // A NaN gets the key that beats all others. That key also maps back to a NaN.
-  Val ToKey(Val x) const {
-    if (!as_integers_) return x;
-    const Val key = ToggleOrder(math::Bits(x));
-    const DType word = key.dtype();
-    const ir::Scalar winner =
-        op_ == Op::kMaximum ? ir::Scalar::Highest(word) : ir::Scalar::Lowest(word);
-    return Select(IsNan(x), x.builder().Constant(winner, x.lanes()), key);
-  }
-
-  Op op_;
-  bool as_integers_;
-  Val neutral_;
-  std::vector<Variable> accumulators_;
-};
 
 class RowLowering {
  public:

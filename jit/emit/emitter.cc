@@ -280,12 +280,16 @@ Val Emitter::Check(Val index, Val wrap, Val size, Val fault) const {
   const Val position = Select(index < 0, index + wrap, index);
   const Val outside = Bitcast(position, DType::kU64) >= Bitcast(size, DType::kU64);
   const Val wrong = mask_ && index.lanes() > 1 ? outside & *mask_ : outside;
-  builder_->If(Any(wrong), [&] {
+  // A scalar is mended in the rare branch, which keeps a select out of every address.
+  const bool is_scalar = index.lanes() == 1;
+  const Variable safe(is_scalar ? position : Select(outside, 0, position));
+  builder_->IfRarely(Any(wrong), [&] {
+    if (is_scalar) safe.set(0);
     const Val culprit = ReduceLanes(Select(wrong, index, INT64_MIN), loop::Max);
     loop::Store(fault, offsetof(devices::Fault, index) / sizeof(int64_t), culprit);
     loop::Store(fault, offsetof(devices::Fault, raised) / sizeof(int64_t), builder_->Index(1));
   });
-  return Select(outside, 0, position);
+  return safe.get();
 }
 
 ColumnPartials::ColumnPartials(const std::vector<Effect>& effects, const Emitter& at,

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <vector>
 
+#include "devices/cpu/topology.h"
 #include "jit/emit/elements.h"
 #include "jit/emit/elementwise.h"
 
 namespace stitchjit::jit {
 namespace {
 
+using devices::cpu::kCacheLine;
 using Kind = Value::Kind;
 
-// A shorter line is reduced by one loop, because each further loop may cost a mispredicted branch.
-constexpr int64_t kMinLongLine = 32;
+// A shorter line is summed by one loop, because each further loop may cost a mispredicted branch.
+constexpr int64_t kMinLongLine = 64;
 // A long line deals its terms round-robin to this many accumulators, to hide the op's latency. If
 // the order does not matter, a vector may have more.
 constexpr int kAccumulators = 4, kWideVector = 16;
+constexpr int64_t kPrefetchDistance = 32;  // In terms.
 
 class RangeReduction {
  public:
@@ -27,7 +30,8 @@ class RangeReduction {
         op_(reduction.op),
         dtype_(ComputeType(reduction.dtype)),
         wide_(AccumulatorType(op_, dtype_)),
-        range_{at.known(reduction.operands[1]), at.known(reduction.operands[2])} {}
+        range_{at.known(reduction.operands[1]), at.known(reduction.operands[2])},
+        loop_(kernel_.LoopOf(reduction)) {}
 
   Val InBlocks() const {
     const int lanes = reduction_.VariesByColumn() ? at_.lanes() : 1;
@@ -42,28 +46,54 @@ class RangeReduction {
     return Cast(total.get(), dtype_);
   }
 
-  Val AlongLine() const {
+  // For an op whose order matters.
+  Val DealtRoundRobin() const {
     const Accumulator total(builder_, op_, dtype_);
-    const Variable rest(range_.begin);
-    const Val length = range_.end - range_.begin;
-    builder_.If(length >= kMinLongLine, [&] {
-      const bool is_dense = IsDense();
-      const int lanes = is_dense && !IsOrderSensitive(op_, dtype_) ? kWideVector : kAccumulators;
-      const LoopRange groups = {range_.begin, range_.end - (length & (lanes - 1))};
-      total.Add(Cast(is_dense ? ByVectors(groups, lanes) : ByScalars(groups), dtype_));
-      rest.set(groups.end);
+    const LoopRange rest = TakeGroups(kAccumulators, kMinLongLine, [&](LoopRange groups) {
+      total.Add(Cast(IsDense() ? ByVectors(groups) : ByScalars(groups), dtype_));
     });
-    return Finish(total, {rest.get(), range_.end});
+    return Finish(total, rest);
+  }
+
+  Val InAnyOrder() const {
+    const BlockReduction total(builder_, op_, dtype_, 1);
+    const auto by_vectors = [&](LoopRange groups) {
+      const BlockReduction vectors(builder_, op_, dtype_, kWideVector);
+      builder_.For(groups.begin, groups.end, kWideVector,
+                   [&](Val i) { vectors.Add(Terms(i, kWideVector), std::nullopt); });
+      total.Add(vectors.Result(), std::nullopt);
+    };
+    const LoopRange rest =
+        IsDense() ? TakeGroups(kWideVector, 2 * kWideVector, by_vectors) : range_;
+    builder_.For(rest.begin, rest.end, 1, [&](Val i) { total.Add(TermAt(i), std::nullopt); });
+    return total.Result();
   }
 
  private:
+  // If the range has at least `least` terms, gives `reduce` its whole groups. Returns what is left.
+  LoopRange TakeGroups(int size, int64_t least, absl::FunctionRef<void(LoopRange)> reduce) const {
+    const Variable rest(range_.begin);
+    const Val length = range_.end - range_.begin;
+    builder_.If(length >= least, [&] {
+      const Val end = range_.end - (length & (size - 1));
+      reduce({range_.begin, end});
+      rest.set(end);
+    });
+    return {rest.get(), range_.end};
+  }
+
   Val Term(Emitter at) const {
     at.Compute({reduction_.operands[0]});
     return at.known(reduction_.operands[0]);
   }
 
+  Val TermAt(Val position) const {
+    if (kernel_.prefetches) PrefetchGathers(position);
+    return Term(at_.AtTerm(position));
+  }
+
   Val Finish(const Accumulator& total, LoopRange range) const {
-    builder_.For(range.begin, range.end, 1, [&](Val i) { total.Add(Term(at_.AtTerm(i))); });
+    builder_.For(range.begin, range.end, 1, [&](Val i) { total.Add(TermAt(i)); });
     return total.get();
   }
 
@@ -76,28 +106,55 @@ class RangeReduction {
     totals.reserve(kAccumulators);
     for (int i = 0; i < kAccumulators; ++i) totals.emplace_back(builder_, op_, wide_);
     builder_.For(groups.begin, groups.end, kAccumulators, [&](Val first) {
-      for (int i = 0; i < kAccumulators; ++i) totals[i].Add(Term(at_.AtTerm(first + i)));
+      for (int i = 0; i < kAccumulators; ++i) totals[i].Add(TermAt(first + i));
     });
     return Combine(Combine(totals[0].get(), totals[2].get()),
                    Combine(totals[1].get(), totals[3].get()));
   }
 
-  Val ByVectors(LoopRange groups, int lanes) const {
-    const Accumulator total(builder_, op_, wide_, lanes);
-    builder_.For(groups.begin, groups.end, lanes, [&](Val first) {
-      Emitter scalar = at_.AtTerm(first);
-      Emitter vector = at_.AtTerm(first + builder_.LaneIds(DType::kI64, lanes));
-      for (const ValueId id : kernel_.LoopOf(reduction_)) {
-        const Value& value = kernel_[id];
-        if (value.kind != Kind::kLoad) continue;
-        const auto [pointer, base, step] = value.address();
-        scalar.Compute({base});
-        vector.Bind(id, Decode(value.dtype, Load({StorageType(value.dtype), lanes},
-                                                 scalar.known(pointer), scalar.known(base))));
-      }
-      total.Add(Term(vector));
-    });
+  Val ByVectors(LoopRange groups) const {
+    const Accumulator total(builder_, op_, wide_, kAccumulators);
+    builder_.For(groups.begin, groups.end, kAccumulators,
+                 [&](Val i) { total.Add(Terms(i, kAccumulators)); });
     return ReduceLanes(total.get(), [&](Val a, Val b) { return Combine(a, b); });
+  }
+
+  // A vector of consecutive terms. Only if IsDense.
+  Val Terms(Val first, int lanes) const {
+    Emitter scalar = at_.AtTerm(first);
+    Emitter vector = at_.AtTerm(first + builder_.LaneIds(DType::kI64, lanes));
+    for (const ValueId id : loop_) {
+      const Value& value = kernel_[id];
+      if (value.kind != Kind::kLoad) continue;
+      const auto [pointer, base, step] = value.address();
+      scalar.Compute({base});
+      vector.Bind(id, Decode(value.dtype, Load({StorageType(value.dtype), lanes},
+                                               scalar.known(pointer), scalar.known(base))));
+    }
+    return Splat(Term(vector), lanes);
+  }
+
+  // Fetches what a later term gathers. That term may be in a later range, since ranges are short.
+  void PrefetchGathers(Val position) const {
+    const Val last = at_.known(reduction_.operands[3]) - 1;
+    Emitter ahead = at_.AtTerm(Min(position + kPrefetchDistance, last));
+    for (const ValueId id : loop_) {
+      const Value& load = kernel_[id];
+      if (!load.IsUnmaskedLoad() || !IsGathered(load.address())) continue;
+      ahead.Compute({load.address().base});
+      const DType dtype = StorageType(load.dtype);
+      const int lanes = load.VariesByColumn() ? at_.lanes() : 1;
+      const Val first = ahead.Offset(load.address());
+      for (int lane = 0; first.lanes() == 1 && lane < lanes; lane += kCacheLine / ByteWidth(dtype))
+        builder_.Emit(Opcode::kPrefetch, {dtype},
+                      {ahead.known(load.address().pointer), first + lane});
+    }
+  }
+
+  bool IsGathered(const optimizer::Address& address) const {
+    return std::ranges::any_of(kernel_.Closure({address.base}), [&](ValueId id) {
+      return kernel_[id].kind == Kind::kLoad && kernel_[id].VariesByTerm();
+    });
   }
 
   // Whether a value is the term's position, plus numbers that do not vary with the term.
@@ -110,7 +167,7 @@ class RangeReduction {
 
   // Whether the term is arithmetic on arrays that it reads one element after another.
   bool IsDense() const {
-    return std::ranges::all_of(kernel_.LoopOf(reduction_), [&](ValueId id) {
+    return std::ranges::all_of(loop_, [&](ValueId id) {
       const Value& value = kernel_[id];
       return value.kind == Kind::kLoop || value.kind == Kind::kApply ||
              (value.IsUnmaskedLoad() && IsConsecutive(value.address().base));
@@ -124,13 +181,16 @@ class RangeReduction {
   const Op op_;
   const DType dtype_, wide_;
   const LoopRange range_;
+  const std::vector<ValueId> loop_;
 };
 
 }  // namespace
 
 Val ReduceRange(const Emitter& at, const Value& reduction) {
   const RangeReduction range(at, reduction);
-  return reduction.immediate != 0 && !at.kernel().grid ? range.AlongLine() : range.InBlocks();
+  if (reduction.immediate == 0 || at.kernel().grid) return range.InBlocks();
+  return IsOrderSensitive(reduction.op, reduction.dtype) ? range.DealtRoundRobin()
+                                                         : range.InAnyOrder();
 }
 
 }  // namespace stitchjit::jit

@@ -1,6 +1,8 @@
 // The parts of a reduction that CPU and SIMT kernels share.
 #pragma once
 
+#include <vector>
+
 #include "ir/op.h"
 #include "jit/loop/builder.h"
 
@@ -32,6 +34,28 @@ class Accumulator {
   ir::Op op_;
   ir::DType dtype_;
   loop::Variable total_;
+};
+
+// Reduces the lanes of a series of vectors to one scalar, on a CPU.
+//
+// A float sum or product sends successive vectors to four accumulators in turn, to hide the op's
+// latency. The accumulators rotate, so the loop need not be unrolled. A float maximum or minimum
+// compares integer keys, which takes one instruction. Handling NaN and -0 on floats takes five.
+class BlockReduction {
+ public:
+  BlockReduction(loop::Builder& builder, ir::Op op, ir::DType dtype, int lanes);
+
+  void Add(Val vector, const loop::Mask& mask) const;
+  Val Result() const;
+
+ private:
+  Val Apply(Val a, Val b) const;
+  Val ToKey(Val x) const;
+
+  ir::Op op_;
+  bool as_integers_;
+  Val neutral_;
+  std::vector<loop::Variable> accumulators_;
 };
 
 }  // namespace stitchjit::jit

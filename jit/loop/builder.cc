@@ -75,6 +75,12 @@ void Builder::If(Val condition, absl::FunctionRef<void()> body) {
   Emit(Opcode::kEnd, {});
 }
 
+void Builder::IfRarely(Val condition, absl::FunctionRef<void()> body) {
+  Emit(Opcode::kIf, {}, {condition}, kRare);
+  body();
+  Emit(Opcode::kEnd, {});
+}
+
 void Builder::If(Val condition, absl::FunctionRef<void()> body,
                  absl::FunctionRef<void()> otherwise) {
   If(condition, [&] {

@@ -61,6 +61,8 @@ class Builder {
 
   void For(Val begin, Val end, int64_t step, absl::FunctionRef<void(Val)> body);
   void If(Val condition, absl::FunctionRef<void()> body);
+  // The body is kept out of the way of the code around it.
+  void IfRarely(Val condition, absl::FunctionRef<void()> body);
   void If(Val condition, absl::FunctionRef<void()> body, absl::FunctionRef<void()> otherwise);
 
   // Emits a kArgument or kPointer. If a launch batches calls, ChooseCall says whose to read.

@@ -78,6 +78,8 @@ struct Instruction {
 
 // The immediate of a load or store whose vector is aligned to its size.
 inline constexpr int64_t kAligned = 1;
+// The immediate of an If whose condition hardly ever holds.
+inline constexpr int64_t kRare = 1;
 
 // The signature of a SIMT kernel; see devices/gpu/protocol.h.
 struct Parameters {

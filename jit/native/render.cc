@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -146,7 +147,7 @@ class Renderer {
       case Opcode::kGet: return b_.CreateLoad(result, in[0]);
       case Opcode::kSet: return b_.CreateStore(in[1], in[0]);
       case Opcode::kFor: return BeginFor(in[0], in[1], immediate);
-      case Opcode::kIf: return BeginIf(in[0]);
+      case Opcode::kIf: return BeginIf(in[0], immediate == loop::kRare);
       case Opcode::kElse: return Else();
       case Opcode::kEnd: return End();
         // clang-format on
@@ -291,10 +292,12 @@ class Renderer {
     return region.counter;
   }
 
-  Value* BeginIf(Value* condition) {
+  Value* BeginIf(Value* condition, bool is_rare = false) {
     BasicBlock* const body = NewBlock();
     open_.push_back({NewBlock()});
-    b_.CreateCondBr(condition, body, open_.back().exit);
+    b_.CreateCondBr(
+        condition, body, open_.back().exit,
+        is_rare ? llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights() : nullptr);
     b_.SetInsertPoint(body);
     return nullptr;
   }

@@ -89,7 +89,7 @@ class Writer {
     const ValueId total = Add({.kind = Kind::kRangeReduce,
                                .op = Combiner(key_.op),
                                .dtype = key_.operand,
-                               .operands = {term, begin, end, kNoValue, kNoValue},
+                               .operands = {term, begin, end, Argument(4), kNoValue},
                                .immediate = !has_columns});
     return Finish(Effect::Kind::kStore, Op::kAdd, total, has_columns ? Row(0) : Element(0, row));
   }

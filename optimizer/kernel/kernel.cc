@@ -102,7 +102,7 @@ class Printer {
         return StrCat("count_", ir::Name(v.op), call);
       case Kind::kRangeReduce:
         return StrCat(v.immediate != 0 ? "line_" : "range_", ir::Name(v.op), "(", names[0],
-                      ") for ", names[1], " <= term < ", names[2], ":");
+                      ") for ", names[1], " <= term < ", names[2], " <= ", names[3], ":");
       case Kind::kRowReduce:
         return StrCat("row_", ir::Name(v.op), call);
       case Kind::kLoad:
@@ -180,6 +180,11 @@ const char* AxisName(Variance axis) {
   if (axis == kBySegment) return "segment";
   if (axis == kByTerm) return "term";
   return axis == kByBlock ? "block" : axis == kByRow ? "row" : "column";
+}
+
+int Value::Cost() const {
+  if (kind == Kind::kApply) return ir::Info(op).cost;
+  return kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost : 2;
 }
 
 ValueId Kernel::product() const {
@@ -272,10 +277,7 @@ int64_t Kernel::Cost() const {
       Has(Effect::Kind::kSort) ? ir::Info(ir::Op::kArgSort).cost : 2 * std::ssize(effects);
   for (const Value& v : values) {
     const bool per_element = v.VariesByColumn() || LiteralOf(columns) == 1;
-    if (!per_element) continue;
-    cost += v.kind == Kind::kApply    ? ir::Info(v.op).cost
-            : v.kind == Kind::kSearch ? ir::Info(ir::Op::kSearch).cost
-                                      : 2;
+    if (per_element) cost += v.Cost();
   }
   return cost;
 }

@@ -83,8 +83,9 @@ struct Value {
     kRowReduce,  // (value): its reduction with `op` along the row.
     kCombine,    // (address, stride, count): `count` partial results, reduced in order with `op`.
     kSearch,     // (pointer, count, value): how many of the sorted elements e have `e op value`.
-    // (term, begin, end): reduces the term with `op`, over the positions in [begin, end). If
-    // `immediate` is 1, the result has no columns, and a CPU may fill its vectors with terms.
+    // (term, begin, end, size): reduces the term with `op`, over the positions in [begin, end) of
+    // an axis of that size. If `immediate` is 1, the result has no columns, and a CPU may fill its
+    // vectors with terms.
     kRangeReduce,
     kProduct,  // The element of the matrix product, at this row and column.
   };
@@ -105,6 +106,7 @@ struct Value {
   Address address() const { return {operands[0], operands[1], operands[2]}; }
   bool IsUnmaskedLoad() const { return kind == Kind::kLoad && operands[3] == kNoValue; }
   bool VariesByColumn() const { return (varies & kByColumn) != 0; }
+  int Cost() const;  // In the units of ir::Info(op).cost.
   bool VariesByTerm() const { return (varies & kByTerm) != 0; }
 
   bool operator==(const Value&) const = default;
@@ -213,8 +215,9 @@ struct Kernel {
   // Choices that affect speed, and never a result.
   int32_t vectors = 1;      // The unroll factor of the loop over columns.
   int32_t jammed_rows = 1;  // The unroll-and-jam factor of the row loop: 1, 4 or kRowsPerBlock.
-  bool prefetches = false;  // Dense loads are prefetched. Only for a kernel with one pass.
-  bool streams = false;     // Dense stores are non-temporal.
+  bool prefetches =
+      false;  // Dense and gathered loads are prefetched. Only for a kernel with one pass.
+  bool streams = false;          // Dense stores are non-temporal.
   bool rows_as_columns = false;  // The vectors run across the original rows; see narrow_rows.h.
   // Loads that are contiguous down the rows. Each block first transposes them into a buffer.
   std::vector<ValueId> staged;

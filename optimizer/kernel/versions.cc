@@ -45,8 +45,10 @@ void StreamResults(Kernel& kernel, const LaunchFacts& launch) {
       std::ranges::any_of(kernel.effects, [&](const Effect& e) { return kernel.StoresDensely(e); });
 }
 
-void UnrollByFour(Kernel& kernel, const LaunchFacts&) {
-  if (!kernel.contraction && 4 * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = 4;
+// A range reduction starts at four vectors, and walks its range again for each further group.
+void UnrollWidely(Kernel& kernel, const LaunchFacts&) {
+  const int vectors = kernel.Has(Value::Kind::kRangeReduce) ? 8 : 4;
+  if (!kernel.contraction && vectors * LoopCost(kernel) <= kMaxLoopCost) kernel.vectors = vectors;
 }
 
 void UnrollByTwo(Kernel& kernel, const LaunchFacts&) {
@@ -113,7 +115,7 @@ Kernel Specialise(Kernel kernel, const Constants& constants) {
 void Vary(Kernel& kernel, int variation, const LaunchFacts& launch) {
   constexpr std::array kChanges = {
       StreamResults, UnrollAndJamRows,     Prefetch,      UnrollK,     UnrollByTwo,
-      UnrollByFour,  RecomputeCheapValues, TogglePacking, NarrowPanels};
+      UnrollWidely,  RecomputeCheapValues, TogglePacking, NarrowPanels};
   static_assert(kChanges.size() == kVariations);
   if (!kernel.grid && !kernel.Has(Effect::Kind::kSort)) kChanges[variation](kernel, launch);
 }

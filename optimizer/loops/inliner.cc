@@ -168,14 +168,14 @@ ExprId Inliner::ReduceSegment(NodeId id, Index index) {
               .count = size + 1,
               .operands = {Intern({.op = Op::kWhere, .operands = {in_order, end, number(-1)}})}});
   index[axis] = algebra_.Loop(kByTerm, size);
-  return Intern(
-      {.kind = Kind::kRangeReduce,
-       .op = Combiner(node.op),
-       .dtype = node.dtype,
-       .stride = values.Extent(axis + 1),
-       .count = values.element_count(),
-       .operands = {Element(node.operands[1], std::move(index)),
-                    Intern({.op = Op::kMaximum, .operands = {begin, number(0)}}), checked_end}});
+  return Intern({.kind = Kind::kRangeReduce,
+                 .op = Combiner(node.op),
+                 .dtype = node.dtype,
+                 .stride = values.Extent(axis + 1),
+                 .count = values.element_count(),
+                 .operands = {Element(node.operands[1], std::move(index)),
+                              Intern({.op = Op::kMaximum, .operands = {begin, number(0)}}),
+                              checked_end, number(size)}});
 }
 
 Index Inliner::IndexInView(NodeId map, const Index& in_base, ExprId& inside) {

@@ -28,8 +28,8 @@ struct Expr {
     kApply,    // The elementwise `op`.
     kCheck,    // Its operand, plus `stride` if negative. Outside [0, `count`), node `id` fails.
     kGuarded,  // Its first operand. The second is a check, which must run even if unused.
-    // (term, begin, end): reduces the term with `op`, over those values of the kByTerm loop. The
-    // whole node has `count` terms, which are `stride` elements apart.
+    // (term, begin, end, size): reduces the term with `op`, over those values of the kByTerm loop.
+    // The whole node has `count` terms, which are `stride` elements apart.
     kRangeReduce,
   };
 

@@ -77,7 +77,7 @@ class KernelBuilder {
       if (statement.run) TakeRowsInOrder(statement);
       if (stored[statement.result]) Write(statement, body, value);
     }
-    call_.work += (group_.space.elements() + terms_) * kernel_.Cost();
+    call_.work += group_.space.elements() * kernel_.Cost();
     if (device.is_simt) {
       ArrangeThreads({kernel_, call_, pattern_, algebra_, size_class});
     } else {
@@ -193,6 +193,18 @@ class KernelBuilder {
                expr.varies);
   }
 
+  ValueId ReduceRange(const Expr& expr, absl::Span<const ValueId> operands) {
+    Value reduction{.kind = Kind::kRangeReduce,
+                    .op = expr.op,
+                    .dtype = expr.dtype,
+                    .immediate = expr.stride == 1};
+    std::ranges::copy(operands, reduction.operands.begin());
+    int64_t cost = Info(expr.op).cost;
+    for (const ValueId id : kernel_.LoopOf(reduction)) cost += kernel_[id].Cost();
+    call_.work += expr.count * cost;
+    return Add(reduction);
+  }
+
   ValueId Translate(const Expr& expr) {
     absl::InlinedVector<ValueId, 3> operands;
     for (const ExprId operand : expr.operands) operands.push_back(ExprValue(operand));
@@ -216,12 +228,7 @@ class KernelBuilder {
                    {operands[0], Number(expr.stride), Number(expr.count),
                     PassArgument({.kind = KernelArgument::Kind::kFault, .id = expr.id})});
       case Expr::Kind::kRangeReduce:
-        terms_ += expr.count;
-        return Add({.kind = Kind::kRangeReduce,
-                    .op = expr.op,
-                    .dtype = expr.dtype,
-                    .operands = {operands[0], operands[1], operands[2], kNoValue, kNoValue},
-                    .immediate = expr.stride == 1});
+        return ReduceRange(expr, operands);
     }
     Unreachable("unknown expr");
   }
@@ -333,7 +340,6 @@ class KernelBuilder {
   Kernel kernel_;
   KernelCall call_;
   RowPattern pattern_;
-  Polynomial terms_ = 0;  // Of all the kernel's range reductions.
   bool packing_ = false;
   Interner<Value> known_;
   Memo<ExprId, ValueId> translated_;
