@@ -88,8 +88,10 @@ class _Bins:
         if (bins.ndim if is_array(bins) else np.ndim(bins)) > 0:
             self.edges = asarray(bins, device=samples.device)
             self._host = to_numpy(self.edges)
-            if self._host.ndim != 1 or (self._host[1:] < self._host[:-1]).any():
-                raise ValueError(f"{name}: bins must be a vector that increases monotonically")
+            if self._host.ndim != 1:
+                raise ValueError(f"{name}: bins must be 1d, but has shape {self._host.shape}")
+            if (self._host[1:] < self._host[:-1]).any():
+                raise ValueError(f"{name}: bins must increase monotonically")
             return
         try:
             count = operator.index(bins)

@@ -53,7 +53,7 @@ def test_histograms_of_awkward_numbers(size):
         (([1], 3, (2, 1)), ValueError, "max must be larger than min"),
         (([1], 0), ValueError, "must be positive"),
         (([1], 2.5), TypeError, "must be an integer"),
-        (([1], [2, 1]), ValueError, "increases monotonically"),
+        (([1], [2, 1]), ValueError, "increase monotonically"),
         (([1], "best"), ValueError, "not a valid estimator"),
         (([1, 1 + 2e-16], 10), ValueError, "Too many bins"),
         (([1], 3, None, False, [1, 2]), ValueError, "same shape"),
