@@ -31,7 +31,7 @@ class Case:
 
     def operand(self) -> np.ndarray:
         real, imag = np.random.default_rng(0).standard_normal((2, *self.shape))
-        return (real + 1j * imag if "complex" in self.dtype else real).astype(self.dtype)
+        return np.asarray(real + 1j * imag if "complex" in self.dtype else real, self.dtype)
 
 
 _LARGE = [("fft", (2**20,)), ("fft2", (512, 512)), ("fft", (4096, 400))]
@@ -75,7 +75,7 @@ def compare(case: Case, seconds: float) -> float | None:
     calls = lambda: by_numpy(x), lambda: by_scipy(x, workers=THREADS), lambda: sj.sync(by_us(ours))
     turns = [[median_time(timeit.Timer(f), seconds / TURNS) for f in calls] for _ in range(TURNS)]
     times = list(map(min, zip(*turns, strict=True)))
-    ratio = min(times[:2]) / times[2]
+    ratio: float = min(times[:2]) / times[2]
     print(f"{case!s:34}{''.join(f'{t * 1e6:12.1f}' for t in times)}{ratio:8.2f}", flush=True)
     return ratio
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from . import _core
 from ._base import dtypes
 from ._base.axes import resolve_axis, to_tuple
 from ._base.conversion import asarray
-from ._base.devices import DeviceLike
+from ._base.devices import DeviceLike, to_device
 from ._base.dtypes import DTypeLike, to_dtype
 from ._base.publishing import publish
 from ._base.sizes import Size, example_of, to_integer
@@ -25,7 +25,6 @@ from ._dispatch.delegation import make_delegating
 from ._dispatch.outputs import store
 from ._elementwise import conj
 from ._ops.arguments import position_in
-from ._ops.creation import arange
 from ._ops.generated import fft as _generated
 from ._ops.generated.fft import *
 from ._typing import Array, ArrayLike, Integers, Output
@@ -63,17 +62,17 @@ def _code_of(norm: _Norm) -> int:
     return 0 if norm is None else position_in(_NORMS, norm, "norm")
 
 
-def _finished(name: str, result: Array, a: Array, out: Output) -> Array:
+def _finished(result: Array, a: Array, out: Output) -> Array:
     if a.dtype is dtypes.float16 and result.dtype is dtypes.float32:
         result = _core.astype(result, a.dtype._code)
-    return result if out is None else store(name, result, out, "same_kind")
+    return result if out is None else store("fft", result, out, "same_kind")
 
 
 def _of_line(op: _Op, a: ArrayLike, n: int | None, axis: int, norm: int, out: Output) -> Array:
     x = asarray(a)
     if n is not None and example_of(n) < 1:
         raise ValueError(f"cannot transform {n} points; a Fourier transform needs at least one")
-    return _finished("fft", op(x, None if n is None else (n,), (axis,), norm), x, out)
+    return _finished(op(x, None if n is None else (n,), (axis,), norm), x, out)
 
 
 def _cooked(x: Array, s: _List, axes: _List) -> tuple[list[int | None], list[int]]:
@@ -99,7 +98,7 @@ def _of_axes(op: _Op, a: ArrayLike, s: _List, axes: _List, norm: _Norm, out: Out
     if not axes and op in (_core.rfftn, _core.irfftn):
         raise IndexError("a real Fourier transform needs at least one axis")
     if axes and len(set(axes)) == len(axes) and (s is None or all(n is not None for n in lengths)):
-        return _finished("fftn", op(x, None if s is None else lengths, axes, code), x, out)
+        return _finished(op(x, None if s is None else lengths, axes, code), x, out)
 
     # One axis at a time, in NumPy's order, so that an axis may be named twice.
     other = _core.ifftn if op in (_core.ifftn, _core.irfftn) else _core.fftn
@@ -113,7 +112,7 @@ def _of_axes(op: _Op, a: ArrayLike, s: _List, axes: _List, norm: _Norm, out: Out
         elif (n is None and s is None) or (n is not None and example_of(n) == -1):
             n = x.shape[axis]
         result = _of_line(step, result, n, axis, code, None)
-    return _finished("fftn", result, x, out)
+    return _finished(result, x, out)
 
 
 def fft(
@@ -216,19 +215,27 @@ def irfft2(
 
 
 def _bin_count(name: str, n: int) -> int:
+    if type(n) is int and n >= 0:
+        return n
     if not isinstance(n, int | np.integer | Size) or example_of(n) < 0:
         raise ValueError(f"{name}: n is {n!r}, but must be a positive integer")
     count: int = to_integer(n)
     return count
 
 
-def _frequencies(bins: Array, n: int, d: ArrayLike, dtype: DTypeLike | None) -> Array:
-    target = to_dtype(dtype, dtypes.float64)
-    if target.kind != "f":
+def _numbers(count: int, device: DeviceLike | None) -> Array:
+    return _core.arange(to_device(device), dtypes.float64._code, 0, count, 1)
+
+
+def _frequencies(bins: Array, n: Any, d: Any, dtype: DTypeLike | None) -> Array:
+    if isinstance(n, Size) or type(d) not in (int, float):
+        n, d = asarray(n, device=bins.device), asarray(d, device=bins.device)
+    result: Array = bins * (1.0 / (n * d))
+    if dtype is None:
+        return result
+    if (target := to_dtype(dtype)).kind != "f":
         raise TypeError(f"frequencies need a real floating dtype, but got {target}")
-    points = asarray(n, device=bins.device) if isinstance(n, Size) else n
-    spacing = asarray(d, device=bins.device) if isinstance(d, list | tuple) else d
-    return _core.astype(bins * (1.0 / (points * spacing)), target._code)
+    return _core.astype(result, target._code)
 
 
 def fftfreq(
@@ -236,7 +243,7 @@ def fftfreq(
 ) -> Array:
     """The frequency of each bin of :func:`fft`, for ``n`` samples that are ``d`` apart."""
     n = _bin_count("fftfreq", n)
-    bins = arange(n, dtype=dtypes.float64, device=device)
+    bins = _numbers(n, device)
     return _frequencies(_core.where(bins < (n + 1) // 2, bins, bins - n), n, d, dtype)
 
 
@@ -245,7 +252,7 @@ def rfftfreq(
 ) -> Array:
     """The frequency of each bin of :func:`rfft`, for ``n`` samples that are ``d`` apart."""
     n = _bin_count("rfftfreq", n)
-    return _frequencies(arange(n // 2 + 1, dtype=dtypes.float64, device=device), n, d, dtype)
+    return _frequencies(_numbers(n // 2 + 1, device), n, d, dtype)
 
 
 def _shifted(given: ArrayLike, axes: Integers | None, sign: int) -> Array:
