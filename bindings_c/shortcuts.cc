@@ -115,8 +115,27 @@ bool Give(sj_scope* scope, capture::Outcome&& outcome, sj_operand& result) {
   return true;
 }
 
+// False unless the operand is an element, or a tensor with no axes that is at hand.
+bool Load(const sj_operand& given, sj_scope* scope, ComplexElement& parts) {
+  sj_element element = given.element;
+  return (!given.tensor || sj_tensor_try_load(given.tensor, scope, nullptr, 0, &element)) &&
+         Split(element, parts);
+}
+
+bool ApplyToComplexScalars(sj_scope* scope, Op op, const sj_operand& first,
+                           const sj_operand& second, sj_operand& result) {
+  ComplexElement a, b, z;
+  if (!Load(first, scope, a) || !Load(second, scope, b) || !IsOnHost(scope, a[0], b[0]) ||
+      !TryOnComplexElements(HostOf(scope), op, a, b, z)) {
+    return false;
+  }
+  result.tensor = nullptr;
+  return IsPredicate(op) ? Give(z[0], result.element) : Give(z[0], z[1], result.element);
+}
+
 [[gnu::noinline]] bool ApplyToParts(sj_scope* scope, Op op, const sj_operand& first,
                                     const sj_operand& second, sj_operand& result) {
+  if (ApplyToComplexScalars(scope, op, first, second, result)) return true;
   capture::Place& host = HostOf(scope);
   ComplexOperand a, b;
   capture::ComplexOutcome z;

@@ -7,8 +7,10 @@ import sys
 from ..ratios import SUMMARY_HEADING, summary
 from .cases import CALLS, Call
 from .measure import Contest
+from .names import NAMES
 
 SIZES = [100, 1_000_000]
+SETS = {"calls": CALLS, "names": NAMES}
 
 
 def compare(calls: list[Call], size: int, seconds: float, title: str = "") -> dict[str, float]:
@@ -33,17 +35,19 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="a regular expression for names")
     parser.add_argument("--size", type=int, action="append", help=f"elements; by default {SIZES}")
     parser.add_argument("--seconds", type=float, default=0.05, help="for each call and library")
+    parser.add_argument("--set", choices=SETS, default="calls", help="names: rarer functions")
     options = parser.parse_args(arguments)
-    calls = [call for call in CALLS if re.search("|".join(options.names), call.name)]
+    listed = SETS[options.set]
+    calls = [call for call in listed if re.search("|".join(options.names), call.name)]
     if not calls:
-        parser.error(f"no name matches; the calls are {', '.join(call.name for call in CALLS)}")
+        parser.error(f"no name matches; the calls are {', '.join(call.name for call in listed)}")
     if min(sizes := options.size or SIZES) < 16:
         parser.error("a size must be at least 16")
     results = {size: compare(calls, size, options.seconds) for size in sizes}
     print(SUMMARY_HEADING)
     for size, ratios in results.items():
         if ratios:
-            print(summary(f"calls, {size:,} elements", ratios))
+            print(summary(f"{options.set}, {size:,} elements", ratios))
     return any(len(ratios) < len(calls) for ratios in results.values())
 
 

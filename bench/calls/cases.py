@@ -27,11 +27,11 @@ class Call:
     result: Result
 
 
-def _calls(result: Result, **statements: str) -> list[Call]:
+def calls_giving(result: Result, **statements: str) -> list[Call]:
     return [Call(name, statement, result) for name, statement in statements.items()]
 
 
-ELEMENTWISE = _calls(
+ELEMENTWISE = calls_giving(
     Result.ARRAY,
     add="x + y",
     scale="x * 2.5",
@@ -65,10 +65,10 @@ REDUCTIONS = [
         for name in ("sum", "mean", "max", "argmax", "std")
         for suffix, axis in (("", ""), ("_axis0", "axis=0"), ("_axis1", "axis=1"))
     ),
-    *_calls(Result.ARRAY, any="mask.any()", all="everywhere.all()"),
+    *calls_giving(Result.ARRAY, any="mask.any()", all="everywhere.all()"),
 ]
 
-ORDERING = _calls(
+ORDERING = calls_giving(
     Result.ARRAY,
     sort="np.sort(x)",
     argsort="np.argsort(x)",
@@ -83,14 +83,14 @@ ORDERING = _calls(
 
 INDEXING = [
     Call("nonzero", "np.nonzero(mask)", Result.ARRAYS),
-    *_calls(
+    *calls_giving(
         Result.ARRAY,
         read_mask="x[mask]",
         read_block_mask="m[block]",
         read_indices="x[index]",
         read_rows="m[rows]",
     ),
-    *_calls(
+    *calls_giving(
         Result.WRITE,
         fill_mask="w[mask] = 0.0",
         write_mask="w[mask] = chosen",
@@ -100,7 +100,7 @@ INDEXING = [
     ),
 ]
 
-ARRANGING = _calls(
+ARRANGING = calls_giving(
     Result.ARRAY,
     concatenate="np.concatenate([x, y])",
     stack="np.stack([x, y], axis=1)",
@@ -111,7 +111,7 @@ ARRANGING = _calls(
 )
 
 # NumPy has no BLAS for integers and float16, so those have few columns, to keep the run short.
-PRODUCTS = _calls(
+PRODUCTS = calls_giving(
     Result.ARRAY,
     dot="x @ y",
     matrix_vector="m @ row",
@@ -124,7 +124,7 @@ PRODUCTS = _calls(
     matmul_batched="batch @ batch",
 )
 
-DRAWS = _calls(
+DRAWS = calls_giving(
     Result.DRAW,
     random="rng.random(n)",
     normal="rng.normal(size=n)",
@@ -133,7 +133,7 @@ DRAWS = _calls(
 )
 
 CONVERSIONS = [
-    *_calls(
+    *calls_giving(
         Result.HOST,
         item="scalar.item()",
         tolist="x.tolist()",
@@ -141,7 +141,7 @@ CONVERSIONS = [
         to_numpy="numpy.asarray(exported)",
     ),
     Call("write_element", "w[3] = w[2] + 1", Result.WRITE),
-    *_calls(
+    *calls_giving(
         Result.ARRAY,
         scalar_sqrt="np.sqrt(2.0)",
         from_list="np.array(floats)",
@@ -196,6 +196,12 @@ def make_arrays(n: int) -> dict[str, Any]:
         "rows": rng.permutation(side),
         "block": block,
         "batch": rng.random((max(n // 9, 1), 3, 3)),
+        "few": x[:4],
+        "holes": numpy.where(k % 10, x, numpy.nan),
+        "ramp": numpy.linspace(0, 1, n) ** 1.5,
+        "digits": k % 10,
+        "bits": k % 2,
+        "pairs": numpy.stack([k % 97, k % 89], 1),
     }
 
 
@@ -207,6 +213,8 @@ def make_names(library: ModuleType, arrays: dict[str, Any]) -> dict[str, Any]:
         "np": library,
         "numpy": numpy,
         "n": host.size,
+        "side": len(arrays["m"]),
+        "windows": library.lib.stride_tricks.sliding_window_view,
         "host": host,
         "floats": host.tolist(),
         "scalar": names["x"].max(),

@@ -25,6 +25,7 @@ if _typing_module.TYPE_CHECKING:  # The topics of _numpy, which are imported on 
     from ._numpy.creation import *
     from ._numpy.editing import *
     from ._numpy.grids import *
+    from ._numpy.histograms import *
     from ._numpy.joining import *
     from ._numpy.logic import *
     from ._numpy.mathematics import *
@@ -34,6 +35,7 @@ if _typing_module.TYPE_CHECKING:  # The topics of _numpy, which are imported on 
     from ._numpy.positions import *
     from ._numpy.products import *
     from ._numpy.quantiles import *
+    from ._numpy.queries import *
     from ._numpy.rearranging import *
     from ._numpy.selection import *
     from ._numpy.sets import *

@@ -54,6 +54,8 @@ add_at: _Op
 add_along_axis: _Op
 sort: _Op
 argsort: _Op
+partition: _Op
+argpartition: _Op
 topk: _OpWithResults
 order_statistics: _Op
 searchsorted: _Op

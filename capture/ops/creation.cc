@@ -82,7 +82,10 @@ Tensor Linspace(Place& place, DType dtype, double start, double stop, int64_t co
   }
   const Tensor positions = RecordIota(place, count);
   const int64_t steps = std::max<int64_t>(endpoint ? count - 1 : count, 1);
-  const Tensor points = positions * ((stop - start) / static_cast<double>(steps)) + start;
+  const double step = (stop - start) / static_cast<double>(steps);
+  const bool underflows = step == 0 && stop != start;
+  const Tensor points =
+      (underflows ? positions / steps * (stop - start) : positions * step) + start;
   return Cast(Where(Equal(positions, steps), stop, points), dtype);
 }
 

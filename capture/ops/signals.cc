@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include "capture/ops/complex/complex.h"
+#include "capture/ops/cpu/algorithm.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -11,6 +13,7 @@
 #include "capture/ops/public/sorting.h"
 #include "capture/ops/reductions.h"
 #include "capture/ops/views.h"
+#include "devices/cpu/algorithms/interpolate.h"
 #include "ir/error.h"
 
 namespace stitchjit::capture {
@@ -37,6 +40,46 @@ Tensor OnSegment(const Tensor& x, const Tensor& x0, const Tensor& x1, const Tens
   const Tensor is_level = Equal(x, x0) | (Equal(y0, y1) & ~IsNan(x));
   const Tensor rescued = Where(is_level, y0, slope * (x - x1) + y1);
   return Where(Equal(x, x1), y1, Where(IsNan(forward), rescued, forward));
+}
+
+Tensor Item(const Tensor& line, int64_t i) { return Reshape(Between(line, 0, i, i + 1), {}); }
+
+// The algorithm is quicker than many small ops, and than a search through a table that outgrows the
+// cache. Otherwise the composition is quicker, and fuses.
+bool SuitsTheAlgorithm(const Tensor& at, const Tensor& knots, const Tensor& values) {
+  constexpr int64_t kFewPoints = 1024, kManyKnots = 16384;
+  const auto suits = [&](const Tensor& x) {
+    return SuitsAlgorithms(x) && &x.place() == &at.place();
+  };
+  return (at.element_count() <= kFewPoints || knots.element_count() > kManyKnots) &&
+         knots.element_count() > 1 && suits(at) && suits(knots) && suits(values);
+}
+
+// All three are f64. A point outside the knots gets the nearest value.
+Tensor Interpolated(const Tensor& at, const Tensor& knots, const Tensor& values) {
+  const int64_t points = at.element_count(), count = knots.element_count();
+  if (SuitsTheAlgorithm(at, knots, values)) {
+    constexpr int64_t kWork = 8;  // Nanoseconds for each point.
+    const auto interpolate = [=](const AlgorithmCall& call) {
+      const auto doubles = [&](size_t operand, int64_t size) {
+        return absl::MakeSpan(reinterpret_cast<const double*>(call.operands[operand].data), size);
+      };
+      devices::cpu::Interpolate(call.resources, doubles(0, points), doubles(1, count),
+                                doubles(2, count).data(), call.ResultAs<double>());
+    };
+    return RecordAlgorithm(at.place(), {DType::kF64, at.shape()}, points * kWork,
+                           {at, knots, values}, interpolate);
+  }
+  Tensor inside = Item(values, 0);
+  if (count > 1) {
+    const Tensor segment = Flatten(SearchSorted(Between(knots, 0, 1, -1), at, true));
+    const auto end = [&](const Tensor& line, int64_t which) {
+      return Reshape(TakeInRange(Between(line, 0, which), segment, 0), at.shape());
+    };
+    inside = OnSegment(at, end(knots, 0), end(knots, 1), end(values, 0), end(values, 1));
+  }
+  return Where(at > Item(knots, count - 1), Item(values, count - 1),
+               Where(at < Item(knots, 0), Item(values, 0), inside));
 }
 
 }  // namespace
@@ -76,22 +119,13 @@ Tensor Interp(const Tensor& x, const Tensor& knots, const Tensor& values, const 
   }
   const Tensor at = Cast(x, DType::kF64), xs = Cast(knots, DType::kF64);
   const Tensor ys = Cast(values, Promote(values.dtype(), DType::kF64));
-  const auto item = [](const Tensor& line, int64_t i) {
-    return Reshape(Between(line, 0, i, i + 1), {});
-  };
-  Tensor inside = item(ys, 0);
-  if (count > 1) {
-    const Tensor segment = Flatten(SearchSorted(Between(xs, 0, 1, -1), at, true));
-    const auto end = [&](const Tensor& line, int64_t which) {
-      return Reshape(TakeInRange(Between(line, 0, which), segment, 0), at.shape());
-    };
-    inside = OnSegment(at, end(xs, 0), end(xs, 1), end(ys, 0), end(ys, 1));
-  }
-  const auto outside = [&](const Tensor& given, int64_t nearest) {
-    return given ? Cast(Reshape(given, {}), ys.dtype()) : item(ys, nearest);
-  };
-  return Where(at > item(xs, count - 1), outside(right, count - 1),
-               Where(at < item(xs, 0), outside(left, 0), inside));
+  Tensor result = IsComplex(ys.dtype())
+                      ? Complex(Interpolated(at, xs, Real(ys)), Interpolated(at, xs, Imag(ys)))
+                      : Interpolated(at, xs, ys);
+  const auto scalar = [&](const Tensor& given) { return Cast(Reshape(given, {}), ys.dtype()); };
+  if (left) result = Where(at < Item(xs, 0), scalar(left), result);
+  if (right) result = Where(at > Item(xs, count - 1), scalar(right), result);
+  return result;
 }
 
 }  // namespace stitchjit::capture

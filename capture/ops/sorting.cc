@@ -45,6 +45,16 @@ Tensor LeadingPositions(const Tensor& x, int64_t axis, bool descending, int64_t 
   });
 }
 
+// The rank, counted from 0.
+int64_t ResolveRank(const Tensor& x, int64_t rank, int64_t axis) {
+  const int64_t size = x.shape()[axis];
+  if (size > 0 && (rank < -size || rank >= size)) {
+    Fail(ErrorCode::kValue, "kth is ", rank, ", but axis ", axis, " of ", x.Describe(), " has ",
+         size, " elements");
+  }
+  return rank < 0 ? rank + size : rank;
+}
+
 // Whether each element of a sorted vector is the first of its value.
 Tensor BeginsRun(const Tensor& sorted) {
   const int64_t first = std::min<int64_t>(sorted.element_count(), 1);
@@ -74,6 +84,27 @@ Tensor OrderStatistics(const Tensor& x, const Tensor& ranks, int64_t axis) {
   const Tensor selected =
       Along(x, axis, [&](const Tensor& lines) { return cpu::Select(lines, places); });
   return Reshape(selected, WithAxisReplaced(x, axis, ranks.shape()));
+}
+
+Tensor ArgPartition(const Tensor& x, int64_t kth, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  const int64_t rank = ResolveRank(x, kth, axis);
+  if (IsComplex(x.dtype()) || x.element_count() == 0) return ArgSort(x, axis, false);
+  return Along(x.Detached(), axis, [&](const Tensor& lines) {
+    if (cpu::CanSort(lines, x.rank() - 1)) return cpu::ArgPartition(lines, rank);
+    const Tensor pivot = Between(Sort(lines, -1, false), x.rank() - 1, rank, rank + 1);
+    const auto exceeds = [](const Tensor& a, const Tensor& b) {
+      return Cast((a > b) | (IsNan(a) & ~IsNan(b)), DType::kI32);
+    };
+    return ArgSort(exceeds(lines, pivot) - exceeds(pivot, lines), -1, false);
+  });
+}
+
+Tensor Partition(const Tensor& x, int64_t kth, int64_t axis) {
+  axis = ResolveAxis(x, axis);
+  if (!cpu::CanSort(x, axis)) return TakeAlongAxis(x, ArgPartition(x, kth, axis), axis);
+  const int64_t rank = ResolveRank(x, kth, axis);
+  return Along(x, axis, [&](const Tensor& lines) { return cpu::Partition(lines, rank); });
 }
 
 TopElements TopK(const Tensor& x, int64_t k, int64_t axis, bool largest) {

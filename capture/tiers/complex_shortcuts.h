@@ -19,4 +19,9 @@ inline constexpr Element kNoImaginaryPart = {0, DType::kF64, ConstantKind::kHost
 bool TryComplexShortcut(Place& host, Op op, ComplexOperand& a, ComplexOperand& b,
                         ComplexOutcome& outcome);
 
+// Does the arithmetic, the comparisons and kExp of complex128 scalars. The outcome of a comparison
+// is only the first. At least one operand is complex.
+bool TryOnComplexElements(const Place& host, Op op, const ComplexElement& a,
+                          const ComplexElement& b, ComplexElement& outcome);
+
 }  // namespace stitchjit::capture

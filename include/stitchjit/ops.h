@@ -274,6 +274,14 @@ SJ_API sj_tensor* sj_sort(sj_scope* s, const sj_tensor* x, int64_t axis, bool de
 /* The positions that would sort an axis. */
 SJ_API sj_tensor* sj_argsort(sj_scope* s, const sj_tensor* x, int64_t axis, bool descending);
 
+/* Puts the element that sorts to position `kth` there, with none greater before it.
+ *
+ * None after it is less. The real numbers that are less keep their order, as do the greater. */
+SJ_API sj_tensor* sj_partition(sj_scope* s, const sj_tensor* x, int64_t kth, int64_t axis);
+
+/* The positions that would `partition` an axis. */
+SJ_API sj_tensor* sj_argpartition(sj_scope* s, const sj_tensor* x, int64_t kth, int64_t axis);
+
 /* The `k` largest or smallest elements along an axis, in order. */
 SJ_API sj_error* sj_topk(sj_scope* s, const sj_tensor* x, int64_t k, int64_t axis, bool largest,
                          sj_tensor** values, sj_tensor** indices);

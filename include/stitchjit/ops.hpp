@@ -939,6 +939,18 @@ inline Tensor argsort(Tensor x, int64_t axis = -1, bool descending = false) {
   return detail::apply(sj_argsort, std::move(x), axis, descending);
 }
 
+// Puts the element that sorts to position `kth` there, with none greater before it.
+//
+// None after it is less. The real numbers that are less keep their order, as do the greater.
+inline Tensor partition(Tensor x, int64_t kth, int64_t axis = -1) {
+  return detail::apply(sj_partition, std::move(x), kth, axis);
+}
+
+// The positions that would `partition` an axis.
+inline Tensor argpartition(Tensor x, int64_t kth, int64_t axis = -1) {
+  return detail::apply(sj_argpartition, std::move(x), kth, axis);
+}
+
 // The `k` largest or smallest elements along an axis, in order.
 inline TopElements topk(Tensor x, int64_t k, int64_t axis = -1, bool largest = true) {
   const Context context = x.context();

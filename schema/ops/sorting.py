@@ -48,6 +48,19 @@ def argsort(x: Tensor, axis: Axis = -1, *, descending: Flag = False) -> Tensor:
     """The positions that would sort an axis."""
 
 
+@family.op(layout=Layout.LIKE_OPERANDS, by_hand="python")
+def partition(x: Tensor, kth: Integer, axis: Axis = -1) -> Tensor:
+    """Puts the element that sorts to position `kth` there, with none greater before it.
+
+    None after it is less. The real numbers that are less keep their order, as do the greater.
+    """
+
+
+@family.op(definition="ArgPartition", by_hand="python")
+def argpartition(x: Tensor, kth: Integer, axis: Axis = -1) -> Tensor:
+    """The positions that would `partition` an axis."""
+
+
 @family.op(definition="TopK", by_hand="java", python="x, /, k, axis, *, largest")
 def topk(x: Tensor, k: Integer, *, axis: Axis = -1, largest: Flag = True) -> TopElements:
     """The `k` largest or smallest elements along an axis, in order."""

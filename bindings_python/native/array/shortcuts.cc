@@ -50,6 +50,10 @@ nb::object AsArray(Arguments given) {
   return is_done ? nb::borrow(given[0]) : NewCopy(given);
 }
 
+nb::object Itself(Arguments given) {
+  return IsOneArray(given) ? nb::borrow(given[0]) : nb::object();
+}
+
 template <auto kFill>
 nb::object Filled(Arguments given) {
   sj_dtype dtype = SJ_FLOAT64;
@@ -113,6 +117,12 @@ nb::object Copy(Arguments given) {
   return NewArray(sj_copy(LabelledScope(), HandleOf(given[0])));
 }
 
+// A copy that keeps the order of the axes, as `array` and `copy` give.
+nb::object CopyInOrder(Arguments given) {
+  if (!IsOneArray(given)) return NewCopy(given);
+  return IsPermuted(given[0]) ? nb::object() : Copy(given);
+}
+
 nb::object Dot(Arguments given) {
   if (given.size() != 2 || RankOf(given[0]) == 0 || RankOf(given[1]) == 0 || RankOf(given[1]) > 2)
     return {};
@@ -149,6 +159,10 @@ nb::object Transposed(Arguments given) {
                   true);
 }
 
+nb::object AsContiguous(Arguments given) {
+  return IsOneArray(given) && IsContiguous(given[0]) ? nb::borrow(given[0]) : nb::object();
+}
+
 nb::object AsType(Arguments given) {
   if (given.size() != 2 || RankOf(given[0]) == 0 || IsPermuted(given[0])) return {};
   const sj_dtype code = PlainDtype(given[1]);
@@ -170,8 +184,11 @@ nb::object Sync(Arguments given) {
 
 constexpr Shortcut kShortcuts[] = {
     {"arange", Arange},
-    {"array", NewCopy, true},
+    {"array", CopyInOrder, true},
+    {"asanyarray", Itself},
     {"asarray", AsArray, true},
+    {"ascontiguousarray", AsContiguous},
+    {"atleast_1d", Itself},
     {"dot", Dot},
     {"empty", Filled<sj_zeros>, true},
     {"empty_like", FilledLike<sj_zeros_like>},
@@ -184,6 +201,7 @@ constexpr Shortcut kShortcuts[] = {
     {"ravel", Ravel},
     {"sum", OfOneArray<kSum>},
     {"sync", Sync},
+    {"transpose", Transposed},
     {"zeros", Filled<sj_zeros>, true},
     {"zeros_like", FilledLike<sj_zeros_like>},
     {".T", Transposed},
@@ -194,6 +212,7 @@ constexpr Shortcut kShortcuts[] = {
     {".ravel", Ravel},
     {".reshape", Reshape},
     {".tolist", ToList},
+    {".transpose", Transposed},
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ TOPICS = {
         unravel_index""",
     "products": "inner kron vdot",
     "quantiles": "median nanmedian nanpercentile nanquantile percentile quantile",
+    "queries": """iscomplexobj isfortran isrealobj isscalar iterable may_share_memory ndim shape
+        size""",
     "rearranging": "fliplr flipud rollaxis rot90 sliding_window_view",
     "selection": "apply_along_axis apply_over_axes choose compress extract piecewise select",
     "sets": "intersect1d setdiff1d setxor1d union1d unique",

@@ -17,7 +17,6 @@ from .._base.publishing import with_shortcut
 from .._dispatch.delegation import delegating
 from .._dispatch.outputs import check_cast
 from .._ops import manipulation, products, searching
-from .._ops.arguments import flatten
 from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Casting, IndexMode, Integers, Order, Output
 from . import find, functions, views, writing
@@ -69,8 +68,9 @@ class ArrayMethods(_core.ArrayBase):
 
     def flatten(self: Array, order: Order = "C") -> Array:
         """A copy of the elements, as one vector."""
-        return flatten(self.copy()) if order == "C" else views.ravel(self, order).copy()
+        return self.copy().ravel() if order == "C" else views.ravel(self, order).copy()
 
+    @with_shortcut
     def transpose(self: Array, *axes: Any) -> Array:
         """Reorder the axes, by default in reverse."""
         return views.transpose(self, axes[0] if len(axes) == 1 else axes or None)

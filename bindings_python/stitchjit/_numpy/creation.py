@@ -52,8 +52,6 @@ def asanyarray(
     like: object = None,
 ) -> Any:
     """As :func:`asarray`, but a subclass of NumPy's array, such as a masked array, stays one."""
-    if type(a) is _core.ArrayBase and dtype is order is device is copy is None:
-        return asarray(a)
     if is_numpy_subclass(a):
         return np.asanyarray(a, dtype, order, copy=copy)
     return asarray(a, dtype, order, device=device, copy=copy)
@@ -119,12 +117,13 @@ def indices(dimensions: Integers, dtype: DTypeLike | None = int, sparse: bool = 
     shape = to_tuple(dimensions)
     if any(n < 0 for n in shape):
         raise ValueError(f"indices: the shape {shape} has a negative size")
-    lines = tuple(
-        arange(n, dtype=dtype).reshape([n if i == axis else 1 for i in range(len(shape))])
+    code, last = to_dtype(dtype, dtypes.int64)._code, len(shape) - 1
+    lines = [
+        _core.reshape(_core.arange(None, code, 0, n, 1), (*[1] * axis, n, *[1] * (last - axis)))
         for axis, n in enumerate(shape)
-    )
+    ]
     if sparse:
-        return lines
+        return tuple(lines)
     return (
         _core.stack([_core.broadcast_to(x, shape) for x in lines], 0) if lines else zeros(0, dtype)
     )

@@ -16,10 +16,10 @@ from .._base.conversion import (
     is_array,
     unless_scalar,
 )
+from .._base.dtypes import DType
 from .._base.sizes import Size
 from .._dispatch.fallback import forward
 from .._ops.creation import arange, linspace
-from .._ops.generated.top import concat
 from .._ops.manipulation import broadcast_arrays
 from .._typing import Array, ArrayLike
 
@@ -106,7 +106,12 @@ class Concatenator:
         axis, least, first = settings
         values = [_points(x) if isinstance(x, slice) else unless_scalar(x) for x in items]
         dtype = dtypes.result_type(*values)
-        return concat([_raised(as_uncommitted(x, dtype), least, first) for x in values], axis)
+        return _core.concat([_raised(_converted(x, dtype), least, first) for x in values], axis)
+
+
+def _converted(value: Any, dtype: DType) -> Array:
+    is_plain = type(value) in (int, float) and dtype.kind == "f" and abs(value) < 2**63
+    return _core.astype(value, dtype._code) if is_plain else as_uncommitted(value, dtype)
 
 
 def _raised(x: Array, least: int, first: int) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
@@ -18,14 +19,13 @@ from .._dispatch.delegation import delegate, recover
 from .._dispatch.outputs import store_elements
 from .._elementwise import (
     copysign,
-    floor,
     floor_divide,
-    isfinite,
     isinf,
     isnan,
-    ldexp,
     log2,
+    nextafter,
     remainder,
+    rint,
     trunc,
 )
 from .._typing import Array, ArrayLike
@@ -110,10 +110,13 @@ def modf(given: ArrayLike) -> _Pair:
 def frexp(given: ArrayLike) -> _Pair:
     """Mantissas of magnitude from 0.5 up to 1, and exponents, such that ``ldexp`` gives x."""
     x = _real_float("frexp", given)
-    has_digits = isfinite(x) & (x != 0)
-    # The logarithm is rounded, so next to a power of two the guess is one too high.
-    logarithm = log2(as_uncommitted(abs(x), dtypes.float64))
-    guess = _core.where(has_digits, floor(logarithm) + 1, 0).astype(dtypes.int32)
-    mantissa = ldexp(x, -guess)
-    is_low = has_digits & (abs(mantissa) < 0.5)
-    return _core.where(is_low, mantissa * 2, mantissa), guess - is_low
+    size = as_uncommitted(abs(x.detach()), dtypes.float64)
+    is_tiny = size < 2.0**-900  # Subnormal floats are evenly spaced.
+    size = _core.where(is_tiny, size * 2.0**200, size)
+    # The gap below is 2**(exponent - 53), or half of that at a power of two.
+    gap = size - nextafter(size, 0.0)
+    gap = _core.where(size / gap == 2.0**53, gap * 2, gap)
+    has_digits = (gap > 0) & (gap < math.inf)
+    exponent = _core.where(has_digits, rint(log2(gap)) + _core.where(is_tiny, -147.0, 53.0), 0)
+    mantissa = x / _core.where(has_digits, gap, 1) * _core.where(is_tiny, 2.0**147, 2.0**-53)
+    return as_uncommitted(mantissa, x.dtype), exponent.astype(dtypes.int32)

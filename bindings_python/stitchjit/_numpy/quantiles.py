@@ -219,6 +219,8 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., Array]:
             found = _unweighted(lines, fractions.astype(float), method, skips_nans, dtype)
         found = _core.copy(moveaxis(found, -1, 0).reshape(given.shape + lines.shape[:-1]))
         found = expand_dims(found, [given.ndim + i for i in axes]) if keepdims else found
+        if getattr(out, "shape", None) == (1,) and not found.ndim:
+            found = found[None]
         return store(name, found, out, "same_kind")
 
     function.__name__ = function.__qualname__ = name

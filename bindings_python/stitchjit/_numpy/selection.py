@@ -11,12 +11,7 @@ import numpy as np
 from .. import _core
 from .._base import dtypes
 from .._base.axes import resolve_axis, to_tuple
-from .._base.conversion import (
-    as_uncommitted,
-    asarray,
-    is_array,
-    unless_scalar,
-)
+from .._base.conversion import as_uncommitted, asarray, is_array, is_foreign, unless_scalar
 from .._dispatch.fallback import wrap_result
 from .._dispatch.outputs import cast_checked, store
 from .._ops.arguments import (
@@ -122,21 +117,20 @@ def apply_along_axis(
     x = asarray(arr)
     axis = resolve_axis(axis, x.ndim)
     lines = moveaxis(x, axis, -1)
-    places = itertools.product(*map(range, lines.shape[:-1]))
     results: list[Any] = []
-    for place in places:
+    for place in itertools.product(*map(range, lines.shape[:-1])):
         result = func1d(lines[place], *args, **kwargs)
+        if is_foreign(result):
+            raise dtypes.Unsupported("apply_along_axis: the function gave another library's array")
         # The function may return a buffer that it will reuse.
-        results.append(result.copy() if getattr(result, "ndim", 0) else result)
+        results.append(_core.copy(result) if is_array(result) else np.array(result))
     if not results:
         raise ValueError(f"apply_along_axis: an array of shape {x.shape} has no lines")
-    if is_array(results[0]):
-        dtype, shape = results[0].dtype, results[0].shape
-        stacked = _core.stack(
-            [_core.broadcast_to(as_uncommitted(y, dtype), shape) for y in results], 0
-        )
+    if is_array(first := results[0]):
+        alike = [_core.broadcast_to(as_uncommitted(y, first.dtype), first.shape) for y in results]
+        stacked = _core.stack(alike, 0)
     else:
-        stacked = wrap_result(np.array(results, np.asarray(results[0]).dtype), x)
+        stacked = wrap_result(np.array(results, first.dtype), x)
     outer, inner = lines.ndim - 1, stacked.ndim - 1
     order = [*range(axis), *range(outer, outer + inner), *range(axis, outer)]
     return stacked.reshape(lines.shape[:-1] + stacked.shape[1:]).transpose(order)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -29,26 +30,28 @@ from .._ops.generated import top as ops
 from .._ops.generated.top import concat
 from .._ops.manipulation import diff
 from .._typing import Array, ArrayLike, Integers
-from .views import with_rank
 
 __all__ = ["convolve", "correlate", "ediff1d", "gradient", "interp", "trapezoid", "unwrap"]
 
 _Mode: TypeAlias = Literal["valid", "same", "full"]
-_MODES = ("valid", "same", "full")
 
 
 def _vector(name: str, given: ArrayLike) -> Array:
-    x = with_rank(as_uncommitted(given), 1)
+    x = as_uncommitted(given)
     if x.ndim > 1 or not x.size:
         raise ValueError(f"{name}: needs vectors that are not empty, but got shape {x.shape}")
-    return x
+    return x if x.ndim else x[None]
 
 
-def _correlated(name: str, x: Array, taps: Array, mode: _Mode) -> Array:
-    number = mode if mode in (0, 1, 2) else position_in(_MODES, mode, f"{name}: mode")  # type: ignore[comparison-overlap]
+def _correlated(name: str, x: Array, taps: Array, mode: Any) -> Array:
+    if isinstance(mode, str) or operator.index(mode) not in range(3):  # NumPy also numbers them.
+        mode = position_in(("valid", "same", "full"), mode, f"{name}: mode")
     width = taps.size
-    before = width // 2 if number == 1 else width - 1 if number else 0
-    return _core.correlate(x, taps, before, width - 1 - before if number == 1 else before)
+    if mode == 1:
+        return _core.correlate(x, taps, width // 2, (width - 1) // 2)
+    return (
+        _core.correlate(x, taps, width - 1, width - 1) if mode else _core.correlate(x, taps, 0, 0)
+    )
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: _Mode = "full") -> Array:

@@ -13,6 +13,7 @@ from .._base.conversion import (
     as_uncommitted,
     asarray,
 )
+from .._base.sizes import Size
 from .._ops.arguments import (
     flatten,
 )
@@ -24,20 +25,21 @@ __all__ = ["argpartition", "lexsort", "partition", "sort_complex"]
 
 def _partitioned(
     name: str, a: ArrayLike, kth: Integers, axis: int | None, kind: str, order: None
-) -> tuple[Array, int]:
-    """Check the arguments, and give the array and its axis."""
-    x = flatten(a) if axis is None else asarray(a)
-    axis = resolve_axis(axis or 0, x.ndim)
+) -> Array:
+    x, axis = (flatten(a), 0) if axis is None else (asarray(a), axis)
     if kind != "introselect":
         raise ValueError(f"{name}: kind is {kind!r}, but must be 'introselect'")
     if order is not None:
         by_fields(name, x, order)
-    if np.asarray(kth).dtype.kind == "b":
+    if type(kth) is not int and not isinstance(kth, Size) and np.asarray(kth).dtype.kind == "b":
         raise ValueError(f"{name}: kth must be of integers, not of bools")
-    size = x.shape[axis]
-    if size and not all(-size <= k < size for k in to_tuple(kth)):
+    ranks, is_indirect = to_tuple(kth), name == "argpartition"
+    if len(ranks) == 1:
+        return (_core.argpartition if is_indirect else _core.partition)(x, ranks[0], axis)
+    size = x.shape[resolve_axis(axis, x.ndim)]
+    if size and not all(-size <= k < size for k in ranks):
         raise ValueError(f"{name}: kth is {kth}, but the axis has size {size}")
-    return x, axis
+    return (_core.argsort if is_indirect else _core.sort)(x, axis, False)
 
 
 def partition(
@@ -48,7 +50,7 @@ def partition(
     order: None = None,
 ) -> Array:
     """Put the elements at ``kth`` in their sorted places, with none greater before them."""
-    return _core.sort(*_partitioned("partition", a, kth, axis, kind, order), False)
+    return _partitioned("partition", a, kth, axis, kind, order)
 
 
 def argpartition(
@@ -59,7 +61,7 @@ def argpartition(
     order: None = None,
 ) -> Array:
     """The positions that would :func:`partition` an axis."""
-    return _core.argsort(*_partitioned("argpartition", a, kth, axis, kind, order), False)
+    return _partitioned("argpartition", a, kth, axis, kind, order)
 
 
 def lexsort(keys: Iterable[ArrayLike], axis: int = -1) -> Array:

@@ -133,7 +133,9 @@ def cov(
         mean, total = average(x, 1, weights, True, keepdims=True)
         deviations, total = x - mean, total.real[0, 0]
         weighted, freedom = deviations * weights, total - ddof * (weights * weight).sum() / total
-    products = deviations @ (weighted.conj() if x.dtype.kind == "c" else weighted).T
+    weighted = weighted.conj() if x.dtype.kind == "c" else weighted
+    is_few = x.shape[0] <= 4  # Too few to fill a matmul's tile.
+    products = (deviations[:, None] * weighted).sum(-1) if is_few else deviations @ weighted.T
     scaled = products * (1 / _core.where(freedom > 0, freedom, 0))
     return squeeze(as_uncommitted(scaled, products.dtype))
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _core
 from .._base.axes import resolve_axis
-from .._base.conversion import as_index, asarray, in_order, is_array, resolve_order
+from .._base.conversion import as_index, asarray, is_array, resolve_order
 from .._base.dtypes import DTypeLike
 from .._ops.arguments import flatten
 from .._ops.creation import arange
@@ -45,7 +45,8 @@ def ascontiguousarray(
 
 def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: object = None) -> Array:
     """The array itself if its elements are adjacent in column-major order, and otherwise a copy."""
-    return in_order(with_rank(asarray(a, dtype), 1), "F")
+    x = with_rank(a if dtype is None else asarray(a, dtype), 1)
+    return x if _core.is_contiguous(transposed := x.T) else _core.copy(transposed).T
 
 
 def ravel(a: ArrayLike, order: Order = "C") -> Array:
@@ -93,9 +94,10 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     """A diagonal of the matrices that two axes make, as the last axis. It is a read-only view."""
     x = asarray(a)
     if (x.ndim, axis1, axis2) == (2, 0, 1) and _core.is_contiguous(x) and not _core.tracer():
-        (rows, columns), start = x.shape, max(offset, -offset * x.shape[1])
-        length = max(min(rows + min(offset, 0), columns - max(offset, 0)), 0)
-        return _core.as_read_only(x.ravel()[start : start + length * (columns + 1) : columns + 1])
+        columns = x.shape[1]
+        start = offset if offset >= 0 else -offset * columns
+        stop = (columns - offset) * columns if offset < columns else 0
+        return _core.as_read_only(x.ravel()[start : stop : columns + 1])
     matrices = moveaxis(x, (axis1, axis2), (-2, -1))
     corner = matrices[..., max(-offset, 0) :, max(offset, 0) :]
     length = min(corner.shape[-2:])

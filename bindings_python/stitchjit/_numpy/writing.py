@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from .. import _core
 from .._base import dtypes
 from .._base.axes import resolve_axis
 from .._base.conversion import as_uncommitted, is_array
+from .._base.dtypes import DType
 from .._dispatch.fallback import run_in_numpy
 from .._dispatch.outputs import cast_checked, store_elements
 from .._ops.arguments import apply_index_mode, flatten
@@ -26,11 +26,11 @@ def _write_in_numpy(name: str, target: object, *args: Any) -> None:
     run_in_numpy(f"{name} into a NumPy array", getattr(np, name), (target, *args), {}, target)
 
 
-def _values(name: str, values: ArrayLike, like: Array, casting: Casting) -> Array:
-    """The values as a vector in the dtype of ``like``. ``casting`` applies only to arrays."""
+def _values(name: str, values: ArrayLike, dtype: DType, casting: Casting) -> Array:
+    """The values as a vector of a dtype. ``casting`` applies only to arrays."""
     if is_array(values) or isinstance(values, np.ndarray):
-        return flatten(cast_checked(name, values, like.dtype, casting))
-    return flatten(as_uncommitted(values, like.dtype))
+        return flatten(cast_checked(name, values, dtype, casting))
+    return flatten(as_uncommitted(values, dtype))
 
 
 def _cycled(values: Array, count: int) -> Array:
@@ -60,12 +60,29 @@ def _flat_mask(name: str, mask: ArrayLike, a: Array) -> Array:
     return flat
 
 
+def _fills_mask(a: Array, mask: ArrayLike, value: ArrayLike) -> bool:
+    """Whether ``a[mask] = value`` does the job, as it does for one number and a mask like ``a``."""
+    return (
+        type(value) in (bool, int, float)
+        and is_array(mask)
+        and mask.shape == a.shape
+        and mask.dtype.kind == "b"
+    )
+
+
 def copyto(
     dst: Target, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
 ) -> None:
     """Copy ``src`` into ``dst``, with broadcasting, where ``where`` holds."""
     if not is_array(dst):
         return _write_in_numpy("copyto", dst, src, casting, where)
+    if (
+        where is True
+        and is_array(src)
+        and (src._dtype_code, src.ndim) == (dst._dtype_code, dst.ndim)
+    ):
+        dst[...] = src
+        return
     values = as_uncommitted(src, dst.dtype if dtypes.adopts(src, dst.dtype) else None)
     while values.ndim > dst.ndim and values.shape[0] == 1:
         values = values[0]
@@ -76,8 +93,8 @@ def put(a: Target, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> N
     """Assign to the row-major positions ``ind``. The values are repeated if they are too few."""
     if not is_array(a):
         return _write_in_numpy("put", a, ind, v, mode)
-    positions = _values("put", ind, arange(0), "same_kind")
-    values = _values("put", v, a, "unsafe")
+    positions = _values("put", ind, dtypes.int64, "same_kind")
+    values = _values("put", v, a.dtype, "unsafe")
     if positions.size and not a.size:
         raise IndexError("put: the array has no elements")
     if positions.size and values.size:
@@ -109,7 +126,10 @@ def putmask(a: Target, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where the mask holds, assign the value at the same row-major position, cycling if need be."""
     if not is_array(a):
         return _write_in_numpy("putmask", a, mask, values)
-    chosen, source = _flat_mask("putmask", mask, a), _values("putmask", values, a, "safe")
+    if _fills_mask(a, mask, values):
+        a[mask] = values
+        return
+    chosen, source = _flat_mask("putmask", mask, a), _values("putmask", values, a.dtype, "safe")
     if source.size:
         a[...] = _core.where(chosen.reshape(a.shape), _cycled(source, a.size).reshape(a.shape), a)
 
@@ -118,7 +138,10 @@ def place(arr: Target, mask: ArrayLike, vals: ArrayLike) -> None:
     """Where the mask holds, assign the values in turn, cycling if need be."""
     if not is_array(arr):
         return _write_in_numpy("place", arr, mask, vals)
-    chosen, source = _flat_mask("place", mask, arr), _values("place", vals, arr, "safe")
+    if _fills_mask(arr, mask, vals):
+        arr[mask] = vals
+        return
+    chosen, source = _flat_mask("place", mask, arr), _values("place", vals, arr.dtype, "safe")
     if source.size:
         spread = source[(chosen.cumsum() - 1) % source.size]
         arr[...] = _core.where(chosen.reshape(arr.shape), spread.reshape(arr.shape), arr)
@@ -130,14 +153,17 @@ def fill_diagonal(a: Target, val: ArrayLike, wrap: bool = False) -> None:
     """Assign to the main diagonal. With ``wrap``, a tall matrix's diagonal restarts below."""
     if not is_array(a):
         return _write_in_numpy("fill_diagonal", a, val, wrap)
-    if a.ndim < 2 or (a.ndim > 2 and any(n != a.shape[0] for n in a.shape)):
+    shape = a.shape
+    if a.ndim < 2 or (a.ndim > 2 and any(n != shape[0] for n in shape)):
         raise ValueError(
-            f"fill_diagonal: needs a matrix, or more axes of one size, but got shape {a.shape}"
+            f"fill_diagonal: needs a matrix, or more axes of one size, but got shape {shape}"
         )
-    values = _values("fill_diagonal", val, a, "unsafe")
-    if not (a.size and values.size):
-        return
-    step = sum(math.prod(a.shape[axis + 1 :]) for axis in range(a.ndim))
-    end = a.size if wrap or a.ndim > 2 else np.minimum(a.size, a.shape[1] * a.shape[1])
-    positions = arange(0, end, step, device=a.device)
-    _put_flat(a, positions, _cycled(values, positions.size))
+    step = 1
+    for size in shape[1:]:
+        step = step * size + 1
+    end = a.size if wrap or a.ndim > 2 else shape[1] * shape[1]
+    if type(val) in (bool, int, float) and _core.is_contiguous(a):
+        a.ravel()[:end:step] = val
+    elif a.size and (values := _values("fill_diagonal", val, a.dtype, "unsafe")).size:
+        positions = arange(0, np.minimum(end, a.size), step, device=a.device)
+        _put_flat(a, positions, _cycled(values, positions.size))

@@ -183,6 +183,13 @@ def arange(
         start, stop = 0, start if stop is None else stop
     if stop is None:
         raise TypeError("arange: needs a bound to stop at")
+    if (
+        type(start) is type(stop) is type(step) is int
+        and abs(start) | abs(stop) | abs(step) < 2**63
+    ):
+        return _core.arange(
+            to_device(device), to_dtype(dtype, dtypes.int64)._code, start, stop, step
+        )
     bounds = [_number(n) for n in (start, stop, 1 if step is None else step)]
     device = to_device(device)
     are_integers = all(isinstance(n, int | Size) for n in bounds)

@@ -70,13 +70,15 @@ def unstack(x: ArrayLike, /, axis: int = 0) -> tuple[Array, ...]:
 
 def roll(a: ArrayLike, shift: Integers, axis: Integers | None = None) -> Array:
     """Shift elements cyclically along some axes, or by default along the flattened array."""
+    x = asarray(a)
+    if type(shift) is int and shift.bit_length() < 64 and (axis is None or type(axis) is int):
+        return _core.roll(x, shift, axis)
     if axis is None:
-        return _core.roll(a, sum(to_tuple(shift)), None)
-    if type(shift) is int and type(axis) is int:
-        return _core.roll(asarray(a), shift, axis)
-    result = asarray(a, copy=True)
-    for one_shift, one_axis in np.broadcast(to_tuple(shift), to_tuple(axis)):
-        result = _core.roll(result, one_shift, one_axis)
+        return _core.roll(x, sum(to_tuple(shift)) % (x.size or 1), None)
+    result = asarray(x, copy=True)
+    for one_shift, one_axis in np.broadcast(np.array(to_tuple(shift), object), to_tuple(axis)):
+        size = x.shape[resolve_axis(one_axis, x.ndim)]
+        result = _core.roll(result, one_shift % (size or 1), one_axis)
     return result
 
 
@@ -100,7 +102,7 @@ def diff(
     """
     x = asarray(a)
     if n == 0:
-        return _core.copy(x)
+        return x
     axis = resolve_axis(axis, x.ndim)
     if prepend is None and append is None:
         return _core.diff(x, n, axis)

@@ -3,6 +3,7 @@
 #include "capture/ops/axes.h"
 #include "capture/ops/elementwise.h"
 #include "devices/cpu/algorithms/lines.h"
+#include "devices/cpu/algorithms/partition.h"
 #include "devices/cpu/algorithms/sort.h"
 
 namespace stitchjit::capture::cpu {
@@ -11,6 +12,7 @@ namespace {
 namespace algorithms = devices::cpu;
 
 constexpr int64_t kSortWork = 8;  // Nanoseconds for each element.
+constexpr int64_t kPartitionWork = 2;
 constexpr int64_t kHashWork = 4;
 
 // The algorithms take elements of 4 or 8 bytes.
@@ -58,6 +60,21 @@ Tensor Select(const Tensor& x, const Tensor& ranks) {
   return Cast(RecordAlgorithm(x.place(), {wide.dtype(), WithSize(x.shape(), x.rank() - 1, kept)},
                               count * (length + kept) * kSortWork, {wide, ranks}, select),
               x.dtype());
+}
+
+Tensor Partition(const Tensor& x, int64_t rank) {
+  const Tensor wide = AtLeast32Bits(x);
+  const auto part = [=](const AlgorithmCall& call, const algorithms::Lines& lines) {
+    algorithms::Partition(call.resources, lines, rank, call.result);
+  };
+  return Cast(AlongLines(wide, wide.dtype(), x.shape().back(), kPartitionWork, part), x.dtype());
+}
+
+Tensor ArgPartition(const Tensor& x, int64_t rank) {
+  const auto part = [=](const AlgorithmCall& call, const algorithms::Lines& lines) {
+    algorithms::ArgPartition(call.resources, lines, rank, call.ResultAs<int64_t>());
+  };
+  return AlongLines(AtLeast32Bits(x), DType::kI64, x.shape().back(), kPartitionWork, part);
 }
 
 Tensor ArgExtreme(Op op, const Tensor& x, int64_t length, ir::Integers shape) {

@@ -389,9 +389,7 @@ def test_a_whole_mean_truncates_towards_zero():
 
 def test_no_differences_leave_the_array_as_it_is():
     x = sj.arange(3)
-    same = sj.diff(x, n=0, prepend=0.5, append=[7])
-    x[0] = 9
-    assert_same(same, np.arange(3))
+    assert sj.diff(x, n=0, prepend=0.5, append=[7]) is x
 
 
 @pytest.mark.parametrize("x", [0, 2.5, np.array(True)])

@@ -125,6 +125,12 @@ np.convolve(long, u), np.convolve(long, v, "same"), np.correlate(long, long, "fu
 np.convolve(long, [1, np.inf, 2, 3]), np.convolve(v, [np.nan, 1, 2], "same"), np.convolve(long, [2.0])
 np.interp(odd, [0, 1, 1, 3], [1, np.inf, np.inf, 0]), np.interp(t, t, z), np.interp(0.5, [0, 1], [2, 4])
 np.interp(odd, [1], [2], 0, 3), np.interp(k, k * 0, v), np.interp(long, t, p)
+np.interp(0.5, [0, 1], [1j, np.inf]), np.interp(long, np.linspace(-2, 2, 20000), np.arange(20000) % 7)
+np.shape([v, v]), np.ndim(2), np.size(m), np.size(cube, (0, 2)), np.shape(range(3)), np.isfortran(m.T)
+np.isscalar(v[0]), np.isscalar(v), np.isscalar(np.array(1)), np.iterable(v), np.iterable(v[0]), np.iterable(3)
+np.iscomplexobj([z[0]]), np.isrealobj(v), np.may_share_memory(v, t), np.may_share_memory(v, v[3:])
+np.may_share_memory(v[:3], v[3:]), np.roll(v, 2**100), np.roll(m, (2**70, -1), (0, 1)), m.T.flags["F"]
+np.linspace(0, 2e-323, 10) > 0, [np.diag(x, i) for x in (m, m.T.copy(), m[:0]) for i in range(-5, 6)]
 np.gradient(km), np.gradient(f), np.gradient(z, t), np.gradient(holes[0], np.arange(7)), np.unwrap(k, period=4)
 np.trapezoid(km), np.kron(2, km), np.vdot(z, z), np.cov(z, z**2), np.corrcoef(z, v), np.cov(km, dtype="float32")
 np.average(km, 0, returned=True), np.average(f, weights=f * f), np.average(k, weights=k * k), np.cov(v[:1])

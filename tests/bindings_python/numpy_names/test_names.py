@@ -36,7 +36,7 @@ def leaves(result):
 def assert_agree(found, expected):
     assert isinstance(found, list | tuple) == isinstance(expected, list | tuple)
     for ours, theirs in zip(leaves(found), leaves(expected), strict=True):
-        assert isinstance(ours, sj.Array) or type(ours) is type(theirs) in (bool, float)
+        assert isinstance(ours, sj.Array) or type(ours) is type(theirs) in (bool, int, float)
         ours, theirs = np.asarray(ours), np.asarray(theirs)
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
         tolerance = 2000 * np.finfo(theirs.dtype).eps if theirs.dtype.kind in "fc" else 0
@@ -146,6 +146,42 @@ def test_overlapping_windows_keep_their_gradient_through_many_views_and_a_write(
         windows = windows.T
     base *= 2
     assert sj.grad(windows.sum(), [x])[0].tolist() == [2, 4, 6, 6, 4, 2]
+
+
+def test_interpolation_has_the_same_bits_for_few_points_as_for_many():
+    points = np.r_[OPERANDS["odd"], OPERANDS["t"], OPERANDS["long"]]
+    knots = np.sort(np.r_[OPERANDS["t"], 1, 1, np.inf])
+    values = np.r_[OPERANDS["v"][:7], np.inf, np.inf, 2, 3, np.nan]
+    many, few = sj.interp(points, knots, values), sj.interp(points[:999], knots, values)
+    np.testing.assert_array_equal(many[:999], few)
+
+
+@pytest.mark.parametrize("call", calls("a + b, a - b, a * b, a / b, a == b, a != b, np.exp(a)"))
+def test_complex_scalars_have_the_bits_of_arrays(call):
+    parts = [0, -0.0, 1.7, -3e-200, 600, np.inf, np.nan]
+    z = sj.array([complex(x, y) for x in parts for y in parts])
+    for others in (z, z.real, z.astype("complex64")):
+        whole = evaluate(sj, call, {"a": z[:, None], "b": others})
+        code = compile(call, "<call>", "eval")
+        each = [[eval(code, {"np": sj, "a": a, "b": b}).item() for b in others] for a in z]
+        assert str(each) == str(sj.broadcast_to(whole, (z.size, z.size)).tolist())
+
+
+@pytest.mark.parametrize("shape", [(1,), (7, 65), (300, 3), (9, 1000), (70_001,), (2, 40_000)])
+@pytest.mark.parametrize("dtype", ["bool", "int16", "uint64", "float32", "float64"])
+def test_partitions_are_stable(shape, dtype):
+    rng = np.random.default_rng(2)
+    for x in (rng.normal(size=shape) * 999, rng.choice(OPERANDS["odd"], shape)):
+        with np.errstate(all="ignore"):
+            x = x.astype(dtype)
+        for kth in (0, shape[-1] // 3, -1):
+            pivot = np.sort(x)[..., [kth]]
+            greater = [(a > b) | (np.isnan(a) > np.isnan(b)) for a, b in ((x, pivot), (pivot, x))]
+            order = np.argsort(np.subtract(*greater, dtype=int), kind="stable")
+            np.testing.assert_array_equal(sj.argpartition(x.T, kth, 0), order.T)
+            ours = sj.array(x, requires_grad=kth == 0 and x.dtype.kind == "f")  # Composed.
+            expected = np.take_along_axis(x, order, -1)
+            assert sj.partition(ours, kth).numpy().tobytes() == expected.tobytes()
 
 
 def test_the_roots_of_perfect_cubes_and_the_powers_of_two_are_exact():

@@ -1,0 +1,68 @@
+// The points are taken a block at a time. Only the knots between a block's extremes are searched,
+// which are few if the points are in order. A block's searches advance together, so that their
+// cache misses overlap if they are not.
+#include "devices/cpu/algorithms/interpolate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "devices/cpu/algorithms/simd.h"
+
+namespace stitchjit::devices::cpu {
+namespace {
+
+constexpr int64_t kBlock = 128;
+
+// Counts the knots that are at most each point.
+void Locate(absl::Span<const double> points, absl::Span<const double> knots, int64_t* counts) {
+  double least = std::numeric_limits<double>::infinity(), most = -least;
+  for (const double x : points) {
+    least = std::min(least, x);
+    most = std::max(most, x);
+  }
+  const auto* const first =
+      std::ranges::partition_point(knots, [=](double k) { return k <= least; });
+  const auto* const last =
+      std::partition_point(first, knots.end(), [=](double k) { return k <= most; });
+  std::fill_n(counts, points.size(), first - knots.begin());
+  for (int64_t left = last - first; left > 0; left /= 2) {
+    const int64_t step = (left + 1) / 2;
+    for (size_t i = 0; i < points.size(); ++i)
+      counts[i] += step & -static_cast<int64_t>(knots[counts[i] + step - 1] <= points[i]);
+  }
+}
+
+// As OnSegment in capture/ops/signals.cc, for the first two of the knots.
+double OnSegment(double x, const double* knots, const double* values) {
+  const double x0 = knots[0], x1 = knots[1], y0 = values[0], y1 = values[1];
+  const double slope = (y1 - y0) / (x0 == x1 ? 1 : x1 - x0);
+  const double forward = slope * (x - x0) + y0;
+  if (x == x1) return y1;
+  if (!std::isnan(forward)) return forward;
+  return x == x0 || (y0 == y1 && !std::isnan(x)) ? y0 : slope * (x - x1) + y1;
+}
+
+}  // namespace
+
+void Interpolate(const Resources& resources, absl::Span<const double> points,
+                 absl::Span<const double> knots, const double* values, double* result) {
+  const size_t last = knots.size() - 1;
+  const int64_t blocks = (std::ssize(points) + kBlock - 1) / kBlock;
+  resources.ForEachPart(blocks, [&](int64_t, int64_t begin, int64_t end) {
+    for (int64_t start = begin * kBlock; start < end * kBlock; start += kBlock) {
+      const auto block = points.subspan(start, kBlock);
+      int64_t segments[kBlock];
+      Vectorized([&] { Locate(block, knots.subspan(1, last - 1), segments); });
+      for (size_t i = 0; i < block.size(); ++i) {
+        const double x = block[i];
+        result[start + i] = x > knots[last] ? values[last]
+                            : x < knots[0]
+                                ? values[0]
+                                : OnSegment(x, &knots[segments[i]], &values[segments[i]]);
+      }
+    }
+  });
+}
+
+}  // namespace stitchjit::devices::cpu
