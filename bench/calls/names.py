@@ -35,6 +35,7 @@ CREATION = calls_giving(
     indices="np.indices(m.shape)",
     mgrid="np.mgrid[:side, :side]",
 )
+# Where our result is a view that a sync leaves as it is, an operation follows, to make it compute.
 ARRANGING = calls_giving(
     Result.ARRAY,
     r_="np.r_[0, x, y]",
@@ -47,12 +48,13 @@ ARRANGING = calls_giving(
     insert="np.insert(x, 3, 1.0)",
     delete="np.delete(x, 3)",
     delete_many="np.delete(x, wanted)",
-    resize="np.resize(row, n)",
-    tile="np.tile(row, side)",
-    repeat="np.repeat(x, 2)",
+    resize="np.resize(row, n) * 2",
+    tile="np.tile(row, side) * 2",
+    repeat="np.repeat(x, 2) * 2",
     pad_reflect="np.pad(m, 2, 'reflect')",
     pad_mean="np.pad(m, 2, 'mean')",
-    fortran="np.asfortranarray(m)",
+    meshgrid="np.add(*np.meshgrid(row, row))",
+    fortran="np.asfortranarray(m) * 2",
     ix_="m[np.ix_(rows, rows)]",
     extract="np.extract(mask, x)",
     argwhere="np.argwhere(block)",
@@ -102,7 +104,6 @@ SEVERAL = calls_giving(
     Result.ARRAYS,
     frexp="np.frexp(x)",
     modf="np.modf(x)",
-    meshgrid="np.meshgrid(row, row)",
     triu_indices="np.triu_indices(side)",
     unravel_index="np.unravel_index(k, m.shape)",
 )

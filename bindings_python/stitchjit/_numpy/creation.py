@@ -98,7 +98,9 @@ def tri(
     like: object = None,
 ) -> Array:
     """``N`` rows and ``M`` columns, with ones on and below diagonal ``k``, and zeros above it."""
-    return (arange(N if M is None else M) - arange(N)[:, None] <= clamped(k)).astype(dtype)
+    return (arange(N if M is None else M) - arange(N)[:, None] <= clamped(k)).astype(
+        to_dtype(dtype)
+    )
 
 
 def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:

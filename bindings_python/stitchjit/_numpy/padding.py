@@ -90,7 +90,9 @@ def _ramp(x: Array, axis: int, width: int, end: Any) -> Array:
 def _statistic(mode: str, x: Array, axis: int, width: int, length: int | None) -> Array:
     if length is not None and round(length) < (mode in ("maximum", "minimum")):
         raise ValueError(f"pad: a stat_length of {length} gives no value to pad with")
-    fold = {"maximum": ops.max, "minimum": ops.min, "mean": ops.mean}.get(mode) or find("median")
+    fold: Any = {"maximum": ops.max, "minimum": ops.min, "mean": ops.mean}.get(mode) or find(
+        "median"
+    )
     value = fold(x[along(axis, 0, length and round(length))], axis, keepdims=True)
     return _spread(x, axis, width, _core.round(value) if x.dtype.kind in "iu" else value)
 

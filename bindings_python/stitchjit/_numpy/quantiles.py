@@ -202,7 +202,7 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., Array]:
             raise TypeError(f"{name}: needs real numbers, but got {x.dtype}")
         fractions = given.ravel()
         if not all(0 <= fraction <= 1 for fraction in fractions.tolist()):
-            raise ValueError(f"{name}: q must be from 0 to {whole}, but is {q}")
+            raise ValueError(f"{name}: q must be from 0 to {whole}, but is {q!s}")
         lines = _lines(x, axes := reduced_axes(x, axis))
         skips_nans = name.startswith("nan") and x.dtype.kind == "f"
         if name.startswith("nan") and not lines.shape[-1]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .._base.axes import reduced_axes
 from .._base.conversion import as_uncommitted, is_array
 from .._base.dtypes import Unsupported
 from .._base.sizes import Size
-from .._typing import ArrayLike, Integers
+from .._typing import Array, ArrayLike, Integers
 
 __all__ = [
     "iscomplexobj", "isfortran", "isrealobj", "isscalar", "iterable", "may_share_memory", "ndim",
@@ -20,11 +20,11 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _described(a: Any) -> Any:
+def _described(a: Any) -> Array:
     """Something with the shape of ``a``. A list that holds our arrays is not computed."""
     if isinstance(a, list | tuple | Size):
         return as_uncommitted(a)
-    return a if hasattr(a, "shape") and hasattr(a, "size") else np.asarray(a)
+    return cast("Array", a if hasattr(a, "shape") and hasattr(a, "size") else np.asarray(a))
 
 
 def shape(a: ArrayLike) -> tuple[int, ...]:
@@ -59,7 +59,7 @@ def iscomplexobj(x: Any) -> bool:
     """Whether the dtype is complex, whatever the values are."""
     if isinstance(x, list | tuple):
         x = as_uncommitted(x)
-    return x.dtype.kind == "c" if isinstance(x, _core.ArrayBase) else np.iscomplexobj(x)
+    return x.dtype.kind == "c" if is_array(x) else np.iscomplexobj(x)
 
 
 def isrealobj(x: Any) -> bool:
