@@ -1,32 +1,36 @@
-// The points are taken a block at a time. Only the knots between a block's extremes are searched,
-// which are few if the points are in order. A block's searches advance together, so that their
-// cache misses overlap if they are not.
+// The points are taken in blocks, and those in runs. Only the knots that a run spans are searched,
+// which are few if the points are in order. A run's searches advance together, so that their cache
+// misses overlap if they are not.
 #include "devices/cpu/algorithms/interpolate.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "devices/cpu/algorithms/simd.h"
-
 namespace stitchjit::devices::cpu {
 namespace {
 
-constexpr int64_t kBlock = 128;
+constexpr int64_t kBlock = 2048, kRun = 64;
 
-// Counts the knots that are at most each point.
-void Locate(absl::Span<const double> points, absl::Span<const double> knots, int64_t* counts) {
+using Doubles = absl::Span<const double>;
+
+// The knots that are above the least of the points, and at most the greatest.
+Doubles Spanned(Doubles knots, Doubles points) {
   double least = std::numeric_limits<double>::infinity(), most = -least;
   for (const double x : points) {
     least = std::min(least, x);
     most = std::max(most, x);
   }
-  const auto* const first =
-      std::ranges::partition_point(knots, [=](double k) { return k <= least; });
-  const auto* const last =
-      std::partition_point(first, knots.end(), [=](double k) { return k <= most; });
-  std::fill_n(counts, points.size(), first - knots.begin());
-  for (int64_t left = last - first; left > 0; left /= 2) {
+  knots.remove_prefix(std::ranges::partition_point(knots, [=](double k) { return k <= least; }) -
+                      knots.begin());
+  return knots.first(std::ranges::partition_point(knots, [=](double k) { return k <= most; }) -
+                     knots.begin());
+}
+
+// Counts the knots that are at most each point.
+void Locate(Doubles points, Doubles knots, int64_t* __restrict counts) {
+  std::fill_n(counts, points.size(), 0);
+  for (int64_t left = std::ssize(knots); left > 0; left /= 2) {
     const int64_t step = (left + 1) / 2;
     for (size_t i = 0; i < points.size(); ++i)
       counts[i] += step & -static_cast<int64_t>(knots[counts[i] + step - 1] <= points[i]);
@@ -51,15 +55,20 @@ void Interpolate(const Resources& resources, absl::Span<const double> points,
   const int64_t blocks = (std::ssize(points) + kBlock - 1) / kBlock;
   resources.ForEachPart(blocks, [&](int64_t, int64_t begin, int64_t end) {
     for (int64_t start = begin * kBlock; start < end * kBlock; start += kBlock) {
-      const auto block = points.subspan(start, kBlock);
-      int64_t segments[kBlock];
-      Vectorized([&] { Locate(block, knots.subspan(1, last - 1), segments); });
-      for (size_t i = 0; i < block.size(); ++i) {
-        const double x = block[i];
-        result[start + i] = x > knots[last] ? values[last]
-                            : x < knots[0]
-                                ? values[0]
-                                : OnSegment(x, &knots[segments[i]], &values[segments[i]]);
+      const Doubles block = points.subspan(start, kBlock);
+      const Doubles near = Spanned(knots.subspan(1, last - 1), block);
+      for (size_t first = 0; first < block.size(); first += kRun) {
+        const Doubles run = block.subspan(first, kRun), nearer = Spanned(near, run);
+        int64_t counts[kRun];
+        Locate(run, nearer, counts);
+        for (size_t i = 0; i < run.size(); ++i) {
+          const int64_t segment = nearer.data() - knots.data() - 1 + counts[i];
+          const double x = run[i];
+          result[start + first + i] = x > knots[last] ? values[last]
+                                      : x < knots[0]
+                                          ? values[0]
+                                          : OnSegment(x, &knots[segment], &values[segment]);
+        }
       }
     }
   });

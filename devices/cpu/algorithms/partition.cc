@@ -39,13 +39,13 @@ class Sides {
         bracket_(bracket),
         before_(resources.PartsOf(length) + 1) {
     resources.ForEachPart(length, [&](int64_t part, int64_t begin, int64_t end) {
-      before_[part + 1] = Vectorized([=] {
+      WithWidestVectors([=, counts = &before_[part + 1]](auto) {
         Word below = 0, above = 0;
         for (int64_t i = begin; i < end; ++i) {
           below += key_at(i) < bracket.low;
           above += key_at(i) > bracket.high;
         }
-        return Counts{below, end - begin - below - above, above};
+        *counts = {below, end - begin - below - above, above};
       });
     });
     for (size_t part = 1; part < before_.size(); ++part)
@@ -58,7 +58,7 @@ class Sides {
   template <Side... kSides>
   void Distribute(auto put) const {
     resources_.ForEachPart(length_, [&](int64_t part, int64_t begin, int64_t end) {
-      Vectorized([=, key_at = key_at_, bracket = bracket_, first = before_[part]] {
+      WithWidestVectors([=, key_at = key_at_, bracket = bracket_, first = before_[part]](auto) {
         Counts next = first;
         for (int64_t start = begin; start < end; start += kBits) {
           const Mask size = std::min(kBits, end - start);
