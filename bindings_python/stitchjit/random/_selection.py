@@ -135,17 +135,15 @@ class Selection(Stream):
 
     def shuffle(self, x: Target | MutableSequence[Any], axis: int = 0) -> None:
         """Put an array or a list in a random order along an axis, in place."""
-        if is_array(x) or isinstance(x, np.ndarray):
+        if type(x) is list and axis == 0:
+            x[:] = map(x.__getitem__, self._order(len(x)).tolist())
+        elif is_array(x) or isinstance(x, np.ndarray):
             order = self._order(x.shape[resolve_axis(axis, x.ndim)])
             x[...] = _core.take(x, order, axis) if is_array(x) else x.take(order.numpy(), axis)
         elif isinstance(x, MutableSequence):
             resolve_axis(axis, 1)
-            items = [x[i] for i in self._order(len(x)).tolist()]
-            if type(x) is list:
-                x[:] = items
-            else:
-                for place, item in enumerate(items):
-                    x[place] = item
+            for place, item in enumerate([x[i] for i in self._order(len(x)).tolist()]):
+                x[place] = item
         else:
             raise TypeError(f"shuffle: needs an array or a list, but got a {type(x).__name__}")
 

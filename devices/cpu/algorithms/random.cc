@@ -18,12 +18,12 @@ template <typename Body>
 }
 #endif
 
-// Calls store(i) for each i below `count`. AVX-512 can rotate, so it runs Threefry 2.7 times as
-// fast as AVX2 does.
-void ForEachCounter(size_t count, auto store) {
-  if (count == 1) return store(0);
+// Sets each element to at(i). AVX-512 can rotate, so it runs Threefry 2.7 times as fast as AVX2.
+template <typename T>
+void Generate(absl::Span<T> result, auto at) {
+  if (result.size() == 1) return void(result[0] = at(0));
   const auto loop = [=] {
-    for (size_t i = 0; i < count; ++i) store(i);
+    for (size_t i = 0; i < result.size(); ++i) result[i] = at(i);
   };
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
@@ -55,17 +55,16 @@ void ApplyInPlace(const one_op::Kernels& kernels, ir::Op op, absl::Span<Float> v
 }  // namespace
 
 void FillBits(RandomBits bits, absl::Span<uint64_t> result) {
-  ForEachCounter(result.size(), [=](size_t i) { result[i] = bits[i]; });
+  Generate(result, [=](size_t i) { return bits[i]; });
 }
 
 template <typename Float>
 void FillUniform(RandomFractions fractions, absl::Span<Float> result) {
-  ForEachCounter(result.size(), [=](size_t i) { result[i] = FractionAt<Float>(fractions, i); });
+  Generate(result, [=](size_t i) { return FractionAt<Float>(fractions, i); });
 }
 
 void FillExponential(const one_op::Kernels& kernels, RandomBits bits, absl::Span<double> result) {
-  ForEachCounter(result.size(),
-                 [=](size_t i) { result[i] = FractionAt<double>({bits}, i) + kAboveZero; });
+  Generate(result, [=](size_t i) { return FractionAt<double>({bits}, i) + kAboveZero; });
   ApplyInPlace(kernels, ir::Op::kLog, result);
   Vectorized([=] {
     for (double& x : result) x = -x;
@@ -76,13 +75,12 @@ template <typename Float>
 void FillNormal(const one_op::Kernels& kernels, RandomFractions radii, RandomFractions angles,
                 absl::Span<Float> result) {
   constexpr size_t kBlock = 256;
+  constexpr auto kTurn = static_cast<Float>(2 * std::numbers::pi);
   Float room[kBlock];
   for (size_t first = 0; first < result.size(); first += kBlock) {
     const absl::Span<Float> x = result.subspan(first, kBlock), angle(room, x.size());
-    ForEachCounter(x.size(), [=](size_t i) {
-      x[i] = 1 - FractionAt<Float>(radii, first + i);
-      angle[i] = static_cast<Float>(2 * std::numbers::pi) * FractionAt<Float>(angles, first + i);
-    });
+    Generate(x, [=](size_t i) { return 1 - FractionAt<Float>(radii, first + i); });
+    Generate(angle, [=](size_t i) { return kTurn * FractionAt<Float>(angles, first + i); });
     ApplyInPlace(kernels, ir::Op::kLog, x);
     ApplyInPlace(kernels, ir::Op::kCos, angle);
     for (Float& value : x) value *= -2;
