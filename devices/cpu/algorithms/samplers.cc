@@ -90,7 +90,7 @@ class Gamma {
       : alpha_(std::abs(alpha)),
         d_(alpha + (alpha < 1 ? 2.0 : -1.0) / 3),
         c_(1 / std::sqrt(9 * d_)) {
-    if (alpha < 0) Fail(ErrorCode::kValue, "alpha is ", alpha, ", but must be at least 0");
+    if (alpha < 0) Fail(ErrorCode::kValue, "gamma: alpha is ", alpha, ", but must be at least 0");
   }
 
   double operator()(Sequence& random) const {
@@ -200,7 +200,7 @@ class Poisson {
   explicit Poisson(double rate) : rate_(rate) {
     constexpr double kMost = 9.223372006484771e18;  // Ten deviations below 2^63.
     if (!(rate >= 0 && rate <= kMost))
-      Fail(ErrorCode::kValue, "the rate is ", rate, ", but must be from 0 to ", kMost);
+      Fail(ErrorCode::kValue, "poisson: the rate is ", rate, ", but must be from 0 to ", kMost);
     if (rate < kLeastMeanForRejection) {
       inversion_ = {std::exp(-rate), rate, 0};
       return;
@@ -228,8 +228,8 @@ class Binomial {
   Binomial(int64_t trials, double probability)
       : trials_(trials), counts_failures_(probability > 0.5) {
     if (trials < 0 || !(probability >= 0 && probability <= 1)) {
-      Fail(ErrorCode::kValue, "needs at least 0 trials and a probability from 0 to 1, but got ",
-           trials, " and ", probability);
+      Fail(ErrorCode::kValue, "binomial: needs n >= 0 and 0 <= p <= 1, but got ", trials, " and ",
+           probability);
     }
     p_ = std::min(probability, 1 - probability);
     const auto n = static_cast<double>(trials);
@@ -280,11 +280,11 @@ class Binomial {
 void CheckProbabilities(absl::Span<const double> probabilities) {
   long double total = -probabilities.back();
   for (const double p : probabilities) {
-    if (!(p >= 0 && p <= 1)) Fail(ErrorCode::kValue, "the probability ", p, " is not from 0 to 1");
+    if (!(p >= 0 && p <= 1)) Fail(ErrorCode::kValue, "multinomial: needs 0 <= p <= 1, but got ", p);
     total += p;
   }
   if (total > 1 + 1e-12) {
-    Fail(ErrorCode::kValue, "the probabilities before the last add up to more than 1, by ",
+    Fail(ErrorCode::kValue, "multinomial: the probabilities before the last exceed 1 by ",
          static_cast<double>(total - 1));
   }
 }
@@ -330,7 +330,7 @@ void SampleMultinomial(RandomBits bits, absl::Span<int64_t> result, int64_t widt
     const absl::Span<const double> p(probabilities.From(row).values, width);
     if (row == 0 || probabilities.stride != 0) CheckProbabilities(p);
     int64_t left = trials[row];
-    if (left < 0) Fail(ErrorCode::kValue, "needs at least 0 trials, but got ", left);
+    if (left < 0) Fail(ErrorCode::kValue, "multinomial: needs n >= 0, but got ", left);
     Sequence random(bits[row]);
     const absl::Span<int64_t> counts = result.subspan(row * width, width);
     double rest = 1;
