@@ -4,6 +4,7 @@ import ast
 import importlib
 import inspect
 import io
+import operator
 import pickle
 import re
 import sys
@@ -19,12 +20,12 @@ STANDARD = [
     name
     for name in strict.__all__
     if "strict" not in name.lower() and name not in ("fft", "linalg", "__version__")
-]
+] + [f"{module}.{name}" for module in ("fft", "linalg") for name in getattr(strict, module).__all__]
 
 
 @pytest.mark.parametrize("name", STANDARD)
 def test_has_the_standards_name_and_takes_its_arguments(name):
-    ours, theirs = getattr(sj, name), getattr(strict, name)
+    ours, theirs = map(operator.attrgetter(name), (sj, strict))
     if not inspect.isfunction(theirs) or name.startswith("__"):
         assert callable(ours) or type(ours) is type(theirs)
         return
