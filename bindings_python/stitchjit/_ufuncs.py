@@ -85,8 +85,8 @@ class Ufunc(UfuncMethods):
             return delegate(name, self._numpy, inputs, options)
         return self._apply(inputs, **options)
 
-    def _recover(self, error: TypeError, /, *args: Any, **options: Any) -> Any:
-        """Native code calls this when a call has raised ``TypeError``."""
+    def _recover(self, error: Exception, /, *args: Any, **options: Any) -> Any:
+        """Native code calls this when a call has raised ``TypeError`` or ``OverflowError``."""
         return recover(error, self.__name__, self._numpy, args, options)
 
     def _apply(

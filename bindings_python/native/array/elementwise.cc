@@ -86,8 +86,6 @@ PyObject* CallBinary(PyObject* self, PyObject* const* values, size_t count, PyOb
   return Binary<kOp>(nullptr, values, 2);
 }
 
-PyObject* NeverBind(PyObject* self, PyObject*, PyObject*) { return Py_NewRef(self); }
-
 struct Function {
   PyMethodDef definition;
   vectorcallfunc call;
@@ -186,9 +184,8 @@ nb::object ApplyComparison(BinaryOp* op, nb::handle array, nb::handle other) {
   try {
     return ApplyBinary(op, array, other, Foreign::kDecline);
   } catch (const nb::python_error& error) {
-    const bool fits_no_dtype =
-        error.matches(PyExc_OverflowError) || (error.matches(PyExc_TypeError) && !IsNative(other));
-    if (!fits_no_dtype) throw;
+    // The other operand fits none of our dtypes, or the operands are complex.
+    if (!error.matches(PyExc_OverflowError) && !error.matches(PyExc_TypeError)) throw;
   }
   return FunctionOf(op).ufunc.attr("_operate_in_numpy")(array, other);
 }
@@ -196,8 +193,7 @@ nb::object ApplyComparison(BinaryOp* op, nb::handle array, nb::handle other) {
 void DefineElementwise(nb::module_& core) {
   const nb::handle module = PyImport_AddModule("stitchjit._elementwise");
   if (!module) throw nb::python_error();
-  const nb::object type =
-      NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), NeverBind, 0);
+  const nb::object type = NewCallableType("stitchjit._core.Ufunc", sizeof(CallableObject), false);
   core.attr("Ufunc") = type;
   // So that isinstance(f, numpy.ufunc) holds. pandas then applies one to a whole column at once.
   nb::handle(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_dict)["__class__"] =

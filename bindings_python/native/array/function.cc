@@ -126,13 +126,15 @@ PyObject* BindAsMethod(PyObject* self, PyObject* instance, PyObject*) {
                                                     : PyMethod_New(self, instance);
 }
 
+PyObject* NeverBind(PyObject* self, PyObject*, PyObject*) { return Py_NewRef(self); }
+
 PyObject* NameForPickle(PyObject* self, PyObject*) {
   return PyObject_GetAttrString(self, "__name__");
 }
 
 }  // namespace
 
-nb::object NewCallableType(const char* name, int size, descrgetfunc bind, unsigned int flags) {
+nb::object NewCallableType(const char* name, int size, bool binds, nb::handle base) {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(CallableObject, call), READONLY, nullptr},
       {"__dictoffset__", T_PYSSIZET, offsetof(CallableObject, attributes), READONLY, nullptr},
@@ -142,15 +144,18 @@ nb::object NewCallableType(const char* name, int size, descrgetfunc bind, unsign
   static PyGetSetDef properties[] = {
       {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}, {}};
   static PyMethodDef methods[] = {{"__reduce__", NameForPickle, METH_NOARGS, nullptr}, {}};
-  PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
-                         {Py_tp_descr_get, reinterpret_cast<void*>(bind)},
-                         {Py_tp_members, members},
-                         {Py_tp_getset, properties},
-                         {Py_tp_methods, methods},
-                         {}};
-  flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION;
+  PyType_Slot slots[] = {
+      {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+      {Py_tp_descr_get, reinterpret_cast<void*>(binds ? BindAsMethod : NeverBind)},
+      {Py_tp_members, members},
+      {Py_tp_getset, properties},
+      {Py_tp_methods, methods},
+      {}};
+  unsigned int flags =
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION;
+  if (binds) flags |= Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_BASETYPE;
   PyType_Spec spec = {name, size, 0, flags, slots};
-  return Adopt(PyType_FromSpec(&spec));
+  return Adopt(PyType_FromSpecWithBases(&spec, base.ptr()));
 }
 
 nb::handle NewCallable(nb::handle type, vectorcallfunc call) {
@@ -167,7 +172,8 @@ PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, Py
 }
 
 PyObject* Recover(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {
-  if (!PyErr_ExceptionMatches(PyExc_TypeError)) return nullptr;
+  if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_OverflowError))
+    return nullptr;
   return CatchingObject([&] {
     const nb::python_error error;
     const nb::object method = nb::handle(self).attr("_recover");
@@ -192,12 +198,13 @@ void DefineFunction(nb::module_& module) {
   array_ufunc_name = PyUnicode_InternFromString("__array_ufunc__");
   array_function_name = PyUnicode_InternFromString("__array_function__");
   dtype_name = PyUnicode_InternFromString("dtype");
-  const nb::handle type = NewCallableType("stitchjit._core.Function", sizeof(FunctionObject),
-                                          BindAsMethod, Py_TPFLAGS_METHOD_DESCRIPTOR)
-                              .release();
+  const nb::handle type =
+      NewCallableType("stitchjit._core.Function", sizeof(FunctionObject), true).release();
+  const nb::handle builtin =
+      NewCallableType("stitchjit._core.Builtin", sizeof(FunctionObject), false, type).release();
   module.attr("Function") = type;
-  module.def("new_function", [type](nb::object plain, const char* name, bool delegates) {
-    const nb::handle self = NewCallable(type, Recovering<CallFunction>);
+  module.def("new_function", [=](nb::object plain, const char* name, bool delegates, bool binds) {
+    const nb::handle self = NewCallable(binds ? type : builtin, Recovering<CallFunction>);
     auto& function = *reinterpret_cast<FunctionObject*>(self.ptr());
     function.plain = plain.release().ptr();
     function.delegates = delegates;

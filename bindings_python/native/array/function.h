@@ -14,16 +14,16 @@ struct CallableObject {
 };
 
 // Makes a type of callables, whose instances start with a CallableObject and pickle by name.
-// `bind` is its __get__.
-nb::object NewCallableType(const char* name, int size, descrgetfunc bind, unsigned int flags);
+// If `binds`, an instance that is an attribute of a class is a method, as a Python function is.
+nb::object NewCallableType(const char* name, int size, bool binds, nb::handle base = {});
 // Any fields after the CallableObject are zero. Callables are made at import, and are never freed.
 nb::handle NewCallable(nb::handle type, vectorcallfunc call);
 
 // Calls the method `_call`, which the package's Python half gives to each type.
 PyObject* CallInPython(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
 
-// After a call that raised TypeError, calls the method `_recover` with the error and the same
-// arguments, which lets NumPy try. Any other error stays raised.
+// After a call that raised TypeError or OverflowError, calls the method `_recover` with the error
+// and the same arguments, which lets NumPy try. Any other error stays raised.
 PyObject* Recover(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords);
 template <vectorcallfunc kCall>
 PyObject* Recovering(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) {

@@ -20,12 +20,15 @@ def add_methods(target: type, definition: type) -> None:
             setattr(target, name, value)
 
 
-def natively_wrapped(function: Callable[..., Any], delegates: bool) -> Any:
-    """The function as a ``_core.Function``, with its shortcut if native code has one."""
+def natively_wrapped(function: Callable[..., Any], delegates: bool, binds: bool = True) -> Any:
+    """The function as a ``_core.Function``, with its shortcut if native code has one.
+
+    Unless it ``binds``, it is like a built-in function, which is no method as a class's attribute.
+    """
     name = (
         function.__name__ if function.__name__ == function.__qualname__ else f".{function.__name__}"
     )
-    return functools.update_wrapper(_core.new_function(function, name, delegates), function)
+    return functools.update_wrapper(_core.new_function(function, name, delegates, binds), function)
 
 
 def with_shortcut(function: _Callable) -> _Callable:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -47,7 +47,7 @@ def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str,
 
 
 def recover(
-    error: TypeError,
+    error: Exception,
     name: str,
     theirs: Callable[..., Any] | None,
     args: tuple[Any, ...],
@@ -55,14 +55,14 @@ def recover(
 ) -> Any:
     """Forward a call for which our function raised ``error``.
 
-    If NumPy finds fault with the types too, our error stands, unless it only says what we lack.
+    If NumPy raises such an error too, our error stands, unless it only says what we lack.
     """
     is_spent = any(hasattr(x, "__next__") and not hasattr(x, "__len__") for x in args)
     if theirs is None or is_spent:
         raise error
     try:
         return fallback.forward(name, theirs, args, kwargs)
-    except TypeError as their_error:
+    except (TypeError, OverflowError) as their_error:
         if isinstance(error, Unsupported):
             raise their_error from error
     raise error
@@ -84,8 +84,8 @@ class _Function:
     def __repr__(self) -> str:
         return f"<function stitchjit.{self.__name__}>"
 
-    def _recover(self, error: TypeError, /, *args: Any, **kwargs: Any) -> Any:
-        """Native code calls this when a call has raised ``TypeError``."""
+    def _recover(self, error: Exception, /, *args: Any, **kwargs: Any) -> Any:
+        """Native code calls this when a call has raised ``TypeError`` or ``OverflowError``."""
         ours, theirs = self.__wrapped__, getattr(self, "_numpy", None)
         may_be_misnamed = theirs is not None and not isinstance(error, Unsupported)
         if may_be_misnamed and not signatures.accepts(ours, args, kwargs):
@@ -131,8 +131,10 @@ def delegating(function: _Callable, theirs: Any = None) -> _Callable:
     plain: Any = function.__wrapped__ if isinstance(function, _core.Function) else function
     if plain not in _WRAPPERS:
         theirs = theirs or getattr(np, plain.__name__)
-        dispatches = isinstance(theirs, NUMPY_FUNCTION_TYPES)
-        wrapper = natively_wrapped(plain, dispatches and plain.__name__ not in _NEVER_DELEGATED)
+        delegates = (
+            isinstance(theirs, NUMPY_FUNCTION_TYPES) and plain.__name__ not in _NEVER_DELEGATED
+        )
+        wrapper = natively_wrapped(plain, delegates, not isinstance(theirs, BuiltinFunctionType))
         wrapper._numpy = theirs
         _WRAPPERS[plain] = wrapper
     return cast("_Callable", _WRAPPERS[plain])
