@@ -87,7 +87,8 @@ class Ufunc(UfuncMethods):
 
     def _recover(self, error: Exception, /, *args: Any, **options: Any) -> Any:
         """Native code calls this when a call has raised ``TypeError`` or ``OverflowError``."""
-        return recover(error, self.__name__, self._numpy, args, options)
+        was_delegated = any(map(is_foreign, args[: self.nin]))
+        return recover(error, self.__name__, None if was_delegated else self._numpy, args, options)
 
     def _apply(
         self,

@@ -14,6 +14,7 @@ PLAIN_PYTHON = {
     "docs/devices.md": "",
     "docs/export.md": "kernels, in use",
     "docs/fft.md": "",
+    "docs/numpy.md": "",
     "docs/programs.md": "",
     "docs/python.md": "launch kernel",
     "docs/random.md": "[1.0, 100.0]\n1.0",

@@ -14,11 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from . import differences, substitution
 
 FOLDERS = {
-    "_core": "einsum function_base indexerrors indexing item_selection numeric shape_base",
+    "_core": "einsum function_base indexerrors indexing item_selection numeric shape_base umath",
     "fft": "helper pocketfft",
     "lib": """arraypad arraysetops function_base histograms index_tricks nanfunctions polynomial
         shape_base stride_tricks twodim_base type_check ufunclike""",
     "linalg": "linalg regression",
+    "random": "smoke",
 }
 FILES = [f"{folder}/test_{name}" for folder, names in FOLDERS.items() for name in names.split()]
 

@@ -71,6 +71,12 @@ class Forwarded:
         value = getattr(self._numpy, name)
         return adopt(value, self.__module__, f"{self.__qualname__}.{name}")
 
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._numpy
+
+    def __hash__(self) -> int:
+        return hash(self._numpy)
+
     def __reduce__(self) -> str:
         return self.__qualname__
 

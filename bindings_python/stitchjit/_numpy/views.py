@@ -194,6 +194,8 @@ class FlatIterator:
 
     def __setitem__(self, key: Any, values: ArrayLike) -> None:
         """If there are too few values, they are repeated."""
+        if key is None or isinstance(key, bool):
+            raise IndexError(f"flat: {key} is no position")
         vector = flatten(self.base)
         is_one = not np.ndim(values)
         if is_one and _core.same_base(vector, self.base):
