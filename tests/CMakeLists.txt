@@ -17,8 +17,8 @@ test_settings(test_support)
 add_library(conformance_suite OBJECT
   conformance/programs_test.cc conformance/schedules_test.cc
   capture/attention_test.cc capture/autodiff_test.cc capture/complex_test.cc
-  capture/convolution_test.cc capture/fft_test.cc capture/ops_test.cc capture/segments_test.cc capture/selection_test.cc
-  capture/training_test.cc jit/numerics_test.cc optimizer/fusion_test.cc)
+  capture/convolution_test.cc capture/fft_test.cc capture/ops_test.cc capture/segments_test.cc
+  capture/selection_test.cc capture/training_test.cc jit/numerics_test.cc optimizer/fusion_test.cc)
 test_settings(conformance_suite)
 
 add_executable(stitchjit_conformance)

@@ -119,7 +119,7 @@ Tensor SegmentIds(const Tensor& offsets, int64_t size) {
   const Tensor places = Where(spans_axis & (Lengths(offsets) >= 0), ends, size + 1);
   const Tensor marks = Put(Op::kScatterAdd, Full(offsets.place(), 0, DType::kI64, {size + 1}),
                            places, HostScalar(offsets.place(), 1), 0);
-  return Scan(Op::kCumulativeSum, Between(marks, 0, 0, size), 0);
+  return Between(Scan(Op::kCumulativeSum, marks, 0), 0, 0, size);
 }
 
 Tensor SegmentReduce(const Tensor& values, const Tensor& offsets, SegmentOp op, int64_t axis) {

@@ -26,7 +26,7 @@ constexpr int kMaxNestedMerges = 4;
 struct Demand {
   NodeId user = -1;         // The last user seen.
   NodeId sweeper = -1;      // A user that broadcasts it, and runs along it in its innermost loop.
-  NodeId gatherer = -1;     // A gather from it, inside the loop over a segment.
+  NodeId gatherer = -1;     // A gather from it.
   bool in_segment = false;  // Inside the loop over a segment.
   bool repeated = false;    // By several users, or through a broadcast or sliding windows.
   bool broadcast = false;   // Through a broadcast.
@@ -74,7 +74,7 @@ std::vector<Demand> FindDemands(const Graph& graph) {
       demand.user = id;
     }
     if (WritesInPlace(node.op) || node.op == Op::kSearch) demands[node.operands[0]].stored = true;
-    if (node.op == Op::kGather && demands[id].in_segment) demands[node.operands[0]].gatherer = id;
+    if (node.op == Op::kGather) demands[node.operands[0]].gatherer = id;
     if (ClassOf(node.op) == ir::OpClass::kSegments)
       demands[node.operands[0]].repeated = demands[node.operands[1]].in_segment = true;
   }
@@ -131,17 +131,22 @@ bool Transposes(const Node& node) {
   return last != greatest;
 }
 
-// The dense operand of a sparse product is read many times over and out of order. Unless it is
-// larger than all that is gathered from it, make it one contiguous array.
-bool IsBusyTable(const Graph& graph, const Node& node, const Demand& demand,
+// A gather may read each element of its table many times. Then a costly table is computed once.
+// Inside the loop over a segment, which is bound by those reads, any table is made one dense array.
+bool IsBusyTable(const Graph& graph, NodeId id, const std::vector<Demand>& demands,
                  const Expression& expression, SizeClass& size_class) {
-  return demand.gatherer >= 0 &&
-         (expression.cost > ir::kLoadCost || expression.strided || Transposes(node)) &&
-         size_class.AllAtMost({{node.element_count(), graph[demand.gatherer].element_count()}});
+  const NodeId gather = demands[id].gatherer;
+  if (gather < 0) return false;
+  const bool gains =
+      demands[gather].in_segment
+          ? expression.cost > ir::kLoadCost || expression.strided || Transposes(graph[id])
+          : IsWorthStoring(expression.cost, ir::Reuse::kInLaterSync);
+  return gains &&
+         size_class.AllAtMost({{2 * graph[id].element_count(), graph[gather].element_count()}});
 }
 
-bool IsRoot(const Node& node, const Demand& demand, const Expression& expression,
-            Expansions& expansions) {
+bool IsRoot(const Graph& graph, const Node& node, const Demand& demand,
+            const Expression& expression, Expansions& expansions) {
   const bool inlines = IsPointwise(node.op) || IsCheapConcat(node, demand, expression);
   if (!inlines || node.op == Op::kInput || demand.stored) return true;
   if (expression.size > ir::kMaxInlinedSize || expression.depth >= kMaxExpressionDepth) return true;
@@ -157,7 +162,12 @@ bool IsRoot(const Node& node, const Demand& demand, const Expression& expression
     return true;
   // A scalar is hoisted out of every loop, so repeating it is free.
   if (ClassOf(node.op) == ir::OpClass::kView || node.element_count() == 1) return false;
-  return (demand.repeated && IsWorthStoring(expression.cost, ir::Reuse::kInThisPlan)) ||
+  // Gathering a whole row again costs little more than loading a copy of it would.
+  const bool takes_rows =
+      node.op == Op::kGather && TrailingOnes(graph.operand(node, 1)) > TrailingOnes(node);
+  const ir::Reuse reuse =
+      takes_rows && !demand.broadcast ? ir::Reuse::kInLaterSync : ir::Reuse::kInThisPlan;
+  return (demand.repeated && IsWorthStoring(expression.cost, reuse)) ||
          (demand.packed && IsWorthStoring(expression.cost, ir::Reuse::kByMatmul));
 }
 
@@ -170,8 +180,8 @@ Roots ChooseRoots(const Graph& graph, const DeviceFacts& device, SizeClass& size
   Roots roots(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Expression expression = Measure(graph, graph[id], expressions);
-    roots[id] = IsRoot(graph[id], demands[id], expression, expansions) ||
-                IsBusyTable(graph, graph[id], demands[id], expression, size_class);
+    roots[id] = IsRoot(graph, graph[id], demands[id], expression, expansions) ||
+                IsBusyTable(graph, id, demands, expression, size_class);
     const bool maskable = device.masks_loads && ByteWidth(graph[id].dtype) >= 4;
     expressions[id] = roots[id] ? Expression{.maskable = maskable} : expression;
   }

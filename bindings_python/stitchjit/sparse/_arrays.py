@@ -14,6 +14,7 @@ from .._base.dtypes import DType, DTypeLike
 from .._dispatch.fallback import needs_gradient
 from .._ops.creation import arange
 from .._ops.generated import top as ops
+from .._ops.manipulation import broadcast_arrays
 from .._typing import Array, ArrayLike
 from . import _conversion
 from ._conversion import Shape
@@ -169,6 +170,8 @@ class _Compressed:
 
     def _merged(self: _Self) -> _Self:
         pattern = self._pattern
+        if pattern.is_canonical():
+            return self
         return self._of(*merge_entries(self.data, pattern.keys(), pattern.height, pattern.width))
 
     def _kept(self: _Self, wanted: Array) -> _Self:
@@ -178,7 +181,7 @@ class _Compressed:
 
     def _pruned(self: _Self) -> _Self:
         """Without the entries that are zero, unless those have gradients."""
-        return self if needs_gradient(self.data) else self._kept(self.data != 0)
+        return self if needs_gradient(self.data) or self.data.all() else self._kept(self.data != 0)
 
     def sum_duplicates(self) -> None:
         """Sort each row's entries, and add up those that are in one place."""
@@ -223,13 +226,19 @@ class _Compressed:
             raise ValueError(f"{name}: inconsistent shapes {self.shape} and {matrix.shape}")
         return matrix
 
-    def _at_keys(self, keys: Array) -> Array:
-        """The elements at these positions of the flattened pattern."""
+    def _at_pattern(self, pattern: Pattern) -> Array:
+        """The elements in the places of another pattern's entries."""
         merged = self._merged()
-        known = ops.concat([merged._pattern.keys(), [2**63 - 1]])
+        if merged._pattern is pattern:
+            return merged.data
+        keys, known = pattern.keys(), ops.concat([merged._pattern.keys(), [2**63 - 1]])
         places = _core.searchsorted(known, keys, False)
         values = ops.concat([merged.data, as_uncommitted([0], self.dtype)])
         return _core.take(values, _core.where(_core.take(known, places, 0) == keys, places, -1), 0)
+
+    def _where(self, wanted: Array) -> Array:
+        """The sum of the wanted entries of each of the pattern's rows."""
+        return sum_each(_core.where(wanted, self.data, as_uncommitted(0, self.dtype)), self.indptr)
 
     def _at_entries(self, other: ArrayLike) -> Any:
         """The element of a dense operand, which broadcasts, that meets each entry."""
@@ -239,7 +248,7 @@ class _Compressed:
     def __mul__(self: _Self, other: Any) -> _Self:
         if not issparse(other):
             return self._with(self.data * self._at_entries(other))
-        factors = self._same_shape("multiply", other)._at_keys(self._pattern.keys())
+        factors = self._same_shape("multiply", other)._at_pattern(self._pattern)
         return self._with(self.data * factors)._pruned()
 
     __rmul__ = multiply = __mul__
@@ -265,6 +274,8 @@ class _Compressed:
     def __add__(self, other: Any) -> Any:
         if issparse(other):
             parts = (self, self._same_shape("add", other))
+            if parts[1]._pattern is self._pattern:
+                return self._with(self.data + parts[1].data)._pruned()
             data = ops.concat([x.data for x in parts])
             keys = ops.concat([x._pattern.keys() for x in parts])
             return self._of(*merge_entries(data, keys, *self._swapped(*self.shape)))._pruned()
@@ -305,10 +316,9 @@ class _Compressed:
     def diagonal(self, k: int = 0) -> Array:
         """The elements at ``[i, i + k]``."""
         (rows, columns), (height, width) = self._coordinates(), self.shape
-        on_diagonal = _core.where(columns - k == rows, self.data, as_uncommitted(0, self.dtype))
         first = max(self._swapped(-k, k)[0], 0)
         count = max(min(height + min(k, 0), width - max(k, 0)), 0)
-        return sum_each(on_diagonal, self.indptr)[first : first + count]
+        return self._where(columns - k == rows)[first : first + count]
 
     def _along_pattern(self: _Self, subscript: Any) -> _Self:
         """Some rows, or for CSC some columns."""
@@ -317,7 +327,10 @@ class _Compressed:
         chosen = arange(self._pattern.height, device=self.data.device)[subscript]
         if chosen.ndim != 1:
             raise IndexError("a sparse result has two axes; for one row, use matrix[[i]]")
-        pattern, positions = self._pattern.of_chosen_rows(chosen)
+        return self._chosen(chosen)
+
+    def _chosen(self: _Self, rows: Array) -> _Self:
+        pattern, positions = self._pattern.of_chosen_rows(rows)
         return self._of(_core.take(self.data, positions, 0), pattern)
 
     def __getitem__(self, key: Any) -> Any:
@@ -331,9 +344,16 @@ class _Compressed:
             if isinstance(minor, slice) and minor == slice(None):
                 return part
             return part.T._converted(type(self))._along_pattern(minor).T._converted(type(self))
-        height, width = self._pattern.height, self._pattern.width
-        rows, columns = arange(height)[as_index(major)], arange(width)[as_index(minor)]
-        elements = self._at_keys(keys_of(rows, columns, height, width))
+        given = [as_uncommitted(as_index(x)) for x in (major, minor)]
+        rows, columns = broadcast_arrays(
+            *(x.nonzero()[0] if x.dtype.kind == "b" else x for x in given)
+        )
+        width = self._pattern.width
+        if ((columns < -width) | (columns >= width)).any():
+            raise IndexError(f"an index is out of range for an axis of size {width}")
+        part = self._chosen(rows.ravel())
+        wanted = _core.take(columns.ravel() % width, part._pattern.rows(), 0)
+        elements = part._where(part.indices == wanted).reshape(rows.shape)
         return elements if elements.ndim else elements[()]
 
 

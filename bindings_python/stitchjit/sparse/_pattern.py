@@ -38,7 +38,7 @@ def offsets_of(lengths: Array) -> Array:
 
 def segment_ids(offsets: Array, count: int) -> Array:
     """For each of ``count`` positions, the number of the segment that holds it."""
-    return ops.cumulative_sum(_core.sum_bins(offsets[1:], count + 1, None)[:-1])
+    return ops.cumulative_sum(_core.sum_bins(offsets[1:], count + 1, None))[:-1]
 
 
 class Pattern:
@@ -83,6 +83,11 @@ class Pattern:
     def keys(self) -> Array:
         """The position of each entry in the flattened matrix."""
         return keys_of(self.rows(), self.columns(), self.height, self.width)
+
+    @_remembered
+    def is_canonical(self) -> bool:
+        """Whether each row's columns are known to rise, so that no two entries are in one place."""
+        return not _core.tracer() and bool(((keys := self.keys())[1:] > keys[:-1]).all())
 
     @_remembered
     def transposed(self) -> tuple[Pattern, Array]:

@@ -52,7 +52,8 @@ def test_construction_and_products(maker, form):
 
 EXPRESSIONS = """
     a.T; a.tocsc(); a.tocsr(); -a; abs(a); a**2; 2 * a; a / 4; a.astype('int8'); a.conj()
-    a * DENSE[0]; DENSE[:, :1] * a; a * b; a + b; a - b.tocsc(); a + DENSE; OTHER - a; sum([a, b])
+    a * DENSE[0]; DENSE[:, :1] * a; a * b; a * a; a + a; a + b; a - b.tocsc()
+    a + DENSE; OTHER - a; sum([a, b])
     a @ b.T; a.T @ b; a.dot(DENSE.T); a.sum(); a.sum(0); a.sum(-1); a.mean(); a.mean(0)
     a.astype('int8').sum(0); a.diagonal(); a.diagonal(5); a.diagonal(-2); a.nonzero()
     a[1:4]; a[[5, 0, 0, -1]]; a[:, ::-2]; a[1:, [0, 8]]; a[DENSE[:, 0] > 0]; a[3:3]; a[0, -1]
@@ -153,6 +154,16 @@ def test_a_scaled_product_and_its_consumers_are_one_kernel_at_any_size(rest):
         assert (rise["kernels_launched"], rise["bytes_written"]) == (1, y.nbytes)
         np.testing.assert_allclose(y, np.asarray(x) - 0.5 * (theirs @ np.asarray(x)), atol=1e-12)
     assert rise["kernels_compiled"] == 0
+
+
+@pytest.mark.fused
+def test_gradients_store_no_row_for_each_entry():
+    theirs = scipy.sparse.random_array((200, 200), density=0.2, format="csr", rng=RNG)
+    data, x = (sj.asarray(v, requires_grad=True) for v in (theirs.data, np.ones((200, 64))))
+    a = sj.sparse.csr_array((data, theirs.indices, theirs.indptr), theirs.shape)
+    with counting() as rise:
+        sj.sync(sj.grad(sj.tanh(a @ x).sum(), [data, x]))
+    assert rise["bytes_written"] < a.nnz * 64 * 8 * 1.25  # The scatter's additions are counted too.
 
 
 def test_tracing_and_scanning():
