@@ -71,10 +71,10 @@ def asarray(
     With ``requires_grad``, the result is a fresh leaf of the gradient tape.
     """
     if order is not None:
-        x = in_order(given := asarray(obj, dtype, device=device, copy=copy), order)
-        if copy is False and x is not given:
+        ordered = in_order(given := asarray(obj, dtype, device=device, copy=copy), order)
+        if copy is False and ordered is not given:
             raise ValueError(f"asarray: the order {order!r} needs a copy")
-        return asarray(x, requires_grad=requires_grad)
+        return asarray(ordered, requires_grad=requires_grad)
     if dtype is None and device is None and not requires_grad:
         if type(obj) is _core.ArrayBase and not copy:
             return obj

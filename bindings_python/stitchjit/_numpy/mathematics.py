@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from .._base.conversion import (
     asarray,
     is_array,
 )
-from .._base.limits import finfo
 from .._dispatch.outputs import store
 from .._elementwise import (
     atan2,
@@ -58,12 +58,18 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     return value
 
 
+def _limits(x: Array) -> Any:
+    from .._base.limits import finfo  # Slow to import.
+
+    return finfo(x)
+
+
 def real_if_close(a: ArrayLike, tol: float = 100) -> Array:
     """The real parts, if every imaginary part is below ``tol``. Above 1, that counts epsilons."""
     x = asarray(a)
     if x.dtype.kind != "c":
         return x
-    return x.real if (abs(x.imag) < (tol * finfo(x).eps if tol > 1 else tol)).all() else x
+    return x.real if (abs(x.imag) < (tol * _limits(x).eps if tol > 1 else tol)).all() else x
 
 
 def nan_to_num(
@@ -82,7 +88,7 @@ def nan_to_num(
         parts = (nan_to_num(part, True, nan, posinf, neginf) for part in (given.real, given.imag))
         result = _core.complex(*parts)
     elif given.dtype.kind == "f":
-        limits, result = finfo(given), given
+        limits, result = _limits(given), given
         for is_replaced, value in (
             (given == math.inf, limits.max if posinf is None else posinf),
             (given == -math.inf, limits.min if neginf is None else neginf),
