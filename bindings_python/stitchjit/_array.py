@@ -368,6 +368,9 @@ class Array(ArrayMethods):
     def __numpy_dtype__(self) -> np.dtype[Any]:
         return self.dtype.dtype
 
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return fallback.wrap_result(array[()] if return_scalar else array, self)
+
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return _core.dlpack_device(self.device)
 

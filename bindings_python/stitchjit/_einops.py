@@ -7,7 +7,7 @@ from einops._backends import NumpyBackend
 from ._base.conversion import is_array
 
 
-class Backend(NumpyBackend):
+class Backend(NumpyBackend):  # type: ignore[misc]
     """einops's calls to NumPy, made to us instead, so that they fuse and have gradients."""
 
     framework_name = "stitchjit"

@@ -69,8 +69,8 @@ def _needing_degrees_of_freedom(function: _Function) -> _Function:
     return checked
 
 
-_VARIANTS = {
-    np.around: _namespace.round,
+_VARIANTS: dict[Any, _Function] = {
+    np.around: vars(_namespace)["round"],
     np.clip: _clip,
     np.floor_divide: _floor_divide,
     np.std: _needing_degrees_of_freedom(_namespace.std),

@@ -52,9 +52,12 @@ def main():
         reasons = [reason for _, reason in failures]
         listed = set()
         for failure, reason in failures:
-            if (arguments.list or reason == "unexplained") and failure.line not in listed:
-                listed.add(failure.line)  # Once for all the parameters of a test.
-                print(f"{reason}: {file} {failure.test}\n  {failure.line}\n  {failure.error:.300}")
+            key = failure.test.partition("[")[0], reason  # Once for all the parameters of a test.
+            if (arguments.list or reason == "unexplained") and key not in listed:
+                listed.add(key)
+                print(
+                    f"{reason}: {file} {failure.test}\n  {failure.line}\n  {failure.error[-300:]}"
+                )
         unexplained += reasons.count("unexplained") + (passed == 0)
         counts = ", ".join(f"{name} {count}" for name, count in Counter(reasons).most_common())
         rows.append(f"| `{file}` | {passed} | {len(failures)} | {counts} |")

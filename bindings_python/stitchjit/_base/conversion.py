@@ -78,8 +78,8 @@ def asarray(
     if dtype is None and device is None and not requires_grad:
         if type(obj) is _core.ArrayBase and not copy:
             return obj
-        if copy is not False and (x := _core.copy_quickly(obj, True)) is not None:
-            return x
+        if copy is not False and (quick := _core.copy_quickly(obj, True)) is not None:
+            return quick
     device = to_device(device)
     target = None if dtype is None else to_dtype(dtype)
     if is_array(obj):

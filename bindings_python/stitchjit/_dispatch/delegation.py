@@ -86,7 +86,8 @@ class _Function:
 
     def _recover(self, error: Exception, /, *args: Any, **kwargs: Any) -> Any:
         """Native code calls this when a call has raised ``TypeError`` or ``OverflowError``."""
-        ours, theirs = self.__wrapped__, getattr(self, "_numpy", None)
+        ours = self.__wrapped__
+        theirs: Any = getattr(self, "_numpy", None)
         may_be_misnamed = theirs is not None and not isinstance(error, Unsupported)
         if may_be_misnamed and not signatures.accepts(ours, args, kwargs):
             translated = signatures.translate(theirs, ours, args, kwargs)
@@ -128,7 +129,8 @@ _WRAPPERS: dict[Callable[..., Any], Any] = {}
 
 def delegating(function: _Callable, theirs: Any = None) -> _Callable:
     """The function's one wrapper, which leaves calls to ``theirs``, by default its namesake."""
-    plain: Any = function.__wrapped__ if isinstance(function, _core.Function) else function
+    given: object = function
+    plain = given.__wrapped__ if isinstance(given, _core.Function) else function
     if plain not in _WRAPPERS:
         theirs = theirs or getattr(np, plain.__name__)
         delegates = (

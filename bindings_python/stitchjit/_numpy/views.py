@@ -167,6 +167,12 @@ class Flags:
         return "".join(f"  {x} : {self[x]}\n" for x in _FLAGS)
 
 
+def _check_position(key: Any) -> None:
+    """These keys would add an axis, which ``flat`` cannot have."""
+    if key is None or isinstance(key, bool):
+        raise IndexError(f"flat: {key} is no position")
+
+
 class FlatIterator:
     """The type of ``x.flat``: the elements of ``x`` in row-major order, to index or iterate."""
 
@@ -190,12 +196,12 @@ class FlatIterator:
         return self[self.index - 1]
 
     def __getitem__(self, key: Any) -> Array:
+        _check_position(key)
         return flatten(self.base)[key].copy()
 
     def __setitem__(self, key: Any, values: ArrayLike) -> None:
         """If there are too few values, they are repeated."""
-        if key is None or isinstance(key, bool):
-            raise IndexError(f"flat: {key} is no position")
+        _check_position(key)
         vector = flatten(self.base)
         is_one = not np.ndim(values)
         if is_one and _core.same_base(vector, self.base):
