@@ -206,7 +206,7 @@ class Array(ArrayMethods):
         if value.shape == self.shape:
             return
         try:
-            if _core.tracer() or not (self.ndim and value.ndim and _core.is_contiguous(self)):
+            if _core.tracer() or _core.is_scalar_value(self) or not _core.is_contiguous(self):
                 raise ValueError
             _core.assign(self, value)
         except ValueError:
@@ -214,6 +214,7 @@ class Array(ArrayMethods):
                 f"cannot change the shape {self.shape} to {value.shape} in place, as the array may "
                 "share its memory; use reshape or resize, which return a new array"
             ) from None
+        _core.as_container(self).__class__ = type(value)  # It depends on whether there are axes.
 
     def detach(self) -> Array:
         """The same values, off the gradient tape."""

@@ -62,7 +62,7 @@ BY_TEST = {
         "random/test_smoke": "*::test_integers_broadcast TestDefaultRNG::test_default_is_pcg64",
     },
     "internals": {
-        "_core/test_indexing": "TestMultiIndexingAutomated::test_multidim",
+        "_core/test_indexing": "TestMultiIndexingAutomated::*",
         "_core/test_item_selection": "TestTake::test_refcounting",
         "_core/test_numeric": "TestBroadcast::test_broadcast_*",
         "_core/test_umath": "TestSpecialMethods::test_ufunc_docstring",

@@ -180,6 +180,9 @@ def test_the_shape_changes_in_place_unless_memory_is_shared():
     assert x.tolist() == [[0, 1, 2], [3, 4, 5]]
     x.resize(2, 4)
     assert x.tolist() == [[0, 1, 2, 3], [4, 5, 0, 0]]
+    one = sj.asarray(5)
+    one.shape = (1,)
+    assert type(one) is sj.Array and one.tolist() == [5]
     view, alias = x.view(), np.asarray(y := sj.ones(4))
     for shared in (view, x, y):
         with pytest.raises(ValueError, match="may share its memory"):
