@@ -11,6 +11,7 @@ from . import (  # noqa: F401
     creation,
     indexing,
     layers,
+    linalg,
     pointwise,
     reductions,
     views,
