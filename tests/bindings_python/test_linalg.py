@@ -172,7 +172,16 @@ def test_products():
         check("matrix_power", np.arange(8).reshape(2, 2, 2), n)
 
 
-@pytest.mark.parametrize(("count", "n"), [(20_000, 1), (20_000, 3), (501, 2), (501, 7), (99, 16)])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_cross_takes_numpys_axes_and_vectors_in_a_plane():
+    a, b = draw(3, 4), draw(5, 4, 3)
+    for x, y, axes in (a, b, (0, 2, 1)), (a[:2], b, (0,)), (a[:2], b[..., 1:], (0,)):
+        assert_close(sj.cross(x, y, *axes), np.cross(x, y, *axes))
+    with pytest.raises(ValueError, match="3 elements"):
+        sj.cross(a, a)
+
+
+@pytest.mark.parametrize(("count", "n"), [(20_000, 1), (20_000, 3), (501, 2), (501, 7), (99, 32)])
 def test_many_small_systems(count, n):
     a, b = draw(2, count, n, n), draw(2, count, n, 2)
     a[0, :, 0, 0] *= n == 1  # These need their pivots.

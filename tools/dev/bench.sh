@@ -9,7 +9,7 @@ bench() {
   case ${1:-} in
     core) build/dev/bin/stitchjit_bench --benchmark_filter="${2:-.}" ;;
     python) dev_python bench/python_overhead.py ;;
-    calls | fft | growth | loops | programs | random | recurrent | sparse) dev_python -m "bench.$1" "${@:2}" ;;
+    calls | fft | growth | linalg | loops | programs | random | recurrent | sparse) dev_python -m "bench.$1" "${@:2}" ;;
     planning) build/dev/bin/stitchjit_planning_bench ;;
     *) dev_python -m bench.comparison "$@" ;;
   esac

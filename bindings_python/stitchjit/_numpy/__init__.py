@@ -30,7 +30,7 @@ TOPICS = {
     "positions": """argwhere diag_indices diag_indices_from flatnonzero mask_indices
         ravel_multi_index tril_indices tril_indices_from triu_indices triu_indices_from
         unravel_index""",
-    "products": "inner kron vdot",
+    "products": "cross inner kron vdot",
     "quantiles": "median nanmedian nanpercentile nanquantile percentile quantile",
     "queries": """iscomplexobj isfortran isrealobj isscalar iterable may_share_memory ndim shape
         size""",

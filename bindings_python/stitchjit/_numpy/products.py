@@ -9,10 +9,11 @@ from .._base.conversion import (
 from .._ops.arguments import (
     flatten,
 )
+from .._ops.generated.top import moveaxis
 from .._typing import Array, ArrayLike
 from .views import with_rank
 
-__all__ = ["inner", "kron", "vdot"]
+__all__ = ["cross", "inner", "kron", "vdot"]
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
@@ -37,3 +38,33 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     outer = _core.reshape(x, [size for n in x.shape for size in (n, 1)])
     blocks = outer * _core.reshape(y, [size for n in y.shape for size in (1, n)])
     return _core.reshape(blocks, [m * n for m, n in zip(x.shape, y.shape, strict=True)])
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Array:
+    """Cross products of vectors. One of two elements lies in a plane, and two such give a number.
+
+    The vectors lie along ``axisa``, ``axisb`` and, in the result, ``axisc``. ``axis`` sets all.
+    """
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    x, y = _along_last(a, axisa), _along_last(b, axisb)
+    if x.shape[-1] == y.shape[-1] == 2:
+        return x[..., 0] * y[..., 1] - x[..., 1] * y[..., 0]
+    product = _core.cross(_in_space(x), _in_space(y), -1)
+    return product if axisc == -1 else moveaxis(product, -1, axisc)
+
+
+def _along_last(vectors: ArrayLike, axis: int) -> Array:
+    x = as_uncommitted(vectors)
+    return x if axis == -1 and x.ndim else moveaxis(x, axis, -1)
+
+
+def _in_space(x: Array) -> Array:
+    return _core.concat([x, _core.zeros_like(x[..., :1])], -1) if x.shape[-1] == 2 else x

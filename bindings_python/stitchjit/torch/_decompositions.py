@@ -201,3 +201,12 @@ def _with_wide_statistics(call: Rule, arguments: Arguments) -> Any:
     arguments["input"] = x.float()
     result, *statistics = call()
     return result.to(x.dtype), *statistics
+
+
+@_mends("_linalg_det _linalg_slogdet")
+def _of_the_transpose(call: Rule, arguments: Arguments) -> Any:
+    """The kernels factorise the transpose of a contiguous real matrix; gradients expect it."""
+    x = arguments["A"]
+    if x.is_contiguous() and not x.is_complex() and not x.mT.is_contiguous():
+        arguments["A"] = x.mT
+    return call()

@@ -38,14 +38,19 @@ void InBatches(int64_t count, auto visit) {
 }
 
 #ifdef __x86_64__
+inline bool HasAvx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+}
+
 template <typename Body>
-[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] auto CompiledForAvx2(Body given) {
+[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] auto CompiledForAvx2(Body given) {
   const Body body = given;  // Stores cannot alias a local, so its captures stay in registers.
   return body();
 }
 
 template <typename Body>
-[[gnu::target("avx512f,avx512dq,avx512vl"), gnu::flatten]] void CompiledForAvx512(Body given) {
+[[gnu::target("avx512f,avx512dq,avx512vl,fma"), gnu::flatten]] void CompiledForAvx512(Body given) {
   const Body body = given;
   body();
 }
@@ -55,8 +60,7 @@ template <typename Body>
 template <typename Body>
 auto Vectorized(Body body) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-    return CompiledForAvx2(body);
+  if (HasAvx2()) return CompiledForAvx2(body);
 #endif
   return body();
 }
@@ -68,8 +72,7 @@ void WithWidestVectors(Body body) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
     return CompiledForAvx512([body] { body(std::integral_constant<int, 64>()); });
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-    return CompiledForAvx2([body] { body(std::integral_constant<int, 32>()); });
+  if (HasAvx2()) return CompiledForAvx2([body] { body(std::integral_constant<int, 32>()); });
 #endif
   body(std::integral_constant<int, 16>());
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "devices/cpu/linalg/blas.h"
-#include "devices/cpu/linalg/widest.h"
+#include "devices/cpu/linalg/doubles.h"
 
 namespace stitchjit::devices::cpu::linalg {
 namespace {
@@ -62,6 +62,19 @@ void Gemv(char trans, int m, int n, T alpha, T* a, int lda, T* x, int incx, T be
 }
 
 template <typename T>
+void Gemm(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) {
+  // The recursive factorisations end in many products that are too small to repay packing.
+  constexpr int64_t kTiny = 4;
+  if (a.down != 1 || a.is_conjugated || beta != T(1) || std::max(a.columns, c.columns) > kTiny)
+    return Multiply(*current, alpha, a, b, beta, c);
+  for (int64_t j = 0; j < c.columns; ++j) {
+    T x[kTiny];
+    for (int64_t k = 0; k < a.columns; ++k) x[k] = alpha * b.Value(k, j);
+    AddColumns(*current, a, x, &c(0, j));
+  }
+}
+
+template <typename T>
 void Hemv(char uplo, int n, T alpha, T* a, int lda, T* x, int incx, T beta, T* y, int incy) {
   Scratch<T> scratch(*current);
   const T* const dense = Dense(scratch, x, n, incx);
@@ -106,10 +119,19 @@ void Triangular(Action action, char side, char uplo, char trans, char diag, int 
 template <typename T>
 void SwapRows(int n, T* a, int64_t lda, int first, int last, const int* pivots, int step) {
   if (step != 1) Unreachable("rows are swapped in reverse");
+  // Swaps in one column depend on each other, so several columns go at once.
   const auto swap = [=](int64_t, int64_t begin, int64_t end) {
-    for (T* column = a + begin * lda; column != a + end * lda; column += lda) {
-      for (int i = first - 1; i < last; ++i) std::swap(column[i], column[pivots[i] - 1]);
-    }
+    InBatches(end - begin, [=](int64_t start, auto size) {
+      T* const columns = a + (begin + start) * lda;
+      for (int64_t i = first - 1; i < last; ++i) {
+        const int64_t other = pivots[i] - 1;
+        T upper[size], lower[size];
+        for (int j = 0; j < size; ++j)
+          upper[j] = columns[j * lda + i], lower[j] = columns[j * lda + other];
+        for (int j = 0; j < size; ++j)
+          columns[j * lda + i] = lower[j], columns[j * lda + other] = upper[j];
+      }
+    });
   };
   ForWork(*current, int64_t{n} * (last - first), 1 << 12).ForEachPart(n, swap);
 }
@@ -133,52 +155,51 @@ BlasScope::~BlasScope() { current = outer_; }
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier,
 // readability-identifier-naming)
-#define STITCHJIT_BLAS(T, gemm, gemv, hemv, ger, herk, her2k, trmm, trsm, laswp, axpy, scal, rot) \
-  void gemm(Flag ta, Flag tb, Int m, Int n, Int k, const T& alpha, T* a, Int lda, T* b, Int ldb,  \
-            const T& beta, T* c, Int ldc) {                                                       \
-    Multiply<T>(*current, alpha, Operand(ta, a, m, k, lda), Operand(tb, b, k, n, ldb), beta,      \
-                {c, m, n, 1, ldc});                                                               \
-  }                                                                                               \
-  void gemv(Flag trans, Int m, Int n, const T& alpha, T* a, Int lda, T* x, Int incx,              \
-            const T& beta, T* y, Int incy) {                                                      \
-    Gemv(trans, m, n, alpha, a, lda, x, incx, beta, y, incy);                                     \
-  }                                                                                               \
-  void hemv(Flag uplo, Int n, const T& alpha, T* a, Int lda, T* x, Int incx, const T& beta, T* y, \
-            Int incy) {                                                                           \
-    Hemv(uplo, n, alpha, a, lda, x, incx, beta, y, incy);                                         \
-  }                                                                                               \
-  void ger(Int m, Int n, const T& alpha, T* x, Int incx, T* y, Int incy, T* a, Int lda) {         \
-    Ger(m, n, alpha, x, incx, y, incy, a, lda);                                                   \
-  }                                                                                               \
-  void herk(Flag uplo, Flag trans, Int n, Int k, const double& alpha, T* a, Int lda,              \
-            const double& beta, T* c, Int ldc) {                                                  \
-    RankUpdate<T>(uplo, trans, n, k, alpha, a, lda, a, lda, beta, c, ldc);                        \
-  }                                                                                               \
-  void her2k(Flag uplo, Flag trans, Int n, Int k, const T& alpha, T* a, Int lda, T* b, Int ldb,   \
-             const double& beta, T* c, Int ldc) {                                                 \
-    RankUpdate<T>(uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                        \
-    RankUpdate<T>(uplo, trans, n, k, Conj(alpha), b, ldb, a, lda, 1, c, ldc);                     \
-  }                                                                                               \
-  void trmm(Flag side, Flag uplo, Flag trans, Flag diag, Int m, Int n, const T& alpha, T* a,      \
-            Int lda, T* b, Int ldb) {                                                             \
-    Triangular(Action::kMultiply, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);          \
-  }                                                                                               \
-  void trsm(Flag side, Flag uplo, Flag trans, Flag diag, Int m, Int n, const T& alpha, T* a,      \
-            Int lda, T* b, Int ldb) {                                                             \
-    Triangular(Action::kSolve, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);             \
-  }                                                                                               \
-  void laswp(Int n, T* a, Int lda, Int first, Int last, const int* pivots, Int step) {            \
-    SwapRows(n, a, lda, first, last, pivots, step);                                               \
-  }                                                                                               \
-  void axpy(Int n, const T& alpha, T* x, Int incx, T* y, Int incy) {                              \
-    ForEachPair(n, x, incx, y, incy, [alpha](T& from, T& to) { to += alpha * from; });            \
-  }                                                                                               \
-  void scal(Int n, const T& alpha, T* x, Int incx) {                                              \
-    ForEachPair(n, x, incx, x, incx, [alpha](T& element, T&) { element *= alpha; });              \
-  }                                                                                               \
-  void rot(Int n, T* x, Int incx, T* y, Int incy, const double& c, const double& s) {             \
-    ForEachPair(n, x, incx, y, incy,                                                              \
-                [c, s](T& p, T& q) { q = c * q - s * std::exchange(p, c * p + s * q); });         \
+#define STITCHJIT_BLAS(T, gemm, gemv, hemv, ger, herk, her2k, trmm, trsm, laswp, axpy, scal, rot)  \
+  void gemm(Flag ta, Flag tb, Int m, Int n, Int k, const T& alpha, T* a, Int lda, T* b, Int ldb,   \
+            const T& beta, T* c, Int ldc) {                                                        \
+    Gemm<T>(alpha, Operand(ta, a, m, k, lda), Operand(tb, b, k, n, ldb), beta, {c, m, n, 1, ldc}); \
+  }                                                                                                \
+  void gemv(Flag trans, Int m, Int n, const T& alpha, T* a, Int lda, T* x, Int incx,               \
+            const T& beta, T* y, Int incy) {                                                       \
+    Gemv(trans, m, n, alpha, a, lda, x, incx, beta, y, incy);                                      \
+  }                                                                                                \
+  void hemv(Flag uplo, Int n, const T& alpha, T* a, Int lda, T* x, Int incx, const T& beta, T* y,  \
+            Int incy) {                                                                            \
+    Hemv(uplo, n, alpha, a, lda, x, incx, beta, y, incy);                                          \
+  }                                                                                                \
+  void ger(Int m, Int n, const T& alpha, T* x, Int incx, T* y, Int incy, T* a, Int lda) {          \
+    Ger(m, n, alpha, x, incx, y, incy, a, lda);                                                    \
+  }                                                                                                \
+  void herk(Flag uplo, Flag trans, Int n, Int k, const double& alpha, T* a, Int lda,               \
+            const double& beta, T* c, Int ldc) {                                                   \
+    RankUpdate<T>(uplo, trans, n, k, alpha, a, lda, a, lda, beta, c, ldc);                         \
+  }                                                                                                \
+  void her2k(Flag uplo, Flag trans, Int n, Int k, const T& alpha, T* a, Int lda, T* b, Int ldb,    \
+             const double& beta, T* c, Int ldc) {                                                  \
+    RankUpdate<T>(uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                         \
+    RankUpdate<T>(uplo, trans, n, k, Conj(alpha), b, ldb, a, lda, 1, c, ldc);                      \
+  }                                                                                                \
+  void trmm(Flag side, Flag uplo, Flag trans, Flag diag, Int m, Int n, const T& alpha, T* a,       \
+            Int lda, T* b, Int ldb) {                                                              \
+    Triangular(Action::kMultiply, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);           \
+  }                                                                                                \
+  void trsm(Flag side, Flag uplo, Flag trans, Flag diag, Int m, Int n, const T& alpha, T* a,       \
+            Int lda, T* b, Int ldb) {                                                              \
+    Triangular(Action::kSolve, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);              \
+  }                                                                                                \
+  void laswp(Int n, T* a, Int lda, Int first, Int last, const int* pivots, Int step) {             \
+    SwapRows(n, a, lda, first, last, pivots, step);                                                \
+  }                                                                                                \
+  void axpy(Int n, const T& alpha, T* x, Int incx, T* y, Int incy) {                               \
+    ForEachPair(n, x, incx, y, incy, [alpha](T& from, T& to) { to += alpha * from; });             \
+  }                                                                                                \
+  void scal(Int n, const T& alpha, T* x, Int incx) {                                               \
+    ForEachPair(n, x, incx, x, incx, [alpha](T& element, T&) { element *= alpha; });               \
+  }                                                                                                \
+  void rot(Int n, T* x, Int incx, T* y, Int incy, const double& c, const double& s) {              \
+    ForEachPair(n, x, incx, y, incy,                                                               \
+                [c, s](T& p, T& q) { q = c * q - s * std::exchange(p, c * p + s * q); });          \
   }
 
 extern "C" {

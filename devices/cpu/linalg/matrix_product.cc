@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "devices/cpu/linalg/blas.h"
-#include "devices/cpu/linalg/widest.h"
+#include "devices/cpu/linalg/doubles.h"
 
 namespace stitchjit::devices::cpu::linalg {
 namespace {
@@ -32,9 +32,8 @@ struct Product {
 template <typename T, int kBytes>
 class Tiles {
   using Lanes = Doubles<kBytes>;
-  static constexpr int kVectors = 3, kHeight = kVectors * Lanes::kLanes;
+  static constexpr int kHeight = 3 * Lanes::kLanes;
   static constexpr int kRows = kHeight / kParts<T>, kColumns = kBytes == 64 ? 8 : 4;
-  using Sums = typename Lanes::Vector[kColumns][kVectors];
 
  public:
   // Computes rows [top, bottom) and columns [left, right) of the result.
@@ -68,9 +67,9 @@ class Tiles {
 
   static void PackLeft(Matrix<T> a, double* packed) {
     T* const to = reinterpret_cast<T*>(packed);
-    if (a.rows < kRows) std::fill_n(to, kHeight * a.columns, T());
     const auto copy = [&](auto rows, auto down) {
       for (int64_t k = 0; k < a.columns; ++k) {
+        if (rows < kRows) Clear<kHeight * kParts<T>>(packed + k * kHeight * kParts<T>);
         for (int64_t i = 0; i < rows; ++i) {
           const T stored = a.data[i * down + k * a.across];
           const T x = to[k * kHeight + i] = a.is_conjugated ? Conj(stored) : stored;
@@ -86,9 +85,9 @@ class Tiles {
     const int64_t depth = b.rows * kParts<T>;
     if (b.down == 1 && b.columns == kColumns && !(kIsComplex<T> && b.is_conjugated))
       return {reinterpret_cast<double*>(b.data), depth, kColumns, 1, b.across * kParts<T>};
-    if (b.columns < kColumns) std::fill_n(panel, depth * kColumns, 0.0);
     const auto copy = [&](auto columns, auto across) {
       for (int64_t k = 0; k < b.rows; ++k) {
+        if (columns < kColumns) Clear<kColumns * kParts<T>>(panel + k * kColumns * kParts<T>);
         for (int64_t j = 0; j < columns; ++j) {
           const T x = b.data[k * b.down + j * across];
           panel[k * kParts<T> * kColumns + j] = std::real(x);
@@ -104,27 +103,43 @@ class Tiles {
 
   static void Tile(const Product<T>& p, const double* a, Matrix<double> b, int64_t i, int64_t j,
                    int64_t height, int64_t width) {
-    const Matrix<T> c = p.c.Block(i, j, height, width);
-    const bool is_whole = height == kRows && width == kColumns && c.down == 1 &&
-                          Covers(p.region, i, j + width - 1) && Covers(p.region, i + height - 1, j);
-    if (is_whole) return Update(p, a, b, c);
+    const int64_t vectors = CeilDivide(height * kParts<T>, Lanes::kLanes);
+    const bool is_covered =
+        Covers(p.region, i, j + width - 1) && Covers(p.region, i + height - 1, j);
+    const bool is_whole = is_covered && p.c.down == 1 && width == kColumns &&
+                          height * kParts<T> == vectors * Lanes::kLanes;
     // An edge goes through a whole tile, so that it gets the same bits.
-    T memory[kRows * kColumns] = {};
-    const Matrix<T> tile{memory, kRows, kColumns};
+    alignas(kBytes) double memory[kHeight * kColumns];
+    const Matrix<T> c = p.c.Block(i, j, height, width);
+    const Matrix<T> tile = is_whole ? c : Matrix<T>{reinterpret_cast<T*>(memory), kRows, kColumns};
     const auto for_each = [&](auto visit) {
       for (int64_t y = 0; y < width; ++y) {
-        for (int64_t x = 0; x < height; ++x) {
-          if (Covers(p.region, i + x, j + y)) visit(c(x, y), tile(x, y));
-        }
+        const int64_t first = p.region == Region::kLower ? std::max<int64_t>(0, j + y - i) : 0;
+        const int64_t end = p.region == Region::kUpper ? std::min(height, j + y - i + 1) : height;
+        for (int64_t x = first; x < end; ++x) visit(c(x, y), tile.data[y * kRows + x]);
       }
     };
-    if (p.beta != T()) for_each([](T& stored, T& copy) { copy = stored; });
-    Update(p, a, b, tile);
-    for_each([](T& stored, T& copy) { stored = copy; });
+    if (!is_whole && p.beta != T()) {
+      Clear<kHeight * kColumns>(memory);
+      for_each([](T& stored, T& copy) { copy = stored; });
+    }
+    vectors == 3   ? Update<3>(p, a, b, tile)
+    : vectors == 2 ? Update<2>(p, a, b, tile)
+                   : Update<1>(p, a, b, tile);
+    if (!is_whole) for_each([](T& stored, T& copy) { stored = copy; });
   }
 
+  // As memset, which GCC would make a slow string instruction.
+  template <int kCount>
+  static void Clear(double* first) {
+#pragma GCC unroll 24
+    for (int at = 0; at < kCount; at += Lanes::kLanes)
+      Lanes::At(first + at).vector = typename Lanes::Vector{};
+  }
+
+  template <int kVectors>
   static void Update(const Product<T>& p, const double* a, Matrix<double> b, Matrix<T> c) {
-    Sums sums = {};
+    typename Lanes::Vector sums[kColumns][kVectors] = {};
 #pragma GCC unroll 8
     for (int j = 0; j < kColumns; ++j) {
       for (int line = 0; line <= kHeight; line += 8)

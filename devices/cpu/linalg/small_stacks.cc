@@ -3,13 +3,14 @@
 #include <tuple>
 
 #include "devices/cpu/linalg/determinant.h"
+#include "devices/cpu/linalg/doubles.h"
 #include "devices/cpu/linalg/formulas.h"
-#include "devices/cpu/linalg/widest.h"
 
 namespace stitchjit::devices::cpu::linalg {
 namespace {
 
-constexpr int kLargestOrder = 16;
+// LAPACK overtakes the formulas sooner if most lanes are idle, and pivoting swaps whole rows.
+constexpr int kLargestOrder = 32, kLargestPivotedAlone = 16, kFewestSharing = 8;
 
 // One element of several matrices, with the operations that the formulas use.
 template <int kBytes>
@@ -55,20 +56,34 @@ struct Lanes {
   Vector v;
 };
 
+template <typename Element>
+struct Rows {
+  Element* data;
+  int64_t stride;
+
+  Element* operator[](int row) const { return data + row * stride; }
+};
+
+struct alignas(64) CacheLine {
+  std::byte bytes[64];
+};
+
 struct Call {
   Factorization kind;
   Variant variant;
   absl::Span<const Stack> operands, results;
+
+  int order() const { return operands[0].rows; }
+  bool solves() const { return kind <= Factorization::kSolveTriangular; }
+  int width() const { return order() + (solves() ? results[0].columns : 0); }
 };
 
 // Solves the `count` problems from `first` on. Spare lanes repeat the last of them.
 template <int kBytes>
-void SolveGroup(const Call& call, int64_t first, int count) {
+void SolveGroup(const Call& call, int64_t first, int count, void* memory) {
   using L = Lanes<kBytes>;
-  const int n = call.operands[0].rows;
-  const bool solves = call.kind <= Factorization::kSolveTriangular;
-  const int width = n + (solves ? call.results[0].columns : 0);
-  L a[kLargestOrder][2 * kLargestOrder + 1];  // The odd stride spreads a column over the cache.
+  const int n = call.order(), width = call.width();
+  const Rows<L> a{static_cast<L*>(memory), width};
 
   int left = 0;
   for (const Stack& x : call.operands) {
@@ -112,7 +127,7 @@ void SolveGroup(const Call& call, int64_t first, int count) {
   double* to = call.results[0].real + first * n * call.results[0].columns;
   for (int lane = 0; lane < count; ++lane) {
     for (int i = 0; i < n; ++i) {
-      for (int j = solves ? n : 0; j < width; ++j) *to++ = a[i][j].v[lane];
+      for (int j = call.solves() ? n : 0; j < width; ++j) *to++ = a[i][j].v[lane];
     }
   }
 }
@@ -123,20 +138,20 @@ bool TryInLanes(const Resources& resources, Factorization kind, const Variant& v
                 int64_t count, absl::Span<const Stack> operands, absl::Span<const Stack> results) {
   const bool has_formula = kind <= Factorization::kDeterminant ||
                            (kind == Factorization::kCholesky && results.size() == 1);
-  if (!has_formula || operands[0].imag ||
-      std::max(operands[0].rows, results[0].columns) > kLargestOrder)
-    return false;
   const Call call{kind, variant, operands, results};
-  if (count <= Lanes<16>::kCount) {
-    SolveGroup<16>(call, 0, static_cast<int>(count));
-    return true;
-  }
+  const bool fills_lanes = count >= kFewestSharing || kind == Factorization::kCholesky;
+  if (!has_formula || operands[0].imag ||
+      std::max(call.order(), results[0].columns) > (fills_lanes ? kLargestOrder : kLargestPivotedAlone))
+    return false;
   resources.ForEachPart(count, [&](int64_t, int64_t begin, int64_t end) {
-    WithWidestVectors([=](auto bytes) {
+    Scratch<CacheLine> scratch(resources);
+    void* const memory = scratch.Take(int64_t{call.order()} * call.width());
+    const auto solve = [=](auto bytes) {
       constexpr int64_t kStep = Lanes<bytes>::kCount;
       for (int64_t first = begin; first < end; first += kStep)
-        SolveGroup<bytes>(call, first, static_cast<int>(std::min(kStep, end - first)));
-    });
+        SolveGroup<bytes>(call, first, static_cast<int>(std::min(kStep, end - first)), memory);
+    };
+    end - begin <= Lanes<16>::kCount ? solve(Width<16>()) : WithWidestVectors(solve);
   });
   return true;
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "devices/cpu/linalg/blas.h"
-#include "devices/cpu/linalg/widest.h"
+#include "devices/cpu/linalg/doubles.h"
 
 namespace stitchjit::devices::cpu::linalg {
 namespace {

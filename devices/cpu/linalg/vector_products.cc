@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "devices/cpu/linalg/blas.h"
-#include "devices/cpu/linalg/widest.h"
+#include "devices/cpu/linalg/doubles.h"
 
 namespace stitchjit::devices::cpu::linalg {
 namespace {
