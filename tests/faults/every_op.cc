@@ -34,6 +34,12 @@ Tensor Offsets(OpArguments& a, int64_t size) {
   return concat({zero, cuts, zero + size});
 }
 
+// Two square matrices, which are large enough for LAPACK at times.
+Tensor Squares(OpArguments& a, int64_t order = 0) {
+  const int64_t n = order != 0 ? order : a.r.Pick(std::array{1, 2, 4, 33});
+  return a.Like({2, n, n});
+}
+
 const char* Formula(OpArguments& a) {
   return a.r.Pick(std::array{"...i,...i", "...ij,...kj->...ik", "i...,i...->i", "...i,...j->...ji",
                              "...ii,...ii->...i", "ijk,ijl->lk", ",", "a->"});
@@ -114,6 +120,21 @@ const OpCase kTailoredCalls[] = {
     OP(einsum, Formula(a), Tensors{x, a.Like(a.shape)}),
     OP(correlate, a.Like({a.Between(5, 99)}), a.Like({5}), a.Between(0, 4), a.Between(0, 4)),
     OP(interp, x, sort(a.Like({7})), a.Like({7}), a.Scalar(), nullptr),
+    OP(solve, Squares(a, 4), a.Like({4})),
+    OP(solve_triangular, Squares(a, 19), a.Like({19, 2}), a.Flag(), a.Flag()),
+    OP(inv, Squares(a)),
+    OP(det, Squares(a)),
+    OP(cholesky, Squares(a), a.Flag()),
+    OP(eigvalsh, Squares(a), a.Flag()),
+    OP(eigvals, Squares(a)),
+    OP(matrix_power, Squares(a), a.Between(-2, 5)),
+    OP(pivot_order, a.Indices({2, 5}, 5, false)),
+    OP(cross, a.Like({a.r.Size(), 3}), a.Like({3}), a.Odd(-1)),
+    CALL("slogdet", adapters::slogdet<OpArguments>, Squares(a)),
+    CALL("try_cholesky", adapters::try_cholesky<OpArguments>, Squares(a)),
+    CALL("lu_factor", adapters::lu_factor<OpArguments>, Squares(a)),
+    CALL("eigh", adapters::eigh<OpArguments>, Squares(a), a.Flag()),
+    CALL("eig", adapters::eig<OpArguments>, Squares(a)),
     OP(resize, x, a.Between(1, 20), a.Between(1, 20), a.Code(0, 1)),
     OP(fftn, x, a.Each(1, 1, 40), a.Each(1, -1, 0), a.Code(0, 2)),
     OP(ifftn, x, nullptr, 0, nullptr, 0, a.Code(0, 2)),

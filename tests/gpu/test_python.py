@@ -136,3 +136,32 @@ def test_random_programs_of_views(script, device, count):
     count *= int(os.environ.get("STITCHJIT_TEST_EFFORT", "1"))
     command = [sys.executable, ROOT / "tests/bindings_python/views" / script, "0", str(count)]
     assert run(*command, STITCHJIT_DEVICE=device).startswith(f"{count} programs")
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_linear_algebra_runs_there_or_through_the_host(device):
+    code = """
+        rng = np.random.default_rng(0)
+        for n in 2, 9:
+            a, b = rng.normal(size=(3, n, n)) + 3 * np.eye(n), rng.normal(size=n)
+            x = sj.asarray(a, requires_grad=True)
+            found = [
+                sj.linalg.solve(x, b),
+                sj.linalg.solve_triangular(x, b, upper=True),
+                sj.linalg.svdvals(x * 1j),
+                sj.grad(sj.linalg.slogdet(x).logabsdet.sum(), [x])[0],
+            ]
+            expected = [
+                np.linalg.solve(a, b),
+                np.linalg.solve(np.triu(a), b),
+                np.linalg.svdvals(a),
+                np.linalg.inv(a).mT,
+            ]
+            for ours, theirs in zip(found, expected):
+                assert ours.device == x.device
+                np.testing.assert_allclose(ours.numpy(), theirs)
+            with pytest.raises(np.linalg.LinAlgError):
+                sj.linalg.inv(sj.ones((n, n)))
+        print(x.device)
+    """
+    assert python(code, STITCHJIT_DEVICE=device) == device

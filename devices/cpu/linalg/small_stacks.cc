@@ -141,7 +141,8 @@ bool TryInLanes(const Resources& resources, Factorization kind, const Variant& v
   const Call call{kind, variant, operands, results};
   const bool fills_lanes = count >= kFewestSharing || kind == Factorization::kCholesky;
   if (!has_formula || operands[0].imag ||
-      std::max(call.order(), results[0].columns) > (fills_lanes ? kLargestOrder : kLargestPivotedAlone))
+      std::max(call.order(), results[0].columns) >
+          (fills_lanes ? kLargestOrder : kLargestPivotedAlone))
     return false;
   resources.ForEachPart(count, [&](int64_t, int64_t begin, int64_t end) {
     Scratch<CacheLine> scratch(resources);
