@@ -11,21 +11,32 @@ from ..calls.__main__ import SIZES, compare
 from ..calls.cases import Call, Result
 from ..ratios import SUMMARY_HEADING, summary
 
-# The calls of a generator, less their last argument, which is the size.
-DRAWS = """random( standard_normal( uniform(-1,1, normal(1,2, lognormal(0,0.2, exponential(2,
-    gumbel(0,1, gamma(2.5,1, beta(2,3, standard_t(9, integers(0,10, poisson(3, poisson(50,
-    binomial(10,0.3, binomial(1000,0.3, geometric(0.3, choice([2,3,5,7],""".split()
-OLDER = "rand() randn() normal() uniform(0,2) randint(10) choice([2,3,5,7])".split()
+# The calls of a generator, with a place for the size.
+DRAWS = {
+    "random": "random({})",
+    "standard_normal": "standard_normal({})",
+    "uniform": "uniform(-1, 1, {})",
+    "normal": "normal(1, 2, {})",
+    "lognormal": "lognormal(0, 0.2, {})",
+    "exponential": "exponential(2, {})",
+    "gumbel": "gumbel(0, 1, {})",
+    "gamma": "gamma(2.5, 1, {})",
+    "beta": "beta(2, 3, {})",
+    "standard_t": "standard_t(9, {})",
+    "integers": "integers(0, 10, {})",
+    "poisson": "poisson(3, {})",
+    "poisson_large": "poisson(50, {})",
+    "binomial": "binomial(10, 0.3, {})",
+    "binomial_large": "binomial(1000, 0.3, {})",
+    "geometric": "geometric(0.3, {})",
+    "choice": "choice([2, 3, 5, 7], {})",
+}
+LEGACY = "rand()", "randn()", "normal()", "uniform(0, 2)", "randint(10)", "choice([2, 3, 5])"
 
-
-def _calls(statements: list[str], result: Result) -> list[Call]:
-    names = (x.removeprefix("rng.").removeprefix("np.random.") for x in statements)
-    return [Call(name[:19], x, result) for name, x in zip(names, statements, strict=True)]
-
-
-SINGLE = _calls([f"np.random.{x}" for x in OLDER], Result.ONE_DRAW)
-SINGLE += _calls([f"rng.{x}None)" for x in DRAWS], Result.ONE_DRAW)
-ARRAYS = _calls([*(f"rng.{x}n)" for x in DRAWS), "rng.permutation(n)"], Result.DRAW)
+SINGLE = [Call(f"legacy_{x.split('(')[0]}", f"np.random.{x}", Result.ONE_DRAW) for x in LEGACY]
+SINGLE += [Call(name, f"rng.{x.format(None)}", Result.ONE_DRAW) for name, x in DRAWS.items()]
+ARRAYS = [Call(name, f"rng.{x.format('n')}", Result.DRAW) for name, x in DRAWS.items()]
+ARRAYS.append(Call("permutation", "rng.permutation(n)", Result.DRAW))
 
 
 def main(arguments: list[str]) -> int:

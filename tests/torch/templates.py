@@ -161,6 +161,7 @@ ROUNDED = {
     **each("add.Tensor sub.Tensor", (T(3, 5), T(5), {"alpha": S})),
     **each("add.Scalar sub.Scalar", (T(3, 5), 3, S)),
     **each("digamma erf erfc erfinv lgamma", (A,)),
+    "logsumexp": list(AXES),
     "gelu": [(A,), (A, {"approximate": "tanh"})],
     "arange.start_step": [
         (*bounds, {"dtype": SAME})

@@ -96,26 +96,33 @@ class _DefaultStream(threading.local):
     native: _core.Generator
 
 
-class _DefaultState(RandomState):
+class _StateByThread(RandomState):
+    """The default generator's class once a thread is a rank.
+
+    Until then it is a plain RandomState, since this lookup doubles the time of a single draw.
+    """
+
     _stream = _DefaultStream()
 
     def _replace_stream(self, native: _core.Generator) -> None:
         owner = self._stream if vars(self._stream) else _DefaultStream
         owner.native = native
 
-    # A getter written in Python would add a third to the time of a single draw.
     _native: Any = property(operator.attrgetter("_stream.native"), _replace_stream)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RandomState, (0,), self.__getstate__()
 
 
-default_generator: RandomState = _DefaultState()
+default_generator = RandomState()
 
 
 def give_thread_a_stream(seed: int) -> None:
     """From now on, this thread's draws from the default generator are its own."""
-    _DefaultState._stream.native = _core.Generator(seed)
+    if type(default_generator) is RandomState:
+        _DefaultStream.native = vars(default_generator)["_native"]
+        default_generator.__class__ = _StateByThread
+    _StateByThread._stream.native = _core.Generator(seed)
 
 
 def default_rng(seed: Seed = None) -> Generator:
