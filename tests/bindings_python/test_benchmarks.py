@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from bench import contests, fft, linalg, sparse
 from bench.calls.cases import CALLS
 from bench.calls.measure import Contest
 from bench.programs import __main__ as programs
 from bench.programs import measure
-from bench.random.__main__ import ARRAYS, SINGLE
+from bench.random import ARRAYS, SINGLE
 from bench.ratios import difference
-from bench.sparse import __main__ as sparse
 
 import stitchjit as sj
 
@@ -51,7 +51,21 @@ def test_every_stencil_has_a_rewrite_for_jax():
     assert stencils and all("jax" in program.rewriters for program in stencils)
 
 
-def test_the_sparse_benchmark_times_and_checks_its_cases(capsys):
-    assert sparse.main(["100 elements histogram", "--rounds=1", "--seconds=0"]) == 0
-    assert sparse.main(["Small CSR grid of 10", "--rounds=1", "--seconds=0"]) == 0
-    assert capsys.readouterr().out.count("grid of 10 by 10") == 3
+@pytest.mark.parametrize(
+    "group, pattern, rows",
+    [
+        (sparse, "100 elements histogram|Small CSR grid of 10 ", 6),
+        (linalg, "one small matrix .* 4x4", 7),
+        (fft, "^small", 7),
+    ],
+)
+def test_contests_time_and_check_their_cases(group, pattern, rows, capsys):
+    assert contests.main("test", group.cases(), [pattern, "--rounds=1", "--seconds=0"]) == 0
+    _heading, *lines = capsys.readouterr().out.partition("\n\n")[0].splitlines()
+    assert [float(line.split()[-1]) >= 0 for line in lines] == [True] * rows
+
+
+def test_a_contest_fails_at_a_wrong_result(capsys):
+    case = contests.Case("group", "name", lambda rng: [lambda: sj.ones(2), lambda: np.zeros(2)])
+    assert contests.main("test", [case], []) == 1
+    assert "WRONG: our result differs in 2 of 2 elements" in capsys.readouterr().out

@@ -8,7 +8,7 @@ bench() {
   unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
   case ${1:-} in
     core) build/dev/bin/stitchjit_bench --benchmark_filter="${2:-.}" ;;
-    python) dev_python bench/python_overhead.py ;;
+    python) dev_python -m bench.python_overhead ;;
     calls | fft | growth | linalg | loops | programs | random | recurrent | sparse) dev_python -m "bench.$1" "${@:2}" ;;
     planning) build/dev/bin/stitchjit_planning_bench ;;
     *) dev_python -m bench.comparison "$@" ;;

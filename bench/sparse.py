@@ -1,8 +1,8 @@
-"""The cases. Each makes its inputs, and gives a call of ours and the same call of a peer."""
+"""Sparse products, embedding bags, segments and histograms, beside SciPy, PyTorch and NumPy."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,7 @@ import scipy.sparse
 
 import stitchjit as sj
 
-Calls = tuple[Callable[[], Any], Callable[[], Any]]
-
-
-@dataclass(frozen=True)
-class Case:
-    group: str
-    name: str
-    build: Callable[[np.random.Generator], Calls]
+from .contests import Calls, Case, main
 
 
 def with_lengths(rng: np.random.Generator, lengths: Any) -> Any:
@@ -110,7 +103,7 @@ def beside_numpy(formula: Callable[..., Any], size: int, rng: np.random.Generato
     return lambda: formula(sj, *ours), lambda: formula(np, *theirs)
 
 
-def all_cases() -> Iterator[Case]:
+def cases() -> Iterator[Case]:
     bound = functools.partial
     for group, columns in ("CSR by a vector", ()), ("CSR by 64 columns", (64,)):
         for name, make in MATRICES.items():
@@ -126,3 +119,7 @@ def all_cases() -> Iterator[Case]:
     for size in 1_000_000, 100:
         for name, formula in FORMULAS.items():
             yield Case(f"NumPy, {size:,} elements", name, bound(beside_numpy, formula, size))
+
+
+if __name__ == "__main__":
+    sys.exit(main("sparse", cases()))

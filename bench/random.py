@@ -7,9 +7,9 @@ import numpy as np
 
 import stitchjit as sj
 
-from ..calls.__main__ import SIZES, compare
-from ..calls.cases import Call, Result
-from ..ratios import SUMMARY_HEADING, summary
+from .calls.__main__ import SIZES, compare
+from .calls.cases import Call, Result
+from .ratios import SUMMARY_HEADING, summary
 
 # The calls of a generator, with a place for the size.
 DRAWS = {

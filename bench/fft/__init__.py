@@ -1,1 +1,0 @@
-"""Fourier transforms beside NumPy and SciPy."""

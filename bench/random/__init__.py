@@ -1,1 +1,0 @@
-"""Random draws beside NumPy's."""

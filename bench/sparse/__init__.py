@@ -1,1 +1,0 @@
-"""Sparse products, embedding bags, segments and histograms, beside SciPy, PyTorch and NumPy."""
