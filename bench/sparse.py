@@ -64,6 +64,21 @@ def diffusion(make: Any, rng: np.random.Generator) -> Calls:
     return lambda: steps(ours, y), lambda: steps(theirs, start)
 
 
+# Of a sparse module, a square matrix and a vector. A sparse result is timed up to its data.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "a.T @ x": lambda m, a, x: a.T @ x,
+    "diags_array(x) @ a @ x": lambda m, a, x: m.diags_array(x) @ a @ x,
+    "a + a.T": lambda m, a, x: (a + a.T).data,
+    "a[i, j]": lambda m, a, x: a[5, 7],
+}
+
+
+def operation(formula: Callable[..., Any], rng: np.random.Generator) -> Calls:
+    theirs, x = with_lengths(rng, rng.poisson(10, 100_000)), rng.normal(size=100_000)
+    ours, y = sj.sparse.csr_array(theirs), sj.asarray(x)
+    return lambda: formula(sj.sparse, ours, y), lambda: formula(scipy.sparse, theirs, x)
+
+
 def bags(rows: int, width: int, length: int, mode: Any, rng: np.random.Generator) -> Calls:
     import torch
 
@@ -112,6 +127,8 @@ def cases() -> Iterator[Case]:
     for name, make in SMALL_MATRICES.items():
         yield Case("Small CSR", f"{name}, one product", bound(product, make, (), "float64"))
         yield Case("Small CSR", f"{name}, 100 steps", bound(diffusion, make))
+    for name, formula in OPERATIONS.items():
+        yield Case("CSR of 1,000,000 entries", name, bound(operation, formula))
     for rows, width, length in (10_000, 64, 20), (500_000, 64, 20), (100_000, 128, 100):
         for mode in "sum", "mean", "max":
             name = f"{mode} of {length} from {rows:,} by {width}"

@@ -1,8 +1,9 @@
-"""Sparse matrices of common kinds. All are in CSR form."""
+"""Sparse matrices of common kinds. They are in CSR form, unless ``format`` is "csc"."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,17 @@ from .._ops.creation import arange
 from .._ops.generated import top as ops
 from .._ops.manipulation import broadcast_to
 from .._typing import ArrayLike
-from ._arrays import csr_array
+from ._arrays import csc_array, csr_array
 from ._conversion import Shape
 
-__all__ = ["diags_array", "eye_array", "kron"]
+__all__ = ["coo_array", "diags_array", "eye_array", "kron"]
+
+
+def coo_array(
+    arg: Any, shape: Shape | None = None, dtype: DTypeLike | None = None, copy: bool = False
+) -> csr_array:
+    """A matrix from ``(data, (rows, columns))``. There is no COO format, so it is in CSR form."""
+    return csr_array(arg, shape, dtype, copy)
 
 
 def diags_array(
@@ -26,16 +34,21 @@ def diags_array(
     *,
     offsets: int | Sequence[int] = 0,
     shape: Shape | None = None,
-    dtype: DTypeLike | None = None,
-) -> csr_array:
+    format: str | None = None,
+    dtype: DTypeLike | EllipsisType | None = ...,
+) -> csr_array | csc_array:
     """A matrix with each of the diagonals at ``[i, i + offset]``. A scalar fills its diagonal.
 
-    Without a shape, the matrix is square and just fits the first diagonal.
+    Without a shape, the matrix is square and just fits the first diagonal. Integers become
+    float64 unless ``dtype`` is given, and None keeps them as they are.
     """
     given: Any = diagonals
     if np.ndim(offsets) == 0 and not (isinstance(given, list | tuple) and np.ndim(given) == 2):
         given = [given]
-    lines, places = [asarray(x, dtype).ravel() for x in given], np.atleast_1d(offsets).tolist()
+    lines = [asarray(x, None if dtype is ... else dtype).ravel() for x in given]
+    if dtype is ...:
+        lines = [x if x.dtype.kind in "fc" else x.astype(dtypes.float64) for x in lines]
+    places = np.atleast_1d(offsets).tolist()
     if len(lines) != len(places) or not lines:
         raise ValueError(f"diags_array: got {len(lines)} diagonals for {len(places)} offsets")
     height, width = shape or (lines[0].size + abs(places[0]),) * 2
@@ -49,17 +62,22 @@ def diags_array(
         rows = arange(count, device=line.device) - min(k, 0)
         entries.append((broadcast_to(line[:count], (count,)), rows, rows + k))
     data, rows, columns = map(ops.concat, zip(*entries, strict=True))
-    return csr_array((data, (rows, columns)), (height, width))._pruned()
+    return csr_array((data, (rows, columns)), (height, width))._pruned().asformat(format)
 
 
 def eye_array(
-    m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = dtypes.float64
-) -> csr_array:
+    m: int,
+    n: int | None = None,
+    *,
+    k: int = 0,
+    dtype: DTypeLike = dtypes.float64,
+    format: str | None = None,
+) -> csr_array | csc_array:
     """A matrix with ones at ``[i, i + k]``."""
-    return diags_array(1, offsets=k, shape=(m, m if n is None else n), dtype=dtype)
+    return diags_array(1, offsets=k, shape=(m, m if n is None else n), format=format, dtype=dtype)
 
 
-def kron(a: Any, b: Any) -> csr_array:
+def kron(a: Any, b: Any, format: str | None = None) -> csr_array | csc_array:
     """The Kronecker product of two matrices, sparse or dense."""
     left, right = csr_array(a), csr_array(b)
     rows, columns = (
@@ -67,4 +85,6 @@ def kron(a: Any, b: Any) -> csr_array:
         for i, j, size in zip(left._coordinates(), right._coordinates(), right.shape, strict=True)
     )
     shape = (left.shape[0] * right.shape[0], left.shape[1] * right.shape[1])
-    return csr_array(((left.data[:, None] * right.data).ravel(), (rows, columns)), shape)
+    return csr_array(((left.data[:, None] * right.data).ravel(), (rows, columns)), shape).asformat(
+        format
+    )

@@ -90,6 +90,18 @@ class Pattern:
         return not _core.tracer() and bool(((keys := self.keys())[1:] > keys[:-1]).all())
 
     @_remembered
+    def is_diagonal(self) -> bool:
+        """Whether the entries are known to be just the whole diagonal of a square."""
+        if _core.tracer() or not self.height == self.width == self.indices.size:
+            return False
+        steps = arange(self.height + 1, device=self.indices.device)
+        return bool((self.indptr == steps).all() & (self.indices == steps[:-1]).all())
+
+    @_remembered
+    def longest_row(self) -> int:
+        return int((self.indptr[1:] - self.indptr[:-1]).max(initial=0))
+
+    @_remembered
     def transposed(self) -> tuple[Pattern, Array]:
         """The pattern of the transpose, and the position here of each of its entries."""
         order = ops.argsort(self.indices)
@@ -107,6 +119,39 @@ class Pattern:
         return Pattern.compact(
             _core.take(self.indices, positions, 0), indptr, self.width
         ), positions
+
+    def _search(self, other: Pattern) -> tuple[Array, Array]:
+        """Where each entry of another pattern belongs among these, and whether it is missing."""
+        rows, columns = other.rows(), other.indices
+        place, end = (
+            _core.take(x, rows, 0).astype(dtypes.int64) for x in (self.indptr[:-1], self.indptr[1:])
+        )
+        indices = ops.concat([self.indices, self.indptr[:1]])  # The last place is readable too.
+        for bit in reversed(range(self.longest_row().bit_length())):
+            probe = place + (2**bit - 1)
+            is_inside = probe < end
+            is_less = _core.take(indices, _core.where(is_inside, probe, end), 0) < columns
+            place = _core.where(is_inside & is_less, probe + 1, place)
+        return place, (place == end) | (_core.take(indices, place, 0) != columns)
+
+    def union(self, other: Pattern) -> tuple[Pattern, Array, Array]:
+        """The union of two canonical patterns, and the positions in it of each one's entries."""
+        if self.longest_row() > other.longest_row():
+            pattern, second, first = other.union(self)
+            return pattern, first, second
+        places, is_new = self._search(other)
+        new_before, size = offsets_of(is_new), self.indices.size
+        shifts = ops.cumulative_sum(_core.sum_bins(places, size + 1, is_new.astype(dtypes.int64)))
+        first, second = arange(size, device=places.device) + shifts[:-1], places + new_before[:-1]
+        count = size + int(new_before[-1])
+        indices = placed(self.indices, first, count) | placed(other.indices, second, count)
+        indptr = self.indptr + _core.take(new_before, other.indptr, 0)
+        return Pattern.compact(indices, indptr, self.width), first, second
+
+
+def placed(values: Array, positions: Array, count: int) -> Array:
+    """A vector of ``count`` zeros, but for the values at their positions."""
+    return _core.sum_bins(positions, count, values)
 
 
 def keys_of(rows: Array, columns: Array, height: int, width: int) -> Array:
