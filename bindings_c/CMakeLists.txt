@@ -6,6 +6,8 @@ add_library(stitchjit_bindings_c OBJECT
   ${PROJECT_BINARY_DIR}/generated/bindings_c/shims.cc)
 target_link_libraries(stitchjit_bindings_c PUBLIC stitchjit_export stitchjit_onnx_reader)
 target_include_directories(stitchjit_bindings_c PUBLIC ${PROJECT_SOURCE_DIR}/include)
+stitchjit_optimize_for_size(builder.cc custom_gradients.cc custom_ops.cc distributed.cc exports.cc
+                            loops.cc onnx.cc programs.cc public_ops.cc)
 
 stitchjit_layer(with_compiler SOURCES compiler/with_compiler.cc
   USES stitchjit_capture stitchjit_jit stitchjit_one_op_images)
@@ -31,5 +33,6 @@ add_library(stitchjit::stitchjit ALIAS stitchjit)
 shared_library(stitchjit_runtime stitchjit_without_compiler)
 set_target_properties(stitchjit_runtime PROPERTIES EXPORT_NAME runtime)
 # Symbol names would be a fifth of this file, which is meant to be small.
-target_link_options(stitchjit_runtime PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>)
+target_link_options(stitchjit_runtime PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>
+                                                 $<$<BOOL:${STITCHJIT_LLD}>:LINKER:--icf=all>)
 add_library(stitchjit::runtime ALIAS stitchjit_runtime)

@@ -6,6 +6,8 @@
 #include <new>
 #include <numeric>
 
+#include "capture/ops/elementwise.h"
+
 namespace stitchjit::bindings_c {
 namespace {
 
@@ -30,6 +32,21 @@ struct Reserve {
       std::make_shared<Error>(ErrorCode::kValue, "an op was called with a null scope"));
 };
 Reserve& reserve = *new Reserve;
+
+// Gives the scope the Tensor that the body makes from its Arguments, or else the failure.
+template <typename Body>
+[[gnu::flatten]] sj_tensor* Run(const char* function, sj_scope* scope, Body body) noexcept {
+  try {
+    capture::BorrowedOperands borrowed;
+    const Arguments in(scope, &borrowed);
+    Tensor result = body(in);
+    if (!borrowed.empty()) [[unlikely]]
+      borrowed.Release(result);
+    return Wrap(in.scope().Adopt(std::move(result)));
+  } catch (...) {
+    return FailedTensor(scope, FailureOf(function));
+  }
+}
 
 }  // namespace
 
@@ -128,6 +145,29 @@ sj_tensor* FailedTensor(sj_scope* scope, const Failure& failure) noexcept {
   return Wrap(shared);
 }
 
+sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, OpBody body) noexcept {
+  return Run(function, scope, body);
+}
+
+sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op,
+                        const sj_tensor* x) noexcept {
+  return Run(function, scope,
+                          [&](const Arguments& in) { return capture::Unary(op, in(x)); });
+}
+
+sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op, const sj_tensor* a,
+                        const sj_tensor* b) noexcept {
+  return Run(function, scope,
+                          [&](const Arguments& in) { return capture::Binary(op, in(a), in(b)); });
+}
+
+sj_tensor* RunOp(const char* function, sj_scope* scope, OpBody body) noexcept {
+  return Run(function, scope, [&](const Arguments& in) {
+    const capture::OpLabel op_label(PublicName(function), in.scope().label);
+    return body(in);
+  });
+}
+
 sj_tensor* RunViewOp(const char* function, sj_scope* scope, const sj_tensor* x, ViewBody body,
                      capture::View::Part part) noexcept {
   const auto is_viewable = [](const Tensor& value) { return !value.node->is_host_scalar; };
@@ -185,6 +225,12 @@ sj_error* RunOpInto(const char* function, sj_scope* scope, sj_tensor** results, 
     places.insert(places.end(), others.begin(), others.end());
   });
   return error ? error : RunOpInto(function, scope, places, body);
+}
+
+Tensor Arguments::operator()(const sj_tensor* tensor) const {
+  Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, borrowed_);
+  RequireOwn(value);
+  return value;
 }
 
 std::vector<Tensor> Arguments::List(sj_tensor* const* tensors, int64_t count) const {

@@ -133,11 +133,7 @@ class Arguments {
 
   capture::Scope& scope() const { return scope_; }
 
-  [[gnu::always_inline]] Tensor operator()(const sj_tensor* tensor) const {
-    Tensor value = Required(Unwrap(tensor), "a tensor")->Read(with_tape_, borrowed_);
-    RequireOwn(value);
-    return value;
-  }
+  Tensor operator()(const sj_tensor* tensor) const;
   void RequireOwn(const Tensor& value) const {
     if (value.place().context != &scope_.context()) FailForeign(value);
   }
@@ -159,31 +155,16 @@ constexpr int64_t kMaxSubscripts = int64_t{2} * SJ_MAX_RANK;
 absl::InlinedVector<capture::Subscript, 4> ToSubscripts(const Arguments& in,
                                                         const sj_subscript* given, int64_t count);
 
-// Runs an op that can raise no error at replay, so its name need not be saved for one. The body
-// maps Arguments to a Tensor.
-template <typename Body>
-[[gnu::flatten]] sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope,
-                                             Body body) noexcept {
-  try {
-    capture::BorrowedOperands borrowed;
-    const Arguments in(scope, &borrowed);
-    Tensor result = body(in);
-    if (!borrowed.empty()) [[unlikely]]
-      borrowed.Release(result);
-    return Wrap(in.scope().Adopt(std::move(result)));
-  } catch (...) {
-    return FailedTensor(scope, FailureOf(function));
-  }
-}
-
+// Runs an op that can raise no error at replay, so its name need not be saved for one.
+using OpBody = absl::FunctionRef<Tensor(const Arguments&)>;
+sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, OpBody body) noexcept;
+// The same for an op that is one primitive.
+sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op,
+                        const sj_tensor* x) noexcept;
+sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op, const sj_tensor* a,
+                        const sj_tensor* b) noexcept;
 // The same for any op. It also notes the op's name, for the error that a bad index gives later.
-template <typename Body>
-sj_tensor* RunOp(const char* function, sj_scope* scope, Body body) noexcept {
-  return RunElementwiseOp(function, scope, [&](const Arguments& in) {
-    const capture::OpLabel op_label(PublicName(function), in.scope().label);
-    return body(in);
-  });
-}
+sj_tensor* RunOp(const char* function, sj_scope* scope, OpBody body) noexcept;
 
 // Runs an op that can give a view of `x`. The body may apply only view ops to its Tensor. For a
 // complex x, `part` can select the real or imaginary part before the body runs.

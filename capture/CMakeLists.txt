@@ -9,3 +9,7 @@ set_source_files_properties(handles/aliasing.cc ops/index_map.cc handles/storage
 set_source_files_properties(ops/axes.cc ops/indexing.cc ops/subscripts.cc ops/views.cc
                             PROPERTIES UNITY_GROUP views)
 target_compile_options(stitchjit_capture PRIVATE $<$<CONFIG:Release>:-O3>)
+stitchjit_optimize_for_size(
+  distributed/*.cc host/device_sharing.cc loops/*.cc ops/arranging.cc ops/complex/math.cc ops/contractions.cc ops/fft/composed.cc
+  ops/fft/reference.cc ops/linalg/*.cc ops/math.cc ops/nn/*.cc ops/samplers.cc ops/segments.cc
+  ops/signals.cc ops/sorting.cc ops/trigamma.cc places.cc program/*.cc settings.cc training/*.cc)

@@ -5,7 +5,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "capture/context.h"
 #include "capture/plan_cache.h"
 #include "devices/cpu/cpu_device.h"
@@ -141,7 +140,9 @@ std::vector<Place*> Places::All() {
 std::string Places::Describe() {
   std::string text;
   const auto line = [&](const std::string& name, const std::string& facts) {
-    absl::StrAppendFormat(&text, "%-9s %s\n", name, facts);
+    std::string column(name);
+    column.resize(std::max<size_t>(column.size(), 9), ' ');
+    absl::StrAppend(&text, column, " ", facts, "\n");
   };
   for (const auto& cpu : added().first(context_.settings().cpu_devices)) {
     const int threads = cpu->device->workers();
@@ -153,9 +154,9 @@ std::string Places::Describe() {
       line(kKindNames[static_cast<int>(kind)], "unavailable: " + vendor.obstacle);
     for (const auto& driver : vendor.drivers) {
       const devices::gpu::Description& found = driver->description();
+      const int64_t tenths = (10 * found.memory_bytes + (1 << 29)) >> 30;
       const std::string facts =
-          absl::StrFormat("%s, %s, %.1f GiB", found.model, found.architecture,
-                          static_cast<double>(found.memory_bytes) / (1 << 30));
+          absl::StrCat(found.model, ", ", found.architecture, ", ", tenths / 10, ".", tenths % 10, " GiB");
       line(found.name(), found.obstacle.empty()
                              ? facts
                              : absl::StrCat("unavailable: ", found.obstacle, " (", facts, ")"));

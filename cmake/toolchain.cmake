@@ -43,6 +43,13 @@ if(STITCHJIT_SANITIZE)
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
+# stitchjit_optimize_for_size(PATTERN...): for files that mostly call other ops, or that run once
+# for a whole program. Inlining would only make them large, and the small runtime has a size limit.
+function(stitchjit_optimize_for_size)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+endfunction()
+
 # Without SOURCES, a layer is every .cc file under the current folder.
 function(stitchjit_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "SOURCES;USES")

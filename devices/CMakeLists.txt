@@ -10,6 +10,14 @@ set_source_files_properties(${linalg} PROPERTIES COMPILE_OPTIONS
   "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math;-ffp-contract=fast;-fcx-fortran-rules")
 set_property(SOURCE cpu/linalg/small_stacks.cc APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -Wno-psabi)
 set_source_files_properties(one_op/copy.cc PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# These run as fast at -O2, and are then half the size.
+set_property(
+  SOURCE collective/reduce.cc cpu/algorithms/lines.cc cpu/algorithms/partition.cc
+         cpu/algorithms/random.cc cpu/algorithms/samplers.cc cpu/algorithms/fft/plans.cc
+         cpu/linalg/factorizations.cc
+  APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
+                                  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+stitchjit_optimize_for_size(collective/job.cc collective/mpi.cc collective/protocol.cc opencl/*.cc)
 
 # The library finds the plug-in beside itself, and is the same with or without it.
 find_package(MPI COMPONENTS C QUIET)

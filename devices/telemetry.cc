@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "absl/strings/str_format.h"
 #include "ir/error.h"
 
 namespace stitchjit::devices {
@@ -48,13 +47,15 @@ void Telemetry::Log(Topic topic, const std::string& text) {
 
 // In the Trace Event format, which Perfetto opens.
 void Telemetry::Append(const char* name, int64_t number, Clock::time_point start) {
-  using Microseconds = std::chrono::duration<double, std::micro>;
-  const Microseconds duration = Clock::now() - start;
+  const auto microseconds = [](std::chrono::nanoseconds time) {
+    return absl::StrCat(time.count() / 1000, ".", absl::Dec(time.count() % 1000, absl::kZeroPad3));
+  };
+  const std::string duration = microseconds(Clock::now() - start);
   if (getpid() != process_) return;
   const std::string event =
-      absl::StrFormat(R"({"name":"%s%s","ph":"X","pid":%d,"tid":%d,"ts":%.3f,"dur":%.3f})", name,
-                      number < 0 ? "" : absl::StrCat(" ", number), process_, gettid(),
-                      Microseconds(start.time_since_epoch()).count(), duration.count());
+      absl::StrCat(R"({"name":")", name, number < 0 ? "" : absl::StrCat(" ", number),
+                   R"(","ph":"X","pid":)", getpid(), R"(,"tid":)", gettid(), R"(,"ts":)",
+                   microseconds(start.time_since_epoch()), R"(,"dur":)", duration, "}");
   const std::lock_guard lock(timeline_mutex_);
   if (!timeline_) return;
   std::fseek(timeline_.get(), 1 - static_cast<int>(sizeof kClosing), SEEK_END);

@@ -1,1 +1,2 @@
-stitchjit_layer(ir USES absl::flat_hash_set absl::hash absl::inlined_vector absl::str_format absl::strings)
+stitchjit_layer(ir USES absl::flat_hash_set absl::hash absl::inlined_vector absl::strings)
+stitchjit_optimize_for_size(reference/*.cc)

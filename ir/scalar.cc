@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 
 namespace stitchjit::ir {
 namespace {
@@ -112,8 +112,11 @@ Scalar Scalar::CastTo(DType target) const {
 }
 
 std::string Scalar::ToString() const {
-  if (IsFloat(dtype)) return absl::StrFormat("%.*g", dtype == DType::kF64 ? 17 : 9, AsDouble());
-  return IsSigned(dtype) ? absl::StrCat(AsInteger()) : absl::StrCat(bits);
+  if (!IsFloat(dtype)) return IsSigned(dtype) ? absl::StrCat(AsInteger()) : absl::StrCat(bits);
+  char text[32];
+  const int digits = dtype == DType::kF64 ? 17 : 9;
+  return {text,
+          std::to_chars(text, std::end(text), AsDouble(), std::chars_format::general, digits).ptr};
 }
 
 }  // namespace stitchjit::ir

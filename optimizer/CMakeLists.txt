@@ -1,1 +1,1 @@
-stitchjit_layer(optimizer USES stitchjit_ir)
+stitchjit_layer(optimizer USES stitchjit_ir absl::str_format)

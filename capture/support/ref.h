@@ -43,7 +43,10 @@ class Ref {
     std::swap(object_, other.object_);
     return *this;
   }
-  [[gnu::always_inline]] ~Ref() {
+#ifndef __OPTIMIZE_SIZE__
+  [[gnu::always_inline]]
+#endif
+  ~Ref() {
     if (object_ != nullptr && object_->Drop()) T::Destroy(object_);
   }
 

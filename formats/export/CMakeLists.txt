@@ -3,6 +3,7 @@ stitchjit_layer(export
           ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cc
   USES stitchjit_formats)
 target_include_directories(stitchjit_export SYSTEM PRIVATE ${STITCHJIT_XXHASH})
+stitchjit_optimize_for_size(coverage.cc ranges.cc reader.cc stored_*.cc writer.cc)
 
 # An export's plans suit a library that records, signs and replays as its writer did.
 set(patterns ${PROJECT_SOURCE_DIR}/schema/*.py)

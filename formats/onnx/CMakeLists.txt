@@ -5,15 +5,13 @@ stitchjit_layer(onnx_operators
           ops/operation.cc ops/quantization.cc ops/random.cc ops/recurrent.cc ops/reductions.cc
           ops/shapes.cc ops/signals.cc ops/windows.cc
   USES stitchjit_capture)
-# They mostly call other ops, so inlining would only make them large and slow to compile.
-target_compile_options(stitchjit_onnx_operators PRIVATE -Os)
+stitchjit_optimize_for_size(*.cc)
 
 if(STITCHJIT_PROTOZERO)
   stitchjit_layer(onnx_reader
     SOURCES node_order.cc outline.cc proto.cc reader.cc source.cc
     USES stitchjit_formats stitchjit_onnx_operators)
   target_include_directories(stitchjit_onnx_reader SYSTEM PRIVATE ${STITCHJIT_PROTOZERO})
-  target_compile_options(stitchjit_onnx_reader PRIVATE -Os)
 else()
   stitchjit_layer(onnx_reader SOURCES no_reader.cc USES stitchjit_onnx_operators)
 endif()

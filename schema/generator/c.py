@@ -209,12 +209,11 @@ def shims(schema: Schema) -> str:
 
 def _shim(op: Op) -> str:
     values = [value for group in op.groups for value in _converted(op, group)]
-    function = op.definition
+    result = f"capture::{op.definition}({', '.join(values)})"
     if op.primitive:
-        function = "Unary" if len(values) == 1 else "Binary"
-        values.insert(0, f"ir::Op::{op.primitive}")
-    result = f"capture::{function}({', '.join(values)})"
-    if op.results:
+        operands = ", ".join(p.name for p in op.parameters)
+        body = f"return RunPrimitive(__func__, s, ir::Op::{op.primitive}, {operands})"
+    elif op.results:
         fields = ", ".join(f"all.{name}" for name in op.results.fields)
         listed = f"{op.results.fields[0]}, {list_length(op)}, " if list_length(op) else ""
         body = (

@@ -101,23 +101,11 @@ struct Extreme {
     return std::find_if(block, end - 1, [=](T x) { return x == best || IsNan(x); });
   }
 
-  static void Run(const Resources& resources, const T* x, const Lines& lines, int64_t* positions) {
-    const int64_t length = lines.length;
-    if (lines.count >= resources.threads()) {
-      return resources.ForEachPart(lines.count, [=](int64_t, int64_t begin, int64_t end) {
-        Vectorized([=] {
-          for (int64_t i = begin; i < end; ++i)
-            positions[i] = Find(x + i * length, x + (i + 1) * length) - (x + i * length);
-        });
-      });
-    }
-    absl::FixedArray<const T*> found(resources.PartsOf(length));
-    for (int64_t i = 0; i < lines.count; ++i, x += length) {
-      resources.ForEachPart(length, [&](int64_t part, int64_t begin, int64_t end) {
-        found[part] = Vectorized([=] { return Find(x + begin, x + end); });
-      });
-      positions[i] = *std::ranges::min_element(found, Beats, [](const T* at) { return *at; }) - x;
-    }
+  static void FindInEach(const T* x, int64_t count, int64_t length, int64_t* positions) {
+    Vectorized([=] {
+      for (int64_t i = 0; i < count; ++i)
+        positions[i] = Find(x + i * length, x + (i + 1) * length) - (x + i * length);
+    });
   }
 };
 
@@ -125,8 +113,24 @@ struct Extreme {
 
 void ArgExtreme(const Resources& resources, const Lines& lines, ir::Op op, int64_t* positions) {
   WithElements(lines, [&]<typename T>(const T* x) {
-    op == ir::Op::kMax ? Extreme<T, true>::Run(resources, x, lines, positions)
-                       : Extreme<T, false>::Run(resources, x, lines, positions);
+    using Most = Extreme<T, true>;
+    using Least = Extreme<T, false>;
+    const auto find = op == ir::Op::kMax ? Most::FindInEach : Least::FindInEach;
+    const auto beats = op == ir::Op::kMax ? Most::Beats : Least::Beats;
+    const int64_t length = lines.length;
+    if (lines.count >= resources.threads()) {
+      return resources.ForEachPart(lines.count, [=](int64_t, int64_t begin, int64_t end) {
+        find(x + begin * length, end - begin, length, positions + begin);
+      });
+    }
+    absl::FixedArray<int64_t> found(resources.PartsOf(length));
+    for (int64_t i = 0; i < lines.count; ++i, x += length) {
+      resources.ForEachPart(length, [&](int64_t part, int64_t begin, int64_t end) {
+        find(x + begin, 1, end - begin, &found[part]);
+        found[part] += begin;
+      });
+      positions[i] = *std::ranges::min_element(found, beats, [=](int64_t at) { return x[at]; });
+    }
   });
 }
 

@@ -52,11 +52,11 @@ class Sides {
       std::ranges::transform(before_[part], before_[part - 1], before_[part].begin(), std::plus());
   }
 
-  int64_t count(Side side) const { return before_.back()[side]; }
+  int64_t count(int side) const { return before_.back()[side]; }
 
-  // Calls put(side, place, i) for each key on one of these sides. `place` counts from 0 on each.
-  template <Side... kSides>
-  void Distribute(auto put) const {
+  // Calls put(side, place, i) for each key on the sides from `lowest` to `highest`. `place` counts
+  // from 0 on each side.
+  void Distribute(int lowest, int highest, auto put) const {
     resources_.ForEachPart(length_, [&](int64_t part, int64_t begin, int64_t end) {
       WithWidestVectors([=, key_at = key_at_, bracket = bracket_, first = before_[part]](auto) {
         Counts next = first;
@@ -68,11 +68,12 @@ class Sides {
             above |= Mask{key_at(start + i) > bracket.high} << i;
           }
           const Mask masks[] = {below, (~Mask{0} >> (kBits - size)) & ~(below | above), above};
-          const auto put_all = [&](Side side) {
+          for (int side = lowest; side <= highest; ++side) {
+            int64_t place = next[side];
             for (Mask mask = masks[side]; mask != 0; mask &= mask - 1)
-              put(side, next[side]++, start + std::countr_zero(mask));
-          };
-          (put_all(kSides), ...);
+              put(side, place++, start + std::countr_zero(mask));
+            next[side] = place;
+          }
         }
       });
     });
@@ -142,20 +143,11 @@ class PivotFinder {
                                     Word* kept) {
     const Bracket<Word> bracket = Guess(search, key_at);
     const Sides sides(resources, search.length, key_at, bracket);
-    const auto keep = [=](Side, int64_t place, int64_t i) { kept[place] = key_at(i); };
-    const int64_t below = sides.count(kBelow), inside = sides.count(kInside);
-    if (search.rank < below) {
-      sides.template Distribute<kBelow>(keep);
-      search.length = below;
-    } else if (search.rank >= below + inside) {
-      sides.template Distribute<kAbove>(keep);
-      search = {sides.count(kAbove), search.rank - below - inside};
-    } else if (bracket.low == bracket.high) {
-      return bracket.low;
-    } else {
-      sides.template Distribute<kInside>(keep);
-      search = {inside, search.rank - below};
-    }
+    int side = kBelow;
+    while (search.rank >= sides.count(side)) search.rank -= sides.count(side++);
+    if (side == kInside && bracket.low == bracket.high) return bracket.low;
+    sides.Distribute(side, side, [=](int, int64_t place, int64_t i) { kept[place] = key_at(i); });
+    search.length = sides.count(side);
     return std::nullopt;
   }
 
@@ -179,8 +171,7 @@ void PartitionLines(const Resources& resources, const Lines& lines, int64_t rank
             const Sides sides(within, lines.length, key_at, Bracket<Word>{pivot, pivot});
             const int64_t first = number * lines.length, equal = first + sides.count(kBelow);
             const Counts starts = {first, equal, equal + sides.count(kInside)};
-            sides.template Distribute<kBelow, kInside, kAbove>(
-                [=](Side side, int64_t place, int64_t i) { put(starts[side] + place, line, i); });
+            sides.Distribute(kBelow, kAbove, [=](int side, int64_t place, int64_t i) { put(starts[side] + place, line, i); });
           }
         });
   });

@@ -9,27 +9,13 @@
 namespace stitchjit::devices::cpu {
 namespace {
 
-#ifdef __x86_64__
-template <typename Body>
-[[gnu::target("avx512f,avx512dq,avx512vl,avx512bw"),
-  gnu::flatten]] void CompiledForAvx512(Body given) {
-  const Body body = given;
-  body();
-}
-#endif
-
 // Sets each element to at(i). AVX-512 can rotate, so it runs Threefry 2.7 times as fast as AVX2.
 template <typename T>
 void Generate(absl::Span<T> result, auto at) {
   if (result.size() == 1) return void(result[0] = at(0));
-  const auto loop = [=] {
+  WithWidestVectors([=](auto) {
     for (size_t i = 0; i < result.size(); ++i) result[i] = at(i);
-  };
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-    return CompiledForAvx512(loop);
-#endif
-  Vectorized(loop);
+  });
 }
 
 // Converts 31 bits at a time, since AVX2 converts no wider integers.

@@ -54,6 +54,14 @@ template <typename Body>
   const Body body = given;
   body();
 }
+
+// Few processors lack AVX2, so their copy of the code is kept small.
+template <typename Body>
+[[gnu::cold, gnu::noinline, gnu::flatten]] auto CompiledForBaseline(Body body) {
+  return body();
+}
+#else
+auto CompiledForBaseline(auto body) { return body(); }
 #endif
 
 // Runs `body`. On x86-64 it is compiled twice, with all that it calls: with AVX2 and without.
@@ -62,7 +70,7 @@ auto Vectorized(Body body) {
 #ifdef __x86_64__
   if (HasAvx2()) return CompiledForAvx2(body);
 #endif
-  return body();
+  return CompiledForBaseline(body);
 }
 
 // Runs body(bytes), where `bytes` is a constant: the size of the processor's widest vectors. On
@@ -74,7 +82,7 @@ void WithWidestVectors(Body body) {
     return CompiledForAvx512([body] { body(std::integral_constant<int, 64>()); });
   if (HasAvx2()) return CompiledForAvx2([body] { body(std::integral_constant<int, 32>()); });
 #endif
-  body(std::integral_constant<int, 16>());
+  CompiledForBaseline([body] { body(std::integral_constant<int, 16>()); });
 }
 
 }  // namespace stitchjit::devices::cpu
