@@ -7,6 +7,7 @@
 #include "capture/loops/body.h"
 #include "capture/loops/gradient.h"
 #include "capture/loops/parameters.h"
+#include "capture/ops/complex/complex.h"
 #include "capture/ops/creation.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/indexing.h"
@@ -73,17 +74,6 @@ Values RunTurnByTurn(Place& place, const LoopRequest& request, int64_t most, Loo
   return values;
 }
 
-// A loop has only real tensors, so it takes a complex one as two.
-TensorList RealParts(const Tensor& x) {
-  return x.node->is_pair() ? TensorList{x.Part(0), x.Part(1)} : TensorList{x};
-}
-
-Tensor Whole(absl::Span<const Tensor> parts) {
-  return parts.size() == 2 && parts[0] && parts[1] ? Pair(parts[0], parts[1])
-         : parts.size() == 1                       ? parts[0]
-                                                   : Tensor();
-}
-
 bool IsKnownTrue(const Value& condition) { return condition.known() && condition.Integer() != 0; }
 
 // Threads that divide a batch need not wait for each other after each kernel, but each must read
@@ -141,7 +131,7 @@ class RealLoop {
   Values Assemble(absl::Span<const Tensor> parts) const {
     Values results;
     for (const size_t count : part_counts_)
-      results.emplace_back(Whole(std::exchange(parts, parts.subspan(count)).first(count)));
+      results.emplace_back(FromParts(std::exchange(parts, parts.subspan(count)).first(count)));
     return results;
   }
 
@@ -164,16 +154,16 @@ class RealLoop {
   Values MakeArguments() {
     Values arguments;
     for (const auto& [initial, is_wanted] : request_.carries) {
-      TensorList parts = RealParts(Placed(initial));
+      TensorList parts = RealParts({Placed(initial)});
       for (Tensor& x : parts)
         x = loop_.carries.emplace_back(Loop::Carry{ParameterFor(x, 0), x, {}, is_wanted}).parameter;
-      arguments.emplace_back(Whole(parts));
+      arguments.emplace_back(FromParts(parts));
     }
     for (const auto& [rows, reversed] : request_.scanned) {
-      TensorList parts = RealParts(Placed(rows));
+      TensorList parts = RealParts({Placed(rows)});
       for (Tensor& x : parts)
         x = loop_.scanned.emplace_back(Loop::Scanned{ParameterFor(x, 1), x, reversed}).parameter;
-      arguments.emplace_back(Whole(parts));
+      arguments.emplace_back(FromParts(parts));
     }
     if (request_.has_condition) {
       const Tensor& condition = loop_.carries[0].initial;
@@ -192,7 +182,7 @@ class RealLoop {
     }
     auto carry = loop_.carries.begin();
     for (size_t i = 0; i < request_.carries.size(); ++i) {
-      const TensorList parts = RealParts(Placed(results[i]));
+      const TensorList parts = RealParts({Placed(results[i])});
       if (results[i].dtype() != request_.carries[i].initial.dtype() ||
           results[i].shape() != carry->parameter.shape())
         Fail(ErrorCode::kValue, "its body changes the dtype or shape of a carry");
@@ -201,7 +191,7 @@ class RealLoop {
     }
     for (size_t i = 0; i < request_.stacks.size(); ++i) {
       const Value& row = results[request_.carries.size() + i];
-      const TensorList parts = row ? RealParts(Placed(row)) : TensorList();
+      const TensorList parts = row ? RealParts({Placed(row)}) : TensorList();
       for (const Tensor& part : parts) loop_.stacked.push_back({part, request_.stacks[i].reversed});
       part_counts_.push_back(parts.size());
     }

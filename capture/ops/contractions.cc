@@ -54,7 +54,7 @@ Tensor MultiplyMatrices(Tensor a, Tensor b, ir::Integers shape) {
   if (shape.back() == 1) {
     return Reduce(Op::kSum, a * MatrixTranspose(std::move(b)), Axes::One(rank - 1), true);
   }
-  if (shape[rank - 2] == 1 && b.rank() == 2 && a.element_count() == depth) {
+  if (b.rank() == 2 && ir::ElementCount(shape.first(rank - 1)) == 1) {
     // Read b in its stored order: if it is a transposed view, reduce along the other axis.
     if (b.node->op != Op::kPermute)
       return Reshape(Reduce(Op::kSum, Reshape(a, {depth, 1}) * b, Axes::One(0), true), shape);

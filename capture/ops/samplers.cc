@@ -27,8 +27,6 @@ constexpr int64_t kSlopeWork = 300;
 
 int64_t WorkOf(int64_t count, int64_t each) { return std::min<int64_t>(count, INT32_MAX) * each; }
 
-Tensor On(Place& place, const Tensor& x) { return &x.place() == &place ? x : ToDevice(x, place); }
-
 // A parameter as an algorithm takes it: on the host, with `width` numbers for each element of the
 // draw, or else for all of them.
 template <typename T>

@@ -70,16 +70,18 @@ Tensor Interpolated(const Tensor& at, const Tensor& knots, const Tensor& values)
     return RecordAlgorithm(at.place(), {DType::kF64, at.shape()}, points * kWork,
                            {at, knots, values}, interpolate);
   }
+  const Tensor is_above = at > Item(knots, count - 1), is_below = at < Item(knots, 0);
   Tensor inside = Item(values, 0);
   if (count > 1) {
     const Tensor segment = Flatten(SearchSorted(Between(knots, 0, 1, -1), at, true));
     const auto end = [&](const Tensor& line, int64_t which) {
       return Reshape(TakeInRange(Between(line, 0, which), segment, 0), at.shape());
     };
-    inside = OnSegment(at, end(knots, 0), end(knots, 1), end(values, 0), end(values, 1));
+    // An infinite point would make the values' gradient NaN.
+    const Tensor finite = values.tape || knots.tape ? Where(is_above | is_below, 0, at) : at;
+    inside = OnSegment(finite, end(knots, 0), end(knots, 1), end(values, 0), end(values, 1));
   }
-  return Where(at > Item(knots, count - 1), Item(values, count - 1),
-               Where(at < Item(knots, 0), Item(values, 0), inside));
+  return Where(is_above, Item(values, count - 1), Where(is_below, Item(values, 0), inside));
 }
 
 }  // namespace

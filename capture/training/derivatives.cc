@@ -218,9 +218,10 @@ Tensor SegmentProductOfOthers(B b) {
   };
   const Tensor other_zeros = others(Cast(is_zero, ir::DType::kI64));
   const Tensor lone_zero = Where(Equal(other_zeros, 1), others(Where(is_zero, b.y(), 0)), 0);
-  const Tensor factors = Where(is_zero, 1, b.y());
-  return segments.Spread(b.g * segments.Total(Op::kSegmentProd, factors)) / factors *
-         Where(Equal(other_zeros, 0), 1, lone_zero);
+  // In f64 the whole product stays in range more often.
+  const Tensor factors = Cast(Where(is_zero, 1, b.y()), ir::DType::kF64);
+  const Tensor rest = segments.Spread(b.g * segments.Total(Op::kSegmentProd, factors)) / factors;
+  return Cast(rest, b.g.dtype()) * Where(Equal(other_zeros, 0), 1, lone_zero);
 }
 
 // For one matrix shared by a batch, the batch joins the contraction instead of being summed.

@@ -365,3 +365,49 @@ def test_the_columns_that_complete_a_basis_have_a_gradient(basis):
     rest = basis(x)[:, 2:]
     (found,) = sj.grad(weighted(sj, rest @ rest.T), [x])
     assert_close(found, sj.grad(weighted(sj, -x @ sj.linalg.pinv(x)), [x])[0].numpy())
+
+
+def gradient(function, x):
+    x = sj.asarray(x, requires_grad=True)
+    return np.asarray(sj.grad(function(x), [x])[0])
+
+
+@pytest.mark.parametrize("q", [np.eye(3), np.linalg.qr(draw(3, 3)).Q])
+def test_the_polar_factor_has_a_gradient_where_singular_values_are_equal(q):
+    weights = np.arange(9.0).reshape(3, 3)
+
+    def loss(x):
+        u, _, vh = sj.linalg.svd(x)
+        return (u @ vh * weights).sum()
+
+    np.testing.assert_allclose(gradient(loss, q), (weights - q @ weights.T @ q) / 2, atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e160, 1e-158])
+def test_singular_values_have_a_gradient_at_any_scale(scale):
+    found = gradient(lambda x: sj.linalg.svdvals(x).sum(), np.diag([2.0, 1]) * scale)
+    np.testing.assert_allclose(found, np.eye(2), atol=1e-15)
+
+
+@pytest.mark.parametrize("diagonal", [[1e15, 1e-15, 0], [1e40, 1, 0], [1e300, 0], [1e-200, 1e-200]])
+def test_the_gradient_of_a_determinant_at_any_scale(diagonal):
+    expected = np.diag([np.prod(np.delete(diagonal, i)) for i in range(len(diagonal))])
+    assert_close(sj.asarray(gradient(sj.linalg.det, np.diag(diagonal))), expected, 1e-15)
+
+
+@pytest.mark.parametrize("count", [1, 40_000])
+def test_extreme_determinants_do_not_depend_on_the_size_of_the_stack(count):
+    check("slogdet", np.tile([[0, 1.0], [0, np.inf]], (count, 1, 1)))
+    check("det", np.tile(np.diag([1.234567e-160, 1e-160, 1e160]), (count, 1, 1)))
+
+
+@pytest.mark.parametrize("n, dtype", [(3, "float64"), (40, "float64"), (3, "complex128")])
+def test_cholesky_passes_a_nan_on(n, dtype):
+    a = definite(n, n, dtype=dtype)
+    a[1, 1] = np.nan
+    assert sj.isnan(sj.linalg.cholesky(a)[-1, -1])
+
+
+@pytest.mark.parametrize("left, right", [((3, 1, 0), (0, 4)), ((3, 1, 2), (2, 0))])
+def test_products_of_empty_matrices(left, right):
+    check("matmul", np.ones(left), np.ones(right))

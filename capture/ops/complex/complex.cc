@@ -53,6 +53,25 @@ Tensor Conjugate(const Tensor& z) {
   return IsComplex(z.dtype()) ? Pair(Real(z), -Imag(z)) : Real(z);
 }
 
+TensorList RealParts(absl::Span<const Tensor> tensors) {
+  TensorList parts;
+  for (const Tensor& x : tensors) {
+    parts.push_back(x.node->is_pair() ? x.Part(0) : x);
+    if (x.node->is_pair()) parts.push_back(x.Part(1));
+  }
+  return parts;
+}
+
+Tensor FromParts(absl::Span<const Tensor> parts) {
+  if (parts.size() == 1) return parts[0];
+  return parts.size() == 2 && parts[0] && parts[1] ? Pair(parts[0], parts[1]) : Tensor();
+}
+
+Tensor TakeParts(absl::Span<const Tensor>& parts, bool is_complex) {
+  const size_t count = is_complex ? 2 : 1;
+  return FromParts(std::exchange(parts, parts.subspan(count)).first(count));
+}
+
 bool TakesComplex(Op op, DType dtype) {
   constexpr Op kArithmetic[] = {Op::kNegative, Op::kAbs,    Op::kRound, Op::kAdd,   Op::kSubtract,
                                 Op::kMultiply, Op::kDivide, Op::kPow,   Op::kEqual, Op::kNotEqual};

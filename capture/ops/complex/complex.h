@@ -4,6 +4,7 @@
 
 #include "capture/ops/public/elementwise.h"
 #include "capture/ops/public/ufuncs.h"
+#include "capture/record/record.h"
 
 namespace stitchjit::capture {
 
@@ -12,6 +13,14 @@ Tensor ComplexScalar(Place& place, double real, double imag);
 // These take real tensors too.
 Tensor Real(const Tensor& z);
 Tensor Imag(const Tensor& z);
+
+// Routines, loops and the tape have only real tensors, so they take a complex one as its two parts.
+// A real tensor is its own only part.
+TensorList RealParts(absl::Span<const Tensor> tensors);
+// Joins the one or two parts of a tensor. The result is null if any part is.
+Tensor FromParts(absl::Span<const Tensor> parts);
+// The same for the first parts of a list, which it removes.
+Tensor TakeParts(absl::Span<const Tensor>& parts, bool is_complex);
 
 // The complex cases of Cast, Unary, Binary and Sign.
 bool TakesComplex(ir::Op op, ir::DType dtype);

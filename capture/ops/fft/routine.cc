@@ -5,18 +5,9 @@
 #include "capture/ops/cpu/algorithm.h"
 #include "capture/ops/elementwise.h"
 #include "capture/ops/fft/fourier.h"
-#include "devices/cpu/cpu_device.h"
 
 namespace stitchjit::capture {
 namespace {
-
-TensorList PartsOf(const Tensor& x) {
-  return IsComplex(x.dtype()) ? TensorList{x.Part(0), x.Part(1)} : TensorList{x};
-}
-
-Tensor FromParts(absl::Span<const Tensor> parts) {
-  return parts.size() == 2 ? Pair(parts[0], parts[1]) : parts[0];
-}
 
 // Its operands and results are the parts of the tensors.
 class Fourier final : public RecordedRoutine {
@@ -37,9 +28,7 @@ class Fourier final : public RecordedRoutine {
     const auto joined = [](absl::Span<const devices::RoutineArray> parts) {
       return devices::cpu::fft::Array{parts[0].data, parts.size() == 2 ? parts[1].data : nullptr};
     };
-    const devices::cpu::Resources resources(device.allocator(),
-                                            IsBrief() ? nullptr : &devices::cpu::PoolOf(device));
-    Compute(resources, transform_, types_[0].dtype, joined(operands), joined(results));
+    Compute(ResourcesFor(*this, device), transform_, types_[0].dtype, joined(operands), joined(results));
   }
 
   bool EstimateResult(absl::Span<const ir::ReferenceArray* const> operands, int64_t index,
@@ -60,7 +49,7 @@ class Fourier final : public RecordedRoutine {
       const Tensor counts = BinMultiplicities(g, adjoint);
       g = Pair(Real(g) / counts, Imag(g) / counts);
     }
-    TensorList parts = PartsOf(FourierRoutine(g, adjoint));
+    TensorList parts = RealParts({FourierRoutine(g, adjoint)});
     if (adjoint.is_half && !adjoint.is_inverse) {
       for (Tensor& part : parts) part = part * BinMultiplicities(part, adjoint);
     }
@@ -75,7 +64,7 @@ class Fourier final : public RecordedRoutine {
 }  // namespace
 
 Tensor FourierRoutine(const Tensor& x, const FourierTransform& transform) {
-  const TensorList operands = PartsOf(x);
+  const TensorList operands = RealParts({x});
   TensorList results =
       RecordRoutine(x.place(), std::make_shared<Fourier>(transform, PartType(x.dtype())), operands);
   for (Tensor& result : results) result = PlacedLike(operands, std::move(result));

@@ -7,6 +7,7 @@
 #include "capture/ops/linalg/factorize.h"
 #include "capture/ops/linalg/matrices.h"
 #include "capture/ops/linalg/small_systems.h"
+#include "capture/ops/placement.h"
 
 namespace stitchjit::capture {
 
@@ -85,7 +86,10 @@ TensorList SvdBackward(const TensorList&, const TensorList& y, const TensorList&
   const Tensor gu = GradientOfLeading(y[1], g[1], k),
                gv = GradientOfLeading(Adjoint(y[2]), Adjoint(g[2]), k);
   const Tensor left = Matmul(Adjoint(u), gu), right = Matmul(Adjoint(v), gv);
-  const Tensor turn = (Skew(left) * AsRow(s) + AsColumn(s) * Skew(right)) * InverseGaps(Square(s));
+  // Where two values agree but for rounding, a smooth loss leaves only noise to divide by their gap.
+  const Tensor sums = AsRow(s) + AsColumn(s), gaps = AsRow(s) - AsColumn(s);
+  const Tensor inverse_gaps = ReciprocalOrZero(Where(Abs(gaps) <= 0x1p-47 * sums, 0, gaps));
+  const Tensor turn = 0.5 * (Skew(left + right) * inverse_gaps + Skew(left - right) * ReciprocalOrZero(sums));
   Tensor scaled = Matmul(u, WithDiagonal(turn, g[0] + 0.5 * DiagonalOf(Skew(left)) * inverse));
   if (RowsOf(u) > k) scaled = scaled + (gu - Matmul(u, left)) * AsRow(inverse);
   const Tensor ga = Matmul(scaled, Adjoint(v));
@@ -180,7 +184,7 @@ Tensor PivotOrder(const Tensor& pivots) {
         std::swap(order[i], order[std::clamp<int64_t>(others[first + i], 0, n - 1)]);
     }
   };
-  return BackTo(pivots.place(),
+  return On(pivots.place(),
                 RecordAlgorithm(host.place(), {DType::kI64, host.shape()}, count, {host}, swap));
 }
 

@@ -89,7 +89,6 @@ void RequireWithinLimits(Factorization kind, const Tensor& x) {
 Tensor OnHost(const Tensor& x) {
   return x.place().device->driver() ? ToDevice(x, HostOf(x.place())) : x;
 }
-Tensor BackTo(Place& place, Tensor x) { return &x.place() == &place ? x : ToDevice(x, place); }
 
 TensorList Factorize(Factorization kind, const Variant& variant, absl::Span<const Tensor> operands,
                      absl::Span<const ArrayType> results) {
@@ -104,14 +103,13 @@ TensorList Factorize(Factorization kind, const Variant& variant, absl::Span<cons
     return found;
   }
   Forms operand_forms, result_forms;
-  TensorList planes;
+  TensorList on_host;
   for (const Tensor& x : operands) {
     RequireWithinLimits(kind, x);
     operand_forms.push_back(FormOf(x.dtype(), ir::Integers(x.shape()).last(2)));
-    const Tensor host = OnHost(x.Detached());
-    planes.push_back(IsComplex(x.dtype()) ? host.Part(0) : host);
-    if (IsComplex(x.dtype())) planes.push_back(host.Part(1));
+    on_host.push_back(OnHost(x.Detached()));
   }
+  const TensorList planes = RealParts(on_host);
   absl::InlinedVector<ArrayType, 4> types;
   for (const auto& [dtype, shape] : results) {
     result_forms.push_back(FormOf(dtype, shape));
@@ -122,12 +120,9 @@ TensorList Factorize(Factorization kind, const Variant& variant, absl::Span<cons
       kind, variant, ir::ElementCount(batch), std::move(operand_forms), std::move(result_forms));
   TensorList made =
       RecordRoutine(planes[0].place(), ir::RoutineKind::kAlgorithm, routine, planes, types);
-  auto plane = made.begin();
-  const auto take = [&] { return BackTo(place, PlacedLike(planes, std::move(*plane++))); };
-  for (const ArrayType& type : results) {
-    Tensor real = take();
-    found.push_back(IsComplex(type.dtype) ? Pair(std::move(real), take()) : std::move(real));
-  }
+  for (Tensor& plane : made) plane = On(place, PlacedLike(planes, std::move(plane)));
+  for (absl::Span<const Tensor> rest = made; const ArrayType& type : results)
+    found.push_back(TakeParts(rest, IsComplex(type.dtype)));
   return found;
 }
 
@@ -139,7 +134,7 @@ Tensor Unless(const Tensor& failed, const char* message, const Tensor& x) {
         if (*call.operands[0].data != std::byte{0}) Fail(ErrorCode::kLinalg, message);
         *call.ResultAs<bool>() = true;
       });
-  return Where(BackTo(x.place(), passed), x, 0);
+  return Where(On(x.place(), passed), x, 0);
 }
 
 }  // namespace stitchjit::capture::linalg

@@ -9,9 +9,8 @@ namespace stitchjit::capture::linalg {
 using devices::cpu::linalg::Factorization;
 using devices::cpu::linalg::Variant;
 
-// These move a tensor from a GPU and back, and leave any other as it is.
+// Moves a tensor from a GPU, and leaves any other as it is.
 Tensor OnHost(const Tensor& x);
-Tensor BackTo(Place& place, Tensor x);
 
 // The operands have one dtype, f64 or c128, and the same batch axes. The results' shapes are those
 // for one matrix, and the results are off the tape. If an operand is empty, a result is an identity

@@ -9,21 +9,9 @@ namespace {
 
 using AreComplex = absl::InlinedVector<bool, 4>;
 
-std::vector<Tensor> Split(const TensorList& list) {
-  std::vector<Tensor> parts;
-  for (const Tensor& x : list) {
-    parts.push_back(IsComplex(x.dtype()) ? x.Part(0) : x);
-    if (IsComplex(x.dtype())) parts.push_back(x.Part(1));
-  }
-  return parts;
-}
-
-TensorList Join(const std::vector<Tensor>& parts, const AreComplex& are_complex) {
+TensorList Join(absl::Span<const Tensor> parts, const AreComplex& are_complex) {
   TensorList list;
-  for (auto part = parts.begin(); const bool is_complex : are_complex) {
-    list.push_back(is_complex ? Pair(part[0], part[1]) : part[0]);
-    part += is_complex ? 2 : 1;
-  }
+  for (const bool is_complex : are_complex) list.push_back(TakeParts(parts, is_complex));
   return list;
 }
 
@@ -36,7 +24,8 @@ struct Rule final : GradientRule {
                                 Join(request.gradients, results));
     for (size_t i = 0; i < found.size(); ++i)
       found[i] = operands[i] ? Cast(found[i], DType::kC128) : Real(found[i]);
-    return Split(found);
+    const TensorList parts = RealParts(found);
+    return {parts.begin(), parts.end()};
   }
 
   AreComplex operands, results;
@@ -100,8 +89,8 @@ TensorList WithDerivative(const TensorList& operands, TensorList results, Backwa
   for (const Tensor& x : operands) rule->operands.push_back(IsComplex(x.dtype()));
   for (const Tensor& x : results) rule->results.push_back(IsComplex(x.dtype()));
   rule->backward = std::move(backward);
-  std::vector<Tensor> outputs = Split(results);
-  AttachRule(rule, Split(operands), absl::MakeSpan(outputs));
+  TensorList outputs = RealParts(results);
+  AttachRule(rule, RealParts(operands), absl::MakeSpan(outputs));
   return Join(outputs, rule->results);
 }
 

@@ -1,5 +1,7 @@
 #include "capture/ops/linalg/small_systems.h"
 
+#include <cfloat>
+#include <cmath>
 #include <vector>
 
 #include "capture/ops/linalg/factorize.h"
@@ -68,14 +70,16 @@ Tensor CholeskyByFormula(const Tensor& a) {
 DeterminantForms DeterminantByFormula(const Tensor& a) {
   Elements rows = Append({}, a);
   Tensor sign = formulas::Eliminate(rows, HeightOf(rows), HeightOf(rows), OnesLike(rows[0][0]));
-  Tensor product = sign, logarithm = ZerosLike(sign);
+  Tensor product = sign, least = Abs(sign), logarithm = ZerosLike(sign);
   for (size_t k = 0; k < rows.size(); ++k) {
     product = product * rows[k][k];
+    least = Minimum(least, Abs(product));
     sign = sign * Where(rows[k][k] < 0, -1.0, Cast(NotEqual(rows[k][k], 0), DType::kF64));
     logarithm = logarithm + Log(Abs(rows[k][k]));
   }
-  // A partial product may have left the range.
-  product = Where(IsFinite(product) & NotEqual(product, 0), product, sign * Exp(logarithm) + 0.0);
+  logarithm = Where(Equal(sign, 0), -HUGE_VAL, logarithm);
+  // A partial product may have left the range of normal numbers.
+  product = Where(IsFinite(product) & (least >= DBL_MIN), product, sign * Exp(logarithm) + 0.0);
   return {Reshape(product, BatchOf(a)), Reshape(sign + 0.0, BatchOf(a)),
           Reshape(logarithm, BatchOf(a))};
 }

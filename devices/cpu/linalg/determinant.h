@@ -10,27 +10,45 @@
 
 namespace stitchjit::devices::cpu::linalg {
 
-// The product of factor(0) to factor(n - 1). No partial product overflows or underflows.
+// The product of factor(0) to factor(n - 1), with an exponent of its own. So no partial product
+// overflows or underflows.
 template <typename T>
-T ProductOf(int n, auto factor) {
-  int64_t exponent = 0;
-  const auto tamed = [&](T x) {
+class WideProduct {
+ public:
+  WideProduct(int n, auto factor) {
+    for (int i = 0; i < n; ++i) fraction_ = Tamed(fraction_ * Tamed(factor(i)));
+  }
+
+  T Times(T factor) const { return WideProduct(*this).Finish(factor); }
+
+ private:
+  T Tamed(T x) {
     const double size = std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
     if ((0x1p-400 < size && size < 0x1p400) || !std::isnormal(size)) return x;
-    exponent += std::ilogb(size);
+    exponent_ += std::ilogb(size);
     return x * std::scalbn(1.0, -std::ilogb(size));
-  };
-  T product = 1;
-  for (int i = 0; i < n; ++i) product = tamed(product * tamed(factor(i)));
-  // Adding 0 takes the sign from a zero.
-  const auto scaled = [&](double x) {
-    return (exponent == 0 ? x : std::scalbln(x, exponent)) + 0.0;
-  };
-  if constexpr (kIsComplex<T>) {
-    return {scaled(product.real()), scaled(product.imag())};
-  } else {
-    return scaled(product);
   }
+
+  T Finish(T factor) {
+    const T product = factor == T(1) ? fraction_ : fraction_ * Tamed(factor);
+    // Adding 0 takes the sign from a zero.
+    const auto scaled = [&](double x) {
+      return (exponent_ == 0 ? x : std::scalbln(x, exponent_)) + 0.0;
+    };
+    if constexpr (kIsComplex<T>) {
+      return {scaled(product.real()), scaled(product.imag())};
+    } else {
+      return scaled(product);
+    }
+  }
+
+  T fraction_ = 1;
+  int64_t exponent_ = 0;
+};
+
+template <typename T>
+T ProductOf(int n, auto factor) {
+  return WideProduct<T>(n, factor).Times(1);
 }
 
 // The same product, as its sign and the logarithm of its magnitude.

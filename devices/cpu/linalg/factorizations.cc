@@ -84,10 +84,10 @@ struct Lu {
 };
 
 template <typename T>
-Matrix<T> ScaledIdentity(Problem& p, int n, T factor) {
+Matrix<T> Identity(Problem& p, int n) {
   const Matrix<T> x = p.NewMatrix<T>(n, n);
   std::fill_n(x.data, x.across * n, T());
-  for (int i = 0; i < n; ++i) x(i, i) = factor;
+  for (int i = 0; i < n; ++i) x(i, i) = 1;
   return x;
 }
 
@@ -95,7 +95,7 @@ template <typename T>
 void Solve(Problem& p) {
   const Lu<T> lu(p);
   if (lu.zero_pivot != 0) Fail(ErrorCode::kLinalg, kSingular);
-  const Matrix<T> b = p.operands.size() > 1 ? p.Load<T>(1) : ScaledIdentity<T>(p, lu.a.n, 1);
+  const Matrix<T> b = p.operands.size() > 1 ? p.Load<T>(1) : Identity<T>(p, lu.a.n);
   lu.Solve(b);
   p.Store(0, b);
 }
@@ -124,13 +124,20 @@ void Determinant(Problem& p) {
 template <typename T>
 void Adjugate(Problem& p) {
   const Lu<T> lu(p);
-  double largest = 0;
-  for (int i = 0; i < lu.a.n; ++i) largest = std::max(largest, std::abs(lu.a(i, i)));
-  for (int i = 0; i < lu.a.n; ++i) {
-    if (lu.a(i, i) == T()) lu.a(i, i) = (largest > 0 ? largest : 1) * 0x1p-100;
+  const int n = lu.a.n;
+  double least = 1;
+  for (int i = 0; i < n; ++i) {
+    if (lu.a(i, i) != T()) least = std::min(least, std::abs(lu.a(i, i)));
   }
-  const Matrix<T> x = ScaledIdentity(p, lu.a.n, ProductOf<T>(lu.a.n, lu.Factors()));
+  for (int i = 0; i < n; ++i) {
+    if (lu.a(i, i) == T()) lu.a(i, i) = std::max(least * 0x1p-100, 0x1p-1000);
+  }
+  const Matrix<T> x = Identity<T>(p, n);
   lu.Solve(x);
+  const WideProduct<T> determinant(n, lu.Factors());
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) x(i, j) = determinant.Times(x(i, j));
+  }
   p.Store(0, x);
 }
 
@@ -142,6 +149,7 @@ void Cholesky(Problem& p) {
   if (p.results.size() > 1) {
     p.Store(1, &info);
   } else if (info != 0) {
+    if (std::isnan(std::real(a(info - 1, info - 1)))) return FillWithNans(p);
     Fail(ErrorCode::kLinalg, kNotPositiveDefinite);
   }
   p.Store(0, a, Region::kLower);

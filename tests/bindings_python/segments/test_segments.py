@@ -220,3 +220,15 @@ def test_an_export_serves_other_sizes_and_offsets(tmp_path):
     given = {"table": table, "indices": np.arange(40) % 6, "starts": np.array([0, 1, 1, 30])}
     (found,) = sj.load_program(tmp_path / "bags.sjx").run(given)
     assert_same(found, np.asarray(function(*map(sj.asarray, given.values()))))
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+def test_empty_bags_have_a_gradient_of_zeros(mode):
+    table = sj.asarray(np.ones((3, 2)), requires_grad=True)
+    bags = sj.nn.embedding_bag(sj.zeros(0, int), table, sj.asarray([0, 0]), mode=mode)
+    assert sj.grad(bags.sum(), [table])[0].tolist() == [[0, 0]] * 3
+
+
+def test_a_product_that_underflows_keeps_its_gradient():
+    x = sj.asarray([2.0**-80, 2.0**-90], sj.float32, requires_grad=True)
+    assert sj.grad(sj.segment_reduce(x, [0, 2], "prod").sum(), [x])[0].tolist() == x.tolist()[::-1]

@@ -339,3 +339,14 @@ def test_losses_call_them_targets():
 def test_the_examples_learn(command, line, is_good):
     result = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     assert is_good(float(re.search(line, result.stdout)[1])) and "100%" in result.stderr
+
+
+def test_an_empty_part_of_a_concatenation_gets_a_gradient():
+    x = sj.asarray([1.0, 2.0], requires_grad=True)
+    assert sj.grad(sj.concat([x[:0], sj.ones(2)]).sum(), [x])[0].tolist() == [0, 0]
+
+
+def test_an_infinite_point_leaves_the_gradient_of_interpolation_finite():
+    values = sj.asarray([1.0, 2.0], requires_grad=True)
+    found = sj.interp(sj.asarray([sj.inf, 0.5]), [0.0, 1.0], values)
+    assert sj.grad(found.sum(), [values])[0].tolist() == [0.5, 1.5]
