@@ -20,6 +20,7 @@ void DefineOps(nb::module_& module) {
 
   module.def("assign", [](nb::handle target, nb::handle value) {
     if (Tracer()) return void(Tracer().attr("assign")(target, value));
+    ForgetValue(target);
     Check(sj_tensor_assign(Operand(target).get(), Operand(value).get()));
   });
   module.def("evaluate", [](nb::handle arrays) {

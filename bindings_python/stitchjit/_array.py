@@ -306,7 +306,9 @@ class Array(ArrayMethods):
         return format(to_numpy(self) if self.ndim else self.item(), spec) if spec else str(self)
 
     def __str__(self) -> str:
-        return str(host_view(self))
+        if not self.ndim and self.dtype.kind in "biu":
+            return str(self.item())
+        return str(np.float64(self) if isinstance(self, float) else host_view(self))
 
     def __repr__(self) -> str:
         host = host_view(self)
@@ -397,3 +399,5 @@ def _register_number(kind: type, abstract: Any, names: str = "") -> None:
 _register_number(_core.IntegerScalar, numbers.Integral, "bit_count denominator numerator")
 _register_number(_core.FloatScalar, numbers.Real, "as_integer_ratio hex")
 _register_number(_core.ComplexScalar, numbers.Complex)
+# Code such as statistics.mean makes a result of the type of the floats that it was given.
+_core.KnownFloat.__new__ = lambda _, x=0.0: dtypes.float64(float(x))  # type: ignore[assignment,method-assign,misc]

@@ -131,7 +131,7 @@ nb::object CopyQuickly(nb::handle object, bool commits, sj_dtype dtype) {
   nb::object copy = Py_TYPE(object.ptr()) == ndarray ? FromSmallNdarray(object, commits, dtype)
                     : Tracer() || IsArray(object)    ? nb::object()
                                                      : FromNumbers(object, commits, dtype);
-  if (copy) Fields(copy).is_container = true;
+  if (copy) MakeContainer(copy);
   return copy;
 }
 

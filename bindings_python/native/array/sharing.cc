@@ -17,6 +17,7 @@ constexpr const char* kFormats[] = {nullptr, "?", "b", "h", "i", "l", "B",  "H",
 struct Export {
   std::unique_ptr<sj_share, decltype(&sj_share_release)> share{nullptr, sj_share_release};
   std::vector<Py_ssize_t> shape, strides;
+  uint64_t element = 0;  // The whole buffer of a scalar that has no tensor.
 };
 
 // Exports the buffer of an array of any dtype and device, skipping the checks of GetBuffer.
@@ -75,6 +76,21 @@ void Fill(nb::handle owner, nb::handle array, Py_buffer& view, int flags) {
   view.obj = owner.inc_ref().ptr();
 }
 
+// NumPy asks for the buffer of each scalar in a list, so this makes no tensor.
+bool TryFillFromElement(nb::handle array, Py_buffer& view, int flags) {
+  const ArrayObject& scalar = Fields(array);
+  const sj_dtype dtype = scalar.element.dtype;
+  if (scalar.handle != nullptr || dtype == SJ_BFLOAT16 || dtype >= SJ_COMPLEX64) return false;
+  auto* const exported = new Export{.shape = {}, .strides = {}, .element = scalar.element.bits};
+  view = {};
+  view.buf = &exported->element;
+  view.len = view.itemsize = sj_dtype_size(dtype);
+  if ((flags & PyBUF_FORMAT) != 0) view.format = const_cast<char*>(kFormats[dtype]);
+  view.internal = exported;
+  view.obj = array.inc_ref().ptr();
+  return true;
+}
+
 int GetExportersBuffer(PyObject* self, Py_buffer* view, int flags) {
   return Catching(-1, [&] {
     Fill(self, nb::inst_ptr<Exporter>(self)->array, *view, flags);
@@ -94,6 +110,7 @@ sj_dtype DtypeOfFormat(std::string_view format) {
 int GetBuffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return Catching(-1, [&] {
+    if (!Tracer() && TryFillFromElement(self, *view, flags)) return 0;
     const sj_tensor* const x = HandleOf(self);
     if (sj_tensor_dtype(x) == SJ_BFLOAT16)
       Raise(PyExc_BufferError, "the buffer protocol has no format for bfloat16");

@@ -163,7 +163,7 @@ PyObject* GetItem(PyObject* self, PyObject* key) {
     const Viewed x(self);
     nb::object part =
         NewArray(sj_index(LabelledScope(), x.get(), subscripts.data(), subscripts.count()));
-    Fields(part).is_container = !subscripts.HasTensors();
+    if (!subscripts.HasTensors()) MakeContainer(part);
     if (copies) Check(sj_tensor_make_read_only(HandleOf(part)));
     if (Fields(self).is_permuted) part = AsViewOf(std::move(part), self, true);
     return part;

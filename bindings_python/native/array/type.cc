@@ -179,17 +179,32 @@ PyObject* ItemAt(PyObject* self, Py_ssize_t index) {
   return CatchingObject([&] { return Adopt(GetItem(self, nb::int_(index).ptr())); });
 }
 
-// Defines the type of the arrays with no axes, for the dtypes from `first` on. It is no sequence.
-void DefineScalarType(nb::module_& module, const char* name, sj_dtype first) {
+// A type of arrays with no axes is no sequence.
+PyTypeObject* DefineSubtype(nb::module_& module, const char* name, PyTypeObject* base) {
   PyType_Slot slots[] = {Slot(Py_tp_dealloc, Deallocate), {}};
   PyType_Spec spec = {name, sizeof(ArrayObject), 0,
-                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-  const nb::handle type =
-      Adopt(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(array_type))).release();
-  std::fill(scalar_types + first, std::end(scalar_types),
-            reinterpret_cast<PyTypeObject*>(type.ptr()));
-  scalar_types[first]->tp_as_sequence->sq_item = nullptr;
-  module.attr(type.attr("__name__")) = type;
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  const nb::handle made =
+      Adopt(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base))).release();
+  module.attr(made.attr("__name__")) = made;
+  auto* const type = reinterpret_cast<PyTypeObject*>(made.ptr());
+  type->tp_as_sequence->sq_item = nullptr;
+  return type;
+}
+
+// Defines the type of the arrays with no axes, for the dtypes from `first` on.
+void DefineScalarType(nb::module_& module, const char* name, sj_dtype first) {
+  std::fill(scalar_types + first, std::end(scalar_types), DefineSubtype(module, name, array_type));
+}
+
+// Python refuses two bases that both have fields, as it cannot know that our layout extends that of
+// float. So float joins the ancestors afterwards, last but for `object`.
+void DefineKnownFloat(nb::module_& module) {
+  known_float_type = DefineSubtype(module, "stitchjit._core.KnownFloat", scalar_types[SJ_FLOAT64]);
+  Py_SETREF(known_float_type->tp_mro,
+            Adopt(PyTuple_Pack(5, known_float_type, scalar_types[SJ_FLOAT64], array_type,
+                               &PyFloat_Type, &PyBaseObject_Type)).release().ptr());
+  PyType_Modified(known_float_type);
 }
 
 }  // namespace
@@ -254,11 +269,13 @@ void DefineArray(nb::module_& module) {
   module.attr("ArrayBase") = type;
   module.def("is_scalar_value", [](nb::handle x) { return IsArray(x) && IsScalarValue(x); });
   module.def("as_container", [](nb::object x) {
-    if (IsArray(x)) Fields(x).is_container = true;
+    if (IsArray(x)) MakeContainer(x);
     return x;
   });
   module.def("set_traced", [](nb::handle x, bool is_traced) {
-    if (IsArray(x)) Fields(x).tracing_thread = is_traced ? PyThread_get_thread_ident() : 0;
+    if (!IsArray(x)) return;
+    ForgetValue(x);
+    Fields(x).tracing_thread = is_traced ? PyThread_get_thread_ident() : 0;
   });
   module.def("trace_number_of", [](nb::handle x) { return IsArray(x) ? Fields(x).born_in : 0; });
   DefineScalars(module);
@@ -268,6 +285,7 @@ void DefineArray(nb::module_& module) {
   DefineScalarType(module, "stitchjit._core.IntegerScalar", SJ_INT8);
   DefineScalarType(module, "stitchjit._core.FloatScalar", SJ_FLOAT16);
   DefineScalarType(module, "stitchjit._core.ComplexScalar", SJ_COMPLEX64);
+  DefineKnownFloat(module);
 }
 
 }  // namespace stitchjit::python

@@ -25,6 +25,22 @@ ArrayObject& Allocate(PyTypeObject* type) {
   return *array;
 }
 
+ArrayObject& AllocateScalar(const sj_element& element) {
+  ArrayObject& scalar =
+      Allocate(element.dtype == SJ_FLOAT64 ? known_float_type : scalar_types[element.dtype]);
+  CopyElement(scalar.element, element);
+  return scalar;
+}
+
+ArrayObject& AllocateScalar(const sj_tensor* handle) {
+  const sj_dtype dtype = sj_tensor_dtype(handle);
+  sj_element element;
+  const bool is_known_float =
+      dtype == SJ_FLOAT64 && sj_tensor_is_ready(handle) && !sj_tensor_requires_grad(handle) &&
+      !Tracer() && sj_tensor_try_load(handle, ThreadScopes().results, nullptr, 0, &element);
+  return is_known_float ? AllocateScalar(element) : Allocate(scalar_types[dtype]);
+}
+
 OwnedTensor Checked(sj_tensor* handle) {
   OwnedTensor owned(handle, sj_tensor_release);
   if (sj_tensor_dtype(handle) == SJ_NO_DTYPE) Check(sj_tensor_error(handle));
@@ -35,6 +51,7 @@ OwnedTensor Checked(sj_tensor* handle) {
 
 PyTypeObject* array_type = nullptr;
 PyTypeObject* scalar_types[SJ_COMPLEX128 + 1] = {};
+PyTypeObject* known_float_type = nullptr;
 
 void RequireTracingThread(nb::handle array) {
   if (Fields(array).tracing_thread == PyThread_get_thread_ident()) return;
@@ -52,15 +69,13 @@ sj_tensor* MakeHandle(ArrayObject& scalar) {
 nb::object NewArray(sj_tensor* handle) {
   OwnedTensor owned = Checked(handle);
   const bool has_axes = sj_tensor_shape(handle, nullptr, 0) > 0;
-  ArrayObject& array = Allocate(has_axes ? array_type : scalar_types[sj_tensor_dtype(handle)]);
+  ArrayObject& array = has_axes ? Allocate(array_type) : AllocateScalar(handle);
   array.handle = owned.release();
   return nb::steal(&array.ob_base);
 }
 
 nb::object NewScalar(const sj_element& element) {
-  ArrayObject& scalar = Allocate(scalar_types[element.dtype]);
-  CopyElement(scalar.element, element);
-  return nb::steal(&scalar.ob_base);
+  return nb::steal(&AllocateScalar(element).ob_base);
 }
 
 void Deallocate(PyObject* array) {

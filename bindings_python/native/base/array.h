@@ -6,10 +6,11 @@
 namespace stitchjit::python {
 
 struct ArrayObject {
+  PyObject ob_base;
+  sj_element element;  // The value of a scalar that has no handle, and of a known float.
   // Never replaced: an assignment changes the handle's value. A scalar may have none until one is
-  // needed, and until then `element` is its value.
-  PyObject_HEAD sj_tensor* handle;
-  sj_element element;
+  // needed.
+  sj_tensor* handle;
   PyObject* weak_references;
   uint32_t writes;
   uint32_t born_in;  // The trace_number when the array was made.
@@ -33,6 +34,10 @@ extern PyTypeObject* array_type;
 // For each dtype, the subtype of the arrays with no axes. Other libraries tell a number from a
 // sequence by its type.
 extern PyTypeObject* scalar_types[SJ_COMPLEX128 + 1];
+// The subtype for a float64 scalar whose value is known. Like NumPy's, it is also a Python float,
+// so C code reads the value straight from the object.
+extern PyTypeObject* known_float_type;
+static_assert(offsetof(ArrayObject, element.bits) == offsetof(PyFloatObject, ob_fval));
 
 void Deallocate(PyObject* array);
 inline bool IsArray(nb::handle object) { return Py_TYPE(object.ptr())->tp_dealloc == Deallocate; }
@@ -62,6 +67,18 @@ inline bool IsScalarValue(nb::handle array) {
   return !fields.is_container &&
          (fields.handle == nullptr ||
           (sj_tensor_shape(fields.handle, nullptr, 0) == 0 && !sj_tensor_is_leaf(fields.handle)));
+}
+
+// Call this before the value of an array with no axes may change. It is then no Python float.
+inline void ForgetValue(nb::handle array) {
+  if (Py_TYPE(array.ptr()) != known_float_type) return;
+  Py_SET_TYPE(array.ptr(), scalar_types[SJ_FLOAT64]);
+  Py_INCREF(scalar_types[SJ_FLOAT64]);
+  Py_DECREF(known_float_type);
+}
+inline void MakeContainer(nb::handle array) {
+  ForgetValue(array);
+  Fields(array).is_container = true;
 }
 
 // Takes over the handle, and throws if the op that made it was refused.

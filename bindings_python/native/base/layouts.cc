@@ -100,7 +100,7 @@ nb::object InOrderOf(nb::object copy, std::span<const int64_t> strides) {
 
 nb::object AsViewOf(nb::object result, nb::handle source, bool may_permute) {
   if (!IsArray(source) || !sj_tensor_same_base(HandleOf(result), HandleOf(source))) return result;
-  Fields(result).is_container = true;
+  MakeContainer(result);
   Fields(result).is_permuted = may_permute || Fields(source).is_permuted;
   return result;
 }

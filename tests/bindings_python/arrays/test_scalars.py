@@ -3,9 +3,12 @@
 import copy
 import json
 import math
+import os
 import pickle
+import statistics
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import stitchjit as sj
@@ -80,3 +83,40 @@ def test_only_an_integer_repeats_a_list():
     with pytest.raises(TypeError):
         [0] * sj.float64(2)
     assert ([1, 2] * sj.asarray(2)).tolist() == [2, 4]
+
+
+def test_a_known_float64_is_a_python_float():
+    x = sj.asarray([1.5, 2.5, 5.0])
+    known = [sj.float64(2), x[1], x.mean(), sj.sqrt(4.0) + 1]
+    if os.environ.get("STITCHJIT_TIERS") == "fused":  # Then these are pending.
+        known = [sj.float64(float(value)) for value in known]
+    else:
+        assert pd.Series([1.0, 2.0]).apply(lambda v: sj.log(v)).dtype == np.float64
+        assert statistics.mean(x) == 3
+    assert json.dumps(known) == "[2.0, 2.5, 3.0, 3.0]"
+    assert [math.ldexp(value, 1) for value in known] == [4, 5, 6, 6]
+    assert (x.astype("float32") * known[0]).dtype == sj.float64  # Unlike a Python float.
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["sj.asarray(2.0)", "sj.array(x[0])", "x[0, ...]", "x[:1].reshape(())", "sj.zeros(())"],
+)
+def test_an_array_that_can_change_is_no_python_float(expression):
+    z = eval(expression, {"sj": sj, "x": sj.ones(2)})
+    z[...] = 7
+    assert not isinstance(z, float) and math.ldexp(z, 1) == 14
+
+
+def test_a_scalar_with_a_gradient_is_no_python_float():
+    x = sj.asarray([1.0, 2.0], requires_grad=True)
+    assert not isinstance(x[0], float) and not isinstance(x.sum(), float)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32", "float64", "complex64"])
+def test_numpy_copies_a_list_of_scalars(dtype):
+    expected = np.array([1, 0, -3]).astype(dtype)
+    scalars = list(sj.asarray(expected))
+    np.testing.assert_array_equal(np.array(scalars), expected, strict=True)
+    np.asarray(scalars[0])[...] = 0
+    assert [str(x) for x in scalars] == [str(x) for x in expected]
