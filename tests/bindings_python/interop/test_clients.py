@@ -4,8 +4,16 @@ import numpy as np
 import pytest
 import scipy
 import sklearn
-from scipy import integrate, special, stats
-from sklearn import linear_model, metrics, mixture, naive_bayes, preprocessing
+from scipy import cluster, fft, integrate, linalg, signal, special, stats
+from sklearn import (
+    decomposition,
+    discriminant_analysis,
+    linear_model,
+    metrics,
+    mixture,
+    naive_bayes,
+    preprocessing,
+)
 
 import stitchjit as sj
 
@@ -26,7 +34,69 @@ def predictions(model, x, y):
     return model.fit(x, y).predict(x), model.predict_proba(x)
 
 
+def transforms(x, names, **options):
+    return tuple(getattr(fft, name)(x, **options) for name in names.split())
+
+
+def hierarchy(xp, x, y):
+    module = cluster.hierarchy
+    tree = module.linkage(x, "ward")
+    assert module.is_valid_linkage(tree) and module.is_monotonic(tree)
+    labels = module.fcluster(tree, 3, "maxclust")
+    measures = module.cophenet, module.inconsistent, module.leaves_list, module.maxdists
+    return tree, labels, module.cut_tree(tree, 4), *(measure(tree) for measure in measures)
+
+
+def components(xp, x, y):
+    results = []
+    for options in (
+        {"svd_solver": "full", "whiten": True},
+        {"svd_solver": "covariance_eigh"},
+        {"svd_solver": "randomized", "power_iteration_normalizer": "QR", "random_state": 0},
+    ):
+        model = decomposition.PCA(3, **options).fit(x)
+        results += (
+            model.transform(x),
+            model.components_,
+            model.get_precision(),
+            model.score_samples(x),
+        )
+    return tuple(results)
+
+
+def ridge(xp, x, y):
+    model = linear_model.Ridge(0.5, solver="svd").fit(x[:, 1:], x[:, 0], sample_weight=1.0 + y)
+    return model.coef_, model.predict(x[:, 1:])
+
+
+def discriminants(xp, x, y):
+    model = discriminant_analysis.LinearDiscriminantAnalysis()
+    return *predictions(model, x, y), model.transform(x), model.coef_
+
+
 CLIENTS = {
+    "fft": lambda xp, x, y: (
+        transforms(x, "rfft rfft2 rfftn ihfft fftshift ifftshift dct idct dst idstn"),
+        transforms(x + 1j * x[::-1], "fft ifft fft2 ifftn irfft irfftn hfft", norm="ortho"),
+        transforms(x + 0j, "fft ifft irfft", n=131, axis=0),
+        fft.fht(x[:, 0], 0.1, 0.5),
+        fft.fftfreq(9, 0.5, xp=xp),
+        signal.fftconvolve(x, x[:5, :2]),
+    ),
+    "vq": lambda xp, x, y: (
+        cluster.vq.whiten(x),
+        cluster.vq.vq(x, x[:5]),
+        cluster.vq.kmeans(x, x[:3])[0],
+        cluster.vq.kmeans2(x, x[:3]),
+        *(cluster.vq.kmeans2(x, 3, minit=m, rng=0) for m in ("random", "points", "++")),
+    ),
+    "hierarchy": hierarchy,
+    "block_diag": lambda xp, x, y: linalg.block_diag(x[:2], x[2:5, :3]),
+    "fiedler": lambda xp, x, y: linalg.fiedler(x[:, 0]),
+    "orthogonal_procrustes": lambda xp, x, y: linalg.orthogonal_procrustes(x, x[::-1] ** 2),
+    "PCA": components,
+    "Ridge": ridge,
+    "LinearDiscriminantAnalysis": discriminants,
     "logsumexp": lambda xp, x, y: (
         special.logsumexp(x, axis=0),
         *special.logsumexp(x, b=-x, return_sign=True),
