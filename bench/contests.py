@@ -46,7 +46,7 @@ def _compare(case: Case, rounds: int, seconds: float) -> float | None:
     print(
         f"{title}{mine * 1e6:12.1f}{min(theirs) * 1e6:12.1f}{min(theirs) / mine:8.2f}", flush=True
     )
-    return min(theirs) / mine
+    return float(min(theirs) / mine)
 
 
 def main(name: str, cases: Iterable[Case], arguments: Sequence[str] | None = None) -> int:

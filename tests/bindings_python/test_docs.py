@@ -14,11 +14,8 @@ PLAIN_PYTHON = {
     "docs/devices.md": "",
     "docs/export.md": "kernels, in use",
     "docs/fft.md": "",
-<<<<<<< HEAD
-    "docs/numpy.md": "",
-=======
     "docs/linalg.md": "",
->>>>>>> a25924a (Test linalg in exports, on GPUs and in random programs, and document it)
+    "docs/numpy.md": "",
     "docs/programs.md": "",
     "docs/python.md": "launch kernel",
     "docs/random.md": "[1.0, 100.0]\n1.0",
