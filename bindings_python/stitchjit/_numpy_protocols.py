@@ -8,21 +8,21 @@ from __future__ import annotations
 
 import functools
 import importlib
-import math
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import _core, _elementwise, _namespace, _numpy
+from . import _core, _namespace, _numpy
 from ._base import dtypes
 from ._base.axes import reduced_count
 from ._base.conversion import as_uncommitted, is_array, is_foreign, unless_scalar
 from ._dispatch import signatures
 from ._dispatch.delegation import COUNTERPARTS
-from ._dispatch.fallback import arrays_in, needs_gradient, run_in_numpy
+from ._dispatch.fallback import arrays_in, holds_arrays, may_retry, needs_gradient, run_in_numpy
 from ._dispatch.outputs import store_elements
+from ._numpy.functions import floor_quotient
 from ._ops import searching
 from ._typing import Array
 
@@ -42,16 +42,8 @@ def _clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **option
     return searching.clip(as_uncommitted(x, common), min, max, out, **options)
 
 
-def _floor_divide(a: Any, b: Any, /, **options: Any) -> Array:
-    if options.keys() - {"out"}:
-        raise dtypes.Unsupported
-    quotient = _elementwise.floor_divide(a, b)
-    if quotient.dtype.kind == "f":
-        a, b = (as_uncommitted(x, quotient.dtype) for x in (a, b))
-        is_below_zero = _elementwise.isinf(b) & (a * _elementwise.sign(b) < 0)
-        quotient = _core.where(is_below_zero, -1, quotient)
-        quotient = _core.where(_elementwise.isinf(a) & (b != 0), math.nan, quotient)
-    return store_elements("floor_divide", quotient, options.get("out"), True, "same_kind")
+def _floor_divide(a: Any, b: Any, /, out: Any = None) -> Array:
+    return store_elements("floor_divide", floor_quotient(a, b), out, True, "same_kind")
 
 
 def _needing_degrees_of_freedom(function: _Function) -> _Function:
@@ -107,7 +99,9 @@ def array_function(
             our_args, our_kwargs = signatures.translate(function, ours, args, kwargs)
             plain = ours.__wrapped__ if isinstance(ours, _core.Function) else ours
             return plain(*our_args, **our_kwargs)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError) as error:
+            if not may_retry(error, args, kwargs):
+                raise
             # Either we lack an option or a dtype, or the call is wrong and NumPy will say so.
             return _fall_back(function, args, kwargs)
     return _fall_back(function, args, kwargs)
@@ -120,10 +114,9 @@ def _implementation(function: _Function, /, *args: Any, **kwargs: Any) -> Any:
 
 def _fall_back(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     # If our array is in a container that is not searched, dispatching again would recurse.
-    is_found = any(True for _ in arrays_in((args, kwargs)))
-    run = function if is_found else functools.partial(_implementation, function)
-    targets = signatures.targets(function, args, kwargs)
-    return run_in_numpy(_name(function), run, args, kwargs, targets)
+    run = function if holds_arrays((args, kwargs)) else functools.partial(_implementation, function)
+    name = _name(function)
+    return run_in_numpy(name, run, args, kwargs, signatures.targets(name, function, args, kwargs))
 
 
 def _belongs_to_numpy(inputs: tuple[Any, ...]) -> bool:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import abc
 import datetime
-import functools
 import inspect
 import numbers
 import operator
@@ -19,11 +18,19 @@ import numpy as np
 
 from . import _core, _elementwise
 from ._base import dtypes
-from ._base.conversion import ARRAY_LIKE, as_operand, as_uncommitted, asarray, is_array, is_foreign
+from ._base.conversion import (
+    ARRAY_LIKE,
+    as_operand,
+    as_uncommitted,
+    asarray,
+    in_order,
+    is_array,
+    is_foreign,
+)
 from ._base.dtypes import DType, DTypeLike, to_dtype
 from ._base.publishing import add_methods
 from ._dispatch import fallback
-from ._dispatch.delegation import delegate, recover
+from ._dispatch.delegation import delegate
 from ._dispatch.outputs import cast_checked, store, store_elements
 from ._numpy.ufunc_methods import UfuncMethods
 from ._typing import Array, ArrayLike, Casting, Output
@@ -61,34 +68,10 @@ class Ufunc(UfuncMethods):
 
     _plain: Callable[..., Array]  # The native op, with no options.
 
-    def __repr__(self) -> str:
-        return f"<ufunc stitchjit.{self.__name__}>"
-
-    @property
-    def nout(self) -> int:
-        """The number of results."""
-        return 1
-
     @property
     def identity(self) -> Any:
         """The result of reducing no elements, or None."""
         return getattr(self._numpy, "identity", None)
-
-    def _call(self, /, *args: Any, **options: Any) -> Any:
-        name, inputs = self.__name__, args[: self.nin]
-        if len(args) == self.nin + 1 and "out" not in options:
-            options["out"] = args[-1]
-        elif len(args) != self.nin:
-            needed = "1 operand" if self.nin == 1 else "2 operands"
-            raise TypeError(f"{name}: needs {needed}, and at most one out, but got {len(args)}")
-        if self._numpy is not None and any(map(is_foreign, inputs)):
-            return delegate(name, self._numpy, inputs, options)
-        return self._apply(inputs, **options)
-
-    def _recover(self, error: Exception, /, *args: Any, **options: Any) -> Any:
-        """Native code calls this when a call has raised ``TypeError`` or ``OverflowError``."""
-        was_delegated = any(map(is_foreign, args[: self.nin]))
-        return recover(error, self.__name__, None if was_delegated else self._numpy, args, options)
 
     def _apply(
         self,
@@ -105,6 +88,8 @@ class Ufunc(UfuncMethods):
         name = self.__name__
         if unknown:
             raise dtypes.Unsupported(f"{name}: takes no argument {next(iter(unknown))!r}")
+        if order != "K" and out is None:
+            return in_order(self._apply(inputs, None, where, dtype, casting), order)
         if dtype is not None or casting != "same_kind":
             inputs = self._cast(inputs, None if dtype is None else to_dtype(dtype), casting)
         if name == "matmul":
@@ -223,25 +208,9 @@ class BinaryUfunc(Ufunc):
     ) -> Array: ...
 
 
-def _forwarding(method: Callable[..., Any]) -> Callable[..., Any]:
-    """A method such as ``reduce``, which NumPy runs if ours raises ``TypeError``."""
-
-    @functools.wraps(method)
-    def attempt(self: Ufunc, /, *args: Any, **options: Any) -> Any:
-        try:
-            return method(self, *args, **options)
-        except TypeError as error:
-            theirs = getattr(self._numpy, method.__name__, None)
-            return recover(error, f"{self.__name__}.{method.__name__}", theirs, args, options)
-
-    return attempt
-
-
 def _complete_native_functions() -> None:
     add_methods(_core.Ufunc, UfuncMethods)
     add_methods(_core.Ufunc, Ufunc)
-    for name in ("accumulate", "at", "outer", "reduce", "reduceat"):
-        setattr(_core.Ufunc, name, _forwarding(getattr(UfuncMethods, name)))
     for name in ("nargs", "ntypes", "resolve_dtypes", "signature", "types"):
         setattr(_core.Ufunc, name, property(operator.attrgetter(f"_numpy.{name}")))
     signatures = [inspect.signature(MethodType(x.__call__, x)) for x in (UnaryUfunc, BinaryUfunc)]

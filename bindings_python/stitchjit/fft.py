@@ -7,6 +7,7 @@ which is the default, ``"forward"``, or with ``"ortho"`` both, by its square roo
 
 from __future__ import annotations
 
+import numbers
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
@@ -62,8 +63,9 @@ def _code_of(norm: _Norm) -> int:
     return 0 if norm is None else position_in(_NORMS, norm, "norm")
 
 
-def _finished(result: Array, a: Array, out: Output) -> Array:
-    if a.dtype is dtypes.float16 and result.dtype is dtypes.float32:
+def _finished(result: Array, a: Array, axes: Sequence[int], out: Output) -> Array:
+    """NumPy keeps float16 only if no transform comes before the last, to make it complex."""
+    if a.dtype is dtypes.float16 and result.dtype is dtypes.float32 and len(axes) == 1:
         result = _core.astype(result, a.dtype._code)
     return result if out is None else store("fft", result, out, "same_kind")
 
@@ -72,7 +74,7 @@ def _of_line(op: _Op, a: ArrayLike, n: int | None, axis: int, norm: int, out: Ou
     x = asarray(a)
     if n is not None and example_of(n) < 1:
         raise ValueError(f"cannot transform {n} points; a Fourier transform needs at least one")
-    return _finished(op(x, None if n is None else (n,), (axis,), norm), x, out)
+    return _finished(op(x, None if n is None else (n,), (axis,), norm), x, (axis,), out)
 
 
 def _cooked(x: Array, s: _List, axes: _List) -> tuple[list[int | None], list[int]]:
@@ -98,7 +100,7 @@ def _of_axes(op: _Op, a: ArrayLike, s: _List, axes: _List, norm: _Norm, out: Out
     if not axes and op in (_core.rfftn, _core.irfftn):
         raise IndexError("a real Fourier transform needs at least one axis")
     if axes and len(set(axes)) == len(axes) and (s is None or all(n is not None for n in lengths)):
-        return _finished(op(x, None if s is None else lengths, axes, code), x, out)
+        return _finished(op(x, None if s is None else lengths, axes, code), x, axes, out)
 
     # One axis at a time, in NumPy's order, so that an axis may be named twice.
     other = _core.ifftn if op in (_core.ifftn, _core.irfftn) else _core.fftn
@@ -112,7 +114,7 @@ def _of_axes(op: _Op, a: ArrayLike, s: _List, axes: _List, norm: _Norm, out: Out
         elif (n is None and s is None) or (n is not None and example_of(n) == -1):
             n = x.shape[axis]
         result = _of_line(step, result, n, axis, code, None)
-    return _finished(result, x, out)
+    return _finished(result, x, axes, out)
 
 
 def fft(
@@ -217,7 +219,7 @@ def irfft2(
 def _bin_count(name: str, n: int) -> int:
     if type(n) is int and n >= 0:
         return n
-    if not isinstance(n, int | np.integer | Size) or example_of(n) < 0:
+    if not isinstance(n, numbers.Integral | Size) or example_of(n) < 0:
         raise ValueError(f"{name}: n is {n!r}, but must be a positive integer")
     count: int = to_integer(n)
     return count

@@ -21,7 +21,7 @@ from ._base.dtypes import DTypeLike
 from ._base.publishing import publish
 from ._base.sizes import example_of
 from ._dispatch.delegation import make_delegating
-from ._dispatch.fallback import forward
+from ._dispatch.fallback import forward, without_gradient
 from ._dispatch.outputs import store
 from ._ops.arguments import position_in
 from ._ops.generated import linalg as _generated
@@ -171,7 +171,8 @@ def _read(a: ArrayLike, hermitian: bool) -> Array:
     a = as_uncommitted(a)
     if not hermitian or a.ndim < 2:
         return a
-    return _core.tril(a, 0) + _core.tril(a, -1).conj().mT
+    below = _core.tril(a, -1)
+    return below + _core.triu(_core.tril(a.real, 0), 0) + below.conj().mT
 
 
 def svd(
@@ -236,7 +237,9 @@ def lstsq(
     a, b = as_uncommitted(a), as_uncommitted(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or a.shape[0] != b.shape[0]:
         raise LinAlgError(f"lstsq: needs as many rows in b {b.shape} as in a matrix a {a.shape}")
-    rtol = -1.0 if rcond is None else float(rcond) if 0 <= rcond < 1 else 2.0**-53
+    if rcond is None:  # NumPy takes the epsilon of float64, whatever the dtype.
+        rcond = 2.0**-52 * max(map(example_of, a.shape))
+    rtol = float(rcond) if 0 <= rcond < 1 else 2.0**-53
     x, errors, rank, s = _settled(_core.lstsq(a, b, rtol))
     has_errors = bool(_core.tracer()) or (a.shape[0] > a.shape[1] and int(rank) == a.shape[1])
     return x, errors if has_errors else errors[:0].copy(), rank.astype("int32"), s
@@ -254,7 +257,9 @@ def vector_norm(
     """The p-norm over some axes, or over all. Order 0 counts the elements that are not 0."""
     if isinstance(ord, str):
         raise ValueError(f"{ord!r} is no norm of a vector")
-    return _core.vector_norm(x, axis, 2 if ord is None else ord, keepdims)
+    return _core.vector_norm(
+        x, axis, 2 if ord is None else without_gradient("a norm's order", ord), keepdims
+    )
 
 
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Order = "fro") -> Array:

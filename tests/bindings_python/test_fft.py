@@ -90,6 +90,9 @@ def test_forms_for_matrices_halves_and_empty_arrays():
         check(name, noise((0, 6, 5)))
     for name in "fft", "irfft":
         check(name, noise((6,), "float16"))
+    for axes in (0,), (0, 1), (1, 1):
+        ours, theirs = (m.fft.irfftn(noise((4, 6), "float16"), axes=axes) for m in (sj, np))
+        np.testing.assert_allclose(ours, theirs, atol=4e-3, strict=True)  # NumPy scales by halves.
     check("fft", np.zeros((2, 0)), 3)
     assert sj.fft.fftn(sj.ones(3), axes=()).tolist() == [1, 1, 1]
 
@@ -164,6 +167,7 @@ def test_frequencies_and_shifts_are_exact():
             ),
         ]:
             assert_close(getattr(sj.fft, name)(*arguments), getattr(np.fft, name)(*arguments), 0)
+    assert sj.fft.fftfreq(sj.asarray([1, 1]).sum()).tolist() == [0, -0.5]
     assert sj.fft.fftfreq(4, d=2, dtype=sj.float32).dtype == sj.float32
 
 

@@ -39,6 +39,22 @@ def test_weights_for_each_sample(dtype, padding):
     check(function, table(dtype), torch.linspace(-1, 1, 9, dtype=dtype))
 
 
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+@pytest.mark.parametrize(
+    "dtype, padding", [(torch.float32, None), (torch.float32, 2), (torch.float64, None)]
+)
+def test_a_last_offset_before_the_end(mode, dtype, padding):
+    # There, eager PyTorch's gradient reads memory that was never written.
+    has_gradient = (mode, dtype, padding) != ("sum", torch.float32, None)
+
+    def function(weight):
+        options = {"mode": mode, "padding_idx": padding, "include_last_offset": True}
+        bags = embedding_bag(INDICES, weight, OFFSETS[:-1], **options)
+        return bags if has_gradient else bags.detach()
+
+    check(function, table(dtype))
+
+
 def test_only_a_bags_first_row_gives_it_a_nan_maximum():
     weight = table()
     weight[1, 0] = weight[4, 1] = torch.nan

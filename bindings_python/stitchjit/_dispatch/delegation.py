@@ -6,6 +6,7 @@ Given a pandas Series, say, it delegates: NumPy lets pandas run the call. If it 
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from .. import _core
+from .._base import dtypes
 from .._base.conversion import is_foreign
 from .._base.dtypes import DType, Unsupported, optional_code
 from .._base.publishing import add_methods, natively_wrapped
@@ -33,6 +35,12 @@ _NEVER_DELEGATED = frozenset({"astype", "can_cast", "result_type"})
 _OWN_KEYWORDS = frozenset({"descending", "device"})
 # NumPy builds these from ufuncs, so any operand may override the call, not only the first.
 _ELEMENTWISE = frozenset({"clip"})
+# These give writable views of their first argument.
+_VIEWS = frozenset(
+    """array_split atleast_1d atleast_2d atleast_3d dsplit expand_dims flip fliplr flipud hsplit
+    matrix_transpose moveaxis permute_dims ravel reshape rollaxis rot90 split squeeze swapaxes
+    transpose unstack vsplit""".split()
+)
 
 
 def delegate(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -57,8 +65,7 @@ def recover(
 
     If NumPy raises such an error too, our error stands, unless it only says what we lack.
     """
-    is_spent = any(hasattr(x, "__next__") and not hasattr(x, "__len__") for x in args)
-    if theirs is None or is_spent:
+    if theirs is None or not fallback.may_retry(error, args, kwargs):
         raise error
     try:
         return fallback.forward(name, theirs, args, kwargs)
@@ -136,10 +143,55 @@ def delegating(function: _Callable, theirs: Any = None) -> _Callable:
         delegates = (
             isinstance(theirs, NUMPY_FUNCTION_TYPES) and plain.__name__ not in _NEVER_DELEGATED
         )
-        wrapper = natively_wrapped(plain, delegates, not isinstance(theirs, BuiltinFunctionType))
+        checked = _sparing_windows(plain) if delegates and plain.__name__ in _VIEWS else plain
+        wrapper = natively_wrapped(checked, delegates, not isinstance(theirs, BuiltinFunctionType))
         wrapper._numpy = theirs
-        _WRAPPERS[plain] = wrapper
+        if checked is not plain:  # Our arrays skip the check.
+            _set_fast_path(wrapper, plain, plain, _leading(plain), dtypes.bool, {})
+        _WRAPPERS[plain] = _WRAPPERS[checked] = wrapper
     return cast("_Callable", _WRAPPERS[plain])
+
+
+def _sparing_windows(view: Callable[..., Any]) -> Callable[..., Any]:
+    """Leave a view of a window to NumPy, since writes to our copy would not reach its memory."""
+
+    @functools.wraps(view)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        if any(map(fallback.is_window, args or kwargs.values())):
+            raise Unsupported(f"{view.__name__}: cannot view this memory")
+        return view(*args, **kwargs)
+
+    return checked
+
+
+def _leading(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The positional parameters, or else ``*args``. At import, inspect.signature would be slow."""
+    return function.__code__.co_varnames[: function.__code__.co_argcount or 1]
+
+
+def _set_fast_path(
+    wrapper: Any,
+    op: Any,
+    function: Callable[..., Any],
+    arguments: Sequence[str | int],
+    first_dtype: DType | None,
+    types: Mapping[str, tuple[type, ...]],
+) -> None:
+    leading = _leading(function)
+    defaults = dict(zip(leading[::-1], (function.__defaults__ or ())[::-1], strict=False))
+    defaults |= function.__kwdefaults__ or {}
+
+    def described(name: str | int) -> tuple[Any, Any, Any]:
+        """The keyword, the default and the types, with an ellipsis for none or any."""
+        if isinstance(name, int):
+            return ..., name, ...
+        if name in leading[: function.__code__.co_posonlyargcount]:
+            return ..., ..., ...
+        return name, defaults.get(name, ...), types.get(name, ...)
+
+    shared = len(list(itertools.takewhile(bool, map(operator.eq, leading, arguments))))
+    code = optional_code(first_dtype)
+    _core.set_fast_path(wrapper, op, tuple(map(described, arguments)), shared, code)
 
 
 def fast_path(
@@ -154,26 +206,10 @@ def fast_path(
     """
 
     def decorate(function: _Callable) -> _Callable:
-        if not _is_delegated(function.__name__):
+        if not _is_delegated(name := function.__name__):
             return function
-        # This runs at import, where inspect.signature would be slow.
-        body = function.__code__
-        leading = body.co_varnames[: body.co_argcount]
-        defaults = dict(zip(leading[::-1], (function.__defaults__ or ())[::-1], strict=False))
-        defaults |= function.__kwdefaults__ or {}
-
-        def described(name: str | int) -> tuple[Any, Any, Any]:
-            """The keyword, the default and the types, with an ellipsis for none or any."""
-            if isinstance(name, int):
-                return ..., name, ...
-            if name in leading[: body.co_posonlyargcount]:
-                return ..., ..., ...
-            return name, defaults.get(name, ...), types.get(name, ...)
-
-        shared = len(list(itertools.takewhile(bool, map(operator.eq, leading, arguments))))
-        op, code = getattr(_core, function.__name__), optional_code(first_dtype)
-        wrapper = delegating(function)
-        _core.set_fast_path(wrapper, op, tuple(map(described, arguments)), shared, code)
+        wrapper, least = delegating(function), dtypes.bool if name in _VIEWS else first_dtype
+        _set_fast_path(wrapper, getattr(_core, name), function, arguments, least, types)
         return wrapper
 
     return decorate

@@ -8,13 +8,13 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .. import _core
 from .._base.conversion import asarray, is_array
-from .._base.dtypes import DType
+from .._base.dtypes import DType, Unsupported
 from .._typing import Array
 from . import signatures
 
@@ -22,6 +22,8 @@ log_topics = os.environ.get("STITCHJIT_LOG", "")  # ``configure`` may replace it
 
 # NumPy's class, for each class of ours that stands in for one.
 ORIGINALS: dict[type, type] = {Array: np.ndarray}
+
+_Value = TypeVar("_Value")
 
 _CONTAINERS = (list, tuple, deque, dict)
 _PYTHON_SCALARS = frozenset({bool, int, float, complex, str, type(None)})
@@ -35,6 +37,10 @@ def arrays_in(value: object) -> Iterator[Array]:
     elif isinstance(value, _CONTAINERS):
         for item in value.values() if isinstance(value, dict) else value:
             yield from arrays_in(item)
+
+
+def holds_arrays(value: object) -> bool:
+    return next(arrays_in(value), None) is not None
 
 
 def _mapped(function: Callable[[Any], Any], container: Any) -> Any:
@@ -57,11 +63,46 @@ def needs_gradient(value: object) -> bool:
     return _core.grad_enabled() and any(x.requires_grad for x in arrays_in(value))
 
 
+class LostGradientError(TypeError):
+    """A refusal that must stand, so the call is not tried again in NumPy."""
+
+
 def lost_gradient_error(name: str) -> TypeError:
-    return TypeError(
+    return LostGradientError(
         f"{name} cannot carry the gradient of an array that is on the tape; "
         "call .detach() on the array if you do not need the gradient"
     )
+
+
+def without_gradient(name: str, value: _Value) -> _Value:
+    """The value, which ``name`` only reads. So it is refused if it needs a gradient."""
+    if type(value) not in _PYTHON_SCALARS and needs_gradient(value):
+        raise lost_gradient_error(name)
+    return value
+
+
+def refuse_gradients_among(name: str, objects: Any) -> None:
+    """As :func:`without_gradient`, for what a NumPy array of objects holds."""
+    if isinstance(objects, np.ndarray):
+        objects = objects.ravel().tolist()
+        if _PYTHON_SCALARS.issuperset(map(type, objects)):
+            return
+    without_gradient(name, objects)
+
+
+def may_retry(error: Exception, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    """Whether NumPy may run a call in which ours raised, without repeating what that one did."""
+    if any(hasattr(x, "__next__") and not hasattr(x, "__len__") for x in args):
+        return False
+    if isinstance(error, Unsupported | LostGradientError):
+        return isinstance(error, Unsupported)
+    return not _holds_callback((*args, *kwargs.values()))
+
+
+def _holds_callback(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return not _PYTHON_SCALARS.issuperset(map(type, value)) and any(map(_holds_callback, value))
+    return callable(value) and not isinstance(value, type | DType | np.poly1d)
 
 
 def could_carry_gradient(result: object) -> bool:
@@ -69,6 +110,8 @@ def could_carry_gradient(result: object) -> bool:
         return False
     if isinstance(result, list | tuple):
         return any(map(could_carry_gradient, result))
+    if isinstance(result, Iterator):
+        return True
     dtype = result.dtype if is_array(result) else np.asarray(result).dtype
     return dtype.kind not in "biuUSTMm"
 
@@ -179,7 +222,7 @@ def forward(
 ) -> Any:
     """Call one of NumPy's functions as if it were ours: new arrays of numbers come back as ours."""
     call = _Call(name)
-    result = call.run(function, args, kwargs, signatures.targets(function, args, kwargs))
+    result = call.run(function, args, kwargs, signatures.targets(name, function, args, kwargs))
     if not call.arrays:
         return wrap_result(result, None, call.owners)
     return wrap_result(call.restored(result, call.arrays), call.arrays[0], call.owners)
@@ -202,6 +245,16 @@ def _owner(array: np.ndarray[Any, Any]) -> Any:
     while isinstance(array, np.ndarray) and array.base is not None:
         array = array.base
     return array
+
+
+def is_window(value: object) -> bool:
+    """Whether this is NumPy's writable view of what we cannot hold, or of an array of ours.
+
+    Forwarded calls return such views, as for ``x.view(float)`` or a field of records.
+    """
+    if type(value) is not np.ndarray or value.base is None or not value.flags.writeable:
+        return False
+    return type(owner := _owner(value)) is not bytes and not is_plain_array(owner)
 
 
 def wrap_result(result: Any, like: Array | None = None, given: Container[int] = ()) -> Any:

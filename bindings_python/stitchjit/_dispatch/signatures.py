@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 _Function = Callable[..., Any]
-_WRITERS = frozenset({np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask})
+# These write into their first argument. A method is listed in full if its function does not.
+_WRITERS = frozenset(
+    {"at", "copyto", "fill", "fill_diagonal", "place", "put", "put_along_axis", "putmask",
+     "setfield", "Array.partition", "Array.sort"}
+)  # fmt: skip
+# These do so if their second argument, of this name, has this value.
+_WRITERS_ON_REQUEST = {"byteswap": ("inplace", True), "nan_to_num": ("copy", False)}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -69,18 +75,23 @@ def translate(
     }
 
 
-def targets(function: _Function, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-    """The argument that a NumPy function will write into, a tuple of them, or None."""
+def targets(
+    name: str, function: _Function, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> Any:
+    """The argument that NumPy's function or method will write into, a tuple of them, or None."""
     if isinstance(function, np.ufunc):
         return args[function.nin :] or kwargs.get("out")
     names = _positional(function)
-    if function in _WRITERS or (function is np.nan_to_num and not _copies(args, kwargs)):
-        return args[0] if args else kwargs.get(names[0])
+    if _writes_first(name, args, kwargs):
+        return args[0] if args else next(map(kwargs.get, names), None)
     if "out" in names[: len(args)]:
         return args[names.index("out")]
     return kwargs.get("out")
 
 
-def _copies(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-    """The argument ``copy`` of ``nan_to_num``."""
-    return args[1] if len(args) > 1 else kwargs.get("copy", True)
+def _writes_first(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool:
+    short = name.rpartition(".")[2]
+    if short not in _WRITERS_ON_REQUEST:
+        return short in _WRITERS or name in _WRITERS
+    keyword, writes = _WRITERS_ON_REQUEST[short]
+    return bool(args[1] if len(args) > 1 else kwargs.get(keyword, not writes)) is writes

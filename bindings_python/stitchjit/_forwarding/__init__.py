@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from .._dispatch import fallback
+from .._dispatch import fallback, signatures
 from .._dispatch.delegation import NUMPY_FUNCTION_TYPES
 from .._numpy_protocols import QUERIES, counterpart
 from .classes import stand_in
@@ -56,7 +56,8 @@ class Forwarded:
         if self._numpy in QUERIES:
             return self._numpy(*args, **kwargs)
         if self.__module__.startswith("stitchjit.ma"):  # A mask or its data must not be copied.
-            return fallback.run_in_numpy(self._label, self._numpy, args, kwargs)
+            targets = signatures.targets(self._label, self._numpy, args, kwargs)
+            return fallback.run_in_numpy(self._label, self._numpy, args, kwargs, targets)
         return fallback.forward(self._label, self._numpy, args, kwargs)
 
     @property  # type: ignore[misc]

@@ -18,6 +18,7 @@ _ABSTRACT_SCALARS = (
     np.generic, np.number, np.integer, np.signedinteger, np.unsignedinteger, np.inexact,
     np.floating, np.complexfloating,
 )  # fmt: skip
+_VECTORIZE = vars(np.vectorize)
 _STAND_INS: dict[type, type] = {}
 
 
@@ -91,6 +92,27 @@ def _forwarded_call(original: Any) -> Any:
     return __call__
 
 
+def _checked_ufunc(self: Any, func: Any, args: Any) -> tuple[Any, Any]:
+    """A step of ``vectorize``. The function's results are checked while they are still objects."""
+    ufunc, otypes = _VECTORIZE["_get_ufunc_and_otypes"](self, func, args)
+
+    def checked(*inputs: Any, **options: Any) -> Any:
+        results = ufunc(*inputs, **options)
+        for objects in results if ufunc.nout > 1 else [results]:
+            fallback.refuse_gradients_among("numpy.vectorize", objects)
+        return results
+
+    vars(checked)["nout"] = ufunc.nout
+    return checked, otypes
+
+
+def _checked_call_with_signature(self: Any, func: Any, args: Any) -> Any:
+    def checked(*inputs: Any) -> Any:
+        return fallback.without_gradient("numpy.vectorize", func(*inputs))
+
+    return _VECTORIZE["_vectorize_call_with_signature"](self, checked, args)
+
+
 class _AbstractStandIn(StandIn, abc.ABCMeta):
     """For the polynomial classes, whose base is abstract."""
 
@@ -100,14 +122,17 @@ def stand_in(original: type, module: str, name: str) -> type:
     if original not in _STAND_INS:
         body = {"_original": original, "__module__": module, "__doc__": original.__doc__}
         bases: tuple[type, ...] = (original,)
-        if original in (np.dtype, np.ufunc):  # These cannot be subclassed.
+        if original in (np.dtype, np.ufunc, np.nditer):  # These cannot be subclassed.
             bases = ()
         elif original is np.ndarray:
             methods = (x for x in dir(original) if x[0] != "_" and callable(getattr(original, x)))
             body |= {x: _unbound_method(x) for x in methods}
         elif original in (np.vectorize, np.poly1d) or hasattr(original, "fromroots"):
             body["__call__"] = _forwarded_call(original)
-        elif original not in _ABSTRACT_SCALARS:
+            if original is np.vectorize:
+                body["_get_ufunc_and_otypes"] = _checked_ufunc
+                body["_vectorize_call_with_signature"] = _checked_call_with_signature
+        elif original not in (*_ABSTRACT_SCALARS, np.ndenumerate):
             return original
         kind = _AbstractStandIn if isinstance(original, abc.ABCMeta) else StandIn
         ours = _STAND_INS[original] = kind(name, bases, body)

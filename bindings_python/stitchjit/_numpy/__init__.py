@@ -15,8 +15,8 @@ from .._dispatch.delegation import make_delegating
 
 # The ``__all__`` of each topic's module.
 TOPICS = {
-    "creation": """asanyarray asarray_chkfinite diag diagflat fromfunction geomspace identity
-        indices logspace tri vander""",
+    "creation": """asanyarray asarray_chkfinite diag diagflat fromfunction fromiter geomspace
+        identity indices logspace tri vander""",
     "editing": "append delete insert resize trim_zeros",
     "grids": "c_ ix_ mgrid ogrid r_",
     "histograms": "digitize histogram histogram2d histogram_bin_edges histogramdd",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .._base.conversion import (
 )
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike, to_dtype
+from .._dispatch.fallback import forward, without_gradient
 from .._dispatch.outputs import cast_checked
 from .._elementwise import (
     isfinite,
@@ -37,8 +38,8 @@ from .functions import is_numpy_subclass
 from .views import diagonal
 
 __all__ = [
-    "asanyarray", "asarray_chkfinite", "diag", "diagflat", "fromfunction", "geomspace", "identity",
-    "indices", "logspace", "tri", "vander",
+    "asanyarray", "asarray_chkfinite", "diag", "diagflat", "fromfunction", "fromiter", "geomspace",
+    "identity", "indices", "logspace", "tri", "vander",
 ]  # fmt: skip
 
 
@@ -142,6 +143,14 @@ def fromfunction(
     """Call a function with an array of positions for each axis."""
     grids = broadcast_arrays(*indices(shape, dtype, sparse=True))
     return function(*map(_core.copy, grids), **kwargs)
+
+
+def fromiter(iter: Iterable[Any], dtype: Any, count: int = -1, *, like: object = None) -> Any:
+    """An array of the first ``count`` items, or of all. NumPy reads them, with no gradient."""
+    name, items, plain = "numpy.fromiter", iter, (float, int)
+    if not isinstance(iter, Sequence | np.ndarray | Array) and np.dtype(dtype).kind in "fcV":
+        items = (x if type(x) in plain else without_gradient(name, x) for x in iter)
+    return forward(name, np.fromiter, (items, dtype, count), {})
 
 
 def _finished(points: Array, axis: int, dtype: DTypeLike | None) -> Array:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .. import _core, _elementwise
 from .._base import dtypes
-from .._base.conversion import asarray, is_array
+from .._base.conversion import as_uncommitted, asarray, is_array
 from .._base.devices import DeviceLike
 from .._base.dtypes import DTypeLike
 from .._base.publishing import with_shortcut
@@ -112,6 +113,16 @@ def cumprod(
 ) -> Array:
     """Running products along an axis, or by default of the flattened array."""
     return ops.cumulative_prod(_line(a) if axis is None else with_rank(a, 1), axis or 0, dtype, out)
+
+
+def floor_quotient(a: Any, b: Any) -> Array:
+    """NumPy's ``floor_divide``. At an infinity ours follows the standard instead."""
+    quotient = _elementwise.floor_divide(a, b)
+    if quotient.dtype.kind != "f":
+        return quotient
+    a, b = (as_uncommitted(x, quotient.dtype) for x in (a, b))
+    quotient = _core.where(_elementwise.isinf(b) & (a * _elementwise.sign(b) < 0), -1, quotient)
+    return _core.where(_elementwise.isinf(a) & (b != 0), math.nan, quotient)
 
 
 def _rounded(x: Array, decimals: int) -> Array:

@@ -18,7 +18,7 @@ from .. import _core
 from .._base import dtypes
 from .._base.conversion import as_uncommitted, asarray, is_array, to_numpy
 from .._dispatch.fallback import needs_gradient, run_in_numpy
-from .._ops.arguments import flatten
+from .._ops.arguments import flatten, on_host
 from .._typing import Array, ArrayLike
 
 __all__ = ["digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
@@ -28,10 +28,6 @@ _Range: TypeAlias = "Sequence[Any] | Array | None"
 
 # With fewer numbers, a binary search is over before the edges could be found to be even.
 _MIN_SCALED = 4096
-
-
-def _on_host(x: ArrayLike) -> _Host:
-    return to_numpy(x) if is_array(x) else np.asarray(x)
 
 
 def _even_step(edges: _Host, dtype: np.dtype[Any]) -> float | None:
@@ -65,7 +61,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
 
     A bin holds its lower edge, or with ``right`` its upper edge.
     """
-    x, edges = asarray(x), _on_host(bins)
+    x, edges = asarray(x), on_host(bins)
     if "c" in (x.dtype.kind, edges.dtype.kind):
         raise TypeError("digitize: x and bins may not be complex")
     if edges.ndim != 1:

@@ -18,6 +18,7 @@ from .._elementwise import (
 )
 from .._ops.arguments import (
     is_violated,
+    lenient_axis,
 )
 from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Output
@@ -31,6 +32,7 @@ __all__ = [
 _Function = TypeVar("_Function", bound=Callable[..., Array])
 # Computes a variant from the original function, the array, and the other arguments by name.
 _Rule: TypeAlias = Callable[..., Array]
+_LENIENT = ("nanmax", "nanmin", "nanprod", "nansum")
 
 
 def _variant(original: _Function, what: str, rule: _Rule) -> _Function:
@@ -40,9 +42,12 @@ def _variant(original: _Function, what: str, rule: _Rule) -> _Function:
 
     def variant(a: ArrayLike, *args: Any, **options: Any) -> Array:
         x, named = asarray(a), dict(zip(parameters, args, strict=False))
-        if x.dtype.kind not in "fc" or len(named) < len(args):
-            return original(x, *args, **options)
-        return rule(original, x, **named, **options)
+        if len(named) < len(args):
+            return original(x, *args, **options)  # It raises.
+        options = dict(**named, **options)
+        if not x.ndim and name in _LENIENT:
+            options["axis"] = lenient_axis(x, options.get("axis"))
+        return rule(original, x, **options) if x.dtype.kind in "fc" else original(x, **options)
 
     variant.__name__ = variant.__qualname__ = name
     variant.__doc__ = f"The {what} of the elements that are not NaN."

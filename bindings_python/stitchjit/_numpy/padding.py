@@ -13,10 +13,10 @@ from .._base.conversion import (
     as_uncommitted,
     asarray,
     in_order,
-    is_array,
     resolve_order,
 )
 from .._base.sizes import Size, to_integer
+from .._dispatch.fallback import holds_arrays
 from .._ops.arguments import (
     along,
 )
@@ -58,8 +58,8 @@ def _pairs(what: str, given: Any, ndim: int) -> Sequence[_Pair]:
     if type(given) in (tuple, list) and len(given) == 2 and type(given[0]) in (int, float, Size):
         return [given] * ndim
     try:
-        if is_array(given) and given.dtype.kind in "fc":
-            return [tuple(pair) for pair in _core.broadcast_to(given, (ndim, 2))]
+        if holds_arrays(given) and (values := as_uncommitted(given)).dtype.kind in "fc":
+            return [tuple(pair) for pair in _core.broadcast_to(values, (ndim, 2))]
         return cast("Sequence[_Pair]", np.broadcast_to(given, (ndim, 2)).tolist())
     except ValueError:
         raise ValueError(f"pad: {given} does not give two {what} for each of {ndim} axes") from None
@@ -115,7 +115,7 @@ def _margin(mode: str, x: Array, axis: int, width: int, option: Any) -> Array:
     if not x.shape[axis]:
         raise ValueError(f"pad: axis {axis} of shape {x.shape} has no elements to pad with")
     if mode == "linear_ramp":
-        return _ramp(x, axis, width, option or 0)
+        return _ramp(x, axis, width, 0 if option is None else option)
     if mode in ("reflect", "symmetric"):
         return _odd_reflection(x, axis, width, mode == "reflect")
     return _statistic(mode, x, axis, width, option)
@@ -153,7 +153,8 @@ def pad(
         raise ValueError(f"pad: the mode {mode!r} takes no argument {min(unknown)!r}")
     widths, option = _widths(pad_width, x.ndim), kwargs.get(_OPTIONS[mode] or "")
     if mode in ("constant", "empty"):
-        mode, is_native = "constant", option is None or type(option) is float or not np.ndim(option)
+        is_several = isinstance(option, (list, tuple, range)) or getattr(option, "ndim", 0) > 0
+        mode, is_native = "constant", not is_several
     else:
         is_native = mode in _NATIVE_MODES and option != "odd"
         option = None if mode in _NATIVE_MODES else option

@@ -10,32 +10,19 @@ import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.conversion import (
-    as_uncommitted,
-    is_foreign,
-    unless_scalar,
-)
-from .._dispatch.delegation import delegate, recover
+from .._base.conversion import as_uncommitted, unless_scalar
 from .._dispatch.outputs import store_elements
-from .._elementwise import (
-    copysign,
-    floor_divide,
-    isinf,
-    isnan,
-    log2,
-    nextafter,
-    remainder,
-    rint,
-    trunc,
-)
+from .._elementwise import copysign, isinf, log2, nextafter, remainder, rint, trunc
 from .._typing import Array, ArrayLike
+from .functions import floor_quotient
+from .ufunc_methods import UfuncMethods
 
 __all__ = ["divmod", "frexp", "modf"]
 
 _Pair: TypeAlias = "tuple[Array, Array]"
 
 
-class PairUfunc:
+class PairUfunc(UfuncMethods):
     """An elementwise function with two results. ``out`` has a place for each."""
 
     nout = 2
@@ -45,41 +32,33 @@ class PairUfunc:
         self.nin = plain.__code__.co_argcount
         self._plain, self._numpy = plain, getattr(np, plain.__name__)
 
-    def __repr__(self) -> str:
-        return f"<ufunc stitchjit.{self.__name__}>"
-
     def __reduce__(self) -> str:
         return self.__name__
 
     def __getattr__(self, name: str) -> Any:
-        """NumPy's ufunc has the other attributes, and the methods that only raise."""
+        """NumPy's ufunc has the other attributes."""
         return getattr(self._numpy, name)
 
-    def __call__(
-        self, *args: Any, out: Any = None, where: ArrayLike = True, **options: Any
-    ) -> _Pair:
-        name, inputs, places = self.__name__, args[: self.nin], args[self.nin :]
-        if len(places) > (2 if out is None else 0) or not isinstance(out, tuple | None):
-            raise TypeError(f"{name}: takes two outputs, or a tuple of them as out")
-        first, second = (*places, None, None)[:2] if out is None else out
-        passed = options | {"out": (first, second)} | ({} if where is True else {"where": where})
-        if any(map(is_foreign, inputs)):
-            return cast("_Pair", delegate(name, self._numpy, inputs, passed))
+    def __call__(self, /, *args: Any, **options: Any) -> _Pair:
         try:
-            if options:
-                raise dtypes.Unsupported(f"{name}: takes no argument {min(options)!r}")
-            x, y = self._plain(*map(unless_scalar, inputs))
+            return cast("_Pair", self._call(*args, **options))
         except TypeError as error:
-            return cast("_Pair", recover(error, name, self._numpy, inputs, passed))
+            return cast("_Pair", self._recover(error, *args, **options))
+
+    def _apply(
+        self, inputs: tuple[Any, ...], /, out: Any = None, where: ArrayLike = True, **unknown: Any
+    ) -> _Pair:
+        name = self.__name__
+        if unknown:
+            raise dtypes.Unsupported(f"{name}: takes no argument {min(unknown)!r}")
+        if not isinstance(out, tuple | None):
+            raise TypeError(f"{name}: takes two outputs, or a tuple of them as out")
+        first, second = (None, None) if out is None else out
+        x, y = self._plain(*map(unless_scalar, inputs))
         return (
             store_elements(name, x, first, where, "same_kind"),
             store_elements(name, y, second, where, "same_kind"),
         )
-
-    def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> _Pair:
-        """Apply this function to each element of ``a`` with each of ``b``."""
-        x, y = as_uncommitted(a), as_uncommitted(b)
-        return self(x[(..., *[None] * y.ndim)], y, **options)
 
 
 def _real_float(name: str, given: ArrayLike) -> Array:
@@ -92,10 +71,7 @@ def _real_float(name: str, given: ArrayLike) -> Array:
 @PairUfunc
 def divmod(a: Any, b: Any) -> _Pair:
     """The quotient rounded down, and the remainder."""
-    quotient, rest = floor_divide(a, b), remainder(a, b)
-    if rest.dtype.kind == "f":  # With an infinity, floor_divide follows the standard, not NumPy.
-        quotient = _core.where(isnan(rest) & (b != 0), rest, _core.where(isinf(rest), -1, quotient))
-    return quotient, rest
+    return floor_quotient(a, b), remainder(a, b)
 
 
 @PairUfunc

@@ -63,7 +63,9 @@ def cross(
 
 def _along_last(vectors: ArrayLike, axis: int) -> Array:
     x = as_uncommitted(vectors)
-    return x if axis == -1 and x.ndim else moveaxis(x, axis, -1)
+    if not x.ndim:
+        raise ValueError("cross: At least one array has zero dimension")
+    return x if axis == -1 else moveaxis(x, axis, -1)
 
 
 def _in_space(x: Array) -> Array:

@@ -7,6 +7,7 @@ from .._base.axes import resolve_axes, resolve_axis, to_tuple
 from .._base.conversion import (
     asarray,
 )
+from .._base.dtypes import Unsupported
 from .._ops.arguments import (
     needing_rank,
 )
@@ -57,7 +58,7 @@ def sliding_window_view(
     The window has a size for each of the axes, by default for all. Ops read the view in place.
     """
     if writeable:
-        raise ValueError("sliding_window_view: windows overlap, so they cannot be writeable")
+        raise Unsupported("sliding_window_view: only NumPy writes windows that overlap")
     windows, sizes = asarray(x), to_tuple(window_shape)
     given = range(windows.ndim) if axis is None else to_tuple(axis)
     axes = [resolve_axis(one, windows.ndim) for one in given]

@@ -8,10 +8,11 @@ import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.conversion import as_uncommitted, asarray, is_array, to_numpy
+from .._base.conversion import as_uncommitted, asarray
 from .._base.dtypes import DTypeLike
 from .._dispatch.fallback import needs_gradient
 from .._dispatch.outputs import cast_checked
+from .._ops.arguments import on_axis, on_host
 from .._ops.generated.top import segment_reduce
 from .._typing import Array, ArrayLike
 
@@ -55,13 +56,13 @@ def reduceat(
         result = reduced(x, offsets)[(*[slice(None)] * axis, slice(1, None))]
         if not has_repeats:
             return _core.copy(result)
-        is_empty = (offsets[1:-1] == offsets[2:])[(..., *[None] * (x.ndim - 1 - axis))]
+        is_empty = on_axis(offsets[1:-1] == offsets[2:], axis, x.ndim)
         return _core.where(is_empty, _core.take(x, offsets[1:-1], axis), result)
 
     if _core.tracer():  # The indices cannot be read. If they fall, the program's run fails.
         starts = cast_checked(f"{name}.reduceat", indices, dtypes.int64, "safe")
         return in_order(_core.concat([[0], starts, as_uncommitted([size])], 0), True)
-    host = to_numpy(indices) if is_array(indices) else np.asarray(indices)
+    host = on_host(indices)
     if host.ndim != 1 or not host.size or host.dtype.kind not in "iu":
         return None
     offsets = np.empty(host.size + 2, np.int64)

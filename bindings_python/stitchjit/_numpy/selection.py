@@ -12,7 +12,7 @@ from .. import _core
 from .._base import dtypes
 from .._base.axes import resolve_axis, to_tuple
 from .._base.conversion import as_uncommitted, asarray, is_array, is_foreign, unless_scalar
-from .._dispatch.fallback import wrap_result
+from .._dispatch.fallback import holds_arrays, is_plain_array, wrap_result
 from .._dispatch.outputs import cast_checked, store
 from .._ops.arguments import (
     along,
@@ -123,11 +123,12 @@ def apply_along_axis(
         if is_foreign(result):
             raise dtypes.Unsupported("apply_along_axis: the function gave another library's array")
         # The function may return a buffer that it will reuse.
-        results.append(_core.copy(result) if is_array(result) else np.array(result))
+        results.append(_core.copy(result) if holds_arrays(result) else np.array(result))
     if not results:
         raise ValueError(f"apply_along_axis: an array of shape {x.shape} has no lines")
-    if is_array(first := results[0]):
-        alike = [_core.broadcast_to(as_uncommitted(y, first.dtype), first.shape) for y in results]
+    if is_array(first := results[0]) or (is_plain_array(first) and any(map(is_array, results))):
+        dtype = dtypes.to_dtype(first.dtype)
+        alike = [_core.broadcast_to(as_uncommitted(y, dtype), first.shape) for y in results]
         stacked = _core.stack(alike, 0)
     else:
         stacked = wrap_result(np.array(results, first.dtype), x)

@@ -48,6 +48,20 @@ def _with_one_nan(values: Array, indices: Array, inverse: Array, counts: Array) 
     return values[kept], indices[kept], inverse, counts
 
 
+def _boundaries(ascending: Array) -> Array:
+    """Whether a run of equal elements ends or begins before each element, and after the last."""
+    is_boundary = ones(ascending.size + 1, bool, device=ascending.device)
+    is_boundary[1:-1] = ascending[1:] != ascending[:-1]
+    return is_boundary
+
+
+def _counted(x: Array) -> tuple[Array, Array]:
+    """Many integers' values and counts. Sorting them is quicker than finding their order."""
+    ascending = ops.sort(flatten(x))
+    (bounds,) = _core.nonzero(_boundaries(ascending))
+    return ascending[bounds[:-1]], diff(bounds)
+
+
 def _unique_slices(x: Array, axis: int) -> _Found:
     slices = moveaxis(x, axis, 0)
     count = slices.shape[0]
@@ -78,6 +92,8 @@ def unique(
     axis = None if axis is None else resolve_axis(axis, x.ndim)
     if axis is not None and x.ndim > 1:
         found = _unique_slices(x, axis)
+    elif wanted == (False, False, True) and x.dtype.kind in "iu" and x.size > 100_000:
+        return _counted(x)
     else:
         if not any(wanted):
             values = _core.unique_values(x)
@@ -122,6 +138,5 @@ def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Ar
 def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
     """The values that are in just one of the arrays."""
     both = ops.sort(concat([_members(ar1, assume_unique), _members(ar2, assume_unique)]))
-    is_boundary = ones(both.size + 1, bool, device=both.device)
-    is_boundary[1:-1] = both[1:] != both[:-1]
+    is_boundary = _boundaries(both)
     return both[is_boundary[1:] & is_boundary[:-1]]

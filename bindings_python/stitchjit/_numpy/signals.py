@@ -177,7 +177,9 @@ def _derivative(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         first, last = (head[1] - head[0]) / gap(0), (tail[0] - tail[1]) / gap(-1)
     else:
         first, last = _one_sided(head, gap(0), gap(1)), -_one_sided(tail, gap(-1), gap(-2))
-    return as_uncommitted(concat([first, middle, last], axis), f.dtype)
+    return as_uncommitted(
+        concat([first, middle, last], axis), None if f.dtype.kind == "b" else f.dtype
+    )
 
 
 def gradient(

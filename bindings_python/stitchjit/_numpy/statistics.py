@@ -19,6 +19,7 @@ from .._elementwise import (
 )
 from .._ops.arguments import (
     is_violated,
+    lenient_axis,
 )
 from .._ops.creation import zeros
 from .._ops.generated.top import concat, moveaxis
@@ -33,7 +34,9 @@ def ptp(
     a: ArrayLike, axis: Integers | None = None, out: Output = None, keepdims: bool = False
 ) -> Array:
     """The maximum minus the minimum, over some axes."""
-    span = _core.max(a, axis, keepdims) - _core.min(a, axis, keepdims)
+    x = as_uncommitted(a)
+    axis = lenient_axis(x, axis)
+    span = _core.max(x, axis, keepdims) - _core.min(x, axis, keepdims)
     return store("ptp", span, out, "same_kind")
 
 

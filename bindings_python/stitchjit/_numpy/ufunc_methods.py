@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from .._base import dtypes
 from .._base.conversion import as_operand, as_uncommitted, asarray, is_array, is_foreign
 from .._base.dtypes import DTypeLike
 from .._dispatch import fallback
+from .._dispatch.delegation import delegate, recover
 from .._dispatch.outputs import store, target_of
+from .._ops.arguments import lenient_axis
 from .._ops.creation import arange
 from .._ops.generated import top as ops
 from .._typing import Array, ArrayLike, Integers, Output
@@ -29,26 +32,64 @@ _SCANS = {"add": ops.cumulative_sum, "multiply": ops.cumulative_prod}
 _EXTREMA = {"maximum": _core.cumulative_max, "minimum": _core.cumulative_min}
 
 
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _forwarding(method: _Method) -> _Method:
+    """A method such as ``reduce``, which NumPy runs if ours raises ``TypeError``."""
+
+    @functools.wraps(method)
+    def attempt(self: UfuncMethods, /, *args: Any, **options: Any) -> Any:
+        try:
+            return method(self, *args, **options)
+        except TypeError as error:
+            theirs = getattr(self._numpy, method.__name__, None)
+            return recover(error, f"{self.__name__}.{method.__name__}", theirs, args, options)
+
+    return cast("_Method", attempt)
+
+
 class UfuncMethods:
     __name__: str
     nin: int
     _numpy: Any  # NumPy's function of this name, or None.
-    _apply: Callable[..., Array]  # Calls the ufunc, with a tuple of operands and any options.
+    _apply: Callable[..., Any]  # Calls the ufunc, with a tuple of operands and any options.
+
+    def __repr__(self) -> str:
+        return f"<ufunc stitchjit.{self.__name__}>"
+
+    @property
+    def nout(self) -> int:
+        """The number of results."""
+        return 1
+
+    def _call(self, /, *args: Any, **options: Any) -> Any:
+        name, inputs = self.__name__, args[: self.nin]
+        if len(args) != self.nin:
+            places = args[self.nin :]
+            if not 0 < len(places) <= self.nout or "out" in options:
+                needed = "1 operand" if self.nin == 1 else "2 operands"
+                most = "one out" if self.nout == 1 else "two outs"
+                raise TypeError(f"{name}: needs {needed}, and at most {most}, but got {len(args)}")
+            options["out"] = places[0] if self.nout == 1 else (*places, None)[:2]
+        if self._numpy is not None and any(map(is_foreign, inputs)):
+            return delegate(name, self._numpy, inputs, options)
+        return self._apply(inputs, **options)
+
+    def _recover(self, error: Exception, /, *args: Any, **options: Any) -> Any:
+        """This follows a call that has raised ``TypeError`` or ``OverflowError``."""
+        was_delegated = any(map(is_foreign, args[: self.nin]))
+        return recover(error, self.__name__, None if was_delegated else self._numpy, args, options)
 
     def _in_numpy(self, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Array:
         """Run a method in NumPy, because we have no op for it."""
         name = f"{self.__name__}.{method}"
         if not isinstance(self._numpy, np.ufunc):
             raise TypeError(f"{name}: NumPy has no such ufunc, and we have no such op")
-        out = target_of(name, options.pop("out", None))
-        targets = args[0] if method == "at" else out
-        options = options if out is None else {**options, "out": out}
-        function = getattr(self._numpy, method)
-        result = fallback.run_in_numpy(name, function, args, options, targets)
-        if targets is None and not is_foreign(args[0]):
-            result = fallback.wrap_result(result, next(fallback.arrays_in(args), None))
-        return cast("Array", result)
+        run = delegate if is_foreign(args[0]) and method != "at" else fallback.forward
+        return cast("Array", run(name, getattr(self._numpy, method), args, options))
 
+    @_forwarding
     def reduce(
         self,
         array: ArrayLike,
@@ -70,9 +111,10 @@ class UfuncMethods:
         if name not in _REDUCTIONS or lacks_option or is_foreign(array):
             return self._in_numpy("reduce", (array,), options | extras)
         x = asarray(array)
-        options["axis"] = None if not x.ndim and axis in (0, -1) else axis
+        options["axis"] = lenient_axis(x, axis)
         return _REDUCTIONS[name](x, **options, **extras)
 
+    @_forwarding
     def accumulate(
         self, array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Output = None
     ) -> Array:
@@ -85,6 +127,7 @@ class UfuncMethods:
                 return store(f"{self.__name__}.accumulate", _EXTREMA[self.__name__](x, axis), out)
         return self._in_numpy("accumulate", (array,), {"axis": axis, "dtype": dtype, "out": out})
 
+    @_forwarding
     def reduceat(
         self,
         array: ArrayLike,
@@ -105,13 +148,15 @@ class UfuncMethods:
             "reduceat", (array, indices), {"axis": axis, "dtype": dtype, "out": out}
         )
 
+    @_forwarding
     def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
         """Apply this function to each element of ``a`` with each of ``b``."""
         if self.nin != 2 or self.__name__ == "matmul" or is_foreign(a) or is_foreign(b):
             return self._in_numpy("outer", (a, b), options)
         a, b = as_uncommitted(a), as_uncommitted(b)
-        return self._apply((a[(..., *[None] * b.ndim)], b), **options)
+        return cast("Array", self._apply((a[(..., *[None] * b.ndim)], b), **options))
 
+    @_forwarding
     def at(self, a: ArrayLike, indices: Any, b: ArrayLike | None = None, /) -> None:
         """Apply this function to ``a[indices]`` in place, as often as each index occurs."""
         name = self.__name__

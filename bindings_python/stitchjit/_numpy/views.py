@@ -5,6 +5,8 @@ A view shares the elements of its base array, so a write to either changes both.
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +16,7 @@ from .. import _core
 from .._base.axes import resolve_axis
 from .._base.conversion import as_index, asarray, is_array, resolve_order
 from .._base.dtypes import DTypeLike
+from .._dispatch.fallback import needs_gradient
 from .._ops.arguments import flatten
 from .._ops.creation import arange
 from .._ops.generated.top import moveaxis
@@ -189,11 +192,17 @@ class FlatIterator:
     def __iter__(self) -> Iterator[Array]:
         return self
 
+    @functools.cached_property
+    def _rest(self) -> Iterator[Array]:
+        items: Iterator[Array] = iter(with_rank(self.base, 1))
+        for _ in self.base.shape[1:]:
+            items = itertools.chain.from_iterable(items)
+        return itertools.islice(items, self.index, None)
+
     def __next__(self) -> Array:
-        if self.index >= len(self):
-            raise StopIteration
+        element = next(self._rest)
         self.index += 1
-        return self[self.index - 1]
+        return element
 
     def __getitem__(self, key: Any) -> Array:
         _check_position(key)
@@ -203,7 +212,7 @@ class FlatIterator:
         """If there are too few values, they are repeated."""
         _check_position(key)
         vector = flatten(self.base)
-        is_one = not np.ndim(values)
+        is_one = not isinstance(values, FlatIterator) and not np.ndim(values)
         if is_one and _core.same_base(vector, self.base):
             vector[key] = values
         elif is_one or isinstance(key, slice | type(...)) or np.ndim(as_index(key)):
@@ -216,7 +225,7 @@ class FlatIterator:
         """The elements as a new vector."""
         return self[:]
 
-    def __array__(
-        self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
-    ) -> npt.NDArray[Any]:
-        return np.asarray(ravel(self.base), dtype, copy=copy)
+    def __array__(self, dtype: npt.DTypeLike | None = None, copy: bool | None = None) -> Any:
+        """On the tape this is our array, which our functions take and NumPy's refuse."""
+        vector = ravel(self.base)
+        return vector if needs_gradient(vector) else np.asarray(vector, dtype, copy=copy)

@@ -23,7 +23,7 @@ __all__ = ["copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask
 def _write_in_numpy(name: str, target: object, *args: Any) -> None:
     if not isinstance(target, np.ndarray):
         raise TypeError(f"{name}: writes into an array, but got a {type(target).__name__}")
-    run_in_numpy(f"{name} into a NumPy array", getattr(np, name), (target, *args), {}, target)
+    run_in_numpy(f"numpy.{name} into a NumPy array", getattr(np, name), (target, *args), {}, target)
 
 
 def _values(name: str, values: ArrayLike, dtype: DType, casting: Casting) -> Array:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from .. import _core
 from .._base import dtypes
-from .._base.conversion import as_index, asarray
+from .._base.conversion import as_index, asarray, is_array, to_numpy
 from .._base.sizes import Size
 from .._dispatch.outputs import cast_checked
 from .._typing import Array, ArrayLike, IndexMode
@@ -21,7 +23,7 @@ class Generator(Protocol):
     def _native(self) -> _core.Generator: ...
 
 
-def position_in(choices: Sequence[str], given: str, what: str) -> int:
+def position_in(choices: Sequence[object], given: object, what: str) -> int:
     """The position of an argument among its choices. ``what`` names the argument in the error."""
     if given not in choices:
         *others, last = map(repr, choices)
@@ -32,6 +34,16 @@ def position_in(choices: Sequence[str], given: str, what: str) -> int:
 def flatten(x: ArrayLike) -> Array:
     x = asarray(x)
     return _core.reshape(x, x.size)
+
+
+def on_host(x: ArrayLike) -> np.ndarray[Any, Any]:
+    """The values as a NumPy array, only to be read. It waits for ours."""
+    return to_numpy(x) if is_array(x) else np.asarray(x)
+
+
+def lenient_axis(x: Array, axis: Any) -> Any:
+    """None for the axis 0 or -1 of an array that has no axes, which NumPy often lets pass."""
+    return None if not x.ndim and axis in (0, -1) else axis
 
 
 def clamped(k: int | Size) -> int | Size:

@@ -25,6 +25,7 @@ from .._base.devices import DeviceLike, to_device
 from .._base.dtypes import OF_SCALAR, DType, DTypeLike, to_dtype
 from .._base.publishing import with_shortcut
 from .._base.sizes import Size, to_integer
+from .._dispatch.fallback import without_gradient
 from .._typing import Array, ArrayLike, Integers, Order
 from .arguments import clamped, position_in
 
@@ -190,7 +191,9 @@ def arange(
         return _core.arange(
             to_device(device), to_dtype(dtype, dtypes.int64)._code, start, stop, step
         )
-    bounds = [_number(n) for n in (start, stop, 1 if step is None else step)]
+    bounds = [
+        _number(without_gradient("arange", n)) for n in (start, stop, 1 if step is None else step)
+    ]
     device = to_device(device)
     are_integers = all(isinstance(n, int | Size) for n in bounds)
     target = to_dtype(dtype, dtypes.int64 if are_integers else dtypes.float64)

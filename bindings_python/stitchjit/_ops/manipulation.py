@@ -10,11 +10,12 @@ from .._base.axes import resolve_axes, resolve_axis, to_tuple
 from .._base.conversion import as_uncommitted, asarray, is_array
 from .._dispatch.delegation import fast_path
 from .._typing import Array, ArrayLike, Integers
+from .arguments import clamped, lenient_axis
 from .generated.top import moveaxis
 
 __all__ = [
     "broadcast_arrays", "broadcast_shapes", "broadcast_to", "diff", "expand_dims", "repeat",
-    "roll", "squeeze", "unstack",
+    "roll", "squeeze", "tril", "triu", "unstack",
 ]  # fmt: skip
 
 
@@ -84,9 +85,23 @@ def roll(a: ArrayLike, shift: Integers, axis: Integers | None = None) -> Array:
 
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Repeat each element along an axis, or flattened. An array of counts is computed first."""
-    return _core.repeat(
-        asarray(a), int(repeats) if isinstance(repeats, np.integer) else repeats, axis
-    )
+    x, counts = asarray(a), int(repeats) if isinstance(repeats, np.integer) else repeats
+    return _core.repeat(x, counts, axis if x.ndim else lenient_axis(x, axis))
+
+
+def _as_matrices(m: ArrayLike) -> Array:
+    x = m if is_array(m) else asarray(m)
+    return _core.broadcast_to(x, x.shape * 2) if x.ndim == 1 else x
+
+
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    """Each matrix, with zeros above diagonal ``k``. A vector is each row of a square."""
+    return _core.tril(_as_matrices(m), clamped(k))
+
+
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    """Each matrix, with zeros below diagonal ``k``. A vector is each row of a square."""
+    return _core.triu(_as_matrices(m), clamped(k))
 
 
 def diff(

@@ -13,6 +13,7 @@ from .._base.conversion import as_uncommitted, is_array, to_numpy
 from .._base.dtypes import DType, DTypeLike, to_dtype
 from .._base.sizes import Size
 from .._elementwise import add, log1p
+from .._ops.arguments import on_host
 from .._typing import Array, ArrayLike
 from ._in_numpy import draw_in_numpy
 from ._primitives import (
@@ -99,7 +100,7 @@ class Discrete(Stream):
     def _between_arrays(
         self, low: Any, high: Any, size: Shape, dtype: DType, endpoint: bool
     ) -> Values:
-        bounds = [to_numpy(x) if is_array(x) else np.asarray(x) for x in (low, high)]
+        bounds = on_host(low), on_host(high)
         shape = fitted(size, *(x.shape for x in bounds))
         if math.prod(shape) == 0:
             return _core.zeros(None, dtype._code, shape)

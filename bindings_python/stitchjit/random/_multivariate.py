@@ -61,7 +61,8 @@ class Multivariate(Continuous):
             return x / x.sum(-1, keepdims=True)
         refuse(weights < 0, "dirichlet: alpha < 0")
         x = draw_gamma(self._native, shape, weights + (weights < TINY_ALPHA))
-        return _core.softmax(log(x) + self._log_shrinkage(shape, weights), -1)
+        shares = _core.softmax(log(x) + self._log_shrinkage(shape, weights), -1)
+        return _core.where(weights.any(), shares, 0)
 
     def multinomial(self, n: ArrayLike, pvals: ArrayLike, size: Shape = None) -> Array:
         """How often each outcome occurs in ``n`` trials. The last takes what the others leave."""

@@ -16,6 +16,7 @@ from .._base.conversion import as_uncommitted, is_array
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.publishing import with_shortcut
 from .._dispatch.fallback import lost_gradient_error, needs_gradient
+from .._ops.arguments import is_violated
 from .._ops.manipulation import broadcast_shapes
 from .._typing import Array, ArrayLike, Integers
 
@@ -63,9 +64,7 @@ def draw_arguments(size: Shape, *parameters: ArrayLike) -> tuple[Any, ...]:
 
 def refuse(is_wrong: Values, message: str) -> None:
     """Raise ValueError if a parameter is wrong anywhere. A traced one has no values to check."""
-    if is_wrong is False:
-        return
-    if is_wrong is True or (_core.tracer() is None and is_wrong.any()):
+    if is_wrong is not False and (is_wrong is True or is_violated(is_wrong)):
         raise ValueError(message)
 
 

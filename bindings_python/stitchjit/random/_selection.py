@@ -144,6 +144,9 @@ class Selection(Stream):
             resolve_axis(axis, 1)
             for place, item in enumerate([x[i] for i in self._order(len(x)).tolist()]):
                 x[place] = item
+        elif hasattr(x, "__array__") and hasattr(x, "__setitem__"):  # Such as a pandas Series.
+            self.shuffle(items := np.array(x), axis)
+            x[:] = items
         else:
             raise TypeError(f"shuffle: needs an array or a list, but got a {type(x).__name__}")
 

@@ -82,6 +82,9 @@ def test_modules_import_in_a_fresh_process():
         "np.ndarray.flatten(x)",
         "x.byteswap().byteswap()",
         "x.compress([0, 1], axis=0)",
+        "np.fromiter((a * 2 for a in v), float, 2)",
+        "np.vectorize(lambda row: row.sum(), signature='(n)->()')(x)",
+        "np.vectorize(lambda a: (a, -a))(v[0])[1]",
     ],
 )
 def test_numbers_come_back_as_ours(text):
@@ -168,6 +171,66 @@ def test_no_write_is_lost():
         x += np.ones(4, np.longdouble)
 
 
+@pytest.mark.parametrize(
+    "view",
+    """reshape(a, -1); ravel(a); transpose(a); swapaxes(a, 0, 1); squeeze(a); moveaxis(a, 0, 1)
+    expand_dims(a, 1); flip(a); flipud(a); rot90(a); atleast_3d(a); split(a, 2)[1]; unstack(a)[1]
+    permute_dims(a, (1, 0)); matrix_transpose(a); ravel(a=a)
+    lib.stride_tricks.sliding_window_view(a, 2, 0, writeable=True)""".replace("\n    ", "; ").split(
+        "; "
+    ),
+)
+def test_writes_pass_through_views_of_the_views_that_numpy_made(view):
+    def written(xp):
+        x, records = xp.zeros((2, 2), complex), xp.zeros((2, 3), [("a", float)])
+        for a in x.view(float), records["a"]:
+            eval(f"xp.{view}", {"xp": xp, "a": a})[0] = 1
+        return x.tolist(), records.tolist()
+
+    assert written(sj) == written(np)
+    assert isinstance(sj.reshape(np.arange(6.0)[2:], (2, 2)), sj.Array)
+
+
+def test_writeable_windows_reach_our_array():
+    sj.sliding_window_view(x := sj.zeros(3), 2, writeable=True)[1, 0] = 5
+    assert x.tolist() == [0, 5, 0]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda xp, x: xp.gcd.at(x, [0], 2),
+        lambda xp, x: xp.multiply.at(x, [0, 0], 2),
+        lambda xp, x: x.setfield(3, int),
+        lambda xp, x: x.byteswap(True),
+        lambda xp, x: x.byteswap(inplace=True),
+        lambda xp, x: x.put([0], ["7"]),
+        lambda xp, x: xp.ma.put(x, [0], 7),
+    ],
+)
+def test_numpy_never_writes_borrowed_memory(write):
+    lent, expected = np.array([4, 6]), np.array([4, 6])
+    write(sj, x := sj.asarray(lent, copy=False))
+    write(np, expected)
+    assert (x.tolist(), lent.tolist()) == (expected.tolist(), [4, 6])
+
+
+@pytest.mark.parametrize("library", [sj, np])
+def test_a_failing_callback_runs_once(library):
+    calls = []
+
+    def failing(x):
+        calls.append(x)
+        raise TypeError("mine")
+
+    x = sj.ones(2)
+    with pytest.raises(TypeError, match="mine"):
+        library.apply_along_axis(failing, 0, x)
+    with pytest.raises(TypeError, match="mine"):
+        library.piecewise(x, [x > 0], [failing])
+    assert len(calls) == 2
+
+
 def test_assignment_converts_as_numpy_does():
     x = sj.zeros((3, 2))
     x[0], x[1, 0], x[2] = "1.5 2".split(), None, np.array([3, 4], object)
@@ -228,6 +291,25 @@ def test_gradients_and_traces_are_refused(attempt):
         attempt(sj.asarray([3.0, 4.0], requires_grad=True))
     with pytest.raises(TypeError, match="runs in NumPy, but the values of its operand depend on"):
         sj.trace_program(lambda x: attempt(x), {"x": np.ones(2)})
+
+
+@pytest.mark.parametrize(
+    "text",
+    """sj.multiply.at(y, [0], 5.0); np.multiply.at(y, [0], 5.0); sj.maximum.at(z, [0, 0, 1], w)
+    sj.add.at(n, [0, 1, 2], w); z.setfield(w, 'f8'); y.setfield(1.0, 'f8'); y.byteswap(True)
+    sj.arange(w[0], 4); sj.linalg.norm(z, w[1]); sj.nditer(w); sj.ndenumerate(w)
+    sj.vectorize(lambda t: t * w[0])(z); sj.vectorize(lambda t: (t, t * w[0]))(1.0)
+    sj.vectorize(lambda row: row @ w, signature='(n)->()')(z); sj.fromiter(w.flat, float)
+    sj.fromiter((t for t in w), float); sj.fromiter(map(sj.exp, w), sj.float32)""".replace(
+        "\n    ", "; "
+    ).split("; "),
+)
+def test_writes_callbacks_and_iterators_lose_no_gradient(text):
+    w = sj.asarray([1.0, 2, 3], requires_grad=True)
+    y, z, n = w * 1, sj.zeros(3), np.zeros(3)
+    with pytest.raises(TypeError, match="cannot carry the gradient"):
+        eval(text, {"sj": sj, "np": np, "w": w, "y": y, "z": z, "n": n})
+    assert y.tolist() == [1, 2, 3] and not z.any() and not n.any()
 
 
 def test_a_keyword_of_numpys_keeps_the_gradient():

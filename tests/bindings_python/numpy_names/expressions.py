@@ -27,6 +27,10 @@ OPERANDS = {
 
 # These also have gradients, and can be traced.
 SMOOTH = """
+np.apply_along_axis(lambda x: [x.min(), x.max()], 1, m), np.apply_along_axis(lambda x: (1, x[1]), 0, m)
+np.pad(v, 1, constant_values=(u[0], u[1])), np.pad(m, 1, constant_values=[u[0]]), np.tril(u), np.triu(u, 1)
+np.pad(m, 2, "linear_ramp", end_values=(u[0], u[1])), np.pad(v, 2, "linear_ramp", end_values=u[0])
+np.nansum(v[0], 0), np.nanmax(v[0], axis=-1), np.ptp(v[0], 0) + v[1], np.repeat(v[0], 2, -1)
 np.cbrt(v), np.deg2rad(v), np.radians(v), np.degrees(v), np.rad2deg(v), np.exp2(v), np.fabs(v)
 np.fmax(v, t), np.fmin(v, t), np.fmod(v * 9, p), np.logaddexp2(v, t), np.float_power(p, v)
 np.ldexp(v, k), np.heaviside(v, t), np.modf(v * 3), np.frexp(v)[0], np.divmod(v * 9, p)
@@ -72,6 +76,7 @@ np.apply_along_axis(np.diag, 1, cube), np.apply_over_axes(np.sum, cube, (0, 2))
 
 # These have gradients, but their shapes or steps depend on values.
 SIZED_BY_DATA = """
+np.sum(m.flat), np.array(m.T.flat), np.apply_along_axis(lambda x: 0.0 if x[0] == m[0, 0] else x[1], 1, m)
 np.delete(v, [1, -1, 1]), np.delete(m, slice(None, None, 2), 1), np.delete(v, k > 0)
 np.insert(v, [5, 1, -1, 1], u), np.insert(m, [1], u[:3, None], 1), np.insert(v, slice(1, 5), u)
 np.compress([1, 0, 1], m, 1), np.extract(k > 0, v), v.compress(k > 0), m[np.ix_([2, 0], u > 0)]
@@ -79,6 +84,8 @@ np.piecewise(v, [v < 0, v > 1], [np.sin, 3, lambda x: x * x]), np.piecewise(v, v
 """
 
 OTHER = """
+np.gradient(k > 0, t, edge_order=2), list(cube.T.flat), list(v[0].flat), list(m[:, :0].flat)
+np.unique(np.tile(km, 9999), return_counts=True), np.divmod(odd[:, None], odd)[1], np.divmod.outer(k, p)
 np.cbrt(odd), np.cbrt(k**3), np.cbrt(f), np.exp2(odd), np.exp2(km), np.exp2(z), np.fabs(km)
 np.rint(odd), np.rint(km), np.rint(z), np.spacing(odd), np.spacing(f), np.deg2rad(km), np.fix(k)
 np.fmod(odd[:, None], odd), np.fmod(k[:, None], k), np.fmod(k > 0, True), np.fmod(f, 0.3)

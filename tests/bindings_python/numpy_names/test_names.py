@@ -124,6 +124,7 @@ cube.swapaxes(0, 1).ravel("K"), m.T.reshape(2, 6, order="F"), m.reshape(2, 6, or
 np.rollaxis(m, 1), np.atleast_3d(m), np.array(m, ndmin=3, copy=None), np.asanyarray(m), np.diag(u)
 np.lib.stride_tricks.sliding_window_view(m, 2, 0), np.trim_zeros(m), np.block(m), np.resize(m, 12)
 np.delete(m, slice(0), 0), np.r_[m], np.pad(m, 0, "mean"), np.append(u, []), np.meshgrid(u)[0]
+np.add(m, 1, order="F"), np.negative(m.T, order="C"), np.add(m.T, 1, order="A"), np.abs(m.T, order="K")
 """),  # noqa: E501
 )
 def test_layouts_and_views(call):
@@ -136,6 +137,16 @@ def test_layouts_and_views(call):
         flags = result.flags
         results.append((flags.c_contiguous, flags.f_contiguous, flags.writeable, result.tolist()))
     assert results[0] == results[1]
+
+
+def test_flat_sees_writes_as_it_goes_and_assigns_with_a_gradient():
+    x = sj.arange(4.0).reshape(2, 2)
+    flat = x.T.flat
+    next(flat)
+    x += 10
+    assert (flat.index, [a.item() for a in flat], flat.index) == (1, [12, 11, 13], 4)
+    x.flat = (w := sj.asarray([1.0, 2], requires_grad=True)).flat
+    assert sj.grad(x.sum(), [w])[0].tolist() == [2, 2]
 
 
 def test_overlapping_windows_keep_their_gradient_through_many_views_and_a_write():

@@ -232,6 +232,17 @@ def test_all_outcomes_are_equally_likely(draw, outcomes):
     assert len(counts) == outcomes and scipy.stats.chisquare(list(counts.values())).pvalue > 1e-3
 
 
+def test_a_series_is_shuffled_under_its_labels():
+    series = pytest.importorskip("pandas").Series(range(50), range(100, 150))
+    sj.random.default_rng(0).shuffle(series)
+    assert list(series) != sorted(series) == list(range(50)) and series.index[0] == 100
+
+
+def test_a_share_with_no_weight_is_zero():
+    rng = sj.random.default_rng(0)
+    assert (rng.dirichlet([0, 0]).tolist(), rng.dirichlet([0, 2]).tolist()) == ([0, 0], [0, 1])
+
+
 def test_a_choice_without_replacement_repeats_nothing():
     rng = sj.random.default_rng(6)
     for count, kept in itertools.product([9000, 400_000], [1, 250, 9000]):

@@ -21,6 +21,11 @@ def _bag_of_each(g: Writer, indices: Operand, offsets: Term) -> Term:
     return g.cumulative_sum(part(g, begins, 0, 0, count), 0, dtypes.int64, False)
 
 
+def _spread(g: Writer, by_bag: Term, grad: Operand, indices: Operand, offsets: Operand) -> Term:
+    """The row of each index's bag. Any offset beyond the bags of ``grad`` is ignored."""
+    return g.take(by_bag, _bag_of_each(g, indices, part(g, offsets, 0, 0, grad.size(0))), 0)
+
+
 def _greatest(
     g: Writer, table: Operand, indices: Operand, offsets: Term, is_kept: Term
 ) -> tuple[Term, Term]:
@@ -58,8 +63,8 @@ def _embedding_bag(
     if indices.ndim != 1 or 0 in (*indices.dims, *starts.dims):
         raise Unsupported("it has no vector of indices, or no bags")
     table, end = wide(weight), g.filled([1], indices.size(0), starts.dtype)
-    offsets = starts if has_end else g.concat([starts, end], 0)
-    is_kept = g.not_equal(indices, padding)
+    offsets = g.concat([part(g, starts, 0, 0, -1) if has_end else starts, end], 0)
+    is_kept, is_on_cpu = g.not_equal(indices, padding), (g.device or "").startswith("cpu")
     if padding < 0:
         sizes = part(g, offsets, 0, 1) - part(g, offsets, 0, 0, -1)
     else:
@@ -72,6 +77,10 @@ def _embedding_bag(
     if mode == _MAX:
         found = _greatest(g, table, indices, offsets, is_kept)
         bags, winners = (g.where((sizes > 0)[:, None], x, 0) for x in found)
+    elif padding < 0 and has_end and weight.dtype is not dtypes.float64 and is_on_cpu:
+        # Only here does PyTorch leave the indices after the last offset out of the last bag.
+        spare = g.embedding_bag(table, indices, g.concat([starts, end], 0), scales, _SEGMENT_SUM)
+        bags = part(g, spare, 0, 0, -1)
     elif padding < 0:
         bags = g.embedding_bag(table, indices, offsets, scales, _SEGMENT_SUM)
     else:
@@ -110,7 +119,7 @@ def _embedding_bag_backward(
         return g.add_along_axis(zeros, winners, g.where(counts > 0, terms, 0), 0)
     if mode == _MEAN:
         terms = terms / g.cast(g.maximum(counts, 1), dtype)
-    terms = g.take(terms, _bag_of_each(g, indices, offsets), 0)
+    terms = _spread(g, terms, grad, indices, offsets)
     terms = terms if scales is None else scales[:, None] * terms
     if padding >= 0:
         terms = g.where(g.equal(indices, padding)[:, None], 0, terms)
@@ -121,6 +130,6 @@ def _embedding_bag_backward(
 def _scales_backward(
     g: Writer, grad: Operand, weight: Operand, indices: Operand, offsets: Operand, *others: Any
 ) -> Term:
-    spread = g.take(wide(grad), _bag_of_each(g, indices, offsets), 0)
+    spread = _spread(g, wide(grad), grad, indices, offsets)
     products = g.total(spread * g.embedding(indices, wide(weight)), [1])
     return g.where(g.equal(indices, others[-1]), 0, products)
