@@ -151,14 +151,13 @@ sj_tensor* RunElementwiseOp(const char* function, sj_scope* scope, OpBody body) 
 
 sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op,
                         const sj_tensor* x) noexcept {
-  return Run(function, scope,
-                          [&](const Arguments& in) { return capture::Unary(op, in(x)); });
+  return Run(function, scope, [&](const Arguments& in) { return capture::Unary(op, in(x)); });
 }
 
 sj_tensor* RunPrimitive(const char* function, sj_scope* scope, ir::Op op, const sj_tensor* a,
                         const sj_tensor* b) noexcept {
   return Run(function, scope,
-                          [&](const Arguments& in) { return capture::Binary(op, in(a), in(b)); });
+             [&](const Arguments& in) { return capture::Binary(op, in(a), in(b)); });
 }
 
 sj_tensor* RunOp(const char* function, sj_scope* scope, OpBody body) noexcept {

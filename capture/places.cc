@@ -155,8 +155,8 @@ std::string Places::Describe() {
     for (const auto& driver : vendor.drivers) {
       const devices::gpu::Description& found = driver->description();
       const int64_t tenths = (10 * found.memory_bytes + (1 << 29)) >> 30;
-      const std::string facts =
-          absl::StrCat(found.model, ", ", found.architecture, ", ", tenths / 10, ".", tenths % 10, " GiB");
+      const std::string facts = absl::StrCat(found.model, ", ", found.architecture, ", ",
+                                             tenths / 10, ".", tenths % 10, " GiB");
       line(found.name(), found.obstacle.empty()
                              ? facts
                              : absl::StrCat("unavailable: ", found.obstacle, " (", facts, ")"));

@@ -149,12 +149,15 @@ Tensor Concat(absl::Span<const Tensor> parts, int64_t axis) {
   for (const Tensor& part : parts) {
     if (part.shape()[axis] != 0 || shape[axis] == 0) operands.push_back(Cast(part, dtype));
   }
-  Tensor joined = operands.size() == 1 ? operands[0] : RecordMany({Op::kConcat, dtype, shape, Encode(ir::Concat{axis})},
-                    absl::MakeSpan(operands));
+  Tensor joined = operands.size() == 1
+                      ? operands[0]
+                      : RecordMany({Op::kConcat, dtype, shape, Encode(ir::Concat{axis})},
+                                   absl::MakeSpan(operands));
   // A part with no elements stays on the tape, so that what it came from gets a gradient of zeros.
   for (const Tensor& part : parts) {
     if (part.tape && part.shape()[axis] == 0 && shape[axis] != 0)
-      joined = Where(HostScalar(joined.place(), true), joined, Sum(part, Axes::All(), dtype, false));
+      joined =
+          Where(HostScalar(joined.place(), true), joined, Sum(part, Axes::All(), dtype, false));
   }
   return joined;
 }

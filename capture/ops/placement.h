@@ -6,7 +6,9 @@
 namespace stitchjit::capture {
 
 // Unlike ToDevice, this makes no copy if x is there already.
-inline Tensor On(Place& place, const Tensor& x) { return &x.place() == &place ? x : ToDevice(x, place); }
+inline Tensor On(Place& place, const Tensor& x) {
+  return &x.place() == &place ? x : ToDevice(x, place);
+}
 
 // Moves x to the device of `leader`, unless the user chose a device for x. A composed op calls
 // this before it makes any tensor on x's device, since that would commit x to the device.

@@ -9,7 +9,6 @@
 #include "ir/error.h"
 #include "jit/emit/elements.h"
 #include "jit/emit/elementwise.h"
-#include "jit/emit/ranges.h"
 #include "jit/emit/shuffles.h"
 #include "optimizer/schedule/grid.h"
 
@@ -135,7 +134,7 @@ Val Emitter::Emit(const Value& value) const {
     case Kind::kSearch:
       return Search(value);
     case Kind::kRangeReduce:
-      return ReduceRange(*this, value);
+      return ReduceRange(value);
     case Kind::kRowReduce:
     case Kind::kProduct:
       break;

@@ -92,6 +92,7 @@ class Emitter {
   Val LoadAt(ir::DType dtype, Val pointer, Val offset, int lanes) const;
   Val Combine(const optimizer::Value& value) const;
   Val Search(const optimizer::Value& value) const;
+  Val ReduceRange(const optimizer::Value& reduction) const;  // In ranges.cc.
   Val Check(Val index, Val wrap, Val size, Val fault) const;
 
   const optimizer::Kernel* kernel_;

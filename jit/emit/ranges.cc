@@ -1,11 +1,12 @@
-#include "jit/emit/ranges.h"
-
+// The loop of a kRangeReduce, whose bounds come from data. docs/numerics.md gives the order of its
+// sums, which depends only on the length of the range and on whether the result has columns.
 #include <algorithm>
 #include <vector>
 
 #include "devices/cpu/topology.h"
 #include "jit/emit/elements.h"
 #include "jit/emit/elementwise.h"
+#include "jit/emit/emitter.h"
 
 namespace stitchjit::jit {
 namespace {
@@ -186,9 +187,9 @@ class RangeReduction {
 
 }  // namespace
 
-Val ReduceRange(const Emitter& at, const Value& reduction) {
-  const RangeReduction range(at, reduction);
-  if (reduction.immediate == 0 || at.kernel().grid) return range.InBlocks();
+Val Emitter::ReduceRange(const Value& reduction) const {
+  const RangeReduction range(*this, reduction);
+  if (reduction.immediate == 0 || kernel().grid) return range.InBlocks();
   return IsOrderSensitive(reduction.op, reduction.dtype) ? range.DealtRoundRobin()
                                                          : range.InAnyOrder();
 }

@@ -85,11 +85,11 @@ def eye(
     """Ones on diagonal `k`, and zeros elsewhere. Diagonal 0 is the main one, and 1 is above it."""
 
 
-@family.op(python="x as m, clamped(k)")
+@family.op(by_hand="python")
 def tril(x: Tensor, k: Integer = 0) -> Tensor:
     """Each matrix, with zeros above diagonal `k`."""
 
 
-@family.op(python="x as m, clamped(k)")
+@family.op(by_hand="python")
 def triu(x: Tensor, k: Integer = 0) -> Tensor:
     """Each matrix, with zeros below diagonal `k`."""

@@ -139,7 +139,7 @@ Stress::Stress(const std::string& folder, const char* log)
       hot_(ContextWith(folder, log, true, true)),
       unfused_(ContextWith(folder, "", false, false)) {}
 
-void Stress::Play(const Script& script) const {
+void Stress::Play(const Script& script) const try {
   const auto play = [&](const sj::Context& context, bool unfused) {
     Results results = Player(context, script.seed, unfused).Play(script.steps);
     sj::check(sj_context_wait(context.get()));
@@ -152,6 +152,11 @@ void Stress::Play(const Script& script) const {
   for (int run = 0; IsHot(script.seed) && script.seed % 5 == 0 && run < 3; ++run) {
     if (play(hot_, false) != fused) throw std::runtime_error("the bits differ in a later version");
   }
+} catch (const sj::Error& error) {
+  // A matrix that cannot be factorised ends the script. When that is found depends on the syncs.
+  if (error.code() != SJ_ERROR_LINALG) throw;
+  for (const sj::Context* context : {&cold_, &hot_, &unfused_})
+    sj_error_release(sj_context_wait(context->get()));
 }
 
 Script Shrink(Script script, const std::function<bool(const Script&)>& fails) {

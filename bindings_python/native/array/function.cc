@@ -6,6 +6,7 @@
 #include <span>
 
 #include "bindings_python/native/array/copies.h"
+#include "bindings_python/native/array/draws.h"
 #include "bindings_python/native/array/shortcuts.h"
 #include "bindings_python/native/base/array.h"
 #include "bindings_python/native/base/tracing.h"
@@ -14,6 +15,15 @@ namespace stitchjit::python {
 namespace {
 
 constexpr size_t kMostArguments = 4;  // Of a fast path's op.
+
+// Null if the function has none.
+const Shortcut* FindShortcut(std::string_view name) {
+  for (const auto table : {ArrayShortcuts(), DrawShortcuts()}) {
+    const auto found = std::ranges::find(table, name, &Shortcut::name);
+    if (found != table.end()) return &*found;
+  }
+  return nullptr;
+}
 
 // An argument of a fast path's op.
 struct Parameter {

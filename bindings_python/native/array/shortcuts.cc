@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "bindings_python/native/array/copies.h"
-#include "bindings_python/native/array/draws.h"
 #include "bindings_python/native/array/scalars.h"
 #include "bindings_python/native/array/subscripts.h"
 #include "bindings_python/native/base/arguments.h"
@@ -229,12 +228,6 @@ bool ParseInteger(PyObject* given, int64_t& value) {
   return overflow == 0;
 }
 
-const Shortcut* FindShortcut(std::string_view name) {
-  for (const auto table : {std::span<const Shortcut>(kShortcuts), DrawShortcuts()}) {
-    const auto found = std::ranges::find(table, name, &Shortcut::name);
-    if (found != table.end()) return &*found;
-  }
-  return nullptr;
-}
+std::span<const Shortcut> ArrayShortcuts() { return kShortcuts; }
 
 }  // namespace stitchjit::python

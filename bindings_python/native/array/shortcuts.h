@@ -22,7 +22,6 @@ bool IsShape(PyObject* shape);
 // Whether it is a plain int that fits 64 bits.
 bool ParseInteger(PyObject* given, int64_t& value);
 
-// Null if the function has none.
-const Shortcut* FindShortcut(std::string_view name);
+std::span<const Shortcut> ArrayShortcuts();
 
 }  // namespace stitchjit::python

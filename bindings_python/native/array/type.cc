@@ -183,7 +183,8 @@ PyObject* ItemAt(PyObject* self, Py_ssize_t index) {
 PyTypeObject* DefineSubtype(nb::module_& module, const char* name, PyTypeObject* base) {
   PyType_Slot slots[] = {Slot(Py_tp_dealloc, Deallocate), {}};
   PyType_Spec spec = {name, sizeof(ArrayObject), 0,
-                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                      slots};
   const nb::handle made =
       Adopt(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base))).release();
   module.attr(made.attr("__name__")) = made;
@@ -203,7 +204,9 @@ void DefineKnownFloat(nb::module_& module) {
   known_float_type = DefineSubtype(module, "stitchjit._core.KnownFloat", scalar_types[SJ_FLOAT64]);
   Py_SETREF(known_float_type->tp_mro,
             Adopt(PyTuple_Pack(5, known_float_type, scalar_types[SJ_FLOAT64], array_type,
-                               &PyFloat_Type, &PyBaseObject_Type)).release().ptr());
+                               &PyFloat_Type, &PyBaseObject_Type))
+                .release()
+                .ptr());
   PyType_Modified(known_float_type);
 }
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import operator
+from collections import deque
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -173,6 +174,8 @@ def _convert(obj: Any, target: DType | None, device: str | None, borrow: bool) -
         if _holds_arrays(obj):
             return _core.stack([as_uncommitted(item, target) for item in obj], 0)
         host = _from_python(obj, target)
+    elif isinstance(obj, deque) and not borrow:
+        return _convert(list(obj), target, device, borrow)
     elif isinstance(obj, Size):
         return _core.full(device, dtypes.int64._code, (), obj)
     elif dlpack.is_torch_tensor(obj):

@@ -28,7 +28,8 @@ class Fourier final : public RecordedRoutine {
     const auto joined = [](absl::Span<const devices::RoutineArray> parts) {
       return devices::cpu::fft::Array{parts[0].data, parts.size() == 2 ? parts[1].data : nullptr};
     };
-    Compute(ResourcesFor(*this, device), transform_, types_[0].dtype, joined(operands), joined(results));
+    Compute(ResourcesFor(*this, device), transform_, types_[0].dtype, joined(operands),
+            joined(results));
   }
 
   bool EstimateResult(absl::Span<const ir::ReferenceArray* const> operands, int64_t index,

@@ -86,10 +86,12 @@ TensorList SvdBackward(const TensorList&, const TensorList& y, const TensorList&
   const Tensor gu = GradientOfLeading(y[1], g[1], k),
                gv = GradientOfLeading(Adjoint(y[2]), Adjoint(g[2]), k);
   const Tensor left = Matmul(Adjoint(u), gu), right = Matmul(Adjoint(v), gv);
-  // Where two values agree but for rounding, a smooth loss leaves only noise to divide by their gap.
+  // Where two values agree but for rounding, a smooth loss leaves only noise to divide by their
+  // gap.
   const Tensor sums = AsRow(s) + AsColumn(s), gaps = AsRow(s) - AsColumn(s);
   const Tensor inverse_gaps = ReciprocalOrZero(Where(Abs(gaps) <= 0x1p-47 * sums, 0, gaps));
-  const Tensor turn = 0.5 * (Skew(left + right) * inverse_gaps + Skew(left - right) * ReciprocalOrZero(sums));
+  const Tensor turn =
+      0.5 * (Skew(left + right) * inverse_gaps + Skew(left - right) * ReciprocalOrZero(sums));
   Tensor scaled = Matmul(u, WithDiagonal(turn, g[0] + 0.5 * DiagonalOf(Skew(left)) * inverse));
   if (RowsOf(u) > k) scaled = scaled + (gu - Matmul(u, left)) * AsRow(inverse);
   const Tensor ga = Matmul(scaled, Adjoint(v));
@@ -185,7 +187,7 @@ Tensor PivotOrder(const Tensor& pivots) {
     }
   };
   return On(pivots.place(),
-                RecordAlgorithm(host.place(), {DType::kI64, host.shape()}, count, {host}, swap));
+            RecordAlgorithm(host.place(), {DType::kI64, host.shape()}, count, {host}, swap));
 }
 
 QrFactors Qr(const Tensor& x, bool complete) {

@@ -171,7 +171,9 @@ void PartitionLines(const Resources& resources, const Lines& lines, int64_t rank
             const Sides sides(within, lines.length, key_at, Bracket<Word>{pivot, pivot});
             const int64_t first = number * lines.length, equal = first + sides.count(kBelow);
             const Counts starts = {first, equal, equal + sides.count(kInside)};
-            sides.Distribute(kBelow, kAbove, [=](int side, int64_t place, int64_t i) { put(starts[side] + place, line, i); });
+            sides.Distribute(kBelow, kAbove, [=](int side, int64_t place, int64_t i) {
+              put(starts[side] + place, line, i);
+            });
           }
         });
   });

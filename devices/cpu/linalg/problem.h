@@ -6,8 +6,9 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "devices/cpu/linalg/blas.h"
-#include "devices/cpu/linalg/factorizations.h"
+#include "devices/cpu/linalg/requests.h"
 
 namespace stitchjit::devices::cpu::linalg {
 

@@ -1,7 +1,9 @@
 // Stacks of small real matrices, with one matrix in each lane of a vector.
 #pragma once
 
-#include "devices/cpu/linalg/factorizations.h"
+#include "absl/types/span.h"
+#include "devices/cpu/algorithms/resources.h"
+#include "devices/cpu/linalg/requests.h"
 
 namespace stitchjit::devices::cpu::linalg {
 

@@ -7,7 +7,8 @@ import pickle
 import time
 import weakref
 
-import ml_dtypes
+import ml_dtypesimport collections
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -289,3 +290,8 @@ def test_dlpack_refuses_to_share_what_it_would_have_to_copy():
         with pytest.raises(BufferError, match="without a copy"):
             np.from_dlpack(unshareable, copy=False)
         assert np.from_dlpack(unshareable).tolist() == unshareable.tolist()
+
+
+def test_a_deque_of_scalars_keeps_their_gradients():
+    x = sj.asarray([1.0, 2.0], requires_grad=True)
+    assert sj.grad(sj.array(collections.deque([x[1], x[1]])).sum(), [x])[0].tolist() == [0, 2]

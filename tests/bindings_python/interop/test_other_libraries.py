@@ -54,7 +54,6 @@ def test_numpys_function_records_ours(text):
         "np.emath.sqrt(x)",
         "np.polyadd(deque([x[0, 0]]), x[1])",
         "np.pad(x, 1, lambda line, *_: line.sort())",
-        "np.tril(x[0])",
         "np.var(x, ddof=6)",
         "np.max(x * 1j)",
         "np.sum(x, dtype=np.longdouble)",

@@ -48,8 +48,6 @@ __all__: list[str] = [
     "take_along_axis",
     "tile",
     "topk",
-    "tril",
-    "triu",
     "unique_all",
     "unique_values",
     "unless_failed",
@@ -72,16 +70,6 @@ class UniqueAll(NamedTuple):
     indices: Array
     inverse_indices: Array
     counts: Array
-
-
-def tril(m: ArrayLike, k: int = 0) -> Array:
-    """Each matrix, with zeros above diagonal ``k``."""
-    return _core.tril(m, clamped(k))
-
-
-def triu(m: ArrayLike, k: int = 0) -> Array:
-    """Each matrix, with zeros below diagonal ``k``."""
-    return _core.triu(m, clamped(k))
 
 
 @fast_path("x", "shape")

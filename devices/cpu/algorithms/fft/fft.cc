@@ -6,6 +6,15 @@
 namespace stitchjit::devices::cpu::fft {
 namespace {
 
+void TransformFilter(const Resources& resources, Planes<double> in, Planes<double> out,
+                     int64_t length) {
+  const auto array = [](Planes<double> x) {
+    return Array{reinterpret_cast<std::byte*>(x.re), reinterpret_cast<std::byte*>(x.im)};
+  };
+  Compute(resources, {{length}, {0}, false, false, 1 / static_cast<double>(length)},
+          ir::DType::kF64, array(in), array(out));
+}
+
 // The transform of one axis. `to` may be `from`.
 template <typename T>
 struct AxisTransform {
@@ -25,7 +34,8 @@ struct AxisTransform {
   }
 
   void Run(const Resources& resources) const {
-    const auto plan = PlanFor<T>(resources, {length(), kind != Kind::kComplex, IsByLine()});
+    const auto plan = PlanFor<T>({length(), kind != Kind::kComplex, IsByLine()},
+                                 [&](auto... line) { TransformFilter(resources, line...); });
     if (!IsByLine()) return InBlocks(resources, *plan);
     // Threads take whole lines if there are enough, and otherwise share each line.
     if (count < 2 * int64_t{resources.threads()}) return ByLine(resources, *plan, 0, count);

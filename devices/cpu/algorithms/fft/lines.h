@@ -2,6 +2,7 @@
 #pragma once
 
 #include "devices/cpu/algorithms/fft/plans.h"
+#include "devices/cpu/algorithms/resources.h"
 
 namespace stitchjit::devices::cpu::fft {
 

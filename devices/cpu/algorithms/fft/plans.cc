@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "devices/cpu/algorithms/fft/fft.h"
-
 namespace stitchjit::devices::cpu::fft {
 namespace {
 
@@ -111,7 +109,7 @@ Passes<T> PassesOf(int64_t length) {
 // As 2 j k = j^2 + k^2 - (k - j)^2, the transform is a product with the chirp w(2 n)^(k^2), a
 // convolution with the chirp's conjugate, and another product with the chirp.
 template <typename T>
-void AddChirp(const Resources& resources, Plan<T>& plan) {
+void AddChirp(Plan<T>& plan, FilterTransform transform) {
   const int64_t n = plan.complex_length, m = plan.smooth_length;
   const Roots roots(2 * n);
   std::vector<double> taps(2 * m), spectrum(2 * m);
@@ -122,11 +120,7 @@ void AddChirp(const Resources& resources, Plan<T>& plan) {
     plan.chirp[n + k] = static_cast<T>(im);
     taps[m + k] = taps[k == 0 ? m : 2 * m - k] = -im;
   }
-  const auto halves = [&](std::vector<double>& x) {
-    return Array{reinterpret_cast<std::byte*>(x.data()), reinterpret_cast<std::byte*>(&x[m])};
-  };
-  Compute(resources, {{m}, {0}, false, false, 1 / static_cast<double>(m)}, ir::DType::kF64,
-          halves(taps), halves(spectrum));
+  transform({taps.data(), &taps[m]}, {spectrum.data(), &spectrum[m]}, m);
   plan.filter.assign(spectrum.begin(), spectrum.end());
 }
 
@@ -148,7 +142,7 @@ void AddMatrix(Plan<T>& plan) {
 }
 
 template <typename T>
-Plan<T> NewPlan(const Resources& resources, PlanKey key) {
+Plan<T> NewPlan(PlanKey key, FilterTransform transform) {
   Plan<T> plan{};
   plan.length = key.length;
   const int64_t n = key.is_real && key.length % 2 == 0 ? key.length / 2 : key.length;
@@ -159,7 +153,7 @@ Plan<T> NewPlan(const Resources& resources, PlanKey key) {
       plan.half_twiddles.push_back(roots.Power<T>(k).TimesMinusI());
   }
   plan.smooth_length = Radices(n).empty() ? SmoothLengthFrom(2 * n - 1) : n;
-  if (plan.smooth_length != n) AddChirp(resources, plan);
+  if (plan.smooth_length != n) AddChirp(plan, transform);
   if (key.is_alone) {
     AddMatrix(plan);
   } else {
@@ -180,7 +174,7 @@ size_t BytesOf(const Plan<T>& plan) {
 }  // namespace
 
 template <typename T>
-std::shared_ptr<const Plan<T>> PlanFor(const Resources& resources, PlanKey key) {
+std::shared_ptr<const Plan<T>> PlanFor(PlanKey key, FilterTransform transform) {
   constexpr size_t kMostPlans = 32, kMostBytes = size_t{128} << 20;
   using Entry = std::pair<PlanKey, std::shared_ptr<const Plan<T>>>;
   thread_local std::vector<Entry> recent;  // The latest is first.
@@ -188,7 +182,7 @@ std::shared_ptr<const Plan<T>> PlanFor(const Resources& resources, PlanKey key) 
     std::rotate(recent.begin(), found, found + 1);
     return recent.front().second;
   }
-  auto plan = std::make_shared<const Plan<T>>(NewPlan<T>(resources, key));
+  auto plan = std::make_shared<const Plan<T>>(NewPlan<T>(key, transform));
   if (BytesOf(*plan) > kMostBytes) return plan;
   recent.emplace(recent.begin(), key, plan);
   size_t kept = 0;
@@ -200,7 +194,7 @@ std::shared_ptr<const Plan<T>> PlanFor(const Resources& resources, PlanKey key) 
   return plan;
 }
 
-template std::shared_ptr<const Plan<float>> PlanFor(const Resources&, PlanKey);
-template std::shared_ptr<const Plan<double>> PlanFor(const Resources&, PlanKey);
+template std::shared_ptr<const Plan<float>> PlanFor(PlanKey, FilterTransform);
+template std::shared_ptr<const Plan<double>> PlanFor(PlanKey, FilterTransform);
 
 }  // namespace stitchjit::devices::cpu::fft

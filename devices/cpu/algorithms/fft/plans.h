@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "devices/cpu/algorithms/fft/numbers.h"
-#include "devices/cpu/algorithms/resources.h"
 
 namespace stitchjit::devices::cpu::fft {
 
@@ -56,8 +56,12 @@ struct PlanKey {
   bool operator==(const PlanKey&) const = default;
 };
 
+// Transforms one line of a smooth length, and divides by that length. It makes Bluestein's filter.
+using FilterTransform =
+    absl::FunctionRef<void(Planes<double> in, Planes<double> out, int64_t length)>;
+
 // Each thread keeps the plans that it has used last, within a bound on their memory.
 template <typename T>
-std::shared_ptr<const Plan<T>> PlanFor(const Resources& resources, PlanKey key);
+std::shared_ptr<const Plan<T>> PlanFor(PlanKey key, FilterTransform transform);
 
 }  // namespace stitchjit::devices::cpu::fft
