@@ -1,14 +1,14 @@
 """Data in and out: what asarray takes, NumPy, DLPack, pickles and printing."""
 
 import array
+import collections
 import copy
 import gc
 import pickle
 import time
 import weakref
 
-import ml_dtypesimport collections
-
+import ml_dtypes
 import numpy as np
 import pytest
 import scipy.sparse
