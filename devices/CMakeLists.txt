@@ -15,8 +15,7 @@ set_property(
   SOURCE collective/reduce.cc cpu/algorithms/lines.cc cpu/algorithms/partition.cc
          cpu/algorithms/random.cc cpu/algorithms/samplers.cc cpu/algorithms/fft/plans.cc
          cpu/linalg/factorizations.cc
-  APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
-                                  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+  APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2> -ftree-vectorize)
 stitchjit_optimize_for_size(collective/job.cc collective/mpi.cc collective/protocol.cc opencl/*.cc)
 
 # The library finds the plug-in beside itself, and is the same with or without it.

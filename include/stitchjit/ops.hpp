@@ -1501,38 +1501,36 @@ inline Tensor random_integers(const Context& context, const Generator& generator
 // Random numbers of the gamma distribution with scale 1, and with a gradient by `alpha`.
 //
 // `alpha` is at least 0, and broadcasts to `shape`.
-inline Tensor random_gamma(const Generator& generator, Tensor alpha, Integers shape) {
+inline Tensor random_gamma(const Generator& generator, const Tensor& alpha, Integers shape) {
   const Context context = alpha.context();
-  return context.call(sj_random_gamma, generator, std::move(alpha), shape.data(),
-                      std::ssize(shape));
+  return context.call(sj_random_gamma, generator, alpha, shape.data(), std::ssize(shape));
 }
 
 // Random int64 counts of the Poisson distribution. `rate` is their mean, and broadcasts to `shape`.
-inline Tensor random_poisson(const Generator& generator, Tensor rate, Integers shape) {
+inline Tensor random_poisson(const Generator& generator, const Tensor& rate, Integers shape) {
   const Context context = rate.context();
-  return context.call(sj_random_poisson, generator, std::move(rate), shape.data(),
-                      std::ssize(shape));
+  return context.call(sj_random_poisson, generator, rate, shape.data(), std::ssize(shape));
 }
 
 // Random int64 counts of successes in independent trials.
 //
 // The parameters broadcast to `shape`.
-inline Tensor random_binomial(const Generator& generator, Tensor trials, Tensor probability,
-                              Integers shape) {
+inline Tensor random_binomial(const Generator& generator, const Tensor& trials,
+                              const Tensor& probability, Integers shape) {
   const Context context = trials.context();
-  return context.call(sj_random_binomial, generator, std::move(trials), std::move(probability),
-                      shape.data(), std::ssize(shape));
+  return context.call(sj_random_binomial, generator, trials, probability, shape.data(),
+                      std::ssize(shape));
 }
 
 // Random int64 counts of each outcome of independent trials, along an axis after `shape`.
 //
 // The outcomes lie along the last axis of `probabilities`, and the last takes what the others
 // leave. The other axes, and `trials`, broadcast to `shape`.
-inline Tensor random_multinomial(const Generator& generator, Tensor trials, Tensor probabilities,
-                                 Integers shape) {
+inline Tensor random_multinomial(const Generator& generator, const Tensor& trials,
+                                 const Tensor& probabilities, Integers shape) {
   const Context context = trials.context();
-  return context.call(sj_random_multinomial, generator, std::move(trials), std::move(probabilities),
-                      shape.data(), std::ssize(shape));
+  return context.call(sj_random_multinomial, generator, trials, probabilities, shape.data(),
+                      std::ssize(shape));
 }
 
 // The first `kept` of the int64 positions below `count`, in a random order.

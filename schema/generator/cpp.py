@@ -47,7 +47,7 @@ def _function(op: Op) -> str:
         body = call("  return detail::apply_binary", operands, ";")
         return _BINARY.format(name=op.name, a=a, b=b, body=body)
     context = _context(op)
-    parameters = without_repeats(map(_parameter, op.parameters))
+    parameters = without_repeats(_parameter(op, p) for p in op.parameters)
     if not context:
         parameters.insert(0, "const Context& context")
     head = call(f"inline {result_type(op)} {op.name}", parameters, " {")
@@ -64,7 +64,14 @@ def _context(op: Op) -> str:
     return ""
 
 
-def _parameter(p: Parameter) -> str:
+def _is_borrowed(op: Op, p: Parameter) -> bool:
+    """Whether it is a tensor for ``Context::call``, which takes none by move."""
+    return p.kind.cpp == "Tensor" and op.c_parameters[0].kind.cpp != "Tensor" and not op.results
+
+
+def _parameter(op: Op, p: Parameter) -> str:
+    if _is_borrowed(op, p):
+        return f"const Tensor& {p.name}"
     if p.kind.struct:
         return f"const {p.kind.struct}& {p.kind.struct.lower()} = {{}}"
     if p.default is REQUIRED:
@@ -102,7 +109,10 @@ def _body(op: Op, context: str) -> str:
 def _values(op: Op, group: Group) -> list[str]:
     """The C arguments of a group."""
     first, *others = group.parameters
-    values = [p.kind.from_cpp.format(name=_access(p)) for p in group.parameters]
+    values = [
+        p.name if _is_borrowed(op, p) else p.kind.from_cpp.format(name=_access(p))
+        for p in group.parameters
+    ]
     if others:
         lists = (
             f'{{"{p.name}", {_access(p)}{", true" * p.is_optional}}}' for p in group.parameters

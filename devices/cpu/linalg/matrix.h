@@ -14,7 +14,7 @@ template <typename T>
 inline constexpr bool kIsComplex = std::is_same_v<T, Complex>;
 // The doubles in one element.
 template <typename T>
-inline constexpr int kParts = sizeof(T) / sizeof(double);
+inline constexpr int kParts = kIsComplex<T> ? 2 : 1;
 
 inline double Conj(double x) { return x; }
 inline Complex Conj(Complex z) { return std::conj(z); }
