@@ -56,21 +56,24 @@ struct Extreme {
     return best;
   }
 
-  // The last step may overlap the one before.
+  // The last step may overlap the one before. Unrolling keeps `best` in registers.
   static T ValueOf(const T* x, int64_t count) {
     if (count < kStep) return ValueOfFew(x, count);
     Vector<T> best[kVectors];
+#pragma GCC unroll 4
     for (auto& one : best) one = Vector<T>{} + x[0];
     decltype(best[0] < best[1]) nans = {};
     for (int64_t first = 0; first < count; first += kStep) {
       const auto* const step =
           reinterpret_cast<const Unaligned<T>*>(x + std::min(first, count - kStep));
+#pragma GCC unroll 4
       for (int i = 0; i < kVectors; ++i) {
         const Vector<T> next = step[i].vector;
         Keep(best[i], next);
         nans |= next != next;  // NOLINT(misc-redundant-expression)
       }
     }
+#pragma GCC unroll 4
     for (int i = 1; i < kVectors; ++i) Keep(best[0], best[i]);
     T value = x[0];
     bool has_nan = false;
@@ -84,6 +87,7 @@ struct Extreme {
   static bool StepHas(const T* x, T value) {
     const auto* const step = reinterpret_cast<const Unaligned<T>*>(x);
     auto equal = step[0].vector == value;
+#pragma GCC unroll 4
     for (int i = 1; i < kVectors; ++i) equal |= step[i].vector == value;
     const auto words = reinterpret_cast<Vector<uint64_t>>(equal);
     return (words[0] | words[1] | words[2] | words[3]) != 0;
