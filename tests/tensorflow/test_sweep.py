@@ -28,8 +28,10 @@ FREE, FIXED, COMPUTED, FED = "free sizes", "fixed sizes", "computed arguments", 
 
 # Which of 0 and -0 is greater depends, in TensorFlow, on the dtype and the element's position.
 PICK_EITHER_ZERO = {"Max", "Maximum", "MaxPool", "MaxPool3D", "Min", "Minimum", "Relu", "Relu6"}
-# TensorFlow computes exp(x) - 1, which loses digits near 0.
-SUBTRACT_ONE = {"Elu", "Selu"}
+PICK_EITHER_ZERO.add("Erfinv")  # The sign of erfinv(-0) depends on the dtype too.
+# Terms cancel near a zero of the function. TensorFlow computes exp(x) - 1, and erfinv from
+# (x + 1) / 2. For lgamma of a negative number, see docs/numerics.md.
+CANCEL = {"Elu", "Erfinv", "Lgamma", "Selu"}
 # oneDNN treats their edges unlike TensorFlow's own kernels, which always serve float64.
 VARY_WITH_ONEDNN = {"Einsum", "MaxPool", "Softmax"}
 # By op, the dtypes in which an ordinary call is left to TensorFlow. The rest must run as programs.
@@ -75,7 +77,7 @@ def agreement(op, actual, expected):
     limits = ml_dtypes.finfo(expected.dtype)
     share = float(limits.eps) * (4 if expected.itemsize == 2 else 16)
     a, e = actual.astype(float), expected.astype(float)
-    cancels = op not in ELEMENTWISE or op in SUBTRACT_ONE
+    cancels = op not in ELEMENTWISE or op in CANCEL
     are_close = np.isclose(a, e, share, share if cancels else float(limits.tiny), True)
     signs_agree = (a != 0) | (e != 0) | (np.signbit(a) == np.signbit(e))
     return are_close & (signs_agree | (op in PICK_EITHER_ZERO))

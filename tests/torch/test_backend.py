@@ -172,11 +172,11 @@ def test_changed_weights_are_seen(freezes):
 
 def test_other_ops_run_in_pytorch_and_are_reported():
     def function(x):
-        return torch.linalg.inv(x @ x.t() + torch.eye(3)).tanh()
+        return torch.linalg.matrix_exp(x @ x.t() / 9).tanh()
 
-    check(function, torch.randn(3, 5), fallbacks=["aten.linalg_inv_ex.default"])
+    check(function, torch.randn(3, 5), fallbacks=["aten.linalg_matrix_exp.default"])
     assert stitchjit.torch.fallbacks(clear=True) == {
-        "aten.linalg_inv_ex.default": "it has no translation"
+        "aten.linalg_matrix_exp.default": "it has no translation"
     }
     assert stitchjit.torch.fallbacks() == {}
 

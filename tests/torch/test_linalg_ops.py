@@ -53,3 +53,10 @@ def test_a_failure_is_reported_as_pytorch_reports_it():
     check(lambda a: (linalg.cholesky_ex(a)[1], linalg.inv_ex(a)[1]), a, gradients=False)
     with pytest.raises(linalg.LinAlgError, match="singular"):
         compiled(linalg.inv)(a)
+
+
+@pytest.mark.parametrize("name", ["inv", "det", "slogdet", "cholesky", "qr", "eigh", "svd"])
+@pytest.mark.parametrize("dtype", [torch.int64, torch.bfloat16])
+def test_a_dtype_that_pytorch_refuses_is_refused(name, dtype):
+    with pytest.raises(RuntimeError):
+        compiled(getattr(torch.linalg, name))(torch.eye(3, dtype=dtype))

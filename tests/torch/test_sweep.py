@@ -92,7 +92,10 @@ def cases_of(name):
 
 
 def test_each_lowering_has_a_template():
-    assert not set(LOWERINGS) - set(map(op_named, NAMES))
+    # These need sorted offsets or regular matrices; see test_embedding_bags and test_linalg_ops.
+    structured = "aten._embedding_bag", "aten._linalg_", "aten.linalg_", "aten.cholesky_"
+    missing = map(str, set(LOWERINGS) - set(map(op_named, NAMES)))
+    assert [name for name in missing if not name.startswith(structured)] == []
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -3,13 +3,11 @@
 import copy
 import json
 import math
-import os
 import pickle
-import statistics
 
 import numpy as np
-import pandas as pd
 import pytest
+from support import run_python
 
 import stitchjit as sj
 
@@ -85,17 +83,21 @@ def test_only_an_integer_repeats_a_list():
     assert ([1, 2] * sj.asarray(2)).tolist() == [2, 4]
 
 
-def test_a_known_float64_is_a_python_float():
-    x = sj.asarray([1.5, 2.5, 5.0])
-    known = [sj.float64(2), x[1], x.mean(), sj.sqrt(4.0) + 1]
-    if os.environ.get("STITCHJIT_TIERS") == "fused":  # Then these are pending.
-        known = [sj.float64(float(value)) for value in known]
-    else:
-        assert pd.Series([1.0, 2.0]).apply(lambda v: sj.log(v)).dtype == np.float64
-        assert statistics.mean(x) == 3
-    assert json.dumps(known) == "[2.0, 2.5, 3.0, 3.0]"
-    assert [math.ldexp(value, 1) for value in known] == [4, 5, 6, 6]
-    assert (x.astype("float32") * known[0]).dtype == sj.float64  # Unlike a Python float.
+def test_a_known_float64_is_a_python_float(monkeypatch):
+    monkeypatch.setenv("STITCHJIT_TIERS", "auto")  # With "fused", every result is pending.
+    printed = run_python("""
+import json, math, statistics, pandas, stitchjit as sj
+x = sj.asarray([1.5, 2.5, 5.0])
+known = [sj.float64(2), x[1], x.mean(), sj.sqrt(4.0) + 1]
+print(json.dumps(known), [math.ldexp(value, 1) for value in known], statistics.mean(x))
+print(pandas.Series([1.0, 2.0]).apply(lambda v: sj.log(v)).dtype)
+print((x.astype("float32") * known[0]).dtype)  # A Python float would give float32.
+""")
+    assert printed.splitlines() == [
+        "[2.0, 2.5, 3.0, 3.0] [4.0, 5.0, 6.0, 6.0] 3.0",
+        "float64",
+        "float64",
+    ]
 
 
 @pytest.mark.parametrize(

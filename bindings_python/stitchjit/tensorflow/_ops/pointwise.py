@@ -34,7 +34,7 @@ _SAME = {
 
 _FORMULAS: dict[str, Callable[..., Term]] = {
     **{name: same_as(op) for name, op in _SAME.items()},
-    "Digamma": lambda g, x: g.where(g.equal(x, 0), float("nan"), g.digamma(x)),
+    "Digamma": lambda g, x: g.where(g.equal(x, 0), float("-inf"), g.digamma(x)),
     "DivNoNan": lambda g, a, b: g.where(g.equal(b, 0), 0, a / b),
     "Elu": lambda g, x: g.where(x < 0, g.expm1(x), x),
     "Identity": lambda g, x: x,

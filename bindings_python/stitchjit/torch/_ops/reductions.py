@@ -42,6 +42,10 @@ def _reduce(op: str, g: Writer, x: Operand, axes: Axes = None, keep: bool = Fals
     return g.call(op, x, _axes(x, axes), keep)
 
 
+def _logsumexp(g: Writer, x: Operand, axes: Axes, keep: bool) -> Term:
+    return _reduce("logsumexp", g, converted(g, x, g.result_dtype), axes, keep)
+
+
 def _locate(op: str, g: Writer, x: Operand, axis: int | None, keep: bool) -> Term:
     return g.call(f"arg{op}", x, INT64_MIN if axis is None or x.ndim == 0 else axis, keep)
 
@@ -59,7 +63,7 @@ lowers("mm", "bmm", "mv", "dot")(same_as("matmul"))
 lowers("sum", "sum.dim_IntList")(functools.partial(_accumulate, "sum"))
 lowers("prod", "prod.dim_int")(functools.partial(_accumulate, "prod"))
 lowers("any", "any.dim")(functools.partial(_reduce, "any"))
-lowers("logsumexp")(functools.partial(_reduce, "logsumexp"))
+lowers("logsumexp")(_logsumexp)
 for _op in "max", "min":
     lowers(f"a{_op}", _op)(functools.partial(_reduce, _op))
     lowers(f"arg{_op}")(functools.partial(_locate, _op))
