@@ -399,5 +399,7 @@ def _register_number(kind: type, abstract: Any, names: str = "") -> None:
 _register_number(_core.IntegerScalar, numbers.Integral, "bit_count denominator numerator")
 _register_number(_core.FloatScalar, numbers.Real, "as_integer_ratio hex")
 _register_number(_core.ComplexScalar, numbers.Complex)
+# Without this, sqlite3 would store a pending scalar's buffer as a blob.
+_core.FloatScalar.__conform__ = lambda x, _: x.item()  # type: ignore[attr-defined]
 # Code such as statistics.mean makes a result of the type of the floats that it was given.
 _core.KnownFloat.__new__ = lambda _, x=0.0: dtypes.float64(float(x))  # type: ignore[assignment,method-assign,misc]

@@ -4,6 +4,7 @@ import copy
 import json
 import math
 import pickle
+import sqlite3
 
 import numpy as np
 import pytest
@@ -122,3 +123,8 @@ def test_numpy_copies_a_list_of_scalars(dtype):
     np.testing.assert_array_equal(np.array(scalars), expected, strict=True)
     np.asarray(scalars[0])[...] = 0
     assert [str(x) for x in scalars] == [str(x) for x in expected]
+
+
+def test_sqlite_stores_a_pending_scalar_as_a_number():
+    total = sj.ones(1_000_000).sum()
+    assert sqlite3.connect(":memory:").execute("select ?", (total,)).fetchone() == (1e6,)
